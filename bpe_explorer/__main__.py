@@ -1,0 +1,28 @@
+"""Opens the window, or runs a command."""
+
+import os
+import sys
+
+
+def main() -> int:
+    # Nothing here multiplies matrices, and the thread pool for it costs time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from bpe_explorer.cli import arguments
+
+    if arguments.names_a_command(sys.argv[1:]):
+        from bpe_explorer.cli.run import run_command
+
+        return run_command(sys.argv[1:])
+    files = arguments.window_parser().parse_args().files
+    from bpe_explorer.ui.system_check import what_is_missing
+
+    if problem := what_is_missing():
+        print(f"bpe-explorer: {problem}", file=sys.stderr)
+        return 2
+    from bpe_explorer.ui.application import run_window
+
+    return run_window(files)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Explanations and measures, all derived from traces."""

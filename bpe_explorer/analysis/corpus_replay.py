@@ -1,0 +1,136 @@
+"""The corpus at any step, recomputed from its piece counts: its words' tokens, and its pairs."""
+
+import difflib
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.packed import Ints, bounds_of, strides
+from bpe_explorer.core.piece_counts import PieceCounter
+from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.trace import PIECE_EDGE, Replay
+from bpe_explorer.core.training import Training, tie_spelling
+
+_NEAREST_CANDIDATES = 150
+_LONGEST_WORD = 60
+
+
+@dataclass(frozen=True, eq=False)
+class PairCounts:
+    pairs: Ints  # a row of left and right for each, in the order they are first seen
+    counts: Ints
+
+    def of(self, left: int, right: int) -> int:
+        return int(self.counts[(self.pairs[:, 0] == left) & (self.pairs[:, 1] == right)].sum())
+
+
+@dataclass(frozen=True)
+class Candidate:
+    left: int
+    right: int
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusReplay:
+    """Piece i of the training's corpus is the symbols from `bounds[i]` to `bounds[i + 1]`."""
+
+    training: Training
+    replay: Replay
+    bounds: Ints
+
+    def tokens_of(self, piece: int, step: int, most: int) -> Ints:
+        """The first `most` tokens of a piece, at least."""
+        first, stop = int(self.bounds[piece]), int(self.bounds[piece + 1])
+        if stop - first > 64 * most:
+            stop = self.replay.token_around(first + 64 * most, step)[1]
+        return self.replay.tokens_at(step, first, stop)[1]
+
+    def count_pairs(self, step: int) -> Job[PairCounts]:
+        counter = PieceCounter()
+        first_mergeable = self.training.tokenizer.alphabet.first_mergeable
+        for first, stop in strides(self.bounds):
+            ids, owners = self._tokens_and_owners(step, first, stop)
+            paired = (owners[1:] == owners[:-1]) & (np.minimum(ids[1:], ids[:-1]) >= first_mergeable)
+            # Two neighbouring ids are eight neighbouring bytes, which can be tallied like any piece.
+            lefts = np.flatnonzero(paired)
+            weights = self.training.pieces.counts[owners[lefts]]
+            counter.add(ids.astype(np.int32).view(np.uint8), 4 * lefts, 4 * lefts + 8, weights)
+            yield None
+        tallied = counter.result()
+        return PairCounts(tallied.pieces.data.view(np.int32).reshape(-1, 2), tallied.counts)
+
+    def next_pairs(self, step: int, most: int) -> Job[list[Candidate]]:
+        """The best pairs after `step` merges, in the order that training prefers them."""
+        found = yield from self.count_pairs(step)
+        cutoff = np.sort(found.counts)[-most:][:1]
+        rivals = np.flatnonzero(found.counts >= cutoff)
+        pairs, counts = found.pairs[rivals], found.counts[rivals]
+        if self.training.settings.ties is Ties.FIRST_SEEN:
+            order = np.argsort(-counts, kind="stable")
+        else:
+            order = np.lexsort((pairs[:, 1], pairs[:, 0], -counts))
+        if self.training.settings.ties is not Ties.LEXICOGRAPHIC:
+            order = order[:most]
+        best: list[Candidate] = []
+        for at in range(0, len(order), 2000):
+            rows = order[at : at + 2000]
+            best += map(Candidate, pairs[rows, 0].tolist(), pairs[rows, 1].tolist(), counts[rows].tolist())
+            if self.training.settings.ties is Ties.LEXICOGRAPHIC:
+                best = heapq.nlargest(most, best, key=self._lexicographic_rank)
+            yield None
+        return best
+
+    def nearest_words(self, word: bytes, left: int, right: int, most: int = 3) -> list[bytes]:
+        """The corpus's pieces most like `word`, among the common ones that hold either token's text."""
+        counted, tokenizer = self.training.pieces, self.training.tokenizer
+        candidates: dict[str, None] = {}
+        for token in (left, right):
+            holders = np.flatnonzero(counted.pieces.containing(tokenizer.token(token).data))
+            holders = holders[counted.pieces.lengths[holders] <= _LONGEST_WORD]
+            common = holders[np.argsort(-counted.counts[holders], kind="stable")[:_NEAREST_CANDIDATES]]
+            candidates |= dict.fromkeys(map(utf8.to_text, counted.pieces.take(common)))
+        nearest = difflib.get_close_matches(utf8.to_text(word[:_LONGEST_WORD]), candidates, most, cutoff=0.3)
+        return list(map(utf8.to_bytes, nearest))
+
+    def _tokens_and_owners(self, step: int, first: int, stop: int) -> tuple[Ints, Ints]:
+        firsts, ids = self.replay.tokens_at(step, int(self.bounds[first]), int(self.bounds[stop]))
+        return ids, first - 1 + np.cumsum(self.replay.closes[firsts] == PIECE_EDGE)
+
+    def _lexicographic_rank(self, candidate: Candidate) -> tuple[int, bytes, bytes]:
+        left, right = map(self.training.tokenizer.token, (candidate.left, candidate.right))
+        return (
+            candidate.count,
+            tie_spelling(left.data, left.ends_word),
+            tie_spelling(right.data, right.ends_word),
+        )
+
+
+def replay_corpus(training: Training) -> Job[CorpusReplay]:
+    tokenizer, pieces = training.tokenizer, training.pieces.pieces
+    replays, lengths = [], []
+    for first, stop in strides(pieces.bounds):
+        spelling = tokenizer.alphabet.spell(pieces.part(first, stop))
+        replays.append((yield from tokenizer.replay(spelling.symbols, spelling.bounds)))
+        lengths.append(np.diff(spelling.bounds))
+        yield None
+    symbols = np.concatenate([replay.symbols for replay in replays])
+    closes = np.concatenate([replay.closes for replay in replays])
+    return CorpusReplay(
+        training, Replay(symbols, closes, len(tokenizer.alphabet)), bounds_of(np.concatenate(lengths))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What explanations ask of the corpus."""
+
+    corpus: CorpusReplay
+    last_pairs: PairCounts
+
+
+def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
+    return Evidence(corpus, (yield from corpus.count_pairs(corpus.training.tokenizer.last_step)))

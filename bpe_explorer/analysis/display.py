@@ -1,0 +1,62 @@
+"""How bytes, tokens and ids are written for people, and read back from them."""
+
+import regex
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.alphabet import END_OF_WORD
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.tokenizer import Token
+
+SPACE, LINE_FEED, TAB = "·", "↵", "⇥"
+_MARKS = {" ": SPACE, "\n": LINE_FEED, "\t": TAB, "\r": "␍"}
+_NAMES = {"\xa0": "NBSP", "\xad": "SHY", "\u200b": "ZWSP", "\u200c": "ZWNJ", "\u200d": "ZWJ", "\ufeff": "BOM"}
+# What cannot be seen, and the marks themselves, which must not pass for what they stand for.
+_UNSEEN = regex.compile(rf"[\p{{C}}\p{{Z}}\p{{Default_Ignorable_Code_Point}}{''.join(_MARKS.values())}]")
+_LEADING_MARK = regex.compile(rf"(?<=^|[{SPACE}{LINE_FEED}{TAB}⟩]|\\x\w\w)(?=\p{{M}})")
+
+
+def visible(data: bytes, limit: int | None = None) -> str:
+    """Every byte shown, on one line. Past `limit` characters it ends in an ellipsis."""
+    text = utf8.to_text(data if limit is None else data[: 4 * limit + 4])
+    shown = _UNSEEN.sub(lambda match: _stand_in(match[0]), text[:limit])
+    return _LEADING_MARK.sub("◌", shown) + "…" * (limit is not None and len(text) > limit)
+
+
+def label(token: Token, limit: int | None = 40) -> str:
+    return visible(token.data, limit) + END_OF_WORD * token.ends_word
+
+
+def from_visible(typed: str) -> bytes:
+    """The bytes meant by a search, in which a person may use the marks they see."""
+    meant = {mark: character for character, mark in _MARKS.items()}
+    data = utf8.to_bytes(typed.translate(str.maketrans(meant)))
+    return regex.sub(rb"\\x([0-9a-fA-F]{2})", lambda match: bytes([int(match[1], 16)]), data)
+
+
+def parse_ids(text: str) -> list[int]:
+    """Ids with spaces or commas between, perhaps in the brackets of a printed list."""
+    words = regex.findall(r"[^\s,;\[\]()\ufeff]+", text)
+    wrong = next((word for word in words if not regex.fullmatch(r"-?[0-9]{1,30}", word)), None)
+    if wrong is not None:
+        raise UserError(
+            f"{wrong[:30]!r} is not a token id. Ids are whole numbers, with spaces or commas between."
+        )
+    return [int(word) for word in words]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def byte_size(size: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("KB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return counted(size, "byte")
+
+
+def _stand_in(character: str) -> str:
+    code = ord(character)
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    return _MARKS.get(character) or f"⟨{_NAMES.get(character, f'U+{code:04X}')}⟩"

@@ -1,0 +1,36 @@
+"""Finding merges and words."""
+
+import numpy as np
+import regex
+
+from bpe_explorer.analysis.display import from_visible
+from bpe_explorer.core.alphabet import END_OF_WORD
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.tokenizer import Tokenizer
+
+
+def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
+    """Steps, the best matches first. `#12` is a step and `id 300` an id; a bare number is both, and text."""
+    numbered = regex.fullmatch(r"\s*(#|step|id)?[\s:]*([0-9][0-9,]{0,11})\s*", query, regex.IGNORECASE)
+    steps: list[int] = []
+    if numbered:
+        kind, number = (numbered[1] or "").lower(), int(numbered[2].replace(",", ""))
+        steps = [tokenizer.step_that_made(number)] * (kind in ("id", "")) + [number] * (kind != "id")
+        steps = [step for step in dict.fromkeys(steps) if 1 <= step <= tokenizer.last_step]
+        if kind:
+            return np.array(steps, np.int64)
+    vocabulary = tokenizer.vocabulary
+    wants_marker = tokenizer.alphabet.units.marks_word_ends and query.endswith(END_OF_WORD)
+    needle = from_visible(query.removesuffix(END_OF_WORD) if wants_marker else query)
+    found = vocabulary.tokens.containing(needle) & (vocabulary.ends_word | (not wants_marker))
+    merged = slice(len(tokenizer.alphabet), None)
+    matches = np.setdiff1d(np.flatnonzero(found[merged]) + 1, steps)
+    exact = vocabulary.tokens.lengths[merged][matches - 1] == len(needle)
+    return np.concatenate([np.array(steps, np.int64), matches[exact], matches[~exact]])
+
+
+def find_words(counted: PieceCounts, query: str) -> Ints:
+    """The pieces that contain the query, the most frequent first."""
+    matches = np.flatnonzero(counted.pieces.containing(from_visible(query)))
+    return matches[np.argsort(-counted.counts[matches], kind="stable")]

@@ -1,0 +1,60 @@
+"""A sentence keeps its quotations and steps apart from its words, so that a view can style and link them."""
+
+from dataclasses import dataclass
+from string import Formatter
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Quote:
+    """The user's text, already made visible."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return f"“{self.text}”"
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+
+    def __str__(self) -> str:
+        return f"step {self.number:,}"
+
+
+@dataclass(frozen=True)
+class Code:
+    """A regular expression."""
+
+    source: str
+
+    def __str__(self) -> str:
+        return self.source
+
+
+Part = str | Quote | Step | Code
+
+
+@dataclass(frozen=True)
+class Sentence:
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, template: str, **fields: "Part | Sentence") -> Self:
+        parts: list[Part] = []
+        for words, name, _, _ in Formatter().parse(template):
+            field = fields[name] if name else ""
+            parts += [words, *(field.parts if isinstance(field, Sentence) else [field])]
+        return cls(tuple(part for part in parts if part))
+
+    @classmethod
+    def listing(cls, quotes: list[Quote]) -> Self:
+        parts: list[Part] = []
+        for index, quote in enumerate(quotes):
+            parts += [" and " if index == len(quotes) - 1 else ", "] * (index > 0)
+            parts.append(quote)
+        return cls(tuple(parts))
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.parts))

@@ -1,0 +1,1 @@
+"""The commands. They run the same jobs as the window, without Qt."""

@@ -1,0 +1,119 @@
+"""The command line's grammar."""
+
+import argparse
+import difflib
+from pathlib import Path
+from typing import NoReturn
+
+from bpe_explorer import __version__
+
+PROGRAM = "bpe-explorer"
+COMMANDS = {
+    "train": "learn merges from text files",
+    "merges": "list a tokenizer's merges",
+    "encode": "print the ids of a text",
+    "decode": "write the bytes that ids stand for",
+    "explain": "say why a text splits where it does",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def names_a_command(arguments: list[str]) -> bool:
+    return bool(arguments) and arguments[0] in COMMANDS
+
+
+def window_parser() -> Parser:
+    listed = "".join(f"\n  {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = Parser(
+        PROGRAM,
+        usage=f"{PROGRAM} [FILE ...]\n       {PROGRAM} COMMAND ...",
+        description="Train a byte-pair encoding, step through its merges, and see why a word split.",
+        epilog=f"commands (each has its own --help):{listed}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "files",
+        metavar="FILE",
+        nargs="*",
+        type=_file,
+        help="open the window with corpora, a project or a tokenizer",
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    return parser
+
+
+def command_parser(command: str) -> Parser:
+    parser = Parser(
+        f"{PROGRAM} {command}", description=COMMANDS[command].capitalize() + ".", allow_abbrev=False
+    )
+    add = parser.add_argument
+    if command == "train":
+        _add_training_arguments(parser)
+        return parser
+    add("tokenizer", metavar="TOKENIZER", type=Path, help="a project, or an exported tokenizer.json")
+    if command == "encode":
+        add("text", metavar="TEXT", nargs="?", help="the text; without it or --file, standard input")
+        add("--file", metavar="F", type=Path, help="encode this file's exact bytes; - is standard input")
+        add("--specials", action="store_true", help="recognise special tokens in the text")
+    elif command == "decode":
+        add("ids", metavar="ID", nargs="*", help="the ids; without them or --file, standard input")
+        add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
+    elif command == "explain":
+        add("text", metavar="TEXT")
+        add("--specials", action="store_true", help="recognise special tokens in the text")
+    if command in ("encode", "explain"):
+        add("--step", metavar="K", type=int, help="use only the first K merges")
+    if command != "decode":
+        add("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _add_training_arguments(parser: Parser) -> None:
+    from bpe_explorer.core.patterns import ALTERNATIVES
+    from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Ties
+
+    add = parser.add_argument
+    add("corpora", metavar="CORPUS", nargs="+", type=Path, help="text files; - is standard input")
+    add("-o", "--output", metavar="OUT", type=Path, required=True, help="a .bpex, .json or .tiktoken file")
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument(
+        "--vocab-size",
+        metavar="N",
+        type=int,
+        default=DEFAULT_VOCABULARY_SIZE,
+        help="tokens in all, with the alphabet and special tokens (default %(default)s)",
+    )
+    goal.add_argument("--merges", metavar="N", type=int, help="how many merges to learn")
+    add(
+        "--preset", metavar="NAME", default=DEFAULT_PRESET, help=f"{', '.join(PRESETS)} (default %(default)s)"
+    )
+    add("--pattern", metavar="NAME|REGEX", help=f"how to cut the text: {', '.join(ALTERNATIVES)}, or a regex")
+    add(
+        "--min-count",
+        metavar="N",
+        type=int,
+        default=2,
+        help="merge no pair rarer than this (default %(default)s)",
+    )
+    add("--ties", metavar="RULE", help=f"which of equally frequent pairs wins: {', '.join(Ties)}")
+    add(
+        "--special",
+        metavar="TOKEN",
+        action="append",
+        default=[],
+        help="reserve a special token; may be repeated",
+    )
+    add("--counts", action="store_true", help="each line of CORPUS is a word and its count")
+
+
+def _file(argument: str) -> Path:
+    path = Path(argument)
+    if not path.exists() and not path.suffix and (meant := difflib.get_close_matches(argument, COMMANDS, 1)):
+        raise argparse.ArgumentTypeError(
+            f"{argument} is neither a file nor a command; did you mean {meant[0]}?"
+        )
+    return path

@@ -1,0 +1,1 @@
+"""Pre-tokenizers, training and encoding. No files, no Qt."""

@@ -1,0 +1,40 @@
+"""A job is a generator that pauses every few milliseconds, so it can be cancelled or overtaken."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from bpe_explorer.core.kernels.scanner import COMPILED
+
+Result = TypeVar("Result")
+
+# Bytes or symbols to handle between two pauses.
+STRIDE = 1 << 18 if COMPILED else 1 << 12
+
+
+@dataclass(frozen=True)
+class Progress:
+    activity: str
+    fraction: float
+    partial: Any = None  # an immutable result so far, worth showing and worth keeping on a cancel
+
+
+Job: TypeAlias = Generator[Progress | None, None, Result]
+
+
+def finish(job: Job[Result], report: Callable[[Progress], None] | None = None) -> Result:
+    """Run a job to its end on this thread."""
+    while True:
+        try:
+            progress = next(job)
+        except StopIteration as stop:
+            result: Result = stop.value
+            return result
+        if report and progress:
+            report(progress)
+
+
+def at_once(function: Callable[..., Result], *arguments: Any) -> Job[Result]:
+    """A job for work too brief to need a pause."""
+    yield None
+    return function(*arguments)

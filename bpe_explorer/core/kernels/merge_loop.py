@@ -1,0 +1,420 @@
+"""The training loop. Its twin is `core.plain.learn_merges`.
+
+Two facts keep it short. A merge always makes a new token, because equal stretches of text are
+merged alike wherever they stand. So a pair can only gain places in the step that makes the newer of
+its tokens: after that step its list of places is complete, and its count can only fall.
+"""
+
+import cython
+import numpy as np
+
+from bpe_explorer.core.kernels.buffers import grown, table_size, zeros
+
+NO_PAIR = cython.declare(cython.int, 0)  # pair 0 is never used, so that zeroed memory means "none"
+TOKEN = cython.declare(cython.int, 0)
+PAIR = cython.declare(cython.int, 1)
+PIECE = cython.declare(cython.int, 2)
+LEFT = cython.declare(cython.int, 0)
+RIGHT = cython.declare(cython.int, 1)
+FIRST = cython.declare(cython.int, 2)
+END = cython.declare(cython.int, 3)
+COUNT = cython.declare(cython.int, 0)
+KEY = cython.declare(cython.int, 2)
+
+
+@cython.final
+@cython.cclass
+class PairQueue:
+    """A binary heap of (COUNT, PAIR, KEY): the highest count first, then the lowest key.
+
+    With `by_spelling`, a key is left << 32 | right, and the greater spelling goes first.
+    Token t is spelled `letters[bounds[t]:bounds[t + 1]]`.
+    """
+
+    rows: cython.longlong[:, ::1]
+    size: cython.Py_ssize_t
+    by_spelling: cython.bint
+    letters: cython.uchar[::1]
+    bounds: cython.longlong[::1]
+
+    def __init__(self, by_spelling: bool, letters: object, bounds: object) -> None:
+        self.rows = zeros((1, 3), np.int64)
+        self.size = 0
+        self.by_spelling = by_spelling
+        self.letters = np.array(letters).data
+        self.bounds = np.array(bounds).data
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def spell(self, token: cython.int, left: cython.int, right: cython.int) -> cython.int:
+        end: cython.Py_ssize_t = self.bounds[token]
+        needed: cython.Py_ssize_t = end + self.bounds[left + 1] - self.bounds[left]
+        needed += self.bounds[right + 1] - self.bounds[right]
+        if needed > len(self.letters) or token + 2 > len(self.bounds):
+            with cython.gil:
+                self.letters = grown(self.letters, needed)
+                self.bounds = grown(self.bounds, token + 2)
+        at: cython.Py_ssize_t
+        for at in range(self.bounds[left], self.bounds[left + 1]):
+            self.letters[end] = self.letters[at]
+            end += 1
+        for at in range(self.bounds[right], self.bounds[right + 1]):
+            self.letters[end] = self.letters[at]
+            end += 1
+        self.bounds[token + 1] = end
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def push(self, count: cython.longlong, pair: cython.longlong, key: cython.longlong) -> cython.void:
+        hole: cython.Py_ssize_t = self.size
+        self.size += 1
+        while hole and self._precedes(count, key, (hole - 1) >> 1):
+            self._move((hole - 1) >> 1, hole)
+            hole = (hole - 1) >> 1
+        self.rows[hole, COUNT] = count
+        self.rows[hole, PAIR] = pair
+        self.rows[hole, KEY] = key
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def pop(self) -> cython.void:
+        self.size -= 1
+        hole: cython.Py_ssize_t = 0
+        child: cython.Py_ssize_t = 1
+        while child < self.size:
+            if child + 1 < self.size:
+                child += self._precedes(self.rows[child + 1, COUNT], self.rows[child + 1, KEY], child)
+            if self._precedes(self.rows[self.size, COUNT], self.rows[self.size, KEY], child):
+                break
+            self._move(child, hole)
+            hole = child
+            child = 2 * hole + 1
+        self._move(self.size, hole)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _move(self, source: cython.Py_ssize_t, target: cython.Py_ssize_t) -> cython.void:
+        column: cython.int
+        for column in range(3):
+            self.rows[target, column] = self.rows[source, column]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _precedes(self, count: cython.longlong, key: cython.longlong, row: cython.Py_ssize_t) -> cython.bint:
+        if count != self.rows[row, COUNT]:
+            return count > self.rows[row, COUNT]
+        other: cython.longlong = self.rows[row, KEY]
+        if self.by_spelling:
+            order: cython.longlong = self._compare(key >> 32, other >> 32)
+            if order == 0:
+                order = self._compare(key & 0x7FFFFFFF, other & 0x7FFFFFFF)
+            if order:
+                return order > 0
+        return key < other
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _compare(self, one: cython.longlong, other: cython.longlong) -> cython.longlong:
+        mine: cython.Py_ssize_t = self.bounds[one]
+        theirs: cython.Py_ssize_t = self.bounds[other]
+        while one != other and mine < self.bounds[one + 1] and theirs < self.bounds[other + 1]:
+            if self.letters[mine] != self.letters[theirs]:
+                return 1 if self.letters[mine] > self.letters[theirs] else -1
+            mine += 1
+            theirs += 1
+        return (self.bounds[one + 1] - mine) - (self.bounds[other + 1] - theirs)
+
+
+@cython.final
+@cython.cclass
+class MergeLoop:
+    """Call `add_pieces` until every piece is in, then `start`, then `run` until it has had enough.
+
+    cells    A row for each base symbol of each distinct piece. A token's first and last cell hold its
+             TOKEN; the first also holds the PAIR it forms with the next token. PIECE finds the weight.
+    span     How many cells each token covers.
+    pairs    Each pair's LEFT and RIGHT token. It was seen at the cells `places[FIRST:END]`, in
+             ascending order; a place is stale if its cell no longer holds the pair.
+    counts   Each pair's true count. The queue's may be too high, and is mended when it gets to the top.
+    before   For each token x, the pair (x, newest token), if its index is at least `fresh`.
+    after    The same for (newest token, x).
+    """
+
+    cells: cython.int[:, ::1]
+    weights: cython.const[cython.longlong][::1]
+    span: cython.int[::1]
+    pairs: cython.int[:, ::1]
+    counts: cython.longlong[::1]
+    places: cython.int[::1]
+    touched: cython.int[::1]
+    before: cython.int[::1]
+    after: cython.int[::1]
+    base_pairs: cython.int[::1]
+    queue: PairQueue
+    cell_count: cython.int
+    piece_count: cython.int
+    pair_count: cython.int
+    place_count: cython.int
+    fresh: cython.int
+    token_count: cython.int
+    min_count: cython.longlong
+    by_place: cython.bint
+    room: cython.longlong  # how many more base symbols all the new tokens may hold together
+    total = cython.declare(cython.longlong, visibility="readonly")  # tokens in the whole corpus
+
+    def __init__(
+        self,
+        symbol_count: int,
+        weights: object,
+        queue: PairQueue,
+        by_place: bool,
+        min_count: int,
+        max_merges: int,
+        room: int,
+    ) -> None:
+        self.token_count = len(queue.bounds) - 1
+        tokens = self.token_count + max_merges
+        most_pairs = min(symbol_count, int(self.token_count) * int(self.token_count))
+        self.cells = zeros((symbol_count + 1, 3), np.int32)
+        self.weights = weights
+        self.span = np.ones(tokens, np.int32).data
+        self.pairs = zeros((most_pairs + 1, 4), np.int32)
+        self.counts = zeros(most_pairs + 1, np.int64)
+        self.base_pairs = zeros(table_size(most_pairs), np.int32)
+        # Every join removes a token and makes at most two new places.
+        self.places = zeros(3 * symbol_count + 1, np.int32)
+        self.touched = zeros(symbol_count + 1, np.int32)
+        self.before = zeros(tokens, np.int32)
+        self.after = zeros(tokens, np.int32)
+        self.queue = queue
+        self.by_place = by_place
+        self.min_count = min_count
+        self.room = room
+        self.cell_count = self.piece_count = self.place_count = self.total = 0
+        self.pair_count = self.fresh = 1
+
+    def add_pieces(
+        self,
+        symbols: cython.const[cython.int][::1],
+        bounds: cython.const[cython.longlong][::1],
+        first_mergeable: cython.int,
+    ) -> None:
+        piece: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        with cython.nogil:
+            for piece in range(len(bounds) - 1):
+                weight: cython.longlong = self.weights[self.piece_count]
+                for at in range(bounds[piece], bounds[piece + 1]):
+                    cell: cython.int = self.cell_count
+                    self.cells[cell, TOKEN] = symbols[at]
+                    self.cells[cell, PIECE] = self.piece_count
+                    if at + 1 < bounds[piece + 1] and min(symbols[at], symbols[at + 1]) >= first_mergeable:
+                        self._count(self._base_pair(symbols[at], symbols[at + 1]), cell, weight)
+                    self.cell_count += 1
+                self.total += weight * (bounds[piece + 1] - bounds[piece])
+                self.piece_count += 1
+
+    def start(self) -> None:
+        cell: cython.int
+        with cython.nogil:
+            self._open_lists()
+            for cell in range(self.cell_count):
+                self._list(cell)
+            self._enqueue_fresh()
+
+    def run(self, record: cython.longlong[:, ::1], effort: cython.longlong) -> int:
+        """Merge until `record` is full or about `effort` places were visited; 0 if no merge can be made.
+
+        A row of `record` is left, right, count, whether it was tied, and the corpus's tokens after it.
+        """
+        made: cython.Py_ssize_t = 0
+        with cython.nogil:
+            while made < len(record) and effort > 0 and self.room > 0 and self._settle(0):
+                pair: cython.int = self.queue.rows[0, PAIR]
+                count: cython.longlong = self.counts[pair]
+                self.queue.pop()
+                record[made, 0] = self.pairs[pair, LEFT]
+                record[made, 1] = self.pairs[pair, RIGHT]
+                record[made, 2] = count
+                record[made, 3] = self._settle(count)
+                effort -= 20 + self.pairs[pair, END] - self.pairs[pair, FIRST]
+                self._merge(pair)
+                record[made, 4] = self.total
+                made += 1
+        return made
+
+    def best_count_left(self) -> int:
+        return int(np.asarray(self.counts)[: self.pair_count].max())
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _settle(self, at_least: cython.longlong) -> cython.bint:
+        """Bring a pair with a true count of `at_least` to the top of the queue, if there is one."""
+        while self.queue.size and self.queue.rows[0, COUNT] >= at_least:
+            pair: cython.int = self.queue.rows[0, PAIR]
+            if self.counts[pair] == self.queue.rows[0, COUNT]:
+                return True
+            self.queue.pop()
+            self._enqueue(pair)
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _merge(self, pair: cython.int) -> cython.int:
+        left: cython.int = self.pairs[pair, LEFT]
+        right: cython.int = self.pairs[pair, RIGHT]
+        token: cython.int = self.token_count
+        self.token_count += 1
+        self.span[token] = self.span[left] + self.span[right]
+        self.room -= self.span[token]
+        if self.queue.by_spelling:
+            self.queue.spell(token, left, right)
+        needed: cython.Py_ssize_t = self.pair_count + 2 * self.token_count
+        if needed > len(self.counts):
+            with cython.gil:
+                self.pairs = grown(self.pairs, needed)
+                self.counts = grown(self.counts, needed)
+
+        touched: cython.Py_ssize_t = 0
+        place: cython.Py_ssize_t
+        for place in range(self.pairs[pair, FIRST], self.pairs[pair, END]):
+            cell: cython.int = self.places[place]
+            if self.cells[cell, PAIR] != pair:
+                continue
+            weight: cython.longlong = self.weights[self.cells[cell, PIECE]]
+            second: cython.int = cell + self.span[left]
+            following: cython.int = cell + self.span[token]
+            self.total -= weight
+            self._uncount(cell, weight)
+            if cell:
+                neighbour: cython.int = self.cells[cell - 1, TOKEN]
+                previous: cython.int = cell - self.span[neighbour]
+                if self._uncount(previous, weight):
+                    if self.before[neighbour] < self.fresh:
+                        self.before[neighbour] = self._new_pair(neighbour, token)
+                    self._count(self.before[neighbour], previous, weight)
+                    if neighbour != token:  # else the join before this one has listed it
+                        self.touched[touched] = previous
+                        touched += 1
+            if self._uncount(second, weight):
+                neighbour = self.cells[following, TOKEN]
+                if self.after[neighbour] < self.fresh:
+                    self.after[neighbour] = self._new_pair(token, neighbour)
+                self._count(self.after[neighbour], cell, weight)
+                self.touched[touched] = cell
+                touched += 1
+            self.cells[cell, TOKEN] = token
+            self.cells[following - 1, TOKEN] = token
+
+        self._open_lists()
+        for place in range(touched):
+            self._list(self.touched[place])
+        return self._enqueue_fresh()
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _count(self, pair: cython.int, cell: cython.int, weight: cython.longlong) -> cython.void:
+        self.cells[cell, PAIR] = pair
+        self.counts[pair] += weight
+        self.pairs[pair, END] += 1  # until `_open_lists`, a fresh pair's END is how many places it has
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _uncount(self, cell: cython.int, weight: cython.longlong) -> cython.bint:
+        """Remove the pair that starts at `cell`. False at the end of a piece, where there is none."""
+        pair: cython.int = self.cells[cell, PAIR]
+        if pair == NO_PAIR:
+            return False
+        self.cells[cell, PAIR] = NO_PAIR
+        self.counts[pair] -= weight
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _new_pair(self, left: cython.int, right: cython.int) -> cython.int:
+        self.pairs[self.pair_count, LEFT] = left
+        self.pairs[self.pair_count, RIGHT] = right
+        self.pair_count += 1
+        return self.pair_count - 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _base_pair(self, left: cython.longlong, right: cython.longlong) -> cython.int:
+        slot: cython.Py_ssize_t = (left * 0x3779B1 + right * 0x6BCA77) >> 3 & (len(self.base_pairs) - 1)
+        while self.base_pairs[slot] != NO_PAIR:
+            pair: cython.int = self.base_pairs[slot]
+            if self.pairs[pair, LEFT] == left and self.pairs[pair, RIGHT] == right:
+                return pair
+            slot = (slot + 1) & (len(self.base_pairs) - 1)
+        self.base_pairs[slot] = self._new_pair(left, right)
+        return self.base_pairs[slot]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _open_lists(self) -> cython.void:
+        """Give each fresh pair that could ever win an empty list with room for its places."""
+        pair: cython.int
+        for pair in range(self.fresh, self.pair_count):
+            if self.counts[pair] >= self.min_count:
+                self.pairs[pair, FIRST] = self.place_count
+                self.place_count += self.pairs[pair, END]
+                self.pairs[pair, END] = self.pairs[pair, FIRST]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _list(self, cell: cython.int) -> cython.void:
+        pair: cython.int = self.cells[cell, PAIR]
+        if self.counts[pair] >= self.min_count:
+            self.places[self.pairs[pair, END]] = cell
+            self.pairs[pair, END] += 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _enqueue_fresh(self) -> cython.int:
+        needed: cython.Py_ssize_t = self.queue.size + self.pair_count - self.fresh
+        if needed > len(self.queue.rows):
+            with cython.gil:
+                self.queue.rows = grown(self.queue.rows, needed)
+        pair: cython.int
+        for pair in range(self.fresh, self.pair_count):
+            self._enqueue(pair)
+        self.fresh = self.pair_count
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _enqueue(self, pair: cython.int) -> cython.void:
+        if self.counts[pair] < self.min_count:
+            return
+        key: cython.longlong = self.pairs[pair, LEFT]
+        key = key << 32 | self.pairs[pair, RIGHT]
+        if self.by_place:
+            # A pair's first place only moves when its count falls, so mending counts mends this too.
+            while self.cells[self.places[self.pairs[pair, FIRST]], PAIR] != pair:
+                self.pairs[pair, FIRST] += 1
+            key = self.places[self.pairs[pair, FIRST]]
+        self.queue.push(self.counts[pair], pair, key)

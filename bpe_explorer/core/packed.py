@@ -1,0 +1,81 @@
+"""Many byte strings in two arrays, so that millions of them cost no Python objects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_explorer.core.job import STRIDE
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.vocabulary import concatenate
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def bounds_of(lengths: Ints | Sequence[int]) -> NDArray[np.int64]:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:], dtype=np.int64)
+    return bounds
+
+
+def strides(bounds: Ints) -> Iterator[tuple[int, int]]:
+    """Ranges of consecutive items, each about a job's stride long."""
+    first = 0
+    while first < len(bounds) - 1:
+        stop = max(first + 1, int(np.searchsorted(bounds, bounds[first] + STRIDE, "right")) - 1)
+        yield first, stop
+        first = stop
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """String i is `data[bounds[i]:bounds[i + 1]]`."""
+
+    data: NDArray[np.uint8]
+    bounds: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, strings: Sequence[bytes]) -> Self:
+        return cls(np.frombuffer(b"".join(strings), np.uint8), bounds_of([len(item) for item in strings]))
+
+    @classmethod
+    def cut_from(cls, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> Self:
+        bounds = bounds_of(ends - starts)
+        target = np.empty(bounds[-1], np.uint8)
+        concatenate(memoryview(data), view(starts, np.int64), view(ends, np.int64), target.data)
+        return cls(target, bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> bytes:
+        return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes()
+
+    def __iter__(self) -> Iterator[bytes]:
+        data, bounds = self.data.tobytes(), self.bounds.tolist()
+        return map(data.__getitem__, map(slice, bounds, bounds[1:]))
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    def part(self, first: int, stop: int) -> "Packed":
+        bounds = self.bounds[first : stop + 1]
+        return Packed(self.data[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+    def take(self, indices: Ints) -> "Packed":
+        return Packed.cut_from(self.data, self.bounds[indices], self.bounds[indices + 1])
+
+    def containing(self, needle: bytes) -> Flags:
+        if not needle:
+            return np.ones(len(self), np.bool_)
+        places = np.flatnonzero(self.data[: max(0, len(self.data) - len(needle) + 1)] == needle[0])
+        for offset, byte in enumerate(needle):
+            places = places[self.data[places + offset] == byte]
+        owners = np.searchsorted(self.bounds, places, "right") - 1
+        found = np.zeros(len(self), np.bool_)
+        found[owners[places + len(needle) <= self.bounds[owners + 1]]] = True
+        return found

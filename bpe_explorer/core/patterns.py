@@ -1,0 +1,116 @@
+"""The named patterns, alternative by alternative, each with what it takes in plain words."""
+
+import math
+from functools import lru_cache
+
+import regex
+
+from bpe_explorer.core.errors import UserError
+
+MAX_REPEATS = 1_000_000
+
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_ENDING = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+
+_CONTRACTION = "an ending such as 's or 'll stands alone"
+_LETTERS = "a run of letters ends at the first character that is not a letter"
+_THREE_DIGITS = "digits are taken three at a time, apart from all else"
+_SYMBOLS = "punctuation and symbols are kept apart from letters, digits and spaces"
+_LINES = "whitespace is cut after its last line end"
+_LAST_SPACES = "whitespace at the end of the text stays together"
+_SPACES = "a run of whitespace leaves its last character to what follows"
+_ONE_SPACE = "whitespace that cannot lead what follows stands alone"
+
+ALTERNATIVES: dict[str, dict[str, str]] = {
+    "gpt4o": {
+        f"{_LEAD}{_UPPER}*{_LOWER}+{_ENDING}": "a word ends where its letters end or a capital follows",
+        f"{_LEAD}{_UPPER}+{_LOWER}*{_ENDING}": "a word in capitals ends where its letters end",
+        r"\p{N}{1,3}": _THREE_DIGITS,
+        r" ?[^\s\p{L}\p{N}]+[\r\n/]*": _SYMBOLS,
+        r"\s*[\r\n]+": _LINES,
+        r"\s+(?!\S)": _SPACES,
+        r"\s+": _ONE_SPACE,
+    },
+    "gpt4": {
+        r"'(?i:[sdmt]|ll|ve|re)": _CONTRACTION,
+        r"[^\r\n\p{L}\p{N}]?+\p{L}++": _LETTERS,
+        r"\p{N}{1,3}+": _THREE_DIGITS,
+        r" ?[^\s\p{L}\p{N}]++[\r\n]*+": _SYMBOLS,
+        r"\s++$": _LAST_SPACES,
+        r"\s*[\r\n]": _LINES,
+        r"\s+(?!\S)": _SPACES,
+        r"\s": _ONE_SPACE,
+    },
+    "gpt2": {
+        r"'(?:[sdmt]|ll|ve|re)": _CONTRACTION,
+        r" ?\p{L}++": _LETTERS,
+        r" ?\p{N}++": "a run of digits is kept apart from all else",
+        r" ?[^\s\p{L}\p{N}]++": _SYMBOLS,
+        r"\s++$": _LAST_SPACES,
+        r"\s+(?!\S)": _SPACES,
+        r"\s": _ONE_SPACE,
+    },
+    "whitespace": {r"\S+": "a word ends at whitespace", r"\s+": "a run of whitespace stands alone"},
+    "sentencepiece": {
+        r" ?[^\s\p{N}]+": "a word ends at whitespace or a digit",
+        r"\p{N}": "each digit stands alone",
+        r"\s": _ONE_SPACE,
+    },
+    "none": {r"[\s\S]+": "the text is not cut"},
+}
+
+
+def source_of(pattern: str) -> str:
+    """The regular expression that a pattern's name stands for; any other pattern is one already."""
+    return "|".join(ALTERNATIVES.get(pattern, [pattern]))
+
+
+def name_of(pattern: str) -> str:
+    """The name of a named pattern given in full, so that it gets its scanner."""
+    return next((name for name in ALTERNATIVES if source_of(name) == pattern), pattern)
+
+
+@lru_cache(maxsize=64)
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
+    source = source_of(pattern)
+    if not source:
+        raise UserError(
+            f"The pattern is empty. Give a regular expression, or one of: {', '.join(ALTERNATIVES)}."
+        )
+    # `regex` unrolls counted repeats as it compiles, and no timeout covers that.
+    repeats = regex.findall(r"(?<!\\[a-zA-Z])\{(\d{1,30})", source)
+    if math.prod(max(1, int(count)) for count in repeats) > MAX_REPEATS:
+        raise UserError(f"The pattern's counted repeats multiply to more than {MAX_REPEATS:,}.")
+    try:
+        compiled = regex.compile(source)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise UserError(f"The pattern is not a valid regular expression: {error}.") from None
+    if compiled.flags & regex.REVERSE:
+        raise UserError("The pattern searches backwards, with (?r); text is cut from its start.")
+    return compiled
+
+
+# An escape, a character set, a counted repeat, the opening of a group, or any one character.
+SYNTAX = regex.compile(
+    r"\\[pPNx]\{[^}]*\}|\\x\w{2}|\\u\w{4}|\\U\w{8}|\\[pP]\w|\\."
+    r"|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]"
+    r"|\{(?:\d+,?\d*|,\d+)\}[+?]?|[*+?][+?]?"
+    r"|\(\?(?:<[=!]|[:=!>]|P?<\w+>|[\w-]+[:)])|.",
+    regex.DOTALL,
+)
+
+
+def alternatives_of(pattern: str) -> dict[str, str]:
+    """A pattern's top-level alternatives, with their descriptions where it is a named one."""
+    if pattern in ALTERNATIVES:
+        return ALTERNATIVES[pattern]
+    alternatives, depth = [""], 0
+    for part in SYNTAX.findall(pattern):
+        depth += (part[0] == "(") - (part[0] in "()" and part[-1] == ")")
+        if part == "|" and depth == 0:
+            alternatives.append("")
+        else:
+            alternatives[-1] += part
+    return dict.fromkeys(alternatives, "")

@@ -1,0 +1,43 @@
+"""All that training needs of a corpus: its distinct pieces, and how often each occurs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.tally import Tally
+from bpe_explorer.core.packed import Ints, Packed
+
+# A corpus's symbols must add up within 64 bits, end-of-word markers included.
+MAX_CORPUS_BYTES = 2**62 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class PieceCounts:
+    pieces: Packed  # in the order they were first seen
+    counts: NDArray[np.int64]
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def total_bytes(self) -> int:
+        return int(self.counts @ self.pieces.lengths)
+
+
+class PieceCounter:
+    def __init__(self) -> None:
+        self._tally = Tally()
+
+    def add(
+        self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, weights: Ints | None = None
+    ) -> None:
+        weighed = view([] if weights is None else weights, np.int64)
+        self._tally.add(memoryview(data), view(starts, np.int64), view(ends, np.int64), weighed)
+
+    def result(self) -> PieceCounts:
+        arena, bounds, counts = self._tally.arrays()
+        return PieceCounts(Packed(arena, bounds), counts)

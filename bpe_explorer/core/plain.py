@@ -1,0 +1,81 @@
+"""Byte-pair encoding, slow and obvious. Start reading here; the tests hold the kernels equal to this.
+
+A word is a tuple of ids. `spellings[id]` is what an id stands for, and each merge adds one.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+
+from bpe_explorer.core.settings import Ties
+
+Word = tuple[int, ...]
+Pair = tuple[int, int]
+
+
+class Merge(NamedTuple):
+    pair: Pair
+    occurrences: int
+    tied: bool
+    corpus_tokens: int
+
+
+def cut(text: str, pattern: str) -> list[str]:
+    """The pattern's matches, and whatever lies between them."""
+    edges = {edge for match in regex.finditer(pattern, text) for edge in match.span()}
+    return [text[start:end] for start, end in pairwise(sorted(edges | {0, len(text)}))]
+
+
+def join(word: Word, pair: Pair, token: int) -> Word:
+    """Replace `pair` with `token`, from left to right."""
+    joined: list[int] = []
+    for symbol in word:
+        if joined and (joined[-1], symbol) == pair:
+            joined[-1] = token
+        else:
+            joined.append(symbol)
+    return tuple(joined)
+
+
+def count_pairs(words: dict[Word, int]) -> Counter[Pair]:
+    """Overlaps count: aaa holds a+a twice. Pairs come out in the order they are first seen."""
+    counts: Counter[Pair] = Counter()
+    for word, occurrences in words.items():
+        for pair in pairwise(word):
+            counts[pair] += occurrences
+    return counts
+
+
+def learn_merges(
+    words: dict[Word, int], alphabet: Sequence[bytes], ties: Ties, min_count: int
+) -> Iterator[Merge]:
+    """Join the most frequent pair, again and again."""
+    spellings = list(alphabet)
+    while (counts := count_pairs(words)) and (best := max(counts.values())) >= min_count:
+        leaders = [pair for pair, count in counts.items() if count == best]
+        if ties is Ties.FIRST_SEEN:
+            left, right = leaders[0]
+        elif ties is Ties.LOWEST_ID:
+            left, right = min(leaders)
+        else:
+            left, right = max(sorted(leaders), key=lambda pair: (spellings[pair[0]], spellings[pair[1]]))
+        words = {join(word, (left, right), len(spellings)): count for word, count in words.items()}
+        spellings.append(spellings[left] + spellings[right])
+        yield Merge((left, right), best, len(leaders) > 1, sum(len(word) * n for word, n in words.items()))
+
+
+def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
+    """Replay the merges in the order they were learned. This is not longest match."""
+    for token, pair in enumerate(merges, alphabet_size):
+        word = join(word, pair, token)
+    return word
+
+
+def vocabulary(alphabet: Sequence[bytes], merges: Sequence[Pair]) -> list[bytes]:
+    spellings = list(alphabet)
+    for left, right in merges:
+        spellings.append(spellings[left] + spellings[right])
+    return spellings

@@ -1,0 +1,93 @@
+"""Cuts text into pieces, which no merge can cross: first at special tokens, then by a pattern."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.cutters import cutter_for, scan
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.patterns import ALTERNATIVES, compile_pattern
+
+ORDINARY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A stretch of the text and the pieces in it. Stretches follow each other with nothing between."""
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+    special: int = ORDINARY  # which special token this stretch is
+
+
+@dataclass(frozen=True)
+class PreTokenizer:
+    pattern: str  # a name or a regular expression
+    drops_whitespace: bool = False  # where an end-of-word marker stands for it
+    specials: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.pattern not in ALTERNATIVES:
+            compile_pattern(self.pattern)
+        for special in self.specials:
+            if not special or utf8.is_stray_byte(utf8.code_points(special)).any():
+                raise UserError(f"A special token must be text, and not empty: {special!r} is not.")
+        if len(set(self.specials)) < len(self.specials):
+            raise UserError("A special token is given twice.")
+
+    def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:
+        """Cut one text. Yields None between chunks, so that a job can pause there."""
+        cutter = cutter_for(self.pattern)
+        for data, special, last in self.split_at_specials(chunks):
+            for stretch, ends in cutter.feed(data, last):
+                yield self._words_only(stretch, ends) if self.drops_whitespace else _all_of(stretch, ends)
+            if special != ORDINARY:
+                token = self.specials[special].encode()
+                yield Cut(token, np.array([0]), np.array([len(token)]), special)
+            yield None
+
+    def split_at_specials(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
+        """Ordinary text, the special token after it if any, and whether the ordinary text ends there."""
+        if not self.specials:
+            yield from ((chunk, ORDINARY, False) for chunk in chunks)
+            yield b"", ORDINARY, True
+            return
+        indices = {special.encode(): index for index, special in enumerate(self.specials)}
+        longest_first = sorted(indices, key=len, reverse=True)
+        finder = regex.compile(b"|".join(map(regex.escape, longest_first)))
+        held = b""
+        for chunk, last in _with_last(chunks):
+            data = held + chunk
+            # A match that starts nearer the end than this might be the start of a longer one.
+            certain = len(data) if last else len(data) - len(longest_first[0]) + 1
+            done = 0
+            for match in finder.finditer(data, concurrent=True):
+                if match.start() >= certain:
+                    break
+                yield data[done : match.start()], indices[match[0]], True
+                done = match.end()
+            certain = max(certain, done)
+            yield data[done:certain], ORDINARY, last
+            held = data[certain:]
+
+    def _words_only(self, data: bytes, ends: Ints) -> Cut:
+        runs = ends if self.pattern == "whitespace" else scan("whitespace", data)
+        cut = _all_of(data, ends if runs is ends else np.union1d(ends, runs))
+        # Runs of whitespace and of other characters take turns.
+        blank_first = bool(regex.match(r"\s", utf8.to_text(data[:4])))
+        words = np.searchsorted(runs, cut.starts, "right") % 2 == blank_first
+        return Cut(data, cut.starts[words], cut.ends[words])
+
+
+def _all_of(data: bytes, ends: Ints) -> Cut:
+    return Cut(data, np.concatenate([[0], ends[:-1]]), ends)
+
+
+def _with_last(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+    yield from ((chunk, False) for chunk in chunks)
+    yield b"", True

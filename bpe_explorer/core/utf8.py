@@ -1,0 +1,38 @@
+"""Text is bytes here. A byte that is not UTF-8 travels through `str` as a surrogate escape."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_explorer.core.errors import UserError
+
+
+def to_bytes(text: str | bytes) -> bytes:
+    if not isinstance(text, str):
+        return bytes(text)
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        half = ord(text[error.start])
+        raise UserError(
+            f"The text holds U+{half:04X}, half of a surrogate pair, which is no character."
+        ) from None
+
+
+def to_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def code_points(text: str) -> NDArray[np.int32]:
+    return np.array([text]).view(np.int32)[: len(text)]
+
+
+def is_stray_byte(codes: NDArray[np.int32]) -> NDArray[np.bool_]:
+    return (codes >= 0xDC80) & (codes <= 0xDCFF)
+
+
+def byte_widths(codes: NDArray[np.int32]) -> NDArray[np.uint8]:
+    widths = np.ones(len(codes), np.uint8)
+    for first_wider in (0x80, 0x800, 0x10000):
+        widths += codes >= first_wider
+    widths[is_stray_byte(codes)] = 1
+    return widths

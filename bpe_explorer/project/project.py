@@ -1,0 +1,54 @@
+"""What the user has open, as one immutable value, and the job that trains a new one."""
+
+from dataclasses import dataclass, replace
+
+from bpe_explorer.core.alphabet import Alphabet, Units
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.training import Training, merges_wanted, train
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, count_pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """A tokenizer opened from an export has no corpus and no training."""
+
+    name: str
+    tokenizer: Tokenizer
+    corpus: Corpus | None = None
+    training: Training | None = None
+    text: str = ""
+    step: int = 0
+
+
+def train_project(corpus: Corpus, settings: Settings, previous: Project | None = None) -> Job[Project]:
+    """Partial results are projects too. `previous` lends its piece counts if they still hold."""
+    pre_tokenizer = settings.pre_tokenizer
+    if settings.units is Units.BYTES:  # this alphabet is known without reading anything
+        merges_wanted(settings, Alphabet(Units.BYTES, "", settings.specials))
+    counted = previous.training if previous and previous.corpus == corpus else None
+    if counted and counted.tokenizer.pre_tokenizer == pre_tokenizer and not corpus.has_changed():
+        pieces = counted.pieces
+    elif counted and STANDARD_INPUT in corpus.paths:
+        raise UserError(
+            "This corpus came from standard input, so it cannot be read again to cut it another way."
+        )
+    else:
+        corpus, pieces = yield from count_pieces(corpus, pre_tokenizer)
+
+    def project_of(training: Training) -> Project:
+        return Project(corpus.name, training.tokenizer, corpus, training, step=training.tokenizer.last_step)
+
+    job = train(pieces, settings)
+    while True:
+        try:
+            progress: Progress | None = next(job)
+        except StopIteration as stop:
+            return project_of(stop.value)
+        yield (
+            replace(progress, partial=project_of(progress.partial))
+            if progress and progress.partial
+            else progress
+        )

@@ -1,0 +1,191 @@
+"""The `.bpex` file: a zip of a JSON manifest and plain little-endian arrays. See docs/formats.md."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.alphabet import Alphabet, Units
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.packed import Packed, bounds_of
+from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.training import Stop, Training
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.project import Project
+
+FORMAT = "bpe-explorer-project"
+VERSION = 1
+MANIFEST = "manifest.json"
+MAX_UNPACKED_BYTES = 2 << 30
+_SLICE = 1 << 20
+
+Value = TypeVar("Value")
+
+
+class _NewerVersion(UserError):
+    pass
+
+
+def write_project(project: Project, stream: BinaryIO) -> Job[None]:
+    members = {MANIFEST: json.dumps(_manifest(project), indent=2).encode(), **_contents(project)}
+    total, done = sum(map(len, members.values())), 0
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in members.items():
+            with archive.open(name, "w") as member:
+                for at in range(0, len(data), _SLICE):
+                    done += member.write(data[at : at + _SLICE])
+                    yield Progress("Saving", done / total)
+
+
+def read_project(stream: BinaryIO, name: str) -> Job[Project]:
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise UserError(f"it would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+            manifest = json.loads(archive.read(MANIFEST))
+            _require(manifest["format"] == FORMAT, "its manifest is not a project's")
+            if _typed(manifest["version"], int) > VERSION:
+                raise _NewerVersion(
+                    f"{name} was saved by a newer BPE Explorer (format {manifest['version']}; "
+                    f"this one reads up to {VERSION}). Upgrade to open it."
+                )
+            members = {}
+            for member in archive.namelist():
+                members[member] = archive.read(member)
+                yield Progress("Opening", len(members) / len(archive.namelist()))
+        return _project(manifest, members)
+    except _NewerVersion:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError) as error:
+        cause = f"the archive is cut short or corrupt ({error})"
+    except KeyError as error:
+        cause = f"a part is missing ({error.args[0]})"
+    except (UserError, ValueError, TypeError, OverflowError) as error:
+        cause = str(error).rstrip(".")
+    raise UserError(f"{name} is a damaged project: {cause}.")
+
+
+def _manifest(project: Project) -> dict[str, Any]:
+    tokenizer, corpus, training = project.tokenizer, project.corpus, project.training
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": project.name,
+        "step": project.step,
+        "tokenizer": {"pattern": tokenizer.pre_tokenizer.pattern, **asdict(tokenizer.alphabet)},
+        "training": training and {"settings": asdict(training.settings), "stop": training.stop},
+        "corpus": corpus
+        and {
+            "name": corpus.name,
+            "paths": list(map(str, corpus.paths)),
+            "is_count_table": corpus.is_count_table,
+            "size": corpus.size,
+            "stamps": corpus.stamps,
+            "notes": corpus.notes,
+        },
+    }
+
+
+def _contents(project: Project) -> dict[str, bytes]:
+    contents = {
+        "text.txt": utf8.to_bytes(project.text),
+        "merges.i32": project.tokenizer.merges.astype("<i4").tobytes(),
+    }
+    if project.corpus and (training := project.training):
+        contents |= {
+            "corpus.txt": project.corpus.text,
+            "pieces.bin": training.pieces.pieces.data.tobytes(),
+            "piece_lengths.i64": training.pieces.pieces.lengths.astype("<i8").tobytes(),
+            "piece_counts.i64": training.pieces.counts.astype("<i8").tobytes(),
+            "merge_counts.i64": training.counts.astype("<i8").tobytes(),
+            "merge_tied.u8": training.tied.astype("u1").tobytes(),
+            "corpus_tokens.i64": training.totals.astype("<i8").tobytes(),
+        }
+    return contents
+
+
+def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Project:
+    tokenizer = _tokenizer(manifest["tokenizer"], members)
+    corpus = training = None
+    if manifest["training"] is not None:
+        corpus = _corpus(manifest["corpus"], members)
+        training = _training(tokenizer, manifest["training"], members)
+    step = tokenizer.checked_step(_typed(manifest["step"], int))
+    return Project(
+        _typed(manifest["name"], str), tokenizer, corpus, training, utf8.to_text(members["text.txt"]), step
+    )
+
+
+def _tokenizer(fields: dict[str, Any], members: dict[str, bytes]) -> Tokenizer:
+    units, specials = Units(fields["units"]), _strings(fields["specials"])
+    pre_tokenizer = PreTokenizer(_typed(fields["pattern"], str), units.marks_word_ends, specials)
+    merges = np.frombuffer(members["merges.i32"], "<i4").astype(np.int32).reshape(-1, 2)
+    tokenizer = Tokenizer(pre_tokenizer, Alphabet(units, _typed(fields["characters"], str), specials), merges)
+    _ = tokenizer.vocabulary  # deriving it checks every merge
+    return tokenizer
+
+
+def _corpus(fields: dict[str, Any], members: dict[str, bytes]) -> Corpus:
+    return Corpus(
+        _typed(fields["name"], str),
+        tuple(map(Path, _strings(fields["paths"]))),
+        members["corpus.txt"],
+        _typed(fields["is_count_table"], bool),
+        _typed(fields["size"], int),
+        tuple((size, changed) for size, changed in fields["stamps"]),
+        _strings(fields["notes"]),
+    )
+
+
+def _training(tokenizer: Tokenizer, fields: dict[str, Any], members: dict[str, bytes]) -> Training:
+    chosen = fields["settings"]
+    settings = Settings.of(
+        *(_typed(chosen[key], str) for key in ("preset", "pattern", "ties")),
+        vocabulary_size=_typed(chosen["vocabulary_size"], int),
+        merges=None if chosen["merges"] is None else _typed(chosen["merges"], int),
+        min_count=_typed(chosen["min_count"], int),
+        specials=_strings(chosen["specials"]),
+    )
+    data = np.frombuffer(members["pieces.bin"], np.uint8)
+    lengths, occurrences, counts, totals = (
+        np.frombuffer(members[f"{name}.i64"], "<i8").astype(np.int64)
+        for name in ("piece_lengths", "piece_counts", "merge_counts", "corpus_tokens")
+    )
+    tied = np.frombuffer(members["merge_tied.u8"], np.uint8) != 0
+    in_range = len(lengths) and lengths.min() > 0 and lengths.max() <= len(data)
+    _require(in_range and lengths.sum() == len(data), "its pieces do not match their lengths")
+    _require(
+        len(occurrences) == len(lengths) and occurrences.min() > 0, "its pieces do not match their counts"
+    )
+    _require((occurrences.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
+    _require(
+        len(counts) == len(tied) == len(totals) - 1 == tokenizer.last_step,
+        "its history does not fit its merges",
+    )
+    _require(totals.min() > 0 and counts.min(initial=1) > 0, "its history holds an impossible count")
+    pieces = PieceCounts(Packed(data, bounds_of(lengths)), occurrences)
+    return Training(tokenizer, settings, pieces, counts, tied, totals, Stop(fields["stop"]))
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise UserError(otherwise)
+
+
+def _typed(value: Any, kind: type[Value]) -> Value:
+    if not isinstance(value, kind):
+        raise UserError(f"its manifest has {str(value)[:40]!r} where a {kind.__name__} belongs")
+    return value
+
+
+def _strings(values: Any) -> tuple[str, ...]:
+    return tuple(_typed(value, str) for value in _typed(values, list))

@@ -1,0 +1,51 @@
+"""The bundled corpora, each with a sentence that shows it off."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.project import Project, train_project
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# Inside the package in a wheel, beside it in a checkout.
+RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    file_name: str
+    text: str
+    settings: Settings
+
+
+SAMPLES = (
+    Sample(
+        "The island library",
+        "library.txt",
+        "The bookshelf in the lighthouse was empty.\n"
+        "Walking home, the keeper counted 1024 unread letters and one strawberry.",
+        Settings.of(),
+    ),
+    Sample("Five words", "five_words.txt", "walking singing salk walz", Settings.of("classic", merges=6)),
+    Sample(
+        "Python code",
+        "code.txt",
+        "def overdue_titles(self, today):\n    return [loan.book.title for loan in self.loans]\n",
+        Settings.of(),
+    ),
+    Sample(
+        "Ten languages",
+        "languages.txt",
+        "Fresh fish 🐟 at the harbour.\nСвежая рыба в порту.\nسمك طازج في الميناء.\n"
+        "बंदरगाह पर ताज़ी मछली।\n港の新鮮な魚。",
+        Settings.of(),
+    ),
+)
+
+
+def train_sample(sample: Sample) -> Job[Project]:
+    corpus = Corpus(sample.name, text=(RESOURCES / "samples" / sample.file_name).read_bytes())
+    return replace((yield from train_project(corpus, sample.settings)), text=sample.text)

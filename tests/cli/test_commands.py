@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import FIVE_WORDS, lines_of
+
+import bpe_explorer
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("commands")
+    (folder / "words.txt").write_text(lines_of(FIVE_WORDS))
+    (folder / "empty.txt").touch()
+    (folder / "binary").write_bytes(bytes(range(256)))
+    (folder / "runaway.txt").write_text("a" * 80 + "!")
+    output(folder, "train", "words.txt", "-o", "five.bpex", "--preset", "classic", "--merges", "6")
+    output(folder, "train", "words.txt", "-o", "bytes.json", "--special", "<s>", "--vocab-size", "260")
+    (folder / "damaged.bpex").write_bytes((folder / "five.bpex").read_bytes()[:-40])
+    return folder
+
+
+def run(folder, *arguments, stdin=b""):
+    command = [sys.executable, "-m", "bpe_explorer", *arguments]
+    return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, timeout=120)
+
+
+def output(folder, *arguments, stdin=b""):
+    result = run(folder, *arguments, stdin=stdin)
+    assert (result.returncode, result.stderr) == (0, b"")
+    return result.stdout
+
+
+def test_version(folder):
+    assert output(folder, "--version").decode().split() == ["bpe-explorer", bpe_explorer.__version__]
+
+
+def test_merges(folder):
+    rows = json.loads(output(folder, "merges", "five.bpex", "--json"))
+    assert rows[3] == {
+        "step": 4,
+        "left": {"id": 9, "text": "t", "hex": "74"},
+        "right": {"id": 11, "text": "</w>", "hex": ""},
+        "token": {"id": 15, "text": "t</w>", "hex": "74"},
+        "count": 14,
+        "tied": False,
+    }
+    assert output(folder, "merges", "five.bpex").splitlines()[0] == b"1\ti\tn\tin\t12\t28\t"
+    unknown = json.loads(output(folder, "merges", "bytes.json", "--json"))[0]
+    assert (unknown["count"], unknown["tied"]) == (None, None)
+
+
+def test_encode(folder):
+    assert output(folder, "encode", "five.bpex", "walking").split() == [b"10", b"16", b"17"]
+    assert len(output(folder, "encode", "five.bpex", "--step", "0", "walking").split()) == 8
+    assert output(folder, "encode", "bytes.json", "<s>", "--specials").split() == [b"0"]
+    assert len(output(folder, "encode", "bytes.json", "--", "-x").split()) == 2
+    assert json.loads(output(folder, "encode", "bytes.json", "é", "--json")) == {
+        "ids": [128, 103],
+        "tokens": [
+            {"id": 128, "text": r"\xc3", "hex": "c3", "start": 0, "end": 1},
+            {"id": 103, "text": r"\xa9", "hex": "a9", "start": 1, "end": 2},
+        ],
+    }
+
+
+@pytest.mark.parametrize("data", [b"\xef\xbb\xbf walk\r\n\0\xff  ", b""])
+def test_decode_writes_the_exact_bytes_that_encode_read(folder, data):
+    ids = output(folder, "encode", "bytes.json", "--file", "-", stdin=data)
+    assert output(folder, "decode", "bytes.json", "--file", "-", stdin=ids) == data
+    assert output(folder, "decode", "bytes.json", *ids.decode().split()) == data
+
+
+def test_explain(folder):
+    answer = json.loads(output(folder, "explain", "five.bpex", "walking", "--step", "4", "--json"))
+    assert [token["text"] for token in answer["tokens"]] == ["w", "al", "k", "ing", "</w>"]
+    assert [tuple(merge.values()) for merge in answer["merges"]] == [(1, 4, 6), (2, 4, 7), (3, 1, 3)]
+    assert [
+        (boundary["offset"], boundary["reason"], boundary["steps"]) for boundary in answer["boundaries"]
+    ] == [
+        (1, "too-rare", []),
+        (3, "later-step", [5]),
+        (4, "too-rare", []),
+        (7, "later-step", [6]),
+    ]
+    assert output(folder, "explain", "five.bpex", "walking").startswith(b"w|alk|ing</w>")
+    assert json.loads(output(folder, "explain", "five.bpex", "", "--json"))["boundaries"] == []
+
+
+def test_counts_from_standard_input_and_a_note_when_pairs_run_out(folder):
+    result = run(folder, "train", "-", "--counts", "-o", "big.bpex", stdin=b"ab 3000000000\ncd 7\n")
+    assert (result.returncode, result.stdout) == (0, b"")
+    assert b"Stopped after 2 merges: the pairs ran out" in result.stderr
+    assert json.loads(output(folder, "merges", "big.bpex", "--json"))[0]["count"] == 3_000_000_000
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train gone.txt -o x.bpex", "gone.txt does not exist"),
+        ("train empty.txt -o x.bpex", "empty.txt is empty"),
+        ("train binary -o x.bpex", "binary file"),
+        ("train words.txt -o x.bpex --pattern (", "not a valid regular expression"),
+        ("train runaway.txt -o x.bpex --pattern (a|aa)+$", "ran away"),
+        ("train words.txt -o x.bpex --vocab-size 100", "smaller than the alphabet of 256"),
+        ("train words.txt -o x.bpex --preset gpt5", "no preset 'gpt5'"),
+        ("train words.txt -o x.txt", "names no format"),
+        ("train bytes.json -o bytes.json", "is the corpus itself"),
+        ("train words.txt -o x.tiktoken --preset raw", "only byte-level"),
+        ("train words.txt", "required"),
+        ("encode five.bpex a --step 7", "no step 7"),
+        ("encode words.txt a", "not a project"),
+        ("decode five.bpex 18", "Unknown id 18"),
+        ("decode five.bpex x", "not a token id"),
+        ("merges damaged.bpex", "damaged project"),
+        ("trian", "did you mean train"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2(folder, command, cause):
+    result = run(folder, *command.split())
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, b"", 1)
+    assert cause in result.stderr.decode()
+    assert not list(folder.glob("x.*")) + list(folder.glob(".*"))
+
+
+def test_python_gives_the_same_ids_as_an_array(folder):
+    ids = bpe_explorer.load(folder / "five.bpex").encode("walking")
+    assert isinstance(ids, np.ndarray)
+    assert ids.tolist() == [10, 16, 17]
+
+
+def test_commands_do_not_import_qt(folder):
+    script = "import sys; from bpe_explorer.__main__ import main; main(); print('PySide6' in sys.modules)"
+    command = [sys.executable, "-c", script, "explain", "five.bpex", "walking"]
+    assert subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.split()[-1] == b"False"

@@ -1,0 +1,32 @@
+import lzma
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "true")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")),
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["english", "technical", "multilingual"])
+def real_corpus(request):
+    """The text of a full-size corpus."""
+    from bpe_explorer.core.kernels.scanner import COMPILED
+
+    folder = os.environ.get("BPE_EXPLORER_CORPORA")
+    if not folder:
+        pytest.skip("set BPE_EXPLORER_CORPORA to a folder of full-size corpora to run this")
+    if not COMPILED:
+        pytest.skip("full-size corpora need the compiled kernels")
+    return lzma.decompress((Path(folder) / f"{request.param}.txt.xz").read_bytes()).decode()

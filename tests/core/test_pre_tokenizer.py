@@ -1,0 +1,128 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import PUBLISHED_PATTERNS, any_bytes, pieces_of
+
+from bpe_explorer.core import cutters, plain, utf8
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.kernels.scanner import COMPILED, SCANNERS
+from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.settings import Settings
+
+CUSTOM = [r"\w+", r"(?<=a)\s+|^.|.$", r"(?=[A-Z])", r"(?s)a.*?\n", r"\p{L}*"]
+
+
+def cut(pattern, text, **options):
+    return [piece.decode() for piece in pieces_of(PreTokenizer(pattern, **options), [text.encode()])]
+
+
+def by_regex(pattern, data):
+    source = PUBLISHED_PATTERNS.get(pattern) or source_of(pattern)
+    return [utf8.to_bytes(piece) for piece in plain.cut(utf8.to_text(data), source)]
+
+
+@pytest.mark.parametrize(("pattern", "count"), [("gpt2", 4), ("gpt4", 3), ("gpt4o", 1)])
+def test_vowel_signs_stay_in_the_word_only_with_gpt4o(pattern, count):
+    assert len(cut(pattern, "पानी")) == count
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("gpt2", "I|'|LL| pay| 12345| "), ("gpt4", "I|'LL| pay| |123|45| "), ("gpt4o", "I'LL| pay| |123|45| ")],
+)
+def test_contractions_and_digits(pattern, expected):
+    assert "|".join(cut(pattern, "I'LL pay 12345 ")) == expected
+
+
+@pytest.mark.parametrize("pattern", PUBLISHED_PATTERNS)
+@pytest.mark.parametrize(
+    ("character", "blank"), [("\x1c", False), ("\x85", True), ("\xa0", True), ("\u200b", False)]
+)
+def test_whitespace_is_unicodes_not_pythons(pattern, character, blank):
+    assert cut(pattern, f"!{character}!") == (["!", character, "!"] if blank else [f"!{character}!"])
+
+
+@pytest.mark.parametrize("pattern", [*SCANNERS, "none", *CUSTOM])
+@given(data=any_bytes)
+def test_pieces_equal_those_of_regex(pattern, data):
+    assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
+
+
+@pytest.mark.parametrize("pattern", SCANNERS)
+def test_scanner_equals_regex_on_every_short_string_of_classes(pattern):
+    scanned = PreTokenizer(pattern)
+    for characters in itertools.product("Al中\u03011 \t\n'/", repeat=4 if COMPILED else 3):
+        data = "".join(characters).encode()
+        assert pieces_of(scanned, [data]) == by_regex(pattern, data)
+
+
+@pytest.mark.parametrize("pattern", PUBLISHED_PATTERNS)
+def test_scanner_equals_regex_on_every_code_point(pattern):
+    codes = (code for code in range(0, 0x110000, 1 if COMPILED else 97) if not 0xD800 <= code < 0xE000)
+    data = "".join(
+        f"a{chr(code)}A!{chr(code)}" for code in codes if code < 0x33000 or code % 50 == 0
+    ).encode()
+    assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
+
+
+@pytest.mark.parametrize("pattern", [*SCANNERS, "none", CUSTOM[1]])
+@given(
+    data=any_bytes,
+    edges=st.lists(st.integers(0, 80), max_size=12),
+    drops=st.booleans(),
+    specials=st.sampled_from([(), ("</w>", "</w>a", "'l")]),
+)
+def test_where_chunks_end_changes_nothing(pattern, data, edges, drops, specials):
+    pre_tokenizer = PreTokenizer(pattern, drops, specials)
+    chunks = [data[start:end] for start, end in itertools.pairwise([0, *sorted(edges), None])]
+    assert pieces_of(pre_tokenizer, chunks) == pieces_of(pre_tokenizer, [data])
+
+
+@pytest.mark.parametrize("pattern", SCANNERS)
+@pytest.mark.parametrize(
+    "text", ["x y 中AAA'llя z", "x y z\n  \u2028\n b", "a b c 中AAAя", "a b c'ſ!\n\n/x 12٣4"]
+)
+def test_a_chunk_may_end_at_any_byte(pattern, text):
+    data = text.encode()
+    for at in range(len(data)):
+        assert pieces_of(PreTokenizer(pattern), [data[:at], data[at:]]) == by_regex(pattern, data)
+
+
+@pytest.mark.parametrize("pattern", CUSTOM)
+@given(data=any_bytes)
+def test_pausing_a_custom_pattern_changes_nothing(pattern, data):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cutters, "_BATCH_SECONDS", -1)
+        assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
+
+
+def test_text_that_a_pattern_skips_is_kept():
+    assert cut("[a-z]+", "12ab, cd!") == ["12", "ab", ", ", "cd", "!"]
+
+
+def test_marker_presets_drop_whitespace_whatever_the_pattern():
+    assert cut("gpt2", "\u3000 it's  ok\n", drops_whitespace=True) == ["it", "'s", "ok"]
+
+
+def test_a_named_pattern_given_in_full_gets_its_scanner():
+    assert [Settings.of(pattern=source).pattern for source in PUBLISHED_PATTERNS.values()] == list(
+        PUBLISHED_PATTERNS
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [("(a", "missing \\)"), ("", "empty"), ("(?r)a", "backwards"), ("(?:a{9999}){9999}", "repeats multiply")],
+)
+def test_bad_pattern_is_refused_with_its_cause(pattern, cause):
+    with pytest.raises(UserError, match=cause):
+        PreTokenizer(pattern)
+
+
+def test_runaway_pattern_is_stopped(monkeypatch):
+    monkeypatch.setattr(cutters, "PATTERN_SECONDS", 0.05)
+    with pytest.raises(UserError, match="ran away"):
+        cut("(a|aa)+$", "a" * 80 + "!")

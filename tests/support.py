@@ -1,0 +1,87 @@
+"""Short ways to say what the tests need."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.alphabet import Alphabet, Units
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.project import train_project
+from bpe_explorer.project.samples import RESOURCES
+
+# As their makers publish them, so that the scanners are held to something outside our code.
+PUBLISHED_PATTERNS = {
+    "gpt2": r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
+    "gpt4": r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
+    "gpt4o": r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+"
+    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+",
+}
+
+# One or two of every class that a pattern tells apart, and the sequences that patterns look for.
+FRAGMENTS = [
+    *"aAsStdmlLvreǅʰ中я1٣½ \t\n\r\x1c\x85\xa0\u200b\u2028\u3000'/!.ſK\u0301\u093e🦊\0",
+    *["'ll", "'RE", "'ve", "  ", "\r\n", "123", "</w>", "Ġ", "▁", "#", "<unk>"],
+]
+tricky_text = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
+any_text = tricky_text | st.text(max_size=30)
+any_bytes = st.lists(
+    any_text.map(str.encode)
+    | st.binary(max_size=4)
+    | st.sampled_from(
+        [b"\xe2\x80", b"\xed\xa0\x80", b"\xc0\xaf", b"\xe0\x80\x80", b"\xf4\x90\x80\x80", b"\xa8"]
+    ),
+    max_size=4,
+).map(b"".join)
+# Few letters make many ties, overlaps and repeats.
+small_corpus = st.lists(st.text("aab<é1", min_size=1, max_size=9), min_size=1, max_size=14).map(" ".join)
+
+FIVE_WORDS = {"walk": 11, "singing": 10, "salt": 8, "paint": 6, "talking": 2}
+
+
+def sample_text(*names):
+    names = names or ("library", "code", "languages")
+    return "".join((RESOURCES / "samples" / f"{name}.txt").read_text("utf-8") for name in names)
+
+
+def lines_of(words):
+    return "".join(f"{word}\n" * count for word, count in words.items())
+
+
+def trained(text, preset="gpt4o", **settings):
+    corpus = Corpus("test", text=utf8.to_bytes(text))
+    return finish(train_project(corpus, Settings.of(preset, **settings)))
+
+
+def five_words(merges=6):
+    return trained(lines_of(FIVE_WORDS), "classic", merges=merges)
+
+
+def by_hand(characters, *rules):
+    """An uncut tokenizer over these characters, with merges written as "a+b"."""
+    alphabet = Alphabet(Units.CHARACTERS, "".join(sorted(characters)))
+    names = [token.decode() for token in alphabet.tokens] + [rule.replace("+", "") for rule in rules]
+    merges = [[names.index(part) for part in rule.split("+")] for rule in rules]
+    return Tokenizer(PreTokenizer("none"), alphabet, np.array(merges, np.int32).reshape(-1, 2))
+
+
+def history(project):
+    """Each merge as ("a+b", count, tied)."""
+    tokenizer, training = project.tokenizer, project.training
+    pairs = ["+".join(tokenizer.token(part).text for part in pair) for pair in tokenizer.merges]
+    return list(zip(pairs, training.counts.tolist(), training.tied.tolist(), strict=True))
+
+
+def split(tokenizer, text, **options):
+    return "|".join(tokenizer.token(token).text for token in tokenizer.encode(text, **options))
+
+
+def pieces_of(pre_tokenizer, chunks):
+    cuts = filter(None, pre_tokenizer.cut(chunks))
+    return [cut.data[start:end] for cut in cuts for start, end in zip(cut.starts, cut.ends, strict=True)]
