@@ -1,6 +1,7 @@
 """Opens files, telling projects, tokenizers and corpora apart by their content."""
 
 import io
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def open_project(path: Path) -> Job[Project]:
         if not head:
             raise UserError(f"{path.name} is empty.")
         if kind is Kind.PROJECT:
-            return (yield from read_project(stream, path.name))
+            return replace((yield from read_project(stream, path.name)), origin=path)
         if kind is Kind.CORPUS and not head.lstrip().startswith(b"{"):
             raise UserError(f"{path.name} is not a project (.bpex) or a tokenizer.json.")
         data = stream.read(MAX_TOKENIZER_BYTES + 1)

@@ -1,6 +1,7 @@
 """What the user has open, as one immutable value, and the job that trains a new one."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from bpe_explorer.core.alphabet import Alphabet, Units
 from bpe_explorer.core.errors import UserError
@@ -21,6 +22,7 @@ class Project:
     training: Training | None = None
     text: str = ""
     step: int = 0
+    origin: Path | None = None  # the project file it was read from
 
 
 def train_project(corpus: Corpus, settings: Settings, previous: Project | None = None) -> Job[Project]:

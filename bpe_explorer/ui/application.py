@@ -1,0 +1,41 @@
+"""Starts Qt and the window."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.state.preferences import Preferences
+
+
+def prepare(application: QApplication) -> None:
+    application.setApplicationName("BPE Explorer")
+    application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+    application.setStyle("Fusion")
+    # One repaint calls into Python hundreds of times, and each call may wait this long for a busy job.
+    sys.setswitchinterval(0.0002)
+    # A full collection would walk every object of Qt's bindings, with the window frozen meanwhile.
+    gc.freeze()
+
+
+def run_window(files: list[Path]) -> int:
+    application = QApplication(sys.argv[:1])
+    prepare(application)
+    folders = platformdirs.PlatformDirs("bpe-explorer", appauthor=False)
+    window = MainWindow(Preferences(folders.user_config_path, folders.user_state_path))
+    window.show()
+    window.files.start(files)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+    # Python handles a signal only while it is running.
+    heartbeat = QTimer(window, interval=300)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    return application.exec()

@@ -1,0 +1,59 @@
+"""The panels' places around the editor."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
+
+from bpe_explorer.ui.widgets.labels import ElidedLabel
+
+_AREA = Qt.DockWidgetArea
+
+
+class Dock(QDockWidget):
+    """Its title bar is a quiet heading, which may have controls beside it or in its place."""
+
+    def __init__(self, name: str, content: QWidget, *controls: QWidget, titled: bool = True) -> None:
+        super().__init__(name, objectName=name)
+        self.heading = ElidedLabel(heading=True)
+        self.heading.setText(name if titled else "")
+        bar = QWidget(minimumHeight=self.fontMetrics().height() + 14)
+        layout = QHBoxLayout(bar)
+        layout.setContentsMargins(8 if titled else 0, 0, 6, 2)
+        for control in controls:
+            layout.addWidget(control)
+        layout.insertWidget(0 if titled else len(controls), self.heading, 1)
+        self.setTitleBarWidget(bar)
+        self.setWidget(content)
+
+
+def padded(*widgets: QWidget, right: int = 0) -> QWidget:
+    """One above another, the last taking the room that is left."""
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, right, 0)
+    layout.setSpacing(4)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is widgets[-1]))
+    return holder
+
+
+def arrange(window: QMainWindow, corpus: Dock, why: Dock, merges: Dock, chart: Dock) -> None:
+    window.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
+    window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
+    for dock, area in (
+        (corpus, _AREA.LeftDockWidgetArea),
+        (why, _AREA.BottomDockWidgetArea),
+        (merges, _AREA.RightDockWidgetArea),
+        (chart, _AREA.RightDockWidgetArea),
+    ):
+        dock.setFloating(False)
+        window.addDockWidget(area, dock)
+        dock.show()
+    width, height = window.width(), window.height() - 90
+    window.resizeDocks(
+        [corpus, merges], [max(250, width * 20 // 100), width * 30 // 100], Qt.Orientation.Horizontal
+    )
+    window.resizeDocks(
+        [why, merges, chart],
+        [height * 52 // 100, height * 48 // 100, height * 52 // 100],
+        Qt.Orientation.Vertical,
+    )

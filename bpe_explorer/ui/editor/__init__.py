@@ -1,0 +1,1 @@
+"""The text that the user types, coloured by token."""

@@ -1,0 +1,114 @@
+"""The text as its tokens, each above its id. Only the rows in view are worked out."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted
+from bpe_explorer.ui.widgets.labels import as_tooltip, token_facts
+from bpe_explorer.ui.widgets.token_colours import colours_of
+
+_MARGIN = 12
+_GAP = 4
+
+
+class IdsView(QAbstractScrollArea):
+    offset_clicked = Signal(object)
+
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._text = text
+        self._firsts = np.zeros(0, np.intp)  # each token's first symbol
+        self.setAccessibleName("Token ids")
+        self.setProperty("card", True)
+        text.encoded.connect(self._refresh)
+        workspace.step_changed.connect(self._refresh)
+        workspace.selection_changed.connect(self.viewport().update)
+
+    def shown(self) -> list[tuple[QRectF, int, int]]:
+        """The box, first symbol and id of each token in view."""
+        columns, rows, width, height = self._grid()
+        start = self.verticalScrollBar().value() * columns
+        firsts = self._firsts[start : start + columns * (rows + 1) + 1]
+        if not self._text.encoding or not len(firsts):
+            return []
+        trace, step = self._text.encoding.trace, self._workspace.step
+        ids = trace.tokens_at(step, int(firsts[0]), trace.token_around(int(firsts[-1]), step)[1])[1]
+        return [
+            (
+                QRectF(
+                    _MARGIN + at % columns * width,
+                    _MARGIN + at // columns * height,
+                    width - _GAP,
+                    height - _GAP,
+                ),
+                first,
+                token,
+            )
+            for at, (first, token) in enumerate(zip(firsts.tolist(), ids.tolist(), strict=True))
+        ]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        encoding, shown, colours = self._text.encoding, self.shown(), theme.current()
+        if not encoding or not shown:
+            return
+        start = shown[0][1]
+        numbers = colours_of(encoding.trace, start, shown[-1][1] + 1)
+        with QPainter(self.viewport()) as painter:
+            painter.setFont(theme.token_font())
+            painter.setPen(colours.ink)
+            for box, first, token in shown:
+                chip = box.adjusted(0, 0, 0, -(box.height() // 2))
+                draw_box(painter, box, colours.chip)
+                draw_box(painter, chip, colours.tokens[numbers[first - start]])
+                draw_centred(painter, chip, label(encoding.tokenizer.token(token)))
+                draw_centred(painter, chip.translated(0, box.height() // 2), str(token))
+                if outline := self._workspace.highlights.outline(token, colours):
+                    draw_outline(painter, box, outline)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and (hit := self._hit(event.position()))
+            and self._text.current
+        ):
+            self._workspace.select(hit[1])
+            self.offset_clicked.emit(int(self._text.current.trace.starts[hit[0]]))
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        hit, encoding = self._hit(QPointF(event.pos())), self._text.encoding
+        tip = as_tooltip(*token_facts(encoding.tokenizer, hit[1])) if hit and encoding else ""
+        QToolTip.showText(event.globalPos(), tip, self)
+        return True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _hit(self, point: QPointF) -> tuple[int, int] | None:
+        return next(((first, token) for box, first, token in self.shown() if box.contains(point)), None)
+
+    def _grid(self) -> tuple[int, int, int, int]:
+        """Columns, whole rows, and a cell's width and height."""
+        _, width, line = fitted("n" * 11)
+        room, height = self.viewport().width() - 2 * _MARGIN + _GAP, 2 * round(line) + 8 + _GAP
+        columns = max(1, room // (width + 10))
+        return columns, max(1, (self.viewport().height() - _MARGIN) // height), room // columns, height
+
+    def _refresh(self) -> None:
+        encoding = self._text.encoding if self.isVisible() else None
+        self._firsts = np.flatnonzero(encoding.trace.closes > self._workspace.step if encoding else [])
+        columns, rows, _, _ = self._grid()
+        self.verticalScrollBar().setRange(0, max(0, -(-len(self._firsts) // columns) - rows))
+        self.verticalScrollBar().setPageStep(rows)
+        self.viewport().update()

@@ -1,0 +1,170 @@
+"""The middle of the window: the editor or its ids, with counts, and ways to copy and paste tokens."""
+
+import json
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QTextCursor
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHBoxLayout,
+    QStackedWidget,
+    QTabBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bpe_explorer.analysis.display import counted, label, parse_ids
+from bpe_explorer.core import utf8
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.editor.ids_view import IdsView
+from bpe_explorer.ui.editor.token_editor import TokenEditor
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
+
+
+class TextPanel(QWidget):
+    said = Signal(object)
+
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._text = text
+        self._clipboard_jobs = Channel(workspace.worker, Priority.TYPING)
+        self.editor = TokenEditor(workspace, text)
+        self.ids_view = IdsView(workspace, text)
+        self.tabs = QTabBar(drawBase=False)
+        self.caption = ElidedLabel(muted=True)
+        self.counts = ElidedLabel()
+        self.specials = QCheckBox("Special tokens", checked=True)
+        self.copy_ids = action(self, "Copy ids", lambda: self._copy(_as_ids), "Ctrl+Shift+C")
+        self.copy_tokens = action(self, "Copy tokens", lambda: self._copy(_as_tokens))
+        self.paste_ids = action(self, "Paste ids", self._paste_ids, "Ctrl+Shift+V")
+        self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
+        self._lay_out()
+        self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.editor.customContextMenuRequested.connect(self._show_menu)
+        self.editor.refused.connect(workspace.worker.failed)
+        self.ids_view.offset_clicked.connect(self.editor.place_cursor)
+        self.specials.toggled.connect(text.recognise_specials)
+        text.replacement_wanted.connect(self._replace)
+        for signal in (text.encoded, workspace.step_changed, workspace.project_changed):
+            signal.connect(self._describe)
+
+    def append_word(self, word: str) -> None:
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        apart = not self._text.text or self._text.text[-1].isspace() or word[0].isspace()
+        self.editor.insert(word if apart else f"\n{word}")
+
+    def _lay_out(self) -> None:
+        pages = QStackedWidget()
+        for title, page in (("Text", self.editor), ("Ids", self.ids_view)):
+            self.tabs.addTab(title)
+            pages.addWidget(page)
+        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.specials.setToolTip("Recognise special tokens in the text, or read them as ordinary characters")
+        self.specials.hide()
+        self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
+        self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
+        self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
+        header, footer, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        header.addWidget(self.tabs)
+        header.addWidget(self.specials)
+        header.addWidget(self.caption, 1)
+        footer.addWidget(self.counts, 1)
+        for each in self.token_actions:
+            button = QToolButton(autoRaise=True)
+            button.setDefaultAction(each)
+            footer.addWidget(button)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addLayout(header)
+        layout.addWidget(pages, 1)
+        layout.addLayout(footer)
+
+    def _replace(self, text: str) -> None:
+        """The cursor is left in the longest of the first few words, so that there is something to explain."""
+        self.editor.replace_all(text)
+        self.editor.moveCursor(QTextCursor.MoveOperation.Start)
+        opening = self._text.data[:40]
+        self.editor.place_cursor(opening.find(max(opening.split()[:3], key=len, default=b"")))
+
+    def _describe(self) -> None:
+        project, step = self._workspace.project, self._workspace.step
+        if not project:
+            return
+        self.specials.setVisible(bool(project.tokenizer.alphabet.specials))
+        self.caption.setText(_merge_caption(project.tokenizer, step))
+        if encoding := self._text.current:
+            tokens, size = int(encoding.trace.token_counts(step)), len(self._text.data)
+            parts = [
+                counted(tokens, "token"),
+                counted(len(self._text.text), "character"),
+                counted(size, "byte"),
+            ]
+            self.counts.setText(
+                " · ".join(parts + [f"{size / max(1, tokens):.2f} bytes/token"] * (tokens > 0))
+            )
+        elif not self._text.encoding:
+            self.counts.setText("")
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu = self.editor.createStandardContextMenu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addSeparator()
+        menu.addActions(self.token_actions)
+        menu.popup(self.editor.viewport().mapToGlobal(point))
+
+    def _copy(self, spell: Callable[[Tokenizer, list[int]], str]) -> None:
+        """The tokens that the selection touches, as they are in the whole text."""
+        project, cursor, data = self._workspace.project, self.editor.textCursor(), self._text.data
+        step, specials = self._workspace.step, self._text.recognises_specials
+        low, high = map(self.editor.offset_of, (cursor.selectionStart(), cursor.selectionEnd()))
+
+        def spelled(tokenizer: Tokenizer) -> Job[tuple[int, str]]:
+            ids, starts, ends = (yield from tokenizer.trace(data, specials)).spans_at(step)
+            if low < high:
+                ids = ids[(ends > low) & ((starts < high) | (ends == high))]
+            return len(ids), spell(tokenizer, ids.tolist())
+
+        def copied(result: tuple[int, str]) -> None:
+            QGuiApplication.clipboard().setText(result[1])
+            self.said.emit(f"Copied {counted(result[0], 'token')}.")
+
+        if project:
+            self._clipboard_jobs.submit(spelled(project.tokenizer), copied)
+
+    def _paste_ids(self) -> None:
+        if project := self._workspace.project:
+            job = at_once(_decoded, project.tokenizer, QGuiApplication.clipboard().text())
+            self._clipboard_jobs.submit(job, self.editor.insert)
+
+
+def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
+    if not step:
+        return f"Step 0: the alphabet of {counted(len(tokenizer.alphabet), 'token')}, with nothing merged"
+    tokens = (*tokenizer.merges[step - 1], tokenizer.id_made_at(step))
+    left, right, made = (isolated(label(tokenizer.token(token), 16)) for token in tokens)
+    return f"Step {step:,} joins  {left} + {right}  →  {made}"
+
+
+def _as_ids(tokenizer: Tokenizer, ids: list[int]) -> str:
+    return " ".join(map(str, ids))
+
+
+def _as_tokens(tokenizer: Tokenizer, ids: list[int]) -> str:
+    texts = {token: tokenizer.token(token).text for token in set(ids)}
+    return json.dumps([texts[token] for token in ids], ensure_ascii=False)
+
+
+def _decoded(tokenizer: Tokenizer, listed: str) -> str:
+    if not (ids := parse_ids(listed)):
+        raise UserError("The clipboard holds no ids. Copy some first, such as 72 101 108.")
+    return utf8.to_text(tokenizer.decode(ids))

@@ -1,0 +1,85 @@
+"""The editor, coloured by token."""
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QTextOption
+from PySide6.QtWidgets import QToolTip
+
+from bpe_explorer.analysis.display import visible
+from bpe_explorer.core import utf8
+from bpe_explorer.ui.editor.geometry import slots_of, visible_cells
+from bpe_explorer.ui.editor.token_layer import TokenLayer
+from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.labels import as_tooltip, isolated, token_facts
+
+
+class TokenEditor(TrueTextEdit):
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._text = text
+        self._layer: TokenLayer | None = None
+        self._laid_out_for: object = None
+        self.setAccessibleName("Your text")
+        self.setProperty("card", True)
+        self.setPlaceholderText("Type or paste any text, and watch it split into tokens.")
+        self.setFont(theme.token_font(4))
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.document().setDocumentMargin(14)
+        self.document().clearUndoRedoStacks()
+        self.true_text_changed.connect(lambda: text.set_text(self.true_text()))
+        self.cursorPositionChanged.connect(
+            lambda: text.set_cursor(self.offset_of(self.textCursor().position()))
+        )
+        for signal in (text.encoded, workspace.step_changed, workspace.selection_changed):
+            signal.connect(self.viewport().update)
+
+    def layer(self) -> TokenLayer | None:
+        """Between a key and its trace the last layer stays up, so that the colours do not flicker."""
+        encoding = self._text.current
+        view = (encoding, self.verticalScrollBar().value(), self.viewport().size(), self.font())
+        composing = bool(self.textCursor().block().layout().preeditAreaText())
+        if self._text.encoding is None or composing:
+            self._layer = self._laid_out_for = None
+        elif encoding and view != self._laid_out_for:
+            cells = visible_cells(self)
+            self._layer, self._laid_out_for = (
+                TokenLayer(encoding, cells, slots_of(cells, encoding.trace)),
+                view,
+            )
+        return self._layer
+
+    def tooltip_at(self, point: QPointF) -> str:
+        layer = self.layer()
+        if not layer or not (hit := layer.hit(point)):
+            return ""
+        (symbol, cell), trace = hit, layer.encoding.trace
+        first, stop = trace.token_around(symbol, self._workspace.step)
+        lines = token_facts(layer.encoding.tokenizer, trace.id_of(first, stop))
+        held = min(cell.end, trace.ends[stop - 1]) - max(cell.start, trace.starts[first])
+        if 0 < held < cell.end - cell.start:
+            whole = isolated(visible(utf8.to_bytes(cell.text), 12))
+            lines.append(f"holds {held} of the {cell.end - cell.start} bytes of {whole}")
+        return as_tooltip(*lines)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if layer := self.layer():
+            with QPainter(self.viewport()) as painter:
+                layer.paint(painter, self._workspace.step, self._workspace.highlights, theme.current())
+        super().paintEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        QToolTip.showText(event.globalPos(), self.tooltip_at(QPointF(event.pos())), self)
+        return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.button() != Qt.MouseButton.LeftButton or not (layer := self.layer()):
+            return
+        hit = layer.hit(event.position())
+        self._workspace.select(hit and layer.encoding.token_at(hit[0], self._workspace.step))

@@ -1,0 +1,164 @@
+"""Puts the panels together. It holds no state of its own but the layout."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QMainWindow, QStackedWidget, QTabBar
+
+from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.ui import menus
+from bpe_explorer.ui.docks import Dock, arrange, padded
+from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.ui.file_actions import FileActions
+from bpe_explorer.ui.panels.chart import Chart
+from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
+from bpe_explorer.ui.panels.merge_table import MergeTable
+from bpe_explorer.ui.panels.next_pairs import NextPairs
+from bpe_explorer.ui.panels.settings_form import SettingsForm
+from bpe_explorer.ui.panels.step_bar import StepBar
+from bpe_explorer.ui.panels.why_panel import WhyPanel
+from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Worker
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.banner import Banner
+from bpe_explorer.ui.widgets.labels import plain_label
+
+_STATUS_MILLISECONDS = 8000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__(acceptDrops=True, windowTitle="BPE Explorer")
+        self._preferences = preferences
+        theme.apply(preferences.get("theme", "System"))
+        self.workspace = workspace = Workspace(Worker(self))
+        self.text = text = UserText(workspace)
+        facts = CorpusFacts(workspace)
+        self.banner = Banner()
+        self.steps = StepBar(workspace, text)
+        self.text_panel = TextPanel(workspace, text)
+        self.corpus = CorpusPanel(workspace, SettingsForm(), WordList(workspace, facts))
+        self.merges = MergeTable(workspace)
+        self.next_pairs = NextPairs(workspace, facts)
+        self.why = WhyPanel(workspace, text, facts)
+        self.chart = Chart(workspace, text)
+        self.merge_tabs = QTabBar(drawBase=False)
+        self.log_scale = QCheckBox("Log scale", checked=True)
+        self.files = FileActions(self, workspace, text, self.corpus.form, preferences)
+        self._docks = self._make_docks()
+        self._connect()
+        self._make_menus()
+        self._restore_layout()
+        self.text_panel.editor.setFocus()
+
+    def choose_theme(self, choice: str) -> None:
+        self._preferences.set("theme", choice)
+        theme.apply(choice)
+        self.why.show_step()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        dropped = event.mimeData()
+        if paths := [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]:
+            self.files.open_paths(paths)
+        elif dropped.hasUrls():
+            self.banner.show_error("That is a link, not a file. Download it first, then drop the file.")
+        else:
+            self.files.open_text(dropped.text())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace.worker.isRunning():
+            self._preferences.set("geometry", self.saveGeometry())
+            self._preferences.set("layout", self.saveState())
+            self._preferences.set("log_scale", self.log_scale.isChecked())
+            self.workspace.worker.close(keep=self.files.finish())
+            self._preferences.flush()
+        event.accept()
+
+    def _make_docks(self) -> list[Dock]:
+        pages = QStackedWidget()
+        for title, page in (("Merges", self.merges), ("Next pairs", self.next_pairs)):
+            self.merge_tabs.addTab(title)
+            pages.addWidget(page)
+        self.merge_tabs.currentChanged.connect(pages.setCurrentIndex)
+        self.addToolBar(self.steps)
+        self.setCentralWidget(padded(self.banner, self.text_panel))
+        why = Dock("Why", self.why)
+        self.why.title_changed.connect(why.heading.setText)
+        return [
+            Dock("Corpus", self.corpus),
+            why,
+            Dock("Merges", padded(pages, right=8), self.merge_tabs, titled=False),
+            Dock("Chart", padded(self.chart, right=8), self.log_scale),
+        ]
+
+    def _connect(self) -> None:
+        self.corpus.offer_sources(self.files.open, self.files.paste, self.files.samples)
+        self.corpus.words.word_chosen.connect(self.text_panel.append_word)
+        self.log_scale.toggled.connect(self.chart.set_logarithmic)
+        self.workspace.worker.failed.connect(self.banner.show_error)
+        self.workspace.load_started.connect(self.banner.hide)
+        self.files.noted.connect(self.banner.show_note)
+        self.files.title_changed.connect(self._show_title)
+        for signal in (self.files.said, self.text_panel.said):
+            signal.connect(self._say)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.statusBar().setSizeGripEnabled(False)
+        if not COMPILED:
+            slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
+            self.statusBar().addPermanentWidget(plain_label(slow, muted=True))
+
+    def _make_menus(self) -> None:
+        files, steps, bar = self.files, self.steps, self.menuBar()
+        sources = [files.open, files.open_counts, files.recent, files.paste, files.samples]
+        quit_ = action(self, "&Quit", self.close, "Ctrl+Q")
+        menus.add_menu(bar, "&File", [*sources, None, files.save, files.save_as, files.export, None, quit_])
+        find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)
+        editing = menus.editing_actions(self, self.text_panel.editor)
+        menus.add_menu(bar, "&Edit", [*editing, None, *self.text_panel.token_actions, None, find])
+        themes = menus.theme_menu(self, self._preferences.get("theme", "System"), self.choose_theme)
+        reset = action(self, "&Reset Layout", lambda: arrange(self, *self._docks))
+        menus.add_menu(
+            bar, "&View", [*(dock.toggleViewAction() for dock in self._docks), reset, None, themes]
+        )
+        menus.add_menu(bar, "&Tokenizer", [self.corpus.train, self.corpus.cancel])
+        moves = [steps.first, steps.back, steps.forward, steps.last, steps.type_step]
+        menus.add_menu(
+            bar, "&Step", [steps.play, None, *moves, None, steps.next_change, steps.previous_change]
+        )
+        menus.add_menu(bar, "&Help", menus.help_actions(self))
+
+    def _restore_layout(self) -> None:
+        self.resize(1280, 720)
+        self.restoreGeometry(self._preferences.get("geometry", QByteArray()))
+        arrange(self, *self._docks)
+        self.restoreState(self._preferences.get("layout", QByteArray()))
+        self.log_scale.setChecked(self._preferences.get("log_scale", True))
+
+    def _follow_system_theme(self) -> None:
+        self.choose_theme(self._preferences.get("theme", "System"))
+
+    def _find_merge(self) -> None:
+        self._docks[2].show()
+        self.merge_tabs.setCurrentIndex(0)
+        self.merges.focus_search()
+
+    def _say(self, message: str) -> None:
+        self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
+
+    def _show_title(self) -> None:
+        if project := self.workspace.project:
+            name = self.files.path.name if self.files.path else project.name
+            self.setWindowTitle(f"{name}{'*' * self.files.modified} – BPE Explorer")

@@ -1,0 +1,98 @@
+"""The corpus, the settings, and the button that trains."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QPushButton, QVBoxLayout, QWidget
+
+from bpe_explorer.analysis.display import byte_size, counted
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.ui.panels.settings_form import SettingsForm
+from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, plain_label
+
+
+class CorpusPanel(QWidget):
+    def __init__(self, workspace: Workspace, form: SettingsForm, words: WordList) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.form = form
+        self.words = words
+        self.name = ElidedLabel(heading=True)
+        self.size_line = ElidedLabel(muted=True)
+        self.train = action(self, "Train", self._train, "Ctrl+T")
+        self.cancel = action(self, "Cancel", workspace.cancel, "Esc")
+        self.train_button = QPushButton("Train")
+        self.status = plain_label(muted=True, wraps=True)
+        self._progress = QProgressBar(textVisible=False, maximum=1000)
+        self._sources = QHBoxLayout()
+        self._lay_out()
+        self.train_button.clicked.connect(
+            lambda: (self.cancel if workspace.progress else self.train).trigger()
+        )
+        workspace.project_changed.connect(self._show_corpus)
+        workspace.progress_changed.connect(self._show_progress)
+        self._show_progress()
+
+    def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu) -> None:
+        for title, source in (("Open…", open_files), ("Paste", paste)):
+            button = QPushButton(title, toolTip=source.toolTip(), minimumWidth=50)
+            button.clicked.connect(source.trigger)
+            self._sources.addWidget(button)
+        button = QPushButton("Samples", minimumWidth=80)
+        button.setMenu(samples)
+        self._sources.addWidget(button)
+
+    def _lay_out(self) -> None:
+        self.train_button.setProperty("primary", True)
+        # It keeps its room when hidden, so that training does not move the word list.
+        policy = self._progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._progress.setSizePolicy(policy)
+        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 0, 2, 0)
+        layout.setSpacing(4)
+        layout.addLayout(self._sources)
+        layout.addSpacing(2)
+        for widget in (self.name, self.size_line, self.form, self.train_button, self._progress, self.status):
+            layout.addWidget(widget)
+        layout.addWidget(self.words, 1)
+
+    def _train(self) -> None:
+        try:
+            self._workspace.train(self.form.settings())
+        except UserError as error:
+            self._workspace.worker.failed.emit(str(error))
+
+    def _show_corpus(self) -> None:
+        project = self._workspace.project
+        assert project
+        self.name.setText(project.name)
+        if project.corpus and project.training:
+            pieces = project.training.pieces
+            self.name.setText(f"{project.name} · {byte_size(project.corpus.size)}")
+            self.name.setToolTip(
+                as_tooltip(project.name, *map(str, project.corpus.paths[:10]), *project.corpus.notes)
+            )
+            self.size_line.setText(f"{counted(pieces.total, 'piece')}, {len(pieces.counts):,} distinct")
+        else:
+            self.size_line.setText("A tokenizer without its corpus")
+
+    def _show_progress(self) -> None:
+        progress, project = self._workspace.progress, self._workspace.project
+        self.train.setEnabled(not progress and bool(project and project.corpus))
+        self.cancel.setEnabled(bool(progress))
+        self.train_button.setText("Cancel" if progress else "Train")
+        self.train_button.setToolTip((self.cancel if progress else self.train).toolTip())
+        self.train_button.setEnabled(self.train.isEnabled() or self.cancel.isEnabled())
+        self._progress.setVisible(bool(progress))
+        if progress:
+            self._progress.setValue(round(progress.fraction * self._progress.maximum()))
+            self.status.setText(f"{progress.activity}… {progress.fraction:.0%}")
+        elif project and project.training:
+            self.status.setText(project.training.outcome)
+        else:
+            self.status.setText("Open or drop a text file to train on.")

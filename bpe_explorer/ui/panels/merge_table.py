@@ -1,0 +1,113 @@
+"""Every merge, in order. The current row is the step."""
+
+
+import numpy as np
+from PySide6.QtCore import QModelIndex
+
+from bpe_explorer.analysis.search import find_merges
+from bpe_explorer.core.job import at_once
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.chip_table import Cell, Chips, ChipTable, Column
+from bpe_explorer.ui.widgets.searchable_table import SearchableTable
+
+_COLUMNS = (
+    Column("Step", "The order in which the merges were learned, and in which they fire"),
+    Column("Pair", "The two tokens that are joined", stretches=True),
+    Column("Token", "The new token", stretches=True),
+    Column("Id", "The new token's id"),
+    Column("Count", "How often the pair occurred in the corpus when it was chosen"),
+    Column("Tie", "= marks a merge that had the same count as another pair, and won by the tie rule"),
+)
+
+
+class MergeTable(SearchableTable):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(ChipTable("Merges", _COLUMNS, self._cells), "Search by text, id or #step")
+        self._workspace = workspace
+        self._channel = Channel(workspace.worker, Priority.TYPING)
+        self._steps: Ints = np.zeros(0, np.int64)  # of each row
+        self._following = False  # the table is being moved to the step, not the step to the table
+        self.table.is_dimmed = lambda row: bool(self._steps[row] > workspace.step)
+        self.search.textChanged.connect(self._find)
+        self.search.returnPressed.connect(lambda: self._go(self.table.rows.index(0, 0)))
+        self.table.selectionModel().currentRowChanged.connect(self._go)
+        self.table.pressed.connect(self._go)
+        workspace.project_changed.connect(self._take_merges)
+        workspace.step_changed.connect(self._follow_step)
+        workspace.selection_changed.connect(self._follow_selection)
+
+    def _take_merges(self) -> None:
+        project = self._workspace.project
+        assert project
+        self.table.tokenizer = project.tokenizer
+        best = int(project.training.counts[:1].sum()) if project.training else 0
+        for column, widest in {
+            0: project.tokenizer.last_step,
+            3: project.tokenizer.size,
+            4: best,
+            5: 0,
+        }.items():
+            self.table.fit_column(column, f"{widest:,}")
+        self._show(self._steps[self._steps <= project.tokenizer.last_step] if self.search.text() else None)
+        if self.search.text():
+            self._find()
+
+    def _find(self) -> None:
+        self._channel.cancel()
+        if not self.search.text():
+            self._show(None)
+        elif project := self._workspace.project:
+            self._channel.submit(at_once(find_merges, project.tokenizer, self.search.text()), self._show)
+
+    def _show(self, found: Ints | None) -> None:
+        self._steps = np.arange(1, self._workspace.last_step + 1) if found is None else found
+        self.table.show_rows(
+            len(self._steps), "There are no merges." if found is None else "No merge matches that."
+        )
+        self._follow_step()
+        if found is not None:
+            self.table.scrollToTop()
+
+    def _cells(self, row: int) -> list[Cell]:
+        project, step = self._workspace.project, int(self._steps[row])
+        assert project
+        tokenizer, training = project.tokenizer, project.training
+        return [
+            f"{step:,}",
+            Chips.of(tokenizer, tokenizer.merges[step - 1].tolist(), "+"),
+            Chips.of(tokenizer, [tokenizer.id_made_at(step)]),
+            str(tokenizer.id_made_at(step)),
+            f"{training.counts[step - 1]:,}" if training else "",
+            "=" if training and training.tied[step - 1] else "",
+        ]
+
+    def _index_of(self, step: int) -> QModelIndex:
+        rows = np.flatnonzero(self._steps == step)
+        return self.table.rows.index(int(rows[0]), 0) if len(rows) else QModelIndex()
+
+    def _go(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            self._workspace.go_to_merge(int(self._steps[index.row()]))
+
+    def _follow_step(self) -> None:
+        index = self._index_of(self._workspace.step)
+        if index.row() != self.table.currentIndex().row() or not self.table.underMouse():
+            self._following = True
+            self.table.setCurrentIndex(index)
+            self._following = False
+            self.table.scrollTo(
+                index if self._workspace.step else self._index_of(1), ChipTable.ScrollHint.PositionAtCenter
+            )
+        self._light()
+
+    def _follow_selection(self) -> None:
+        project, selected = self._workspace.project, self._workspace.selected
+        if project and selected is not None:
+            self.table.scrollTo(self._index_of(project.tokenizer.step_that_made(selected)))
+        self._light()
+
+    def _light(self) -> None:
+        self.table.highlights = self._workspace.highlights
+        self.table.viewport().update()

@@ -1,0 +1,86 @@
+"""The pairs that are in the running for the next merge."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.chip_table import Bar, Cell, Chips, ChipTable, Column
+from bpe_explorer.ui.widgets.labels import ElidedLabel
+
+_COLUMNS = (
+    Column("Pair", "Two tokens that stand side by side in the corpus at this step", stretches=True),
+    Column("Count", "How often they do", stretches=True),
+)
+_MOST = 30
+
+
+class NextPairs(QWidget):
+    def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._facts = facts
+        self._channel = Channel(workspace.worker, Priority.IDLE)
+        self._candidates: list[Candidate] = []
+        self._counted_at: int | None = None
+        self.caption = ElidedLabel(muted=True)
+        self.table = ChipTable("Next pairs", _COLUMNS, self._cells)
+        self.table.is_dimmed = lambda row: self._counted_at != workspace.step
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 2, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.caption)
+        layout.addWidget(self.table)
+        self.table.token_clicked.connect(workspace.select)
+        workspace.project_changed.connect(self._forget)
+        for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
+            signal.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _forget(self) -> None:
+        project = self._workspace.project
+        assert project
+        self._channel.cancel()
+        self._candidates, self._counted_at = [], None
+        self.table.tokenizer = project.tokenizer
+        self.caption.setText("")
+        self.table.show_rows(
+            0, "Counting pairs…" if project.training else "There is no corpus to count pairs in."
+        )
+
+    def _refresh(self) -> None:
+        replay, step = self._facts.replay, self._workspace.step
+        if not self.isVisible():
+            return
+        # A count in progress is let finish, or a moving slider would never see one.
+        if replay and step != self._counted_at and not self._channel.busy:
+            self._channel.submit(
+                replay.next_pairs(step, _MOST), lambda found: self._show(replay, step, found)
+            )
+        self.table.highlights = self._workspace.highlights
+        self.table.viewport().update()
+
+    def _show(self, replay: CorpusReplay, step: int, found: list[Candidate]) -> None:
+        self._candidates, self._counted_at = found, step
+        if step == replay.training.tokenizer.last_step:
+            self.caption.setText(f"The best pairs left when training stopped, at step {step:,}")
+        elif len(found) > 1 and found[0].count == found[1].count:
+            self.caption.setText(
+                f"A tie for step {step + 1:,}: the {replay.training.settings.ties} rule picks the top pair"
+            )
+        else:
+            self.caption.setText(f"The most frequent pair will be merged at step {step + 1:,}")
+        self.table.show_rows(len(found), "No pairs are left: every piece is one token.")
+        self._refresh()
+
+    def _cells(self, row: int) -> list[Cell]:
+        assert self.table.tokenizer
+        candidate = self._candidates[row]
+        return [
+            Chips.of(self.table.tokenizer, [candidate.left, candidate.right], "+"),
+            Bar(f"{candidate.count:,}", candidate.count / self._candidates[0].count),
+        ]

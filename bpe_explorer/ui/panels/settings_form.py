@@ -1,0 +1,117 @@
+"""The training settings: preset and vocabulary size, and the rest under Advanced."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QPlainTextEdit,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
+
+from bpe_explorer.core.patterns import ALTERNATIVES
+from bpe_explorer.core.settings import PRESETS, Settings, Ties
+from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.ui.widgets.labels import ElidedLabel
+
+_TIE_RULES = {
+    Ties.LOWEST_ID: "The pair with the lowest ids wins, as in Hugging Face's trainer",
+    Ties.FIRST_SEEN: "The pair that comes first in the corpus wins",
+    Ties.LEXICOGRAPHIC: "The pair that sorts last wins, as in subword-nmt",
+}
+
+
+class SettingsForm(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.preset = QComboBox()
+        self.vocabulary_size = QSpinBox(
+            minimum=1, maximum=MAX_VOCABULARY_SIZE, singleStep=256, suffix=" tokens"
+        )
+        self.advanced = QToolButton(text="Advanced", checkable=True, autoRaise=True)
+        self.pattern = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.ties = QComboBox()
+        self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1)
+        self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
+        self._summary = ElidedLabel(muted=True)
+        self._layout = QFormLayout(self)
+        self._shown = Settings.of()
+        self._lay_out()
+        self.preset.currentTextChanged.connect(self._take_preset)
+        self.advanced.toggled.connect(self._show_advanced)
+        self._show_advanced(False)
+        self.show_settings(self._shown)
+
+    def settings(self) -> Settings:
+        # What the fields cannot spell, such as a special token with a line break, stays until they are edited.
+        shown, typed = self._shown, self.specials.toPlainText()
+        specials = (
+            shown.specials
+            if typed == "\n".join(shown.specials)
+            else filter(None, map(str.strip, typed.split("\n")))
+        )
+        at_most = self.min_count.value() == self.min_count.maximum()
+        return Settings.of(
+            self.preset.currentText(),
+            self.pattern.currentText(),
+            self.ties.currentText(),
+            vocabulary_size=self.vocabulary_size.value(),
+            min_count=max(shown.min_count * at_most, self.min_count.value()),
+            specials=tuple(dict.fromkeys(specials)),
+        )
+
+    def show_settings(self, settings: Settings, alphabet_size: int = 0) -> None:
+        self._shown = settings
+        self.preset.setCurrentText(settings.preset)
+        self._take_preset(settings.preset)
+        self.pattern.setCurrentText(settings.pattern)
+        self.ties.setCurrentText(settings.ties)
+        by_size = settings.merges is None
+        self.vocabulary_size.setValue(
+            settings.vocabulary_size if by_size else alphabet_size + (settings.merges or 0)
+        )
+        self.min_count.setValue(min(settings.min_count, self.min_count.maximum()))
+        self.specials.setPlainText("\n".join(settings.specials))
+
+    def _lay_out(self) -> None:
+        for box, tips in (
+            (self.preset, {name: each.summary for name, each in PRESETS.items()}),
+            (self.ties, _TIE_RULES),
+        ):
+            for row, (name, tip) in enumerate(tips.items()):
+                box.addItem(str(name))
+                box.setItemData(row, tip, Qt.ItemDataRole.ToolTipRole)
+        self.pattern.addItems(list(ALTERNATIVES))
+        self.pattern.setCompleter(None)  # type: ignore[arg-type]
+        self.pattern.setToolTip(
+            "How text is cut into pieces before merging: a name, or any regular expression"
+        )
+        self.vocabulary_size.setGroupSeparatorShown(True)
+        self.vocabulary_size.setToolTip("The alphabet, the special tokens, and one token for each merge")
+        self.min_count.setToolTip("Training stops when no pair occurs this often")
+        self.specials.setToolTip("Tokens such as <|endoftext|> that are kept whole and never learned")
+        self.specials.setFixedHeight(self.fontMetrics().height() * 2 + 14)
+        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.advanced.setIconSize(self.advanced.iconSize() * 0.6)
+        layout = self._layout
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(4)
+        layout.addRow("Preset", self.preset)
+        layout.addRow(self._summary)
+        layout.addRow("Vocabulary", self.vocabulary_size)
+        layout.addRow(self.advanced)
+        layout.addRow("Pattern", self.pattern)
+        layout.addRow("Ties", self.ties)
+        layout.addRow("Min. count", self.min_count)
+        layout.addRow("Specials", self.specials)
+
+    def _take_preset(self, name: str) -> None:
+        self._summary.setText(PRESETS[name].summary)
+        self.pattern.setCurrentText(PRESETS[name].pattern)
+        self.ties.setCurrentText(PRESETS[name].ties)
+
+    def _show_advanced(self, shown: bool) -> None:
+        self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
+        for field in (self.pattern, self.ties, self.min_count, self.specials):
+            self._layout.setRowVisible(field, shown)

@@ -1,0 +1,154 @@
+"""The toolbar that moves through the steps."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton
+
+from bpe_explorer.core.trace import Trace
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.icons import icon
+from bpe_explorer.ui.widgets.labels import plain_label
+from bpe_explorer.ui.widgets.step_slider import StepSlider
+
+_CHANGES_ONLY = 0
+_SPEEDS = {"1 step/s": 1, "5 steps/s": 5, "20 steps/s": 20, "100 steps/s": 100, "1,000 steps/s": 1000}
+_CHANGE_MILLISECONDS = 600
+_FRAME_MILLISECONDS = 33
+
+
+class StepBar(QToolBar):
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
+        super().__init__("Steps", movable=False, iconSize=QSize(18, 18))
+        self._workspace = workspace
+        self._text = text
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        go = workspace.set_step
+        self.first = action(self, "First Step", lambda: go(0), "Alt+Home")
+        self.back = action(self, "Step Back", lambda: go(workspace.step - 1), "Alt+Left", "Ctrl+[")
+        self.play = action(self, "Play", self._toggle_play, "Ctrl+P")
+        self.forward = action(self, "Step Forward", lambda: go(workspace.step + 1), "Alt+Right", "Ctrl+]")
+        self.last = action(self, "Last Step", lambda: go(workspace.last_step), "Alt+End")
+        self.next_change = action(
+            self, "Next Merge That Changes My Text", lambda: self._go_to_change(Trace.next_change), "Alt+Down"
+        )
+        self.previous_change = action(
+            self,
+            "Previous Merge That Changes My Text",
+            lambda: self._go_to_change(Trace.previous_change),
+            "Alt+Up",
+        )
+        self.type_step = action(self, "Go to Step…", self._focus_step_box, "Ctrl+G")
+        self.speed = QComboBox(toolTip="How fast Play goes", accessibleName="Speed")
+        self.slider = StepSlider()
+        self.step_box = QSpinBox(keyboardTracking=False, accessibleName="Step number", minimumWidth=84)
+        self._total = plain_label(muted=True)
+        self._lay_out()
+        self.slider.valueChanged.connect(go)
+        self.step_box.valueChanged.connect(go)
+        self.speed.currentIndexChanged.connect(lambda: self._set_playing(self.playing))
+        self._timer.timeout.connect(self._advance)
+        workspace.project_changed.connect(lambda: self._set_playing(False))
+        for signal in (workspace.project_changed, workspace.step_changed, text.encoded):
+            signal.connect(self._show_step)
+        self._show_step()
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.actions():
+            self._draw_icons()
+
+    def _lay_out(self) -> None:
+        self.setObjectName("steps")
+        self.toggleViewAction().setVisible(False)
+        for title, speed in {**_SPEEDS, "Changes only": _CHANGES_ONLY}.items():
+            self.speed.addItem(title, speed)
+        self.speed.setCurrentIndex(1)
+        self.step_box.setGroupSeparatorShown(True)
+        self.step_box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.step_box.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
+        self.next_change.setIconText("Next change")
+        self.addActions([self.first, self.back, self.play, self.forward, self.last])
+        self.addWidget(self.speed)
+        self.addAction(self.next_change)
+        for each in self.actions():
+            if isinstance(button := self.widgetForAction(each), QToolButton):
+                button.setAutoRepeat(each in (self.back, self.forward))
+                if each is self.next_change:
+                    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for widget in (self.slider, plain_label(" Step "), self.step_box, self._total):
+            self.addWidget(widget)
+        self._draw_icons()
+
+    def _draw_icons(self) -> None:
+        names = ("first", "back", "pause" if self.playing else "play", "forward", "last", "change")
+        shown = (self.first, self.back, self.play, self.forward, self.last, self.next_change)
+        for each, name in zip(shown, names, strict=True):
+            each.setIcon(icon(name))
+
+    def _show_step(self) -> None:
+        step, last = self._workspace.step, self._workspace.last_step
+        for handle in (self.slider, self.step_box):
+            with QSignalBlocker(handle):
+                handle.setMaximum(last)
+                if handle.value() != step:  # or a step half typed would be wiped
+                    handle.setValue(step)
+        self._total.setText(f" of {last:,} ")
+        for each, enabled in (
+            (self.first, step > 0),
+            (self.back, step > 0),
+            (self.play, last > 0),
+            (self.forward, step < last),
+            (self.last, step < last),
+            (self.next_change, self._change(Trace.next_change) is not None),
+            (self.previous_change, self._change(Trace.previous_change) is not None),
+        ):
+            each.setEnabled(enabled)
+
+    def _change(self, find: Callable[[Trace, int], int | None]) -> int | None:
+        return find(self._text.encoding.trace, self._workspace.step) if self._text.encoding else None
+
+    def _go_to_change(self, find: Callable[[Trace, int], int | None]) -> None:
+        if (step := self._change(find)) is not None:
+            self._workspace.set_step(step)
+
+    def _focus_step_box(self) -> None:
+        self.step_box.setFocus()
+        self.step_box.selectAll()
+
+    def _toggle_play(self) -> None:
+        if not self.playing and self._next_in_play() is None:
+            self._workspace.set_step(0)
+        self._set_playing(not self.playing)
+
+    def _set_playing(self, playing: bool) -> None:
+        was_playing, speed = self.playing, self.speed.currentData()
+        if playing:
+            self._timer.start(max(_FRAME_MILLISECONDS, 1000 // speed) if speed else _CHANGE_MILLISECONDS)
+        else:
+            self._timer.stop()
+        if playing != was_playing:
+            self.play.setText("Pause" if playing else "Play")
+            self._draw_icons()
+
+    def _next_in_play(self) -> int | None:
+        step, speed = self._workspace.step, self.speed.currentData()
+        if speed == _CHANGES_ONLY:
+            return self._change(Trace.next_change)
+        return (
+            step + max(1, round(speed * _FRAME_MILLISECONDS / 1000))
+            if step < self._workspace.last_step
+            else None
+        )
+
+    def _advance(self) -> None:
+        if (step := self._next_in_play()) is not None:
+            self._workspace.set_step(step)
+        if self._next_in_play() is None:
+            self._set_playing(False)

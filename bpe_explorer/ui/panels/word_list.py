@@ -1,0 +1,90 @@
+"""The corpus's pieces by frequency, each split as at the current step."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+
+from bpe_explorer.analysis.display import visible
+from bpe_explorer.analysis.search import find_words
+from bpe_explorer.core import utf8
+from bpe_explorer.core.job import at_once
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.chip_table import Cell, Chips, ChipTable, Column, Plain
+from bpe_explorer.ui.widgets.searchable_table import SearchableTable
+
+_COLUMNS = (
+    Column(
+        "Word",
+        "A piece that the pre-tokenizer cut, in its tokens. Double-click to add it to your text.",
+        True,
+    ),
+    Column("Count", "How often it occurs in the corpus"),
+)
+_MOST_CHIPS = 24
+_MOST_ROWS = 1_000_000
+_LONGEST_WORD = 2000
+
+
+class WordList(SearchableTable):
+    word_chosen = Signal(object)
+
+    def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
+        super().__init__(ChipTable("Words of the corpus", _COLUMNS, self._cells), "Search words")
+        self._workspace = workspace
+        self._facts = facts
+        self._channel = Channel(workspace.worker, Priority.TYPING)
+        self._counted: PieceCounts | None = None
+        self._found: Ints = np.zeros(0, np.int64)
+        self.search.textChanged.connect(self._find)
+        self.table.token_clicked.connect(workspace.select)
+        self.table.activated.connect(lambda index: self._choose(index.row()))
+        workspace.project_changed.connect(self._take_corpus)
+        for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
+            signal.connect(self._refresh)
+
+    def _take_corpus(self) -> None:
+        project = self._workspace.project
+        counted = project.training.pieces if project and project.training else None
+        if counted is not self._counted:
+            self._counted, self._found = counted, self._found[:0]
+            self._channel.cancel()
+            self._find()
+        self._refresh()
+
+    def _find(self) -> None:
+        if self._counted:
+            self._channel.submit(at_once(find_words, self._counted, self.search.text()), self._show)
+
+    def _show(self, found: Ints) -> None:
+        self._found = found[:_MOST_ROWS]
+        if self._counted and len(found):
+            self.table.fit_column(1, f"{self._counted.counts[found[0]]:,}")
+        self._refresh()
+        self.table.scrollToTop()
+
+    def _refresh(self) -> None:
+        project = self._workspace.project
+        self.table.tokenizer = project.tokenizer if project else None
+        self.table.highlights = self._workspace.highlights
+        empty = "No word of the corpus contains that." if self._counted else "There is no corpus."
+        self.table.show_rows(len(self._found), "" if self._channel.busy else empty)
+
+    def _cells(self, row: int) -> list[Cell]:
+        assert self._counted
+        piece, replay = int(self._found[row]), self._facts.replay
+        if replay:
+            tokens = replay.tokens_of(piece, self._workspace.step, _MOST_CHIPS)[:_MOST_CHIPS].tolist()
+            word: Cell = Chips.of(replay.training.tokenizer, tokens)
+        else:
+            word = Plain(visible(self._start_of(piece), 40))
+        return [word, f"{self._counted.counts[piece]:,}"]
+
+    def _start_of(self, piece: int) -> bytes:
+        assert self._counted
+        return self._counted.pieces.part(piece, piece + 1).data[:_LONGEST_WORD].tobytes()
+
+    def _choose(self, row: int) -> None:
+        self.word_chosen.emit(utf8.to_text(self._start_of(int(self._found[row]))))

@@ -1,0 +1,1 @@
+"""What the panels show. They listen to these objects, and never to each other."""

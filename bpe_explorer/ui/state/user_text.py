@@ -1,0 +1,80 @@
+"""The editor's text, its trace, and the place of the cursor in it."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from bpe_explorer.core import utf8
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.trace import Trace
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """A trace with the tokenizer that made it, which may lag behind the workspace's."""
+
+    tokenizer: Tokenizer
+    trace: Trace
+
+    def token_at(self, symbol: int, step: int) -> int:
+        return self.trace.id_of(*self.trace.token_around(symbol, step))
+
+
+class UserText(QObject):
+    edited = Signal()
+    encoded = Signal()
+    cursor_moved = Signal()
+    replacement_wanted = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._channel = Channel(workspace.worker, Priority.TYPING)
+        self.text = ""
+        self.data = b""
+        self.cursor = 0  # in bytes
+        self.recognises_specials = True
+        self.encoding: Encoding | None = None
+        workspace.project_changed.connect(self._encode)
+
+    @property
+    def current(self) -> Encoding | None:
+        """The encoding, unless the text has changed since."""
+        return self.encoding if self.encoding and self.encoding.trace.text is self.data else None
+
+    def set_text(self, text: str) -> None:
+        if text != self.text:
+            self.text, self.data = text, utf8.to_bytes(text)
+            self._encode()
+            self.edited.emit()
+
+    def set_cursor(self, offset: int) -> None:
+        if offset != self.cursor:
+            self.cursor = offset
+            self.cursor_moved.emit()
+
+    def recognise_specials(self, recognised: bool) -> None:
+        self.recognises_specials = recognised
+        self._encode()
+
+    def _encode(self) -> None:
+        if project := self._workspace.project:
+            job = _encoding_of(project.tokenizer, self.data, self.recognises_specials)
+            self._channel.submit(job, self._arrived, on_error=self._failed)
+
+    def _arrived(self, encoding: Encoding | None) -> None:
+        self.encoding = encoding
+        self.encoded.emit()
+
+    def _failed(self, message: str) -> None:
+        self._arrived(None)
+        self._workspace.worker.failed.emit(message)
+
+
+def _encoding_of(tokenizer: Tokenizer, data: bytes, specials: bool) -> Job[Encoding]:
+    trace = yield from tokenizer.trace(data, specials)
+    _ = trace.joins  # sorted here, not on the GUI thread
+    return Encoding(tokenizer, trace)

@@ -1,0 +1,153 @@
+"""The one background thread, and the channels through which the window gives it jobs."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+
+_PROGRESS_SECONDS = 0.05
+
+
+class Priority(IntEnum):
+    TYPING = 0  # the user is waiting on every key
+    TASK = 1
+    IDLE = 2
+
+
+@dataclass(eq=False)
+class Ticket:
+    job: Job[Any]
+    priority: Priority
+    on_done: Callable[[Any], None]
+    on_progress: Callable[[Progress], None] | None
+    on_error: Callable[[str], None]
+    stale: bool = False  # its answer is no longer wanted
+    settled: bool = False
+    progress_due: float = 0.0
+
+
+class Worker(QThread):
+    """Advances the most urgent job by one pause at a time; equals take turns."""
+
+    failed = Signal(object)
+    _answered = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tickets: list[Ticket] = []
+        self._unsettled: set[Ticket] = set()
+        self._wake = threading.Condition()
+        self._closing = False
+        self._answered.connect(self._deliver)
+        self.start()
+
+    @property
+    def idle(self) -> bool:
+        return all(ticket.stale for ticket in self._unsettled)
+
+    def submit(self, ticket: Ticket) -> None:
+        self._unsettled = {other for other in self._unsettled if not other.stale} | {ticket}
+        with self._wake:
+            self._tickets.append(ticket)
+            self._wake.notify()
+
+    def close(self, keep: list[Ticket]) -> None:
+        """Drop every job but these, and wait for the thread to end."""
+        with self._wake:
+            for ticket in self._unsettled:
+                ticket.stale |= ticket not in keep
+            self._closing = True
+            self._wake.notify()
+        self.wait()
+
+    def run(self) -> None:
+        while ticket := self._next():
+            if ticket.stale:
+                ticket.job.close()
+            elif self._advance(ticket):
+                with self._wake:
+                    self._tickets.append(ticket)
+            del ticket  # or its results would live until the next job
+
+    def _next(self) -> Ticket | None:
+        with self._wake:
+            self._wake.wait_for(lambda: self._tickets or self._closing)
+            if not self._tickets:
+                return None
+            ticket = min(self._tickets, key=lambda ticket: (not ticket.stale, ticket.priority))
+            self._tickets.remove(ticket)
+            return ticket
+
+    def _advance(self, ticket: Ticket) -> bool:
+        """Whether there is more to do."""
+        try:
+            progress = next(ticket.job)
+        except StopIteration as stop:
+            self._answered.emit((ticket, ticket.on_done, stop.value, True))
+        except Exception as error:
+            self._answered.emit((ticket, ticket.on_error, _message_for(error), True))
+        else:
+            if (
+                progress
+                and ticket.on_progress
+                and (progress.partial or time.monotonic() > ticket.progress_due)
+            ):
+                ticket.progress_due = time.monotonic() + _PROGRESS_SECONDS
+                self._answered.emit((ticket, ticket.on_progress, progress, False))
+            return True
+        return False
+
+    def _deliver(self, answer: tuple[Ticket, Callable[[Any], None], Any, bool]) -> None:
+        ticket, receiver, value, final = answer
+        if final:
+            ticket.settled = True
+            self._unsettled.discard(ticket)
+        if not ticket.stale:
+            receiver(value)
+
+
+class Channel:
+    """Holds one job at a time: a new one makes the last one stale."""
+
+    def __init__(self, worker: Worker, priority: Priority) -> None:
+        self._worker = worker
+        self._priority = priority
+        self._ticket: Ticket | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._ticket is not None and not self._ticket.settled
+
+    def submit(
+        self,
+        job: Job[Any],
+        on_done: Callable[[Any], None],
+        on_progress: Callable[[Progress], None] | None = None,
+        on_error: Callable[[str], None] | None = None,
+    ) -> Ticket:
+        self.cancel()
+        self._ticket = Ticket(job, self._priority, on_done, on_progress, on_error or self._worker.failed.emit)
+        self._worker.submit(self._ticket)
+        return self._ticket
+
+    def cancel(self) -> None:
+        if self._ticket:
+            self._ticket.stale = True
+        self._ticket = None
+
+
+def _message_for(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this."
+    logging.getLogger(__name__).error("A job failed", exc_info=error)
+    return f"Something unexpected went wrong: {type(error).__name__}: {error}"

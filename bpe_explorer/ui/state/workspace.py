@@ -1,0 +1,113 @@
+"""The open project, the one step and the one selected token."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.ui.state.worker import Channel, Priority, Worker
+from bpe_explorer.ui.widgets.chips import Highlights
+
+
+class Workspace(QObject):
+    project_changed = Signal()
+    step_changed = Signal()
+    selection_changed = Signal()
+    progress_changed = Signal()
+    load_started = Signal()
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(worker.parent())
+        self.worker = worker
+        self.project: Project | None = None
+        self.step = 0
+        self.selected: int | None = None  # a token's id
+        self.progress: Progress | None = None  # None unless a project is on its way
+        self.growing = False  # the project is a training run's merges so far
+        self._loading = Channel(worker, Priority.TASK)
+        self._on_arrival: Callable[[Project], None] | None = None
+
+    @property
+    def last_step(self) -> int:
+        return self.project.tokenizer.last_step if self.project else 0
+
+    @property
+    def highlights(self) -> Highlights:
+        just_made = self.project.tokenizer.id_made_at(self.step) if self.project and self.step else None
+        return Highlights(just_made, self.selected)
+
+    def set_step(self, step: int) -> None:
+        step = max(0, min(step, self.last_step))
+        if step != self.step:
+            self.step = step
+            self.step_changed.emit()
+
+    def select(self, token: int | None) -> None:
+        if token != self.selected:
+            self.selected = token
+            self.selection_changed.emit()
+
+    def go_to_merge(self, step: int) -> None:
+        self.set_step(step)
+        if self.project and self.step:
+            self.select(self.project.tokenizer.id_made_at(self.step))
+
+    def train(self, settings: Settings) -> None:
+        if self.project and self.project.corpus:
+            self.load(train_project(self.project.corpus, settings, self.project))
+
+    def load(
+        self,
+        job: Job[Project],
+        on_arrival: Callable[[Project], None] | None = None,
+        on_error: Callable[[], None] | None = None,
+    ) -> None:
+        """What is open stays open until the job has a project, or the start of one, to put in its place."""
+
+        def failed(message: str) -> None:
+            self.cancel()
+            if on_error:
+                on_error()
+            self.worker.failed.emit(message)
+
+        self.cancel()
+        self.load_started.emit()
+        self._on_arrival = on_arrival
+        self._loading.submit(job, self._finished, self._progressed, failed)
+        self._set_progress(Progress("Reading", 0))
+
+    def cancel(self) -> None:
+        """The merges that are on show are kept."""
+        self._loading.cancel()
+        was_growing, self.growing = self.growing, False
+        if was_growing:
+            self.project_changed.emit()
+        if self.progress:
+            self._set_progress(None)
+
+    def _progressed(self, progress: Progress) -> None:
+        if progress.partial:
+            self._adopt(progress.partial, growing=True)
+        self._set_progress(progress)
+
+    def _finished(self, project: Project) -> None:
+        self._adopt(project, growing=False)
+        self._set_progress(None)
+
+    def _adopt(self, project: Project, growing: bool) -> None:
+        is_new = not self.growing
+        # The step follows the training, unless the user has gone back to look at something.
+        if is_new or self.step == self.last_step:
+            self.step = project.step
+        if is_new:
+            self.selected = None
+        self.project, self.growing = project, growing
+        self.project_changed.emit()
+        if is_new and self._on_arrival:
+            self._on_arrival(project)
+
+    def _set_progress(self, progress: Progress | None) -> None:
+        self.progress = progress
+        self.progress_changed.emit()

@@ -1,0 +1,1 @@
+"""Parts that know nothing of the work that is open."""

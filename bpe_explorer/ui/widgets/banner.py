@@ -1,0 +1,36 @@
+"""The one place where errors and notes are shown. It never blocks, so what was open stays usable."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QToolButton
+
+from bpe_explorer.ui.widgets.labels import plain_label
+
+_LONGEST = 600
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.label = plain_label(wraps=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+        dismiss = QToolButton(text="Dismiss", autoRaise=True)
+        dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 6, 4, 6)
+        layout.addWidget(self.label, 1)
+        layout.addWidget(dismiss)
+        self.hide()
+
+    def show_error(self, message: str) -> None:
+        self._show(message, error=True)
+
+    def show_note(self, message: str) -> None:
+        self._show(message, error=False)
+
+    def _show(self, message: str, error: bool) -> None:
+        self.label.setText(message[:_LONGEST] + "…" * (len(message) > _LONGEST))
+        self.setProperty("error", error)
+        self.style().unpolish(self)
+        self.style().polish(self)
+        self.show()

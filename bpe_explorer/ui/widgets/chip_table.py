@@ -1,0 +1,265 @@
+"""A lazy table whose cells are numbers, chips or bars. Only the rows in view are ever made."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView, QToolTip
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
+from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_MARGIN = 5
+
+
+@dataclass(frozen=True)
+class Chips:
+    tokens: Sequence[int]
+    labels: Sequence[str]
+    link: str = ""
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, tokens: Sequence[int], link: str = "") -> "Chips":
+        return cls(tokens, [label(tokenizer.token(token)) for token in tokens], link)
+
+    def __str__(self) -> str:
+        return (self.link or "|").join(self.labels)
+
+    def boxes(self, cell: QRect) -> list[QRectF]:
+        """One for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
+        gap, room = (13 if self.link else 2), cell.width() - 2 * _MARGIN
+        widths = [fitted(text)[1] + 2 * PADDING for text in self.labels]
+        if len(widths) == 2:
+            widths[0] = min(widths[0], max((room - gap) // 2, room - gap - widths[1]))
+        boxes, used = [], 0
+        for width in widths:
+            if room - used < min(width, 16):
+                break
+            boxes.append(
+                QRectF(
+                    cell.left() + _MARGIN + used, cell.top() + 2, min(width, room - used), cell.height() - 4
+                )
+            )
+            used += width + gap
+        return boxes
+
+
+@dataclass(frozen=True)
+class Bar:
+    text: str
+    share: float
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Plain:
+    """Text whose tokens are not known yet."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | Chips | Bar | Plain
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    tip: str
+    stretches: bool = False  # if not, it holds a number
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], Sequence[Cell]]) -> None:
+        super().__init__()
+        self.columns = columns
+        self.count = 0
+        self._cells_of = cells_of
+        self._made: dict[int, Sequence[Cell]] = {}
+
+    def cells(self, row: int) -> Sequence[Cell]:
+        if row not in self._made:
+            if len(self._made) > 500:
+                self.forget()
+            self._made[row] = self._cells_of(row)
+        return self._made[row]
+
+    def forget(self) -> None:
+        self._made.clear()
+
+    def resize(self, count: int) -> None:
+        if count > self.count:
+            self.beginInsertRows(_ROOT, self.count, count - 1)
+            self.count = count
+            self.endInsertRows()
+        elif count < self.count:
+            self.beginResetModel()
+            self.count = count
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self.count
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return str(self.cells(index.row())[index.column()]) if role == Qt.ItemDataRole.DisplayRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = self.columns[section]
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _LEFT if column.stretches else _RIGHT
+        return {Qt.ItemDataRole.DisplayRole: column.title, Qt.ItemDataRole.ToolTipRole: column.tip}.get(role)  # type: ignore[call-overload]
+
+
+class ChipTable(QTableView):
+    token_clicked = Signal(object)
+
+    def __init__(
+        self, name: str, columns: Sequence[Column], cells_of: Callable[[int], Sequence[Cell]]
+    ) -> None:
+        super().__init__()
+        self.tokenizer: Tokenizer | None = None
+        self.highlights = Highlights(None, None)
+        self.is_dimmed: Callable[[int], bool] = lambda row: False
+        self.placeholder = ""
+        self.rows = _Rows(columns, cells_of)
+        self.setModel(self.rows)
+        self.setAccessibleName(name)
+        self.setProperty("card", True)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        header.setMinimumSectionSize(16)
+        for at, column in enumerate(columns):
+            header.setSectionResizeMode(
+                at, header.ResizeMode.Stretch if column.stretches else header.ResizeMode.Fixed
+            )
+
+    def show_rows(self, count: int, placeholder: str = "") -> None:
+        """Make the rows afresh. The placeholder is shown when there are none."""
+        self.placeholder = placeholder
+        self.rows.forget()
+        self.rows.resize(count)
+        self.viewport().update()
+
+    def fit_column(self, column: int, widest: str) -> None:
+        widths = map(self.fontMetrics().horizontalAdvance, (widest, self.rows.columns[column].title))
+        self.setColumnWidth(column, max(widths) + 2 * _MARGIN + 3)
+
+    def token_at(self, point: QPoint) -> int | None:
+        index = self.indexAt(point)
+        cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
+        if not isinstance(cell, Chips):
+            return None
+        boxes = cell.boxes(self.visualRect(index))
+        return next(
+            (token for token, box in zip(cell.tokens, boxes, strict=False) if box.contains(point)), None
+        )
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        token = self.token_at(event.pos())
+        tip = as_tooltip(*token_facts(self.tokenizer, token)) if self.tokenizer and token is not None else ""
+        QToolTip.showText(event.globalPos(), tip, self)
+        return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        token = self.token_at(event.position().toPoint())
+        super().mousePressEvent(event)
+        if token is not None:
+            self.token_clicked.emit(token)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # A table would make its first row current, and tabbing through the window would move the step.
+        QAbstractScrollArea.focusInEvent(self, event)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Painted by rows: a delegate would cost several calls into Python for every cell.
+        colours, area = theme.current(), self.viewport().rect()
+        with QPainter(self.viewport()) as painter:
+            if not self.rows.count:
+                painter.setPen(colours.muted)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.placeholder)
+                return
+            spans = [
+                (self.columnViewportPosition(at), self.columnWidth(at))
+                for at in range(len(self.rows.columns))
+            ]
+            height, current = self.verticalHeader().defaultSectionSize(), self.currentIndex().row()
+            first = max(0, self.rowAt(0))
+            for row in range(first, min(self.rows.count, first + area.height() // height + 2)):
+                top = self.rowViewportPosition(row)
+                if row == current:
+                    painter.fillRect(0, top, area.width(), height, colours.wash)
+                painter.setOpacity(0.5 if self.is_dimmed(row) else 1)
+                for cell, (left, width) in zip(self.rows.cells(row), spans, strict=True):
+                    self._paint_cell(painter, QRect(left, top, width, height), cell, colours)
+
+    def _paint_cell(self, painter: QPainter, area: QRect, cell: Cell, colours: theme.Theme) -> None:
+        painter.setPen(colours.ink)
+        if isinstance(cell, Chips):
+            painter.setFont(theme.token_font())
+            boxes = cell.boxes(area)
+            for token, text, box in zip(cell.tokens, cell.labels, boxes, strict=False):
+                draw_box(painter, box, colours.chip, self.highlights.outline(token, colours))
+                draw_centred(painter, box, text)
+            if boxes and (cell.link or len(boxes) < len(cell.tokens)):
+                painter.setPen(colours.muted)
+                after = boxes[0 if cell.link else -1]
+                draw_centred(
+                    painter, QRectF(after.right(), after.top(), 13, after.height()), cell.link or "…", 0
+                )
+            return
+        inner = area.adjusted(_MARGIN, 0, -_MARGIN, 0)
+        painter.setFont(self.font())
+        if isinstance(cell, Bar):
+            bar = QRectF(
+                inner.left(), inner.top() + 3, max(2, inner.width() * cell.share), inner.height() - 6
+            )
+            draw_box(painter, bar, colours.tokens[0])
+            painter.drawText(inner.adjusted(4, 0, 0, 0), _LEFT, cell.text)
+        elif isinstance(cell, Plain):
+            painter.setFont(theme.token_font())
+            painter.drawText(inner.adjusted(PADDING, 0, 0, 0), _LEFT, LEFT_TO_RIGHT + cell.text)
+        elif cell:
+            painter.drawText(inner, _RIGHT, cell)

@@ -1,0 +1,58 @@
+"""A chip is a token drawn as a small box."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QStaticText
+
+from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
+from bpe_explorer.ui.widgets.theme import Theme, token_font
+
+PADDING = 3
+
+
+@dataclass(frozen=True)
+class Highlights:
+    just_made: int | None
+    selected: int | None
+
+    def outline(self, token: int, theme: Theme) -> QColor | None:
+        if token == self.just_made:
+            return theme.accent
+        return theme.selected if token == self.selected else None
+
+
+def draw_box(painter: QPainter, box: QRectF, fill: QColor, outline: QColor | None = None) -> None:
+    # Two rectangles make a box with its corners off, several times faster than a rounded one.
+    painter.fillRect(box.adjusted(1, 0, -1, 0), fill)
+    painter.fillRect(box.adjusted(0, 1, 0, -1), fill)
+    if outline:
+        draw_outline(painter, box, outline)
+
+
+def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(colour, 1.6))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(box.adjusted(0.6, 0.6, -0.6, -0.6), 2.5, 2.5)
+    painter.restore()
+
+
+@lru_cache(maxsize=4096)
+def fitted(text: str, room: int = 10_000) -> tuple[QStaticText, int, float]:
+    """Text laid out once in the token font and cut to `room` pixels, with its width and height."""
+    shown = QFontMetrics(token_font()).elidedText(LEFT_TO_RIGHT + text, Qt.TextElideMode.ElideRight, room)
+    static = QStaticText(shown)
+    static.setTextFormat(Qt.TextFormat.PlainText)
+    static.prepare(font=token_font())
+    return static, round(static.size().width()), static.size().height()
+
+
+def draw_centred(painter: QPainter, box: QRectF, text: str, padding: int = PADDING) -> None:
+    """The painter's font must be the token font."""
+    static, width, height = fitted(text)
+    if width > box.width() - 2 * padding:
+        static, width, height = fitted(text, int(box.width()) - 2 * padding)
+    painter.drawStaticText(QPointF(box.center().x() - width / 2, box.center().y() - height / 2), static)

@@ -1,0 +1,78 @@
+"""Labels and tooltips in which the user's text stays text."""
+
+import html
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.core.tokenizer import Tokenizer
+
+LEFT_TO_RIGHT = "\u200e"
+
+
+def plain_label(text: str = "", *, muted: bool = False, wraps: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
+    widget.setProperty("muted", muted)
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that never asks for room, so that changing it never lays the window out again."""
+
+    def __init__(self, *, muted: bool = False, heading: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("muted", muted)
+        self.setProperty("heading", heading)
+        self._text = ""
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.setToolTip(as_tooltip(text))
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, self.fontMetrics().height() + 4)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + shown)
+
+
+def isolated(text: str) -> str:
+    """Keeps right-to-left text from reordering what stands around it."""
+    return f"{LEFT_TO_RIGHT}{text}{LEFT_TO_RIGHT}"
+
+
+def as_tooltip(*lines: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so it is always given HTML, escaped."""
+    return f"<p style='white-space:pre'>{'<br>'.join(map(html.escape, lines))}</p>"
+
+
+def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
+    token, alphabet = tokenizer.token(token_id), tokenizer.alphabet
+    if step := tokenizer.step_that_made(token_id):
+        left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])
+        origin = f"made at step {step:,}: {left} + {right}"
+    elif token_id == alphabet.unknown:
+        origin = "the unknown token, for a character outside the alphabet"
+    elif token_id < len(alphabet.specials):
+        origin = "a special token"
+    elif token_id < alphabet.first_mergeable:
+        origin = "a fallback byte, for a character outside the alphabet"
+    else:
+        origin = "in the alphabet, from step 0"
+    spelled = token.data[:24].hex(" ").upper() + " …" * (len(token.data) > 24)
+    marker = ", then the end-of-word marker" * token.ends_word
+    contents = f"bytes {spelled}{marker}" if token.data else "the end-of-word marker"
+    return [isolated(label(token)), f"id {token_id}", contents, origin]

@@ -1,0 +1,21 @@
+"""A search box above a table."""
+
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+
+from bpe_explorer.ui.widgets.chip_table import ChipTable
+
+
+class SearchableTable(QWidget):
+    def __init__(self, table: ChipTable, hint: str) -> None:
+        super().__init__()
+        self.table = table
+        self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True, accessibleName=hint)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.search)
+        layout.addWidget(table)
+
+    def focus_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
