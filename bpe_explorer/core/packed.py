@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.job import STRIDE
-from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.buffers import byte_view, view
 from bpe_explorer.core.kernels.vocabulary import concatenate
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -45,7 +45,7 @@ class Packed:
     def cut_from(cls, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> Self:
         bounds = bounds_of(ends - starts)
         target = np.empty(bounds[-1], np.uint8)
-        concatenate(memoryview(data), view(starts, np.int64), view(ends, np.int64), target.data)
+        concatenate(byte_view(data), view(starts, np.int64), view(ends, np.int64), target.data)
         return cls(target, bounds)
 
     def __len__(self) -> int:

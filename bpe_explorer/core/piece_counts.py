@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.buffers import byte_view, view
 from bpe_explorer.core.kernels.tally import Tally
 from bpe_explorer.core.packed import Ints, Packed
 
@@ -36,7 +36,7 @@ class PieceCounter:
         self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, weights: Ints | None = None
     ) -> None:
         weighed = view([] if weights is None else weights, np.int64)
-        self._tally.add(memoryview(data), view(starts, np.int64), view(ends, np.int64), weighed)
+        self._tally.add(byte_view(data), view(starts, np.int64), view(ends, np.int64), weighed)
 
     def result(self) -> PieceCounts:
         arena, bounds, counts = self._tally.arrays()

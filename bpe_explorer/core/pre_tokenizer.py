@@ -76,10 +76,11 @@ class PreTokenizer:
             held = data[certain:]
 
     def _words_only(self, data: bytes, ends: Ints) -> Cut:
-        runs = ends if self.pattern == "whitespace" else scan("whitespace", data)
+        splitter, blank = ("spaces", r"[ \r\n]") if self.pattern == "spaces" else ("whitespace", r"\s")
+        runs = ends if self.pattern == splitter else scan(splitter, data)
         cut = _all_of(data, ends if runs is ends else np.union1d(ends, runs))
         # Runs of whitespace and of other characters take turns.
-        blank_first = bool(regex.match(r"\s", utf8.to_text(data[:4])))
+        blank_first = bool(regex.match(blank, utf8.to_text(data[:4])))
         words = np.searchsorted(runs, cut.starts, "right") % 2 == blank_first
         return Cut(data, cut.starts[words], cut.ends[words])
 

@@ -37,13 +37,13 @@ PRESETS = {
         Units.SEPARATE_MARKER,
         "whitespace",
         Ties.FIRST_SEEN,
-        "Characters, and an end-of-word marker of its own",
+        "Characters, and </w> after each word",
     ),
     "subword-nmt": Preset(
-        Units.JOINED_MARKER, "whitespace", Ties.LEXICOGRAPHIC, "Characters, the last joined to the marker"
+        Units.JOINED_MARKER, "spaces", Ties.LEXICOGRAPHIC, "Characters, </w> joined to the last"
     ),
     "sentencepiece": Preset(
-        Units.BYTE_FALLBACK, "sentencepiece", Ties.LOWEST_ID, "Characters, with bytes for unknown ones"
+        Units.BYTE_FALLBACK, "sentencepiece", Ties.LOWEST_ID, "Characters, with byte fallback"
     ),
     "raw": Preset(Units.CHARACTERS, "none", Ties.FIRST_SEEN, "Characters, not cut into words"),
     "bytes": Preset(Units.BYTES, "none", Ties.FIRST_SEEN, "Bytes, not cut into words"),

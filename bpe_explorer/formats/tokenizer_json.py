@@ -19,6 +19,7 @@ Json = dict[str, Any]
 # Byte-level files spell each byte as a character: a printable one as itself, the rest from U+0100 on.
 _BYTE_SPELLING = {byte: 256 + rank for rank, byte in enumerate(BYTE_ORDER[len(PRINTABLE_BYTES) :])}
 _BATCH = 2000
+_SPACES_REMOVED = {"type": "Split", "pattern": {"Regex": r"[ \r\n]+"}, "behavior": "Removed", "invert": False}
 
 
 def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
@@ -127,7 +128,8 @@ def _names(tokenizer: Tokenizer, first: int, stop: int, marker: str) -> list[str
 
 
 def _pipeline(units: Units, pattern: str, marker: str) -> Json:
-    normalizer, decoders = None, [{"type": "Fuse"}]
+    normalizer = None
+    decoders: list[Json] = [{"type": "Fuse"}]
     cuts: list[Json] = [] if pattern == "none" else [_split(for_oniguruma(pattern))]
     if units is Units.BYTES:
         byte_level = {
@@ -141,12 +143,13 @@ def _pipeline(units: Units, pattern: str, marker: str) -> Json:
     elif units is Units.BYTE_FALLBACK:
         decoders = [{"type": "ByteFallback"}, *decoders]
     elif units is Units.JOINED_MARKER:
-        cuts = [*cuts * (pattern != "whitespace"), {"type": "WhitespaceSplit"}]
+        words = _SPACES_REMOVED if pattern == "spaces" else {"type": "WhitespaceSplit"}
+        cuts = [*cuts * (pattern not in ("whitespace", "spaces")), words]
         decoders = [{"type": "BPEDecoder", "suffix": marker}]
     elif units is Units.SEPARATE_MARKER:
         if pattern != "whitespace":
             raise UserError(
-                "tokenizer.json can hold the classic preset's separate marker only with the whitespace pattern. "
+                "tokenizer.json can hold the classic preset's marker only with the whitespace pattern. "
                 "Save a project instead."
             )
         # Exactly one space is left after each word, and that space is the marker.
@@ -196,6 +199,8 @@ def _pattern_of(cuts: Json | None, units: Units) -> str:
     first = cuts.get("pretokenizers", [cuts])[0] if cuts else {}
     if units is Units.SEPARATE_MARKER or first.get("type") == "WhitespaceSplit":
         return "whitespace"
+    if first == _SPACES_REMOVED:
+        return "spaces"
     if first.get("type") != "Split":
         return "gpt2" if first.get("use_regex") else "none"
     source: str = first["pattern"]["Regex"]

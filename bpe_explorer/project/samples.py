@@ -1,6 +1,6 @@
 """The bundled corpora, each with a sentence that shows it off."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from bpe_explorer.core.job import Job
@@ -48,4 +48,4 @@ SAMPLES = (
 
 def train_sample(sample: Sample) -> Job[Project]:
     corpus = Corpus(sample.name, text=(RESOURCES / "samples" / sample.file_name).read_bytes())
-    return replace((yield from train_project(corpus, sample.settings)), text=sample.text)
+    return (yield from train_project(corpus, sample.settings))

@@ -50,10 +50,10 @@ def arrange(window: QMainWindow, corpus: Dock, why: Dock, merges: Dock, chart: D
         dock.show()
     width, height = window.width(), window.height() - 90
     window.resizeDocks(
-        [corpus, merges], [max(250, width * 20 // 100), width * 30 // 100], Qt.Orientation.Horizontal
+        [corpus, merges], [max(240, width * 19 // 100), width * 32 // 100], Qt.Orientation.Horizontal
     )
     window.resizeDocks(
         [why, merges, chart],
-        [height * 52 // 100, height * 48 // 100, height * 52 // 100],
+        [height * 52 // 100, height * 52 // 100, height * 48 // 100],
         Qt.Orientation.Vertical,
     )

@@ -140,7 +140,7 @@ class FileActions(QObject):
         def arrived(project: Project) -> None:
             # The user's own text is worth more than the sample's.
             untouched = self._text.text in ("", *(each.text for each in SAMPLES))
-            self._arrived(project if untouched else replace(project, text=""))
+            self._arrived(replace(project, text=sample.text) if untouched else project)
 
         self._workspace.load(train_sample(sample), arrived)
 

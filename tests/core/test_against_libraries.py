@@ -42,9 +42,6 @@ def assert_equals_hugging_face(text, preset, size, specials=()):
 
 
 def assert_equals_subword_nmt(text, merges):
-    # It takes only spaces and line ends for whitespace, so it is given the same words.
-    words = regex.findall(r"\S+", text)
-    text = "\n".join(" ".join(words[at : at + 20]) for at in range(0, len(words), 20))
     codes = io.StringIO()
     learn_bpe(io.StringIO(text), codes, merges)
     project = trained(text, "subword-nmt", merges=merges)
@@ -52,7 +49,7 @@ def assert_equals_subword_nmt(text, merges):
     ours = [" ".join(tokenizer.token(part).text for part in pair) for pair in tokenizer.merges]
     assert len(history(project)) == merges
     assert ours == codes.getvalue().split("\n")[1:-1]
-    line = " ".join(words[:2000])
+    line = " ".join(text[:15_000].split())
     tokens = map(tokenizer.token, tokenizer.encode(line))
     assert " ".join(token.data.decode() + "@@" * (not token.ends_word) for token in tokens) == BPE(
         codes
@@ -69,11 +66,12 @@ def test_merges_and_ids_equal_hugging_faces_at_full_size(real_corpus):
 
 
 def test_codes_equal_subword_nmts():
-    assert_equals_subword_nmt(sample_text(), 1500)
+    assert_equals_subword_nmt(sample_text().replace("Ch", "\t\xa0"), 1500)
 
 
 def test_codes_equal_subword_nmts_on_real_text(real_corpus):
-    assert_equals_subword_nmt(real_corpus[2_000_000:3_000_000], 3000)
+    # subword-nmt takes whitespace inside a word for a symbol's edge as it merges, and so miscounts.
+    assert_equals_subword_nmt(regex.sub(r"[^\S\n]", " ", real_corpus[2_000_000:3_000_000]), 3000)
 
 
 @pytest.mark.parametrize("preset", PUBLISHED_PATTERNS)

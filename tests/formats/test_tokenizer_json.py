@@ -16,6 +16,7 @@ CASES = [(preset, None) for preset in PRESETS] + [
     ("gpt2", r"(?i)'LL|(?P<word>\b\pL+\b)|[\xa0\]&[]+|\W{2}?|\U0001F98A\Z"),
     ("raw", r"(?=[A-Z])|\B\d"),
     ("subword-nmt", "gpt4"),
+    ("subword-nmt", "whitespace"),
     ("sentencepiece", "whitespace"),
 ]
 

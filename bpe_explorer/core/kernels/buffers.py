@@ -10,6 +10,10 @@ def view(array: Any, dtype: DTypeLike) -> Any:
     return np.ascontiguousarray(array, dtype).data
 
 
+def byte_view(data: Any) -> memoryview:
+    return memoryview(data)
+
+
 def zeros(shape: int | tuple[int, int], dtype: DTypeLike) -> Any:
     """Pages cost no memory until they are written, so an upper bound is a cheap size to ask for."""
     return np.zeros(shape, dtype).data

@@ -9,7 +9,7 @@ import cython
 from bpe_explorer.core.kernels import character_classes
 
 COMPILED = cython.compiled
-SCANNERS = ("gpt2", "gpt4", "gpt4o", "whitespace", "sentencepiece")
+SCANNERS = ("gpt2", "gpt4", "gpt4o", "whitespace", "spaces", "sentencepiece")
 
 UPPER = cython.declare(cython.int, 1)
 LOWER = cython.declare(cython.int, 2)
@@ -52,6 +52,10 @@ class Scanner:
                     at = self._gpt4o_end(at)
                 elif pattern == 3:
                     at = self._run_end(at, SPACE if self._class_at(at) & SPACE else ~SPACE)
+                elif pattern == 4:
+                    separates: cython.bint = self.data[at] in (32, 10, 13)
+                    while at < self.size and (self.data[at] in (32, 10, 13)) == separates:
+                        at += 1
                 else:
                     at = self._sentencepiece_end(at)
                 ends[found] = at

@@ -1,5 +1,6 @@
 """A word's symbols, with a bracket under them for each merge, in firing order."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.explanation import Explanation, Join
 from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import END_OF_WORD
+from bpe_explorer.core.trace import NEVER
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
@@ -19,6 +21,8 @@ from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _MARGIN = 12
 _ROW = 19
+_ROOMY_ROW = 24
+_FOOT = 10
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,17 @@ class BracketDiagram(QWidget):
         self._small = self.font()
         self._small.setPointSizeF(self._small.pointSizeF() * 0.85)
 
-    def show_word(self, explanation: Explanation | None, room: int) -> None:
-        """The columns narrow, as far as their letters allow, to fit in `room` pixels."""
+    def show_word(self, explanation: Explanation | None, room: int, height: int) -> None:
+        """It draws itself closer together, as far as it can, to fit in `room` by `height` pixels."""
         self._explanation, self.brackets = explanation, []
         if not explanation:
             self.setFixedSize(0, 0)
             return
         self._colours = colours_of(explanation.trace, explanation.first, explanation.stop)
         self._place_symbols(explanation, (room - 2 * _MARGIN) // (explanation.stop - explanation.first))
-        self._place_brackets(explanation)
-        bottom = _MARGIN + self._chip_height + _ROW * len(self.brackets) + 14
-        self.setFixedSize(self._edges[-1] + _MARGIN, bottom)
+        self._place_brackets(explanation, height - _MARGIN - self._chip_height - _FOOT)
+        bottom = max((bracket.tag.bottom() for bracket in self.brackets), default=_MARGIN + self._chip_height)
+        self.setFixedSize(self._edges[-1] + _MARGIN, round(bottom) + _FOOT)
         self.update()
 
     def show_step(self, step: int, highlights: Highlights) -> None:
@@ -134,15 +138,20 @@ class BracketDiagram(QWidget):
                 (QRectF(left + at * width, top, width, small.height()), part) for at, part in enumerate(parts)
             ]
 
-    def _place_brackets(self, explanation: Explanation) -> None:
+    def _place_brackets(self, explanation: Explanation, height: int) -> None:
+        """A row for each merge. Where that is too tall, each final token stacks its own merges."""
+        share = height // max(1, len(explanation.joins))
+        pitch, rows = max(_ROW, min(_ROOMY_ROW, share)), Counter[int]()
         top, metrics = _MARGIN + self._chip_height, QFontMetrics(self._small)
         # Where the token that starts at each symbol hangs from, so far.
         hooks = {
             symbol: QPointF((left + right) // 2, top + 1)
             for symbol, (left, right) in enumerate(pairwise(self._edges), explanation.first)
         }
-        for row, join in enumerate(explanation.joins, 1):
-            left, right, y = hooks[join.first], hooks[join.gap], top + row * _ROW - 4
+        for join in explanation.joins:
+            stack = 0 if share >= _ROW else explanation.trace.token_around(join.gap, NEVER - 1)[0]
+            rows[stack] += 1
+            left, right, y = hooks[join.first], hooks[join.gap], top + rows[stack] * pitch - 4
             width, middle = metrics.horizontalAdvance(f"{join.step:,}") + 8, (left.x() + right.x()) // 2
             tag = QRectF(middle - width // 2, y - 7, width, 15)
             corners = [left, QPointF(left.x(), y), QPointF(right.x(), y), right]

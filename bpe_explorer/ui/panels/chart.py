@@ -22,7 +22,7 @@ import pyqtgraph as pg
 
 _POINTS = 400
 _TITLE_HEIGHT = 19
-_AXIS_WIDTH = 40
+_AXIS_WIDTH = 48
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,15 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._hovered: int | None = None
         self._series: list[Series] = []
         self.curves = [pg.PlotCurveItem(antialias=True) for _ in range(3)]
+        # Apart from the curves, as an antialiased fill shows seams.
+        self._fills = [pg.PlotCurveItem(pen=None) for _ in self.curves]
         self.setAccessibleName("Chart")
         self.setProperty("card", True)
         self.setMinimumHeight(190)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self.ci.setContentsMargins(0, 2, 14, 0)
         self.ci.setSpacing(0)
-        self.plots = [self._add_plot(row, curve) for row, curve in enumerate(self.curves)]
+        self.plots = [self._add_plot(row) for row in range(len(self.curves))]
         workspace.project_changed.connect(self._draw)
         text.encoded.connect(self._draw)
         for signal in (workspace.step_changed, workspace.selection_changed):
@@ -139,12 +141,14 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.plots:
             self._colour()
 
-    def _add_plot(self, row: int, curve: pg.PlotCurveItem) -> pg.PlotItem:
+    def _add_plot(self, row: int) -> pg.PlotItem:
         plot = self.addPlot(row=row, col=0, enableMenu=False)
         plot.hideButtons()
         plot.setMouseEnabled(False, False)
         plot.disableAutoRange()
         plot.layout.setContentsMargins(0, _TITLE_HEIGHT + 2, 0, 0)
+        fill, curve = self._fills[row], self.curves[row]
+        plot.addItem(fill)
         plot.addItem(curve)
         small = self.font()
         small.setPointSizeF(small.pointSizeF() * 0.82)
@@ -157,15 +161,16 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         bottom.setHeight(22 if bottom.style["showValues"] else 5)
         # Equal plots, although only the last carries the steps' labels.
         self.ci.layout.setRowPreferredHeight(row, 40 + bottom.fixedHeight)
-        for item in (curve, left, bottom):
+        for item in (fill, curve, left, bottom):
             item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return plot
 
     def _colour(self) -> None:
         colours = theme.current()
         self.setBackground(colours.surface)
-        for plot, curve in zip(self.plots, self.curves, strict=True):
+        for plot, curve, fill, tint in zip(self.plots, self.curves, self._fills, colours.tokens, strict=False):
             curve.setPen(pg.mkPen(colours.ink, width=1))
+            fill.setBrush(tint)
             for side in ("left", "bottom"):
                 plot.getAxis(side).setPen(colours.line)
                 plot.getAxis(side).setTextPen(colours.muted)
@@ -201,7 +206,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         powers = [0, *(10**power for power in range(len(str(last))))]
         marked = powers if self._logarithmic and last >= 10 else _round_numbers(last, 5)
         ticks = [(self._along(round(step)), short_number(step)) for step in marked if step == round(step)]
-        for plot, curve, series in zip(self.plots, self.curves, self._series, strict=True):
+        for plot, curve, fill, series in zip(self.plots, self.curves, self._fills, self._series, strict=True):
             steps = sampled[sampled >= series.first_step] if series.values else sampled[:0]
             values = series.values(steps).astype(float) if series.values else np.zeros(0)
             low, high = (values.min(), values.max()) if len(values) else (0, 0)
@@ -217,6 +222,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                     [(value, short_number(value)) for value in _round_numbers(high, 3)] if len(values) else []
                 )
             curve.setData(np.log10(steps + 1) if self._logarithmic else steps, values)
+            fill.setData(*curve.getData(), fillLevel=low)
             plot.setRange(
                 xRange=(0, self._along(max(1, last))), yRange=(low, max(high * 1.04, low + 1)), padding=0
             )

@@ -53,7 +53,7 @@ class CorpusPanel(QWidget):
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 0, 2, 0)
+        layout.setContentsMargins(8, 2, 2, 0)
         layout.setSpacing(4)
         layout.addLayout(self._sources)
         layout.addSpacing(2)

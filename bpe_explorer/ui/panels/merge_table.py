@@ -1,6 +1,5 @@
 """Every merge, in order. The current row is the step."""
 
-
 import numpy as np
 from PySide6.QtCore import QModelIndex
 
@@ -14,8 +13,8 @@ from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
     Column("Step", "The order in which the merges were learned, and in which they fire"),
-    Column("Pair", "The two tokens that are joined", stretches=True),
-    Column("Token", "The new token", stretches=True),
+    Column("Pair", "The two tokens that are joined", share=0.57),
+    Column("Token", "The new token", share=0.43),
     Column("Id", "The new token's id"),
     Column("Count", "How often the pair occurred in the corpus when it was chosen"),
     Column("Tie", "= marks a merge that had the same count as another pair, and won by the tie rule"),

@@ -11,8 +11,8 @@ from bpe_explorer.ui.widgets.chip_table import Bar, Cell, Chips, ChipTable, Colu
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _COLUMNS = (
-    Column("Pair", "Two tokens that stand side by side in the corpus at this step", stretches=True),
-    Column("Count", "How often they do", stretches=True),
+    Column("Pair", "Two tokens that stand side by side in the corpus at this step", share=0.45),
+    Column("Count", "How often they do", share=0.55),
 )
 _MOST = 30
 

@@ -115,10 +115,10 @@ class WhyPanel(QScrollArea):
 
     def _arrange(self) -> None:
         room = self.width() - 14
-        self.diagram.show_word(self.explanation, room - _SENTENCE_WIDTH)
+        self.diagram.show_word(self.explanation, room - _SENTENCE_WIDTH, self.height() - 4)
         beside = self.diagram.width() <= room - _SENTENCE_WIDTH
         if not beside:
-            self.diagram.show_word(self.explanation, room)
+            self.diagram.show_word(self.explanation, room, self.height() // 2)
         self._layout.setDirection(
             QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom
         )

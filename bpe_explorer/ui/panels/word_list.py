@@ -19,7 +19,7 @@ _COLUMNS = (
     Column(
         "Word",
         "A piece that the pre-tokenizer cut, in its tokens. Double-click to add it to your text.",
-        True,
+        share=1,
     ),
     Column("Count", "How often it occurs in the corpus"),
 )

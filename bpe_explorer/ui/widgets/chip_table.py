@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView, QToolTip
 
 from bpe_explorer.analysis.display import label
@@ -89,7 +89,7 @@ Cell = str | Chips | Bar | Plain
 class Column:
     title: str
     tip: str
-    stretches: bool = False  # if not, it holds a number
+    share: float = 0  # of the width that the numbers leave; a column with none holds a number
 
 
 class _Rows(QAbstractTableModel):
@@ -134,7 +134,7 @@ class _Rows(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _LEFT if column.stretches else _RIGHT
+            return _LEFT if column.share else _RIGHT
         return {Qt.ItemDataRole.DisplayRole: column.title, Qt.ItemDataRole.ToolTipRole: column.tip}.get(role)  # type: ignore[call-overload]
 
 
@@ -156,6 +156,7 @@ class ChipTable(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setTabKeyNavigation(False)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -164,10 +165,7 @@ class ChipTable(QTableView):
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
         header.setMinimumSectionSize(16)
-        for at, column in enumerate(columns):
-            header.setSectionResizeMode(
-                at, header.ResizeMode.Stretch if column.stretches else header.ResizeMode.Fixed
-            )
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def show_rows(self, count: int, placeholder: str = "") -> None:
         """Make the rows afresh. The placeholder is shown when there are none."""
@@ -178,7 +176,8 @@ class ChipTable(QTableView):
 
     def fit_column(self, column: int, widest: str) -> None:
         widths = map(self.fontMetrics().horizontalAdvance, (widest, self.rows.columns[column].title))
-        self.setColumnWidth(column, max(widths) + 2 * _MARGIN + 3)
+        self.setColumnWidth(column, max(widths) + 2 * _MARGIN + 1)
+        self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
         index = self.indexAt(point)
@@ -203,6 +202,10 @@ class ChipTable(QTableView):
         super().mousePressEvent(event)
         if token is not None:
             self.token_clicked.emit(token)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_width()
+        super().resizeEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         # A table would make its first row current, and tabbing through the window would move the step.
@@ -234,6 +237,15 @@ class ChipTable(QTableView):
                 painter.setOpacity(0.5 if self.is_dimmed(row) else 1)
                 for cell, (left, width) in zip(self.rows.cells(row), spans, strict=True):
                     self._paint_cell(painter, QRect(left, top, width, height), cell, colours)
+
+    def _share_width(self) -> None:
+        columns = list(enumerate(self.rows.columns))
+        room = self.viewport().width() - sum(
+            self.columnWidth(at) for at, column in columns if not column.share
+        )
+        for at, column in columns:
+            if column.share:
+                self.setColumnWidth(at, int(room * column.share))
 
     def _paint_cell(self, painter: QPainter, area: QRect, cell: Cell, colours: theme.Theme) -> None:
         painter.setPen(colours.ink)

@@ -10,6 +10,7 @@ class SearchableTable(QWidget):
         super().__init__()
         self.table = table
         self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True, accessibleName=hint)
+        self.search.setProperty("search", True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)

@@ -111,6 +111,11 @@ def _style_sheet(theme: Theme) -> str:
         QMainWindow::separator {{ background: {window}; width: 6px; height: 6px; }}
         QToolBar {{ border: none; padding: 2px 6px 4px 6px; spacing: 2px; background: {window}; }}
         QStatusBar, QLabel[muted="true"] {{ color: {muted}; }}
+        QLineEdit[search="true"] {{ border: 1px solid {line}; border-radius: 4px; padding: 3px 4px; background: {surface}; }}
+        QLineEdit[search="true"]:focus {{ border-color: {accent}; }}
+        QCheckBox::indicator:unchecked {{
+            width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 2px; background: {surface};
+        }}
         QStatusBar::item {{ border: none; }}
         QLabel[heading="true"] {{ font-weight: 600; }}
         QToolTip {{ color: {ink}; background: {surface}; border: 1px solid {line}; padding: 5px; }}

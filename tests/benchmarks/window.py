@@ -1,0 +1,103 @@
+"""How long the GUI thread stalls during training, and how long a step takes to repaint.
+
+python tests/benchmarks/window.py CORPUS...
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from training import SIZE, unpacked
+
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.ui.application import prepare
+from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.state.preferences import Preferences
+
+
+def run_until_idle(window):
+    """The longest time, in milliseconds, for which a 1 ms timer could not fire."""
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if len(ticks) > 100 and window.workspace.worker.idle:
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return 1000 * max(later - earlier for earlier, later in pairwise(ticks))
+
+
+def timed(changes):
+    """Milliseconds from each change until everything it made dirty has been painted."""
+    times = []
+    for change in changes:
+        started = time.perf_counter()
+        change()
+        QApplication.processEvents()
+        QApplication.processEvents()  # a layout may ask for another paint
+        times.append(1000 * (time.perf_counter() - started))
+    return times
+
+
+def step_times(window):
+    last = window.workspace.last_step
+    steps = [*range(100), *range(100, last, last // 100)]
+    return timed(lambda step=step: window.workspace.set_step(step) for step in steps)
+
+
+def bare_repaint(text, like):
+    """The peer: a plain editor as large as the whole window, repainting the same text."""
+    editor = QPlainTextEdit(text, font=like.text_panel.editor.font())
+    editor.resize(like.size())
+    editor.show()
+    times = timed([editor.viewport().update] * 60)
+    editor.close()
+    return statistics.median(times)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path)
+    parser.add_argument("--vocab-size", type=int, default=SIZE)
+    options = parser.parse_args()
+    application = QApplication([])
+    prepare(application)
+    print("| Corpus | Merges | Longest stall | Step, median | Step, 95% | Step, worst | Median ÷ bare editor |")
+    print("|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        window = MainWindow(Preferences(Path(scratch), Path(scratch)))
+        window.show()
+        window.files.start([])
+        run_until_idle(window)
+        for corpus in (unpacked(corpus, Path(scratch)) for corpus in options.corpora):
+            with corpus.open("rb") as stream:
+                stream.seek(corpus.stat().st_size // 2)
+                text = stream.read(100_000).decode(errors="ignore")
+            window.text.replacement_wanted.emit(text)
+            run_until_idle(window)
+            window.corpus.form.show_settings(replace(Settings.of("gpt2"), vocabulary_size=options.vocab_size))
+            window.files.open_paths([corpus])
+            stall = run_until_idle(window)
+            times = sorted(step_times(window))
+            median = statistics.median(times)
+            print(
+                f"| {corpus.stem} | {window.workspace.last_step:,} | {stall:.0f} ms | {median:.1f} ms "
+                f"| {times[len(times) * 95 // 100]:.1f} ms | {times[-1]:.1f} ms "
+                f"| {median / bare_repaint(text, window):.1f} |"
+            )
+        window.close()
+
+
+if __name__ == "__main__":
+    main()
