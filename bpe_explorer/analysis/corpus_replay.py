@@ -42,12 +42,14 @@ class CorpusReplay:
     replay: Replay
     bounds: Ints
 
-    def tokens_of(self, piece: int, step: int, most: int) -> Ints:
-        """The first `most` tokens of a piece, at least."""
+    def split_of(self, piece: int, step: int, most: int) -> tuple[list[int], range]:
+        """A piece's first `most` tokens at `step`, and the steps around it at which they are the same."""
         first, stop = int(self.bounds[piece]), int(self.bounds[piece + 1])
         if stop - first > 64 * most:
             stop = self.replay.token_around(first + 64 * most, step)[1]
-        return self.replay.tokens_at(step, first, stop)[1]
+        closes = self.replay.closes[first : stop + 1]
+        steps = range(closes[closes <= step].max(initial=0), closes[closes > step].min(initial=PIECE_EDGE))
+        return self.replay.tokens_at(step, first, stop)[1][:most].tolist(), steps
 
     def count_pairs(self, step: int) -> Job[PairCounts]:
         counter = PieceCounter()

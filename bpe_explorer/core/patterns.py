@@ -54,7 +54,10 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
     },
     "whitespace": {r"\S+": "a word ends at whitespace", r"\s+": "a run of whitespace stands alone"},
     # subword-nmt's idea of a word: tabs and no-break spaces are part of it.
-    "spaces": {r"[^ \r\n]+": "a word ends at a space or a line end", r"[ \r\n]+": "spaces and line ends stand alone"},
+    "spaces": {
+        r"[^ \r\n]+": "a word ends at a space or a line end",
+        r"[ \r\n]+": "spaces and line ends stand alone",
+    },
     "sentencepiece": {
         r" ?[^\s\p{N}]+": "a word ends at whitespace or a digit",
         r"\p{N}": "each digit stands alone",

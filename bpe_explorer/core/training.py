@@ -19,7 +19,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 MAX_SYMBOLS = 200_000_000  # in the distinct pieces; three places for each must fit in 31 bits
 # Uncut text that repeats itself makes each token longer than the last, and their sum quadratic.
 MAX_MERGED_SYMBOLS = 50_000_000
-_SNAPSHOT_SECONDS = 0.08
+_SNAPSHOT_SECONDS = 0.1
 
 
 class Stop(StrEnum):

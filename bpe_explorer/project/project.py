@@ -41,6 +41,7 @@ def train_project(corpus: Corpus, settings: Settings, previous: Project | None =
         corpus, pieces = yield from count_pieces(corpus, pre_tokenizer)
 
     def project_of(training: Training) -> Project:
+        _ = training.tokenizer.vocabulary, pieces.total_bytes  # derived here, not on the GUI thread
         return Project(corpus.name, training.tokenizer, corpus, training, step=training.tokenizer.last_step)
 
     job = train(pieces, settings)

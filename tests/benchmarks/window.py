@@ -73,7 +73,9 @@ def main():
     options = parser.parse_args()
     application = QApplication([])
     prepare(application)
-    print("| Corpus | Merges | Longest stall | Step, median | Step, 95% | Step, worst | Median ÷ bare editor |")
+    print(
+        "| Corpus | Merges | Longest stall | Step, median | Step, 95% | Step, worst | Median ÷ bare editor |"
+    )
     print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         window = MainWindow(Preferences(Path(scratch), Path(scratch)))

@@ -40,16 +40,16 @@ class TokenEditor(TrueTextEdit):
     def layer(self) -> TokenLayer | None:
         """Between a key and its trace the last layer stays up, so that the colours do not flicker."""
         encoding = self._text.current
-        view = (encoding, self.verticalScrollBar().value(), self.viewport().size(), self.font())
-        composing = bool(self.textCursor().block().layout().preeditAreaText())
-        if self._text.encoding is None or composing:
+        if self._text.encoding is None or self.textCursor().block().layout().preeditAreaText():
             self._layer = self._laid_out_for = None
-        elif encoding and view != self._laid_out_for:
-            cells = visible_cells(self)
-            self._layer, self._laid_out_for = (
-                TokenLayer(encoding, cells, slots_of(cells, encoding.trace)),
-                view,
-            )
+        elif encoding:
+            view = (self._text.data, self.verticalScrollBar().value(), self.viewport().size(), self.font())
+            cells = self._layer.cells if self._layer and view == self._laid_out_for else visible_cells(self)
+            if not self._layer or self._layer.cells is not cells or self._layer.encoding is not encoding:
+                self._layer, self._laid_out_for = (
+                    TokenLayer(encoding, cells, slots_of(cells, encoding.trace)),
+                    view,
+                )
         return self._layer
 
     def tooltip_at(self, point: QPointF) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -20,7 +20,8 @@ from bpe_explorer.ui.widgets.step_slider import short_number
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 import pyqtgraph as pg
 
-_POINTS = 400
+_POINTS = 300
+_REDRAW_MILLISECONDS = 40
 _TITLE_HEIGHT = 19
 _AXIS_WIDTH = 48
 
@@ -60,15 +61,18 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.ci.setContentsMargins(0, 2, 14, 0)
         self.ci.setSpacing(0)
         self.plots = [self._add_plot(row) for row in range(len(self.curves))]
-        workspace.project_changed.connect(self._draw)
-        text.encoded.connect(self._draw)
+        # A new project and its text's new trace come one after the other, and are drawn once.
+        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
+        self._redraw.timeout.connect(self._draw)
+        for signal in (workspace.project_changed, text.encoded):
+            signal.connect(self._take_measures)
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self.viewport().update)
         self._colour()
 
     def set_logarithmic(self, logarithmic: bool) -> None:
         self._logarithmic = logarithmic
-        self._draw()
+        self._take_measures()
 
     def readings(self) -> dict[str, str]:
         """At the step under the pointer, or else the current one."""
@@ -168,7 +172,9 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def _colour(self) -> None:
         colours = theme.current()
         self.setBackground(colours.surface)
-        for plot, curve, fill, tint in zip(self.plots, self.curves, self._fills, colours.tokens, strict=False):
+        for plot, curve, fill, tint in zip(
+            self.plots, self.curves, self._fills, colours.tokens, strict=False
+        ):
             curve.setPen(pg.mkPen(colours.ink, width=1))
             fill.setBrush(tint)
             for side in ("left", "bottom"):
@@ -197,8 +203,13 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             Series("Your text: tokens", 0, encoding.trace.token_counts if encoding else None),
         ]
 
+    def _take_measures(self) -> None:
+        self._series = self._measures()
+        if not self._redraw.isActive():
+            self._redraw.start()
+
     def _draw(self) -> None:
-        self._series, last = self._measures(), self._workspace.last_step
+        last = self._workspace.last_step
         spread = (
             np.geomspace(1, last + 1, _POINTS) - 1 if self._logarithmic else np.linspace(0, last, _POINTS)
         )

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
@@ -11,6 +11,7 @@ from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, plain_label
+from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
 
 class CorpusPanel(QWidget):
@@ -25,7 +26,7 @@ class CorpusPanel(QWidget):
         self.cancel = action(self, "Cancel", workspace.cancel, "Esc")
         self.train_button = QPushButton("Train")
         self.status = plain_label(muted=True, wraps=True)
-        self._progress = QProgressBar(textVisible=False, maximum=1000)
+        self._progress = ProgressLine()
         self._sources = QHBoxLayout()
         self._lay_out()
         self.train_button.clicked.connect(
@@ -46,10 +47,6 @@ class CorpusPanel(QWidget):
 
     def _lay_out(self) -> None:
         self.train_button.setProperty("primary", True)
-        # It keeps its room when hidden, so that training does not move the word list.
-        policy = self._progress.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self._progress.setSizePolicy(policy)
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         layout = QVBoxLayout(self)
@@ -88,9 +85,8 @@ class CorpusPanel(QWidget):
         self.train_button.setText("Cancel" if progress else "Train")
         self.train_button.setToolTip((self.cancel if progress else self.train).toolTip())
         self.train_button.setEnabled(self.train.isEnabled() or self.cancel.isEnabled())
-        self._progress.setVisible(bool(progress))
+        self._progress.show_fraction(progress.fraction if progress else None)
         if progress:
-            self._progress.setValue(round(progress.fraction * self._progress.maximum()))
             self.status.setText(f"{progress.activity}… {progress.fraction:.0%}")
         elif project and project.training:
             self.status.setText(project.training.outcome)

@@ -8,7 +8,8 @@ from bpe_explorer.core.job import at_once
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.chip_table import Cell, Chips, ChipTable, Column
+from bpe_explorer.ui.widgets.cells import Chips, Number
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
@@ -69,18 +70,18 @@ class MergeTable(SearchableTable):
         if found is not None:
             self.table.scrollToTop()
 
-    def _cells(self, row: int) -> list[Cell]:
+    def _cells(self, row: int) -> Row:
         project, step = self._workspace.project, int(self._steps[row])
         assert project
         tokenizer, training = project.tokenizer, project.training
-        return [
-            f"{step:,}",
+        return (
+            Number(f"{step:,}"),
             Chips.of(tokenizer, tokenizer.merges[step - 1].tolist(), "+"),
             Chips.of(tokenizer, [tokenizer.id_made_at(step)]),
-            str(tokenizer.id_made_at(step)),
-            f"{training.counts[step - 1]:,}" if training else "",
-            "=" if training and training.tied[step - 1] else "",
-        ]
+            Number(str(tokenizer.id_made_at(step))),
+            Number(f"{training.counts[step - 1]:,}" if training else ""),
+            Number("=" if training and training.tied[step - 1] else ""),
+        )
 
     def _index_of(self, step: int) -> QModelIndex:
         rows = np.flatnonzero(self._steps == step)

@@ -7,7 +7,8 @@ from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.chip_table import Bar, Cell, Chips, ChipTable, Column
+from bpe_explorer.ui.widgets.cells import Bar, Chips
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _COLUMNS = (
@@ -77,10 +78,10 @@ class NextPairs(QWidget):
         self.table.show_rows(len(found), "No pairs are left: every piece is one token.")
         self._refresh()
 
-    def _cells(self, row: int) -> list[Cell]:
+    def _cells(self, row: int) -> Row:
         assert self.table.tokenizer
         candidate = self._candidates[row]
-        return [
+        return (
             Chips.of(self.table.tokenizer, [candidate.left, candidate.right], "+"),
             Bar(f"{candidate.count:,}", candidate.count / self._candidates[0].count),
-        ]
+        )

@@ -96,7 +96,8 @@ class StepBar(QToolBar):
         step, last = self._workspace.step, self._workspace.last_step
         for handle in (self.slider, self.step_box):
             with QSignalBlocker(handle):
-                handle.setMaximum(last)
+                if handle.maximum() != last:  # setting it lays the window out again
+                    handle.setMaximum(last)
                 if handle.value() != step:  # or a step half typed would be wiped
                     handle.setValue(step)
         self._total.setText(f" of {last:,} ")

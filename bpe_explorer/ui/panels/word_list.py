@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Signal
 
+from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.search import find_words
 from bpe_explorer.core import utf8
@@ -12,7 +13,8 @@ from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.chip_table import Cell, Chips, ChipTable, Column, Plain
+from bpe_explorer.ui.widgets.cells import Chips, Number, Unsplit
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
@@ -38,6 +40,7 @@ class WordList(SearchableTable):
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self._counted: PieceCounts | None = None
         self._found: Ints = np.zeros(0, np.int64)
+        self._splits: dict[int, tuple[range, Chips]] = {}  # by piece, with the steps for which each holds
         self.search.textChanged.connect(self._find)
         self.table.token_clicked.connect(workspace.select)
         self.table.activated.connect(lambda index: self._choose(index.row()))
@@ -46,6 +49,7 @@ class WordList(SearchableTable):
             signal.connect(self._refresh)
 
     def _take_corpus(self) -> None:
+        self._splits.clear()
         project = self._workspace.project
         counted = project.training.pieces if project and project.training else None
         if counted is not self._counted:
@@ -72,15 +76,18 @@ class WordList(SearchableTable):
         empty = "No word of the corpus contains that." if self._counted else "There is no corpus."
         self.table.show_rows(len(self._found), "" if self._channel.busy else empty)
 
-    def _cells(self, row: int) -> list[Cell]:
+    def _cells(self, row: int) -> Row:
         assert self._counted
         piece, replay = int(self._found[row]), self._facts.replay
-        if replay:
-            tokens = replay.tokens_of(piece, self._workspace.step, _MOST_CHIPS)[:_MOST_CHIPS].tolist()
-            word: Cell = Chips.of(replay.training.tokenizer, tokens)
-        else:
-            word = Plain(visible(self._start_of(piece), 40))
-        return [word, f"{self._counted.counts[piece]:,}"]
+        word = self._split(replay, piece) if replay else Unsplit(visible(self._start_of(piece), 40))
+        return word, Number(f"{self._counted.counts[piece]:,}")
+
+    def _split(self, replay: CorpusReplay, piece: int) -> Chips:
+        step = self._workspace.step
+        if piece not in self._splits or step not in self._splits[piece][0]:
+            tokens, steps = replay.split_of(piece, step, _MOST_CHIPS)
+            self._splits[piece] = steps, Chips.of(replay.training.tokenizer, tokens)
+        return self._splits[piece][1]
 
     def _start_of(self, piece: int) -> bytes:
         assert self._counted

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from math import ceil
 from typing import Any
 
 from PySide6.QtCore import (
@@ -11,78 +14,24 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QPoint,
     QRect,
-    QRectF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView, QToolTip
 
-from bpe_explorer.analysis.display import label
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
+from bpe_explorer.ui.widgets.cells import MARGIN, Cell, Chips
+from bpe_explorer.ui.widgets.chips import Highlights
+from bpe_explorer.ui.widgets.labels import as_tooltip, token_facts
 
 Index = QModelIndex | QPersistentModelIndex
+Row = tuple[Cell, ...]
 _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_MARGIN = 5
-
-
-@dataclass(frozen=True)
-class Chips:
-    tokens: Sequence[int]
-    labels: Sequence[str]
-    link: str = ""
-
-    @classmethod
-    def of(cls, tokenizer: Tokenizer, tokens: Sequence[int], link: str = "") -> "Chips":
-        return cls(tokens, [label(tokenizer.token(token)) for token in tokens], link)
-
-    def __str__(self) -> str:
-        return (self.link or "|").join(self.labels)
-
-    def boxes(self, cell: QRect) -> list[QRectF]:
-        """One for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
-        gap, room = (13 if self.link else 2), cell.width() - 2 * _MARGIN
-        widths = [fitted(text)[1] + 2 * PADDING for text in self.labels]
-        if len(widths) == 2:
-            widths[0] = min(widths[0], max((room - gap) // 2, room - gap - widths[1]))
-        boxes, used = [], 0
-        for width in widths:
-            if room - used < min(width, 16):
-                break
-            boxes.append(
-                QRectF(
-                    cell.left() + _MARGIN + used, cell.top() + 2, min(width, room - used), cell.height() - 4
-                )
-            )
-            used += width + gap
-        return boxes
-
-
-@dataclass(frozen=True)
-class Bar:
-    text: str
-    share: float
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Plain:
-    """Text whose tokens are not known yet."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-Cell = str | Chips | Bar | Plain
+_MOST_KEPT = 200
 
 
 @dataclass(frozen=True)
@@ -93,16 +42,16 @@ class Column:
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], Sequence[Cell]]) -> None:
+    def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], Row]) -> None:
         super().__init__()
         self.columns = columns
         self.count = 0
         self._cells_of = cells_of
-        self._made: dict[int, Sequence[Cell]] = {}
+        self._made: dict[int, Row] = {}
 
-    def cells(self, row: int) -> Sequence[Cell]:
+    def cells(self, row: int) -> Row:
         if row not in self._made:
-            if len(self._made) > 500:
+            if len(self._made) > _MOST_KEPT:
                 self.forget()
             self._made[row] = self._cells_of(row)
         return self._made[row]
@@ -127,7 +76,7 @@ class _Rows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return str(self.cells(index.row())[index.column()]) if role == Qt.ItemDataRole.DisplayRole else None
+        return self.cells(index.row())[index.column()].text if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal:
@@ -141,9 +90,7 @@ class _Rows(QAbstractTableModel):
 class ChipTable(QTableView):
     token_clicked = Signal(object)
 
-    def __init__(
-        self, name: str, columns: Sequence[Column], cells_of: Callable[[int], Sequence[Cell]]
-    ) -> None:
+    def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], Row]) -> None:
         super().__init__()
         self.tokenizer: Tokenizer | None = None
         self.highlights = Highlights(None, None)
@@ -176,7 +123,7 @@ class ChipTable(QTableView):
 
     def fit_column(self, column: int, widest: str) -> None:
         widths = map(self.fontMetrics().horizontalAdvance, (widest, self.rows.columns[column].title))
-        self.setColumnWidth(column, max(widths) + 2 * _MARGIN + 1)
+        self.setColumnWidth(column, max(widths) + 2 * MARGIN + 1)
         self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
@@ -224,19 +171,20 @@ class ChipTable(QTableView):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.placeholder)
                 return
-            spans = [
-                (self.columnViewportPosition(at), self.columnWidth(at))
-                for at in range(len(self.rows.columns))
-            ]
+            widths = tuple(map(self.columnWidth, range(len(self.rows.columns))))
             height, current = self.verticalHeader().defaultSectionSize(), self.currentIndex().row()
             first = max(0, self.rowAt(0))
+            top, ratio = self.rowViewportPosition(first), self.devicePixelRatio()
             for row in range(first, min(self.rows.count, first + area.height() // height + 2)):
-                top = self.rowViewportPosition(row)
                 if row == current:
                     painter.fillRect(0, top, area.width(), height, colours.wash)
+                cells = self.rows.cells(row)
+                tokens = {token for cell in cells if isinstance(cell, Chips) for token in cell.tokens}
                 painter.setOpacity(0.5 if self.is_dimmed(row) else 1)
-                for cell, (left, width) in zip(self.rows.cells(row), spans, strict=True):
-                    self._paint_cell(painter, QRect(left, top, width, height), cell, colours)
+                painter.drawPixmap(
+                    0, top, _picture(cells, self.highlights.among(tokens), widths, height, ratio, colours)
+                )
+                top += height
 
     def _share_width(self) -> None:
         columns = list(enumerate(self.rows.columns))
@@ -247,31 +195,23 @@ class ChipTable(QTableView):
             if column.share:
                 self.setColumnWidth(at, int(room * column.share))
 
-    def _paint_cell(self, painter: QPainter, area: QRect, cell: Cell, colours: theme.Theme) -> None:
+
+@lru_cache(maxsize=_MOST_KEPT)
+def _picture(
+    cells: Row,
+    highlights: Highlights,
+    widths: tuple[int, ...],
+    height: int,
+    ratio: float,
+    colours: theme.Theme,
+) -> QPixmap:
+    """A row is drawn once, as most rows look the same after a step or a scroll."""
+    picture = QPixmap(ceil(max(1, sum(widths)) * ratio), ceil(height * ratio))
+    picture.setDevicePixelRatio(ratio)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
         painter.setPen(colours.ink)
-        if isinstance(cell, Chips):
-            painter.setFont(theme.token_font())
-            boxes = cell.boxes(area)
-            for token, text, box in zip(cell.tokens, cell.labels, boxes, strict=False):
-                draw_box(painter, box, colours.chip, self.highlights.outline(token, colours))
-                draw_centred(painter, box, text)
-            if boxes and (cell.link or len(boxes) < len(cell.tokens)):
-                painter.setPen(colours.muted)
-                after = boxes[0 if cell.link else -1]
-                draw_centred(
-                    painter, QRectF(after.right(), after.top(), 13, after.height()), cell.link or "…", 0
-                )
-            return
-        inner = area.adjusted(_MARGIN, 0, -_MARGIN, 0)
-        painter.setFont(self.font())
-        if isinstance(cell, Bar):
-            bar = QRectF(
-                inner.left(), inner.top() + 3, max(2, inner.width() * cell.share), inner.height() - 6
-            )
-            draw_box(painter, bar, colours.tokens[0])
-            painter.drawText(inner.adjusted(4, 0, 0, 0), _LEFT, cell.text)
-        elif isinstance(cell, Plain):
-            painter.setFont(theme.token_font())
-            painter.drawText(inner.adjusted(PADDING, 0, 0, 0), _LEFT, LEFT_TO_RIGHT + cell.text)
-        elif cell:
-            painter.drawText(inner, _RIGHT, cell)
+        for cell, left, width in zip(cells, accumulate(widths, initial=0), widths, strict=False):
+            if cell.text:
+                cell.paint(painter, QRect(left, 0, width, height), colours, highlights)
+    return picture

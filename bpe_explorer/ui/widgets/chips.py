@@ -17,6 +17,9 @@ class Highlights:
     just_made: int | None
     selected: int | None
 
+    def among(self, tokens: set[int]) -> "Highlights":
+        return Highlights(*(token if token in tokens else None for token in (self.just_made, self.selected)))
+
     def outline(self, token: int, theme: Theme) -> QColor | None:
         if token == self.just_made:
             return theme.accent
@@ -41,9 +44,12 @@ def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
 
 
 @lru_cache(maxsize=4096)
-def fitted(text: str, room: int = 10_000) -> tuple[QStaticText, int, float]:
+def fitted(text: str, room: int | None = None) -> tuple[QStaticText, int, float]:
     """Text laid out once in the token font and cut to `room` pixels, with its width and height."""
-    shown = QFontMetrics(token_font()).elidedText(LEFT_TO_RIGHT + text, Qt.TextElideMode.ElideRight, room)
+    # ASCII needs no direction mark, and without one Qt takes its quick path.
+    shown = text if text.replace("·", "").isascii() else LEFT_TO_RIGHT + text
+    if room is not None:
+        shown = QFontMetrics(token_font()).elidedText(shown, Qt.TextElideMode.ElideRight, room)
     static = QStaticText(shown)
     static.setTextFormat(Qt.TextFormat.PlainText)
     static.prepare(font=token_font())

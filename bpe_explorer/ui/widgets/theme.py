@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theme:
     window: QColor
     surface: QColor
@@ -141,8 +141,6 @@ def _style_sheet(theme: Theme) -> str:
         }}
         QPushButton[primary="true"]:focus {{ border-color: {ink}; }}
         QPushButton[primary="true"]:disabled {{ background: {line}; border-color: {line}; color: {muted}; }}
-        QProgressBar {{ background: {line}; border: none; border-radius: 2px; max-height: 5px; }}
-        QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
         Banner {{ background: {wash}; border-radius: 4px; }}
         Banner[error="true"] {{ background: {alarm}; }}
     """.format_map(

@@ -1,0 +1,108 @@
+"""What a table's cell can hold, and how each kind is drawn."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtGui import QPainter
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
+from bpe_explorer.ui.widgets.theme import Theme, token_font
+
+MARGIN = 5
+_LINK_WIDTH = 13
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        left = area.right() + 1 - MARGIN - painter.fontMetrics().horizontalAdvance(self.text)
+        _draw_line(painter, left, area, self.text)
+
+
+@dataclass(frozen=True)
+class Bar:
+    text: str
+    share: float
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        length = max(2, (area.width() - 2 * MARGIN) * self.share)
+        draw_box(
+            painter, QRectF(area.left() + MARGIN, area.top() + 3, length, area.height() - 6), theme.tokens[0]
+        )
+        _draw_line(painter, area.left() + MARGIN + 4, area, self.text)
+
+
+@dataclass(frozen=True)
+class Chips:
+    tokens: tuple[int, ...]
+    labels: tuple[str, ...]
+    link: str = ""
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, tokens: Iterable[int], link: str = "") -> "Chips":
+        tokens = tuple(tokens)
+        return cls(tokens, tuple(label(tokenizer.token(token)) for token in tokens), link)
+
+    @cached_property
+    def text(self) -> str:
+        return (self.link or "|").join(self.labels)
+
+    def boxes(self, area: QRect) -> list[QRectF]:
+        """One for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
+        gap, room = (_LINK_WIDTH if self.link else 2), area.width() - 2 * MARGIN
+        widths = [fitted(text)[1] + 2 * PADDING for text in self.labels]
+        if len(widths) == 2:
+            widths[0] = min(widths[0], max((room - gap) // 2, room - gap - widths[1]))
+        left, top, height = area.left() + MARGIN, area.top() + 2, area.height() - 4
+        boxes, used = [], 0
+        for width in widths:
+            if room - used < min(width, 16):
+                break
+            boxes.append(QRectF(left + used, top, min(width, room - used), height))
+            used += width + gap
+        return boxes
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        painter.save()
+        painter.setFont(token_font())
+        boxes = self.boxes(area)
+        for token, text, box in zip(self.tokens, self.labels, boxes, strict=False):
+            draw_box(painter, box, theme.chip, highlights.outline(token, theme))
+            draw_centred(painter, box, text)
+        if boxes and (self.link or len(boxes) < len(self.tokens)):
+            painter.setPen(theme.muted)
+            after = boxes[0 if self.link else -1]
+            draw_centred(
+                painter, QRectF(after.right(), after.top(), _LINK_WIDTH, after.height()), self.link or "…", 0
+            )
+        painter.restore()
+
+
+@dataclass(frozen=True)
+class Unsplit:
+    """Text whose tokens are not known yet."""
+
+    text: str
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        painter.save()
+        painter.setFont(token_font())
+        width = min(fitted(self.text)[1] + 2 * PADDING, area.width() - 2 * MARGIN)
+        draw_centred(painter, QRectF(area.left() + MARGIN, area.top(), width, area.height()), self.text)
+        painter.restore()
+
+
+Cell = Number | Bar | Chips | Unsplit
+
+
+def _draw_line(painter: QPainter, left: float, area: QRect, text: str) -> None:
+    metrics = painter.fontMetrics()
+    painter.drawText(
+        QPointF(left, area.top() + (area.height() - metrics.height()) // 2 + metrics.ascent()), text
+    )
