@@ -47,7 +47,7 @@ def compile_kernels(root: Path, scratch: Path) -> list[Path]:
     return [Path(output) for output in command.get_outputs()]
 
 
-class KernelBuildHook(BuildHookInterface):  # type: ignore[misc]
+class KernelBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         self.scratch = Path(tempfile.mkdtemp())

@@ -106,7 +106,7 @@ class Explainer:
         return Boundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
 
     def _last_miss(self, left: int, right: int) -> _Miss | None:
-        """Undo the merges that made the two tokens, latest first, until the two that face each other have one."""
+        """Undo the merges that made the tokens, latest first, until the two that meet here have a merge."""
         tokenizer = self.tokenizer
         while fired := max(tokenizer.step_that_made(left), tokenizer.step_that_made(right)):
             first_part, second_part = map(int, tokenizer.merges[fired - 1])
@@ -189,7 +189,8 @@ class Explainer:
             return Sentence.of("only {some}", some=examples) if len(found) else "nothing"
 
         sentence = Sentence.of(
-            "No merge joins {left} and {right}: {left} joins {after} on its right, and {right} {before} on its left.",
+            "No merge joins {left} and {right}: "
+            "{left} joins {after} on its right, and {right} {before} on its left.",
             left=self._quote(left),
             right=self._quote(right),
             after=partners(0, left),

@@ -51,7 +51,7 @@ class Training:
             Stop.GOAL: f"Learned {made}, for a vocabulary of {self.tokenizer.size:,} tokens.",
             Stop.NO_PAIRS: f"Stopped after {made}: the pairs ran out, with nothing left to join.",
             Stop.MIN_COUNT: f"Stopped after {made}: the pairs ran out, as none left occurs {often}.",
-            Stop.TOKEN_LENGTH: f"Stopped after {made}: the tokens hold {MAX_MERGED_SYMBOLS:,} symbols, the limit.",
+            Stop.TOKEN_LENGTH: f"Stopped after {made}: the tokens together reached the length limit.",
             Stop.CANCELLED: f"Cancelled after {made}, which are kept.",
         }[self.stop]
 

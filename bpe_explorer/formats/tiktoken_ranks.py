@@ -1,4 +1,4 @@
-"""tiktoken's ranks: on each line a token in base64, and its id. The pattern and special tokens are not in it."""
+"""tiktoken's ranks: on each line a token in base64, and its id. No pattern, no special tokens."""
 
 from base64 import b64encode
 

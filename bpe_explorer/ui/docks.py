@@ -12,7 +12,8 @@ class Dock(QDockWidget):
     """Its title bar is a quiet heading, which may have controls beside it or in its place."""
 
     def __init__(self, name: str, content: QWidget, *controls: QWidget, titled: bool = True) -> None:
-        super().__init__(name, objectName=name)
+        super().__init__(name)
+        self.setObjectName(name)
         self.heading = ElidedLabel(heading=True)
         self.heading.setText(name if titled else "")
         bar = QWidget(minimumHeight=self.fontMetrics().height() + 14)

@@ -34,7 +34,9 @@ _STATUS_MILLISECONDS = 8000
 
 class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
-        super().__init__(acceptDrops=True, windowTitle="BPE Explorer")
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowTitle("BPE Explorer")
         self._preferences = preferences
         theme.apply(preferences.get("theme", "System"))
         self.workspace = workspace = Workspace(Worker(self))
@@ -49,7 +51,7 @@ class MainWindow(QMainWindow):
         self.why = WhyPanel(workspace, text, facts)
         self.chart = Chart(workspace, text)
         self.merge_tabs = QTabBar(drawBase=False)
-        self.log_scale = QCheckBox("Log scale", checked=True)
+        self.log_scale = QCheckBox("Log scale")
         self.files = FileActions(self, workspace, text, self.corpus.form, preferences)
         self._docks = self._make_docks()
         self._connect()
@@ -122,7 +124,7 @@ class MainWindow(QMainWindow):
 
     def _make_menus(self) -> None:
         files, steps, bar = self.files, self.steps, self.menuBar()
-        sources = [files.open, files.open_counts, files.recent, files.paste, files.samples]
+        sources: list[menus.Entry] = [files.open, files.open_counts, files.recent, files.paste, files.samples]
         quit_ = action(self, "&Quit", self.close, "Ctrl+Q")
         menus.add_menu(bar, "&File", [*sources, None, files.save, files.save_as, files.export, None, quit_])
         find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)

@@ -12,8 +12,8 @@ from bpe_explorer.ui.widgets.actions import action
 
 Entry = QAction | QMenu | None  # None is a separator
 
-_GUIDE = """<p>Byte-pair encoding starts from an alphabet, and again and again joins the pair of tokens that is
-most frequent in a corpus. Each such merge is one step.</p>
+_GUIDE = """<p>Byte-pair encoding starts from an alphabet, and again and again joins the pair of tokens
+that is most frequent in a corpus. Each such merge is one step.</p>
 <ol><li>Open or drop a text file, or pick a sample. It trains at once.</li>
 <li>Type your own text, and drag the slider to watch it fuse.</li>
 <li>Click a word. The panel under the editor says why it splits where it does.</li></ol>
@@ -77,7 +77,7 @@ def help_actions(parent: QWidget) -> list[Entry]:
             _GUIDE.format(accent=colours.accent.name(), selected=colours.selected.name()),
         )
 
-    about = f"BPE Explorer {__version__}\n\nTrain a byte-pair encoding, step through it, and see why a word split."
+    about = f"BPE Explorer {__version__}\n\nTrain a tokenizer, step through it, and see why a word split."
     return [
         action(parent, "&Reading the Window", guide, QKeySequence.StandardKey.HelpContents),
         action(parent, "&About BPE Explorer", lambda: QMessageBox.about(parent, "About BPE Explorer", about)),

@@ -76,3 +76,7 @@ def _packages(libraries: Iterable[str], column: int) -> list[str]:
         return library.lower().replace(".so.", ""), family, family.lower()
 
     return sorted({(PACKAGES.get(library) or by_convention(library))[column] for library in libraries})
+
+
+if __name__ == "__main__":
+    sys.exit(what_is_missing())

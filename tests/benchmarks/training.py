@@ -55,8 +55,10 @@ def main():
             runs = [(*measure(ours), *measure(peer)) for _ in range(options.runs)]
             seconds, peak, their_seconds, their_peak = map(statistics.median, zip(*runs, strict=True))
             print(
-                f"| {corpus.stem}, {corpus.stat().st_size / 1e6:.0f} MB | {seconds:.2f} s | {their_seconds:.2f} s "
-                f"| {seconds / their_seconds:.2f} | {peak:.0f} MB | {their_peak:.0f} MB | {peak / their_peak:.2f} |"
+                f"| {corpus.stem}, {corpus.stat().st_size / 1e6:.0f} MB "
+                f"| {seconds:.2f} s | {their_seconds:.2f} s "
+                f"| {seconds / their_seconds:.2f} "
+                f"| {peak:.0f} MB | {their_peak:.0f} MB | {peak / their_peak:.2f} |"
             )
 
 

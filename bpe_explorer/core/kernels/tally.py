@@ -1,5 +1,7 @@
 """Counts byte strings. Its twin is `collections.Counter`."""
 
+from typing import Any
+
 import cython
 import numpy as np
 
@@ -30,7 +32,7 @@ class Tally:
         self.slots = zeros(table_size(0), np.uint64)
         self.size = 0
 
-    def arrays(self) -> tuple:
+    def arrays(self) -> tuple[Any, Any, Any]:
         """Copies of the arena, the bounds and the counts."""
         return (
             np.array(self.arena[: self.bounds[self.size]]),

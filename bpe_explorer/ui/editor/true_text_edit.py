@@ -70,6 +70,7 @@ class TrueTextEdit(QPlainTextEdit):
         cursor = self.textCursor()
         self._insert(cursor, text)
         self.setTextCursor(cursor)
+        self.ensureCursorVisible()
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         # A dropped file is the window's to open.

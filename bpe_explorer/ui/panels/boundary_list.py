@@ -23,9 +23,9 @@ class BoundaryList(QTextBrowser):
     step_clicked = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(
-            openLinks=False, frameShape=QFrame.Shape.NoFrame, accessibleName="The word's boundaries"
-        )
+        super().__init__(openLinks=False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("The word's boundaries")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
@@ -65,9 +65,13 @@ class BoundaryList(QTextBrowser):
     def _say(self, said: list[tuple[str, Sentence]]) -> None:
         self._said, colours, family = said, theme.current(), theme.token_font().family()
         self.document().setDefaultStyleSheet(
-            f"p {{ margin: 0 0 9px 0 }} a, .cut {{ color: {colours.accent.name()} }} .pad {{ font-size: 4px }}"
-            f".muted {{ color: {colours.muted.name()} }} b, .quote, .code {{ font-family: '{family}' }}"
-            f".quote, .code {{ background: {colours.chip.name()} }} .quote {{ white-space: pre }}"
+            f"""p {{ margin: 0 0 9px 0 }}
+            a, .cut {{ color: {colours.accent.name()} }}
+            .muted {{ color: {colours.muted.name()} }}
+            b, .quote, .code {{ font-family: '{family}' }}
+            .quote, .code {{ background: {colours.chip.name()} }}
+            .quote {{ white-space: pre }}
+            .pad {{ font-size: 4px }}"""
         )
         self.setHtml(
             "".join(

@@ -48,7 +48,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().__init__()
         self._workspace = workspace
         self._text = text
-        self._logarithmic = True
+        self._logarithmic = False
         self._hovered: int | None = None
         self._series: list[Series] = []
         self.curves = [pg.PlotCurveItem(antialias=True) for _ in range(3)]
@@ -221,6 +221,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             steps = sampled[sampled >= series.first_step] if series.values else sampled[:0]
             values = series.values(steps).astype(float) if series.values else np.zeros(0)
             low, high = (values.min(), values.max()) if len(values) else (0, 0)
+            marks: list[tuple[float, str]]
             if self._logarithmic and series.spans_magnitudes and high >= 10 * low > 0:
                 values, low, high = np.log10(values), math.floor(math.log10(low)), math.log10(high)
                 marks = [

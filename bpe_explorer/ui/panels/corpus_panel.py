@@ -38,10 +38,12 @@ class CorpusPanel(QWidget):
 
     def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu) -> None:
         for title, source in (("Open…", open_files), ("Paste", paste)):
-            button = QPushButton(title, toolTip=source.toolTip(), minimumWidth=50)
+            button = QPushButton(title)
+            button.setToolTip(source.toolTip())
+            button.setMinimumWidth(50)
             button.clicked.connect(source.trigger)
             self._sources.addWidget(button)
-        button = QPushButton("Samples", minimumWidth=80)
+        button = QPushButton("Samples")
         button.setMenu(samples)
         self._sources.addWidget(button)
 

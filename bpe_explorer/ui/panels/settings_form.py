@@ -29,7 +29,7 @@ class SettingsForm(QWidget):
         self.vocabulary_size = QSpinBox(
             minimum=1, maximum=MAX_VOCABULARY_SIZE, singleStep=256, suffix=" tokens"
         )
-        self.advanced = QToolButton(text="Advanced", checkable=True, autoRaise=True)
+        self.advanced = QToolButton(autoRaise=True)
         self.pattern = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.ties = QComboBox()
         self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1)
@@ -44,7 +44,7 @@ class SettingsForm(QWidget):
         self.show_settings(self._shown)
 
     def settings(self) -> Settings:
-        # What the fields cannot spell, such as a special token with a line break, stays until they are edited.
+        # What the fields cannot spell, such as a special token with a line break, stays until edited.
         shown, typed = self._shown, self.specials.toPlainText()
         specials = (
             shown.specials
@@ -92,6 +92,8 @@ class SettingsForm(QWidget):
         self.min_count.setToolTip("Training stops when no pair occurs this often")
         self.specials.setToolTip("Tokens such as <|endoftext|> that are kept whole and never learned")
         self.specials.setFixedHeight(self.fontMetrics().height() * 2 + 14)
+        self.advanced.setText("Advanced")
+        self.advanced.setCheckable(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.advanced.setIconSize(self.advanced.iconSize() * 0.6)
         layout = self._layout

@@ -41,9 +41,9 @@ class StepBar(QToolBar):
             "Alt+Up",
         )
         self.type_step = action(self, "Go to Step…", self._focus_step_box, "Ctrl+G")
-        self.speed = QComboBox(toolTip="How fast Play goes", accessibleName="Speed")
+        self.speed = QComboBox()
         self.slider = StepSlider()
-        self.step_box = QSpinBox(keyboardTracking=False, accessibleName="Step number", minimumWidth=84)
+        self.step_box = QSpinBox()
         self._total = plain_label(muted=True)
         self._lay_out()
         self.slider.valueChanged.connect(go)
@@ -70,6 +70,11 @@ class StepBar(QToolBar):
         for title, speed in {**_SPEEDS, "Changes only": _CHANGES_ONLY}.items():
             self.speed.addItem(title, speed)
         self.speed.setCurrentIndex(1)
+        self.speed.setToolTip("How fast Play goes")
+        self.speed.setAccessibleName("Speed")
+        self.step_box.setAccessibleName("Step number")
+        self.step_box.setKeyboardTracking(False)
+        self.step_box.setMinimumWidth(84)
         self.step_box.setGroupSeparatorShown(True)
         self.step_box.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.step_box.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)

@@ -1,6 +1,5 @@
 """Why the word under the cursor splits where it does."""
 
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
@@ -24,7 +23,8 @@ class WhyPanel(QScrollArea):
     title_changed = Signal(object)
 
     def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts) -> None:
-        super().__init__(widgetResizable=True, accessibleName="Why it splits")
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName("Why it splits")
         self._workspace = workspace
         self._text = text
         self._facts = facts

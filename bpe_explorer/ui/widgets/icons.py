@@ -6,7 +6,7 @@ from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from bpe_explorer.ui.widgets import theme
 
 # Strokes on a 16 by 16 grid; one that ends where it began is filled.
-_STROKES = {
+_STROKES: dict[str, list[list[tuple[float, float]]]] = {
     "first": [[(4, 3.5), (4, 12.5)], [(12, 3.5), (7.5, 8), (12, 12.5)]],
     "back": [[(10, 3.5), (5.5, 8), (10, 12.5)]],
     "play": [[(4.5, 3), (13, 8), (4.5, 13), (4.5, 3)]],

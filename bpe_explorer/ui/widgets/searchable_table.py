@@ -9,7 +9,8 @@ class SearchableTable(QWidget):
     def __init__(self, table: ChipTable, hint: str) -> None:
         super().__init__()
         self.table = table
-        self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True, accessibleName=hint)
+        self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+        self.search.setAccessibleName(hint)
         self.search.setProperty("search", True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

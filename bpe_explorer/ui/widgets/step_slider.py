@@ -42,7 +42,7 @@ class StepSlider(QSlider):
     """Its value is the step itself, so keys and the wheel move by whole steps."""
 
     def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=0, pageStep=10)
+        super().__init__(Qt.Orientation.Horizontal)
         self.setAccessibleName("Step")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 

@@ -111,7 +111,9 @@ def _style_sheet(theme: Theme) -> str:
         QMainWindow::separator {{ background: {window}; width: 6px; height: 6px; }}
         QToolBar {{ border: none; padding: 2px 6px 4px 6px; spacing: 2px; background: {window}; }}
         QStatusBar, QLabel[muted="true"] {{ color: {muted}; }}
-        QLineEdit[search="true"] {{ border: 1px solid {line}; border-radius: 4px; padding: 3px 4px; background: {surface}; }}
+        QLineEdit[search="true"] {{
+            border: 1px solid {line}; border-radius: 4px; padding: 3px 4px; background: {surface};
+        }}
         QLineEdit[search="true"]:focus {{ border-color: {accent}; }}
         QCheckBox::indicator:unchecked {{
             width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 2px; background: {surface};
@@ -119,7 +121,9 @@ def _style_sheet(theme: Theme) -> str:
         QStatusBar::item {{ border: none; }}
         QLabel[heading="true"] {{ font-weight: 600; }}
         QToolTip {{ color: {ink}; background: {surface}; border: 1px solid {line}; padding: 5px; }}
-        QAbstractScrollArea[card="true"] {{ border: 1px solid {line}; border-radius: 4px; background: {surface}; }}
+        QAbstractScrollArea[card="true"] {{
+            border: 1px solid {line}; border-radius: 4px; background: {surface};
+        }}
         QScrollBar {{ background: transparent; }}
         QScrollBar:vertical {{ width: 10px; }}
         QScrollBar:horizontal {{ height: 10px; }}
@@ -131,9 +135,12 @@ def _style_sheet(theme: Theme) -> str:
         QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
         QHeaderView {{ background: {surface}; }}
         QHeaderView::section {{
-            background: {surface}; color: {muted}; border: none; border-bottom: 1px solid {line}; padding: 3px 5px;
+            background: {surface}; color: {muted}; padding: 3px 5px;
+            border: none; border-bottom: 1px solid {line};
         }}
-        QTabBar::tab {{ color: {muted}; font-weight: 600; padding: 5px 10px; border-bottom: 2px solid transparent; }}
+        QTabBar::tab {{
+            color: {muted}; font-weight: 600; padding: 5px 10px; border-bottom: 2px solid transparent;
+        }}
         QTabBar::tab:selected {{ color: {ink}; border-bottom-color: {accent}; }}
         QPushButton[primary="true"] {{
             background: {accent}; color: {on_accent}; font-weight: 600;

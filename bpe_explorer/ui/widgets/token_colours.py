@@ -19,7 +19,7 @@ def colours_of(replay: Replay, first: int, stop: int) -> Ints:
     closes = replay.closes[start : replay.token_around(stop - 1, NEVER - 1)[1]]
     opened = [*np.flatnonzero(closes >= NEVER).tolist(), len(closes)]
     colours = [0] * (len(closes) + 1)
-    for number, gap in enumerate(opened, np.count_nonzero(replay.closes[:start] >= NEVER)):
+    for number, gap in enumerate(opened, int(np.count_nonzero(replay.closes[:start] >= NEVER))):
         colours[gap] = number % COLOURS
     for gap in np.argsort(closes, kind="stable")[: len(closes) + 1 - len(opened)][::-1].tolist():
         place = bisect(opened, gap)

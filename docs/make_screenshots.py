@@ -1,0 +1,50 @@
+"""Makes the pictures in this folder from the real window: python docs/make_screenshots.py"""
+
+import tempfile
+from pathlib import Path
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from bpe_explorer.project.samples import SAMPLES
+from bpe_explorer.ui.application import prepare
+from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.state.preferences import Preferences
+
+FOLDER = Path(__file__).parent
+
+
+def settle(window: MainWindow) -> None:
+    QTest.qWait(200)
+    while not window.workspace.worker.idle:
+        QTest.qWait(200)
+    QTest.qWait(200)
+
+
+def main() -> None:
+    application = QApplication([])
+    prepare(application)
+    with tempfile.TemporaryDirectory() as home:
+        window = MainWindow(Preferences(Path(home), Path(home)))
+        window.choose_theme("Light")
+        window.show()
+        window.files.start([])
+        settle(window)
+        assert window.why.explanation
+        window.workspace.set_step(window.why.explanation.joins[-2].step)
+        settle(window)
+        window.grab().save(str(FOLDER / "window.png"))
+
+        window.choose_theme("Dark")
+        window.files.open_sample(SAMPLES[-1])
+        window.merge_tabs.setCurrentIndex(1)
+        settle(window)
+        window.text_panel.editor.place_cursor(window.text.data.index("рыба".encode()))
+        window.workspace.set_step(window.workspace.last_step // 3)
+        settle(window)
+        window.grab().save(str(FOLDER / "languages.png"))
+        window.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Uses the window as a person does: by clicks, keys, drops and menus."""
+
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from bpe_explorer.analysis.display import label
+
+LEFT = Qt.MouseButton.LeftButton
+PATIENCE = 120_000
+
+
+class Driver:
+    def __init__(self, window, qtbot, monkeypatch):
+        self.window, self.qtbot, self.monkeypatch = window, qtbot, monkeypatch
+        self.workspace = window.workspace
+        self.editor = window.text_panel.editor
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        self.until(lambda: self.workspace.worker.idle)
+        QApplication.processEvents()
+        return self
+
+    def click(self, widget, point=None):
+        QTest.mouseClick(widget, LEFT, pos=point or widget.rect().center())
+        return self.settle()
+
+    def drag(self, widget, *points):
+        """Yields at each point on the way."""
+        QTest.mousePress(widget, LEFT, pos=points[0])
+        for point in points:
+            QTest.mouseMove(widget, point)
+            yield self.settle()
+        QTest.mouseRelease(widget, LEFT, pos=points[-1])
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(QApplication.focusWidget(), QKeySequence(key))
+            self.settle()
+        return self
+
+    def type_in(self, widget, text):
+        """In place of what was there."""
+        widget.setFocus()
+        self.press("Ctrl+A", "Backspace")
+        QTest.keyClicks(widget, text)
+        return self.settle()
+
+    def paste(self, text):
+        QGuiApplication.clipboard().setText(text)
+        self.editor.setFocus()
+        return self.press("Ctrl+A", "Ctrl+V")
+
+    def choose(self, title):
+        (entry,) = (
+            each for each in self.window.findChildren(QAction) if each.text().replace("&", "") == title
+        )
+        assert entry.isEnabled()
+        entry.trigger()
+        return self.settle()
+
+    def answer_dialogs(self, path):
+        self.monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+        self.monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
+        return self
+
+    def drop(self, path):
+        """On the editor, the middle of the window. Does not wait."""
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        where = self.editor.mapTo(self.window, self.editor.rect().center())
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(where, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+            QApplication.sendEvent(self.window.windowHandle(), event)
+        return self
+
+    def cell_at(self, offset):
+        return next(cell for cell in self.editor.layer().cells if cell.start <= offset < cell.end)
+
+    def click_text(self, text):
+        offset = self.window.text.data.index(text.encode())
+        return self.click(self.editor.viewport(), self.cell_at(offset).box.center().toPoint())
+
+    def click_row(self, table, row):
+        table.scrollTo(table.model().index(row, 0))
+        return self.click(table.viewport(), table.visualRect(table.model().index(row, 0)).center())
+
+    def on_slider(self, step):
+        return QPoint(round(self.window.steps.slider.x_of(step)), 11)
+
+    def boxes(self):
+        return self.editor.layer().boxes_at(self.workspace.step)
+
+    def painted(self):
+        """The editor's boxes, in the order they stand on screen."""
+        return "|".join(label(self.workspace.project.tokenizer.token(token)) for token in self.boxes().tokens)
+
+    def error(self):
+        return self.window.banner.label.text() if self.window.banner.isVisible() else None
+
+
+def rows_of(table, most=10):
+    model = table.model()
+    columns = range(model.columnCount())
+    return [
+        [model.index(row, column).data() for column in columns] for row in range(min(most, model.rowCount()))
+    ]

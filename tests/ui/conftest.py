@@ -1,0 +1,40 @@
+import pytest
+from driver import Driver
+
+from bpe_explorer.ui.application import prepare
+from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.state.preferences import Preferences
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    prepare(qapp)
+    yield qapp
+    qapp.clipboard().clear()
+
+
+@pytest.fixture
+def launch(application, qtbot, tmp_path, monkeypatch):
+    """Opens the window as a launch does. Every launch in a test shares one home folder."""
+
+    def launch(*files):
+        window = MainWindow(Preferences(tmp_path / "config", tmp_path / "state"))
+        qtbot.addWidget(window)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        window.files.start(list(files))
+        return Driver(window, qtbot, monkeypatch).settle()
+
+    return launch
+
+
+@pytest.fixture
+def user(launch):
+    return launch()
+
+
+@pytest.fixture
+def student(user):
+    """Has picked the five-word sample."""
+    return user.choose("Five words")

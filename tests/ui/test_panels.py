@@ -1,0 +1,176 @@
+import numpy as np
+import pytest
+from driver import LEFT, rows_of
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from support import by_hand
+
+from bpe_explorer.core.job import at_once
+from bpe_explorer.project.project import Project
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.step_slider import step_at
+
+
+def handles(user):
+    """Everything that shows the step."""
+    window = user.window
+    row = window.merges.table.currentIndex().row()
+    return {user.workspace.step, window.steps.slider.value(), window.steps.step_box.value(), row + 1}
+
+
+def test_merge_table_shows_step_pair_token_id_count_and_ties(student):
+    student.type_in(student.window.corpus.form.vocabulary_size, "19").press("Ctrl+T")
+    rows = rows_of(student.window.merges.table)
+    assert (rows[0], rows[6]) == (["1", "i+n", "in", "12", "28", ""], ["7", "w+alk", "walk", "18", "11", "="])
+
+
+def test_keys_buttons_rows_and_the_typed_step_move_one_step(student):
+    steps = student.window.steps
+    for key, step in (("Alt+Home", 0), ("Alt+Right", 1), ("Ctrl+]", 2), ("Alt+End", 6), ("Alt+Left", 5)):
+        assert handles(student.press(key)) == {step}
+    assert handles(student.click(steps.widgetForAction(steps.back))) == {4}
+    assert handles(student.press("Ctrl+G", "2", "Return")) == {2}
+    assert handles(student.click_row(student.window.merges.table, 4)) == {5}
+    assert handles(student.press("Up")) == {4}
+
+
+def test_focusing_the_table_leaves_the_step_alone(student):
+    student.press("Alt+Home", "Ctrl+F", "Tab")
+    assert student.window.merges.table.hasFocus()
+    assert handles(student) == {0}
+
+
+def test_next_change_skips_merges_that_leave_the_text_alone(student):
+    student.paste("salt").press("Alt+Home")
+    assert [student.press(key).workspace.step for key in ("Alt+Down", "Alt+Down", "Alt+Down", "Alt+Up")] == [
+        3,
+        4,
+        4,
+        3,
+    ]
+
+
+def test_play_starts_again_from_the_alphabet_and_stops_at_the_end(student):
+    seen = []
+    student.workspace.step_changed.connect(lambda: seen.append(student.workspace.step))
+    student.window.steps.speed.setCurrentText("20 steps/s")
+    student.press("Ctrl+P").until(lambda: not student.window.steps.playing)
+    assert seen == [0, 1, 2, 3, 4, 5, 6]
+    student.window.steps.speed.setCurrentText("1 step/s")
+    assert student.press("Ctrl+P").window.steps.play.text() == "Pause"
+    assert not student.press("Ctrl+P").window.steps.playing
+
+
+@pytest.mark.parametrize("last", [6, 240, 260, 32_512, 200_000])
+def test_each_of_the_first_hundred_steps_has_a_pixel_on_the_slider(last):
+    reached = {step_at(pixel / 300, last) for pixel in range(301)}
+    assert reached >= {*range(min(last, 100) + 1), last}
+
+
+def test_what_was_just_joined_is_outlined(student):
+    def outlined():
+        picture = student.editor.viewport().grab().toImage()
+        boxes = student.boxes()
+        tops = (
+            picture.pixelColor(left + width // 2, top - 1) for left, top, width, _ in boxes.edges.tolist()
+        )
+        return [
+            token for token, top in zip(boxes.tokens, tops, strict=True) if top != theme.current().surface
+        ]
+
+    student.paste("walking singing").press("Ctrl+G", "2", "Return")
+    assert outlined() == [13, 13, 13]
+    student.press("Alt+Right")
+    assert outlined() == [14]
+
+
+def test_a_token_clicked_in_the_editor_is_lit_in_the_tables(student):
+    student.click_text("alking")
+    assert student.window.merges.table.highlights.selected == 16
+    assert student.window.corpus.words.table.highlights.selected == 16
+
+
+def test_search_finds_merges_and_enter_goes_to_the_first(student):
+    merges = student.window.merges
+    assert [row[2] for row in rows_of(student.type_in(merges.search, "al").window.merges.table)] == [
+        "al",
+        "alk",
+    ]
+    assert student.press("Return").workspace.step == 3
+    assert student.click_row(merges.table, 1).workspace.step == 5
+    assert rows_of(student.type_in(merges.search, "zz").window.merges.table) == []
+    assert len(rows_of(student.type_in(merges.search, "").window.merges.table)) == 6
+
+
+def test_word_list_is_split_as_at_the_step_and_can_be_searched(student):
+    words = student.window.corpus.words
+    assert rows_of(words.table, 2) == [["w|alk|</w>", "11"], ["s|ing|ing</w>", "10"]]
+    assert rows_of(student.press("Alt+Left", "Alt+Left").window.corpus.words.table, 1) == [
+        ["w|al|k|</w>", "11"]
+    ]
+    assert [
+        count for _, count in rows_of(student.type_in(words.search, "ing").window.corpus.words.table)
+    ] == ["10", "2"]
+    student.click_row(words.table, 1).press("Return")
+    assert student.window.text.text.endswith("\ntalking")
+
+
+def test_next_pairs_foretell_the_next_merge(student):
+    tabs = student.window.merge_tabs
+    student.click(tabs, tabs.tabRect(1).center()).press("Alt+Home")
+    assert rows_of(student.window.next_pairs.table, 3) == [["i+n", "28"], ["n+g", "22"], ["a+l", "21"]]
+    assert rows_of(student.press("Alt+Right").window.next_pairs.table, 1) == [["in+g", "22"]]
+
+
+def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
+    why = student.window.why
+    student.paste("walking").press("Alt+Left", "Alt+Left")
+    assert [bracket.join.step for bracket in why.diagram.brackets] == [1, 2, 3, 5, 6]
+    assert np.all(np.diff([bracket.tag.top() for bracket in why.diagram.brackets]) > 0)
+    link = why.sentences.document().find("step 5")
+    link.setPosition(link.selectionStart() + 2)
+    assert (
+        student.click(why.sentences.viewport(), why.sentences.cursorRect(link).center()).workspace.step == 5
+    )
+
+
+@pytest.mark.parametrize("logarithmic", [True, False])
+def test_chart_reads_out_on_hover_and_its_cursor_drags_the_step(student, logarithmic):
+    chart, box = student.window.chart, student.window.log_scale
+    if not logarithmic:
+        student.click(box, QPoint(6, box.height() // 2))
+    assert (chart.x_of(2) - chart.x_of(1) == pytest.approx(chart.x_of(6) - chart.x_of(5))) != logarithmic
+    points = [QPoint(round(chart.x_of(step)), 50) for step in (5, 3, 2)]
+    assert [student.workspace.step for _ in student.paste("walking").drag(chart.viewport(), *points)] == [
+        5,
+        3,
+        2,
+    ]
+    QTest.mouseMove(chart.viewport(), QPoint(round(chart.x_of(1)), 60))
+    # The five words hold 190 letters and 37 markers, and step 1 makes 28 joins.
+    assert list(chart.readings().values()) == [f"{190 / (227 - 28):.2f}", "28", "7"]
+    assert student.workspace.step == 2
+
+
+def test_a_count_past_32_bits_is_whole_in_the_table_and_the_chart(user, tmp_path):
+    (tmp_path / "counts").write_text("ab 3000000000\ncd 7\n")
+    user.answer_dialogs(tmp_path / "counts").choose("Open Word Counts…").press("Alt+Left")
+    assert rows_of(user.window.merges.table)[0][4] == "3,000,000,000"
+    assert user.window.chart.readings()["Count of the merged pair"] == "3,000,000,000"
+    user.until(lambda: user.window.chart.curves[1].getData()[1].tolist() == np.log10([3e9, 7]).tolist())
+
+
+def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch):
+    letters = by_hand([chr(0x4E00 + code) for code in range(500)])
+    pairs = np.argwhere(np.ones((400, 500))).astype(np.int32) + 1
+    project = Project("large", type(letters)(letters.pre_tokenizer, letters.alphabet, pairs), step=200_000)
+    table, made = user.window.merges.table, []
+    cells_of = table.rows._cells_of
+    monkeypatch.setattr(table.rows, "_cells_of", lambda row: made.append(row) or cells_of(row))
+    user.workspace.load(at_once(lambda: project))
+    user.settle()
+    QTest.mouseClick(user.window.steps.slider, LEFT, pos=user.on_slider(100))
+    user.settle().window.grab()
+    assert table.model().rowCount() == 200_000
+    assert 99 in made
+    assert len(made) < 60
