@@ -5,7 +5,7 @@ format carries the real code point; so positions agree, and undo restores the tr
 """
 
 import regex
-from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtCore import QMimeData, QTimer, Signal
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
@@ -70,7 +70,8 @@ class TrueTextEdit(QPlainTextEdit):
         cursor = self.textCursor()
         self._insert(cursor, text)
         self.setTextCursor(cursor)
-        self.ensureCursorVisible()
+        # Later, as Qt wraps the new lines only when it comes to paint them.
+        QTimer.singleShot(0, self, self.ensureCursorVisible)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         # A dropped file is the window's to open.
