@@ -1,5 +1,7 @@
 """How bytes, tokens and ids are written for people, and read back from them."""
 
+from collections.abc import Iterator
+
 import regex
 
 from bpe_explorer.core import utf8
@@ -13,6 +15,9 @@ _NAMES = {"\xa0": "NBSP", "\xad": "SHY", "\u200b": "ZWSP", "\u200c": "ZWNJ", "\u
 # What cannot be seen, and the marks themselves, which must not pass for what they stand for.
 _UNSEEN = regex.compile(rf"[\p{{C}}\p{{Z}}\p{{Default_Ignorable_Code_Point}}{''.join(_MARKS.values())}]")
 _LEADING_MARK = regex.compile(rf"(?<=^|[{SPACE}{LINE_FEED}{TAB}⟩]|\\x\w\w)(?=\p{{M}})")
+_ID_SEPARATORS = str.maketrans(dict.fromkeys(",;[]()\ufeff", " "))
+_ID_BATCH = regex.compile(r"(?s).{1,100000}\S*")
+_NOT_AN_ID = regex.compile(r"(?<!\S)(?!-?[0-9]{1,30}(?!\S))\S+")
 
 
 def visible(data: bytes, limit: int | None = None) -> str:
@@ -33,15 +38,14 @@ def from_visible(typed: str) -> bytes:
     return regex.sub(rb"\\x([0-9a-fA-F]{2})", lambda match: bytes([int(match[1], 16)]), data)
 
 
-def parse_ids(text: str) -> list[int]:
+def parse_ids(text: str) -> Iterator[int]:
     """Ids with spaces or commas between, perhaps in the brackets of a printed list."""
-    words = regex.findall(r"[^\s,;\[\]()\ufeff]+", text)
-    wrong = next((word for word in words if not regex.fullmatch(r"-?[0-9]{1,30}", word)), None)
-    if wrong is not None:
-        raise UserError(
-            f"{wrong[:30]!r} is not a token id. Ids are whole numbers, with spaces or commas between."
-        )
-    return [int(word) for word in words]
+    for batch in _ID_BATCH.finditer(text.translate(_ID_SEPARATORS)):
+        if wrong := _NOT_AN_ID.search(batch[0]):
+            raise UserError(
+                f"{wrong[0][:30]!r} is not a token id. Ids are whole numbers, with spaces or commas between."
+            )
+        yield from map(int, batch[0].split())
 
 
 def counted(number: int, noun: str) -> str:

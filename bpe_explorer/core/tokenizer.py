@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from operator import index
 
 import numpy as np
@@ -54,14 +55,16 @@ class Tokenizer:
 
     def decode(self, ids: Iterable[int]) -> bytes:
         """The bytes that `ids` stand for. An end-of-word marker becomes the space between two words."""
-        listed = [index(number) for number in ids]
-        unknown = next((number for number in listed if not 0 <= number < self.size), None)
-        if unknown is not None:
-            raise UserError(f"Unknown id {unknown}: this tokenizer's ids run from 0 to {self.size - 1}.")
-        chosen = np.array(listed, np.int64)
-        tokens = self.vocabulary.tokens.take(chosen)
-        word_ends = tokens.bounds[1:-1][self.vocabulary.ends_word[chosen[:-1]]]
-        return np.insert(tokens.data, word_ends, ord(" ")).tobytes()
+        numbers, parts, ended_word = map(index, ids), [], False
+        while listed := list(islice(numbers, STRIDE)):
+            if not 0 <= min(listed) <= max(listed) < self.size:
+                unknown = next(number for number in listed if not 0 <= number < self.size)
+                raise UserError(f"Unknown id {unknown}: this tokenizer's ids run from 0 to {self.size - 1}.")
+            chosen = np.array(listed, np.int64)
+            tokens, ends_word = self.vocabulary.tokens.take(chosen), self.vocabulary.ends_word[chosen]
+            parts.append(np.insert(tokens.data, tokens.bounds[1:][ends_word], ord(" ")).tobytes())
+            ended_word = bool(ends_word[-1])
+        return b"".join(parts)[: -1 if ended_word else None]
 
     @property
     def last_step(self) -> int:

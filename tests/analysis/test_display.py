@@ -28,9 +28,10 @@ def test_long_text_ends_in_an_ellipsis():
 
 
 def test_ids_are_read_as_people_paste_them():
-    assert parse_ids("[1, 22,333]\n 4") == [1, 22, 333, 4]
+    assert list(parse_ids("123456 " * 40_000)) == [123456] * 40_000
+    assert list(parse_ids("[1, 22,333]\n 4")) == [1, 22, 333, 4]
     with pytest.raises(UserError, match="'2x' is not a token id"):
-        parse_ids("1 2x")
+        list(parse_ids("1 2x"))
 
 
 @pytest.mark.parametrize(

@@ -82,13 +82,13 @@ def test_typing_after_a_stand_in_and_shift_enter_give_ordinary_characters(user):
 
 
 def test_input_method_text_counts_once_it_is_committed(user):
-    user.paste("a")
+    user.paste("b\na")
     QApplication.sendEvent(user.editor, QInputMethodEvent("さけ", []))
-    assert user.settle().window.text.text == "a"
+    assert (user.settle().window.text.text, user.painted()) == ("b\na", "b|↵")
     commit = QInputMethodEvent()
     commit.setCommitString("鮭")
     QApplication.sendEvent(user.editor, commit)
-    assert user.settle().painted() == r"a|\xe9|\xae|\xad"
+    assert user.settle().painted() == r"b|↵|a|\xe9|\xae|\xad"
 
 
 def test_colours_follow_bytes_across_wide_characters(user):

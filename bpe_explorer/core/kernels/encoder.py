@@ -1,4 +1,7 @@
-"""Replays a merge list on pieces, in O(n log n) for a piece of n symbols. Its twin is `core.plain.encode`."""
+"""Replays a merge list on pieces. Its twin is `core.plain.encode`.
+
+A piece of n symbols in which d different merges come due costs O(n + d log d).
+"""
 
 import cython
 import numpy as np
@@ -46,8 +49,10 @@ class Encoder:
     """Writes to `closes[i]` the step at which the gap before symbol i closes; others are left as they are.
 
     For the piece in hand, `tokens` is a list linked by `following` and `previous`, and `due` is the
-    step that would join each token to the next. The heap holds step << 32 | position, so the earliest
-    merge fires first, leftmost first. An entry is stale if `due` no longer agrees with it.
+    step that would join each token to the next. Each step has a queue of the places where it came due,
+    linked by `next_entry` from `head` to `tail`; a place is stale if `due` no longer agrees. The heap holds
+    the steps whose queues are not empty. A pair only arises as its newer token is made, from left to
+    right, so each queue is in that order too.
     """
 
     index: MergeIndex
@@ -59,7 +64,12 @@ class Encoder:
     following: cython.int[::1]
     previous: cython.int[::1]
     due: cython.int[::1]
-    heap: cython.longlong[::1]
+    head: cython.int[::1]
+    tail: cython.int[::1]
+    place: cython.int[::1]
+    next_entry: cython.int[::1]
+    entries: cython.int  # entry 0 is never used, and ends a queue
+    heap: cython.int[::1]
     heap_size: cython.Py_ssize_t
     next_piece: cython.Py_ssize_t
     offset: cython.Py_ssize_t
@@ -78,15 +88,20 @@ class Encoder:
         self.following = zeros(longest, np.int32)
         self.previous = zeros(longest, np.int32)
         self.due = zeros(longest, np.int32)
-        self.heap = zeros(2 * longest, np.int64)
-        self.heap_size = self.next_piece = self.offset = self.length = 0
+        steps = len(index.merges) // 2 + 1
+        self.head = zeros(steps, np.int32)
+        self.tail = zeros(steps, np.int32)
+        self.heap = zeros(steps, np.int32)
+        self.place = zeros(3 * longest, np.int32)  # each join brings at most two more
+        self.next_entry = zeros(3 * longest, np.int32)
+        self.entries = self.heap_size = self.next_piece = self.offset = self.length = 0
 
     def run(self, effort: cython.longlong) -> bool:
         """Do about `effort` joins, stopping inside a piece if need be. True when all pieces are done."""
         with cython.nogil:
             while effort > 0:
                 if self.heap_size:
-                    self._fire(self._pop())
+                    self._fire(self.heap[0])
                 elif self.next_piece + 1 < len(self.bounds):
                     self._take_next_piece()
                 else:
@@ -101,6 +116,7 @@ class Encoder:
         self.offset = self.bounds[self.next_piece]
         self.next_piece += 1
         self.length = self.bounds[self.next_piece] - self.offset
+        self.entries = 0
         at: cython.int
         for at in range(self.length):
             self.tokens[at] = self.symbols[self.offset + at]
@@ -112,9 +128,11 @@ class Encoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _fire(self, entry: cython.longlong) -> cython.void:
-        step: cython.int = entry >> 32
-        at: cython.int = entry & 0x7FFFFFFF
+    def _fire(self, step: cython.int) -> cython.void:
+        at: cython.int = self.place[self.head[step]]
+        self.head[step] = self.next_entry[self.head[step]]
+        if not self.head[step]:
+            self._pop()
         if self.due[at] != step:
             return
         joined: cython.int = self.following[at]
@@ -133,28 +151,41 @@ class Encoder:
     @cython.nogil
     @cython.exceptval(check=False)
     def _offer(self, at: cython.int) -> cython.void:
-        step: cython.longlong = 0
+        step: cython.int = 0
         if self.following[at] < self.length:
             step = self.index.slots[self.index._slot(self.tokens[at], self.tokens[self.following[at]])]
         self.due[at] = step
         if not step:
             return
-        entry: cython.longlong = step << 32 | at
-        hole: cython.Py_ssize_t = self.heap_size
-        self.heap_size += 1
-        while hole and entry < self.heap[(hole - 1) >> 1]:
-            self.heap[hole] = self.heap[(hole - 1) >> 1]
-            hole = (hole - 1) >> 1
-        self.heap[hole] = entry
+        self.entries += 1
+        self.place[self.entries] = at
+        self.next_entry[self.entries] = 0
+        if self.head[step]:
+            self.next_entry[self.tail[step]] = self.entries
+        else:
+            self.head[step] = self.entries
+            self._push(step)
+        self.tail[step] = self.entries
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _pop(self) -> cython.longlong:
-        top: cython.longlong = self.heap[0]
+    def _push(self, step: cython.int) -> cython.void:
+        hole: cython.Py_ssize_t = self.heap_size
+        self.heap_size += 1
+        while hole and step < self.heap[(hole - 1) >> 1]:
+            self.heap[hole] = self.heap[(hole - 1) >> 1]
+            hole = (hole - 1) >> 1
+        self.heap[hole] = step
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _pop(self) -> cython.void:
         self.heap_size -= 1
-        last: cython.longlong = self.heap[self.heap_size]
+        last: cython.int = self.heap[self.heap_size]
         hole: cython.Py_ssize_t = 0
         child: cython.Py_ssize_t = 1
         while child < self.heap_size:
@@ -166,4 +197,3 @@ class Encoder:
             hole = child
             child = 2 * hole + 1
         self.heap[hole] = last
-        return top

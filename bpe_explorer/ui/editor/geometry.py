@@ -46,6 +46,9 @@ def visible_cells(editor: TrueTextEdit) -> list[Cell]:
     newline_width = editor.fontMetrics().horizontalAdvance("n") * 1.2
     offset = None
     for block, line, origin in _visible_lines(editor):
+        if block.layout().preeditAreaText():  # an input method's unfinished text has no tokens yet
+            offset = None
+            continue
         position = block.position() + line.textStart()
         offset = editor.offset_of(position) if offset is None else offset
         text = editor.true_text(position, position + line.textLength())

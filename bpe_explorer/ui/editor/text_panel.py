@@ -166,6 +166,6 @@ def _as_tokens(tokenizer: Tokenizer, ids: list[int]) -> str:
 
 
 def _decoded(tokenizer: Tokenizer, listed: str) -> str:
-    if not (ids := parse_ids(listed)):
+    if not (ids := list(parse_ids(listed))):
         raise UserError("The clipboard holds no ids. Copy some first, such as 72 101 108.")
     return utf8.to_text(tokenizer.decode(ids))

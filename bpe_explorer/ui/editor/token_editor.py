@@ -40,10 +40,11 @@ class TokenEditor(TrueTextEdit):
     def layer(self) -> TokenLayer | None:
         """Between a key and its trace the last layer stays up, so that the colours do not flicker."""
         encoding = self._text.current
-        if self._text.encoding is None or self.textCursor().block().layout().preeditAreaText():
+        if self._text.encoding is None:
             self._layer = self._laid_out_for = None
         elif encoding:
-            view = (self._text.data, self.verticalScrollBar().value(), self.viewport().size(), self.font())
+            composing = self.textCursor().block().layout().preeditAreaText()
+            view = (self._text.data, composing, self.verticalScrollBar().value(), self.viewport().size())
             cells = self._layer.cells if self._layer and view == self._laid_out_for else visible_cells(self)
             if not self._layer or self._layer.cells is not cells or self._layer.encoding is not encoding:
                 self._layer, self._laid_out_for = (
