@@ -36,7 +36,7 @@ def main() -> None:
         window.grab().save(str(FOLDER / "window.png"))
 
         window.choose_theme("Dark")
-        window.files.open_sample(SAMPLES[-1])
+        window.document.open_sample(SAMPLES[-1])
         window.merge_tabs.setCurrentIndex(1)
         settle(window)
         window.text_panel.editor.place_cursor(window.text.data.index("рыба".encode()))

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.display import counted, label, visible
+from bpe_explorer.analysis.display import label, visible
 from bpe_explorer.analysis.pattern_cut import explain_cut
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
 from bpe_explorer.core import utf8
@@ -63,7 +63,9 @@ class Explainer:
                 return self._unknown_character(gap, symbol)
         if closes < NEVER:
             sentence = Sentence.of(
-                "{pair} join later, at {step}.", pair=self._merge(closes, "and"), step=Step(closes)
+                "It closes later, at {step}, which joins {pair}.",
+                pair=self._merge(closes, "and"),
+                step=Step(closes),
             )
             return Boundary(gap, Reason.LATER_STEP, sentence, (closes,))
         last_step = self.tokenizer.last_step
@@ -165,14 +167,21 @@ class Explainer:
         return Boundary(gap, Reason.TOO_RARE, sentence)
 
     def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> Boundary:
-        word = self._text(*self.trace.token_around(gap, NEVER))
-        nearest = [Quote(visible(near)) for near in evidence.corpus.nearest_words(word, left, right)]
-        closest = "; its nearest word is {words}" if len(nearest) == 1 else "; its nearest words are {words}"
+        before, after = self.tokenizer.token(left), self.tokenizer.token(right)
+        # The letters may well meet in the corpus, inside other tokens; that must not seem to be denied.
+        words = evidence.corpus.words_with(before.data + after.data)
+        words = [word for word in words if not after.ends_word or word.endswith(before.data + after.data)][:2]
+        ending = "; where the same text occurs, as in {words}, other merges took it."
+        if not words:
+            words = evidence.corpus.nearest_words(
+                self._text(*self.trace.token_around(gap, NEVER)), left, right
+            )
+            ending = "; the corpus comes nearest with {words}." if words else "."
         sentence = Sentence.of(
-            "{left} is never followed by {right} in the merged corpus" + closest * bool(nearest) + ".",
+            "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,
             left=self._quote(left),
             right=self._quote(right),
-            words=Sentence.listing(nearest),
+            words=Sentence.listing([Quote(visible(word)) for word in words]),
         )
         return Boundary(gap, Reason.NEVER_SEEN, sentence)
 
@@ -182,15 +191,12 @@ class Explainer:
         def partners(side: int, token: int) -> Sentence | str:
             found = merges[merges[:, side] == token, 1 - side]
             examples = Sentence.listing([self._quote(int(partner)) for partner in found[:3]])
-            if len(found) > 3:
-                return Sentence.of(
-                    "{count} such as {some}", count=counted(len(found), "token"), some=examples
-                )
-            return Sentence.of("only {some}", some=examples) if len(found) else "nothing"
+            more = f" (and {len(found) - 3:,} more)" * (len(found) > 3)
+            return Sentence.of("{some}{more}", some=examples, more=more) if len(found) else "nothing"
 
         sentence = Sentence.of(
-            "No merge joins {left} and {right}: "
-            "{left} joins {after} on its right, and {right} {before} on its left.",
+            "No merge joins {left} and {right}; the first merges with {after} after it, "
+            "and the second with {before} before it.",
             left=self._quote(left),
             right=self._quote(right),
             after=partners(0, left),

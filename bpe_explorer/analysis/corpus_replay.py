@@ -2,12 +2,13 @@
 
 import difflib
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.job import STRIDE, Job
 from bpe_explorer.core.packed import Ints, bounds_of, strides
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.settings import Ties
@@ -54,8 +55,7 @@ class CorpusReplay:
     def count_pairs(self, step: int) -> Job[PairCounts]:
         counter = PieceCounter()
         first_mergeable = self.training.tokenizer.alphabet.first_mergeable
-        for first, stop in strides(self.bounds):
-            ids, owners = self._tokens_and_owners(step, first, stop)
+        for ids, owners in self._tokens_and_owners(step):
             paired = (owners[1:] == owners[:-1]) & (np.minimum(ids[1:], ids[:-1]) >= first_mergeable)
             # Two neighbouring ids are eight neighbouring bytes, which can be tallied like any piece.
             lefts = np.flatnonzero(paired)
@@ -88,19 +88,34 @@ class CorpusReplay:
 
     def nearest_words(self, word: bytes, left: int, right: int, most: int = 3) -> list[bytes]:
         """The corpus's pieces most like `word`, among the common ones that hold either token's text."""
-        counted, tokenizer = self.training.pieces, self.training.tokenizer
-        candidates: dict[str, None] = {}
-        for token in (left, right):
-            holders = np.flatnonzero(counted.pieces.containing(tokenizer.token(token).data))
-            holders = holders[counted.pieces.lengths[holders] <= _LONGEST_WORD]
-            common = holders[np.argsort(-counted.counts[holders], kind="stable")[:_NEAREST_CANDIDATES]]
-            candidates |= dict.fromkeys(map(utf8.to_text, counted.pieces.take(common)))
-        nearest = difflib.get_close_matches(utf8.to_text(word[:_LONGEST_WORD]), candidates, most, cutoff=0.3)
-        return list(map(utf8.to_bytes, nearest))
+        texts = (self.training.tokenizer.token(token).data for token in (left, right))
+        # A shared leading space is no likeness.
+        candidates = {
+            utf8.to_text(piece).strip(): piece for text in texts for piece in self.words_with(text)[::-1]
+        }
+        wanted = utf8.to_text(word[:_LONGEST_WORD]).strip()
+        return [candidates[near] for near in difflib.get_close_matches(wanted, candidates, most, cutoff=0.45)]
 
-    def _tokens_and_owners(self, step: int, first: int, stop: int) -> tuple[Ints, Ints]:
-        firsts, ids = self.replay.tokens_at(step, int(self.bounds[first]), int(self.bounds[stop]))
-        return ids, first - 1 + np.cumsum(self.replay.closes[firsts] == PIECE_EDGE)
+    def words_with(self, text: bytes) -> list[bytes]:
+        """The most common pieces that hold `text`, the commonest first."""
+        counted = self.training.pieces
+        short = counted.pieces.lengths <= _LONGEST_WORD
+        holders = np.flatnonzero(counted.pieces.containing(text) & short) if short.any() else np.zeros(0, int)
+        return list(
+            counted.pieces.take(
+                holders[np.argsort(-counted.counts[holders], kind="stable")[:_NEAREST_CANDIDATES]]
+            )
+        )
+
+    def _tokens_and_owners(self, step: int) -> Iterator[tuple[Ints, Ints]]:
+        """Tokens and their pieces, a stride at a time. Strides overlap by one token."""
+        replay, first, stop = self.replay, 0, 0
+        while stop < len(replay.symbols):
+            stop = replay.token_around(min(stop + STRIDE, len(replay.symbols) - 1), step)[1]
+            firsts, ids = replay.tokens_at(step, first, stop)
+            pieces_before = np.searchsorted(self.bounds, first)
+            yield ids, pieces_before - 1 + np.cumsum(replay.closes[firsts] == PIECE_EDGE)
+            first = int(firsts[-1])
 
     def _lexicographic_rank(self, candidate: Candidate) -> tuple[int, bytes, bytes]:
         left, right = map(self.training.tokenizer.token, (candidate.left, candidate.right))

@@ -21,6 +21,8 @@ def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
         if kind:
             return np.array(steps, np.int64)
     vocabulary = tokenizer.vocabulary
+    left, plus, right = query.partition(" + ")  # a pair, as the table prints it
+    query = left + right if plus and left and right else query
     wants_marker = tokenizer.alphabet.units.marks_word_ends and query.endswith(END_OF_WORD)
     needle = from_visible(query.removesuffix(END_OF_WORD) if wants_marker else query)
     found = vocabulary.tokens.containing(needle) & (vocabulary.ends_word | (not wants_marker))

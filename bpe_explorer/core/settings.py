@@ -1,6 +1,6 @@
 """What a person chooses before training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -80,6 +80,14 @@ class Settings:
             raise UserError(f"The number of merges must be from 0 to {MAX_VOCABULARY_SIZE:,}.")
         if not 1 <= self.min_count <= MAX_COUNT:
             raise UserError("The minimum count must be at least 1, and fit in 64 bits.")
+
+    def by_size(self, alphabet_size: int) -> Self:
+        """The same goal, as a vocabulary size."""
+        if self.merges is None:
+            return self
+        return replace(
+            self, vocabulary_size=min(MAX_VOCABULARY_SIZE, alphabet_size + self.merges), merges=None
+        )
 
     @property
     def units(self) -> Units:

@@ -13,6 +13,7 @@ import numpy as np
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.patterns import ALTERNATIVES
 from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
 from bpe_explorer.core.pre_tokenizer import ORDINARY, PreTokenizer
 from bpe_explorer.corpus.count_table import read_rows
@@ -69,6 +70,13 @@ def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpu
     if not len(pieces.counts):
         raise UserError(f"{corpus.name} has no words to learn from.")
     notes = tuple(note for reader in readers for note in reader.notes)
+    if (
+        pre_tokenizer.pattern not in ALTERNATIVES
+        and not corpus.is_count_table
+        and pieces.total <= len(readers)
+    ):
+        names = ", ".join(ALTERNATIVES)
+        notes += (f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?",)
     return replace(corpus, size=sum(reader.size for reader in readers), stamps=stamps, notes=notes), pieces
 
 

@@ -33,10 +33,9 @@ def train_project(corpus: Corpus, settings: Settings, previous: Project | None =
     counted = previous.training if previous and previous.corpus == corpus else None
     if counted and counted.tokenizer.pre_tokenizer == pre_tokenizer and not corpus.has_changed():
         pieces = counted.pieces
-    elif counted and STANDARD_INPUT in corpus.paths:
-        raise UserError(
-            "This corpus came from standard input, so it cannot be read again to cut it another way."
-        )
+    elif counted and (gone := [path for path in corpus.paths if path == STANDARD_INPUT or not path.exists()]):
+        why = "it came from standard input" if gone[0] == STANDARD_INPUT else f"{gone[0]} does not exist"
+        raise UserError(f"To cut the corpus another way it must be read again, but {why}.")
     else:
         corpus, pieces = yield from count_pieces(corpus, pre_tokenizer)
 

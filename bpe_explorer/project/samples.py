@@ -46,6 +46,14 @@ SAMPLES = (
 )
 
 
+def sample_of(project: Project) -> Sample | None:
+    """The sample that this project is, with the sample's own settings."""
+    if not project.corpus or project.corpus.paths or not project.training:
+        return None
+    key = project.name, project.training.settings
+    return next((sample for sample in SAMPLES if (sample.name, sample.settings) == key), None)
+
+
 def train_sample(sample: Sample) -> Job[Project]:
     corpus = Corpus(sample.name, text=(RESOURCES / "samples" / sample.file_name).read_bytes())
     return (yield from train_project(corpus, sample.settings))

@@ -11,6 +11,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.ui.editor.true_text_edit import release_clipboard
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 
@@ -19,6 +20,7 @@ def prepare(application: QApplication) -> None:
     application.setApplicationName("BPE Explorer")
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     application.setStyle("Fusion")
+    application.aboutToQuit.connect(release_clipboard)
     # One repaint calls into Python hundreds of times, and each call may wait this long for a busy job.
     sys.setswitchinterval(0.0002)
     # A full collection would walk every object of Qt's bindings, with the window frozen meanwhile.

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QCheckBox, QMainWindow, QStackedWidget, QTabBar
 
 from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui import menus
 from bpe_explorer.ui.docks import Dock, arrange, padded
 from bpe_explorer.ui.editor.text_panel import TextPanel
@@ -20,6 +21,7 @@ from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.why_panel import WhyPanel
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Worker
@@ -41,6 +43,7 @@ class MainWindow(QMainWindow):
         theme.apply(preferences.get("theme", "System"))
         self.workspace = workspace = Workspace(Worker(self))
         self.text = text = UserText(workspace)
+        self.document = Document(workspace, text, preferences)
         facts = CorpusFacts(workspace)
         self.banner = Banner()
         self.steps = StepBar(workspace, text)
@@ -52,7 +55,9 @@ class MainWindow(QMainWindow):
         self.chart = Chart(workspace, text)
         self.merge_tabs = QTabBar(drawBase=False)
         self.log_scale = QCheckBox("Log scale")
-        self.files = FileActions(self, workspace, text, self.corpus.form, preferences)
+        self.files = FileActions(
+            self, workspace, self.document, self.corpus.settings_for_new_corpus, preferences
+        )
         self._docks = self._make_docks()
         self._connect()
         self._make_menus()
@@ -85,7 +90,7 @@ class MainWindow(QMainWindow):
             self._preferences.set("geometry", self.saveGeometry())
             self._preferences.set("layout", self.saveState())
             self._preferences.set("log_scale", self.log_scale.isChecked())
-            self.workspace.worker.close(keep=self.files.finish())
+            self.workspace.worker.close(keep=self.document.suspend())
             self._preferences.flush()
         event.accept()
 
@@ -99,6 +104,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(padded(self.banner, self.text_panel))
         why = Dock("Why", self.why)
         self.why.title_changed.connect(why.heading.setText)
+        self.corpus.setMinimumWidth(236)
+        pages.setMinimumWidth(340)
         return [
             Dock("Corpus", self.corpus),
             why,
@@ -112,8 +119,10 @@ class MainWindow(QMainWindow):
         self.log_scale.toggled.connect(self.chart.set_logarithmic)
         self.workspace.worker.failed.connect(self.banner.show_error)
         self.workspace.load_started.connect(self.banner.hide)
-        self.files.noted.connect(self.banner.show_note)
-        self.files.title_changed.connect(self._show_title)
+        self.workspace.loaded.connect(self._show_notes)
+        self.document.arrived.connect(self.corpus.show_settings_of)
+        self.document.arrived.connect(self._offer_way_back)
+        self.document.changed.connect(self._show_title)
         for signal in (self.files.said, self.text_panel.said):
             signal.connect(self._say)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
@@ -126,7 +135,11 @@ class MainWindow(QMainWindow):
         files, steps, bar = self.files, self.steps, self.menuBar()
         sources: list[menus.Entry] = [files.open, files.open_counts, files.recent, files.paste, files.samples]
         quit_ = action(self, "&Quit", self.close, "Ctrl+Q")
-        menus.add_menu(bar, "&File", [*sources, None, files.save, files.save_as, files.export, None, quit_])
+        menus.add_menu(
+            bar,
+            "&File",
+            [*sources, files.bring_back, None, files.save, files.save_as, files.export, None, quit_],
+        )
         find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)
         editing = menus.editing_actions(self, self.text_panel.editor)
         menus.add_menu(bar, "&Edit", [*editing, None, *self.text_panel.token_actions, None, find])
@@ -157,10 +170,19 @@ class MainWindow(QMainWindow):
         self.merge_tabs.setCurrentIndex(0)
         self.merges.focus_search()
 
+    def _offer_way_back(self) -> None:
+        if (work := self.document.previous) and work.is_unsaved:
+            name = work.path.name if work.path else work.project.name
+            self.banner.show_note(f"This replaced your unsaved work on {name}.", self.files.bring_back)
+
+    def _show_notes(self, project: Project) -> None:
+        if project.corpus and project.corpus.notes:
+            self.banner.show_note(" ".join(project.corpus.notes))
+
     def _say(self, message: str) -> None:
         self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
 
     def _show_title(self) -> None:
         if project := self.workspace.project:
-            name = self.files.path.name if self.files.path else project.name
-            self.setWindowTitle(f"{name}{'*' * self.files.modified} – BPE Explorer")
+            name = self.document.path.name if self.document.path else project.name
+            self.setWindowTitle(f"{name}{'*' * self.document.modified} – BPE Explorer")

@@ -20,6 +20,7 @@ that is most frequent in a corpus. Each such merge is one step.</p>
 <p><b style='color:{accent}'>Blue outline:</b> what the current merge just joined.<br>
 <b style='color:{selected}'>Orange outline:</b> the token you clicked, wherever it occurs.<br>
 <b>Dotted underline:</b> one character that several tokens share.<br>
+<b>Hatching:</b> a character outside the alphabet, which becomes the unknown token and is lost.<br>
 <b>· ↵ ⇥ \\xf0</b> are a space, a line end, a tab, and a byte that is only part of a character.<br>
 <b>&lt;/w&gt;</b> is the end-of-word marker.</p>"""
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import by_hand, five_words, small_corpus, trained
 
+from bpe_explorer.analysis import corpus_replay
 from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.explanation import explain, word_at
@@ -92,7 +93,8 @@ def test_a_merge_can_preempt_itself():
 
 def test_without_a_corpus_each_sides_partners_are_named():
     assert sentences(Project("abc", by_hand("abc", "a+b")), "ac") == [
-        "No merge joins “a” and “c”: “a” joins only “b” on its right, and “c” nothing on its left."
+        "No merge joins “a” and “c”; the first merges with “b” after it, "
+        "and the second with nothing before it."
     ]
 
 
@@ -179,3 +181,19 @@ def test_the_word_at_a_cursor(preset, marked, word):
     )
     first, stop = word_at(trace, marked.index("^"))
     assert trace.text[trace.starts[first] : trace.ends[stop - 1]] == word.encode()
+
+
+def test_never_seen_owns_up_to_the_same_letters_inside_other_tokens():
+    (sentence,) = sentences(trained("abc\nabc\nbc\n", "gpt2"), "ab")
+    assert sentence.endswith("where the same text occurs, as in “abc”, other merges took it.")
+
+
+@given(corpus=small_corpus, preset=st.sampled_from(["gpt2", "raw"]), stride=st.integers(1, 5))
+def test_pair_counts_do_not_depend_on_the_stride(corpus, preset, stride):
+    project = trained(corpus, preset, merges=3)
+    step = project.tokenizer.last_step
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(corpus_replay, "STRIDE", stride)
+        found = finish(finish(replay_corpus(project.training)).count_pairs(step))
+    counted = zip(map(tuple, found.pairs.tolist()), found.counts, strict=True)
+    assert list(counted) == list(plain.count_pairs(corpus_words(project, step)).items())

@@ -10,7 +10,7 @@ from bpe_explorer.ui.state.preferences import Preferences
 def application(qapp):
     prepare(qapp)
     yield qapp
-    qapp.clipboard().clear()
+    qapp.aboutToQuit.emit()
 
 
 @pytest.fixture

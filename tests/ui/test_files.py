@@ -1,8 +1,13 @@
+import subprocess
+import sys
+
 import pytest
 import tokenizers
 from driver import rows_of
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDockWidget
 
+import bpe_explorer
 from bpe_explorer.core import cutters
 from bpe_explorer.ui import system_check
 from bpe_explorer.ui.widgets import theme
@@ -27,7 +32,7 @@ def test_save_after_opening_another_corpus_asks_for_a_new_name(student, tmp_path
 
 def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(student, tmp_path):
     path = tmp_path / "tokenizer.json"
-    student.answer_dialogs(path).press("Ctrl+E")
+    student.answer_dialogs(path).press("Ctrl+F", "Ctrl+Shift+E")
     assert tokenizers.Tokenizer.from_file(str(path)).encode("walking").ids == [10, 16, 17]
     student.drop(path).settle()
     assert "No merge joins" in student.window.why.sentences.toPlainText()
@@ -48,6 +53,7 @@ def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(laun
         step,
     )
     assert theme.current() is theme.DARK
+    assert second.press("Ctrl+Z").window.text.text == "slower"
     second.window.files.recent.aboutToShow.emit()
     assert [entry.text()[-8:] for entry in second.window.files.recent.actions()] == ["a&&b.txt"]
     chart = second.window.findChild(QDockWidget, "Chart")
@@ -62,6 +68,7 @@ def test_damaged_last_work_gives_a_message_and_the_sample(launch, tmp_path):
     user = launch()
     assert "damaged project" in user.error()
     assert user.workspace.last_step > 1000
+    assert (tmp_path / "state" / "unreadable.bpex").read_bytes().endswith(b"not a zip")
 
 
 def test_a_toy_samples_settings_do_not_hobble_the_next_corpus(student, tmp_path):
@@ -113,3 +120,53 @@ def test_a_missing_system_library_is_named_with_its_install_command(monkeypatch)
         "libEGL.so.1, libxcb-cursor.so.0, libxcb-shape.so.0. "
         "Install them with: sudo apt install libegl1 libxcb-cursor0 libxcb-shape0"
     )
+
+
+def test_the_program_opens_a_file_from_its_command_line_and_exits_cleanly_after_a_copy(tmp_path):
+    script = """
+import platformdirs, sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from bpe_explorer.__main__ import main
+from bpe_explorer.ui.main_window import MainWindow
+
+def copy_and_close(window):
+    if window.workspace.worker.idle and window.windowTitle().startswith("corpus.txt"):
+        window.text_panel.editor.selectAll()
+        window.text_panel.editor.copy()
+        window.close()
+    else:
+        QTimer.singleShot(20, lambda: copy_and_close(window))
+
+platformdirs.PlatformDirs.user_config_path = platformdirs.PlatformDirs.user_state_path = Path.cwd()
+MainWindow.showEvent = lambda window, event: copy_and_close(window)
+sys.exit(main())
+"""
+    (tmp_path / "corpus.txt").write_text("low lower lowest")
+    result = subprocess.run([sys.executable, "-c", script, "corpus.txt"], cwd=tmp_path, timeout=120)
+    assert result.returncode == 0
+    assert bpe_explorer.load(tmp_path / "last.bpex").last_step == 4
+
+
+def test_unsaved_work_that_is_replaced_can_be_brought_back(user):
+    QGuiApplication.clipboard().setText("low lower lowest")
+    user.choose("Paste as Corpus").press("Alt+Left")
+    assert user.error() is None
+    user.choose("Five words")
+    assert "unsaved work on Pasted text" in user.error()
+    user.click(user.window.banner.remedy)
+    assert (user.workspace.project.corpus.text, user.workspace.step) == (b"low lower lowest", 3)
+    assert user.window.corpus.form.preset.currentText() == "gpt4o"
+
+
+def test_settings_that_are_not_applied_yet_say_so(student):
+    corpus = student.window.corpus
+    assert corpus.status.text().startswith("Learned 6 merges")
+    assert "Press Train" in student.type_in(corpus.form.vocabulary_size, "19").window.corpus.status.text()
+    assert student.press("Ctrl+T").window.corpus.status.text().startswith("Learned 7 merges")
+
+
+def test_a_pattern_that_cuts_nothing_is_noted(user):
+    form = user.window.corpus.form
+    user.click(form.advanced).type_in(form.pattern, "gpt-2").type_in(form.vocabulary_size, "300")
+    assert "cut the text nowhere" in user.press("Ctrl+T").error()

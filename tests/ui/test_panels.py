@@ -174,3 +174,19 @@ def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch
     assert table.model().rowCount() == 200_000
     assert 99 in made
     assert len(made) < 60
+
+
+def test_a_typed_step_past_the_last_goes_to_the_last(student):
+    assert handles(student.press("Alt+Home", "Ctrl+G", "1", "9", "9", "Return")) == {6}
+    assert handles(student.press("Up")) == {6}
+
+
+def test_the_linear_chart_has_the_first_merges_peak(user):
+    user.click(user.window.log_scale, QPoint(6, user.window.log_scale.height() // 2))
+    curve, counts = user.window.chart.curves[1], user.workspace.project.training.counts
+    user.until(lambda: len(curve.getData()[0]) and curve.getData()[0][-1] == len(counts))
+    assert curve.getData()[1].max() == counts[0]
+
+
+def test_unknown_characters_are_counted(student):
+    assert student.paste("walz é").window.text_panel.counts.text().startswith("6 tokens (2 unknown)")

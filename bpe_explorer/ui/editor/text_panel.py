@@ -92,7 +92,10 @@ class TextPanel(QWidget):
 
     def _replace(self, text: str) -> None:
         """The cursor is left in the longest of the first few words, so that there is something to explain."""
+        is_first = not self._text.text and not self.editor.document().isUndoAvailable()
         self.editor.replace_all(text)
+        if is_first:  # Undo could only empty the editor
+            self.editor.document().clearUndoRedoStacks()
         self.editor.moveCursor(QTextCursor.MoveOperation.Start)
         opening = self._text.data[:40]
         self.editor.place_cursor(opening.find(max(opening.split()[:3], key=len, default=b"")))
@@ -110,6 +113,8 @@ class TextPanel(QWidget):
                 counted(len(self._text.text), "character"),
                 counted(size, "byte"),
             ]
+            if encoding.unknown_count:
+                parts[0] += f" ({encoding.unknown_count:,} unknown)"
             self.counts.setText(
                 " · ".join(parts + [f"{size / max(1, tokens):.2f} bytes/token"] * (tokens > 0))
             )
@@ -137,7 +142,7 @@ class TextPanel(QWidget):
 
         def copied(result: tuple[int, str]) -> None:
             QGuiApplication.clipboard().setText(result[1])
-            self.said.emit(f"Copied {counted(result[0], 'token')}.")
+            self.said.emit(f"Copied {counted(result[0], 'id' if spell is _as_ids else 'token')}.")
 
         if project:
             self._clipboard_jobs.submit(spelled(project.tokenizer), copied)

@@ -12,7 +12,7 @@ from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.trace import NEVER
 from bpe_explorer.ui.editor.geometry import Cell, Slots
 from bpe_explorer.ui.state.user_text import Encoding
-from bpe_explorer.ui.widgets.chips import Highlights, draw_outline
+from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
 from bpe_explorer.ui.widgets.theme import Theme
 from bpe_explorer.ui.widgets.token_colours import colours_of
 
@@ -83,6 +83,9 @@ class TokenLayer:
         for number, colour in enumerate(theme.tokens):
             painter.setBrush(colour)
             painter.drawRects([QRect(*edges) for edges in boxes.edges[boxes.colours == number].tolist()])
+        unknown = boxes.edges[boxes.tokens == self.encoding.tokenizer.alphabet.unknown].tolist()
+        painter.setBrush(hatching(theme))
+        painter.drawRects([QRect(*edges) for edges in unknown])
         for token in {highlights.just_made, highlights.selected}:
             if token is not None and (outline := highlights.outline(token, theme)):
                 for left, top, width, height in boxes.edges[boxes.tokens == token].tolist():

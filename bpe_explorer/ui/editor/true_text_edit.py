@@ -7,6 +7,7 @@ format carries the real code point; so positions agree, and undo restores the tr
 import regex
 from PySide6.QtCore import QMimeData, QTimer, Signal
 from PySide6.QtGui import (
+    QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QTextCharFormat,
@@ -34,6 +35,18 @@ _HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 def utf16_length(text: str) -> int:
     return len(_units_of(text)) // 2
+
+
+class _Copied(QMimeData):
+    pass
+
+
+def release_clipboard() -> None:
+    """Call before Python ends: Qt would delete data made in Python only afterwards, and crash."""
+    clipboard = QGuiApplication.clipboard()
+    for mode in (clipboard.Mode.Clipboard, *[clipboard.Mode.Selection] * clipboard.supportsSelection()):
+        if isinstance(clipboard.mimeData(mode), _Copied):
+            clipboard.setText(clipboard.text(mode), mode)
 
 
 class TrueTextEdit(QPlainTextEdit):
@@ -81,7 +94,7 @@ class TrueTextEdit(QPlainTextEdit):
         self.insert(source.text())
 
     def createMimeDataFromSelection(self) -> QMimeData:
-        cursor, data = self.textCursor(), QMimeData()
+        cursor, data = self.textCursor(), _Copied()
         data.setText(self.true_text(cursor.selectionStart(), cursor.selectionEnd()))
         return data
 

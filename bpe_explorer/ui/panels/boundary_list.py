@@ -95,7 +95,7 @@ class BoundaryList(QTextBrowser):
 def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> tuple[str, Sentence]:
     reason, sentence = boundary.reason.value, boundary.sentence
     if boundary.reason is Reason.NO_RULE and awaits_corpus:
-        reason, sentence = "", Sentence(("Waiting for the corpus's counts…",))
+        reason, sentence = "", Sentence(("Waiting while the corpus is merged, to count this pair in it…",))
     return (
         f"<b>{left}<span class='cut'>|</span>{right}</b><span class='muted'>&nbsp; {reason}</span><br>",
         sentence,

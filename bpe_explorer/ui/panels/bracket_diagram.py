@@ -15,7 +15,7 @@ from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import END_OF_WORD
 from bpe_explorer.core.trace import NEVER
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.chips import Highlights, draw_box
+from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
 from bpe_explorer.ui.widgets.token_colours import colours_of
 
@@ -79,6 +79,8 @@ class BracketDiagram(QWidget):
                     colours.tokens[self._colours[column]],
                     self._highlights.outline(token, colours),
                 )
+                if self._explanation and token == self._explanation.tokenizer.alphabet.unknown:
+                    painter.fillRect(box, hatching(colours))
             painter.setPen(colours.ink)
             for font, texts in ((theme.token_font(3), self._letters), (theme.token_font(-1), self._bytes)):
                 painter.setFont(font)

@@ -20,7 +20,7 @@ from bpe_explorer.ui.widgets.step_slider import short_number
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 import pyqtgraph as pg
 
-_POINTS = 300
+_POINTS = 240
 _REDRAW_MILLISECONDS = 40
 _TITLE_HEIGHT = 19
 _AXIS_WIDTH = 48
@@ -210,9 +210,8 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _draw(self) -> None:
         last = self._workspace.last_step
-        spread = (
-            np.geomspace(1, last + 1, _POINTS) - 1 if self._logarithmic else np.linspace(0, last, _POINTS)
-        )
+        # Both spreads on either scale: the curves turn sharply in the first few steps.
+        spread = np.append(np.geomspace(1, last + 1, _POINTS) - 1, np.linspace(0, last, _POINTS // 3))
         sampled = np.unique(np.rint(spread).astype(np.int64))
         powers = [0, *(10**power for power in range(len(str(last))))]
         marked = powers if self._logarithmic and last >= 10 else _round_numbers(last, 5)

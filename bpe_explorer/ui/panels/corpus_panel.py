@@ -6,6 +6,9 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWid
 
 from bpe_explorer.analysis.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.samples import sample_of
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.workspace import Workspace
@@ -33,7 +36,8 @@ class CorpusPanel(QWidget):
             lambda: (self.cancel if workspace.progress else self.train).trigger()
         )
         workspace.project_changed.connect(self._show_corpus)
-        workspace.progress_changed.connect(self._show_progress)
+        for signal in (workspace.progress_changed, form.changed):
+            signal.connect(self._show_progress)
         self._show_progress()
 
     def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu) -> None:
@@ -46,6 +50,29 @@ class CorpusPanel(QWidget):
         button = QPushButton("Samples")
         button.setMenu(samples)
         self._sources.addWidget(button)
+
+    def show_settings_of(self, project: Project) -> None:
+        if project.training:
+            self.form.show_settings(project.training.settings, len(project.tokenizer.alphabet))
+
+    def settings_for_new_corpus(self) -> Settings:
+        # A toy sample's vocabulary of a few tokens would be no use for a real corpus.
+        project = self._workspace.project
+        return (
+            Settings.of()
+            if project and sample_of(project) and self._form_is_applied()
+            else self.form.settings()
+        )
+
+    def _form_is_applied(self) -> bool:
+        project = self._workspace.project
+        if not project or not project.training:
+            return False
+        trained_with = project.training.settings.by_size(len(project.tokenizer.alphabet))
+        try:
+            return self.form.settings() == trained_with
+        except UserError:
+            return False
 
     def _lay_out(self) -> None:
         self.train_button.setProperty("primary", True)
@@ -78,7 +105,7 @@ class CorpusPanel(QWidget):
             )
             self.size_line.setText(f"{counted(pieces.total, 'piece')}, {len(pieces.counts):,} distinct")
         else:
-            self.size_line.setText("A tokenizer without its corpus")
+            self.size_line.setText(f"{counted(project.tokenizer.size, 'token')}, without a corpus")
 
     def _show_progress(self) -> None:
         progress, project = self._workspace.progress, self._workspace.project
@@ -91,6 +118,7 @@ class CorpusPanel(QWidget):
         if progress:
             self.status.setText(f"{progress.activity}… {progress.fraction:.0%}")
         elif project and project.training:
-            self.status.setText(project.training.outcome)
+            stale = "The settings have changed. Press Train to apply them."
+            self.status.setText(project.training.outcome if self._form_is_applied() else stale)
         else:
-            self.status.setText("Open or drop a text file to train on.")
+            self.status.setText("These settings are for the next corpus. Open or drop a text file.")

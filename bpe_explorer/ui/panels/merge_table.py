@@ -64,7 +64,10 @@ class MergeTable(SearchableTable):
     def _show(self, found: Ints | None) -> None:
         self._steps = np.arange(1, self._workspace.last_step + 1) if found is None else found
         self.table.show_rows(
-            len(self._steps), "There are no merges." if found is None else "No merge matches that."
+            len(self._steps),
+            "There are no merges."
+            if found is None
+            else "No merge matches that. The alphabet's tokens are there from step 0, and have none.",
         )
         self._follow_step()
         if found is not None:

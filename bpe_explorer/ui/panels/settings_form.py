@@ -1,6 +1,6 @@
 """The training settings: preset and vocabulary size, and the rest under Advanced."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -23,6 +23,8 @@ _TIE_RULES = {
 
 
 class SettingsForm(QWidget):
+    changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.preset = QComboBox()
@@ -40,6 +42,12 @@ class SettingsForm(QWidget):
         self._lay_out()
         self.preset.currentTextChanged.connect(self._take_preset)
         self.advanced.toggled.connect(self._show_advanced)
+        self.pattern.currentTextChanged.connect(self._summarise)
+        for box in (self.preset, self.pattern, self.ties):
+            box.currentTextChanged.connect(self.changed)
+        for number in (self.vocabulary_size, self.min_count):
+            number.valueChanged.connect(self.changed)
+        self.specials.textChanged.connect(self.changed)
         self._show_advanced(False)
         self.show_settings(self._shown)
 
@@ -67,12 +75,13 @@ class SettingsForm(QWidget):
         self._take_preset(settings.preset)
         self.pattern.setCurrentText(settings.pattern)
         self.ties.setCurrentText(settings.ties)
-        by_size = settings.merges is None
-        self.vocabulary_size.setValue(
-            settings.vocabulary_size if by_size else alphabet_size + (settings.merges or 0)
-        )
+        self.vocabulary_size.setValue(settings.by_size(alphabet_size).vocabulary_size)
         self.min_count.setValue(min(settings.min_count, self.min_count.maximum()))
         self.specials.setPlainText("\n".join(settings.specials))
+        if settings != Settings.of(
+            settings.preset, vocabulary_size=settings.vocabulary_size, merges=settings.merges
+        ):
+            self.advanced.setChecked(True)
 
     def _lay_out(self) -> None:
         for box, tips in (
@@ -109,9 +118,16 @@ class SettingsForm(QWidget):
         layout.addRow("Specials", self.specials)
 
     def _take_preset(self, name: str) -> None:
-        self._summary.setText(PRESETS[name].summary)
         self.pattern.setCurrentText(PRESETS[name].pattern)
         self.ties.setCurrentText(PRESETS[name].ties)
+        self._summarise()
+
+    def _summarise(self) -> None:
+        preset = PRESETS[self.preset.currentText()]
+        own_pattern = self.pattern.currentText() == preset.pattern
+        self._summary.setText(
+            preset.summary if own_pattern else f"{preset.summary.split(',')[0]}, cut by your pattern"
+        )
 
     def _show_advanced(self, shown: bool) -> None:
         self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)

@@ -48,6 +48,7 @@ class StepBar(QToolBar):
         self._lay_out()
         self.slider.valueChanged.connect(go)
         self.step_box.valueChanged.connect(go)
+        self.step_box.valueChanged.connect(self._show_step)
         self.speed.currentIndexChanged.connect(lambda: self._set_playing(self.playing))
         self._timer.timeout.connect(self._advance)
         workspace.project_changed.connect(lambda: self._set_playing(False))
@@ -74,7 +75,8 @@ class StepBar(QToolBar):
         self.speed.setAccessibleName("Speed")
         self.step_box.setAccessibleName("Step number")
         self.step_box.setKeyboardTracking(False)
-        self.step_box.setMinimumWidth(84)
+        # Past the last step, as a box drops the digits that would exceed its maximum: 999 would mean 9.
+        self.step_box.setMaximum(9_999_999)
         self.step_box.setGroupSeparatorShown(True)
         self.step_box.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.step_box.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
@@ -99,12 +101,11 @@ class StepBar(QToolBar):
 
     def _show_step(self) -> None:
         step, last = self._workspace.step, self._workspace.last_step
-        for handle in (self.slider, self.step_box):
-            with QSignalBlocker(handle):
-                if handle.maximum() != last:  # setting it lays the window out again
-                    handle.setMaximum(last)
-                if handle.value() != step:  # or a step half typed would be wiped
-                    handle.setValue(step)
+        with QSignalBlocker(self.slider), QSignalBlocker(self.step_box):
+            self.slider.setMaximum(last)
+            self.slider.setValue(step)
+            if self.step_box.value() != step:  # or a step half typed would be wiped
+                self.step_box.setValue(step)
         self._total.setText(f" of {last:,} ")
         for each, enabled in (
             (self.first, step > 0),

@@ -26,6 +26,11 @@ class Preferences:
     def set(self, key: str, value: Any) -> None:
         self._settings.setValue(key, value)
 
+    def set_last_work_aside(self) -> None:
+        """So that closing does not overwrite what, say, a newer version could still open."""
+        with suppress(OSError):
+            self.last_work.replace(self.last_work.with_stem("unreadable"))
+
     def flush(self) -> None:
         self._settings.sync()
 

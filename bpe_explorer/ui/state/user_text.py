@@ -18,6 +18,7 @@ class Encoding:
 
     tokenizer: Tokenizer
     trace: Trace
+    unknown_count: int
 
     def token_at(self, symbol: int, step: int) -> int:
         return self.trace.id_of(*self.trace.token_around(symbol, step))
@@ -77,4 +78,4 @@ class UserText(QObject):
 def _encoding_of(tokenizer: Tokenizer, data: bytes, specials: bool) -> Job[Encoding]:
     trace = yield from tokenizer.trace(data, specials)
     _ = trace.joins  # sorted here, not on the GUI thread
-    return Encoding(tokenizer, trace)
+    return Encoding(tokenizer, trace, int((trace.symbols == tokenizer.alphabet.unknown).sum()))

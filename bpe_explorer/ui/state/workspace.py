@@ -17,6 +17,7 @@ class Workspace(QObject):
     selection_changed = Signal()
     progress_changed = Signal()
     load_started = Signal()
+    loaded = Signal(object)  # a new project, or the start of one
 
     def __init__(self, worker: Worker) -> None:
         super().__init__(worker.parent())
@@ -105,8 +106,10 @@ class Workspace(QObject):
             self.selected = None
         self.project, self.growing = project, growing
         self.project_changed.emit()
-        if is_new and self._on_arrival:
-            self._on_arrival(project)
+        if is_new:
+            if self._on_arrival:
+                self._on_arrival(project)
+            self.loaded.emit(project)
 
     def _set_progress(self, progress: Progress | None) -> None:
         self.progress = progress

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QStaticText
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QStaticText
 
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
+from bpe_explorer.ui.widgets.labels import isolated
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
 PADDING = 3
@@ -34,6 +34,13 @@ def draw_box(painter: QPainter, box: QRectF, fill: QColor, outline: QColor | Non
         draw_outline(painter, box, outline)
 
 
+def hatching(theme: Theme) -> QBrush:
+    """Over a character that became the unknown token, and so is lost."""
+    colour = QColor(theme.muted)
+    colour.setAlpha(170)
+    return QBrush(colour, Qt.BrushStyle.BDiagPattern)
+
+
 def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -47,7 +54,7 @@ def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
 def fitted(text: str, room: int | None = None) -> tuple[QStaticText, int, float]:
     """Text laid out once in the token font and cut to `room` pixels, with its width and height."""
     # ASCII needs no direction mark, and without one Qt takes its quick path.
-    shown = text if text.replace("·", "").isascii() else LEFT_TO_RIGHT + text
+    shown = text if text.replace("·", "").isascii() else isolated(text)
     if room is not None:
         shown = QFontMetrics(token_font()).elidedText(shown, Qt.TextElideMode.ElideRight, room)
     static = QStaticText(shown)

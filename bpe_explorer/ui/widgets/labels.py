@@ -2,6 +2,7 @@
 
 import html
 
+import regex
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
@@ -10,6 +11,7 @@ from bpe_explorer.analysis.display import label
 from bpe_explorer.core.tokenizer import Tokenizer
 
 LEFT_TO_RIGHT = "\u200e"
+_WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
 
 
 def plain_label(text: str = "", *, muted: bool = False, wraps: bool = False) -> QLabel:
@@ -50,8 +52,9 @@ class ElidedLabel(QLabel):
 
 
 def isolated(text: str) -> str:
-    """Keeps right-to-left text from reordering what stands around it."""
-    return f"{LEFT_TO_RIGHT}{text}{LEFT_TO_RIGHT}"
+    """Keeps right-to-left text from reordering what stands around it, and its leading space on its right."""
+    inner = f"\u200f{text}\u200f" if _WHOLLY_RIGHT_TO_LEFT.fullmatch(text) else text
+    return f"{LEFT_TO_RIGHT}{inner}{LEFT_TO_RIGHT}"
 
 
 def as_tooltip(*lines: str) -> str:

@@ -1,0 +1,19 @@
+"""Asking for files."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
+    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, str(folder))[0]))
+
+
+def ask_to_save(parent: QWidget, title: str, kind: str, suggested: Path) -> Path | None:
+    """The answer has the suggestion's suffix."""
+    chosen = QFileDialog.getSaveFileName(parent, title, str(suggested), f"{kind} (*{suggested.suffix})")[0]
+    if not chosen or Path(chosen).suffix.lower() == suggested.suffix.lower():
+        return Path(chosen) if chosen else None
+    # The dialog asked about replacing the name as typed, not this one.
+    path = Path(chosen + suggested.suffix)
+    return ask_to_save(parent, f"{title}: {path.name} exists", kind, path) if path.exists() else path
