@@ -51,7 +51,7 @@ def arrange(window: QMainWindow, corpus: Dock, why: Dock, merges: Dock, chart: D
         dock.show()
     width, height = window.width(), window.height() - 90
     window.resizeDocks(
-        [corpus, merges], [max(240, width * 19 // 100), width * 32 // 100], Qt.Orientation.Horizontal
+        [corpus, merges], [max(240, width * 19 // 100), width * 34 // 100], Qt.Orientation.Horizontal
     )
     window.resizeDocks(
         [why, merges, chart],

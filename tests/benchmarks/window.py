@@ -50,10 +50,16 @@ def timed(changes):
     return times
 
 
-def step_times(window):
-    last = window.workspace.last_step
-    steps = [*range(100), *range(100, last, last // 100)]
-    return timed(lambda step=step: window.workspace.set_step(step) for step in steps)
+def step_times(window, steps):
+    window.workspace.set_step(steps[0])
+    run_until_idle(window)
+    return timed(lambda step=step: window.workspace.set_step(step) for step in steps[1:])
+
+
+def summary(times):
+    return (
+        f"{statistics.median(times):.1f} / {sorted(times)[len(times) * 95 // 100]:.1f} / {max(times):.1f} ms"
+    )
 
 
 def bare_repaint(text, like):
@@ -73,10 +79,8 @@ def main():
     options = parser.parse_args()
     application = QApplication([])
     prepare(application)
-    print(
-        "| Corpus | Merges | Longest stall | Step, median | Step, 95% | Step, worst | Median ÷ bare editor |"
-    )
-    print("|---" * 7 + "|")
+    print("| Corpus | Merges | Longest stall | One step | A jump | One step ÷ bare editor |")
+    print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         window = MainWindow(Preferences(Path(scratch), Path(scratch)))
         window.show()
@@ -91,12 +95,11 @@ def main():
             window.corpus.form.show_settings(replace(Settings.of("gpt2"), vocabulary_size=options.vocab_size))
             window.files.open_paths([corpus])
             stall = run_until_idle(window)
-            times = sorted(step_times(window))
-            median = statistics.median(times)
+            last = window.workspace.last_step
+            steps, jumps = step_times(window, range(201)), step_times(window, range(200, last, last // 200))
             print(
-                f"| {corpus.stem} | {window.workspace.last_step:,} | {stall:.0f} ms | {median:.1f} ms "
-                f"| {times[len(times) * 95 // 100]:.1f} ms | {times[-1]:.1f} ms "
-                f"| {median / bare_repaint(text, window):.1f} |"
+                f"| {corpus.stem} | {last:,} | {stall:.0f} ms | {summary(steps)} | {summary(jumps)} "
+                f"| {statistics.median(steps) / bare_repaint(text, window):.1f} |"
             )
         window.close()
 

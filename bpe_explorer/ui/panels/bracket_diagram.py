@@ -49,8 +49,6 @@ class BracketDiagram(QWidget):
         self._edges = [0]  # of the symbols' columns
         self._colours = np.zeros(0, int)
         self._chip_height = 0
-        self._small = self.font()
-        self._small.setPointSizeF(self._small.pointSizeF() * 0.85)
 
     def show_word(self, explanation: Explanation | None, room: int, height: int) -> None:
         """It draws itself closer together, as far as it can, to fit in `room` by `height` pixels."""
@@ -86,7 +84,7 @@ class BracketDiagram(QWidget):
                 painter.setFont(font)
                 for box, text in texts:
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, LEFT_TO_RIGHT + text)
-            painter.setFont(self._small)
+            painter.setFont(theme.small_font())
             for bracket in reversed(self.brackets):
                 self._paint_bracket(painter, bracket, colours)
 
@@ -144,7 +142,7 @@ class BracketDiagram(QWidget):
         """A row for each merge. Where that is too tall, each final token stacks its own merges."""
         share = height // max(1, len(explanation.joins))
         pitch, rows = max(_ROW, min(_ROOMY_ROW, share)), Counter[int]()
-        top, metrics = _MARGIN + self._chip_height, QFontMetrics(self._small)
+        top, metrics = _MARGIN + self._chip_height, QFontMetrics(theme.small_font())
         # Where the token that starts at each symbol hangs from, so far.
         hooks = {
             symbol: QPointF((left + right) // 2, top + 1)

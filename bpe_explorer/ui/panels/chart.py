@@ -154,8 +154,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         fill, curve = self._fills[row], self.curves[row]
         plot.addItem(fill)
         plot.addItem(curve)
-        small = self.font()
-        small.setPointSizeF(small.pointSizeF() * 0.82)
+        small = theme.small_font()
         left, bottom = plot.getAxis("left"), plot.getAxis("bottom")
         left.setWidth(_AXIS_WIDTH)
         left.setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)

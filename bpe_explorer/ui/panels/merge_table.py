@@ -14,8 +14,8 @@ from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
     Column("Step", "The order in which the merges were learned, and in which they fire"),
-    Column("Pair", "The two tokens that are joined", share=0.57),
-    Column("Token", "The new token", share=0.43),
+    Column("Pair", "The two tokens that are joined", share=0.55),
+    Column("Token", "The new token", share=0.45),
     Column("Id", "The new token's id"),
     Column("Count", "How often the pair occurred in the corpus when it was chosen"),
     Column("Tie", "= marks a merge that had the same count as another pair, and won by the tie rule"),

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
-from PySide6.QtCore import QPointF, QRect, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPainter
 
 from bpe_explorer.analysis.display import label
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
+from bpe_explorer.ui.widgets.labels import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
 MARGIN = 5
@@ -21,8 +22,7 @@ class Number:
     text: str
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
-        left = area.right() + 1 - MARGIN - painter.fontMetrics().horizontalAdvance(self.text)
-        _draw_line(painter, left, area, self.text)
+        _draw_figures(painter, area.right() + 1 - MARGIN - sum(map(_advance, self.text)), area, self.text)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Bar:
         draw_box(
             painter, QRectF(area.left() + MARGIN, area.top() + 3, length, area.height() - 6), theme.tokens[0]
         )
-        _draw_line(painter, area.left() + MARGIN + 4, area, self.text)
+        _draw_figures(painter, area.left() + MARGIN + 4, area, self.text)
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class Chips:
     def text(self) -> str:
         return (self.link or "|").join(self.labels)
 
+    @cached_property
+    def _reads_leftward(self) -> bool:
+        return not self.link and any(map(is_right_to_left, self.labels))
+
     def boxes(self, area: QRect) -> list[QRectF]:
         """One for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
         gap, room = (_LINK_WIDTH if self.link else 2), area.width() - 2 * MARGIN
@@ -66,6 +70,10 @@ class Chips:
                 break
             boxes.append(QRectF(left + used, top, min(width, room - used), height))
             used += width + gap
+        if self._reads_leftward:
+            end = boxes[-1].right() if boxes else left
+            for box in boxes:
+                box.moveRight(end - (box.left() - left))
         return boxes
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
@@ -77,7 +85,7 @@ class Chips:
             draw_centred(painter, box, text)
         if boxes and (self.link or len(boxes) < len(self.tokens)):
             painter.setPen(theme.muted)
-            after = boxes[0 if self.link else -1]
+            after = boxes[0 if self.link or self._reads_leftward else -1]
             draw_centred(
                 painter, QRectF(after.right(), after.top(), _LINK_WIDTH, after.height()), self.link or "…", 0
             )
@@ -101,8 +109,16 @@ class Unsplit:
 Cell = Number | Bar | Chips | Unsplit
 
 
-def _draw_line(painter: QPainter, left: float, area: QRect, text: str) -> None:
-    metrics = painter.fontMetrics()
-    painter.drawText(
-        QPointF(left, area.top() + (area.height() - metrics.height()) // 2 + metrics.ascent()), text
-    )
+@lru_cache(maxsize=256)
+def _advance(character: str) -> float:
+    return QFontMetricsF(QGuiApplication.font()).horizontalAdvance(character)
+
+
+@cache
+def _baseline(height: int) -> int:
+    metrics = QFontMetricsF(QGuiApplication.font())
+    return round((height - metrics.height()) / 2 + metrics.ascent())
+
+
+def _draw_figures(painter: QPainter, left: float, area: QRect, text: str) -> None:
+    painter.drawText(round(left), area.top() + _baseline(area.height()), text)

@@ -175,7 +175,7 @@ class ChipTable(QTableView):
             height, current = self.verticalHeader().defaultSectionSize(), self.currentIndex().row()
             first = max(0, self.rowAt(0))
             top, ratio = self.rowViewportPosition(first), self.devicePixelRatio()
-            for row in range(first, min(self.rows.count, first + area.height() // height + 2)):
+            for row in range(first, min(self.rows.count, first + ceil((area.height() - top) / height))):
                 if row == current:
                     painter.fillRect(0, top, area.width(), height, colours.wash)
                 cells = self.rows.cells(row)

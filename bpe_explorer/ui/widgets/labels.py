@@ -51,9 +51,13 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + shown)
 
 
+def is_right_to_left(text: str) -> bool:
+    return not text.isascii() and bool(_WHOLLY_RIGHT_TO_LEFT.fullmatch(text))
+
+
 def isolated(text: str) -> str:
     """Keeps right-to-left text from reordering what stands around it, and its leading space on its right."""
-    inner = f"\u200f{text}\u200f" if _WHOLLY_RIGHT_TO_LEFT.fullmatch(text) else text
+    inner = f"\u200f{text}\u200f" if is_right_to_left(text) else text
     return f"{LEFT_TO_RIGHT}{inner}{LEFT_TO_RIGHT}"
 
 

@@ -1,12 +1,14 @@
 """A slider over the steps, on which the first hundred are spread out and the rest are logarithmic."""
 
 import math
+from functools import cache
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QStaticText
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.theme import small_font
 
 EARLY_STEPS = 100
 EARLY_SHARE = 0.4  # of the slider's length
@@ -36,6 +38,13 @@ def short_number(number: float) -> str:
         if number >= scale:
             return f"{number / scale:g}{suffix}"
     return f"{number:g}"
+
+
+@cache
+def _tick_text(step: int) -> QStaticText:
+    tick = QStaticText(short_number(step))
+    tick.prepare(font=small_font())
+    return tick
 
 
 class StepSlider(QSlider):
@@ -69,13 +78,11 @@ class StepSlider(QSlider):
         colours, handle = theme.current(), QPointF(self.x_of(self.value()), _GROOVE_Y)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPointSizeF(font.pointSizeF() * 0.82)
-            painter.setFont(font)
+            painter.setFont(small_font())
             painter.setPen(colours.muted)
             for step in self._ticks():
-                box = QRectF(self.x_of(step) - 20, _GROOVE_Y + 8, 40, 14)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, short_number(step))
+                tick = _tick_text(step)
+                painter.drawStaticText(round(self.x_of(step) - tick.size().width() / 2), _GROOVE_Y + 8, tick)
             for colour, end in ((colours.line, self.width() - _MARGIN), (colours.accent, handle.x())):
                 painter.setPen(QPen(colour, 4, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(QPointF(_MARGIN, _GROOVE_Y), QPointF(end, _GROOVE_Y))

@@ -75,6 +75,13 @@ def token_font(points_larger: int = 0) -> QFont:
     return font
 
 
+@cache
+def small_font() -> QFont:
+    font = QGuiApplication.font()
+    font.setPointSizeF(font.pointSizeF() * 0.84)
+    return font
+
+
 def apply(choice: str) -> None:
     scheme = SCHEMES.get(choice, Qt.ColorScheme.Unknown)
     if scheme == Qt.ColorScheme.Unknown:
