@@ -64,8 +64,12 @@ class BracketDiagram(QWidget):
         self.update()
 
     def show_step(self, step: int, highlights: Highlights) -> None:
+        # Most steps are about other words.
+        low, high = sorted((self._step, step))
+        touched = any(low <= bracket.join.step <= high for bracket in self.brackets)
+        if touched or highlights.selected != self._highlights.selected:
+            self.update()
         self._step, self._highlights = step, highlights
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -39,6 +39,16 @@ class Column:
     title: str
     tip: str
     share: float = 0  # of the width that the numbers leave; a column with none holds a number
+
+
+class Look(NamedTuple):
+    """All that decides how a row in view is drawn."""
+
+    top: int
+    cells: Row
+    highlights: Highlights
+    dimmed: bool
+    current: bool
 
 
 class _Rows(QAbstractTableModel):
@@ -96,6 +106,7 @@ class ChipTable(QTableView):
         self.highlights = Highlights(None, None)
         self.is_dimmed: Callable[[int], bool] = lambda row: False
         self.placeholder = ""
+        self._painted: list[Look] = []
         self.rows = _Rows(columns, cells_of)
         self.setModel(self.rows)
         self.setAccessibleName(name)
@@ -119,7 +130,8 @@ class ChipTable(QTableView):
         self.placeholder = placeholder
         self.rows.forget()
         self.rows.resize(count)
-        self.viewport().update()
+        if not count or self._looks() != self._painted:
+            self.viewport().update()
 
     def fit_column(self, column: int, widest: str) -> None:
         widths = map(self.fontMetrics().horizontalAdvance, (widest, self.rows.columns[column].title))
@@ -165,6 +177,7 @@ class ChipTable(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         # Painted by rows: a delegate would cost several calls into Python for every cell.
         colours, area = theme.current(), self.viewport().rect()
+        self._painted = self._looks()
         with QPainter(self.viewport()) as painter:
             if not self.rows.count:
                 painter.setPen(colours.muted)
@@ -172,19 +185,28 @@ class ChipTable(QTableView):
                 painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.placeholder)
                 return
             widths = tuple(map(self.columnWidth, range(len(self.rows.columns))))
-            height, current = self.verticalHeader().defaultSectionSize(), self.currentIndex().row()
-            first = max(0, self.rowAt(0))
-            top, ratio = self.rowViewportPosition(first), self.devicePixelRatio()
-            for row in range(first, min(self.rows.count, first + ceil((area.height() - top) / height))):
-                if row == current:
-                    painter.fillRect(0, top, area.width(), height, colours.wash)
-                cells = self.rows.cells(row)
-                tokens = {token for cell in cells if isinstance(cell, Chips) for token in cell.tokens}
-                painter.setOpacity(0.5 if self.is_dimmed(row) else 1)
+            height, ratio = self.verticalHeader().defaultSectionSize(), self.devicePixelRatio()
+            for look in self._painted:
+                painter.setOpacity(0.5 if look.dimmed else 1)
+                if look.current:
+                    painter.fillRect(0, look.top, area.width(), height, colours.wash)
                 painter.drawPixmap(
-                    0, top, _picture(cells, self.highlights.among(tokens), widths, height, ratio, colours)
+                    0, look.top, _picture(look.cells, look.highlights, widths, height, ratio, colours)
                 )
-                top += height
+
+    def _looks(self) -> list[Look]:
+        first, current = max(0, self.rowAt(0)), self.currentIndex().row()
+        tops = range(
+            self.rowViewportPosition(first),
+            self.viewport().height(),
+            self.verticalHeader().defaultSectionSize(),
+        )
+        looks = []
+        for row, top in zip(range(first, self.rows.count), tops, strict=False):
+            cells = self.rows.cells(row)
+            tokens = {token for cell in cells if isinstance(cell, Chips) for token in cell.tokens}
+            looks.append(Look(top, cells, self.highlights.among(tokens), self.is_dimmed(row), row == current))
+        return looks
 
     def _share_width(self) -> None:
         columns = list(enumerate(self.rows.columns))
