@@ -180,3 +180,11 @@ def test_neighbours_never_share_a_colour_and_scrolling_changes_none(preset, text
     colours = colours_of(trace, 0, size)
     assert all(np.diff(colours[trace.tokens_at(step)[0]]).all() for step in range(tokenizer.last_step + 1))
     assert colours_of(trace, size // 3, size // 2 + 1).tolist() == colours[size // 3 : size // 2 + 1].tolist()
+
+
+def test_ids_view_follows_the_step_of_a_project_that_arrives_before_its_trace(student):
+    panel, seen = student.window.text_panel, []
+    student.paste("walking").press("Alt+Home").click(panel.tabs, panel.tabs.tabRect(1).center())
+    student.workspace.loaded.connect(lambda _: seen.append(len(panel.ids_view.shown())))
+    student.press("Ctrl+T")
+    assert seen == [3]

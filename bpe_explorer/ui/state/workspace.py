@@ -106,6 +106,7 @@ class Workspace(QObject):
             self.selected = None
         self.project, self.growing = project, growing
         self.project_changed.emit()
+        self.step_changed.emit()
         if is_new:
             if self._on_arrival:
                 self._on_arrival(project)
