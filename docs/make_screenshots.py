@@ -40,7 +40,7 @@ def main() -> None:
         window.merge_tabs.setCurrentIndex(1)
         settle(window)
         window.text_panel.editor.place_cursor(window.text.data.index("рыба".encode()))
-        window.workspace.set_step(window.workspace.last_step // 3)
+        window.workspace.set_step(25)
         settle(window)
         window.grab().save(str(FOLDER / "languages.png"))
         window.close()

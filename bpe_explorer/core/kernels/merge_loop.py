@@ -3,6 +3,8 @@
 Two facts keep it short. A merge always makes a new token, because equal stretches of text are
 merged alike wherever they stand. So a pair can only gain places in the step that makes the newer of
 its tokens: after that step its list of places is complete, and its count can only fall.
+
+The queue shares this file because compiled classes call each other cheaply only within one module.
 """
 
 import cython
