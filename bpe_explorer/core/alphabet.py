@@ -101,7 +101,9 @@ class Alphabet:
             unknown = (symbols < 0) & ~after_piece
             copies[unknown], widths[unknown] = widths[unknown], 1
         bounds = np.concatenate([[0], np.cumsum(copies, dtype=np.int64)[after_piece]])
-        symbols, widths = np.repeat(symbols, copies), np.repeat(widths, copies)
+        # `repeat` holds the GIL, so it is kept for byte fallback, which needs it.
+        kept = np.repeat(np.arange(len(copies)), copies) if copies.max(initial=0) > 1 else copies > 0
+        symbols, widths = symbols[kept], widths[kept]
         missing = np.flatnonzero(symbols < 0)
         if self.unknown is not None:
             symbols[missing] = self.unknown
@@ -135,7 +137,7 @@ def _characters_of(pieces: Packed) -> tuple[NDArray[np.int32], NDArray[np.uint8]
 
     The filler keeps stray bytes of neighbouring pieces from reading as one character.
     """
-    codes = utf8.code_points(utf8.to_text(np.insert(pieces.data, pieces.bounds[1:], ord(" ")).tobytes()))
+    codes = utf8.decode_code_points(np.insert(pieces.data, pieces.bounds[1:], ord(" ")))
     widths = utf8.byte_widths(codes)
     after_piece = np.zeros(len(codes), np.bool_)
     after_piece[np.searchsorted(bounds_of(widths), pieces.bounds[1:] + np.arange(len(pieces)))] = True

@@ -1,9 +1,13 @@
 """Text is bytes here. A byte that is not UTF-8 travels through `str` as a surrogate escape."""
 
+import codecs
+
 import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.errors import UserError
+
+_SLICE = 1 << 18
 
 
 def to_bytes(text: str | bytes) -> bytes:
@@ -24,6 +28,13 @@ def to_text(data: bytes) -> str:
 
 def code_points(text: str) -> NDArray[np.int32]:
     return np.array([text]).view(np.int32)[: len(text)]
+
+
+def decode_code_points(data: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """In slices: decoding holds the GIL, and one piece can be a whole corpus."""
+    slices = (data[at : at + _SLICE].tobytes() for at in range(0, len(data), _SLICE))
+    texts = codecs.iterdecode(slices, "utf-8", "surrogateescape")
+    return np.concatenate([np.zeros(0, np.int32), *map(code_points, texts)])
 
 
 def is_stray_byte(codes: NDArray[np.int32]) -> NDArray[np.bool_]:

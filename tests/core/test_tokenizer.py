@@ -128,3 +128,7 @@ def test_vocabulary_equals_its_twin(preset):
 def test_unknown_id_is_named(number):
     with pytest.raises(UserError, match=f"Unknown id {number}: .* 0 to 17"):
         five_words().tokenizer.decode([3, number])
+
+
+def test_a_character_may_straddle_the_slices_of_a_long_piece():
+    assert by_hand("鮭").encode("鮭" * 100_000).tolist() == [1] * 100_000

@@ -7,7 +7,6 @@ from support import by_hand
 
 from bpe_explorer.core.job import at_once
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.step_slider import step_at
 
 
@@ -74,9 +73,8 @@ def test_what_was_just_joined_is_outlined(student):
         tops = (
             picture.pixelColor(left + width // 2, top - 1) for left, top, width, _ in boxes.edges.tolist()
         )
-        return [
-            token for token, top in zip(boxes.tokens, tops, strict=True) if top != theme.current().surface
-        ]
+        # The accent is a strong blue; the ink of a tall letter and the tokens' tints are not.
+        return [token for token, top in zip(boxes.tokens, tops, strict=True) if top.blue() - top.red() > 70]
 
     student.paste("walking singing").press("Ctrl+G", "2", "Return")
     assert outlined() == [13, 13, 13]
