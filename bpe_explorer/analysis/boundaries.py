@@ -69,7 +69,7 @@ class Explainer:
             )
             return Boundary(gap, Reason.LATER_STEP, sentence, (closes,))
         last_step = self.tokenizer.last_step
-        left, right = (self.trace.id_of(*self.trace.token_around(at, last_step)) for at in (gap - 1, gap))
+        left, right = (self.trace.token_at(at, last_step) for at in (gap - 1, gap))
         if miss := self._last_miss(left, right):
             return self._preempted(gap, left, right, miss)
         if self.evidence is None:
@@ -173,9 +173,7 @@ class Explainer:
         words = [word for word in words if not after.ends_word or word.endswith(before.data + after.data)][:2]
         ending = "; where the same text occurs, as in {words}, other merges took it."
         if not words:
-            words = evidence.corpus.nearest_words(
-                self._text(*self.trace.token_around(gap, NEVER)), left, right
-            )
+            words = evidence.corpus.nearest_words(self._text(*self.trace.piece_around(gap)), left, right)
             ending = "; the corpus comes nearest with {words}." if words else "."
         sentence = Sentence.of(
             "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,

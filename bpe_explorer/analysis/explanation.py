@@ -73,13 +73,13 @@ def word_at(trace: Trace, offset: int) -> tuple[int, int]:
 
     if is_blank(offset) and (not is_blank(offset - 1) or offset >= len(text)):
         offset -= 1
-    first, stop = trace.token_around(trace.symbol_at(offset), NEVER - 1)
+    first, stop = trace.final_token_around(trace.symbol_at(offset))
     while stop - first < WORD_SYMBOLS:
         grown = (first, stop)
         if first > 0 and joins_a_word(first) and not _is_indent(trace, first):
-            first = trace.token_around(first - 1, NEVER - 1)[0]
+            first = trace.final_token_around(first - 1)[0]
         if stop < len(trace.symbols) and joins_a_word(stop):
-            stop = trace.token_around(stop, NEVER - 1)[1]
+            stop = trace.final_token_around(stop)[1]
         if grown == (first, stop):
             break
     return first, stop
@@ -87,5 +87,5 @@ def word_at(trace: Trace, offset: int) -> tuple[int, int]:
 
 def _is_indent(trace: Trace, gap: int) -> bool:
     """Whether the token before a gap is more whitespace than the one space that may lead a word."""
-    before = trace.text[trace.starts[trace.token_around(gap - 1, NEVER - 1)[0]] : trace.starts[gap]]
+    before = trace.text[trace.starts[trace.final_token_around(gap - 1)[0]] : trace.starts[gap]]
     return len(before) > 1 and not before.strip()

@@ -9,7 +9,7 @@ from bpe_explorer.analysis.sentence import Code, Quote, Sentence
 from bpe_explorer.core import utf8
 from bpe_explorer.core.patterns import alternatives_of, compile_pattern
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.core.trace import NEVER, Trace
+from bpe_explorer.core.trace import Trace
 
 _CONTEXT_BYTES = 2000
 
@@ -17,7 +17,7 @@ _CONTEXT_BYTES = 2000
 def explain_cut(pre_tokenizer: PreTokenizer, trace: Trace, gap: int) -> Sentence:
     left, right = (
         (int(trace.starts[first]), int(trace.ends[stop - 1]))
-        for first, stop in (trace.token_around(gap - 1, NEVER), trace.token_around(gap, NEVER))
+        for first, stop in (trace.piece_around(gap - 1), trace.piece_around(gap))
     )
     pieces = Sentence.of(
         "The pre-tokenizer cut {left} from {right} before any merge",

@@ -58,14 +58,13 @@ def command_parser(command: str) -> Parser:
     if command == "encode":
         add("text", metavar="TEXT", nargs="?", help="the text; without it or --file, standard input")
         add("--file", metavar="F", type=Path, help="encode this file's exact bytes; - is standard input")
-        add("--specials", action="store_true", help="recognise special tokens in the text")
     elif command == "decode":
         add("ids", metavar="ID", nargs="*", help="the ids; without them or --file, standard input")
         add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
     elif command == "explain":
         add("text", metavar="TEXT")
-        add("--specials", action="store_true", help="recognise special tokens in the text")
     if command in ("encode", "explain"):
+        add("--specials", action="store_true", help="recognise special tokens in the text")
         add("--step", metavar="K", type=int, help="use only the first K merges")
     if command != "decode":
         add("--json", action="store_true", help="print JSON")
@@ -74,7 +73,7 @@ def command_parser(command: str) -> Parser:
 
 def _add_training_arguments(parser: Parser) -> None:
     from bpe_explorer.core.patterns import ALTERNATIVES
-    from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Ties
+    from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Settings, Ties
 
     add = parser.add_argument
     add("corpora", metavar="CORPUS", nargs="+", type=Path, help="text files; - is standard input")
@@ -96,7 +95,7 @@ def _add_training_arguments(parser: Parser) -> None:
         "--min-count",
         metavar="N",
         type=int,
-        default=2,
+        default=Settings.min_count,
         help="merge no pair rarer than this (default %(default)s)",
     )
     add("--ties", metavar="RULE", help=f"which of equally frequent pairs wins: {', '.join(Ties)}")

@@ -1,11 +1,9 @@
 """Progress on standard error, when that is a terminal."""
 
 import sys
-from typing import TypeVar
 
-from bpe_explorer.core.job import Job, Progress, finish
+from bpe_explorer.core.job import Job, Progress, Result, finish
 
-Result = TypeVar("Result")
 _WIDTH = 24
 
 

@@ -54,8 +54,7 @@ class PreTokenizer:
     def split_at_specials(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
         """Ordinary text, the special token after it if any, and whether the ordinary text ends there."""
         if not self.specials:
-            yield from ((chunk, ORDINARY, False) for chunk in chunks)
-            yield b"", ORDINARY, True
+            yield from ((chunk, ORDINARY, last) for chunk, last in _with_last(chunks))
             return
         indices = {special.encode(): index for index, special in enumerate(self.specials)}
         longest_first = sorted(indices, key=len, reverse=True)

@@ -43,6 +43,15 @@ class Replay:
         first = symbol - _first_above(self.closes[symbol::-1], step)
         return first, symbol + 1 + _first_above(self.closes[symbol + 1 :], step)
 
+    def final_token_around(self, symbol: int) -> tuple[int, int]:
+        return self.token_around(symbol, NEVER - 1)
+
+    def piece_around(self, symbol: int) -> tuple[int, int]:
+        return self.token_around(symbol, NEVER)
+
+    def token_at(self, symbol: int, step: int) -> int:
+        return self.id_of(*self.token_around(symbol, step))
+
     def joined_at(self, gap: int) -> tuple[int, int]:
         """The symbols of the token made when `gap` closes."""
         return self.token_around(gap, int(self.closes[gap]))
@@ -56,10 +65,10 @@ class Trace(Replay):
     starts: Ints
     ends: Ints
 
-    def spans_at(self, step: int, first: int = 0, stop: int | None = None) -> tuple[Ints, Ints, Ints]:
+    def spans_at(self, step: int) -> tuple[Ints, Ints, Ints]:
         """Each token's id, first byte, and the byte past its last."""
-        firsts, ids = self.tokens_at(step, first, stop)
-        stops = np.append(firsts, len(self.symbols) if stop is None else stop)[1:]
+        firsts, ids = self.tokens_at(step)
+        stops = np.append(firsts, len(self.symbols))[1:]
         return ids, self.starts[firsts], self.ends[stops - 1]
 
     def symbol_at(self, offset: int) -> int:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -55,6 +56,7 @@ def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpu
     sizes = [size for size, _ in stamps] or [len(corpus.text)]
     counter = PieceCounter()
     table = _TableCounter(counter, pre_tokenizer)
+    total, earlier = max(1, sum(sizes)), list(accumulate(sizes, initial=0))
     readers = []
     for index, (name, opened) in enumerate(_streams(corpus)):
         with opened as stream:
@@ -65,7 +67,7 @@ def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpu
                 counting = _add_text(counter, reader, pre_tokenizer)
             for cut_so_far in counting:
                 read = stream.tell() * cut_so_far / max(1, reader.size) if stream.seekable() else 0
-                yield Progress("Reading", (sum(sizes[:index]) + read) / max(1, sum(sizes)))
+                yield Progress("Reading", (earlier[index] + read) / total)
     pieces = counter.result()
     if not len(pieces.counts):
         raise UserError(f"{corpus.name} has no words to learn from.")

@@ -69,7 +69,7 @@ def _character_set(part: str) -> str:
     for member in _IN_SET.findall(part[1 + negated : -1]):
         if member.startswith("[:") or member == r"\A":
             raise _refusal(member)
-        spelled = {r"\w": _WORD, r"\W": None, "[": r"\[", "]": r"\]", "&": r"\&"}.get(member)
+        spelled = {r"\w": _WORD, "[": r"\[", "]": r"\]", "&": r"\&"}.get(member)
         members.append(spelled or _atom(member))
     return f"[{'^' * negated}{''.join(members)}]"
 

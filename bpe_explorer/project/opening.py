@@ -14,6 +14,7 @@ from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.tokenizer_json import read_tokenizer_json
 from bpe_explorer.project.project import Project, train_project
 from bpe_explorer.project.project_file import MANIFEST, read_project
+from bpe_explorer.project.saving import PROJECT_SUFFIX
 
 MAX_TOKENIZER_BYTES = 256 << 20
 _HEAD = 4096
@@ -68,6 +69,6 @@ def kind_of(path: Path) -> Kind:
 
 def _kind(head: bytes, path: Path) -> Kind:
     # A project too damaged to show what it is must still be called damaged, not trained on.
-    if (head.startswith(b"PK") and MANIFEST.encode() in head) or path.suffix.lower() == ".bpex":
+    if (head.startswith(b"PK") and MANIFEST.encode() in head) or path.suffix.lower() == PROJECT_SUFFIX:
         return Kind.PROJECT
     return Kind.TOKENIZER if _TOKENIZER_START.match(head) else Kind.CORPUS

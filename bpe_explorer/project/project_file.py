@@ -58,10 +58,10 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
                     f"{name} was saved by a newer BPE Explorer (format {manifest['version']}; "
                     f"this one reads up to {VERSION}). Upgrade to open it."
                 )
-            members = {}
-            for member in archive.namelist():
+            members, names = {}, archive.namelist()
+            for member in names:
                 members[member] = archive.read(member)
-                yield Progress("Opening", len(members) / len(archive.namelist()))
+                yield Progress("Opening", len(members) / len(names))
         return _project(manifest, members)
     except _NewerVersion:
         raise

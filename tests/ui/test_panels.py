@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from driver import LEFT, rows_of
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QToolTip
 from support import by_hand
 
 from bpe_explorer.core.job import at_once
@@ -188,3 +190,17 @@ def test_the_linear_chart_has_the_first_merges_peak(user):
 
 def test_unknown_characters_are_counted(student):
     assert student.paste("walz é").window.text_panel.counts.text().startswith("6 tokens (2 unknown)")
+
+
+def test_hovering_a_token_in_a_table_the_diagram_or_the_ids_gives_its_facts(student):
+    window = student.paste("walking").window
+    student.click(window.text_panel.tabs, window.text_panel.tabs.tabRect(1).center())
+    table, ids = window.merges.table, window.text_panel.ids_view
+    cell = table.visualRect(table.model().index(0, 2))
+    for widget, point, fact in (
+        (table.viewport(), QPoint(cell.left() + 9, cell.center().y()), "id 12"),
+        (window.why.diagram, window.why.diagram.brackets[1].tag.center().toPoint(), "id 13"),
+        (ids.viewport(), ids.shown()[1][0].center().toPoint(), "id 16"),
+    ):
+        QApplication.sendEvent(widget, QHelpEvent(QEvent.Type.ToolTip, point, widget.mapToGlobal(point)))
+        assert fact in QToolTip.text()

@@ -3,14 +3,14 @@
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea
 
 from bpe_explorer.analysis.display import label
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted
-from bpe_explorer.ui.widgets.labels import as_tooltip, token_facts
+from bpe_explorer.ui.widgets.labels import show_token_tip
 from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _MARGIN = 12
@@ -85,8 +85,7 @@ class IdsView(QAbstractScrollArea):
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
         hit, encoding = self._hit(QPointF(event.pos())), self._text.encoding
-        tip = as_tooltip(*token_facts(encoding.tokenizer, hit[1])) if hit and encoding else ""
-        QToolTip.showText(event.globalPos(), tip, self)
+        show_token_tip(event, self, encoding.tokenizer if encoding else None, hit[1] if hit else None)
         return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:

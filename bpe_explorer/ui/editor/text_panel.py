@@ -54,7 +54,7 @@ class TextPanel(QWidget):
         self.ids_view.offset_clicked.connect(self.editor.place_cursor)
         self.specials.toggled.connect(text.recognise_specials)
         text.replacement_wanted.connect(self._replace)
-        for signal in (text.encoded, workspace.step_changed, workspace.project_changed):
+        for signal in (text.encoded, workspace.step_changed):
             signal.connect(self._describe)
 
     def append_word(self, word: str) -> None:

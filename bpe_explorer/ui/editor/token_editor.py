@@ -83,4 +83,4 @@ class TokenEditor(TrueTextEdit):
         if event.button() != Qt.MouseButton.LeftButton or not (layer := self.layer()):
             return
         hit = layer.hit(event.position())
-        self._workspace.select(hit and layer.encoding.token_at(hit[0], self._workspace.step))
+        self._workspace.select(hit and layer.encoding.trace.token_at(hit[0], self._workspace.step))

@@ -9,7 +9,6 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.trace import NEVER
 from bpe_explorer.ui.editor.geometry import Cell, Slots
 from bpe_explorer.ui.state.user_text import Encoding
 from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
@@ -40,8 +39,8 @@ class TokenLayer:
         self._slots = slots
         self._first = self._stop = 0
         if len(slots.symbols):
-            self._first = encoding.trace.token_around(int(slots.symbols.min()), NEVER - 1)[0]
-            self._stop = encoding.trace.token_around(int(slots.symbols.max()), NEVER - 1)[1]
+            self._first = encoding.trace.final_token_around(int(slots.symbols.min()))[0]
+            self._stop = encoding.trace.final_token_around(int(slots.symbols.max()))[1]
 
     def hit(self, point: QPointF) -> tuple[int, Cell] | None:
         """The symbol under a point, and its cell."""

@@ -7,16 +7,15 @@ from itertools import pairwise
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.explanation import Explanation, Join
 from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import END_OF_WORD
-from bpe_explorer.core.trace import NEVER
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
+from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, show_token_tip
 from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _MARGIN = 12
@@ -105,13 +104,8 @@ class BracketDiagram(QWidget):
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().event(event)
-        token, explanation = self._token_at(QPointF(event.pos())), self._explanation
-        tip = (
-            as_tooltip(*token_facts(explanation.tokenizer, token))
-            if explanation and token is not None
-            else ""
-        )
-        QToolTip.showText(event.globalPos(), tip, self)
+        tokenizer = self._explanation.tokenizer if self._explanation else None
+        show_token_tip(event, self, tokenizer, self._token_at(QPointF(event.pos())))
         return True
 
     def _place_symbols(self, explanation: Explanation, share: int) -> None:
@@ -153,7 +147,7 @@ class BracketDiagram(QWidget):
             for symbol, (left, right) in enumerate(pairwise(self._edges), explanation.first)
         }
         for join in explanation.joins:
-            stack = 0 if share >= _ROW else explanation.trace.token_around(join.gap, NEVER - 1)[0]
+            stack = 0 if share >= _ROW else explanation.trace.final_token_around(join.gap)[0]
             rows[stack] += 1
             left, right, y = hooks[join.first], hooks[join.gap], top + rows[stack] * pitch - 4
             width, middle = metrics.horizontalAdvance(f"{join.step:,}") + 8, (left.x() + right.x()) // 2

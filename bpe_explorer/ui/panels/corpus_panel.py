@@ -96,7 +96,6 @@ class CorpusPanel(QWidget):
     def _show_corpus(self) -> None:
         project = self._workspace.project
         assert project
-        self.name.setText(project.name)
         if project.corpus and project.training:
             pieces = project.training.pieces
             self.name.setText(f"{project.name} · {byte_size(project.corpus.size)}")
@@ -105,6 +104,7 @@ class CorpusPanel(QWidget):
             )
             self.size_line.setText(f"{counted(pieces.total, 'piece')}, {len(pieces.counts):,} distinct")
         else:
+            self.name.setText(project.name)
             self.size_line.setText(f"{counted(project.tokenizer.size, 'token')}, without a corpus")
 
     def _show_progress(self) -> None:

@@ -52,7 +52,7 @@ class StepBar(QToolBar):
         self.speed.currentIndexChanged.connect(lambda: self._set_playing(self.playing))
         self._timer.timeout.connect(self._advance)
         workspace.project_changed.connect(lambda: self._set_playing(False))
-        for signal in (workspace.project_changed, workspace.step_changed, text.encoded):
+        for signal in (workspace.step_changed, text.encoded):
             signal.connect(self._show_step)
         self._show_step()
 
@@ -79,7 +79,6 @@ class StepBar(QToolBar):
         self.step_box.setMaximum(9_999_999)
         self.step_box.setGroupSeparatorShown(True)
         self.step_box.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.step_box.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
         self.next_change.setIconText("Next change")
         self.addActions([self.first, self.back, self.play, self.forward, self.last])
         self.addWidget(self.speed)

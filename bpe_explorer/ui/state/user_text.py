@@ -20,9 +20,6 @@ class Encoding:
     trace: Trace
     unknown_count: int
 
-    def token_at(self, symbol: int, step: int) -> int:
-        return self.trace.id_of(*self.trace.token_around(symbol, step))
-
 
 class UserText(QObject):
     edited = Signal()

@@ -13,7 +13,7 @@ from bpe_explorer.ui.widgets.chips import Highlights
 
 class Workspace(QObject):
     project_changed = Signal()
-    step_changed = Signal()
+    step_changed = Signal()  # also after each new project, whose step it is
     selection_changed = Signal()
     progress_changed = Signal()
     load_started = Signal()

@@ -18,13 +18,13 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import MARGIN, Cell, Chips
 from bpe_explorer.ui.widgets.chips import Highlights
-from bpe_explorer.ui.widgets.labels import as_tooltip, token_facts
+from bpe_explorer.ui.widgets.labels import show_token_tip
 
 Index = QModelIndex | QPersistentModelIndex
 Row = tuple[Cell, ...]
@@ -151,9 +151,7 @@ class ChipTable(QTableView):
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
-        token = self.token_at(event.pos())
-        tip = as_tooltip(*token_facts(self.tokenizer, token)) if self.tokenizer and token is not None else ""
-        QToolTip.showText(event.globalPos(), tip, self)
+        show_token_tip(event, self, self.tokenizer, self.token_at(event.pos()))
         return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -4,8 +4,8 @@ import html
 
 import regex
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from bpe_explorer.analysis.display import label
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -64,6 +64,14 @@ def isolated(text: str) -> str:
 def as_tooltip(*lines: str) -> str:
     """Qt guesses whether a tooltip is HTML, so it is always given HTML, escaped."""
     return f"<p style='white-space:pre'>{'<br>'.join(map(html.escape, lines))}</p>"
+
+
+def show_token_tip(
+    event: QHelpEvent, widget: QWidget, tokenizer: Tokenizer | None, token: int | None
+) -> None:
+    """Without a token, any tip on show is hidden."""
+    tip = as_tooltip(*token_facts(tokenizer, token)) if tokenizer and token is not None else ""
+    QToolTip.showText(event.globalPos(), tip, widget)
 
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:

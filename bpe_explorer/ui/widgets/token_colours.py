@@ -15,8 +15,8 @@ COLOURS = 6
 
 
 def colours_of(replay: Replay, first: int, stop: int) -> Ints:
-    start = replay.token_around(first, NEVER - 1)[0]
-    closes = replay.closes[start : replay.token_around(stop - 1, NEVER - 1)[1]]
+    start = replay.final_token_around(first)[0]
+    closes = replay.closes[start : replay.final_token_around(stop - 1)[1]]
     opened = [*np.flatnonzero(closes >= NEVER).tolist(), len(closes)]
     colours = [0] * (len(closes) + 1)
     for number, gap in enumerate(opened, int(np.count_nonzero(replay.closes[:start] >= NEVER))):
