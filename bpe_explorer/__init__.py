@@ -14,12 +14,15 @@ __version__ = "0.1.0"
 __all__ = ["UserError", "__version__", "load"]
 
 
-def load(path: str | os.PathLike[str]) -> Tokenizer:
-    """Open a project or an exported `tokenizer.json`. The result has `encode` and `decode`."""
+def load(path: str | os.PathLike[str], *, pattern: str | None = None) -> Tokenizer:
+    """Open a project, a tokenizer's file or a model's folder. The result has `encode` and `decode`.
+
+    `pattern` says how text is cut, for files that do not.
+    """
     # Imported here so that `--version` and `--help` do not wait for numpy.
     from pathlib import Path
 
     from bpe_explorer.core.job import finish
     from bpe_explorer.project.opening import open_project
 
-    return finish(open_project(Path(path))).tokenizer
+    return finish(open_project(Path(path), pattern)).tokenizer

@@ -1,5 +1,6 @@
 import lzma
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -29,4 +30,23 @@ def real_corpus(request):
         pytest.skip("set BPE_EXPLORER_CORPORA to a folder of full-size corpora to run this")
     if not COMPILED:
         pytest.skip("full-size corpora need the compiled kernels")
-    return lzma.decompress((Path(folder) / f"{request.param}.txt.xz").read_bytes()).decode()
+    return _unpacked(Path(folder) / f"{request.param}.txt.xz")
+
+
+@cache
+def _unpacked(path):
+    return lzma.decompress(path.read_bytes()).decode()
+
+
+@pytest.fixture(autouse=True)
+def private_caches(tmp_path, monkeypatch):
+    """No test sees, or adds to, the user's own downloads."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken-cache"))
+
+
+@pytest.fixture(scope="session")
+def model_files(tmp_path_factory):
+    from model_files import write_all
+
+    return write_all(tmp_path_factory.mktemp("models"))

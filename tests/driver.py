@@ -66,7 +66,12 @@ class Driver:
     def answer_dialogs(self, path):
         self.monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
         self.monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
+        self.monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
         return self
+
+    def dialog(self):
+        self.until(QApplication.activeModalWidget)
+        return QApplication.activeModalWidget()
 
     def drop(self, path):
         """On the editor, the middle of the window. Does not wait."""
@@ -105,7 +110,7 @@ class Driver:
 
 def rows_of(table, most=10):
     model = table.model()
-    columns = range(model.columnCount())
+    columns = [column for column in range(model.columnCount()) if not table.isColumnHidden(column)]
     return [
         [model.index(row, column).data() for column in columns] for row in range(min(most, model.rowCount()))
     ]

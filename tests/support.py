@@ -3,12 +3,14 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from bpe_explorer.analysis.boundaries import Explainer
+from bpe_explorer.analysis.explanation import explain
 from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import Alphabet, Units
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokenizer import Recipe
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import train_project
 from bpe_explorer.project.samples import RESOURCES
@@ -66,9 +68,11 @@ def five_words(merges=6):
 def by_hand(characters, *rules):
     """An uncut tokenizer over these characters, with merges written as "a+b"."""
     alphabet = Alphabet(Units.CHARACTERS, "".join(sorted(characters)))
-    names = [token.decode() for token in alphabet.tokens] + [rule.replace("+", "") for rule in rules]
+    names = [token.decode() for token in alphabet.vocabulary.tokens] + [
+        rule.replace("+", "") for rule in rules
+    ]
     merges = [[names.index(part) for part in rule.split("+")] for rule in rules]
-    return Tokenizer(PreTokenizer("none"), alphabet, np.array(merges, np.int32).reshape(-1, 2))
+    return Recipe(PreTokenizer("none"), alphabet).with_merges(np.array(merges, np.int32).reshape(-1, 2))
 
 
 def history(project):
@@ -80,6 +84,14 @@ def history(project):
 
 def split(tokenizer, text, **options):
     return "|".join(tokenizer.token(token).text for token in tokenizer.encode(text, **options))
+
+
+def reasons(tokenizer, text, step=None, specials=False):
+    """The explanation of a whole text, without a corpus."""
+    trace = finish(tokenizer.trace(text.encode(), specials))
+    return finish(
+        explain(Explainer(tokenizer, trace, None), 0, len(trace.symbols), tokenizer.checked_step(step))
+    )
 
 
 def pieces_of(pre_tokenizer, chunks):

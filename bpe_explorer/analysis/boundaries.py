@@ -5,14 +5,22 @@ from enum import StrEnum
 
 import numpy as np
 
+from bpe_explorer.analysis.best_splits import explain_best
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.display import label, visible
+from bpe_explorer.analysis.longest_match import explain_longest
 from bpe_explorer.analysis.pattern_cut import explain_cut
+from bpe_explorer.analysis.remarks import about_added
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
 from bpe_explorer.core import utf8
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.models.unigram import Unigram
+from bpe_explorer.core.models.wordpiece import WordPiece
+from bpe_explorer.core.survey import may_part_words
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Trace
-from bpe_explorer.core.training import Stop
+from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
+from bpe_explorer.core.training import Stop, Training
+from bpe_explorer.core.vocabulary import Kind
 
 
 class Reason(StrEnum):
@@ -24,6 +32,8 @@ class Reason(StrEnum):
     TOO_RARE = "too-rare"
     NEVER_SEEN = "never-seen"
     NO_RULE = "no-rule"
+    LONGEST_MATCH = "longest-match"
+    BEST_SCORE = "best-score"
 
 
 @dataclass(frozen=True)
@@ -58,80 +68,96 @@ class Explainer:
         closes = int(self.trace.closes[gap])
         if closes == PIECE_EDGE:
             return self._piece_edge(gap)
-        for symbol in (gap, gap - 1):
-            if self.trace.symbols[symbol] < self.tokenizer.alphabet.first_mergeable:
-                return self._unknown_character(gap, symbol)
         if closes < NEVER:
-            sentence = Sentence.of(
-                "It closes later, at {step}, which joins {pair}.",
-                pair=self._merge(closes, "and"),
-                step=Step(closes),
-            )
-            return Boundary(gap, Reason.LATER_STEP, sentence, (closes,))
-        last_step = self.tokenizer.last_step
-        left, right = (self.trace.token_at(at, last_step) for at in (gap - 1, gap))
-        if miss := self._last_miss(left, right):
+            return Boundary(gap, Reason.LATER_STEP, self._later(gap, closes), (closes,))
+        tokenizer = self.tokenizer
+        left, right = (self.trace.token_at(at, tokenizer.last_step) for at in (gap - 1, gap))
+        for symbol, token in ((gap, right), (gap - 1, left)):
+            if token == tokenizer.model.unknown or tokenizer.vocabulary.kinds[token] == Kind.BYTE:
+                return self._unknown_character(gap, symbol, token)
+        if isinstance(tokenizer.model, WordPiece):
+            return Boundary(gap, Reason.LONGEST_MATCH, explain_longest(tokenizer, self.trace, gap))
+        if isinstance(tokenizer.model, Unigram):
+            return Boundary(gap, Reason.BEST_SCORE, explain_best(tokenizer, tokenizer.model, self.trace, gap))
+        if miss := self._last_miss(gap):
             return self._preempted(gap, left, right, miss)
-        if self.evidence is None:
+        # Only the corpus that it was trained on can say why a merge was not learned.
+        if not self.evidence or not isinstance(training := self.evidence.corpus.survey, Training):
             return self._no_rule(gap, left, right)
         if count := self.evidence.last_pairs.of(left, right):
-            return self._too_rare(gap, left, right, count, self.evidence)
+            return self._too_rare(gap, left, right, count, training)
         return self._never_seen(gap, left, right, self.evidence)
 
     def _piece_edge(self, gap: int) -> Boundary:
         for symbol in (gap - 1, gap):
-            if self._is_special(symbol):
-                token = self._quote(int(self.trace.symbols[symbol]))
-                sentence = Sentence.of(
-                    "{token} is a special token: it is taken whole and never joined.", token=token
+            if self.trace.is_added(symbol):
+                return Boundary(
+                    gap, Reason.SPECIAL, about_added(self.tokenizer, int(self.trace.symbols[symbol]))
                 )
-                return Boundary(gap, Reason.SPECIAL, sentence)
-        return Boundary(gap, Reason.PRE_TOKENIZER, explain_cut(self.tokenizer.pre_tokenizer, self.trace, gap))
+        has_merges = isinstance(self.tokenizer.model, Bpe)
+        return Boundary(gap, Reason.PRE_TOKENIZER, explain_cut(self.trace, gap, has_merges))
 
-    def _is_special(self, symbol: int) -> bool:
-        # An id alone would not do: a special token may double as the unknown token.
-        token, specials = self.trace.symbols[symbol], self.tokenizer.alphabet.specials
-        return bool(token < len(specials) and self._text(symbol, symbol + 1) == specials[token].encode())
+    def _later(self, gap: int, closes: int) -> Sentence:
+        fired = self.trace.step_fired_at(gap)
+        if fired == closes:
+            template = "It closes later, at {step}, which joins {pair}."
+            return Sentence.of(template, pair=self._merge(closes, "and"), step=Step(closes))
+        if LOOKUP < fired < closes:
+            template = "It closes later, at {step}, which makes what {pair} ({fired}) is waiting for."
+            return Sentence.of(template, step=Step(closes), pair=self._merge(fired), fired=Step(fired))
+        template = (
+            "It closes later, at {step}, from which on the whole piece is a token, {token}, and is looked up."
+        )
+        return Sentence.of(template, step=Step(closes), token=self._quote(self.trace.token_at(gap, closes)))
 
-    def _unknown_character(self, gap: int, symbol: int) -> Boundary:
-        start = int(self.trace.starts[symbol])
+    def _unknown_character(self, gap: int, symbol: int, token: int) -> Boundary:
+        start, data = int(self.trace.places[symbol, 0]), self.trace.pieces.data
         lead = max(0, start - 3)
-        nearby = utf8.to_text(self.trace.text[lead : start + 4])
+        nearby = utf8.to_text(data[lead : start + 4])
         ends = lead + np.cumsum(utf8.byte_widths(utf8.code_points(nearby)), dtype=np.int64)
-        character = nearby[int(np.searchsorted(ends, start, "right"))]
-        falls_back = self.tokenizer.alphabet.unknown is None
+        character = nearby[min(len(nearby) - 1, int(np.searchsorted(ends, start, "right")))]
         sentence = Sentence.of(
-            "{character} is not in the alphabet, so it becomes {stand_in}, which no merge joins.",
+            "{character} is not in the alphabet, so it becomes {stand_in}{alone}.",
             character=Quote(visible(utf8.to_bytes(character))),
-            stand_in="its bytes" if falls_back else "the unknown token",
+            stand_in="the unknown token" if token == self.tokenizer.model.unknown else "its bytes",
+            alone=", which no merge joins" * isinstance(self.tokenizer.model, Bpe),
         )
         return Boundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
 
-    def _last_miss(self, left: int, right: int) -> _Miss | None:
-        """Undo the merges that made the tokens, latest first, until the two that meet here have a merge."""
-        tokenizer = self.tokenizer
-        while fired := max(tokenizer.step_that_made(left), tokenizer.step_that_made(right)):
-            first_part, second_part = map(int, tokenizer.merges[fired - 1])
-            taken = second_part if tokenizer.step_that_made(left) == fired else first_part
-            left = second_part if tokenizer.step_that_made(left) == fired else left
-            right = first_part if tokenizer.step_that_made(right) == fired else right
-            if lost := tokenizer.step_that_joins(left, right):
-                return _Miss(left, right, lost, fired, taken)
+    def _last_miss(self, gap: int) -> _Miss | None:
+        """Undo the joins that made the tokens, latest first, until the two that meet here have a merge."""
+        trace = self.trace
+        first, stop = trace.final_token_around(gap - 1)[0], trace.final_token_around(gap)[1]
+
+        def last_join(low: int, high: int) -> int:
+            return low + 1 + int(trace.turns[low + 1 : high].argmax()) if high > low + 1 else 0
+
+        while joins := list(filter(None, (last_join(first, gap), last_join(gap, stop)))):
+            latest = max(joins, key=lambda join: trace.turns[join])
+            fired = trace.step_fired_at(latest)
+            # One merge that fired on both sides did so at one step, and is undone on both.
+            undone = [join for join in joins if trace.step_fired_at(join) == fired]
+            first, stop = undone[0] if undone[0] < gap else first, undone[-1] if undone[-1] > gap else stop
+            left, right = trace.id_of(first, gap), trace.id_of(gap, stop)
+            if lost := self.tokenizer.step_that_joins(left, right):
+                return _Miss(left, right, lost, fired, left if undone[0] < gap else right)
         return None
+
+    def _seen(self, left: int, right: int) -> str:
+        if not self.evidence:
+            return ""
+        if count := self.evidence.last_pairs.of(left, right):
+            return f", a pair seen {_times(count)} in the corpus"
+        texts = self.tokenizer.token(left).data, self.tokenizer.token(right).data
+        # Pairs are counted within words.
+        is_counted = isinstance(self.evidence.corpus.survey, Training) or not may_part_words(*texts)
+        return ", a pair the corpus does not have" * is_counted
 
     def _preempted(self, gap: int, left: int, right: int, miss: _Miss) -> Boundary:
         if miss.fired == miss.lost:
             template = "{lost_pair} ({lost}) joins from left to right, and had just used this {taken}"
         else:
             template = "{fired_pair} ({fired}) took the {taken} that {lost_pair} ({lost}) needed"
-        seen = ""
-        if self.evidence:
-            count = self.evidence.last_pairs.of(left, right)
-            seen = (
-                f", a pair seen {_times(count)} in the corpus"
-                if count
-                else ", a pair the corpus does not have"
-            )
         sentence = Sentence.of(
             template + ", and no merge joins {left} and {right}{seen}.",
             fired_pair=self._merge(miss.fired),
@@ -141,12 +167,11 @@ class Explainer:
             lost=Step(miss.lost),
             left=self._quote(left),
             right=self._quote(right),
-            seen=seen,
+            seen=self._seen(left, right),
         )
         return Boundary(gap, Reason.PREEMPTED, sentence, (miss.fired, miss.lost))
 
-    def _too_rare(self, gap: int, left: int, right: int, count: int, evidence: Evidence) -> Boundary:
-        training = evidence.corpus.training
+    def _too_rare(self, gap: int, left: int, right: int, count: int, training: Training) -> Boundary:
         last = (
             f"the last merge had {training.counts[-1]:,}" if len(training.counts) else "there are no merges"
         )
@@ -173,7 +198,9 @@ class Explainer:
         words = [word for word in words if not after.ends_word or word.endswith(before.data + after.data)][:2]
         ending = "; where the same text occurs, as in {words}, other merges took it."
         if not words:
-            words = evidence.corpus.nearest_words(self._text(*self.trace.piece_around(gap)), left, right)
+            words = evidence.corpus.nearest_words(
+                self.trace.prepared(*self.trace.piece_around(gap)), left, right
+            )
             ending = "; the corpus comes nearest with {words}." if words else "."
         sentence = Sentence.of(
             "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,
@@ -193,17 +220,15 @@ class Explainer:
             return Sentence.of("{some}{more}", some=examples, more=more) if len(found) else "nothing"
 
         sentence = Sentence.of(
-            "No merge joins {left} and {right}; the first merges with {after} after it, "
+            "No merge joins {left} and {right}{seen}; the first merges with {after} after it, "
             "and the second with {before} before it.",
             left=self._quote(left),
             right=self._quote(right),
+            seen=self._seen(left, right),
             after=partners(0, left),
             before=partners(1, right),
         )
         return Boundary(gap, Reason.NO_RULE, sentence)
-
-    def _text(self, first: int, stop: int) -> bytes:
-        return self.trace.text[self.trace.starts[first] : self.trace.ends[stop - 1]]
 
     def _quote(self, token: int) -> Quote:
         return Quote(label(self.tokenizer.token(token)))

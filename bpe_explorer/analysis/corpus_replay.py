@@ -9,9 +9,11 @@ import numpy as np
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.packed import Ints, bounds_of, strides
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.piece_cache import run_in_strides
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
 from bpe_explorer.core.training import Training, tie_spelling
 
@@ -37,11 +39,15 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class CorpusReplay:
-    """Piece i of the training's corpus is the symbols from `bounds[i]` to `bounds[i + 1]`."""
+    """Piece i of the survey's corpus is the symbols from `bounds[i]` to `bounds[i + 1]`."""
 
-    training: Training
+    survey: Survey
     replay: Replay
     bounds: Ints
+
+    @property
+    def ties(self) -> Ties:
+        return self.survey.settings.ties if isinstance(self.survey, Training) else Ties.LOWEST_ID
 
     def split_of(self, piece: int, step: int, most: int) -> tuple[list[int], range]:
         """A piece's first `most` tokens at `step`, and the steps around it at which they are the same."""
@@ -54,12 +60,12 @@ class CorpusReplay:
 
     def count_pairs(self, step: int) -> Job[PairCounts]:
         counter = PieceCounter()
-        first_mergeable = self.training.tokenizer.alphabet.first_mergeable
         for ids, owners in self._tokens_and_owners(step):
-            paired = (owners[1:] == owners[:-1]) & (np.minimum(ids[1:], ids[:-1]) >= first_mergeable)
+            mergeable = self.survey.tokenizer.vocabulary.is_mergeable(ids)
+            paired = (owners[1:] == owners[:-1]) & mergeable[1:] & mergeable[:-1]
             # Two neighbouring ids are eight neighbouring bytes, which can be tallied like any piece.
             lefts = np.flatnonzero(paired)
-            weights = self.training.pieces.counts[owners[lefts]]
+            weights = self.survey.pieces.counts[owners[lefts]]
             counter.add(ids.astype(np.int32).view(np.uint8), 4 * lefts, 4 * lefts + 8, weights)
             yield None
         tallied = counter.result()
@@ -71,24 +77,24 @@ class CorpusReplay:
         cutoff = np.sort(found.counts)[-most:][:1]
         rivals = np.flatnonzero(found.counts >= cutoff)
         pairs, counts = found.pairs[rivals], found.counts[rivals]
-        if self.training.settings.ties is Ties.FIRST_SEEN:
+        if self.ties is Ties.FIRST_SEEN:
             order = np.argsort(-counts, kind="stable")
         else:
             order = np.lexsort((pairs[:, 1], pairs[:, 0], -counts))
-        if self.training.settings.ties is not Ties.LEXICOGRAPHIC:
+        if self.ties is not Ties.LEXICOGRAPHIC:
             order = order[:most]
         best: list[Candidate] = []
         for at in range(0, len(order), 2000):
             rows = order[at : at + 2000]
             best += map(Candidate, pairs[rows, 0].tolist(), pairs[rows, 1].tolist(), counts[rows].tolist())
-            if self.training.settings.ties is Ties.LEXICOGRAPHIC:
+            if self.ties is Ties.LEXICOGRAPHIC:
                 best = heapq.nlargest(most, best, key=self._lexicographic_rank)
             yield None
         return best
 
     def nearest_words(self, word: bytes, left: int, right: int, most: int = 3) -> list[bytes]:
         """The corpus's pieces most like `word`, among the common ones that hold either token's text."""
-        texts = (self.training.tokenizer.token(token).data for token in (left, right))
+        texts = (self.survey.tokenizer.token(token).data for token in (left, right))
         # A shared leading space is no likeness.
         candidates = {
             utf8.to_text(piece).strip(): piece for text in texts for piece in self.words_with(text)[::-1]
@@ -98,7 +104,7 @@ class CorpusReplay:
 
     def words_with(self, text: bytes) -> list[bytes]:
         """The most common pieces that hold `text`, the commonest first."""
-        counted = self.training.pieces
+        counted = self.survey.pieces
         short = counted.pieces.lengths <= _LONGEST_WORD
         holders = np.flatnonzero(counted.pieces.containing(text) & short) if short.any() else np.zeros(0, int)
         return list(
@@ -113,12 +119,11 @@ class CorpusReplay:
         while stop < len(replay.symbols):
             stop = replay.token_around(min(stop + STRIDE, len(replay.symbols) - 1), step)[1]
             firsts, ids = replay.tokens_at(step, first, stop)
-            pieces_before = np.searchsorted(self.bounds, first)
-            yield ids, pieces_before - 1 + np.cumsum(replay.closes[firsts] == PIECE_EDGE)
+            yield ids, np.searchsorted(self.bounds, firsts, "right") - 1
             first = int(firsts[-1])
 
     def _lexicographic_rank(self, candidate: Candidate) -> tuple[int, bytes, bytes]:
-        left, right = map(self.training.tokenizer.token, (candidate.left, candidate.right))
+        left, right = map(self.survey.tokenizer.token, (candidate.left, candidate.right))
         return (
             candidate.count,
             tie_spelling(left.data, left.ends_word),
@@ -126,19 +131,9 @@ class CorpusReplay:
         )
 
 
-def replay_corpus(training: Training) -> Job[CorpusReplay]:
-    tokenizer, pieces = training.tokenizer, training.pieces.pieces
-    replays, lengths = [], []
-    for first, stop in strides(pieces.bounds):
-        spelling = tokenizer.alphabet.spell(pieces.part(first, stop))
-        replays.append((yield from tokenizer.replay(spelling.symbols, spelling.bounds)))
-        lengths.append(np.diff(spelling.bounds))
-        yield None
-    symbols = np.concatenate([replay.symbols for replay in replays])
-    closes = np.concatenate([replay.closes for replay in replays])
-    return CorpusReplay(
-        training, Replay(symbols, closes, len(tokenizer.alphabet)), bounds_of(np.concatenate(lengths))
-    )
+def replay_corpus(survey: Survey) -> Job[CorpusReplay]:
+    outcome = yield from run_in_strides(survey.tokenizer.model, survey.pieces.pieces)
+    return CorpusReplay(survey, outcome.replay, outcome.bounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,4 +145,4 @@ class Evidence:
 
 
 def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
-    return Evidence(corpus, (yield from corpus.count_pairs(corpus.training.tokenizer.last_step)))
+    return Evidence(corpus, (yield from corpus.count_pairs(corpus.survey.tokenizer.last_step)))

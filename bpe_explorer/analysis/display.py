@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import regex
 
 from bpe_explorer.core import utf8
-from bpe_explorer.core.alphabet import END_OF_WORD
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.tokenizer import Token
+from bpe_explorer.core.vocabulary import Token
 
 SPACE, LINE_FEED, TAB = "·", "↵", "⇥"
 _MARKS = {" ": SPACE, "\n": LINE_FEED, "\t": TAB, "\r": "␍"}
@@ -28,7 +27,7 @@ def visible(data: bytes, limit: int | None = None) -> str:
 
 
 def label(token: Token, limit: int | None = 40) -> str:
-    return visible(token.data, limit) + END_OF_WORD * token.ends_word
+    return token.marked(visible(token.data, limit))
 
 
 def from_visible(typed: str) -> bytes:

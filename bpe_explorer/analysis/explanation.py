@@ -1,10 +1,12 @@
 """The merges and boundaries of a stretch of text, and the stretch that counts as the word at a place."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from bpe_explorer.analysis.boundaries import Boundary, Explainer
+from bpe_explorer.analysis.remarks import Remark, about_whole, remarks_on
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import NEVER, Trace
@@ -15,10 +17,11 @@ _WHITESPACE = b" \t\r\n"
 
 @dataclass(frozen=True)
 class Join:
-    """One firing of a merge: it closed `gap`, making a token of the symbols from `first` to `stop`."""
+    """It closed `gaps` at `step`, making a token of the symbols from `first` to `stop`."""
 
     step: int
-    gap: int
+    merge: int  # the step of the merge that fired, or LOOKUP, which may close several gaps
+    gaps: tuple[int, ...]
     first: int
     stop: int
 
@@ -31,9 +34,17 @@ class Explanation:
     stop: int
     joins: tuple[Join, ...]  # in firing order
     boundaries: tuple[Boundary, ...]
+    remarks: tuple[Remark, ...]
 
     def boundaries_at(self, step: int) -> list[Boundary]:
         return [boundary for boundary in self.boundaries if self.trace.closes[boundary.gap] > step]
+
+    def remarks_at(self, step: int) -> list[Remark]:
+        """A word that is one token has one at least."""
+        remarks = [remark for remark in self.remarks if remark.from_step <= step]
+        if remarks or self.boundaries_at(step) or self.first == self.stop:
+            return remarks
+        return [Remark("", about_whole(self.tokenizer, self.trace, self.first, self.stop))]
 
 
 def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[Explanation]:
@@ -44,15 +55,22 @@ def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[
         if trace.closes[gap] > from_step:
             boundaries.append(explainer.boundary(gap))
             yield None
-    return Explanation(
-        explainer.tokenizer, trace, first, stop, joins_of(trace, first, stop), tuple(boundaries)
-    )
+    remarks = []
+    for remark in remarks_on(explainer.tokenizer, trace, first, stop):
+        remarks.append(remark)
+        yield None
+    joins = joins_of(trace, first, stop)
+    return Explanation(explainer.tokenizer, trace, first, stop, joins, tuple(boundaries), tuple(remarks))
 
 
 def joins_of(trace: Trace, first: int, stop: int) -> tuple[Join, ...]:
-    closes = trace.closes[first:stop]
-    order = np.argsort(closes, kind="stable")[: np.count_nonzero(closes < NEVER)] + first
-    return tuple(Join(int(trace.closes[gap]), gap, *trace.joined_at(gap)) for gap in order.tolist())
+    closes, turns = trace.closes[first:stop], trace.turns[first:stop]
+    order = np.lexsort((turns, closes))[: np.count_nonzero(closes < NEVER)] + first
+    by_turn = (tuple(gaps) for _, gaps in groupby(order.tolist(), trace.turns.__getitem__))
+    return tuple(
+        Join(int(trace.closes[gaps[0]]), trace.step_fired_at(gaps[0]), gaps, *trace.joined_at(gaps[0]))
+        for gaps in by_turn
+    )
 
 
 def word_at(trace: Trace, offset: int) -> tuple[int, int]:
@@ -67,9 +85,13 @@ def word_at(trace: Trace, offset: int) -> tuple[int, int]:
 
     def joins_a_word(gap: int) -> bool:
         start = int(trace.starts[gap])
-        if trace.ends[gap] == start:  # an end-of-word marker
+        if trace.places[gap, 0] == trace.places[gap, 1]:  # an end-of-word marker
             return True
-        return not is_blank(start) and trace.ends[gap - 1] == start and text[start - 1] not in b"\r\n"
+        is_apart = any(map(is_blank, range(trace.ends[gap - 1], start))) or text[start - 1 : start] in (
+            b"\r",
+            b"\n",
+        )
+        return not is_blank(start) and not is_apart
 
     if is_blank(offset) and (not is_blank(offset - 1) or offset >= len(text)):
         offset -= 1

@@ -1,4 +1,4 @@
-"""Says which part of the pattern made a cut."""
+"""Says which stage made a cut, and which part of its pattern."""
 
 from contextlib import suppress
 
@@ -8,49 +8,85 @@ from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.sentence import Code, Quote, Sentence
 from bpe_explorer.core import utf8
 from bpe_explorer.core.patterns import alternatives_of, compile_pattern
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline.finders import Pattern
+from bpe_explorer.core.pipeline.pieces import Pieces
+from bpe_explorer.core.pipeline.splitters import Keep, Split
 from bpe_explorer.core.trace import Trace
 
 _CONTEXT_BYTES = 2000
 
 
-def explain_cut(pre_tokenizer: PreTokenizer, trace: Trace, gap: int) -> Sentence:
-    left, right = (
-        (int(trace.starts[first]), int(trace.ends[stop - 1]))
-        for first, stop in (trace.piece_around(gap - 1), trace.piece_around(gap))
-    )
+def explain_cut(trace: Trace, gap: int, has_merges: bool) -> Sentence:
+    left, right = (trace.prepared(*trace.piece_around(symbol)) for symbol in (gap - 1, gap))
     pieces = Sentence.of(
-        "The pre-tokenizer cut {left} from {right} before any merge",
-        left=Quote(visible(trace.text[slice(*left)], 24)),
-        right=Quote(visible(trace.text[slice(*right)], 24)),
+        "The pre-tokenizer cut {left} from {right}{when}",
+        left=Quote(visible(left, 24)),
+        right=Quote(visible(right, 24)),
+        when=" before any merge" * has_merges,
     )
-    if left[1] < right[0]:
+    if trace.text[trace.ends[gap - 1] : trace.starts[gap]].isspace():
         return Sentence.of("{pieces}: a word ends at whitespace.", pieces=pieces)
-    sides = [("first", left), ("second", right)]
+    before = None
+    for stage, after in trace.history:
+        sides = _pieces_around(trace, gap, after)
+        if sides[0] == sides[1]:
+            before = after
+            continue
+        match stage:
+            case Split(Pattern(pattern, meaning=""), keep, inverted) if keep is Keep.APART or inverted:
+                return _by_pattern(pieces, pattern, before, after, sides)
+        return Sentence.of("{pieces}, by the rule: {rule}.", pieces=pieces, rule=visible_rule(stage.rule))
+    return Sentence.of("{pieces}.", pieces=pieces)
+
+
+def visible_rule(rule: str) -> str:
+    """A rule quotes its file, which may hold anything."""
+    return " ".join(visible(word.encode()) for word in rule[:300].split(" "))
+
+
+def _pieces_around(trace: Trace, gap: int, earlier: Pieces) -> list[int]:
+    starts, ends = trace.places[gap - 1 : gap + 1].T
+    # An end-of-word marker has no bytes, and belongs to the piece before it.
+    starts = starts - (starts == ends)
+    return list(map(earlier.index_at, trace.pieces.spans_in(earlier, starts, ends)[0]))
+
+
+def _by_pattern(
+    pieces: Sentence, pattern: str, before: Pieces | None, after: Pieces, cut: list[int]
+) -> Sentence:
+    sides = [
+        (side, int(after.starts[at]), int(after.ends[at]))
+        for side, at in zip(("first", "second"), cut, strict=True)
+    ]
+    whole = slice(0, len(after.data))
+    if before:
+        owner = before.index_at(sides[0][1])
+        whole = slice(before.starts[owner], before.ends[owner])
     # A lone space is cut off because of what follows it, so that piece's rule says more.
-    if trace.text[slice(*left)] == b" ":
+    if after.data[sides[0][1] : sides[0][2]] == b" ":
         sides.reverse()
-    for side, span in sides:
-        if matched := _alternative_for(pre_tokenizer.pattern, trace.text, *span):
+    for side, start, end in sides:
+        spans = (
+            (max(whole.start, start - _CONTEXT_BYTES), start),
+            (start, end),
+            (end, min(whole.stop, end + _CONTEXT_BYTES)),
+        )
+        if matched := _alternative_for(pattern, *(utf8.to_text(after.data[low:high]) for low, high in spans)):
             source, meaning = matched
             template = (
                 "{pieces}: {meaning} ({source})." if meaning else "{pieces}: {source} matched the {side}."
             )
             return Sentence.of(template, pieces=pieces, meaning=meaning, source=Code(source), side=side)
-    return Sentence.of(
-        "{pieces}, by the pattern {source}.", pieces=pieces, source=Code(pre_tokenizer.pattern)
-    )
+    return Sentence.of("{pieces}, by the pattern {source}.", pieces=pieces, source=Code(pattern))
 
 
-def _alternative_for(pattern: str, text: bytes, start: int, end: int) -> tuple[str, str] | None:
-    before = utf8.to_text(text[max(0, start - _CONTEXT_BYTES) : start])
-    piece = utf8.to_text(text[start:end])
-    context = before + piece + utf8.to_text(text[end : end + _CONTEXT_BYTES])
+def _alternative_for(pattern: str, before: str, piece: str, after: str) -> tuple[str, str] | None:
     flags = compile_pattern(pattern).flags
     for source, meaning in alternatives_of(pattern).items():
         # An alternative may not stand alone, as when it refers to a group in another.
         with suppress(regex.error, TimeoutError):
-            match = regex.compile(source, flags).match(context, len(before), concurrent=True, timeout=0.1)
+            alone = regex.compile(source, flags)
+            match = alone.match(before + piece + after, len(before), concurrent=True, timeout=0.1)
             if match and match.end() == len(before) + len(piece):
                 return source, meaning
     return None

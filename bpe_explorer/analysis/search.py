@@ -4,10 +4,10 @@ import numpy as np
 import regex
 
 from bpe_explorer.analysis.display import from_visible
-from bpe_explorer.core.alphabet import END_OF_WORD
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.vocabulary import END_OF_WORD
 
 
 def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
@@ -16,17 +16,18 @@ def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
     steps: list[int] = []
     if numbered:
         kind, number = (numbered[1] or "").lower(), int(numbered[2].replace(",", ""))
-        steps = [tokenizer.step_that_made(number)] * (kind in ("id", "")) + [number] * (kind != "id")
+        makers = (np.flatnonzero(tokenizer.model.merges.results == min(number, 2**31 - 1)) + 1).tolist()
+        steps = makers * (kind in ("id", "")) + [number] * (kind != "id")
         steps = [step for step in dict.fromkeys(steps) if 1 <= step <= tokenizer.last_step]
         if kind:
             return np.array(steps, np.int64)
     vocabulary = tokenizer.vocabulary
     left, plus, right = query.partition(" + ")  # a pair, as the table prints it
     query = left + right if plus and left and right else query
-    wants_marker = tokenizer.alphabet.units.marks_word_ends and query.endswith(END_OF_WORD)
+    wants_marker = query.endswith(END_OF_WORD) and bool(vocabulary.ends_word.any())
     needle = from_visible(query.removesuffix(END_OF_WORD) if wants_marker else query)
     found = vocabulary.tokens.containing(needle) & (vocabulary.ends_word | (not wants_marker))
-    merged = slice(len(tokenizer.alphabet), None)
+    merged = tokenizer.model.merges.results
     matches = np.setdiff1d(np.flatnonzero(found[merged]) + 1, steps)
     exact = vocabulary.tokens.lengths[merged][matches - 1] == len(needle)
     return np.concatenate([np.array(steps, np.int64), matches[exact], matches[~exact]])

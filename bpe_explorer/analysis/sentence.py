@@ -49,12 +49,16 @@ class Sentence:
         return cls(tuple(part for part in parts if part))
 
     @classmethod
-    def listing(cls, quotes: list[Quote]) -> Self:
+    def listing(cls, quotes: list[Quote], last: str = " and ") -> Self:
         parts: list[Part] = []
         for index, quote in enumerate(quotes):
-            parts += [" and " if index == len(quotes) - 1 else ", "] * (index > 0)
+            parts += [last if index == len(quotes) - 1 else ", "] * (index > 0)
             parts.append(quote)
         return cls(tuple(parts))
+
+    @classmethod
+    def row(cls, quotes: list[Quote]) -> Self:
+        return cls(tuple(part for quote in quotes for part in (" ", quote))[1:])
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts))

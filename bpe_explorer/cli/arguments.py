@@ -14,7 +14,9 @@ COMMANDS = {
     "encode": "print the ids of a text",
     "decode": "write the bytes that ids stand for",
     "explain": "say why a text splits where it does",
+    "convert": "write a tokenizer for another library",
 }
+_OUTPUT = "a .bpex, .json, .tiktoken, .codes or .csv file, or a folder for AutoTokenizer"
 
 
 class Parser(argparse.ArgumentParser):
@@ -54,19 +56,29 @@ def command_parser(command: str) -> Parser:
     if command == "train":
         _add_training_arguments(parser)
         return parser
-    add("tokenizer", metavar="TOKENIZER", type=Path, help="a project, or an exported tokenizer.json")
+    add(
+        "tokenizer", metavar="TOKENIZER", type=Path, help="a project, a tokenizer's file, or a model's folder"
+    )
+    add("--pattern", metavar="NAME|REGEX", help="how text is cut, for files that do not say")
     if command == "encode":
         add("text", metavar="TEXT", nargs="?", help="the text; without it or --file, standard input")
         add("--file", metavar="F", type=Path, help="encode this file's exact bytes; - is standard input")
+        add("--template", action="store_true", help="add the tokens that the tokenizer puts around a text")
     elif command == "decode":
         add("ids", metavar="ID", nargs="*", help="the ids; without them or --file, standard input")
         add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
     elif command == "explain":
         add("text", metavar="TEXT")
+    elif command == "convert":
+        from bpe_explorer.project.saving import FORMAT_NAMES
+
+        add("output", metavar="OUT", type=Path, help=_OUTPUT)
+        add("--format", metavar="NAME", help=f"in place of OUT's suffix: {', '.join(FORMAT_NAMES)}")
     if command in ("encode", "explain"):
         add("--specials", action="store_true", help="recognise special tokens in the text")
+    if command in ("encode", "explain", "convert"):
         add("--step", metavar="K", type=int, help="use only the first K merges")
-    if command != "decode":
+    if command not in ("decode", "convert"):
         add("--json", action="store_true", help="print JSON")
     return parser
 
@@ -77,7 +89,7 @@ def _add_training_arguments(parser: Parser) -> None:
 
     add = parser.add_argument
     add("corpora", metavar="CORPUS", nargs="+", type=Path, help="text files; - is standard input")
-    add("-o", "--output", metavar="OUT", type=Path, required=True, help="a .bpex, .json or .tiktoken file")
+    add("-o", "--output", metavar="OUT", type=Path, required=True, help=_OUTPUT)
     goal = parser.add_mutually_exclusive_group()
     goal.add_argument(
         "--vocab-size",

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
+import regex
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.scanner import SCANNERS, Scanner
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.patterns import compile_pattern
@@ -29,8 +31,14 @@ def cutter_for(pattern: str) -> Cutter:
 
 
 def scan(pattern: str, data: bytes) -> Ints:
-    ends = np.empty(len(data), np.int64)
-    return ends[: Scanner(data).scan(pattern, ends.data)]
+    return scan_each(pattern, data, np.array([0]), np.array([len(data)]))[0]
+
+
+def scan_each(pattern: str, data: bytes, starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """The ends of the pieces of each `data[start:stop]`, and the bounds of each one's share of them."""
+    ends, bounds = np.empty(len(data), np.int64), np.zeros(len(starts) + 1, np.int64)
+    Scanner(data).scan(pattern, view(starts, np.int64), view(stops, np.int64), ends.data, bounds.data)
+    return ends[: bounds[-1]], bounds
 
 
 class ScannerCutter:
@@ -78,30 +86,40 @@ class WholeTextCutter:
 
     def _match(self, text: str) -> Iterator[Batch]:
         done = 0
-        while done < len(text):
-            cuts = np.unique(self._next_cuts(text, done))
-            cuts = cuts[cuts > done] - done
-            part = text[done : done + cuts[-1]]
-            done += len(part)
-            widths = utf8.byte_widths(utf8.code_points(part))
-            yield utf8.to_bytes(part), np.cumsum(widths, dtype=np.int64)[cuts - 1]
+        for edges in match_edges(compile_pattern(self._pattern), text):
+            # Both edges of each match, so that text which the pattern skips is kept as a piece.
+            cuts = np.unique(np.array(edges, np.int64))
+            if len(cuts := cuts[cuts > done] - done):
+                yield _batch(text[done : done + cuts[-1]], cuts)
+                done += int(cuts[-1])
+        if done < len(text):
+            yield _batch(text[done:], np.array([len(text) - done]))
 
-    def _next_cuts(self, text: str, start: int) -> list[int]:
-        """Both edges of each match, so that text which the pattern skips is kept as a piece."""
-        allowed = PATTERN_SECONDS + len(text) / _CHARACTERS_PER_EXTRA_SECOND
+
+def match_edges(pattern: regex.Pattern[str], text: str) -> Iterator[list[int]]:
+    """The start and end of every match, a few milliseconds' worth at a time."""
+    allowed = PATTERN_SECONDS + len(text) / _CHARACTERS_PER_EXTRA_SECOND
+    start: int | None = 0
+    while start is not None:
         pause = time.monotonic() + _BATCH_SECONDS
-        cuts = [start]
+        edges: list[int] = []
         try:
-            for match in compile_pattern(self._pattern).finditer(
-                text, start, concurrent=True, timeout=allowed
-            ):
-                cuts += match.span()
-                if cuts[-1] > start and time.monotonic() > pause:
-                    return cuts
+            for match in pattern.finditer(text, start, concurrent=True, timeout=allowed):
+                edges += match.span()
+                if edges[-1] > start and time.monotonic() > pause:
+                    start = edges[-1]
+                    break
+            else:
+                start = None
         except (TimeoutError, MemoryError):
-            near = text[cuts[-1] : cuts[-1] + 30]
+            near = text[edges[-1] if edges else start :][:30]
             raise UserError(
                 f"The pattern ran away: it took over {allowed:.0f} seconds on the text from {near!r}. "
                 "Nested repeats such as (a+)+ are the usual cause."
             ) from None
-        return [*cuts, len(text)]
+        yield edges
+
+
+def _batch(part: str, cuts: Ints) -> Batch:
+    widths = utf8.byte_widths(utf8.code_points(part))
+    return utf8.to_bytes(part), np.cumsum(widths, dtype=np.int64)[cuts - 1]

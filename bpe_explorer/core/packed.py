@@ -1,6 +1,6 @@
 """Many byte strings in two arrays, so that millions of them cost no Python objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -8,17 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.job import STRIDE
-from bpe_explorer.core.kernels.buffers import byte_view, view
+from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.vocabulary import concatenate
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 
 
-def bounds_of(lengths: Ints | Sequence[int]) -> NDArray[np.int64]:
+def bounds_of(lengths: Ints | Flags | Sequence[int]) -> NDArray[np.int64]:
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:], dtype=np.int64)
     return bounds
+
+
+def concatenated(parts: Iterable[Ints]) -> Ints:
+    """There may be none."""
+    return np.concatenate([np.zeros(0, np.int32), *parts])
 
 
 def strides(bounds: Ints) -> Iterator[tuple[int, int]]:
@@ -39,13 +44,18 @@ class Packed:
 
     @classmethod
     def of(cls, strings: Sequence[bytes]) -> Self:
-        return cls(np.frombuffer(b"".join(strings), np.uint8), bounds_of([len(item) for item in strings]))
+        return cls(np.frombuffer(b"".join(strings), np.uint8), bounds_of(list(map(len, strings))))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Packed"]) -> Self:
+        data = np.concatenate([np.zeros(0, np.uint8), *(part.data for part in parts)])
+        return cls(data, bounds_of(concatenated(part.lengths for part in parts)))
 
     @classmethod
     def cut_from(cls, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> Self:
         bounds = bounds_of(ends - starts)
         target = np.empty(bounds[-1], np.uint8)
-        concatenate(byte_view(data), view(starts, np.int64), view(ends, np.int64), target.data)
+        concatenate(*spans_view(data, starts, ends), target.data)
         return cls(target, bounds)
 
     def __len__(self) -> int:
@@ -62,12 +72,20 @@ class Packed:
     def lengths(self) -> Ints:
         return np.diff(self.bounds)
 
+    @property
+    def spans(self) -> tuple[NDArray[np.uint8], Ints, Ints]:
+        return self.data, self.bounds[:-1], self.bounds[1:]
+
     def part(self, first: int, stop: int) -> "Packed":
         bounds = self.bounds[first : stop + 1]
         return Packed(self.data[bounds[0] : bounds[-1]], bounds - bounds[0])
 
     def take(self, indices: Ints) -> "Packed":
         return Packed.cut_from(self.data, self.bounds[indices], self.bounds[indices + 1])
+
+    def only(self, kept: Flags) -> "Packed":
+        """The others become empty."""
+        return Packed.cut_from(self.data, self.bounds[:-1], np.where(kept, self.bounds[1:], self.bounds[:-1]))
 
     def containing(self, needle: bytes) -> Flags:
         if not needle:

@@ -17,22 +17,37 @@ _ENDING = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _CONTRACTION = "an ending such as 's or 'll stands alone"
 _LETTERS = "a run of letters ends at the first character that is not a letter"
 _THREE_DIGITS = "digits are taken three at a time, apart from all else"
+_ONE_DIGIT = "each digit stands alone"
 _SYMBOLS = "punctuation and symbols are kept apart from letters, digits and spaces"
 _LINES = "whitespace is cut after its last line end"
 _LAST_SPACES = "whitespace at the end of the text stays together"
 _SPACES = "a run of whitespace leaves its last character to what follows"
 _ONE_SPACE = "whitespace that cannot lead what follows stands alone"
+_WHITESPACE = {r"\s*[\r\n]+": _LINES, r"\s+(?!\S)": _SPACES, r"\s+": _ONE_SPACE}
+
+
+def _like_gpt4o(ending: str, digits: str, about_digits: str) -> dict[str, str]:
+    return {
+        f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": "a word ends where its letters end or a capital follows",
+        f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends where its letters end",
+        digits: about_digits,
+        r" ?[^\s\p{L}\p{N}]+[\r\n/]*": _SYMBOLS,
+        **_WHITESPACE,
+    }
+
+
+def _like_llama3(digits: str, about_digits: str) -> dict[str, str]:
+    return {
+        _ENDING.removesuffix("?"): _CONTRACTION,
+        rf"{_LEAD}\p{{L}}+": _LETTERS,
+        digits: about_digits,
+        r" ?[^\s\p{L}\p{N}]+[\r\n]*": _SYMBOLS,
+        **_WHITESPACE,
+    }
+
 
 ALTERNATIVES: dict[str, dict[str, str]] = {
-    "gpt4o": {
-        f"{_LEAD}{_UPPER}*{_LOWER}+{_ENDING}": "a word ends where its letters end or a capital follows",
-        f"{_LEAD}{_UPPER}+{_LOWER}*{_ENDING}": "a word in capitals ends where its letters end",
-        r"\p{N}{1,3}": _THREE_DIGITS,
-        r" ?[^\s\p{L}\p{N}]+[\r\n/]*": _SYMBOLS,
-        r"\s*[\r\n]+": _LINES,
-        r"\s+(?!\S)": _SPACES,
-        r"\s+": _ONE_SPACE,
-    },
+    "gpt4o": _like_gpt4o(_ENDING, r"\p{N}{1,3}", _THREE_DIGITS),
     "gpt4": {
         r"'(?i:[sdmt]|ll|ve|re)": _CONTRACTION,
         r"[^\r\n\p{L}\p{N}]?+\p{L}++": _LETTERS,
@@ -52,6 +67,9 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
         r"\s+(?!\S)": _SPACES,
         r"\s": _ONE_SPACE,
     },
+    "llama3": _like_llama3(r"\p{N}{1,3}", _THREE_DIGITS),
+    "qwen2": _like_llama3(r"\p{N}", _ONE_DIGIT),
+    "tekken": _like_gpt4o("", r"\p{N}", _ONE_DIGIT),
     "whitespace": {r"\S+": "a word ends at whitespace", r"\s+": "a run of whitespace stands alone"},
     # subword-nmt's idea of a word: tabs and no-break spaces are part of it.
     "spaces": {
@@ -60,10 +78,18 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
     },
     "sentencepiece": {
         r" ?[^\s\p{N}]+": "a word ends at whitespace or a digit",
-        r"\p{N}": "each digit stands alone",
+        r"\p{N}": _ONE_DIGIT,
         r"\s": _ONE_SPACE,
     },
     "none": {r"[\s\S]+": "the text is not cut"},
+}
+
+GPT2_AS_FIRST_WRITTEN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+_OTHER_SPELLINGS = {
+    GPT2_AS_FIRST_WRITTEN: "gpt2",
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": "gpt2",
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+": "llama3",
 }
 
 
@@ -74,7 +100,7 @@ def source_of(pattern: str) -> str:
 
 def name_of(pattern: str) -> str:
     """The name of a named pattern given in full, so that it gets its scanner."""
-    return next((name for name in ALTERNATIVES if source_of(name) == pattern), pattern)
+    return ({source_of(name): name for name in ALTERNATIVES} | _OTHER_SPELLINGS).get(pattern, pattern)
 
 
 @lru_cache(maxsize=64)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.kernels.buffers import byte_view, view
+from bpe_explorer.core.kernels.buffers import nothing, spans_view, view
 from bpe_explorer.core.kernels.tally import Tally
 from bpe_explorer.core.packed import Ints, Packed
 
@@ -36,7 +36,19 @@ class PieceCounter:
         self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, weights: Ints | None = None
     ) -> None:
         weighed = view([] if weights is None else weights, np.int64)
-        self._tally.add(byte_view(data), view(starts, np.int64), view(ends, np.int64), weighed)
+        self._tally.add(*spans_view(data, starts, ends), weighed, nothing(np.int32))
+
+    def number(self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> NDArray[np.int32]:
+        """Add these pieces, and give the place of each in the result."""
+        numbers = np.empty(len(starts), np.int32)
+        self._tally.add(*spans_view(data, starts, ends), nothing(np.int64), numbers.data)
+        return numbers
+
+    def find(self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> NDArray[np.int32]:
+        """The place of each in the result, or -1."""
+        numbers = np.empty(len(starts), np.int32)
+        self._tally.find(*spans_view(data, starts, ends), numbers.data)
+        return numbers
 
     def result(self) -> PieceCounts:
         arena, bounds, counts = self._tally.arrays()

@@ -74,6 +74,14 @@ def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
     return word
 
 
+def encode_by_priority(word: Word, merges: dict[Pair, tuple[int, int]]) -> Word:
+    """For a file's list, in which each pair has a priority and a result: join the best, leftmost."""
+    while ready := [(merges[pair][0], at) for at, pair in enumerate(pairwise(word)) if pair in merges]:
+        at = min(ready)[1]
+        word = (*word[:at], merges[word[at], word[at + 1]][1], *word[at + 2 :])
+    return word
+
+
 def vocabulary(alphabet: Sequence[bytes], merges: Sequence[Pair]) -> list[bytes]:
     spellings = list(alphabet)
     for left, right in merges:

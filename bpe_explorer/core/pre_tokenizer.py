@@ -1,7 +1,8 @@
-"""Cuts text into pieces, which no merge can cross: first at special tokens, then by a pattern."""
+"""Cuts a corpus into pieces as it streams by: first at special tokens, then by a pattern."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import regex
@@ -11,8 +12,13 @@ from bpe_explorer.core.cutters import cutter_for, scan
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.patterns import ALTERNATIVES, compile_pattern
+from bpe_explorer.core.pipeline.added_tokens import AddedToken
+from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters
+from bpe_explorer.core.pipeline.pieces import ORDINARY
+from bpe_explorer.core.pipeline.pipeline import Pipeline, cut_by
+from bpe_explorer.core.pipeline.splitters import Keep, Split
 
-ORDINARY = -1
+_SPACES = Characters(r"[ \r\n]", "a space or a line end")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,17 @@ class PreTokenizer:
                 raise UserError(f"A special token must be text, and not empty: {special!r} is not.")
         if len(set(self.specials)) < len(self.specials):
             raise UserError("A special token is given twice.")
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The same cuts, for a text that is all there."""
+        blanks = [Split(self._blank, Keep.NOT)] * self.drops_whitespace
+        added = tuple(AddedToken(token_id, special) for token_id, special in enumerate(self.specials))
+        return Pipeline(added, (), (*cut_by(self.pattern), *blanks))
+
+    @property
+    def _blank(self) -> Characters:
+        return _SPACES if self.pattern == "spaces" else WHITESPACE
 
     def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:
         """Cut one text. Yields None between chunks, so that a job can pause there."""
@@ -75,11 +92,11 @@ class PreTokenizer:
             held = data[certain:]
 
     def _words_only(self, data: bytes, ends: Ints) -> Cut:
-        splitter, blank = ("spaces", r"[ \r\n]") if self.pattern == "spaces" else ("whitespace", r"\s")
+        splitter = "spaces" if self.pattern == "spaces" else "whitespace"
         runs = ends if self.pattern == splitter else scan(splitter, data)
         cut = _all_of(data, ends if runs is ends else np.union1d(ends, runs))
         # Runs of whitespace and of other characters take turns.
-        blank_first = bool(regex.match(blank, utf8.to_text(data[:4])))
+        blank_first = bool(regex.match(self._blank.members, utf8.to_text(data[:4])))
         words = np.searchsorted(runs, cut.starts, "right") % 2 == blank_first
         return Cut(data, cut.starts[words], cut.ends[words])
 

@@ -1,47 +1,75 @@
 """Encode once, scrub for free: when each gap closes is enough to give the tokens at every step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.packed import Ints, bounds_of, concatenated
+from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 
 NEVER = np.iinfo(np.int32).max - 1
 PIECE_EDGE = NEVER + 1  # a gap that no merge may even try to close
+LOOKUP = 0  # in place of a step, for a join that no merge made: its piece was a token, and was taken whole
 
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """Base symbols, and for each the step at which the gap before it closes. Gap i is before symbol i."""
+    """Base symbols, and what became of the gap before each. Gap i is before symbol i.
 
-    symbols: NDArray[np.int32]
-    closes: NDArray[np.int32]
-    first_merged: int  # the id that step 1 makes
+    Joins take turns, counted from 1. A join's gap closes at the latest step that has fired in its piece by
+    then, which is later than its own where a file lists a merge before those that it needs.
+    """
+
+    symbols: Ints
+    closes: Ints  # the step, by gap
+    turns: Ints  # by gap; NEVER for one that stays open
+    fired: Ints  # the merge's own step, by turn
+    made: Ints  # the token, by turn
+
+    @classmethod
+    def unjoined(cls, symbols: Ints, bounds: Ints) -> "Replay":
+        closes = np.full(len(symbols) + 1, NEVER, np.int32)
+        closes[bounds] = PIECE_EDGE
+        none = np.zeros(1, np.int32)
+        return cls(symbols, closes[:-1], np.full(len(symbols), NEVER, np.int32), none, none)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Replay"]) -> "Replay":
+        parts = parts or [cls.unjoined(np.zeros(0, np.int32), np.zeros(1, np.int64))]
+        earlier = bounds_of([len(part.made) for part in parts]).tolist()
+        return cls(
+            concatenated(part.symbols for part in parts),
+            concatenated(part.closes for part in parts),
+            concatenated(
+                np.where(part.turns < NEVER, part.turns + turns, NEVER)
+                for part, turns in zip(parts, earlier, strict=False)
+            ),
+            concatenated(part.fired for part in parts),
+            concatenated(part.made for part in parts),
+        )
 
     def tokens_at(self, step: int, first: int = 0, stop: int | None = None) -> tuple[Ints, Ints]:
         """The first symbol and the id of each token between two gaps that are open at `step`."""
-        closes = self.closes[first:stop]
-        is_open = closes > step
+        is_open = self.closes[first:stop] > step
         firsts = np.flatnonzero(is_open)
         if not len(firsts):
             return firsts, np.zeros(0, np.int32)
-        # The last merge to fire inside a token is the one that made it.
-        made_at = np.maximum.reduceat(closes * ~is_open, firsts)
+        # The last join inside a token is the one that made it.
+        turns = np.maximum.reduceat(self.turns[first:stop] * ~is_open, firsts)
         firsts += first
-        return firsts, np.where(made_at, made_at + np.int32(self.first_merged - 1), self.symbols[firsts])
+        return firsts, np.where(turns, self.made[turns], self.symbols[firsts])
 
     def id_of(self, first: int, stop: int) -> int:
-        """The token that covers exactly these symbols at some step."""
+        """The token that covers exactly these symbols at some turn."""
         if stop - first == 1:
             return int(self.symbols[first])
-        return self.first_merged + int(self.closes[first + 1 : stop].max()) - 1
+        return int(self.made[self.turns[first + 1 : stop].max()])
 
     def token_around(self, symbol: int, step: int) -> tuple[int, int]:
         """The first symbol, and the one past the last, of the token that holds `symbol` at `step`."""
-        first = symbol - _first_above(self.closes[symbol::-1], step)
-        return first, symbol + 1 + _first_above(self.closes[symbol + 1 :], step)
+        return _between_higher(self.closes, symbol, step)
 
     def final_token_around(self, symbol: int) -> tuple[int, int]:
         return self.token_around(symbol, NEVER - 1)
@@ -54,16 +82,26 @@ class Replay:
 
     def joined_at(self, gap: int) -> tuple[int, int]:
         """The symbols of the token made when `gap` closes."""
-        return self.token_around(gap, int(self.closes[gap]))
+        return _between_higher(self.turns, gap, int(self.turns[gap]))
+
+    def step_fired_at(self, gap: int) -> int:
+        return int(self.fired[self.turns[gap]])
 
 
 @dataclass(frozen=True, eq=False)
 class Trace(Replay):
-    """The replay of a text. Symbol i stands for `text[starts[i]:ends[i]]`."""
+    """The replay of a text. Symbol i stands for `text[starts[i]:ends[i]]`.
+
+    Several stand for the same bytes where a normaliser made many characters of one, and for none where
+    it added them.
+    """
 
     text: bytes
     starts: Ints
     ends: Ints
+    history: tuple[tuple[Stage, Pieces], ...]  # each stage, and the text as it left it
+    pieces: Pieces  # what the model was given
+    places: Ints  # a row of start and end for each symbol, in the data of `pieces`
 
     def spans_at(self, step: int) -> tuple[Ints, Ints, Ints]:
         """Each token's id, first byte, and the byte past its last."""
@@ -74,6 +112,15 @@ class Trace(Replay):
     def symbol_at(self, offset: int) -> int:
         """The symbol that holds this byte, or else the nearest before it. The trace must not be empty."""
         return max(0, int(np.searchsorted(self.starts, offset, "right")) - 1)
+
+    def prepared(self, first: int, stop: int) -> bytes:
+        """The text of these symbols as the model saw it."""
+        return self.pieces.data[self.places[first, 0] : self.places[stop - 1, 1]]
+
+    def is_added(self, symbol: int) -> bool:
+        """An id alone would not tell: a special token may double as the unknown token."""
+        start, end = self.places[symbol]
+        return bool(start < end and not self.pieces.is_ordinary[self.pieces.index_at(start)])
 
     def token_counts(self, steps: Ints | int) -> Ints:
         counts: Ints = len(self.symbols) - np.searchsorted(self.joins, np.asarray(steps, np.int32), "right")
@@ -91,6 +138,11 @@ class Trace(Replay):
     def joins(self) -> Ints:
         """The step of every join in the text, in ascending order."""
         return np.sort(self.closes[self.closes < NEVER])
+
+
+def _between_higher(values: Ints, symbol: int, limit: int) -> tuple[int, int]:
+    first = symbol - _first_above(values[symbol::-1], limit)
+    return first, symbol + 1 + _first_above(values[symbol + 1 :], limit)
 
 
 def _first_above(values: Ints, limit: int) -> int:

@@ -6,15 +6,17 @@ from enum import StrEnum
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import END_OF_WORD, Alphabet, Units, alphabet_for
+from bpe_explorer.core.alphabet import Alphabet, Units, alphabet_for
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import STRIDE, Job, Progress
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
-from bpe_explorer.core.packed import Flags, Ints, Packed, strides
+from bpe_explorer.core.packed import Flags, Packed, strides
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings, Ties
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.survey import Survey
+from bpe_explorer.core.tokenizer import Recipe
+from bpe_explorer.core.vocabulary import END_OF_WORD
 
 MAX_SYMBOLS = 200_000_000  # in the distinct pieces; three places for each must fit in 31 bits
 # Uncut text that repeats itself makes each token longer than the last, and their sum quadratic.
@@ -31,15 +33,12 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
-    """How a tokenizer came to be. `counts` and `tied` have an entry per merge, `totals` one per step."""
+class Training(Survey):
+    """How a tokenizer came to be: the survey of its own corpus, taken as it was learned."""
 
-    tokenizer: Tokenizer
+    recipe: Recipe
     settings: Settings
-    pieces: PieceCounts
-    counts: Ints
-    tied: Flags
-    totals: Ints  # tokens in the whole corpus
+    tied: Flags  # for each merge
     stop: Stop
 
     @property
@@ -63,13 +62,13 @@ def train(pieces: PieceCounts, settings: Settings) -> Job[Training]:
     loop = yield from _start_loop(pieces, settings, alphabet, goal)
     record = np.zeros((goal + 1, 5), np.int64)  # row 0 is step 0, which has only a total
     record[0, 4] = loop.total
-    steps, snapshot_due = 0, 0.0
+    recipe, steps, snapshot_due = Recipe(settings.pre_tokenizer, alphabet), 0, 0.0
 
     def so_far() -> Training:
         merged = record[1 : steps + 1]
-        tokenizer = Tokenizer(settings.pre_tokenizer, alphabet, merged[:, :2].astype(np.int32))
-        totals = record[: steps + 1, 4]
-        return Training(tokenizer, settings, pieces, merged[:, 2], merged[:, 3] != 0, totals, Stop.CANCELLED)
+        tokenizer = recipe.with_merges(merged[:, :2].astype(np.int32))
+        surveyed = tokenizer, pieces, merged[:, 2], record[: steps + 1, 4], pieces.total_bytes
+        return Training(*surveyed, recipe, settings, merged[:, 3] != 0, Stop.CANCELLED)
 
     while steps < goal and (made := loop.run(record[steps + 1 :].data, STRIDE // 2)):
         steps += made
@@ -107,7 +106,8 @@ def _start_loop(pieces: PieceCounts, settings: Settings, alphabet: Alphabet, goa
             f"The corpus's distinct pieces hold {most_symbols:,} bytes, and the limit is {MAX_SYMBOLS:,}. "
             "Use a preset that cuts text into words, or less text."
         )
-    spellings = Packed.of(list(map(tie_spelling, alphabet.tokens, alphabet.ends_word.tolist())))
+    base = alphabet.vocabulary
+    spellings = Packed.of(list(map(tie_spelling, base.tokens, base.ends_word.tolist())))
     loop = MergeLoop(
         most_symbols,
         view(pieces.counts, np.int64),
@@ -119,7 +119,7 @@ def _start_loop(pieces: PieceCounts, settings: Settings, alphabet: Alphabet, goa
     )
     for first, stop in strides(packed.bounds):
         yield Progress("Counting pairs", first / len(packed))
-        spelling = alphabet.spell(packed.part(first, stop))
+        spelling = alphabet.speller.spell(*packed.part(first, stop).spans)
         loop.add_pieces(spelling.symbols.data, view(spelling.bounds, np.int64), alphabet.first_mergeable)
     loop.start()
     return loop

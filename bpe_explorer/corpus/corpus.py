@@ -16,7 +16,8 @@ from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.patterns import ALTERNATIVES
 from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
-from bpe_explorer.core.pre_tokenizer import ORDINARY, PreTokenizer
+from bpe_explorer.core.pipeline.pieces import ORDINARY
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus.count_table import read_rows
 from bpe_explorer.corpus.text_reader import TextReader
 
@@ -80,6 +81,13 @@ def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpu
         names = ", ".join(ALTERNATIVES)
         notes += (f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?",)
     return replace(corpus, size=sum(reader.size for reader in readers), stamps=stamps, notes=notes), pieces
+
+
+def readers_of(corpus: Corpus) -> Iterator[TextReader]:
+    """Each file is open until the next is asked for."""
+    for name, opened in _streams(corpus):
+        with opened as stream:
+            yield TextReader(stream, name)
 
 
 def open_file(path: Path) -> AbstractContextManager[BinaryIO]:

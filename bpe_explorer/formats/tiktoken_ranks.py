@@ -1,22 +1,120 @@
 """tiktoken's ranks: on each line a token in base64, and its id. No pattern, no special tokens."""
 
+import binascii
+import hashlib
+import json
 from base64 import b64encode
+from dataclasses import dataclass, replace
 
-from bpe_explorer.core.alphabet import Units
+import numpy as np
+import regex
+
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.packed import Packed, concatenated
+from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.tokenizer import Details, Tokenizer
+from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
+from bpe_explorer.formats.json_parts import field
+from bpe_explorer.formats.source import COMPANION, MAIN, PatternNeeded, Source
+from bpe_explorer.formats.token_names import checked_ids, in_id_order, quoted
+
+_BATCH = regex.compile(rb"(?s).{1,100000}[^\r\n]*+")
+_LINE = regex.compile(rb"\s*(?:(?:[\w+/]{4})*+(?:[\w+/]{2}[\w+/=]=)?\s+\d{1,30}\s*)?")
+_END = "<|endoftext|>"
 
 
-def write_tiktoken(tokenizer: Tokenizer) -> Job[bytes]:
-    if tokenizer.alphabet.units is not Units.BYTES:
+@dataclass(frozen=True)
+class Published:
+    name: str
+    pattern: str
+    specials: dict[str, int]
+
+
+_CL100K_SPECIALS = {"<|fim_prefix|>": 100258, "<|fim_middle|>": 100259, "<|fim_suffix|>": 100260}
+# By the SHA-256 that tiktoken expects of each file.
+PUBLISHED = {
+    "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930": Published(
+        "r50k_base", "gpt2", {_END: 50256}
+    ),
+    "94b5ca7dff4d00767bc256fdd1b27e5b17361d7b8a5f968547f9f23eb70d2069": Published(
+        "p50k_base", "gpt2", {_END: 50256}
+    ),
+    "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7": Published(
+        "cl100k_base", "gpt4", {_END: 100257, **_CL100K_SPECIALS, "<|endofprompt|>": 100276}
+    ),
+    "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d": Published(
+        "o200k_base", "gpt4o", {_END: 199999, "<|endofprompt|>": 200018}
+    ),
+}
+
+
+def fingerprint(ranks: bytes) -> str:
+    """The same whatever the line ends."""
+    lines = ranks.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip()
+    return hashlib.sha256(lines + b"\n").hexdigest()
+
+
+def read_tiktoken(source: Source) -> Job[Tokenizer]:
+    data = source.parts[MAIN]
+    tokens, ranks = [], []
+    for batch in _BATCH.finditer(data):
+        fields = batch[0].split()
+        try:
+            if len(fields) % 2:
+                raise ValueError
+            tokens.append(Packed.of([binascii.a2b_base64(token, strict_mode=True) for token in fields[::2]]))
+            ranks.append(checked_ids(list(map(int, fields[1::2]))))
+        except ValueError:
+            raise _bad_line(data) from None
+        yield Progress("Opening", batch.end() / len(data) / 2)
+    ordered = in_id_order(Packed.joined(tokens), concatenated(ranks))
+    known = _known(source)
+    if not known and not source.pattern:
+        raise PatternNeeded("it is not one of OpenAI's published encodings, and its format holds no pattern")
+    known = known or Published("", "", {})
+    tokenizer = yield from ranked_tokenizer(*ordered, source.pattern or known.pattern, known.specials)
+    return replace(tokenizer, details=Details(known.name))
+
+
+def write_tiktoken(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
+    model, pattern, added = tokenizer.model, tokenizer.pipeline.only_pattern, tokenizer.pipeline.added
+    if not isinstance(model, Bpe) or not model.by_bytes or model.speller.depends_on_place:
+        raise UserError("it holds only byte-level tokenizers without word markers, and this is not one")
+    if pattern is None:
+        raise UserError("tiktoken cuts text by one pattern, and this tokenizer does more to it than that")
+    if (np.diff(model.merges.results) < 0).any():
         raise UserError(
-            "A .tiktoken file holds only byte-level tokenizers, and this one is made of characters."
+            "tiktoken merges in the order of the ids, and this tokenizer's merges have another order"
         )
-    first = tokenizer.alphabet.first_mergeable
-    lines = []
-    for token_id, data in enumerate(tokenizer.vocabulary.tokens.part(first, tokenizer.size), first):
-        lines.append(b"%s %d\n" % (b64encode(data), token_id))
-        if token_id % 5000 == 0:
+    if odd := next((each for each in added if each.lstrip or each.rstrip or each.single_word), None):
+        raise UserError(f"tiktoken's special tokens have no options, and {odd.content} has")
+    kept = (model.lexicon.keys.lengths > 0) & (tokenizer.vocabulary.kinds[: len(model.lexicon.keys)] > 0)
+    kept[[token.id for token in added if token.id < len(kept)]] = False
+    ids, lines = np.flatnonzero(kept), []
+    for token, data in zip(ids.tolist(), model.lexicon.keys.take(ids), strict=True):
+        lines.append(b"%s %d\n" % (b64encode(data), token))
+        if token % 5000 == 0:
             yield None
-    return b"".join(lines)
+    ranks = b"".join(lines)
+    companion = {
+        "ranks_sha256": fingerprint(ranks),
+        "pat_str": source_of(pattern),
+        "special_tokens": {token.content: token.id for token in added},
+    }
+    return {MAIN: ranks, COMPANION: json.dumps(companion, ensure_ascii=False, indent=2).encode()}
+
+
+def _known(source: Source) -> Published | None:
+    companion, digest = source.json(COMPANION, "the .json file"), fingerprint(source.parts[MAIN])
+    if companion.get("ranks_sha256") != digest:  # it was written for other ranks
+        return PUBLISHED.get(digest)
+    return Published("", field(companion, "pat_str", str), field(companion, "special_tokens", dict, {}))
+
+
+def _bad_line(data: bytes) -> UserError:
+    lines = data.splitlines()
+    number = next((at for at, line in enumerate(lines) if not _LINE.fullmatch(line) or b"_" in line), None)
+    which = "a line" if number is None else f"line {number + 1:,}, {quoted(lines[number])},"
+    return UserError(f"{which} is not a token in base64 and its rank")

@@ -5,22 +5,19 @@ from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
-import regex
-
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.patterns import compile_pattern, name_of
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus, open_file
-from bpe_explorer.formats.tokenizer_json import read_tokenizer_json
+from bpe_explorer.formats.detection import HEAD_BYTES, format_of, refuse_if_mistaken
+from bpe_explorer.formats.gathering import MAIN_FILES, MAX_TOKENIZER_BYTES, gather, main_file_in
+from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.project.project import Project, train_project
-from bpe_explorer.project.project_file import MANIFEST, read_project
-from bpe_explorer.project.saving import PROJECT_SUFFIX
+from bpe_explorer.project.project_file import MANIFEST, PROJECT_SUFFIX, read_project
 
-MAX_TOKENIZER_BYTES = 256 << 20
-_HEAD = 4096
-_TOKENIZER_START = regex.compile(
-    rb'(?:\xef\xbb\xbf)?\s*\{.*"(?:added_tokens|pre_tokenizer)"\s*:', regex.DOTALL
-)
+_TOKENIZER_NAMES = ("tokenizer.json", "tekken.json", "vocab.json")
+_TOKENIZER_SUFFIXES = (".tiktoken", ".gguf", ".model")
 
 
 class Kind(Enum):
@@ -30,45 +27,82 @@ class Kind(Enum):
 
 
 def open_files(paths: list[Path], settings: Settings) -> Job[Project]:
-    """One project or tokenizer; or text files, which are trained on."""
+    """Text files, which are trained on; or else the first of these projects and tokenizers."""
     others = [path for path in paths if kind_of(path) is not Kind.CORPUS]
     if not others:
         return (yield from train_project(Corpus.of_files(paths), settings))
-    if len(paths) > 1:
-        raise UserError(f"{others[0].name} is a project or a tokenizer. Open it by itself.")
+    if len(others) < len(paths):
+        raise UserError(
+            f"{others[0].name} is a project or a tokenizer. Open it by itself, without text files."
+        )
     return (yield from open_project(paths[0]))
 
 
-def open_project(path: Path) -> Job[Project]:
+def open_project(path: Path, pattern: str | None = None, name: str | None = None) -> Job[Project]:
+    """A project, a tokenizer's file, or a model's folder. `pattern` is for files that hold none."""
+    if pattern is not None:
+        compile_pattern(pattern := name_of(pattern))
+    if path.is_dir():
+        if not (main := main_file_in(path)):
+            raise UserError(
+                f"{path} is a folder with no tokenizer in it, such as a tokenizer.json. "
+                "To train on text files, choose the files."
+            )
+        path = main
+    yield Progress("Opening", 0)
     with open_file(path) as opened:
-        stream = opened if opened.seekable() else io.BytesIO(opened.read(MAX_TOKENIZER_BYTES))
-        head = stream.read(_HEAD)
+        stream = opened if opened.seekable() else io.BytesIO(opened.read(MAX_TOKENIZER_BYTES + 1))
+        is_project = _is_project(stream.read(HEAD_BYTES), path)
         stream.seek(0)
-        kind = _kind(head, path)
-        if not head:
-            raise UserError(f"{path.name} is empty.")
-        if kind is Kind.PROJECT:
+        if is_project:
+            if pattern:
+                raise UserError(f"{path.name} is a project, which has its pattern already.")
             return replace((yield from read_project(stream, path.name)), origin=path)
-        if kind is Kind.CORPUS and not head.lstrip().startswith(b"{"):
-            raise UserError(f"{path.name} is not a project (.bpex) or a tokenizer.json.")
-        data = stream.read(MAX_TOKENIZER_BYTES + 1)
-    if len(data) > MAX_TOKENIZER_BYTES:
-        raise UserError(
-            f"{path.name} is over {MAX_TOKENIZER_BYTES >> 20} MiB, the limit for a tokenizer file."
-        )
-    tokenizer = yield from read_tokenizer_json(data, path.name)
-    return Project(path.name, tokenizer, step=tokenizer.last_step)
+        try:
+            source, paths = yield from gather(path, stream, pattern)
+            tokenizer = yield from read_tokenizer(source)
+        except UserError as error:
+            raise type(error)(f"Cannot open {path.name}: {str(error).rstrip('.')}.") from None
+    # Derived here, not on the GUI thread.
+    _ = tokenizer.first_steps, tokenizer.model.merges.adds_token, tokenizer.model.merges.index
+    paths = tuple(each.absolute() for each in paths)
+    return Project(
+        name or name_for(paths[0]), tokenizer, step=tokenizer.last_step, source=source, files=paths
+    )
+
+
+def name_for(path: Path) -> str:
+    """Most tokenizers' files have the same few names, so it is their folder that tells them apart."""
+    if path.name not in MAIN_FILES:
+        return path.name
+    for folder in path.parents:
+        if folder.name.startswith("models--"):
+            return folder.name.removeprefix("models--").replace("--", "/")
+    return (
+        path.parent.name
+        if path.name == "tokenizer.json" and path.parent.name
+        else f"{path.parent.name}/{path.name}"
+    )
 
 
 def kind_of(path: Path) -> Kind:
+    if path.is_dir():
+        return Kind.TOKENIZER
     if path.exists() and not path.is_file():  # looking into a pipe would use it up
         return Kind.CORPUS
     with open_file(path) as stream:
-        return _kind(stream.read(_HEAD), path)
-
-
-def _kind(head: bytes, path: Path) -> Kind:
-    # A project too damaged to show what it is must still be called damaged, not trained on.
-    if (head.startswith(b"PK") and MANIFEST.encode() in head) or path.suffix.lower() == PROJECT_SUFFIX:
+        head = stream.read(HEAD_BYTES)
+    if _is_project(head, path):
         return Kind.PROJECT
-    return Kind.TOKENIZER if _TOKENIZER_START.match(head) else Kind.CORPUS
+    # What is plainly meant for a tokenizer must be called damaged or mistaken, not trained on.
+    if format_of(head) or path.name in _TOKENIZER_NAMES or path.suffix.lower() in _TOKENIZER_SUFFIXES:
+        return Kind.TOKENIZER
+    try:
+        refuse_if_mistaken(head)
+    except UserError:
+        return Kind.TOKENIZER
+    return Kind.CORPUS
+
+
+def _is_project(head: bytes, path: Path) -> bool:
+    return (head.startswith(b"PK") and MANIFEST.encode() in head) or path.suffix.lower() == PROJECT_SUFFIX

@@ -17,16 +17,21 @@ from bpe_explorer.core.packed import Packed, bounds_of
 from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.survey import Survey
+from bpe_explorer.core.tokenizer import Recipe, Tokenizer
 from bpe_explorer.core.training import Stop, Training
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.formats.reading import read_tokenizer
+from bpe_explorer.formats.source import Format, Source
 from bpe_explorer.project.project import Project
 
 FORMAT = "bpe-explorer-project"
-VERSION = 1
+VERSION = 2
+PROJECT_SUFFIX = ".bpex"
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 2 << 30
 _SLICE = 1 << 20
+_SOURCE = "source/"
 
 Value = TypeVar("Value")
 
@@ -62,7 +67,7 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
             for member in names:
                 members[member] = archive.read(member)
                 yield Progress("Opening", len(members) / len(names))
-        return _project(manifest, members)
+        return (yield from _project(manifest, members))
     except _NewerVersion:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError) as error:
@@ -75,13 +80,16 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
 
 
 def _manifest(project: Project) -> dict[str, Any]:
-    tokenizer, corpus, training = project.tokenizer, project.corpus, project.training
+    source, corpus, training = project.source, project.corpus, project.training
+    recipe = None if source else project.tokenizer.recipe
     return {
         "format": FORMAT,
         "version": VERSION,
         "name": project.name,
         "step": project.step,
-        "tokenizer": {"pattern": tokenizer.pre_tokenizer.pattern, **asdict(tokenizer.alphabet)},
+        "tokenizer": recipe and {"pattern": recipe.pre_tokenizer.pattern, **asdict(recipe.alphabet)},
+        "source": source
+        and {"format": source.format, "pattern": source.pattern, "files": list(map(str, project.files))},
         "training": training and {"settings": asdict(training.settings), "stop": training.stop},
         "corpus": corpus
         and {
@@ -96,42 +104,57 @@ def _manifest(project: Project) -> dict[str, Any]:
 
 
 def _contents(project: Project) -> dict[str, bytes]:
-    contents = {
-        "text.txt": utf8.to_bytes(project.text),
-        "merges.i32": project.tokenizer.merges.astype("<i4").tobytes(),
-    }
-    if project.corpus and (training := project.training):
+    contents = {"text.txt": utf8.to_bytes(project.text)}
+    if project.source:
+        contents |= {_SOURCE + part: data for part, data in project.source.parts.items()}
+    else:
+        contents["merges.i32"] = project.tokenizer.merges.astype("<i4").tobytes()
+    if project.corpus and (survey := project.survey):
         contents |= {
             "corpus.txt": project.corpus.text,
-            "pieces.bin": training.pieces.pieces.data.tobytes(),
-            "piece_lengths.i64": training.pieces.pieces.lengths.astype("<i8").tobytes(),
-            "piece_counts.i64": training.pieces.counts.astype("<i8").tobytes(),
-            "merge_counts.i64": training.counts.astype("<i8").tobytes(),
-            "merge_tied.u8": training.tied.astype("u1").tobytes(),
-            "corpus_tokens.i64": training.totals.astype("<i8").tobytes(),
+            "pieces.bin": survey.pieces.pieces.data.tobytes(),
+            "piece_lengths.i64": survey.pieces.pieces.lengths.astype("<i8").tobytes(),
+            "piece_counts.i64": survey.pieces.counts.astype("<i8").tobytes(),
+            "merge_counts.i64": survey.counts.astype("<i8").tobytes(),
+            "corpus_tokens.i64": survey.totals.astype("<i8").tobytes(),
         }
+    if project.training:
+        contents["merge_tied.u8"] = project.training.tied.astype("u1").tobytes()
     return contents
 
 
-def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Project:
-    tokenizer = _tokenizer(manifest["tokenizer"], members)
-    corpus = training = None
-    if manifest["training"] is not None:
+def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project]:
+    source = corpus = survey = None
+    files: tuple[Path, ...] = ()
+    if (fields := manifest.get("source")) is not None:  # format 1 has none
+        source, files = _source(fields, members), tuple(map(Path, _strings(fields["files"])))
+        tokenizer = yield from read_tokenizer(source)
+    else:
+        tokenizer = _tokenizer(manifest["tokenizer"], members)
+    if manifest["corpus"] is not None or manifest["training"] is not None:
         corpus = _corpus(manifest["corpus"], members)
-        training = _training(tokenizer, manifest["training"], members)
-    step = tokenizer.checked_step(_typed(manifest["step"], int))
+        survey = _survey(tokenizer, corpus.size, members)
+        if manifest["training"] is not None:
+            survey = _training(survey, manifest["training"], members)
+    name, step = _typed(manifest["name"], str), tokenizer.checked_step(_typed(manifest["step"], int))
     return Project(
-        _typed(manifest["name"], str), tokenizer, corpus, training, utf8.to_text(members["text.txt"]), step
+        name, tokenizer, corpus, survey, utf8.to_text(members["text.txt"]), step, None, source, files
     )
+
+
+def _source(fields: dict[str, Any], members: dict[str, bytes]) -> Source:
+    parts = {name.removeprefix(_SOURCE): data for name, data in members.items() if name.startswith(_SOURCE)}
+    pattern = None if fields["pattern"] is None else _typed(fields["pattern"], str)
+    return Source(Format(fields["format"]), parts, pattern)
 
 
 def _tokenizer(fields: dict[str, Any], members: dict[str, bytes]) -> Tokenizer:
     units, specials = Units(fields["units"]), _strings(fields["specials"])
     pre_tokenizer = PreTokenizer(_typed(fields["pattern"], str), units.marks_word_ends, specials)
     merges = np.frombuffer(members["merges.i32"], "<i4").astype(np.int32).reshape(-1, 2)
-    tokenizer = Tokenizer(pre_tokenizer, Alphabet(units, _typed(fields["characters"], str), specials), merges)
-    _ = tokenizer.vocabulary  # deriving it checks every merge
-    return tokenizer
+    return Recipe(pre_tokenizer, Alphabet(units, _typed(fields["characters"], str), specials)).with_merges(
+        merges
+    )
 
 
 def _corpus(fields: dict[str, Any], members: dict[str, bytes]) -> Corpus:
@@ -146,7 +169,7 @@ def _corpus(fields: dict[str, Any], members: dict[str, bytes]) -> Corpus:
     )
 
 
-def _training(tokenizer: Tokenizer, fields: dict[str, Any], members: dict[str, bytes]) -> Training:
+def _training(survey: Survey, fields: dict[str, Any], members: dict[str, bytes]) -> Training:
     chosen = fields["settings"]
     settings = Settings.of(
         *(_typed(chosen[key], str) for key in ("preset", "pattern", "ties")),
@@ -155,12 +178,22 @@ def _training(tokenizer: Tokenizer, fields: dict[str, Any], members: dict[str, b
         min_count=_typed(chosen["min_count"], int),
         specials=_strings(chosen["specials"]),
     )
+    tokenizer, tied = survey.tokenizer, np.frombuffer(members["merge_tied.u8"], np.uint8) != 0
+    if not tokenizer.recipe or len(tied) != tokenizer.last_step:
+        raise UserError("its history does not fit its merges")
+    _require(
+        survey.totals.min() > 0 and survey.counts.min(initial=1) > 0, "its history holds an impossible count"
+    )
+    surveyed = tokenizer, survey.pieces, survey.counts, survey.totals, survey.pieces.total_bytes
+    return Training(*surveyed, tokenizer.recipe, settings, tied, Stop(fields["stop"]))
+
+
+def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> Survey:
     data = np.frombuffer(members["pieces.bin"], np.uint8)
     lengths, occurrences, counts, totals = (
         np.frombuffer(members[f"{name}.i64"], "<i8").astype(np.int64)
         for name in ("piece_lengths", "piece_counts", "merge_counts", "corpus_tokens")
     )
-    tied = np.frombuffer(members["merge_tied.u8"], np.uint8) != 0
     in_range = len(lengths) and lengths.min() > 0 and lengths.max() <= len(data)
     _require(in_range and lengths.sum() == len(data), "its pieces do not match their lengths")
     _require(
@@ -168,12 +201,12 @@ def _training(tokenizer: Tokenizer, fields: dict[str, Any], members: dict[str, b
     )
     _require((occurrences.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
     _require(
-        len(counts) == len(tied) == len(totals) - 1 == tokenizer.last_step,
+        len(counts) == len(totals) - 1 == tokenizer.last_step,
         "its history does not fit its merges",
     )
-    _require(totals.min() > 0 and counts.min(initial=1) > 0, "its history holds an impossible count")
+    _require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
     pieces = PieceCounts(Packed(data, bounds_of(lengths)), occurrences)
-    return Training(tokenizer, settings, pieces, counts, tied, totals, Stop(fields["stop"]))
+    return Survey(tokenizer, pieces, counts, totals, size)
 
 
 def _require(holds: object, otherwise: str) -> None:

@@ -1,7 +1,15 @@
 """The panels' places around the editor."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QHBoxLayout,
+    QMainWindow,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
@@ -35,6 +43,16 @@ def padded(*widgets: QWidget, right: int = 0) -> QWidget:
     for widget in widgets:
         layout.addWidget(widget, int(widget is widgets[-1]))
     return holder
+
+
+def paged(tabs: QTabBar, pages: dict[str, QWidget]) -> QStackedWidget:
+    """The tabs stand apart from their pages, in a title bar or a row of controls."""
+    stack = QStackedWidget()
+    for title, page in pages.items():
+        tabs.addTab(title)
+        stack.addWidget(page)
+    tabs.currentChanged.connect(stack.setCurrentIndex)
+    return stack
 
 
 def arrange(window: QMainWindow, corpus: Dock, why: Dock, merges: Dock, chart: Dock) -> None:

@@ -1,24 +1,31 @@
 """The File menu's actions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.analysis.display import counted
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.opening import open_files
+from bpe_explorer.formats.source import PatternNeeded
+from bpe_explorer.project.catalogue import is_cached
+from bpe_explorer.project.exporting import Export
+from bpe_explorer.project.opening import open_files, open_project
 from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.project_file import PROJECT_SUFFIX
 from bpe_explorer.project.samples import SAMPLES
-from bpe_explorer.project.saving import PROJECT_SUFFIX
-from bpe_explorer.ui.file_dialogs import ask_to_open, ask_to_save
+from bpe_explorer.project.saving import write_export
+from bpe_explorer.ui.dialogs.export import ExportDialog
+from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open, ask_to_save
+from bpe_explorer.ui.dialogs.pattern import PatternDialog
+from bpe_explorer.ui.dialogs.picker import Picker
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.workspace import Workspace
@@ -48,19 +55,22 @@ class FileActions(QObject):
         self.paste = action(
             self, "&Paste as Corpus", lambda: self.open_text(QGuiApplication.clipboard().text())
         )
-        self.bring_back = action(self, "&Bring Back Previous Work", document.bring_back)
+        self.open_folder = action(self, "Open a Model's &Folder…", self._open_folder)
+        self.models = action(self, "Open a Model's &Tokenizer…", self._pick, "Ctrl+Shift+O")
+        self.attach = action(self, "&Attach a Corpus…", self._attach)
         self.save = action(self, "&Save Project", lambda: self._save_to(document.path), keys.Save)
         self.save_as = action(self, "Save Project &As…", lambda: self._save_to(None), "Ctrl+Shift+S")
-        self.export = action(self, "&Export tokenizer.json…", self._export, "Ctrl+Shift+E")
-        self.open.setToolTip("Open text files to train on, a project, or an exported tokenizer")
+        self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
+        self.open.setToolTip("Open text files to train on, a project, or a tokenizer's file")
         self.paste.setToolTip("Train on the text that is on the clipboard")
-        self.bring_back.setIconText("Bring It Back")
+        self.models.setIconText("Models…")
+        self.models.setToolTip("Open the tokenizer of GPT, Llama, Gemma or any other model (Ctrl+Shift+O)")
+        self.attach.setToolTip("Count this tokenizer's merges and tokens in text files")
         self.samples = QMenu("Sa&mples", window)
         for sample in SAMPLES:
             self.samples.addAction(action(self, sample.name, partial(document.open_sample, sample)))
         self.recent = QMenu("Open &Recent", window)
         self.recent.aboutToShow.connect(self._list_recent)
-        document.changed.connect(lambda: self.bring_back.setEnabled(document.previous is not None))
 
     def start(self, paths: list[Path]) -> None:
         """The last work comes first, so that it is there if `paths` cannot be opened."""
@@ -75,8 +85,7 @@ class FileActions(QObject):
             self._workspace.progress_changed.connect(open_when_idle)
 
     def open_paths(self, paths: list[Path]) -> None:
-        remember = (lambda _: self._preferences.remember(paths[0])) if len(paths) == 1 else None
-        self._open(partial(open_files, paths), remember)
+        self._open(partial(open_files, paths), paths)
 
     def open_text(self, text: str) -> None:
         if text:
@@ -88,13 +97,46 @@ class FileActions(QObject):
                 "The clipboard holds no text. Copy some text to train on first."
             )
 
-    def _open(
-        self, job_for: Callable[[Settings], Job[Project]], on_arrival: Callable[[Project], None] | None = None
-    ) -> None:
+    def _open(self, job_for: Callable[[Settings], Job[Project]], paths: Sequence[Path] = ()) -> None:
         try:
-            self._document.open(job_for(self._settings()), on_arrival)
+            self._document.open(
+                job_for(self._settings()), partial(self._opened, paths), partial(self._failed, paths)
+            )
         except UserError as error:
-            self._workspace.worker.failed.emit(str(error))
+            self._workspace.worker.failed.emit(error)
+
+    def _open_tokenizer(self, path: Path, name: str | None = None, pattern: str | None = None) -> None:
+        self._open(lambda _: open_project(path, pattern, name), [path])
+
+    def _opened(self, paths: Sequence[Path], project: Project) -> None:
+        is_one_of_them = project.source or project.origin
+        if paths and (is_one_of_them or len(paths) == 1):
+            self._preferences.remember(paths[0])
+        if is_one_of_them and (
+            others := [path for path in paths[1:] if path.absolute() not in project.files]
+        ):
+            QTimer.singleShot(0, self, lambda: self.open_paths(others))
+
+    def _failed(self, paths: Sequence[Path], error: UserError) -> None:
+        if isinstance(error, PatternNeeded):
+            dialog = PatternDialog(self._window, str(error))
+            dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], None, pattern))
+            dialog.open()
+        else:
+            self._workspace.worker.failed.emit(error)
+
+    def _pick(self) -> None:
+        picker = Picker(self._window, self._workspace.worker, self._preferences)
+        picker.chosen.connect(self._open_tokenizer)
+        picker.open()
+
+    def _open_folder(self) -> None:
+        if folder := ask_for_folder(self._window, "Open a Model's Folder", self._folder()):
+            self._open_tokenizer(folder)
+
+    def _attach(self) -> None:
+        if paths := ask_to_open(self._window, "Attach a Corpus", self._folder()):
+            self._workspace.attach(Corpus.of_files(paths))
 
     def _ask_to_open(self) -> None:
         if paths := ask_to_open(self._window, "Open", self._folder()):
@@ -113,12 +155,14 @@ class FileActions(QObject):
             self.recent.addAction("No recent files").setEnabled(False)
 
     def _folder(self) -> Path:
-        return next((path.parent for path in self._preferences.recent_files), Path.cwd())
+        """Of the last file that the user chose; not a cache, where nothing of theirs belongs."""
+        recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
+        return next(recent, Path.cwd())
 
     def _save_to(self, known: Path | None) -> None:
         if not (project := self._workspace.project):
             return
-        suggested = self._document.path or self._folder() / (Path(project.name).stem + PROJECT_SUFFIX)
+        suggested = self._document.path or self._folder() / (project.file_stem + PROJECT_SUFFIX)
         if path := known or ask_to_save(self._window, "Save Project", "BPE Explorer project", suggested):
             self._document.save_to(path, partial(self._saved, path))
 
@@ -127,8 +171,12 @@ class FileActions(QObject):
         self.said.emit(f"Saved {path}.")
 
     def _export(self) -> None:
-        if path := ask_to_save(
-            self._window, "Export", "Hugging Face tokenizer", self._folder() / "tokenizer.json"
-        ):
-            merges = counted(self._workspace.last_step, "merge")
-            self._document.write(path, lambda: self.said.emit(f"Exported all {merges} to {path}."))
+        def write(export: Export, path: Path) -> None:
+            said = f"Exported {export.target.title}, with {counted(export.step, 'merge')}, to {path}."
+            self._document.write(at_once(write_export, export, path, inputs), lambda _: self.said.emit(said))
+
+        if project := self._workspace.project:
+            inputs, worker = project.inputs, self._workspace.worker
+            dialog = ExportDialog(self._window, worker, project, self._workspace.step, self._folder())
+            dialog.wanted.connect(write)
+            dialog.open()

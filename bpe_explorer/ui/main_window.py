@@ -4,25 +4,28 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar
 
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui import menus
-from bpe_explorer.ui.docks import Dock, arrange, padded
+from bpe_explorer.ui.docks import Dock, arrange, padded, paged
 from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.file_actions import FileActions
 from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.panels.next_pairs import NextPairs
+from bpe_explorer.ui.panels.pipeline_view import PipelineView
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
+from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.why_panel import WhyPanel
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.shelf import Work
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.state.workspace import Workspace
@@ -52,6 +55,9 @@ class MainWindow(QMainWindow):
         self.merges = MergeTable(workspace)
         self.next_pairs = NextPairs(workspace, facts)
         self.why = WhyPanel(workspace, text, facts)
+        self.pipeline = PipelineView(workspace, text)
+        self.switcher = Switcher(self.document)
+        self.why_tabs = QTabBar(drawBase=False)
         self.chart = Chart(workspace, text)
         self.merge_tabs = QTabBar(drawBase=False)
         self.log_scale = QCheckBox("Log scale")
@@ -95,15 +101,18 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def _make_docks(self) -> list[Dock]:
-        pages = QStackedWidget()
-        for title, page in (("Merges", self.merges), ("Next pairs", self.next_pairs)):
-            self.merge_tabs.addTab(title)
-            pages.addWidget(page)
-        self.merge_tabs.currentChanged.connect(pages.setCurrentIndex)
+        pages = paged(self.merge_tabs, {"Merges": self.merges, "Next pairs": self.next_pairs})
+        self.steps.lead_with(self.switcher, self.files.models)
         self.addToolBar(self.steps)
         self.setCentralWidget(padded(self.banner, self.text_panel))
-        why = Dock("Why", self.why)
-        self.why.title_changed.connect(why.heading.setText)
+        why = Dock(
+            "Why",
+            paged(self.why_tabs, {"Why": self.why, "Pipeline": self.pipeline}),
+            self.why_tabs,
+            titled=False,
+        )
+        self.why.title_changed.connect(self._show_why_title)
+        self.why_tabs.currentChanged.connect(self.why.show_step)
         self.corpus.setMinimumWidth(236)
         pages.setMinimumWidth(340)
         return [
@@ -114,14 +123,14 @@ class MainWindow(QMainWindow):
         ]
 
     def _connect(self) -> None:
-        self.corpus.offer_sources(self.files.open, self.files.paste, self.files.samples)
+        self.corpus.offer_sources(self.files.open, self.files.paste, self.files.samples, self.files.attach)
         self.corpus.words.word_chosen.connect(self.text_panel.append_word)
         self.log_scale.toggled.connect(self.chart.set_logarithmic)
         self.workspace.worker.failed.connect(self.banner.show_error)
         self.workspace.load_started.connect(self.banner.hide)
         self.workspace.loaded.connect(self._show_notes)
         self.document.arrived.connect(self.corpus.show_settings_of)
-        self.document.arrived.connect(self._offer_way_back)
+        self.document.closed.connect(self._offer_way_back)
         self.document.changed.connect(self._show_title)
         for signal in (self.files.said, self.text_panel.said):
             signal.connect(self._say)
@@ -133,12 +142,20 @@ class MainWindow(QMainWindow):
 
     def _make_menus(self) -> None:
         files, steps, bar = self.files, self.steps, self.menuBar()
-        sources: list[menus.Entry] = [files.open, files.open_counts, files.recent, files.paste, files.samples]
+        sources: list[menus.Entry] = [
+            files.open,
+            files.models,
+            files.open_folder,
+            files.open_counts,
+            files.recent,
+            files.paste,
+            files.samples,
+        ]
         quit_ = action(self, "&Quit", self.close, "Ctrl+Q")
         menus.add_menu(
             bar,
             "&File",
-            [*sources, files.bring_back, None, files.save, files.save_as, files.export, None, quit_],
+            [*sources, None, files.save, files.save_as, files.export, None, quit_],
         )
         find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)
         editing = menus.editing_actions(self, self.text_panel.editor)
@@ -148,7 +165,15 @@ class MainWindow(QMainWindow):
         menus.add_menu(
             bar, "&View", [*(dock.toggleViewAction() for dock in self._docks), reset, None, themes]
         )
-        menus.add_menu(bar, "&Tokenizer", [self.corpus.train, self.corpus.cancel])
+        switching = [
+            self.switcher.next,
+            self.switcher.previous,
+            self.switcher.close_one,
+            self.switcher.reopen,
+        ]
+        menus.add_menu(
+            bar, "&Tokenizer", [self.corpus.train, self.corpus.cancel, files.attach, None, *switching]
+        )
         moves = [steps.first, steps.back, steps.forward, steps.last, steps.type_step]
         menus.add_menu(
             bar, "&Step", [steps.play, None, *moves, None, steps.next_change, steps.previous_change]
@@ -170,10 +195,13 @@ class MainWindow(QMainWindow):
         self.merge_tabs.setCurrentIndex(0)
         self.merges.focus_search()
 
-    def _offer_way_back(self) -> None:
-        if (work := self.document.previous) and work.is_unsaved:
-            name = work.path.name if work.path else work.project.name
-            self.banner.show_note(f"This replaced your unsaved work on {name}.", self.files.bring_back)
+    def _offer_way_back(self, work: Work) -> None:
+        if work.is_unsaved:
+            self.banner.show_note(f"You closed {work.title}, which was not saved.", self.switcher.reopen)
+
+    def _show_why_title(self, title: str) -> None:
+        follows = "Your selection, or the words at the cursor. Changes are highlighted."
+        self._docks[1].heading.setText(follows if self.why_tabs.currentIndex() else title)
 
     def _show_notes(self, project: Project) -> None:
         if project.corpus and project.corpus.notes:
@@ -185,4 +213,5 @@ class MainWindow(QMainWindow):
     def _show_title(self) -> None:
         if project := self.workspace.project:
             name = self.document.path.name if self.document.path else project.name
+            self._docks[0].heading.setText("Corpus" if project.training else "Tokenizer")
             self.setWindowTitle(f"{name}{'*' * self.document.modified} – BPE Explorer")

@@ -16,13 +16,14 @@ _GUIDE = """<p>Byte-pair encoding starts from an alphabet, and again and again j
 that is most frequent in a corpus. Each such merge is one step.</p>
 <ol><li>Open or drop a text file, or pick a sample. It trains at once.</li>
 <li>Type your own text, and drag the slider to watch it fuse.</li>
-<li>Click a word. The panel under the editor says why it splits where it does.</li></ol>
+<li>Click a word. The panel under the editor says why it splits where it does.</li>
+<li>Or click Models… for the tokenizer of GPT, Llama, Gemma or any other model.</li></ol>
 <p><b style='color:{accent}'>Blue outline:</b> what the current merge just joined.<br>
 <b style='color:{selected}'>Orange outline:</b> the token you clicked, wherever it occurs.<br>
 <b>Dotted underline:</b> one character that several tokens share.<br>
 <b>Hatching:</b> a character outside the alphabet, which becomes the unknown token and is lost.<br>
 <b>· ↵ ⇥ \\xf0</b> are a space, a line end, a tab, and a byte that is only part of a character.<br>
-<b>&lt;/w&gt;</b> is the end-of-word marker.</p>"""
+<b>&lt;/w&gt;</b> is the end-of-word marker, and <b>##</b> marks a token that continues a word.</p>"""
 
 
 def add_menu(bar: QMenuBar, title: str, entries: Iterable[Entry]) -> None:

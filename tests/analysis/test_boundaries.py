@@ -35,10 +35,12 @@ def sentences(project, text):
 def corpus_words(project, step):
     """The corpus after `step` merges, by the plain twin."""
     tokenizer, counted = project.tokenizer, project.training.pieces
-    spelling = tokenizer.alphabet.spell(counted.pieces)
+    spelling = tokenizer.recipe.alphabet.speller.spell(*counted.pieces.spans)
     merges = list(map(tuple, tokenizer.merges[:step].tolist()))
     return {
-        plain.encode(tuple(spelling.symbols[start:end].tolist()), merges, len(tokenizer.alphabet)): int(count)
+        plain.encode(
+            tuple(spelling.symbols[start:end].tolist()), merges, len(tokenizer.recipe.alphabet)
+        ): int(count)
         for (start, end), count in zip(pairwise(spelling.bounds), counted.counts, strict=True)
     }
 

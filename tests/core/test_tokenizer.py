@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -70,7 +69,7 @@ def test_offsets_count_bytes():
 def test_every_known_token_is_the_text_at_its_offsets(preset, data):
     tokenizer = tokenizer_for(preset)
     for token, start, end in zip(*finish(tokenizer.trace(data, True)).spans_at(200), strict=True):
-        assert token == tokenizer.alphabet.unknown or tokenizer.token(token).data == data[start:end]
+        assert token == tokenizer.recipe.alphabet.unknown or tokenizer.token(token).data == data[start:end]
 
 
 @pytest.mark.parametrize("preset", ["classic", "subword-nmt"])
@@ -109,10 +108,10 @@ def test_a_step_of_the_trace_equals_fresh_encodings_with_that_many_merges(corpus
         words[-1].append(symbol)
     merges = list(map(tuple, tokenizer.merges[:step].tolist()))
     by_twin = [
-        token for word in words for token in plain.encode(tuple(word), merges, len(tokenizer.alphabet))
+        token for word in words for token in plain.encode(tuple(word), merges, len(tokenizer.recipe.alphabet))
     ]
     assert trace.tokens_at(step)[1].tolist() == by_twin
-    assert replace(tokenizer, merges=tokenizer.merges[:step]).encode(text + corpus).tolist() == by_twin
+    assert tokenizer.recipe.with_merges(tokenizer.merges[:step]).encode(text + corpus).tolist() == by_twin
     assert trace.token_counts(step) == len(by_twin)
 
 
@@ -120,7 +119,7 @@ def test_a_step_of_the_trace_equals_fresh_encodings_with_that_many_merges(corpus
 def test_vocabulary_equals_its_twin(preset):
     tokenizer = tokenizer_for(preset)
     assert list(tokenizer.vocabulary.tokens) == plain.vocabulary(
-        list(tokenizer.alphabet.tokens), tokenizer.merges
+        list(tokenizer.recipe.alphabet.vocabulary.tokens), tokenizer.merges
     )
 
 

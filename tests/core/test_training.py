@@ -19,7 +19,7 @@ from bpe_explorer.project.project import train_project
 
 def test_five_words():
     project = five_words()
-    alphabet = project.tokenizer.alphabet
+    alphabet = project.tokenizer.recipe.alphabet
     assert len(alphabet) - alphabet.first_mergeable == 11
     pairs = ["i+n", "in+g", "a+l", "t+</w>", "al+k", "ing+</w>"]
     assert history(project) == list(zip(pairs, [28, 22, 21, 14, 13, 12], [False] * 6, strict=True))
@@ -104,13 +104,13 @@ def test_a_partial_result_is_the_start_of_the_whole(monkeypatch):
 
 
 def assert_equals_twin(project, most=None):
-    result, alphabet = project.training, project.tokenizer.alphabet
-    spelling = alphabet.spell(result.pieces.pieces)
+    result, alphabet = project.training, project.tokenizer.recipe.alphabet
+    spelling = alphabet.speller.spell(*result.pieces.pieces.spans)
     words = {
         tuple(spelling.symbols[start:end].tolist()): int(count)
         for start, end, count in zip(spelling.bounds, spelling.bounds[1:], result.pieces.counts, strict=False)
     }
-    spellings = list(map(tie_spelling, alphabet.tokens, alphabet.ends_word.tolist()))
+    spellings = list(map(tie_spelling, alphabet.vocabulary.tokens, alphabet.vocabulary.ends_word.tolist()))
     expected = plain.learn_merges(words, spellings, result.settings.ties, result.settings.min_count)
     columns = (map(tuple, project.tokenizer.merges.tolist()), result.counts, result.tied, result.totals[1:])
     assert list(zip(*columns, strict=True)) == list(islice(expected, most))

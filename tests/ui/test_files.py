@@ -33,10 +33,11 @@ def test_save_after_opening_another_corpus_asks_for_a_new_name(student, tmp_path
 def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(student, tmp_path):
     path = tmp_path / "tokenizer.json"
     student.answer_dialogs(path).press("Ctrl+F", "Ctrl+Shift+E")
+    student.click(student.dialog().export)
     assert tokenizers.Tokenizer.from_file(str(path)).encode("walking").ids == [10, 16, 17]
     student.drop(path).settle()
     assert "No merge joins" in student.window.why.sentences.toPlainText()
-    assert not student.window.corpus.train_button.isEnabled()
+    assert not student.window.corpus.train.isEnabled()
 
 
 def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(launch, tmp_path):
@@ -148,12 +149,14 @@ sys.exit(main())
     assert bpe_explorer.load(tmp_path / "last.bpex").last_step == 4
 
 
-def test_unsaved_work_that_is_replaced_can_be_brought_back(user):
+def test_unsaved_work_that_is_closed_can_be_brought_back(user):
     QGuiApplication.clipboard().setText("low lower lowest")
     user.choose("Paste as Corpus").press("Alt+Left")
     assert user.error() is None
     user.choose("Five words")
-    assert "unsaved work on Pasted text" in user.error()
+    assert user.error() is None
+    user.choose("Next Tokenizer").press("Ctrl+W")
+    assert "You closed Pasted text" in user.error()
     user.click(user.window.banner.remedy)
     assert (user.workspace.project.corpus.text, user.workspace.step) == (b"low lower lowest", 3)
     assert user.window.corpus.form.preset.currentText() == "gpt4o"

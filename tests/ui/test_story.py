@@ -11,7 +11,7 @@ from support import sample_text
 import bpe_explorer
 from bpe_explorer.core import training
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.training import Stop
 from bpe_explorer.project import project as project_module
 
@@ -54,9 +54,9 @@ def test_first_launch_shows_a_trained_sample_with_a_word_explained(user):
 
 def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, big_corpus, monkeypatch):
     window, workspace = user.window, user.workspace
-    threads, replay = set(), Tokenizer.replay
+    threads, replay = set(), MergeList.replay
     monkeypatch.setattr(
-        Tokenizer, "replay", lambda *given: threads.add(threading.get_ident()) or replay(*given)
+        MergeList, "replay", lambda *given: threads.add(threading.get_ident()) or replay(*given)
     )
     rows_seen = []
     workspace.project_changed.connect(lambda: rows_seen.append(window.merges.table.model().rowCount()))

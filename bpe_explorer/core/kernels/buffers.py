@@ -10,13 +10,19 @@ def view(array: Any, dtype: DTypeLike) -> Any:
     return np.ascontiguousarray(array, dtype).data
 
 
-def byte_view(data: Any) -> memoryview:
-    return memoryview(data)
+def spans_view(data: Any, starts: Any, ends: Any) -> tuple[Any, Any, Any]:
+    """The three arguments by which a kernel is given each `data[start:end]`."""
+    return memoryview(data), view(starts, np.int64), view(ends, np.int64)
 
 
 def zeros(shape: int | tuple[int, int], dtype: DTypeLike) -> Any:
     """Pages cost no memory until they are written, so an upper bound is a cheap size to ask for."""
     return np.zeros(shape, dtype).data
+
+
+def nothing(dtype: DTypeLike) -> Any:
+    """In place of an array that a kernel can do without."""
+    return zeros(0, dtype)
 
 
 def grown(buffer: Any, rows: int) -> Any:

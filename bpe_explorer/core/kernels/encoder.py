@@ -1,12 +1,11 @@
-"""Replays a merge list on pieces. Its twin is `core.plain.encode`.
-
-A piece of n symbols in which d different merges come due costs O(n + d log d).
-"""
+"""Runs a merge list on pieces. Its twin is `core.plain.encode`. A piece of n symbols costs O(n log n)."""
 
 import cython
 import numpy as np
 
 from bpe_explorer.core.kernels.buffers import table_size, zeros
+
+LOW_32 = cython.declare(cython.longlong, 0xFFFFFFFF)
 
 
 @cython.final
@@ -14,16 +13,24 @@ from bpe_explorer.core.kernels.buffers import table_size, zeros
 class MergeIndex:
     """Finds the step that merges a pair: an open-addressed table of steps, with 0 for an empty slot."""
 
-    merges: cython.const[cython.int][::1]  # left and right of step s at 2s - 2 and 2s - 1
+    pairs: cython.const[cython.int][::1]  # left and right of step s at 2s - 2 and 2s - 1
+    results: cython.const[cython.int][::1]
+    priorities: cython.const[cython.int][::1]
     slots: cython.int[::1]
 
-    def __init__(self, merges: object) -> None:
-        self.merges = merges
-        self.slots = zeros(table_size(len(self.merges)), np.int32)
-        step: cython.int
+    def __init__(self, pairs: object, results: object, priorities: object) -> None:
+        self.pairs = pairs
+        self.results = results
+        self.priorities = priorities
+        self.slots = zeros(table_size(len(self.results)), np.int32)
+
+    def add(self, steps: cython.const[cython.int][::1]) -> None:
+        """Of two steps with the same pair, the one added last counts."""
+        at: cython.Py_ssize_t
         with cython.nogil:
-            for step in range(len(self.merges) // 2, 0, -1):
-                self.slots[self._slot(self.merges[2 * step - 2], self.merges[2 * step - 1])] = step
+            for at in range(len(steps)):
+                step: cython.int = steps[at]
+                self.slots[self._slot(self.pairs[2 * step - 2], self.pairs[2 * step - 1])] = step
 
     def step_of(self, left: int, right: int) -> int:
         """0 if no merge joins the two."""
@@ -37,7 +44,7 @@ class MergeIndex:
         slot: cython.Py_ssize_t = (left * 0x4F1BBCDD + right * 0x2545F491) >> 11 & (len(self.slots) - 1)
         while self.slots[slot]:
             step: cython.int = self.slots[slot]
-            if self.merges[2 * step - 2] == left and self.merges[2 * step - 1] == right:
+            if self.pairs[2 * step - 2] == left and self.pairs[2 * step - 1] == right:
                 break
             slot = (slot + 1) & (len(self.slots) - 1)
         return slot
@@ -46,62 +53,54 @@ class MergeIndex:
 @cython.final
 @cython.cclass
 class Encoder:
-    """Writes to `closes[i]` the step at which the gap before symbol i closes; others are left as they are.
+    """Joins the pair of best priority, the leftmost on a tie, and fills in the arrays of a `Replay`.
 
     For the piece in hand, `tokens` is a list linked by `following` and `previous`, and `due` is the
-    step that would join each token to the next. Each step has a queue of the places where it came due,
-    linked by `next_entry` from `head` to `tail`; a place is stale if `due` no longer agrees. The heap holds
-    the steps whose queues are not empty. A pair only arises as its newer token is made, from left to
-    right, so each queue is in that order too.
+    step that would join each token to the next. A heap entry is a priority above a place, and is
+    stale if `due` no longer agrees. `reached` is the latest step that has fired in the piece.
     """
 
     index: MergeIndex
-    first_merged: cython.int
     symbols: cython.const[cython.int][::1]
     bounds: cython.const[cython.longlong][::1]
     closes: cython.int[::1]
+    turns: cython.int[::1]
+    fired: cython.int[::1]
     tokens: cython.int[::1]
     following: cython.int[::1]
     previous: cython.int[::1]
     due: cython.int[::1]
-    head: cython.int[::1]
-    tail: cython.int[::1]
-    place: cython.int[::1]
-    next_entry: cython.int[::1]
-    entries: cython.int  # entry 0 is never used, and ends a queue
-    heap: cython.int[::1]
+    heap: cython.longlong[::1]
     heap_size: cython.Py_ssize_t
     next_piece: cython.Py_ssize_t
     offset: cython.Py_ssize_t
     length: cython.int
+    reached: cython.int
+    joins = cython.declare(cython.int, visibility="readonly")
 
     def __init__(
-        self, index: MergeIndex, first_merged: int, symbols: object, bounds: object, closes: object
+        self, index: MergeIndex, symbols: object, bounds: object, closes: object, turns: object, fired: object
     ) -> None:
         self.index = index
-        self.first_merged = first_merged
         self.symbols = symbols
         self.bounds = bounds
         self.closes = closes
+        self.turns = turns
+        self.fired = fired
         longest = int(np.diff(np.asarray(self.bounds)).max(initial=1))
         self.tokens = zeros(longest, np.int32)
         self.following = zeros(longest, np.int32)
         self.previous = zeros(longest, np.int32)
         self.due = zeros(longest, np.int32)
-        steps = len(index.merges) // 2 + 1
-        self.head = zeros(steps, np.int32)
-        self.tail = zeros(steps, np.int32)
-        self.heap = zeros(steps, np.int32)
-        self.place = zeros(3 * longest, np.int32)  # each join brings at most two more
-        self.next_entry = zeros(3 * longest, np.int32)
-        self.entries = self.heap_size = self.next_piece = self.offset = self.length = 0
+        self.heap = zeros(2 * longest + 1, np.int64)  # each join takes one entry and brings at most two
+        self.heap_size = self.next_piece = self.offset = self.length = self.reached = self.joins = 0
 
     def run(self, effort: cython.longlong) -> bool:
         """Do about `effort` joins, stopping inside a piece if need be. True when all pieces are done."""
         with cython.nogil:
             while effort > 0:
                 if self.heap_size:
-                    self._fire(self.heap[0])
+                    self._fire(self._pop())
                 elif self.next_piece + 1 < len(self.bounds):
                     self._take_next_piece()
                 else:
@@ -116,7 +115,7 @@ class Encoder:
         self.offset = self.bounds[self.next_piece]
         self.next_piece += 1
         self.length = self.bounds[self.next_piece] - self.offset
-        self.entries = 0
+        self.reached = 0
         at: cython.int
         for at in range(self.length):
             self.tokens[at] = self.symbols[self.offset + at]
@@ -128,17 +127,19 @@ class Encoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _fire(self, step: cython.int) -> cython.void:
-        at: cython.int = self.place[self.head[step]]
-        self.head[step] = self.next_entry[self.head[step]]
-        if not self.head[step]:
-            self._pop()
-        if self.due[at] != step:
+    def _fire(self, entry: cython.longlong) -> cython.void:
+        at: cython.int = entry & LOW_32
+        step: cython.int = self.due[at]
+        if not step or self.index.priorities[step - 1] != entry >> 32:
             return
         joined: cython.int = self.following[at]
-        self.closes[self.offset + joined] = step
+        self.reached = max(self.reached, step)
+        self.joins += 1
+        self.closes[self.offset + joined] = self.reached
+        self.turns[self.offset + joined] = self.joins
+        self.fired[self.joins] = step
         self.due[joined] = 0
-        self.tokens[at] = self.first_merged + step - 1
+        self.tokens[at] = self.index.results[step - 1]
         self.following[at] = self.following[joined]
         if self.following[at] < self.length:
             self.previous[self.following[at]] = at
@@ -157,35 +158,23 @@ class Encoder:
         self.due[at] = step
         if not step:
             return
-        self.entries += 1
-        self.place[self.entries] = at
-        self.next_entry[self.entries] = 0
-        if self.head[step]:
-            self.next_entry[self.tail[step]] = self.entries
-        else:
-            self.head[step] = self.entries
-            self._push(step)
-        self.tail[step] = self.entries
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _push(self, step: cython.int) -> cython.void:
+        entry: cython.longlong = self.index.priorities[step - 1]
+        entry = entry << 32 | at
         hole: cython.Py_ssize_t = self.heap_size
         self.heap_size += 1
-        while hole and step < self.heap[(hole - 1) >> 1]:
+        while hole and entry < self.heap[(hole - 1) >> 1]:
             self.heap[hole] = self.heap[(hole - 1) >> 1]
             hole = (hole - 1) >> 1
-        self.heap[hole] = step
+        self.heap[hole] = entry
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _pop(self) -> cython.void:
+    def _pop(self) -> cython.longlong:
+        best: cython.longlong = self.heap[0]
         self.heap_size -= 1
-        last: cython.int = self.heap[self.heap_size]
+        last: cython.longlong = self.heap[self.heap_size]
         hole: cython.Py_ssize_t = 0
         child: cython.Py_ssize_t = 1
         while child < self.heap_size:
@@ -197,3 +186,4 @@ class Encoder:
             hole = child
             child = 2 * hole + 1
         self.heap[hole] = last
+        return best

@@ -9,7 +9,7 @@ import cython
 from bpe_explorer.core.kernels import character_classes
 
 COMPILED = cython.compiled
-SCANNERS = ("gpt2", "gpt4", "gpt4o", "whitespace", "spaces", "sentencepiece")
+SCANNERS = ("gpt2", "gpt4", "gpt4o", "whitespace", "spaces", "sentencepiece", "llama3", "qwen2", "tekken")
 
 UPPER = cython.declare(cython.int, 1)
 LOWER = cython.declare(cython.int, 2)
@@ -29,38 +29,54 @@ SYMBOL = cython.declare(cython.int, MARK | OTHER)
 class Scanner:
     data: cython.const[cython.uchar][::1]
     classes: cython.uchar[::1]
-    size: cython.Py_ssize_t
+    size: cython.Py_ssize_t  # where the text in hand ends
     width: cython.Py_ssize_t  # in bytes, of the character that `_class_at` read last
 
     def __init__(self, data: object) -> None:
         self.data = data
-        self.size = len(self.data)
         self.classes = character_classes.TABLE.data
 
-    def scan(self, name: str, ends: cython.longlong[::1]) -> int:
-        """Write the end of each piece to `ends`, and return their number."""
+    def scan(
+        self,
+        name: str,
+        starts: cython.const[cython.longlong][::1],
+        stops: cython.const[cython.longlong][::1],
+        ends: cython.longlong[::1],
+        bounds: cython.longlong[::1],
+    ) -> None:
+        """Cut each `data[start:stop]` as a text. Text i's pieces end at `ends[bounds[i]:bounds[i + 1]]`."""
         pattern: cython.int = SCANNERS.index(name)
-        at: cython.Py_ssize_t = 0
         found: cython.Py_ssize_t = 0
+        text: cython.Py_ssize_t
         with cython.nogil:
-            while at < self.size:
-                if pattern == 0:
-                    at = self._gpt2_end(at)
-                elif pattern == 1:
-                    at = self._gpt4_end(at)
-                elif pattern == 2:
-                    at = self._gpt4o_end(at)
-                elif pattern == 3:
-                    at = self._run_end(at, SPACE if self._class_at(at) & SPACE else ~SPACE)
-                elif pattern == 4:
-                    separates: cython.bint = self.data[at] in (32, 10, 13)
-                    while at < self.size and (self.data[at] in (32, 10, 13)) == separates:
-                        at += 1
-                else:
-                    at = self._sentencepiece_end(at)
-                ends[found] = at
-                found += 1
-        return found
+            for text in range(len(starts)):
+                at: cython.Py_ssize_t = starts[text]
+                self.size = stops[text]
+                while at < self.size:
+                    at = self._piece_end(pattern, at)
+                    ends[found] = at
+                    found += 1
+                bounds[text + 1] = found
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _piece_end(self, pattern: cython.int, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        if pattern == 0:
+            return self._gpt2_end(at)
+        if pattern in (1, 6, 7):
+            return self._gpt4_end(at, 1 if pattern == 7 else 3, pattern == 1)
+        if pattern in (2, 8):
+            return self._gpt4o_end(at, 3 if pattern == 2 else 1, pattern == 2)
+        if pattern == 3:
+            return self._run_end(at, SPACE if self._class_at(at) & SPACE else ~SPACE)
+        if pattern == 5:
+            return self._sentencepiece_end(at)
+        separates: cython.bint = self.data[at] in (32, 10, 13)
+        while at < self.size and (self.data[at] in (32, 10, 13)) == separates:
+            at += 1
+        return at
 
     @cython.cfunc
     @cython.nogil
@@ -82,13 +98,15 @@ class Scanner:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _gpt4_end(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    def _gpt4_end(
+        self, at: cython.Py_ssize_t, digits: cython.int, keeps_last_spaces: cython.bint
+    ) -> cython.Py_ssize_t:
         end: cython.Py_ssize_t = self._contraction_end(at, True)
         if end > at:
             return end
         kind: cython.int = self._class_at(at)
         if kind & NUMBER:
-            return self._three_digits_end(at)
+            return self._digits_end(at, digits)
         body: cython.Py_ssize_t = at + self.width if kind & (BLANK | SYMBOL) else at
         end = self._run_end(body, LETTER)
         if end > body:
@@ -97,23 +115,25 @@ class Scanner:
         if end > at:
             return end
         end = self._run_end(at, SPACE)
-        return end if end == self.size else self._lines_end(at, end)
+        return end if keeps_last_spaces and end == self.size else self._lines_end(at, end)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _gpt4o_end(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    def _gpt4o_end(
+        self, at: cython.Py_ssize_t, digits: cython.int, takes_endings: cython.bint
+    ) -> cython.Py_ssize_t:
         kind: cython.int = self._class_at(at)
         if kind & NUMBER:
-            return self._three_digits_end(at)
+            return self._digits_end(at, digits)
         body: cython.Py_ssize_t = at + self.width if kind & (BLANK | SYMBOL) else at
         end: cython.Py_ssize_t = self._lower_word_end(body)
         # A mark that leads no such word is itself one, before a word in capitals is tried.
         if end > body or kind & MARK:
-            return self._contraction_end(end, True)
+            return self._contraction_end(end, True) if takes_endings else end
         end = self._run_end(body, UPPER)
         if end > body:
-            return self._contraction_end(end, True)
+            return self._contraction_end(end, True) if takes_endings else end
         end = self._symbols_end(at, True)
         return end if end > at else self._lines_end(at, self._run_end(at, SPACE))
 
@@ -165,11 +185,10 @@ class Scanner:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _three_digits_end(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        digits: cython.int = 0
-        while digits < 3 and self._class_at(at) & NUMBER:
+    def _digits_end(self, at: cython.Py_ssize_t, most: cython.int) -> cython.Py_ssize_t:
+        while most and self._class_at(at) & NUMBER:
             at += self.width
-            digits += 1
+            most -= 1
         return at
 
     @cython.cfunc

@@ -46,8 +46,9 @@ class Tally:
         starts: cython.const[cython.longlong][::1],
         ends: cython.const[cython.longlong][::1],
         weights: cython.const[cython.longlong][::1],
+        indices: cython.int[::1],
     ) -> None:
-        """Count each `data[start:end]` as many times as its weight, or once if `weights` is empty."""
+        """Count each `data[start:end]` by its weight, and note its index. Either array may be empty."""
         self.arena = grown(self.arena, self.bounds[self.size] + int(np.sum(ends) - np.sum(starts)))
         self.bounds = grown(self.bounds, self.size + len(starts) + 1)
         self.counts = grown(self.counts, self.size + len(starts))
@@ -60,31 +61,60 @@ class Tally:
                         self._rehash()
                 start: cython.Py_ssize_t = starts[item]
                 length: cython.Py_ssize_t = ends[item] - start
-                digest: cython.ulonglong = 0x811C9DC5  # FNV-1a
-                for at in range(start, start + length):
-                    digest = (digest ^ data[at]) * 0x01000193 & LOW_32
-                digest ^= digest >> 15
-                slot: cython.Py_ssize_t = digest & (len(self.slots) - 1)
-                index: cython.Py_ssize_t = self.size
-                while self.slots[slot]:
-                    if self.slots[slot] >> 32 == digest:
-                        known: cython.Py_ssize_t = (self.slots[slot] & LOW_32) - 1
-                        stored: cython.Py_ssize_t = self.bounds[known]
-                        if self.bounds[known + 1] - stored == length:
-                            at = 0
-                            while at < length and self.arena[stored + at] == data[start + at]:
-                                at += 1
-                            if at == length:
-                                index = known
-                                break
-                    slot = (slot + 1) & (len(self.slots) - 1)
-                if index == self.size:
+                digest: cython.ulonglong = _digest(data, start, length)
+                slot: cython.Py_ssize_t = self._slot(data, start, length, digest)
+                if not self.slots[slot]:
                     for at in range(length):
-                        self.arena[self.bounds[index] + at] = data[start + at]
-                    self.bounds[index + 1] = self.bounds[index] + length
-                    self.slots[slot] = digest << 32 | (index + 1)
+                        self.arena[self.bounds[self.size] + at] = data[start + at]
+                    self.bounds[self.size + 1] = self.bounds[self.size] + length
                     self.size += 1
+                    self.slots[slot] = digest << 32 | self.size
+                index: cython.Py_ssize_t = (self.slots[slot] & LOW_32) - 1
                 self.counts[index] += weights[item] if len(weights) else 1
+                if len(indices):
+                    indices[item] = index
+
+    def find(
+        self,
+        data: cython.const[cython.uchar][::1],
+        starts: cython.const[cython.longlong][::1],
+        ends: cython.const[cython.longlong][::1],
+        indices: cython.int[::1],
+    ) -> None:
+        """The index of each `data[start:end]`, or -1."""
+        item: cython.Py_ssize_t
+        with cython.nogil:
+            for item in range(len(starts)):
+                length: cython.Py_ssize_t = ends[item] - starts[item]
+                digest: cython.ulonglong = _digest(data, starts[item], length)
+                number: cython.int = self.slots[self._slot(data, starts[item], length, digest)] & LOW_32
+                indices[item] = number - 1
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _slot(
+        self,
+        data: cython.const[cython.uchar][::1],
+        start: cython.Py_ssize_t,
+        length: cython.Py_ssize_t,
+        digest: cython.ulonglong,
+    ) -> cython.Py_ssize_t:
+        """Where the string is, or else the empty slot where it belongs."""
+        slot: cython.Py_ssize_t = digest & (len(self.slots) - 1)
+        while self.slots[slot]:
+            if self.slots[slot] >> 32 == digest:
+                known: cython.Py_ssize_t = (self.slots[slot] & LOW_32) - 1
+                stored: cython.Py_ssize_t = self.bounds[known]
+                if self.bounds[known + 1] - stored == length:
+                    at: cython.Py_ssize_t = 0
+                    while at < length and self.arena[stored + at] == data[start + at]:
+                        at += 1
+                    if at == length:
+                        break
+            slot = (slot + 1) & (len(self.slots) - 1)
+        return slot
 
     @cython.cfunc
     def _rehash(self) -> cython.void:
@@ -98,3 +128,17 @@ class Tally:
                     while self.slots[slot]:
                         slot = (slot + 1) & (len(self.slots) - 1)
                     self.slots[slot] = old[source]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _digest(
+    data: cython.const[cython.uchar][::1], start: cython.Py_ssize_t, length: cython.Py_ssize_t
+) -> cython.ulonglong:
+    digest: cython.ulonglong = 0x811C9DC5  # FNV-1a
+    at: cython.Py_ssize_t
+    for at in range(start, start + length):
+        digest = (digest ^ data[at]) * 0x01000193 & LOW_32
+    return digest ^ digest >> 15

@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QTextBlock, QTextLine
 
 from bpe_explorer.core import utf8
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.packed import Ints, bounds_of
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit, utf16_length
 
@@ -77,28 +77,32 @@ def visible_cells(editor: TrueTextEdit) -> list[Cell]:
 
 
 def slots_of(cells: list[Cell], trace: Trace) -> Slots:
-    """A cell is shared out among its symbols by their bytes. A marker, which has none, stands just after."""
+    """A cell is shared out among its symbols by their bytes.
+
+    One with none is a sliver beside it: an end-of-word marker after it, and an added space before.
+    """
     spans = np.array([(cell.start, cell.end) for cell in cells], np.int64).reshape(-1, 2)
     boxes = np.array([cell.box.getCoords() for cell in cells], np.float64).reshape(-1, 4)
     leftward = np.array([cell.leftward for cell in cells], np.bool_)
-    firsts = np.searchsorted(trace.ends, spans[:, 0], "right")
-    counts = (
-        np.maximum(
-            firsts,
-            np.maximum(
-                np.searchsorted(trace.starts, spans[:, 1]), np.searchsorted(trace.ends, spans[:, 1], "right")
-            ),
-        )
-        - firsts
-    )
-    owners = np.repeat(np.arange(len(cells)), counts)
-    symbols = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
-    start, end = spans[owners].T
+    offset = int(np.searchsorted(trace.ends, spans[0, 0])) if cells else 0
+    in_view = slice(offset, np.searchsorted(trace.starts, spans[-1, 1], "right") if cells else 0)
+    starts, ends = trace.starts[in_view], trace.ends[in_view]
+    leads = (starts == ends) & (np.diff(trace.places[in_view]).ravel() > 0) & (ends < len(trace.text))
+    reaches = np.maximum.accumulate(ends + leads)
+    firsts = np.searchsorted(reaches, spans[:, 0], "right")
+    stops = np.maximum(np.searchsorted(starts, spans[:, 1]), np.searchsorted(reaches, spans[:, 1], "right"))
+    counts = np.maximum(firsts, stops) - firsts
+    bounds, owners = bounds_of(counts), np.repeat(np.arange(len(cells)), counts)
+    symbols = np.arange(bounds[-1]) + (firsts - bounds[:-1])[owners]
     boxes = boxes[owners]
-    low = (np.maximum(trace.starts[symbols], start) - start) / (end - start)
-    high = (np.minimum(trace.ends[symbols], end) - start) / (end - start)
+    shares = np.minimum(ends[symbols], spans[owners, 1]) - np.maximum(starts[symbols], spans[owners, 0])
+    sums = bounds_of(shares)
+    before, whole = sums[bounds[owners]], np.maximum(1, np.diff(sums[bounds]))[owners]
+    low, high = (sums[:-1] - before) / whole, (sums[1:] - before) / whole
     width = boxes[:, 2] - boxes[:, 0]
-    high = np.where(low == high, 1 + 0.27 * (boxes[:, 3] - boxes[:, 1]) / width, high)
+    sliver = np.where(shares, 0, 0.27 * (boxes[:, 3] - boxes[:, 1]) / width)
+    low, high = low - sliver * leads[symbols], high + sliver * ~leads[symbols]
+    symbols += offset
     low, high = np.where(leftward[owners], (1 - high, 1 - low), (low, high))
     boxes[:, 0], boxes[:, 2] = boxes[:, 0] + low * width, boxes[:, 0] + high * width
     order = np.lexsort((boxes[:, 0], boxes[:, 1]))

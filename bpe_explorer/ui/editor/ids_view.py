@@ -27,19 +27,23 @@ class IdsView(QAbstractScrollArea):
         self._firsts = np.zeros(0, np.intp)  # each token's first symbol
         self.setAccessibleName("Token ids")
         self.setProperty("card", True)
-        text.encoded.connect(self._refresh)
-        workspace.step_changed.connect(self._refresh)
+        for signal in (text.encoded, text.template_toggled, workspace.step_changed):
+            signal.connect(self._refresh)
         workspace.selection_changed.connect(self.viewport().update)
 
     def shown(self) -> list[tuple[QRectF, int, int]]:
-        """The box, first symbol and id of each token in view."""
+        """The box, first symbol and id of each token in view. The template's have no symbol, but -1."""
         columns, rows, width, height = self._grid()
-        start = self.verticalScrollBar().value() * columns
-        firsts = self._firsts[start : start + columns * (rows + 1) + 1]
-        if not self._text.encoding or not len(firsts):
-            return []
-        trace, step = self._text.encoding.trace, self._workspace.step
-        ids = trace.tokens_at(step, int(firsts[0]), trace.token_around(int(firsts[-1]), step)[1])[1]
+        start, template = self.verticalScrollBar().value() * columns, self._text.template
+        stop, skipped = start + columns * (rows + 1), len(template.before)
+        firsts = self._firsts[max(0, start - skipped) : max(0, stop - skipped)]
+        tokens = [(-1, token) for token in template.before[start:stop]]
+        if self._text.encoding and len(firsts):
+            trace, step = self._text.encoding.trace, self._workspace.step
+            ids = trace.tokens_at(step, int(firsts[0]), trace.token_around(int(firsts[-1]), step)[1])[1]
+            tokens += zip(firsts.tolist(), ids.tolist(), strict=True)
+        skipped += len(self._firsts)
+        tokens += [(-1, token) for token in template.after[max(0, start - skipped) : max(0, stop - skipped)]]
         return [
             (
                 QRectF(
@@ -51,22 +55,24 @@ class IdsView(QAbstractScrollArea):
                 first,
                 token,
             )
-            for at, (first, token) in enumerate(zip(firsts.tolist(), ids.tolist(), strict=True))
+            for at, (first, token) in enumerate(tokens)
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         encoding, shown, colours = self._text.encoding, self.shown(), theme.current()
         if not encoding or not shown:
             return
-        start = shown[0][1]
-        numbers = colours_of(encoding.trace, start, shown[-1][1] + 1)
+        placed = [first for _, first, _ in shown if first >= 0]
+        numbers = colours_of(encoding.trace, placed[0], placed[-1] + 1) if placed else self._firsts[:0]
         with QPainter(self.viewport()) as painter:
             painter.setFont(theme.token_font())
             painter.setPen(colours.ink)
             for box, first, token in shown:
                 chip = box.adjusted(0, 0, 0, -(box.height() // 2))
                 draw_box(painter, box, colours.chip)
-                draw_box(painter, chip, colours.tokens[numbers[first - start]])
+                draw_box(
+                    painter, chip, colours.tokens[numbers[first - placed[0]]] if first >= 0 else colours.line
+                )
                 draw_centred(painter, chip, label(encoding.tokenizer.token(token)))
                 draw_centred(painter, chip.translated(0, box.height() // 2), str(token))
                 if outline := self._workspace.highlights.outline(token, colours):
@@ -79,7 +85,8 @@ class IdsView(QAbstractScrollArea):
             and self._text.current
         ):
             self._workspace.select(hit[1])
-            self.offset_clicked.emit(int(self._text.current.trace.starts[hit[0]]))
+            if hit[0] >= 0:
+                self.offset_clicked.emit(int(self._text.current.trace.starts[hit[0]]))
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
@@ -108,6 +115,8 @@ class IdsView(QAbstractScrollArea):
         encoding = self._text.encoding if self.isVisible() else None
         self._firsts = np.flatnonzero(encoding.trace.closes > self._workspace.step if encoding else [])
         columns, rows, _, _ = self._grid()
-        self.verticalScrollBar().setRange(0, max(0, -(-len(self._firsts) // columns) - rows))
+        self.verticalScrollBar().setRange(
+            0, max(0, -(-(len(self._firsts) + len(self._text.template)) // columns) - rows)
+        )
         self.verticalScrollBar().setPageStep(rows)
         self.viewport().update()

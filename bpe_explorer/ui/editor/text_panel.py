@@ -8,7 +8,6 @@ from PySide6.QtGui import QGuiApplication, QTextCursor
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
-    QStackedWidget,
     QTabBar,
     QToolButton,
     QVBoxLayout,
@@ -19,14 +18,16 @@ from bpe_explorer.analysis.display import counted, label, parse_ids
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.docks import paged
 from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated
 
 
 class TextPanel(QWidget):
@@ -43,6 +44,7 @@ class TextPanel(QWidget):
         self.caption = ElidedLabel(muted=True)
         self.counts = ElidedLabel()
         self.specials = QCheckBox("Special tokens")
+        self.template = QCheckBox("Template")
         self.copy_ids = action(self, "Copy ids", lambda: self._copy(_as_ids), "Ctrl+Shift+C")
         self.copy_tokens = action(self, "Copy tokens", lambda: self._copy(_as_tokens))
         self.paste_ids = action(self, "Paste ids", self._paste_ids, "Ctrl+Shift+V")
@@ -53,8 +55,9 @@ class TextPanel(QWidget):
         self.editor.refused.connect(workspace.worker.failed)
         self.ids_view.offset_clicked.connect(self.editor.place_cursor)
         self.specials.toggled.connect(text.recognise_specials)
+        self.template.toggled.connect(text.add_template)
         text.replacement_wanted.connect(self._replace)
-        for signal in (text.encoded, workspace.step_changed):
+        for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._describe)
 
     def append_word(self, word: str) -> None:
@@ -63,21 +66,27 @@ class TextPanel(QWidget):
         self.editor.insert(word if apart else f"\n{word}")
 
     def _lay_out(self) -> None:
-        pages = QStackedWidget()
-        for title, page in (("Text", self.editor), ("Ids", self.ids_view)):
-            self.tabs.addTab(title)
-            pages.addWidget(page)
-        self.tabs.currentChanged.connect(pages.setCurrentIndex)
+        pages = paged(self.tabs, {"Text": self.editor, "Ids": self.ids_view})
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.specials.setToolTip("Recognise special tokens in the text, or read them as ordinary characters")
+        self.specials.setToolTip(
+            as_tooltip(
+                "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text."
+            )
+        )
         self.specials.setChecked(True)
         self.specials.hide()
+        self.template.setToolTip(
+            "Add the tokens that this tokenizer puts around every text, to the ids and the count"
+        )
+        self.template.hide()
         self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
         self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
         self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
         header, footer, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        header.setSpacing(10)
         header.addWidget(self.tabs)
         header.addWidget(self.specials)
+        header.addWidget(self.template)
         header.addWidget(self.caption, 1)
         footer.addWidget(self.counts, 1)
         for each in self.token_actions:
@@ -104,10 +113,14 @@ class TextPanel(QWidget):
         project, step = self._workspace.project, self._workspace.step
         if not project:
             return
-        self.specials.setVisible(bool(project.tokenizer.alphabet.specials))
+        self.specials.setVisible(any(token.special for token in project.tokenizer.pipeline.added))
+        self.template.setVisible(bool(project.tokenizer.template))
         self.caption.setText(_merge_caption(project.tokenizer, step))
         if encoding := self._text.current:
-            tokens, size = int(encoding.trace.token_counts(step)), len(self._text.data)
+            tokens, size = (
+                int(encoding.trace.token_counts(step)) + len(self._text.template),
+                len(self._text.data),
+            )
             parts = [
                 counted(tokens, "token"),
                 counted(len(self._text.text), "character"),
@@ -132,13 +145,16 @@ class TextPanel(QWidget):
         """The tokens that the selection touches, as they are in the whole text."""
         project, cursor, data = self._workspace.project, self.editor.textCursor(), self._text.data
         step, specials = self._workspace.step, self._text.recognises_specials
+        template = self._text.template
         low, high = map(self.editor.offset_of, (cursor.selectionStart(), cursor.selectionEnd()))
 
         def spelled(tokenizer: Tokenizer) -> Job[tuple[int, str]]:
             ids, starts, ends = (yield from tokenizer.trace(data, specials)).spans_at(step)
             if low < high:
-                ids = ids[(ends > low) & ((starts < high) | (ends == high))]
-            return len(ids), spell(tokenizer, ids.tolist())
+                chosen = ids[(ends > low) & ((starts < high) | (ends == high))].tolist()
+            else:
+                chosen = [*template.before, *ids.tolist(), *template.after]
+            return len(chosen), spell(tokenizer, chosen)
 
         def copied(result: tuple[int, str]) -> None:
             QGuiApplication.clipboard().setText(result[1])
@@ -154,11 +170,16 @@ class TextPanel(QWidget):
 
 
 def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
+    if not isinstance(tokenizer.model, Bpe):
+        return ""
     if not step:
-        return f"Step 0: the alphabet of {counted(len(tokenizer.alphabet), 'token')}, with nothing merged"
+        unmade = tokenizer.size - int(tokenizer.model.merges.adds_token.sum())
+        return f"Step 0: the alphabet of {counted(unmade, 'token')}, with nothing merged"
     tokens = (*tokenizer.merges[step - 1], tokenizer.id_made_at(step))
     left, right, made = (isolated(label(tokenizer.token(token), 16)) for token in tokens)
-    return f"Step {step:,} joins  {left} + {right}  →  {made}"
+    return f"Step {step:,} joins  {left} + {right}  →  {made}" + " (again)" * (
+        not tokenizer.model.merges.adds_token[step - 1]
+    )
 
 
 def _as_ids(tokenizer: Tokenizer, ids: list[int]) -> str:

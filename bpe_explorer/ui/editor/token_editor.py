@@ -31,9 +31,8 @@ class TokenEditor(TrueTextEdit):
         self.document().setDocumentMargin(14)
         self.document().clearUndoRedoStacks()
         self.true_text_changed.connect(lambda: text.set_text(self.true_text()))
-        self.cursorPositionChanged.connect(
-            lambda: text.set_cursor(self.offset_of(self.textCursor().position()))
-        )
+        for moved in (self.cursorPositionChanged, self.selectionChanged):
+            moved.connect(self._report_cursor)
         for signal in (text.encoded, workspace.step_changed, workspace.selection_changed):
             signal.connect(self.viewport().update)
 
@@ -84,3 +83,8 @@ class TokenEditor(TrueTextEdit):
             return
         hit = layer.hit(event.position())
         self._workspace.select(hit and layer.encoding.trace.token_at(hit[0], self._workspace.step))
+
+    def _report_cursor(self) -> None:
+        cursor = self.textCursor()
+        offset = self.offset_of(cursor.position())
+        self._text.set_cursor(offset, self.offset_of(cursor.anchor()) if cursor.hasSelection() else offset)

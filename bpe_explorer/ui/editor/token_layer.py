@@ -82,7 +82,7 @@ class TokenLayer:
         for number, colour in enumerate(theme.tokens):
             painter.setBrush(colour)
             painter.drawRects([QRect(*edges) for edges in boxes.edges[boxes.colours == number].tolist()])
-        unknown = boxes.edges[boxes.tokens == self.encoding.tokenizer.alphabet.unknown].tolist()
+        unknown = boxes.edges[boxes.tokens == self.encoding.tokenizer.model.unknown].tolist()
         painter.setBrush(hatching(theme))
         painter.drawRects([QRect(*edges) for edges in unknown])
         for token in {highlights.just_made, highlights.selected}:

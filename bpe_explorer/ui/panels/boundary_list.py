@@ -7,7 +7,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bpe_explorer.analysis.boundaries import Boundary, Reason
-from bpe_explorer.analysis.display import counted, label
+from bpe_explorer.analysis.display import label
 from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Step
 from bpe_explorer.ui.widgets import theme
@@ -43,14 +43,18 @@ class BoundaryList(QTextBrowser):
         self._say([(f"<span class='muted'>{hint}</span>", Sentence(()))])
 
     def show_word(self, word: Explanation, step: int, awaits_corpus: bool) -> None:
-        boundaries = word.boundaries_at(step)
-        if (shown := (word, len(boundaries), awaits_corpus, theme.current())) == self._shown:
+        boundaries, remarks = word.boundaries_at(step), word.remarks_at(step)
+        if (shown := (word, len(boundaries), len(remarks), awaits_corpus, theme.current())) == self._shown:
             return
         self._shown = shown
         ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
         labels = [html.escape(isolated(label(word.tokenizer.token(token), 14))) for token in ids]
         said = [_entry(*sides, awaits_corpus) for sides in zip(labels, boundaries, labels[1:], strict=False)]
-        self._say(said or [("", _whole(word))])
+        heading = "<span class='muted'>{}</span><br>"
+        titled = [
+            (heading.format(html.escape(each.title)) * bool(each.title), each.sentence) for each in remarks
+        ]
+        self._say(titled + said)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -89,7 +93,7 @@ class BoundaryList(QTextBrowser):
                 return "<a href='pattern'>show the rule</a>"
             case Code(source):
                 return f"<span class='code'>{html.escape(source)}</span>"
-        return html.escape(str(part))
+        return html.escape(str(part)).replace("\n", "<br>")
 
 
 def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> tuple[str, Sentence]:
@@ -99,16 +103,4 @@ def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> tu
     return (
         f"<b>{left}<span class='cut'>|</span>{right}</b><span class='muted'>&nbsp; {reason}</span><br>",
         sentence,
-    )
-
-
-def _whole(word: Explanation) -> Sentence:
-    token = Quote(label(word.tokenizer.token(word.trace.id_of(word.first, word.stop))))
-    if not word.joins:
-        return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
-    return Sentence.of(
-        "{token} is whole from {step} on, after {merges}.",
-        token=token,
-        step=Step(word.joins[-1].step),
-        merges=counted(len(word.joins), "merge"),
     )

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.explanation import Explanation, Join
 from bpe_explorer.core import utf8
-from bpe_explorer.core.alphabet import END_OF_WORD
+from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, show_token_tip
@@ -29,7 +29,12 @@ class Bracket:
     join: Join
     token: int
     corners: list[QPointF]
-    tag: QRectF  # holds the step
+    tag: QRectF
+    stems: list[QLineF]  # of the tokens between its ends, where lookup takes more than two
+
+
+def _tag_of(join: Join) -> str:
+    return "lookup" if join.merge == LOOKUP else f"{join.merge:,}"
 
 
 class BracketDiagram(QWidget):
@@ -80,7 +85,7 @@ class BracketDiagram(QWidget):
                     colours.tokens[self._colours[column]],
                     self._highlights.outline(token, colours),
                 )
-                if self._explanation and token == self._explanation.tokenizer.alphabet.unknown:
+                if self._explanation and token == self._explanation.tokenizer.model.unknown:
                     painter.fillRect(box, hatching(colours))
             painter.setPen(colours.ink)
             for font, texts in ((theme.token_font(3), self._letters), (theme.token_font(-1), self._bytes)):
@@ -115,12 +120,12 @@ class BracketDiagram(QWidget):
         groups: list[tuple[str, list[str]]] = []
         symbol = first
         while symbol < stop:
-            start, end = int(trace.starts[symbol]), int(trace.ends[symbol])
-            character = utf8.to_bytes(utf8.to_text(trace.text[start : start + 4])[:1])
+            (start, end), token = trace.places[symbol], explanation.tokenizer.token(trace.symbols[symbol])
+            character = utf8.to_bytes(utf8.to_text(trace.pieces.data[start : start + 4])[:1])
             count = len(character) if 0 < end - start < len(character) <= stop - symbol else 1
-            data = trace.text[start : trace.ends[symbol + count - 1]]
-            marker = END_OF_WORD * explanation.tokenizer.token(trace.symbols[symbol]).ends_word
-            groups.append((visible(data, 16) + marker, [f"{byte:02X}" for byte in data] * (count > 1)))
+            is_own = count == 1 and token.id != explanation.tokenizer.model.unknown
+            data = token.data if is_own else trace.prepared(symbol, symbol + count)
+            groups.append((token.marked(visible(data, 16)), [f"{byte:02X}" for byte in data] * (count > 1)))
             symbol += count
         letter_height = large.height() + 8
         self._chip_height = letter_height + (small.height() + 1) * any(parts for _, parts in groups)
@@ -147,13 +152,15 @@ class BracketDiagram(QWidget):
             for symbol, (left, right) in enumerate(pairwise(self._edges), explanation.first)
         }
         for join in explanation.joins:
-            stack = 0 if share >= _ROW else explanation.trace.final_token_around(join.gap)[0]
+            stack = 0 if share >= _ROW else explanation.trace.final_token_around(join.first)[0]
             rows[stack] += 1
-            left, right, y = hooks[join.first], hooks[join.gap], top + rows[stack] * pitch - 4
-            width, middle = metrics.horizontalAdvance(f"{join.step:,}") + 8, (left.x() + right.x()) // 2
+            left, right, y = hooks[join.first], hooks[join.gaps[-1]], top + rows[stack] * pitch - 4
+            width, middle = metrics.horizontalAdvance(_tag_of(join)) + 8, (left.x() + right.x()) // 2
             tag = QRectF(middle - width // 2, y - 7, width, 15)
             corners = [left, QPointF(left.x(), y), QPointF(right.x(), y), right]
-            self.brackets.append(Bracket(join, explanation.trace.id_of(join.first, join.stop), corners, tag))
+            stems = [QLineF(hooks[gap], QPointF(hooks[gap].x(), y)) for gap in join.gaps[:-1]]
+            token = explanation.trace.id_of(join.first, join.stop)
+            self.brackets.append(Bracket(join, token, corners, tag, stems))
             hooks[join.first] = QPointF(middle, tag.bottom())
 
     def _paint_bracket(self, painter: QPainter, bracket: Bracket, colours: theme.Theme) -> None:
@@ -163,10 +170,11 @@ class BracketDiagram(QWidget):
         else:
             painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
         painter.drawPolyline(bracket.corners)
+        painter.drawLines(bracket.stems)
         fill = colours.accent if now else colours.chip if fired else colours.surface
         draw_box(painter, bracket.tag, fill, self._highlights.outline(bracket.token, colours))
         painter.setPen(colours.on_accent if now else colours.ink if fired else colours.muted)
-        painter.drawText(bracket.tag, Qt.AlignmentFlag.AlignCenter, f"{bracket.join.step:,}")
+        painter.drawText(bracket.tag, Qt.AlignmentFlag.AlignCenter, _tag_of(bracket.join))
 
     def _chips(self) -> list[tuple[QRectF, int, int]]:
         """Each token's box, first column and id, at the current step."""

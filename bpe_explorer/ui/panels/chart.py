@@ -11,6 +11,8 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
+from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -92,6 +94,9 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         colours, project = theme.current(), self._workspace.project
         if not project or not self._series:
             return
+        if not isinstance(project.tokenizer.model, Bpe):
+            self._say_why_off(painter, why_no_steps(project.tokenizer))
+            return
         areas = [plot.vb.sceneBoundingRect() for plot in self.plots]
         cursors = [(self._workspace.step, QPen(colours.accent, 2))]
         if self._workspace.selected is not None:
@@ -117,6 +122,8 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, reading + where
             )
         painter.setPen(colours.muted)
+        for area in areas[:2] * (not project.survey):
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Attach a corpus to see this")
         painter.drawText(QRectF(8, areas[-1].bottom() + 4, 30, 18), Qt.AlignmentFlag.AlignLeft, "Step")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -144,6 +151,18 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().changeEvent(event)
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.plots:
             self._colour()
+
+    def _say_why_off(self, painter: QPainter, why: str) -> None:
+        """What does not need steps is still given."""
+        colours, area = theme.current(), QRectF(self.viewport().rect())
+        known = [f"{title}  {reading}" for title, reading in self.readings().items() if reading != "–"]
+        painter.fillRect(area, colours.surface)
+        painter.setFont(self.font())
+        painter.setPen(colours.muted)
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(
+            area.adjusted(16, 0, -16, 0), flags, "\n".join([f"{why} So there is no curve.\n", *known])
+        )
 
     def _add_plot(self, row: int) -> pg.PlotItem:
         plot = self.addPlot(row=row, col=0, enableMenu=False)
@@ -185,18 +204,18 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _measures(self) -> list[Series]:
         project, encoding = self._workspace.project, self._text.encoding
-        training = project.training if project else None
+        survey = project.survey if project else None
         return [
             Series(
                 "Corpus: bytes per token",
                 0,
-                (lambda steps: training.pieces.total_bytes / training.totals[steps]) if training else None,
+                (lambda steps: survey.size / np.maximum(1, survey.totals[steps])) if survey else None,
                 ".2f",
             ),
             Series(
                 "Count of the merged pair",
                 1,
-                (lambda steps: training.counts[steps - 1]) if training else None,
+                (lambda steps: survey.counts[steps - 1]) if survey else None,
                 spans_magnitudes=True,
             ),
             Series("Your text: tokens", 0, encoding.trace.token_counts if encoding else None),
@@ -218,6 +237,10 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for plot, curve, fill, series in zip(self.plots, self.curves, self._fills, self._series, strict=True):
             steps = sampled[sampled >= series.first_step] if series.values else sampled[:0]
             values = series.values(steps).astype(float) if series.values else np.zeros(0)
+            if series.values and series.spans_magnitudes and len(steps):
+                # An attached corpus's counts leap about, so each point is the highest until the next.
+                every = series.values(np.arange(steps[0], last + 1))
+                values = np.maximum.reduceat(every, steps - steps[0]).astype(float).clip(self._logarithmic)
             low, high = (values.min(), values.max()) if len(values) else (0, 0)
             marks: list[tuple[float, str]]
             if self._logarithmic and series.spans_magnitudes and high >= 10 * low > 0:

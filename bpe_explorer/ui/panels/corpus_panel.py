@@ -1,4 +1,4 @@
-"""The corpus, the settings, and the button that trains."""
+"""The corpus, the settings, and the button that trains; or an opened tokenizer, and its attached corpus."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -10,6 +10,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.samples import sample_of
 from bpe_explorer.ui.panels.settings_form import SettingsForm
+from bpe_explorer.ui.panels.summary_card import SummaryCard
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
@@ -29,18 +30,19 @@ class CorpusPanel(QWidget):
         self.cancel = action(self, "Cancel", workspace.cancel, "Esc")
         self.train_button = QPushButton("Train")
         self.status = plain_label(muted=True, wraps=True)
+        self.summary = SummaryCard()
+        self._attach: QAction | None = None
         self._progress = ProgressLine()
         self._sources = QHBoxLayout()
         self._lay_out()
-        self.train_button.clicked.connect(
-            lambda: (self.cancel if workspace.progress else self.train).trigger()
-        )
+        self.train_button.clicked.connect(lambda: self._main_action.trigger())
         workspace.project_changed.connect(self._show_corpus)
         for signal in (workspace.progress_changed, form.changed):
             signal.connect(self._show_progress)
         self._show_progress()
 
-    def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu) -> None:
+    def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu, attach: QAction) -> None:
+        self._attach = attach
         for title, source in (("Open…", open_files), ("Paste", paste)):
             button = QPushButton(title)
             button.setToolTip(source.toolTip())
@@ -53,7 +55,7 @@ class CorpusPanel(QWidget):
 
     def show_settings_of(self, project: Project) -> None:
         if project.training:
-            self.form.show_settings(project.training.settings, len(project.tokenizer.alphabet))
+            self.form.show_settings(project.training.settings, len(project.training.recipe.alphabet))
 
     def settings_for_new_corpus(self) -> Settings:
         # A toy sample's vocabulary of a few tokens would be no use for a real corpus.
@@ -64,11 +66,18 @@ class CorpusPanel(QWidget):
             else self.form.settings()
         )
 
+    @property
+    def _main_action(self) -> QAction:
+        project = self._workspace.project
+        if self._workspace.progress:
+            return self.cancel
+        return self._attach if self._attach and project and not project.training else self.train
+
     def _form_is_applied(self) -> bool:
         project = self._workspace.project
         if not project or not project.training:
             return False
-        trained_with = project.training.settings.by_size(len(project.tokenizer.alphabet))
+        trained_with = project.training.settings.by_size(len(project.training.recipe.alphabet))
         try:
             return self.form.settings() == trained_with
         except UserError:
@@ -83,9 +92,18 @@ class CorpusPanel(QWidget):
         layout.setSpacing(4)
         layout.addLayout(self._sources)
         layout.addSpacing(2)
-        for widget in (self.name, self.size_line, self.form, self.train_button, self._progress, self.status):
-            layout.addWidget(widget)
-        layout.addWidget(self.words, 1)
+        self.summary.hide()
+        for widget in (
+            self.name,
+            self.size_line,
+            self.form,
+            self.summary,
+            self.train_button,
+            self._progress,
+            self.status,
+            self.words,
+        ):
+            layout.addWidget(widget, int(widget in (self.summary, self.words)))
 
     def _train(self) -> None:
         try:
@@ -96,6 +114,9 @@ class CorpusPanel(QWidget):
     def _show_corpus(self) -> None:
         project = self._workspace.project
         assert project
+        self.form.setVisible(bool(project.training))
+        self.summary.setVisible(not project.training)
+        self.words.setVisible(bool(project.survey))
         if project.corpus and project.training:
             pieces = project.training.pieces
             self.name.setText(f"{project.name} · {byte_size(project.corpus.size)}")
@@ -105,20 +126,27 @@ class CorpusPanel(QWidget):
             self.size_line.setText(f"{counted(pieces.total, 'piece')}, {len(pieces.counts):,} distinct")
         else:
             self.name.setText(project.name)
-            self.size_line.setText(f"{counted(project.tokenizer.size, 'token')}, without a corpus")
+            self.name.setToolTip(as_tooltip(project.name, *map(str, project.files)))
+            self.size_line.setText(project.tokenizer.details.format)
+            self.summary.show_tokenizer(project.tokenizer)
 
     def _show_progress(self) -> None:
         progress, project = self._workspace.progress, self._workspace.project
-        self.train.setEnabled(not progress and bool(project and project.corpus))
+        self.train.setEnabled(not progress and bool(project and project.training))
         self.cancel.setEnabled(bool(progress))
-        self.train_button.setText("Cancel" if progress else "Train")
-        self.train_button.setToolTip((self.cancel if progress else self.train).toolTip())
-        self.train_button.setEnabled(self.train.isEnabled() or self.cancel.isEnabled())
+        if self._attach:
+            self._attach.setEnabled(not progress and bool(project and not project.training))
+        self.train_button.setText(self._main_action.text().replace("&", ""))
+        self.train_button.setToolTip(self._main_action.toolTip())
+        self.train_button.setEnabled(self._main_action.isEnabled())
         self._progress.show_fraction(progress.fraction if progress else None)
         if progress:
             self.status.setText(f"{progress.activity}… {progress.fraction:.0%}")
         elif project and project.training:
             stale = "The settings have changed. Press Train to apply them."
             self.status.setText(project.training.outcome if self._form_is_applied() else stale)
+        elif project and project.corpus and project.survey:
+            tokens = counted(int(project.survey.totals[-1]), "token")
+            self.status.setText(f"{project.corpus.name}: {byte_size(project.corpus.size)}, {tokens}.")
         else:
-            self.status.setText("These settings are for the next corpus. Open or drop a text file.")
+            self.status.setText("A corpus gives it a chart, counts and a word list." * bool(project))

@@ -2,8 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.analysis.search import find_merges
+from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.job import at_once
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -17,8 +19,11 @@ _COLUMNS = (
     Column("Pair", "The two tokens that are joined", share=0.55),
     Column("Token", "The new token", share=0.45),
     Column("Id", "The new token's id"),
-    Column("Count", "How often the pair occurred in the corpus when it was chosen"),
+    Column("Count", "How often the pair occurred in the corpus when its turn came"),
     Column("Tie", "= marks a merge that had the same count as another pair, and won by the tie rule"),
+    Column(
+        "New", "“no” marks a merge that adds no token: an earlier one makes the same token from other parts"
+    ),
 )
 
 
@@ -29,6 +34,12 @@ class MergeTable(SearchableTable):
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self._steps: Ints = np.zeros(0, np.int64)  # of each row
         self._following = False  # the table is being moved to the step, not the step to the table
+        self.only_new = QCheckBox("New only")
+        self.only_new.setToolTip("Hide the merges that add no token, and pass over them when stepping")
+        self.only_new.hide()
+        self.header.addWidget(self.only_new)
+        self.only_new.toggled.connect(workspace.skip_repeats)
+        workspace.skipping_changed.connect(self._find)
         self.table.is_dimmed = lambda row: bool(self._steps[row] > workspace.step)
         self.search.textChanged.connect(self._find)
         self.search.returnPressed.connect(lambda: self._go(self.table.rows.index(0, 0)))
@@ -41,15 +52,19 @@ class MergeTable(SearchableTable):
     def _take_merges(self) -> None:
         project = self._workspace.project
         assert project
-        self.table.tokenizer = project.tokenizer
-        best = int(project.training.counts[:1].sum()) if project.training else 0
-        for column, widest in {
-            0: project.tokenizer.last_step,
-            3: project.tokenizer.size,
-            4: best,
-            5: 0,
-        }.items():
-            self.table.fit_column(column, f"{widest:,}")
+        self.table.tokenizer = tokenizer = project.tokenizer
+        has_repeats = not tokenizer.model.merges.adds_token.all()
+        widest = {
+            0: f"{tokenizer.last_step:,}",
+            3: f"{len(tokenizer.vocabulary):,}",
+            4: f"{project.survey.counts.max(initial=0):,}" if project.survey else None,
+            5: "=" if project.training else None,
+            6: "no" if has_repeats else None,
+        }
+        for column, text in widest.items():
+            self.table.fit_column(column, text)
+        self.only_new.setVisible(has_repeats)
+        self.search.setEnabled(tokenizer.last_step > 0)
         self._show(self._steps[self._steps <= project.tokenizer.last_step] if self.search.text() else None)
         if self.search.text():
             self._find()
@@ -63,12 +78,11 @@ class MergeTable(SearchableTable):
 
     def _show(self, found: Ints | None) -> None:
         self._steps = np.arange(1, self._workspace.last_step + 1) if found is None else found
-        self.table.show_rows(
-            len(self._steps),
-            "There are no merges."
-            if found is None
-            else "No merge matches that. The alphabet's tokens are there from step 0, and have none.",
-        )
+        tokenizer = self.table.tokenizer
+        if tokenizer and self._workspace.skips_repeats:
+            self._steps = self._steps[tokenizer.model.merges.adds_token[self._steps - 1]]
+        no_match = "No merge matches that. The alphabet's tokens are there from step 0, and have none."
+        self.table.show_rows(len(self._steps), (tokenizer and why_no_steps(tokenizer)) or no_match)
         self._follow_step()
         if found is not None:
             self.table.scrollToTop()
@@ -82,8 +96,9 @@ class MergeTable(SearchableTable):
             Chips.of(tokenizer, tokenizer.merges[step - 1].tolist(), "+"),
             Chips.of(tokenizer, [tokenizer.id_made_at(step)]),
             Number(str(tokenizer.id_made_at(step))),
-            Number(f"{training.counts[step - 1]:,}" if training else ""),
+            Number(f"{project.survey.counts[step - 1]:,}" if project.survey else ""),
             Number("=" if training and training.tied[step - 1] else ""),
+            Number("" if tokenizer.model.merges.adds_token[step - 1] else "no"),
         )
 
     def _index_of(self, step: int) -> QModelIndex:

@@ -4,6 +4,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
+from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.training import Training
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -39,6 +42,10 @@ class NextPairs(QWidget):
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
             signal.connect(self._refresh)
 
+    @property
+    def _has_pairs(self) -> bool:
+        return bool(self._workspace.project and isinstance(self._workspace.project.tokenizer.model, Bpe))
+
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
@@ -49,16 +56,15 @@ class NextPairs(QWidget):
         self._candidates, self._counted_at = [], None
         self.table.tokenizer = project.tokenizer
         self.caption.setText("")
-        self.table.show_rows(
-            0, "Counting pairs…" if project.training else "There is no corpus to count pairs in."
-        )
+        waiting = "Counting pairs…" if project.survey else "There is no corpus to count pairs in. Attach one."
+        self.table.show_rows(0, waiting if self._has_pairs else why_no_steps(project.tokenizer))
 
     def _refresh(self) -> None:
         replay, step = self._facts.replay, self._workspace.step
         if not self.isVisible():
             return
         # A count in progress is let finish, or a moving slider would never see one.
-        if replay and step != self._counted_at and not self._channel.busy:
+        if replay and self._has_pairs and step != self._counted_at and not self._channel.busy:
             self._channel.submit(
                 replay.next_pairs(step, _MOST), lambda found: self._show(replay, step, found)
             )
@@ -67,12 +73,12 @@ class NextPairs(QWidget):
 
     def _show(self, replay: CorpusReplay, step: int, found: list[Candidate]) -> None:
         self._candidates, self._counted_at = found, step
-        if step == replay.training.tokenizer.last_step:
+        if not isinstance(replay.survey, Training):
+            self.caption.setText(f"The attached corpus's most frequent pairs at step {step:,}")
+        elif step == replay.survey.tokenizer.last_step:
             self.caption.setText(f"The best pairs left when training stopped, at step {step:,}")
         elif len(found) > 1 and found[0].count == found[1].count:
-            self.caption.setText(
-                f"A tie for step {step + 1:,}: the {replay.training.settings.ties} rule picks the top pair"
-            )
+            self.caption.setText(f"A tie for step {step + 1:,}: the {replay.ties} rule picks the top pair")
         else:
             self.caption.setText(f"The most frequent pair will be merged at step {step + 1:,}")
         self.table.show_rows(len(found), "No pairs are left: every piece is one token.")

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
+from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -27,9 +29,9 @@ class StepBar(QToolBar):
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         go = workspace.set_step
         self.first = action(self, "First Step", lambda: go(0), "Alt+Home")
-        self.back = action(self, "Step Back", lambda: go(workspace.step - 1), "Alt+Left", "Ctrl+[")
+        self.back = action(self, "Step Back", lambda: workspace.step_by(-1), "Alt+Left", "Ctrl+[")
         self.play = action(self, "Play", self._toggle_play, "Ctrl+P")
-        self.forward = action(self, "Step Forward", lambda: go(workspace.step + 1), "Alt+Right", "Ctrl+]")
+        self.forward = action(self, "Step Forward", lambda: workspace.step_by(1), "Alt+Right", "Ctrl+]")
         self.last = action(self, "Last Step", lambda: go(workspace.last_step), "Alt+End")
         self.next_change = action(
             self, "Next Merge That Changes My Text", lambda: self._go_to_change(Trace.next_change), "Alt+Down"
@@ -59,6 +61,12 @@ class StepBar(QToolBar):
     @property
     def playing(self) -> bool:
         return self._timer.isActive()
+
+    def lead_with(self, switcher: QWidget, models: QAction) -> None:
+        """What says whose steps these are goes first."""
+        self.insertWidget(self.first, switcher)
+        self.insertAction(self.first, models)
+        self.insertSeparator(self.first)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -105,17 +113,24 @@ class StepBar(QToolBar):
             self.slider.setValue(step)
             if self.step_box.value() != step:  # or a step half typed would be wiped
                 self.step_box.setValue(step)
-        self._total.setText(f" of {last:,} ")
+        project = self._workspace.project
+        why_off = why_no_steps(project.tokenizer) if project else ""
+        self._total.setText(f" {why_off.partition(':')[0]} " if why_off else f" of {last:,} ")
+        self.setToolTip(why_off)
+        for widget in (self.slider, self.step_box, self.speed):
+            widget.setEnabled(last > 0)
         for each, enabled in (
             (self.first, step > 0),
             (self.back, step > 0),
             (self.play, last > 0),
+            (self.type_step, last > 0),
             (self.forward, step < last),
             (self.last, step < last),
             (self.next_change, self._change(Trace.next_change) is not None),
             (self.previous_change, self._change(Trace.previous_change) is not None),
         ):
             each.setEnabled(enabled)
+            each.setStatusTip(why_off)
 
     def _change(self, find: Callable[[Trace, int], int | None]) -> int | None:
         return find(self._text.encoding.trace, self._workspace.step) if self._text.encoding else None
@@ -154,7 +169,10 @@ class StepBar(QToolBar):
         )
 
     def _advance(self) -> None:
-        if (step := self._next_in_play()) is not None:
+        step = self._next_in_play()
+        if step is not None and self.speed.currentData() == _CHANGES_ONLY:
             self._workspace.set_step(step)
+        elif step is not None:
+            self._workspace.step_by(step - self._workspace.step)
         if self._next_in_play() is None:
             self._set_playing(False)

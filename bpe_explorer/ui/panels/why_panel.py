@@ -56,7 +56,9 @@ class WhyPanel(QScrollArea):
         outcome = f"is {counted(len(boundaries) + 1, 'token')}" if boundaries else "is one token"
         self.title_changed.emit(f"Why “{isolated(spelled)}” {outcome}")
         project = self._workspace.project
-        self.sentences.show_word(word, step, awaits_corpus=bool(project and project.training))
+        self.sentences.show_word(
+            word, step, awaits_corpus=bool(project and project.training and not self._facts.evidence)
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -94,7 +96,7 @@ class WhyPanel(QScrollArea):
             self._show(None)
         else:
             matching = (
-                evidence if evidence and evidence.corpus.training.tokenizer is encoding.tokenizer else None
+                evidence if evidence and evidence.corpus.survey.tokenizer is encoding.tokenizer else None
             )
             self._channel.submit(
                 explain(Explainer(encoding.tokenizer, encoding.trace, matching), *span, 0), self._show

@@ -51,7 +51,7 @@ class WordList(SearchableTable):
     def _take_corpus(self) -> None:
         self._splits.clear()
         project = self._workspace.project
-        counted = project.training.pieces if project and project.training else None
+        counted = project.survey.pieces if project and project.survey else None
         if counted is not self._counted:
             self._counted, self._found = counted, self._found[:0]
             self._channel.cancel()
@@ -86,7 +86,7 @@ class WordList(SearchableTable):
         step = self._workspace.step
         if piece not in self._splits or step not in self._splits[piece][0]:
             tokens, steps = replay.split_of(piece, step, _MOST_CHIPS)
-            self._splits[piece] = steps, Chips.of(replay.training.tokenizer, tokens)
+            self._splits[piece] = steps, Chips.of(replay.survey.tokenizer, tokens)
         return self._splits[piece][1]
 
     def _start_of(self, piece: int) -> bytes:

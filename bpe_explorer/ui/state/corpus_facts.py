@@ -22,8 +22,8 @@ class CorpusFacts(QObject):
         self.replay = self.evidence = None
         self._channel.cancel()
         project = self._workspace.project
-        if project and project.training and not self._workspace.growing:
-            self._channel.submit(replay_corpus(project.training), self._replayed)
+        if project and project.survey and not self._workspace.growing:
+            self._channel.submit(replay_corpus(project.survey), self._replayed)
 
     def _replayed(self, replay: CorpusReplay) -> None:
         self.replay = replay

@@ -1,35 +1,30 @@
-"""Which file the work belongs to, whether it is saved, and the work that it replaced."""
+"""The open tokenizers, which of them is on show, and whether it is saved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import Project
-from bpe_explorer.project.samples import SAMPLES, Sample, sample_of, train_sample
-from bpe_explorer.project.saving import PROJECT_SUFFIX, save
+from bpe_explorer.project.project_file import PROJECT_SUFFIX
+from bpe_explorer.project.samples import SAMPLES, Sample, train_sample
+from bpe_explorer.project.saving import save
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.shelf import Work, remember_works, remembered_works, title_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority, Ticket
 from bpe_explorer.ui.state.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Work:
-    project: Project  # with the editor's text and the step
-    path: Path | None
-    modified: bool
-
-    @property
-    def is_unsaved(self) -> bool:
-        return self.modified if self.path else bool(self.project.training) and not sample_of(self.project)
-
-
 class Document(QObject):
-    arrived = Signal(object)  # a project that was opened, as against trained again
+    arrived = Signal(object)  # a project that was opened or switched to, as against trained again
+    closed = Signal(object)
     changed = Signal()
 
     def __init__(self, workspace: Workspace, text: UserText, preferences: Preferences) -> None:
@@ -38,39 +33,94 @@ class Document(QObject):
         self._text = text
         self._preferences = preferences
         self._writes: list[Ticket] = []
-        self._saved: tuple[Project | None, str] | None = None
-        self.path: Path | None = None  # where Save writes
-        self.previous: Work | None = None
-        workspace.project_changed.connect(self.changed)
+        self._replacing = False  # the project on its way is another work's, not this one's next state
+        self.works = remembered_works(preferences)
+        self._inherited = [work.kept for work in self.works]
+        self.current: Work | None = None
+        self.last_closed: Work | None = None
+        workspace.project_changed.connect(self._follow)
+        workspace.step_changed.connect(self._follow_step)
+        workspace.progress_changed.connect(self._follow_progress)
         text.edited.connect(self.changed)
 
     @property
-    def modified(self) -> bool:
-        return self.path is not None and self._saved != (self._workspace.project, self._text.text)
+    def path(self) -> Path | None:
+        return self.current.path if self.current else None
 
-    def open(self, job: Job[Project], on_arrival: Callable[[Project], None] | None = None) -> None:
+    @property
+    def modified(self) -> bool:
+        return bool(self.current and self.current.is_modified(self._text.text))
+
+    def open(
+        self,
+        job: Job[Project],
+        on_arrival: Callable[[Project], None] | None = None,
+        on_error: Callable[[UserError], None] | None = None,
+    ) -> None:
         def arrived(project: Project) -> None:
             # Save must not put a project over a file whose suffix names an export.
             is_saved = project.origin and project.origin.suffix.lower() == PROJECT_SUFFIX
-            self._take(project, project.origin.absolute() if project.origin and is_saved else None)
+            self._add(project, project.origin.absolute() if project.origin and is_saved else None)
             if on_arrival:
                 on_arrival(project)
 
-        self._load(job, arrived)
+        self._load(job, arrived, on_error)
 
     def open_sample(self, sample: Sample) -> None:
         def arrived(project: Project) -> None:
             # The user's own text is worth more than the sample's.
-            untouched = self._text.text in ("", *(each.text for each in SAMPLES))
-            self._take(replace(project, text=sample.text) if untouched else project, None)
+            if self._text.text in ("", *(each.text for each in SAMPLES)):
+                self._put_text(sample.text)
+            self._add(project, None)
 
         self._load(train_sample(sample), arrived)
 
-    def bring_back(self) -> None:
-        if work := self.previous:
-            self._load(
-                at_once(lambda: work.project), lambda project: self._take(project, work.path, work.modified)
-            )
+    def switch_to(self, work: Work, then: Callable[[], None] | None = None) -> None:
+        """The text stays."""
+
+        def fetched() -> Job[Project]:
+            if not work.project and work.kept:
+                project = yield from open_project(work.kept)
+                return replace(project, step=max(0, min(work.step, project.tokenizer.last_step)))
+            assert work.project
+            return work.project
+
+        def arrived(project: Project) -> None:
+            step = work.step
+            if not work.project and not work.was_modified:
+                work.saved = project, self._text.text
+            work.project = project
+            self.works += [work] * (work not in self.works)
+            self._show(work)
+            self._workspace.set_step(step)
+            if then:
+                then()
+
+        def failed(error: UserError) -> None:
+            self.works = [each for each in self.works if each is not work]
+            self._inherited = [kept for kept in self._inherited if kept != work.kept]  # so its file stays
+            self._workspace.worker.failed.emit(error)
+            self.changed.emit()
+
+        self._load(fetched(), arrived, failed)
+
+    def close_current(self) -> None:
+        if not (work := self.current) or len(self.works) < 2:
+            return
+
+        def forget() -> None:
+            self.works.remove(work)
+            self.last_closed = work
+            self.changed.emit()
+            self.closed.emit(work)
+
+        place = self.works.index(work)
+        self.switch_to(self.works[place - 1 if place else 1], forget)
+
+    def reopen_closed(self) -> None:
+        if work := self.last_closed:
+            self.last_closed = None
+            self.switch_to(work)
 
     def resume(self) -> None:
         """The work of the last launch, or else a sample, so that the window is never blank."""
@@ -81,61 +131,96 @@ class Document(QObject):
 
         def arrived(project: Project) -> None:
             name = remembered.get("project", "")
-            self._take(project, Path(name) if name else None, remembered.get("modified", False))
+            self._add(project, Path(name) if name else None, remembered.get("modified", False))
 
-        def failed() -> None:
+        def failed(error: UserError) -> None:
             remembered.set_last_work_aside()
             self.open_sample(SAMPLES[0])
+            self._workspace.worker.failed.emit(error)
 
-        self._workspace.load(open_project(remembered.last_work), arrived, failed)
+        self._load(open_project(remembered.last_work), arrived, failed)
 
     def suspend(self) -> list[Ticket]:
         """Keep the work for the next launch. Returns the writes that must end before the program does."""
         self._workspace.cancel()
-        if self._workspace.project:
+        if project := self._snapshot():
             self._preferences.set("project", str(self.path or ""))
             self._preferences.set("modified", self.modified)
-            self.write(self._preferences.last_work, lambda: None)
+            self.write(save(project, self._preferences.last_work))
+            others = [work for work in self.works if work is not self.current]
+            for other, path in remember_works(self._preferences, others, self._text.text):
+                self.write(save(other, path))
+            for kept in set(self._inherited) - {work.kept for work in others}:
+                self.write(_removal(kept))
         return self._writes
 
     def save_to(self, path: Path, done: Callable[[], None]) -> None:
-        state = self._workspace.project, self._text.text
+        work, text = self.current, self._text.text
+        if not work or not (project := work.project) or not (snapshot := self._snapshot()):
+            return
 
-        def saved() -> None:
-            if self._workspace.project is state[0]:
-                self.path, self._saved = path, state
+        def saved(_: object) -> None:
+            work.path, work.saved = path, (project, text)
             self.changed.emit()
             done()
 
-        self.write(path, saved)
+        self.write(save(snapshot, path), saved)
 
-    def write(self, path: Path, done: Callable[[], None]) -> None:
-        if work := self._work():
-            # A channel of its own, so that no later request can make it stale.
-            ticket = Channel(self._workspace.worker, Priority.TASK).submit(
-                save(work.project, path), lambda _: done()
-            )
-            self._writes = [*(write for write in self._writes if not write.settled), ticket]
+    def write(self, job: Job[Any], done: Callable[[Any], None] = lambda _: None) -> None:
+        # A channel of its own, so that no later request can make it stale.
+        ticket = Channel(self._workspace.worker, Priority.TASK).submit(job, done)
+        self._writes = [*(write for write in self._writes if not write.settled), ticket]
 
-    def _work(self) -> Work | None:
-        if not (project := self._workspace.project):
-            return None
-        return Work(
-            replace(project, text=self._text.text, step=self._workspace.step), self.path, self.modified
-        )
+    def _snapshot(self) -> Project | None:
+        project = self._workspace.project
+        return project and replace(project, text=self._text.text, step=self._workspace.step)
 
-    def _load(self, job: Job[Project], take: Callable[[Project], None]) -> None:
-        replaced = self._work()
+    def _load(
+        self,
+        job: Job[Project],
+        take: Callable[[Project], None],
+        on_error: Callable[[UserError], None] | None = None,
+    ) -> None:
+        self._workspace.load(job, take, on_error)
+        self._replacing = True
 
-        def arrived(project: Project) -> None:
-            self.previous = replaced
-            take(project)
+    def _add(self, project: Project, path: Path | None, modified: bool = False) -> None:
+        self._put_text(project.text)
+        work = Work(title_of(project), project, path, None if modified else (project, self._text.text))
+        places = [at for at, each in enumerate(self.works) if each.gives_way_to(work)]
+        if places:
+            self.works[places[0]] = work
+        else:
+            self.works.append(work)
+        self._show(work)
 
-        self._workspace.load(job, arrived)
-
-    def _take(self, project: Project, path: Path | None, modified: bool = False) -> None:
-        if project.text and project.text != self._text.text:
-            self._text.replacement_wanted.emit(project.text)
-        self.path, self._saved = path, None if modified else (project, self._text.text)
-        self.arrived.emit(project)
+    def _show(self, work: Work) -> None:
+        self.current, self._replacing, work.step = work, False, self._workspace.step
+        self.arrived.emit(work.project)
         self.changed.emit()
+
+    def _put_text(self, text: str) -> None:
+        if text and text != self._text.text:
+            self._text.replacement_wanted.emit(text)
+
+    def _follow(self) -> None:
+        work, project = self.current, self._workspace.project
+        if work and project and project is not work.project and not self._replacing:
+            work.project, work.title, work.kept = project, title_of(project), None
+            self.changed.emit()
+
+    def _follow_step(self) -> None:
+        if self.current and self.current.project is self._workspace.project:
+            self.current.step = self._workspace.step
+
+    def _follow_progress(self) -> None:
+        if not self._workspace.progress:
+            self._replacing = False
+            self.changed.emit()
+
+
+def _removal(path: Path | None) -> Job[None]:
+    yield None
+    with suppress(OSError):
+        if path:
+            path.unlink()

@@ -12,8 +12,9 @@ _MOST_RECENT = 10
 
 class Preferences:
     def __init__(self, config_folder: Path, state_folder: Path) -> None:
+        self.kept = state_folder / "open"  # the tokenizers that were open beside the last work
         with suppress(OSError):  # a read-only home must not keep the window from opening
-            state_folder.mkdir(parents=True, exist_ok=True)
+            self.kept.mkdir(parents=True, exist_ok=True)
         self.last_work = state_folder / "last.bpex"
         self._settings = QSettings(str(config_folder / "settings.ini"), QSettings.Format.IniFormat)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core import utf8
+from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -25,6 +26,7 @@ class UserText(QObject):
     edited = Signal()
     encoded = Signal()
     cursor_moved = Signal()
+    template_toggled = Signal()
     replacement_wanted = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -33,8 +35,9 @@ class UserText(QObject):
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self.text = ""
         self.data = b""
-        self.cursor = 0  # in bytes
+        self.cursor = self.anchor = 0  # in bytes; the selection lies between them
         self.recognises_specials = True
+        self._adds_template = False
         self.encoding: Encoding | None = None
         workspace.project_changed.connect(self._encode)
 
@@ -43,15 +46,24 @@ class UserText(QObject):
         """The encoding, unless the text has changed since."""
         return self.encoding if self.encoding and self.encoding.trace.text is self.data else None
 
+    @property
+    def template(self) -> Template:
+        """Empty unless the user wants it."""
+        return self.encoding.tokenizer.template if self.encoding and self._adds_template else Template()
+
+    def add_template(self, added: bool) -> None:
+        self._adds_template = added
+        self.template_toggled.emit()
+
     def set_text(self, text: str) -> None:
         if text != self.text:
             self.text, self.data = text, utf8.to_bytes(text)
             self._encode()
             self.edited.emit()
 
-    def set_cursor(self, offset: int) -> None:
-        if offset != self.cursor:
-            self.cursor = offset
+    def set_cursor(self, offset: int, anchor: int) -> None:
+        if (offset, anchor) != (self.cursor, self.anchor):
+            self.cursor, self.anchor = offset, anchor
             self.cursor_moved.emit()
 
     def recognise_specials(self, recognised: bool) -> None:
@@ -67,12 +79,12 @@ class UserText(QObject):
         self.encoding = encoding
         self.encoded.emit()
 
-    def _failed(self, message: str) -> None:
+    def _failed(self, error: UserError) -> None:
         self._arrived(None)
-        self._workspace.worker.failed.emit(message)
+        self._workspace.worker.failed.emit(error)
 
 
 def _encoding_of(tokenizer: Tokenizer, data: bytes, specials: bool) -> Job[Encoding]:
     trace = yield from tokenizer.trace(data, specials)
     _ = trace.joins  # sorted here, not on the GUI thread
-    return Encoding(tokenizer, trace, int((trace.symbols == tokenizer.alphabet.unknown).sum()))
+    return Encoding(tokenizer, trace, int((trace.symbols == tokenizer.model.unknown).sum()))

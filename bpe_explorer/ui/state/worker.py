@@ -28,7 +28,7 @@ class Ticket:
     priority: Priority
     on_done: Callable[[Any], None]
     on_progress: Callable[[Progress], None] | None
-    on_error: Callable[[str], None]
+    on_error: Callable[[UserError], None]
     stale: bool = False  # its answer is no longer wanted
     settled: bool = False
     progress_due: float = 0.0
@@ -37,7 +37,7 @@ class Ticket:
 class Worker(QThread):
     """Advances the most urgent job by one pause at a time; equals take turns."""
 
-    failed = Signal(object)
+    failed = Signal(object)  # a UserError, or just its message
     _answered = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -93,7 +93,7 @@ class Worker(QThread):
         except StopIteration as stop:
             self._answered.emit((ticket, ticket.on_done, stop.value, True))
         except Exception as error:
-            self._answered.emit((ticket, ticket.on_error, _message_for(error), True))
+            self._answered.emit((ticket, ticket.on_error, _for_the_user(error), True))
         else:
             if (
                 progress
@@ -131,7 +131,7 @@ class Channel:
         job: Job[Any],
         on_done: Callable[[Any], None],
         on_progress: Callable[[Progress], None] | None = None,
-        on_error: Callable[[str], None] | None = None,
+        on_error: Callable[[UserError], None] | None = None,
     ) -> Ticket:
         self.cancel()
         self._ticket = Ticket(job, self._priority, on_done, on_progress, on_error or self._worker.failed.emit)
@@ -144,10 +144,10 @@ class Channel:
         self._ticket = None
 
 
-def _message_for(error: Exception) -> str:
+def _for_the_user(error: Exception) -> UserError:
     if isinstance(error, UserError):
-        return str(error)
+        return error.with_traceback(None)
     if isinstance(error, MemoryError):
-        return "There is not enough memory for this."
+        return UserError("There is not enough memory for this.")
     logging.getLogger(__name__).error("A job failed", exc_info=error)
-    return f"Something unexpected went wrong: {type(error).__name__}: {error}"
+    return UserError(f"Something unexpected went wrong: {type(error).__name__}: {error}")

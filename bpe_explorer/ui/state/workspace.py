@@ -1,11 +1,16 @@
 """The open project, the one step and the one selected token."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.attaching import attach_corpus
 from bpe_explorer.project.project import Project, train_project
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets.chips import Highlights
@@ -15,6 +20,7 @@ class Workspace(QObject):
     project_changed = Signal()
     step_changed = Signal()  # also after each new project, whose step it is
     selection_changed = Signal()
+    skipping_changed = Signal()
     progress_changed = Signal()
     load_started = Signal()
     loaded = Signal(object)  # a new project, or the start of one
@@ -24,6 +30,7 @@ class Workspace(QObject):
         self.worker = worker
         self.project: Project | None = None
         self.step = 0
+        self.skips_repeats = False  # stepping passes over the merges that add no token
         self.selected: int | None = None  # a token's id
         self.progress: Progress | None = None  # None unless a project is on its way
         self.growing = False  # the project is a training run's merges so far
@@ -45,6 +52,18 @@ class Workspace(QObject):
             self.step = step
             self.step_changed.emit()
 
+    def step_by(self, count: int) -> None:
+        step = self.step + count
+        if self.skips_repeats and self.project and 0 < step < self.last_step:
+            stops = np.flatnonzero(self.project.tokenizer.model.merges.adds_token) + 1
+            place = np.searchsorted(stops, self.step, "right" if count > 0 else "left") + count - (count > 0)
+            step = 0 if place < 0 else int(stops[place]) if place < len(stops) else self.last_step
+        self.set_step(step)
+
+    def skip_repeats(self, skips: bool) -> None:
+        self.skips_repeats = skips
+        self.skipping_changed.emit()
+
     def select(self, token: int | None) -> None:
         if token != self.selected:
             self.selected = token
@@ -59,19 +78,21 @@ class Workspace(QObject):
         if self.project and self.project.corpus:
             self.load(train_project(self.project.corpus, settings, self.project))
 
+    def attach(self, corpus: Corpus) -> None:
+        if self.project:
+            self.load(attach_corpus(replace(self.project, step=self.step), corpus))
+
     def load(
         self,
         job: Job[Project],
         on_arrival: Callable[[Project], None] | None = None,
-        on_error: Callable[[], None] | None = None,
+        on_error: Callable[[UserError], None] | None = None,
     ) -> None:
         """What is open stays open until the job has a project, or the start of one, to put in its place."""
 
-        def failed(message: str) -> None:
+        def failed(error: UserError) -> None:
             self.cancel()
-            if on_error:
-                on_error()
-            self.worker.failed.emit(message)
+            (on_error or self.worker.failed.emit)(error)
 
         self.cancel()
         self.load_started.emit()

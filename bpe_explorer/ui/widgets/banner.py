@@ -26,9 +26,9 @@ class Banner(QFrame):
         layout.addWidget(dismiss)
         self.hide()
 
-    def show_error(self, message: str) -> None:
+    def show_error(self, error: object) -> None:
         self.remedy.hide()
-        self._show(message, error=True)
+        self._show(str(error), error=True)
 
     def show_note(self, message: str, remedy: QAction | None = None) -> None:
         """A note is added to what is on show, as that may still matter."""

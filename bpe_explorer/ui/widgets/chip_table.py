@@ -133,8 +133,10 @@ class ChipTable(QTableView):
         if not count or self._looks() != self._painted:
             self.viewport().update()
 
-    def fit_column(self, column: int, widest: str) -> None:
-        widths = map(self.fontMetrics().horizontalAdvance, (widest, self.rows.columns[column].title))
+    def fit_column(self, column: int, widest: str | None) -> None:
+        """None hides it."""
+        self.setColumnHidden(column, widest is None)
+        widths = map(self.fontMetrics().horizontalAdvance, (widest or "", self.rows.columns[column].title))
         self.setColumnWidth(column, max(widths) + 2 * MARGIN + 1)
         self._share_width()
 
@@ -232,6 +234,6 @@ def _picture(
     with QPainter(picture) as painter:
         painter.setPen(colours.ink)
         for cell, left, width in zip(cells, accumulate(widths, initial=0), widths, strict=False):
-            if cell.text:
+            if cell.text and width:
                 cell.paint(painter, QRect(left, 0, width, height), colours, highlights)
     return picture

@@ -30,4 +30,10 @@ def icon(name: str) -> QIcon:
         for stroke in _STROKES[name]:
             points = [QPointF(x, y) for x, y in stroke]
             (painter.drawPolygon if stroke[0] == stroke[-1] else painter.drawPolyline)(points)
-    return QIcon(pixmap)
+    made, faded = QIcon(pixmap), QPixmap(pixmap.size())
+    faded.fill(Qt.GlobalColor.transparent)
+    with QPainter(faded) as painter:
+        painter.setOpacity(0.28)
+        painter.drawPixmap(0, 0, pixmap)
+    made.addPixmap(faded, QIcon.Mode.Disabled)
+    return made

@@ -7,17 +7,44 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
-from bpe_explorer.analysis.display import label
+from bpe_explorer.analysis.display import label, visible
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.vocabulary import Kind
 
 LEFT_TO_RIGHT = "\u200e"
 _WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
+_ORIGINS = {
+    Kind.ORDINARY: "in the vocabulary",
+    Kind.UNKNOWN: "the unknown token, for a character outside the alphabet",
+    Kind.SPECIAL: "a special token",
+    Kind.ADDED: "an added token, taken whole wherever it occurs",
+    Kind.UNUSED: "marked as unused",
+    Kind.BYTE: "a fallback byte, for a character outside the alphabet",
+}
 
 
 def plain_label(text: str = "", *, muted: bool = False, wraps: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
     widget.setProperty("muted", muted)
     return widget
+
+
+class Notice(QLabel):
+    """A dialog's message. It keeps room for some lines, so that the dialog does not jump."""
+
+    def __init__(self, lines: int) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=8)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setMinimumHeight(lines * self.fontMetrics().lineSpacing() + 18)
+
+    def say(self, message: str, error: bool = False) -> None:
+        self.setText(message)
+        self.setProperty("error", error)
+        self.style().unpolish(self)
+        self.style().polish(self)
 
 
 class ElidedLabel(QLabel):
@@ -75,19 +102,23 @@ def show_token_tip(
 
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
-    token, alphabet = tokenizer.token(token_id), tokenizer.alphabet
+    token, vocabulary, model = tokenizer.token(token_id), tokenizer.vocabulary, tokenizer.model
+    kind = Kind.UNKNOWN if token_id == model.unknown else Kind(vocabulary.kinds[token_id])
+    origin = _ORIGINS[kind]
     if step := tokenizer.step_that_made(token_id):
         left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])
         origin = f"made at step {step:,}: {left} + {right}"
-    elif token_id == alphabet.unknown:
-        origin = "the unknown token, for a character outside the alphabet"
-    elif token_id < len(alphabet.specials):
-        origin = "a special token"
-    elif token_id < alphabet.first_mergeable:
-        origin = "a fallback byte, for a character outside the alphabet"
-    else:
-        origin = "in the alphabet, from step 0"
+    elif kind is Kind.ORDINARY and isinstance(model, Unigram):
+        origin = f"score {model.scores[token_id]:.3f}"
+    elif kind is Kind.ORDINARY and isinstance(model, Bpe):
+        origin = (
+            "in the alphabet, from step 0"
+            if token_id in model.speller.ids or not token.data
+            else "made by no merge"
+        )
+    name = vocabulary.names[token_id] if vocabulary.names else token.text.encode()
+    in_file = [f"spelled {isolated(visible(name, 40))} in the file"] * (name != token.text.encode())
     spelled = token.data[:24].hex(" ").upper() + " …" * (len(token.data) > 24)
     marker = ", then the end-of-word marker" * token.ends_word
     contents = f"bytes {spelled}{marker}" if token.data else "the end-of-word marker"
-    return [isolated(label(token)), f"id {token_id}", contents, origin]
+    return [isolated(label(token)), f"id {token_id}", contents, *in_file, origin]

@@ -1,6 +1,6 @@
 """A search box above a table."""
 
-from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from bpe_explorer.ui.widgets.chip_table import ChipTable
 
@@ -15,7 +15,9 @@ class SearchableTable(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(self.search)
+        self.header = QHBoxLayout()
+        self.header.addWidget(self.search, 1)
+        layout.addLayout(self.header)
         layout.addWidget(table)
 
     def focus_search(self) -> None:

@@ -83,11 +83,12 @@ class StepSlider(QSlider):
             for step in self._ticks():
                 tick = _tick_text(step)
                 painter.drawStaticText(round(self.x_of(step) - tick.size().width() / 2), _GROOVE_Y + 8, tick)
-            for colour, end in ((colours.line, self.width() - _MARGIN), (colours.accent, handle.x())):
+            accent = colours.accent if self.isEnabled() else colours.line
+            for colour, end in ((colours.line, self.width() - _MARGIN), (accent, handle.x())):
                 painter.setPen(QPen(colour, 4, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(QPointF(_MARGIN, _GROOVE_Y), QPointF(end, _GROOVE_Y))
             painter.setPen(QPen(colours.ink if self.hasFocus() else colours.window, 1.5))
-            painter.setBrush(colours.accent)
+            painter.setBrush(accent)
             painter.drawEllipse(handle, 7.5, 7.5)
 
     def _ticks(self) -> list[int]:

@@ -125,6 +125,10 @@ def _style_sheet(theme: Theme) -> str:
         QCheckBox::indicator:unchecked {{
             width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 2px; background: {surface};
         }}
+        QRadioButton::indicator:unchecked {{
+            width: 12px; height: 12px; border: 1px solid {muted}; border-radius: 7px; background: {surface};
+        }}
+        QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QStatusBar::item {{ border: none; }}
         QLabel[heading="true"] {{ font-weight: 600; }}
         QToolTip {{ color: {ink}; background: {surface}; border: 1px solid {line}; padding: 5px; }}
@@ -145,6 +149,9 @@ def _style_sheet(theme: Theme) -> str:
             background: {surface}; color: {muted}; padding: 3px 5px;
             border: none; border-bottom: 1px solid {line};
         }}
+        QTreeView::item {{ padding: 3px 2px; }}
+        QTreeView::item:selected {{ background: {wash}; color: {ink}; }}
+        QTreeView {{ outline: none; selection-background-color: {wash}; }}
         QTabBar::tab {{
             color: {muted}; font-weight: 600; padding: 5px 10px; border-bottom: 2px solid transparent;
         }}
@@ -155,8 +162,8 @@ def _style_sheet(theme: Theme) -> str:
         }}
         QPushButton[primary="true"]:focus {{ border-color: {ink}; }}
         QPushButton[primary="true"]:disabled {{ background: {line}; border-color: {line}; color: {muted}; }}
-        Banner {{ background: {wash}; border-radius: 4px; }}
-        Banner[error="true"] {{ background: {alarm}; }}
+        Banner, Notice {{ background: {wash}; border-radius: 4px; }}
+        Banner[error="true"], Notice[error="true"] {{ background: {alarm}; }}
     """.format_map(
         {role: colour.name() for role, colour in vars(theme).items() if isinstance(colour, QColor)}
     )

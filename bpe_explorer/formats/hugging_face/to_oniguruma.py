@@ -87,7 +87,4 @@ def _atom(part: str) -> str:
 
 
 def _refusal(part: str) -> UserError:
-    return UserError(
-        f"tokenizer.json cannot hold this pattern: Hugging Face's regular expressions do not read {part} "
-        "as ours do. Write the pattern without it, or save a project."
-    )
+    return UserError(f"Hugging Face's regular expressions do not read {part} as ours do")

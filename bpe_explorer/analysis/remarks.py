@@ -1,0 +1,94 @@
+"""What there is to say of a stretch of tokens, beyond its boundaries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bpe_explorer.analysis.best_splits import ranked_splits, word_around
+from bpe_explorer.analysis.display import counted, label, visible
+from bpe_explorer.analysis.longest_match import explain_unknown_word
+from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.core.models.unigram import Unigram
+from bpe_explorer.core.models.wordpiece import WordPiece
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
+from bpe_explorer.core.vocabulary import Kind
+
+
+@dataclass(frozen=True)
+class Remark:
+    title: str
+    sentence: Sentence
+    from_step: int = 0
+
+
+def remarks_on(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Iterator[Remark]:
+    model = tokenizer.model
+    while first < stop:
+        end = trace.final_token_around(first)[1]
+        if trace.is_added(first):
+            pass
+        elif isinstance(model, WordPiece) and trace.symbols[first] == model.unknown:
+            yield Remark("unknown", explain_unknown_word(model, trace.prepared(first, end)))
+        elif isinstance(model, Unigram) and tokenizer.vocabulary.is_mergeable(trace.symbols[first:end]):
+            end = min(stop, word_around(tokenizer, trace, first, end)[1])
+            yield _best_splits(tokenizer, model, trace, first, end)
+        elif end > first + 1 and trace.fired[trace.turns[first + 1 : end].max()] == LOOKUP:
+            yield _lookup(tokenizer, trace, first, end)
+        first = end
+
+
+def about_whole(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Sentence:
+    """For a word that is one token."""
+    token_id = trace.id_of(first, stop)
+    token = Quote(label(tokenizer.token(token_id)))
+    if trace.is_added(first):
+        return about_added(tokenizer, token_id)
+    if token_id == tokenizer.model.unknown:
+        text = Quote(visible(trace.prepared(first, stop), 24))
+        return Sentence.of("{text} is not in the alphabet, so it becomes {token}.", text=text, token=token)
+    if isinstance(tokenizer.model, WordPiece):
+        return Sentence.of("{token} is in the vocabulary, so it is its own longest match.", token=token)
+    if stop == first + 1:
+        return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
+    return Sentence.of(
+        "{token} is whole from {step} on, after {merges}.",
+        token=token,
+        step=Step(int(trace.closes[first + 1 : stop].max())),
+        merges=counted(stop - first - 1, "merge"),
+    )
+
+
+def about_added(tokenizer: Tokenizer, token: int) -> Sentence:
+    is_special = tokenizer.vocabulary.kinds[token] == Kind.SPECIAL
+    return Sentence.of(
+        "{token} is {kind} token: it is taken whole and never joined.",
+        token=Quote(label(tokenizer.token(token))),
+        kind="a special" if is_special else "an added",
+    )
+
+
+def _lookup(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Remark:
+    turns = np.append(NEVER, trace.turns[first + 1 : stop])
+    edges = [*(first + np.flatnonzero(turns >= turns[1:].max())).tolist(), stop]
+    parts = (tokenizer.token(trace.id_of(*span)) for span in pairwise(edges))
+    step = int(trace.closes[edges[1]])
+    sentence = Sentence.of(
+        "Lookup made {token}, not merges: the whole piece is a token from {step} on, and is taken as it is. "
+        "The merges alone give {parts}.",
+        token=Quote(label(tokenizer.token(trace.id_of(first, stop)))),
+        step=Step(step),
+        parts=Sentence.row([Quote(label(part)) for part in parts]),
+    )
+    return Remark("lookup", sentence, step)
+
+
+def _best_splits(tokenizer: Tokenizer, model: Unigram, trace: Trace, first: int, stop: int) -> Remark:
+    lines = [
+        Sentence.of("{score}  {split}\n", score=each.spelled_score, split=each.quotes(tokenizer))
+        for each in ranked_splits(model, trace, first, stop)
+    ]
+    parts = tuple(part for line in lines for part in line.parts)
+    return Remark("the best splits, by the sum of their tokens' scores", Sentence(parts[:-1]))

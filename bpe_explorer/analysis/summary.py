@@ -1,0 +1,65 @@
+"""What a tokenizer is, in a few lines."""
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.analysis.pattern_cut import visible_rule
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.pipeline.finders import Literal
+from bpe_explorer.core.pipeline.pieces import Stage
+from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.rewriters import Replace
+from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.vocabulary import Kind
+
+_LONGEST_RULE = 70
+
+
+def why_no_steps(tokenizer: Tokenizer) -> str:
+    """Empty if there are some."""
+    if isinstance(tokenizer.model, Bpe):
+        return "" if tokenizer.last_step else "There are no merges."
+    how = (
+        "takes the longest token that fits"
+        if tokenizer.model.name == "WordPiece"
+        else "picks the best-scoring split"
+    )
+    return f"{tokenizer.model.name} has no merges: it {how}."
+
+
+def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
+    model, pipeline, template = tokenizer.model, tokenizer.pipeline, tokenizer.template
+    specials = sum(token.special for token in pipeline.added)
+    repeats = int((~model.merges.adds_token).sum())
+    traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
+    traits += ["byte fallback"] * bool((tokenizer.vocabulary.kinds == Kind.BYTE).any())
+    traits += ["whole pieces are looked up first"] * (isinstance(model, Bpe) and model.looks_up)
+    before, after = (
+        [label(tokenizer.token(token)) for token in side[:5]] for side in (template.before, template.after)
+    )
+    lines = {
+        "Model": "; ".join(traits),
+        "Tokens": _with_parts(tokenizer.size, {"special": specials, "added": len(pipeline.added) - specials}),
+        "Merges": _with_parts(tokenizer.last_step, {"add no token": repeats}) if tokenizer.last_step else "",
+        "Normalises": _rules(pipeline.normalisers),
+        "Pre-tokenizes": _rules(_effective_cuts(pipeline)) or "not at all: a whole text is one piece",
+        "Template": " ".join([*before, "…", *after]) if template else "",
+    }
+    return {name: line for name, line in lines.items() if line}
+
+
+def _with_parts(total: int, parts: dict[str, int]) -> str:
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in parts.items() if count)
+    return f"{total:,}" + f" ({listed})" * bool(listed)
+
+
+def _effective_cuts(pipeline: Pipeline) -> tuple[Stage, ...]:
+    """Gemma's file cuts at spaces, after its normaliser has replaced them all."""
+    space = Literal(" ")
+    if pipeline.normalisers[-1:] != (Replace(space, "▁"),):
+        return pipeline.pre_tokenizers
+    return tuple(each for each in pipeline.pre_tokenizers if each != Split(space, Keep.WITH_PREVIOUS))
+
+
+def _rules(stages: tuple[Stage, ...]) -> str:
+    rules = (visible_rule(stage.rule) for stage in stages)
+    return "; ".join(rule[:_LONGEST_RULE] + "…" * (len(rule) > _LONGEST_RULE) for rule in rules)

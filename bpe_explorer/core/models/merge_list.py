@@ -1,0 +1,72 @@
+"""An ordered list of merges."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_explorer.core.job import STRIDE, Job
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.encoder import Encoder, MergeIndex
+from bpe_explorer.core.packed import Flags, Ints
+from bpe_explorer.core.trace import Replay
+
+
+@dataclass(frozen=True, eq=False)
+class MergeList:
+    """Step k joins `pairs[k - 1]` into `results[k - 1]`. Several steps may have the same result."""
+
+    pairs: NDArray[np.int32]
+    results: NDArray[np.int32]
+    # Rising with the step. Steps that share one are equals, and the leftmost in a piece fires first.
+    priorities: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, pairs: Ints, results: Ints, priorities: Ints | None = None) -> "MergeList":
+        priorities = np.arange(len(results)) if priorities is None else priorities
+        columns = pairs.reshape(-1, 2), results, priorities
+        return cls(*(np.ascontiguousarray(column, np.int32) for column in columns))
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @property
+    def has_ties(self) -> bool:
+        return bool((np.diff(self.priorities) == 0).any())
+
+    def first_steps(self, size: int) -> NDArray[np.int32]:
+        """For each id below `size`, the first step that makes it, or 0."""
+        steps = np.zeros(size, np.int32)
+        steps[self.results[::-1]] = np.arange(len(self), 0, -1)
+        return steps
+
+    @cached_property
+    def adds_token(self) -> Flags:
+        first_steps = self.first_steps(int(self.results.max(initial=0)) + 1)
+        adds: Flags = first_steps[self.results] == np.arange(1, len(self) + 1)
+        return adds
+
+    def empty_index(self) -> MergeIndex:
+        return MergeIndex(self.pairs.ravel().data, self.results.data, self.priorities.data)
+
+    @cached_property
+    def index(self) -> MergeIndex:
+        index = self.empty_index()
+        index.add(np.arange(1, len(self) + 1, dtype=np.int32).data)
+        return index
+
+    def replay(self, symbols: Ints, bounds: Ints, index: MergeIndex | None = None) -> Job[Replay]:
+        """Run the merges, or only those in `index`, over pieces that are already spelled."""
+        replay, fired = Replay.unjoined(symbols, bounds), np.zeros(len(symbols) + 1, np.int32)
+        closes, turns = replay.closes, replay.turns
+        encoder = Encoder(
+            index or self.index, symbols.data, view(bounds, np.int64), closes.data, turns.data, fired.data
+        )
+        while not encoder.run(STRIDE // 4):
+            yield None
+        fired = fired[: encoder.joins + 1]
+        return Replay(symbols, closes, turns, fired, self.results[fired - 1] if len(self) else fired)
+
+
+NO_MERGES = MergeList.of(np.zeros(0, np.int32), np.zeros(0, np.int32))

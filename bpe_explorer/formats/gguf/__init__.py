@@ -1,0 +1,1 @@
+"""The tokenizer inside a GGUF file, read as llama.cpp reads it."""

@@ -1,0 +1,1 @@
+"""Hugging Face's `tokenizer.json`, in whose terms several other formats are also described."""

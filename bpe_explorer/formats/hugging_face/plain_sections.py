@@ -1,0 +1,36 @@
+"""The sections of a tokenizer.json for a tokenizer that is no more than an alphabet and a pattern."""
+
+from bpe_explorer.core.alphabet import Units
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.formats.hugging_face.components import byte_level, replace, sequence, split
+from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
+from bpe_explorer.formats.json_parts import Json
+
+
+def plain_sections(units: Units, pattern: str, marker: str = "") -> Json:
+    normalizer = None
+    decoders: list[Json] = [{"type": "Fuse"}]
+    cuts: list[Json] = [] if pattern == "none" else [split(for_oniguruma(pattern))]
+    if units is Units.BYTES:
+        cuts = [byte_level(use_regex=True)] if pattern == "gpt2" else [*cuts, byte_level(use_regex=False)]
+        decoders = [byte_level(use_regex=False)]
+    elif units is Units.BYTE_FALLBACK:
+        decoders = [{"type": "ByteFallback"}, *decoders]
+    elif units is Units.JOINED_MARKER:
+        words = split(r"[ \r\n]+", "Removed") if pattern == "spaces" else {"type": "WhitespaceSplit"}
+        cuts = [*cuts * (pattern not in ("whitespace", "spaces")), words]
+        decoders = [{"type": "BPEDecoder", "suffix": marker}]
+    elif units is Units.SEPARATE_MARKER:
+        if pattern not in ("whitespace", "spaces"):
+            raise UserError("it can hold a separate marker only with the whitespace pattern, or with spaces")
+        # Exactly one space is left after each word, and that space is the marker.
+        blank, other = (r"\s", r"\S") if pattern == "whitespace" else (r"[ \r\n]", r"[^ \r\n]")
+        rewritings = [replace("", Regex=rf"\A{blank}+"), replace(" ", Regex=rf"{blank}+|(?<={other})\z")]
+        normalizer, cuts = sequence("normalizers", rewritings), [split(f"{other}+ ")]
+        decoders = [{"type": "BPEDecoder", "suffix": marker}]
+    return {
+        "normalizer": normalizer,
+        "pre_tokenizer": sequence("pretokenizers", cuts),
+        "post_processor": None,
+        "decoder": sequence("decoders", decoders),
+    }

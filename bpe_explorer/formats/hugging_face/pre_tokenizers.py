@@ -1,0 +1,105 @@
+"""A tokenizer.json's pre-tokenizers, as stages."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import regex
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.pipeline import old_unicode
+from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters, Literal, Pattern
+from bpe_explorer.core.pipeline.pieces import Stage
+from bpe_explorer.core.pipeline.rewriters import Insert, Replace, Where
+from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.formats.hugging_face.components import (
+    built,
+    finder_of,
+    flattened,
+    not_implemented,
+    short_text,
+)
+from bpe_explorer.formats.json_parts import Json, field
+
+_PUNCTUATION = Characters(f"[{old_unicode.PUNCTUATION}]", "a punctuation mark")
+_DIGIT = Characters(r"\p{N}", "a digit")
+_PREPENDING = {"always": Where.START_IF_MISSING, "first": Where.START_OF_TEXT_IF_MISSING, "never": None}
+
+
+def pre_tokenizers_of(component: Any) -> tuple[tuple[Stage, ...], bool]:
+    """The stages, and whether the model reads bytes. We keep the bytes, where `ByteLevel` spells them."""
+    stages: list[Stage] = []
+    by_bytes = False
+    for each in flattened(component, "pretokenizers"):
+        made = list(built([each], _MAKERS, "pre-tokenizer"))
+        if by_bytes and each["type"] in ("ByteLevel", "Metaspace"):
+            raise not_implemented(f"{each['type']} after ByteLevel")
+        stages += map(_on_spelled_bytes, made) if by_bytes else made
+        by_bytes |= each["type"] == "ByteLevel"
+    return tuple(stages), by_bytes
+
+
+def prepending_of(metaspace: Json) -> Where | None:
+    usual = "always" if field(metaspace, "add_prefix_space", bool, True) else "never"
+    if (scheme := field(metaspace, "prepend_scheme", str, usual)) not in _PREPENDING:
+        raise not_implemented(f"the prepend scheme {scheme[:40]}")
+    return _PREPENDING[scheme]
+
+
+def _on_spelled_bytes(stage: Stage) -> Stage:
+    assert isinstance(stage, Split)
+    match stage.finder:
+        case Pattern() as pattern:
+            finder = pattern
+        case Characters(members, sought):
+            finder = Pattern(members, sought)
+        case Literal(text) as literal:
+            finder = Pattern(f"(?:{regex.escape(text)})", literal.sought)
+    return replace(stage, finder=replace(finder, on_spelled_bytes=True))
+
+
+def _keep(options: Json) -> Keep:
+    if (behavior := field(options, "behavior", str, Keep.APART)) not in list(Keep):
+        raise not_implemented(f"the split behaviour {behavior[:40]}")
+    return Keep(behavior)
+
+
+def _byte_level(options: Json) -> list[Stage]:
+    prefix: list[Stage] = [Insert(" ", Where.START_IF_MISSING)] * field(options, "add_prefix_space", bool)
+    return prefix + [Split(Pattern("gpt2"))] * field(options, "use_regex", bool, True)
+
+
+def _metaspace(options: Json) -> list[Stage]:
+    if len(marker := short_text(options, "replacement")) != 1:
+        raise UserError("its Metaspace's replacement is not one character")
+    stages: list[Stage] = [Replace(Literal(" "), marker)]
+    if where := prepending_of(options):
+        stages.append(Insert(marker, where))
+    return stages + [Split(Literal(marker), Keep.WITH_NEXT)] * field(options, "split", bool, True)
+
+
+def _fixed_length(options: Json) -> list[Stage]:
+    if (length := field(options, "length", int, 5)) < 1:
+        raise UserError(f"its FixedLength is {length}")
+    return [Split(Pattern(rf"[\s\S]{{1,{length}}}", f"every {length} characters"))]
+
+
+_MAKERS: dict[str, Callable[[Json], list[Stage]]] = {
+    "BertPreTokenizer": lambda _: [Split(WHITESPACE, Keep.NOT), Split(_PUNCTUATION)],
+    "ByteLevel": _byte_level,
+    "CharDelimiterSplit": lambda options: [Split(Literal(short_text(options, "delimiter")), Keep.NOT)],
+    "Digits": lambda options: [
+        Split(_DIGIT, Keep.APART if field(options, "individual_digits", bool) else Keep.IN_RUNS)
+    ],
+    "FixedLength": _fixed_length,
+    "Metaspace": _metaspace,
+    "Punctuation": lambda options: [Split(_PUNCTUATION, _keep(options))],
+    "Split": lambda options: [
+        Split(finder_of(options), _keep(options), field(options, "invert", bool, False))
+    ],
+    "Whitespace": lambda _: [
+        Split(WHITESPACE, Keep.NOT),
+        Split(Characters(r"\w", "letters and digits"), Keep.IN_RUNS),
+    ],
+    "WhitespaceSplit": lambda _: [Split(WHITESPACE, Keep.NOT)],
+}

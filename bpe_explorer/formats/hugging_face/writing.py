@@ -1,0 +1,188 @@
+"""Writes a `tokenizer.json`, in version 1.0, which tokenizers 0.23 and 1.0 both read."""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bpe_explorer.core.alphabet import Units
+from bpe_explorer.core.byte_spelling import spelled
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.models.unigram import Unigram
+from bpe_explorer.core.models.wordpiece import WordPiece
+from bpe_explorer.core.pipeline.character_map import MapLongest
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.vocabulary import END_OF_WORD, Kind
+from bpe_explorer.formats.hugging_face.plain_sections import plain_sections
+from bpe_explorer.formats.hugging_face.scores import score_to_write
+from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
+from bpe_explorer.formats.json_parts import Json
+
+_BATCH = 2000
+ROLES = ("bos", "eos", "unk", "pad", "cls", "sep", "mask")
+
+
+def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
+    _check_expressible(tokenizer)
+    names = yield from names_of(tokenizer)
+    model, added = tokenizer.model, sorted(tokenizer.pipeline.added, key=lambda token: token.id)
+    sections = _sections(tokenizer)
+    if not template_of(sections["post_processor"]) and tokenizer.template:
+        sections["post_processor"] = post_processor_for(tokenizer.template, names.__getitem__)
+    document = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": list(map(asdict, added)),
+        **sections,
+        "model": _options(tokenizer, names),
+    }
+    listed = _listed_ids(tokenizer)
+    if isinstance(model, Unigram):
+        vocab = yield from in_batches(
+            [(names[token], score_to_write(float(model.scores[token]))) for token in listed], list
+        )
+    else:
+        vocab = yield from in_batches([(names[token], token) for token in listed], dict)
+    parts = [
+        json.dumps(document, ensure_ascii=False, indent=2).removesuffix("\n  }\n}"),
+        ',\n    "vocab": ',
+        vocab,
+    ]
+    if isinstance(model, Bpe):
+        batches = []
+        for at in range(0, tokenizer.last_step, _BATCH):
+            pairs = [
+                [names[left], names[right]] for left, right in tokenizer.merges[at : at + _BATCH].tolist()
+            ]
+            batches.append(json.dumps(pairs, ensure_ascii=False)[1:-1])
+            yield Progress("Exporting", at / tokenizer.last_step)
+        parts += [',\n    "merges": [', ", ".join(batches), "]"]
+    return b"".join(map(str.encode, [*parts, "\n  }\n}\n"]))
+
+
+def in_batches(items: list[Any], kind: type) -> Job[str]:
+    """One call to `json` could be neither paused nor cancelled."""
+    batches = []
+    for at in range(0, len(items), _BATCH):
+        batches.append(json.dumps(kind(items[at : at + _BATCH]), ensure_ascii=False)[1:-1])
+        yield None
+    return ", ".join(batches).join(json.dumps(kind()))  # between its brackets
+
+
+def config_for(tokenizer: Tokenizer) -> Json:
+    """A tokenizer_config.json, but for its class. It names no token that transformers would have to add."""
+    known, contents = (
+        tokenizer.details.config,
+        {token.content for token in tokenizer.pipeline.added if token.special},
+    )
+    config: Json = {"clean_up_tokenization_spaces": False}
+    for key in (f"{role}_token" for role in ROLES):
+        content = known[key].get("content") if isinstance(known.get(key), dict) else known.get(key)
+        if isinstance(content, str) and content in contents:
+            config[key] = content
+    return config | {key: known[key] for key in ("model_max_length", "chat_template") if key in known}
+
+
+def names_of(tokenizer: Tokenizer) -> Job[list[str]]:
+    """By id. A gap's is empty."""
+    vocabulary, marker = tokenizer.vocabulary, _marker_spelling(tokenizer)
+    names: list[str] = []
+    for first in range(0, len(vocabulary), _BATCH):
+        stop = min(first + _BATCH, len(vocabulary))
+        if vocabulary.names is not None:
+            names += (name.decode(errors="replace") for name in vocabulary.names.part(first, stop))
+        else:
+            kinds, ends = vocabulary.kinds[first:stop].tolist(), vocabulary.ends_word[first:stop].tolist()
+            for data, kind, ends_word in zip(vocabulary.tokens.part(first, stop), kinds, ends, strict=True):
+                if kind == Kind.BYTE:
+                    names.append(f"<0x{data[0]:02X}>")
+                else:
+                    is_spelled = tokenizer.model.by_bytes and kind == Kind.ORDINARY
+                    names.append((spelled(data) if is_spelled else data.decode()) + marker * ends_word)
+        yield None
+    unknown = tokenizer.model.unknown
+    if unknown is not None and vocabulary.kinds[unknown] == Kind.UNKNOWN:
+        while names.count(names[unknown]) > 1:  # as in corpora that already write rare words as <unk>
+            names[unknown] = f"<{names[unknown]}>"
+    if isinstance(tokenizer.model, Bpe) and (uses := Counter(filter(None, names)).most_common(1))[0][1] > 1:
+        raise UserError(f"two tokens would both be spelled {uses[0][0]!r}")
+    return names
+
+
+def _check_expressible(tokenizer: Tokenizer) -> None:
+    if any(isinstance(stage, MapLongest) for stage in tokenizer.pipeline.normalisers):
+        raise UserError(
+            "Hugging Face applies a character map by graphemes, and SentencePiece by longest match, "
+            "so they give other ids for some text with accents"
+        )
+    if isinstance(tokenizer.model, Unigram) and tokenizer.model.single_precision:
+        raise UserError(
+            "Hugging Face rounds scores otherwise than SentencePiece, so near ties give other ids"
+        )
+
+
+def _sections(tokenizer: Tokenizer) -> Json:
+    if tokenizer.details.sections is not None:
+        return dict(tokenizer.details.sections)
+    if recipe := tokenizer.recipe:
+        return plain_sections(
+            recipe.alphabet.units, recipe.pre_tokenizer.pattern, _marker_spelling(tokenizer)
+        )
+    if tokenizer.model.by_bytes and (pattern := tokenizer.pipeline.only_pattern):
+        return plain_sections(Units.BYTES, pattern)
+    raise UserError("Hugging Face has no normaliser like this one's")
+
+
+def _listed_ids(tokenizer: Tokenizer) -> list[int]:
+    """Hugging Face gives the next id to an added token that the model lacks, so a gap means listing all."""
+    kinds, in_model = tokenizer.vocabulary.kinds, len(tokenizer.model.lexicon.keys)
+    listed: list[int] = np.flatnonzero(kinds[:in_model] if kinds.all() else kinds).tolist()
+    return listed
+
+
+def _options(tokenizer: Tokenizer, names: list[str]) -> Json:
+    model = tokenizer.model
+    unknown = None if model.unknown is None else names[model.unknown]
+    if isinstance(model, Unigram):
+        return {
+            "type": "Unigram",
+            "unk_id": model.unknown,
+            "byte_fallback": bool(model.byte_ids.max() != MISSING),
+        }
+    if isinstance(model, WordPiece):
+        return {
+            "type": "WordPiece",
+            "unk_token": unknown,
+            "continuing_subword_prefix": model.prefix.decode(),
+            "max_input_chars_per_word": model.longest_word,
+        }
+    assert isinstance(model, Bpe)
+    prefix, suffix = tokenizer.details.affixes
+    if tokenizer.recipe and tokenizer.recipe.alphabet.units is Units.JOINED_MARKER:
+        suffix = _marker_spelling(tokenizer)
+    return {
+        "type": "BPE",
+        "dropout": None,
+        "unk_token": unknown,
+        "continuing_subword_prefix": prefix or None,
+        "end_of_word_suffix": suffix or None,
+        "fuse_unk": model.speller.fuses_unknown,
+        "byte_fallback": bool(model.speller.byte_ids.max() != MISSING),
+        "ignore_merges": model.looks_up,
+    }
+
+
+def _marker_spelling(tokenizer: Tokenizer) -> str:
+    """A space, which no word holds, where `</w>` will not do: it must be one character to stand alone."""
+    joined = tokenizer.recipe and tokenizer.recipe.alphabet.units is Units.JOINED_MARKER
+    return (
+        END_OF_WORD
+        if joined and not tokenizer.vocabulary.tokens.containing(END_OF_WORD.encode()).any()
+        else " "
+    )

@@ -1,0 +1,47 @@
+"""The reader of each format."""
+
+from dataclasses import replace
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.formats.gguf.reading import read_gguf
+from bpe_explorer.formats.hugging_face.reading import read_tokenizer_json
+from bpe_explorer.formats.minbpe import read_minbpe
+from bpe_explorer.formats.sentencepiece import read_sentencepiece
+from bpe_explorer.formats.source import Format, Source
+from bpe_explorer.formats.subword_nmt import read_codes
+from bpe_explorer.formats.tekken import read_tekken
+from bpe_explorer.formats.tiktoken_ranks import read_tiktoken
+from bpe_explorer.formats.vocab_files import read_vocab_and_merges, read_vocab_lines
+
+_READERS = {
+    Format.HUGGING_FACE: read_tokenizer_json,
+    Format.VOCAB_AND_MERGES: read_vocab_and_merges,
+    Format.VOCAB_LINES: read_vocab_lines,
+    Format.TIKTOKEN: read_tiktoken,
+    Format.TEKKEN: read_tekken,
+    Format.SENTENCEPIECE: read_sentencepiece,
+    Format.GGUF: read_gguf,
+    Format.SUBWORD_NMT: read_codes,
+    Format.MINBPE: read_minbpe,
+}
+_SAY_HOW_TO_CUT = (Format.HUGGING_FACE, Format.VOCAB_LINES, Format.TEKKEN, Format.SENTENCEPIECE)
+
+
+def read_tokenizer(source: Source) -> Job[Tokenizer]:
+    """An error's message is a cause, to follow the file's name and a colon."""
+    if source.pattern and source.format in _SAY_HOW_TO_CUT:
+        raise UserError(f"a {source.format} says how its text is cut, so it takes no pattern")
+    try:
+        tokenizer = yield from _READERS[source.format](source)
+        _ = tokenizer.pipeline.stages(specials=True)
+    except UnicodeError:
+        raise UserError("some of its text is not valid Unicode") from None
+    except TimeoutError:
+        raise UserError("one of its patterns is too tangled to read") from None
+    details = tokenizer.details
+    described = f"{source.format} ({details.format})" if details.format else str(source.format)
+    return replace(
+        tokenizer, details=replace(details, format=described, config=details.config or source.config)
+    )

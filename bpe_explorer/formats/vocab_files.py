@@ -1,0 +1,200 @@
+"""`vocab.json` with `merges.txt`, and BERT's `vocab.txt`. The rest is in their config, or assumed."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import regex
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.pipeline.added_tokens import AddedToken
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.formats.hugging_face import components
+from bpe_explorer.formats.hugging_face.assembly import assemble
+from bpe_explorer.formats.hugging_face.components import byte_level, sequence, split
+from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_batches
+from bpe_explorer.formats.hugging_face.reading import added_token, read_vocab
+from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
+from bpe_explorer.formats.hugging_face.writing import ROLES, config_for, in_batches, names_of
+from bpe_explorer.formats.json_parts import Json, Unread, field, typed
+from bpe_explorer.formats.source import (
+    ADDED_TOKENS,
+    CONFIG,
+    MAIN,
+    MERGES,
+    MODEL_CONFIG,
+    PatternNeeded,
+    Source,
+    lines_of,
+)
+from bpe_explorer.formats.token_names import checked_ids, in_id_order
+
+_BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+_USUAL_SPECIALS = ("<|endoftext|>", "<|startoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
+_LIKE_ROBERTA = ("roberta", "bart", "longformer", "led", "mvp")
+_LIKE_GPT2 = ("", "gpt2", "gptneo", "gptj", "opt", "codegen", "whisper", "pretrained", "gptbigcode", "phi")
+_CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
+
+
+def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
+    names, kinds = yield from read_vocab(Unread.of_file(source.parts[MAIN]))
+    lines = lines_of(source.parts[MERGES])
+    merges = pairs_in_batches(lines[bool(lines) and lines[0].startswith(b"#version") :])
+    listing = Listing({"type": "BPE"}, names, kinds, merges)
+    marks_ends = bool(names.containing(b"</w>").sum() > len(names) // 20)
+    listing.options["end_of_word_suffix"] = "</w>" * marks_ends
+    added = _added_tokens(source, listing, _USUAL_SPECIALS)
+    if listing.by_name.id_of("Ġ".encode()) is None:
+        return (yield from assemble(listing, _character_sections(source, listing), added))
+    family = "clip" if marks_ends else _family(source)
+    normalizer, post_processor = None, None
+    prefix_space = field(source.config, "add_prefix_space", bool, False)
+    cuts = [byte_level(True, prefix_space)]
+    if family == "clip":
+        steps = [{"type": "NFC"}, components.replace(" ", Regex=r"\s+"), {"type": "Lowercase"}]
+        normalizer = sequence("normalizers", steps)
+        cuts = [split(_CLIP_PATTERN, "Removed") | {"invert": True}, byte_level(True)]
+        post_processor = _around(listing, "<|startoftext|>", "<|endoftext|>")
+    elif family.startswith("qwen"):
+        normalizer, cuts = {"type": "NFC"}, [split(for_oniguruma("qwen2")), byte_level(False)]
+    elif family in _LIKE_ROBERTA:
+        post_processor = _around(listing, "<s>", "</s>")
+        if not source.config.get("added_tokens_decoder"):
+            added = [replace(token, lstrip=token.content == "<mask>") for token in added]
+    elif family not in _LIKE_GPT2 and not source.pattern:
+        raise PatternNeeded(
+            f"its config names the tokenizer {family[:40]!r}, whose pattern is not in the files"
+        )
+    if source.pattern:
+        cuts = [split(for_oniguruma(source.pattern)), byte_level(False)]
+    decoders = [byte_level(True), *[components.replace(" ", String="</w>")] * marks_ends]
+    sections = {
+        "normalizer": normalizer,
+        "pre_tokenizer": sequence("pretokenizers", cuts),
+        "post_processor": post_processor,
+        "decoder": sequence("decoders", decoders),
+    }
+    assumed = not family and not source.pattern
+    notes = ("These files hold no pattern, and no config names one, so GPT-2's is assumed.",) * assumed
+    return (yield from assemble(listing, sections, added, notes))
+
+
+def read_vocab_lines(source: Source) -> Job[Tokenizer]:
+    names = Packed.of([line.decode().rstrip().encode() for line in lines_of(source.parts[MAIN])])
+    checked_ids([len(names)])
+    config = source.config
+    if field(config, "word_tokenizer_type", str, "basic") != "basic":
+        raise components.not_implemented(f"the word tokenizer {config['word_tokenizer_type'][:40]}")
+    options = {"type": "WordPiece", "unk_token": _content(config.get("unk_token")) or "[UNK]"}
+    listing = Listing(options, *in_id_order(names, np.arange(len(names))))
+    has_capitals = listing.by_name.id_of(b"A") is not None
+    lowers = field(config, "do_lower_case", bool, not has_capitals)
+    sections = bert_sections(
+        lowers, config.get("strip_accents"), field(config, "tokenize_chinese_chars", bool, True)
+    )
+    sections["post_processor"] = _around(listing, "[CLS]", "[SEP]")
+    rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
+    notes = (f"No config gives the case rule. The vocabulary {rule}.",) * ("do_lower_case" not in config)
+    return (yield from assemble(listing, sections, _added_tokens(source, listing, _BERT_SPECIALS), notes))
+
+
+def bert_sections(lowers: bool, strips_accents: bool | None = None, spaces_chinese: bool = True) -> Json:
+    options = {"handle_chinese_chars": spaces_chinese, "strip_accents": strips_accents, "lowercase": lowers}
+    return {
+        "normalizer": {"type": "BertNormalizer", "clean_text": True, **options},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+    }
+
+
+def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
+    model = tokenizer.model
+    if not isinstance(model, Bpe) or not model.by_bytes:
+        raise UserError("they hold only byte-level BPE, and this tokenizer is made of characters")
+    if tokenizer.pipeline.only_pattern != "gpt2":
+        raise UserError(
+            "they hold no pattern, and are read with GPT-2's, which is not how this tokenizer cuts text"
+        )
+    names = yield from names_of(tokenizer)
+    vocab = yield from in_batches(
+        [(name, token) for token, name in enumerate(names) if tokenizer.vocabulary.kinds[token]], dict
+    )
+    lines = [
+        f"{names[left]} {names[right]}\n" for left, right in zip(*tokenizer.merges.T.tolist(), strict=True)
+    ]
+    added = {str(token.id): asdict(token) for token in tokenizer.pipeline.added}
+    for entry in added.values():
+        del entry["id"]
+    # Without the nulls, transformers would add an <|endoftext|> of its own.
+    config = dict.fromkeys(("bos_token", "eos_token", "unk_token")) | config_for(tokenizer)
+    wraps = bool(tokenizer.template)
+    config |= {
+        "tokenizer_class": "RobertaTokenizer" if wraps else "GPT2Tokenizer",
+        "added_tokens_decoder": added,
+    }
+    if wraps:
+        config = {key: value for key, value in config.items() if value is not None}
+    return {
+        MAIN: vocab.encode(),
+        MERGES: "".join(["#version: 0.2\n", *lines]).encode(),
+        CONFIG: json.dumps(config, ensure_ascii=False, indent=2).encode(),
+    }
+
+
+def _family(source: Source) -> str:
+    named = field(source.config, "tokenizer_class", str, "") or field(
+        source.json(MODEL_CONFIG), "model_type", str, ""
+    )
+    return regex.sub(r"tokenizer(fast)?|[-_]", "", named.lower())
+
+
+def _character_sections(source: Source, listing: Listing) -> Json:
+    if not source.pattern:
+        raise PatternNeeded(
+            "its tokens are characters, not GPT-2's bytes, and the files do not say how text is cut"
+        )
+    listing.options["unk_token"] = "[UNK]" if listing.by_name.id_of(b"<unk>") is None else "<unk>"
+    drops = [{"type": "WhitespaceSplit"}] * (listing.by_name.id_of(b" ") is None)
+    return {
+        "pre_tokenizer": sequence("pretokenizers", [split(for_oniguruma(source.pattern)), *drops]),
+        "decoder": {"type": "BPEDecoder", "suffix": "</w>"} if listing.suffix else {"type": "Fuse"},
+    }
+
+
+def _around(listing: Listing, first: str, last: str) -> Json | None:
+    cls, sep = ([name, listing.by_name.id_of(name.encode())] for name in (first, last))
+    return None if None in cls + sep else {"type": "BertProcessing", "cls": cls, "sep": sep}
+
+
+def _content(token: object) -> str:
+    return (
+        field(token, "content", str) if isinstance(token, dict) else token if isinstance(token, str) else ""
+    )
+
+
+def _added_tokens(source: Source, listing: Listing, usual: tuple[str, ...]) -> list[AddedToken]:
+    config = source.config
+    if listed := field(config, "added_tokens_decoder", dict, {}):
+        ids = checked_ids(
+            [int(key) if regex.fullmatch("[0-9]{1,20}", key) else key for key in listed]
+        ).tolist()
+        entries = (typed(entry, dict, "an added token") for entry in listed.values())
+        return [token for token in map(added_token, ids, entries) if token.content]
+    extra = source.json(ADDED_TOKENS)
+    ids_of = dict(zip(extra, checked_ids(list(extra.values())).tolist(), strict=True))
+    named = [
+        *(config.get(f"{role}_token") for role in ROLES),
+        *field(config, "additional_special_tokens", list, []),
+    ]
+    specials = {*usual, *map(_content, named)}
+    for content in sorted(specials):
+        if (token := listing.by_name.id_of(content.encode())) is not None:
+            ids_of.setdefault(content, token)
+    return [
+        AddedToken(token, content, content in specials, content not in specials)
+        for content, token in ids_of.items()
+        if content
+    ]

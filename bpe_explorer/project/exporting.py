@@ -1,0 +1,142 @@
+"""Writes a tokenizer for another library, or says why that library would give other ids."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bpe_explorer.analysis.display import label
+from bpe_explorer.core.earlier_step import at_step
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.formats.gathering import companion_of
+from bpe_explorer.formats.hugging_face.writing import config_for, write_tokenizer_json
+from bpe_explorer.formats.merge_csv import write_merge_csv
+from bpe_explorer.formats.reading import read_tokenizer
+from bpe_explorer.formats.same_ids import check_same_ids
+from bpe_explorer.formats.source import COMPANION, CONFIG, MAIN, Format, Source
+from bpe_explorer.formats.subword_nmt import write_codes
+from bpe_explorer.formats.tiktoken_ranks import write_tiktoken
+from bpe_explorer.formats.vocab_files import write_vocab_and_merges
+from bpe_explorer.project.project import Project
+
+Parts = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str  # on the command line
+    title: str
+    purpose: str
+    file_name: str  # the usual one, and the one in a folder
+    format: Format | None = None  # that it is read back as
+    write: Callable[[Tokenizer], Job[Parts]] | None = None
+    is_folder: bool = False
+
+
+@dataclass(frozen=True)
+class Export:
+    target: Target
+    step: int
+    parts: Parts
+    remarks: tuple[str, ...]  # what the files do not carry, or the library must be told
+
+    def files(self, path: Path) -> dict[Path, bytes]:
+        return dict(zip(paths_for(self.target, path, tuple(self.parts)), self.parts.values(), strict=True))
+
+
+def _one_file(tokenizer: Tokenizer) -> Job[Parts]:
+    return {MAIN: (yield from write_tokenizer_json(tokenizer))}
+
+
+def _with_config(tokenizer: Tokenizer) -> Job[Parts]:
+    config = {"tokenizer_class": "PreTrainedTokenizerFast"} | config_for(tokenizer)
+    return (yield from _one_file(tokenizer)) | {CONFIG: json.dumps(config, indent=2).encode()}
+
+
+HUGGING_FACE = Target(
+    "huggingface",
+    "tokenizer.json",
+    "For Hugging Face's tokenizers.",
+    "tokenizer.json",
+    Format.HUGGING_FACE,
+    _one_file,
+)
+TRANSFORMERS = Target(
+    "transformers",
+    "A folder for AutoTokenizer",
+    "A tokenizer.json, with the config that transformers needs.",
+    "tokenizer.json",
+    Format.HUGGING_FACE,
+    _with_config,
+    is_folder=True,
+)
+TIKTOKEN = Target(
+    "tiktoken", ".tiktoken", "Ranks for OpenAI's tiktoken.", "ranks.tiktoken", Format.TIKTOKEN, write_tiktoken
+)
+VOCAB_AND_MERGES = Target(
+    "vocab-merges",
+    "vocab.json and merges.txt",
+    "GPT-2's pair of files, with a config for the special tokens.",
+    "vocab.json",
+    Format.VOCAB_AND_MERGES,
+    write_vocab_and_merges,
+    is_folder=True,
+)
+SUBWORD_NMT = Target(
+    "subword-nmt", "subword-nmt codes", "For apply-bpe.", "bpe.codes", Format.SUBWORD_NMT, write_codes
+)
+CSV = Target("csv", "The merge table as CSV", "For a spreadsheet.", "merges.csv")
+TARGETS = (HUGGING_FACE, TRANSFORMERS, TIKTOKEN, VOCAB_AND_MERGES, SUBWORD_NMT, CSV)
+
+
+def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
+    """Nothing is written yet."""
+    tokenizer = project.tokenizer
+    try:
+        if not target.write or not target.format:
+            return Export(target, step, {MAIN: (yield from _table(project, step))}, ())
+        parts = yield from target.write(at_step(tokenizer, step))
+        yield Progress("Checking", 0.9)
+        written = yield from read_tokenizer(Source(target.format, parts))
+        if target is not TIKTOKEN and written.template != tokenizer.template:
+            raise UserError("it would put other tokens around a text")
+        yield from check_same_ids(tokenizer, step, written)
+    except UserError as error:
+        raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
+    return Export(target, step, parts, tuple(_remarks(tokenizer, target)))
+
+
+def paths_for(target: Target, path: Path, parts: tuple[str, ...]) -> list[Path]:
+    """`path` is the main file, or else the folder for it."""
+    is_folder = path.is_dir() or (target.is_folder and path.suffix.lower() != ".json")
+    main = path / target.file_name if is_folder else path
+    return [{MAIN: main, COMPANION: companion_of(main)}.get(part, main.with_name(part)) for part in parts]
+
+
+def _table(project: Project, step: int) -> Job[bytes]:
+    if not project.tokenizer.last_step:
+        raise UserError("this tokenizer has no merges")
+    counts = project.survey.counts if project.survey else None
+    tied = project.training.tied if project.training else None
+    return write_merge_csv(project.tokenizer, step, lambda token: label(token, None), counts, tied)
+
+
+def _remarks(tokenizer: Tokenizer, target: Target) -> list[str]:
+    remarks = []
+    if target is TIKTOKEN:
+        remarks.append(
+            "Ranks hold no pattern and no special tokens: give tiktoken those in the .json file beside them."
+        )
+        if tokenizer.template:
+            remarks.append("tiktoken puts no tokens around a text, so the template is left out.")
+    if target is SUBWORD_NMT:
+        remarks.append(
+            "Codes hold no ids: the alphabet and the special tokens are in the .json file beside them."
+        )
+        if not tokenizer.recipe or tokenizer.recipe.pre_tokenizer.pattern != "spaces":
+            remarks.append("subword-nmt cuts only at spaces, so turn other whitespace into spaces first.")
+    if "chat_template" in tokenizer.details.config and not target.is_folder:
+        remarks.append("The chat template has no place in it; a folder for AutoTokenizer keeps that.")
+    return remarks

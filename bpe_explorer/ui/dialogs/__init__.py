@@ -1,0 +1,1 @@
+"""The windows that ask something. None of them blocks the jobs."""

@@ -1,0 +1,37 @@
+"""Asking for files."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+
+def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
+    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, str(folder))[0]))
+
+
+def ask_to_save(parent: QWidget, title: str, kind: str, suggested: Path) -> Path | None:
+    """The answer has the suggestion's suffix."""
+    chosen = QFileDialog.getSaveFileName(parent, title, str(suggested), f"{kind} (*{suggested.suffix})")[0]
+    if not chosen or Path(chosen).suffix.lower() == suggested.suffix.lower():
+        return Path(chosen) if chosen else None
+    # The dialog asked about replacing the name as typed, not this one.
+    path = Path(chosen + suggested.suffix)
+    return ask_to_save(parent, f"{title}: {path.name} exists", kind, path) if path.exists() else path
+
+
+def ask_for_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(folder))
+    return Path(chosen) if chosen else None
+
+
+def may_replace(parent: QWidget, paths: list[Path]) -> bool:
+    """For the files of an export that the file dialog did not ask about."""
+    if not (existing := [path.name for path in paths if path.exists()]):
+        return True
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(QMessageBox.Icon.Question, "Replace Files", "", buttons.Yes | buttons.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"Replace {' and '.join(existing)} in {paths[0].parent}?")
+    box.setDefaultButton(buttons.Cancel)
+    return box.exec() == buttons.Yes

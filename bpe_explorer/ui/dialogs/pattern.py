@@ -1,0 +1,43 @@
+"""Asks how text is cut, for files that do not say."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.patterns import ALTERNATIVES, compile_pattern
+from bpe_explorer.ui.widgets.labels import plain_label
+
+_ADVICE = "Choose the model's own, or paste its regular expression. Any other gives other ids."
+
+
+class PatternDialog(QDialog):
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget, why: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Which Pattern Cuts the Text?")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(480)
+        self.pattern = QComboBox()
+        self.pattern.setEditable(True)
+        self.pattern.setCompleter(None)  # type: ignore[arg-type]
+        self.pattern.addItems(list(ALTERNATIVES))
+        self.pattern.setAccessibleName("Pattern")
+        self.advice = plain_label(_ADVICE, muted=True, wraps=True)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self._take)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        for widget in (plain_label(why, wraps=True), self.pattern, self.advice, buttons):
+            layout.addWidget(widget)
+
+    def _take(self) -> None:
+        try:
+            compile_pattern(self.pattern.currentText())
+        except UserError as error:
+            self.advice.setText(str(error))
+        else:
+            self.chosen.emit(self.pattern.currentText())
+            self.accept()

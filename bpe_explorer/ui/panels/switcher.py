@@ -1,0 +1,52 @@
+"""Chooses among the open tokenizers."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox
+
+from bpe_explorer.ui.state.document import Document
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.labels import as_tooltip
+
+
+class Switcher(QComboBox):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.next = action(self, "&Next Tokenizer", lambda: self._move(1), "Ctrl+Tab", "Ctrl+PgDown")
+        self.previous = action(
+            self, "&Previous Tokenizer", lambda: self._move(-1), "Ctrl+Shift+Tab", "Ctrl+PgUp"
+        )
+        self.close_one = action(self, "&Close Tokenizer", document.close_current, "Ctrl+W")
+        self.reopen = action(self, "&Reopen Closed Tokenizer", document.reopen_closed, "Ctrl+Shift+T")
+        self.reopen.setIconText("Reopen It")
+        self.setAccessibleName("Open tokenizers")
+        self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 26)
+        self.setMaxVisibleItems(20)
+        self.activated.connect(self._choose)
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(520, self.view().sizeHintForColumn(0) + 40))
+        super().showPopup()
+
+    def _refresh(self) -> None:
+        works, current = self._document.works, self._document.current
+        titles = [work.title for work in works]
+        if titles != list(map(self.itemText, range(self.count()))):
+            self.clear()
+            for row, title in enumerate(titles):
+                self.addItem(title)
+                self.setItemData(row, as_tooltip(title), Qt.ItemDataRole.ToolTipRole)
+        self.setCurrentIndex(works.index(current) if current else -1)
+        for each in (self.next, self.previous, self.close_one):
+            each.setEnabled(len(works) > 1)
+        self.reopen.setEnabled(self._document.last_closed is not None)
+
+    def _choose(self, row: int) -> None:
+        if (work := self._document.works[row]) is not self._document.current:
+            self._document.switch_to(work)
+
+    def _move(self, by: int) -> None:
+        self._choose((self.currentIndex() + by) % self.count())

@@ -1,0 +1,222 @@
+import copy
+import json
+import os
+import random
+import shutil
+import struct
+import tracemalloc
+from contextlib import suppress
+
+import pytest
+from model_files import NAMES, PATTERNS, write_gguf
+from references import FAMILIES, family_json, read
+
+import bpe_explorer
+from bpe_explorer.analysis.boundaries import Explainer
+from bpe_explorer.analysis.explanation import explain
+from bpe_explorer.analysis.stages import stages_of
+from bpe_explorer.analysis.summary import summary_of
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.kernels.scanner import COMPILED
+
+ROUNDS = int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")) // (1 if COMPILED else 20)
+LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a21\nsize 33384568\n"
+GGUF = b"GGUF" + struct.pack("<IQ", 3, 0)
+
+
+def gguf_with_one_key(value):
+    return GGUF + struct.pack("<QQ", 1, 1) + b"k" + value
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("tokenizer.json", LFS, "Git LFS pointer"),
+        ("model.gguf", LFS, "Git LFS pointer"),
+        (
+            "config.json",
+            '{"architectures": ["LlamaForCausalLM"], "bos_token_id": 1}',
+            "model's configuration",
+        ),
+        ("tokenizer_config.json", '{"tokenizer_class": "GPT2Tokenizer"}', "tokenizer's settings"),
+        ("model.safetensors", b'\x20\0\0\0\0\0\0\0{"__metadata__":{}}', "model's weights"),
+        ("tokenizer.json", "<!DOCTYPE html><html>", "web page"),
+        ("tokenizer.json", "", "empty"),
+        ("tokenizer.json", '{"added_tokens": [], "model": {"vocab": {"a": 0', "cut short"),
+        (
+            "tokenizer.json",
+            '{"added_tokens": [],\n"model": {"vocab": {"a" 0}, "merges": []}}',
+            "not valid near line 2",
+        ),
+        ("tokenizer.json", '{"added_tokens": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested too deep"),
+        ("tokenizer.json", r'{"model": {"vocab": {"\ud800": 0}, "merges": []}}', "not valid Unicode"),
+        ("vocab.json", '{"a": 0, "b": 1}', "needs its merges.txt"),
+        ("merges.txt", "#version: 0.2\nĠ t\n", "needs its vocab.json"),
+        ("a.tiktoken", "IQ== 0\nIg== 1\nnot base64\n", "line 3, 'not base64', is not a token"),
+        ("a.tiktoken", "IQ== 0\nIg== 99999999999\n", "id 99999999999"),
+        ("a.tiktoken", "IQ== 0\nIg== 0\n", "id 0 to both"),
+        ("bpe.codes", "#version: 0.2\nt h\nthe re\n", "no earlier merge makes 'the'"),
+        ("a.model", "minbpe v1\n\n0\n1 2\n300 1\n", "Merge 2 joins a token that does not exist"),
+        ("a.model", "minbpe v1\n\n99999999999\n", "number of special tokens"),
+        (
+            "a.model",
+            "minbpe v1\n\n0\n1 1\n" + "".join(f"{n} {n}\n" for n in range(256, 300)),
+            "more than 1 GiB",
+        ),
+        ("a.model", b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02\n\xff\xff\xff\x7f", "length does not fit"),
+        ("a.gguf", GGUF + struct.pack("<Q", 2**60), "keys"),
+        ("a.gguf", gguf_with_one_key(struct.pack("<IQ", 8, 2**62)), "claims a length of 4,611"),
+        ("a.gguf", gguf_with_one_key(struct.pack("<IIQ", 9, 8, 2**40)), "claims 1,099,511,627,776 strings"),
+        ("a.gguf", gguf_with_one_key(struct.pack("<IB", 0, 1)), "holds no tokenizer"),
+        ("notes.txt", "Some notes.\n", "not a project .* or a tokenizer"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_the_message_names_the_file_and_the_cause(name, content, cause, tmp_path):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    with pytest.raises(UserError, match=f"Cannot open {name}: .*{cause}"):
+        bpe_explorer.load(tmp_path / name)
+
+
+def doubling(times):
+    return {
+        "type": "Sequence",
+        "normalizers": [{"type": "Replace", "pattern": {"String": "a"}, "content": "aaaa"}] * times,
+    }
+
+
+def splitting(pattern):
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda file: file.update(normalizer={"type": "Transliterate"}), "the normaliser Transliterate"),
+        (
+            lambda file: file.update(pre_tokenizer={"type": "UnicodeScripts"}),
+            "the pre-tokenizer UnicodeScripts",
+        ),
+        (
+            lambda file: file.update(decoder={"type": "Sequence", "decoders": [{"type": "CTC"}]}),
+            "the decoder CTC",
+        ),
+        (lambda file: file.update(post_processor={"type": "Reverse"}), "the post-processor Reverse"),
+        (lambda file: file["model"].update(type="WordLevel"), "the model WordLevel"),
+        (lambda file: file.update(version="3.0"), "version 3.0"),
+        (lambda file: file.update(pre_tokenizer=splitting(r"a\Kb")), r"uses \\K"),
+        (lambda file: file.update(pre_tokenizer=splitting("(a{9999}){9999}")), "repeats multiply"),
+        (lambda file: file["model"]["merges"].append(["a", "zzz"]), "'zzz' is not in its vocabulary"),
+        (lambda file: file["model"]["merges"].append(["q", "q"]), "'qq' is not in its vocabulary"),
+        (lambda file: file["model"]["vocab"].update(a=10**12), "id 1000000000000"),
+        (lambda file: file["added_tokens"][0].update(id=-1), "id -1"),
+        (lambda file: file.pop("model"), '"model" is missing'),
+        (lambda file: file.update(normalizer=doubling(40)), "times as long"),
+    ],
+)
+def test_what_is_not_implemented_or_not_sound_is_refused_by_name(change, cause):
+    document = json.loads(family_json("gpt2"))
+    change(document)
+    with pytest.raises(UserError, match=cause):
+        read(document).encode("a")
+
+
+def test_a_gguf_of_another_model_is_refused_by_name(tmp_path):
+    with pytest.raises(UserError, match="the tokenizer model 'rwkv'"):
+        bpe_explorer.load(write_gguf(tmp_path / "a.gguf", "rwkv", ["a"], [1]))
+
+
+def use(tokenizer):
+    """All that the window does with one."""
+    text = "  The <s>ﬁrst Cafe\u0301 🦊<unk>\n1024".encode() + b"\xff"
+    tokenizer.decode(tokenizer.encode(text, specials=True, template=True))
+    trace = finish(tokenizer.trace(text, specials=True))
+    finish(explain(Explainer(tokenizer, trace, None), 0, len(trace.symbols), 0))
+    stages_of(tokenizer, trace, 0, len(text))
+    summary_of(tokenizer)
+
+
+def damaged(data, chance):
+    for _ in range(chance.choice([1, 1, 3])):
+        # Headers and settings are at the two ends.
+        near = min(len(data), chance.choice([60, 2000, len(data)]))
+        at = chance.choice([chance.randint(0, near), len(data) - chance.randint(0, near)])
+        junk = chance.choice(
+            [b"\xff" * 8, b"\0", b"\n", b'"', b" ", b"9" * 12, b"]", b",", chance.randbytes(1)]
+        )
+        data = chance.choice(
+            [
+                data[:at],
+                data[:at] + junk + data[at:],
+                data[:at] + junk + data[at + len(junk) :],
+                data[:at] + chance.randbytes(1) + data[at + 1 :],
+                data[:at] + data[at + chance.randint(1, 40) :],
+            ]
+        )
+    return data
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files, tmp_path):
+    chance, main = random.Random(name), model_files[name]
+    originals = [main, *main.parent.glob("merges.txt")]
+    refused = 0
+    for round_number in range(ROUNDS):
+        for each in originals:
+            shutil.copy(each, tmp_path)
+        victim = chance.choice(originals)
+        (tmp_path / victim.name).write_bytes(damaged(victim.read_bytes(), chance))
+        if round_number % 10 == 0:  # tracing is slow
+            tracemalloc.start()
+        try:
+            use(bpe_explorer.load(tmp_path / main.name, pattern=PATTERNS.get(name)))
+        except UserError:
+            refused += 1
+        finally:
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        assert peak < 300 << 20
+    assert refused
+
+
+def places_in(value):
+    """Each container and key, keeping to the first few items of the long lists."""
+    keys = list(value)[:10] if isinstance(value, dict) else range(min(4, len(value)))
+    for key in keys:
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places_in(value[key])
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_wrong_value_anywhere_in_the_json_is_refused_or_works(family):
+    chance, opened = random.Random(family), 0
+    wrong = [
+        None,
+        True,
+        -1,
+        0,
+        7,
+        2**70,
+        1.5,
+        float("nan"),
+        "",
+        "a",
+        "▁",
+        "(",
+        "<s>",
+        [],
+        [[]],
+        ["a", 1],
+        {},
+        {"type": 1},
+    ]
+    for _ in range(ROUNDS // 2):
+        document = json.loads(family_json(family))
+        holder, key = chance.choice(list(places_in(document)))
+        holder[key] = copy.deepcopy(chance.choice(wrong))
+        with suppress(UserError):
+            use(read(document))
+            opened += 1
+    assert opened < ROUNDS // 2 or not COMPILED

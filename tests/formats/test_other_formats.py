@@ -1,0 +1,178 @@
+import io
+import json
+import shutil
+
+import pytest
+import transformers
+from model_files import AS_LLAMA2, NAMES, PATTERNS, gguf_of, nmt_codes, without_added
+from references import (
+    HuggingFace,
+    SentencePiece,
+    assert_same,
+    family_json,
+    generated_texts,
+    read,
+    sentencepiece_model,
+)
+from subword_nmt.apply_bpe import BPE
+from support import sample_text, split
+
+import bpe_explorer
+from bpe_explorer.core.job import finish
+from bpe_explorer.formats.gathering import gather
+from bpe_explorer.formats.source import Format, PatternNeeded
+from bpe_explorer.project.opening import Kind, kind_of
+
+TEXT = "Hello, the helper's 1024 bookshelves: é 中 🦊\n"
+
+
+def ids_of(path, name):
+    return bpe_explorer.load(path, pattern=PATTERNS.get(name)).encode(TEXT).tolist()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_is_known_by_its_content_and_from_its_folder(name, model_files, tmp_path):
+    path = model_files[name]
+    shutil.copytree(
+        path.parent, tmp_path / "copy", ignore=lambda _, names: set(names) - {path.name, "merges.txt"}
+    )
+    assert ids_of(tmp_path / "copy", name) == ids_of(path, name)
+    nameless = (tmp_path / "copy" / path.name).rename(tmp_path / "copy" / "0a1b2c")
+    assert kind_of(nameless) is Kind.TOKENIZER
+    assert ids_of(nameless, name) == ids_of(path, name)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "t5", "pair", "lines", "ranks", "tekken", "codes", "minbpe"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.removesuffix("\n").encode(),
+        lambda text: (text + "\n\n").encode(),
+    ],
+    ids=["notepad", "powershell", "no-last-line-end", "blank-lines"],
+)
+def test_a_text_file_saved_again_gives_the_same_ids(name, saved, model_files, tmp_path):
+    path = model_files[name]
+    for each in path.parent.iterdir():
+        (tmp_path / each.name).write_bytes(saved(each.read_bytes().decode()))
+    assert ids_of(tmp_path / path.name, name) == ids_of(path, name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"text": "a"}\n{"text": "b"}\n',
+        "walk 11\nsalt 8\n",
+        "Two words\nper line\n",
+        "\n\n\nA title\n",
+        '{"a": 1}\n{"a": 2}\n',
+    ],
+)
+def test_a_corpus_is_not_taken_for_a_tokenizer(text, tmp_path):
+    (tmp_path / "corpus").write_text(text * 500)
+    assert kind_of(tmp_path / "corpus") is Kind.CORPUS
+
+
+class Transformers:
+    modes = ({"specials": True}, {"specials": True, "template": True})
+
+    def __init__(self, folder):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+
+    def encode(self, text, specials, template=False):
+        return self.tokenizer.encode(text, add_special_tokens=template)
+
+
+@pytest.mark.parametrize(
+    ("family", "config"),
+    [
+        ("gpt2", {"tokenizer_class": "GPT2Tokenizer"}),
+        ("gpt2", {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True}),
+        ("gpt2", {"tokenizer_class": "RobertaTokenizer"}),
+        ("qwen", {"tokenizer_class": "Qwen2Tokenizer"}),
+        ("clip", {"tokenizer_class": "CLIPTokenizer"}),
+        ("bert", {"tokenizer_class": "BertTokenizer", "do_lower_case": True}),
+        (
+            "bert",
+            {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "tokenize_chinese_chars": False},
+        ),
+    ],
+)
+def test_a_bare_vocabulary_follows_its_config_as_transformers_does(family, config, tmp_path):
+    document = json.loads(family_json(family))
+    specials = ["<|startoftext|>", "<|endoftext|>"] if family == "clip" else ["<|endoftext|>"]
+    specials = ["<s>", "</s>", "<pad>", "<mask>"] if "Roberta" in config["tokenizer_class"] else specials
+    specials = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"] if family == "bert" else specials
+    vocab = document["model"]["vocab"]
+    vocab |= {token: len(vocab) + at for at, token in enumerate(specials)}
+    HuggingFace(json.dumps(document).encode()).tokenizer.model.save(str(tmp_path))
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    texts = [text.replace("<unk>", "") for text in generated_texts(specials[:2], count=100)]
+    assert_same(bpe_explorer.load(tmp_path), Transformers(tmp_path), texts, decodes=False)
+
+
+def test_gpt2s_own_file_names_open_from_either_file(model_files, tmp_path):
+    shutil.copy(model_files["pair"], tmp_path / "encoder.json")
+    shutil.copy(model_files["pair"].with_name("merges.txt"), tmp_path / "vocab.bpe")
+    expected = HuggingFace(without_added("gpt2")).encode(TEXT + "# ## #")
+    for path in (tmp_path, tmp_path / "encoder.json", tmp_path / "vocab.bpe"):
+        assert bpe_explorer.load(path).encode(TEXT + "# ## #").tolist() == expected
+
+
+@pytest.mark.parametrize("version", ["0.1", "0.2"])
+def test_codes_split_words_as_subword_nmt_does(version):
+    codes = nmt_codes() if version == "0.2" else "t h\ne </w>\nth e</w>\ni n\nt h\nin g\ning </w>\n"
+    ours, theirs = read(codes.encode(), Format.SUBWORD_NMT), BPE(io.StringIO(codes))
+    for line in sample_text("library").splitlines()[:40]:
+        _, starts, ends = finish(ours.trace(line.encode())).spans_at(ours.last_step)
+        parts = [
+            line.encode()[start:end].decode() for start, end in zip(starts, ends, strict=True) if end > start
+        ]
+        assert parts == theirs.segment(line).replace("@@ ", " ").split()
+
+
+def test_minbpe_numbers_bytes_as_they_are(model_files):
+    ours = bpe_explorer.load(model_files["minbpe"])
+    assert ours.encode("hello he<|end|>", specials=True).tolist() == [257, 108, 111, 32, 256, 300]
+    assert split(read(b"minbpe v1\n\n0\n101 32\n", Format.MINBPE), "be be") == "b|e |b|e"
+
+
+@pytest.mark.parametrize(
+    ("family", "pre"), [("gpt2", "gpt-2"), ("llama3", "llama-bpe"), ("smollm", "smollm")]
+)
+def test_a_byte_level_gguf_gives_the_ids_of_the_tokenizer_it_was_made_from(family, pre, tmp_path):
+    theirs = HuggingFace(without_added(family))
+    theirs.modes = theirs.modes[:2]
+    assert_same(bpe_explorer.load(gguf_of(tmp_path / "model.gguf", family, pre)), theirs)
+
+
+def test_a_llama_gguf_gives_the_ids_of_the_model_it_was_made_from(model_files):
+    ours = bpe_explorer.load(model_files["gguf-llama"])
+    assert_same(ours, SentencePiece(sentencepiece_model(**AS_LLAMA2)), generated_texts())
+    assert ours.encode("", template=True).tolist() == [1]
+
+
+def test_a_ggufs_weights_are_not_read(tmp_path):
+    class Counting(io.FileIO):
+        furthest = 0
+
+        def read(self, size=-1):
+            data = super().read(size)
+            self.furthest = max(self.furthest, self.tell())
+            return data
+
+    path = gguf_of(tmp_path / "model.gguf", "gpt2", "gpt-2", weights=1_000_000)
+    with Counting(path) as stream:
+        finish(gather(path, stream, None))
+    assert 0 < stream.furthest < path.stat().st_size - 4_000_000
+
+
+def test_a_gguf_with_an_unknown_pre_tokenizer_asks_for_a_pattern(model_files, tmp_path):
+    path = gguf_of(tmp_path / "model.gguf", "gpt2", "next-years")
+    with pytest.raises(PatternNeeded, match="next-years"):
+        bpe_explorer.load(path)
+    assert bpe_explorer.load(path, pattern="gpt2").encode(TEXT).tolist() == ids_of(
+        model_files["gguf"], "gguf"
+    )

@@ -1,0 +1,192 @@
+"""Real models' tokenizers: from a folder of them, and from the hub. None of them is in this repository."""
+
+import base64
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from references import HuggingFace, SentencePiece, Tekken, Tiktoken, assert_same, generated_texts
+from support import PUBLISHED_PATTERNS, reasons
+
+import bpe_explorer
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.project.download import download
+from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.saving import save
+
+pytestmark = pytest.mark.skipif(not COMPILED, reason="full-size vocabularies need the compiled kernels")
+
+END = "<|endoftext|>"
+OPENAI = {
+    "cl100k_base.tiktoken": (
+        "gpt4",
+        {
+            END: 100257,
+            "<|fim_prefix|>": 100258,
+            "<|fim_middle|>": 100259,
+            "<|fim_suffix|>": 100260,
+            "<|endofprompt|>": 100276,
+        },
+    ),
+    "o200k_base.tiktoken": ("gpt4o", {END: 199999, "<|endofprompt|>": 200018}),
+}
+FILES = [
+    *(
+        f"{name}/tokenizer.json"
+        for name in ("bert", "gemma3", "gpt2", "llama3", "mistral", "smollm2", "t5", "whisper")
+    ),
+    *(
+        "bert/vocab.txt",
+        "gpt2/vocab.json",
+        "mistral/tokenizer.model",
+        "t5/spiece.model",
+        "tekken.json",
+        *OPENAI,
+    ),
+]
+ON_THE_HUB = [
+    "openai-community/gpt2",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-multilingual-cased",
+    "google-t5/t5-small",
+    "openai/whisper-tiny",
+]
+
+
+def path_of(name):
+    if not (folder := os.environ.get("BPE_EXPLORER_TOKENIZERS")):
+        pytest.skip("set BPE_EXPLORER_TOKENIZERS to a folder of real tokenizers to run this")
+    return Path(folder, name)
+
+
+def fetched(name):
+    if not os.environ.get("BPE_EXPLORER_HUB"):
+        pytest.skip("set BPE_EXPLORER_HUB=1 to let this download from the hub")
+    return finish(download(name))
+
+
+@cache
+def ours(name):
+    return bpe_explorer.load(path_of(name))
+
+
+@cache
+def theirs(name):
+    path = path_of(name)
+    if name in OPENAI:
+        lines = map(bytes.split, path.read_bytes().splitlines())
+        pattern, specials = OPENAI[name]
+        return Tiktoken(
+            {base64.b64decode(token): int(rank) for token, rank in lines},
+            PUBLISHED_PATTERNS[pattern],
+            specials,
+        )
+    if name == "tekken.json":
+        return Tekken(path)
+    return (
+        SentencePiece(path.read_bytes())
+        if path.suffix == ".model"
+        else HuggingFace(path.with_name("tokenizer.json").read_bytes())
+    )
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_megabyte_of_each_corpus(name, real_corpus):
+    middle = len(real_corpus) // 2
+    assert_same(ours(name), theirs(name), [real_corpus[middle : middle + 1_000_000]])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_generated_text(name):
+    assert_same(
+        ours(name), theirs(name), generated_texts((each.content for each in ours(name).pipeline.added), 1000)
+    )
+
+
+@pytest.mark.parametrize("name", ["gguf/gpt-2.gguf", "gguf/llama-spm.gguf"])
+def test_the_vectors_of_llama_cpp(name):
+    texts = path_of(f"{name}.inp").read_bytes().split(b"\n__ggml_vocab_test__\n")[:-1]
+    lines = path_of(f"{name}.out").read_text().splitlines()
+    for text, line in zip(texts, lines, strict=True):
+        assert ours(name).encode(text).tolist() == list(map(int, line.split()))
+        assert ours(name).decode(map(int, line.split())) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("This is some text", "1212 318 617 2420, 2028 374 1063 1495, 2500 382 1236 2201"),
+        ("This is an example.", "1212 318 281 1672 13, 2028 374 459 3187 13, 2500 382 448 4994 13"),
+        ("strawberry", "301 1831 8396, 496 675 15717, 302 1618 19772"),
+        (" strawberry", "41236, 73700, 101830"),
+        ("1024 1025", "35500 838 1495, 4278 19 220 4278 20, 7672 19 220 7672 20"),
+        ("DON'T", "41173 6 51, 85741 17773, 134882 51532"),
+        ("  two spaces", "220 734 9029, 220 1403 12908, 220 1920 18608"),
+        ("up\n\ndown", "929 198 198 2902, 455 271 2996, 817 279 4653"),
+        ("पानी", "11976 103 48077 11976 101 24231 222, 87262 32511 101 44747, 2033 16783"),
+        (
+            "a🦊鮭b",
+            "64 8582 99 232 165 106 255 65, 64 9468 99 232 165 106 255 65, 64 4103 99 232 168558 255 65",
+        ),
+        (END, "27 91 437 1659 5239 91 29, 27 91 8862 728 428 91 29, 27 91 419 1440 919 91 29"),
+    ],
+)
+def test_openais_three(text, expected):
+    assert ", ".join(" ".join(map(str, ours(name).encode(text))) for name in ("gpt2", *OPENAI)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "expected"),
+    [
+        ("gpt2", END, {"specials": True}, "50256"),
+        ("o200k_base.tiktoken", "é", {}, "377"),
+        ("o200k_base.tiktoken", "e\u0301", {}, "68 13430"),
+        ("llama3", " Việt", {}, "101798"),
+        ("mistral", "Hello world", {}, "22557 1526"),
+        ("mistral/tokenizer.model", "  a\n", {}, "259 264 13"),
+        ("mistral", "🦊", {}, "28705 243 162 169 141"),
+        ("gemma3", "1024", {}, "236770 236771 236778 236812"),
+        ("gemma3", "Hi", {"template": True}, "2 10979"),
+        ("smollm2", "1024", {}, "33 32 34 36"),
+        ("bert", "Unaffable Café", {}, "14477 20961 3468 7668"),
+        ("bert", "a🦊b ok", {}, "100 7929"),
+        ("bert", "ok", {"template": True}, "101 7929 102"),
+        ("t5", "ﬁne  ½", {}, "1399 209 2 357"),
+    ],
+)
+def test_known_answers(name, text, options, expected):
+    assert " ".join(map(str, ours(name).encode(text, **options))) == expected
+
+
+def test_partial_characters_gaps_offsets_and_lookup():
+    cl100k = ours("cl100k_base.tiktoken")
+    assert cl100k.decode([9468]) == b"\xf0\x9f"
+    with pytest.raises(bpe_explorer.UserError, match="100256: it is a gap"):
+        cl100k.decode([100256])
+    assert [boundary.reason for boundary in reasons(cl100k, "1024").boundaries] == ["pre-tokenizer"]
+    assert finish(ours("bert").trace("Cafe\u0301 ok".encode())).starts[-1] == 7
+    (remark,) = reasons(ours("llama3"), " Việt").remarks
+    assert str(remark.sentence).endswith("The merges alone give “·Vi” “ệ” “t”.")
+
+
+@pytest.mark.parametrize("name", ON_THE_HUB)
+def test_a_tokenizer_fetched_by_name(name):
+    path = fetched(name)
+    assert_same(bpe_explorer.load(path), HuggingFace(path.read_bytes()))
+    assert not [each for each in path.parent.iterdir() if each.suffix not in (".json", ".jinja")]
+
+
+def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k(tmp_path):
+    project = finish(open_project(fetched("openai-community/gpt2")))
+    why = reasons(project.tokenizer, " bookshelf")
+    assert [join.step for join in why.joins] == [3, 20, 227, 311, 1237, 1397, 3580]
+    assert (why.boundaries[0].reason, why.boundaries[0].steps) == ("preempted", (3580, 6836))
+    finish(save(project, tmp_path / "a.tiktoken"))
+    (tmp_path / "a.tiktoken.json").unlink()
+    r50k = bpe_explorer.load(tmp_path / "a.tiktoken")
+    assert r50k.merges.tolist() == project.tokenizer.merges.tolist()
+    assert r50k.encode(f"strawberry{END}", specials=True).tolist() == [301, 1831, 8396, 50256]
