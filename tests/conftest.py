@@ -50,3 +50,11 @@ def model_files(tmp_path_factory):
     from model_files import write_all
 
     return write_all(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    from mock_hub import running
+
+    with running(monkeypatch) as server:
+        yield server

@@ -98,7 +98,6 @@ def write_all(folder):
     return paths
 
 
-NAMES = (
-    ["gpt2", "llama2", "bert", "t5", "pair", "lines", "ranks", "tekken", "sentencepiece", "unigram", "codes", "minbpe", "gguf", "gguf-llama"]
-)
+NAMES = ["gpt2", "llama2", "bert", "t5", "pair", "lines", "ranks", "tekken", "sentencepiece", "unigram"]
+NAMES += ["codes", "minbpe", "gguf", "gguf-llama"]
 PATTERNS = {"ranks": "gpt2"}

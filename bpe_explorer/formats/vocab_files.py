@@ -57,6 +57,7 @@ def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
         steps = [{"type": "NFC"}, components.replace(" ", Regex=r"\s+"), {"type": "Lowercase"}]
         normalizer = sequence("normalizers", steps)
         cuts = [split(_CLIP_PATTERN, "Removed") | {"invert": True}, byte_level(True)]
+        listing.options["unk_token"] = "<|endoftext|>"
         post_processor = _around(listing, "<|startoftext|>", "<|endoftext|>")
     elif family.startswith("qwen"):
         normalizer, cuts = {"type": "NFC"}, [split(for_oniguruma("qwen2")), byte_level(False)]
@@ -70,7 +71,12 @@ def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
         )
     if source.pattern:
         cuts = [split(for_oniguruma(source.pattern)), byte_level(False)]
-    decoders = [byte_level(True), *[components.replace(" ", String="</w>")] * marks_ends]
+    decoders = [byte_level(True)]
+    if marks_ends:
+        decoders += [
+            components.replace(" ", String="</w>"),
+            {"type": "Strip", "content": " ", "start": 0, "stop": 1},
+        ]
     sections = {
         "normalizer": normalizer,
         "pre_tokenizer": sequence("pretokenizers", cuts),

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from references import HuggingFace, family_json
 from support import FIVE_WORDS, lines_of
 
 import bpe_explorer
@@ -135,3 +136,34 @@ def test_commands_do_not_import_qt(folder):
     script = "import sys; from bpe_explorer.__main__ import main; main(); print('PySide6' in sys.modules)"
     command = [sys.executable, "-c", script, "explain", "five.bpex", "walking"]
     assert subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.split()[-1] == b"False"
+
+
+def test_the_template_is_added_on_request_and_its_tokens_have_no_place(folder, model_files):
+    theirs = HuggingFace(family_json("bert"))
+    printed = output(folder, "encode", model_files["bert"].parent, "Sea é", "--template")
+    assert list(map(int, printed.split())) == theirs.encode("Sea é", template=True)
+    tokens = json.loads(output(folder, "encode", model_files["bert"], "é", "--template", "--json"))["tokens"]
+    assert [(token["text"], token.get("end")) for token in tokens] == [
+        ("<s>", None),
+        ("e", 2),
+        ("</s>", None),
+    ]
+
+
+def test_unknown_ranks_take_a_pattern(folder, model_files):
+    refused = run(folder, "encode", model_files["ranks"], "hel")
+    assert (refused.returncode, b"Give --pattern" in refused.stderr) == (2, True)
+    assert output(folder, "encode", model_files["ranks"], "hel", "--pattern", "gpt2").split() == [b"257"]
+
+
+def test_convert_writes_a_step_or_says_why_not(folder):
+    assert (
+        run(folder, "convert", "five.bpex", "four", "--format", "subword-nmt", "--step", "4").returncode == 0
+    )
+    assert (folder / "four").read_text() == "#version: 0.1\ni n\nin g\na l\nt </w>\n"
+    refused = run(folder, "convert", "five.bpex", "five.tiktoken")
+    assert (refused.returncode, refused.stderr.count(b"\n"), (folder / "five.tiktoken").exists()) == (
+        2,
+        1,
+        False,
+    )

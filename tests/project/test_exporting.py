@@ -250,7 +250,7 @@ def with_unreachable_token():
         ),
         (lambda _: trained("aa aa", "gpt4o"), "vocab-merges", "hold no pattern"),
         (lambda _: trained("aa aa", "gpt2"), "subword-nmt", "end-of-word marker"),
-        (lambda files: project_of("gpt1", files), "subword-nmt", "would give other ids"),
+        (lambda _: Project("lower case", read(without_added("gpt1"))), "subword-nmt", "would give other ids"),
         (lambda files: project_of("bert", files), "csv", "no merges"),
     ],
 )

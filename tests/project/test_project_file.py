@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from model_files import NAMES, PATTERNS
 from support import five_words, history, sample_text, split, trained
 
 from bpe_explorer.core.errors import UserError
@@ -70,6 +71,22 @@ def test_format_1_opens():
     assert (project.text, project.step, project.training.settings.preset) == ("walking <s>", 4, "classic")
     assert project.training.counts.tolist() == [28, 22, 21, 14, 13, 12]
     assert split(project.tokenizer, project.text, specials=True) == "w|alk|ing</w>|<s>"
+
+
+def test_format_2_opens():
+    project = finish(open_project(Path(__file__).with_name("format_2.bpex")))
+    assert (project.text, project.step, project.corpus.text) == ("hello<|end|>", 1, b"he held her")
+    assert (project.survey.counts.tolist(), project.survey.totals.tolist()) == ([3, 1], [11, 8, 7])
+    assert split(project.tokenizer, project.text, specials=True) == "hel|l|o|<|end|>"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_opened_tokenizer_is_saved_whole(name, model_files, tmp_path):
+    project = finish(open_project(model_files[name], PATTERNS.get(name)))
+    before, after = project.tokenizer, reopened(project, tmp_path / "work.bpex").tokenizer
+    options = {"specials": True, "template": True}
+    assert after.encode("The <s> hé", **options).tolist() == before.encode("The <s> hé", **options).tolist()
+    assert (after.details.format, after.details.config) == (before.details.format, before.details.config)
 
 
 @pytest.mark.parametrize("suffix", [".bpex", ".json"])

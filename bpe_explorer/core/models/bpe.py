@@ -33,9 +33,13 @@ class Bpe(Model):
         stand_ins = np.append(speller.byte_ids, MISSING if self.unknown is None else self.unknown)
         # A character that is dropped, or fused into another, makes neighbours that the text does not show.
         spells_all = ((speller.ids[0, 0] if self.by_bytes else speller.byte_ids) != MISSING).sum() >= 256
-        stands_alone = spells_all or (self.unknown is not None and not speller.fuses_unknown)
+        one_for_one = (
+            self.unknown is not None and not speller.fuses_unknown and speller.byte_ids.max() == MISSING
+        )
         joins_stand_ins = np.isin(self.merges.pairs, stand_ins, kind="table").any()
-        return bool(stands_alone and not (self.looks_up or speller.depends_on_place or joins_stand_ins))
+        return bool(spells_all or one_for_one) and not (
+            self.looks_up or speller.depends_on_place or joins_stand_ins
+        )
 
     @cached_property
     def entry_steps(self) -> Ints:

@@ -53,6 +53,7 @@ class Unigram(Model):
         lost = np.isin(chosen[starts], (UNKNOWN, self.unknown))
         goes_on = lost & np.append(False, lost[:-1]) & ~np.isin(starts, pieces.bounds)
         chosen[starts[goes_on]] = MISSING
+        chosen[starts[np.roll(goes_on, -1) & ~goes_on]] = UNKNOWN  # even if it began by spelling that token
         starts, lost = starts[~goes_on], lost[~goes_on]
         lengths = np.diff(np.append(starts, len(chosen)))
         as_bytes = self.byte_ids[pieces.data]

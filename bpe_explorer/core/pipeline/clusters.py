@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
+from operator import eq
 from typing import Literal
 
 import numpy as np
@@ -15,7 +17,7 @@ from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.finders import CharacterFlags, spans_from
-from bpe_explorer.core.pipeline.pieces import Pieces
+from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
@@ -59,13 +61,18 @@ class RewriteClusters:
         spans, counter = spans_from(pieces, edges[suspects], edges[suspects + 1]), PieceCounter()
         numbers = counter.number(pieces.data, spans.starts, spans.ends)
         distinct = counter.result().pieces
-        texts, changed = [], []
+        texts, changed, same = [], [], []
         for first in range(0, len(distinct), _CLUSTERS_AT_A_TIME):
             for cluster in distinct.part(first, min(len(distinct), first + _CLUSTERS_AT_A_TIME)):
-                texts.append(utf8.to_bytes(self._rewrite(utf8.to_text(cluster))))
-                changed.append(texts[-1] != cluster)
+                new = self._rewrite(old := utf8.to_text(cluster))
+                # What leads it and stays, such as the space before a stray mark, keeps its own place.
+                stays = old[: len(list(takewhile(bool, map(eq, old[:-1], new))))]
+                texts.append(utf8.to_bytes(new[len(stays) :]))
+                changed.append(new != old)
+                same.append(len(utf8.to_bytes(stays)))
             yield None
         kept = np.array(changed)[numbers]
+        spans = Spans(spans.owners, spans.starts + np.array(same)[numbers], spans.ends)
         return pieces.rewritten(spans[kept], Packed.of(texts), numbers[kept])
 
 

@@ -66,7 +66,7 @@ class _Reader:
     def take(self, length: int) -> bytes:
         if length > self.left:
             raise UserError(
-                f"it is cut short or damaged: at byte {self._stream.tell():,} it claims a length of {length:,}, "
+                f"it is cut short or damaged: byte {self._stream.tell():,} claims a length of {length:,}, "
                 + ("past its end" if self._size <= MAX_METADATA_BYTES else "more than any metadata needs")
             )
         self.left -= length
@@ -80,6 +80,6 @@ class _Reader:
 
     def numbers(self, kind: int, count: int) -> Any:
         if kind not in _NUMBERS:
-            raise UserError(f"it is damaged: at byte {self._stream.tell():,} is the unknown type {kind}")
+            raise UserError(f"it is damaged: a value has the unknown type {kind}")
         dtype = np.dtype("<" + _NUMBERS[kind])
         return np.frombuffer(self.take(count * dtype.itemsize), dtype)

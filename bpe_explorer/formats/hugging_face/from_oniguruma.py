@@ -31,10 +31,21 @@ _REWRITTEN = {
     r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
     r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
 }
-_REWRITTEN_IN_SET = {r"\w": _WORD_IN_SET, r"\W": f"[^{_WORD_IN_SET}]", r"\h": "0-9a-fA-F", r"\b": r"\x08"}
+_REWRITTEN_IN_SET = {
+    r"\w": _WORD_IN_SET,
+    r"\W": f"[^{_WORD_IN_SET}]",
+    r"\h": "0-9a-fA-F",
+    r"\b": r"\x08",
+    "[:alpha:]": r"\p{Alphabetic}",
+    "[:alnum:]": r"\p{Alphabetic}\p{Nd}",
+    "[:digit:]": r"\p{Nd}",
+    "[:lower:]": r"\p{Lowercase}",
+    "[:upper:]": r"\p{Uppercase}",
+    "[:punct:]": r"\p{P}\p{S}",
+    "[:space:]": r"\s",
+}
 _SHARED_ESCAPE = regex.compile(r"\\(?:[sSdDAXtnrfva1-9]|u\w{4}|[pP]\{\^?[\w ]+\}|[^a-zA-Z0-9])")
 _SHARED_GROUP = regex.compile(r"\((?:\?(?:[:=!>]|<[=!]|<\w+>|-?i:))?")
-_SHARED_CLASSES = ("[:alpha:]", "[:digit:]", "[:lower:]", "[:upper:]", "[:space:]", "[:punct:]", "[:alnum:]")
 
 
 def from_oniguruma(source: str) -> str:
@@ -77,7 +88,7 @@ def _named() -> dict[str, str]:
 
 
 def _member(part: str) -> str:
-    if part.startswith("[:") and part not in _SHARED_CLASSES:
+    if part.startswith("[:") and part not in _REWRITTEN_IN_SET:
         raise _refusal(part)
     return _REWRITTEN_IN_SET.get(part) or ("\\" + part if part in "|~" else _atom(part))
 

@@ -100,8 +100,8 @@ def names_of(tokenizer: Tokenizer) -> Job[list[str]]:
         else:
             kinds, ends = vocabulary.kinds[first:stop].tolist(), vocabulary.ends_word[first:stop].tolist()
             for data, kind, ends_word in zip(vocabulary.tokens.part(first, stop), kinds, ends, strict=True):
-                if kind == Kind.BYTE:
-                    names.append(f"<0x{data[0]:02X}>")
+                if kind in (Kind.GAP, Kind.BYTE):
+                    names.append(f"<0x{data[0]:02X}>" if kind else "")
                 else:
                     is_spelled = tokenizer.model.by_bytes and kind == Kind.ORDINARY
                     names.append((spelled(data) if is_spelled else data.decode()) + marker * ends_word)

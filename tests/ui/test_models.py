@@ -1,0 +1,183 @@
+"""Published tokenizers in the window."""
+
+import shutil
+
+import pytest
+from driver import rows_of
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
+from references import HuggingFace, family_json
+from support import sample_text
+
+import bpe_explorer
+
+
+def titles(user):
+    return [user.window.switcher.itemText(row) for row in range(user.window.switcher.count())]
+
+
+def copied_ids(user):
+    user.window.activateWindow()
+    user.choose("Copy ids")
+    return list(map(int, QGuiApplication.clipboard().text().split()))
+
+
+def click_tab(user, tabs, number):
+    return user.click(tabs, tabs.tabRect(number).center())
+
+
+def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_options(user, model_files):
+    text, panel, theirs = "The sea<s> was calm", user.window.text_panel, HuggingFace(family_json("llama2"))
+    user.paste(text).drop(model_files["llama2"].parent).settle()
+    assert "byte fallback" in user.window.corpus.summary.toPlainText()
+    assert copied_ids(user) == theirs.encode(text, specials=True)
+    user.click(panel.template)
+    assert copied_ids(user) == theirs.encode(text, specials=True, template=True)
+    click_tab(user, panel.tabs, 1)
+    assert [token for _, _, token in panel.ids_view.shown()] == theirs.encode(text, True, True)
+    assert panel.counts.text().startswith(f"{len(theirs.encode(text, True, True))} tokens")
+    assert copied_ids(user.click(panel.specials).click(panel.template)) == theirs.encode(text)
+
+
+def test_switching_keeps_the_text_and_each_step_and_so_does_the_next_launch(launch, model_files):
+    first = launch(model_files["gpt2"], model_files["pair"], model_files["pair"].with_name("merges.txt"))
+    first.until(lambda: len(titles(first)) == 3)
+    first.settle().paste("my text").press("Ctrl+G", "7", "Return", "Ctrl+Shift+Tab")
+    assert titles(first) == ["The island library · gpt4o", "gpt2", "pair/vocab.json"]
+    assert (first.workspace.project.name, first.workspace.step) == ("gpt2", first.workspace.last_step)
+    first.drop(model_files["gpt2"]).settle()
+    assert len(titles(first)) == 3
+    first.window.close()
+    second = launch()
+    second.window.switcher.setFocus()
+    second.press("Up")
+    assert (second.workspace.project.name, second.workspace.step, second.window.text.text) == (
+        "pair/vocab.json",
+        7,
+        "my text",
+    )
+    assert titles(second.press("Ctrl+W")) == ["The island library · gpt4o", "gpt2"]
+
+
+def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files):
+    user.paste("unshelved").drop(model_files["bert"]).settle()
+    window = user.window
+    assert not window.steps.slider.isEnabled()
+    assert window.steps.toolTip() == window.merges.table.placeholder == window.next_pairs.table.placeholder
+    assert window.steps.toolTip().startswith("WordPiece has no merges")
+    assert "is the longest token that fits" in window.why.sentences.toPlainText()
+    user.drop(model_files["t5"]).settle()
+    assert "the best splits" in window.why.sentences.toPlainText()
+
+
+def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_files):
+    user.paste("One <b>Café</b>").drop(model_files["bert"]).settle()
+    click_tab(user, user.window.why_tabs, 1).editor.setFocus()
+    user.press("End", *["Shift+Left"] * 11)
+    shown = user.window.pipeline.toPlainText().replace("\u200e", "")
+    assert "Original\n<b>Café</b>\nNormalised\n<b>cafe</b>" in shown
+    assert shown.split("Ids")[1].split() == list(
+        map(str, HuggingFace(family_json("bert")).encode("<b>Café</b>"))
+    )
+
+
+def test_tokens_that_a_normaliser_made_of_one_character_share_its_place(user, model_files):
+    user.paste("㎒").drop(model_files["t5"]).settle()
+    left, _, width, _ = user.boxes().edges.T
+    assert len(left) == len(HuggingFace(family_json("t5")).encode("㎒")) > 2
+    assert (left[:-1] + width[:-1] <= left[1:]).all()
+
+
+def test_merges_that_add_no_token_are_marked_and_can_be_skipped(user, tmp_path):
+    vocab = '{"a": 0, "b": 1, "ab": 2, "ba": 3, "aba": 4, "bb": 5}'
+    merges = '["a b", "b a", "ab a", "a ba", "b b"]'
+    (tmp_path / "t.json").write_text(f'{{"model": {{"vocab": {vocab}, "merges": {merges}}}}}')
+    merges = user.drop(tmp_path / "t.json").settle().window.merges
+    assert rows_of(merges.table)[2:4] == [["3", "ab+a", "aba", "4", ""], ["4", "a+ba", "aba", "4", "no"]]
+    user.click(merges.only_new).press("Alt+Left")
+    assert (user.workspace.step, [row[0] for row in rows_of(merges.table)]) == (3, ["1", "2", "3", "5"])
+    assert user.press("Alt+Right").workspace.step == 5
+
+
+def test_an_attached_corpus_gives_counts_and_is_saved_with_the_project(launch, model_files, tmp_path):
+    (tmp_path / "corpus.txt").write_text(text := sample_text("library")[:5000], "utf-8")
+    shutil.copy(model_files["gpt2"], tmp_path / "mine.json")
+    user = launch(tmp_path / "mine.json")
+    user.until(lambda: user.workspace.project.source)
+    user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.corpus.train_button)
+    ratio = f"{len(text.encode()) / len(HuggingFace(family_json('gpt2')).encode(text, specials=True)):.2f}"
+    assert user.window.chart.readings()["Corpus: bytes per token"] == ratio
+    assert rows_of(user.window.corpus.words.table)[0][0] == "·the"
+    user.answer_dialogs(tmp_path / "work.bpex").choose("Save Project")
+    (tmp_path / "mine.json").unlink()
+    user.choose("Five words").drop(tmp_path / "work.bpex").settle()
+    assert user.window.chart.readings()["Corpus: bytes per token"] == ratio
+
+
+def test_unknown_ranks_ask_for_their_pattern(user, model_files):
+    dialog = user.paste("hel").drop(model_files["ranks"]).settle().dialog()
+    user.until(dialog.isActiveWindow)
+    user.type_in(dialog.pattern.lineEdit(), "(").press("Return")
+    assert "not a valid regular expression" in dialog.advice.text()
+    user.type_in(dialog.pattern.lineEdit(), r"\w+").press("Return")
+    assert copied_ids(user) == [257]
+
+
+def test_a_models_config_is_named_and_not_trained_on(user, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "llama"}')
+    assert "a model's configuration" in user.drop(tmp_path / "config.json").settle().error()
+    assert titles(user) == ["The island library · gpt4o"]
+
+
+def test_the_export_dialog_says_what_cannot_be_written_and_asks_before_replacing(
+    student, tmp_path, monkeypatch
+):
+    dialog = student.press("Alt+Left").choose("Export…").dialog()
+    student.click(dialog.formats.button(2), QPoint(8, 8))
+    assert ("only byte-level" in dialog.verdict.text(), dialog.export.isEnabled()) == (True, False)
+    (tmp_path / "tokenizer.json").write_text("mine")
+    dialog.formats.button(1).click()
+    for answer in ("Cancel", "Yes"):
+        assert (tmp_path / "tokenizer.json").read_text() == "mine"
+        monkeypatch.setattr(
+            QMessageBox, "exec", lambda _, answer=answer: getattr(QMessageBox.StandardButton, answer)
+        )
+        student.settle().answer_dialogs(tmp_path).click(dialog.export)
+    assert bpe_explorer.load(tmp_path).last_step == 5
+
+
+@pytest.fixture
+def picker(user, hub):
+    dialog = user.click(user.window.steps.widgetForAction(user.window.files.models)).dialog()
+    user.until(dialog.isActiveWindow)
+    return dialog
+
+
+def test_the_picker_downloads_on_a_click_and_never_otherwise(user, picker, hub):
+    assert any("Claude's tokenizer is not published" in each.text() for each in picker.findChildren(QLabel))
+    user.type_in(picker.search, "lab/gated")
+    assert (hub.asked, picker.go.text()) == ([], "Download")
+    user.click(picker.go)
+    assert "is gated" in picker.status.text()
+    user.type_in(picker.search, "lab/small").click(picker.go)
+    assert (user.workspace.project.name, QApplication.activeModalWidget()) == ("lab/small", None)
+    hub.asked.clear()
+    again = user.choose("Open a Model's Tokenizer…").dialog()
+    assert (again.list.currentItem().text(0), again.go.text()) == ("lab/small", "Open")
+    user.click(again.go)
+    assert hub.asked == []
+
+
+def test_a_download_shows_progress_and_can_be_cancelled(user, picker):
+    user.type_in(picker.search, "lab/slow")
+    picker.go.click()
+    user.until(lambda: picker.status.text().endswith("%"))
+    user.click(picker.dismiss)
+    assert (picker.status.text(), picker.isVisible()) == ("The download was cancelled.", True)
+
+
+def test_the_picker_lists_a_folder_that_the_user_names(user, picker, model_files):
+    user.answer_dialogs(model_files["gguf"].parent).click(picker.add_folder)
+    user.type_in(picker.search, "llama.gg").press("Return")
+    assert user.workspace.project.name == "llama.gguf"
