@@ -1,4 +1,7 @@
-"""Makes the pictures in this folder from the real window: python docs/make_screenshots.py"""
+"""Makes the pictures in this folder from the real window: python docs/make_screenshots.py
+
+It downloads BERT's tokenizer, if that is not in the cache.
+"""
 
 import tempfile
 from pathlib import Path
@@ -6,6 +9,8 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from bpe_explorer.core.job import finish
+from bpe_explorer.project.download import download
 from bpe_explorer.project.samples import SAMPLES
 from bpe_explorer.ui.application import prepare
 from bpe_explorer.ui.main_window import MainWindow
@@ -43,6 +48,16 @@ def main() -> None:
         window.workspace.set_step(25)
         settle(window)
         window.grab().save(str(FOLDER / "languages.png"))
+
+        window.choose_theme("Light")
+        window.text.replacement_wanted.emit("The unaffable keeper of the Café counted 1024 ﬁsh 🐟.")
+        window.files.open_paths([finish(download("google-bert/bert-base-uncased"))])
+        settle(window)
+        window.text_panel.template.setChecked(True)
+        window.why_tabs.setCurrentIndex(1)
+        window.text_panel.editor.place_cursor(30)
+        settle(window)
+        window.grab().save(str(FOLDER / "pipeline.png"))
         window.close()
 
 
