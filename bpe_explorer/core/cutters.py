@@ -16,7 +16,7 @@ from bpe_explorer.core.patterns import compile_pattern
 
 PATTERN_SECONDS = 2.0
 _CHARACTERS_PER_EXTRA_SECOND = 10_000_000
-_BATCH_SECONDS = 0.02
+BATCH_SECONDS = 0.02
 
 Batch = tuple[bytes, Ints]  # consecutive pieces, and where each one ends
 
@@ -101,7 +101,7 @@ def match_edges(pattern: regex.Pattern[str], text: str) -> Iterator[list[int]]:
     allowed = PATTERN_SECONDS + len(text) / _CHARACTERS_PER_EXTRA_SECOND
     start: int | None = 0
     while start is not None:
-        pause = time.monotonic() + _BATCH_SECONDS
+        pause = time.monotonic() + BATCH_SECONDS
         edges: list[int] = []
         try:
             for match in pattern.finditer(text, start, concurrent=True, timeout=allowed):

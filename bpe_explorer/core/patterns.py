@@ -111,8 +111,7 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
             f"The pattern is empty. Give a regular expression, or one of: {', '.join(ALTERNATIVES)}."
         )
     # `regex` unrolls counted repeats as it compiles, and no timeout covers that.
-    repeats = regex.findall(r"(?<!\\[a-zA-Z])\{(\d{1,30})", source)
-    if math.prod(max(1, int(count)) for count in repeats) > MAX_REPEATS:
+    if _unrolled_size(source) > MAX_REPEATS:
         raise UserError(f"The pattern's counted repeats multiply to more than {MAX_REPEATS:,}.")
     try:
         compiled = regex.compile(source)
@@ -131,6 +130,25 @@ SYNTAX = regex.compile(
     r"|\(\?(?:<[=!]|[:=!>]|P?<\w+>|[\w-]+[:)])|.",
     regex.DOTALL,
 )
+
+
+def _unrolled_size(source: str) -> int:
+    """Nested repeats multiply, and those side by side add up."""
+    sizes = [[0]]  # of the items so far in each open group
+    for part in SYNTAX.findall(source):
+        if part[0] == "(" and part[-1] != ")":
+            sizes.append([0])
+        elif part == ")" and len(sizes) > 1:
+            sizes[-2].append(sum(sizes.pop()))
+        elif count := regex.match(r"\{(\d{1,30})", part):
+            sizes[-1][-1] *= max(1, int(count[1]))
+        elif not part.isspace():
+            sizes[-1].append(1)
+    # A comment can stand between a group and its repeat, so there the worst is assumed.
+    counts = (
+        regex.findall(r"(?<!\\[a-zA-Z])\{(\d{1,30})", source) if regex.search(r"\(\?(#|\w*x)", source) else []
+    )
+    return max(sum(map(sum, sizes)), math.prod(max(1, int(count)) for count in counts))
 
 
 def alternatives_of(pattern: str) -> dict[str, str]:

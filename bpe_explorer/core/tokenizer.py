@@ -39,6 +39,9 @@ class Template:
         return len(self.before) + len(self.after)
 
 
+NO_TEMPLATE = Template()
+
+
 @dataclass(frozen=True)
 class Recipe:
     """All there is to a tokenizer of the kind that is trained here, but its merges."""
@@ -77,7 +80,7 @@ class Tokenizer:
     pipeline: Pipeline
     model: Model
     vocabulary: Vocabulary
-    template: Template = Template()
+    template: Template = NO_TEMPLATE
     decoders: tuple[Decoder, ...] | None = None  # without them, a token decodes to its own bytes
     recipe: Recipe | None = None
     details: Details = Details()
@@ -92,7 +95,8 @@ class Tokenizer:
         ids = finish(self.encoding(utf8.to_bytes(text), self.checked_step(step), specials))
         if not template:
             return ids
-        return np.concatenate([self.template.before, ids, self.template.after]).astype(np.int32)
+        before, after = (np.array(side, np.int32) for side in (self.template.before, self.template.after))
+        return concatenated([before, ids, after]).astype(np.int32, copy=False)
 
     def decode(self, ids: Iterable[int]) -> bytes:
         """The bytes that `ids` stand for. An end-of-word marker becomes the space between two words."""

@@ -12,7 +12,7 @@ from bpe_explorer.core.kernels.vocabulary import concatenate, measure_tokens
 from bpe_explorer.core.packed import Flags, Ints, Packed
 
 MAX_VOCABULARY_SIZE = 2_000_000
-MAX_VOCABULARY_BYTES = 1 << 30
+MAX_VOCABULARY_BYTES = 256 << 20
 END_OF_WORD = "</w>"  # how the markers are written; in a token they are flags, never these characters
 INSIDE_WORD = "##"
 
@@ -83,7 +83,7 @@ class Vocabulary:
         if not measure_tokens(
             view(parts, np.int32), bounds.data, ends_word.view(np.uint8).data, MAX_VOCABULARY_BYTES
         ):
-            raise UserError(f"The tokens add up to more than {MAX_VOCABULARY_BYTES >> 30} GiB.")
+            raise UserError(f"The tokens add up to more than {MAX_VOCABULARY_BYTES >> 20} MiB.")
         base_bytes = len(self.tokens.data)
         data = np.pad(self.tokens.data, (0, bounds[-1] - base_bytes))
         concatenate(data.data, bounds[parts].data, bounds[parts + 1].data, data[base_bytes:].data)

@@ -32,6 +32,7 @@ _MISTAKEN = {
     ),
     rb'\A.{8}\{"(?:__metadata__|[^"]+":\{"dtype)"': f"a model's weights, not its tokenizer. {_INSTEAD}",
 }
+_JSON_LINES = regex.compile(rb"\s*\{.*\}\s*\n\{")
 _RANKS = regex.compile(rb"\s*(?:[\w+/]{2}== +\d+\s+){2}")
 _PAIR = regex.compile(rb"[^ ]+ [^ ]+ ?")
 
@@ -45,10 +46,12 @@ def as_utf8(data: bytes) -> bytes:
 def format_of(head: bytes) -> Format | None:
     """A list of merges is called codes here: only a vocabulary beside it could make it a merges.txt."""
     text = as_utf8(head)
-    if head.startswith(MAGIC):
+    if head.startswith(MAGIC) and 0 in head[4:8]:  # its version, which no text has
         return Format.GGUF
     if len(head) > 4 and head[0] == head[2] == 10 and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
         return Format.SENTENCEPIECE
+    if _JSON_LINES.match(text):
+        return None
     if text.lstrip().startswith(b"{"):
         keyed = (found for found, keys in _JSON_KEYS.items() if regex.search(keys, text, regex.DOTALL))
         return Format.VOCAB_AND_MERGES if _NAMES_AND_IDS.match(text) else next(keyed, None)
@@ -65,8 +68,9 @@ def format_of(head: bytes) -> Format | None:
 
 
 def refuse_if_mistaken(head: bytes) -> None:
+    text = as_utf8(head)
     for start, what in _MISTAKEN.items():
-        if regex.search(start, as_utf8(head), regex.DOTALL):
+        if regex.search(start, text, regex.DOTALL) and not _JSON_LINES.match(text):
             raise UserError(f"it is {what}")
 
 

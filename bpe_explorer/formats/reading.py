@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.gguf.reading import read_gguf
 from bpe_explorer.formats.hugging_face.reading import read_tokenizer_json
@@ -27,6 +28,7 @@ _READERS = {
     Format.MINBPE: read_minbpe,
 }
 _SAY_HOW_TO_CUT = (Format.HUGGING_FACE, Format.VOCAB_LINES, Format.TEKKEN, Format.SENTENCEPIECE)
+_LONGEST_SOUGHT = 10_000
 
 
 def read_tokenizer(source: Source) -> Job[Tokenizer]:
@@ -35,7 +37,10 @@ def read_tokenizer(source: Source) -> Job[Tokenizer]:
         raise UserError(f"a {source.format} says how its text is cut, so it takes no pattern")
     try:
         tokenizer = yield from _READERS[source.format](source)
-        _ = tokenizer.pipeline.stages(specials=True)
+        _check_lengths(tokenizer)
+        # Derived here, not on the GUI thread or at the first key.
+        merges = tokenizer.model.merges
+        _ = tokenizer.pipeline.stages(specials=True), tokenizer.first_steps, merges.adds_token, merges.index
     except UnicodeError:
         raise UserError("some of its text is not valid Unicode") from None
     except TimeoutError:
@@ -45,3 +50,12 @@ def read_tokenizer(source: Source) -> Job[Tokenizer]:
     return replace(
         tokenizer, details=replace(details, format=described, config=details.config or source.config)
     )
+
+
+def _check_lengths(tokenizer: Tokenizer) -> None:
+    """A token that is sought at every place of a text costs its length at each."""
+    lengths = [len(token.content.encode()) for token in tokenizer.pipeline.added]
+    if not isinstance(tokenizer.model, Bpe):
+        lengths.append(int(tokenizer.model.lexicon.keys.lengths.max()))
+    if max(lengths, default=0) > _LONGEST_SOUGHT:
+        raise UserError(f"one of its tokens is over {_LONGEST_SOUGHT:,} bytes long")

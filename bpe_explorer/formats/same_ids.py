@@ -19,6 +19,11 @@ _TOKENS_AT_A_TIME = 4000
 
 def check_same_ids(ours: Tokenizer, step: int, theirs: Tokenizer) -> Job[None]:
     """On every token's own text, alone and run together, on the added tokens, and on some odd text."""
+    if ours.template != theirs.template:
+        raise UserError("it would put other tokens around a text")
+    specials = [{token.id for token in each.pipeline.added if token.special} for each in (ours, theirs)]
+    if specials[0] != specials[1]:
+        raise UserError("other tokens would be special")
     added = [token.content for token in ours.pipeline.added]
     batches = [[probe] for probe in _PROBES[:3]] + [list(_PROBES[3:])]
     batches += [added, [f"a {token} b" for token in added], [f"a{token}b" for token in added]]

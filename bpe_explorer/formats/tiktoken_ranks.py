@@ -14,8 +14,10 @@ from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.packed import Packed, concatenated
 from bpe_explorer.core.patterns import source_of
-from bpe_explorer.core.tokenizer import Details, Tokenizer
+from bpe_explorer.core.tokenizer import NO_TEMPLATE, Details, Template, Tokenizer
+from bpe_explorer.core.vocabulary import Kind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
+from bpe_explorer.formats.hugging_face.templates import check_template
 from bpe_explorer.formats.json_parts import field
 from bpe_explorer.formats.source import COMPANION, MAIN, PatternNeeded, Source
 from bpe_explorer.formats.token_names import checked_ids, in_id_order, quoted
@@ -30,6 +32,8 @@ class Published:
     name: str
     pattern: str
     specials: dict[str, int]
+    not_special: tuple[str, ...] = ()  # those of them that always match, which tiktoken cannot know
+    template: Template = NO_TEMPLATE
 
 
 _CL100K_SPECIALS = {"<|fim_prefix|>": 100258, "<|fim_middle|>": 100259, "<|fim_suffix|>": 100260}
@@ -75,7 +79,13 @@ def read_tiktoken(source: Source) -> Job[Tokenizer]:
         raise PatternNeeded("it is not one of OpenAI's published encodings, and its format holds no pattern")
     known = known or Published("", "", {})
     tokenizer = yield from ranked_tokenizer(*ordered, source.pattern or known.pattern, known.specials)
-    return replace(tokenizer, details=Details(known.name))
+    added = tuple(
+        replace(each, special=each.content not in known.not_special) for each in tokenizer.pipeline.added
+    )
+    tokenizer.vocabulary.kinds[[each.id for each in added if not each.special]] = Kind.ADDED
+    check_template(known.template, tokenizer.vocabulary)
+    pipeline = replace(tokenizer.pipeline, added=added)
+    return replace(tokenizer, pipeline=pipeline, template=known.template, details=Details(known.name))
 
 
 def write_tiktoken(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
@@ -102,6 +112,9 @@ def write_tiktoken(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
         "ranks_sha256": fingerprint(ranks),
         "pat_str": source_of(pattern),
         "special_tokens": {token.content: token.id for token in added},
+        "not_special": [token.content for token in added if not token.special],
+        "before_text": tokenizer.template.before,
+        "after_text": tokenizer.template.after,
     }
     return {MAIN: ranks, COMPANION: json.dumps(companion, ensure_ascii=False, indent=2).encode()}
 
@@ -110,7 +123,11 @@ def _known(source: Source) -> Published | None:
     companion, digest = source.json(COMPANION, "the .json file"), fingerprint(source.parts[MAIN])
     if companion.get("ranks_sha256") != digest:  # it was written for other ranks
         return PUBLISHED.get(digest)
-    return Published("", field(companion, "pat_str", str), field(companion, "special_tokens", dict, {}))
+    always, *sides = (
+        tuple(field(companion, key, list, [])) for key in ("not_special", "before_text", "after_text")
+    )
+    specials = field(companion, "special_tokens", dict, {})
+    return Published("", field(companion, "pat_str", str), specials, always, Template(*sides))
 
 
 def _bad_line(data: bytes) -> UserError:

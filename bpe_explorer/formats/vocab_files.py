@@ -101,7 +101,9 @@ def read_vocab_lines(source: Source) -> Job[Tokenizer]:
     sections = bert_sections(
         lowers, config.get("strip_accents"), field(config, "tokenize_chinese_chars", bool, True)
     )
-    sections["post_processor"] = _around(listing, "[CLS]", "[SEP]")
+    sections["post_processor"] = _around(
+        listing, *(_content(config.get(f"{role}_token")) or f"[{role.upper()}]" for role in ("cls", "sep"))
+    )
     rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
     notes = (f"No config gives the case rule. The vocabulary {rule}.",) * ("do_lower_case" not in config)
     return (yield from assemble(listing, sections, _added_tokens(source, listing, _BERT_SPECIALS), notes))

@@ -100,8 +100,6 @@ def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
         parts = yield from target.write(at_step(tokenizer, step))
         yield Progress("Checking", 0.9)
         written = yield from read_tokenizer(Source(target.format, parts))
-        if target is not TIKTOKEN and written.template != tokenizer.template:
-            raise UserError("it would put other tokens around a text")
         yield from check_same_ids(tokenizer, step, written)
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
@@ -130,7 +128,7 @@ def _remarks(tokenizer: Tokenizer, target: Target) -> list[str]:
             "Ranks hold no pattern and no special tokens: give tiktoken those in the .json file beside them."
         )
         if tokenizer.template:
-            remarks.append("tiktoken puts no tokens around a text, so the template is left out.")
+            remarks.append("tiktoken puts no tokens around a text: add those of the template yourself.")
     if target is SUBWORD_NMT:
         remarks.append(
             "Codes hold no ids: the alphabet and the special tokens are in the .json file beside them."

@@ -63,8 +63,6 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
             tokenizer = yield from read_tokenizer(source)
         except UserError as error:
             raise type(error)(f"Cannot open {path.name}: {str(error).rstrip('.')}.") from None
-    # Derived here, not on the GUI thread.
-    _ = tokenizer.first_steps, tokenizer.model.merges.adds_token, tokenizer.model.merges.index
     paths = tuple(each.absolute() for each in paths)
     return Project(
         name or name_for(paths[0]), tokenizer, step=tokenizer.last_step, source=source, files=paths

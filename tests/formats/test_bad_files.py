@@ -62,7 +62,7 @@ def gguf_with_one_key(value):
         (
             "a.model",
             "minbpe v1\n\n0\n1 1\n" + "".join(f"{n} {n}\n" for n in range(256, 300)),
-            "more than 1 GiB",
+            "more than 256 MiB",
         ),
         ("a.model", b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02\n\xff\xff\xff\x7f", "length does not fit"),
         ("a.gguf", GGUF + struct.pack("<Q", 2**60), "keys"),
@@ -111,6 +111,7 @@ def splitting(pattern):
         (lambda file: file["model"]["merges"].append(["q", "q"]), "'qq' is not in its vocabulary"),
         (lambda file: file["model"]["vocab"].update(a=10**12), "id 1000000000000"),
         (lambda file: file["added_tokens"][0].update(id=-1), "id -1"),
+        (lambda file: file["added_tokens"][0].update(content="a" * 20_000), "over 10,000 bytes"),
         (lambda file: file.pop("model"), '"model" is missing'),
         (lambda file: file.update(normalizer=doubling(40)), "times as long"),
     ],

@@ -64,6 +64,8 @@ def test_a_text_file_saved_again_gives_the_same_ids(name, saved, model_files, tm
     "text",
     [
         '{"text": "a"}\n{"text": "b"}\n',
+        '{"text": "a", "model_type": "b", "truncation": null}\n',
+        "GGUF is a file format.\n",
         "walk 11\nsalt 8\n",
         "Two words\nper line\n",
         "\n\n\nA title\n",

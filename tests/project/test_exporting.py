@@ -179,7 +179,8 @@ def test_tiktoken_gives_our_ids_and_the_ranks_open_again_with_their_specials(cas
         assert [theirs.encode(text, True) for text in texts] == [
             project.tokenizer.encode(text, step=step, specials=True).tolist() for text in texts
         ]
-        assert_same(bpe_explorer.load(path), theirs, texts)
+        assert_same(again := bpe_explorer.load(path), theirs, texts)
+        assert again.template == project.tokenizer.template
 
 
 @pytest.mark.parametrize("preset", ["subword-nmt", "classic"])

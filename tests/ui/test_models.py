@@ -82,6 +82,13 @@ def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_f
     )
 
 
+def test_the_pipeline_never_mixes_one_tokenizers_template_with_anothers_tokens(user, model_files):
+    click_tab(user, user.window.why_tabs, 1).paste("a").drop(model_files["minbpe"]).settle()
+    user.drop(model_files["bert"]).settle().click(user.window.text_panel.template).press("Ctrl+Shift+Tab")
+    user.window.text.encoded.connect(user.workspace.selection_changed)  # a redraw before the new stages come
+    assert "</s>" in user.press("Ctrl+Tab").window.pipeline.toPlainText()
+
+
 def test_tokens_that_a_normaliser_made_of_one_character_share_its_place(user, model_files):
     user.paste("㎒").drop(model_files["t5"]).settle()
     left, _, width, _ = user.boxes().edges.T

@@ -1,5 +1,6 @@
 """Finding things in each ordinary piece: fixed strings, a kind of character, or a pattern's matches."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.byte_spelling import spelled
-from bpe_explorer.core.cutters import match_edges, scan_each
+from bpe_explorer.core.cutters import BATCH_SECONDS, match_edges, scan_each
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import INSIDE, Reader
@@ -136,7 +137,7 @@ class Pattern:
         source = source_of(self.pattern)
         pattern = compile_pattern(f"(?>{source})" if self.moves_on else source)
         read = spelled if self.on_spelled_bytes else utf8.to_text
-        parts, counts = [], []
+        parts, counts, pause = [], [], time.monotonic() + BATCH_SECONDS
         for first in range(0, len(within), _PIECES_AT_A_TIME):
             some = slice(first, first + _PIECES_AT_A_TIME)
             edges: list[int] = []
@@ -148,13 +149,12 @@ class Pattern:
                 for batch in match_edges(pattern, text):
                     count += len(batch) // 2
                     edges += [start + at for at in batch] if offsets is None else offsets[batch].tolist()
-                    if len(text) > _PIECES_AT_A_TIME:
+                    if time.monotonic() > pause:
                         parts.append(np.array(edges, np.int64))
-                        edges = []
                         yield None
+                        edges, pause = [], time.monotonic() + BATCH_SECONDS
                 counts.append(count)
             parts.append(np.array(edges, np.int64))
-            yield None
         found = concatenated(parts)
         spans = Spans(np.repeat(within.owners, counts), found[::2], found[1::2])
         # An empty match that touches the match before it is none.

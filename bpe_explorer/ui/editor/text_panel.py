@@ -19,7 +19,7 @@ from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.ui.docks import paged
 from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.token_editor import TokenEditor
@@ -145,10 +145,9 @@ class TextPanel(QWidget):
         """The tokens that the selection touches, as they are in the whole text."""
         project, cursor, data = self._workspace.project, self.editor.textCursor(), self._text.data
         step, specials = self._workspace.step, self._text.recognises_specials
-        template = self._text.template
         low, high = map(self.editor.offset_of, (cursor.selectionStart(), cursor.selectionEnd()))
 
-        def spelled(tokenizer: Tokenizer) -> Job[tuple[int, str]]:
+        def spelled(tokenizer: Tokenizer, template: Template) -> Job[tuple[int, str]]:
             ids, starts, ends = (yield from tokenizer.trace(data, specials)).spans_at(step)
             if low < high:
                 chosen = ids[(ends > low) & ((starts < high) | (ends == high))].tolist()
@@ -161,7 +160,9 @@ class TextPanel(QWidget):
             self.said.emit(f"Copied {counted(result[0], 'id' if spell is _as_ids else 'token')}.")
 
         if project:
-            self._clipboard_jobs.submit(spelled(project.tokenizer), copied)
+            self._clipboard_jobs.submit(
+                spelled(project.tokenizer, self._text.template_of(project.tokenizer)), copied
+            )
 
     def _paste_ids(self) -> None:
         if project := self._workspace.project:

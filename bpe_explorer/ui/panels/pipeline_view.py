@@ -134,7 +134,7 @@ class PipelineView(QTextBrowser):
             firsts, ids = encoding.trace.tokens_at(self._workspace.step, stages.first, stages.stop)
             numbers = colours_of(encoding.trace, stages.first, stages.stop)[firsts - stages.first]
             tokens += zip(ids.tolist(), numbers.tolist(), strict=True)
-        template = self._text.template
+        template = self._text.template_of(encoding.tokenizer)
         before = [(token, None) for token in template.before * stages.opens_text]
         return [*before, *tokens, *((token, None) for token in template.after * stages.closes_text)]
 

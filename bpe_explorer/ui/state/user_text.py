@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
-from bpe_explorer.core.tokenizer import Template, Tokenizer
+from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -48,8 +48,11 @@ class UserText(QObject):
 
     @property
     def template(self) -> Template:
+        return self.template_of(self.encoding.tokenizer) if self.encoding else NO_TEMPLATE
+
+    def template_of(self, tokenizer: Tokenizer) -> Template:
         """Empty unless the user wants it."""
-        return self.encoding.tokenizer.template if self.encoding and self._adds_template else Template()
+        return tokenizer.template if self._adds_template else NO_TEMPLATE
 
     def add_template(self, added: bool) -> None:
         self._adds_template = added
