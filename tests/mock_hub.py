@@ -20,7 +20,7 @@ def models():
             "vocab.json": b"{}",
         },
         "lab/gated": {"tokenizer.json": b"{}"},
-        "lab/slow": {"tokenizer.json": b" " * 100_000_000},
+        "lab/slow": {"tokenizer.json": b" " * 1_500_000},
         "lab/weights": {"model.gguf": b"GGUF"},
     }
 
@@ -55,9 +55,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.command == "GET":
             # A long file stalls part of the way, until the test lets it go on.
             with suppress(OSError):
-                self.wfile.write(body[:30_000_000])
-                if len(body) > 30_000_000 and self.server.go_on.wait(60):
-                    self.wfile.write(body[30_000_000:])
+                self.wfile.write(body[:500_000])
+                if len(body) > 500_000 and self.server.go_on.wait(60):
+                    self.wfile.write(body[500_000:])
 
 
 @contextmanager

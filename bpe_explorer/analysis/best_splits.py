@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis.display import label
-from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.sentence import Sentence, Tokens
 from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -21,8 +21,8 @@ class ScoredSplit:
     score: float
     tokens: tuple[int, ...]
 
-    def quotes(self, tokenizer: Tokenizer) -> Sentence:
-        return Sentence.row([Quote(label(tokenizer.token(token))) for token in self.tokens])
+    def quotes(self, tokenizer: Tokenizer) -> Tokens:
+        return Tokens(tuple(label(tokenizer.token(token)) for token in self.tokens))
 
     @property
     def spelled_score(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from bpe_explorer.analysis.best_splits import ranked_splits, word_around
 from bpe_explorer.analysis.display import counted, label, visible
 from bpe_explorer.analysis.longest_match import explain_unknown_word
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -53,10 +53,16 @@ def about_whole(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Se
         return Sentence.of("{token} is in the vocabulary, so it is its own longest match.", token=token)
     if stop == first + 1:
         return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
+    last = first + 1 + int(trace.turns[first + 1 : stop].argmax())
+    closes, fired = int(trace.closes[last]), trace.step_fired_at(last)
     return Sentence.of(
-        "{token} is whole from {step} on, after {merges}.",
+        "{token} is whole from {step} on, when it enters the vocabulary and lookup takes it. "
+        "Its own {merges} get there at {fired}."
+        if fired > closes
+        else "{token} is whole from {step} on, after {merges}.",
         token=token,
-        step=Step(int(trace.closes[first + 1 : stop].max())),
+        step=Step(closes),
+        fired=Step(fired),
         merges=counted(stop - first - 1, "merge"),
     )
 
@@ -80,7 +86,7 @@ def _lookup(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Remark
         "The merges alone give {parts}.",
         token=Quote(label(tokenizer.token(trace.id_of(first, stop)))),
         step=Step(step),
-        parts=Sentence.row([Quote(label(part)) for part in parts]),
+        parts=Tokens(tuple(map(label, parts))),
     )
     return Remark("lookup", sentence, step)
 

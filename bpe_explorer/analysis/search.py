@@ -3,7 +3,8 @@
 import numpy as np
 import regex
 
-from bpe_explorer.analysis.display import from_visible
+from bpe_explorer.analysis.display import from_visible, label
+from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -31,6 +32,18 @@ def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
     matches = np.setdiff1d(np.flatnonzero(found[merged]) + 1, steps)
     exact = vocabulary.tokens.lengths[merged][matches - 1] == len(needle)
     return np.concatenate([np.array(steps, np.int64), matches[exact], matches[~exact]])
+
+
+def why_none(tokenizer: Tokenizer, query: str) -> str:
+    """For a search that found no merge, but may name a token all the same."""
+    numbered = regex.fullmatch(r"\s*(?:id)?[\s:]*([0-9]{1,9})\s*", query, regex.IGNORECASE)
+    added = (token.id for token in tokenizer.pipeline.added if token.content == query.strip())
+    token = int(numbered[1]) if numbered else next(added, -1)
+    if 0 <= token < len(tokenizer.vocabulary) and tokenizer.vocabulary.kinds[token]:
+        return f"Id {token} is “{label(tokenizer.token(token))}”, which no merge makes."
+    return why_no_steps(tokenizer) or (
+        "No merge matches that. The alphabet's tokens are there from step 0, and have none."
+    )
 
 
 def find_words(counted: PieceCounts, query: str) -> Ints:

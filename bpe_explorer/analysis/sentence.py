@@ -16,6 +16,16 @@ class Quote:
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """A way to split a text, each token already made visible."""
+
+    labels: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join(str(Quote(label)) for label in self.labels)
+
+
+@dataclass(frozen=True)
 class Step:
     number: int
 
@@ -33,7 +43,7 @@ class Code:
         return self.source
 
 
-Part = str | Quote | Step | Code
+Part = str | Quote | Tokens | Step | Code
 
 
 @dataclass(frozen=True)
@@ -55,10 +65,6 @@ class Sentence:
             parts += [last if index == len(quotes) - 1 else ", "] * (index > 0)
             parts.append(quote)
         return cls(tuple(parts))
-
-    @classmethod
-    def row(cls, quotes: list[Quote]) -> Self:
-        return cls(tuple(part for quote in quotes for part in (" ", quote))[1:])
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts))

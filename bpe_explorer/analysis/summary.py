@@ -12,6 +12,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.vocabulary import Kind
 
 _LONGEST_RULE = 70
+_MOST_SPECIALS = 12
 
 
 def why_no_steps(tokenizer: Tokenizer) -> str:
@@ -36,13 +37,16 @@ def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
     before, after = (
         [label(tokenizer.token(token)) for token in side[:5]] for side in (template.before, template.after)
     )
+    some = [token for token in pipeline.added if token.special][:_MOST_SPECIALS]
+    named = [f"{label(tokenizer.token(token.id))} {token.id}" for token in some]
     lines = {
         "Model": "; ".join(traits),
         "Tokens": _with_parts(tokenizer.size, {"special": specials, "added": len(pipeline.added) - specials}),
         "Merges": _with_parts(tokenizer.last_step, {"add no token": repeats}) if tokenizer.last_step else "",
+        "Template": " ".join([*before, "…", *after]) if template else "",
         "Normalises": _rules(pipeline.normalisers),
         "Pre-tokenizes": _rules(_effective_cuts(pipeline)) or "not at all: a whole text is one piece",
-        "Template": " ".join([*before, "…", *after]) if template else "",
+        "Special tokens": ", ".join(named + ["…"] * (specials > len(named))),
     }
     return {name: line for name, line in lines.items() if line}
 

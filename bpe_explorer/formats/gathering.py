@@ -19,8 +19,8 @@ MAIN_FILES = (
     *("tokenizer.json", "tekken.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"),
     *("vocab.json", "encoder.json", "vocab.txt", "*.tiktoken", "*.model", "*.gguf", "*vocab.json", "*.codes"),
 )
-SETTINGS_FILES = (source.CONFIG, source.SPECIALS_MAP, source.CHAT_TEMPLATE)
-FOR_BARE_VOCABULARIES = (source.ADDED_TOKENS, source.MODEL_CONFIG)
+SETTINGS_FILES = (source.CONFIG, source.SPECIALS_MAP, source.ADDED_TOKENS, source.CHAT_TEMPLATE)
+FOR_BARE_VOCABULARIES = (source.MODEL_CONFIG,)
 _PARTNERS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 # For a file too damaged to show what it is, so that its reader can say what is wrong with it.
 _BY_NAME = {
@@ -40,6 +40,12 @@ def main_file_in(folder: Path) -> Path | None:
             if found := sorted(path for path in place.glob(pattern) if path.is_file()):
                 return found[0]
     return None
+
+
+def files_of_model(main: Path) -> list[Path]:
+    """If this is a model's folder, all in it that may be its tokenizer, in any format."""
+    names = (*MAIN_FILES, *SETTINGS_FILES, *(merges for _, merges in _PARTNERS))
+    return [main.with_name(name) for name in names if "*" not in name and main.name in names]
 
 
 def companion_of(path: Path) -> Path:

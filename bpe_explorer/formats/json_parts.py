@@ -116,7 +116,7 @@ def _parsed(
     except UnicodeDecodeError as error:
         raise _invalid(data, start + error.start, "a byte is not UTF-8") from None
     except json.JSONDecodeError as error:
-        raise _invalid(data, start + len(text[: error.pos].encode()), error.msg) from None
+        raise _invalid(data, start + len(text[: error.pos].encode()), error.msg.removesuffix(" at")) from None
     except (RecursionError, ValueError):
         raise _invalid(data, start, "it is nested too deep, or a number is absurdly long") from None
 

@@ -10,6 +10,7 @@ from bpe_explorer.formats.gguf.reading import read_gguf
 from bpe_explorer.formats.hugging_face.reading import read_tokenizer_json
 from bpe_explorer.formats.minbpe import read_minbpe
 from bpe_explorer.formats.sentencepiece import read_sentencepiece
+from bpe_explorer.formats.settings_files import with_settings
 from bpe_explorer.formats.source import Format, Source
 from bpe_explorer.formats.subword_nmt import read_codes
 from bpe_explorer.formats.tekken import read_tekken
@@ -37,6 +38,7 @@ def read_tokenizer(source: Source) -> Job[Tokenizer]:
         raise UserError(f"a {source.format} says how its text is cut, so it takes no pattern")
     try:
         tokenizer = yield from _READERS[source.format](source)
+        tokenizer = with_settings(tokenizer, source)
         _check_lengths(tokenizer)
         # Derived here, not on the GUI thread or at the first key.
         merges = tokenizer.model.merges

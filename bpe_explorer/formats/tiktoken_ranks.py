@@ -93,7 +93,9 @@ def write_tiktoken(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     if not isinstance(model, Bpe) or not model.by_bytes or model.speller.depends_on_place:
         raise UserError("it holds only byte-level tokenizers without word markers, and this is not one")
     if pattern is None:
-        raise UserError("tiktoken cuts text by one pattern, and this tokenizer does more to it than that")
+        raise UserError(
+            f"tiktoken only cuts by one pattern, and this tokenizer does more: {tokenizer.pipeline.rules}"
+        )
     if (np.diff(model.merges.results) < 0).any():
         raise UserError(
             "tiktoken merges in the order of the ids, and this tokenizer's merges have another order"
@@ -134,4 +136,5 @@ def _bad_line(data: bytes) -> UserError:
     lines = data.splitlines()
     number = next((at for at, line in enumerate(lines) if not _LINE.fullmatch(line) or b"_" in line), None)
     which = "a line" if number is None else f"line {number + 1:,}, {quoted(lines[number])},"
-    return UserError(f"{which} is not a token in base64 and its rank")
+    is_last = number == len(lines) - 1
+    return UserError(f"{which} is not a token in base64 and its rank" + ", so it may be cut short" * is_last)

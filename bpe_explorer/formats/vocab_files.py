@@ -11,17 +11,19 @@ from bpe_explorer.core.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokenizer import Template, Tokenizer
+from bpe_explorer.core.vocabulary import Kind
 from bpe_explorer.formats.hugging_face import components
 from bpe_explorer.formats.hugging_face.assembly import assemble
 from bpe_explorer.formats.hugging_face.components import byte_level, sequence, split
 from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_batches
-from bpe_explorer.formats.hugging_face.reading import added_token, read_vocab
+from bpe_explorer.formats.hugging_face.reading import read_vocab
+from bpe_explorer.formats.hugging_face.templates import post_processor_for
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.hugging_face.writing import ROLES, config_for, in_batches, names_of
-from bpe_explorer.formats.json_parts import Json, Unread, field, typed
+from bpe_explorer.formats.hugging_face.writing import config_for, in_batches, names_of
+from bpe_explorer.formats.json_parts import Json, Unread, field
+from bpe_explorer.formats.settings_files import ROLES, content_of, listed_tokens, named_specials
 from bpe_explorer.formats.source import (
-    ADDED_TOKENS,
     CONFIG,
     MAIN,
     MERGES,
@@ -50,7 +52,7 @@ def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
     if listing.by_name.id_of("Ġ".encode()) is None:
         return (yield from assemble(listing, _character_sections(source, listing), added))
     family = "clip" if marks_ends else _family(source)
-    normalizer, post_processor = None, None
+    normalizer, post_processor = None, _as_configured(listing, source.config)
     prefix_space = field(source.config, "add_prefix_space", bool, False)
     cuts = [byte_level(True, prefix_space)]
     if family == "clip":
@@ -85,7 +87,8 @@ def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
     }
     assumed = not family and not source.pattern
     notes = ("These files hold no pattern, and no config names one, so GPT-2's is assumed.",) * assumed
-    return (yield from assemble(listing, sections, added, notes))
+    tokenizer = yield from assemble(listing, sections, added)
+    return replace(tokenizer, details=replace(tokenizer.details, notes=notes + _unmade(tokenizer)))
 
 
 def read_vocab_lines(source: Source) -> Job[Tokenizer]:
@@ -94,7 +97,7 @@ def read_vocab_lines(source: Source) -> Job[Tokenizer]:
     config = source.config
     if field(config, "word_tokenizer_type", str, "basic") != "basic":
         raise components.not_implemented(f"the word tokenizer {config['word_tokenizer_type'][:40]}")
-    options = {"type": "WordPiece", "unk_token": _content(config.get("unk_token")) or "[UNK]"}
+    options = {"type": "WordPiece", "unk_token": content_of(config.get("unk_token")) or "[UNK]"}
     listing = Listing(options, *in_id_order(names, np.arange(len(names))))
     has_capitals = listing.by_name.id_of(b"A") is not None
     lowers = field(config, "do_lower_case", bool, not has_capitals)
@@ -102,7 +105,7 @@ def read_vocab_lines(source: Source) -> Job[Tokenizer]:
         lowers, config.get("strip_accents"), field(config, "tokenize_chinese_chars", bool, True)
     )
     sections["post_processor"] = _around(
-        listing, *(_content(config.get(f"{role}_token")) or f"[{role.upper()}]" for role in ("cls", "sep"))
+        listing, *(content_of(config.get(f"{role}_token")) or f"[{role.upper()}]" for role in ("cls", "sep"))
     )
     rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
     notes = (f"No config gives the case rule. The vocabulary {rule}.",) * ("do_lower_case" not in config)
@@ -122,6 +125,8 @@ def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     model = tokenizer.model
     if not isinstance(model, Bpe) or not model.by_bytes:
         raise UserError("they hold only byte-level BPE, and this tokenizer is made of characters")
+    if not tokenizer.pipeline.only_pattern:
+        raise UserError(f"they hold no pipeline, and this tokenizer's is: {tokenizer.pipeline.rules}")
     if tokenizer.pipeline.only_pattern != "gpt2":
         raise UserError(
             "they hold no pattern, and are read with GPT-2's, which is not how this tokenizer cuts text"
@@ -137,7 +142,7 @@ def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     for entry in added.values():
         del entry["id"]
     # Without the nulls, transformers would add an <|endoftext|> of its own.
-    config = dict.fromkeys(("bos_token", "eos_token", "unk_token")) | config_for(tokenizer)
+    config = dict.fromkeys(ROLES) | config_for(tokenizer)
     wraps = bool(tokenizer.template)
     config |= {
         "tokenizer_class": "RobertaTokenizer" if wraps else "GPT2Tokenizer",
@@ -177,32 +182,32 @@ def _around(listing: Listing, first: str, last: str) -> Json | None:
     return None if None in cls + sep else {"type": "BertProcessing", "cls": cls, "sep": sep}
 
 
-def _content(token: object) -> str:
-    return (
-        field(token, "content", str) if isinstance(token, dict) else token if isinstance(token, str) else ""
-    )
+def _as_configured(listing: Listing, config: Json) -> Json | None:
+    """GPT-2's class puts nothing around a text unless it is asked to."""
+    sides = []
+    for role in ("bos_token", "eos_token"):
+        token = listing.by_name.id_of((content_of(config.get(role)) or "<|endoftext|>").encode())
+        sides.append((token,) if token is not None and field(config, f"add_{role}", bool, False) else ())
+    return post_processor_for(Template(*sides), lambda token: listing.names[token].decode())
 
 
 def _added_tokens(source: Source, listing: Listing, usual: tuple[str, ...]) -> list[AddedToken]:
-    config = source.config
-    if listed := field(config, "added_tokens_decoder", dict, {}):
-        ids = checked_ids(
-            [int(key) if regex.fullmatch("[0-9]{1,20}", key) else key for key in listed]
-        ).tolist()
-        entries = (typed(entry, dict, "an added token") for entry in listed.values())
-        return [token for token in map(added_token, ids, entries) if token.content]
-    extra = source.json(ADDED_TOKENS)
-    ids_of = dict(zip(extra, checked_ids(list(extra.values())).tolist(), strict=True))
-    named = [
-        *(config.get(f"{role}_token") for role in ROLES),
-        *field(config, "additional_special_tokens", list, []),
-    ]
-    specials = {*usual, *map(_content, named)}
-    for content in sorted(specials):
+    config, added = source.config, listed_tokens(source)
+    # A null says that there is no such token, whatever the vocabulary has.
+    denied = {
+        content for role, contents in ROLES.items() if config.get(role, "") is None for content in contents
+    }
+    for content in sorted(({*usual} - denied | named_specials(config)) - {token.content for token in added}):
         if (token := listing.by_name.id_of(content.encode())) is not None:
-            ids_of.setdefault(content, token)
-    return [
-        AddedToken(token, content, content in specials, content not in specials)
-        for content, token in ids_of.items()
-        if content
-    ]
+            added.append(AddedToken(token, content))
+    return added
+
+
+def _unmade(tokenizer: Tokenizer) -> tuple[str, ...]:
+    model = tokenizer.model
+    assert isinstance(model, Bpe)
+    unmade = (tokenizer.vocabulary.kinds == Kind.ORDINARY) & (tokenizer.first_steps == 0)
+    count = int(unmade.sum()) - len(model.speller.ids[model.speller.ids >= 0])
+    return (f"No merge makes {count:,} of its tokens. Is merges.txt cut short?",) * (
+        count > tokenizer.size // 100
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 import regex
 
+from bpe_explorer.analysis.display import byte_size
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.formats import gathering
@@ -18,6 +19,7 @@ _NAME = regex.compile(
 )
 _POLL_SECONDS = 0.01
 _ANSWER_SECONDS = 20
+_CHUNK_BYTES = 1 << 15  # the hub's own 10 MB is a whole tokenizer, with no progress and no way to stop
 
 
 class _Cancelled(BaseException):
@@ -89,8 +91,9 @@ class _Transfer(threading.Thread):
         # The hub's other transport can be neither watched nor stopped.
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import HfApi, hf_hub_download
+        from huggingface_hub import HfApi, constants, hf_hub_download
 
+        constants.DOWNLOAD_CHUNK_SIZE = _CHUNK_BYTES
         endpoint = os.environ.get("HF_ENDPOINT")
         siblings = HfApi(endpoint).model_info(self._model, timeout=_ANSWER_SECONDS).siblings or []
         if not (files := files_to_fetch([sibling.rfilename for sibling in siblings])):
@@ -98,17 +101,18 @@ class _Transfer(threading.Thread):
                 f"{self._model} has no tokenizer files. A GGUF file holds weights too, and is not fetched."
             )
         for file in files:
-            self._report(file, 0)
+            self._report(file, 0, 0)
             bar = self._bar_for(file)
             path = hf_hub_download(
                 self._model, file, cache_dir=hub_cache(), endpoint=endpoint, tqdm_class=bar
             )
         return Path(path)
 
-    def _report(self, file: str, fraction: float) -> None:
+    def _report(self, file: str, done: float, total: float) -> None:
         if self.cancelled:
             raise _Cancelled
-        self.progress = Progress(f"Downloading {file}", min(1, fraction))
+        size = f", {byte_size(int(total or done))}" if total or done else ""
+        self.progress = Progress(f"Downloading {file}{size}", min(1, done / total) if total else 0)
 
     def _bar_for(self, file: str) -> Any:
         from tqdm import tqdm
@@ -121,7 +125,7 @@ class _Transfer(threading.Thread):
 
             def update(self, n: float | None = 1) -> None:
                 self.n += n or 0
-                report(file, self.n / self.total if self.total else 0)
+                report(file, self.n, self.total or 0)
 
         return Bar
 

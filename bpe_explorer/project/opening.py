@@ -11,8 +11,15 @@ from bpe_explorer.core.patterns import compile_pattern, name_of
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.detection import HEAD_BYTES, format_of, refuse_if_mistaken
-from bpe_explorer.formats.gathering import MAIN_FILES, MAX_TOKENIZER_BYTES, gather, main_file_in
+from bpe_explorer.formats.gathering import (
+    MAIN_FILES,
+    MAX_TOKENIZER_BYTES,
+    files_of_model,
+    gather,
+    main_file_in,
+)
 from bpe_explorer.formats.reading import read_tokenizer
+from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.project import Project, train_project
 from bpe_explorer.project.project_file import MANIFEST, PROJECT_SUFFIX, read_project
 
@@ -61,12 +68,20 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         try:
             source, paths = yield from gather(path, stream, pattern)
             tokenizer = yield from read_tokenizer(source)
+        except PatternNeeded as error:
+            raise PatternNeeded(f"{path.name} needs a pattern: {error}.") from None
         except UserError as error:
-            raise type(error)(f"Cannot open {path.name}: {str(error).rstrip('.')}.") from None
+            raise UserError(f"Cannot open {path.name}: {str(error).rstrip('.')}.{_other_way(path)}") from None
     paths = tuple(each.absolute() for each in paths)
     return Project(
         name or name_for(paths[0]), tokenizer, step=tokenizer.last_step, source=source, files=paths
     )
+
+
+def _other_way(path: Path) -> str:
+    others = (each for each in files_of_model(path) if each.name in MAIN_FILES and each != path)
+    other = next(filter(Path.is_file, others), None)
+    return f" The {other.name} beside it may open instead." if other else ""
 
 
 def name_for(path: Path) -> str:

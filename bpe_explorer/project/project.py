@@ -13,6 +13,7 @@ from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training import Training, merges_wanted, train
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, count_pieces
+from bpe_explorer.formats.gathering import files_of_model
 from bpe_explorer.formats.source import Source
 
 
@@ -41,7 +42,9 @@ class Project:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return self.files + (self.corpus.paths if self.corpus else ())
+        """What must never be written over."""
+        beside = files_of_model(self.files[0]) if self.files else []
+        return *self.files, *beside, *(self.corpus.paths if self.corpus else ())
 
 
 def train_project(corpus: Corpus, settings: Settings, previous: Project | None = None) -> Job[Project]:

@@ -72,4 +72,6 @@ def check_target(path: Path, inputs: tuple[Path, ...]) -> None:
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-        raise UserError(f"{path.name} is the corpus itself, or the tokenizer. Choose another name.")
+        raise UserError(
+            f"{path.name} is one of the files that this came from. Choose another name or folder."
+        )

@@ -64,6 +64,11 @@ class MainWindow(QMainWindow):
         self.files = FileActions(
             self, workspace, self.document, self.corpus.settings_for_new_corpus, preferences
         )
+        self._switches = {
+            "log_scale": self.log_scale,
+            "specials": self.text_panel.specials,
+            "template": self.text_panel.template,
+        }
         self._docks = self._make_docks()
         self._connect()
         self._make_menus()
@@ -95,7 +100,8 @@ class MainWindow(QMainWindow):
         if self.workspace.worker.isRunning():
             self._preferences.set("geometry", self.saveGeometry())
             self._preferences.set("layout", self.saveState())
-            self._preferences.set("log_scale", self.log_scale.isChecked())
+            for key, box in self._switches.items():
+                self._preferences.set(key, box.isChecked())
             self.workspace.worker.close(keep=self.document.suspend())
             self._preferences.flush()
         event.accept()
@@ -185,7 +191,8 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(self._preferences.get("geometry", QByteArray()))
         arrange(self, *self._docks)
         self.restoreState(self._preferences.get("layout", QByteArray()))
-        self.log_scale.setChecked(self._preferences.get("log_scale", True))
+        for key, box in self._switches.items():
+            box.setChecked(self._preferences.get(key, box is not self.text_panel.template))
 
     def _follow_system_theme(self) -> None:
         self.choose_theme(self._preferences.get("theme", "System"))

@@ -57,6 +57,13 @@ def test_lookup_is_told_apart_from_merges():
     assert "is looked up" in said(reasons(ours, "ram", step=2))[0][1]
 
 
+def test_a_token_that_is_looked_up_before_its_own_merge_fires_says_both_steps():
+    ours = model("BPE", "r a m am ra ram", merges=["a m", "ra m", "r am"], ignore_merges=True)
+    (remark,) = reasons(ours, "ram").remarks_at(3)
+    assert "from step 2 on, when it enters the vocabulary and lookup takes it" in str(remark.sentence)
+    assert str(remark.sentence).endswith("get there at step 3.")
+
+
 def test_a_merge_listed_before_the_one_it_needs_waits_for_it():
     ours = model("BPE", "a b c ab abc", merges=["ab c", "a b"])
     assert [(join.step, join.merge) for join in reasons(ours, "abc").joins] == [(2, 2), (2, 1)]

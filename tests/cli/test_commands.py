@@ -108,7 +108,7 @@ def test_counts_from_standard_input_and_a_note_when_pairs_run_out(folder):
         ("train words.txt -o x.bpex --vocab-size 100", "smaller than the alphabet of 256"),
         ("train words.txt -o x.bpex --preset gpt5", "no preset 'gpt5'"),
         ("train words.txt -o x.txt", "names no format"),
-        ("train bytes.json -o bytes.json", "is the corpus itself"),
+        ("train bytes.json -o bytes.json", "one of the files that this came from"),
         ("train words.txt -o x.tiktoken --preset raw", "only byte-level"),
         ("train words.txt", "required"),
         ("encode five.bpex a --step 7", "no step 7"),

@@ -95,7 +95,7 @@ def test_a_chunk_may_end_at_any_byte(pattern, text):
 @given(data=any_bytes)
 def test_pausing_a_custom_pattern_changes_nothing(pattern, data):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cutters, "_BATCH_SECONDS", -1)
+        patch.setattr(cutters, "BATCH_SECONDS", -1)
         assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
 
 

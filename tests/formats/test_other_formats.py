@@ -92,6 +92,14 @@ class Transformers:
     [
         ("gpt2", {"tokenizer_class": "GPT2Tokenizer"}),
         ("gpt2", {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True}),
+        ("gpt2", {"tokenizer_class": "GPT2Tokenizer", "add_bos_token": True}),
+        (
+            "qwen",
+            {
+                "tokenizer_class": "Qwen2Tokenizer",
+                "added_tokens_decoder": {"1101": {"content": "<|im_start|>", "special": True}},
+            },
+        ),
         ("gpt2", {"tokenizer_class": "RobertaTokenizer"}),
         ("qwen", {"tokenizer_class": "Qwen2Tokenizer"}),
         ("clip", {"tokenizer_class": "CLIPTokenizer"}),
@@ -108,11 +116,38 @@ def test_a_bare_vocabulary_follows_its_config_as_transformers_does(family, confi
     specials = ["<s>", "</s>", "<pad>", "<mask>"] if "Roberta" in config["tokenizer_class"] else specials
     specials = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"] if family == "bert" else specials
     vocab = document["model"]["vocab"]
+    document["added_tokens"], document["post_processor"] = [], None
     vocab |= {token: len(vocab) + at for at, token in enumerate(specials)}
     HuggingFace(json.dumps(document).encode()).tokenizer.model.save(str(tmp_path))
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     texts = [text.replace("<unk>", "") for text in generated_texts(specials[:2], count=100)]
     assert_same(bpe_explorer.load(tmp_path), Transformers(tmp_path), texts, decodes=False)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "unigram"])
+def test_tokens_that_only_the_settings_have_are_used_and_noted(name, model_files, tmp_path):
+    shutil.copy(model_files[name], tmp_path)
+    config = {"tokenizer_class": "T5Tokenizer", "extra_ids": 5}
+    if name == "gpt2":
+        size = HuggingFace(family_json(name)).tokenizer.get_vocab_size()
+        added = {str(size): {"content": "<extra_id_1>", "special": False, "normalized": False}}
+        config = {"tokenizer_class": "PreTrainedTokenizerFast", "added_tokens_decoder": added}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    ours, text = bpe_explorer.load(tmp_path), "the <extra_id_1> sea"
+    assert (ids := ours.encode(text, specials=True).tolist()) == Transformers(tmp_path).encode(text, True)
+    assert b"<extra_id_1>" in ours.decode(ids)
+    assert "only in the settings" in ours.details.notes[0]
+
+
+def test_a_config_that_contradicts_its_file_and_merges_cut_short_are_noted(model_files, tmp_path):
+    shutil.copy(model_files["pair"], tmp_path)
+    merges = model_files["pair"].with_name("merges.txt").read_bytes().splitlines(keepends=True)
+    (tmp_path / "merges.txt").write_bytes(b"".join(merges[:-100]))
+    # Those hundred, and the unknown token.
+    assert "No merge makes 101 of its tokens" in bpe_explorer.load(tmp_path).details.notes[-1]
+    shutil.copy(model_files["gpt2"], tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text('{"add_bos_token": true}')
+    assert "add_bos_token: true, against the file" in bpe_explorer.load(tmp_path).details.notes[0]
 
 
 def test_gpt2s_own_file_names_open_from_either_file(model_files, tmp_path):

@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -266,3 +267,17 @@ def test_an_export_never_replaces_the_files_it_came_from(tmp_path):
     with pytest.raises(UserError, match="Choose another name"):
         exported(finish(open_project(tmp_path)), tmp_path, step=3)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [family_json("gpt2")]
+
+
+def test_an_export_never_replaces_the_same_models_other_files(model_files, tmp_path):
+    shutil.copy(model_files["sentencepiece"], tmp_path)
+    (tmp_path / "tokenizer.json").write_text("the model's own")
+    with pytest.raises(UserError, match="Choose another name"):
+        exported(finish(open_project(tmp_path / "tokenizer.model")), tmp_path, step=3)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["tokenizer.json", "tokenizer.model"]
+
+
+def test_a_folder_gives_well_known_tokens_their_roles(model_files, tmp_path):
+    folder = exported(project_of("sentencepiece", model_files), tmp_path / "new")
+    theirs = transformers.AutoTokenizer.from_pretrained(folder)
+    assert (theirs.unk_token_id, theirs.bos_token_id, theirs.eos_token_id) == (0, 1, 2)

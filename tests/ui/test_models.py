@@ -48,8 +48,10 @@ def test_switching_keeps_the_text_and_each_step_and_so_does_the_next_launch(laun
     assert (first.workspace.project.name, first.workspace.step) == ("gpt2", first.workspace.last_step)
     first.drop(model_files["gpt2"]).settle()
     assert len(titles(first)) == 3
+    first.window.text_panel.template.setChecked(True)
     first.window.close()
     second = launch()
+    assert second.window.text_panel.template.isChecked()
     second.window.switcher.setFocus()
     second.press("Up")
     assert (second.workspace.project.name, second.workspace.step, second.window.text.text) == (
@@ -77,7 +79,7 @@ def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_f
     user.press("End", *["Shift+Left"] * 11)
     shown = user.window.pipeline.toPlainText().replace("\u200e", "")
     assert "Original\n<b>Café</b>\nNormalised\n<b>cafe</b>" in shown
-    assert shown.split("Ids")[1].split() == list(
+    assert [word for word in shown.split("Ids")[1].split() if word.isdigit()] == list(
         map(str, HuggingFace(family_json("bert")).encode("<b>Café</b>"))
     )
 
@@ -188,3 +190,14 @@ def test_the_picker_lists_a_folder_that_the_user_names(user, picker, model_files
     user.answer_dialogs(model_files["gguf"].parent).click(picker.add_folder)
     user.type_in(picker.search, "llama.gg").press("Return")
     assert user.workspace.project.name == "llama.gguf"
+
+
+def test_the_picker_opens_a_typed_path_without_asking_the_hub(user, picker, hub, model_files):
+    user.type_in(picker.search, str(model_files["t5"].parent)).press("Return")
+    assert (user.workspace.project.name, hub.asked) == ("t5", [])
+
+
+def test_a_search_for_a_token_that_no_merge_makes_names_it(user, model_files):
+    merges = user.drop(model_files["minbpe"]).settle().window.merges
+    user.type_in(merges.search, "id 300")
+    assert merges.table.placeholder == "Id 300 is “<|end|>”, which no merge makes."

@@ -32,6 +32,10 @@ class Pipeline:
                 return pattern
         return None
 
+    @property
+    def rules(self) -> str:
+        return "; ".join(stage.rule[:60] for stage in self.normalisers + self.pre_tokenizers)
+
     def stages(self, specials: bool) -> tuple[Stage, ...]:
         early, late = (
             [TakeAdded(tokens, lexicon, specials)] * any(specials or not token.special for token in tokens)

@@ -48,7 +48,7 @@ def read_metadata(stream: BinaryIO) -> Job[dict[str, Any]]:
             values[key] = reader.numbers(kind, length)
             continue
         if length > min(_MOST_STRINGS, reader.left // 8):
-            raise UserError(f"it claims {length:,} strings for {key[:60]}, more than it can hold")
+            raise UserError(f"it is cut short or damaged: it claims {length:,} strings for {key[:60]}")
         values[key] = []
         for done in range(0, length, 5000):
             values[key] += [reader.string() for _ in range(min(5000, length - done))]

@@ -21,10 +21,10 @@ from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_lines
 from bpe_explorer.formats.hugging_face.scores import read_score
 from bpe_explorer.formats.hugging_face.version_2 import as_version_1
 from bpe_explorer.formats.json_parts import Json, Unread, field, typed
+from bpe_explorer.formats.settings_files import added_token
 from bpe_explorer.formats.source import MAIN, Source
 from bpe_explorer.formats.token_names import checked_ids, in_id_order
 
-_OPTIONS = ("single_word", "lstrip", "rstrip")
 _OTHER_FIELDS = (
     "version",
     "truncation",
@@ -69,14 +69,6 @@ def read_vocab(vocab: Unread) -> Job[tuple[Packed, NDArray[np.uint8]]]:
         ids.append(checked_ids(list(batch.values())))
         yield Progress("Opening", 0.1)
     return in_id_order(Packed.joined(names), concatenated(ids))
-
-
-def added_token(token: int, entry: Json) -> AddedToken:
-    special = field(entry, "special", bool, False)
-    options = (field(entry, option, bool, False) for option in _OPTIONS)
-    return AddedToken(
-        token, field(entry, "content", str), special, field(entry, "normalized", bool, not special), *options
-    )
 
 
 def _listing(options: Json) -> Job[Listing]:

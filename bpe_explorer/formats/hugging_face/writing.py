@@ -22,9 +22,9 @@ from bpe_explorer.formats.hugging_face.plain_sections import plain_sections
 from bpe_explorer.formats.hugging_face.scores import score_to_write
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
 from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.settings_files import ROLES, content_of
 
 _BATCH = 2000
-ROLES = ("bos", "eos", "unk", "pad", "cls", "sep", "mask")
 
 
 def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
@@ -82,10 +82,10 @@ def config_for(tokenizer: Tokenizer) -> Json:
         {token.content for token in tokenizer.pipeline.added if token.special},
     )
     config: Json = {"clean_up_tokenization_spaces": False}
-    for key in (f"{role}_token" for role in ROLES):
-        content = known[key].get("content") if isinstance(known.get(key), dict) else known.get(key)
-        if isinstance(content, str) and content in contents:
-            config[key] = content
+    for role, usual in ROLES.items():
+        candidates = [content_of(known[role])] if role in known else usual
+        if content := next(filter(contents.__contains__, candidates), None):
+            config[role] = content
     return config | {key: known[key] for key in ("model_max_length", "chat_template") if key in known}
 
 

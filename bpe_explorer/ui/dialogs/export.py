@@ -99,6 +99,8 @@ class ExportDialog(QDialog):
                 if target is HUGGING_FACE
                 else self._project.file_stem + Path(target.file_name).suffix
             )
+            if (self._folder / name).absolute() in self._project.inputs:
+                name = f"exported-{name}"
             path = ask_to_save(self, "Export", target.title, self._folder / name)
         if path and may_replace(self, [each for each in export.files(path) if each != path]):
             self.wanted.emit(export, path)

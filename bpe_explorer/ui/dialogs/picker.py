@@ -1,5 +1,6 @@
 """Lists the tokenizers on this computer and the well-known ones, and downloads one when asked."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,7 +65,6 @@ class Picker(QDialog):
         self.go.clicked.connect(self._go)
         self.dismiss.clicked.connect(self.reject)
         self.finished.connect(self._searching.cancel)
-        self.status.say(_PROMISE)
         self._look_in(self._folders)
         self._list()
 
@@ -131,6 +131,8 @@ class Picker(QDialog):
 
     def _list(self) -> None:
         typed, here = self.search.text().strip(), {each.name for each in self._local}
+        if not self._downloading.busy:
+            self.status.say(_PROMISE)
         self._choices = {}
         self.list.clear()
         local = [(each.name, each.place, each) for each in self._local]
@@ -138,7 +140,9 @@ class Picker(QDialog):
         nothing = "Looking…" if self._searching.busy else "None found. Download one, or add a folder."
         self._add_group("On this computer", local, typed, "" if typed else nothing)
         self._add_group("Well known, to download", known, typed)
-        if typed and typed not in {*here, *WELL_KNOWN} and ("/" in typed or not self._choices):
+        if (path := Path(os.path.expanduser(typed))).is_absolute():  # noqa: PTH111 (an unknown ~name is no error)
+            self._add_group("A path", [(typed, "a file or a model's folder", Found("", "", path))], "")
+        elif typed and typed not in {*here, *WELL_KNOWN} and ("/" in typed or not self._choices):
             self._add_group("On the hub", [(typed, "if there is a model of this name", typed)], "")
         exact = (item for item in self._choices if item and item.text(0) == typed)
         if first := next(exact, None) or next(

@@ -127,7 +127,10 @@ class TextPanel(QWidget):
                 counted(size, "byte"),
             ]
             if encoding.unknown_count:
-                parts[0] += f" ({encoding.unknown_count:,} unknown)"
+                parts[:] = (
+                    f"{parts[0]} ({encoding.unknown_count:,} unknown)",
+                    parts[1],
+                )  # there is room for no more
             self.counts.setText(
                 " · ".join(parts + [f"{size / max(1, tokens):.2f} bytes/token"] * (tokens > 0))
             )

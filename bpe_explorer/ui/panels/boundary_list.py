@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser
 from bpe_explorer.analysis.boundaries import Boundary, Reason
 from bpe_explorer.analysis.display import label
 from bpe_explorer.analysis.explanation import Explanation
-from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Step, Tokens
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated
 
@@ -87,6 +87,9 @@ class BoundaryList(QTextBrowser):
         match part:
             case Quote(text):
                 return f"<span class='quote'>{_PAD}{html.escape(isolated(text))}{_PAD}</span>"
+            case Tokens(labels):
+                chips = "<b class='cut'>|</b>".join(self._html(Quote(each)) for each in labels)
+                return f"<span style='white-space: pre'>{chips}</span>" if len(labels) < 8 else chips
             case Step(number):
                 return f"<a href='{number}'>step&nbsp;{number:,}</a>"
             case Code(source) if len(source) > _SHORT_PATTERN and not self._shows_patterns:

@@ -23,6 +23,7 @@ os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 import pyqtgraph as pg
 
 _POINTS = 240
+_COARSER = 8
 _REDRAW_MILLISECONDS = 40
 _TITLE_HEIGHT = 19
 _AXIS_WIDTH = 48
@@ -66,7 +67,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         # A new project and its text's new trace come one after the other, and are drawn once.
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
         self._redraw.timeout.connect(self._draw)
-        for signal in (workspace.project_changed, text.encoded):
+        for signal in (workspace.project_changed, text.encoded, text.template_toggled):
             signal.connect(self._take_measures)
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self.viewport().update)
@@ -204,7 +205,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _measures(self) -> list[Series]:
         project, encoding = self._workspace.project, self._text.encoding
-        survey = project.survey if project else None
+        survey, around = project.survey if project else None, len(self._text.template)
         return [
             Series(
                 "Corpus: bytes per token",
@@ -218,7 +219,11 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 (lambda steps: survey.counts[steps - 1]) if survey else None,
                 spans_magnitudes=True,
             ),
-            Series("Your text: tokens", 0, encoding.trace.token_counts if encoding else None),
+            Series(
+                "Your text: tokens",
+                0,
+                (lambda steps: encoding.trace.token_counts(steps) + around) if encoding else None,
+            ),
         ]
 
     def _take_measures(self) -> None:
@@ -239,6 +244,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             values = series.values(steps).astype(float) if series.values else np.zeros(0)
             if series.values and series.spans_magnitudes and len(steps):
                 # An attached corpus's counts leap about, so each point is the highest until the next.
+                steps = steps[::_COARSER] if (np.diff(values) > 0).sum() > _POINTS // 20 else steps
                 every = series.values(np.arange(steps[0], last + 1))
                 values = np.maximum.reduceat(every, steps - steps[0]).astype(float).clip(self._logarithmic)
             low, high = (values.min(), values.max()) if len(values) else (0, 0)

@@ -4,8 +4,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QCheckBox
 
-from bpe_explorer.analysis.search import find_merges
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.search import find_merges, why_none
 from bpe_explorer.core.job import at_once
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -64,7 +63,6 @@ class MergeTable(SearchableTable):
         for column, text in widest.items():
             self.table.fit_column(column, text)
         self.only_new.setVisible(has_repeats)
-        self.search.setEnabled(tokenizer.last_step > 0)
         self._show(self._steps[self._steps <= project.tokenizer.last_step] if self.search.text() else None)
         if self.search.text():
             self._find()
@@ -81,8 +79,7 @@ class MergeTable(SearchableTable):
         tokenizer = self.table.tokenizer
         if tokenizer and self._workspace.skips_repeats:
             self._steps = self._steps[tokenizer.model.merges.adds_token[self._steps - 1]]
-        no_match = "No merge matches that. The alphabet's tokens are there from step 0, and have none."
-        self.table.show_rows(len(self._steps), (tokenizer and why_no_steps(tokenizer)) or no_match)
+        self.table.show_rows(len(self._steps), why_none(tokenizer, self.search.text()) if tokenizer else "")
         self._follow_step()
         if found is not None:
             self.table.scrollToTop()

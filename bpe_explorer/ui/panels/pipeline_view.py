@@ -1,10 +1,11 @@
 """The selection at each stage: original, normalised, pieces, tokens, ids."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QUrl
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFontMetrics, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from bpe_explorer.analysis.display import label, visible
@@ -19,11 +20,13 @@ from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _PAD = "<span class='pad'>&nbsp;</span>"
 _LONGEST_RULE = 90
+_CHIP_MARGIN = 10
 
 
 class PipelineView(QTextBrowser):
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         self._shown: tuple[Encoding, Stages] | None = None
+        self._drawn_width = 0
         super().__init__(openLinks=False)
         self._workspace = workspace
         self._text = text
@@ -40,6 +43,11 @@ class PipelineView(QTextBrowser):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._ask()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.width() != self._drawn_width:
+            self._draw()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -75,12 +83,14 @@ class PipelineView(QTextBrowser):
     def _draw(self) -> None:
         if not self.isVisible():
             return
+        self._drawn_width = self.width()
         colours, place = theme.current(), self.verticalScrollBar().value()
         self.document().setDefaultStyleSheet(
-            f"""td {{ padding: 0 8px 8px 0 }}
-            .muted, .rule {{ color: {colours.muted.name()} }}
+            f""".cell, .name {{ padding: 0 8px 8px 0 }}
+            .muted, .name, .rule {{ color: {colours.muted.name()} }}
             .text, .piece, a {{ font-family: '{theme.token_font().family()}' }}
-            .piece, a {{ white-space: pre; background: {colours.chip.name()} }}
+            .chip {{ padding: 0 3px; white-space: pre }}
+            .piece {{ white-space: pre; background: {colours.chip.name()} }}
             a {{ color: {colours.ink.name()}; text-decoration: none }}
             .changed {{ background: {colours.tokens[1].name()}; font-weight: bold }}
             .pad {{ font-size: 4px }}"""
@@ -90,14 +100,17 @@ class PipelineView(QTextBrowser):
                 "<span class='muted'>Type in the editor, and select some text to follow it through.</span>"
             )
             return
-        row = "<tr><td class='muted' style='white-space: pre'>{}</td><td width='100%'>{}</td></tr>"
+        row = (
+            "<tr><td class='name' style='white-space: pre'>{}</td><td class='cell' width='100%'>{}</td></tr>"
+        )
         rows = "".join(
-            row.format(name, LEFT_TO_RIGHT + cell) for name, cell in self._rows(*self._shown).items()
+            row.format(name, LEFT_TO_RIGHT * ("<table" not in cell) + cell)
+            for name, cell in self._rows(*self._shown)
         )
         self.setHtml(f"<table cellspacing='0'>{rows}</table>")
         self.verticalScrollBar().setValue(place)
 
-    def _rows(self, encoding: Encoding, stages: Stages) -> dict[str, str]:
+    def _rows(self, encoding: Encoding, stages: Stages) -> list[tuple[str, str]]:
         tokenizer, tokens = encoding.tokenizer, self._tokens(encoding, stages)
         original = f"<span class='text'>{_marked(stages.original, breaks=True)}</span>"
         normalised = f"<span class='text'>{_marked(stages.normalised, breaks=True)}</span>"
@@ -123,9 +136,7 @@ class PipelineView(QTextBrowser):
         names = tokenizer.vocabulary.names
         if names and any(names[token] != tokenizer.token(token).text.encode() for token, _ in tokens):
             spellings["In the file"] = [visible(names[token], 40) for token, _ in tokens]
-        # Equally wide in each row, so that a token stands over its id.
-        widths = [max(map(len, column)) for column in zip(*spellings.values(), strict=True)]
-        return rows | {name: self._chips(texts, widths, tokens) for name, texts in spellings.items()}
+        return [*rows.items(), *self._chip_rows(spellings, tokens)]
 
     def _tokens(self, encoding: Encoding, stages: Stages) -> list[tuple[int, int | None]]:
         """Each with the number of its colour. The template's have none."""
@@ -138,13 +149,35 @@ class PipelineView(QTextBrowser):
         before = [(token, None) for token in template.before * stages.opens_text]
         return [*before, *tokens, *((token, None) for token in template.after * stages.closes_text)]
 
-    def _chips(self, texts: list[str], widths: list[int], tokens: list[tuple[int, int | None]]) -> str:
-        colours, made = theme.current(), []
-        for text, (token, number) in zip(map(str.center, texts, widths), tokens, strict=True):
-            style = "" if number is None else f"background: {colours.tokens[number].name()};"
-            style += "font-weight: bold; text-decoration: underline" * (token == self._workspace.selected)
-            made.append(f"<a href='{token}' style='{style}'>{_PAD}{html.escape(isolated(text))}{_PAD}</a>")
-        return " ".join(made)
+    def _chip_rows(
+        self, spellings: dict[str, list[str]], tokens: list[tuple[int, int | None]]
+    ) -> Iterator[tuple[str, str]]:
+        """Lines of as many tokens as fit, each standing over its id."""
+        advance = QFontMetrics(theme.token_font()).horizontalAdvance
+        widths = [
+            max(map(advance, column)) + _CHIP_MARGIN for column in zip(*spellings.values(), strict=True)
+        ]
+        room = self.width() - self.fontMetrics().horizontalAdvance("Normalised") - 50
+        firsts, used = [0], 0
+        for at, width in enumerate(widths):
+            if used and used + width > room:
+                firsts, used = [*firsts, at], 0
+            used += width
+        for first, stop in pairwise([*firsts, len(tokens)]):
+            lines = (
+                "".join(map(self._chip, texts[first:stop], tokens[first:stop]))
+                for texts in spellings.values()
+            )
+            table = "".join(f"<tr>{line}</tr>" for line in lines)
+            names = "".join(f"<p style='margin: 2px 0'>{name}</p>" for name in spellings)
+            yield names, f"<table cellspacing='2'>{table}</table>"
+
+    def _chip(self, text: str, token: tuple[int, int | None]) -> str:
+        colours, (token_id, number) = theme.current(), token
+        fill = colours.chip if number is None else colours.tokens[number]
+        style = "font-weight: bold; text-decoration: underline" * (token_id == self._workspace.selected)
+        link = f"<a href='{token_id}' style='{style}'>{html.escape(isolated(text))}</a>"
+        return f"<td class='chip' align='center' bgcolor='{fill.name()}'>{link}</td>"
 
 
 def _marked(runs: Marked, breaks: bool) -> str:

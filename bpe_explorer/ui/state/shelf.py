@@ -37,8 +37,10 @@ class Work:
 
     def gives_way_to(self, new: "Work") -> bool:
         """To the same files opened again, and a sample to the next, where nothing is lost by it."""
+        if not self.project and (self.path or new.path):
+            return self.path == new.path and not self.was_modified
         if not self.project:
-            return self.title == new.title and self.path is None and bool(new.project and new.project.source)
+            return self.title == new.title and bool(new.project and new.project.source)
         if not new.project or self.is_unsaved:
             return False
         if self.path or new.path:
