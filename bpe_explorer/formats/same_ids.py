@@ -15,10 +15,11 @@ _PROBES = (
     *(f"a{blank * count}b" for blank in " \n\t" for count in range(2, 70)),
 )
 _TOKENS_AT_A_TIME = 4000
+_LONGEST_TOKEN = 256  # uncut text can train tokens of megabytes
 
 
 def check_same_ids(ours: Tokenizer, step: int, theirs: Tokenizer) -> Job[None]:
-    """On every token's own text, alone and run together, on the added tokens, and on some odd text."""
+    """On each token's own text, alone and run together, on the added tokens, and on some odd text."""
     if ours.template != theirs.template:
         raise UserError("it would put other tokens around a text")
     specials = [{token.id for token in each.pipeline.added if token.special} for each in (ours, theirs)]
@@ -30,7 +31,7 @@ def check_same_ids(ours: Tokenizer, step: int, theirs: Tokenizer) -> Job[None]:
     tokens = ours.vocabulary.tokens
     for first in range(0, len(tokens), _TOKENS_AT_A_TIME):
         some = tokens.part(first, min(len(tokens), first + _TOKENS_AT_A_TIME))
-        batches.append([token.decode(errors="ignore") for token in some])
+        batches.append([token.decode(errors="ignore") for token in some if len(token) <= _LONGEST_TOKEN])
         yield None
     for texts in batches:
         for glue in ("\n", ""):

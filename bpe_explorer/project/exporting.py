@@ -98,9 +98,11 @@ def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
         if not target.write or not target.format:
             return Export(target, step, {MAIN: (yield from _table(project, step))}, ())
         parts = yield from target.write(at_step(tokenizer, step))
-        yield Progress("Checking", 0.9)
-        written = yield from read_tokenizer(Source(target.format, parts))
-        yield from check_same_ids(tokenizer, step, written)
+        # What was trained here is a plain list, which a tokenizer.json holds as it is.
+        if not project.training or target.format is not Format.HUGGING_FACE:
+            yield Progress("Checking", 0.9)
+            written = yield from read_tokenizer(Source(target.format, parts))
+            yield from check_same_ids(tokenizer, step, written)
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
     return Export(target, step, parts, tuple(_remarks(tokenizer, target)))

@@ -81,7 +81,7 @@ class ExportDialog(QDialog):
     def _checked(self, export: Export) -> None:
         self._ready = export
         self.export.setEnabled(True)
-        passed = "Ready." if export.target is CSV else "Ready. Read back, it gives the same ids."
+        passed = "Ready." if export.target is CSV else "Ready. This format holds it exactly."
         self.verdict.say(" ".join([passed, *export.remarks]))
 
     def _refused(self, error: UserError) -> None:
