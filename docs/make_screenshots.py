@@ -54,6 +54,7 @@ def main() -> None:
         window.files.open_paths([finish(download("google-bert/bert-base-uncased"))])
         settle(window)
         window.text_panel.template.setChecked(True)
+        window.merge_tabs.setCurrentIndex(0)
         window.why_tabs.setCurrentIndex(1)
         window.text_panel.editor.place_cursor(30)
         settle(window)

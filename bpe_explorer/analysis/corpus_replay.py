@@ -10,8 +10,8 @@ import numpy as np
 from bpe_explorer.core import utf8
 from bpe_explorer.core.job import STRIDE, Job
 from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.piece_cache import run_in_strides
 from bpe_explorer.core.piece_counts import PieceCounter
+from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
@@ -132,7 +132,7 @@ class CorpusReplay:
 
 
 def replay_corpus(survey: Survey) -> Job[CorpusReplay]:
-    outcome = yield from run_in_strides(survey.tokenizer.model, survey.pieces.pieces)
+    outcome = yield from run_whole(survey.tokenizer.model, survey.pieces.pieces)
     return CorpusReplay(survey, outcome.replay, outcome.bounds)
 
 

@@ -8,9 +8,9 @@ from bpe_explorer.core.job import STRIDE, Job, Progress
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.packed import Ints, strides
-from bpe_explorer.core.piece_cache import is_hardly_cut
 from bpe_explorer.core.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.pipeline.pieces import Pieces
+from bpe_explorer.core.running import is_hardly_cut
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import NEVER
 

@@ -19,10 +19,10 @@ from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.packed import Ints, concatenated
-from bpe_explorer.core.piece_cache import ids_of
 from bpe_explorer.core.pipeline.decoders import Decoder, decoded
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.running import ids_of
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.core.tracing import trace_text
 from bpe_explorer.core.vocabulary import Kind, Token, Vocabulary

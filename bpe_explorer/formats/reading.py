@@ -15,7 +15,8 @@ from bpe_explorer.formats.source import Format, Source
 from bpe_explorer.formats.subword_nmt import read_codes
 from bpe_explorer.formats.tekken import read_tekken
 from bpe_explorer.formats.tiktoken_ranks import read_tiktoken
-from bpe_explorer.formats.vocab_files import read_vocab_and_merges, read_vocab_lines
+from bpe_explorer.formats.vocab_files import read_vocab_and_merges
+from bpe_explorer.formats.vocab_lines import read_vocab_lines
 
 _READERS = {
     Format.HUGGING_FACE: read_tokenizer_json,

@@ -1,18 +1,16 @@
-"""`vocab.json` with `merges.txt`, and BERT's `vocab.txt`. The rest is in their config, or assumed."""
+"""`vocab.json` with `merges.txt`. The rest is in their config, or assumed."""
 
 import json
 from dataclasses import asdict, replace
 
-import numpy as np
 import regex
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.formats.bare_vocabulary import added_tokens, around
 from bpe_explorer.formats.hugging_face import components
 from bpe_explorer.formats.hugging_face.assembly import assemble
 from bpe_explorer.formats.hugging_face.components import byte_level, sequence, split
@@ -22,7 +20,7 @@ from bpe_explorer.formats.hugging_face.templates import post_processor_for
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.hugging_face.writing import config_for, in_batches, names_of
 from bpe_explorer.formats.json_parts import Json, Unread, field
-from bpe_explorer.formats.settings_files import ROLES, content_of, listed_tokens, named_specials
+from bpe_explorer.formats.settings_files import ROLES, content_of
 from bpe_explorer.formats.source import (
     CONFIG,
     MAIN,
@@ -32,9 +30,7 @@ from bpe_explorer.formats.source import (
     Source,
     lines_of,
 )
-from bpe_explorer.formats.token_names import checked_ids, in_id_order
 
-_BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _USUAL_SPECIALS = ("<|endoftext|>", "<|startoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
 _LIKE_ROBERTA = ("roberta", "bart", "longformer", "led", "mvp")
 _LIKE_GPT2 = ("", "gpt2", "gptneo", "gptj", "opt", "codegen", "whisper", "pretrained", "gptbigcode", "phi")
@@ -48,77 +44,19 @@ def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
     listing = Listing({"type": "BPE"}, names, kinds, merges)
     marks_ends = bool(names.containing(b"</w>").sum() > len(names) // 20)
     listing.options["end_of_word_suffix"] = "</w>" * marks_ends
-    added = _added_tokens(source, listing, _USUAL_SPECIALS)
+    added = added_tokens(source, listing, _USUAL_SPECIALS)
     if listing.by_name.id_of("Ġ".encode()) is None:
         return (yield from assemble(listing, _character_sections(source, listing), added))
     family = "clip" if marks_ends else _family(source)
-    normalizer, post_processor = None, _as_configured(listing, source.config)
-    prefix_space = field(source.config, "add_prefix_space", bool, False)
-    cuts = [byte_level(True, prefix_space)]
     if family == "clip":
-        steps = [{"type": "NFC"}, components.replace(" ", Regex=r"\s+"), {"type": "Lowercase"}]
-        normalizer = sequence("normalizers", steps)
-        cuts = [split(_CLIP_PATTERN, "Removed") | {"invert": True}, byte_level(True)]
         listing.options["unk_token"] = "<|endoftext|>"
-        post_processor = _around(listing, "<|startoftext|>", "<|endoftext|>")
-    elif family.startswith("qwen"):
-        normalizer, cuts = {"type": "NFC"}, [split(for_oniguruma("qwen2")), byte_level(False)]
-    elif family in _LIKE_ROBERTA:
-        post_processor = _around(listing, "<s>", "</s>")
-        if not source.config.get("added_tokens_decoder"):
-            added = [replace(token, lstrip=token.content == "<mask>") for token in added]
-    elif family not in _LIKE_GPT2 and not source.pattern:
-        raise PatternNeeded(
-            f"its config names the tokenizer {family[:40]!r}, whose pattern is not in the files"
-        )
-    if source.pattern:
-        cuts = [split(for_oniguruma(source.pattern)), byte_level(False)]
-    decoders = [byte_level(True)]
-    if marks_ends:
-        decoders += [
-            components.replace(" ", String="</w>"),
-            {"type": "Strip", "content": " ", "start": 0, "stop": 1},
-        ]
-    sections = {
-        "normalizer": normalizer,
-        "pre_tokenizer": sequence("pretokenizers", cuts),
-        "post_processor": post_processor,
-        "decoder": sequence("decoders", decoders),
-    }
+    if family in _LIKE_ROBERTA and not source.config.get("added_tokens_decoder"):
+        added = [replace(token, lstrip=token.content == "<mask>") for token in added]
+    sections = _byte_sections(source, listing, family)
     assumed = not family and not source.pattern
     notes = ("These files hold no pattern, and no config names one, so GPT-2's is assumed.",) * assumed
     tokenizer = yield from assemble(listing, sections, added)
     return replace(tokenizer, details=replace(tokenizer.details, notes=notes + _unmade(tokenizer)))
-
-
-def read_vocab_lines(source: Source) -> Job[Tokenizer]:
-    names = Packed.of([line.decode().rstrip().encode() for line in lines_of(source.parts[MAIN])])
-    checked_ids([len(names)])
-    config = source.config
-    if field(config, "word_tokenizer_type", str, "basic") != "basic":
-        raise components.not_implemented(f"the word tokenizer {config['word_tokenizer_type'][:40]}")
-    options = {"type": "WordPiece", "unk_token": content_of(config.get("unk_token")) or "[UNK]"}
-    listing = Listing(options, *in_id_order(names, np.arange(len(names))))
-    has_capitals = listing.by_name.id_of(b"A") is not None
-    lowers = field(config, "do_lower_case", bool, not has_capitals)
-    sections = bert_sections(
-        lowers, config.get("strip_accents"), field(config, "tokenize_chinese_chars", bool, True)
-    )
-    sections["post_processor"] = _around(
-        listing, *(content_of(config.get(f"{role}_token")) or f"[{role.upper()}]" for role in ("cls", "sep"))
-    )
-    rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
-    notes = (f"No config gives the case rule. The vocabulary {rule}.",) * ("do_lower_case" not in config)
-    return (yield from assemble(listing, sections, _added_tokens(source, listing, _BERT_SPECIALS), notes))
-
-
-def bert_sections(lowers: bool, strips_accents: bool | None = None, spaces_chinese: bool = True) -> Json:
-    options = {"handle_chinese_chars": spaces_chinese, "strip_accents": strips_accents, "lowercase": lowers}
-    return {
-        "normalizer": {"type": "BertNormalizer", "clean_text": True, **options},
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
-    }
 
 
 def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
@@ -164,6 +102,39 @@ def _family(source: Source) -> str:
     return regex.sub(r"tokenizer(fast)?|[-_]", "", named.lower())
 
 
+def _byte_sections(source: Source, listing: Listing, family: str) -> Json:
+    normalizer, post_processor = None, _as_configured(listing, source.config)
+    prefix_space = field(source.config, "add_prefix_space", bool, False)
+    cuts = [byte_level(True, prefix_space)]
+    if family == "clip":
+        steps = [{"type": "NFC"}, components.replace(" ", Regex=r"\s+"), {"type": "Lowercase"}]
+        normalizer = sequence("normalizers", steps)
+        cuts = [split(_CLIP_PATTERN, "Removed") | {"invert": True}, byte_level(True)]
+        post_processor = around(listing, "<|startoftext|>", "<|endoftext|>")
+    elif family.startswith("qwen"):
+        normalizer, cuts = {"type": "NFC"}, [split(for_oniguruma("qwen2")), byte_level(False)]
+    elif family in _LIKE_ROBERTA:
+        post_processor = around(listing, "<s>", "</s>")
+    elif family not in _LIKE_GPT2 and not source.pattern:
+        raise PatternNeeded(
+            f"its config names the tokenizer {family[:40]!r}, whose pattern is not in the files"
+        )
+    if source.pattern:
+        cuts = [split(for_oniguruma(source.pattern)), byte_level(False)]
+    decoders = [byte_level(True)]
+    if listing.suffix:
+        decoders += [
+            components.replace(" ", String="</w>"),
+            {"type": "Strip", "content": " ", "start": 0, "stop": 1},
+        ]
+    return {
+        "normalizer": normalizer,
+        "pre_tokenizer": sequence("pretokenizers", cuts),
+        "post_processor": post_processor,
+        "decoder": sequence("decoders", decoders),
+    }
+
+
 def _character_sections(source: Source, listing: Listing) -> Json:
     if not source.pattern:
         raise PatternNeeded(
@@ -177,11 +148,6 @@ def _character_sections(source: Source, listing: Listing) -> Json:
     }
 
 
-def _around(listing: Listing, first: str, last: str) -> Json | None:
-    cls, sep = ([name, listing.by_name.id_of(name.encode())] for name in (first, last))
-    return None if None in cls + sep else {"type": "BertProcessing", "cls": cls, "sep": sep}
-
-
 def _as_configured(listing: Listing, config: Json) -> Json | None:
     """GPT-2's class puts nothing around a text unless it is asked to."""
     sides = []
@@ -189,18 +155,6 @@ def _as_configured(listing: Listing, config: Json) -> Json | None:
         token = listing.by_name.id_of((content_of(config.get(role)) or "<|endoftext|>").encode())
         sides.append((token,) if token is not None and field(config, f"add_{role}", bool, False) else ())
     return post_processor_for(Template(*sides), lambda token: listing.names[token].decode())
-
-
-def _added_tokens(source: Source, listing: Listing, usual: tuple[str, ...]) -> list[AddedToken]:
-    config, added = source.config, listed_tokens(source)
-    # A null says that there is no such token, whatever the vocabulary has.
-    denied = {
-        content for role, contents in ROLES.items() if config.get(role, "") is None for content in contents
-    }
-    for content in sorted(({*usual} - denied | named_specials(config)) - {token.content for token in added}):
-        if (token := listing.by_name.id_of(content.encode())) is not None:
-            added.append(AddedToken(token, content))
-    return added
 
 
 def _unmade(tokenizer: Tokenizer) -> tuple[str, ...]:

@@ -180,7 +180,7 @@ def test_a_tokenizer_fetched_by_name(name):
     assert not [each for each in path.parent.iterdir() if each.suffix not in (".json", ".jinja")]
 
 
-def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k(tmp_path):
+def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k_and_p50k(tmp_path):
     project = finish(open_project(fetched("openai-community/gpt2")))
     why = reasons(project.tokenizer, " bookshelf")
     assert [join.step for join in why.joins] == [3, 20, 227, 311, 1237, 1397, 3580]
@@ -190,3 +190,12 @@ def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k(tmp_path):
     r50k = bpe_explorer.load(tmp_path / "a.tiktoken")
     assert r50k.merges.tolist() == project.tokenizer.merges.tolist()
     assert r50k.encode(f"strawberry{END}", specials=True).tolist() == [301, 1831, 8396, 50256]
+    # p50k adds runs of spaces, after a gap for the special token.
+    with (tmp_path / "a.tiktoken").open("ab") as ranks:
+        ranks.writelines(
+            b"%s %d\n" % (base64.b64encode(b" " * count), 50255 + count) for count in range(2, 26)
+        )
+    assert bpe_explorer.load(tmp_path / "a.tiktoken").encode(f"    {END}", specials=True).tolist() == [
+        50259,
+        50256,
+    ]

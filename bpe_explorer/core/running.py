@@ -1,4 +1,4 @@
-"""Runs a model over a long text by running it once on each distinct piece."""
+"""Runs a model over a long text: a stride at a time, or once for each distinct piece."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +8,17 @@ from bpe_explorer.core.models.model import Model, Outcome
 from bpe_explorer.core.packed import Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.trace import Replay
+from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Replay
 
-_LONG_PIECE = 24  # bytes, on average
+_LONG_PIECE = 16  # bytes, on average
 
 
 def is_hardly_cut(pieces: Pieces) -> bool:
     """Llama 2 and Gemma, for example, take a whole text or line as one piece."""
-    return len(pieces.data) > _LONG_PIECE * len(pieces)
+    return len(pieces.data) > _LONG_PIECE * len(pieces.ordinary)
 
 
-def sections_of(model: Model, pieces: Pieces) -> tuple[Ints, Ints]:
+def _sections_of(model: Model, pieces: Pieces) -> tuple[Ints, Ints]:
     """The ordinary pieces, cut shorter where that is safe."""
     within = pieces.ordinary
     if is_hardly_cut(pieces) and model.may_cut:
@@ -26,7 +26,19 @@ def sections_of(model: Model, pieces: Pieces) -> tuple[Ints, Ints]:
     return within.starts, within.ends
 
 
-def run_in_strides(model: Model, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+def run_whole(model: Model, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    """Every piece, repeated or not. Long ones are run by sections, whose edges are ordinary gaps."""
+    if len(pieces.data) <= _LONG_PIECE * len(pieces) or not model.may_cut:
+        return (yield from _run_in_strides(model, pieces, placed))
+    edges = np.append(model.sections(*pieces.spans)[0], len(pieces.data))
+    outcome = yield from _run_in_strides(model, Packed(pieces.data, edges), placed)
+    bounds = outcome.bounds[np.searchsorted(edges, pieces.bounds)]
+    outcome.replay.closes[outcome.bounds[:-1]] = NEVER
+    outcome.replay.closes[bounds[:-1]] = PIECE_EDGE
+    return Outcome(outcome.replay, bounds, outcome.places)
+
+
+def _run_in_strides(model: Model, pieces: Packed, placed: bool) -> Job[Outcome]:
     outcomes, places = [], [np.zeros((0, 2), np.int64)]
     for first, stop in strides(pieces.bounds):
         outcomes.append((yield from model.run(pieces.part(first, stop), placed)))
@@ -37,7 +49,7 @@ def run_in_strides(model: Model, pieces: Packed, placed: bool = False) -> Job[Ou
 
 
 def ids_of(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
-    starts, ends = sections_of(model, pieces)
+    starts, ends = _sections_of(model, pieces)
     counter, numbers = PieceCounter(), np.empty(len(starts), np.int32)
     for at in range(0, len(starts), STRIDE):
         some = slice(at, at + STRIDE)
