@@ -1,6 +1,7 @@
 """Finding things in each ordinary piece: fixed strings, a kind of character, or a pattern's matches."""
 
 import time
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,11 +19,10 @@ from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import INSIDE, Reader
 from bpe_explorer.core.kernels.scanner import SCANNERS
 from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.packed import Ints, Packed, bounds_of, concatenated
+from bpe_explorer.core.packed import Ints, Packed, bounds_of, strides
 from bpe_explorer.core.patterns import compile_pattern, source_of
+from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
-
-_PIECES_AT_A_TIME = 1000
 
 
 class Finder(Protocol):
@@ -134,29 +134,33 @@ class Pattern:
         return Spans(np.repeat(within.owners, np.diff(bounds)), starts, ends)
 
     def _matches(self, data: bytes, within: Spans) -> Job[Spans]:
-        source = source_of(self.pattern)
-        pattern = compile_pattern(f"(?>{source})" if self.moves_on else source)
-        read = spelled if self.on_spelled_bytes else utf8.to_text
-        parts, counts, pause = [], [], time.monotonic() + BATCH_SECONDS
-        for first in range(0, len(within), _PIECES_AT_A_TIME):
-            some = slice(first, first + _PIECES_AT_A_TIME)
-            edges: list[int] = []
-            for start, end in zip(within.starts[some].tolist(), within.ends[some].tolist(), strict=True):
-                text, count = read(data[start:end]), 0
-                offsets = None
-                if len(text) < end - start:
-                    offsets = start + bounds_of(utf8.byte_widths(utf8.code_points(text)))
-                for batch in match_edges(pattern, text):
-                    count += len(batch) // 2
-                    edges += [start + at for at in batch] if offsets is None else offsets[batch].tolist()
-                    if time.monotonic() > pause:
-                        parts.append(np.array(edges, np.int64))
-                        yield None
-                        edges, pause = [], time.monotonic() + BATCH_SECONDS
-                counts.append(count)
-            parts.append(np.array(edges, np.int64))
-        found = concatenated(parts)
-        spans = Spans(np.repeat(within.owners, counts), found[::2], found[1::2])
+        """A later pattern meets the same few words again and again, and is run once on each."""
+        counter = PieceCounter()
+        numbers = counter.number(data, within.starts, within.ends)
+        edges, bounds = yield from self._edges_in(counter.result().pieces)
+        counts = np.diff(bounds)[numbers]
+        rows = np.repeat(np.arange(len(within)), counts)
+        found = edges[np.arange(len(rows)) + (bounds[numbers] - bounds_of(counts)[:-1])[rows]]
+        spans = Spans(within.owners[rows], *(found.T + within.starts[rows]).copy())
         # An empty match that touches the match before it is none.
         touches = (spans.ends[1:] == spans.ends[:-1]) & (spans.owners[1:] == spans.owners[:-1])
         return spans[~np.append(False, touches)[: len(spans)]]
+
+    def _edges_in(self, texts: Packed) -> Job[tuple[Ints, Ints]]:
+        """A row of start and end for each match, in its text's bytes, and the bounds of each text's rows."""
+        source = source_of(self.pattern)
+        pattern = compile_pattern(f"(?>{source})" if self.moves_on else source)
+        read = spelled if self.on_spelled_bytes else utf8.to_text
+        edges, bounds, pause = array("q"), array("q", [0]), time.monotonic() + BATCH_SECONDS
+        for first, stop in strides(texts.bounds):
+            for data in texts.part(first, stop):
+                text, offsets = read(data), None
+                for batch in match_edges(pattern, text):
+                    if batch and offsets is None and len(text) < len(data):
+                        offsets = bounds_of(utf8.byte_widths(utf8.code_points(text)))
+                    edges.extend(batch if offsets is None else offsets[batch].tolist())
+                    if time.monotonic() > pause:
+                        yield None
+                        pause = time.monotonic() + BATCH_SECONDS
+                bounds.append(len(edges) // 2)
+        return np.array(edges, np.int64).reshape(-1, 2), np.array(bounds, np.int64)
