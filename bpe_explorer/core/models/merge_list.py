@@ -31,10 +31,6 @@ class MergeList:
     def __len__(self) -> int:
         return len(self.results)
 
-    @property
-    def has_ties(self) -> bool:
-        return bool((np.diff(self.priorities) == 0).any())
-
     def first_steps(self, size: int) -> NDArray[np.int32]:
         """For each id below `size`, the first step that makes it, or 0."""
         steps = np.zeros(size, np.int32)
