@@ -1,6 +1,6 @@
 """How bytes, tokens and ids are written for people, and read back from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -45,6 +45,10 @@ def parse_ids(text: str) -> Iterator[int]:
                 f"{wrong[0][:30]!r} is not a token id. Ids are whole numbers, with spaces or commas between."
             )
         yield from map(int, batch[0].split())
+
+
+def in_a_line(phrases: Iterable[str], longest: int) -> str:
+    return "; ".join(phrase[:longest] + "…" * (len(phrase) > longest) for phrase in phrases)
 
 
 def counted(number: int, noun: str) -> str:

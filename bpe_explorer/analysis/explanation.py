@@ -9,7 +9,7 @@ from bpe_explorer.analysis.boundaries import Boundary, Explainer
 from bpe_explorer.analysis.remarks import Remark, about_whole, remarks_on
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trace import NEVER, Trace
+from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
 
 WORD_SYMBOLS = 40  # beyond this a word is explained in part, around the cursor
 _WHITESPACE = b" \t\r\n"
@@ -38,6 +38,10 @@ class Explanation:
 
     def boundaries_at(self, step: int) -> list[Boundary]:
         return [boundary for boundary in self.boundaries if self.trace.closes[boundary.gap] > step]
+
+    def merges_by(self, step: int) -> list[Join]:
+        """The joins up to then that a merge made, and not lookup."""
+        return [join for join in self.joins if join.step <= step and join.merge != LOOKUP]
 
     def remarks_at(self, step: int) -> list[Remark]:
         """A word that is one token has one at least."""

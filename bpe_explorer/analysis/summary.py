@@ -1,6 +1,6 @@
 """What a tokenizer is, in a few lines."""
 
-from bpe_explorer.analysis.display import label
+from bpe_explorer.analysis.display import in_a_line, label
 from bpe_explorer.analysis.pattern_cut import visible_rule
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.finders import Literal
@@ -65,5 +65,4 @@ def _effective_cuts(pipeline: Pipeline) -> tuple[Stage, ...]:
 
 
 def _rules(stages: tuple[Stage, ...]) -> str:
-    rules = (visible_rule(stage.rule) for stage in stages)
-    return "; ".join(rule[:_LONGEST_RULE] + "…" * (len(rule) > _LONGEST_RULE) for rule in rules)
+    return in_a_line((visible_rule(stage.rule) for stage in stages), _LONGEST_RULE)

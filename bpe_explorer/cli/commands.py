@@ -20,7 +20,7 @@ from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trace import LOOKUP, Trace
+from bpe_explorer.core.trace import Trace
 from bpe_explorer.core.training import Stop
 from bpe_explorer.core.vocabulary import Token
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, open_file
@@ -150,8 +150,7 @@ def _explanation_json(explanation: Explanation, step: int) -> dict[str, Any]:
                 "start": int(trace.starts[join.first]),
                 "end": int(trace.ends[join.stop - 1]),
             }
-            for join in explanation.joins
-            if join.step <= step and join.merge != LOOKUP
+            for join in explanation.merges_by(step)
         ],
         "boundaries": [
             {
@@ -170,9 +169,7 @@ def _print_explanation(explanation: Explanation, step: int) -> None:
     tokenizer = explanation.tokenizer
     labels = [label(tokenizer.token(token), None) for token in explanation.trace.tokens_at(step)[1].tolist()]
     print("|".join(labels))
-    fired = dict.fromkeys(
-        join.merge for join in explanation.joins if join.step <= step and join.merge != LOOKUP
-    )
+    fired = dict.fromkeys(join.merge for join in explanation.merges_by(step))
     if fired:
         print("\nMerges, in firing order:")
     for number in fired:

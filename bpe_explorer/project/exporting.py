@@ -43,7 +43,11 @@ class Export:
     remarks: tuple[str, ...]  # what the files do not carry, or the library must be told
 
     def files(self, path: Path) -> dict[Path, bytes]:
-        return dict(zip(paths_for(self.target, path, tuple(self.parts)), self.parts.values(), strict=True))
+        """`path` is the main file, or else the folder for it."""
+        is_folder = path.is_dir() or (self.target.is_folder and path.suffix.lower() != ".json")
+        main = path / self.target.file_name if is_folder else path
+        named = {MAIN: main, COMPANION: companion_of(main)}
+        return {named.get(part, main.with_name(part)): data for part, data in self.parts.items()}
 
 
 def _one_file(tokenizer: Tokenizer) -> Job[Parts]:
@@ -106,13 +110,6 @@ def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
     return Export(target, step, parts, tuple(_remarks(tokenizer, target)))
-
-
-def paths_for(target: Target, path: Path, parts: tuple[str, ...]) -> list[Path]:
-    """`path` is the main file, or else the folder for it."""
-    is_folder = path.is_dir() or (target.is_folder and path.suffix.lower() != ".json")
-    main = path / target.file_name if is_folder else path
-    return [{MAIN: main, COMPANION: companion_of(main)}.get(part, main.with_name(part)) for part in parts]
 
 
 def _table(project: Project, step: int) -> Job[bytes]:

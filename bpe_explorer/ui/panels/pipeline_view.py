@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QUrl
 from PySide6.QtGui import QFontMetrics, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTextBrowser
 
-from bpe_explorer.analysis.display import label, visible
+from bpe_explorer.analysis.display import in_a_line, label, visible
 from bpe_explorer.analysis.stages import MOST_BYTES, Marked, Stages, stages_of
 from bpe_explorer.core.job import at_once
 from bpe_explorer.ui.state.user_text import Encoding, UserText
@@ -187,5 +187,5 @@ def _marked(runs: Marked, breaks: bool) -> str:
 
 
 def _said(rules: Iterable[str]) -> str:
-    said = "; ".join(rule[:_LONGEST_RULE] + "…" * (len(rule) > _LONGEST_RULE) for rule in rules)
+    said = in_a_line(rules, _LONGEST_RULE)
     return f"<br><span class='rule'>{html.escape(said)}</span>" if said else ""
