@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.analysis.display import label
 from bpe_explorer.analysis.sentence import Sentence, Tokens
+from bpe_explorer.core.display import label
 from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer

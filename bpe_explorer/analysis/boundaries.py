@@ -1,18 +1,20 @@
 """Why a boundary is there. Every answer is read from the trace that the encoder really produced."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
+from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.best_splits import explain_best
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.display import label, visible
 from bpe_explorer.analysis.longest_match import explain_longest
 from bpe_explorer.analysis.pattern_cut import explain_cut
 from bpe_explorer.analysis.remarks import about_added
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import times, visible
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
@@ -28,6 +30,7 @@ class Reason(StrEnum):
     SPECIAL = "special"
     UNKNOWN_CHARACTER = "unknown-character"
     LATER_STEP = "later-step"
+    BANNED = "banned"
     PREEMPTED = "preempted"
     TOO_RARE = "too-rare"
     NEVER_SEEN = "never-seen"
@@ -47,12 +50,11 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class _Miss:
-    """`left` and `right` faced each other and had a merge, but `taken` went into another token first."""
+class _Meeting:
+    """`left` and `right` faced each other, until `fired` put `taken` into another token."""
 
     left: int
     right: int
-    lost: int
     fired: int
     taken: int
 
@@ -79,8 +81,11 @@ class Explainer:
             return Boundary(gap, Reason.LONGEST_MATCH, explain_longest(tokenizer, self.trace, gap))
         if isinstance(tokenizer.model, Unigram):
             return Boundary(gap, Reason.BEST_SCORE, explain_best(tokenizer, tokenizer.model, self.trace, gap))
-        if miss := self._last_miss(gap):
-            return self._preempted(gap, left, right, miss)
+        if tokenizer.banned and (banned := self._banned(gap, left, right)):
+            return banned
+        for met in self._meetings(gap):
+            if lost := tokenizer.step_that_joins(met.left, met.right):
+                return self._preempted(gap, left, right, met, lost)
         # Only the corpus that it was trained on can say why a merge was not learned.
         if not self.evidence or not isinstance(training := self.evidence.corpus.survey, Training):
             return self._no_rule(gap, left, right)
@@ -101,14 +106,18 @@ class Explainer:
         fired = self.trace.step_fired_at(gap)
         if fired == closes:
             template = "It closes later, at {step}, which joins {pair}."
-            return Sentence.of(template, pair=self._merge(closes, "and"), step=Step(closes))
+            return Sentence.of(template, pair=naming.merge(self.tokenizer, closes, "and"), step=Step(closes))
         if LOOKUP < fired < closes:
             template = "It closes later, at {step}, which makes what {pair} ({fired}) is waiting for."
-            return Sentence.of(template, step=Step(closes), pair=self._merge(fired), fired=Step(fired))
+            return Sentence.of(
+                template, step=Step(closes), pair=naming.merge(self.tokenizer, fired), fired=Step(fired)
+            )
         template = (
             "It closes later, at {step}, from which on the whole piece is a token, {token}, and is looked up."
         )
-        return Sentence.of(template, step=Step(closes), token=self._quote(self.trace.token_at(gap, closes)))
+        return Sentence.of(
+            template, step=Step(closes), token=naming.quote(self.tokenizer, self.trace.token_at(gap, closes))
+        )
 
     def _unknown_character(self, gap: int, symbol: int, token: int) -> Boundary:
         start, data = int(self.trace.places[symbol, 0]), self.trace.pieces.data
@@ -124,8 +133,8 @@ class Explainer:
         )
         return Boundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
 
-    def _last_miss(self, gap: int) -> _Miss | None:
-        """Undo the joins that made the tokens, latest first, until the two that meet here have a merge."""
+    def _meetings(self, gap: int) -> Iterator[_Meeting]:
+        """Undo the joins that made the tokens, latest first, for the earlier pairs that met here."""
         trace = self.trace
         first, stop = trace.final_token_around(gap - 1)[0], trace.final_token_around(gap)[1]
 
@@ -139,54 +148,75 @@ class Explainer:
             undone = [join for join in joins if trace.step_fired_at(join) == fired]
             first, stop = undone[0] if undone[0] < gap else first, undone[-1] if undone[-1] > gap else stop
             left, right = trace.id_of(first, gap), trace.id_of(gap, stop)
-            if lost := self.tokenizer.step_that_joins(left, right):
-                return _Miss(left, right, lost, fired, left if undone[0] < gap else right)
+            yield _Meeting(left, right, fired, left if undone[0] < gap else right)
+
+    def _banned(self, gap: int, left: int, right: int) -> Boundary | None:
+        """A banned merge is to blame if its pair was still here at the step that it had."""
+        tokenizer = self.tokenizer
+        for met in (_Meeting(left, right, NEVER, left), *self._meetings(gap)):
+            rule = tokenizer.rule_for(met.left, met.right)
+            if tokenizer.banned.get(rule, PIECE_EDGE) > met.fired:
+                continue
+            sentence = Sentence.of(
+                "You banned {pair}.{lift}"
+                if met.fired == NEVER
+                else "You banned {pair}, and then {fired} took the {taken}.{lift}",
+                pair=naming.pair(tokenizer, met.left, met.right),
+                fired="" if met.fired == NEVER else naming.merge_at(tokenizer, met.fired),
+                taken=naming.quote(tokenizer, met.taken),
+                lift=Link("Lift the ban", rule),
+            )
+            return Boundary(gap, Reason.BANNED, sentence)
         return None
 
     def _seen(self, left: int, right: int) -> str:
         if not self.evidence:
             return ""
         if count := self.evidence.last_pairs.of(left, right):
-            return f", a pair seen {_times(count)} in the corpus"
+            return f", a pair seen {times(count)} in the corpus"
         texts = self.tokenizer.token(left).data, self.tokenizer.token(right).data
         # Pairs are counted within words.
         is_counted = isinstance(self.evidence.corpus.survey, Training) or not may_part_words(*texts)
         return ", a pair the corpus does not have" * is_counted
 
-    def _preempted(self, gap: int, left: int, right: int, miss: _Miss) -> Boundary:
-        if miss.fired == miss.lost:
+    def _preempted(self, gap: int, left: int, right: int, miss: _Meeting, lost: int) -> Boundary:
+        if miss.fired == lost:
             template = "{lost_pair} ({lost}) joins from left to right, and had just used this {taken}"
         else:
             template = "{fired_pair} ({fired}) took the {taken} that {lost_pair} ({lost}) needed"
         sentence = Sentence.of(
             template + ", and no merge joins {left} and {right}{seen}.",
-            fired_pair=self._merge(miss.fired),
+            fired_pair=naming.merge(self.tokenizer, miss.fired),
             fired=Step(miss.fired),
-            taken=self._quote(miss.taken),
-            lost_pair=self._merge(miss.lost),
-            lost=Step(miss.lost),
-            left=self._quote(left),
-            right=self._quote(right),
+            taken=naming.quote(self.tokenizer, miss.taken),
+            lost_pair=naming.merge(self.tokenizer, lost),
+            lost=Step(lost),
+            left=naming.quote(self.tokenizer, left),
+            right=naming.quote(self.tokenizer, right),
             seen=self._seen(left, right),
         )
-        return Boundary(gap, Reason.PREEMPTED, sentence, (miss.fired, miss.lost))
+        return Boundary(gap, Reason.PREEMPTED, sentence, (miss.fired, lost))
 
     def _too_rare(self, gap: int, left: int, right: int, count: int, training: Training) -> Boundary:
-        last = (
-            f"the last merge had {training.counts[-1]:,}" if len(training.counts) else "there are no merges"
-        )
-        if count < training.settings.min_count:
+        won = training.counts[~training.forced]
+        which = "the last merge" + " that you did not force" * bool(training.forced[-1:].any())
+        last = f"{which} had {won[-1]:,}" if len(won) else "no merge was learned"
+        if self.tokenizer.rule_for(left, right) in training.constraints.held:
+            why = "but a merge that you forced has the same result"
+        elif count < training.settings.min_count:
             why = f"below the minimum count of {training.settings.min_count:,}; {last}"
         elif training.stop is Stop.CANCELLED:
             why = f"but training was cancelled before its turn; {last}"
-        elif len(training.counts) and count == training.counts[-1]:
+        elif len(won) and count == won[-1]:
             why = f"but training stopped before its turn; {last} too"
+        elif len(won) and count > won[-1]:
+            why = "but only since a merge that you forced, with which training ended"
         else:
             why = f"too rarely to be merged before training stopped; {last}"
         sentence = Sentence.of(
             "{pair} occurs {times} in the corpus, {why}.",
-            pair=self._pair(left, right),
-            times=_times(count),
+            pair=naming.pair(self.tokenizer, left, right),
+            times=times(count),
             why=why,
         )
         return Boundary(gap, Reason.TOO_RARE, sentence)
@@ -204,8 +234,8 @@ class Explainer:
             ending = "; the corpus comes nearest with {words}." if words else "."
         sentence = Sentence.of(
             "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,
-            left=self._quote(left),
-            right=self._quote(right),
+            left=naming.quote(self.tokenizer, left),
+            right=naming.quote(self.tokenizer, right),
             words=Sentence.listing([Quote(visible(word)) for word in words]),
         )
         return Boundary(gap, Reason.NEVER_SEEN, sentence)
@@ -215,31 +245,17 @@ class Explainer:
 
         def partners(side: int, token: int) -> Sentence | str:
             found = merges[merges[:, side] == token, 1 - side]
-            examples = Sentence.listing([self._quote(int(partner)) for partner in found[:3]])
+            examples = Sentence.listing([naming.quote(self.tokenizer, int(partner)) for partner in found[:3]])
             more = f" (and {len(found) - 3:,} more)" * (len(found) > 3)
             return Sentence.of("{some}{more}", some=examples, more=more) if len(found) else "nothing"
 
         sentence = Sentence.of(
             "No merge joins {left} and {right}{seen}; the first merges with {after} after it, "
             "and the second with {before} before it.",
-            left=self._quote(left),
-            right=self._quote(right),
+            left=naming.quote(self.tokenizer, left),
+            right=naming.quote(self.tokenizer, right),
             seen=self._seen(left, right),
             after=partners(0, left),
             before=partners(1, right),
         )
         return Boundary(gap, Reason.NO_RULE, sentence)
-
-    def _quote(self, token: int) -> Quote:
-        return Quote(label(self.tokenizer.token(token)))
-
-    def _pair(self, left: int, right: int, link: str = "+") -> Sentence:
-        return Sentence((self._quote(left), f" {link} ", self._quote(right)))
-
-    def _merge(self, step: int, link: str = "+") -> Sentence:
-        left, right = self.tokenizer.merges[step - 1].tolist()
-        return self._pair(left, right, link)
-
-
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")

@@ -3,19 +3,21 @@
 import difflib
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bpe_explorer.core import utf8
+from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.merging import tie_spelling
+from bpe_explorer.core.packed import Ints, concatenated
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
-from bpe_explorer.core.training import Training, tie_spelling
+from bpe_explorer.core.training import Training
 
 _NEAREST_CANDIDATES = 150
 _LONGEST_WORD = 60
@@ -35,6 +37,7 @@ class Candidate:
     left: int
     right: int
     count: int
+    is_held: bool = False  # banned, or forced at another step
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class CorpusReplay:
     def count_pairs(self, step: int) -> Job[PairCounts]:
         counter = PieceCounter()
         for ids, owners in self._tokens_and_owners(step):
-            mergeable = self.survey.tokenizer.vocabulary.is_mergeable(ids)
+            mergeable = self.survey.tokenizer.joinable[ids]
             paired = (owners[1:] == owners[:-1]) & mergeable[1:] & mergeable[:-1]
             # Two neighbouring ids are eight neighbouring bytes, which can be tallied like any piece.
             lefts = np.flatnonzero(paired)
@@ -73,7 +76,8 @@ class CorpusReplay:
 
     def next_pairs(self, step: int, most: int) -> Job[list[Candidate]]:
         """The best pairs after `step` merges, in the order that training prefers them."""
-        found = yield from self.count_pairs(step)
+        found, held = (yield from self.count_pairs(step)), self._held
+        most += len(held)
         cutoff = np.sort(found.counts)[-most:][:1]
         rivals = np.flatnonzero(found.counts >= cutoff)
         pairs, counts = found.pairs[rivals], found.counts[rivals]
@@ -90,7 +94,19 @@ class CorpusReplay:
             if self.ties is Ties.LEXICOGRAPHIC:
                 best = heapq.nlargest(most, best, key=self._lexicographic_rank)
             yield None
-        return best
+        rule_for = self.survey.tokenizer.rule_for
+        due = self.survey.tokenizer.rule_at(step + 1) if step < self.survey.tokenizer.last_step else None
+        barred = held - {due}
+        best = [replace(each, is_held=rule_for(each.left, each.right) in barred) for each in best]
+        return best[: most - len(held) + sum(each.is_held for each in best)]
+
+    def holders_of(self, left: int, right: int, step: int) -> Job[Ints]:
+        """A piece for each time that it holds this pair after `step` merges."""
+        found = []
+        for ids, owners in self._tokens_and_owners(step):
+            found.append(owners[1:][(ids[:-1] == left) & (ids[1:] == right) & (owners[1:] == owners[:-1])])
+            yield None
+        return concatenated(found)
 
     def nearest_words(self, word: bytes, left: int, right: int, most: int = 3) -> list[bytes]:
         """The corpus's pieces most like `word`, among the common ones that hold either token's text."""
@@ -112,6 +128,12 @@ class CorpusReplay:
                 holders[np.argsort(-counted.counts[holders], kind="stable")[:_NEAREST_CANDIDATES]]
             )
         )
+
+    @property
+    def _held(self) -> frozenset[Rule]:
+        if isinstance(self.survey, Training):
+            return self.survey.constraints.held
+        return frozenset(self.survey.tokenizer.banned)
 
     def _tokens_and_owners(self, step: int) -> Iterator[tuple[Ints, Ints]]:
         """Tokens and their pieces, a stride at a time. Strides overlap by one token."""

@@ -1,8 +1,8 @@
 """Explains WordPiece: the longer candidates that were not in the vocabulary."""
 
-from bpe_explorer.analysis.display import label, visible
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import label, visible
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace

@@ -1,12 +1,13 @@
 """Says which stage made a cut, and which part of its pattern."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 import regex
 
-from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.sentence import Code, Quote, Sentence
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import visible
 from bpe_explorer.core.patterns import alternatives_of, compile_pattern
 from bpe_explorer.core.pipeline.finders import Pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
@@ -71,8 +72,9 @@ def _by_pattern(
             (start, end),
             (end, min(whole.stop, end + _CONTEXT_BYTES)),
         )
-        if matched := _alternative_for(pattern, *(utf8.to_text(after.data[low:high]) for low, high in spans)):
-            source, meaning = matched
+        lead, piece, rest = (utf8.to_text(after.data[low:high]) for low, high in spans)
+        if source := alternative_at(pattern, lead + piece + rest, len(lead), len(lead + piece)):
+            meaning = alternatives_of(pattern)[source]
             template = (
                 "{pieces}: {meaning} ({source})." if meaning else "{pieces}: {source} matched the {side}."
             )
@@ -80,13 +82,21 @@ def _by_pattern(
     return Sentence.of("{pieces}, by the pattern {source}.", pieces=pieces, source=Code(pattern))
 
 
-def _alternative_for(pattern: str, before: str, piece: str, after: str) -> tuple[str, str] | None:
-    flags = compile_pattern(pattern).flags
-    for source, meaning in alternatives_of(pattern).items():
-        # An alternative may not stand alone, as when it refers to a group in another.
-        with suppress(regex.error, TimeoutError):
-            alone = regex.compile(source, flags)
-            match = alone.match(before + piece + after, len(before), concurrent=True, timeout=0.1)
-            if match and match.end() == len(before) + len(piece):
-                return source, meaning
+def alternative_at(pattern: str, text: str, start: int, end: int) -> str | None:
+    """The first of a pattern's alternatives that matches just this stretch."""
+    for source, alone in _standing_alone(pattern):
+        with suppress(TimeoutError):
+            match = alone.match(text, start, concurrent=True, timeout=0.1)
+            if match and match.end() == end:
+                return source
     return None
+
+
+@lru_cache(maxsize=16)
+def _standing_alone(pattern: str) -> list[tuple[str, regex.Pattern[str]]]:
+    """An alternative may not, as when it refers to a group in another."""
+    flags, compiled = compile_pattern(pattern).flags, []
+    for source in alternatives_of(pattern):
+        with suppress(regex.error):
+            compiled.append((source, regex.compile(source, flags)))
+    return compiled

@@ -1,37 +1,68 @@
-"""Finding merges and words."""
+"""Finding merges, tokens and words."""
 
 import numpy as np
 import regex
 
-from bpe_explorer.analysis.display import from_visible, label
 from bpe_explorer.analysis.summary import why_no_steps
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.display import from_visible, label
+from bpe_explorer.core.packed import Flags, Ints
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import END_OF_WORD
+from bpe_explorer.core.vocabulary import END_OF_WORD, INSIDE_WORD
 
 
 def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
     """Steps, the best matches first. `#12` is a step and `id 300` an id; a bare number is both, and text."""
-    numbered = regex.fullmatch(r"\s*(#|step|id)?[\s:]*([0-9][0-9,]{0,11})\s*", query, regex.IGNORECASE)
-    steps: list[int] = []
-    if numbered:
-        kind, number = (numbered[1] or "").lower(), int(numbered[2].replace(",", ""))
-        makers = (np.flatnonzero(tokenizer.model.merges.results == min(number, 2**31 - 1)) + 1).tolist()
+    kind, number = _numbered(query)
+    merged, steps = tokenizer.model.merges.results, []
+    if number is not None:
+        makers = (np.flatnonzero(merged == number) + 1).tolist()
         steps = makers * (kind in ("id", "")) + [number] * (kind != "id")
         steps = [step for step in dict.fromkeys(steps) if 1 <= step <= tokenizer.last_step]
         if kind:
             return np.array(steps, np.int64)
-    vocabulary = tokenizer.vocabulary
     left, plus, right = query.partition(" + ")  # a pair, as the table prints it
-    query = left + right if plus and left and right else query
-    wants_marker = query.endswith(END_OF_WORD) and bool(vocabulary.ends_word.any())
-    needle = from_visible(query.removesuffix(END_OF_WORD) if wants_marker else query)
+    found, exact = _containing(tokenizer, left + right if plus and left and right else query)
+    return _best_first(steps, np.append(False, exact[merged]), np.append(False, found[merged]))
+
+
+def tokens_with(tokenizer: Tokenizer, query: str) -> Ints:
+    """Ids, the best matches first. A bare number is an id, and text."""
+    kind, number = _numbered(query)
+    found, exact = _containing(tokenizer, query)
+    if number is None:
+        return _best_first([], exact & bool(query), found)
+    if kind in ("#", "step"):
+        named = [tokenizer.id_made_at(number)] if 1 <= number <= tokenizer.last_step else []
+    else:
+        named = [number] * (number < len(found))
+    return _best_first(named, exact, found)
+
+
+def _numbered(query: str) -> tuple[str, int | None]:
+    found = regex.fullmatch(r"\s*(#|step|id)?[\s:]*([0-9][0-9,]{0,11})\s*", query, regex.IGNORECASE)
+    return ((found[1] or "").lower(), min(2**31 - 1, int(found[2].replace(",", "")))) if found else ("", None)
+
+
+def _containing(tokenizer: Tokenizer, query: str) -> tuple[Flags, Flags]:
+    """By id: the tokens that hold this text, and those that are no more than it."""
+    vocabulary = tokenizer.vocabulary
+    wants_marker = query.endswith(END_OF_WORD) and tokenizer.marks_word_ends
+    wants_inner = query.startswith(INSIDE_WORD) and tokenizer.marks_word_starts
+    needle = from_visible(
+        query.removesuffix(END_OF_WORD * wants_marker).removeprefix(INSIDE_WORD * wants_inner)
+    )
     found = vocabulary.tokens.containing(needle) & (vocabulary.ends_word | (not wants_marker))
-    merged = tokenizer.model.merges.results
-    matches = np.setdiff1d(np.flatnonzero(found[merged]) + 1, steps)
-    exact = vocabulary.tokens.lengths[merged][matches - 1] == len(needle)
-    return np.concatenate([np.array(steps, np.int64), matches[exact], matches[~exact]])
+    found &= vocabulary.continues_word | (not wants_inner)
+    return found, found & (vocabulary.tokens.lengths == len(needle))
+
+
+def _best_first(named: list[int], exact: Flags, found: Flags) -> Ints:
+    others = found.copy()
+    others[named] = False
+    return np.concatenate(
+        [np.array(named, np.int64), *map(np.flatnonzero, (others & exact, others & ~exact))]
+    )
 
 
 def why_none(tokenizer: Tokenizer, query: str) -> str:

@@ -1,5 +1,6 @@
 """A sentence keeps its quotations and steps apart from its words, so that a view can style and link them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import Self
@@ -10,6 +11,7 @@ class Quote:
     """The user's text, already made visible."""
 
     text: str
+    token: int | None = None  # if it is one of the tokenizer on show
 
     def __str__(self) -> str:
         return f"“{self.text}”"
@@ -43,7 +45,18 @@ class Code:
         return self.source
 
 
-Part = str | Quote | Tokens | Step | Code
+@dataclass(frozen=True)
+class Link:
+    """Something to do, which a view may offer. It is no part of the plain sentence."""
+
+    text: str
+    target: object
+
+    def __str__(self) -> str:
+        return ""
+
+
+Part = str | Quote | Tokens | Step | Code | Link
 
 
 @dataclass(frozen=True)
@@ -59,11 +72,11 @@ class Sentence:
         return cls(tuple(part for part in parts if part))
 
     @classmethod
-    def listing(cls, quotes: list[Quote], last: str = " and ") -> Self:
+    def listing(cls, quotes: Sequence["Quote | Sentence"], last: str = " and ") -> Self:
         parts: list[Part] = []
         for index, quote in enumerate(quotes):
             parts += [last if index == len(quotes) - 1 else ", "] * (index > 0)
-            parts.append(quote)
+            parts += quote.parts if isinstance(quote, Sentence) else [quote]
         return cls(tuple(parts))
 
     def __str__(self) -> str:

@@ -69,6 +69,7 @@ def command_parser(command: str) -> Parser:
         add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
     elif command == "explain":
         add("text", metavar="TEXT")
+        add("--instead", metavar="'a|b'", help="say why the text, or a word of it, does not split like this")
     elif command == "convert":
         from bpe_explorer.project.saving import FORMAT_NAMES
 
@@ -95,12 +96,13 @@ def _add_training_arguments(parser: Parser) -> None:
         "--vocab-size",
         metavar="N",
         type=int,
-        default=DEFAULT_VOCABULARY_SIZE,
-        help="tokens in all, with the alphabet and special tokens (default %(default)s)",
+        help=f"tokens in all, with the alphabet and special tokens (default {DEFAULT_VOCABULARY_SIZE})",
     )
     goal.add_argument("--merges", metavar="N", type=int, help="how many merges to learn")
-    add(
-        "--preset", metavar="NAME", default=DEFAULT_PRESET, help=f"{', '.join(PRESETS)} (default %(default)s)"
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(PRESETS)} (default {DEFAULT_PRESET})")
+    start.add_argument(
+        "--extend", metavar="TOKENIZER", type=Path, help="add merges to this tokenizer, and keep all its ids"
     )
     add("--pattern", metavar="NAME|REGEX", help=f"how to cut the text: {', '.join(ALTERNATIVES)}, or a regex")
     add(

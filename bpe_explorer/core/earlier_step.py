@@ -6,7 +6,6 @@ import numpy as np
 
 from bpe_explorer.core.lexicon import Lexicon
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.packed import Flags
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.vocabulary import Kind
@@ -18,7 +17,7 @@ def tokens_by(tokenizer: Tokenizer, step: int) -> Flags:
     entries = tokenizer.first_steps.copy()
     if isinstance(model, Bpe) and model.looks_up:
         entries[: len(model.entry_steps)] = model.entry_steps
-        entries[model.speller.ids[model.speller.ids >= 0]] = 0
+        entries[tokenizer.in_alphabet] = 0
     present: Flags = np.where(kinds == Kind.ORDINARY, entries <= step, kinds != Kind.GAP)
     return present
 
@@ -29,7 +28,7 @@ def at_step(tokenizer: Tokenizer, step: int) -> Tokenizer:
     model, present = tokenizer.model, tokens_by(tokenizer, step)
     # A merge of a token that is yet to come cannot fire.
     kept = np.flatnonzero(present[model.merges.pairs[:step]].all(axis=1))
-    merges = MergeList.of(model.merges.pairs[kept], model.merges.results[kept], model.merges.priorities[kept])
+    merges = model.merges.only(kept)
     keys = model.lexicon.keys
     model = replace(model, merges=merges, lexicon=Lexicon(keys.only(present[: len(keys)])))
     vocabulary = replace(tokenizer.vocabulary, kinds=tokenizer.vocabulary.kinds * present)

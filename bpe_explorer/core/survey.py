@@ -1,10 +1,12 @@
 """How a tokenizer fares on a corpus, step by step."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bpe_explorer.core.job import STRIDE, Job, Progress
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.packed import Ints, strides
@@ -24,6 +26,13 @@ class Survey:
     counts: Ints  # how often each merge's pair occurred in the corpus, when its turn came
     totals: Ints  # the tokens in the whole corpus, at each step
     size: int  # of the corpus, in bytes
+
+    @cached_property
+    def added(self) -> int:
+        """The added tokens in the corpus: what its pieces' symbols leave of the first total."""
+        model, pieces = self.tokenizer.model, self.pieces
+        assert isinstance(model, Bpe)
+        return int(self.totals[0] - np.diff(model.speller.spell(*pieces.pieces.spans).bounds) @ pieces.counts)
 
 
 def count_words(model: Model, prepared: Pieces, counter: PieceCounter) -> Job[None]:

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import Alphabet
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.forms import Rule, forms_of
 from bpe_explorer.core.job import STRIDE, Job, finish
-from bpe_explorer.core.lexicon import Lexicon
+from bpe_explorer.core.lexicon import MISSING, Lexicon
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
-from bpe_explorer.core.packed import Ints, concatenated
+from bpe_explorer.core.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.pipeline.decoders import Decoder, decoded
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
@@ -84,6 +85,7 @@ class Tokenizer:
     decoders: tuple[Decoder, ...] | None = None  # without them, a token decodes to its own bytes
     recipe: Recipe | None = None
     details: Details = Details()
+    banned: Mapping[Rule, int] = field(default_factory=dict)  # in a fork; each with the step that it had
 
     def encode(
         self, text: str | bytes, *, step: int | None = None, specials: bool = False, template: bool = False
@@ -114,6 +116,12 @@ class Tokenizer:
     def trace(self, text: bytes, specials: bool = False) -> Job[Trace]:
         return trace_text(self.pipeline, self.model, text, specials)
 
+    def warming_up(self) -> Job[None]:
+        """Derives now what would otherwise be derived on the GUI thread, or at the first key."""
+        yield None
+        _ = self.pipeline.stages(specials=True), self.first_steps
+        _ = self.model.merges.adds_token, self.model.merges.index
+
     @property
     def merges(self) -> NDArray[np.int32]:
         return self.model.merges.pairs
@@ -140,6 +148,19 @@ class Tokenizer:
     def step_that_joins(self, left: int, right: int) -> int | None:
         return self.model.merges.index.step_of(left, right) or None
 
+    def form_of(self, token_id: int) -> bytes:
+        return self._every_form[token_id]
+
+    def rule_at(self, step: int) -> Rule:
+        return self.rule_for(*self.merges[step - 1].tolist())
+
+    def rule_for(self, left: int, right: int) -> Rule:
+        return Rule(self.form_of(left), self.form_of(right))
+
+    def step_of(self, rule: Rule) -> int | None:
+        left, right = self.forms.find(*Packed.of(rule).spans).tolist()
+        return None if MISSING in (left, right) else self.step_that_joins(left, right)
+
     def checked_step(self, step: int | None) -> int:
         if step is None or step == self.last_step:
             return self.last_step
@@ -154,6 +175,42 @@ class Tokenizer:
     @cached_property
     def first_steps(self) -> Ints:
         return self.model.merges.first_steps(len(self.vocabulary))
+
+    @cached_property
+    def marks_word_ends(self) -> bool:
+        return bool(self.vocabulary.ends_word.any())
+
+    @cached_property
+    def marks_word_starts(self) -> bool:
+        return bool(self.vocabulary.continues_word.any())
+
+    @cached_property
+    def in_alphabet(self) -> Flags:
+        """Which ids are the symbols that a piece is spelled in, before any merge."""
+        found = np.zeros(len(self.vocabulary), np.bool_)
+        if isinstance(self.model, Bpe):
+            speller = self.model.speller
+            found[speller.ids[speller.ids != MISSING]] = True
+            found[[] if speller.marker is None else speller.marker] = True
+        return found
+
+    @cached_property
+    def joinable(self) -> Flags:
+        """Which ids a merge may join or make. An added token is among them only if it has that role too."""
+        kinds = self.vocabulary.kinds
+        joinable: Flags = (kinds == Kind.ORDINARY) | (
+            (kinds == Kind.ADDED) & (self.in_alphabet | (self.first_steps > 0))
+        )
+        return joinable
+
+    @cached_property
+    def forms(self) -> Lexicon:
+        """Finds the joinable tokens."""
+        return Lexicon(self._every_form.only(self.joinable))
+
+    @cached_property
+    def _every_form(self) -> Packed:
+        return forms_of(self.vocabulary)
 
     def _checked_ids(self, ids: Iterable[int]) -> Ints:
         numbers, parts, count = map(index, ids), [], len(self.vocabulary)

@@ -3,24 +3,22 @@
 import time
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import Alphabet, Units, alphabet_for
+from bpe_explorer.core.alphabet import Alphabet, alphabet_for
+from bpe_explorer.core.constraints import UNCONSTRAINED, Constraints, Steering
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job, Progress
-from bpe_explorer.core.kernels.buffers import view
-from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
-from bpe_explorer.core.packed import Flags, Packed, strides
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.kernels.merge_loop import MergeLoop
+from bpe_explorer.core.merging import Stretches, start_loop
+from bpe_explorer.core.packed import Flags, Ints
 from bpe_explorer.core.piece_counts import PieceCounts
-from bpe_explorer.core.settings import Settings, Ties
+from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Recipe
-from bpe_explorer.core.vocabulary import END_OF_WORD
 
-MAX_SYMBOLS = 200_000_000  # in the distinct pieces; three places for each must fit in 31 bits
-# Uncut text that repeats itself makes each token longer than the last, and their sum quadratic.
-MAX_MERGED_SYMBOLS = 50_000_000
 _SNAPSHOT_SECONDS = 0.1
 
 
@@ -40,6 +38,13 @@ class Training(Survey):
     settings: Settings
     tied: Flags  # for each merge
     stop: Stop
+    constraints: Constraints = UNCONSTRAINED
+
+    @cached_property
+    def forced(self) -> Flags:
+        """For each merge."""
+        steps = [self.tokenizer.step_of(rule) or 0 for rule in self.constraints.forced]
+        return np.isin(np.arange(1, self.tokenizer.last_step + 1), steps)
 
     @property
     def outcome(self) -> str:
@@ -55,27 +60,55 @@ class Training(Survey):
         }[self.stop]
 
 
-def train(pieces: PieceCounts, settings: Settings) -> Job[Training]:
-    """Each partial result is the training as a cancel at that moment would leave it."""
-    alphabet = yield from alphabet_for(pieces.pieces, settings.units, settings.specials)
-    goal = merges_wanted(settings, alphabet)
-    loop = yield from _start_loop(pieces, settings, alphabet, goal)
+@dataclass(frozen=True)
+class Head:
+    """The first steps of an earlier training, and its corpus after them."""
+
+    training: Training
+    steps: int
+    stretches: Stretches
+
+    @property
+    def record(self) -> Ints:
+        training = self.training
+        merged = np.column_stack([training.tokenizer.merges, training.counts, training.tied])
+        return np.column_stack([np.pad(merged, ((1, 0), (0, 0))), training.totals])[: self.steps + 1]
+
+
+def train(
+    pieces: PieceCounts,
+    settings: Settings,
+    constraints: Constraints = UNCONSTRAINED,
+    head: Head | None = None,
+) -> Job[Training]:
+    """Each partial result is the training as a cancel at that moment would leave it. A fork has none."""
+    if head:
+        alphabet, stretches = head.training.recipe.alphabet, head.stretches
+    else:
+        alphabet = yield from alphabet_for(pieces.pieces, settings.units, settings.specials)
+        stretches = Stretches.spelled(pieces.pieces, alphabet.speller)
+    goal = max([merges_wanted(settings, alphabet), *constraints.forced.values()])
     record = np.zeros((goal + 1, 5), np.int64)  # row 0 is step 0, which has only a total
-    record[0, 4] = loop.total
-    recipe, steps, snapshot_due = Recipe(settings.pre_tokenizer, alphabet), 0, 0.0
+    recipe, steps = Recipe(settings.pre_tokenizer, alphabet), head.steps if head else 0
+    if head:
+        record[: steps + 1] = head.record
 
     def so_far() -> Training:
         merged = record[1 : steps + 1]
-        tokenizer = recipe.with_merges(merged[:, :2].astype(np.int32))
+        tokenizer = replace(recipe.with_merges(merged[:, :2].astype(np.int32)), banned=constraints.banned)
         surveyed = tokenizer, pieces, merged[:, 2], record[: steps + 1, 4], pieces.total_bytes
-        return Training(*surveyed, recipe, settings, merged[:, 3] != 0, Stop.CANCELLED)
+        return Training(*surveyed, recipe, settings, merged[:, 3] != 0, Stop.CANCELLED, constraints)
 
-    while steps < goal and (made := loop.run(record[steps + 1 :].data, STRIDE // 2)):
+    start = so_far().tokenizer
+    loop = yield from start_loop(start, pieces, stretches, settings, goal - steps)
+    record[steps, 4] = loop.total
+    steering, snapshot_due = Steering(constraints, loop, start), 0.0
+    while steps < goal and (made := steering.run(record, steps)):
         steps += made
         if time.monotonic() < snapshot_due:
             yield None
         else:
-            yield Progress("Merging", steps / goal, so_far())
+            yield Progress("Merging", steps / goal, so_far() if constraints is UNCONSTRAINED else None)
             snapshot_due = time.monotonic() + _SNAPSHOT_SECONDS
     return replace(so_far(), stop=Stop.GOAL if steps == goal else _why_stopped(loop, settings))
 
@@ -91,38 +124,6 @@ def merges_wanted(settings: Settings, alphabet: Alphabet) -> int:
             f"{len(alphabet) - reserved:,} symbols{others}. Choose at least {len(alphabet):,}."
         )
     return settings.vocabulary_size - len(alphabet)
-
-
-def tie_spelling(data: bytes, ends_word: bool) -> bytes:
-    """What the lexicographic rule compares: subword-nmt spells the marker out."""
-    return data + END_OF_WORD.encode() * ends_word
-
-
-def _start_loop(pieces: PieceCounts, settings: Settings, alphabet: Alphabet, goal: int) -> Job[MergeLoop]:
-    packed = pieces.pieces
-    most_symbols = len(packed.data) + len(packed) * (alphabet.units is Units.SEPARATE_MARKER)
-    if most_symbols > MAX_SYMBOLS:
-        raise UserError(
-            f"The corpus's distinct pieces hold {most_symbols:,} bytes, and the limit is {MAX_SYMBOLS:,}. "
-            "Use a preset that cuts text into words, or less text."
-        )
-    base = alphabet.vocabulary
-    spellings = Packed.of(list(map(tie_spelling, base.tokens, base.ends_word.tolist())))
-    loop = MergeLoop(
-        most_symbols,
-        view(pieces.counts, np.int64),
-        PairQueue(settings.ties is Ties.LEXICOGRAPHIC, spellings.data, spellings.bounds),
-        settings.ties is Ties.FIRST_SEEN,
-        settings.min_count,
-        goal,
-        MAX_MERGED_SYMBOLS,
-    )
-    for first, stop in strides(packed.bounds):
-        yield Progress("Counting pairs", first / len(packed))
-        spelling = alphabet.speller.spell(*packed.part(first, stop).spans)
-        loop.add_pieces(spelling.symbols.data, view(spelling.bounds, np.int64), alphabet.first_mergeable)
-    loop.start()
-    return loop
 
 
 def _why_stopped(loop: MergeLoop, settings: Settings) -> Stop:

@@ -45,6 +45,18 @@ class Corpus:
         located = tuple(path if path == STANDARD_INPUT else path.absolute() for path in paths)
         return cls(name, located, is_count_table=is_count_table)
 
+    def stamped(self) -> Self:
+        return replace(self, stamps=tuple(map(_stamp, self.paths)))
+
+    def changed_files(self) -> list[Path]:
+        """Those that are gone, or not as they were when they were read."""
+        stamps = self.stamps or [None] * len(self.paths)
+        return [
+            path
+            for path, stamp in zip(self.paths, stamps, strict=False)
+            if not path.is_file() or stamp not in (None, _stamp(path))
+        ]
+
     def has_changed(self) -> bool:
         """A file that is gone has not changed: the counts kept from it are still the best there are."""
         stamps = tuple(map(_stamp, self.paths))
@@ -53,7 +65,7 @@ class Corpus:
 
 def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpus, PieceCounts]]:
     """The corpus with what reading it found out, and its pieces."""
-    stamps = tuple(map(_stamp, corpus.paths))
+    stamps = corpus.stamped().stamps
     sizes = [size for size, _ in stamps] or [len(corpus.text)]
     counter = PieceCounter()
     table = _TableCounter(counter, pre_tokenizer)

@@ -41,18 +41,15 @@ def read_tokenizer(source: Source) -> Job[Tokenizer]:
         tokenizer = yield from _READERS[source.format](source)
         tokenizer = with_settings(tokenizer, source)
         _check_lengths(tokenizer)
-        # Derived here, not on the GUI thread or at the first key.
-        merges = tokenizer.model.merges
-        _ = tokenizer.pipeline.stages(specials=True), tokenizer.first_steps, merges.adds_token, merges.index
+        yield from tokenizer.warming_up()
     except UnicodeError:
         raise UserError("some of its text is not valid Unicode") from None
     except TimeoutError:
         raise UserError("one of its patterns is too tangled to read") from None
     details = tokenizer.details
     described = f"{source.format} ({details.format})" if details.format else str(source.format)
-    return replace(
-        tokenizer, details=replace(details, format=described, config=details.config or source.config)
-    )
+    details = replace(details, format=described, config=details.config or source.config)
+    return replace(tokenizer, details=details)
 
 
 def _check_lengths(tokenizer: Tokenizer) -> None:

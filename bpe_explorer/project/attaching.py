@@ -1,4 +1,4 @@
-"""Gives an opened tokenizer a corpus, to count its merges in."""
+"""Counts a corpus as a finished tokenizer cuts it, to count its merges in or to extend it with."""
 
 from dataclasses import replace
 
@@ -6,7 +6,9 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.survey import count_words, survey
-from bpe_explorer.corpus.corpus import Corpus, readers_of
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.corpus.corpus import Corpus, count_pieces, readers_of
+from bpe_explorer.project.edits import Counted
 from bpe_explorer.project.project import Project
 
 # A pipeline may treat the start of a text apart, or not cut it at all, so each file is taken whole.
@@ -14,7 +16,18 @@ MAX_ATTACHED_BYTES = 200_000_000
 
 
 def attach_corpus(project: Project, corpus: Corpus) -> Job[Project]:
-    tokenizer, counter = project.tokenizer, PieceCounter()
+    counted = yield from count_for(project.tokenizer, corpus)
+    surveyed = yield from survey(project.tokenizer, counted.pieces, counted.added, counted.size)
+    return replace(project, corpus=counted.corpus, survey=surveyed)
+
+
+def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[Counted]:
+    if tokenizer.recipe:
+        corpus, pieces = yield from count_pieces(corpus, tokenizer.recipe.pre_tokenizer)
+        return Counted(corpus, pieces, 0, pieces.total_bytes)
+    if corpus.is_count_table:
+        raise UserError("Word counts serve only a tokenizer that was trained here. Give this one text.")
+    counter, corpus = PieceCounter(), corpus.stamped()
     added, size, notes = 0, 0, []
     for number, reader in enumerate(readers_of(corpus)):
         chunks = []
@@ -31,8 +44,7 @@ def attach_corpus(project: Project, corpus: Corpus) -> Job[Project]:
         added += len(prepared) - len(prepared.ordinary)
         size += sum(map(len, chunks))
         notes += reader.notes
-    counted = counter.result()
-    if not len(counted.counts):
+    pieces = counter.result()
+    if not len(pieces.counts):
         raise UserError(f"{corpus.name} has no words to count.")
-    surveyed = yield from survey(tokenizer, counted, added, size)
-    return replace(project, corpus=replace(corpus, size=size, notes=tuple(notes)), survey=surveyed)
+    return Counted(replace(corpus, size=size, notes=tuple(notes)), pieces, added, size)

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from bpe_explorer.analysis.display import byte_size
+from bpe_explorer.core.display import byte_size
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.formats import gathering

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bpe_explorer.analysis.display import label
+from bpe_explorer.core.display import label
 from bpe_explorer.core.earlier_step import at_step
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress

@@ -8,6 +8,7 @@ import regex
 from bpe_explorer.core.alphabet import Alphabet, Units
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -15,6 +16,7 @@ from bpe_explorer.core.training import Training, merges_wanted, train
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, count_pieces
 from bpe_explorer.formats.gathering import files_of_model
 from bpe_explorer.formats.source import Source
+from bpe_explorer.project.forks import Fork, Forks, State
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,40 @@ class Project:
     origin: Path | None = None  # the project file it was read from
     source: Source | None = None  # of an opened tokenizer
     files: tuple[Path, ...] = ()  # that the source was read from
+    forks: Forks | None = None  # if there are any; the tokenizer, corpus and survey are those on show
+
+    @property
+    def family(self) -> Forks:
+        return self.forks or Forks(State(self.tokenizer, self.corpus, self.survey, self.training))
+
+    @property
+    def fork(self) -> Fork | None:
+        """The one on show."""
+        return self.forks.current if self.forks else None
+
+    @property
+    def original(self) -> "Project":
+        return self.showing(Forks(self.family.original))
+
+    def showing(self, forks: Forks) -> "Project":
+        """The step stays, or else is still the last."""
+        state = forks.current.state if forks.current else forks.original
+        assert state
+        last = state.tokenizer.last_step
+        return replace(
+            self,
+            tokenizer=state.tokenizer,
+            corpus=state.corpus,
+            survey=state.survey,
+            step=last if self.step >= self.tokenizer.last_step else min(self.step, last),
+            forks=forks if forks.each else None,
+        )
+
+    def with_forks_of(self, earlier: "Project | None") -> "Project":
+        """For a project that takes the place of the earlier one's original."""
+        if not earlier or not earlier.forks:
+            return self
+        return replace(self, forks=earlier.forks.based_on(replace(self, forks=None).family.original))
 
     @property
     def training(self) -> Training | None:
@@ -44,25 +80,35 @@ class Project:
     def inputs(self) -> tuple[Path, ...]:
         """What must never be written over."""
         beside = files_of_model(self.files[0]) if self.files else []
-        return *self.files, *beside, *(self.corpus.paths if self.corpus else ())
+        corpora = filter(None, (self.corpus, self.family.original.corpus))
+        return *self.files, *beside, *(path for corpus in corpora for path in corpus.paths)
 
 
-def train_project(corpus: Corpus, settings: Settings, previous: Project | None = None) -> Job[Project]:
-    """Partial results are projects too. `previous` lends its piece counts if they still hold."""
+def pieces_for(
+    corpus: Corpus, settings: Settings, previous: Project | None
+) -> Job[tuple[Corpus, PieceCounts]]:
+    """`previous` lends its piece counts if they still hold."""
     pre_tokenizer = settings.pre_tokenizer
     if settings.units is Units.BYTES:  # this alphabet is known without reading anything
         merges_wanted(settings, Alphabet(Units.BYTES, "", settings.specials))
     counted = previous.training if previous and previous.corpus == corpus else None
     if counted and counted.recipe.pre_tokenizer == pre_tokenizer and not corpus.has_changed():
-        pieces = counted.pieces
-    elif counted and (gone := [path for path in corpus.paths if path == STANDARD_INPUT or not path.exists()]):
+        return corpus, counted.pieces
+    if counted and (gone := [path for path in corpus.paths if path == STANDARD_INPUT or not path.exists()]):
         why = "it came from standard input" if gone[0] == STANDARD_INPUT else f"{gone[0]} does not exist"
         raise UserError(f"To cut the corpus another way it must be read again, but {why}.")
-    else:
-        corpus, pieces = yield from count_pieces(corpus, pre_tokenizer)
+    return (yield from count_pieces(corpus, pre_tokenizer))
+
+
+def train_project(corpus: Corpus, settings: Settings, previous: Project | None = None) -> Job[Project]:
+    """Partial results are projects too. It takes the place of `previous`, and keeps its forks."""
+    corpus, pieces = yield from pieces_for(corpus, settings, previous)
 
     def project_of(training: Training) -> Project:
-        return Project(corpus.name, training.tokenizer, corpus, training, step=training.tokenizer.last_step)
+        tokenizer = training.tokenizer
+        return Project(corpus.name, tokenizer, corpus, training, step=tokenizer.last_step).with_forks_of(
+            previous
+        )
 
     job = train(pieces, settings)
     while True:

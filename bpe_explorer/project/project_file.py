@@ -3,9 +3,9 @@
 import json
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -13,27 +13,34 @@ from bpe_explorer.core import utf8
 from bpe_explorer.core.alphabet import Alphabet, Units
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.packed import Packed, bounds_of
-from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Recipe, Tokenizer
 from bpe_explorer.core.training import Stop, Training
-from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import Format, Source
+from bpe_explorer.project.fork_file import FORKS, fork_members, forks_in
+from bpe_explorer.project.forking import show
+from bpe_explorer.project.manifest import (
+    corpus_fields,
+    corpus_in,
+    corpus_members,
+    numbers_in,
+    pieces_in,
+    require,
+    settings_in,
+    strings,
+    typed,
+)
 from bpe_explorer.project.project import Project
 
 FORMAT = "bpe-explorer-project"
-VERSION = 2
+VERSION = 3
 PROJECT_SUFFIX = ".bpex"
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 2 << 30
 _SLICE = 1 << 20
 _SOURCE = "source/"
-
-Value = TypeVar("Value")
 
 
 class _NewerVersion(UserError):
@@ -41,7 +48,9 @@ class _NewerVersion(UserError):
 
 
 def write_project(project: Project, stream: BinaryIO) -> Job[None]:
-    members = {MANIFEST: json.dumps(_manifest(project), indent=2).encode(), **_contents(project)}
+    original = replace(project.original, step=project.step)
+    members = {MANIFEST: json.dumps(_manifest(original), indent=2).encode(), **_contents(original)}
+    members |= fork_members(project.forks) if project.forks else {}
     total, done = sum(map(len, members.values())), 0
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in members.items():
@@ -57,8 +66,8 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise UserError(f"it would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB")
             manifest = json.loads(archive.read(MANIFEST))
-            _require(manifest["format"] == FORMAT, "its manifest is not a project's")
-            if _typed(manifest["version"], int) > VERSION:
+            require(manifest["format"] == FORMAT, "its manifest is not a project's")
+            if typed(manifest["version"], int) > VERSION:
                 raise _NewerVersion(
                     f"{name} was saved by a newer BPE Explorer (format {manifest['version']}; "
                     f"this one reads up to {VERSION}). Upgrade to open it."
@@ -91,15 +100,7 @@ def _manifest(project: Project) -> dict[str, Any]:
         "source": source
         and {"format": source.format, "pattern": source.pattern, "files": list(map(str, project.files))},
         "training": training and {"settings": asdict(training.settings), "stop": training.stop},
-        "corpus": corpus
-        and {
-            "name": corpus.name,
-            "paths": list(map(str, corpus.paths)),
-            "is_count_table": corpus.is_count_table,
-            "size": corpus.size,
-            "stamps": corpus.stamps,
-            "notes": corpus.notes,
-        },
+        "corpus": corpus and corpus_fields(corpus),
     }
 
 
@@ -110,11 +111,7 @@ def _contents(project: Project) -> dict[str, bytes]:
     else:
         contents["merges.i32"] = project.tokenizer.merges.astype("<i4").tobytes()
     if project.corpus and (survey := project.survey):
-        contents |= {
-            "corpus.txt": project.corpus.text,
-            "pieces.bin": survey.pieces.pieces.data.tobytes(),
-            "piece_lengths.i64": survey.pieces.pieces.lengths.astype("<i8").tobytes(),
-            "piece_counts.i64": survey.pieces.counts.astype("<i8").tobytes(),
+        contents |= corpus_members(project.corpus, survey.pieces) | {
             "merge_counts.i64": survey.counts.astype("<i8").tobytes(),
             "corpus_tokens.i64": survey.totals.astype("<i8").tobytes(),
         }
@@ -127,61 +124,44 @@ def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project
     source = corpus = survey = None
     files: tuple[Path, ...] = ()
     if (fields := manifest.get("source")) is not None:  # format 1 has none
-        source, files = _source(fields, members), tuple(map(Path, _strings(fields["files"])))
+        source, files = _source(fields, members), tuple(map(Path, strings(fields["files"])))
         tokenizer = yield from read_tokenizer(source)
     else:
         tokenizer = _tokenizer(manifest["tokenizer"], members)
     if manifest["corpus"] is not None or manifest["training"] is not None:
-        corpus = _corpus(manifest["corpus"], members)
+        corpus = corpus_in(manifest["corpus"], members)
         survey = _survey(tokenizer, corpus.size, members)
         if manifest["training"] is not None:
             survey = _training(survey, manifest["training"], members)
-    name, step = _typed(manifest["name"], str), tokenizer.checked_step(_typed(manifest["step"], int))
-    return Project(
-        name, tokenizer, corpus, survey, utf8.to_text(members["text.txt"]), step, None, source, files
-    )
+    name, text = typed(manifest["name"], str), utf8.to_text(members["text.txt"])
+    project = Project(name, tokenizer, corpus, survey, text, 0, None, source, files)
+    if FORKS in members:
+        forks = forks_in(members, project.family.original)
+        project = yield from show(replace(project, forks=replace(forks, shown=0)), forks.shown)
+    return replace(project, step=project.tokenizer.checked_step(typed(manifest["step"], int)))
 
 
 def _source(fields: dict[str, Any], members: dict[str, bytes]) -> Source:
     parts = {name.removeprefix(_SOURCE): data for name, data in members.items() if name.startswith(_SOURCE)}
-    pattern = None if fields["pattern"] is None else _typed(fields["pattern"], str)
+    pattern = None if fields["pattern"] is None else typed(fields["pattern"], str)
     return Source(Format(fields["format"]), parts, pattern)
 
 
 def _tokenizer(fields: dict[str, Any], members: dict[str, bytes]) -> Tokenizer:
-    units, specials = Units(fields["units"]), _strings(fields["specials"])
-    pre_tokenizer = PreTokenizer(_typed(fields["pattern"], str), units.marks_word_ends, specials)
+    units, specials = Units(fields["units"]), strings(fields["specials"])
+    pre_tokenizer = PreTokenizer(typed(fields["pattern"], str), units.marks_word_ends, specials)
     merges = np.frombuffer(members["merges.i32"], "<i4").astype(np.int32).reshape(-1, 2)
-    return Recipe(pre_tokenizer, Alphabet(units, _typed(fields["characters"], str), specials)).with_merges(
+    return Recipe(pre_tokenizer, Alphabet(units, typed(fields["characters"], str), specials)).with_merges(
         merges
     )
 
 
-def _corpus(fields: dict[str, Any], members: dict[str, bytes]) -> Corpus:
-    return Corpus(
-        _typed(fields["name"], str),
-        tuple(map(Path, _strings(fields["paths"]))),
-        members["corpus.txt"],
-        _typed(fields["is_count_table"], bool),
-        _typed(fields["size"], int),
-        tuple((size, changed) for size, changed in fields["stamps"]),
-        _strings(fields["notes"]),
-    )
-
-
 def _training(survey: Survey, fields: dict[str, Any], members: dict[str, bytes]) -> Training:
-    chosen = fields["settings"]
-    settings = Settings.of(
-        *(_typed(chosen[key], str) for key in ("preset", "pattern", "ties")),
-        vocabulary_size=_typed(chosen["vocabulary_size"], int),
-        merges=None if chosen["merges"] is None else _typed(chosen["merges"], int),
-        min_count=_typed(chosen["min_count"], int),
-        specials=_strings(chosen["specials"]),
-    )
+    settings = settings_in(fields["settings"])
     tokenizer, tied = survey.tokenizer, np.frombuffer(members["merge_tied.u8"], np.uint8) != 0
     if not tokenizer.recipe or len(tied) != tokenizer.last_step:
         raise UserError("its history does not fit its merges")
-    _require(
+    require(
         survey.totals.min() > 0 and survey.counts.min(initial=1) > 0, "its history holds an impossible count"
     )
     surveyed = tokenizer, survey.pieces, survey.counts, survey.totals, survey.pieces.total_bytes
@@ -189,36 +169,13 @@ def _training(survey: Survey, fields: dict[str, Any], members: dict[str, bytes])
 
 
 def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> Survey:
-    data = np.frombuffer(members["pieces.bin"], np.uint8)
-    lengths, occurrences, counts, totals = (
-        np.frombuffer(members[f"{name}.i64"], "<i8").astype(np.int64)
-        for name in ("piece_lengths", "piece_counts", "merge_counts", "corpus_tokens")
+    pieces, counts, totals = (
+        pieces_in(members),
+        *(numbers_in(members, name) for name in ("merge_counts", "corpus_tokens")),
     )
-    in_range = len(lengths) and lengths.min() > 0 and lengths.max() <= len(data)
-    _require(in_range and lengths.sum() == len(data), "its pieces do not match their lengths")
-    _require(
-        len(occurrences) == len(lengths) and occurrences.min() > 0, "its pieces do not match their counts"
-    )
-    _require((occurrences.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
-    _require(
+    require(
         len(counts) == len(totals) - 1 == tokenizer.last_step,
         "its history does not fit its merges",
     )
-    _require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
-    pieces = PieceCounts(Packed(data, bounds_of(lengths)), occurrences)
+    require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
     return Survey(tokenizer, pieces, counts, totals, size)
-
-
-def _require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise UserError(otherwise)
-
-
-def _typed(value: Any, kind: type[Value]) -> Value:
-    if not isinstance(value, kind):
-        raise UserError(f"its manifest has {str(value)[:40]!r} where a {kind.__name__} belongs")
-    return value
-
-
-def _strings(values: Any) -> tuple[str, ...]:
-    return tuple(_typed(value, str) for value in _typed(values, list))

@@ -48,7 +48,7 @@ SAMPLES = (
 
 def sample_of(project: Project) -> Sample | None:
     """The sample that this project is, with the sample's own settings."""
-    if not project.corpus or project.corpus.paths or not project.training:
+    if project.forks or not project.corpus or project.corpus.paths or not project.training:
         return None
     key = project.name, project.training.settings
     return next((sample for sample in SAMPLES if (sample.name, sample.settings) == key), None)

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from bpe_explorer.analysis.display import counted
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.settings import Settings

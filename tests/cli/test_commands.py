@@ -167,3 +167,41 @@ def test_convert_writes_a_step_or_says_why_not(folder):
         1,
         False,
     )
+
+
+def test_explain_instead(folder):
+    arguments = "explain", "five.bpex", "walking", "--instead"
+    instead = json.loads(output(folder, *arguments, "walk|ing", "--json"))["instead"]
+    assert [
+        (each["text"], each["id"] is None, each["end"], each["reason"]) for each in instead["tokens"]
+    ] == [
+        ("walk", True, 4, "not-in-vocabulary"),
+        ("ing</w>", False, 7, "none"),
+    ]
+    assert [[part["text"] for part in rule] for rule in instead["fixes"][0]["add"]] == [["w", "alk"]]
+    assert "Add “w” + “alk” at the end." in output(folder, *arguments, "walk|ing").decode()
+    refused = run(folder, *arguments, "walk|in")
+    assert (refused.returncode, refused.stdout, refused.stderr.count(b"\n")) == (2, b"", 1)
+    assert "spells “walkin”" in refused.stderr.decode()
+
+
+@pytest.mark.parametrize("out", ["more.json", "more.bpex"])
+def test_train_extend(folder, out):
+    (folder / "quokka.txt").write_text("quokka\n" * 9)
+    output(folder, "train", "quokka.txt", "--extend", "bytes.json", "--merges", "5", "-o", out)
+    assert output(folder, "encode", out, "quokka") == b"264\n"
+    assert output(folder, "encode", out, "singing") == output(folder, "encode", "bytes.json", "singing")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-o", "x.json"], "Say how far"),
+        (["-o", "x.json", "--vocab-size", "100"], "260 tokens already"),
+        (["-o", "x.json", "--merges", "1", "--preset", "gpt2"], "not allowed with"),
+        (["-o", "bytes.json", "--merges", "1"], "one of the files that this came from"),
+    ],
+)
+def test_extending_names_a_mistake(folder, arguments, cause):
+    refused = run(folder, "train", "words.txt", "--extend", "bytes.json", *arguments)
+    assert refused.returncode == 2 and cause in refused.stderr.decode()

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import any_bytes, five_words, history, lines_of, sample_text, small_corpus, split, trained
 
-from bpe_explorer.core import plain, training
+from bpe_explorer.core import constraints, merging, plain
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
+from bpe_explorer.core.merging import tie_spelling
 from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
-from bpe_explorer.core.training import Stop, tie_spelling, train
+from bpe_explorer.core.training import Stop, train
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import train_project
 
@@ -87,13 +88,13 @@ def test_vocabulary_smaller_than_the_alphabet_is_refused(preset, least):
 
 
 def test_ever_longer_tokens_stop_at_the_limit(monkeypatch):
-    monkeypatch.setattr(training, "MAX_MERGED_SYMBOLS", 8)
+    monkeypatch.setattr(merging, "MAX_MERGED_BYTES", 8)
     result = trained("abcdefgh", "raw", min_count=1).training
-    assert (result.stop, result.tokenizer.last_step) == (Stop.TOKEN_LENGTH, 3)  # 2 + 3 + 4 symbols
+    assert (result.stop, result.tokenizer.last_step) == (Stop.TOKEN_LENGTH, 3)  # 2 + 3 + 4 bytes
 
 
 def test_a_partial_result_is_the_start_of_the_whole(monkeypatch):
-    monkeypatch.setattr(training, "STRIDE", 600)
+    monkeypatch.setattr(constraints, "STRIDE", 600)
     whole = trained(sample_text("code"))
     job = train(whole.training.pieces, whole.training.settings)
     partial = next(progress.partial for progress in job if progress and progress.partial)

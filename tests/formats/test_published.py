@@ -2,14 +2,19 @@
 
 import base64
 import os
+import random
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
+from follow_ups import check_why_not, why_not
 from references import HuggingFace, SentencePiece, Tekken, Tiktoken, assert_same, generated_texts
-from support import PUBLISHED_PATTERNS, reasons
+from support import PUBLISHED_PATTERNS, reasons, sample_text
 
 import bpe_explorer
+from bpe_explorer.analysis.contexts import contexts_of
+from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.download import download
@@ -199,3 +204,54 @@ def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k_and_p50k(t
         50259,
         50256,
     ]
+
+
+@pytest.fixture
+def gpt2():
+    has_folder = os.environ.get("BPE_EXPLORER_TOKENIZERS")
+    return finish(open_project(path_of("gpt2") if has_folder else fetched("openai-community/gpt2")))
+
+
+def test_gpt2_says_why_not_bookshelf(gpt2):
+    verdicts, _ = why_not(gpt2, " bookshelf", " book|shelf")
+    assert str(verdicts[1].sentence).startswith("“shelf” is not in the vocabulary; “·shelf” (18316)")
+    verdicts, remedies = why_not(gpt2, " bookshelf", " book|she|lf")
+    assert [verdict.obstacle for verdict in verdicts] == ["merged-further", "preempted", "none"]
+    assert (verdicts[1].steps, remedies[0].change) == ((3580, 6836), Change(frozenset({3580})))
+
+
+def test_gpt2_parts_the_two_strawberries_at_step_9(gpt2):
+    bare, spaced, *_ = finish(contexts_of(gpt2.tokenizer, b"strawberry"))
+    assert [each.trace.token_counts(50_000) for each in (bare, spaced)] == [3, 1]
+    assert (spaced.parts_at, gpt2.tokenizer.rule_at(9), spaced.whole_from) == (9, (b" ", b"s"), 40981)
+
+
+def test_gpt2s_explanations_are_true(gpt2):
+    tokenizer, rng, offered = gpt2.tokenizer, random.Random(4), 0
+    words = sorted({word for word in sample_text("library").split() if word.isalpha() and len(word) > 5})
+    for word in (rng.choice(" x") + each + rng.choice(["", "ly", "ish"]) for each in rng.sample(words, 40)):
+        offered += check_why_not(
+            gpt2, word, [0, rng.randrange(2, len(word)), len(word)], rng.choice([900, 10**6])
+        )
+        why = reasons(tokenizer, word, 0)
+        assert [boundary.gap for boundary in why.boundaries] == list(range(1, len(word)))
+
+        def starts(step, word=word):
+            return list(
+                accumulate(len(tokenizer.token(each).data) for each in tokenizer.encode(word, step=step))
+            )
+
+        for boundary in why.boundaries:
+            if boundary.reason == "later-step":
+                assert boundary.gap in set(starts(boundary.steps[0] - 1)) - set(starts(boundary.steps[0]))
+            elif boundary.reason == "preempted":
+                fired, lost = boundary.steps
+                taken = (join for join in why.joins if join.merge == fired)
+                assert any(boundary.gap in (join.first, join.stop) for join in taken)
+                assert fired <= lost and set(tokenizer.rule_at(fired)) & set(tokenizer.rule_at(lost))
+    assert offered >= 40
+
+
+def test_digits_are_cut_before_any_merge_in_cl100k():
+    (boundary,) = reasons(ours("cl100k_base.tiktoken"), "1024").boundaries
+    assert boundary.reason == "pre-tokenizer" and "three at a time" in str(boundary.sentence)

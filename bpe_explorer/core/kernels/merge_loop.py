@@ -22,6 +22,7 @@ FIRST = cython.declare(cython.int, 2)
 END = cython.declare(cython.int, 3)
 COUNT = cython.declare(cython.int, 0)
 KEY = cython.declare(cython.int, 2)
+MARKS = 1 << 20
 
 
 @cython.final
@@ -143,17 +144,22 @@ class MergeLoop:
 
     cells    A row for each base symbol of each distinct piece. A token's first and last cell hold its
              TOKEN; the first also holds the PAIR it forms with the next token. PIECE finds the weight.
-    span     How many cells each token covers.
+    span     How many cells each token covers; `length` is its bytes.
     pairs    Each pair's LEFT and RIGHT token. It was seen at the cells `places[FIRST:END]`, in
-             ascending order; a place is stale if its cell no longer holds the pair.
+             ascending order; a place is stale if its cell no longer holds the pair. FIRST is 0 if the
+             pair is too rare to have a list, and negative if it is held.
     counts   Each pair's true count. The queue's may be too high, and is mended when it gets to the top.
     before   For each token x, the pair (x, newest token), if its index is at least `fresh`.
     after    The same for (newest token, x).
+    marks    A checksum of each token. `run` pauses after making one whose mark is `watched`.
     """
 
     cells: cython.int[:, ::1]
     weights: cython.const[cython.longlong][::1]
     span: cython.int[::1]
+    length: cython.longlong[::1]
+    marks: cython.int[::1]
+    watched: cython.uchar[::1]
     pairs: cython.int[:, ::1]
     counts: cython.longlong[::1]
     places: cython.int[::1]
@@ -170,7 +176,7 @@ class MergeLoop:
     token_count: cython.int
     min_count: cython.longlong
     by_place: cython.bint
-    room: cython.longlong  # how many more base symbols all the new tokens may hold together
+    room: cython.longlong  # how many more bytes all the new tokens may hold together
     total = cython.declare(cython.longlong, visibility="readonly")  # tokens in the whole corpus
 
     def __init__(
@@ -189,6 +195,9 @@ class MergeLoop:
         self.cells = zeros((symbol_count + 1, 3), np.int32)
         self.weights = weights
         self.span = np.ones(tokens, np.int32).data
+        self.length = np.pad(np.diff(np.asarray(queue.bounds)), (0, max_merges)).data
+        self.marks = zeros(tokens, np.int32)
+        self.watched = zeros(MARKS, np.uint8)
         self.pairs = zeros((most_pairs + 1, 4), np.int32)
         self.counts = zeros(most_pairs + 1, np.int64)
         self.base_pairs = zeros(table_size(most_pairs), np.int32)
@@ -201,14 +210,14 @@ class MergeLoop:
         self.by_place = by_place
         self.min_count = min_count
         self.room = room
-        self.cell_count = self.piece_count = self.place_count = self.total = 0
-        self.pair_count = self.fresh = 1
+        self.cell_count = self.piece_count = self.total = 0
+        self.pair_count = self.place_count = self.fresh = 1
 
     def add_pieces(
         self,
         symbols: cython.const[cython.int][::1],
         bounds: cython.const[cython.longlong][::1],
-        first_mergeable: cython.int,
+        joinable: cython.const[cython.uchar][::1],
     ) -> None:
         piece: cython.Py_ssize_t
         at: cython.Py_ssize_t
@@ -219,7 +228,7 @@ class MergeLoop:
                     cell: cython.int = self.cell_count
                     self.cells[cell, TOKEN] = symbols[at]
                     self.cells[cell, PIECE] = self.piece_count
-                    if at + 1 < bounds[piece + 1] and min(symbols[at], symbols[at + 1]) >= first_mergeable:
+                    if at + 1 < bounds[piece + 1] and joinable[symbols[at]] and joinable[symbols[at + 1]]:
                         self._count(self._base_pair(symbols[at], symbols[at + 1]), cell, weight)
                     self.cell_count += 1
                 self.total += weight * (bounds[piece + 1] - bounds[piece])
@@ -252,10 +261,55 @@ class MergeLoop:
                 self._merge(pair)
                 record[made, 4] = self.total
                 made += 1
+                if self.watched[self.marks[self.token_count - 1]]:
+                    break
         return made
 
+    def watch(self, marks: object, watched: object) -> None:
+        np.asarray(self.marks)[: self.token_count] = marks
+        np.asarray(self.watched)[np.asarray(watched)] = 1
+
+    def is_at_watched(self) -> bool:
+        return self.watched[self.marks[self.token_count - 1]] != 0
+
+    def hold(self, left: cython.int, right: cython.int) -> None:
+        """From now on this pair neither wins nor ties."""
+        pair: cython.int = self._find(left, right)
+        self.pairs[pair, FIRST] = -abs(self.pairs[pair, FIRST])
+
+    def force(self, left: cython.int, right: cython.int, row: cython.longlong[::1]) -> None:
+        """Merge this pair, whatever its count, and fill in a row as `run` does."""
+        pair: cython.int = self._find(left, right)
+        cell: cython.int
+        with cython.nogil:
+            if self.pairs[pair, FIRST] < 0:
+                self.pairs[pair, FIRST] = -self.pairs[pair, FIRST]
+            elif pair != NO_PAIR and not self.pairs[pair, FIRST]:
+                self.pairs[pair, FIRST] = self.place_count
+                for cell in range(self.cell_count):
+                    if self.cells[cell, PAIR] == pair:
+                        self.places[self.place_count] = cell
+                        self.place_count += 1
+                self.pairs[pair, END] = self.place_count
+            row[0] = self.pairs[pair, LEFT] = left
+            row[1] = self.pairs[pair, RIGHT] = right
+            row[2] = self.counts[pair]
+            self._merge(pair)
+            row[4] = self.total
+
     def best_count_left(self) -> int:
-        return int(np.asarray(self.counts)[: self.pair_count].max())
+        free = np.asarray(self.pairs)[: self.pair_count, FIRST] >= 0
+        return int(np.asarray(self.counts)[: self.pair_count][free].max())
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _find(self, left: cython.int, right: cython.int) -> cython.int:
+        """From the newest back, as most pairs are asked for as soon as they exist."""
+        pair: cython.int = self.pair_count - 1
+        while pair != NO_PAIR and (self.pairs[pair, LEFT] != left or self.pairs[pair, RIGHT] != right):
+            pair -= 1
+        return pair
 
     @cython.cfunc
     @cython.nogil
@@ -264,7 +318,7 @@ class MergeLoop:
         """Bring a pair with a true count of `at_least` to the top of the queue, if there is one."""
         while self.queue.size and self.queue.rows[0, COUNT] >= at_least:
             pair: cython.int = self.queue.rows[0, PAIR]
-            if self.counts[pair] == self.queue.rows[0, COUNT]:
+            if self.counts[pair] == self.queue.rows[0, COUNT] and self.pairs[pair, FIRST] > 0:
                 return True
             self.queue.pop()
             self._enqueue(pair)
@@ -279,7 +333,9 @@ class MergeLoop:
         token: cython.int = self.token_count
         self.token_count += 1
         self.span[token] = self.span[left] + self.span[right]
-        self.room -= self.span[token]
+        self.length[token] = self.length[left] + self.length[right]
+        self.marks[token] = (self.marks[left] + self.marks[right]) & (len(self.watched) - 1)
+        self.room -= self.length[token]
         if self.queue.by_spelling:
             self.queue.spell(token, left, right)
         needed: cython.Py_ssize_t = self.pair_count + 2 * self.token_count
@@ -410,7 +466,7 @@ class MergeLoop:
     @cython.nogil
     @cython.exceptval(check=False)
     def _enqueue(self, pair: cython.int) -> cython.void:
-        if self.counts[pair] < self.min_count:
+        if self.counts[pair] < self.min_count or self.pairs[pair, FIRST] < 0:
             return
         key: cython.longlong = self.pairs[pair, LEFT]
         key = key << 32 | self.pairs[pair, RIGHT]

@@ -31,6 +31,19 @@ class MergeList:
     def __len__(self) -> int:
         return len(self.results)
 
+    def only(self, kept: Flags | Ints) -> "MergeList":
+        return MergeList.of(self.pairs[kept], self.results[kept], self.priorities[kept])
+
+    def with_inserted(self, place: int, pairs: Ints, results: Ints) -> "MergeList":
+        """After `place` merges. They are nobody's equals."""
+        rises = np.diff(self.priorities, prepend=-1) > 0
+        rises[place : place + 1] = True
+        return MergeList.of(
+            np.insert(self.pairs, place, pairs, axis=0),
+            np.insert(self.results, place, results),
+            np.cumsum(np.insert(rises, place, np.ones(len(results), np.bool_))),
+        )
+
     def first_steps(self, size: int) -> NDArray[np.int32]:
         """For each id below `size`, the first step that makes it, or 0."""
         steps = np.zeros(size, np.int32)

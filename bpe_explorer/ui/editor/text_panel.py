@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.analysis.display import counted, label, parse_ids
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import counted, label, parse_ids
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.models.bpe import Bpe

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import QToolTip
 
-from bpe_explorer.analysis.display import visible
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import visible
 from bpe_explorer.ui.editor.geometry import slots_of, visible_cells
 from bpe_explorer.ui.editor.token_layer import TokenLayer
 from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit

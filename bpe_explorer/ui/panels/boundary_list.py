@@ -7,9 +7,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bpe_explorer.analysis.boundaries import Boundary, Reason
-from bpe_explorer.analysis.display import label
 from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Step, Tokens
+from bpe_explorer.core.display import label
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.explanation import Explanation, Join
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import visible
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
-from bpe_explorer.analysis.display import byte_size, counted
+from bpe_explorer.core.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.project.project import Project

@@ -5,8 +5,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
 from bpe_explorer.analysis.boundaries import Explainer
-from bpe_explorer.analysis.display import counted, visible
 from bpe_explorer.analysis.explanation import Explanation, explain, word_at
+from bpe_explorer.core.display import counted, visible
 from bpe_explorer.ui.panels.boundary_list import BoundaryList
 from bpe_explorer.ui.panels.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts

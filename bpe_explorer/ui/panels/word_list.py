@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.analysis.display import visible
 from bpe_explorer.analysis.search import find_words
 from bpe_explorer.core import utf8
+from bpe_explorer.core.display import visible
 from bpe_explorer.core.job import at_once
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.piece_counts import PieceCounts

@@ -1,8 +1,8 @@
 import pytest
 from support import five_words
 
-from bpe_explorer.analysis.display import parse_ids, visible
 from bpe_explorer.analysis.search import find_merges, find_words
+from bpe_explorer.core.display import parse_ids, visible
 from bpe_explorer.core.errors import UserError
 
 

@@ -6,6 +6,7 @@ import regex
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.forms import Rule, token_for
 from bpe_explorer.core.vocabulary import Token
 
 SPACE, LINE_FEED, TAB = "·", "↵", "⇥"
@@ -14,6 +15,8 @@ _NAMES = {"\xa0": "NBSP", "\xad": "SHY", "\u200b": "ZWSP", "\u200c": "ZWNJ", "\u
 # What cannot be seen, and the marks themselves, which must not pass for what they stand for.
 _UNSEEN = regex.compile(rf"[\p{{C}}\p{{Z}}\p{{Default_Ignorable_Code_Point}}{''.join(_MARKS.values())}]")
 _LEADING_MARK = regex.compile(rf"(?<=^|[{SPACE}{LINE_FEED}{TAB}⟩]|\\x\w\w)(?=\p{{M}})")
+_BY_NAME = {name: character for character, name in _NAMES.items()}
+_NAMED = regex.compile(rf"⟨({'|'.join(_BY_NAME)}|U\+(?:10|[0-9A-F])?[0-9A-F]{{4}})⟩")
 _ID_SEPARATORS = str.maketrans(dict.fromkeys(",;[]()\ufeff", " "))
 _ID_BATCH = regex.compile(r"(?s).{1,100000}\S*")
 _NOT_AN_ID = regex.compile(r"(?<!\S)(?!-?[0-9]{1,30}(?!\S))\S+")
@@ -30,10 +33,23 @@ def label(token: Token, limit: int | None = 40) -> str:
     return token.marked(visible(token.data, limit))
 
 
+def form_label(form: bytes, limit: int | None = 40) -> str:
+    return label(token_for(form), limit)
+
+
+def quoted_form(form: bytes) -> str:
+    return f"“{form_label(form)}”"
+
+
+def quoted_rule(rule: Rule) -> str:
+    return " + ".join(map(quoted_form, rule))
+
+
 def from_visible(typed: str) -> bytes:
-    """The bytes meant by a search, in which a person may use the marks they see."""
+    """The bytes meant by what is typed, in which a person may use the marks they see."""
     meant = {mark: character for character, mark in _MARKS.items()}
-    data = utf8.to_bytes(typed.translate(str.maketrans(meant)))
+    text = regex.sub(r"◌(?=\p{M})", "", typed).translate(str.maketrans(meant))
+    data = utf8.to_bytes(_NAMED.sub(lambda match: _BY_NAME.get(match[1]) or chr(int(match[1][2:], 16)), text))
     return regex.sub(rb"\\x([0-9a-fA-F]{2})", lambda match: bytes([int(match[1], 16)]), data)
 
 
@@ -53,6 +69,10 @@ def in_a_line(phrases: Iterable[str], longest: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
 
 
 def byte_size(size: int) -> str:

@@ -1,0 +1,98 @@
+"""Where a text's tokens go: to the pre-tokenizer, to the vocabulary, and to the order of the merges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_explorer.core.earlier_step import tokens_by
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.packed import Flags, Ints, Packed, strides
+from bpe_explorer.core.piece_counts import PieceCounter
+from bpe_explorer.core.running import is_hardly_cut
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.trace import PIECE_EDGE, Trace
+
+MOST_WORDS = 8
+_MOST_SHOWN = 12  # tokens of a word
+_NEVER_CHOSEN = -1e9
+
+
+@dataclass(frozen=True)
+class Word:
+    cost: int  # of all its occurrences together
+    occurrences: int
+    offset: int  # of the first, in the text
+    tokens: list[int]
+    shortest: list[int]
+    is_cut_short: bool
+
+
+@dataclass(frozen=True)
+class Share:
+    tokens: int
+    words: tuple[Word, ...]  # those that cost most
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    tokenizer: Tokenizer
+    floor: Share  # one for each piece
+    vocabulary: Share  # what even the shortest split needs beyond that
+    order: Share  # what the real split has beyond the shortest
+
+    @property
+    def total(self) -> int:
+        return self.floor.tokens + self.vocabulary.tokens + self.order.tokens
+
+
+def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
+    firsts, ids = trace.tokens_at(step)
+    opens_piece = trace.closes[firsts] == PIECE_EDGE
+    # Places are bytes of the tokens' forms, laid end to end. A token that no merge joins is one NUL.
+    keys, joinable = tokenizer.forms.keys, tokenizer.joinable[ids]
+    text = Packed.joined([keys, Packed.of([b"\0"])]).take(np.where(joinable, ids, len(keys)))
+    real = np.full(len(text.data), MISSING, np.int32)
+    real[text.bounds[:-1]] = ids
+    apart = opens_piece | ~joinable | ~np.roll(joinable, 1)
+    present = tokens_by(tokenizer, step)
+    present[ids] = True
+    shortest = yield from _shortest(
+        tokenizer, Packed(text.data, text.bounds[np.append(apart, True)]), present
+    )
+    shortest[text.bounds[:-1][~joinable]] = ids[~joinable]
+    opens_word = opens_piece
+    if is_hardly_cut(trace.pieces):
+        is_blank = np.isin(text.data[text.bounds[:-1]], list(b" \n"))
+        opens_word = opens_piece | (is_blank & (shortest[text.bounds[:-1]] != MISSING))
+    bounds, offsets = text.bounds[np.append(opens_word, True)], trace.starts[firsts[opens_word]]
+    spelled = real.view(np.uint8), 4 * bounds[:-1], 4 * bounds[1:]
+    kinds = PieceCounter().number(*spelled)
+    yield None
+
+    def share(costs: Ints) -> Share:
+        sums, words = np.bincount(kinds, costs).astype(np.int64), []
+        for kind in np.argsort(-sums, kind="stable")[: min(MOST_WORDS, np.count_nonzero(sums))]:
+            at = int((is_same := kinds == kind).argmax())
+            tokens, fewest = (each[bounds[at] : bounds[at + 1]] for each in (real, shortest))
+            tokens, fewest = tokens[tokens != MISSING], fewest[fewest != MISSING]
+            shown = tokens[:_MOST_SHOWN].tolist(), fewest[:_MOST_SHOWN].tolist(), len(tokens) > _MOST_SHOWN
+            words.append(Word(int(sums[kind]), int(is_same.sum()), int(offsets[at]), *shown))
+        return Share(int(sums.sum()), tuple(words))
+
+    def in_each_word(starts: Ints) -> Ints:
+        return np.diff(np.searchsorted(np.flatnonzero(starts != MISSING), bounds))
+
+    floor, fewest = opens_piece[opens_word].astype(np.int64), in_each_word(shortest)
+    return Costs(tokenizer, share(floor), share(fewest - floor), share(in_each_word(real) - fewest))
+
+
+def _shortest(tokenizer: Tokenizer, stretches: Packed, present: Flags) -> Job[Ints]:
+    """It is Unigram's best split, when every token costs the same. Each token stands at its first byte."""
+    scores, chosen = np.where(present, -1.0, _NEVER_CHOSEN), np.full(len(stretches.data), MISSING, np.int32)
+    trie = tokenizer.forms.trie
+    for first, stop in strides(stretches.bounds):
+        yield None
+        part, there = stretches.part(first, stop), chosen[stretches.bounds[first] : stretches.bounds[stop]]
+        trie.take_best(part.data.data, part.bounds.data, scores.data, _NEVER_CHOSEN, True, False, there.data)
+    return chosen

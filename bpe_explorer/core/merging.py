@@ -1,0 +1,80 @@
+"""Sets the merge loop going: from the alphabet, or from the tokens of some later step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
+from bpe_explorer.core.packed import Ints, Packed, strides
+from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.settings import Settings, Ties
+from bpe_explorer.core.speller import Speller
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.trace import Replay
+from bpe_explorer.core.vocabulary import END_OF_WORD
+
+MAX_SYMBOLS = 200_000_000  # in the distinct pieces; three places for each must fit in 31 bits
+# Uncut text that repeats itself makes each token longer than the last, and their sum quadratic.
+MAX_MERGED_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """The distinct pieces as tokens, some at a time, each time with the pieces' bounds among them."""
+
+    parts: Iterator[tuple[Ints, Ints]]
+    most_tokens: int
+
+    @classmethod
+    def spelled(cls, pieces: Packed, speller: Speller) -> "Stretches":
+        spellings = (speller.spell(*pieces.part(*stride).spans) for stride in strides(pieces.bounds))
+        most = len(pieces.data) + len(pieces) * (speller.marker is not None)
+        return cls(((each.symbols, each.bounds) for each in spellings), most)
+
+    @classmethod
+    def replayed(cls, replay: Replay, bounds: Ints, step: int) -> "Stretches":
+        def parts() -> Iterator[tuple[Ints, Ints]]:
+            for first, stop in strides(bounds):
+                firsts, ids = replay.tokens_at(step, bounds[first], bounds[stop])
+                yield ids, np.searchsorted(firsts, bounds[first : stop + 1])
+
+        return cls(parts(), int(np.count_nonzero(replay.closes > step)))
+
+
+def tie_spelling(data: bytes, ends_word: bool) -> bytes:
+    """What the lexicographic rule compares: subword-nmt spells the marker out."""
+    return data + END_OF_WORD.encode() * ends_word
+
+
+def start_loop(
+    start: Tokenizer, pieces: PieceCounts, stretches: Stretches, settings: Settings, most_merges: int
+) -> Job[MergeLoop]:
+    """The loop gives its new tokens the ids after those of `start`."""
+    if stretches.most_tokens > MAX_SYMBOLS:
+        raise UserError(
+            f"The corpus's distinct pieces hold {stretches.most_tokens:,} bytes, and the limit is "
+            f"{MAX_SYMBOLS:,}. Use a preset that cuts text into words, or less text."
+        )
+    spellings, marked = start.vocabulary.tokens, start.vocabulary.ends_word
+    if marked.any():
+        spellings = Packed.of(list(map(tie_spelling, spellings, marked.tolist())))
+    loop = MergeLoop(
+        stretches.most_tokens,
+        view(pieces.counts, np.int64),
+        PairQueue(settings.ties is Ties.LEXICOGRAPHIC, spellings.data, spellings.bounds),
+        settings.ties is Ties.FIRST_SEEN,
+        settings.min_count,
+        most_merges,
+        MAX_MERGED_BYTES - int(spellings.lengths[start.first_steps > 0].sum()),
+    )
+    joinable, done = view(start.joinable, np.uint8), 0
+    for tokens, bounds in stretches.parts:
+        yield Progress("Counting pairs", done / len(pieces.counts))
+        loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), joinable)
+        done += len(bounds) - 1
+    loop.start()
+    return loop

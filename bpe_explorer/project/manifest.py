@@ -1,0 +1,87 @@
+"""The parts of a project file that several others hold: checked values, settings, a corpus and its pieces."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.packed import Ints, Packed, bounds_of
+from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus.corpus import Corpus
+
+Value = TypeVar("Value")
+Members = Mapping[str, bytes]
+
+
+def corpus_fields(corpus: Corpus) -> dict[str, Any]:
+    return {
+        "name": corpus.name,
+        "paths": list(map(str, corpus.paths)),
+        "is_count_table": corpus.is_count_table,
+        "size": corpus.size,
+        "stamps": corpus.stamps,
+        "notes": corpus.notes,
+    }
+
+
+def corpus_members(corpus: Corpus, pieces: PieceCounts) -> dict[str, bytes]:
+    return {
+        "corpus.txt": corpus.text,
+        "pieces.bin": pieces.pieces.data.tobytes(),
+        "piece_lengths.i64": pieces.pieces.lengths.astype("<i8").tobytes(),
+        "piece_counts.i64": pieces.counts.astype("<i8").tobytes(),
+    }
+
+
+def corpus_in(fields: dict[str, Any], members: Members) -> Corpus:
+    return Corpus(
+        typed(fields["name"], str),
+        tuple(map(Path, strings(fields["paths"]))),
+        members["corpus.txt"],
+        typed(fields["is_count_table"], bool),
+        typed(fields["size"], int),
+        tuple((size, changed) for size, changed in fields["stamps"]),
+        strings(fields["notes"]),
+    )
+
+
+def pieces_in(members: Members) -> PieceCounts:
+    data = np.frombuffer(members["pieces.bin"], np.uint8)
+    lengths, counts = numbers_in(members, "piece_lengths"), numbers_in(members, "piece_counts")
+    in_range = len(lengths) and lengths.min() > 0 and lengths.max() <= len(data)
+    require(in_range and lengths.sum() == len(data), "its pieces do not match their lengths")
+    require(len(counts) == len(lengths) and counts.min() > 0, "its pieces do not match their counts")
+    require((counts.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
+    return PieceCounts(Packed(data, bounds_of(lengths)), counts.astype(np.int64, copy=False))
+
+
+def numbers_in(members: Members, name: str) -> Ints:
+    return np.frombuffer(members[f"{name}.i64"], "<i8").astype(np.int64)
+
+
+def settings_in(fields: dict[str, Any]) -> Settings:
+    return Settings.of(
+        *(typed(fields[key], str) for key in ("preset", "pattern", "ties")),
+        vocabulary_size=typed(fields["vocabulary_size"], int),
+        merges=None if fields["merges"] is None else typed(fields["merges"], int),
+        min_count=typed(fields["min_count"], int),
+        specials=strings(fields["specials"]),
+    )
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise UserError(otherwise)
+
+
+def typed(value: Any, kind: type[Value]) -> Value:
+    if not isinstance(value, kind):
+        raise UserError(f"its manifest has {str(value)[:40]!r} where a {kind.__name__} belongs")
+    return value
+
+
+def strings(values: Any) -> tuple[str, ...]:
+    return tuple(typed(value, str) for value in typed(values, list))
