@@ -35,8 +35,8 @@ def main() -> None:
         window.show()
         window.files.start([])
         settle(window)
-        assert window.why.explanation
-        window.workspace.set_step(window.why.explanation.joins[-2].step)
+        assert window.questions.why.explanation
+        window.workspace.set_step(window.questions.why.explanation.joins[-2].step)
         settle(window)
         window.grab().save(str(FOLDER / "window.png"))
 
@@ -55,7 +55,7 @@ def main() -> None:
         settle(window)
         window.text_panel.template.setChecked(True)
         window.merge_tabs.setCurrentIndex(0)
-        window.why_tabs.setCurrentIndex(1)
+        window.questions.bring_up(window.questions.pipeline)
         window.text_panel.editor.place_cursor(30)
         settle(window)
         window.grab().save(str(FOLDER / "pipeline.png"))

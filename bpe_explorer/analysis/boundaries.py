@@ -59,7 +59,7 @@ class _Meeting:
     taken: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Explainer:
     tokenizer: Tokenizer
     trace: Trace
@@ -158,9 +158,9 @@ class Explainer:
             if tokenizer.banned.get(rule, PIECE_EDGE) > met.fired:
                 continue
             sentence = Sentence.of(
-                "You banned {pair}.{lift}"
+                "You banned {pair}. {lift}"
                 if met.fired == NEVER
-                else "You banned {pair}, and then {fired} took the {taken}.{lift}",
+                else "You banned {pair}, and then {fired} took the {taken}. {lift}",
                 pair=naming.pair(tokenizer, met.left, met.right),
                 fired="" if met.fired == NEVER else naming.merge_at(tokenizer, met.fired),
                 taken=naming.quote(tokenizer, met.taken),

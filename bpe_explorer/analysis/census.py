@@ -59,10 +59,14 @@ class Census:
     scripts: dict[str, Flags]  # those that occur
     frequencies: Ints | None = None
 
-    def find(self, query: str, among: list[Flags], order: Order | None, descending: bool) -> Job[Ints]:
+    def find(
+        self, query: str, trait: Trait | None, script: str | None, order: Order | None, descending: bool
+    ) -> Job[Ints]:
         """Without an order, what the query names exactly comes first."""
         tokenizer = self.tokenizer
-        kept = np.logical_and.reduce([tokenizer.vocabulary.kinds != Kind.GAP, *among])
+        kept = tokenizer.vocabulary.kinds != Kind.GAP
+        kept &= self.traits[trait] if trait else True
+        kept &= self.scripts[script] if script else True
         if len(query) > 2 and query[0] == query[-1] == "/":
             found = yield from _matching(tokenizer.vocabulary.tokens, np.flatnonzero(kept), query[1:-1])
         else:

@@ -2,17 +2,20 @@
 
 import difflib
 import heapq
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import STRIDE, Job
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.pair_tally import PairTally
 from bpe_explorer.core.merging import tie_spelling
 from bpe_explorer.core.packed import Ints, concatenated
-from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.survey import Survey
@@ -62,17 +65,12 @@ class CorpusReplay:
         return self.replay.tokens_at(step, first, stop)[1][:most].tolist(), steps
 
     def count_pairs(self, step: int) -> Job[PairCounts]:
-        counter = PieceCounter()
-        for ids, owners in self._tokens_and_owners(step):
-            mergeable = self.survey.tokenizer.joinable[ids]
-            paired = (owners[1:] == owners[:-1]) & mergeable[1:] & mergeable[:-1]
-            # Two neighbouring ids are eight neighbouring bytes, which can be tallied like any piece.
-            lefts = np.flatnonzero(paired)
-            weights = self.survey.pieces.counts[owners[lefts]]
-            counter.add(ids.astype(np.int32).view(np.uint8), 4 * lefts, 4 * lefts + 8, weights)
+        tally, joinable = PairTally(), view(self.survey.tokenizer.joinable, np.uint8)
+        bounds, weights = view(self.bounds, np.int64), view(self.survey.pieces.counts, np.int64)
+        for firsts, ids in self._tokens(step):
+            tally.add(view(firsts, np.int64), view(ids, np.int32), joinable, bounds, weights)
             yield None
-        tallied = counter.result()
-        return PairCounts(tallied.pieces.data.view(np.int32).reshape(-1, 2), tallied.counts)
+        return PairCounts(*tally.arrays())
 
     def next_pairs(self, step: int, most: int) -> Job[list[Candidate]]:
         """The best pairs after `step` merges, in the order that training prefers them."""
@@ -103,8 +101,9 @@ class CorpusReplay:
     def holders_of(self, left: int, right: int, step: int) -> Job[Ints]:
         """A piece for each time that it holds this pair after `step` merges."""
         found = []
-        for ids, owners in self._tokens_and_owners(step):
-            found.append(owners[1:][(ids[:-1] == left) & (ids[1:] == right) & (owners[1:] == owners[:-1])])
+        for firsts, ids in self._tokens(step):
+            gaps = firsts[1:][(ids[:-1] == left) & (ids[1:] == right)]
+            found.append(np.searchsorted(self.bounds, gaps[self.replay.closes[gaps] != PIECE_EDGE]) - 1)
             yield None
         return concatenated(found)
 
@@ -120,14 +119,24 @@ class CorpusReplay:
 
     def words_with(self, text: bytes) -> list[bytes]:
         """The most common pieces that hold `text`, the commonest first."""
+        data, bounds = self.common_words
+        found: list[bytes] = []
+        at = data.find(text)
+        while 0 <= at < len(data) and len(found) < _NEAREST_CANDIDATES:
+            word = bisect(bounds, at)
+            if at + len(text) <= bounds[word]:
+                found.append(data[bounds[word - 1] : bounds[word]])
+                at = bounds[word] - 1
+            at = data.find(text, at + 1)
+        return found
+
+    @cached_property
+    def common_words(self) -> tuple[bytes, Sequence[int]]:
+        """The short pieces end to end, the commonest first, and their bounds."""
         counted = self.survey.pieces
-        short = counted.pieces.lengths <= _LONGEST_WORD
-        holders = np.flatnonzero(counted.pieces.containing(text) & short) if short.any() else np.zeros(0, int)
-        return list(
-            counted.pieces.take(
-                holders[np.argsort(-counted.counts[holders], kind="stable")[:_NEAREST_CANDIDATES]]
-            )
-        )
+        short = np.flatnonzero(counted.pieces.lengths <= _LONGEST_WORD)
+        words = counted.pieces.take(short[np.argsort(-counted.counts[short], kind="stable")])
+        return words.data.tobytes(), words.bounds.data
 
     @property
     def _held(self) -> frozenset[Rule]:
@@ -135,13 +144,13 @@ class CorpusReplay:
             return self.survey.constraints.held
         return frozenset(self.survey.tokenizer.banned)
 
-    def _tokens_and_owners(self, step: int) -> Iterator[tuple[Ints, Ints]]:
-        """Tokens and their pieces, a stride at a time. Strides overlap by one token."""
+    def _tokens(self, step: int) -> Iterator[tuple[Ints, Ints]]:
+        """Each token's first symbol and id, a stride at a time. Strides overlap by one token."""
         replay, first, stop = self.replay, 0, 0
         while stop < len(replay.symbols):
             stop = replay.token_around(min(stop + STRIDE, len(replay.symbols) - 1), step)[1]
             firsts, ids = replay.tokens_at(step, first, stop)
-            yield ids, np.searchsorted(self.bounds, firsts, "right") - 1
+            yield firsts, ids
             first = int(firsts[-1])
 
     def _lexicographic_rank(self, candidate: Candidate) -> tuple[int, bytes, bytes]:
@@ -167,4 +176,5 @@ class Evidence:
 
 
 def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
+    _ = corpus.common_words  # sorted now, not at the first question
     return Evidence(corpus, (yield from corpus.count_pairs(corpus.survey.tokenizer.last_step)))

@@ -17,7 +17,7 @@ _MOST_RECUT = 400  # words from each side, where the two cut text differently
 _LONGEST_WORD = 200
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Side:
     tokenizer: Tokenizer
     survey: Survey | None

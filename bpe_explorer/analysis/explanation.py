@@ -7,6 +7,8 @@ import numpy as np
 
 from bpe_explorer.analysis.boundaries import Boundary, Explainer
 from bpe_explorer.analysis.remarks import Remark, about_whole, remarks_on
+from bpe_explorer.core import utf8
+from bpe_explorer.core.display import visible
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
@@ -49,6 +51,43 @@ class Explanation:
         if remarks or self.boundaries_at(step) or self.first == self.stop:
             return remarks
         return [Remark("", about_whole(self.tokenizer, self.trace, self.first, self.stop))]
+
+
+@dataclass(frozen=True)
+class Word:
+    """The symbols between two final boundaries."""
+
+    tokenizer: Tokenizer
+    trace: Trace
+    first: int
+    stop: int
+
+    @property
+    def text(self) -> bytes:
+        return self.trace.text[self.trace.starts[self.first] : self.trace.ends[self.stop - 1]]
+
+
+@dataclass(frozen=True)
+class Letter:
+    """A character, made visible, and the symbols that spell it."""
+
+    text: str
+    data: bytes
+    first: int
+    stop: int
+
+
+def letters_of(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> list[Letter]:
+    letters = []
+    while first < stop:
+        (start, end), token = trace.places[first], tokenizer.token(trace.symbols[first])
+        character = utf8.to_bytes(utf8.to_text(trace.pieces.data[start : start + 4])[:1])
+        count = len(character) if 0 < end - start < len(character) <= stop - first else 1
+        is_own = count == 1 and token.id != tokenizer.model.unknown
+        data = token.data if is_own else trace.prepared(first, first + count)
+        letters.append(Letter(token.marked(visible(data, 16)), data, first, first + count))
+        first += count
+    return letters
 
 
 def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[Explanation]:

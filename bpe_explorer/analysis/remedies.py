@@ -101,6 +101,9 @@ class _Search:
         merges = tokenizer.model.merges
         self._steps = np.flatnonzero(np.isin(merges.results, found[found != MISSING])) + 1
         self._must_ban: set[int] = set()
+        forms = (self._form(first - low, stop - low) for first, stop in expected.spans)
+        # Bans alone can only bring out tokens that there are.
+        self._most_bans = 1 if None in map(tokenizer.forms.id_of, forms) else _MOST_BANS
         if model_with_merges(tokenizer).looks_up:
             self._allow_for_lookup()
 
@@ -115,7 +118,7 @@ class _Search:
             if change := self._completed(banned):
                 adds = bool(change.added)
                 best[adds] = min(best.get(adds, change), change, key=_cost)
-            if len(banned) < len(self._must_ban) + _MOST_BANS:
+            if len(banned) < len(self._must_ban) + self._most_bans:
                 more = [banned | {step} for step in sorted(set(self._run(Change(banned))[1]), reverse=True)]
                 waiting += [each for each in more if each not in seen]
                 seen.update(more)

@@ -46,6 +46,16 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """Words that matter less."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Link:
     """Something to do, which a view may offer. It is no part of the plain sentence."""
 
@@ -56,7 +66,7 @@ class Link:
         return ""
 
 
-Part = str | Quote | Tokens | Step | Code | Link
+Part = str | Quote | Tokens | Step | Code | Aside | Link
 
 
 @dataclass(frozen=True)
@@ -80,4 +90,4 @@ class Sentence:
         return cls(tuple(parts))
 
     def __str__(self) -> str:
-        return "".join(map(str, self.parts))
+        return "".join(map(str, self.parts)).rstrip(" ")

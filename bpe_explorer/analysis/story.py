@@ -9,7 +9,7 @@ from bpe_explorer.analysis.family import Tree, descendants_of, family_tree
 from bpe_explorer.core.job import STRIDE, Job
 from bpe_explorer.core.packed import Ints, concatenated
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trace import LOOKUP, NEVER
+from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.core.training import Training
 
 MOST_VOTERS = 8
@@ -32,6 +32,7 @@ class Career:
     voter_count: int
     rivals: tuple[Candidate, ...]  # the best other pairs when it was learned
     frequencies: Ints  # at each step
+    taken: int  # by later merges, in all
     eaten: tuple[tuple[int, int], ...]  # a step, and how many of it that took; the most first
 
 
@@ -45,6 +46,10 @@ class Story:
     descendants: int
     corpus: CorpusReplay | None
     career: Career | None
+
+    @property
+    def other_makers(self) -> int:
+        return max(0, int(np.count_nonzero(self.tokenizer.model.merges.results == self.token)) - 1)
 
 
 def story_of(tokenizer: Tokenizer, token: int, corpus: CorpusReplay | None) -> Job[Story]:
@@ -80,6 +85,7 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
         int(np.count_nonzero(votes)),
         tuple(rivals[:_MOST_RIVALS]),
         np.cumsum(gains - losses)[:-1],
+        int(losses[:-1].sum()),
         tuple(eaten),
     )
 
@@ -87,7 +93,7 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
 def _lives(corpus: CorpusReplay, token: int) -> Job[tuple[Ints, Ints, Ints]]:
     """Of each occurrence: its first symbol, the step that makes it, and the step that takes it."""
     replay = corpus.replay
-    closes = np.append(replay.closes, NEVER)
+    closes = replay.closes
     firsts = np.flatnonzero(replay.symbols == token)
     stops, born = firsts + 1, np.zeros(len(firsts), np.int32)
     is_wanted, parts = np.append(replay.made == token, False), []
@@ -104,7 +110,7 @@ def _lives(corpus: CorpusReplay, token: int) -> Job[tuple[Ints, Ints, Ints]]:
             first, stop = (edge - int(same[0]) for edge in replay.joined_at(int(same[0])))
             firsts, stops = np.append(firsts, same + first), np.append(stops, same + stop)
             born = np.append(born, closes[same])
-    return firsts, born, np.minimum(closes[firsts], closes[stops])
+    return firsts, born, np.minimum(closes[firsts], closes.take(stops, mode="wrap"))  # gap 0 never closes
 
 
 def _largest(values: Ints, most: int) -> list[int]:

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.encoder import read_tokens
 from bpe_explorer.core.packed import Ints, bounds_of, concatenated
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 
@@ -52,14 +54,12 @@ class Replay:
 
     def tokens_at(self, step: int, first: int = 0, stop: int | None = None) -> tuple[Ints, Ints]:
         """The first symbol and the id of each token between two gaps that are open at `step`."""
-        is_open = self.closes[first:stop] > step
-        firsts = np.flatnonzero(is_open)
-        if not len(firsts):
-            return firsts, np.zeros(0, np.int32)
-        # The last join inside a token is the one that made it.
-        turns = np.maximum.reduceat(self.turns[first:stop] * ~is_open, firsts)
+        firsts = np.flatnonzero(self.closes[first:stop] > step)
+        ids = np.empty(len(firsts), np.int32)
+        symbols, turns = (view(column[first:stop], np.int32) for column in (self.symbols, self.turns))
+        read_tokens(symbols, turns, view(self.made, np.int32), view(firsts, np.int64), ids.data)
         firsts += first
-        return firsts, np.where(turns, self.made[turns], self.symbols[firsts])
+        return firsts, ids
 
     def id_of(self, first: int, stop: int) -> int:
         """The token that covers exactly these symbols at some turn."""

@@ -42,7 +42,7 @@ _CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\v\f\r\x1b"))
 class TextReader:
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self._stream = stream
-        self._name = name
+        self.name = name
         self._stray_bytes = 0
         self._first_stray_line = 0
         self._lines = 0
@@ -52,13 +52,13 @@ class TextReader:
         try:
             yield from self._cleaned()
         except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile):
-            raise UserError(f"{self._name} is a compressed file that is damaged or cut short.") from None
+            raise UserError(f"{self.name} is a compressed file that is damaged or cut short.") from None
         except UnicodeDecodeError as error:
-            raise UserError(f"{self._name} is not valid {error.encoding.upper()}: {error.reason}.") from None
+            raise UserError(f"{self.name} is not valid {error.encoding.upper()}: {error.reason}.") from None
         except OSError as error:
-            raise UserError(f"Cannot read {self._name}: {error.strerror or error}.") from None
+            raise UserError(f"Cannot read {self.name}: {error.strerror or error}.") from None
         if not self.size:
-            raise UserError(f"{self._name} is empty.")
+            raise UserError(f"{self.name} is empty.")
 
     @property
     def notes(self) -> list[str]:
@@ -66,14 +66,14 @@ class TextReader:
             return []
         many = f"{self._stray_bytes:,} bytes that are not UTF-8, the first"
         return [
-            f"{self._name} has {'one byte that is not UTF-8,' if self._stray_bytes == 1 else many} "
+            f"{self.name} has {'one byte that is not UTF-8,' if self._stray_bytes == 1 else many} "
             f"on line {self._first_stray_line:,}. If it is in another encoding, save it as UTF-8."
         ]
 
     def _cleaned(self) -> Iterator[bytes]:
         stream = self._decompressed()
         head = stream.read(_HEAD)
-        encoding, mark = _encoding_of(head, self._name)
+        encoding, mark = _encoding_of(head, self.name)
         decoder = codecs.getincrementaldecoder(encoding)(
             "surrogateescape" if encoding == "utf-8" else "strict"
         )

@@ -101,6 +101,7 @@ def _retrained(
         if replay and isinstance(replay.survey, Training) and replay.survey.pieces is pieces:
             head = head_of(replay.survey, replay.replay, replay.bounds, settings, constraints)
         earlier = yield from train(pieces, settings, constraints, head)
+        _ = earlier.forced  # derived here, not on the GUI thread
     return State(earlier.tokenizer, corpus, earlier, earlier)
 
 

@@ -17,19 +17,20 @@ _AREA = Qt.DockWidgetArea
 
 
 class Dock(QDockWidget):
-    """Its title bar is a quiet heading, which may have controls beside it or in its place."""
+    """Its title bar is a quiet heading, or else tabs, and may have a control at its end."""
 
-    def __init__(self, name: str, content: QWidget, *controls: QWidget, titled: bool = True) -> None:
+    def __init__(
+        self, name: str, content: QWidget, tabs: QTabBar | None = None, end: QWidget | None = None
+    ) -> None:
         super().__init__(name)
         self.setObjectName(name)
         self.heading = ElidedLabel(heading=True)
-        self.heading.setText(name if titled else "")
+        self.heading.setText("" if tabs else name)
         bar = QWidget(minimumHeight=self.fontMetrics().height() + 14)
         layout = QHBoxLayout(bar)
-        layout.setContentsMargins(8 if titled else 0, 0, 6, 2)
-        for control in controls:
-            layout.addWidget(control)
-        layout.insertWidget(0 if titled else len(controls), self.heading, 1)
+        layout.setContentsMargins(0 if tabs else 8, 0, 6, 2)
+        for widget in filter(None, (tabs, self.heading, end)):
+            layout.addWidget(widget, int(widget is self.heading))
         self.setTitleBarWidget(bar)
         self.setWidget(content)
 

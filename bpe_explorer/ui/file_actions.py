@@ -28,6 +28,7 @@ from bpe_explorer.ui.dialogs.pattern import PatternDialog
 from bpe_explorer.ui.dialogs.picker import Picker
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 
@@ -40,6 +41,7 @@ class FileActions(QObject):
         window: QWidget,
         workspace: Workspace,
         document: Document,
+        what_if: WhatIf,
         settings: Callable[[], Settings],
         preferences: Preferences,
     ) -> None:
@@ -47,6 +49,7 @@ class FileActions(QObject):
         self._window = window
         self._workspace = workspace
         self._document = document
+        self._what_if = what_if
         self._settings = settings
         self._preferences = preferences
         keys = QKeySequence.StandardKey
@@ -131,19 +134,19 @@ class FileActions(QObject):
         picker.open()
 
     def _open_folder(self) -> None:
-        if folder := ask_for_folder(self._window, "Open a Model's Folder", self._folder()):
+        if folder := ask_for_folder(self._window, "Open a Model's Folder", self.folder()):
             self._open_tokenizer(folder)
 
     def _attach(self) -> None:
-        if paths := ask_to_open(self._window, "Attach a Corpus", self._folder()):
-            self._workspace.attach(Corpus.of_files(paths))
+        if paths := ask_to_open(self._window, "Attach a Corpus", self.folder()):
+            self._what_if.attach(Corpus.of_files(paths))
 
     def _ask_to_open(self) -> None:
-        if paths := ask_to_open(self._window, "Open", self._folder()):
+        if paths := ask_to_open(self._window, "Open", self.folder()):
             self.open_paths(paths)
 
     def _open_counts(self) -> None:
-        if paths := ask_to_open(self._window, "Open Word Counts", self._folder()):
+        if paths := ask_to_open(self._window, "Open Word Counts", self.folder()):
             self._open(partial(train_project, Corpus.of_files(paths, is_count_table=True)))
 
     def _list_recent(self) -> None:
@@ -154,7 +157,7 @@ class FileActions(QObject):
         if self.recent.isEmpty():
             self.recent.addAction("No recent files").setEnabled(False)
 
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         """Of the last file that the user chose; not a cache, where nothing of theirs belongs."""
         recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
         return next(recent, Path.cwd())
@@ -162,7 +165,7 @@ class FileActions(QObject):
     def _save_to(self, known: Path | None) -> None:
         if not (project := self._workspace.project):
             return
-        suggested = self._document.path or self._folder() / (project.file_stem + PROJECT_SUFFIX)
+        suggested = self._document.path or self.folder() / (project.file_stem + PROJECT_SUFFIX)
         if path := known or ask_to_save(self._window, "Save Project", "BPE Explorer project", suggested):
             self._document.save_to(path, partial(self._saved, path))
 
@@ -177,6 +180,6 @@ class FileActions(QObject):
 
         if project := self._workspace.project:
             inputs, worker = project.inputs, self._workspace.worker
-            dialog = ExportDialog(self._window, worker, project, self._workspace.step, self._folder())
+            dialog = ExportDialog(self._window, worker, project, self._workspace.step, self.folder())
             dialog.wanted.connect(write)
             dialog.open()

@@ -16,19 +16,22 @@ from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.panels.next_pairs import NextPairs
-from bpe_explorer.ui.panels.pipeline_view import PipelineView
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
-from bpe_explorer.ui.panels.why_panel import WhyPanel
+from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
+from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
 from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.questions.questions import Questions
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.shelf import Work
 from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.what_if_actions import WhatIfActions
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
@@ -48,22 +51,25 @@ class MainWindow(QMainWindow):
         self.text = text = UserText(workspace)
         self.document = Document(workspace, text, preferences)
         facts = CorpusFacts(workspace)
+        self.what_if = what_if = WhatIf(workspace, facts)
         self.banner = Banner()
         self.steps = StepBar(workspace, text)
-        self.text_panel = TextPanel(workspace, text)
-        self.corpus = CorpusPanel(workspace, SettingsForm(), WordList(workspace, facts))
-        self.merges = MergeTable(workspace)
-        self.next_pairs = NextPairs(workspace, facts)
-        self.why = WhyPanel(workspace, text, facts)
-        self.pipeline = PipelineView(workspace, text)
-        self.switcher = Switcher(self.document)
-        self.why_tabs = QTabBar(drawBase=False)
-        self.chart = Chart(workspace, text)
-        self.merge_tabs = QTabBar(drawBase=False)
-        self.log_scale = QCheckBox("Log scale")
+        self.vocabulary = VocabularyPanel(workspace, facts)
+        self.text_panel = TextPanel(workspace, text, self.vocabulary)
+        self.corpus = CorpusPanel(workspace, what_if, SettingsForm(), WordList(workspace, facts))
         self.files = FileActions(
-            self, workspace, self.document, self.corpus.settings_for_new_corpus, preferences
+            self, workspace, self.document, what_if, self.corpus.settings_for_new_corpus, preferences
         )
+        self.changes = WhatIfActions(self, workspace, text, what_if, self.files.folder)
+        self.merges = MergeTable(workspace)
+        self.next_pairs = NextPairs(workspace, facts, what_if, self.changes.from_alphabet)
+        self.questions = Questions(workspace, text, facts, what_if)
+        self.switcher = Switcher(self.document)
+        self.chart = Chart(workspace, text)
+        self.forks = WhatIfPanel(workspace, text, what_if, self.changes)
+        self.merge_tabs, self.chart_tabs = QTabBar(drawBase=False), QTabBar(drawBase=False)
+        self.log_scale = QCheckBox("Log scale")
+        self._noted: object = None  # the corpus whose notes were shown last
         self._switches = {
             "log_scale": self.log_scale,
             "specials": self.text_panel.specials,
@@ -71,6 +77,7 @@ class MainWindow(QMainWindow):
         }
         self._docks = self._make_docks()
         self._connect()
+        self._connect_questions()
         self._make_menus()
         self._restore_layout()
         self.text_panel.editor.setFocus()
@@ -78,7 +85,6 @@ class MainWindow(QMainWindow):
     def choose_theme(self, choice: str) -> None:
         self._preferences.set("theme", choice)
         theme.apply(choice)
-        self.why.show_step()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
@@ -111,21 +117,14 @@ class MainWindow(QMainWindow):
         self.steps.lead_with(self.switcher, self.files.models)
         self.addToolBar(self.steps)
         self.setCentralWidget(padded(self.banner, self.text_panel))
-        why = Dock(
-            "Why",
-            paged(self.why_tabs, {"Why": self.why, "Pipeline": self.pipeline}),
-            self.why_tabs,
-            titled=False,
-        )
-        self.why.title_changed.connect(self._show_why_title)
-        self.why_tabs.currentChanged.connect(self.why.show_step)
+        charts = paged(self.chart_tabs, {"Chart": self.chart, "What if": self.forks})
         self.corpus.setMinimumWidth(236)
         pages.setMinimumWidth(340)
         return [
             Dock("Corpus", self.corpus),
-            why,
-            Dock("Merges", padded(pages, right=8), self.merge_tabs, titled=False),
-            Dock("Chart", padded(self.chart, right=8), self.log_scale),
+            Dock("Why", self.questions, self.questions.tabs),
+            Dock("Merges", padded(pages, right=8), self.merge_tabs),
+            Dock("Chart", padded(charts, right=8), self.chart_tabs, self.log_scale),
         ]
 
     def _connect(self) -> None:
@@ -146,6 +145,24 @@ class MainWindow(QMainWindow):
             slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
             self.statusBar().addPermanentWidget(plain_label(slow, muted=True))
 
+    def _connect_questions(self) -> None:
+        questions, changes = self.questions, self.changes
+        story = questions.asks[questions.story]
+        self.text_panel.word_actions = [
+            questions.asks[page] for page in (questions.why_not, questions.contexts, questions.story)
+        ]
+        self.merges.offer(story, changes.ban, changes.move)
+        self.vocabulary.story_wanted.connect(story.trigger)
+        questions.wanted.connect(self._docks[1].show)
+        questions.story.move_wanted.connect(changes.ask_to_move)
+        questions.why_not.workbench_wanted.connect(changes.workbench.trigger)
+        questions.costs.word_wanted.connect(self.text_panel.show_word)
+        questions.costs.word_wanted.connect(lambda: questions.bring_up(questions.why))
+        changes.picking_started.connect(lambda: self._bring_up(2, self.merge_tabs, 1))
+        self.what_if.changed.connect(self._show_fork)
+        self.what_if.said.connect(self.banner.show_note)
+        self.chart_tabs.currentChanged.connect(lambda page: self.log_scale.setVisible(not page))
+
     def _make_menus(self) -> None:
         files, steps, bar = self.files, self.steps, self.menuBar()
         sources: list[menus.Entry] = [
@@ -164,7 +181,9 @@ class MainWindow(QMainWindow):
             [*sources, None, files.save, files.save_as, files.export, None, quit_],
         )
         find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)
-        editing = menus.editing_actions(self, self.text_panel.editor)
+        editing = menus.editing_actions(
+            self, self.text_panel.editor, {"undo": self.changes.undo, "redo": self.changes.redo}
+        )
         menus.add_menu(bar, "&Edit", [*editing, None, *self.text_panel.token_actions, None, find])
         themes = menus.theme_menu(self, self._preferences.get("theme", "System"), self.choose_theme)
         reset = action(self, "&Reset Layout", lambda: arrange(self, *self._docks))
@@ -184,6 +203,9 @@ class MainWindow(QMainWindow):
         menus.add_menu(
             bar, "&Step", [steps.play, None, *moves, None, steps.next_change, steps.previous_change]
         )
+        vocabulary = action(self, "Search the &Vocabulary", self._show_vocabulary, "Ctrl+Shift+F")
+        menus.add_menu(bar, "&Ask", [*self.questions.asks.values(), None, vocabulary])
+        bar.addMenu(self.changes.menu)
         menus.add_menu(bar, "&Help", menus.help_actions(self))
 
     def _restore_layout(self) -> None:
@@ -198,21 +220,32 @@ class MainWindow(QMainWindow):
         self.choose_theme(self._preferences.get("theme", "System"))
 
     def _find_merge(self) -> None:
-        self._docks[2].show()
-        self.merge_tabs.setCurrentIndex(0)
+        self._bring_up(2, self.merge_tabs, 0)
         self.merges.focus_search()
 
     def _offer_way_back(self, work: Work) -> None:
         if work.is_unsaved:
             self.banner.show_note(f"You closed {work.title}, which was not saved.", self.switcher.reopen)
 
-    def _show_why_title(self, title: str) -> None:
-        follows = "Your selection, or the words at the cursor. Changes are highlighted."
-        self._docks[1].heading.setText(follows if self.why_tabs.currentIndex() else title)
+    def _bring_up(self, dock: int, tabs: QTabBar, page: int) -> None:
+        self._docks[dock].show()
+        tabs.setCurrentIndex(page)
+
+    def _show_vocabulary(self) -> None:
+        self.text_panel.tabs.setCurrentIndex(self.text_panel.tabs.count() - 1)
+        self.vocabulary.focus_search()
+
+    def _show_fork(self, project: Project) -> None:
+        self.corpus.show_settings_of(project)
+        self._bring_up(3, self.chart_tabs, 1)
+        # So that Undo takes back this change, and not the last typing.
+        if self.text_panel.editor.hasFocus():
+            self.forks.difference.setFocus()
 
     def _show_notes(self, project: Project) -> None:
-        if project.corpus and project.corpus.notes:
+        if project.corpus and project.corpus.notes and not (project.forks and project.corpus == self._noted):
             self.banner.show_note(" ".join(project.corpus.notes))
+        self._noted = project.corpus
 
     def _say(self, message: str) -> None:
         self.statusBar().showMessage(message, _STATUS_MILLISECONDS)

@@ -16,7 +16,9 @@ _GUIDE = """<p>Byte-pair encoding starts from an alphabet, and again and again j
 that is most frequent in a corpus. Each such merge is one step.</p>
 <ol><li>Open or drop a text file, or pick a sample. It trains at once.</li>
 <li>Type your own text, and drag the slider to watch it fuse.</li>
-<li>Click a word. The panel under the editor says why it splits where it does.</li>
+<li>Click a word. The panel under the editor says why it splits where it does,
+and its tabs take the next questions: why not elsewhere, and where a token came from.</li>
+<li>Ban, move or force a merge under What If. That makes a fork, and leaves the original as it is.</li>
 <li>Or click Models… for the tokenizer of GPT, Llama, Gemma or any other model.</li></ol>
 <p><b style='color:{accent}'>Blue outline:</b> what the current merge just joined.<br>
 <b style='color:{selected}'>Orange outline:</b> the token you clicked, wherever it occurs.<br>
@@ -27,7 +29,10 @@ that is most frequent in a corpus. Each such merge is one step.</p>
 
 
 def add_menu(bar: QMenuBar, title: str, entries: Iterable[Entry]) -> None:
-    menu = bar.addMenu(title)
+    fill(bar.addMenu(title), entries)
+
+
+def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
     for entry in entries:
         if isinstance(entry, QMenu):
             menu.addMenu(entry)
@@ -37,12 +42,15 @@ def add_menu(bar: QMenuBar, title: str, entries: Iterable[Entry]) -> None:
             menu.addSeparator()
 
 
-def editing_actions(parent: QWidget, editor: QWidget) -> list[Entry]:
-    """Each goes to the field that has the focus, if it can do such a thing, and else to the editor."""
+def editing_actions(parent: QWidget, editor: QWidget, changes: dict[str, QAction]) -> list[Entry]:
+    """Each goes to the field that has the focus; or else to a fork's `changes`; or else to the editor."""
 
     def run(method: str) -> None:
         focused = QApplication.focusWidget()
-        getattr(focused if hasattr(focused, "undo") else editor, method)()
+        if not hasattr(focused, "undo") and method in changes and changes[method].isEnabled():
+            changes[method].trigger()
+        else:
+            getattr(focused if hasattr(focused, "undo") else editor, method)()
 
     keys = QKeySequence.StandardKey
     undo, redo, *others = (

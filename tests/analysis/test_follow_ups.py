@@ -164,12 +164,12 @@ def test_the_vocabulary_is_searched_sorted_and_filtered():
     project = by_hand_project(r"1+2, ·+·, \xd1+\x8f, я+я, \xe4+\xb8, e+·", "12 12 яя   ")
     counted, tokenizer = census(project), project.tokenizer
 
-    def found(query="", among=(), order=None):
-        ids = finish(counted.find(query, list(among), order, order is not None))
+    def found(query="", trait=None, script=None, order=None):
+        ids = finish(counted.find(query, trait, script, order, order is not None))
         return [tokenizer.token(token).text for token in ids if token >= 256 or query]
 
-    assert found(among=[counted.scripts["Cyrillic"]], order=Order.LENGTH) == ["яя", "я"]
-    assert {trait: found(among=[flags]) for trait, flags in counted.traits.items()} == {
+    assert found(script="Cyrillic", order=Order.LENGTH) == ["яя", "я"]
+    assert {trait: found(trait=trait) for trait in Trait} == {
         Trait.DIGITS: ["12"],
         Trait.WHITESPACE: ["  "],
         Trait.PARTIAL: [r"\xe4\xb8"],

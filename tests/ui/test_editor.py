@@ -137,7 +137,7 @@ def test_markup_in_a_token_stays_text(user):
     user.window.corpus.form.preset.setCurrentText("raw")
     user.choose("Paste as Corpus").paste("<b><").press("Home")
     assert "&lt;b&gt;" in user.editor.tooltip_at(user.cell_at(0).box.center())
-    assert "<b>" in user.window.why.sentences.toPlainText()
+    assert "<b>" in user.window.questions.why.sentences.toPlainText()
 
 
 def test_copy_takes_the_selections_tokens_at_the_current_step(student):
@@ -152,14 +152,14 @@ def test_ids_view_shows_the_tokens_and_a_click_explains_its_word(student):
     assert [token for _, _, token in shown] == [10, 16, 17, 8, 14, 15]
     student.click(panel.ids_view.viewport(), shown[1][0].center().toPoint())
     assert student.workspace.selected == 16
-    assert "occurs 11 times" in student.window.why.sentences.toPlainText()
+    assert "occurs 11 times" in student.window.questions.why.sentences.toPlainText()
 
 
 def test_special_tokens_can_be_read_as_ordinary_text(user):
     user.click(user.window.corpus.form.advanced).type_in(user.window.corpus.form.specials, "<|end|>")
     user.click(user.window.corpus.train_button).paste("a<|end|>")
     assert user.painted() == "a|<|end|>"
-    assert "is a special token" in user.window.why.sentences.toPlainText()
+    assert "is a special token" in user.window.questions.why.sentences.toPlainText()
     user.click(user.window.text_panel.specials, QPoint(6, user.window.text_panel.specials.height() // 2))
     assert len(user.boxes().tokens) > 4
 

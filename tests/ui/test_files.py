@@ -36,7 +36,7 @@ def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(studen
     student.click(student.dialog().export)
     assert tokenizers.Tokenizer.from_file(str(path)).encode("walking").ids == [10, 16, 17]
     student.drop(path).settle()
-    assert "No merge joins" in student.window.why.sentences.toPlainText()
+    assert "No merge joins" in student.window.questions.why.sentences.toPlainText()
     assert not student.window.corpus.train.isEnabled()
 
 

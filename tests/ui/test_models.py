@@ -68,16 +68,16 @@ def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files)
     assert not window.steps.slider.isEnabled()
     assert window.steps.toolTip() == window.merges.table.placeholder == window.next_pairs.table.placeholder
     assert window.steps.toolTip().startswith("WordPiece has no merges")
-    assert "is the longest token that fits" in window.why.sentences.toPlainText()
+    assert "is the longest token that fits" in window.questions.why.sentences.toPlainText()
     user.drop(model_files["t5"]).settle()
-    assert "the best splits" in window.why.sentences.toPlainText()
+    assert "the best splits" in window.questions.why.sentences.toPlainText()
 
 
 def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_files):
     user.paste("One <b>Café</b>").drop(model_files["bert"]).settle()
-    click_tab(user, user.window.why_tabs, 1).editor.setFocus()
+    click_tab(user, user.window.questions.tabs, 5).editor.setFocus()
     user.press("End", *["Shift+Left"] * 11)
-    shown = user.window.pipeline.toPlainText().replace("\u200e", "")
+    shown = user.window.questions.pipeline.toPlainText().replace("\u200e", "")
     assert "Original\n<b>Café</b>\nNormalised\n<b>cafe</b>" in shown
     assert [word for word in shown.split("Ids")[1].split() if word.isdigit()] == list(
         map(str, HuggingFace(family_json("bert")).encode("<b>Café</b>"))
@@ -85,10 +85,10 @@ def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_f
 
 
 def test_the_pipeline_never_mixes_one_tokenizers_template_with_anothers_tokens(user, model_files):
-    click_tab(user, user.window.why_tabs, 1).paste("a").drop(model_files["minbpe"]).settle()
+    click_tab(user, user.window.questions.tabs, 5).paste("a").drop(model_files["minbpe"]).settle()
     user.drop(model_files["bert"]).settle().click(user.window.text_panel.template).press("Ctrl+Shift+Tab")
     user.window.text.encoded.connect(user.workspace.selection_changed)  # a redraw before the new stages come
-    assert "</s>" in user.press("Ctrl+Tab").window.pipeline.toPlainText()
+    assert "</s>" in user.press("Ctrl+Tab").window.questions.pipeline.toPlainText()
 
 
 def test_tokens_that_a_normaliser_made_of_one_character_share_its_place(user, model_files):

@@ -118,12 +118,16 @@ def test_word_list_is_split_as_at_the_step_and_can_be_searched(student):
 def test_next_pairs_foretell_the_next_merge(student):
     tabs = student.window.merge_tabs
     student.click(tabs, tabs.tabRect(1).center()).press("Alt+Home")
-    assert rows_of(student.window.next_pairs.table, 3) == [["i+n", "28"], ["n+g", "22"], ["a+l", "21"]]
-    assert rows_of(student.press("Alt+Right").window.next_pairs.table, 1) == [["in+g", "22"]]
+    assert [row[:2] for row in rows_of(student.window.next_pairs.table, 3)] == [
+        ["i+n", "28"],
+        ["n+g", "22"],
+        ["a+l", "21"],
+    ]
+    assert rows_of(student.press("Alt+Right").window.next_pairs.table, 1) == [["in+g", "22", "Merge next"]]
 
 
 def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
-    why = student.window.why
+    why = student.window.questions.why
     student.paste("walking").press("Alt+Left", "Alt+Left")
     assert [bracket.join.step for bracket in why.diagram.brackets] == [1, 2, 3, 5, 6]
     assert np.all(np.diff([bracket.tag.top() for bracket in why.diagram.brackets]) > 0)
@@ -199,7 +203,11 @@ def test_hovering_a_token_in_a_table_the_diagram_or_the_ids_gives_its_facts(stud
     cell = table.visualRect(table.model().index(0, 2))
     for widget, point, fact in (
         (table.viewport(), QPoint(cell.left() + 9, cell.center().y()), "id 12"),
-        (window.why.diagram, window.why.diagram.brackets[1].tag.center().toPoint(), "id 13"),
+        (
+            window.questions.why.diagram,
+            window.questions.why.diagram.brackets[1].tag.center().toPoint(),
+            "id 13",
+        ),
         (ids.viewport(), ids.shown()[1][0].center().toPoint(), "id 16"),
     ):
         QApplication.sendEvent(widget, QHelpEvent(QEvent.Type.ToolTip, point, widget.mapToGlobal(point)))

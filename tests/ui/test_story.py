@@ -49,7 +49,7 @@ def test_first_launch_shows_a_trained_sample_with_a_word_explained(user):
     assert user.window.corpus.name.text().startswith("The island library")
     assert user.workspace.step == user.workspace.last_step > 1000
     assert user.painted().startswith("The|·books|he|lf|")
-    assert "·books" in user.window.why.sentences.toPlainText()
+    assert "·books" in user.window.questions.why.sentences.toPlainText()
 
 
 def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, big_corpus, monkeypatch):
@@ -79,11 +79,11 @@ def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, 
     assert sizes == sorted(set(sizes), reverse=True)
 
     user.click_text("gzag")
-    said = window.why.sentences.toPlainText()
+    said = window.questions.why.sentences.toPlainText()
     assert said.count("|") == seen[-1][1].count("|") - 2
     assert "never followed by" in said
-    bracket = window.why.diagram.brackets[0]
-    user.click(window.why.diagram, bracket.tag.center().toPoint())
+    bracket = window.questions.why.diagram.brackets[0]
+    user.click(window.questions.why.diagram, bracket.tag.center().toPoint())
     assert workspace.step == bracket.join.step
     assert threads and threading.get_ident() not in threads
 
@@ -100,7 +100,7 @@ def test_cancel_keeps_the_merges_so_far_and_typing_cuts_in_meanwhile(user, big_c
     kept = user.workspace.last_step
     assert 0 < kept == user.window.merges.table.model().rowCount()
     assert user.window.corpus.status.text().startswith(f"Cancelled after {kept}")
-    assert "Waiting" not in user.window.why.sentences.toPlainText()
+    assert "Waiting" not in user.window.questions.why.sentences.toPlainText()
     assert rows_of(user.window.corpus.words.table)
 
 

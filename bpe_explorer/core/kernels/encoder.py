@@ -187,3 +187,22 @@ class Encoder:
             child = 2 * hole + 1
         self.heap[hole] = last
         return best
+
+
+def read_tokens(
+    symbols: cython.const[cython.int][::1],
+    turns: cython.const[cython.int][::1],
+    made: cython.const[cython.int][::1],
+    firsts: cython.const[cython.longlong][::1],
+    ids: cython.int[::1],
+) -> None:
+    """The id of each token of a `Replay`, from its first symbol. The last join inside a token made it."""
+    token: cython.Py_ssize_t
+    gap: cython.Py_ssize_t
+    with cython.nogil:
+        for token in range(len(firsts)):
+            stop: cython.Py_ssize_t = firsts[token + 1] if token + 1 < len(firsts) else len(turns)
+            turn: cython.int = 0
+            for gap in range(firsts[token] + 1, stop):
+                turn = max(turn, turns[gap])
+            ids[token] = made[turn] if turn else symbols[firsts[token]]

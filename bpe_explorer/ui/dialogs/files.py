@@ -10,6 +10,11 @@ def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
     return list(map(Path, QFileDialog.getOpenFileNames(parent, title, str(folder))[0]))
 
 
+def ask_for_file(parent: QWidget, title: str, folder: Path) -> Path | None:
+    chosen = QFileDialog.getOpenFileName(parent, title, str(folder))[0]
+    return Path(chosen) if chosen else None
+
+
 def ask_to_save(parent: QWidget, title: str, kind: str, suggested: Path) -> Path | None:
     """The answer has the suggestion's suffix."""
     chosen = QFileDialog.getSaveFileName(parent, title, str(suggested), f"{kind} (*{suggested.suffix})")[0]

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QTextCursor
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QTextCursor
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
     QTabBar,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -26,14 +25,14 @@ from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated
 
 
 class TextPanel(QWidget):
     said = Signal(object)
 
-    def __init__(self, workspace: Workspace, text: UserText) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, vocabulary: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
@@ -49,7 +48,8 @@ class TextPanel(QWidget):
         self.copy_tokens = action(self, "Copy tokens", lambda: self._copy(_as_tokens))
         self.paste_ids = action(self, "Paste ids", self._paste_ids, "Ctrl+Shift+V")
         self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
-        self._lay_out()
+        self.word_actions: list[QAction] = []  # the questions on the word under the pointer
+        self._lay_out(vocabulary)
         self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.editor.customContextMenuRequested.connect(self._show_menu)
         self.editor.refused.connect(workspace.worker.failed)
@@ -60,13 +60,17 @@ class TextPanel(QWidget):
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._describe)
 
+    def show_word(self, offset: int) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.editor.place_cursor(offset + (self._text.data[offset : offset + 1] == b" "))
+
     def append_word(self, word: str) -> None:
         self.editor.moveCursor(QTextCursor.MoveOperation.End)
         apart = not self._text.text or self._text.text[-1].isspace() or word[0].isspace()
         self.editor.insert(word if apart else f"\n{word}")
 
-    def _lay_out(self) -> None:
-        pages = paged(self.tabs, {"Text": self.editor, "Ids": self.ids_view})
+    def _lay_out(self, vocabulary: QWidget) -> None:
+        pages = paged(self.tabs, {"Text": self.editor, "Ids": self.ids_view, "Vocabulary": vocabulary})
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.specials.setToolTip(
             as_tooltip(
@@ -82,7 +86,12 @@ class TextPanel(QWidget):
         self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
         self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
         self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
-        header, footer, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        about_text = QWidget()
+        self.tabs.currentChanged.connect(
+            lambda: about_text.setVisible(pages.currentWidget() is not vocabulary)
+        )
+        header, footer, layout = QHBoxLayout(), QHBoxLayout(about_text), QVBoxLayout(self)
+        footer.setContentsMargins(0, 0, 0, 0)
         header.setSpacing(10)
         header.addWidget(self.tabs)
         header.addWidget(self.specials)
@@ -90,14 +99,12 @@ class TextPanel(QWidget):
         header.addWidget(self.caption, 1)
         footer.addWidget(self.counts, 1)
         for each in self.token_actions:
-            button = QToolButton(autoRaise=True)
-            button.setDefaultAction(each)
-            footer.addWidget(button)
+            footer.addWidget(button_for(each))
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addLayout(header)
         layout.addWidget(pages, 1)
-        layout.addLayout(footer)
+        layout.addWidget(about_text)
 
     def _replace(self, text: str) -> None:
         """The cursor is left in the longest of the first few words, so that there is something to explain."""
@@ -138,7 +145,10 @@ class TextPanel(QWidget):
             self.counts.setText("")
 
     def _show_menu(self, point: QPoint) -> None:
+        self.editor.point_at(QPointF(point))
         menu = self.editor.createStandardContextMenu()
+        menu.insertActions(first := menu.actions()[0], self.word_actions)
+        menu.insertSeparator(first)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
         menu.addActions(self.token_actions)

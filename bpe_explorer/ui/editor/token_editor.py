@@ -79,10 +79,19 @@ class TokenEditor(TrueTextEdit):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        if event.button() != Qt.MouseButton.LeftButton or not (layer := self.layer()):
-            return
-        hit = layer.hit(event.position())
-        self._workspace.select(hit and layer.encoding.trace.token_at(hit[0], self._workspace.step))
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._select_token(event.position())
+
+    def point_at(self, point: QPointF) -> None:
+        """As a click does, but a selection of text stays."""
+        if not self.textCursor().hasSelection():
+            self.setTextCursor(self.cursorForPosition(point.toPoint()))
+        self._select_token(point)
+
+    def _select_token(self, point: QPointF) -> None:
+        if layer := self.layer():
+            hit = layer.hit(point)
+            self._workspace.select(hit and layer.encoding.trace.token_at(hit[0], self._workspace.step))
 
     def _report_cursor(self) -> None:
         cursor = self.textCursor()

@@ -12,6 +12,7 @@ from bpe_explorer.project.samples import sample_of
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.summary_card import SummaryCard
 from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, plain_label
@@ -19,9 +20,11 @@ from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
 
 class CorpusPanel(QWidget):
-    def __init__(self, workspace: Workspace, form: SettingsForm, words: WordList) -> None:
+    def __init__(self, workspace: Workspace, what_if: WhatIf, form: SettingsForm, words: WordList) -> None:
         super().__init__()
         self._workspace = workspace
+        self._what_if = what_if
+        self._from_sample: Settings | None = None  # what a sample put in the form
         self.form = form
         self.words = words
         self.name = ElidedLabel(heading=True)
@@ -56,15 +59,12 @@ class CorpusPanel(QWidget):
     def show_settings_of(self, project: Project) -> None:
         if project.training:
             self.form.show_settings(project.training.settings, len(project.training.recipe.alphabet))
+            self._from_sample = self.form.settings() if sample_of(project.original) else None
 
     def settings_for_new_corpus(self) -> Settings:
         # A toy sample's vocabulary of a few tokens would be no use for a real corpus.
-        project = self._workspace.project
-        return (
-            Settings.of()
-            if project and sample_of(project) and self._form_is_applied()
-            else self.form.settings()
-        )
+        settings = self.form.settings()
+        return Settings.of() if settings == self._from_sample else settings
 
     @property
     def _main_action(self) -> QAction:
@@ -107,7 +107,7 @@ class CorpusPanel(QWidget):
 
     def _train(self) -> None:
         try:
-            self._workspace.train(self.form.settings())
+            self._what_if.train(self.form.settings())
         except UserError as error:
             self._workspace.worker.failed.emit(str(error))
 
@@ -127,7 +127,10 @@ class CorpusPanel(QWidget):
         else:
             self.name.setText(project.name)
             self.name.setToolTip(as_tooltip(project.name, *map(str, project.files)))
-            self.size_line.setText(project.tokenizer.details.format)
+            edited = (
+                f"{project.fork.name}, with its list edited" if project.fork and project.fork.edits else ""
+            )
+            self.size_line.setText(edited or project.tokenizer.details.format)
             self.summary.show_tokenizer(project.tokenizer)
 
     def _show_progress(self) -> None:

@@ -1,7 +1,8 @@
 """Every merge, in order. The current row is the step."""
 
 import numpy as np
-from PySide6.QtCore import QModelIndex
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.analysis.search import find_merges, why_none
@@ -9,6 +10,7 @@ from bpe_explorer.core.job import at_once
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.cells import Chips, Number
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
@@ -19,7 +21,10 @@ _COLUMNS = (
     Column("Token", "The new token", share=0.45),
     Column("Id", "The new token's id"),
     Column("Count", "How often the pair occurred in the corpus when its turn came"),
-    Column("Tie", "= marks a merge that had the same count as another pair, and won by the tie rule"),
+    Column(
+        "Tie",
+        "= marks a merge that tied with another pair and won by the tie rule, and “you” one that you forced",
+    ),
     Column(
         "New", "“no” marks a merge that adds no token: an earlier one makes the same token from other parts"
     ),
@@ -48,6 +53,14 @@ class MergeTable(SearchableTable):
         workspace.step_changed.connect(self._follow_step)
         workspace.selection_changed.connect(self._follow_selection)
 
+    def offer(self, story: QAction, *changes: QAction) -> None:
+        """What can be asked of the current merge."""
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.table.addActions([story, *changes])
+        self.table.activated.connect(lambda: story.trigger())
+        for change in changes:
+            self.header.addWidget(button_for(change))
+
     def _take_merges(self) -> None:
         project = self._workspace.project
         assert project
@@ -57,7 +70,7 @@ class MergeTable(SearchableTable):
             0: f"{tokenizer.last_step:,}",
             3: f"{len(tokenizer.vocabulary):,}",
             4: f"{project.survey.counts.max(initial=0):,}" if project.survey else None,
-            5: "=" if project.training else None,
+            5: "you" if project.training else None,
             6: "no" if has_repeats else None,
         }
         for column, text in widest.items():
@@ -94,7 +107,13 @@ class MergeTable(SearchableTable):
             Chips.of(tokenizer, [tokenizer.id_made_at(step)]),
             Number(str(tokenizer.id_made_at(step))),
             Number(f"{project.survey.counts[step - 1]:,}" if project.survey else ""),
-            Number("=" if training and training.tied[step - 1] else ""),
+            Number(
+                ""
+                if not training
+                else "you"
+                if training.forced[step - 1]
+                else "=" * int(training.tied[step - 1])
+            ),
             Number("" if tokenizer.model.merges.adds_token[step - 1] else "no"),
         )
 

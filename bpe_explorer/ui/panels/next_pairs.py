@@ -1,43 +1,53 @@
 """The pairs that are in the running for the next merge."""
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.training import Training
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.cells import Bar, Chips
+from bpe_explorer.ui.widgets.actions import button_for
+from bpe_explorer.ui.widgets.cells import Bar, Chips, Words
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _COLUMNS = (
     Column("Pair", "Two tokens that stand side by side in the corpus at this step", share=0.45),
     Column("Count", "How often they do", share=0.55),
+    Column("", "Make this pair the next merge, in a fork"),
 )
 _MOST = 30
 
 
 class NextPairs(QWidget):
-    def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
+    def __init__(self, workspace: Workspace, facts: CorpusFacts, what_if: WhatIf, by_hand: QAction) -> None:
         super().__init__()
         self._workspace = workspace
         self._facts = facts
+        self._what_if = what_if
         self._channel = Channel(workspace.worker, Priority.IDLE)
         self._candidates: list[Candidate] = []
         self._counted_at: int | None = None
         self.caption = ElidedLabel(muted=True)
         self.table = ChipTable("Next pairs", _COLUMNS, self._cells)
-        self.table.is_dimmed = lambda row: self._counted_at != workspace.step
+        self.table.is_dimmed = lambda row: self._counted_at != workspace.step or self._candidates[row].is_held
+        self.table.fit_column(2, "Merge next")
+        header = QHBoxLayout()
+        header.addWidget(self.caption, 1)
+        header.addWidget(button_for(by_hand))
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 2, 0, 0)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(self.caption)
+        layout.addLayout(header)
         layout.addWidget(self.table)
         self.table.token_clicked.connect(workspace.select)
+        self.table.link_clicked.connect(self._merge)
+        self.table.activated.connect(lambda index: self._merge(index.row()))
         workspace.project_changed.connect(self._forget)
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
             signal.connect(self._refresh)
@@ -73,16 +83,14 @@ class NextPairs(QWidget):
 
     def _show(self, replay: CorpusReplay, step: int, found: list[Candidate]) -> None:
         self._candidates, self._counted_at = found, step
-        if not isinstance(replay.survey, Training):
-            self.caption.setText(f"The attached corpus's most frequent pairs at step {step:,}")
-        elif step == replay.survey.tokenizer.last_step:
-            self.caption.setText(f"The best pairs left when training stopped, at step {step:,}")
-        elif len(found) > 1 and found[0].count == found[1].count:
-            self.caption.setText(f"A tie for step {step + 1:,}: the {replay.ties} rule picks the top pair")
-        else:
-            self.caption.setText(f"The most frequent pair will be merged at step {step + 1:,}")
+        self.caption.setText(_caption(replay, step, found))
         self.table.show_rows(len(found), "No pairs are left: every piece is one token.")
         self._refresh()
+
+    def _merge(self, row: int) -> None:
+        if self._counted_at == self._workspace.step and (tokenizer := self.table.tokenizer):
+            pair = self._candidates[row]
+            self._what_if.force(tokenizer.rule_for(pair.left, pair.right), self._workspace.step + 1)
 
     def _cells(self, row: int) -> Row:
         assert self.table.tokenizer
@@ -90,4 +98,20 @@ class NextPairs(QWidget):
         return (
             Chips.of(self.table.tokenizer, [candidate.left, candidate.right], "+"),
             Bar(f"{candidate.count:,}", candidate.count / self._candidates[0].count),
+            Words("Merge next", is_link=True),
         )
+
+
+def _caption(replay: CorpusReplay, step: int, found: list[Candidate]) -> str:
+    survey, free = replay.survey, [each for each in found if not each.is_held]
+    if not isinstance(survey, Training):
+        return f"The corpus's most frequent pairs at step {step:,}"
+    if step == survey.tokenizer.last_step:
+        return f"The best pairs left after the last merge, {step:,}"
+    if survey.forced[step]:
+        return f"You forced the merge of step {step + 1:,}"
+    if len(free) > 1 and free[0].count == free[1].count:
+        return f"A tie for step {step + 1:,}: {replay.ties} picks the top pair"
+    if any(each.is_held for each in found):
+        return f"For step {step + 1:,}; the dimmed pairs are banned or held back"
+    return f"The top pair will be merged at step {step + 1:,}"

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay, Evidence, gather_evidence, replay_corpus
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
@@ -17,6 +18,10 @@ class CorpusFacts(QObject):
         self.replay: CorpusReplay | None = None
         self.evidence: Evidence | None = None
         workspace.project_changed.connect(self._start_again)
+
+    def evidence_for(self, tokenizer: Tokenizer) -> Evidence | None:
+        """A text's encoding may be of the tokenizer before this one."""
+        return self.evidence if self.evidence and self.evidence.corpus.survey.tokenizer is tokenizer else None
 
     def _start_again(self) -> None:
         self.replay = self.evidence = None

@@ -28,12 +28,12 @@ class Work:
 
     @property
     def is_unsaved(self) -> bool:
-        """Whether closing it would lose a training run."""
+        """Whether closing it would lose a training run, or a fork."""
         if not self.project:
             return True
         if self.path:
             return not self.saved or self.saved[0] is not self.project
-        return bool(self.project.training) and not sample_of(self.project)
+        return bool(self.project.training or self.project.forks) and not sample_of(self.project)
 
     def gives_way_to(self, new: "Work") -> bool:
         """To the same files opened again, and a sample to the next, where nothing is lost by it."""
@@ -53,6 +53,8 @@ class Work:
 
 
 def title_of(project: Project) -> str:
+    if project.fork:
+        return f"{project.name} · {project.fork.name}"
     return f"{project.name} · {project.training.settings.preset}" if project.training else project.name
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
+from bpe_explorer.analysis.explanation import Word, word_at
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
@@ -11,6 +12,8 @@ from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
+
+MOST_SYMBOLS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,25 @@ class UserText(QObject):
     def current(self) -> Encoding | None:
         """The encoding, unless the text has changed since."""
         return self.encoding if self.encoding and self.encoding.trace.text is self.data else None
+
+    @property
+    def is_encoding(self) -> bool:
+        """A newer trace is on its way."""
+        return self.encoding is not None and not self.current
+
+    @property
+    def word(self) -> Word | None:
+        """At the cursor, unless it is too long to show."""
+        if not (encoding := self.current) or not len(encoding.trace.symbols):
+            return None
+        first, stop = word_at(encoding.trace, self.cursor)
+        return Word(encoding.tokenizer, encoding.trace, first, stop) if stop - first <= MOST_SYMBOLS else None
+
+    @property
+    def why_no_word(self) -> str:
+        if self.current and len(self.current.trace.symbols):
+            return f"The tokens here hold over {MOST_SYMBOLS} symbols, too many to draw."
+        return "Type in the editor and click a word, to see its merges and why it splits."
 
     @property
     def template(self) -> Template:

@@ -1,17 +1,13 @@
 """The open project, the one step and the one selected token."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.settings import Settings
-from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.attaching import attach_corpus
-from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets.chips import Highlights
 
@@ -65,6 +61,9 @@ class Workspace(QObject):
         self.skipping_changed.emit()
 
     def select(self, token: int | None) -> None:
+        # A panel may still show the tokenizer before this one.
+        if token is not None and (not self.project or token >= len(self.project.tokenizer.vocabulary)):
+            token = None
         if token != self.selected:
             self.selected = token
             self.selection_changed.emit()
@@ -73,14 +72,6 @@ class Workspace(QObject):
         self.set_step(step)
         if self.project and self.step:
             self.select(self.project.tokenizer.id_made_at(self.step))
-
-    def train(self, settings: Settings) -> None:
-        if self.project and self.project.corpus:
-            self.load(train_project(self.project.corpus, settings, self.project))
-
-    def attach(self, corpus: Corpus) -> None:
-        if self.project:
-            self.load(attach_corpus(replace(self.project, step=self.step), corpus))
 
     def load(
         self,
@@ -98,7 +89,7 @@ class Workspace(QObject):
         self.load_started.emit()
         self._on_arrival = on_arrival
         self._loading.submit(job, self._finished, self._progressed, failed)
-        self._set_progress(Progress("Reading", 0))
+        self._set_progress(Progress("Working", 0))
 
     def cancel(self) -> None:
         """The merges that are on show are kept."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
-from PySide6.QtCore import QRect, QRectF
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPainter
 
 from bpe_explorer.core.display import label
@@ -106,7 +106,24 @@ class Unsplit:
         painter.restore()
 
 
-Cell = Number | Bar | Chips | Unsplit
+@dataclass(frozen=True)
+class Words:
+    """A remark, or with `is_link` something to click."""
+
+    text: str
+    is_link: bool = False
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        painter.save()
+        painter.setPen(theme.accent if self.is_link else theme.muted)
+        shown = painter.fontMetrics().elidedText(
+            self.text, Qt.TextElideMode.ElideRight, area.width() - MARGIN
+        )
+        _draw_figures(painter, area.left() + MARGIN, area, shown)
+        painter.restore()
+
+
+Cell = Number | Bar | Chips | Unsplit | Words
 
 
 @lru_cache(maxsize=256)

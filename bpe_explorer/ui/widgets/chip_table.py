@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.cells import MARGIN, Cell, Chips
+from bpe_explorer.ui.widgets.cells import MARGIN, Cell, Chips, Words
 from bpe_explorer.ui.widgets.chips import Highlights
 from bpe_explorer.ui.widgets.labels import show_token_tip
 
@@ -99,6 +99,7 @@ class _Rows(QAbstractTableModel):
 
 class ChipTable(QTableView):
     token_clicked = Signal(object)
+    link_clicked = Signal(object)  # its row
 
     def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], Row]) -> None:
         super().__init__()
@@ -157,10 +158,14 @@ class ChipTable(QTableView):
         return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        token = self.token_at(event.position().toPoint())
+        point = event.position().toPoint()
+        token, index = self.token_at(point), self.indexAt(point)
+        cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
         super().mousePressEvent(event)
         if token is not None:
             self.token_clicked.emit(token)
+        elif isinstance(cell, Words) and cell.is_link and event.button() == Qt.MouseButton.LeftButton:
+            self.link_clicked.emit(index.row())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()

@@ -1,6 +1,7 @@
 """Labels and tooltips in which the user's text stays text."""
 
 import html
+from typing import TypeVar
 
 import regex
 from PySide6.QtCore import QSize, Qt
@@ -13,6 +14,8 @@ from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.vocabulary import Kind
 
+Widget = TypeVar("Widget", bound=QWidget)
+
 LEFT_TO_RIGHT = "\u200e"
 _WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
 _ORIGINS = {
@@ -23,6 +26,12 @@ _ORIGINS = {
     Kind.UNUSED: "marked as unused",
     Kind.BYTE: "a fallback byte, for a character outside the alphabet",
 }
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For a screen reader."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def plain_label(text: str = "", *, muted: bool = False, wraps: bool = False) -> QLabel:
@@ -65,6 +74,10 @@ class ElidedLabel(QLabel):
             self.setAccessibleName(text)
             self.setToolTip(as_tooltip(text))
             self.update()
+
+    @property
+    def width_needed(self) -> int:
+        return self.fontMetrics().horizontalAdvance(self._text) + 4
 
     def sizeHint(self) -> QSize:
         return QSize(40, self.fontMetrics().height() + 4)

@@ -12,7 +12,7 @@ class SearchableTable(QWidget):
         self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
         self.search.setAccessibleName(hint)
         self.search.setProperty("search", True)
-        layout = QVBoxLayout(self)
+        self.rows = layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         self.header = QHBoxLayout()

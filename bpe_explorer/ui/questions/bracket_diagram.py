@@ -9,16 +9,14 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bpe_explorer.analysis.explanation import Explanation, Join
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
+from bpe_explorer.analysis.explanation import Explanation, Join, letters_of
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, show_token_tip
 from bpe_explorer.ui.widgets.token_colours import colours_of
 
-_MARGIN = 12
+_MARGIN = 10
 _ROW = 19
 _ROOMY_ROW = 24
 _FOOT = 10
@@ -117,16 +115,10 @@ class BracketDiagram(QWidget):
         """A character stands over its symbols; where it has several, each shows its byte."""
         trace, first, stop = explanation.trace, explanation.first, explanation.stop
         large, small = QFontMetrics(theme.token_font(3)), QFontMetrics(theme.token_font(-1))
-        groups: list[tuple[str, list[str]]] = []
-        symbol = first
-        while symbol < stop:
-            (start, end), token = trace.places[symbol], explanation.tokenizer.token(trace.symbols[symbol])
-            character = utf8.to_bytes(utf8.to_text(trace.pieces.data[start : start + 4])[:1])
-            count = len(character) if 0 < end - start < len(character) <= stop - symbol else 1
-            is_own = count == 1 and token.id != explanation.tokenizer.model.unknown
-            data = token.data if is_own else trace.prepared(symbol, symbol + count)
-            groups.append((token.marked(visible(data, 16)), [f"{byte:02X}" for byte in data] * (count > 1)))
-            symbol += count
+        groups = [
+            (letter.text, [f"{byte:02X}" for byte in letter.data] * (letter.stop > letter.first + 1))
+            for letter in letters_of(explanation.tokenizer, trace, first, stop)
+        ]
         letter_height = large.height() + 8
         self._chip_height = letter_height + (small.height() + 1) * any(parts for _, parts in groups)
         self._edges, self._letters, self._bytes = [_MARGIN], [], []

@@ -1,0 +1,77 @@
+"""Asks for a corpus, and how many merges to learn from it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.project import Project
+from bpe_explorer.ui.dialogs.files import ask_to_open
+from bpe_explorer.ui.widgets.labels import ElidedLabel, plain_label
+
+
+class ExtendDialog(QDialog):
+    chosen = Signal(object, object)  # a corpus, and the settings
+
+    def __init__(self, parent: QWidget, project: Project, folder: Path) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Extend from a Corpus")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._ties = project.training.settings.ties if project.training else None
+        self._folder = folder
+        self._corpus: Corpus | None = None
+        self.corpus_name = ElidedLabel()
+        self.corpus_name.setText("None chosen")
+        self.choose = QPushButton("Choose Files…", autoDefault=False)
+        room = max(1, MAX_VOCABULARY_SIZE - len(project.tokenizer.vocabulary))
+        self.merges = QSpinBox(minimum=1, maximum=room, value=1000, singleStep=100)
+        self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1, value=Settings.min_count)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.take = buttons.addButton("Extend", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._lay_out(project, buttons)
+        self.choose.clicked.connect(self._ask_for_files)
+        buttons.accepted.connect(self._take)
+        buttons.rejected.connect(self.reject)
+
+    def _lay_out(self, project: Project, buttons: QDialogButtonBox) -> None:
+        self.take.setProperty("primary", True)
+        self.take.setEnabled(False)
+        self.merges.setGroupSeparatorShown(True)
+        about = (
+            f"A fork of {project.name} gets more merges, learned from a new corpus. "
+            f"Its {project.tokenizer.size:,} tokens keep their ids, and the new ones come after them."
+        )
+        files, form = QHBoxLayout(), QFormLayout(self)
+        files.addWidget(self.corpus_name, 1)
+        files.addWidget(self.choose)
+        form.setVerticalSpacing(10)
+        form.addRow(plain_label(about, wraps=True))
+        form.addRow("Corpus", files)
+        form.addRow("More merges", self.merges)
+        form.addRow("Min. count", self.min_count)
+        form.addRow(buttons)
+        self.setMinimumWidth(440)
+
+    def _ask_for_files(self) -> None:
+        if paths := ask_to_open(self, "Choose the Corpus", self._folder):
+            self._corpus = Corpus.of_files(paths)
+            self.corpus_name.setText(self._corpus.name)
+            self.take.setEnabled(True)
+
+    def _take(self) -> None:
+        self.accept()
+        self.chosen.emit(
+            self._corpus,
+            Settings.of(ties=self._ties, merges=self.merges.value(), min_count=self.min_count.value()),
+        )

@@ -1,0 +1,109 @@
+"""Where the text's tokens go."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.costs import Costs, Share, costs_of
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
+from bpe_explorer.core.display import counted
+from bpe_explorer.ui.state.asker import Asker
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.card import Card
+from bpe_explorer.ui.widgets.chips import draw_box
+from bpe_explorer.ui.widgets.prose import Block, Heading, Table, TallProse
+
+_CHOOSERS = {"BPE": "merge order", "WordPiece": "longest match", "Unigram": "the scores"}
+
+
+class StackedBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__(accessibleName="The text's tokens, by cause")
+        self.parts: dict[str, int] = {}
+        self.setFixedHeight(56)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, total = theme.current(), sum(self.parts.values())
+        left, key, room = 10.0, 10, self.width() - 20
+        with QPainter(self) as painter:
+            for (name, count), colour in zip(self.parts.items(), colours.tokens, strict=False):
+                box = QRectF(round(left), 10, round(room * count / max(1, total)) - 1, 20)
+                left += box.width() + 1
+                share = f"{count / max(1, total):.0%}"
+                if count:
+                    draw_box(painter, box, colour)
+                painter.setPen(colours.ink)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, share * (box.width() > 34))
+                draw_box(painter, QRectF(key, 40, 12, 12), colour)
+                painter.drawText(key + 17, 51, text := f"{count:,} {name}")
+                key += self.fontMetrics().horizontalAdvance(text) + 34
+
+
+class CostsPanel(Card):
+    word_wanted = Signal(object)  # its offset in the text
+
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
+        super().__init__("Where the tokens go")
+        self._workspace = workspace
+        self._text = text
+        self._asker = Asker(self, workspace.worker, self._ask)
+        self.bar = StackedBar()
+        self.words = TallProse("The words that cost most", workspace)
+        self.rows.addWidget(self.bar)
+        self.rows.addWidget(self.words)
+        self.rows.addStretch(1)
+        for signal in (text.encoded, text.template_toggled, workspace.step_changed):
+            signal.connect(self._ask)
+
+    def _ask(self) -> None:
+        if self._text.is_encoding or not self.isVisible():
+            return
+        encoding = self._text.current
+        if encoding and len(encoding.trace.symbols):
+            # The vocabulary grows with every step, so the answer may change although the tokens do not.
+            step = min(self._workspace.step, encoding.tokenizer.last_step)
+            self._asker.forget()
+            self._asker.ask(costs_of, (encoding.tokenizer, encoding.trace, step), self._show)
+        else:
+            self._asker.forget()
+            self.bar.hide()
+            self.words.say(Aside("Type or paste a text, to see what its tokens are spent on."))
+
+    def _show(self, costs: Costs) -> None:
+        chooser, around = _CHOOSERS[costs.tokenizer.model.name], len(self._text.template)
+        self.bar.parts = {
+            "pieces": costs.floor.tokens,
+            "vocabulary": costs.vocabulary.tokens,
+            chooser.removeprefix("the "): costs.order.tokens,
+        } | ({"template": around} if around else {})
+        self.bar.show()
+        self.bar.update()
+        self.words.say(
+            *self._section(
+                costs, costs.vocabulary, "more for the vocabulary: even the shortest split needs them"
+            ),
+            *self._section(costs, costs.order, f"more for {chooser}: a shorter split exists"),
+            *self._section(costs, costs.floor, "for the pieces: the pre-tokenizer allows no fewer"),
+        )
+
+    def _section(self, costs: Costs, share: Share, why: str) -> Iterator[Block]:
+        yield Heading(
+            f"{counted(share.tokens, 'token')} {why}"
+            if share.tokens
+            else f"No tokens {why.split(':')[0].removeprefix('more ')}"
+        )
+        rows: list[list[Sentence | Part | int]] = []
+        for word in share.words:
+            real, fewest = (naming.split(costs.tokenizer, each) for each in (word.tokens, word.shortest))
+            shown = Sentence((fewest if share is costs.vocabulary else real, "…" * word.is_cut_short))
+            if share is costs.order and not word.is_cut_short:
+                shown = Sentence((real, Aside(" could be "), fewest))
+            link = Link("why", partial(self.word_wanted.emit, word.offset))
+            rows.append([word.cost, shown, Aside(f"×{word.occurrences:,}" * (word.occurrences > 1)), link])
+        yield Table(rows)

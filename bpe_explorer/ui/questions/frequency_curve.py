@@ -1,0 +1,79 @@
+"""How often a token occurs in the corpus at each step, as later merges eat it."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from bpe_explorer.core.packed import Ints
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.step_slider import short_number
+
+
+class FrequencyCurve(QWidget):
+    """The steps are on a log scale. Its cursor is one more handle on the step."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(accessibleName="The token's frequency at each step")
+        self._workspace = workspace
+        self._frequencies: Ints = np.zeros(1, np.int64)
+        self.setFixedHeight(88)
+        self.setMinimumWidth(220)
+        self.setCursor(Qt.CursorShape.SizeHorCursor)
+        workspace.step_changed.connect(self.update)
+
+    @property
+    def reading(self) -> str:
+        step = min(self._workspace.step, self._last)
+        return f"In the corpus at step {step:,}: {self._frequencies[step]:,}"
+
+    def show_frequencies(self, frequencies: Ints) -> None:
+        self._frequencies = frequencies
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, area = theme.current(), self._area
+        xs = np.arange(round(area.left()), round(area.right()) + 1)
+        # Each pixel shows the highest of its steps, so that a short life is not missed.
+        values = np.maximum.reduceat(self._frequencies, list(map(self._step_at, xs.tolist())))
+        ys = area.bottom() - area.height() * values / max(1, self._frequencies.max())
+        points = list(map(QPointF, xs.tolist(), ys.tolist()))
+        with QPainter(self) as painter:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colours.tokens[1])
+            painter.drawPolygon(QPolygonF([area.bottomLeft(), *points, area.bottomRight()]))
+            painter.setPen(colours.ink)
+            painter.drawPolyline(points)
+            painter.setFont(theme.small_font())
+            painter.drawText(QPointF(area.left(), 14), self.reading)
+            painter.setPen(colours.muted)
+            for step in (0, *(10**power for power in range(1, len(str(self._last))))):
+                box = QRectF(self._x_of(step) - 20, area.bottom() + 2, 40, 14)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, short_number(step))
+            painter.setPen(QPen(colours.accent, 2))
+            x = self._x_of(min(self._workspace.step, self._last))
+            painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._workspace.set_step(self._step_at(event.position().x()))
+
+    @property
+    def _last(self) -> int:
+        return len(self._frequencies) - 1
+
+    @property
+    def _area(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(12, 22, -14, -20)
+
+    def _x_of(self, step: int) -> int:
+        return round(self._area.left() + self._area.width() * math.log(step + 1) / math.log(self._last + 2))
+
+    def _step_at(self, x: float) -> int:
+        along = min(1, max(0, (x - 12) / max(1, self.width() - 26)))
+        return min(self._last, int((self._last + 2) ** along + 1e-9) - 1)

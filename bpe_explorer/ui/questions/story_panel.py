@@ -1,0 +1,148 @@
+"""The story of the selected token, or else of the current step's."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout
+
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.sentence import Aside, Link, Sentence
+from bpe_explorer.analysis.story import Story, story_of
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.corpus.corpus import STANDARD_INPUT
+from bpe_explorer.project.corpus_lines import CorpusLines, corpus_lines
+from bpe_explorer.ui.dialogs.files import ask_for_file
+from bpe_explorer.ui.questions.frequency_curve import FrequencyCurve
+from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
+from bpe_explorer.ui.questions.token_tree import TokenTree
+from bpe_explorer.ui.state.asker import Asker
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.what_if import WhatIf
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.card import Card, tight
+from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
+
+_SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the tree
+_LINES = Heading("In the corpus")
+
+
+class StoryPanel(Card):
+    move_wanted = Signal(object)  # a step
+
+    def __init__(self, workspace: Workspace, facts: CorpusFacts, what_if: WhatIf) -> None:
+        super().__init__("The token's story")
+        self._workspace = workspace
+        self._facts = facts
+        self._what_if = what_if
+        self._telling = Asker(self, workspace.worker, self._ask)
+        self._reading = Asker(self, workspace.worker)
+        self.story: Story | None = None
+        self.tree = TokenTree()
+        self.curve = FrequencyCurve(workspace)
+        self.origin = TallProse("Where it came from", workspace)
+        self.fate = TallProse("What became of it", workspace)
+        self._sides = tight(QBoxLayout.Direction.LeftToRight)
+        self._lay_out()
+        self.tree.token_clicked.connect(workspace.select)
+        for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
+            signal.connect(self._ask)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _lay_out(self) -> None:
+        pictures = tight(QBoxLayout.Direction.TopToBottom)
+        pictures.addWidget(self.tree, 0, Qt.AlignmentFlag.AlignLeft)
+        pictures.addWidget(self.curve)
+        pictures.addStretch()
+        self._sides.addLayout(pictures)
+        self._sides.addWidget(self.origin, 1, Qt.AlignmentFlag.AlignTop)
+        self.rows.addLayout(self._sides)
+        self.rows.addWidget(self.fate)
+        self.rows.addStretch(1)
+
+    def _arrange(self) -> None:
+        room = self.width() - 14
+        beside = self.tree.width() <= room - _SENTENCE_WIDTH
+        self._sides.setDirection(
+            QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.BottomToTop
+        )
+        for widget in (self.origin, self.fate, self.curve):
+            widget.setMaximumWidth(room)
+
+    def _ask(self) -> None:
+        project, highlights = self._workspace.project, self._workspace.highlights
+        token = highlights.just_made if highlights.selected is None else highlights.selected
+        if self.story and (not project or self.story.tokenizer is not project.tokenizer or token is None):
+            self._show(None)
+        if project and token is not None:
+            self._telling.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
+        else:
+            self._telling.forget()
+            self.origin.say(Aside("Click a token anywhere, or a merge, to see where it came from."))
+
+    def _show(self, story: Story | None) -> None:
+        if not story or not self.story or story.token != self.story.token:
+            self.verticalScrollBar().setValue(0)
+        self.story, project = story, self._workspace.project
+        self._reading.forget()
+        self.tree.show_tree(*(story.tokenizer, story.tree) if story else (None, None))
+        self.curve.setVisible(bool(story and story.career and story.tokenizer.last_step))
+        self._arrange()
+        if not story or not project:
+            self.origin.say()
+            self.fate.say()
+            return
+        self.origin.say(self._title(story), *origin_of(story))
+        if story.career and project.corpus and story.career.votes:
+            self.curve.show_frequencies(story.career.frequencies)
+            self._say_fate(_LINES, Aside("Reading…"))
+            self._reading.ask(corpus_lines, (story, project.corpus), self._show_lines, self._show_failure)
+        elif story.career:
+            self.curve.hide()
+            self._say_fate()
+        else:
+            self._say_fate(
+                *[Aside("Attach a corpus to see its words, lines and counts.")] * (not project.survey)
+            )
+
+    def _title(self, story: Story) -> Sentence:
+        links = (
+            "   ",
+            Link("Ban", partial(self._what_if.ban, story.step)),
+            Aside(" · "),
+            Link("Move…", partial(self.move_wanted.emit, story.step)),
+        )
+        named = (
+            naming.quote(story.tokenizer, story.token),
+            Aside(f"  id {story.token}" + " · " * bool(story.step)),
+        )
+        return Sentence(named + links * bool(story.step))
+
+    def _say_fate(self, *ending: Block) -> None:
+        if self.story:
+            self.fate.say(*fate_of(self.story), *ending)
+
+    def _show_lines(self, found: CorpusLines) -> None:
+        blocks: list[Block] = []
+        for path, is_there in found.changed[:1]:
+            if path == STANDARD_INPUT:
+                why = "The corpus came from standard input, so its lines are gone."
+            else:
+                why = (
+                    f"{path} has changed since it was read." if is_there else f"{path} has moved, or is gone."
+                )
+            blocks.append(Sentence((why, " ", Link("Find it…", partial(self._find, path)))))
+        if found.sightings:
+            blocks.append(lines_of(found.sightings))
+        self._say_fate(_LINES, *blocks or [Aside("No line with it was found.")])
+
+    def _show_failure(self, error: UserError) -> None:
+        self._say_fate(_LINES, Sentence((str(error),)))
+
+    def _find(self, lost: Path) -> None:
+        if found := ask_for_file(self, f"Find {lost.name}", lost.parent):
+            self._what_if.relocate(lost, found)

@@ -1,0 +1,120 @@
+"""A token's story in sentences."""
+
+from collections.abc import Iterator
+
+import regex
+
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.sightings import Sighting
+from bpe_explorer.analysis.story import Career, Story
+from bpe_explorer.core import utf8
+from bpe_explorer.core.display import counted, times, visible
+from bpe_explorer.core.training import Training
+from bpe_explorer.ui.widgets.labels import isolated, token_facts
+from bpe_explorer.ui.widgets.prose import Block, Heading, Table
+
+_MOST_USES = 10
+_MOST_EATERS = 3
+_MOST_CHIPS = 12
+_AROUND = 26  # characters
+
+
+def origin_of(story: Story) -> Iterator[Block]:
+    tokenizer, career = story.tokenizer, story.career
+    if not story.step:
+        fact = token_facts(tokenizer, story.token)[-1]
+        yield Sentence((f"{fact[0].upper()}{fact[1:]}.",))
+    else:
+        yield Sentence.of(
+            "Made at {step}, of {pair}{again}. {how}",
+            step=Step(story.step),
+            pair=naming.merge(tokenizer, story.step),
+            again=f", and by {counted(story.other_makers, 'later merge')}" * bool(story.other_makers),
+            how=_election(story, career) if career else "",
+        )
+    if career and career.voters:
+        yield Heading(f"{'Voted for by' if story.step else 'Found in'} {counted(career.voter_count, 'word')}")
+        yield Table([_voter(story, each.piece, each.votes, career.votes) for each in career.voters])
+
+
+def fate_of(story: Story) -> Iterator[Block]:
+    tokenizer, career = story.tokenizer, story.career
+    if tokenizer.last_step:
+        yield Heading("Built on it")
+        made = dict.fromkeys(tokenizer.id_made_at(step) for step in story.uses[: 5 * _MOST_USES].tolist())
+        some = [part for token in list(made)[:_MOST_USES] for part in (naming.quote(tokenizer, token), " ")]
+        template = "{some}{more} {uses} it, and {tokens} from it."
+        yield Sentence.of(
+            template if made else "Nothing: no merge uses it.",
+            some=Sentence(tuple(some)),
+            more="… " * (len(made) > _MOST_USES),
+            uses=counted(len(story.uses), "merge") + (" uses" if len(story.uses) == 1 else " use"),
+            tokens=counted(story.descendants, "token")
+            + (" descends" if story.descendants == 1 else " descend"),
+        )
+    if career and career.eaten:
+        left, gone = int(career.frequencies[-1]), career.taken
+        eaters = [
+            Sentence.of("{count} by {merge}", count=f"{count:,}", merge=naming.merge_at(tokenizer, step))
+            for step, count in career.eaten[:_MOST_EATERS]
+        ]
+        template = "Later merges take {gone} of its {all} and leave {left}: {eaters}{more}."
+        yield Sentence.of(
+            template,
+            gone=f"{gone:,}",
+            all=counted(gone + left, "occurrence"),
+            left=f"{left:,}" if left else "none",
+            eaters=Sentence.listing(eaters, ", "),
+            more=", and so on" * (len(career.eaten) > _MOST_EATERS),
+        )
+
+
+def lines_of(sightings: list[Sighting]) -> Table:
+    def plain(data: bytes) -> str:
+        return visible(regex.sub(rb"\s+", b" ", data)).replace("·", " ")
+
+    rows = []
+    for each in sightings:
+        before, after = utf8.to_text(each.before), utf8.to_text(each.after)
+        lead = "…" * (len(before) > _AROUND) + plain(utf8.to_bytes(before[-_AROUND:]))
+        rest = plain(utf8.to_bytes(after[:_AROUND])) + "…" * (len(after) > _AROUND)
+        name = each.file if len(each.file) < 24 else f"…{each.file[-22:]}"
+        line = Sentence((isolated(lead), Quote(visible(each.token, 30)), isolated(rest)))
+        rows.append((Aside(f"{name}:{each.line}"), line))
+    return Table(rows)
+
+
+def _election(story: Story, career: Career) -> Sentence:
+    assert story.corpus
+    training, tokenizer = story.corpus.survey, story.tokenizer
+    if not isinstance(training, Training):
+        return Sentence(
+            (
+                f"In the corpus it is made {times(career.votes)}."
+                if career.votes
+                else "The corpus never makes it.",
+            )
+        )
+    if training.forced[story.step - 1]:
+        template = "You forced it, with a count of {count}."
+    elif training.tied[story.step - 1]:
+        template = f"Its count of {{count}} was a tie, which the {training.settings.ties} rule decided."
+    else:
+        template = "It won with a count of {count}, and no tie."
+    rivals = [
+        Sentence.of(
+            "{pair} {count}", pair=naming.pair(tokenizer, each.left, each.right), count=f"({each.count:,})"
+        )
+        for each in career.rivals
+    ]
+    ending = " Runners-up: {rivals}." if rivals else " No other pair was left."
+    return Sentence.of(template + ending, count=f"{career.votes:,}", rivals=Sentence.listing(rivals, ", "))
+
+
+def _voter(story: Story, piece: int, votes: int, total: int) -> tuple[Part | Sentence, int, Part]:
+    """The word as it stood just before the merge."""
+    assert story.corpus
+    tokens = story.corpus.split_of(piece, max(0, story.step - 1), _MOST_CHIPS + 1)[0]
+    word = Sentence((naming.split(story.tokenizer, tokens[:_MOST_CHIPS]), "…" * (len(tokens) > _MOST_CHIPS)))
+    return word, votes, Aside(f"{votes / total:.0%}" if 200 * votes > total else "<1%")

@@ -1,0 +1,125 @@
+"""Why the word under the cursor splits where it does."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
+
+from bpe_explorer.analysis.boundaries import Boundary, Explainer, Reason
+from bpe_explorer.analysis.explanation import Explanation, explain
+from bpe_explorer.analysis.sentence import Aside, Sentence
+from bpe_explorer.core.display import counted, label, visible
+from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
+from bpe_explorer.ui.questions.life_strip import LifeStrip
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.card import Card, tight
+from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
+from bpe_explorer.ui.widgets.prose import Entry, TallProse
+
+_SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the diagram
+
+
+class WhyPanel(Card):
+    def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts) -> None:
+        super().__init__("Why it splits")
+        self._workspace = workspace
+        self._text = text
+        self._facts = facts
+        self._channel = Channel(workspace.worker, Priority.TYPING)
+        self._asked: object = None
+        self._said: object = None
+        self.explanation: Explanation | None = None
+        self.title = ElidedLabel(heading=True)
+        self.life = LifeStrip()
+        self.diagram = BracketDiagram()
+        self.sentences = TallProse("The word's boundaries", workspace)
+        self._sides = tight(QBoxLayout.Direction.LeftToRight)
+        self._lay_out()
+        self.life.step_clicked.connect(workspace.set_step)
+        self.diagram.step_clicked.connect(workspace.go_to_merge)
+        self.diagram.token_clicked.connect(workspace.select)
+        for signal in (text.encoded, text.cursor_moved, facts.changed):
+            signal.connect(self._ask)
+        for signal in (workspace.step_changed, workspace.selection_changed):
+            signal.connect(self._show_step)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _lay_out(self) -> None:
+        header = QHBoxLayout()
+        header.setContentsMargins(12, 5, 8, 0)
+        header.addWidget(self.title, 1)
+        header.addWidget(self.life)
+        self._sides.addWidget(self.diagram, 0, Qt.AlignmentFlag.AlignTop)
+        self._sides.addWidget(self.sentences, 1, Qt.AlignmentFlag.AlignTop)
+        self.rows.addLayout(header)
+        self.rows.addLayout(self._sides)
+        self.rows.addStretch(1)
+
+    def _ask(self) -> None:
+        if self._text.is_encoding:
+            return
+        word = self._text.word
+        evidence = self._facts.evidence_for(word.tokenizer) if word else None
+        if word and (word, evidence) == self._asked:
+            return
+        self._asked = word, evidence
+        self._channel.cancel()
+        if word:
+            explainer = Explainer(word.tokenizer, word.trace, evidence)
+            self._channel.submit(explain(explainer, word.first, word.stop, 0), self._show)
+        else:
+            self._show(None)
+
+    def _show(self, explanation: Explanation | None) -> None:
+        self.explanation = explanation
+        self._arrange()
+        self._show_step()
+
+    def _show_step(self) -> None:
+        step, word, project = self._workspace.step, self.explanation, self._workspace.project
+        self.diagram.show_step(step, self._workspace.highlights)
+        self.life.show_word(word, step)
+        if not word:
+            self._said = None
+            self.title.setText("Why it splits")
+            self.sentences.say(Aside(self._text.why_no_word))
+            return
+        boundaries, remarks = word.boundaries_at(step), word.remarks_at(step)
+        awaits_corpus = bool(project and project.training and not self._facts.evidence)
+        if (said := (word, len(boundaries), len(remarks), awaits_corpus)) == self._said:
+            return
+        self._said = said
+        spelled = visible(word.trace.text[word.trace.starts[word.first] : word.trace.ends[word.stop - 1]], 30)
+        outcome = f"is {counted(len(boundaries) + 1, 'token')}" if boundaries else "is one token"
+        self.title.setText(f"Why “{isolated(spelled)}” {outcome}")
+        self.title.setMinimumWidth(min(self.width() // 2, self.title.width_needed))
+        ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
+        labels = [label(word.tokenizer.token(token), 14) for token in ids]
+        self.sentences.say(
+            *(Entry((), each.title, each.sentence) if each.title else each.sentence for each in remarks),
+            *(_entry(*sides, awaits_corpus) for sides in zip(labels, boundaries, labels[1:], strict=False)),
+        )
+
+    def _arrange(self) -> None:
+        room, height = self.width() - 14, self.height() - self.life.sizeHint().height() - 12
+        self.diagram.show_word(self.explanation, room - _SENTENCE_WIDTH, height)
+        beside = self.diagram.width() <= room - _SENTENCE_WIDTH
+        if not beside:
+            self.diagram.show_word(self.explanation, room, height // 2)
+        self._sides.setDirection(
+            QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom
+        )
+        self.sentences.setMaximumWidth(room)
+
+
+def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> Entry:
+    if boundary.reason is Reason.NO_RULE and awaits_corpus:
+        return Entry(
+            (left, right), "", Sentence.of("Waiting while the corpus is merged, to count this pair in it…")
+        )
+    return Entry((left, right), boundary.reason.value, boundary.sentence)

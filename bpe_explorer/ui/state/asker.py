@@ -1,0 +1,45 @@
+"""Works out a panel's answer, but only while the panel is on show and only if the question has changed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QWidget
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import Job
+from bpe_explorer.ui.state.worker import Channel, Priority, Worker
+
+
+class Asker(QObject):
+    def __init__(self, panel: QWidget, worker: Worker, on_show: Callable[[], None] | None = None) -> None:
+        super().__init__(panel)
+        self._panel = panel
+        self._channel = Channel(worker, Priority.TASK)
+        self._on_show = on_show
+        self._asked: object = None
+        if on_show:
+            panel.installEventFilter(self)
+
+    def ask(
+        self,
+        question: Callable[..., Job[Any]],
+        arguments: tuple[object, ...],
+        on_answer: Callable[[Any], None],
+        on_error: Callable[[UserError], None] | None = None,
+    ) -> None:
+        if (question, arguments) == self._asked:
+            return
+        self.forget()
+        if self._panel.isVisible():
+            self._asked = question, arguments
+            self._channel.submit(question(*arguments), on_answer, on_error=on_error)
+
+    def forget(self) -> None:
+        self._asked = None
+        self._channel.cancel()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show and self._on_show:
+            self._on_show()
+        return False

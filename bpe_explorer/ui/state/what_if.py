@@ -1,0 +1,116 @@
+"""The changes that the window can make to the open project's forks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from bpe_explorer.analysis.remedies import Change
+from bpe_explorer.core.forms import Rule
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project import forking
+from bpe_explorer.project.edits import ByHand, Lift
+from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.relocating import relocate
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.workspace import Workspace
+
+
+class WhatIf(QObject):
+    """One at a time: a change that is asked for while another is on its way is not made."""
+
+    changed = Signal(object)  # the project, with another fork or other edits on show
+    said = Signal(object)
+
+    def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._facts = facts
+
+    @property
+    def is_possible(self) -> bool:
+        project = self._workspace.project
+        return bool(project and isinstance(project.tokenizer.model, Bpe) and not self._workspace.progress)
+
+    def ban(self, step: int) -> None:
+        self._change(lambda project: forking.ban(project, step, self._facts.replay))
+
+    def lift(self, rule: Rule) -> None:
+        self._change(lambda project: forking.edit(project, Lift(rule), self._facts.replay))
+
+    def force(self, rule: Rule, step: int) -> None:
+        self._change(lambda project: forking.force(project, rule, step, self._facts.replay))
+
+    def fix(self, tokenizer: Tokenizer, change: Change) -> None:
+        """Its steps mean nothing in another tokenizer."""
+        if self._workspace.project and self._workspace.project.tokenizer is tokenizer:
+            self._change(lambda project: forking.fix(project, change))
+
+    def write_by_hand(self, rules: tuple[Rule, ...] = ()) -> None:
+        self._change(lambda project: forking.edit(project, ByHand(rules)))
+
+    def change_pattern(self, pattern: str) -> None:
+        self._change(lambda project: forking.change_pattern(project, pattern))
+
+    def retrain(self, settings: Settings) -> None:
+        self._change(lambda project: forking.retrain(project, settings, self._facts.replay))
+
+    def train(self, settings: Settings) -> None:
+        """What the Train button does: the original is replaced, and a fork is edited."""
+        project = self._workspace.project
+        if project and project.fork:
+            self.retrain(settings)
+        elif project and project.corpus:
+            self._workspace.load(train_project(project.corpus, settings, project))
+
+    def extend(self, corpus: Corpus, settings: Settings) -> None:
+        def extending(project: Project) -> Job[Project]:
+            extended = yield from forking.extend(project, corpus, settings)
+            outcome.extend(forking.extension_outcome(project.tokenizer, extended, settings))
+            return extended
+
+        outcome: list[str] = []
+        self._change(extending, lambda: self.said.emit(" ".join(outcome)))
+
+    def undo(self) -> None:
+        self._change(lambda project: forking.undo(project, self._facts.replay))
+
+    def redo(self) -> None:
+        self._change(lambda project: forking.redo(project, self._facts.replay))
+
+    def show(self, number: int) -> None:
+        self._change(lambda project: forking.show(project, number))
+
+    def new_fork(self) -> None:
+        self._change(forking.new_fork)
+
+    def delete_fork(self, number: int) -> None:
+        self._change(lambda project: forking.delete_fork(project, number))
+
+    def attach(self, corpus: Corpus) -> None:
+        self._load(lambda project: forking.attach(project, corpus))
+
+    def relocate(self, lost: Path, found: Path) -> None:
+        selected = self._workspace.selected
+        self._load(lambda project: relocate(project, lost, found), lambda _: self._workspace.select(selected))
+
+    def _change(
+        self, job_for: Callable[[Project], Job[Project]], then: Callable[[], None] | None = None
+    ) -> None:
+        def arrived(project: Project) -> None:
+            self.changed.emit(project)
+            if then:
+                then()
+
+        self._load(job_for, arrived)
+
+    def _load(
+        self, job_for: Callable[[Project], Job[Project]], on_arrival: Callable[[Project], None] | None = None
+    ) -> None:
+        if (project := self._workspace.project) and not self._workspace.progress:
+            self._workspace.load(job_for(replace(project, step=self._workspace.step)), on_arrival)
