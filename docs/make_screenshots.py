@@ -1,6 +1,6 @@
 """Makes the pictures in this folder from the real window: python docs/make_screenshots.py
 
-It downloads BERT's tokenizer, if that is not in the cache.
+It downloads GPT-2's and BERT's tokenizers, if they are not in the cache.
 """
 
 import tempfile
@@ -39,6 +39,24 @@ def main() -> None:
         window.workspace.set_step(window.questions.why.explanation.joins[-2].step)
         settle(window)
         window.grab().save(str(FOLDER / "window.png"))
+
+        window.files.open_paths([finish(download("openai-community/gpt2"))])
+        settle(window)
+        window.questions.bring_up(why_not := window.questions.why_not)
+        why_not.typed.clear()
+        QTest.keyClicks(why_not.typed, "book|she|lf")
+        window.workspace.select(3835)
+        settle(window)
+        window.grab().save(str(FOLDER / "why-not.png"))
+
+        window.what_if.ban(1237)
+        settle(window)
+        window.workspace.select(18316)
+        window.questions.bring_up(window.questions.story)
+        settle(window)
+        window.grab().save(str(FOLDER / "fork.png"))
+        window.chart_tabs.setCurrentIndex(0)
+        window.questions.bring_up(window.questions.why)
 
         window.choose_theme("Dark")
         window.document.open_sample(SAMPLES[-1])

@@ -1,5 +1,6 @@
 """Uses the window as a person does: by clicks, keys, drops and menus."""
 
+import regex
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
@@ -65,6 +66,7 @@ class Driver:
 
     def answer_dialogs(self, path):
         self.monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+        self.monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
         self.monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
         self.monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
         return self
@@ -94,6 +96,17 @@ class Driver:
         table.scrollTo(table.model().index(row, 0))
         return self.click(table.viewport(), table.visualRect(table.model().index(row, 0)).center())
 
+    def click_link(self, view, text):
+        found = view.document().find(text)
+        assert not found.isNull(), view.toPlainText()
+        found.setPosition(found.selectionStart() + 1)
+        view.setTextCursor(found)
+        return self.click(view.viewport(), view.cursorRect(found).center())
+
+    def click_tab(self, tabs, title):
+        (page,) = (page for page in range(tabs.count()) if tabs.tabText(page) == title)
+        return self.click(tabs, tabs.tabRect(page).center())
+
     def on_slider(self, step):
         return QPoint(round(self.window.steps.slider.x_of(step)), 11)
 
@@ -114,3 +127,8 @@ def rows_of(table, most=10):
     return [
         [model.index(row, column).data() for column in columns] for row in range(min(most, model.rowCount()))
     ]
+
+
+def said_in(view):
+    """Its words, less the marks and padding that only shape them."""
+    return " ".join(regex.sub(r"[\u200b-\u200f\u2060]", "", view.toPlainText()).split())

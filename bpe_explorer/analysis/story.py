@@ -40,7 +40,7 @@ class Career:
 class Story:
     tokenizer: Tokenizer
     token: int
-    step: int  # that first makes it, or 0
+    makers: list[int]  # the steps that make it
     tree: Tree | None  # None if it is too large to draw
     uses: Ints  # the steps that join it with something
     descendants: int
@@ -48,8 +48,8 @@ class Story:
     career: Career | None
 
     @property
-    def other_makers(self) -> int:
-        return max(0, int(np.count_nonzero(self.tokenizer.model.merges.results == self.token)) - 1)
+    def step(self) -> int:
+        return self.makers[0] if self.makers else 0
 
 
 def story_of(tokenizer: Tokenizer, token: int, corpus: CorpusReplay | None) -> Job[Story]:
@@ -59,7 +59,8 @@ def story_of(tokenizer: Tokenizer, token: int, corpus: CorpusReplay | None) -> J
     descendants = int((yield from descendants_of(tokenizer, token)).sum())
     is_counted = token not in {added.id for added in tokenizer.pipeline.added}
     career = (yield from _career(corpus, token)) if corpus and is_counted else None
-    return Story(tokenizer, token, tokenizer.step_that_made(token), tree, uses, descendants, corpus, career)
+    makers = (np.flatnonzero(tokenizer.model.merges.results == token) + 1).tolist()
+    return Story(tokenizer, token, makers, tree, uses, descendants, corpus, career)
 
 
 def _career(corpus: CorpusReplay, token: int) -> Job[Career]:

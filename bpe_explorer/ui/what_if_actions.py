@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
-from bpe_explorer.core.display import counted
+from bpe_explorer.core.display import counted, quoted_rule
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.ui import menus
 from bpe_explorer.ui.dialogs.extend import ExtendDialog
@@ -20,6 +20,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.labels import as_tooltip
 
 
 class WhatIfActions(QObject):
@@ -39,8 +40,10 @@ class WhatIfActions(QObject):
         self._text = text
         self._what_if = what_if
         self._folder = folder
-        self.ban = action(self, "&Ban This Merge", lambda: what_if.ban(workspace.step), "Ctrl+B")
-        self.move = action(self, "&Move This Merge…", lambda: self.ask_to_move(workspace.step), "Ctrl+M")
+        self.ban = action(self, "&Ban This Merge", lambda: what_if.ban(workspace.merge_in_view), "Ctrl+B")
+        self.move = action(
+            self, "&Move This Merge…", lambda: self.ask_to_move(workspace.merge_in_view), "Ctrl+M"
+        )
         self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(0), "Ctrl+Shift+M")
         self.workbench = action(self, "&Pattern Workbench…", self._open_workbench, "Ctrl+Shift+P")
         self.from_alphabet = action(self, "Start from the &Alphabet", self._start_picking)
@@ -59,8 +62,6 @@ class WhatIfActions(QObject):
         }
         for each, name in short.items():
             each.setIconText(name)
-        self.ban.setToolTip("What if the current merge were never made? Try it in a fork (Ctrl+B)")
-        self.move.setToolTip("What if the current merge came earlier, or later? Try it in a fork (Ctrl+M)")
         self.from_alphabet.setToolTip("Start a fork from the alphabet, and pick each merge yourself")
         self.ties = QMenu("&Tie Rule", window)
         for rule in Ties:
@@ -73,8 +74,10 @@ class WhatIfActions(QObject):
             self.menu,
             [*changes, None, *own, None, self.undo, self.redo, None, self.new_fork, self.delete_fork],
         )
-        for signal in (workspace.step_changed, workspace.progress_changed):
+        for signal in (workspace.step_changed, workspace.selection_changed, workspace.progress_changed):
             signal.connect(self._enable)
+        for each in (self.ban, self.move):
+            each.hovered.connect(self._name_the_merge)
         self._enable()
 
     def ask_to_move(self, step: int) -> None:
@@ -89,7 +92,7 @@ class WhatIfActions(QObject):
         fork, training = (project.fork, project.training) if project else (None, None)
         needs: dict[QAction, object] = {
             **dict.fromkeys((self.force, self.from_alphabet, self.rules, self.extend, self.new_fork), True),
-            **dict.fromkeys((self.ban, self.move), self._workspace.step),
+            **dict.fromkeys((self.ban, self.move), self._workspace.merge_in_view),
             self.ties.menuAction(): training,
             self.undo: fork and fork.edits,
             self.redo: fork and fork.undone,
@@ -99,6 +102,14 @@ class WhatIfActions(QObject):
             each.setEnabled(is_possible and bool(need))
         for entry in self.ties.actions():
             entry.setChecked(bool(training and training.settings.ties == entry.text()))
+
+    def _name_the_merge(self) -> None:
+        if (project := self._workspace.project) and (step := self._workspace.merge_in_view):
+            merge = f"{quoted_rule(project.tokenizer.rule_at(step))} (step {step:,})"
+            self.ban.setToolTip(as_tooltip(f"What if {merge} were never made?", "Try it in a fork (Ctrl+B)"))
+            self.move.setToolTip(
+                as_tooltip(f"What if {merge} came earlier, or later?", "Try it in a fork (Ctrl+M)")
+            )
 
     def _change_ties(self, ties: Ties) -> None:
         project = self._workspace.project

@@ -23,10 +23,6 @@ def copied_ids(user):
     return list(map(int, QGuiApplication.clipboard().text().split()))
 
 
-def click_tab(user, tabs, number):
-    return user.click(tabs, tabs.tabRect(number).center())
-
-
 def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_options(user, model_files):
     text, panel, theirs = "The sea<s> was calm", user.window.text_panel, HuggingFace(family_json("llama2"))
     user.paste(text).drop(model_files["llama2"].parent).settle()
@@ -34,7 +30,7 @@ def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_opt
     assert copied_ids(user) == theirs.encode(text, specials=True)
     user.click(panel.template)
     assert copied_ids(user) == theirs.encode(text, specials=True, template=True)
-    click_tab(user, panel.tabs, 1)
+    user.click_tab(panel.tabs, "Ids")
     assert [token for _, _, token in panel.ids_view.shown()] == theirs.encode(text, True, True)
     assert panel.counts.text().startswith(f"{len(theirs.encode(text, True, True))} tokens")
     assert copied_ids(user.click(panel.specials).click(panel.template)) == theirs.encode(text)
@@ -75,7 +71,7 @@ def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files)
 
 def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_files):
     user.paste("One <b>Café</b>").drop(model_files["bert"]).settle()
-    click_tab(user, user.window.questions.tabs, 5).editor.setFocus()
+    user.click_tab(user.window.questions.tabs, "Pipeline").editor.setFocus()
     user.press("End", *["Shift+Left"] * 11)
     shown = user.window.questions.pipeline.toPlainText().replace("\u200e", "")
     assert "Original\n<b>Café</b>\nNormalised\n<b>cafe</b>" in shown
@@ -85,7 +81,7 @@ def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_f
 
 
 def test_the_pipeline_never_mixes_one_tokenizers_template_with_anothers_tokens(user, model_files):
-    click_tab(user, user.window.questions.tabs, 5).paste("a").drop(model_files["minbpe"]).settle()
+    user.click_tab(user.window.questions.tabs, "Pipeline").paste("a").drop(model_files["minbpe"]).settle()
     user.drop(model_files["bert"]).settle().click(user.window.text_panel.template).press("Ctrl+Shift+Tab")
     user.window.text.encoded.connect(user.workspace.selection_changed)  # a redraw before the new stages come
     assert "</s>" in user.press("Ctrl+Tab").window.questions.pipeline.toPlainText()

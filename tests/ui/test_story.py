@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from support import sample_text
 
 import bpe_explorer
-from bpe_explorer.core import training
+from bpe_explorer.core import constraints, training
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.training import Stop
@@ -39,7 +39,7 @@ def endless_training(monkeypatch):
                 yield None
 
     def start():
-        monkeypatch.setattr(training, "STRIDE", 3000)
+        monkeypatch.setattr(constraints, "STRIDE", 3000)
         monkeypatch.setattr(project_module, "train", train)
 
     return start

@@ -25,6 +25,10 @@ def told(difference: Difference, was_retrained: bool) -> Iterator[Block]:
         (Aside(f"Lost {len(difference.lost):,}"), _some(lost, len(difference.lost), " ")),
     ]
     yield Table(rows)
+    for rule in list(new.banned)[-_MOST_MERGES:]:
+        if (token := new.forms.id_of(rule.result)) is not None and (step := new.step_that_made(token)):
+            template = "{token} is still a token: {merge} makes it."
+            yield Sentence.of(template, token=naming.quote(new, token), merge=naming.merge_at(new, step))
     if len(difference.dropped) and not was_retrained:
         yield Heading(f"{counted(len(difference.dropped), 'merge')} needed a lost token, and went with it")
         merges = [_merge_of(old, step) for step in difference.dropped[:_MOST_MERGES].tolist()]
@@ -67,7 +71,8 @@ def _change(before: int, after: int) -> Sentence:
 
 def _some(items: list[Quote] | list[Sentence], count: int, between: str) -> Sentence:
     parts = [part for item in items for part in (between, *Sentence.listing([item]).parts)]
-    return Sentence((*parts[1:], Aside(f" and {count - len(items):,} more" * (count > len(items)))))
+    rest = f" and {count - len(items):,} more" if count > len(items) else "" if count else "none"
+    return Sentence((*parts[1:], Aside(rest)))
 
 
 def _words(difference: Difference) -> Iterator[Block]:

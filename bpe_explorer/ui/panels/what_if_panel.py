@@ -87,7 +87,7 @@ class WhatIfPanel(QWidget):
         how = (
             "It trains again from that step"
             if project.training
-            else "Its list is edited, and every id is kept"
+            else "Its list is edited, and the tokens keep their ids"
         )
         return [
             Sentence.of(

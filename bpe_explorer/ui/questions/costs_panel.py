@@ -41,7 +41,7 @@ class StackedBar(QWidget):
                 painter.setPen(colours.ink)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, share * (box.width() > 34))
                 draw_box(painter, QRectF(key, 40, 12, 12), colour)
-                painter.drawText(key + 17, 51, text := f"{count:,} {name}")
+                painter.drawText(key + 17, 51, text := f"{name.capitalize()} {'+' * (key > 10)}{count:,}")
                 key += self.fontMetrics().horizontalAdvance(text) + 34
 
 

@@ -38,9 +38,9 @@ class LifeStrip(QWidget):
             self.update()
 
     def boxes(self) -> list[QRectF]:
-        """Where there is no room for the numbers, only the current one keeps its own."""
+        """Where there is no room for the numbers, all but the current one are dots."""
         widths = self._widths()
-        if (sum(widths) + _GAP * len(widths)) > self.width() + _GAP:
+        if not self._has_room:
             share = (self.width() - widths[self._current]) / max(1, len(widths) - 1)
             widths = [each if at == self._current else max(1, share - 2) for at, each in enumerate(widths)]
         gap = min(_GAP, (self.width() - sum(widths)) / max(1, len(widths) - 1))
@@ -65,12 +65,16 @@ class LifeStrip(QWidget):
             painter.setPen(colours.line)
             boxes = self.boxes()
             painter.drawLine(boxes[0].center(), boxes[-1].center())
-            for at, (step, box, needed) in enumerate(zip(self.steps, boxes, self._widths(), strict=True)):
+            for at, (step, box) in enumerate(zip(self.steps, boxes, strict=True)):
                 is_current = at == self._current
-                outline = colours.ink if is_current and self.hasFocus() else None
-                draw_box(painter, box, colours.accent if is_current else colours.chip, outline)
-                painter.setPen(colours.on_accent if is_current else colours.ink)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{step:,}" * (box.width() >= needed - 6))
+                if is_current or self._has_room:
+                    outline = colours.ink if is_current and self.hasFocus() else None
+                    draw_box(painter, box, colours.accent if is_current else colours.chip, outline)
+                    painter.setPen(colours.on_accent if is_current else colours.ink)
+                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{step:,}")
+                else:
+                    dot = QRectF(round(box.center().x()) - 3, round(box.center().y()) - 3, 6, 6)
+                    draw_box(painter, dot, colours.muted)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (step := self._step_at(event.position())) is not None:
@@ -93,6 +97,10 @@ class LifeStrip(QWidget):
             tip = as_tooltip(f"From step {step:,} on, the word is", split)
         QToolTip.showText(event.globalPos(), tip, self)
         return True
+
+    @property
+    def _has_room(self) -> bool:
+        return sum(self._widths()) + 2 * len(self.steps) <= self.width()
 
     def _widths(self) -> list[float]:
         metrics = QFontMetrics(theme.small_font())

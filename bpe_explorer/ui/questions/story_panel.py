@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
 from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.story import Story, story_of
 from bpe_explorer.core.errors import UserError
@@ -41,8 +42,8 @@ class StoryPanel(Card):
         self.story: Story | None = None
         self.tree = TokenTree()
         self.curve = FrequencyCurve(workspace)
-        self.origin = TallProse("Where it came from", workspace)
-        self.fate = TallProse("What became of it", workspace)
+        self.origin = TallProse("Where it came from, and what became of it", workspace)
+        self.lines = TallProse("Lines of the corpus", workspace)
         self._sides = tight(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
         self.tree.token_clicked.connect(workspace.select)
@@ -61,7 +62,7 @@ class StoryPanel(Card):
         self._sides.addLayout(pictures)
         self._sides.addWidget(self.origin, 1, Qt.AlignmentFlag.AlignTop)
         self.rows.addLayout(self._sides)
-        self.rows.addWidget(self.fate)
+        self.rows.addWidget(self.lines)
         self.rows.addStretch(1)
 
     def _arrange(self) -> None:
@@ -70,7 +71,7 @@ class StoryPanel(Card):
         self._sides.setDirection(
             QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.BottomToTop
         )
-        for widget in (self.origin, self.fate, self.curve):
+        for widget in (self.origin, self.lines, self.curve):
             widget.setMaximumWidth(room)
 
     def _ask(self) -> None:
@@ -94,25 +95,29 @@ class StoryPanel(Card):
         self._arrange()
         if not story or not project:
             self.origin.say()
-            self.fate.say()
+            self.lines.say()
             return
-        self.origin.say(self._title(story), *origin_of(story))
+        self.origin.say(self._title(story), *origin_of(story), *fate_of(story))
         if story.career and project.corpus and story.career.votes:
             self.curve.show_frequencies(story.career.frequencies)
-            self._say_fate(_LINES, Aside("Reading…"))
+            self.lines.say(_LINES, Aside("Reading…"))
             self._reading.ask(corpus_lines, (story, project.corpus), self._show_lines, self._show_failure)
         elif story.career:
             self.curve.hide()
-            self._say_fate()
+            self.lines.say()
         else:
-            self._say_fate(
+            self.lines.say(
                 *[Aside("Attach a corpus to see its words, lines and counts.")] * (not project.survey)
             )
 
     def _title(self, story: Story) -> Sentence:
         links = (
-            "   ",
-            Link("Ban", partial(self._what_if.ban, story.step)),
+            Link(
+                f"Ban its {len(story.makers):,} merges",
+                partial(self._what_if.fix, story.tokenizer, Change(frozenset(story.makers))),
+            )
+            if story.makers[1:]
+            else Link("Ban", partial(self._what_if.ban, story.step)),
             Aside(" · "),
             Link("Move…", partial(self.move_wanted.emit, story.step)),
         )
@@ -121,10 +126,6 @@ class StoryPanel(Card):
             Aside(f"  id {story.token}" + " · " * bool(story.step)),
         )
         return Sentence(named + links * bool(story.step))
-
-    def _say_fate(self, *ending: Block) -> None:
-        if self.story:
-            self.fate.say(*fate_of(self.story), *ending)
 
     def _show_lines(self, found: CorpusLines) -> None:
         blocks: list[Block] = []
@@ -138,10 +139,10 @@ class StoryPanel(Card):
             blocks.append(Sentence((why, " ", Link("Find it…", partial(self._find, path)))))
         if found.sightings:
             blocks.append(lines_of(found.sightings))
-        self._say_fate(_LINES, *blocks or [Aside("No line with it was found.")])
+        self.lines.say(_LINES, *blocks or [Aside("No line with it was found.")])
 
     def _show_failure(self, error: UserError) -> None:
-        self._say_fate(_LINES, Sentence((str(error),)))
+        self.lines.say(_LINES, Sentence((str(error),)))
 
     def _find(self, lost: Path) -> None:
         if found := ask_for_file(self, f"Find {lost.name}", lost.parent):

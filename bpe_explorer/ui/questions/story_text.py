@@ -14,10 +14,10 @@ from bpe_explorer.core.training import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, Table
 
-_MOST_USES = 10
+_MOST_USES = 8
 _MOST_EATERS = 3
 _MOST_CHIPS = 12
-_AROUND = 26  # characters
+_AROUND = 30  # characters
 
 
 def origin_of(story: Story) -> Iterator[Block]:
@@ -30,11 +30,13 @@ def origin_of(story: Story) -> Iterator[Block]:
             "Made at {step}, of {pair}{again}. {how}",
             step=Step(story.step),
             pair=naming.merge(tokenizer, story.step),
-            again=f", and by {counted(story.other_makers, 'later merge')}" * bool(story.other_makers),
+            again=f", and by {counted(len(story.makers) - 1, 'later merge')}" * bool(story.makers[1:]),
             how=_election(story, career) if career else "",
         )
     if career and career.voters:
-        yield Heading(f"{'Voted for by' if story.step else 'Found in'} {counted(career.voter_count, 'word')}")
+        was_learned = story.step and story.corpus and isinstance(story.corpus.survey, Training)
+        how = "Voted for by" if was_learned else "Made in" if story.step else "Found in"
+        yield Heading(f"{how} {counted(career.voter_count, 'word')}")
         yield Table([_voter(story, each.piece, each.votes, career.votes) for each in career.voters])
 
 
@@ -44,7 +46,7 @@ def fate_of(story: Story) -> Iterator[Block]:
         yield Heading("Built on it")
         made = dict.fromkeys(tokenizer.id_made_at(step) for step in story.uses[: 5 * _MOST_USES].tolist())
         some = [part for token in list(made)[:_MOST_USES] for part in (naming.quote(tokenizer, token), " ")]
-        template = "{some}{more} {uses} it, and {tokens} from it."
+        template = "{some}{more}\n{uses} it, and {tokens} from it."
         yield Sentence.of(
             template if made else "Nothing: no merge uses it.",
             some=Sentence(tuple(some)),

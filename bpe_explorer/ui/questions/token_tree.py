@@ -16,7 +16,7 @@ from bpe_explorer.ui.widgets.labels import show_token_tip
 
 _MARGIN = 10
 _CHIP = 18
-_ROW = 36
+_ROW = 37
 _LEAST_COLUMN = 24
 
 
@@ -67,7 +67,7 @@ class TokenTree(QWidget):
         depth = self.nodes[-1].level * _ROW
         for each in self.nodes:
             each.box.translate(0, depth + _MARGIN)
-        self.setFixedSize(edges[-1] + _MARGIN, depth + _CHIP + 2 * _MARGIN)
+        self.setFixedSize(edges[-1] + 2 * _MARGIN, depth + _CHIP + 2 * _MARGIN)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -99,16 +99,13 @@ class TokenTree(QWidget):
         return True
 
     def _paint_join(self, painter: QPainter, node: Node, colours: theme.Theme) -> None:
-        y = round(node.box.bottom()) + (_ROW - _CHIP) // 2
+        x, y = round(node.box.center().x()), round(node.box.bottom()) + 14
         left, right = (QPointF(round(part.box.center().x()), part.box.top()) for part in node.parts)
         painter.setPen(colours.muted)
         painter.setFont(theme.small_font())
         painter.drawPolyline([left, QPointF(left.x(), y), QPointF(right.x(), y), right])
-        text = f"{node.step:,}"
-        width = painter.fontMetrics().horizontalAdvance(text) + 4
-        tag = QRectF(round(node.box.center().x() - width / 2), y - 7, width, 14)
-        painter.fillRect(tag, colours.surface)
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawLine(x, round(node.box.bottom()), x, y)
+        painter.drawText(x + 3, y - 3, f"{node.step:,}")
 
     def _token_at(self, point: QPointF) -> int | None:
         return next((each.token for each in self.nodes if each.box.contains(point)), None)

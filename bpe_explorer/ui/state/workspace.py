@@ -28,6 +28,7 @@ class Workspace(QObject):
         self.step = 0
         self.skips_repeats = False  # stepping passes over the merges that add no token
         self.selected: int | None = None  # a token's id
+        self._selected_last = False  # since the step last moved
         self.progress: Progress | None = None  # None unless a project is on its way
         self.growing = False  # the project is a training run's merges so far
         self._loading = Channel(worker, Priority.TASK)
@@ -42,8 +43,16 @@ class Workspace(QObject):
         just_made = self.project.tokenizer.id_made_at(self.step) if self.project and self.step else None
         return Highlights(just_made, self.selected)
 
+    @property
+    def merge_in_view(self) -> int:
+        """The one that the merge table shows: the current step, or that of a token selected since."""
+        if self.project and self.selected is not None and self._selected_last:
+            made = self.project.tokenizer.step_that_made(self.selected)
+            return self.step if self.selected == self.highlights.just_made else made or self.step
+        return self.step
+
     def set_step(self, step: int) -> None:
-        step = max(0, min(step, self.last_step))
+        step, self._selected_last = max(0, min(step, self.last_step)), False
         if step != self.step:
             self.step = step
             self.step_changed.emit()
@@ -65,7 +74,7 @@ class Workspace(QObject):
         if token is not None and (not self.project or token >= len(self.project.tokenizer.vocabulary)):
             token = None
         if token != self.selected:
-            self.selected = token
+            self.selected, self._selected_last = token, True
             self.selection_changed.emit()
 
     def go_to_merge(self, step: int) -> None:

@@ -88,7 +88,7 @@ class Prose(QTextBrowser):
         self._targets = []
         self.document().setDefaultStyleSheet(
             f"""p, table {{ margin: 0 0 9px 0 }}
-            td {{ padding: 1px 10px 2px 0 }}
+            td {{ padding: 1px 10px 3px 0 }}
             a, .cut {{ color: {colours.accent.name()} }}
             a.token {{ color: {colours.ink.name()}; text-decoration: none }}
             .muted {{ color: {colours.muted.name()} }}
@@ -159,9 +159,17 @@ class TallProse(Prose):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
+        # Not at once: a new height inside a resize starts another, and Qt can recurse until it crashes.
         self.document().documentLayout().documentSizeChanged.connect(
-            lambda size: self.setFixedHeight(round(size.height()))
+            self._fit, Qt.ConnectionType.QueuedConnection
         )
+
+    def say(self, *blocks: Block) -> None:
+        super().say(*blocks)
+        self._fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def _fit(self) -> None:
+        self.setFixedHeight(round(self.document().size().height()))

@@ -1,0 +1,150 @@
+"""A user who does anything, and mostly does not wait. pytest-qt fails on any exception or Qt warning."""
+
+import os
+import random
+
+import pytest
+from driver import LEFT
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QMessageBox, QTextBrowser, QWidget
+from support import FRAGMENTS, sample_text
+
+from bpe_explorer.core.kernels.scanner import COMPILED
+
+ACTIONS = int(os.environ.get("BPE_EXPLORER_ACTIONS", "1000" if COMPILED else "100"))
+WORDS = [
+    *FRAGMENTS,
+    *[" walking", " bookshelf", " the", "singing", "<s>", "<", "endoftext", ">", " पानी", "1024"],
+]
+TYPED = [
+    "",
+    "a",
+    "in",
+    "t + h",
+    "·t+he",
+    "w|alk|ing",
+    "a|b",
+    "#3",
+    "id 99999",
+    "/^.$/",
+    "/(/",
+    r"\w+|\W",
+    "3",
+    "300",
+]
+
+
+class Monkey:
+    def __init__(self, user, rng, files, saved):
+        self.user, self.window, self.rng, self.files, self.saved = user, user.window, rng, files, saved
+
+    def act(self):
+        if dialog := QApplication.activeModalWidget():
+            self.rng.choice([self.type_somewhere, self.type_somewhere, self.wait, self.leave])(dialog)
+            return
+        weights = {
+            self.click_somewhere: 40,
+            self.follow_a_link: 10,
+            self.choose_from_a_menu: 22,
+            self.type_somewhere: 6,
+            self.edit_text: 6,
+            self.pick_from_a_list: 5,
+            self.open_a_file: 2,
+            self.wait: 14,
+        }
+        self.rng.choices(list(weights), list(weights.values()))[0](self.window)
+        QApplication.processEvents()
+
+    def one_of(self, parent, kind, is_fit=lambda widget: True):
+        found = [
+            each
+            for each in parent.findChildren(kind)
+            if each.isVisible() and each.isEnabled() and is_fit(each)
+        ]
+        return self.rng.choice(found) if found else None
+
+    def wait(self, _):
+        self.user.settle()
+
+    def leave(self, dialog):
+        self.user.settle()
+        take = getattr(dialog, "take", None)
+        QTest.mouseClick(take, LEFT) if take and take.isEnabled() else dialog.reject()
+
+    def click_somewhere(self, window):
+        point = QPoint(self.rng.randrange(window.width()), self.rng.randrange(30, window.height()))
+        widget = window.childAt(point)
+        # A menu or a list that drops down would wait for the next click.
+        if widget and not isinstance(widget, QComboBox) and not getattr(widget, "menu", lambda: None)():
+            QTest.mouseClick(widget, LEFT, pos=widget.mapFrom(window, point))
+
+    def follow_a_link(self, window):
+        tabs = self.rng.choice(
+            [window.questions.tabs, window.text_panel.tabs, window.merge_tabs, window.chart_tabs]
+        )
+        QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(self.rng.randrange(tabs.count())).center())
+        if view := self.one_of(window, QTextBrowser, lambda each: not each.openLinks()):
+            for _ in range(self.rng.randrange(1, 12)):
+                view.focusNextPrevChild(True)
+            QTest.keyClick(view, Qt.Key.Key_Return)
+
+    def choose_from_a_menu(self, window):
+        menu = self.rng.choice(
+            [each.menu() for each in window.menuBar().actions()[:-1]] + [window.changes.menu] * 3
+        )
+        entry = self.rng.choice(menu.actions())
+        entry = self.rng.choice(entry.menu().actions()) if entry.menu() and entry.menu().actions() else entry
+        self.user.answer_dialogs(self.saved if "Save" in entry.text() else self.rng.choice(self.files))
+        if entry.isEnabled() and entry.text() != "&Quit" and entry is not window.files.models:
+            entry.trigger()
+
+    def type_somewhere(self, parent):
+        if field := self.one_of(
+            parent, QWidget, lambda each: hasattr(each, "selectAll") and hasattr(each, "paste")
+        ):
+            QGuiApplication.clipboard().setText(self.rng.choice(TYPED))
+            field.selectAll()
+            field.paste()
+
+    def edit_text(self, window):
+        QGuiApplication.clipboard().setText("".join(self.rng.choices(WORDS, k=self.rng.randrange(1, 9))))
+        QTest.keyClick(self.user.editor, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+        QTest.keyClick(
+            self.user.editor, self.rng.choice([Qt.Key.Key_Backspace, Qt.Key.Key_Space, Qt.Key.Key_Home])
+        )
+
+    def pick_from_a_list(self, window):
+        if box := self.one_of(window, QComboBox):
+            QTest.keyClick(box, self.rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
+
+    def open_a_file(self, _):
+        self.user.drop(self.rng.choice(self.files))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BPE_EXPLORER_SEEDS", "3"))))
+def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
+    user, seed, model_files, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Yes)
+    (corpus := tmp_path / "corpus.txt").write_text(sample_text("code", "languages"), "utf-8")
+    files = [corpus, corpus, saved := tmp_path / "work.bpex"]
+    files += [model_files[name] for name in ("gpt2", "llama2", "bert", "t5", "tekken", "codes")]
+    monkey = Monkey(user.answer_dialogs(corpus), random.Random(seed), files, saved)
+    for _ in range(ACTIONS):
+        monkey.act()
+    while dialog := QApplication.activeModalWidget():
+        dialog.reject()
+    window = user.settle().window
+    with user.qtbot.waitActive(window):
+        window.activateWindow()
+    if window.steps.playing:
+        window.steps.play.trigger()
+    user.choose("Reset Layout").click_tab(window.text_panel.tabs, "Text").paste(
+        "The walking bookshelf, 1024."
+    )
+    tokenizer, step = user.workspace.project.tokenizer, user.workspace.step
+    assert list(user.boxes().tokens) == tokenizer.encode(window.text.text, step=step, specials=True).tolist()
+    assert not [record.exc_info for record in caplog.records]

@@ -1,0 +1,102 @@
+from driver import rows_of, said_in
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox, QToolButton
+from support import history
+
+
+def pairs(user):
+    return [row[1] for row in rows_of(user.window.merges.table)]
+
+
+def click_button(user, panel, text):
+    (button,) = (each for each in panel.findChildren(QToolButton) if each.text() == text)
+    return user.click(button)
+
+
+def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
+    original, panel = student.workspace.project, student.window.forks
+    click_button(student.click_row(student.window.merges.table, 0), student.window.merges, "Ban")
+    assert rows_of(student.window.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
+    said = said_in(panel.difference)
+    assert panel.isVisible() and "Diverges at step 1: n + g , in place of i + n" in said
+    assert "Gained 1 ng Lost 1 in" in said and "1 word of the corpus splits otherwise 6 p | a | in" in said
+    assert pairs(student.press("Ctrl+Z"))[0] == "i+n"
+    assert pairs(click_button(student, panel, "Redo"))[0] == "n+g"
+    QTest.keyClick(panel.forks, Qt.Key.Key_Up)
+    assert student.settle().workspace.project.tokenizer is original.tokenizer
+
+
+def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
+    student.click_text("alk").press("Ctrl+B")
+    assert str(student.workspace.project.fork.edits[0]) == "Ban “al” + “k”"
+    why = student.press("Alt+End").click_text("walking").window.questions.why
+    assert "al|k banned You banned al + k" in said_in(why.sentences)
+    assert "al+k" in pairs(student.click_link(why.sentences, "Lift the ban"))
+
+
+def test_a_move_ahead_of_its_parts_is_refused_and_another_is_made(student):
+    dialog = student.click_row(student.window.merges.table, 4).press("Ctrl+M").dialog()
+    student.type_in(dialog.step, "2")
+    assert "“al”, which is made only at step 3" in dialog.verdict.text() and not dialog.take.isEnabled()
+    student.type_in(dialog.step, "4").click(dialog.take)
+    assert rows_of(student.window.merges.table)[3] == ["4", "al+k", "alk", "15", "13", "you"]
+
+
+def test_a_merge_is_forced(student):
+    dialog = student.press("Alt+Home").choose("Force a Merge…").dialog()
+    student.type_in(dialog.rule, "p+a").click(dialog.take)
+    assert pairs(student)[:2] == ["p+a", "i+n"]
+
+
+def test_merges_are_picked_by_hand_from_next_pairs(student):
+    panel = student.click_tab(student.window.merge_tabs, "Next pairs").window.next_pairs
+    click_button(student, panel, "By hand")
+    for row in (2, 0):
+        student.click(panel.table.viewport(), panel.table.visualRect(panel.table.rows.index(row, 2)).center())
+    assert pairs(student) == ["a+l", "i+n"]
+    assert student.painted().startswith("w|al|k|in|g|</w>|")
+
+
+def test_a_typed_rule_list_is_checked_and_applied(user):
+    dialog = user.paste("ram").choose("Write the Rules…").dialog()
+    user.type_in(dialog.rules, "a+m, ra+m")
+    assert dialog.verdict.text().startswith("Line 1: “ra” + “m” uses “ra”") and not dialog.take.isEnabled()
+    user.type_in(dialog.rules, "a+m, r+a, ra+m")
+    assert said_in(dialog.preview) == "r | am"
+    assert user.click(dialog.take).painted() == "r|am"
+
+
+def test_an_opened_tokenizer_is_extended_and_the_fork_comes_back_at_the_next_launch(
+    launch, model_files, tmp_path
+):
+    (corpus := tmp_path / "new.txt").write_text("quokka\n" * 5)
+    user = launch(model_files["gpt2"])
+    last, dialog = user.workspace.last_step, user.paste("quokka").choose("Extend from a Corpus…").dialog()
+    user.answer_dialogs(corpus).click(dialog.choose).type_in(dialog.merges, "50").click(dialog.take)
+    assert user.painted() == "quokka" and "Every old id is kept. Then the pairs ran out" in user.error()
+    user.window.close()
+    again = launch()
+    assert again.painted() == "quokka"
+    assert again.choose("Undo Change").workspace.last_step == last
+
+
+def test_the_workbench_cuts_live_and_forks(user):
+    dialog = user.paste("pay 12345").choose("Pattern Workbench…").dialog()
+    assert said_in(dialog.pieces) == "pay1 ·7 1233 453" and not dialog.take.isEnabled()
+    user.type_in(dialog.pattern, "(")
+    assert "not a valid regular expression" in dialog.verdict.text()
+    user.type_in(dialog.pattern, r"\d|\p{L}+")
+    assert said_in(dialog.pieces) == "pay2 ·– 11 21 31 41 51"
+    assert user.click(dialog.take).workspace.project.training.settings.pattern == r"\d|\p{L}+"
+    assert user.workspace.project.original.training.settings.pattern == "gpt4o"
+
+
+def test_the_tie_rule_and_the_train_button_edit_the_fork(user, monkeypatch):
+    original = user.paste("cd\ncd\nab\nab\nef\nef").choose("Paste as Corpus").workspace.project
+    assert pairs(user.choose("lexicographic")) == ["e+f", "c+d", "a+b"]
+    user.type_in(user.window.corpus.form.vocabulary_size, "257").click(user.window.corpus.train_button)
+    assert pairs(user) == ["e+f"]
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    project = user.choose("Delete This Fork").workspace.project
+    assert history(project) == history(original) and not project.forks
