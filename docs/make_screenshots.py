@@ -6,6 +6,7 @@ It downloads GPT-2's and BERT's tokenizers, if they are not in the cache.
 import tempfile
 from pathlib import Path
 
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -19,11 +20,18 @@ from bpe_explorer.ui.state.preferences import Preferences
 FOLDER = Path(__file__).parent
 
 
+def wait() -> None:
+    """Unlike QTest's, this lets the worker thread run."""
+    loop = QEventLoop()
+    QTimer.singleShot(200, loop.quit)
+    loop.exec()
+
+
 def settle(window: MainWindow) -> None:
-    QTest.qWait(200)
+    wait()
     while not window.workspace.worker.idle:
-        QTest.qWait(200)
-    QTest.qWait(200)
+        wait()
+    wait()
 
 
 def main() -> None:
