@@ -250,8 +250,8 @@ class Explainer:
             return Sentence.of("{some}{more}", some=examples, more=more) if len(found) else "nothing"
 
         sentence = Sentence.of(
-            "No merge joins {left} and {right}{seen}; the first merges with {after} after it, "
-            "and the second with {before} before it.",
+            "No merge joins {left} and {right}{seen}. {left} merges with {after} on its right, "
+            "and {right} with {before} on its left.",
             left=naming.quote(self.tokenizer, left),
             right=naming.quote(self.tokenizer, right),
             seen=self._seen(left, right),

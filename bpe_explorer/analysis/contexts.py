@@ -32,10 +32,14 @@ def contexts_of(tokenizer: Tokenizer, text: bytes) -> Job[list[Context]]:
     """The first is the word as it stands, less any punctuation after it. The others are set beside it."""
     if not (found := _WORD.fullmatch(utf8.to_text(text))):
         return []
-    space, word = found["space"], found["word"]
+    # Where a space is put before every text, the start of a text is what a space is elsewhere.
+    probe = yield from tokenizer.trace(b"a")
+    adds_space = any(tokenizer.token(first).data.startswith(b" ") for first in probe.symbols[:1])
+    space, word = found["space"] * (not adds_space), found["word"]
+    other = {"No space before": word} if space else {"After a space": f" {word}"}
     variants = {
         "As in your text": space + word,
-        "No space before" if space else "After a space": " " * (not space) + word,
+        **({"After a bracket": f"({word}"} if adds_space else other),
         "Lower case": space + word.lower(),
         "Capitalised": space + word[:1].title() + word[1:].lower(),
         "In capitals": space + word.upper(),

@@ -9,7 +9,6 @@ from bpe_explorer.core.job import Job
 from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.packed import Flags, Ints, Packed, strides
 from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.running import is_hardly_cut
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
 
@@ -40,6 +39,7 @@ class Costs:
     floor: Share  # one for each piece
     vocabulary: Share  # what even the shortest split needs beyond that
     order: Share  # what the real split has beyond the shortest
+    inner_words: int  # that do not start a piece; the first token of each is in the vocabulary's share
 
     @property
     def total(self) -> int:
@@ -61,10 +61,10 @@ def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
         tokenizer, Packed(text.data, text.bounds[np.append(apart, True)]), present
     )
     shortest[text.bounds[:-1][~joinable]] = ids[~joinable]
-    opens_word = opens_piece
-    if is_hardly_cut(trace.pieces):
-        is_blank = np.isin(text.data[text.bounds[:-1]], list(b" \n"))
-        opens_word = opens_piece | (is_blank & (shortest[text.bounds[:-1]] != MISSING))
+    # Where a piece holds several words, as in Llama 2, it is the words that are listed.
+    starts = text.bounds[:-1]
+    is_after_word = (text.data[starts] == ord(" ")) & ~np.isin(text.data[starts - 1], list(b" \t\r\n"))
+    opens_word = opens_piece | (is_after_word & (shortest[starts] != MISSING))
     bounds, offsets = text.bounds[np.append(opens_word, True)], trace.starts[firsts[opens_word]]
     spelled = real.view(np.uint8), 4 * bounds[:-1], 4 * bounds[1:]
     kinds = PieceCounter().number(*spelled)
@@ -84,7 +84,9 @@ def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
         return np.diff(np.searchsorted(np.flatnonzero(starts != MISSING), bounds))
 
     floor, fewest = opens_piece[opens_word].astype(np.int64), in_each_word(shortest)
-    return Costs(tokenizer, share(floor), share(fewest - floor), share(in_each_word(real) - fewest))
+    inner_words, in_words = int(np.count_nonzero(floor == 0)), share(fewest - 1)
+    vocabulary = Share(in_words.tokens + inner_words, in_words.words)
+    return Costs(tokenizer, share(floor), vocabulary, share(in_each_word(real) - fewest), inner_words)
 
 
 def _shortest(tokenizer: Tokenizer, stretches: Packed, present: Flags) -> Job[Ints]:

@@ -10,8 +10,8 @@ def quote(tokenizer: Tokenizer, token: int) -> Quote:
     return Quote(label(tokenizer.token(token)), int(token))
 
 
-def split(tokenizer: Tokenizer, tokens: list[int]) -> Tokens:
-    return Tokens(tuple(label(tokenizer.token(token)) for token in tokens))
+def split(tokenizer: Tokenizer, tokens: list[int], longest: int = 40) -> Tokens:
+    return Tokens(tuple(label(tokenizer.token(token), longest) for token in tokens))
 
 
 def pair(tokenizer: Tokenizer, left: int, right: int, link: str = "+") -> Sentence:

@@ -65,9 +65,10 @@ def remedies_for(tokenizer: Tokenizer, trace: Trace, expected: Expected, step: i
             kinds = tokenizer.vocabulary.kinds
             lost = int(np.count_nonzero(kinds > changed.vocabulary.kinds[: len(kinds)]))
             tried.append(Remedy(_described(tokenizer, change, lost), None, change, lost))
-    # A ban always loses the token that it made; what counts is how many go with it.
-    tried.sort(key=lambda each: (len(each.change), max(0, each.tokens_lost - len(each.change.banned))))
-    return remedies + tried
+    for each in sorted(tried, key=_size):
+        if all(each.tokens_lost < other.tokens_lost for other in remedies if other.change):
+            remedies.append(each)
+    return remedies
 
 
 def remedy_heading(verdicts: Sequence[Verdict], remedies: Sequence[Remedy]) -> str:
@@ -108,8 +109,9 @@ class _Search:
             self._allow_for_lookup()
 
     def changes(self) -> Job[list[Change]]:
-        """The best that only bans, and the best that also adds."""
+        """The fewest bans alone, the fewest edits with additions, and the one that bans only what crosses."""
         best: dict[bool, Change] = {}
+        direct = self._completed(frozenset(self._must_ban))
         waiting, seen = deque([frozenset(self._must_ban)]), set()
         while waiting and self._trials < _MOST_TRIALS:
             banned = waiting.popleft()
@@ -123,10 +125,7 @@ class _Search:
                 waiting += [each for each in more if each not in seen]
                 seen.update(more)
             yield None
-        # A ban that does by itself is no better for an addition.
-        if len(best) == 2 and best[False].banned <= best[True].banned:
-            del best[True]
-        return [best[adds] for adds in sorted(best)]
+        return list(dict.fromkeys(filter(None, (best.get(False), best.get(True), direct))))
 
     def _allow_for_lookup(self) -> None:
         """A piece that is a token needs no merges, and splits only if that token is lost."""
@@ -182,6 +181,11 @@ class _Search:
 
     def _form(self, first: int, stop: int) -> bytes:
         return self._forms.part(first, stop).data.tobytes()
+
+
+def _size(remedy: Remedy) -> int:
+    """Its edits, and the tokens that go with those that its bans made."""
+    return len(remedy.change) + max(0, remedy.tokens_lost - len(remedy.change.banned))
 
 
 def _cost(change: Change) -> tuple[int, int, int]:

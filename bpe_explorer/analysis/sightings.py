@@ -1,6 +1,6 @@
 """Finds lines of a corpus's text in which a token is really made."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,15 @@ from bpe_explorer.core.job import Job
 MOST_SIGHTINGS = 6
 _MOST_TRIES = 400
 _AROUND = 60  # bytes
-_LONGEST_HELD = 1 << 20
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Whole lines."""
+
+    file: str
+    text: bytes
+    line_at: Callable[[int], int]  # an offset's
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class Sighting:
     after: bytes
 
 
-def sightings_of(story: Story, files: Iterable[tuple[str, Iterator[bytes]]]) -> Job[list[Sighting]]:
+def sightings_of(story: Story, passages: Iterable[Passage]) -> Job[list[Sighting]]:
     """A line for each of the words that voted most, or else any lines. Each is encoded, to be sure."""
     words = _words(story)
     any_line = _as_written(story, story.tokenizer.model.lexicon.keys[story.token]).strip() or b"".join(
@@ -33,19 +41,20 @@ def sightings_of(story: Story, files: Iterable[tuple[str, Iterator[bytes]]]) -> 
     found: dict[bytes, list[Sighting]] = {text: [] for text in wanted}
     tries = dict.fromkeys(wanted, _MOST_TRIES)
     folds = story.tokenizer.pipeline.normalisers and not any(text != text.lower() for text in wanted)
-    for name, chunks in files:
-        for line, text in _whole_lines(chunks):
-            searched = text.lower() if folds else text
-            for word in wanted:
-                at = searched.find(word)
-                while at >= 0 and tries[word] and len(found[word]) < wanted[word]:
-                    tries[word] -= 1
-                    if seen := (yield from _sighting(story, text, at, at + len(word), word is not any_line)):
-                        found[word].append(replace(seen, file=name, line=line + text.count(b"\n", 0, at)))
-                    at = searched.find(word, max(at + 1, searched.find(b"\n", at) * bool(seen)))
-            yield None
-            if all(len(found[word]) == wanted[word] or not tries[word] for word in wanted):
-                return _distinct(found)
+    for passage in passages:
+        searched = passage.text.lower() if folds else passage.text
+        for word in wanted:
+            at = searched.find(word)
+            while 0 <= at < len(searched) and tries[word] and len(found[word]) < wanted[word]:
+                tries[word] -= 1
+                if seen := (
+                    yield from _sighting(story, passage.text, at, at + len(word), word is not any_line)
+                ):
+                    found[word].append(replace(seen, file=passage.file, line=passage.line_at(at)))
+                at = searched.find(word, max(at + 1, searched.find(b"\n", at) * bool(seen)))
+        yield None
+        if all(len(found[word]) == wanted[word] or not tries[word] for word in wanted):
+            break
     return _distinct(found)
 
 
@@ -58,17 +67,6 @@ def _words(story: Story) -> list[bytes]:
 
 def _as_written(story: Story, prepared: bytes) -> bytes:
     return prepared if story.tokenizer.model.by_bytes else prepared.replace("▁".encode(), b" ")
-
-
-def _whole_lines(chunks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Stretches that end with a line, and the number of the line that each starts in."""
-    held, line = b"", 1
-    for chunk in chunks:
-        held += chunk
-        cut = held.rfind(b"\n") + 1 or len(held) * (len(held) > _LONGEST_HELD)
-        yield line, held[:cut]
-        line, held = line + held.count(b"\n", 0, cut), held[cut:]
-    yield line, held
 
 
 def _sighting(story: Story, text: bytes, start: int, end: int, as_word: bool) -> Job[Sighting | None]:

@@ -107,7 +107,10 @@ class _Case:
         """For a token of the vocabulary that the finished tokenizer does not give here."""
         trace, tokenizer = self._trace, self._tokenizer
         model, piece = model_with_merges(tokenizer), trace.piece_around(self._first)
-        if model.looks_up and (taken := model.lexicon.id_of(trace.prepared(*piece))) is not None:
+        crossing = min(self._edges, key=trace.turns.__getitem__)
+        is_merged_across = trace.turns[crossing] < NEVER and trace.step_fired_at(crossing) != LOOKUP
+        taken = model.lexicon.id_of(trace.prepared(*piece)) if model.looks_up else None
+        if taken is not None and not is_merged_across:
             template = "The whole piece is a token, {token}, and from {step} on lookup takes it as it is."
             entry = int(model.entry_steps[taken])
             return (
@@ -115,7 +118,6 @@ class _Case:
                 Sentence.of(template, token=naming.quote(tokenizer, taken), step=Step(entry)),
                 entry,
             )
-        crossing = min(self._edges, key=trace.turns.__getitem__)
         if whole < NEVER and trace.turns[self._first + 1 : self._stop].max(initial=0) < trace.turns[crossing]:
             fired = trace.step_fired_at(crossing)
             sentence = Sentence.of(

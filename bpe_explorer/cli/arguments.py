@@ -89,7 +89,13 @@ def _add_training_arguments(parser: Parser) -> None:
     from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Settings, Ties
 
     add = parser.add_argument
-    add("corpora", metavar="CORPUS", nargs="+", type=Path, help="text files; - is standard input")
+    add(
+        "corpora",
+        metavar="CORPUS",
+        nargs="+",
+        type=Path,
+        help="files, folders or archives; - is standard input",
+    )
     add("-o", "--output", metavar="OUT", type=Path, required=True, help=_OUTPUT)
     goal = parser.add_mutually_exclusive_group()
     goal.add_argument(
@@ -120,7 +126,25 @@ def _add_training_arguments(parser: Parser) -> None:
         default=[],
         help="reserve a special token; may be repeated",
     )
-    add("--counts", action="store_true", help="each line of CORPUS is a word and its count")
+    add("--normalize", choices=("nfc", "nfkc"), type=str.lower, help="put all text in this Unicode form")
+    add("--lowercase", action="store_true", help="put all text in lower case")
+    reading = parser.add_argument_group("reading the corpus")
+    add = reading.add_argument
+    add("--counts", action="store_true", help="CORPUS is a table of words and their counts")
+    table = reading.add_mutually_exclusive_group()
+    table.add_argument(
+        "--column", metavar="NAME", help="the field of JSONL, JSON, CSV, TSV or Parquet with the text"
+    )
+    table.add_argument("--plain", action="store_true", help="read tables as they are, like any text")
+    add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis, in place of the guess")
+    add("--keep-line-ends", action="store_true", help="do not read CRLF and CR as LF")
+    for name, metavar, purpose in (
+        ("--include", "GLOB", "of folders and archives, read only these files"),
+        ("--exclude", "GLOB", "leave these files out"),
+        ("--weight", "CORPUS=N", "count this corpus N times"),
+    ):
+        add(name, metavar=metavar, action="append", default=[], help=f"{purpose}; may be repeated")
+    add("--sample", metavar="MB", type=float, help="read only about so much, from the start of each file")
 
 
 def _file(argument: str) -> Path:

@@ -22,6 +22,7 @@ from bpe_explorer.cli.reports import (
     print_instead,
     print_json,
 )
+from bpe_explorer.cli.sources import corpus_from
 from bpe_explorer.core import utf8
 from bpe_explorer.core.display import label, parse_ids
 from bpe_explorer.core.errors import UserError
@@ -39,13 +40,14 @@ from bpe_explorer.project.saving import check_target, save, target_for
 
 
 def train(options: Namespace) -> None:
-    corpus = Corpus.of_files(options.corpora, options.counts)
+    corpus = corpus_from(options)
     target_for(options.output)
     check_target(options.output, corpus.paths)
     project, outcome = _extended(options, corpus) if options.extend else _trained(options, corpus)
     remarks = run_job(save(project, options.output))
     assert project.corpus
-    _say(project.corpus.notes + remarks * sys.stderr.isatty() + outcome)
+    skipped = tuple(f"  {line}" for line in project.corpus.skipped) * (len(project.corpus.skipped) > 3)
+    _say(project.corpus.notes + skipped + remarks * sys.stderr.isatty() + outcome)
 
 
 def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
@@ -54,6 +56,10 @@ def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ..
         options.pattern,
         options.ties,
         specials=tuple(dict.fromkeys(options.special)),
+        normalisers=(
+            *[(options.normalize or "").upper()] * bool(options.normalize),
+            *["Lowercase"] * options.lowercase,
+        ),
         **_goal(options),
     )
     project = run_job(train_project(corpus, settings))
@@ -66,8 +72,8 @@ def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ..
 def _extended(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
     if options.merges is None and options.vocab_size is None:
         raise UserError("Say how far to extend it: --merges N, or --vocab-size N for the new total.")
-    if options.special:
-        raise UserError("An extended tokenizer keeps its own special tokens, so --special is not for it.")
+    if options.special or options.normalize or options.lowercase:
+        raise UserError("An extended tokenizer keeps its own special tokens and normalisers.")
     project = _opened(options.extend, options.pattern)
     check_target(options.output, project.inputs)
     ties = options.ties or (project.training.settings.ties if project.training else None)

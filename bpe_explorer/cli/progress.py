@@ -4,7 +4,7 @@ import sys
 
 from bpe_explorer.core.job import Job, Progress, Result, finish
 
-_WIDTH = 24
+_WIDTH = 60
 
 
 def run_job(job: Job[Result]) -> Result:
@@ -17,5 +17,4 @@ def run_job(job: Job[Result]) -> Result:
 
 
 def _show(progress: Progress) -> None:
-    line = f"{progress.activity} {progress.fraction:.0%}"
-    print(f"\r{line:{_WIDTH}}", end="", file=sys.stderr, flush=True)
+    print(f"\r{progress!s:{_WIDTH}}", end="", file=sys.stderr, flush=True)

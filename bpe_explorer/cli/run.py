@@ -7,6 +7,7 @@ import sys
 from bpe_explorer.cli import commands
 from bpe_explorer.cli.arguments import PROGRAM, command_parser
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.corpus.corpus import ChoiceNeeded
 
 
 def run_command(arguments: list[str]) -> int:
@@ -19,6 +20,8 @@ def run_command(arguments: list[str]) -> int:
     try:
         getattr(commands, name)(options)
         sys.stdout.flush()
+    except ChoiceNeeded as error:
+        return _fail(f"{error} {error.option}.")
     except UserError as error:
         return _fail(str(error))
     except MemoryError:
@@ -30,6 +33,11 @@ def run_command(arguments: list[str]) -> int:
         return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror}.")
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        from bpe_explorer.project.error_log import log_unexpected
+
+        _fail(log_unexpected(error))
+        return 1
     return 0
 
 

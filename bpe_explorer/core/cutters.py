@@ -1,5 +1,6 @@
 """Cutters turn a stream of bytes into pieces. Where the stream's chunks end never changes the pieces."""
 
+import codecs
 import time
 from collections.abc import Iterator
 from typing import Protocol
@@ -17,6 +18,8 @@ from bpe_explorer.core.patterns import compile_pattern
 PATTERN_SECONDS = 2.0
 _CHARACTERS_PER_EXTRA_SECOND = 10_000_000
 BATCH_SECONDS = 0.02
+REACH = 65_536  # characters
+_WINDOWS = 32  # reaches in one
 
 Batch = tuple[bytes, Ints]  # consecutive pieces, and where each one ends
 
@@ -27,7 +30,9 @@ class Cutter(Protocol):
 
 
 def cutter_for(pattern: str) -> Cutter:
-    return ScannerCutter(pattern) if pattern in SCANNERS else WholeTextCutter(pattern)
+    if pattern in SCANNERS:
+        return ScannerCutter(pattern)
+    return WholeTextCutter() if pattern == "none" else WindowCutter(pattern)
 
 
 def scan(pattern: str, data: bytes) -> Ints:
@@ -68,38 +73,51 @@ class ScannerCutter:
 
 
 class WholeTextCutter:
-    """A custom pattern may look any distance ahead or behind, so it is given the whole text."""
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = pattern
+    def __init__(self) -> None:
         self._held: list[bytes] = []
 
     def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
         self._held.append(chunk)
-        if not last:
-            return
-        data, self._held = b"".join(self._held), []
-        if self._pattern != "none":
-            yield from self._match(utf8.to_text(data))
-        elif data:
+        if last and any(self._held):
+            data, self._held = b"".join(self._held), []
             yield data, np.array([len(data)])
 
-    def _match(self, text: str) -> Iterator[Batch]:
-        done = 0
-        for edges in match_edges(compile_pattern(self._pattern), text):
+
+class WindowCutter:
+    """A custom pattern may look ahead of a match and behind it, but only so far as `REACH`."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = compile_pattern(pattern)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._held: list[str] = []
+        self._done = 0  # what is held begins with so many characters that are cut already
+        self._wanted = _WINDOWS * REACH
+
+    def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
+        self._held.append(self._decoder.decode(chunk, final=last))
+        self._wanted -= len(chunk)
+        if self._wanted > 0 and not last:
+            return
+        text, done = "".join(self._held), self._done
+        certain = len(text) if last else len(text) - REACH
+        for edges in match_edges(self._pattern, text, done):
             # Both edges of each match, so that text which the pattern skips is kept as a piece.
-            cuts = np.unique(np.array(edges, np.int64))
+            spans = np.array(edges, np.int64).reshape(-1, 2)
+            cuts = np.unique(spans[spans[:, 1] <= certain])
             if len(cuts := cuts[cuts > done] - done):
                 yield _batch(text[done : done + cuts[-1]], cuts)
                 done += int(cuts[-1])
-        if done < len(text):
+        if last and done < len(text):
             yield _batch(text[done:], np.array([len(text) - done]))
+        self._done = 0 if last else min(done, REACH)
+        self._held = [] if last else [text[done - self._done :]]
+        self._wanted = max(_WINDOWS * REACH, 0 if last else len(text) - done)
 
 
-def match_edges(pattern: regex.Pattern[str], text: str) -> Iterator[list[int]]:
+def match_edges(pattern: regex.Pattern[str], text: str, first: int = 0) -> Iterator[list[int]]:
     """The start and end of every match, a few milliseconds' worth at a time."""
     allowed = PATTERN_SECONDS + len(text) / _CHARACTERS_PER_EXTRA_SECOND
-    start: int | None = 0
+    start: int | None = first
     while start is not None:
         pause = time.monotonic() + BATCH_SECONDS
         edges: list[int] = []

@@ -17,6 +17,7 @@ _UNSEEN = regex.compile(rf"[\p{{C}}\p{{Z}}\p{{Default_Ignorable_Code_Point}}{''.
 _LEADING_MARK = regex.compile(rf"(?<=^|[{SPACE}{LINE_FEED}{TAB}⟩]|\\x\w\w)(?=\p{{M}})")
 _BY_NAME = {name: character for character, name in _NAMES.items()}
 _NAMED = regex.compile(rf"⟨({'|'.join(_BY_NAME)}|U\+(?:10|[0-9A-F])?[0-9A-F]{{4}})⟩")
+_AS_THEY_ARE = f" \t\n{SPACE}\u3000"
 _ID_SEPARATORS = str.maketrans(dict.fromkeys(",;[]()\ufeff", " "))
 _ID_BATCH = regex.compile(r"(?s).{1,100000}\S*")
 _NOT_AN_ID = regex.compile(r"(?<!\S)(?!-?[0-9]{1,30}(?!\S))\S+")
@@ -27,6 +28,13 @@ def visible(data: bytes, limit: int | None = None) -> str:
     text = utf8.to_text(data if limit is None else data[: 4 * limit + 4])
     shown = _UNSEEN.sub(lambda match: _stand_in(match[0]), text[:limit])
     return _LEADING_MARK.sub("◌", shown) + "…" * (limit is not None and len(text) > limit)
+
+
+def readable(data: bytes) -> str:
+    """As running text: its spaces, tabs and line ends stay, and all else that cannot be seen is shown."""
+    return _UNSEEN.sub(
+        lambda found: found[0] if found[0] in _AS_THEY_ARE else _stand_in(found[0]), utf8.to_text(data)
+    )
 
 
 def label(token: Token, limit: int | None = 40) -> str:

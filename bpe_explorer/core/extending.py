@@ -8,6 +8,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.merging import Stretches, start_loop
+from bpe_explorer.core.packed import Flags, bounds_of
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.settings import Settings
@@ -15,6 +16,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
 
 _BATCH = 500
+_MANY_MERGES = 1000
 
 
 def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
@@ -32,7 +34,7 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
     outcome = yield from run_whole(model_with_merges(tokenizer), pieces.pieces)
     stretches = Stretches.replayed(outcome.replay, outcome.bounds, tokenizer.last_step)
     room = 2 * wanted  # for the merges that are passed over too
-    loop = yield from start_loop(tokenizer, pieces, stretches, settings, room)
+    loop = yield from start_loop(tokenizer, pieces, stretches, settings, room, _joinable(tokenizer))
     steering = Steering(Constraints(tokenizer.banned), loop, tokenizer)
     known, steps = len(tokenizer.vocabulary), tokenizer.last_step
     record = np.zeros((steps + room + 1, 5), np.int64)
@@ -48,3 +50,12 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
         steps += count
         yield Progress("Merging", len(rules) / wanted)
     return tuple(rules)
+
+
+def _joinable(tokenizer: Tokenizer) -> Flags:
+    """SentencePiece can train with each digit apart, and then only the vocabulary shows that it did."""
+    tokens = tokenizer.vocabulary.tokens
+    has_digit = np.diff(bounds_of((tokens.data >= ord("0")) & (tokens.data <= ord("9")))[tokens.bounds]) > 0
+    is_telling = tokenizer.last_step >= _MANY_MERGES and not tokenizer.recipe
+    keeps_apart = is_telling and not has_digit[tokenizer.model.merges.results].any()
+    return tokenizer.joinable & ~has_digit if keeps_apart else tokenizer.joinable

@@ -17,6 +17,10 @@ class Progress:
     activity: str
     fraction: float
     partial: Any = None  # an immutable result so far, worth showing and worth keeping on a cancel
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.activity}… {self.detail or format(self.fraction, '.0%')}"
 
 
 Job: TypeAlias = Generator[Progress | None, None, Result]

@@ -9,7 +9,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
-from bpe_explorer.core.packed import Ints, Packed, strides
+from bpe_explorer.core.packed import Flags, Ints, Packed, strides
 from bpe_explorer.core.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings, Ties
 from bpe_explorer.core.speller import Speller
@@ -51,7 +51,12 @@ def tie_spelling(data: bytes, ends_word: bool) -> bytes:
 
 
 def start_loop(
-    start: Tokenizer, pieces: PieceCounts, stretches: Stretches, settings: Settings, most_merges: int
+    start: Tokenizer,
+    pieces: PieceCounts,
+    stretches: Stretches,
+    settings: Settings,
+    most_merges: int,
+    joinable: Flags | None = None,
 ) -> Job[MergeLoop]:
     """The loop gives its new tokens the ids after those of `start`."""
     if stretches.most_tokens > MAX_SYMBOLS:
@@ -71,10 +76,10 @@ def start_loop(
         most_merges,
         MAX_MERGED_BYTES - int(spellings.lengths[start.first_steps > 0].sum()),
     )
-    joinable, done = view(start.joinable, np.uint8), 0
+    may_join, done = view(start.joinable if joinable is None else joinable, np.uint8), 0
     for tokens, bounds in stretches.parts:
         yield Progress("Counting pairs", done / len(pieces.counts))
-        loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), joinable)
+        loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), may_join)
         done += len(bounds) - 1
     loop.start()
     return loop

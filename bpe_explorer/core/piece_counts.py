@@ -50,6 +50,11 @@ class PieceCounter:
         self._tally.find(*spans_view(data, starts, ends), numbers.data)
         return numbers
 
+    @property
+    def size(self) -> int:
+        """The bytes of the distinct pieces."""
+        return int(self._tally.stored_bytes())
+
     def result(self) -> PieceCounts:
         arena, bounds, counts = self._tally.arrays()
         return PieceCounts(Packed(arena, bounds), counts)

@@ -1,8 +1,8 @@
-"""Cuts a corpus into pieces as it streams by: first at special tokens, then by a pattern."""
+"""Cuts a corpus into pieces as it streams by: at special tokens, then, once normalised, by a pattern."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import regex
@@ -10,15 +10,24 @@ import regex
 from bpe_explorer.core import utf8
 from bpe_explorer.core.cutters import cutter_for, scan
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.packed import Ints, Packed
 from bpe_explorer.core.patterns import ALTERNATIVES, compile_pattern
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
+from bpe_explorer.core.pipeline.clusters import lower_case, normal_form
 from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters
-from bpe_explorer.core.pipeline.pieces import ORDINARY
+from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces, Stage
 from bpe_explorer.core.pipeline.pipeline import Pipeline, cut_by
 from bpe_explorer.core.pipeline.splitters import Keep, Split
 
 _SPACES = Characters(r"[ \r\n]", "a space or a line end")
+# By Hugging Face's names.
+NORMALISERS: dict[str, Callable[[], Stage]] = {
+    "NFC": partial(normal_form, "NFC"),
+    "NFKC": partial(normal_form, "NFKC"),
+    "Lowercase": lower_case,
+}
+_LAST_PLAIN_CHARACTER = regex.compile(rb"(?r)[\x00-\x7f\xe4-\xe9]")  # ASCII, or a Chinese character
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +45,13 @@ class PreTokenizer:
     pattern: str  # a name or a regular expression
     drops_whitespace: bool = False  # where an end-of-word marker stands for it
     specials: tuple[str, ...] = ()
+    normalisers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if unknown := set(self.normalisers) - set(NORMALISERS):
+            raise UserError(
+                f"There is no normaliser {min(unknown)[:40]!r}. There are {', '.join(NORMALISERS)}."
+            )
         if self.pattern not in ALTERNATIVES:
             compile_pattern(self.pattern)
         for special in self.specials:
@@ -51,7 +65,9 @@ class PreTokenizer:
         """The same cuts, for a text that is all there."""
         blanks = [Split(self._blank, Keep.NOT)] * self.drops_whitespace
         added = tuple(AddedToken(token_id, special) for token_id, special in enumerate(self.specials))
-        return Pipeline(added, (), (*cut_by(self.pattern), *blanks))
+        return Pipeline(
+            added, tuple(NORMALISERS[name]() for name in self.normalisers), (*cut_by(self.pattern), *blanks)
+        )
 
     @property
     def _blank(self) -> Characters:
@@ -59,8 +75,10 @@ class PreTokenizer:
 
     def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:
         """Cut one text. Yields None between chunks, so that a job can pause there."""
-        cutter = cutter_for(self.pattern)
+        cutter, held = cutter_for(self.pattern), b""
         for data, special, last in self.split_at_specials(chunks):
+            if self.normalisers:
+                data, held = self._normalised(held + data, last)
             for stretch, ends in cutter.feed(data, last):
                 yield self._words_only(stretch, ends) if self.drops_whitespace else _all_of(stretch, ends)
             if special != ORDINARY:
@@ -90,6 +108,15 @@ class PreTokenizer:
             certain = max(certain, done)
             yield data[done:certain], ORDINARY, last
             held = data[certain:]
+
+    def _normalised(self, data: bytes, last: bool) -> tuple[bytes, bytes]:
+        """And the rest, which may yet be joined by marks. Nothing joins the character before these."""
+        found = None if last else _LAST_PLAIN_CHARACTER.search(data)
+        certain = len(data) if last else found.start() if found else 0
+        pieces = Pieces.of(Packed.of([data[:certain]]))
+        for stage in self.pipeline.normalisers:
+            pieces = finish(stage.apply(pieces))
+        return pieces.data, data[certain:]
 
     def _words_only(self, data: bytes, ends: Ints) -> Cut:
         splitter = "spaces" if self.pattern == "spaces" else "whitespace"

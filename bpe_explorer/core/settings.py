@@ -59,6 +59,7 @@ class Settings:
     merges: int | None = None  # when given, it is the goal in place of the vocabulary size
     min_count: int = 2
     specials: tuple[str, ...] = ()
+    normalisers: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -95,4 +96,4 @@ class Settings:
 
     @property
     def pre_tokenizer(self) -> PreTokenizer:
-        return PreTokenizer(self.pattern, self.units.marks_word_ends, self.specials)
+        return PreTokenizer(self.pattern, self.units.marks_word_ends, self.specials, self.normalisers)

@@ -35,7 +35,7 @@ class Survey:
         return int(self.totals[0] - np.diff(model.speller.spell(*pieces.pieces.spans).bounds) @ pieces.counts)
 
 
-def count_words(model: Model, prepared: Pieces, counter: PieceCounter) -> Job[None]:
+def count_words(model: Model, prepared: Pieces, counter: PieceCounter, weight: int = 1) -> Job[None]:
     """Add a text's ordinary pieces. Where they are whole lines or more, they are cut into words."""
     starts, ends = prepared.ordinary.starts, prepared.ordinary.ends
     if is_hardly_cut(prepared) and (model.may_cut or isinstance(model, Unigram)):
@@ -46,7 +46,8 @@ def count_words(model: Model, prepared: Pieces, counter: PieceCounter) -> Job[No
         opens[np.searchsorted(starts, pieces)] = True
         starts, ends = starts[opens], ends[np.roll(opens, -1)]
     for at in range(0, len(starts), STRIDE):
-        counter.add(prepared.data, starts[at : at + STRIDE], ends[at : at + STRIDE])
+        some = starts[at : at + STRIDE]
+        counter.add(prepared.data, some, ends[at : at + STRIDE], np.full(len(some), weight))
         yield None
 
 

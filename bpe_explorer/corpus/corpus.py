@@ -1,112 +1,105 @@
-"""A corpus: where its text comes from, and the job that counts its pieces."""
+"""A corpus: where its text comes from, and how that is to be read."""
 
-import io
+import os
 import sys
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, Self
 
-import numpy as np
-
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.patterns import ALTERNATIVES
-from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
-from bpe_explorer.core.pipeline.pieces import ORDINARY
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.corpus.count_table import read_rows
-from bpe_explorer.corpus.text_reader import TextReader
 
 STANDARD_INPUT = Path("-")
+MAX_WEIGHT = 1_000_000
 
 Stamp = tuple[int, int]  # a file's size and the time it was last changed
 
 
+class ChoiceNeeded(UserError):
+    """The corpus can be read once the user has chosen how. `option` is the command line's way to say it."""
+
+    def __init__(self, message: str, option: str, sample: int | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+        self.sample = sample  # of a size that would do
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, a folder or an archive."""
+
+    path: Path
+    weight: int = 1  # as if it were given so many times
+    column: str | None = None  # of its tables; without one, the obvious one
+    is_plain: bool = False  # its tables are read as they are, like any text
+    encoding: str | None = None
+    include: tuple[str, ...] = ()  # patterns for the names of the files in it; one led by ! leaves them out
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.weight <= MAX_WEIGHT:
+            raise UserError(f"A weight is a whole number from 0 to {MAX_WEIGHT:,}.")
+        try:
+            b"text".decode("utf-8" if self.encoding is None else self.encoding, "ignore")
+        except (LookupError, ValueError):
+            raise UserError(
+                f"There is no encoding {self.encoding!r}. Try utf-8, cp1252 or shift_jis."
+            ) from None
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STANDARD_INPUT else self.path.name or str(self.path)
+
+
 @dataclass(frozen=True)
 class Corpus:
-    """Files, or else text that was pasted or bundled. No piece spans two files."""
+    """Sources, or else text that was pasted or bundled. No piece spans two documents."""
 
     name: str
-    paths: tuple[Path, ...] = ()
+    sources: tuple[Source, ...] = ()
     text: bytes = b""
     is_count_table: bool = False
+    keeps_line_ends: bool = False
+    sample: int | None = None  # about so many bytes in all, from the start of each file
     # Known once it has been read:
     size: int = 0
-    stamps: tuple[Stamp, ...] = ()
+    files: tuple[Path, ...] = ()
+    stamps: tuple[Stamp, ...] = ()  # of the files
     notes: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
 
     @classmethod
     def of_files(cls, paths: list[Path], is_count_table: bool = False) -> Self:
-        name = _name_of(paths[0]) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-        located = tuple(path if path == STANDARD_INPUT else path.absolute() for path in paths)
-        return cls(name, located, is_count_table=is_count_table)
+        return cls("", is_count_table=is_count_table).with_sources(list(map(Source, paths)))
 
-    def stamped(self) -> Self:
-        return replace(self, stamps=tuple(map(_stamp, self.paths)))
+    def with_sources(self, sources: list[Source]) -> Self:
+        located = tuple(
+            each if each.path == STANDARD_INPUT else replace(each, path=Path(os.path.abspath(each.path)))  # noqa: PTH100
+            for each in sources
+        )
+        more = f" and {len(located) - 1:,} more" * (len(located) > 1)
+        return replace(self, name=located[0].name + more if located else self.name, sources=located)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(source.path for source in self.sources)
+
+    @property
+    def unread(self) -> Self:
+        """Just what the user chose."""
+        return replace(self, size=0, files=(), stamps=(), notes=(), skipped=())
 
     def changed_files(self) -> list[Path]:
-        """Those that are gone, or not as they were when they were read."""
-        stamps = self.stamps or [None] * len(self.paths)
-        return [
-            path
-            for path, stamp in zip(self.paths, stamps, strict=False)
-            if not path.is_file() or stamp not in (None, _stamp(path))
-        ]
-
-    def has_changed(self) -> bool:
-        """A file that is gone has not changed: the counts kept from it are still the best there are."""
-        stamps = tuple(map(_stamp, self.paths))
-        return (0, 0) not in stamps and stamps != self.stamps
-
-
-def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpus, PieceCounts]]:
-    """The corpus with what reading it found out, and its pieces."""
-    stamps = corpus.stamped().stamps
-    sizes = [size for size, _ in stamps] or [len(corpus.text)]
-    counter = PieceCounter()
-    table = _TableCounter(counter, pre_tokenizer)
-    total, earlier = max(1, sum(sizes)), list(accumulate(sizes, initial=0))
-    readers = []
-    for index, (name, opened) in enumerate(_streams(corpus)):
-        with opened as stream:
-            readers.append(reader := TextReader(stream, name))
-            if corpus.is_count_table:
-                counting = table.add(reader, name)
-            else:
-                counting = _add_text(counter, reader, pre_tokenizer)
-            for cut_so_far in counting:
-                read = stream.tell() * cut_so_far / max(1, reader.size) if stream.seekable() else 0
-                yield Progress("Reading", (earlier[index] + read) / total)
-    pieces = counter.result()
-    if not len(pieces.counts):
-        raise UserError(f"{corpus.name} has no words to learn from.")
-    notes = tuple(note for reader in readers for note in reader.notes)
-    if (
-        pre_tokenizer.pattern not in ALTERNATIVES
-        and not corpus.is_count_table
-        and pieces.total <= len(readers)
-    ):
-        names = ", ".join(ALTERNATIVES)
-        notes += (f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?",)
-    return replace(corpus, size=sum(reader.size for reader in readers), stamps=stamps, notes=notes), pieces
-
-
-def readers_of(corpus: Corpus) -> Iterator[TextReader]:
-    """Each file is open until the next is asked for."""
-    for name, opened in _streams(corpus):
-        with opened as stream:
-            yield TextReader(stream, name)
+        """The sources that are gone; or else the files that are not as they were when they were read."""
+        gone = [path for path in self.paths if path == STANDARD_INPUT or not path.exists()]
+        stamped = zip(self.files, self.stamps, strict=False)
+        return gone or [path for path, stamp in stamped if stamp != stamp_of(path)]
 
 
 def open_file(path: Path) -> AbstractContextManager[BinaryIO]:
     if path == STANDARD_INPUT:
         return nullcontext(sys.stdin.buffer)
     if path.is_dir():
-        raise UserError(f"{path} is a folder. Choose the files in it.")
+        raise UserError(f"{path} is a folder. Choose a file in it.")
     try:
         return path.open("rb")
     except FileNotFoundError:
@@ -115,58 +108,9 @@ def open_file(path: Path) -> AbstractContextManager[BinaryIO]:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _streams(corpus: Corpus) -> Iterator[tuple[str, AbstractContextManager[BinaryIO]]]:
-    if not corpus.paths:
-        yield corpus.name, io.BytesIO(corpus.text)
-    for path in corpus.paths:
-        yield _name_of(path), open_file(path)
-
-
-def _add_text(counter: PieceCounter, reader: TextReader, pre_tokenizer: PreTokenizer) -> Iterator[int]:
-    done = 0
-    for cut in pre_tokenizer.cut(reader.chunks()):
-        if cut:
-            done += len(cut.data)
-            if cut.special == ORDINARY:
-                counter.add(cut.data, cut.starts, cut.ends)
-        yield done
-
-
-class _TableCounter:
-    """Each word is one piece, unless a special token stands in it."""
-
-    def __init__(self, counter: PieceCounter, pre_tokenizer: PreTokenizer) -> None:
-        self._counter = counter
-        self._pre_tokenizer = pre_tokenizer
-        self._total_bytes = 0
-
-    def add(self, reader: TextReader, name: str) -> Iterator[int]:
-        for rows in read_rows(reader.chunks(), name):
-            if self._pre_tokenizer.specials:
-                rows = [(part, count) for word, count in rows for part in self._around_specials(word)]
-            rows = [(word, count) for word, count in rows if word and count]
-            self._total_bytes += sum(len(word) * count for word, count in rows)
-            if self._total_bytes > MAX_CORPUS_BYTES:
-                raise UserError(f"The counts in {name} add up to more than fits in 64 bits.")
-            words = Packed.of([word for word, _ in rows])
-            counts = np.array([count for _, count in rows], np.int64)
-            self._counter.add(words.data, words.bounds[:-1], words.bounds[1:], counts)
-            yield reader.size
-
-    def _around_specials(self, word: bytes) -> list[bytes]:
-        parts = [b""]
-        for data, _, ends_part in self._pre_tokenizer.split_at_specials([word]):
-            parts[-1] += data
-            parts += [b""] * ends_part
-        return parts
-
-
-def _name_of(path: Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else path.name
-
-
-def _stamp(path: Path) -> Stamp:
+def stamp_of(path: Path) -> Stamp:
     with suppress(OSError):
-        status = path.stat()
-        return status.st_size, status.st_mtime_ns
+        if path != STANDARD_INPUT:
+            status = path.stat()
+            return status.st_size, status.st_mtime_ns
     return 0, 0

@@ -1,134 +1,115 @@
-"""Reads a text file as people save it, and hands on clean UTF-8 with LF line ends."""
+"""Reads a text file as people save it, and hands on UTF-8."""
 
-import bz2
 import codecs
-import gzip
-import lzma
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
-from typing import Any, BinaryIO
 
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE
+from bpe_explorer.corpus import encodings
+from bpe_explorer.corpus.unpacking import NotText, Stream
 
-_HEAD = 1 << 16
-_COMPRESSED: dict[bytes | tuple[bytes, ...], Any] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\0": lzma.open,
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
-}
-# UTF-32 comes first, as its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"PK\3\4": "a zip archive (as Word files and projects are)",
-    b"\xd0\xcf\x11\xe0": "an Office document",
-    b"\x89PNG": "a PNG image",
-    b"\xff\xd8\xff": "a JPEG image",
-    b"\x28\xb5\x2f\xfd": "a zstd archive",
-}
-_CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\v\f\r\x1b"))
+MAX_LINE_BYTES = 100_000_000  # in a table
+_LOOK_AHEAD = 1 << 20
+_ENOUGH_EVIDENCE = 20_000  # bytes beyond ASCII
+_ASCII = bytes(range(128))
 
 
 class TextReader:
-    def __init__(self, stream: BinaryIO, name: str) -> None:
-        self._stream = stream
-        self.name = name
-        self._stray_bytes = 0
-        self._first_stray_line = 0
-        self._lines = 0
-        self.size = 0  # of the text handed on so far
+    """A byte-order mark outranks a chosen encoding, which may be meant for the files beside this one."""
 
-    def chunks(self) -> Iterator[bytes]:
-        try:
-            yield from self._cleaned()
-        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile):
-            raise UserError(f"{self.name} is a compressed file that is damaged or cut short.") from None
-        except UnicodeDecodeError as error:
-            raise UserError(f"{self.name} is not valid {error.encoding.upper()}: {error.reason}.") from None
-        except OSError as error:
-            raise UserError(f"Cannot read {self.name}: {error.strerror or error}.") from None
-        if not self.size:
-            raise UserError(f"{self.name} is empty.")
+    def __init__(self, stream: Stream, encoding: str | None, keeps_line_ends: bool) -> None:
+        self.name = stream.name
+        self._stream = stream
+        self._keeps_line_ends = keeps_line_ends
+        self._stray_bytes = self._first_stray_line = self._lines = 0
+        encodings.refuse_if_known_binary(stream.head, self.name)
+        self.encoding, self._mark = encodings.marked_encoding(stream.head) or (encoding, b"")
+        if not self._mark and not (encoding and len("a".encode(encoding)) > 1):
+            self.encoding = encodings.wide_encoding(stream.head, self.name) or encoding
+        if len(stream.head) == len(self._mark):
+            raise NotText(self.name, "empty")
+        self.is_guess = False
+
+    @property
+    def encoding_name(self) -> str:
+        return encodings.LEGACY.get(self.encoding or "", (self.encoding or "utf-8").upper())
 
     @property
     def notes(self) -> list[str]:
-        if not self._stray_bytes:
-            return []
-        many = f"{self._stray_bytes:,} bytes that are not UTF-8, the first"
-        return [
-            f"{self.name} has {'one byte that is not UTF-8,' if self._stray_bytes == 1 else many} "
-            f"on line {self._first_stray_line:,}. If it is in another encoding, save it as UTF-8."
-        ]
+        notes = [
+            f"{self.name} is not UTF-8, and was read as {self.encoding_name}, which is a guess."
+        ] * self.is_guess
+        if self._stray_bytes:
+            many = f"{self._stray_bytes:,} bytes that are not {self.encoding_name}, the first"
+            some = f"one byte that is not {self.encoding_name}," if self._stray_bytes == 1 else many
+            notes.append(f"{self.name} has {some} on line {self._first_stray_line:,}.")
+        return notes
 
-    def _cleaned(self) -> Iterator[bytes]:
-        stream = self._decompressed()
-        head = stream.read(_HEAD)
-        encoding, mark = _encoding_of(head, self.name)
-        decoder = codecs.getincrementaldecoder(encoding)(
-            "surrogateescape" if encoding == "utf-8" else "strict"
-        )
+    def chunks(self) -> Iterator[bytes]:
         after_return = False
-        for raw in chain([head[len(mark) :]], iter(lambda: stream.read(STRIDE), b""), [b""]):
-            if not (text := decoder.decode(raw, final=not raw)):
-                continue
-            chunk = self._encoded(text)
-            if after_return:
-                chunk = chunk.removeprefix(b"\n")
-            after_return = chunk.endswith(b"\r")
-            if b"\r" in chunk:
-                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            self.size += len(chunk)
-            if not self._stray_bytes:
-                self._lines += chunk.count(b"\n")
+        for chunk in self._as_utf8():
+            if chunk and not self._keeps_line_ends:
+                chunk, after_return = chunk.removeprefix(b"\n" * after_return), chunk.endswith(b"\r")
+                chunk = with_line_feeds(chunk)
             yield chunk
+
+    def _as_utf8(self) -> Iterator[bytes]:
+        raw, size = self._stream.chunks(), 0
+        raw = chain([next(raw)[len(self._mark) :]], raw)
+        # ASCII is the same in all that a guess can be, so the guess waits for the first byte that is not.
+        while self.encoding is None and (chunk := next(raw, None)) is not None:
+            size += len(chunk)
+            if chunk.isascii():
+                self._lines += chunk.count(b"\n")
+                yield chunk
+            else:
+                raw = chain(self._settle_encoding(chunk, raw, size), raw)
+        try:
+            decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")("surrogateescape")
+            for chunk in raw:
+                yield self._encoded(decoder.decode(chunk))
+            yield self._encoded(decoder.decode(b"", final=True))
+        except UnicodeError as error:
+            reason = getattr(error, "reason", error)
+            raise UserError(f"{self.name} is not valid {self.encoding_name}: {reason}.") from None
+
+    def _settle_encoding(self, first: bytes, raw: Iterator[bytes], size: int) -> list[bytes]:
+        """Gives the chunks that it read for that."""
+        ahead, evidence, more = [first], len(first.translate(None, _ASCII)), 0
+        while evidence < _ENOUGH_EVIDENCE and more < _LOOK_AHEAD and (chunk := next(raw, b"")):
+            ahead.append(chunk)
+            evidence, more = evidence + len(chunk.translate(None, _ASCII)), more + len(chunk)
+        self.is_guess = not encodings.is_utf8(data := b"".join(ahead), size + more)
+        self.encoding = encodings.guess_legacy(data) if self.is_guess else "utf-8"
+        return ahead
 
     def _encoded(self, text: str) -> bytes:
         try:
-            return text.encode()
+            data = text.encode()
         except UnicodeEncodeError as error:
             data = utf8.to_bytes(text)
             if not self._stray_bytes:
                 self._first_stray_line = self._lines + text.count("\n", 0, error.start) + 1
             self._stray_bytes += len(data) - len(text.encode(errors="ignore"))
-            return data
-
-    def _decompressed(self) -> Any:
-        # Peeking leaves a pipe whole; text held in memory is never compressed, and cannot peek.
-        head = self._stream.peek(16) if hasattr(self._stream, "peek") else b""
-        opener = next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None)
-        return opener(self._stream) if opener else self._stream
+        self._lines += 0 if self._stray_bytes else data.count(b"\n")
+        return data
 
 
-def _encoding_of(head: bytes, name: str) -> tuple[str, bytes]:
-    """The encoding, and the byte-order mark to skip."""
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding, mark
-    for signature, kind in _SIGNATURES.items():
-        if head.startswith(signature):
-            raise UserError(f"{name} is {kind}, a binary file and not plain text.")
-    if _looks_like_text(head):
-        return "utf-8", b""
-    # Without a mark, UTF-16 shows by the zero half of its spaces and Latin letters.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > 4 * min(even, odd):
-        encoding = "utf-16-be" if even > odd else "utf-16-le"
-        with suppress(UnicodeDecodeError):
-            text = codecs.getincrementaldecoder(encoding)().decode(head)
-            if _looks_like_text(text.encode()) and (" " in text or "\n" in text):
-                return encoding, b""
-    raise UserError(f"{name} is a binary file, not text: it is full of control bytes.")
+def with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def _looks_like_text(data: bytes) -> bool:
-    return len(data) - len(data.translate(None, _CONTROLS)) <= max(1, len(data) // 50)
+def lines_of(chunks: Iterator[bytes], name: str) -> Iterator[str]:
+    """With their line ends."""
+    held: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        cut = chunk.rfind(b"\n") + 1
+        if cut:
+            yield from map(utf8.to_text, b"".join([*held, chunk[:cut]]).splitlines(keepends=True))
+            held, size = [], 0
+        held.append(chunk[cut:])
+        if (size := size + len(held[-1])) > MAX_LINE_BYTES:
+            raise UserError(f"{name} has a line of over {MAX_LINE_BYTES // 10**6} MB, too long for a table.")
+    yield from map(utf8.to_text, b"".join(held).splitlines(keepends=True))

@@ -3,15 +3,18 @@
 from dataclasses import replace
 
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.job import Job
+from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.survey import count_words, survey
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.corpus.corpus import Corpus, count_pieces, readers_of
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
+from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
 from bpe_explorer.project.edits import Counted
 from bpe_explorer.project.project import Project
 
-# A pipeline may treat the start of a text apart, or not cut it at all, so each file is taken whole.
+# A pipeline may treat the start of a text apart, or not cut it at all, so each document is taken whole.
 MAX_ATTACHED_BYTES = 200_000_000
 
 
@@ -27,24 +30,32 @@ def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[Counted]:
         return Counted(corpus, pieces, 0, pieces.total_bytes)
     if corpus.is_count_table:
         raise UserError("Word counts serve only a tokenizer that was trained here. Give this one text.")
-    counter, corpus = PieceCounter(), corpus.stamped()
-    added, size, notes = 0, 0, []
-    for number, reader in enumerate(readers_of(corpus)):
-        chunks = []
-        for chunk in reader.chunks():
-            chunks.append(chunk)
-            if reader.size > MAX_ATTACHED_BYTES:
-                raise UserError(
-                    f"An attached file may hold up to {MAX_ATTACHED_BYTES // 10**6} MB of text. "
-                    "Attach a part of it, or several smaller files."
-                )
-            yield Progress("Reading", number / max(1, len(corpus.paths)))
-        prepared = yield from tokenizer.pipeline.prepare(b"".join(chunks), specials=True)
-        yield from count_words(tokenizer.model, prepared, counter)
-        added += len(prepared) - len(prepared.ordinary)
-        size += sum(map(len, chunks))
-        notes += reader.notes
+    reader, counter, added, size = CorpusReader(corpus), PieceCounter(), 0, 0
+    yield from reader.list_files()
+    for part in filter(None, reader.parts()):
+        texts = Packed.of(part.texts) if isinstance(part, Rows) else (yield from _whole(part, reader))
+        prepared = yield from tokenizer.pipeline.prepare_each(texts, specials=True)
+        yield from count_words(tokenizer.model, prepared, counter, part.weight)
+        added += part.weight * (len(prepared) - len(prepared.ordinary))
+        size += part.weight * len(texts.data)
+        yield reader.progress
     pieces = counter.result()
     if not len(pieces.counts):
         raise UserError(f"{corpus.name} has no words to count.")
-    return Counted(replace(corpus, size=size, notes=tuple(notes)), pieces, added, size)
+    return Counted(reader.as_read(), pieces, added, size)
+
+
+def _whole(text: Text, reader: CorpusReader) -> Job[Packed]:
+    chunks, start = [], reader.size
+    for chunk in text.chunks:
+        chunks.append(chunk)
+        if reader.size - start > MAX_ATTACHED_BYTES:
+            most = MAX_ATTACHED_BYTES // 10**6
+            raise ChoiceNeeded(
+                f"{text.name} is over {most} MB, the most that an opened tokenizer takes as one document. "
+                "Take a sample of it, or cut it into several files.",
+                f"For that, add --sample {most // 2}",
+                sample=most // 2 * 10**6,
+            )
+        yield reader.progress
+    return Packed.of([b"".join(chunks)])

@@ -1,12 +1,18 @@
 """Reads a corpus again, for lines in which a token is made."""
 
+from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
-from bpe_explorer.analysis.sightings import Sighting, sightings_of
+from bpe_explorer.analysis.sightings import Passage, Sighting, sightings_of
 from bpe_explorer.analysis.story import Story
 from bpe_explorer.core.job import Job
-from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, readers_of
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
+from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+
+_LONGEST_HELD = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -16,9 +22,38 @@ class CorpusLines:
 
 
 def corpus_lines(story: Story, corpus: Corpus) -> Job[CorpusLines]:
-    readable = tuple(path for path in corpus.paths if path != STANDARD_INPUT and path.is_file())
-    changed = [(path, path in readable) for path in corpus.changed_files()]
-    if corpus.paths and not readable:
+    # A pipe cannot be read a second time.
+    there = (each for each in corpus.sources if each.path.is_file() or each.path.is_dir())
+    readable = tuple(each for each in there if each.path != STANDARD_INPUT)
+    changed = [(path, path != STANDARD_INPUT and path.exists()) for path in corpus.changed_files()]
+    if corpus.sources and not readable:
         return CorpusLines([], changed)
-    files = ((reader.name, reader.chunks()) for reader in readers_of(replace(corpus, paths=readable)))
-    return CorpusLines((yield from sightings_of(story, files)), changed)
+    reader = CorpusReader(replace(corpus, sources=readable))
+    yield from reader.list_files()
+    return CorpusLines((yield from sightings_of(story, _passages(reader))), changed)
+
+
+def _passages(reader: CorpusReader) -> Iterator[Passage]:
+    for part in reader.parts():
+        if isinstance(part, Text):
+            yield from _whole_lines(part)
+        elif part:
+            yield _joined(part)
+
+
+def _whole_lines(text: Text) -> Iterator[Passage]:
+    def passage(data: bytes, line: int) -> Passage:
+        return Passage(text.name, data, lambda offset: line + data.count(b"\n", 0, offset))
+
+    held, line = b"", 1
+    for chunk in text.chunks:
+        held += chunk
+        cut = held.rfind(b"\n") + 1 or len(held) * (len(held) > _LONGEST_HELD)
+        yield passage(held[:cut], line)
+        line, held = line + held.count(b"\n", 0, cut), held[cut:]
+    yield passage(held, line)
+
+
+def _joined(rows: Rows) -> Passage:
+    ends = list(accumulate(len(text) + 1 for text in rows.texts))
+    return Passage(rows.name, b"\n".join(rows.texts), lambda offset: rows.lines[bisect(ends, offset)])

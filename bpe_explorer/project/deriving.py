@@ -46,7 +46,9 @@ def derive(
         leading := list(takewhile(lambda edit: isinstance(edit, Ban | Force | Retrain), edits))
     ):
         state, edits = (yield from _retrained(original, leading, earlier, replay)), edits[len(leading) :]
-    return (yield from _with_list_edited(state, edits)) if edits else state
+    state = (yield from _with_list_edited(state, edits)) if edits else state
+    state.tokenizer.forms.id_of(b"")  # its table is built here, not on the GUI thread
+    return state
 
 
 def _counted_in(state: State) -> Counted | None:

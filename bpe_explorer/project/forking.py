@@ -6,7 +6,7 @@ import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.remedies import Change
-from bpe_explorer.core.display import counted, quoted_form, times
+from bpe_explorer.core.display import counted, quoted_form, times, visible
 from bpe_explorer.core.draft import Draft, model_with_merges
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.extending import learn_more, more_wanted
@@ -20,15 +20,18 @@ from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.attaching import attach_corpus, count_for
 from bpe_explorer.project.deriving import derive
-from bpe_explorer.project.edits import Attach, Ban, Counted, Edit, Extend, Fix, Force, Recut, Retrain
+from bpe_explorer.project.edits import Attach, Ban, ByHand, Counted, Edit, Extend, Fix, Force, Recut, Retrain
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project, pieces_for
 
 
 def edit(project: Project, change: Edit, replay: CorpusReplay | None = None) -> Job[Project]:
-    """An edit of the original starts a fork."""
+    """An edit of the original starts a fork. So does a list by hand, which would void other edits."""
     model_with_merges(project.tokenizer)
     fork = project.fork or Fork(project.family.next_number)
+    if isinstance(change, ByHand) and fork.edits and not any(isinstance(each, ByHand) for each in fork.edits):
+        settings = tuple(each for each in fork.edits if isinstance(each, Retrain | Recut | Attach))
+        fork = Fork(project.family.next_number, settings)
     edited = yield from _derived(project, replace(fork, edits=(*fork.edits, change), undone=()), replay)
     if isinstance(change, Force):
         return replace(edited, step=edited.tokenizer.step_of(change.rule) or edited.step)
@@ -62,14 +65,22 @@ def checked_force(project: Project, rule: Rule, step: int) -> Force:
     return Force(rule, step, old_step)
 
 
-def retrain(project: Project, settings: Settings, replay: CorpusReplay | None = None) -> Job[Project]:
-    """With the fork's bans and forced merges."""
+def retrain(
+    project: Project, settings: Settings, replay: CorpusReplay | None = None, corpus: Corpus | None = None
+) -> Job[Project]:
+    """With the fork's bans and forced merges; on its own corpus, unless another is given."""
     assert project.corpus and project.training
-    corpus, pieces = yield from pieces_for(project.corpus, settings, project)
+    corpus, pieces = yield from pieces_for(corpus or project.corpus, settings, project)
     recounted = None if pieces is project.training.pieces else Counted(corpus, pieces, 0, pieces.total_bytes)
     title = _retraining_title(
         project.training.settings.by_size(len(project.training.recipe.alphabet)), settings
     )
+    if corpus.unread != project.corpus.unread:
+        title = (
+            "Train on "
+            + ", ".join(f"{each.name} ×{each.weight:,}" for each in corpus.sources[:5])
+            + ", …" * bool(corpus.sources[5:])
+        )
     return (yield from edit(project, Retrain(settings, title, recounted), replay))
 
 
@@ -104,8 +115,10 @@ def extension_outcome(old: Tokenizer, extended: Project, settings: Settings) -> 
     spelling = model_with_merges(new).speller.spell(*pieces.pieces.spans)
     strange = np.diff(bounds_of(~new.joinable[spelling.symbols])[spelling.bounds]) > 0
     share = pieces.counts[strange].sum() / pieces.total
+    word = pieces.pieces[int(np.argmax(pieces.counts * strange))]
     outside = (
-        f"{share:.0%} of the corpus's words have characters outside the alphabet, which no merge can join."
+        f"{share:.0%} of the corpus's words, such as “{visible(word, 20)}”, have characters outside the "
+        "alphabet, which no merge can join."
     )
     return (said + ran_out * (added < more_wanted(old, settings)), *[outside] * bool(share >= 0.01))
 
@@ -170,6 +183,7 @@ def _retraining_title(old: Settings, new: Settings) -> str:
         f"the {new.ties} tie rule": old.ties != new.ties,
         f"{new.vocabulary_size:,} tokens": new.merges is None and old.vocabulary_size != new.vocabulary_size,
         f"a minimum count of {new.min_count:,}": old.min_count != new.min_count,
+        " and ".join(new.normalisers) or "no normaliser": old.normalisers != new.normalisers,
         "other special tokens": old.specials != new.specials,
     }
     return "Train with " + (

@@ -1,6 +1,7 @@
 """The parts of a project file that several others hold: checked values, settings, a corpus and its pieces."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.packed import Ints, Packed, bounds_of
 from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.corpus import Corpus, Source
 
 Value = TypeVar("Value")
 Members = Mapping[str, bytes]
@@ -19,7 +20,11 @@ Members = Mapping[str, bytes]
 def corpus_fields(corpus: Corpus) -> dict[str, Any]:
     return {
         "name": corpus.name,
-        "paths": list(map(str, corpus.paths)),
+        "sources": [asdict(source) | {"path": str(source.path)} for source in corpus.sources],
+        "keeps_line_ends": corpus.keeps_line_ends,
+        "sample": corpus.sample,
+        "files": list(map(str, corpus.files)),
+        "skipped": corpus.skipped,
         "is_count_table": corpus.is_count_table,
         "size": corpus.size,
         "stamps": corpus.stamps,
@@ -37,14 +42,34 @@ def corpus_members(corpus: Corpus, pieces: PieceCounts) -> dict[str, bytes]:
 
 
 def corpus_in(fields: dict[str, Any], members: Members) -> Corpus:
+    if "paths" in fields:  # up to format 3, a corpus was just files
+        sources = [
+            asdict(Source(Path())) | {"path": path, "include": []} for path in strings(fields["paths"])
+        ]
+        fields = fields | {"sources": sources, "files": fields["paths"], "skipped": []}
     return Corpus(
         typed(fields["name"], str),
-        tuple(map(Path, strings(fields["paths"]))),
+        tuple(map(_source_in, fields["sources"])),
         members["corpus.txt"],
         typed(fields["is_count_table"], bool),
+        typed(fields.get("keeps_line_ends", False), bool),
+        optional(fields.get("sample"), int),
         typed(fields["size"], int),
+        tuple(map(Path, strings(fields["files"]))),
         tuple((size, changed) for size, changed in fields["stamps"]),
         strings(fields["notes"]),
+        strings(fields["skipped"]),
+    )
+
+
+def _source_in(fields: dict[str, Any]) -> Source:
+    return Source(
+        Path(typed(fields["path"], str)),
+        typed(fields["weight"], int),
+        optional(fields["column"], str),
+        typed(fields["is_plain"], bool),
+        optional(fields["encoding"], str),
+        strings(fields["include"]),
     )
 
 
@@ -66,9 +91,10 @@ def settings_in(fields: dict[str, Any]) -> Settings:
     return Settings.of(
         *(typed(fields[key], str) for key in ("preset", "pattern", "ties")),
         vocabulary_size=typed(fields["vocabulary_size"], int),
-        merges=None if fields["merges"] is None else typed(fields["merges"], int),
+        merges=optional(fields["merges"], int),
         min_count=typed(fields["min_count"], int),
         specials=strings(fields["specials"]),
+        normalisers=strings(fields.get("normalisers", [])),
     )
 
 
@@ -81,6 +107,10 @@ def typed(value: Any, kind: type[Value]) -> Value:
     if not isinstance(value, kind):
         raise UserError(f"its manifest has {str(value)[:40]!r} where a {kind.__name__} belongs")
     return value
+
+
+def optional(value: Any, kind: type[Value]) -> Value | None:
+    return None if value is None else typed(value, kind)
 
 
 def strings(values: Any) -> tuple[str, ...]:

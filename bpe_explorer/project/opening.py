@@ -51,10 +51,7 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         compile_pattern(pattern := name_of(pattern))
     if path.is_dir():
         if not (main := main_file_in(path)):
-            raise UserError(
-                f"{path} is a folder with no tokenizer in it, such as a tokenizer.json. "
-                "To train on text files, choose the files."
-            )
+            raise UserError(f"{path} is a folder with no tokenizer in it, such as a tokenizer.json.")
         path = main
     yield Progress("Opening", 0)
     with open_file(path) as opened:
@@ -100,7 +97,7 @@ def name_for(path: Path) -> str:
 
 def kind_of(path: Path) -> Kind:
     if path.is_dir():
-        return Kind.TOKENIZER
+        return Kind.TOKENIZER if main_file_in(path) else Kind.CORPUS
     if path.exists() and not path.is_file():  # looking into a pipe would use it up
         return Kind.CORPUS
     with open_file(path) as stream:
@@ -118,4 +115,6 @@ def kind_of(path: Path) -> Kind:
 
 
 def _is_project(head: bytes, path: Path) -> bool:
-    return (head.startswith(b"PK") and MANIFEST.encode() in head) or path.suffix.lower() == PROJECT_SUFFIX
+    return (
+        head.startswith(b"PK") and head[30:].startswith(MANIFEST.encode()) and path.suffix.lower() != ".zip"
+    ) or path.suffix.lower() == PROJECT_SUFFIX

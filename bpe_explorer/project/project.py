@@ -13,7 +13,9 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training import Training, merges_wanted, train
-from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, count_pieces
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
+from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.corpus.listing import has_changed
 from bpe_explorer.formats.gathering import files_of_model
 from bpe_explorer.formats.source import Source
 from bpe_explorer.project.forks import Fork, Forks, State
@@ -80,8 +82,10 @@ class Project:
     def inputs(self) -> tuple[Path, ...]:
         """What must never be written over."""
         beside = files_of_model(self.files[0]) if self.files else []
-        corpora = filter(None, (self.corpus, self.family.original.corpus))
-        return *self.files, *beside, *(path for corpus in corpora for path in corpus.paths)
+        edits = (edit for fork in self.family.each for edit in fork.edits + fork.undone)
+        brought = (counted.corpus for edit in edits if (counted := getattr(edit, "counted", None)))
+        corpora = filter(None, (self.corpus, self.family.original.corpus, *brought))
+        return *self.files, *beside, *(path for corpus in corpora for path in corpus.paths + corpus.files)
 
 
 def pieces_for(
@@ -91,12 +95,23 @@ def pieces_for(
     pre_tokenizer = settings.pre_tokenizer
     if settings.units is Units.BYTES:  # this alphabet is known without reading anything
         merges_wanted(settings, Alphabet(Units.BYTES, "", settings.specials))
-    counted = previous.training if previous and previous.corpus == corpus else None
-    if counted and counted.recipe.pre_tokenizer == pre_tokenizer and not corpus.has_changed():
-        return corpus, counted.pieces
+    known = (
+        previous.corpus if previous and previous.corpus and previous.corpus.unread == corpus.unread else None
+    )
+    counted = previous.training if previous and known else None
+    if (
+        known
+        and counted
+        and counted.recipe.pre_tokenizer == pre_tokenizer
+        and not (yield from has_changed(known))
+    ):
+        return known, counted.pieces
     if counted and (gone := [path for path in corpus.paths if path == STANDARD_INPUT or not path.exists()]):
         why = "it came from standard input" if gone[0] == STANDARD_INPUT else f"{gone[0]} does not exist"
-        raise UserError(f"To cut the corpus another way it must be read again, but {why}.")
+        raise UserError(
+            f"To cut the corpus another way it must be read again, but {why}. "
+            "Corpus Sources takes its new place."
+        )
     return (yield from count_pieces(corpus, pre_tokenizer))
 
 

@@ -26,6 +26,7 @@ from bpe_explorer.project.manifest import (
     corpus_in,
     corpus_members,
     numbers_in,
+    optional,
     pieces_in,
     require,
     settings_in,
@@ -35,7 +36,7 @@ from bpe_explorer.project.manifest import (
 from bpe_explorer.project.project import Project
 
 FORMAT = "bpe-explorer-project"
-VERSION = 3
+VERSION = 4
 PROJECT_SUFFIX = ".bpex"
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 2 << 30
@@ -83,7 +84,7 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
         cause = f"the archive is cut short or corrupt ({error})"
     except KeyError as error:
         cause = f"a part is missing ({error.args[0]})"
-    except (UserError, ValueError, TypeError, OverflowError) as error:
+    except (UserError, ValueError, TypeError, AttributeError, OverflowError) as error:
         cause = str(error).rstrip(".")
     raise UserError(f"{name} is a damaged project: {cause}.")
 
@@ -96,7 +97,12 @@ def _manifest(project: Project) -> dict[str, Any]:
         "version": VERSION,
         "name": project.name,
         "step": project.step,
-        "tokenizer": recipe and {"pattern": recipe.pre_tokenizer.pattern, **asdict(recipe.alphabet)},
+        "tokenizer": recipe
+        and {
+            "pattern": recipe.pre_tokenizer.pattern,
+            "normalisers": recipe.pre_tokenizer.normalisers,
+            **asdict(recipe.alphabet),
+        },
         "source": source
         and {"format": source.format, "pattern": source.pattern, "files": list(map(str, project.files))},
         "training": training and {"settings": asdict(training.settings), "stop": training.stop},
@@ -143,13 +149,15 @@ def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project
 
 def _source(fields: dict[str, Any], members: dict[str, bytes]) -> Source:
     parts = {name.removeprefix(_SOURCE): data for name, data in members.items() if name.startswith(_SOURCE)}
-    pattern = None if fields["pattern"] is None else typed(fields["pattern"], str)
+    pattern = optional(fields["pattern"], str)
     return Source(Format(fields["format"]), parts, pattern)
 
 
 def _tokenizer(fields: dict[str, Any], members: dict[str, bytes]) -> Tokenizer:
     units, specials = Units(fields["units"]), strings(fields["specials"])
-    pre_tokenizer = PreTokenizer(typed(fields["pattern"], str), units.marks_word_ends, specials)
+    pre_tokenizer = PreTokenizer(
+        typed(fields["pattern"], str), units.marks_word_ends, specials, strings(fields.get("normalisers", []))
+    )
     merges = np.frombuffer(members["merges.i32"], "<i4").astype(np.int32).reshape(-1, 2)
     return Recipe(pre_tokenizer, Alphabet(units, typed(fields["characters"], str), specials)).with_merges(
         merges

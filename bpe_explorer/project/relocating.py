@@ -21,17 +21,19 @@ def relocate(project: Project, lost: Path, found: Path) -> Job[Project]:
 
     def place_of(path: Path) -> Path:
         moved_along = not path.exists() and path.parent == lost.parent
+        if path in lost.parents:  # a folder, with that file in it
+            return found.parents[min(lost.parents.index(path), len(found.parents) - 1)]
         return found if path == lost else found.with_name(path.name) if moved_along else path
 
-    paths = tuple(place_of(path).absolute() for path in old.paths)
-    new = yield from count_for(project.tokenizer, replace(old, paths=paths))
+    sources = tuple(replace(source, path=place_of(source.path).absolute()) for source in old.sources)
+    new = yield from count_for(project.tokenizer, replace(old, sources=sources))
     if not np.array_equal(new.pieces.counts, survey.pieces.counts) or not np.array_equal(
         new.pieces.pieces.data, survey.pieces.pieces.data
     ):
         raise UserError(f"{found.name} does not hold the text that was counted: its words are not the same.")
 
     def moved(corpus: Corpus) -> Corpus:
-        return replace(corpus, paths=paths, stamps=new.corpus.stamps) if corpus.paths == old.paths else corpus
+        return new.corpus if corpus.sources == old.sources else corpus
 
     def state_with(state: State) -> State:
         return replace(state, corpus=state.corpus and moved(state.corpus))

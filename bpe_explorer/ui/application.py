@@ -10,6 +10,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from bpe_explorer.project.error_log import log_unexpected
 from bpe_explorer.project.samples import RESOURCES
 from bpe_explorer.ui.editor.true_text_edit import release_clipboard
 from bpe_explorer.ui.main_window import MainWindow
@@ -27,11 +28,26 @@ def prepare(application: QApplication) -> None:
     gc.freeze()
 
 
+def show_unexpected_errors(window: MainWindow) -> None:
+    """PySide hands an exception that leaves a slot or an event handler to this hook, and carries on."""
+    last = ""
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: object) -> None:
+        nonlocal last
+        # One in a paint would come again with the repaint that showing it causes.
+        if repr(error) != last:
+            last, message = repr(error), log_unexpected(error)
+            QTimer.singleShot(0, window, lambda: window.banner.show_error(message))
+
+    sys.excepthook = hook
+
+
 def run_window(files: list[Path]) -> int:
     application = QApplication(sys.argv[:1])
     prepare(application)
     folders = platformdirs.PlatformDirs("bpe-explorer", appauthor=False)
     window = MainWindow(Preferences(folders.user_config_path, folders.user_state_path))
+    show_unexpected_errors(window)
     window.show()
     window.files.start(files)
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -1,6 +1,7 @@
 """The File menu's actions."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from bpe_explorer.core.display import counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.catalogue import is_cached
 from bpe_explorer.project.exporting import Export
@@ -23,9 +24,10 @@ from bpe_explorer.project.project_file import PROJECT_SUFFIX
 from bpe_explorer.project.samples import SAMPLES
 from bpe_explorer.project.saving import write_export
 from bpe_explorer.ui.dialogs.export import ExportDialog
-from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open, ask_to_save
+from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
 from bpe_explorer.ui.dialogs.pattern import PatternDialog
 from bpe_explorer.ui.dialogs.picker import Picker
+from bpe_explorer.ui.dialogs.sources import SourcesDialog
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -58,17 +60,21 @@ class FileActions(QObject):
         self.paste = action(
             self, "&Paste as Corpus", lambda: self.open_text(QGuiApplication.clipboard().text())
         )
-        self.open_folder = action(self, "Open a Model's &Folder…", self._open_folder)
+        self.open_folder = action(self, "Open a &Folder…", self._open_folder)
+        self.sources = action(self, "Corpus S&ources…", self._edit_sources, "Ctrl+Shift+D")
         self.models = action(self, "Open a Model's &Tokenizer…", self._pick, "Ctrl+Shift+O")
         self.attach = action(self, "&Attach a Corpus…", self._attach)
         self.save = action(self, "&Save Project", lambda: self._save_to(document.path), keys.Save)
         self.save_as = action(self, "Save Project &As…", lambda: self._save_to(None), "Ctrl+Shift+S")
         self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
-        self.open.setToolTip("Open text files to train on, a project, or a tokenizer's file")
+        self.open.setToolTip("Open text, tables or archives to train on, a project, or a tokenizer's file")
         self.paste.setToolTip("Train on the text that is on the clipboard")
         self.models.setIconText("Models…")
         self.models.setToolTip("Open the tokenizer of GPT, Llama, Gemma or any other model (Ctrl+Shift+O)")
         self.attach.setToolTip("Count this tokenizer's merges and tokens in text files")
+        self.sources.setIconText("Sources…")
+        self.sources.setToolTip("Add files and folders, weigh them, and choose their fields and encodings")
+        what_if.choice_needed.connect(self._ask_how_to_read)
         self.samples = QMenu("Sa&mples", window)
         for sample in SAMPLES:
             self.samples.addAction(action(self, sample.name, partial(document.open_sample, sample)))
@@ -88,7 +94,26 @@ class FileActions(QObject):
             self._workspace.progress_changed.connect(open_when_idle)
 
     def open_paths(self, paths: list[Path]) -> None:
-        self._open(partial(open_files, paths), paths)
+        self._open(partial(open_files, paths), paths, Corpus.of_files(paths))
+
+    def open_corpus(self, corpus: Corpus) -> None:
+        self._open(partial(train_project, corpus), corpus=corpus)
+
+    def close_tokenizer(self) -> None:
+        if not (work := self._document.current):
+            return
+        question = f"{work.title} is not saved. Save it as a project before it is closed?"
+        answer = (
+            ask(self._window, "Close Tokenizer", question, Button.Save | Button.Discard)
+            if work.is_unsaved
+            else Button.Discard
+        )
+        if answer == Button.Save:
+            self._save_to(
+                work.path, lambda: self._document.close_current() if self._document.current is work else None
+            )
+        elif answer == Button.Discard:
+            self._document.close_current()
 
     def open_text(self, text: str) -> None:
         if text:
@@ -100,10 +125,15 @@ class FileActions(QObject):
                 "The clipboard holds no text. Copy some text to train on first."
             )
 
-    def _open(self, job_for: Callable[[Settings], Job[Project]], paths: Sequence[Path] = ()) -> None:
+    def _open(
+        self,
+        job_for: Callable[[Settings], Job[Project]],
+        paths: Sequence[Path] = (),
+        corpus: Corpus | None = None,
+    ) -> None:
         try:
             self._document.open(
-                job_for(self._settings()), partial(self._opened, paths), partial(self._failed, paths)
+                job_for(self._settings()), partial(self._opened, paths), partial(self._failed, paths, corpus)
             )
         except UserError as error:
             self._workspace.worker.failed.emit(error)
@@ -120,8 +150,10 @@ class FileActions(QObject):
         ):
             QTimer.singleShot(0, self, lambda: self.open_paths(others))
 
-    def _failed(self, paths: Sequence[Path], error: UserError) -> None:
-        if isinstance(error, PatternNeeded):
+    def _failed(self, paths: Sequence[Path], corpus: Corpus | None, error: UserError) -> None:
+        if corpus and isinstance(error, ChoiceNeeded):
+            self._ask_how_to_read(error, corpus, "Train", self.open_corpus)
+        elif isinstance(error, PatternNeeded):
             dialog = PatternDialog(self._window, str(error))
             dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], None, pattern))
             dialog.open()
@@ -134,8 +166,39 @@ class FileActions(QObject):
         picker.open()
 
     def _open_folder(self) -> None:
-        if folder := ask_for_folder(self._window, "Open a Model's Folder", self.folder()):
-            self._open_tokenizer(folder)
+        if folder := ask_for_folder(self._window, "Open a Folder of Text, or a Model's", self.folder()):
+            self.open_paths([folder])
+
+    def _ask_how_to_read(
+        self, error: ChoiceNeeded, corpus: Corpus, verb: str, again: Callable[[Corpus], None]
+    ) -> None:
+        if not corpus.sources:
+            self._workspace.worker.failed.emit(error)
+            return
+        proposed = replace(corpus, sample=error.sample or corpus.sample)
+        SourcesDialog(
+            self._window, self._workspace.worker, proposed, {verb: again}, str(error) * bool(error.sample)
+        ).open()
+
+    def _edit_sources(self) -> None:
+        """A corpus that is not of files, such as a sample, gives way to a new one."""
+
+        def trained_by(train: Callable[[Settings, Corpus], None], corpus: Corpus) -> None:
+            try:
+                train(self._settings(), corpus)
+            except UserError as error:
+                self._workspace.worker.failed.emit(error)
+
+        if not (project := self._workspace.project):
+            return
+        corpus = project.corpus if project.corpus and project.corpus.sources else Corpus("")
+        uses: dict[str, Callable[[Corpus], None]] = {"Train": self.open_corpus}
+        if not project.training:
+            uses = {"Attach": self._what_if.attach, "Train a New Tokenizer": self.open_corpus}
+        elif corpus.sources:
+            uses = {"Train": partial(trained_by, self._what_if.train)}
+            uses |= {} if project.fork else {"Train in a Fork": partial(trained_by, self._what_if.retrain)}
+        SourcesDialog(self._window, self._workspace.worker, corpus, uses).open()
 
     def _attach(self) -> None:
         if paths := ask_to_open(self._window, "Attach a Corpus", self.folder()):
@@ -147,7 +210,7 @@ class FileActions(QObject):
 
     def _open_counts(self) -> None:
         if paths := ask_to_open(self._window, "Open Word Counts", self.folder()):
-            self._open(partial(train_project, Corpus.of_files(paths, is_count_table=True)))
+            self.open_corpus(Corpus.of_files(paths, is_count_table=True))
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -162,16 +225,21 @@ class FileActions(QObject):
         recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
         return next(recent, Path.cwd())
 
-    def _save_to(self, known: Path | None) -> None:
-        if not (project := self._workspace.project):
+    def _save_to(self, known: Path | None, then: Callable[[], None] = lambda: None) -> None:
+        if not (project := self._workspace.project) or not (work := self._document.current):
             return
+        if known and stamp_of(known) not in (work.stamp, (0, 0)) and not self._document.is_writing:
+            question = f"{known.name} has changed since this window opened or saved it. Save over it?"
+            if ask(self._window, "Save Project", question, Button.Yes) != Button.Yes:
+                return
         suggested = self._document.path or self.folder() / (project.file_stem + PROJECT_SUFFIX)
         if path := known or ask_to_save(self._window, "Save Project", "BPE Explorer project", suggested):
-            self._document.save_to(path, partial(self._saved, path))
+            self._document.save_to(path, partial(self._saved, path, then))
 
-    def _saved(self, path: Path) -> None:
+    def _saved(self, path: Path, then: Callable[[], None]) -> None:
         self._preferences.remember(path)
         self.said.emit(f"Saved {path}.")
+        then()
 
     def _export(self) -> None:
         def write(export: Export, path: Path) -> None:

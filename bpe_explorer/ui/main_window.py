@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui import menus
+from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.docks import Dock, arrange, padded, paged
 from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.file_actions import FileActions
@@ -23,10 +24,11 @@ from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
 from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.questions.questions import Questions
+from bpe_explorer.ui.state.autosave import Autosave
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.session import Session
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Worker
@@ -49,7 +51,9 @@ class MainWindow(QMainWindow):
         theme.apply(preferences.get("theme", "System"))
         self.workspace = workspace = Workspace(Worker(self))
         self.text = text = UserText(workspace)
-        self.document = Document(workspace, text, preferences)
+        self._session = Session(preferences.state_folder)
+        self.document = Document(workspace, text, self._session)
+        self._autosave = Autosave(workspace, text, self.document, self._session)
         facts = CorpusFacts(workspace)
         self.what_if = what_if = WhatIf(workspace, facts)
         self.banner = Banner()
@@ -64,7 +68,7 @@ class MainWindow(QMainWindow):
         self.merges = MergeTable(workspace)
         self.next_pairs = NextPairs(workspace, facts, what_if, self.changes.from_alphabet)
         self.questions = Questions(workspace, text, facts, what_if)
-        self.switcher = Switcher(self.document)
+        self.switcher = Switcher(self.document, self.files.close_tokenizer)
         self.chart = Chart(workspace, text)
         self.forks = WhatIfPanel(workspace, text, what_if, self.changes)
         self.merge_tabs, self.chart_tabs = QTabBar(drawBase=False), QTabBar(drawBase=False)
@@ -104,12 +108,18 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.worker.isRunning():
+            if failure := self._autosave.keep_for_closing():
+                question = f"Your work could not be kept. {failure}\n\nClose, and lose what is not saved?"
+                if ask(self, "Close BPE Explorer", question, Button.Discard) != Button.Discard:
+                    event.ignore()
+                    return
             self._preferences.set("geometry", self.saveGeometry())
             self._preferences.set("layout", self.saveState())
             for key, box in self._switches.items():
                 self._preferences.set(key, box.isChecked())
-            self.workspace.worker.close(keep=self.document.suspend())
+            self.workspace.worker.close()
             self._preferences.flush()
+            self._session.release()
         event.accept()
 
     def _make_docks(self) -> list[Dock]:
@@ -128,14 +138,16 @@ class MainWindow(QMainWindow):
         ]
 
     def _connect(self) -> None:
-        self.corpus.offer_sources(self.files.open, self.files.paste, self.files.samples, self.files.attach)
+        self.corpus.offer_sources(
+            self.files.open, self.files.paste, self.files.samples, self.files.attach, self.files.sources
+        )
         self.corpus.words.word_chosen.connect(self.text_panel.append_word)
         self.log_scale.toggled.connect(self.chart.set_logarithmic)
         self.workspace.worker.failed.connect(self.banner.show_error)
         self.workspace.load_started.connect(self.banner.hide)
         self.workspace.loaded.connect(self._show_notes)
         self.document.arrived.connect(self.corpus.show_settings_of)
-        self.document.closed.connect(self._offer_way_back)
+        self.document.said.connect(self.banner.show_note)
         self.document.changed.connect(self._show_title)
         for signal in (self.files.said, self.text_panel.said):
             signal.connect(self._say)
@@ -151,6 +163,7 @@ class MainWindow(QMainWindow):
         self.text_panel.word_actions = [
             questions.asks[page] for page in (questions.why_not, questions.contexts, questions.story)
         ]
+        self.text_panel.word_actions += [changes.ban, changes.move]
         self.merges.offer(story, changes.ban, changes.move)
         self.vocabulary.story_wanted.connect(story.trigger)
         questions.wanted.connect(self._docks[1].show)
@@ -170,6 +183,7 @@ class MainWindow(QMainWindow):
             files.models,
             files.open_folder,
             files.open_counts,
+            files.sources,
             files.recent,
             files.paste,
             files.samples,
@@ -223,10 +237,6 @@ class MainWindow(QMainWindow):
         self._bring_up(2, self.merge_tabs, 0)
         self.merges.focus_search()
 
-    def _offer_way_back(self, work: Work) -> None:
-        if work.is_unsaved:
-            self.banner.show_note(f"You closed {work.title}, which was not saved.", self.switcher.reopen)
-
     def _bring_up(self, dock: int, tabs: QTabBar, page: int) -> None:
         self._docks[dock].show()
         tabs.setCurrentIndex(page)
@@ -244,7 +254,7 @@ class MainWindow(QMainWindow):
 
     def _show_notes(self, project: Project) -> None:
         if project.corpus and project.corpus.notes and not (project.forks and project.corpus == self._noted):
-            self.banner.show_note(" ".join(project.corpus.notes))
+            self.banner.show_note(" ".join(project.corpus.notes), self.files.sources)
         self._noted = project.corpus
 
     def _say(self, message: str) -> None:

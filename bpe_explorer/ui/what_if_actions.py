@@ -7,12 +7,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
 from bpe_explorer.core.display import counted, quoted_rule
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.ui import menus
 from bpe_explorer.ui.dialogs.extend import ExtendDialog
+from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.dialogs.placing import PlacingDialog
 from bpe_explorer.ui.dialogs.rules import RulesDialog
 from bpe_explorer.ui.dialogs.workbench import Workbench
@@ -40,6 +41,7 @@ class WhatIfActions(QObject):
         self._text = text
         self._what_if = what_if
         self._folder = folder
+        self._typed: dict[type, str] = {}  # in each dialog, when it was last closed
         self.ban = action(self, "&Ban This Merge", lambda: what_if.ban(workspace.merge_in_view), "Ctrl+B")
         self.move = action(
             self, "&Move This Merge…", lambda: self.ask_to_move(workspace.merge_in_view), "Ctrl+M"
@@ -78,6 +80,7 @@ class WhatIfActions(QObject):
             signal.connect(self._enable)
         for each in (self.ban, self.move):
             each.hovered.connect(self._name_the_merge)
+        what_if.changed.connect(lambda _: self._typed.clear())
         self._enable()
 
     def ask_to_move(self, step: int) -> None:
@@ -125,7 +128,7 @@ class WhatIfActions(QObject):
         if project := self._workspace.project:
             dialog = RulesDialog(self._window, self._workspace, project, self._text.text)
             dialog.chosen.connect(self._what_if.write_by_hand)
-            dialog.open()
+            self._open_with_memory(dialog, dialog.rules)
 
     def _ask_to_extend(self) -> None:
         if project := self._workspace.project:
@@ -137,14 +140,22 @@ class WhatIfActions(QObject):
         if project := self._workspace.project:
             dialog = Workbench(self._window, self._workspace.worker, project, self._text.text)
             dialog.chosen.connect(self._what_if.change_pattern)
-            dialog.open()
+            self._open_with_memory(dialog, dialog.pattern)
+
+    def _open_with_memory(self, dialog: QDialog, field: QPlainTextEdit) -> None:
+        """What was typed there comes back, until a change is made to a fork."""
+        kind, given = type(dialog), field.toPlainText()
+        if kind in self._typed:
+            field.selectAll()
+            field.insertPlainText(self._typed.pop(kind))
+        dialog.finished.connect(
+            lambda: self._typed.update({kind: field.toPlainText()} if field.toPlainText() != given else {})
+        )
+        dialog.open()
 
     def _delete_fork(self) -> None:
         if not self._workspace.project or not (fork := self._workspace.project.fork):
             return
-        buttons = QMessageBox.StandardButton
         question = f"Delete {fork.name} and its {counted(len(fork.edits), 'change')}? This cannot be undone."
-        if not fork.edits or buttons.Yes == QMessageBox.question(
-            self._window, "Delete Fork", question, buttons.Yes | buttons.Cancel, buttons.Cancel
-        ):
+        if not fork.edits or ask(self._window, "Delete Fork", question, Button.Yes) == Button.Yes:
             self._what_if.delete_fork(fork.number)

@@ -95,8 +95,7 @@ def test_a_merge_can_preempt_itself():
 
 def test_without_a_corpus_each_sides_partners_are_named():
     assert sentences(Project("abc", by_hand("abc", "a+b")), "ac") == [
-        "No merge joins “a” and “c”; the first merges with “b” after it, "
-        "and the second with nothing before it."
+        "No merge joins “a” and “c”. “a” merges with “b” on its right, and “c” with nothing on its left."
     ]
 
 

@@ -13,12 +13,12 @@ from bpe_explorer.analysis.census import Order, Trait
 from bpe_explorer.analysis.contexts import contexts_of
 from bpe_explorer.analysis.costs import costs_of
 from bpe_explorer.analysis.expected_split import Expected, expected_in
-from bpe_explorer.analysis.sightings import sightings_of
 from bpe_explorer.analysis.workbench import cutting_of
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.trace import PIECE_EDGE
+from bpe_explorer.project.corpus_lines import corpus_lines
 from bpe_explorer.project.project import Project
 
 presets = st.sampled_from(list(PRESETS))
@@ -150,13 +150,11 @@ def test_a_story_and_the_census_equal_a_brute_force_count(corpus, preset, merges
 
 
 def test_sightings_are_lines_where_the_token_is_really_made():
-    lines = ["ab"] * 3 + ["xbc abc", "", "so bc", "bc"]
-    project = by_hand_project("a+b, b+c", "\n".join(lines))
-    chunks = iter([b"ab\nab\nab\nabc\n\nso b", b"c\nbc"])
-    seen = finish(sightings_of(story(project, 257), [("one.txt", chunks)]))
+    project = by_hand_project("a+b, b+c", "ab\nab\nab\nabc\n\nso bc\nbc")
+    seen = finish(corpus_lines(story(project, 257), project.corpus)).sightings
     assert [(each.file, each.line, each.before, each.token) for each in seen] == [
-        ("one.txt", 6, b"so ", b"bc"),
-        ("one.txt", 7, b"", b"bc"),
+        ("test", 6, b"so ", b"bc"),
+        ("test", 7, b"", b"bc"),
     ]
 
 
@@ -235,3 +233,19 @@ def test_the_workbench_names_the_alternative_of_each_piece():
     assert [piece.text for piece in cutting.pieces] == ["I", "'LL", " pay", " ", "123", "45", " "]
     assert [piece.alternative for piece in cutting.pieces] == [1, 0, 1, 7, 2, 2, 4]
     assert [each.alternative for each in finish(cutting_of(r"\d|[a|]+", "a|-1")).pieces] == [1, None, 0]
+
+
+@pytest.mark.parametrize("family", ["llama2", "mistral", "roberta", "t5"])
+def test_contexts_where_a_space_is_put_before_every_text(family):
+    tokenizer = read(family_json(family))
+    own, bracketed, *_ = finish(contexts_of(tokenizer, b" keeper"))
+    before, whole = (trace_of(tokenizer, text).symbols.tolist() for text in ("the", "the keeper"))
+    assert before + own.trace.symbols.tolist() == whole
+    assert bracketed.title == "After a bracket"
+
+
+def test_costs_list_the_words_of_a_text_that_is_one_piece():
+    tokenizer = trained(" ab ab", "bytes", merges=2).tokenizer
+    costs, _ = check_costs(tokenizer, " ab ab abc", 2)
+    assert (costs.floor.tokens, costs.vocabulary.tokens, costs.inner_words) == (1, 3, 2)
+    assert [(word.cost, word.offset) for word in costs.vocabulary.words] == [(1, 6)]

@@ -1,20 +1,29 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import random
+import tarfile
+import unicodedata
+import zipfile
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import sample_text
+from support import pieces_of, sample_text, tricky_text
 
+from bpe_explorer.core import cutters, plain
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.corpus import text_reader
-from bpe_explorer.corpus.corpus import Corpus, count_pieces
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus import unpacking
+from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.project.project import train_project
 
 TEXT = sample_text("languages")
 
@@ -34,7 +43,47 @@ def clean():
     return counted(Corpus("clean", text=TEXT.encode()))[1]
 
 
+def zipped(files):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def tarred(data):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
+        member = tarfile.TarInfo("./a.txt")
+        member.size = len(data)
+        archive.addfile(member, io.BytesIO(data))
+    return stream.getvalue()
+
+
+LEGACY_TEXTS = [
+    (
+        "Où est la bibliothèque ? À côté du phare, près de la forêt. « Ça coûte 5 € », dit l’élève.\n",
+        "cp1252",
+    ),
+    (
+        "Die Wärterin schließt früh die Tür, denn für Bücher ist es draußen zu kühl. „Schön“, hört man.\n",
+        "cp1252",
+    ),
+    ("The keeper’s “quiet room” – a café, really – wasn’t open.\n", "cp1252"),
+    ("El niño leyó más libros en la habitación. ¿Qué pasó después? ¡Mañana lo sabrás!\n", "cp1252"),
+    (
+        "Latarnik często czytał książki, choć światło było słabe, a mróz ścinał wodę. Później zasnął.\n",
+        "cp1250",
+    ),
+    ("Смотритель маяка каждый вечер читал книги и записывал в тетрадь, какая была погода.\n", "cp1251"),
+    ("Смотритель маяка каждый вечер читал книги и записывал в тетрадь, какая была погода.\n", "koi8_r"),
+    ("灯台守は毎晩本を読み、その日の天気を日記に書いていました。港には新しい船が来ました。\n", "shift_jis"),
+    ("灯塔的看守人每天晚上都读书，并且把当天的天气写在日记里。港口来了一条新的船。\n", "gbk"),
+]
 SAVED_AS = {
+    "utf-32-le": TEXT.encode("utf-32-le"),
+    "zstd": unpacking.zstd.compress(TEXT.encode()),
+    "zip": zipped({"a/b.TXT": TEXT.encode("utf-16"), "__MACOSX/._b.TXT": b"\0\5"}),
+    "gzipped zip": gzip.compress(zipped({"a": TEXT.encode()})),
+    "tar": tarred(TEXT.encode()),
     "bom": codecs.BOM_UTF8 + TEXT.encode(),
     "utf-16": TEXT.encode("utf-16"),
     "utf-16-be-bom": codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
@@ -58,8 +107,8 @@ def test_a_file_as_people_save_it_counts_like_the_clean_one(way, tmp_path):
 def test_the_size_of_a_read_changes_nothing(text, chunk):
     expected = counted(Corpus("lf", text=text.replace("\r\n", "\n").replace("\r", "\n").encode()))[1]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_reader, "STRIDE", chunk)
-        patch.setattr(text_reader, "_HEAD", chunk)
+        patch.setattr(unpacking, "STRIDE", chunk)
+        patch.setattr(unpacking, "HEAD_BYTES", chunk)
         assert counted(Corpus("chunked", text=text.encode()))[1] == expected
 
 
@@ -68,14 +117,107 @@ def test_no_piece_spans_two_files(tmp_path):
     assert counted(Corpus.of_files(paths), "none")[1] == [(b"ab", 2)]
 
 
-def test_stray_bytes_are_kept_counted_and_placed(tmp_path):
-    corpus, pieces = counted(file_of(tmp_path, b"one\ntwo\ncaf\xe9 \xff"))
-    assert (b"\xe9", 1) in pieces
-    assert "2 bytes that are not UTF-8, the first on line 3" in corpus.notes[0]
+@pytest.mark.parametrize("text", ["plain text\n", "texte accentué\n"])
+def test_one_stray_byte_in_a_megabyte_is_counted_and_placed(text, tmp_path):
+    lines = text.encode() * 40_000
+    corpus, pieces = counted(file_of(tmp_path, lines + b"\xe9\n" + lines * 2))
+    assert (b"\xe9", 1) in pieces and (text.split()[0].encode(), 120_000) in pieces
+    assert corpus.notes == ("corpus.txt has one byte that is not UTF-8, on line 40,001.",)
 
 
 def test_one_nul_does_not_make_a_file_binary(tmp_path):
     assert (b"\0", 1) in counted(file_of(tmp_path, b"some\0text"))[1]
+
+
+@pytest.mark.parametrize(("text", "encoding"), LEGACY_TEXTS)
+@pytest.mark.parametrize("lead", ["", "Plain text for a while.\n" * 9000], ids=["at once", "late"])
+def test_a_legacy_encoding_is_guessed_and_noted(text, encoding, lead, tmp_path):
+    text = lead + text * 3
+    corpus, pieces = counted(file_of(tmp_path, text.encode(encoding)))
+    assert pieces == counted(Corpus("clean", text=text.encode()))[1]
+    assert "which is a guess" in corpus.notes[0]
+
+
+def test_an_encoding_can_be_chosen_and_line_ends_kept(tmp_path):
+    corpus = file_of(tmp_path, "жук\r\n".encode("koi8_r"))
+    chosen = replace(corpus, keeps_line_ends=True).with_sources([Source(corpus.paths[0], encoding="koi8-r")])
+    assert counted(chosen, "none")[1] == [("жук\r\n".encode(), 1)]
+    with pytest.raises(UserError, match="no encoding 'rot13'"):
+        Source(tmp_path, encoding="rot13")
+
+
+@pytest.mark.parametrize(
+    "text", ["ha" * 40_000, ">one\n" + "ACGT" * 30_000 + "\n", "图书馆里有很多书" * 9000], ids=range(3)
+)
+def test_no_long_line_is_dropped_or_cut_short(text, tmp_path):
+    project = finish(train_project(file_of(tmp_path, text.encode()), Settings.of(merges=5)))
+    assert (project.training.totals[0], project.tokenizer.last_step) == (len(text.encode()), 5)
+
+
+def test_a_folder_gives_its_text_files_in_order_and_lists_the_rest(tmp_path):
+    files = {
+        "b.txt": b"b",
+        "a/z.md": b"z",
+        "a.txt": b"a",
+        ".git/HEAD": b"ref",
+        "c.png": b"\x89PNG",
+        "empty": b"",
+    }
+    for name, data in files.items():
+        (tmp_path / "f" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "f" / name).write_bytes(data)
+    (tmp_path / "f" / "a" / "loop").symlink_to(tmp_path / "f")
+    corpus, pieces = counted(Corpus.of_files([tmp_path / "f"]))
+    assert [piece for piece, _ in pieces] == [b"z", b"a", b"b"]
+    assert [line.split(":")[0] for line in corpus.skipped] == ["f/.git", "f/a/loop", "f/c.png", "f/empty"]
+    (tmp_path / "f.zip").write_bytes(zipped(files))
+    for path in (tmp_path / "f", tmp_path / "f.zip"):
+        source = Source(path, include=("*.TXT", "*.md", "!b*"))
+        assert counted(Corpus("").with_sources([source]))[1] == [(b"z", 1), (b"a", 1)]
+
+
+def test_a_weight_is_as_if_the_source_were_given_so_often(tmp_path):
+    one, two = (file_of(tmp_path, data, name).paths[0] for data, name in ((b"a b a", "one"), (b"a c", "two")))
+    weighed = Corpus("").with_sources([Source(one), Source(two, 3), Source(tmp_path / "gone", 0)])
+    assert counted(weighed)[1] == counted(Corpus.of_files([one, two, two, two]))[1]
+
+
+def test_a_sample_takes_from_each_file_by_its_size(tmp_path):
+    paths = [
+        file_of(tmp_path, f"{name}\n".encode() * lines, name).paths[0]
+        for name, lines in (("a", 9000), ("b", 3000))
+    ]
+    counts = dict(counted(replace(Corpus.of_files(paths), sample=4000))[1])
+    assert (counts[b"a"], counts[b"b"]) == (pytest.approx(1500, abs=2), pytest.approx(500, abs=2))
+
+
+def test_counts_are_kept_until_a_folder_changes(tmp_path, monkeypatch):
+    (tmp_path / "a").write_text("walk")
+    first = finish(train_project(Corpus.of_files([tmp_path]), Settings.of()))
+    again = finish(train_project(first.corpus, Settings.of(ties="first-seen", merges=1), first))
+    assert again.training.pieces is first.training.pieces
+    (tmp_path / "b").write_text("talk")
+    assert finish(train_project(first.corpus, Settings.of(), first)).training.pieces.total == 2
+
+
+@given(text=tricky_text, chunk=st.integers(1, 9), names=st.sampled_from([("NFC",), ("NFKC", "Lowercase")]))
+def test_normalising_a_stream_equals_normalising_the_whole(text, chunk, names):
+    data, expected = text.encode(), unicodedata.normalize(names[0], text)
+    expected = "".join(map(str.lower, expected)) if names[1:] else expected
+    chunks = (data[at : at + chunk] for at in range(0, len(data), chunk))
+    assert pieces_of(PreTokenizer("gpt2", normalisers=names), chunks) == pieces_of(
+        PreTokenizer("gpt2"), [expected.encode()]
+    )
+
+
+@given(text=st.text("ab é\n1", max_size=300), chunk=st.integers(1, 9))
+def test_a_custom_pattern_streams(text, chunk):
+    pattern, data = r"\A.|(?<=1)a{1,3}|\p{L}+(?= )|\s$|\d", text.replace("aaaa", "1").encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cutters, "REACH", 40)
+        patch.setattr(cutters, "_WINDOWS", 1)
+        found = pieces_of(PreTokenizer(pattern), (data[at : at + chunk] for at in range(0, len(data), chunk)))
+    assert [piece.decode() for piece in found] == plain.cut(data.decode(), pattern)
 
 
 @pytest.mark.parametrize(
@@ -88,9 +230,11 @@ def test_one_nul_does_not_make_a_file_binary(tmp_path):
         (random.Random(0).randbytes(5000), "is a binary file"),
         (bytes(5000), "is a binary file"),
         (SAVED_AS["gzip"][:-200], "is a compressed file that is damaged or cut short"),
-        (SAVED_AS["utf-16"][:-1], "is not valid UTF-16"),
+        *((SAVED_AS[way][:-200], "is a compressed file that is damaged") for way in ("zip", "zstd", "bzip2")),
+        (zipped({"word/document.xml": b"<w/>"}), "is a Word document"),
+        (SAVED_AS["utf-16"] + b"\0", "is not valid UTF-16"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_bad_file_is_named_with_its_cause(data, cause, tmp_path):
     with pytest.raises(UserError, match=f"corpus.txt {cause}"):
@@ -100,7 +244,7 @@ def test_a_bad_file_is_named_with_its_cause(data, cause, tmp_path):
 def test_missing_file_and_folder(tmp_path):
     with pytest.raises(UserError, match=r"gone\.txt does not exist"):
         counted(Corpus.of_files([tmp_path / "gone.txt"]))
-    with pytest.raises(UserError, match="is a folder"):
+    with pytest.raises(UserError, match="holds no text"):
         counted(Corpus.of_files([tmp_path]))
 
 
@@ -118,8 +262,8 @@ def test_count_table_sums_repeats_and_keeps_each_word_whole(tmp_path):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (b"a 1\nb\n", "line 2: expected a word and then its count, but found 'b'"),
-        (b"a -1\n", "line 1: expected a word"),
+        (b"a 1\nb\n", "line 2: expected a word and a whole count, but found 'b'"),
+        (b"a -1\n", "not a table of words and whole counts: it begins with 'a -1'"),
         (b"a 99999999999999999999\n", "line 1: the count does not fit"),
         (b"abc 9000000000000000000\n", "add up to more than fits"),
     ],

@@ -10,14 +10,17 @@ from pathlib import Path
 import pytest
 from follow_ups import check_why_not, why_not
 from references import HuggingFace, SentencePiece, Tekken, Tiktoken, assert_same, generated_texts
-from support import PUBLISHED_PATTERNS, reasons, sample_text
+from support import PUBLISHED_PATTERNS, reasons, sample_text, split
 
 import bpe_explorer
 from bpe_explorer.analysis.contexts import contexts_of
 from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.download import download
+from bpe_explorer.project.forking import extend
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.saving import save
 
@@ -255,3 +258,11 @@ def test_gpt2s_explanations_are_true(gpt2):
 def test_digits_are_cut_before_any_merge_in_cl100k():
     (boundary,) = reasons(ours("cl100k_base.tiktoken"), "1024").boundaries
     assert boundary.reason == "pre-tokenizer" and "three at a time" in str(boundary.sentence)
+
+
+def test_mistral_gets_a_gentle_fix_and_keeps_its_digits_apart_when_extended():
+    project = finish(open_project(path_of("mistral/tokenizer.model")))
+    first = why_not(project, "bookshelf", "book|shelf")[1][0]
+    assert [project.tokenizer.rule_at(step) for step in first.change.banned] == [(b" book", b"s")]
+    extended = finish(extend(project, Corpus("", text=b"2000 quokkas " * 9), Settings.of(merges=9)))
+    assert split(extended.tokenizer, "2000 quokkas") == " |2|0|0|0| quokkas"

@@ -4,7 +4,6 @@ import sys
 import pytest
 import tokenizers
 from driver import rows_of
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDockWidget
 
 import bpe_explorer
@@ -61,15 +60,6 @@ def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(laun
     assert not chart.isVisible()
     second.choose("Reset Layout")
     assert chart.isVisible()
-
-
-def test_damaged_last_work_gives_a_message_and_the_sample(launch, tmp_path):
-    (tmp_path / "state").mkdir()
-    (tmp_path / "state" / "last.bpex").write_bytes(b"PK\3\4 not a zip")
-    user = launch()
-    assert "damaged project" in user.error()
-    assert user.workspace.last_step > 1000
-    assert (tmp_path / "state" / "unreadable.bpex").read_bytes().endswith(b"not a zip")
 
 
 def test_a_toy_samples_settings_do_not_hobble_the_next_corpus(student, tmp_path):
@@ -146,20 +136,7 @@ sys.exit(main())
     (tmp_path / "corpus.txt").write_text("low lower lowest")
     result = subprocess.run([sys.executable, "-c", script, "corpus.txt"], cwd=tmp_path, timeout=120)
     assert result.returncode == 0
-    assert bpe_explorer.load(tmp_path / "last.bpex").last_step == 4
-
-
-def test_unsaved_work_that_is_closed_can_be_brought_back(user):
-    QGuiApplication.clipboard().setText("low lower lowest")
-    user.choose("Paste as Corpus").press("Alt+Left")
-    assert user.error() is None
-    user.choose("Five words")
-    assert user.error() is None
-    user.choose("Next Tokenizer").press("Ctrl+W")
-    assert "You closed Pasted text" in user.error()
-    user.click(user.window.banner.remedy)
-    assert (user.workspace.project.corpus.text, user.workspace.step) == (b"low lower lowest", 3)
-    assert user.window.corpus.form.preset.currentText() == "gpt4o"
+    assert 4 in [bpe_explorer.load(path).last_step for path in (tmp_path / "open").iterdir()]
 
 
 def test_settings_that_are_not_applied_yet_say_so(student):

@@ -49,7 +49,7 @@ def test_switching_keeps_the_text_and_each_step_and_so_does_the_next_launch(laun
     second = launch()
     assert second.window.text_panel.template.isChecked()
     second.window.switcher.setFocus()
-    second.press("Up")
+    second.press("Down")
     assert (second.workspace.project.name, second.workspace.step, second.window.text.text) == (
         "pair/vocab.json",
         7,

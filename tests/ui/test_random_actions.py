@@ -127,12 +127,12 @@ class Monkey:
 def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     user, seed, model_files, tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
-    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Yes)
+    rng = random.Random(seed)
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: box.standardButton(rng.choice(box.buttons())))
     (corpus := tmp_path / "corpus.txt").write_text(sample_text("code", "languages"), "utf-8")
     files = [corpus, corpus, saved := tmp_path / "work.bpex"]
     files += [model_files[name] for name in ("gpt2", "llama2", "bert", "t5", "tekken", "codes")]
-    monkey = Monkey(user.answer_dialogs(corpus), random.Random(seed), files, saved)
+    monkey = Monkey(user.answer_dialogs(corpus), rng, files, saved)
     for _ in range(ACTIONS):
         monkey.act()
     while dialog := QApplication.activeModalWidget():

@@ -113,7 +113,7 @@ def test_closing_in_mid_training_ends_the_thread_and_the_next_launch_has_the_mer
     kept = user.workspace.last_step
     assert user.window.close()
     assert user.workspace.worker.isFinished()
-    assert bpe_explorer.load(tmp_path / "state" / "last.bpex").last_step == kept
+    assert kept in [bpe_explorer.load(path).last_step for path in (tmp_path / "state" / "open").iterdir()]
     project = launch().workspace.project
     assert (project.name, project.training.stop) == ("big.txt", Stop.CANCELLED)
 

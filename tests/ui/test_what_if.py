@@ -39,7 +39,7 @@ def test_a_move_ahead_of_its_parts_is_refused_and_another_is_made(student):
     dialog = student.click_row(student.window.merges.table, 4).press("Ctrl+M").dialog()
     student.type_in(dialog.step, "2")
     assert "“al”, which is made only at step 3" in dialog.verdict.text() and not dialog.take.isEnabled()
-    student.type_in(dialog.step, "4").click(dialog.take)
+    student.type_in(dialog.step, "4").press("Return")
     assert rows_of(student.window.merges.table)[3] == ["4", "al+k", "alk", "15", "13", "you"]
 
 
@@ -63,7 +63,7 @@ def test_a_typed_rule_list_is_checked_and_applied(user):
     user.type_in(dialog.rules, "a+m, ra+m")
     assert dialog.verdict.text().startswith("Line 1: “ra” + “m” uses “ra”") and not dialog.take.isEnabled()
     user.type_in(dialog.rules, "a+m, r+a, ra+m")
-    assert said_in(dialog.preview) == "r | am"
+    assert dialog.preview.toPlainText().replace("\u200e", "").split("\u200b")[:2] == ["r", "am"]
     assert user.click(dialog.take).painted() == "r|am"
 
 
@@ -83,11 +83,11 @@ def test_an_opened_tokenizer_is_extended_and_the_fork_comes_back_at_the_next_lau
 
 def test_the_workbench_cuts_live_and_forks(user):
     dialog = user.paste("pay 12345").choose("Pattern Workbench…").dialog()
-    assert said_in(dialog.pieces) == "pay1 ·7 1233 453" and not dialog.take.isEnabled()
+    assert said_in(dialog.pieces) == "pay(1) ·(7) 123(3) 45(3)" and not dialog.take.isEnabled()
     user.type_in(dialog.pattern, "(")
     assert "not a valid regular expression" in dialog.verdict.text()
     user.type_in(dialog.pattern, r"\d|\p{L}+")
-    assert said_in(dialog.pieces) == "pay2 ·– 11 21 31 41 51"
+    assert said_in(dialog.pieces) == "pay(2) ·(–) 1(1) 2(1) 3(1) 4(1) 5(1)"
     assert user.click(dialog.take).workspace.project.training.settings.pattern == r"\d|\p{L}+"
     assert user.workspace.project.original.training.settings.pattern == "gpt4o"
 
@@ -97,6 +97,18 @@ def test_the_tie_rule_and_the_train_button_edit_the_fork(user, monkeypatch):
     assert pairs(user.choose("lexicographic")) == ["e+f", "c+d", "a+b"]
     user.type_in(user.window.corpus.form.vocabulary_size, "257").click(user.window.corpus.train_button)
     assert pairs(user) == ["e+f"]
-    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.StandardButton.Yes)
     project = user.choose("Delete This Fork").workspace.project
     assert history(project) == history(original) and not project.forks
+
+
+def test_a_ban_keeps_the_users_place(user):
+    step = user.click_text("lighthouse").workspace.merge_in_view
+    assert user.press("Ctrl+B").workspace.merge_in_view == step < user.workspace.step
+
+
+def test_typed_rules_outlast_escape_and_start_a_fork_of_their_own(student):
+    dialog = student.press("Ctrl+B").choose("Write the Rules…").dialog()
+    student.type_in(dialog.rules, "w+a").press("Esc")
+    student.click(student.choose("Write the Rules…").dialog().take)
+    assert (pairs(student), student.workspace.project.fork.name) == (["w+a"], "Fork 2")

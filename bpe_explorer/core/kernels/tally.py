@@ -32,6 +32,9 @@ class Tally:
         self.slots = zeros(table_size(0), np.uint64)
         self.size = 0
 
+    def stored_bytes(self) -> int:
+        return self.bounds[self.size]
+
     def arrays(self) -> tuple[Any, Any, Any]:
         """Copies of the arena, the bounds and the counts."""
         return (

@@ -1,6 +1,6 @@
 """The stages in their order: added tokens, normalisers, added tokens again, pre-tokenizers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,10 @@ class Pipeline:
                 return pattern
         return None
 
+    @cached_property
+    def without_cuts(self) -> "Pipeline":
+        return replace(self, pre_tokenizers=())
+
     @property
     def rules(self) -> str:
         return "; ".join(stage.rule[:60] for stage in self.normalisers + self.pre_tokenizers)
@@ -44,7 +48,11 @@ class Pipeline:
         return *early, *self.normalisers, *late, *self.pre_tokenizers
 
     def prepare(self, text: bytes, specials: bool) -> Job[Pieces]:
-        pieces = Pieces.of(Packed.of([text]))
+        return self.prepare_each(Packed.of([text]), specials)
+
+    def prepare_each(self, texts: Packed, specials: bool) -> Job[Pieces]:
+        """Each is a text by itself."""
+        pieces = Pieces.of(texts)
         for stage in self.stages(specials):
             pieces = yield from stage.apply(pieces)
         return pieces

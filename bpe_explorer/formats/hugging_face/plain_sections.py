@@ -7,8 +7,8 @@ from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.json_parts import Json
 
 
-def plain_sections(units: Units, pattern: str, marker: str = "") -> Json:
-    normalizer = None
+def plain_sections(units: Units, pattern: str, marker: str = "", normalisers: tuple[str, ...] = ()) -> Json:
+    rewritings: list[Json] = [{"type": name} for name in normalisers]
     decoders: list[Json] = [{"type": "Fuse"}]
     cuts: list[Json] = [] if pattern == "none" else [split(for_oniguruma(pattern))]
     if units is Units.BYTES:
@@ -25,11 +25,11 @@ def plain_sections(units: Units, pattern: str, marker: str = "") -> Json:
             raise UserError("it can hold a separate marker only with the whitespace pattern, or with spaces")
         # Exactly one space is left after each word, and that space is the marker.
         blank, other = (r"\s", r"\S") if pattern == "whitespace" else (r"[ \r\n]", r"[^ \r\n]")
-        rewritings = [replace("", Regex=rf"\A{blank}+"), replace(" ", Regex=rf"{blank}+|(?<={other})\z")]
-        normalizer, cuts = sequence("normalizers", rewritings), [split(f"{other}+ ")]
+        rewritings += [replace("", Regex=rf"\A{blank}+"), replace(" ", Regex=rf"{blank}+|(?<={other})\z")]
+        cuts = [split(f"{other}+ ")]
         decoders = [{"type": "BPEDecoder", "suffix": marker}]
     return {
-        "normalizer": normalizer,
+        "normalizer": sequence("normalizers", rewritings),
         "pre_tokenizer": sequence("pretokenizers", cuts),
         "post_processor": None,
         "decoder": sequence("decoders", decoders),

@@ -131,8 +131,9 @@ def _sections(tokenizer: Tokenizer) -> Json:
     if tokenizer.details.sections is not None:
         return dict(tokenizer.details.sections)
     if recipe := tokenizer.recipe:
+        cutting = recipe.pre_tokenizer
         return plain_sections(
-            recipe.alphabet.units, recipe.pre_tokenizer.pattern, _marker_spelling(tokenizer)
+            recipe.alphabet.units, cutting.pattern, _marker_spelling(tokenizer), cutting.normalisers
         )
     if tokenizer.model.by_bytes and (pattern := tokenizer.pipeline.only_pattern):
         return plain_sections(Units.BYTES, pattern)

@@ -21,10 +21,12 @@ class CheckedDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._channel = Channel(worker, Priority.TYPING)
         self._choice: object = None
+        self._is_wanted = False  # Enter came while it was being checked
         self.verdict = Notice(lines=2)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.take = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.take.setProperty("primary", True)
+        self.take.setDefault(True)
         self.buttons.accepted.connect(self._take)
         self.buttons.rejected.connect(self.reject)
         self.finished.connect(self._channel.cancel)
@@ -37,7 +39,6 @@ class CheckedDialog(QDialog):
         layout.addWidget(self.buttons)
 
     def check(self, job: Job[Any], on_pass: Callable[[Any], None]) -> None:
-        self.take.setEnabled(False)
         self._channel.submit(job, on_pass, on_error=self._refuse)
 
     def offer(self, choice: object, message: str) -> None:
@@ -46,10 +47,16 @@ class CheckedDialog(QDialog):
         self._choice = choice
         self.take.setEnabled(choice is not None)
         self.verdict.say(message)
+        if self._is_wanted:
+            self._take()
 
     def _refuse(self, error: UserError) -> None:
+        self._choice, self._is_wanted = None, False
+        self.take.setEnabled(False)
         self.verdict.say(str(error), error=True)
 
     def _take(self) -> None:
-        self.accept()
-        self.chosen.emit(self._choice)
+        self._is_wanted = self._channel.busy
+        if not self._is_wanted and self._choice is not None:
+            self.accept()
+            self.chosen.emit(self._choice)

@@ -28,7 +28,7 @@ class ExportDialog(QDialog):
 
     def __init__(self, parent: QWidget, worker: Worker, project: Project, step: int, folder: Path) -> None:
         super().__init__(parent)
-        self.setWindowTitle(f"Export {project.name}")
+        self.setWindowTitle(f"Export {project.name}" + (f", {project.fork.name}" if project.fork else ""))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._project = project
         self._folder = folder

@@ -1,9 +1,11 @@
-"""Asking for files."""
+"""Asking for files, and before anything is lost."""
 
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+Button = QMessageBox.StandardButton
 
 
 def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
@@ -34,9 +36,14 @@ def may_replace(parent: QWidget, paths: list[Path]) -> bool:
     """For the files of an export that the file dialog did not ask about."""
     if not (existing := [path.name for path in paths if path.exists()]):
         return True
-    buttons = QMessageBox.StandardButton
-    box = QMessageBox(QMessageBox.Icon.Question, "Replace Files", "", buttons.Yes | buttons.Cancel, parent)
+    question = f"Replace {' and '.join(existing)} in {paths[0].parent}?"
+    return ask(parent, "Replace Files", question, Button.Yes) == Button.Yes
+
+
+def ask(parent: QWidget, title: str, question: str, answers: QMessageBox.StandardButton) -> int:
+    """Cancel is always among the answers, and is the one that Enter gives."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, "", answers | Button.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"Replace {' and '.join(existing)} in {paths[0].parent}?")
-    box.setDefaultButton(buttons.Cancel)
-    return box.exec() == buttons.Yes
+    box.setText(question)
+    box.setDefaultButton(Button.Cancel)
+    return box.exec()

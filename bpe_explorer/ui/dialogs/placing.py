@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from bpe_explorer.analysis.rule_list import parse_rules, written_rules
 from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.forms import token_for
 from bpe_explorer.core.job import Job
 from bpe_explorer.project.edits import Force
 from bpe_explorer.project.forking import checked_force
@@ -11,6 +12,8 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
+
+_NEVER_FIRES = "The pre-tokenizer cuts that text, so the merge may never fire"
 
 
 class PlacingDialog(CheckedDialog):
@@ -42,22 +45,25 @@ class PlacingDialog(CheckedDialog):
         else:
             self.offer(None, "Type two tokens with + between them. · is a space, and \\x20 is too.")
 
-    def _passed(self, force: Force) -> None:
+    def _passed(self, placed: tuple[Force, bool]) -> None:
+        force, is_cut = placed
         if force.step == force.old_step:
             self.offer(None, f"It is at step {force.step:,} now. Choose an earlier step, or a later one.")
         else:
             then = (
-                "Training goes on from there"
+                "A fork trains on from there"
                 if self._project.training
-                else "The other merges keep their order"
+                else "In a fork, the others keep their order"
             )
-            self.offer(force, f"{force}. {then}, in a fork.")
+            self.offer(force, f"{force}. {_NEVER_FIRES if is_cut else then}.")
 
 
-def _placed(project: Project, typed: str, step: int) -> Job[Force]:
-    yield None
+def _placed(project: Project, typed: str, step: int) -> Job[tuple[Force, bool]]:
+    """And whether the pre-tokenizer cuts the token that it would make."""
     try:
         ((_, rule),) = parse_rules(project.tokenizer, typed)
     except (UserError, ValueError):
         raise UserError("Type two tokens with + between them, as in “t + h”, with · for a space.") from None
-    return checked_force(project, rule, step)
+    force, data = checked_force(project, rule, step), token_for(rule.result).data
+    pieces = yield from project.tokenizer.pipeline.prepare(data, specials=False)
+    return force, len(pieces) > 1 and data.decode(errors="ignore").encode() == data

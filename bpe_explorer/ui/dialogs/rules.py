@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QPlainTextEdit, QWi
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.rule_list import parse_rules, written_rules
-from bpe_explorer.analysis.sentence import Sentence
 from bpe_explorer.core import utf8
 from bpe_explorer.core.display import counted
 from bpe_explorer.core.draft import RuleError
@@ -19,7 +18,7 @@ from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import plain_label
-from bpe_explorer.ui.widgets.prose import Prose
+from bpe_explorer.ui.widgets.prose import Coloured, Prose
 
 _MOST_FILLED_IN = 2000
 _PREVIEW_CHARACTERS = 200
@@ -67,14 +66,14 @@ class RulesDialog(CheckedDialog):
     def _check(self) -> None:
         self.check(_applied(self._project, self.rules.toPlainText(), self._text), self._passed)
 
-    def _passed(self, applied: tuple[tuple[Rule, ...], Sentence]) -> None:
+    def _passed(self, applied: tuple[tuple[Rule, ...], Coloured]) -> None:
         rules, split = applied
         self.preview.say(split)
         hint = "One merge on each line, from the alphabet up. · is a space. A merges.txt will do too."
         self.offer(rules or None, f"{counted(len(rules), 'rule')}, fired in this order." if rules else hint)
 
 
-def _applied(project: Project, typed: str, text: bytes) -> Job[tuple[tuple[Rule, ...], Sentence]]:
+def _applied(project: Project, typed: str, text: bytes) -> Job[tuple[tuple[Rule, ...], Coloured]]:
     numbered = parse_rules(project.tokenizer, typed)
     rules = tuple(rule for _, rule in numbered)
     try:
@@ -82,4 +81,4 @@ def _applied(project: Project, typed: str, text: bytes) -> Job[tuple[tuple[Rule,
     except RuleError as error:
         raise UserError(f"Line {numbered[error.number][0]:,}: {error}") from None
     ids = yield from tokenizer.encoding(text, tokenizer.last_step, False)
-    return rules, Sentence((naming.split(tokenizer, ids.tolist()),))
+    return rules, Coloured(naming.split(tokenizer, ids.tolist()).labels)

@@ -111,7 +111,7 @@ def _pieces(cutting: Cutting) -> str:
     chips = (
         f"<span class='piece' style='background: {_colour(piece.alternative)}'>"
         f"{html.escape(isolated(visible(utf8.to_bytes(piece.text), 200)))}</span>"
-        f"<sub class='muted'>&#8288;{_number(piece.alternative)}</sub>"
+        f"<sub class='muted'>&#8288;({_number(piece.alternative)})</sub>"
         + ("<br>" if piece.text.endswith("\n") else " ")
         for piece in cutting.pieces
     )
@@ -136,7 +136,8 @@ def _fill(view: QTextBrowser, content: str) -> None:
     view.document().setDefaultStyleSheet(
         f""".muted {{ color: {theme.current().muted.name()} }}
         .piece, .code {{ font-family: '{font.family()}'; white-space: pre-wrap }}
-        .piece, sub {{ font-size: {font.pointSize() + 3}pt }}"""
+        .piece {{ font-size: {font.pointSize() + 3}pt }}
+        sub {{ font-size: {font.pointSize() + 4}pt }}"""
     )
     view.setHtml(content)
     view.verticalScrollBar().setValue(scrolled)

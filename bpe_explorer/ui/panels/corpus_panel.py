@@ -14,7 +14,7 @@ from bpe_explorer.ui.panels.summary_card import SummaryCard
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
@@ -37,6 +37,7 @@ class CorpusPanel(QWidget):
         self._attach: QAction | None = None
         self._progress = ProgressLine()
         self._sources = QHBoxLayout()
+        self._sizes = QHBoxLayout()
         self._lay_out()
         self.train_button.clicked.connect(lambda: self._main_action.trigger())
         workspace.project_changed.connect(self._show_corpus)
@@ -44,8 +45,11 @@ class CorpusPanel(QWidget):
             signal.connect(self._show_progress)
         self._show_progress()
 
-    def offer_sources(self, open_files: QAction, paste: QAction, samples: QMenu, attach: QAction) -> None:
+    def offer_sources(
+        self, open_files: QAction, paste: QAction, samples: QMenu, attach: QAction, sources: QAction
+    ) -> None:
         self._attach = attach
+        self._sizes.addWidget(button_for(sources))
         for title, source in (("Open…", open_files), ("Paste", paste)):
             button = QPushButton(title)
             button.setToolTip(source.toolTip())
@@ -93,9 +97,10 @@ class CorpusPanel(QWidget):
         layout.addLayout(self._sources)
         layout.addSpacing(2)
         self.summary.hide()
+        self._sizes.addWidget(self.size_line, 1)
+        layout.addWidget(self.name)
+        layout.addLayout(self._sizes)
         for widget in (
-            self.name,
-            self.size_line,
             self.form,
             self.summary,
             self.train_button,
@@ -123,7 +128,10 @@ class CorpusPanel(QWidget):
             self.name.setToolTip(
                 as_tooltip(project.name, *map(str, project.corpus.paths[:10]), *project.corpus.notes)
             )
-            self.size_line.setText(f"{counted(pieces.total, 'piece')}, {len(pieces.counts):,} distinct")
+            self.size_line.setText(f"{len(pieces.counts):,} distinct pieces")
+            self.size_line.setToolTip(
+                f"{counted(pieces.total, 'piece')} in all, {len(pieces.counts):,} distinct"
+            )
         else:
             self.name.setText(project.name)
             self.name.setToolTip(as_tooltip(project.name, *map(str, project.files)))
@@ -144,7 +152,7 @@ class CorpusPanel(QWidget):
         self.train_button.setEnabled(self._main_action.isEnabled())
         self._progress.show_fraction(progress.fraction if progress else None)
         if progress:
-            self.status.setText(f"{progress.activity}… {progress.fraction:.0%}")
+            self.status.setText(str(progress))
         elif project and project.training:
             stale = "The settings have changed. Press Train to apply them."
             self.status.setText(project.training.outcome if self._form_is_applied() else stale)

@@ -9,7 +9,7 @@ from bpe_explorer.core.display import counted, label
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets.prose import Block, Heading, Table
 
-_MOST_TOKENS = 12
+_MOST_TOKENS = 6
 _MOST_MERGES = 6
 
 
@@ -25,6 +25,7 @@ def told(difference: Difference, was_retrained: bool) -> Iterator[Block]:
         (Aside(f"Lost {len(difference.lost):,}"), _some(lost, len(difference.lost), " ")),
     ]
     yield Table(rows)
+    yield from _words(difference)
     for rule in list(new.banned)[-_MOST_MERGES:]:
         if (token := new.forms.id_of(rule.result)) is not None and (step := new.step_that_made(token)):
             template = "{token} is still a token: {merge} makes it."
@@ -37,7 +38,6 @@ def told(difference: Difference, was_retrained: bool) -> Iterator[Block]:
         yield Heading(f"{counted(len(difference.waiting), 'merge')} must now wait for a later one")
         merges = [naming.merge_at(new, step) for step in difference.waiting[:_MOST_MERGES].tolist()]
         yield _some(merges, len(difference.waiting), ", ")
-    yield from _words(difference)
 
 
 def _divergence(difference: Difference) -> Sentence:
@@ -63,10 +63,12 @@ def _merge_of(original: Tokenizer, step: int) -> Sentence:
 
 def _change(before: int, after: int) -> Sentence:
     if before == after:
-        return Sentence((f"{counted(after, 'token')}, as before",))
+        return Sentence((f"{counted(after, 'token')} at the end, as before",))
     share = (after - before) / max(1, before)
     by = f"{after - before:+,}" + f", {share:+.2%}" * (abs(share) >= 0.00005)
-    return Sentence((f"{before:,} → {counted(after, 'token')} ", Aside(f"({by.replace('-', '−')})")))
+    return Sentence(
+        (f"{before:,} → {counted(after, 'token')} at the end ", Aside(f"({by.replace('-', '−')})"))
+    )
 
 
 def _some(items: list[Quote] | list[Sentence], count: int, between: str) -> Sentence:

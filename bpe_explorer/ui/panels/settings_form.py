@@ -2,8 +2,10 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFormLayout,
+    QHBoxLayout,
     QPlainTextEdit,
     QSpinBox,
     QToolButton,
@@ -36,6 +38,9 @@ class SettingsForm(QWidget):
         self.ties = QComboBox()
         self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1)
         self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
+        self.normal_form = QComboBox()
+        self.lower_case = QCheckBox("Lower")
+        self._normalising = QHBoxLayout()
         self._summary = ElidedLabel(muted=True)
         self._layout = QFormLayout(self)
         self._shown = Settings.of()
@@ -43,10 +48,11 @@ class SettingsForm(QWidget):
         self.preset.currentTextChanged.connect(self._take_preset)
         self.advanced.toggled.connect(self._show_advanced)
         self.pattern.currentTextChanged.connect(self._summarise)
-        for box in (self.preset, self.pattern, self.ties):
+        for box in (self.preset, self.pattern, self.ties, self.normal_form):
             box.currentTextChanged.connect(self.changed)
         for number in (self.vocabulary_size, self.min_count):
             number.valueChanged.connect(self.changed)
+        self.lower_case.toggled.connect(self.changed)
         self.specials.textChanged.connect(self.changed)
         self._show_advanced(False)
         self.show_settings(self._shown)
@@ -67,6 +73,10 @@ class SettingsForm(QWidget):
             vocabulary_size=self.vocabulary_size.value(),
             min_count=max(shown.min_count * at_most, self.min_count.value()),
             specials=tuple(dict.fromkeys(specials)),
+            normalisers=(
+                *[self.normal_form.currentText()] * (self.normal_form.currentIndex() > 0),
+                *["Lowercase"] * self.lower_case.isChecked(),
+            ),
         )
 
     def show_settings(self, settings: Settings, alphabet_size: int = 0) -> None:
@@ -78,6 +88,10 @@ class SettingsForm(QWidget):
         self.vocabulary_size.setValue(settings.by_size(alphabet_size).vocabulary_size)
         self.min_count.setValue(min(settings.min_count, self.min_count.maximum()))
         self.specials.setPlainText("\n".join(settings.specials))
+        self.normal_form.setCurrentText(
+            next((name for name in settings.normalisers if name != "Lowercase"), "As is")
+        )
+        self.lower_case.setChecked("Lowercase" in settings.normalisers)
         if settings != Settings.of(
             settings.preset, vocabulary_size=settings.vocabulary_size, merges=settings.merges
         ):
@@ -113,6 +127,11 @@ class SettingsForm(QWidget):
         layout.addRow("Vocabulary", self.vocabulary_size)
         layout.addRow(self.advanced)
         layout.addRow("Pattern", self.pattern)
+        self.normal_form.addItems(["As is", "NFC", "NFKC"])
+        self.normal_form.setToolTip("Unicode's form for all text, in training and in every later encoding")
+        self._normalising.addWidget(self.normal_form)
+        self._normalising.addWidget(self.lower_case)
+        layout.addRow("Normalise", self._normalising)
         layout.addRow("Ties", self.ties)
         layout.addRow("Min. count", self.min_count)
         layout.addRow("Specials", self.specials)
@@ -133,3 +152,4 @@ class SettingsForm(QWidget):
         self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
         for field in (self.pattern, self.ties, self.min_count, self.specials):
             self._layout.setRowVisible(field, shown)
+        self._layout.setRowVisible(self._normalising, shown)

@@ -1,5 +1,7 @@
 """Chooses among the open tokenizers."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
@@ -10,16 +12,15 @@ from bpe_explorer.ui.widgets.labels import as_tooltip
 
 
 class Switcher(QComboBox):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, close: Callable[[], None]) -> None:
         super().__init__()
         self._document = document
         self.next = action(self, "&Next Tokenizer", lambda: self._move(1), "Ctrl+Tab", "Ctrl+PgDown")
         self.previous = action(
             self, "&Previous Tokenizer", lambda: self._move(-1), "Ctrl+Shift+Tab", "Ctrl+PgUp"
         )
-        self.close_one = action(self, "&Close Tokenizer", document.close_current, "Ctrl+W")
+        self.close_one = action(self, "&Close Tokenizer", close, "Ctrl+W")
         self.reopen = action(self, "&Reopen Closed Tokenizer", document.reopen_closed, "Ctrl+Shift+T")
-        self.reopen.setIconText("Reopen It")
         self.setAccessibleName("Open tokenizers")
         self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 26)

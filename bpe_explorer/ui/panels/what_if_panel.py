@@ -18,9 +18,9 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.what_if_actions import WhatIfActions
 from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.labels import as_tooltip, named
-from bpe_explorer.ui.widgets.prose import Block, Prose, Table
+from bpe_explorer.ui.widgets.prose import Block, Heading, Prose, Table
 
-_MOST_EDITS = 3
+_MOST_EDITS = 30
 
 
 class WhatIfPanel(QWidget):
@@ -72,9 +72,7 @@ class WhatIfPanel(QWidget):
         assert project
         self._asker.forget()
         self.difference.verticalScrollBar().setValue(0)
-        self.difference.say(
-            *(_edits_of(project.fork), Aside("Comparing…")) if project.fork else self._invitation(project)
-        )
+        self.difference.say(*[Aside("Comparing…")] if project.fork else self._invitation(project))
         self._ask()
 
     def _invitation(self, project: Project) -> list[Block]:
@@ -111,7 +109,7 @@ class WhatIfPanel(QWidget):
         project = self._workspace.project
         if project and project.fork:
             sides = (
-                Side(each.tokenizer, each.survey, each.corpus and each.corpus.paths)
+                Side(each.tokenizer, each.survey, each.corpus and each.corpus.unread)
                 for each in (project.family.original, project)
             )
             self._asker.ask(
@@ -122,13 +120,12 @@ class WhatIfPanel(QWidget):
         project = self._workspace.project
         assert project and project.fork
         starts_afresh = any(isinstance(edit, ByHand) for edit in project.fork.edits)
-        self.difference.say(
-            _edits_of(project.fork), *told(difference, bool(project.training) or starts_afresh)
-        )
+        said = told(difference, bool(project.training) or starts_afresh) if project.fork.edits else ()
+        self.difference.say(*said, *_edits_of(project.fork))
 
 
-def _edits_of(fork: Fork) -> Block:
+def _edits_of(fork: Fork) -> list[Block]:
     if not fork.edits:
-        return Aside("This fork has no changes yet. Choose one under Change.")
+        return [Aside("This fork has no changes yet. Choose one under Change.")]
     numbered = [(Aside(f"{number}."), str(edit)) for number, edit in enumerate(fork.edits, 1)]
-    return Table(numbered[-_MOST_EDITS:])
+    return [Heading("Your changes"), Table(numbered[-_MOST_EDITS:])]

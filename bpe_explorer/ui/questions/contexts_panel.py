@@ -9,7 +9,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.prose import Prose, Table
 
-_HEADER = tuple(map(Aside, ("", "Tokens", "", "First merge at which it parts")))
+_HEADER = tuple(map(Aside, ("", "Tokens", "", "The first merge that differs")))
 
 
 class ContextsPanel(Prose):

@@ -98,11 +98,13 @@ class CostsPanel(Card):
             if share.tokens
             else f"No tokens {why.split(':')[0].removeprefix('more ')}"
         )
+        if share is costs.vocabulary and costs.inner_words:
+            yield Aside(f"{costs.inner_words:,} of them start a word: this tokenizer does not cut at spaces.")
         rows: list[list[Sentence | Part | int]] = []
         for word in share.words:
             real, fewest = (naming.split(costs.tokenizer, each) for each in (word.tokens, word.shortest))
-            shown = Sentence((fewest if share is costs.vocabulary else real, "…" * word.is_cut_short))
-            if share is costs.order and not word.is_cut_short:
+            shown = Sentence((real, "…" * word.is_cut_short))
+            if len(word.shortest) < len(word.tokens) and not word.is_cut_short:
                 shown = Sentence((real, Aside(" could be "), fewest))
             link = Link("why", partial(self.word_wanted.emit, word.offset))
             rows.append([word.cost, shown, Aside(f"×{word.occurrences:,}" * (word.occurrences > 1)), link])

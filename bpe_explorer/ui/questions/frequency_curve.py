@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QWidget
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.step_slider import short_number
 
 
 class FrequencyCurve(QWidget):
-    """The steps are on a log scale. Its cursor is one more handle on the step."""
+    """The steps run from its birth, on a log scale. Its cursor is one more handle on the step."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(accessibleName="The token's frequency at each step")
         self._workspace = workspace
         self._frequencies: Ints = np.zeros(1, np.int64)
+        self._born = 0
         self.setFixedHeight(88)
         self.setMinimumWidth(220)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -28,10 +28,10 @@ class FrequencyCurve(QWidget):
     @property
     def reading(self) -> str:
         step = min(self._workspace.step, self._last)
-        return f"In the corpus at step {step:,}: {self._frequencies[step]:,}"
+        return f"{self._frequencies[step]:,} at step {step:,}, of {self._frequencies.max():,} at most"
 
-    def show_frequencies(self, frequencies: Ints) -> None:
-        self._frequencies = frequencies
+    def show_frequencies(self, frequencies: Ints, born: int) -> None:
+        self._frequencies, self._born = frequencies, born
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -50,11 +50,11 @@ class FrequencyCurve(QWidget):
             painter.setFont(theme.small_font())
             painter.drawText(QPointF(area.left(), 14), self.reading)
             painter.setPen(colours.muted)
-            for step in (0, *(10**power for power in range(1, len(str(self._last))))):
-                box = QRectF(self._x_of(step) - 20, area.bottom() + 2, 40, 14)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, short_number(step))
+            box = QRectF(area.left(), area.bottom() + 2, area.width(), 14)
+            painter.drawText(box, Qt.AlignmentFlag.AlignLeft, f"step {self._born:,}")
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{self._last:,}")
             painter.setPen(QPen(colours.accent, 2))
-            x = self._x_of(min(self._workspace.step, self._last))
+            x = self._x_of(min(max(self._workspace.step, self._born), self._last))
             painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -72,8 +72,9 @@ class FrequencyCurve(QWidget):
         return QRectF(self.rect()).adjusted(12, 22, -14, -20)
 
     def _x_of(self, step: int) -> int:
-        return round(self._area.left() + self._area.width() * math.log(step + 1) / math.log(self._last + 2))
+        along = math.log(step - self._born + 1) / math.log(self._last - self._born + 2)
+        return round(self._area.left() + self._area.width() * along)
 
     def _step_at(self, x: float) -> int:
-        along = min(1, max(0, (x - 12) / max(1, self.width() - 26)))
-        return min(self._last, int((self._last + 2) ** along + 1e-9) - 1)
+        along = min(1, max(0, (x - self._area.left()) / max(1, self._area.width())))
+        return min(self._last, self._born + int((self._last - self._born + 2) ** along + 1e-9) - 1)

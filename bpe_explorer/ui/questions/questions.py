@@ -27,7 +27,7 @@ class Questions(QStackedWidget):
         self.why = WhyPanel(workspace, text, facts)
         self.why_not = WhyNotPanel(workspace, text, facts, what_if)
         self.contexts = ContextsPanel(workspace, text)
-        self.story = StoryPanel(workspace, facts, what_if)
+        self.story = StoryPanel(workspace, text, facts, what_if)
         self.costs = CostsPanel(workspace, text)
         self.pipeline = PipelineView(workspace, text)
         pages: list[tuple[QWidget, str, str]] = [

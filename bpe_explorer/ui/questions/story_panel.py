@@ -1,4 +1,4 @@
-"""The story of the selected token, or else of the current step's."""
+"""The story of the selected token. Where there is none, it selects the one at the cursor."""
 
 from functools import partial
 from pathlib import Path
@@ -14,27 +14,29 @@ from bpe_explorer.analysis.story import Story, story_of
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.corpus_lines import CorpusLines, corpus_lines
-from bpe_explorer.ui.dialogs.files import ask_for_file
+from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
 from bpe_explorer.ui.questions.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
 from bpe_explorer.ui.questions.token_tree import TokenTree
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
-_SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the tree
+_SENTENCE_WIDTH = 240  # narrower than this, the sentences go under the tree
 _LINES = Heading("In the corpus")
 
 
 class StoryPanel(Card):
     move_wanted = Signal(object)  # a step
 
-    def __init__(self, workspace: Workspace, facts: CorpusFacts, what_if: WhatIf) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts, what_if: WhatIf) -> None:
         super().__init__("The token's story")
         self._workspace = workspace
+        self._text = text
         self._facts = facts
         self._what_if = what_if
         self._telling = Asker(self, workspace.worker, self._ask)
@@ -47,7 +49,7 @@ class StoryPanel(Card):
         self._sides = tight(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
         self.tree.token_clicked.connect(workspace.select)
-        for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
+        for signal in (workspace.step_changed, workspace.selection_changed, facts.changed, text.encoded):
             signal.connect(self._ask)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -75,8 +77,12 @@ class StoryPanel(Card):
             widget.setMaximumWidth(room)
 
     def _ask(self) -> None:
-        project, highlights = self._workspace.project, self._workspace.highlights
-        token = highlights.just_made if highlights.selected is None else highlights.selected
+        project, token = self._workspace.project, self._workspace.selected
+        word = self._text.word if token is None and self.isVisible() else None
+        if word and project and word.tokenizer is project.tokenizer:
+            symbol = min(max(word.trace.symbol_at(self._text.cursor), word.first), word.stop - 1)
+            self._workspace.select(word.trace.token_at(symbol, self._workspace.step))
+            return
         if self.story and (not project or self.story.tokenizer is not project.tokenizer or token is None):
             self._show(None)
         if project and token is not None:
@@ -99,7 +105,7 @@ class StoryPanel(Card):
             return
         self.origin.say(self._title(story), *origin_of(story), *fate_of(story))
         if story.career and project.corpus and story.career.votes:
-            self.curve.show_frequencies(story.career.frequencies)
+            self.curve.show_frequencies(story.career.frequencies, story.step)
             self.lines.say(_LINES, Aside("Reading…"))
             self._reading.ask(corpus_lines, (story, project.corpus), self._show_lines, self._show_failure)
         elif story.career:
@@ -145,5 +151,7 @@ class StoryPanel(Card):
         self.lines.say(_LINES, Sentence((str(error),)))
 
     def _find(self, lost: Path) -> None:
-        if found := ask_for_file(self, f"Find {lost.name}", lost.parent):
+        corpus = self._workspace.project.corpus if self._workspace.project else None
+        was_folder = corpus and corpus.files and lost not in corpus.files and lost != STANDARD_INPUT
+        if found := (ask_for_folder if was_folder else ask_for_file)(self, f"Find {lost.name}", lost.parent):
             self._what_if.relocate(lost, found)

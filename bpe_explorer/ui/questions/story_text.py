@@ -9,14 +9,14 @@ from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.analysis.sightings import Sighting
 from bpe_explorer.analysis.story import Career, Story
 from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, times, visible
+from bpe_explorer.core.display import counted, readable, times, visible
 from bpe_explorer.core.training import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, Table
 
 _MOST_USES = 8
 _MOST_EATERS = 3
-_MOST_CHIPS = 12
+_MOST_CHIPS = 7
 _AROUND = 30  # characters
 
 
@@ -74,7 +74,7 @@ def fate_of(story: Story) -> Iterator[Block]:
 
 def lines_of(sightings: list[Sighting]) -> Table:
     def plain(data: bytes) -> str:
-        return visible(regex.sub(rb"\s+", b" ", data)).replace("·", " ")
+        return readable(regex.sub(rb"\s+", b" ", data))
 
     rows = []
     for each in sightings:
@@ -118,5 +118,7 @@ def _voter(story: Story, piece: int, votes: int, total: int) -> tuple[Part | Sen
     """The word as it stood just before the merge."""
     assert story.corpus
     tokens = story.corpus.split_of(piece, max(0, story.step - 1), _MOST_CHIPS + 1)[0]
-    word = Sentence((naming.split(story.tokenizer, tokens[:_MOST_CHIPS]), "…" * (len(tokens) > _MOST_CHIPS)))
+    word = Sentence(
+        (naming.split(story.tokenizer, tokens[:_MOST_CHIPS], 12), "…" * (len(tokens) > _MOST_CHIPS))
+    )
     return word, votes, Aside(f"{votes / total:.0%}" if 200 * votes > total else "<1%")

@@ -22,9 +22,11 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card
 from bpe_explorer.ui.widgets.labels import named
-from bpe_explorer.ui.widgets.prose import Block, Heading, Table, TallProse
+from bpe_explorer.ui.widgets.prose import Block, Heading, Problem, Table, TallProse
 
-_HINT = "Click between the letters to mark the split that you expected, or type it with | between its tokens."
+_HINT = (
+    "Mark the split that you expected: a click between two letters adds a cut, or removes one. Or type it."
+)
 _FIELD_WIDTH = 170
 
 
@@ -96,7 +98,7 @@ class WhyNotPanel(Card):
             expected = self._expected(word) if is_marked and self._marked[1] else as_it_is
         except UserError as error:
             self._show_split(word, as_it_is)
-            self._stop(Sentence((str(error),)))
+            self._stop(Problem(str(error)))
             return
         self._show_split(word, expected)
         if not is_marked or not self._marked[1]:

@@ -1,7 +1,6 @@
 """The open tokenizers, which of them is on show, and whether it is saved."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,14 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
+from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.project_file import PROJECT_SUFFIX
 from bpe_explorer.project.samples import SAMPLES, Sample, train_sample
 from bpe_explorer.project.saving import save
-from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.shelf import Work, remember_works, remembered_works, title_of
+from bpe_explorer.ui.state.session import Session
+from bpe_explorer.ui.state.shelf import Work, title_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority, Ticket
 from bpe_explorer.ui.state.workspace import Workspace
@@ -24,18 +24,18 @@ from bpe_explorer.ui.state.workspace import Workspace
 
 class Document(QObject):
     arrived = Signal(object)  # a project that was opened or switched to, as against trained again
-    closed = Signal(object)
+    said = Signal(object)
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, text: UserText, preferences: Preferences) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, session: Session) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._text = text
-        self._preferences = preferences
+        self._session = session
+        self._write_failure: UserError | None = None
         self._writes: list[Ticket] = []
         self._replacing = False  # the project on its way is another work's, not this one's next state
-        self.works = remembered_works(preferences)
-        self._inherited = [work.kept for work in self.works]
+        self.works: list[Work] = []
         self.current: Work | None = None
         self.last_closed: Work | None = None
         workspace.project_changed.connect(self._follow)
@@ -87,8 +87,10 @@ class Document(QObject):
 
         def arrived(project: Project) -> None:
             step = work.step
-            if not work.project and not work.was_modified:
-                work.saved = project, self._text.text
+            self._put_text(work.text or "")
+            if not work.project:
+                work.kept_project, work.text = project, None
+                work.saved = None if work.was_modified else (project, self._text.text)
             work.project = project
             self.works += [work] * (work not in self.works)
             self._show(work)
@@ -98,8 +100,11 @@ class Document(QObject):
 
         def failed(error: UserError) -> None:
             self.works = [each for each in self.works if each is not work]
-            self._inherited = [kept for kept in self._inherited if kept != work.kept]  # so its file stays
-            self._workspace.worker.failed.emit(error)
+            where = self._session.set_aside(work.kept) if work.kept else ""
+            if not self.current:
+                self._put_text(work.text or "")
+                self.open_sample(SAMPLES[0])
+            self._workspace.worker.failed.emit(f"{work.title} could not be opened again. {error} {where}")
             self.changed.emit()
 
         self._load(fetched(), arrived, failed)
@@ -112,7 +117,6 @@ class Document(QObject):
             self.works.remove(work)
             self.last_closed = work
             self.changed.emit()
-            self.closed.emit(work)
 
         place = self.works.index(work)
         self.switch_to(self.works[place - 1 if place else 1], forget)
@@ -124,35 +128,18 @@ class Document(QObject):
 
     def resume(self) -> None:
         """The work of the last launch, or else a sample, so that the window is never blank."""
-        remembered = self._preferences
-        if not remembered.last_work.exists():
+        left = self._session.take_over()
+        self.works, said = left.works, left.problems
+        said += [
+            "BPE Explorer did not close properly. Your work is back, as it was last autosaved."
+        ] * left.crashed
+        self.write(self._session.sweep())
+        if left.current:
+            self.switch_to(left.current)
+        else:
             self.open_sample(SAMPLES[0])
-            return
-
-        def arrived(project: Project) -> None:
-            name = remembered.get("project", "")
-            self._add(project, Path(name) if name else None, remembered.get("modified", False))
-
-        def failed(error: UserError) -> None:
-            remembered.set_last_work_aside()
-            self.open_sample(SAMPLES[0])
-            self._workspace.worker.failed.emit(error)
-
-        self._load(open_project(remembered.last_work), arrived, failed)
-
-    def suspend(self) -> list[Ticket]:
-        """Keep the work for the next launch. Returns the writes that must end before the program does."""
-        self._workspace.cancel()
-        if project := self._snapshot():
-            self._preferences.set("project", str(self.path or ""))
-            self._preferences.set("modified", self.modified)
-            self.write(save(project, self._preferences.last_work))
-            others = [work for work in self.works if work is not self.current]
-            for other, path in remember_works(self._preferences, others, self._text.text):
-                self.write(save(other, path))
-            for kept in set(self._inherited) - {work.kept for work in others}:
-                self.write(_removal(kept))
-        return self._writes
+        for message in said:
+            self.said.emit(message)
 
     def save_to(self, path: Path, done: Callable[[], None]) -> None:
         work, text = self.current, self._text.text
@@ -160,16 +147,28 @@ class Document(QObject):
             return
 
         def saved(_: object) -> None:
-            work.path, work.saved = path, (project, text)
+            work.path, work.saved, work.stamp = path, (project, text), stamp_of(path)
             self.changed.emit()
             done()
 
         self.write(save(snapshot, path), saved)
 
     def write(self, job: Job[Any], done: Callable[[Any], None] = lambda _: None) -> None:
+        def failed(error: UserError) -> None:
+            self._write_failure = error
+            self._workspace.worker.failed.emit(error)
+
         # A channel of its own, so that no later request can make it stale.
-        ticket = Channel(self._workspace.worker, Priority.TASK).submit(job, done)
+        ticket = Channel(self._workspace.worker, Priority.TASK).submit(job, done, on_error=failed)
         self._writes = [*(write for write in self._writes if not write.settled), ticket]
+
+    @property
+    def is_writing(self) -> bool:
+        return not all(write.settled for write in self._writes)
+
+    def take_write_failure(self) -> UserError | None:
+        failure, self._write_failure = self._write_failure, None
+        return failure
 
     def _snapshot(self) -> Project | None:
         project = self._workspace.project
@@ -184,9 +183,10 @@ class Document(QObject):
         self._workspace.load(job, take, on_error)
         self._replacing = True
 
-    def _add(self, project: Project, path: Path | None, modified: bool = False) -> None:
+    def _add(self, project: Project, path: Path | None) -> None:
         self._put_text(project.text)
-        work = Work(title_of(project), project, path, None if modified else (project, self._text.text))
+        work = Work(title_of(project), project, path, (project, self._text.text))
+        work.stamp = stamp_of(path) if path else work.stamp
         places = [at for at, each in enumerate(self.works) if each.gives_way_to(work)]
         if places:
             self.works[places[0]] = work
@@ -206,7 +206,7 @@ class Document(QObject):
     def _follow(self) -> None:
         work, project = self.current, self._workspace.project
         if work and project and project is not work.project and not self._replacing:
-            work.project, work.title, work.kept = project, title_of(project), None
+            work.project, work.title = project, title_of(project)
             self.changed.emit()
 
     def _follow_step(self) -> None:
@@ -217,10 +217,3 @@ class Document(QObject):
         if not self._workspace.progress:
             self._replacing = False
             self.changed.emit()
-
-
-def _removal(path: Path | None) -> Job[None]:
-    yield None
-    with suppress(OSError):
-        if path:
-            path.unlink()

@@ -1,6 +1,5 @@
 """What is remembered between launches."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,10 +11,7 @@ _MOST_RECENT = 10
 
 class Preferences:
     def __init__(self, config_folder: Path, state_folder: Path) -> None:
-        self.kept = state_folder / "open"  # the tokenizers that were open beside the last work
-        with suppress(OSError):  # a read-only home must not keep the window from opening
-            self.kept.mkdir(parents=True, exist_ok=True)
-        self.last_work = state_folder / "last.bpex"
+        self.state_folder = state_folder
         self._settings = QSettings(str(config_folder / "settings.ini"), QSettings.Format.IniFormat)
 
     def get(self, key: str, default: Value) -> Value:
@@ -26,11 +22,6 @@ class Preferences:
 
     def set(self, key: str, value: Any) -> None:
         self._settings.setValue(key, value)
-
-    def set_last_work_aside(self) -> None:
-        """So that closing does not overwrite what, say, a newer version could still open."""
-        with suppress(OSError):
-            self.last_work.replace(self.last_work.with_stem("unreadable"))
 
     def flush(self) -> None:
         self._settings.sync()

@@ -1,14 +1,11 @@
-"""The tokenizers that are open, one of which is on show, and how they are kept between launches."""
+"""The tokenizers that are open, one of which is on show."""
 
-import json
-import secrets
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bpe_explorer.corpus.corpus import Stamp
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.samples import sample_of
-from bpe_explorer.ui.state.preferences import Preferences
 
 
 @dataclass(eq=False)
@@ -18,13 +15,16 @@ class Work:
     path: Path | None = None  # where Save writes
     saved: tuple[Project, str] | None = None  # the project and the text that are there
     step: int = 0
-    kept: Path | None = None  # holds it as it is now, from an earlier launch
-    was_modified: bool = False  # at the end of that launch
+    stamp: Stamp = (0, 0)  # of the file at `path`, when this window last read or wrote it
+    kept: Path | None = None  # by autosave
+    kept_project: Project | None = None  # the one that is in that file
+    was_modified: bool = False  # at the end of an earlier launch
+    text: str | None = None  # that it was last shown with then, until it is shown again
 
     def is_modified(self, text: str) -> bool:
         if not self.project:
             return self.was_modified
-        return self.path is not None and self.saved != (self.project, text)
+        return self.saved != (self.project, text) if self.path else bool(self.project.forks)
 
     @property
     def is_unsaved(self) -> bool:
@@ -37,10 +37,14 @@ class Work:
 
     def gives_way_to(self, new: "Work") -> bool:
         """To the same files opened again, and a sample to the next, where nothing is lost by it."""
+        if self.text:
+            return False
         if not self.project and (self.path or new.path):
             return self.path == new.path and not self.was_modified
         if not self.project:
-            return self.title == new.title and bool(new.project and new.project.source)
+            return (
+                self.title == new.title and not self.was_modified and bool(new.project and new.project.source)
+            )
         if not new.project or self.is_unsaved:
             return False
         if self.path or new.path:
@@ -56,38 +60,3 @@ def title_of(project: Project) -> str:
     if project.fork:
         return f"{project.name} · {project.fork.name}"
     return f"{project.name} · {project.training.settings.preset}" if project.training else project.name
-
-
-def remembered_works(preferences: Preferences) -> list[Work]:
-    """All but the one that was on show, which is the last work."""
-    with suppress(ValueError, TypeError):
-        works = [
-            Work(
-                str(title),
-                None,
-                Path(path) if path else None,
-                None,
-                int(step),
-                preferences.kept / name,
-                bool(modified),
-            )
-            for title, path, step, name, modified in json.loads(preferences.get("open", "[]"))
-        ]
-        return [work for work in works if work.kept and work.kept.is_file()]
-    return []
-
-
-def remember_works(preferences: Preferences, works: list[Work], text: str) -> list[tuple[Project, Path]]:
-    """Gives the projects that are yet to be written, and where."""
-    unwritten = []
-    for work in works:
-        if not work.kept and work.project:
-            work.kept = preferences.kept / f"{secrets.token_hex(8)}.bpex"
-            unwritten.append((work.project, work.kept))
-    rows = [
-        (work.title, str(work.path or ""), work.step, work.kept.name, work.is_modified(text))
-        for work in works
-        if work.kept
-    ]
-    preferences.set("open", json.dumps(rows))
-    return unwritten

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.analysis.remedies import Change
+from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand, Lift
 from bpe_explorer.project.project import Project, train_project
@@ -26,6 +28,9 @@ class WhatIf(QObject):
 
     changed = Signal(object)  # the project, with another fork or other edits on show
     said = Signal(object)
+    choice_needed = Signal(
+        object, object, object, object
+    )  # the error, its corpus, a verb, and how to try again
 
     def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
         super().__init__(workspace)
@@ -57,16 +62,20 @@ class WhatIf(QObject):
     def change_pattern(self, pattern: str) -> None:
         self._change(lambda project: forking.change_pattern(project, pattern))
 
-    def retrain(self, settings: Settings) -> None:
-        self._change(lambda project: forking.retrain(project, settings, self._facts.replay))
+    def retrain(self, settings: Settings, corpus: Corpus | None = None) -> None:
+        failed = self._asking(corpus, "Train in a Fork", partial(self.retrain, settings))
+        self._change(
+            lambda project: forking.retrain(project, settings, self._facts.replay, corpus), on_error=failed
+        )
 
-    def train(self, settings: Settings) -> None:
+    def train(self, settings: Settings, corpus: Corpus | None = None) -> None:
         """What the Train button does: the original is replaced, and a fork is edited."""
         project = self._workspace.project
         if project and project.fork:
-            self.retrain(settings)
-        elif project and project.corpus:
-            self._workspace.load(train_project(project.corpus, settings, project))
+            self.retrain(settings, corpus)
+        elif project and (corpus := corpus or project.corpus):
+            failed = self._asking(corpus, "Train", partial(self.train, settings))
+            self._workspace.load(train_project(corpus, settings, project), on_error=failed)
 
     def extend(self, corpus: Corpus, settings: Settings) -> None:
         def extending(project: Project) -> Job[Project]:
@@ -75,7 +84,8 @@ class WhatIf(QObject):
             return extended
 
         outcome: list[str] = []
-        self._change(extending, lambda: self.said.emit(" ".join(outcome)))
+        failed = self._asking(corpus, "Extend", partial(self.extend, settings=settings))
+        self._change(extending, lambda: self.said.emit(" ".join(outcome)), failed)
 
     def undo(self) -> None:
         self._change(lambda project: forking.undo(project, self._facts.replay))
@@ -93,24 +103,54 @@ class WhatIf(QObject):
         self._change(lambda project: forking.delete_fork(project, number))
 
     def attach(self, corpus: Corpus) -> None:
-        self._load(lambda project: forking.attach(project, corpus))
+        self._load(
+            lambda project: forking.attach(project, corpus),
+            on_error=self._asking(corpus, "Attach", self.attach),
+        )
 
     def relocate(self, lost: Path, found: Path) -> None:
         selected = self._workspace.selected
         self._load(lambda project: relocate(project, lost, found), lambda _: self._workspace.select(selected))
 
+    def _asking(
+        self, corpus: Corpus | None, verb: str, again: Callable[[Corpus], None]
+    ) -> Callable[[UserError], None]:
+        def failed(error: UserError) -> None:
+            project = self._workspace.project
+            if isinstance(error, ChoiceNeeded) and (read := corpus or (project and project.corpus)):
+                self.choice_needed.emit(error, read, verb, again)
+            else:
+                self._workspace.worker.failed.emit(error)
+
+        return failed
+
     def _change(
-        self, job_for: Callable[[Project], Job[Project]], then: Callable[[], None] | None = None
+        self,
+        job_for: Callable[[Project], Job[Project]],
+        then: Callable[[], None] | None = None,
+        on_error: Callable[[UserError], None] | None = None,
     ) -> None:
+        workspace = self._workspace
+        old, selected, step = workspace.project, workspace.selected, workspace.merge_in_view
+
         def arrived(project: Project) -> None:
+            # The user keeps their place: at the same token, or else at the merge that took its step.
+            tokenizer = project.tokenizer
+            if old and selected is not None and project.step == tokenizer.last_step:
+                there = tokenizer.id_made_at(step) if 0 < step <= tokenizer.last_step else None
+                same = tokenizer.forms.id_of(old.tokenizer.form_of(selected))
+                workspace.select(there if same is None else same)
             self.changed.emit(project)
             if then:
                 then()
 
-        self._load(job_for, arrived)
+        self._load(job_for, arrived, on_error)
 
     def _load(
-        self, job_for: Callable[[Project], Job[Project]], on_arrival: Callable[[Project], None] | None = None
+        self,
+        job_for: Callable[[Project], Job[Project]],
+        on_arrival: Callable[[Project], None] | None = None,
+        on_error: Callable[[UserError], None] | None = None,
     ) -> None:
         if (project := self._workspace.project) and not self._workspace.progress:
-            self._workspace.load(job_for(replace(project, step=self._workspace.step)), on_arrival)
+            self._workspace.load(job_for(replace(project, step=self._workspace.step)), on_arrival, on_error)

@@ -1,6 +1,5 @@
 """The one background thread, and the channels through which the window gives it jobs."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from PySide6.QtCore import QObject, QThread, Signal
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.project.error_log import log_unexpected
 
 _PROGRESS_SECONDS = 0.05
 
@@ -59,11 +59,11 @@ class Worker(QThread):
             self._tickets.append(ticket)
             self._wake.notify()
 
-    def close(self, keep: list[Ticket]) -> None:
-        """Drop every job but these, and wait for the thread to end."""
+    def close(self) -> None:
+        """Drop every job, and wait for the thread to end."""
         with self._wake:
             for ticket in self._unsettled:
-                ticket.stale |= ticket not in keep
+                ticket.stale = True
             self._closing = True
             self._wake.notify()
         self.wait()
@@ -149,5 +149,4 @@ def _for_the_user(error: Exception) -> UserError:
         return error.with_traceback(None)
     if isinstance(error, MemoryError):
         return UserError("There is not enough memory for this.")
-    logging.getLogger(__name__).error("A job failed", exc_info=error)
-    return UserError(f"Something unexpected went wrong: {type(error).__name__}: {error}")
+    return UserError(log_unexpected(error))

@@ -3,12 +3,14 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bpe_explorer.analysis.sentence import Aside, Code, Link, Part, Quote, Sentence, Step, Tokens
+from bpe_explorer.core.display import LINE_FEED
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated
@@ -38,7 +40,19 @@ class Table:
     rows: Sequence[Sequence[Sentence | Part | int]]
 
 
-Block = Sentence | Aside | Entry | Heading | Table
+@dataclass(frozen=True)
+class Problem:
+    text: str
+
+
+@dataclass(frozen=True)
+class Coloured:
+    """A text's tokens, as in the editor."""
+
+    labels: tuple[str, ...]
+
+
+Block = Sentence | Aside | Entry | Heading | Table | Problem | Coloured
 
 
 class Prose(QTextBrowser):
@@ -109,6 +123,17 @@ class Prose(QTextBrowser):
                 return f"<p>{named}{self._html(Aside(kind))}<br>{self._html(sentence)}</p>"
             case Heading(text):
                 return f"<p class='heading'>{html.escape(text)}</p>"
+            case Problem(text):
+                cell = f"<td style='padding: 7px'>{html.escape(text)}</td>"
+                return f"<table width=100% bgcolor={theme.current().alarm.name()}><tr>{cell}</tr></table>"
+            case Coloured(labels):
+                chips = (
+                    f"<span class='code' style='background: {colour.name()}'>"
+                    f"{html.escape(isolated(each))}</span>"
+                    + ("<br>" if each.endswith(LINE_FEED) else "&#8203;")
+                    for each, colour in zip(labels, cycle(theme.current().tokens), strict=False)
+                )
+                return f"<p style='font-size: large; line-height: 125%'>{''.join(chips)}</p>"
             case Table(rows):
                 lines = "".join(f"<tr>{''.join(map(self._cell, row))}</tr>" for row in rows)
                 return f"<table cellspacing=0>{lines}</table>" * bool(rows)

@@ -131,6 +131,10 @@ def _style_sheet(theme: Theme) -> str:
         QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QStatusBar::item {{ border: none; }}
         QLabel[heading="true"] {{ font-weight: 600; }}
+        QMenu {{ background: {surface}; border: 1px solid {muted}; padding: 3px; }}
+        QMenu::item {{ padding: 4px 22px 4px 12px; }}
+        QMenu::item:selected:enabled {{ background: {accent}; color: {on_accent}; }}
+        QMenu::separator {{ height: 1px; background: {line}; margin: 3px 6px; }}
         QToolTip {{ color: {ink}; background: {surface}; border: 1px solid {line}; padding: 5px; }}
         QAbstractScrollArea[card="true"] {{
             border: 1px solid {line}; border-radius: 4px; background: {surface};

@@ -1,0 +1,32 @@
+"""The corpus that a command's arguments name."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, Source
+
+
+def corpus_from(options: Namespace) -> Corpus:
+    if options.corpora.count(STANDARD_INPUT) > 1:
+        raise UserError("Standard input can be read only once.")
+    if options.sample is not None and not 0 < options.sample < 1e12:
+        raise UserError("--sample is a number of megabytes, above 0.")
+    weights = dict(_weight(each, options.corpora) for each in options.weight)
+    include = (*options.include, *(f"!{pattern}" for pattern in options.exclude))
+    how = options.column, options.plain, options.encoding, include
+    return Corpus(
+        "",
+        is_count_table=options.counts,
+        keeps_line_ends=options.keep_line_ends,
+        sample=options.sample and max(1, round(options.sample * 10**6)),
+    ).with_sources([Source(path, weights.get(path.resolve(), 1), *how) for path in options.corpora])
+
+
+def _weight(argument: str, corpora: list[Path]) -> tuple[Path, int]:
+    name, _, weight = argument.rpartition("=")
+    if not name or not weight.isascii() or not weight.isdigit() or len(weight) > 20:
+        raise UserError(f"--weight takes a corpus and a whole number, as in hindi.txt=3, not {argument!r}.")
+    if Path(name).resolve() not in {path.resolve() for path in corpora}:
+        raise UserError(f"--weight names {name}, which is not one of the corpora given.")
+    return Path(name).resolve(), int(weight)

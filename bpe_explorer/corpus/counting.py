@@ -1,0 +1,94 @@
+"""Counts a corpus's pieces as it streams by. Memory follows the distinct pieces, not the files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import STRIDE, Job
+from bpe_explorer.core.packed import Ints, Packed
+from bpe_explorer.core.patterns import ALTERNATIVES
+from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
+from bpe_explorer.core.pipeline.pieces import ORDINARY
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.memory import Room
+from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+
+_PLAIN_SUFFIXES = ("", ".txt", ".text", ".fa", ".fasta", ".log", ".md")
+
+
+def count_pieces(corpus: Corpus, pre_tokenizer: PreTokenizer) -> Job[tuple[Corpus, PieceCounts]]:
+    """The corpus with what reading it found out, and its pieces."""
+    reader = CorpusReader(corpus)
+    counting = _Counting(corpus.name, reader, pre_tokenizer)
+    yield from reader.list_files()
+    if pre_tokenizer.pattern == "none" and not pre_tokenizer.specials and not corpus.is_count_table:
+        # Each file is one piece, so this is known without reading any.
+        plain = [entry.stamp[0] for entry in reader.entries if entry.path.suffix.lower() in _PLAIN_SUFFIXES]
+        size = min(max(plain, default=0), corpus.sample or MAX_CORPUS_BYTES)
+        counting.room.check(corpus.name, size, size, is_final=True)
+    for part in reader.parts():
+        for _ in (
+            counting.add_text(part) if isinstance(part, Text) else counting.add_rows(part) if part else [None]
+        ):
+            yield reader.progress
+    pieces = counting.counter.result()
+    if not len(pieces.counts):
+        raise UserError(f"{corpus.name} has no words to learn from.")
+    corpus, most_weight = reader.as_read(), max((source.weight for source in corpus.sources), default=1)
+    is_uncut = not corpus.is_count_table and pieces.total <= reader.documents * most_weight
+    if is_uncut and pre_tokenizer.pattern not in ALTERNATIVES:
+        names = ", ".join(ALTERNATIVES)
+        asked = f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?"
+        corpus = replace(corpus, notes=(*corpus.notes, asked))
+    return corpus, pieces
+
+
+class _Counting:
+    def __init__(self, name: str, reader: CorpusReader, pre_tokenizer: PreTokenizer) -> None:
+        self._name = name
+        self._reader = reader
+        self._pre_tokenizer = pre_tokenizer
+        self._total_bytes = 0
+        self.counter = PieceCounter()
+        self.room = Room()
+
+    def add_text(self, text: Text) -> Iterator[None]:
+        cut_at = self._reader.size
+        for cut in self._pre_tokenizer.cut(text.chunks):
+            if cut and cut.special == ORDINARY:
+                yield None
+                yield from self._add(cut.data, cut.starts, cut.ends, text.weight)
+            cut_at = self._reader.size if cut else cut_at
+            # What was read since the last cut is all one piece so far.
+            self._check_room(self._reader.size - cut_at)
+            yield None
+
+    def add_rows(self, rows: Rows) -> Job[None]:
+        """In a table of counts each word is one piece, unless a special token stands in it."""
+        pipeline, texts = self._pre_tokenizer.pipeline, Packed.of(rows.texts)
+        if rows.counts:
+            self._total_bytes += rows.weight * sum(map(int.__mul__, map(len, rows.texts), rows.counts))
+            if self._total_bytes > MAX_CORPUS_BYTES:
+                raise UserError(f"The counts in {rows.name} add up to more than fits in 64 bits.")
+            pipeline = pipeline.without_cuts
+        pieces = yield from pipeline.prepare_each(texts, specials=True)
+        starts, ends = pieces.ordinary.starts, pieces.ordinary.ends
+        weights: Ints | int = rows.weight
+        if rows.counts:
+            owners = np.searchsorted(texts.bounds, pieces.spans_in(None, starts, ends)[0], "right") - 1
+            weights = np.array(rows.counts)[owners] * rows.weight
+        yield from self._add(pieces.data, starts, ends, weights)
+        self._check_room(0)
+
+    def _add(self, data: bytes, starts: Ints, ends: Ints, weights: Ints | int) -> Iterator[None]:
+        each = None if isinstance(weights, int) and weights == 1 else np.broadcast_to(weights, len(starts))
+        for at in range(0, len(starts), STRIDE):
+            some = slice(at, at + STRIDE)
+            self.counter.add(data, starts[some], ends[some], None if each is None else each[some])
+            yield None
+
+    def _check_room(self, held: int) -> None:
+        self.room.check(self._name, self.counter.size + held, self._reader.size)

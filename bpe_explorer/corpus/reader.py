@@ -1,0 +1,280 @@
+"""Reads a corpus, file by file, into documents; and keeps count of all that it guessed or skipped."""
+
+import io
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import regex
+
+from bpe_explorer.core.display import byte_size, counted
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import STRIDE, Job, Progress
+from bpe_explorer.corpus import parquet_records
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
+from bpe_explorer.corpus.count_table import read_counts
+from bpe_explorer.corpus.csv_records import csv_records
+from bpe_explorer.corpus.json_records import JsonRecords, is_json_lines, json_lines
+from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included
+from bpe_explorer.corpus.records import BROKEN, Field, Record, choose_field, fields_in, name_of
+from bpe_explorer.corpus.text_reader import TextReader, lines_of, with_line_feeds
+from bpe_explorer.corpus.unpacking import NotText, Stream, Unpacker
+
+_FIRST_RECORDS = 300
+_MOST_NOTES, _MOST_SKIPPED = 20, 1000
+_ROW_COST = 40  # a row takes about as long as so many bytes
+_HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """One document, of any length."""
+
+    name: str
+    weight: int
+    chunks: Iterator[bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some documents of a table; or with `counts`, words."""
+
+    name: str
+    weight: int
+    lines: list[int] = field(default_factory=list)
+    texts: list[bytes] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
+
+
+class CorpusReader:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self.entries: list[Entry] = []
+        self.size = 0  # of the text handed on so far
+        self.documents = 0
+        self.fields: dict[str, None] = {}  # of the tables so far
+        self.last_text: TextReader | None = None
+        self._notes: dict[str, list[str]] = {}  # by what they say, less the file's name
+        self._skipped: list[str] = []
+        self._refusal: UserError | None = None
+        self._started, self._total, self._done = time.monotonic(), 0, 0
+        self._opened: IO[bytes] | None = None
+        self._allowance: float = 0  # what a sample may still take of this file
+
+    def list_files(self) -> Job[None]:
+        self.entries = yield from entries_of(self._corpus)
+        self._skipped += [f"{entry.name}: {entry.why_skipped}" for entry in self.entries if entry.why_skipped]
+        self.entries = [entry for entry in self.entries if not entry.why_skipped]
+        self._total = sum(entry.stamp[0] for entry in self.entries) or len(self._corpus.text)
+
+    def parts(self) -> Iterator[Text | Rows | None]:
+        """Each must be used up before the next. None is a chance to pause."""
+        pasted = Entry(Source(Path(), is_plain=True, encoding="utf-8"), Path(), self._corpus.name)
+        for entry in self.entries if self._corpus.sources else [pasted]:
+            share = entry.stamp[0] / self._total if entry.stamp[0] else 1
+            self._allowance = float("inf") if self._corpus.sample is None else self._corpus.sample * share
+            with (
+                open_file(entry.path)
+                if entry is not pasted
+                else io.BytesIO(self._corpus.text) as self._opened
+            ):
+                yield from self._parts_of(entry, self._opened)
+            self._opened, self._done = None, self._done + entry.stamp[0]
+            yield None
+        if not self.documents:
+            raise self._nothing_read()
+
+    @property
+    def bytes_read(self) -> int:
+        return self._done + (self._opened.tell() if self._opened and self._opened.seekable() else 0)
+
+    @property
+    def progress(self) -> Progress:
+        total, done = (
+            (self._corpus.sample, self.size) if self._corpus.sample else (self._total, self.bytes_read)
+        )
+        if not total or not done:
+            return Progress("Reading", 0, detail=byte_size(self.size))
+        spent, done = time.monotonic() - self._started, min(done, total)
+        left = spent * (total - done) / done
+        estimate = f"{left / 60:.0f} minutes" if left > 90 else f"{max(1, left):.0f} s"
+        detail = f"{byte_size(done)} of {byte_size(total)}" + f", about {estimate} left" * (spent > 0.5)
+        return Progress("Reading", done / total, detail=detail)
+
+    def note(self, name: str, said: str) -> None:
+        self._notes.setdefault(said, []).append(name)
+
+    def as_read(self) -> Corpus:
+        notes = [
+            f"{names[0]} {said}"
+            + f" The same goes for {counted(len(names) - 1, 'more file')}." * bool(names[1:])
+            for said, names in self._notes.items()
+        ]
+        notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (
+            len(notes) > _MOST_NOTES
+        )
+        if self._skipped:
+            some = "; ".join(self._skipped[:3]) + "; …" * (len(self._skipped) > 3)
+            notes.append(f"Skipped {len(self._skipped):,}: {some}" + "." * (len(self._skipped) <= 3))
+        if self._corpus.sample is not None:
+            notes.append(f"This is a sample of {byte_size(self.size)}, from the start of each file.")
+        return replace(
+            self._corpus,
+            size=self.size,
+            files=tuple(entry.path for entry in self.entries),
+            stamps=tuple(entry.stamp for entry in self.entries),
+            notes=tuple(notes),
+            skipped=tuple(self._skipped[:_MOST_SKIPPED]),
+        )
+
+    def _parts_of(self, entry: Entry, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
+        def is_wanted(name: str, inner: str) -> bool:
+            self._skipped += [f"{name}: hidden"] * is_hidden(inner)
+            # In a folder it is the archive that the filter has let through.
+            return not is_hidden(inner) and (entry.is_in_folder or is_included(entry.source, inner))
+
+        for stream in Unpacker(entry.name, entry.stamp[0], is_wanted).streams(opened):
+            try:
+                if isinstance(stream, NotText):
+                    raise stream
+                yield from self._documents_in(stream, entry.source) if stream else [None]
+            except NotText as error:
+                self._skip(error.skipped, error)
+            except ChoiceNeeded as error:
+                # Among other files, a stray one such as a package.json must not stop the rest.
+                if not stream or (not entry.is_in_folder and stream.name == entry.name):  # type: ignore[union-attr]
+                    raise
+                self._skip(str(error).rstrip(".").replace(f"{stream.name} ", f"{stream.name}: ", 1), error)  # type: ignore[union-attr]
+            if self._allowance <= 0:
+                return
+
+    def _skip(self, line: str, error: UserError) -> None:
+        self._skipped.append(line)
+        if not isinstance(self._refusal, ChoiceNeeded):
+            self._refusal = error
+
+    def _nothing_read(self) -> UserError:
+        if self._refusal and (len(self._skipped) == 1 or isinstance(self._refusal, ChoiceNeeded)):
+            return self._refusal
+        why = f" Skipped {len(self._skipped):,}, such as {self._skipped[0]}." if self._skipped else ""
+        filtered = " that the filter lets through" * any(source.include for source in self._corpus.sources)
+        return UserError(f"{self._corpus.name} holds no text{filtered}.{why}")
+
+    def _documents_in(self, stream: Stream, source: Source) -> Iterator[Text | Rows]:
+        chosen: list[Field] = []
+        if stream.head.startswith(parquet_records.MAGIC) and 0 in stream.head:
+            if self._corpus.is_count_table:
+                raise UserError(f"{stream.name} is a Parquet file. Save word counts as CSV.")
+            records = parquet_records.parquet_records(stream, lambda: next(iter(chosen), None))
+            yield from self._batched(
+                stream.name, source, self._texts_in(records, stream.name, source, chosen)
+            )
+            return
+        self.last_text = text = TextReader(stream, source.encoding, self._corpus.keeps_line_ends)
+        chunks = text.chunks()
+        head = next(chunks, b"")
+        chunks = chain([head], chunks)
+        if self._corpus.is_count_table:
+            yield from self._batched(
+                text.name, source, read_counts(lines_of(chunks, text.name), text.name, source.column)
+            )
+        elif table := _records_in(stream, head, chunks, source):
+            yield from self._batched(text.name, source, self._texts_in(table, text.name, source, chosen))
+        else:
+            self.documents += 1
+            yield Text(text.name, source.weight, self._measured(chunks))
+        for said in text.notes:
+            self.note(text.name, said.removeprefix(f"{text.name} "))
+
+    def _measured(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            if len(chunk) >= self._allowance:
+                # A sample ends with its line if that is near, and else with a character.
+                end = int(self._allowance) + 1
+                near = regex.match(rb"[^\n]{0,1000}\n|[\x80-\xbf]*", chunk, pos=min(end, len(chunk)))
+                chunk = chunk[: near.end() if near else end]
+            self.size, self._allowance = self.size + len(chunk), self._allowance - len(chunk)
+            yield chunk
+            if self._allowance <= 0:
+                return
+
+    def _texts_in(
+        self, records: Iterator[Record], name: str, source: Source, chosen: list[Field]
+    ) -> Iterator[tuple[int, str, None]]:
+        first = list(islice(records, _FIRST_RECORDS))
+        fields = fields_in(first)
+        self.fields |= dict.fromkeys(map(name_of, fields))
+        if first and all(record.value is BROKEN for record in first):
+            raise ChoiceNeeded(
+                f"{name} is not a table: line {first[0].line:,} and those after it are broken.",
+                "--plain reads it as it is",
+            )
+        chosen.append(choose_field(fields, source.column, name))
+        if source.column is None:
+            self.note(name, f"was read as a table, by its field “{name_of(chosen[0])[:40]}”.")
+        lost = Counter[str]()
+        first_lost: dict[str, int] = {}
+        for record in chain(first, records):
+            texts = [] if record.value is BROKEN else record.texts(chosen[0])
+            if texts == []:
+                why = (
+                    "that cannot be read"
+                    if record.value is BROKEN
+                    else f"without “{name_of(chosen[0])[:40]}”"
+                )
+                lost[why] += 1
+                first_lost.setdefault(why, record.line)
+            yield from ((record.line, text, None) for text in texts or [""])
+        for why, count in lost.items():
+            where = f"{'the first ' * (count > 1)}on line {first_lost[why]:,}"
+            self.note(name, f"has {counted(count, 'row')} {why}, {where}: skipped.")
+
+    def _batched(
+        self, name: str, source: Source, rows: Iterator[tuple[int, str, int | None]]
+    ) -> Iterator[Rows]:
+        batch, effort = Rows(name, source.weight), 0
+        for line, text, count in rows:
+            try:
+                data = text.encode("utf-8", "surrogateescape")
+            except UnicodeEncodeError:
+                data = _HALF_CHARACTERS.sub("\ufffd", text).encode("utf-8", "surrogateescape")
+                self.note(name, "has half of a surrogate pair, which was read as U+FFFD.")
+            if data and count != 0:
+                batch.lines.append(line)
+                batch.texts.append(data := data if self._corpus.keeps_line_ends else with_line_feeds(data))
+                batch.counts.extend([] if count is None else [count])
+                self.size, self._allowance = self.size + len(data), self._allowance - len(data)
+                self.documents += 1
+            if (effort := effort + len(data) + _ROW_COST) > STRIDE:
+                yield batch
+                batch, effort = Rows(name, source.weight), 0
+            if self._allowance <= 0:
+                break
+        yield batch
+
+
+def _records_in(
+    stream: Stream, head: bytes, chunks: Iterator[bytes], source: Source
+) -> Iterator[Record] | None:
+    """None for plain text. A table shows by its suffix; or else by a chosen field, or as JSON Lines."""
+    suffix, opening = stream.suffix, head.lstrip()[:1]
+    has_no_suffix = not suffix and "/" not in stream.name
+    is_asked_for = source.column is not None and "/" not in stream.name
+    if source.is_plain:
+        return None
+    if suffix in (".csv", ".tsv", ".tab"):
+        return csv_records(lines_of(chunks, stream.name), source.column)
+    if (
+        suffix in (".json", ".jsonl", ".ndjson")
+        or (is_asked_for and opening in (b"{", b"["))
+        or (has_no_suffix and opening == b"{" and is_json_lines(head))
+    ):
+        by_lines = is_json_lines(head) or (
+            suffix in (".jsonl", ".ndjson") and not regex.match(rb"\s*(\[|\{\s*\n)", head)
+        )
+        return json_lines(chunks, stream.name) if by_lines else iter(JsonRecords(chunks, stream.name))
+    return csv_records(lines_of(chunks, stream.name), source.column) if is_asked_for else None

@@ -1,0 +1,223 @@
+import codecs
+import csv
+import gzip
+import io
+import json
+import sys
+
+import pyarrow
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.corpus import unpacking
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source
+from bpe_explorer.corpus.counting import count_pieces
+
+DOCUMENTS = [
+    "The keeper’s café,\nopen; at last",
+    '"Très bien", she said',
+    "NA",
+    "  007\tpadded ",
+    "où est-ce?",
+]
+ROWS = [{"id": str(number), "title": "a title", "text": text} for number, text in enumerate(DOCUMENTS)]
+COUNTS = {"walk": 1100, "NA": 7, "null": 5, "007": 3, "it's": 2, "café": 1}
+
+
+def read(folder, name, data, is_count_table=False, **how):
+    """Nothing is cut, so each piece is a document or a word."""
+    (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    corpus = Corpus("", is_count_table=is_count_table).with_sources([Source(folder / name, **how)])
+    corpus, counted = finish(count_pieces(corpus, PreTokenizer("none")))
+    return dict(zip(map(bytes.decode, counted.pieces), counted.counts.tolist(), strict=True)), corpus.notes
+
+
+def as_csv(rows, **dialect):
+    csv.writer(stream := io.StringIO(), **dialect).writerows(rows)
+    return stream.getvalue()
+
+
+def as_parquet(rows):
+    parquet.write_table(pyarrow.Table.from_pylist(rows), stream := io.BytesIO(), row_group_size=2)
+    return stream.getvalue()
+
+
+def as_lines(rows, **options):
+    return "".join(json.dumps(row, **options) + "\n" for row in rows)
+
+
+CELLS = [list(ROWS[0]), *(list(row.values()) for row in ROWS)]
+TABLES = {
+    "a.jsonl": as_lines(ROWS),
+    "plain.ndjson": as_lines(ROWS, ensure_ascii=False).replace("\n", "\r\n\r\n"),
+    "lines.json": as_lines(ROWS),
+    "no-suffix": as_lines(ROWS),
+    "a.jsonl.gz": gzip.compress(as_lines(ROWS).encode()),
+    "utf-16.jsonl": as_lines(ROWS, ensure_ascii=False).encode("utf-16"),
+    "windows.jsonl": as_lines({"text": text.replace("\n", "\r\n")} for text in DOCUMENTS),
+    "nested.jsonl": as_lines([{"messages": [{"role": "user", "content": text} for text in DOCUMENTS]}] * 1),
+    "a.json": json.dumps(ROWS, indent=2),
+    "strings.json": json.dumps(DOCUMENTS),
+    "wrapped.json": json.dumps({"version": "v1", "data": ROWS}),
+    "columns.json": json.dumps({key: dict(enumerate(row[key] for row in ROWS)) for key in ROWS[0]}),
+    "a.csv": as_csv(CELLS),
+    "quoted.CSV": as_csv(CELLS, quoting=csv.QUOTE_ALL, lineterminator="\n"),
+    "excel.csv": codecs.BOM_UTF8
+    + ("Export, 2024;;\r\n;;\r\n" + as_csv(CELLS, delimiter=";") + ";;\r\n").encode(),
+    "declared.csv": "sep=|\n" + as_csv(CELLS, delimiter="|"),
+    "western.csv": as_csv(CELLS, delimiter=";").encode("cp1252"),
+    "alone.csv": as_csv(row[2:] for row in CELLS),
+    "a.tsv": as_csv(CELLS, delimiter="\t"),
+    "a.parquet": as_parquet(ROWS),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_as_people_save_it_gives_its_documents(name, tmp_path):
+    documents, notes = read(tmp_path, name, TABLES[name])
+    assert documents == dict.fromkeys(DOCUMENTS, 1)
+    assert "was read as a table, by its field" in notes[0] and not any("skipped" in note for note in notes)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "wrapped.json", "excel.csv", "a.parquet"])
+def test_a_field_is_chosen_in_any_case_and_a_wrong_one_is_told_the_right_ones(name, tmp_path):
+    assert read(tmp_path, name, TABLES[name], column="Title")[0] == {"a title": 5}
+    with pytest.raises(ChoiceNeeded, match=r"has no field 'txt' of text. Choose one of: .*title, .*text\."):
+        read(tmp_path, name, TABLES[name], column="txt")
+
+
+def test_several_fields_of_text_are_not_guessed_among(tmp_path):
+    with pytest.raises(ChoiceNeeded, match=r"several fields of text\. Choose one of: en, hi"):
+        read(tmp_path, "a.csv", "en,hi\nwater,पानी\n")
+    assert read(tmp_path, "a.csv", "en,hi\nwater,पानी\n", is_plain=True)[0] == {"en,hi\nwater,पानी\n": 1}
+    assert read(tmp_path, "a.csv", "water,पानी\nfire,आग\n", column="2")[0] == {"पानी": 1, "आग": 1}
+
+
+def test_json_lines_count_what_they_skip(tmp_path):
+    lines = '{"text": "caf\\u00e9"}\n\n{"id": 2}\n{"text": null}\n{"text": "\\ud83d x"}\n{"text": "cut sho'
+    documents, notes = read(tmp_path, "a.jsonl", lines, column="text")
+    assert documents == {"café": 1, "\ufffd x": 1}
+    assert notes[1:] == (
+        "a.jsonl has 2 rows without “text”, the first on line 3: skipped.",
+        "a.jsonl has 1 row that cannot be read, on line 6: skipped.",
+    )
+
+
+def test_a_cell_of_a_megabyte_and_tabs_without_quoting(tmp_path):
+    cell = "a line;\n" * 130_000
+    assert read(tmp_path, "a.csv", as_csv([["n", "Text"], [1, cell], [2, "b"]], delimiter=";"))[0] == {
+        cell: 1,
+        "b": 1,
+    }
+    assert list(read(tmp_path, "a.tsv", 'n\ttext\n1\t"Hi, he\n2\t"said" she\n')[0]) == [
+        '"Hi, he',
+        '"said" she',
+    ]
+
+
+@given(
+    documents=st.lists(st.text('ab"\\,;\t\n{}[] é', min_size=1), min_size=1, max_size=6),
+    chunk=st.integers(1, 9),
+)
+def test_any_documents_survive_json_and_csv_in_reads_of_any_size(documents, chunk, tmp_path_factory):
+    folder, rows = tmp_path_factory.mktemp("tables"), [{"n": 10**9, "text": "a" + text} for text in documents]
+    expected = {row["text"]: rows.count(row) for row in rows}
+    tables = {
+        "a.json": json.dumps({"data": rows}, indent=1),
+        "a.csv": as_csv([rows[0], *map(dict.values, rows)]),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(unpacking, "STRIDE", chunk)
+        patch.setattr(unpacking, "HEAD_BYTES", chunk)
+        for name, table in tables.items():
+            assert read(folder, name, table)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.json", '[\n{"text": "a"},\n{"text": "b', "not valid JSON, at line 3: it is cut short"),
+        ("a.json", '[{"text": "a"} {"text": "b"}]', "not valid JSON, at line 1: expecting ','"),
+        ("a.parquet", TABLES["a.parquet"][:-9], "Parquet file that is damaged or cut short"),
+        ("a.csv", "x,y\n1,2\n", "table with no field of text"),
+    ],
+    ids=range(4),
+)
+def test_a_bad_table_is_named_with_its_cause(name, data, cause, tmp_path):
+    with pytest.raises(UserError, match=f"{name} is .*{cause}"):
+        read(tmp_path, name, data)
+
+
+def test_parquet_without_pyarrow_says_how_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UserError, match="pip install pyarrow"):
+        read(tmp_path, "a.parquet", TABLES["a.parquet"])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *(
+            "{0},{1}",
+            "{1} {0}",
+            "{0};{1}",
+            "{0}\t{1}",
+            '"{0}","{1:,}"',
+            "{0} {1}",
+            "{1:7} {0}",
+            "{1}\t{0}",
+            "{1},{0}",
+        ),
+        *("{0}   {1:,}", "{0};{1:_}", "{0},{1}.0", "{0},{1},", "{0}, {1}", "{0}|{1}"),
+    ],
+)
+@pytest.mark.parametrize("above", ["", "{header}\n", "Word counts 2024\n\n{header}\n"])
+def test_counts_as_people_save_them(row, above, tmp_path):
+    header = row.replace(":,", "").replace(":_", "").replace(".0", "").format("word", "count")
+    rows = [row.format(*entry) for entry in {**COUNTS, "walk": 1000}.items()] + ["", row.format("walk", 100)]
+    table = (above.format(header=header) + "\n".join(rows)).replace("_", ".")
+    assert read(tmp_path, "counts.csv", table, is_count_table=True)[0] == COUNTS
+
+
+@given(words=st.lists(st.text('ab1",;\t\n ', min_size=1, max_size=4), min_size=1, max_size=9, unique=True))
+def test_any_words_survive_a_quoted_table(words, tmp_path_factory):
+    expected = {word: count for count, word in enumerate(words, 1)}
+    table = as_csv([("word", "count"), *expected.items()], quoting=csv.QUOTE_ALL)
+    assert read(tmp_path_factory.mktemp("counts"), "a.csv", table, is_count_table=True)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "how", "expected"),
+    [
+        ("1024,7\n12,3\n", {"column": "1"}, {"1024": 7, "12": 3}),
+        ("n,token\n1024,7\n12,3\n", {}, {"7": 1024, "3": 12}),
+        (",word,count\n0,a,7\n1,b,3\n", {}, {"a": 7, "b": 3}),
+        ("rank;word;frequency\n1;a;7\n2;b;3\n", {}, {"a": 7, "b": 3}),
+        ('the\t9\n"\t7\n"a"\t3\n', {}, {"the": 9, '"': 7, '"a"': 3}),
+        ("the,9\n,,7\nof,3\n", {}, {"the": 9, ",": 7, "of": 3}),
+        ("      9 \n      7 the end\n      3 12\n", {}, {"the end": 7, "12": 3}),
+    ],
+)
+def test_odd_count_tables(table, how, expected, tmp_path):
+    assert read(tmp_path, "a.csv", table, is_count_table=True, **how)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("1024,7\n12,3\n", "ambiguous: both of its columns are numbers"),
+        ("1024 7\n12 3\n", "ambiguous: both of its columns are numbers"),
+        ("1,a,7\n2,b,3\n", "ambiguous: more than one reading"),
+        ("a,7\nb,3\nwalk,1,100\n", "line 3: expected a word and a whole count"),
+        ("a,7\nb,3\nc,0.25\n", "line 3: expected a word and a whole count"),
+        ("a,0.5\nb,3\nc,7\n", "line 1: expected a word and a whole count"),
+    ],
+)
+def test_an_ambiguous_count_table_says_what_is(table, cause, tmp_path):
+    with pytest.raises(UserError, match=cause):
+        read(tmp_path, "a.csv", table, is_count_table=True)
