@@ -3,6 +3,7 @@
 It downloads GPT-2's and BERT's tokenizers, if they are not in the cache.
 """
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.core.job import finish
+from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.project.download import download
-from bpe_explorer.project.samples import SAMPLES
+from bpe_explorer.project.samples import RESOURCES, SAMPLES
 from bpe_explorer.ui.application import prepare
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
@@ -85,6 +87,21 @@ def main() -> None:
         window.text_panel.editor.place_cursor(30)
         settle(window)
         window.grab().save(str(FOLDER / "pipeline.png"))
+
+        lines = (RESOURCES / "samples" / "languages.txt").read_text("utf-8").split("\n\n")
+        with (table := Path(home, "harbour.jsonl")).open("w") as rows:
+            rows.writelines(
+                json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(lines)
+            )
+        samples = (Source(RESOURCES / "samples" / name) for name in ("library.txt", "code.txt"))
+        window.files.open_corpus(Corpus("").with_sources([Source(table, 3), *samples]))
+        settle(window)
+        window.files.sources.trigger()
+        settle(window)
+        dialog = application.activeModalWidget()
+        assert dialog
+        dialog.grab().save(str(FOLDER / "sources.png"))
+        dialog.close()
         window.close()
 
 

@@ -40,6 +40,9 @@ class Driver:
 
     def press(self, *keys):
         for key in keys:
+            if not QApplication.focusWidget():  # with no window manager, nothing follows a closed dialog
+                self.window.activateWindow()
+                self.until(QApplication.focusWidget)
             QTest.keySequence(QApplication.focusWidget(), QKeySequence(key))
             self.settle()
         return self

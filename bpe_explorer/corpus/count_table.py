@@ -1,6 +1,6 @@
 """Word-count tables: on each row a word and how often it occurs, in either order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, permutations
@@ -18,6 +18,7 @@ _GROUPED = regex.compile(
 _WHOLE = regex.compile(r"\+?(\d+)(?:[.,]0{1,2})?|(\d(?:[.,]\d+)?[eE]\+?\d{1,2})", regex.ASCII)
 _COUNT_NAME = regex.compile(r"(?i)count|freq|occurr|anzahl|häufig|^\W*(n|cnt|num|number|total|weight)\W*$")
 _WORD_NAME = regex.compile(r"(?i)word|token|piece|term|text|lemma|type|wort|gram")
+_TOTAL_NAME = regex.compile(r"(?i)\W*((grand )?totals?|sum|summe|gesamt)\W*")
 _FIRST_AND_REST = regex.compile(r"(?s) *(\S*) (.*)")
 _MOST_COLUMNS = 12
 _MOST_ABOVE = 10  # rows of title and header
@@ -79,10 +80,13 @@ def count_in(cell: str) -> int | None:
     return None
 
 
-def read_counts(lines: Iterator[str], name: str, column: str | None) -> Iterator[tuple[int, str, int]]:
+def read_counts(
+    lines: Iterator[str], name: str, column: str | None, note: Callable[[str], None]
+) -> Iterator[tuple[int, str, int]]:
     """Each row's line, word and count. `column` names the words' own, or numbers it from 1."""
     head, separators = head_of(lines)
     layout = _best_layout(head, separators, name, column)
+    total = 0
     for line, cells in layout.dialect.rows(chain(head, lines)):
         if line < layout.first_line:
             continue
@@ -91,6 +95,10 @@ def read_counts(lines: Iterator[str], name: str, column: str | None) -> Iterator
             raise UserError(f"{name}, line {line:,}: expected a word and a whole count, but found {found}.")
         if entry[1] > MAX_COUNT:
             raise UserError(f"{name}, line {line:,}: the count does not fit in 64 bits.")
+        if entry[1] == total and _TOTAL_NAME.fullmatch(entry[0]):
+            note(f"has the sum of its counts on line {line:,}: skipped.")
+            continue
+        total += entry[1]
         yield line, *entry
 
 

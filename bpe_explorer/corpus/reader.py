@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -180,7 +181,11 @@ class CorpusReader:
         chunks = chain([head], chunks)
         if self._corpus.is_count_table:
             yield from self._batched(
-                text.name, source, read_counts(lines_of(chunks, text.name), text.name, source.column)
+                text.name,
+                source,
+                read_counts(
+                    lines_of(chunks, text.name), text.name, source.column, partial(self.note, text.name)
+                ),
             )
         elif table := _records_in(stream, head, chunks, source):
             yield from self._batched(text.name, source, self._texts_in(table, text.name, source, chosen))

@@ -10,9 +10,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from bpe_explorer.project.error_log import log_unexpected
 from bpe_explorer.project.samples import RESOURCES
 from bpe_explorer.ui.editor.true_text_edit import release_clipboard
+from bpe_explorer.ui.error_guard import guard_event_handlers, show_unexpected_errors
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 
@@ -22,24 +22,11 @@ def prepare(application: QApplication) -> None:
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     application.setStyle("Fusion")
     application.aboutToQuit.connect(release_clipboard)
+    guard_event_handlers()
     # One repaint calls into Python hundreds of times, and each call may wait this long for a busy job.
     sys.setswitchinterval(0.0002)
     # A full collection would walk every object of Qt's bindings, with the window frozen meanwhile.
     gc.freeze()
-
-
-def show_unexpected_errors(window: MainWindow) -> None:
-    """PySide hands an exception that leaves a slot or an event handler to this hook, and carries on."""
-    last = ""
-
-    def hook(kind: type[BaseException], error: BaseException, traceback: object) -> None:
-        nonlocal last
-        # One in a paint would come again with the repaint that showing it causes.
-        if repr(error) != last:
-            last, message = repr(error), log_unexpected(error)
-            QTimer.singleShot(0, window, lambda: window.banner.show_error(message))
-
-    sys.excepthook = hook
 
 
 def run_window(files: list[Path]) -> int:
@@ -47,7 +34,7 @@ def run_window(files: list[Path]) -> int:
     prepare(application)
     folders = platformdirs.PlatformDirs("bpe-explorer", appauthor=False)
     window = MainWindow(Preferences(folders.user_config_path, folders.user_state_path))
-    show_unexpected_errors(window)
+    show_unexpected_errors(window.banner)
     window.show()
     window.files.start(files)
     for stop in (signal.SIGINT, signal.SIGTERM):

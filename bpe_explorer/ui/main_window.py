@@ -51,9 +51,9 @@ class MainWindow(QMainWindow):
         theme.apply(preferences.get("theme", "System"))
         self.workspace = workspace = Workspace(Worker(self))
         self.text = text = UserText(workspace)
-        self._session = Session(preferences.state_folder)
-        self.document = Document(workspace, text, self._session)
-        self._autosave = Autosave(workspace, text, self.document, self._session)
+        self.session = Session(preferences.state_folder)
+        self.document = Document(workspace, text, self.session)
+        self._autosave = Autosave(workspace, text, self.document, self.session)
         facts = CorpusFacts(workspace)
         self.what_if = what_if = WhatIf(workspace, facts)
         self.banner = Banner()
@@ -119,7 +119,7 @@ class MainWindow(QMainWindow):
                 self._preferences.set(key, box.isChecked())
             self.workspace.worker.close()
             self._preferences.flush()
-            self._session.release()
+            self.session.release()
         event.accept()
 
     def _make_docks(self) -> list[Dock]:
@@ -217,8 +217,8 @@ class MainWindow(QMainWindow):
         menus.add_menu(
             bar, "&Step", [steps.play, None, *moves, None, steps.next_change, steps.previous_change]
         )
-        vocabulary = action(self, "Search the &Vocabulary", self._show_vocabulary, "Ctrl+Shift+F")
-        menus.add_menu(bar, "&Ask", [*self.questions.asks.values(), None, vocabulary])
+        self.find_token = action(self, "Search the &Vocabulary", self._show_vocabulary, "Ctrl+Shift+F")
+        menus.add_menu(bar, "&Ask", [*self.questions.asks.values(), None, self.find_token])
         bar.addMenu(self.changes.menu)
         menus.add_menu(bar, "&Help", menus.help_actions(self))
 

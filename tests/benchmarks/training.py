@@ -21,10 +21,10 @@ PEER = (
 )
 
 
-def measure(command):
+def measure(command, limit=None):
     """Seconds, and peak resident megabytes."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=limit)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {command}")

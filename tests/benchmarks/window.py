@@ -72,6 +72,20 @@ def bare_repaint(text, like):
     return statistics.median(times)
 
 
+def question_stalls(window):
+    """The longest stall while each tab answers, a merge is banned, and that is undone."""
+    questions, stalls = window.questions, []
+    window.workspace.go_to_merge(100)
+    window.workspace.set_step(window.workspace.last_step)
+    asks = [*questions.asks.values(), window.find_token, window.changes.ban, window.changes.undo]
+    for ask in (*asks, questions.asks[questions.why]):
+        QTimer.singleShot(5, ask.trigger)
+        stalls.append(run_until_idle(window))
+    window.text_panel.tabs.setCurrentIndex(0)
+    window.chart_tabs.setCurrentIndex(0)
+    return max(stalls)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
@@ -79,8 +93,8 @@ def main():
     options = parser.parse_args()
     application = QApplication([])
     prepare(application)
-    print("| Corpus | Merges | Longest stall | One step | A jump | One step ÷ bare editor |")
-    print("|---" * 6 + "|")
+    print("| Corpus | Merges | Longest stall | One step | A jump | One step ÷ bare editor | Asking |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         window = MainWindow(Preferences(Path(scratch), Path(scratch)))
         window.show()
@@ -99,7 +113,8 @@ def main():
             steps, jumps = step_times(window, range(201)), step_times(window, range(200, last, last // 200))
             print(
                 f"| {corpus.stem} | {last:,} | {stall:.0f} ms | {summary(steps)} | {summary(jumps)} "
-                f"| {statistics.median(steps) / bare_repaint(text, window):.1f} |"
+                f"| {statistics.median(steps) / bare_repaint(text, window):.1f} "
+                f"| {question_stalls(window):.0f} ms |"
             )
         window.close()
 

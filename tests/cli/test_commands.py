@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -205,3 +206,22 @@ def test_train_extend(folder, out):
 def test_extending_names_a_mistake(folder, arguments, cause):
     refused = run(folder, "train", "words.txt", "--extend", "bytes.json", *arguments)
     assert refused.returncode == 2 and cause in refused.stderr.decode()
+
+
+def test_the_options_for_reading_a_corpus(tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / "a.csv").write_bytes("en,fr\nsummer,ÉTÉ\n".encode("cp850"))
+    (tmp_path / "texts" / "b.txt").write_text("left out")
+    reading = "texts", "--include", "*.csv", "--encoding", "cp850", "--weight", "texts=4", "--preset", "raw"
+    refused = run(tmp_path, "train", *reading, "-o", "a.json")
+    assert refused.stderr.endswith(b"Choose one of: en, fr. Give it with --column.\n")
+    output(tmp_path, "train", *reading, "--column", "FR", "--lowercase", "--merges", "2", "-o", "a.bpex")
+    last = json.loads(output(tmp_path, "merges", "a.bpex", "--json"))[-1]
+    assert (last["token"]["text"], last["count"]) == ("été", 4)
+    onto_input = run(tmp_path, "train", *reading, "--column", "fr", "-o", "texts/a.csv")
+    assert b"one of the files that this came from" in onto_input.stderr
+
+
+def test_gzipped_json_lines_on_standard_input(tmp_path):
+    run(tmp_path, "train", "-", "-o", "a.bpex", stdin=gzip.compress(b'{"text": "ab"}\n' * 3))
+    assert output(tmp_path, "merges", "a.bpex").split() == [b"1", b"a", b"b", b"ab", b"256", b"3"]

@@ -199,6 +199,7 @@ def test_any_words_survive_a_quoted_table(words, tmp_path_factory):
         (",word,count\n0,a,7\n1,b,3\n", {}, {"a": 7, "b": 3}),
         ("rank;word;frequency\n1;a;7\n2;b;3\n", {}, {"a": 7, "b": 3}),
         ('the\t9\n"\t7\n"a"\t3\n', {}, {"the": 9, '"': 7, '"a"': 3}),
+        ("total,7\na,3\nTotal,10\n", {}, {"total": 7, "a": 3}),
         ("the,9\n,,7\nof,3\n", {}, {"the": 9, ",": 7, "of": 3}),
         ("      9 \n      7 the end\n      3 12\n", {}, {"the end": 7, "12": 3}),
     ],

@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import tokenizers
 from model_files import NAMES, PATTERNS
 from support import five_words, history, sample_text, split, trained
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.settings import PRESETS, Settings
-from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.project.opening import open_files, open_project
 from bpe_explorer.project.project import train_project
 from bpe_explorer.project.project_file import read_project, write_project
@@ -169,3 +170,31 @@ def test_training_again_needs_the_file_only_for_another_cut_or_other_text(tmp_pa
     assert len(history(finish(train_project(second.corpus, Settings.of("gpt2"), second)))) == 2
     with pytest.raises(UserError, match="does not exist"):
         finish(train_project(second.corpus, Settings.of("gpt4"), second))
+
+
+def with_every_option(folder):
+    (folder / "a.csv").write_bytes(b"a,b\r\nx,\xc9T\xc9\r\n")
+    sources = [Source(folder / "a.csv", 3, "b", False, "cp1252", ("*.csv",))]
+    corpus = Corpus("", keeps_line_ends=True, sample=10**6).with_sources(sources)
+    return finish(train_project(corpus, Settings.of("raw", normalisers=("NFC", "Lowercase"))))
+
+
+def test_how_a_corpus_is_read_survives_saving(tmp_path):
+    project = with_every_option(tmp_path)
+    again = reopened(project, tmp_path / "work.bpex")
+    assert (again.corpus, again.training.settings) == (project.corpus, project.training.settings)
+
+
+def test_format_4_opens():
+    project = finish(open_project(Path(__file__).with_name("format_4.bpex")))
+    assert project.corpus.sources == (Source(Path("a.csv"), 3, "b", False, "cp1252", ("*.csv",)),)
+    assert (split(project.tokenizer, "E\u0301TÉ"), project.training.counts.tolist()) == ("été", [3, 3])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_normalisers_are_exported_for_hugging_face(preset, tmp_path):
+    project = trained(sample_text("languages"), preset, merges=60, normalisers=("NFKC", "Lowercase"))
+    again, text = reopened(project, tmp_path / "a.json").tokenizer, "Fresh ﬁsh, ＣAFE\u0301 Свежая"
+    ids = project.tokenizer.encode(text).tolist()
+    assert ids == project.tokenizer.encode("fresh fish, café свежая").tolist() == again.encode(text).tolist()
+    assert ids == tokenizers.Tokenizer.from_file(str(tmp_path / "a.json")).encode(text).ids

@@ -138,8 +138,6 @@ def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     while dialog := QApplication.activeModalWidget():
         dialog.reject()
     window = user.settle().window
-    with user.qtbot.waitActive(window):
-        window.activateWindow()
     if window.steps.playing:
         window.steps.play.trigger()
     user.choose("Reset Layout").click_tab(window.text_panel.tabs, "Text").paste(

@@ -58,7 +58,7 @@ class SourcesDialog(QDialog):
         self._channel = Channel(worker, Priority.TYPING)
         self.list = named(QTreeWidget(), "Sources")
         self.column, self.encoding = QComboBox(), QComboBox()
-        self.include = QLineEdit(placeholderText="*.txt *.md !test_*")
+        self.include = QLineEdit(placeholderText="All. Or for example: *.txt *.md !test_*")
         self.counts = QCheckBox("They are word-count tables")
         self.line_ends = QCheckBox("Keep CR and CRLF line ends")
         self.sampled = QCheckBox("Take a sample of")

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QPlainTextEdit,
     QSpinBox,
     QToolButton,
@@ -39,8 +38,7 @@ class SettingsForm(QWidget):
         self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1)
         self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
         self.normal_form = QComboBox()
-        self.lower_case = QCheckBox("Lower")
-        self._normalising = QHBoxLayout()
+        self.lower_case = QCheckBox("Lower case")
         self._summary = ElidedLabel(muted=True)
         self._layout = QFormLayout(self)
         self._shown = Settings.of()
@@ -129,9 +127,8 @@ class SettingsForm(QWidget):
         layout.addRow("Pattern", self.pattern)
         self.normal_form.addItems(["As is", "NFC", "NFKC"])
         self.normal_form.setToolTip("Unicode's form for all text, in training and in every later encoding")
-        self._normalising.addWidget(self.normal_form)
-        self._normalising.addWidget(self.lower_case)
-        layout.addRow("Normalise", self._normalising)
+        layout.addRow("Normalise", self.normal_form)
+        layout.addRow("", self.lower_case)
         layout.addRow("Ties", self.ties)
         layout.addRow("Min. count", self.min_count)
         layout.addRow("Specials", self.specials)
@@ -150,6 +147,12 @@ class SettingsForm(QWidget):
 
     def _show_advanced(self, shown: bool) -> None:
         self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
-        for field in (self.pattern, self.ties, self.min_count, self.specials):
+        for field in (
+            self.pattern,
+            self.normal_form,
+            self.lower_case,
+            self.ties,
+            self.min_count,
+            self.specials,
+        ):
             self._layout.setRowVisible(field, shown)
-        self._layout.setRowVisible(self._normalising, shown)
