@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.job import STRIDE, Job, Progress
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
 from bpe_explorer.core.packed import Flags, Ints, Packed, strides
@@ -78,8 +78,11 @@ def start_loop(
     )
     may_join, done = view(start.joinable if joinable is None else joinable, np.uint8), 0
     for tokens, bounds in stretches.parts:
-        yield Progress("Counting pairs", done / len(pieces.counts))
-        loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), may_join)
+        for at in range(0, max(1, len(tokens)), 4 * STRIDE):
+            yield Progress("Counting pairs", done / len(pieces.counts))
+            stop = min(len(tokens), at + 4 * STRIDE)
+            loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), may_join, at, stop)
         done += len(bounds) - 1
-    loop.start()
+    while not loop.start(4 * STRIDE):
+        yield None
     return loop

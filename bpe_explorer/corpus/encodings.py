@@ -50,6 +50,11 @@ _SIGNATURES = {
 }
 _CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\v\f\r\x1b"))
 _AROUND_HIGH_BYTES = regex.compile(rb"[^\n\x80-\xff]{0,60}+[\x80-\xff][^\n]{0,2000}+")
+# With a few accents and little else to go on, charset-normalizer takes these for other code pages.
+_WESTERN = [
+    (letters + letters.upper() + "‘’‚“”„«»‹›–—…•·©®™°§€£×\xa0\xad").encode("cp1252")
+    for letters in ("äöüßé", "àâæçéèêëîïôœùûü", "áéíóúñü¿¡", "áàâãçéêíóôõú")
+]
 _GUESSED_BYTES = 20_000
 # So few bytes that are not UTF-8, in so much text, are damage and not an encoding.
 _FEW, _BYTES_FOR_EACH = 20, 5000
@@ -98,6 +103,9 @@ def guess_legacy(data: bytes) -> str:
             break
     # The last line may end inside a character.
     sample = b"\n".join(lines[: -1 if len(lines) > 20 else None])
+    is_sparse = 3 * len(high := sample.translate(None, bytes(range(128)))) < len(sample)
+    if is_sparse and any(not high.translate(None, alphabet) for alphabet in _WESTERN):
+        return "cp1252"
     matches = from_bytes(sample, cp_isolation=list(LEGACY), preemptive_behaviour=False, steps=10)
     best = matches.best()
     western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)

@@ -139,3 +139,11 @@ def test_tally_equals_counter(strings, times):
 
 def test_stray_bytes_are_never_merged_in_a_character_alphabet():
     assert history(trained(b"a\xffb a\xffb a\xffb", "sentencepiece")) == [(" +a", 2, False)]
+
+
+@given(corpus=small_corpus, preset=st.sampled_from(["gpt2", "raw"]))
+def test_a_piece_may_enter_the_loop_a_part_at_a_time(corpus, preset):
+    whole = history(trained(corpus, preset))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(merging, "STRIDE", 1)
+        assert history(trained(corpus, preset)) == whole

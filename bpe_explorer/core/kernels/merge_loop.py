@@ -140,7 +140,7 @@ class PairQueue:
 @cython.final
 @cython.cclass
 class MergeLoop:
-    """Call `add_pieces` until every piece is in, then `start`, then `run` until it has had enough.
+    """Call `add_pieces` until every piece is in, `start` until it is done, and `run` until it has had enough.
 
     cells    A row for each base symbol of each distinct piece. A token's first and last cell hold its
              TOKEN; the first also holds the PAIR it forms with the next token. PIECE finds the weight.
@@ -169,6 +169,7 @@ class MergeLoop:
     base_pairs: cython.int[::1]
     queue: PairQueue
     cell_count: cython.int
+    listed: cython.int
     piece_count: cython.int
     pair_count: cython.int
     place_count: cython.int
@@ -210,7 +211,7 @@ class MergeLoop:
         self.by_place = by_place
         self.min_count = min_count
         self.room = room
-        self.cell_count = self.piece_count = self.total = 0
+        self.cell_count = self.listed = self.piece_count = self.total = 0
         self.pair_count = self.place_count = self.fresh = 1
 
     def add_pieces(
@@ -218,29 +219,40 @@ class MergeLoop:
         symbols: cython.const[cython.int][::1],
         bounds: cython.const[cython.longlong][::1],
         joinable: cython.const[cython.uchar][::1],
+        first: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
     ) -> None:
-        piece: cython.Py_ssize_t
+        """The symbols from `first` to `stop`, so that even one long piece can come a part at a time."""
+        piece: cython.Py_ssize_t = np.searchsorted(bounds, first, "right") - 1
         at: cython.Py_ssize_t
         with cython.nogil:
-            for piece in range(len(bounds) - 1):
-                weight: cython.longlong = self.weights[self.piece_count]
-                for at in range(bounds[piece], bounds[piece + 1]):
-                    cell: cython.int = self.cell_count
-                    self.cells[cell, TOKEN] = symbols[at]
-                    self.cells[cell, PIECE] = self.piece_count
-                    if at + 1 < bounds[piece + 1] and joinable[symbols[at]] and joinable[symbols[at + 1]]:
-                        self._count(self._base_pair(symbols[at], symbols[at + 1]), cell, weight)
-                    self.cell_count += 1
-                self.total += weight * (bounds[piece + 1] - bounds[piece])
-                self.piece_count += 1
+            for at in range(first, stop):
+                while at >= bounds[piece + 1]:
+                    piece += 1
+                cell: cython.int = self.cell_count
+                weight: cython.longlong = self.weights[self.piece_count + piece]
+                self.cells[cell, TOKEN] = symbols[at]
+                self.cells[cell, PIECE] = self.piece_count + piece
+                if at + 1 < bounds[piece + 1] and joinable[symbols[at]] and joinable[symbols[at + 1]]:
+                    self._count(self._base_pair(symbols[at], symbols[at + 1]), cell, weight)
+                self.cell_count += 1
+                self.total += weight
+        if stop == len(symbols):
+            self.piece_count += len(bounds) - 1
 
-    def start(self) -> None:
+    def start(self, effort: cython.Py_ssize_t) -> bool:
+        """List the places of so many more cells. True when all are listed."""
+        stop: cython.Py_ssize_t = min(self.cell_count, self.listed + effort)
         cell: cython.int
         with cython.nogil:
-            self._open_lists()
-            for cell in range(self.cell_count):
+            if not self.listed:
+                self._open_lists()
+            for cell in range(self.listed, stop):
                 self._list(cell)
-            self._enqueue_fresh()
+            self.listed = stop
+            if stop == self.cell_count:
+                self._enqueue_fresh()
+        return stop == self.cell_count
 
     def run(self, record: cython.longlong[:, ::1], effort: cython.longlong) -> int:
         """Merge until `record` is full or about `effort` places were visited; 0 if no merge can be made.
