@@ -96,7 +96,7 @@ def main() -> None:
         samples = (Source(RESOURCES / "samples" / name) for name in ("library.txt", "code.txt"))
         window.files.open_corpus(Corpus("").with_sources([Source(table, 3), *samples]))
         settle(window)
-        window.files.sources.trigger()
+        window.files.sources.edit.trigger()
         settle(window)
         dialog = application.activeModalWidget()
         assert dialog

@@ -11,6 +11,7 @@ from bpe_explorer.core.errors import UserError
 
 STANDARD_INPUT = Path("-")
 MAX_WEIGHT = 1_000_000
+READ_AS_IT_IS = "To read it as it is, add --plain"
 
 Stamp = tuple[int, int]  # a file's size and the time it was last changed
 

@@ -16,6 +16,10 @@ _BLANK = regex.compile(r"[\s\ufeff]*")
 _LINE_OF_ITS_OWN = regex.compile(rb'\s*(\{.*\}|".*")\s*\n\s*[{"]')
 
 
+class NotJson(UserError):
+    pass
+
+
 def is_json_lines(head: bytes) -> bool:
     try:
         first = _LINE_OF_ITS_OWN.match(head)
@@ -118,8 +122,8 @@ class JsonRecords:
         self._line, self._counted = self._line + self._text.count("\n", self._counted, self._at), self._at
         return self._line
 
-    def _invalid(self, why: str) -> UserError:
-        return UserError(f"{self._name} is not valid JSON, at line {self._line_now():,}: {why}.")
+    def _invalid(self, why: str) -> NotJson:
+        return NotJson(f"{self._name} is not valid JSON, at line {self._line_now():,}: {why}.")
 
 
 def _too_deep(name: str, line: int) -> UserError:

@@ -9,7 +9,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.corpus.records import Field, Record
 from bpe_explorer.corpus.unpacking import Stream
 
-MAGIC = b"PAR1"
+PARQUET_MAGIC = b"PAR1"
 _BATCH = 256
 
 

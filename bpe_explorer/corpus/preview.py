@@ -63,7 +63,7 @@ def preview_of(corpus: Corpus, source: Source) -> Job[Preview]:
     how = (text.encoding_name, text.is_guess) if text else ("", False)
     return Preview(
         excerpts[:_MOST_DOCUMENTS],
-        list(reader.fields),
+        reader.fields,
         *how,
         len(reader.entries),
         size,

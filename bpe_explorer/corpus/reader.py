@@ -2,11 +2,10 @@
 
 import io
 import time
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -15,18 +14,17 @@ import regex
 from bpe_explorer.core.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import STRIDE, Job, Progress
-from bpe_explorer.corpus import parquet_records
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
 from bpe_explorer.corpus.count_table import read_counts
-from bpe_explorer.corpus.csv_records import csv_records
-from bpe_explorer.corpus.json_records import JsonRecords, is_json_lines, json_lines
 from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included
-from bpe_explorer.corpus.records import BROKEN, Field, Record, choose_field, fields_in, name_of
+from bpe_explorer.corpus.parquet_records import PARQUET_MAGIC, parquet_records
+from bpe_explorer.corpus.records import name_of
+from bpe_explorer.corpus.tables import Table, records_in
 from bpe_explorer.corpus.text_reader import TextReader, lines_of, with_line_feeds
 from bpe_explorer.corpus.unpacking import NotText, Stream, Unpacker
 
-_FIRST_RECORDS = 300
 _MOST_NOTES, _MOST_SKIPPED = 20, 1000
+_MOST_FIELDS = 200
 _ROW_COST = 40  # a row takes about as long as so many bytes
 _HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
@@ -57,9 +55,10 @@ class CorpusReader:
         self.entries: list[Entry] = []
         self.size = 0  # of the text handed on so far
         self.documents = 0
-        self.fields: dict[str, None] = {}  # of the tables so far
+        self._fields: dict[str, None] = {}
+        self._table: Table | None = None
         self.last_text: TextReader | None = None
-        self._notes: dict[str, list[str]] = {}  # by what they say, less the file's name
+        self._notes: dict[str, dict[str, None]] = {}  # by what they say, less the file's name
         self._skipped: list[str] = []
         self._refusal: UserError | None = None
         self._started, self._total, self._done = time.monotonic(), 0, 0
@@ -90,6 +89,13 @@ class CorpusReader:
             raise self._nothing_read()
 
     @property
+    def fields(self) -> list[str]:
+        """Of the tables so far."""
+        return list(self._fields | dict.fromkeys(map(name_of, self._table.fields if self._table else ())))[
+            :_MOST_FIELDS
+        ]
+
+    @property
     def bytes_read(self) -> int:
         return self._done + (self._opened.tell() if self._opened and self._opened.seekable() else 0)
 
@@ -107,12 +113,12 @@ class CorpusReader:
         return Progress("Reading", done / total, detail=detail)
 
     def note(self, name: str, said: str) -> None:
-        self._notes.setdefault(said, []).append(name)
+        self._notes.setdefault(said, {})[name] = None
 
     def as_read(self) -> Corpus:
         notes = [
-            f"{names[0]} {said}"
-            + f" The same goes for {counted(len(names) - 1, 'more file')}." * bool(names[1:])
+            f"{next(iter(names))} {said}"
+            + f" The same goes for {counted(len(names) - 1, 'more file')}." * (len(names) > 1)
             for said, names in self._notes.items()
         ]
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (
@@ -138,20 +144,25 @@ class CorpusReader:
             # In a folder it is the archive that the filter has let through.
             return not is_hidden(inner) and (entry.is_in_folder or is_included(entry.source, inner))
 
-        for stream in Unpacker(entry.name, entry.stamp[0], is_wanted).streams(opened):
-            try:
-                if isinstance(stream, NotText):
-                    raise stream
-                yield from self._documents_in(stream, entry.source) if stream else [None]
-            except NotText as error:
-                self._skip(error.skipped, error)
-            except ChoiceNeeded as error:
-                # Among other files, a stray one such as a package.json must not stop the rest.
-                if not stream or (not entry.is_in_folder and stream.name == entry.name):  # type: ignore[union-attr]
-                    raise
-                self._skip(str(error).rstrip(".").replace(f"{stream.name} ", f"{stream.name}: ", 1), error)  # type: ignore[union-attr]
+        for found in Unpacker(entry.name, entry.stamp[0], is_wanted).streams(opened):
+            if isinstance(found, NotText):
+                self._skip(found.skipped, found)
+            elif found:
+                yield from self._unless_skipped(found, entry)
             if self._allowance <= 0:
                 return
+            yield None
+
+    def _unless_skipped(self, stream: Stream, entry: Entry) -> Iterator[Text | Rows]:
+        try:
+            yield from self._documents_in(stream, entry.source)
+        except NotText as error:
+            self._skip(error.skipped, error)
+        except ChoiceNeeded as error:
+            # Among other files, a stray one such as a package.json must not stop the rest.
+            if not entry.is_in_folder and stream.name == entry.name:
+                raise
+            self._skip(str(error).rstrip(".").replace(f"{stream.name} ", f"{stream.name}: ", 1), error)
 
     def _skip(self, line: str, error: UserError) -> None:
         self._skipped.append(line)
@@ -166,34 +177,28 @@ class CorpusReader:
         return UserError(f"{self._corpus.name} holds no text{filtered}.{why}")
 
     def _documents_in(self, stream: Stream, source: Source) -> Iterator[Text | Rows]:
-        chosen: list[Field] = []
-        if stream.head.startswith(parquet_records.MAGIC) and 0 in stream.head:
+        name, note = stream.name, partial(self.note, stream.name)
+        self._fields = dict.fromkeys(self.fields)
+        self._table = table = Table(stream, source.column, note)
+        if stream.head.startswith(PARQUET_MAGIC) and 0 in stream.head:
             if self._corpus.is_count_table:
-                raise UserError(f"{stream.name} is a Parquet file. Save word counts as CSV.")
-            records = parquet_records.parquet_records(stream, lambda: next(iter(chosen), None))
-            yield from self._batched(
-                stream.name, source, self._texts_in(records, stream.name, source, chosen)
-            )
+                raise UserError(f"{name} is a Parquet file. Save word counts as CSV.")
+            yield from self._batched(name, source, table.texts(parquet_records(stream, lambda: table.chosen)))
             return
         self.last_text = text = TextReader(stream, source.encoding, self._corpus.keeps_line_ends)
         chunks = text.chunks()
-        head = next(chunks, b"")
-        chunks = chain([head], chunks)
+        chunks = chain([head := next(chunks, b"")], chunks)
         if self._corpus.is_count_table:
             yield from self._batched(
-                text.name,
-                source,
-                read_counts(
-                    lines_of(chunks, text.name), text.name, source.column, partial(self.note, text.name)
-                ),
+                name, source, read_counts(lines_of(chunks, name), name, source.column, note)
             )
-        elif table := _records_in(stream, head, chunks, source):
-            yield from self._batched(text.name, source, self._texts_in(table, text.name, source, chosen))
+        elif records := records_in(stream, head, chunks, source):
+            yield from self._batched(name, source, table.texts(records))
         else:
             self.documents += 1
-            yield Text(text.name, source.weight, self._measured(chunks))
+            yield Text(name, source.weight, self._measured(chunks))
         for said in text.notes:
-            self.note(text.name, said.removeprefix(f"{text.name} "))
+            note(said)
 
     def _measured(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
@@ -206,37 +211,6 @@ class CorpusReader:
             yield chunk
             if self._allowance <= 0:
                 return
-
-    def _texts_in(
-        self, records: Iterator[Record], name: str, source: Source, chosen: list[Field]
-    ) -> Iterator[tuple[int, str, None]]:
-        first = list(islice(records, _FIRST_RECORDS))
-        fields = fields_in(first)
-        self.fields |= dict.fromkeys(map(name_of, fields))
-        if first and all(record.value is BROKEN for record in first):
-            raise ChoiceNeeded(
-                f"{name} is not a table: line {first[0].line:,} and those after it are broken.",
-                "--plain reads it as it is",
-            )
-        chosen.append(choose_field(fields, source.column, name))
-        if source.column is None:
-            self.note(name, f"was read as a table, by its field “{name_of(chosen[0])[:40]}”.")
-        lost = Counter[str]()
-        first_lost: dict[str, int] = {}
-        for record in chain(first, records):
-            texts = [] if record.value is BROKEN else record.texts(chosen[0])
-            if texts == []:
-                why = (
-                    "that cannot be read"
-                    if record.value is BROKEN
-                    else f"without “{name_of(chosen[0])[:40]}”"
-                )
-                lost[why] += 1
-                first_lost.setdefault(why, record.line)
-            yield from ((record.line, text, None) for text in texts or [""])
-        for why, count in lost.items():
-            where = f"{'the first ' * (count > 1)}on line {first_lost[why]:,}"
-            self.note(name, f"has {counted(count, 'row')} {why}, {where}: skipped.")
 
     def _batched(
         self, name: str, source: Source, rows: Iterator[tuple[int, str, int | None]]
@@ -260,26 +234,3 @@ class CorpusReader:
             if self._allowance <= 0:
                 break
         yield batch
-
-
-def _records_in(
-    stream: Stream, head: bytes, chunks: Iterator[bytes], source: Source
-) -> Iterator[Record] | None:
-    """None for plain text. A table shows by its suffix; or else by a chosen field, or as JSON Lines."""
-    suffix, opening = stream.suffix, head.lstrip()[:1]
-    has_no_suffix = not suffix and "/" not in stream.name
-    is_asked_for = source.column is not None and "/" not in stream.name
-    if source.is_plain:
-        return None
-    if suffix in (".csv", ".tsv", ".tab"):
-        return csv_records(lines_of(chunks, stream.name), source.column)
-    if (
-        suffix in (".json", ".jsonl", ".ndjson")
-        or (is_asked_for and opening in (b"{", b"["))
-        or (has_no_suffix and opening == b"{" and is_json_lines(head))
-    ):
-        by_lines = is_json_lines(head) or (
-            suffix in (".jsonl", ".ndjson") and not regex.match(rb"\s*(\[|\{\s*\n)", head)
-        )
-        return json_lines(chunks, stream.name) if by_lines else iter(JsonRecords(chunks, stream.name))
-    return csv_records(lines_of(chunks, stream.name), source.column) if is_asked_for else None

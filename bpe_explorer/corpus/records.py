@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from bpe_explorer.corpus.corpus import ChoiceNeeded
+from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
 
 BROKEN = object()  # in place of a row that cannot be read
 NO_NAME = "(value)"  # the field of a row that is a string by itself
@@ -60,7 +60,7 @@ def choose_field(fields: list[Field], column: str | None, name: str) -> Field:
         return fields[0]
     listed = ", ".join(name_of(field)[:30] for field in fields[:12]) + ", …" * (len(fields) > 12)
     if not fields:
-        raise ChoiceNeeded(f"{name} is a table with no field of text.", "--plain reads it as it is")
+        raise ChoiceNeeded(f"{name} is a table with no field of text.", READ_AS_IT_IS)
     asked = "has several fields of text" if column is None else f"has no field {column!r} of text"
     raise ChoiceNeeded(f"{name} {asked}. Choose one of: {listed}.", "Give it with --column")
 

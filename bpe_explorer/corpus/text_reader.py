@@ -37,13 +37,12 @@ class TextReader:
 
     @property
     def notes(self) -> list[str]:
-        notes = [
-            f"{self.name} is not UTF-8, and was read as {self.encoding_name}, which is a guess."
-        ] * self.is_guess
+        """Each is to follow the file's name."""
+        notes = [f"is not UTF-8, and was read as {self.encoding_name}, which is a guess."] * self.is_guess
         if self._stray_bytes:
             many = f"{self._stray_bytes:,} bytes that are not {self.encoding_name}, the first"
             some = f"one byte that is not {self.encoding_name}," if self._stray_bytes == 1 else many
-            notes.append(f"{self.name} has {some} on line {self._first_stray_line:,}.")
+            notes.append(f"has {some} on line {self._first_stray_line:,}.")
         return notes
 
     def chunks(self) -> Iterator[bytes]:

@@ -62,6 +62,7 @@ class Stream(io.RawIOBase):
 
     def __init__(self, name: str, inner: IO[bytes], count: Callable[[int], None], layers: int = 0) -> None:
         self.name, self.layers, self.inner, self._count = name, layers, inner, count
+        self.size_read = 0
         self.head = self._ahead = self._read(HEAD_BYTES)
 
     @property
@@ -91,6 +92,7 @@ class Stream(io.RawIOBase):
         with _naming_damage(self.name, is_packed=self.layers > 0):
             data = self.inner.read(size)
         self._count(len(data))
+        self.size_read += len(data)
         return data
 
 

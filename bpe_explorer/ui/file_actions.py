@@ -1,7 +1,6 @@
 """The File menu's actions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +26,7 @@ from bpe_explorer.ui.dialogs.export import ExportDialog
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
 from bpe_explorer.ui.dialogs.pattern import PatternDialog
 from bpe_explorer.ui.dialogs.picker import Picker
-from bpe_explorer.ui.dialogs.sources import SourcesDialog
+from bpe_explorer.ui.source_actions import SourceActions
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -61,7 +60,7 @@ class FileActions(QObject):
             self, "&Paste as Corpus", lambda: self.open_text(QGuiApplication.clipboard().text())
         )
         self.open_folder = action(self, "Open a &Folder…", self._open_folder)
-        self.sources = action(self, "Corpus S&ources…", self._edit_sources, "Ctrl+Shift+D")
+        self.sources = SourceActions(window, workspace, what_if, settings, self.open_corpus)
         self.models = action(self, "Open a Model's &Tokenizer…", self._pick, "Ctrl+Shift+O")
         self.attach = action(self, "&Attach a Corpus…", self._attach)
         self.save = action(self, "&Save Project", lambda: self._save_to(document.path), keys.Save)
@@ -72,9 +71,6 @@ class FileActions(QObject):
         self.models.setIconText("Models…")
         self.models.setToolTip("Open the tokenizer of GPT, Llama, Gemma or any other model (Ctrl+Shift+O)")
         self.attach.setToolTip("Count this tokenizer's merges and tokens in text files")
-        self.sources.setIconText("Sources…")
-        self.sources.setToolTip("Add files and folders, weigh them, and choose their fields and encodings")
-        what_if.choice_needed.connect(self._ask_how_to_read)
         self.samples = QMenu("Sa&mples", window)
         for sample in SAMPLES:
             self.samples.addAction(action(self, sample.name, partial(document.open_sample, sample)))
@@ -152,7 +148,7 @@ class FileActions(QObject):
 
     def _failed(self, paths: Sequence[Path], corpus: Corpus | None, error: UserError) -> None:
         if corpus and isinstance(error, ChoiceNeeded):
-            self._ask_how_to_read(error, corpus, "Train", self.open_corpus)
+            self.sources.ask_how_to_read(error, corpus, "Train", self.open_corpus)
         elif isinstance(error, PatternNeeded):
             dialog = PatternDialog(self._window, str(error))
             dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], None, pattern))
@@ -168,37 +164,6 @@ class FileActions(QObject):
     def _open_folder(self) -> None:
         if folder := ask_for_folder(self._window, "Open a Folder of Text, or a Model's", self.folder()):
             self.open_paths([folder])
-
-    def _ask_how_to_read(
-        self, error: ChoiceNeeded, corpus: Corpus, verb: str, again: Callable[[Corpus], None]
-    ) -> None:
-        if not corpus.sources:
-            self._workspace.worker.failed.emit(error)
-            return
-        proposed = replace(corpus, sample=error.sample or corpus.sample)
-        SourcesDialog(
-            self._window, self._workspace.worker, proposed, {verb: again}, str(error) * bool(error.sample)
-        ).open()
-
-    def _edit_sources(self) -> None:
-        """A corpus that is not of files, such as a sample, gives way to a new one."""
-
-        def trained_by(train: Callable[[Settings, Corpus], None], corpus: Corpus) -> None:
-            try:
-                train(self._settings(), corpus)
-            except UserError as error:
-                self._workspace.worker.failed.emit(error)
-
-        if not (project := self._workspace.project):
-            return
-        corpus = project.corpus if project.corpus and project.corpus.sources else Corpus("")
-        uses: dict[str, Callable[[Corpus], None]] = {"Train": self.open_corpus}
-        if not project.training:
-            uses = {"Attach": self._what_if.attach, "Train a New Tokenizer": self.open_corpus}
-        elif corpus.sources:
-            uses = {"Train": partial(trained_by, self._what_if.train)}
-            uses |= {} if project.fork else {"Train in a Fork": partial(trained_by, self._what_if.retrain)}
-        SourcesDialog(self._window, self._workspace.worker, corpus, uses).open()
 
     def _attach(self) -> None:
         if paths := ask_to_open(self._window, "Attach a Corpus", self.folder()):

@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.corpus.offer_sources(
-            self.files.open, self.files.paste, self.files.samples, self.files.attach, self.files.sources
+            self.files.open, self.files.paste, self.files.samples, self.files.attach, self.files.sources.edit
         )
         self.corpus.words.word_chosen.connect(self.text_panel.append_word)
         self.log_scale.toggled.connect(self.chart.set_logarithmic)
@@ -183,7 +183,7 @@ class MainWindow(QMainWindow):
             files.models,
             files.open_folder,
             files.open_counts,
-            files.sources,
+            files.sources.edit,
             files.recent,
             files.paste,
             files.samples,
@@ -254,7 +254,7 @@ class MainWindow(QMainWindow):
 
     def _show_notes(self, project: Project) -> None:
         if project.corpus and project.corpus.notes and not (project.forks and project.corpus == self._noted):
-            self.banner.show_note(" ".join(project.corpus.notes), self.files.sources)
+            self.banner.show_note(" ".join(project.corpus.notes), self.files.sources.edit)
         self._noted = project.corpus
 
     def _say(self, message: str) -> None:

@@ -222,3 +222,16 @@ def test_odd_count_tables(table, how, expected, tmp_path):
 def test_an_ambiguous_count_table_says_what_is(table, cause, tmp_path):
     with pytest.raises(UserError, match=cause):
         read(tmp_path, "a.csv", table, is_count_table=True)
+
+
+def test_stray_json_in_a_folder_is_skipped_and_listed(tmp_path):
+    files = {
+        "a.py": "pass",
+        "package.json": '{"name": "a", "main": "b"}',
+        "tsconfig.json": "{ // a comment\n}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    corpus, counted = finish(count_pieces(Corpus.of_files([tmp_path]), PreTokenizer("none")))
+    assert list(counted.pieces) == [b"pass"]
+    assert [line.split("/")[1].split(":")[0] for line in corpus.skipped] == ["package.json", "tsconfig.json"]

@@ -38,7 +38,7 @@ class FrequencyCurve(QWidget):
         colours, area = theme.current(), self._area
         xs = np.arange(round(area.left()), round(area.right()) + 1)
         # Each pixel shows the highest of its steps, so that a short life is not missed.
-        values = np.maximum.reduceat(self._frequencies, list(map(self._step_at, xs.tolist())))
+        values = np.maximum.reduceat(self._frequencies, self._steps_at(xs))
         ys = area.bottom() - area.height() * values / max(1, self._frequencies.max())
         points = list(map(QPointF, xs.tolist(), ys.tolist()))
         with QPainter(self) as painter:
@@ -61,7 +61,7 @@ class FrequencyCurve(QWidget):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._workspace.set_step(self._step_at(event.position().x()))
+        self._workspace.set_step(int(self._steps_at(np.array([round(event.position().x())]))[0]))
 
     @property
     def _last(self) -> int:
@@ -75,6 +75,8 @@ class FrequencyCurve(QWidget):
         along = math.log(step - self._born + 1) / math.log(self._last - self._born + 2)
         return round(self._area.left() + self._area.width() * along)
 
-    def _step_at(self, x: float) -> int:
-        along = min(1, max(0, (x - self._area.left()) / max(1, self._area.width())))
-        return min(self._last, self._born + int((self._last - self._born + 2) ** along + 1e-9) - 1)
+    def _steps_at(self, xs: Ints) -> Ints:
+        along = ((xs - self._area.left()) / max(1, self._area.width())).clip(0, 1)
+        since_birth = ((self._last - self._born + 2) ** along + 1e-9).astype(np.int64) - 1
+        steps: Ints = np.minimum(self._last, self._born + since_birth)
+        return steps
