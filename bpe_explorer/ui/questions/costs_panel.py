@@ -86,7 +86,7 @@ class CostsPanel(Card):
         self.bar.update()
         self.words.say(
             *self._section(
-                costs, costs.vocabulary, "more for the vocabulary: even the shortest split needs them"
+                costs, costs.vocabulary, "more for the vocabulary: no split into its tokens is shorter"
             ),
             *self._section(costs, costs.order, f"more for {chooser}: a shorter split exists"),
             *self._section(costs, costs.floor, "for the pieces: the pre-tokenizer allows no fewer"),

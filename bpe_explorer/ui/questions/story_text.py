@@ -1,6 +1,8 @@
 """A token's story in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 
 import regex
 
@@ -9,14 +11,15 @@ from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.analysis.sightings import Sighting
 from bpe_explorer.analysis.story import Career, Story
 from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, readable, times, visible
+from bpe_explorer.core.display import counted, label, readable, times, visible
 from bpe_explorer.core.training import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, Table
 
 _MOST_USES = 8
 _MOST_EATERS = 3
-_MOST_CHIPS = 7
+_MOST_TOKENS = 24
+_LONGEST = 16
 _AROUND = 30  # characters
 
 
@@ -115,10 +118,17 @@ def _election(story: Story, career: Career) -> Sentence:
 
 
 def _voter(story: Story, piece: int, votes: int, total: int) -> tuple[Part | Sentence, int, Part]:
-    """The word as it stood just before the merge."""
+    """The word, with the token marked wherever its merge makes it."""
     assert story.corpus
-    tokens = story.corpus.split_of(piece, max(0, story.step - 1), _MOST_CHIPS + 1)[0]
-    word = Sentence(
-        (naming.split(story.tokenizer, tokens[:_MOST_CHIPS], 12), "…" * (len(tokens) > _MOST_CHIPS))
-    )
+    tokenizer, parts = story.tokenizer, list[Part]()
+    tokens = story.corpus.split_of(piece, story.step, _MOST_TOKENS + 1)[0]
+    for is_own, run in groupby(tokens[:_MOST_TOKENS], story.token.__eq__):
+        held = list(map(tokenizer.token, run))
+        if is_own:
+            parts += [Quote(label(each, _LONGEST)) for each in held]
+        else:
+            parts.append(
+                isolated(label(replace(held[-1], data=b"".join(each.data for each in held)), _LONGEST))
+            )
+    word = Sentence((*parts, "…" * (len(tokens) > _MOST_TOKENS)))
     return word, votes, Aside(f"{votes / total:.0%}" if 200 * votes > total else "<1%")
