@@ -28,7 +28,7 @@ def layered(data, layers):
 CASES = {
     "vocabulary": ("a.txt", b"text", ["--vocab-size", "2000001"], "must be from 1 to 2,000,000"),
     "weight": ("a.txt", b"text", ["--weight", "a.txt=1000001"], "from 0 to 1,000,000"),
-    "a gigabyte uncut": ("a.txt", 1 << 30, ["--preset", "bytes"], "too large to train on whole"),
+    "a gigabyte uncut": ("a.txt", 1 << 30, ["--preset", "bytes"], "to train on whole"),
     "one piece": ("a.gz", lambda: gzip.compress(b"ACGT" * MEGABYTE) * 60, [], "add --sample"),
     "expansion": ("a.bz2", lambda: bz2.compress(b"a b\n" * MEGABYTE) * 2500, [], "over 500 times its size"),
     "layers": ("a.gz", layered(b"text", 5), [], "more than 4 layers"),

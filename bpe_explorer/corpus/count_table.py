@@ -11,6 +11,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.settings import MAX_COUNT
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 from bpe_explorer.corpus.csv_records import Dialect, Row, dialects, head_of
+from bpe_explorer.corpus.records import Record
 
 _GROUPED = regex.compile(
     r"[1-9]\d{0,2}(?:([,.'’_ \xa0\u202f\u2009])\d{3}(?:\1\d{3})*|(?:,\d\d)+,\d{3})", regex.ASCII
@@ -18,6 +19,7 @@ _GROUPED = regex.compile(
 _WHOLE = regex.compile(r"\+?(\d+)(?:[.,]0{1,2})?|(\d(?:[.,]\d+)?[eE]\+?\d{1,2})", regex.ASCII)
 _COUNT_NAME = regex.compile(r"(?i)count|freq|occurr|anzahl|häufig|^\W*(n|cnt|num|number|total|weight)\W*$")
 _WORD_NAME = regex.compile(r"(?i)word|token|piece|term|text|lemma|type|wort|gram")
+_NO_COUNT_NAME = regex.compile(r"(?i)rank|id|index|no\.?|#")
 _TOTAL_NAME = regex.compile(r"(?i)\W*((grand )?totals?|sum|summe|gesamt)\W*")
 _FIRST_AND_REST = regex.compile(r"(?s) *(\S*) (.*)")
 _MOST_COLUMNS = 12
@@ -49,6 +51,7 @@ class _Layout:
     width: int
     first_line: int
     fit: tuple[float, ...]  # the higher, the better
+    is_padded: bool = False  # as in "the | 12"
 
     def entry(self, cells: list[str] | None) -> tuple[str, int] | None:
         if cells and self.width == 2 < len(cells) and any(cells[2:]) and isinstance(self.dialect, Dialect):
@@ -63,7 +66,7 @@ class _Layout:
             or (count := count_in(cells[self.count])) is None
         ):
             return None
-        return cells[self.word], count
+        return cells[self.word].strip(" ") if self.is_padded else cells[self.word], count
 
 
 def count_in(cell: str) -> int | None:
@@ -87,6 +90,7 @@ def read_counts(
     head, separators = head_of(lines)
     layout = _best_layout(head, separators, name, column)
     total = 0
+    held: list[tuple[int, str, int]] = []  # a row that is the total, unless another follows
     for line, cells in layout.dialect.rows(chain(head, lines)):
         if line < layout.first_line:
             continue
@@ -95,15 +99,40 @@ def read_counts(
             raise UserError(f"{name}, line {line:,}: expected a word and a whole count, but found {found}.")
         if entry[1] > MAX_COUNT:
             raise UserError(f"{name}, line {line:,}: the count does not fit in 64 bits.")
-        if entry[1] == total and _TOTAL_NAME.fullmatch(entry[0]):
-            note(f"has the sum of its counts on line {line:,}: skipped.")
-            continue
+        yield from held
+        held = [(line, *entry)] * bool(entry[1] == total and _TOTAL_NAME.fullmatch(entry[0]))
         total += entry[1]
-        yield line, *entry
+        if not held:
+            yield line, *entry
+    if held:
+        note(f"has the sum of its counts on line {held[0][0]:,}: skipped.")
+
+
+def counts_in_json(records: Iterator[Record], name: str) -> Iterator[tuple[int, str, int]]:
+    """An object of words and counts, or rows that each have one string and one whole number."""
+    for line, value, member in records:
+        cells = (
+            list(value.values())
+            if isinstance(value, dict)
+            else value
+            if isinstance(value, list)
+            else [member, value]
+        )
+        words, counts = (
+            [cell for cell in cells if type(cell) is str],
+            [cell for cell in cells if type(cell) is int],
+        )
+        if len(words) != 1 or len(counts) != 1 or not 0 <= counts[0] <= MAX_COUNT:
+            raise UserError(f"{name}, line {line:,}: expected a word and a whole count, and no other number.")
+        yield line, words[0], counts[0]
 
 
 def _best_layout(head: list[str], separators: str, name: str, column: str | None) -> _Layout:
-    readings: list[Dialect | _Spaced] = [*dialects(separators), _Spaced(False), _Spaced(True)]
+    readings: list[Dialect | _Spaced] = [
+        *dialects(separators + ":" * (len(separators) > 1)),
+        _Spaced(False),
+        _Spaced(True),
+    ]
     layouts = [each for dialect in readings for each in _layouts(dialect, list(dialect.rows(head)), column)]
     if not layouts:
         first = next((line for line in head if line.strip()), "").strip()[:60]
@@ -151,11 +180,17 @@ def _layouts(dialect: Dialect | _Spaced, rows: list[Row], column: str | None) ->
         names = [cell.strip() for cell in header] + [""] * width
         if column is not None and column.strip().casefold() not in (names[word].casefold(), str(word + 1)):
             continue
+        if _NO_COUNT_NAME.fullmatch(names[count]):
+            continue
         named = bool(_COUNT_NAME.search(names[count])) + bool(_WORD_NAME.search(names[word]))
         share = sum(map(bool, entries[start:])) / len(entries[start:])
         is_text = any(count_in(entry[0]) is None for entry in entries[start:] if entry)
         fit = round(share, 1), named, share, -start * (not named), isinstance(dialect, Dialect), is_text
-        yield _Layout(dialect, word, count, width, rows[start][0], fit)
+        words = [entry[0] for entry in entries[start:] if entry]
+        is_padded = len(words) > 1 and all(
+            each.endswith(" ") if count else each.startswith(" ") for each in words
+        )
+        yield _Layout(dialect, word, count, width, rows[start][0], fit, is_padded)
 
 
 def _is_header(cells: list[str] | None, count: int) -> bool:

@@ -13,6 +13,7 @@ from bpe_explorer.corpus.text_reader import MAX_LINE_BYTES
 
 SEPARATORS = "\t;,|"
 _HEAD_LINES, _HEAD_CHARACTERS = 1000, 4_000_000
+_SENTENCE_SPACES = 5
 _DECLARED = regex.compile(r'"?sep=(.)"?\s*')
 
 Row = tuple[int, list[str] | None]  # its first line, and its cells unless its quotes are wrong
@@ -22,12 +23,15 @@ Row = tuple[int, list[str] | None]  # its first line, and its cells unless its q
 class Dialect:
     separator: str
     has_quotes: bool = True
+    escape: str | None = None
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
         """But for the empty ones."""
         csv.field_size_limit(MAX_LINE_BYTES)
-        quoting = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)  # type: ignore[arg-type]
+        quote = '"' if self.has_quotes else None
+        reader = csv.reader(
+            lines, delimiter=self.separator, quotechar=quote, escapechar=self.escape, strict=True
+        )
         while True:
             line = reader.line_num + 1
             try:
@@ -51,14 +55,17 @@ def head_of(lines: Iterator[str]) -> tuple[list[str], str]:
 
 
 def dialects(separators: str) -> list[Dialect]:
-    """Tabs often come with no quoting at all, so that a quote is just a character."""
-    return [*map(Dialect, separators), *[Dialect("\t", has_quotes=False)] * ("\t" in separators)]
+    """Tabs often come with no quoting at all, and Spark's commas with a backslash before a quote."""
+    others = Dialect("\t", has_quotes=False), Dialect(",", escape="\\")
+    return [*map(Dialect, separators), *(each for each in others if each.separator in separators)]
 
 
 def csv_records(lines: Iterator[str], column: str | None) -> Iterator[Record]:
-    """A `column` that is a number, and no heading, says that there is no header."""
+    """A `column` that is a number says that there is no header; so does a sentence in its place."""
     head, separators = head_of(lines)
-    layouts = [(each, *_layout(list(each.rows(head)), column)) for each in dialects(separators)]
+    layouts = [
+        (each, *_layout(list(each.rows(head)), column, each.separator)) for each in dialects(separators)
+    ]
     dialect, _, header_line, names = max(layouts, key=lambda layout: layout[1])
     for line, cells in dialect.rows(chain(head, lines)):
         if line > header_line and cells != names:  # files that were joined have it again
@@ -66,21 +73,26 @@ def csv_records(lines: Iterator[str], column: str | None) -> Iterator[Record]:
             yield Record(line, dict(zip(names, cells, strict=False)) if cells and is_whole else BROKEN)
 
 
-def _layout(rows: list[Row], column: str | None) -> tuple[tuple[float, ...], int, list[str]]:
+def _layout(rows: list[Row], column: str | None, separator: str) -> tuple[tuple[float, ...], int, list[str]]:
     """How well the rows fit a table, the line of its header, and the names in that."""
     whole = [(line, cells) for line, cells in rows if cells]
     if not whole:
         return (0,), 0, []
     wanted = (column or "text").strip().casefold()
     named = [row for row in whole[:20] if wanted in (cell.strip().casefold() for cell in row[1])]
+    named *= not wanted.isdigit()
     width = max(Counter(len(cells) for _, cells in whole).items(), key=lambda item: item[::-1])[0]
     # A title has one cell, though a spreadsheet pads it with empty ones.
     filled = (row for row in whole if len(row[1]) >= width and sum(map(bool, row[1])) >= min(2, width))
     is_alone = bool(named) and len(named[0][1]) == 1
     line, names = named[0] if named else next(filled, whole[0])
-    if not named and wanted.isdigit():
-        line, names = 0, [str(number) for number in range(1, width + 1)]
+    if not named and (wanted.isdigit() or any(name.count(" ") >= _SENTENCE_SPACES for name in names)):
+        line *= names == [str(number) for number in range(width)]  # pandas' own header
+        names = [str(number) for number in range(1, width + 1)]
     below = [cells for at, cells in rows if at >= line]
-    fit = sum(cells is not None and len(cells) == len(names) for cells in below) / len(below)
+    # A stray quote can swallow whole rows, up to the next one.
+    swallowed = regex.compile(rf"\n(?:[^\t\n]*\t){{{len(names) - 1}}}" if separator == "\t" else "(?!)")
+    fitting = (cells for cells in below if cells and len(cells) == len(names))
+    fit = sum(not any(map(swallowed.search, cells)) for cells in fitting) / len(below)
     names = [name if name and name not in names[:at] else f"column {at + 1}" for at, name in enumerate(names)]
     return (bool(named), fit * (len(names) > 1 or is_alone), len(names)), line, names

@@ -7,27 +7,30 @@ import regex
 
 from bpe_explorer.corpus.unpacking import NotText
 
-# The encodings that people have, by their usual names. A guess is among these.
+# The encodings that people have, each with its usual name and its languages. A guess is among these.
 LEGACY = {
-    "cp1252": "Windows-1252",
-    "cp1250": "Windows-1250",
-    "iso8859_2": "ISO-8859-2",
-    "cp1251": "Windows-1251",
-    "koi8_r": "KOI8-R",
-    "cp866": "CP866",
-    "cp1253": "Windows-1253",
-    "cp1254": "Windows-1254",
-    "cp1255": "Windows-1255",
-    "cp1256": "Windows-1256",
-    "cp1257": "Windows-1257",
-    "cp874": "CP874",
-    "cp932": "CP932",
-    "euc_jp": "EUC-JP",
-    "gb18030": "GB18030",
-    "big5": "Big5",
-    "cp949": "CP949",
-    "mac_roman": "MacRoman",
+    "cp1252": ("Windows-1252", "Western European"),
+    "cp1250": ("Windows-1250", "Central European"),
+    "iso8859_2": ("ISO-8859-2", "Central European"),
+    "cp1251": ("Windows-1251", "Cyrillic"),
+    "koi8_r": ("KOI8-R", "Russian"),
+    "cp866": ("CP866", "Russian DOS"),
+    "cp1253": ("Windows-1253", "Greek"),
+    "cp1254": ("Windows-1254", "Turkish"),
+    "cp1255": ("Windows-1255", "Hebrew"),
+    "cp1256": ("Windows-1256", "Arabic"),
+    "cp1257": ("Windows-1257", "Baltic"),
+    "cp874": ("CP874", "Thai"),
+    "cp932": ("CP932", "Japanese Shift JIS"),
+    "euc_jp": ("EUC-JP", "Japanese"),
+    "iso2022_jp": ("ISO-2022-JP", "Japanese mail"),
+    "gb18030": ("GB18030", "Simplified Chinese"),
+    "big5": ("Big5", "Traditional Chinese"),
+    "cp949": ("CP949", "Korean"),
+    "mac_roman": ("MacRoman", "Western Mac"),
+    "cp850": ("CP850", "Western DOS"),
 }
+JAPANESE_ESCAPE = b"\x1b$B"  # ISO-2022-JP has no byte beyond ASCII
 # UTF-32 comes first, as its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -48,6 +51,7 @@ _SIGNATURES = {
     b"SQLite format 3\0": "an SQLite database",
     b"version https://git-lfs": "a Git LFS pointer",
 }
+_DOCUMENTS = list(_SIGNATURES)[:3]
 _CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\v\f\r\x1b"))
 _AROUND_HIGH_BYTES = regex.compile(rb"[^\n\x80-\xff]{0,60}+[\x80-\xff][^\n]{0,2000}+")
 # With a few accents and little else to go on, charset-normalizer takes these for other code pages.
@@ -68,13 +72,19 @@ def marked_encoding(head: bytes) -> tuple[str, bytes] | None:
 def refuse_if_known_binary(head: bytes, name: str) -> None:
     for signature, kind in _SIGNATURES.items():
         if head.startswith(signature):
-            raise NotText(name, f"{kind}, not plain text")
+            raise NotText(
+                name, f"{kind}, not plain text" + ". Save its text first" * (signature in _DOCUMENTS)
+            )
 
 
 def wide_encoding(head: bytes, name: str) -> str | None:
     """Without a mark, UTF-16 and UTF-32 show by the zeros in their spaces and line ends."""
     if _looks_like_text(head):
         return None
+    if regex.match(rb"(?=.{0,30} )[ -~\r\n]{40}.*(?:[ -~]\0){20}", head, regex.DOTALL):
+        raise NotText(
+            name, "a mix of UTF-8 and UTF-16, as PowerShell's >> makes. Save its parts in one encoding"
+        )
     even, odd = head[::2].count(0), head[1::2].count(0)
     for encoding in ("utf-32-le", "utf-32-be", "utf-16-be" if even > odd else "utf-16-le"):
         with suppress(UnicodeDecodeError):
@@ -83,6 +93,14 @@ def wide_encoding(head: bytes, name: str) -> str | None:
             if is_lopsided and _looks_like_text(text.encode()) and (" " in text or "\n" in text):
                 return encoding
     raise NotText(name, "a binary file, not text: it is full of control bytes")
+
+
+def is_surely_utf8(head: bytes) -> bool:
+    """Text in another encoding is hardly ever valid UTF-8 for more than a character or two."""
+    with suppress(UnicodeDecodeError):
+        text = codecs.getincrementaldecoder("utf-8")().decode(head)
+        return len(text) - len(text.encode("ascii", "ignore")) > 4
+    return False
 
 
 def is_utf8(data: bytes, size: int) -> bool:

@@ -11,7 +11,7 @@ from bpe_explorer.core.errors import UserError
 from bpe_explorer.corpus.records import BROKEN, Record
 from bpe_explorer.corpus.text_reader import MAX_LINE_BYTES, lines_of
 
-_DECODER = json.JSONDecoder(strict=False, parse_int=lambda _: 0)  # only strings matter
+_DECODER = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:30]))  # int refuses thousands
 _BLANK = regex.compile(r"[\s\ufeff]*")
 _LINE_OF_ITS_OWN = regex.compile(rb'\s*(\{.*\}|".*")\s*\n\s*[{"]')
 

@@ -35,12 +35,10 @@ def entries_of(corpus: Corpus) -> Job[list[Entry]]:
 
 
 def has_changed(corpus: Corpus) -> Job[bool]:
-    """One that is gone has not changed: the counts kept from it are still the best there are."""
+    """Whether a file is new, or not as it was read."""
     entries = [entry for entry in (yield from entries_of(corpus)) if not entry.why_skipped]
-    stamps = tuple(entry.stamp for entry in entries)
-    return (0, 0) not in stamps and (stamps, tuple(entry.path for entry in entries)) != (
-        corpus.stamps,
-        corpus.files,
+    return {entry.path: entry.stamp for entry in entries} != dict(
+        zip(corpus.files, corpus.stamps, strict=False)
     )
 
 

@@ -30,8 +30,9 @@ class Room:
             else f"{byte_size(MAX_SYMBOLS)} of them is the limit"
         )
         raise ChoiceNeeded(
-            f"{name} is too large to train on whole: its distinct pieces would need {need}, and {limit}. "
-            f"Cut it into shorter pieces, or take a sample of {sample:,} MB.",
+            f"There is too much in {name} to train on whole: "
+            f"its distinct pieces would need {need}, and {limit}. "
+            f"Choose a pattern that cuts it into words, or take a sample of {sample:,} MB.",
             f"For that, add --sample {sample}",
             sample=sample * 10**6,
         )

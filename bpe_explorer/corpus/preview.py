@@ -36,7 +36,8 @@ class Preview:
 
 def preview_of(corpus: Corpus, source: Source) -> Job[Preview]:
     reader = CorpusReader(replace(corpus.unread, sources=(replace(source, weight=1),), sample=None))
-    excerpts, problem = [], ""
+    excerpts: list[Excerpt] = []
+    problem = ""
     try:
         if source.path == STANDARD_INPUT:
             raise UserError("Standard input cannot be read a second time. Remove it, or add its file.")
@@ -52,18 +53,21 @@ def preview_of(corpus: Corpus, source: Source) -> Job[Preview]:
                     strict=False,
                 )
                 excerpts += [
-                    Excerpt(f"{part.name}:{line}", text[:_SHOWN_BYTES], count) for line, text, count in rows
+                    Excerpt(f"{part.name}:{line}", _start_of(text), count) for line, text, count in rows
                 ]
             yield None
             if len(excerpts) >= _MOST_DOCUMENTS:
                 break
     except UserError as error:
         problem = str(error)
+        excerpts = excerpts or [
+            Excerpt(name, text[:200].encode(errors="replace")) for name, text in reader.fields.items()
+        ]
     text, size = reader.last_text, sum(entry.stamp[0] for entry in reader.entries)
     how = (text.encoding_name, text.is_guess) if text else ("", False)
     return Preview(
         excerpts[:_MOST_DOCUMENTS],
-        reader.fields,
+        list(reader.fields),
         *how,
         len(reader.entries),
         size,
@@ -80,9 +84,15 @@ def _excerpts_of(text: Text) -> Job[list[Excerpt]]:
         if len(read) > _SEARCHED_BYTES or (len(read) > _SHOWN_BYTES and not chunk.isascii()):
             break
         yield None
-    excerpts = [Excerpt(text.name, read[:_SHOWN_BYTES])]
-    if excerpts[0].text.isascii() and (found := regex.search(rb"[\x80-\xff]", read)):
+    excerpts = [Excerpt(text.name, _start_of(read))]
+    if read[:_SHOWN_BYTES].isascii() and (found := regex.search(rb"[\x80-\xff]", read)):
         start = max(read.rfind(b"\n", 0, found.start()) + 1, found.start() - 100)
         line = read.count(b"\n", 0, start) + 1
-        excerpts.append(Excerpt(f"{text.name}:{line}", read[start : start + _SHOWN_BYTES]))
+        excerpts.append(Excerpt(f"{text.name}:{line}", _start_of(read[start:])))
     return excerpts
+
+
+def _start_of(text: bytes) -> bytes:
+    if len(text) <= _SHOWN_BYTES:
+        return text
+    return regex.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", text[:_SHOWN_BYTES]) + "…".encode()

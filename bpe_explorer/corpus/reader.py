@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +15,9 @@ from bpe_explorer.core.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import STRIDE, Job, Progress
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
-from bpe_explorer.corpus.count_table import read_counts
+from bpe_explorer.corpus.count_table import counts_in_json, read_counts
+from bpe_explorer.corpus.hints import hints_on
+from bpe_explorer.corpus.json_records import JsonRecords
 from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import PARQUET_MAGIC, parquet_records
 from bpe_explorer.corpus.records import name_of
@@ -55,7 +57,7 @@ class CorpusReader:
         self.entries: list[Entry] = []
         self.size = 0  # of the text handed on so far
         self.documents = 0
-        self._fields: dict[str, None] = {}
+        self._fields: dict[str, str] = {}
         self._table: Table | None = None
         self.last_text: TextReader | None = None
         self._notes: dict[str, dict[str, None]] = {}  # by what they say, less the file's name
@@ -89,11 +91,10 @@ class CorpusReader:
             raise self._nothing_read()
 
     @property
-    def fields(self) -> list[str]:
-        """Of the tables so far."""
-        return list(self._fields | dict.fromkeys(map(name_of, self._table.fields if self._table else ())))[
-            :_MOST_FIELDS
-        ]
+    def fields(self) -> dict[str, str]:
+        """Of the tables so far, each with a text from it."""
+        latest = {name_of(field): text for field, text in self._table.fields.items()} if self._table else {}
+        return dict(islice((self._fields | latest).items(), _MOST_FIELDS))
 
     @property
     def bytes_read(self) -> int:
@@ -108,8 +109,8 @@ class CorpusReader:
             return Progress("Reading", 0, detail=byte_size(self.size))
         spent, done = time.monotonic() - self._started, min(done, total)
         left = spent * (total - done) / done
-        estimate = f"{left / 60:.0f} minutes" if left > 90 else f"{max(1, left):.0f} s"
-        detail = f"{byte_size(done)} of {byte_size(total)}" + f", about {estimate} left" * (spent > 0.5)
+        estimate = f"{left / 60:.0f}\xa0minutes" if left > 90 else f"{max(1, left):.0f}\xa0s"
+        detail = f"{byte_size(done)} of {byte_size(total)}" + f", about\xa0{estimate}\xa0left" * (spent > 0.5)
         return Progress("Reading", done / total, detail=detail)
 
     def note(self, name: str, said: str) -> None:
@@ -178,7 +179,7 @@ class CorpusReader:
 
     def _documents_in(self, stream: Stream, source: Source) -> Iterator[Text | Rows]:
         name, note = stream.name, partial(self.note, stream.name)
-        self._fields = dict.fromkeys(self.fields)
+        self._fields = self.fields
         self._table = table = Table(stream, source.column, note)
         if stream.head.startswith(PARQUET_MAGIC) and 0 in stream.head:
             if self._corpus.is_count_table:
@@ -188,7 +189,9 @@ class CorpusReader:
         self.last_text = text = TextReader(stream, source.encoding, self._corpus.keeps_line_ends)
         chunks = text.chunks()
         chunks = chain([head := next(chunks, b"")], chunks)
-        if self._corpus.is_count_table:
+        if self._corpus.is_count_table and stream.suffix in (".json", ".jsonl", ".ndjson"):
+            yield from self._batched(name, source, counts_in_json(iter(JsonRecords(chunks, name)), name))
+        elif self._corpus.is_count_table:
             yield from self._batched(
                 name, source, read_counts(lines_of(chunks, name), name, source.column, note)
             )
@@ -197,7 +200,8 @@ class CorpusReader:
         else:
             self.documents += 1
             yield Text(name, source.weight, self._measured(chunks))
-        for said in text.notes:
+        is_sure = self._corpus.is_count_table or source.is_plain or source.column is not None
+        for said in text.notes + ([] if is_sure else hints_on(head, is_table=table.chosen is not None)):
             note(said)
 
     def _measured(self, chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -7,7 +7,8 @@ from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
 
 BROKEN = object()  # in place of a row that cannot be read
 NO_NAME = "(value)"  # the field of a row that is a string by itself
-_USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")
+USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")
+ANY = "*"  # in place of a first key, where that is a row's id or the name of a split
 _MOST_FIELDS = 200
 
 Field = tuple[str, ...]  # the keys that lead to it
@@ -22,7 +23,7 @@ class Record(NamedTuple):
         """None if this is some other part of the file, and no row."""
         if self.member is None:
             return list(_strings_at(self.value, field))
-        return list(_strings_at(self.value, field[1:])) if field[:1] == (self.member,) else None
+        return list(_strings_at(self.value, field[1:])) if field[:1] in ((self.member,), (ANY,)) else None
 
 
 def name_of(field: Field) -> str:
@@ -47,7 +48,7 @@ def fields_in(records: Iterable[Record]) -> list[Field]:
 
 def choose_field(fields: list[Field], column: str | None, name: str) -> Field:
     """By its name, or its last part, in any case. Without one, only an obvious choice is made."""
-    for wanted in _USUAL_NAMES if column is None else [column]:
+    for wanted in USUAL_NAMES if column is None else [column]:
         loosely = wanted.strip().casefold()
         for matching in (
             [field for field in fields if name_of(field) == wanted],
@@ -56,12 +57,14 @@ def choose_field(fields: list[Field], column: str | None, name: str) -> Field:
         ):
             if len(matching) == 1:
                 return matching[0]
+            if len(matching) > 1 and len({field[1:] for field in matching}) == 1 and matching[0][1:]:
+                return ANY, *matching[0][1:]
     if column is None and len(fields) == 1:
         return fields[0]
     listed = ", ".join(name_of(field)[:30] for field in fields[:12]) + ", …" * (len(fields) > 12)
     if not fields:
         raise ChoiceNeeded(f"{name} is a table with no field of text.", READ_AS_IT_IS)
-    asked = "has several fields of text" if column is None else f"has no field {column!r} of text"
+    asked = "has several fields of text" if column is None else f"has no text under {column!r}"
     raise ChoiceNeeded(f"{name} {asked}. Choose one of: {listed}.", "Give it with --column")
 
 
@@ -71,6 +74,8 @@ def _strings_at(root: Any, field: Field) -> Iterator[str]:
         value, depth = waiting.pop()
         if isinstance(value, dict) and depth < len(field) and field[depth] in value:
             waiting.append((value[field[depth]], depth + 1))
+        elif isinstance(value, dict) and field[depth : depth + 1] == (ANY,):
+            waiting += [(each, depth + 1) for each in reversed(value.values())]
         elif isinstance(value, list) or (isinstance(value, dict) and _is_numbered(value)):
             waiting += [(each, depth) for each in reversed(_items(value))]
         elif isinstance(value, str) and depth == len(field):

@@ -29,7 +29,7 @@ def records_in(
     is_json = is_lines or suffix == ".json" or (is_asked_for and not is_csv and opening in (b"{", b"["))
     if source.is_plain:
         return None
-    if (is_json or (not suffix and opening == b"{")) and is_json_lines(head):
+    if (is_json or ((stands_alone or suffix in ("", ".txt")) and opening == b"{")) and is_json_lines(head):
         return json_lines(chunks, stream.name)
     if is_lines and not _ONE_VALUE.match(head):
         return json_lines(chunks, stream.name)
@@ -41,14 +41,17 @@ def records_in(
 class Table:
     def __init__(self, stream: Stream, column: str | None, note: Callable[[str], None]) -> None:
         self._stream, self._column, self._note = stream, column, note
-        self.fields: list[Field] = []
+        self.fields: dict[Field, str] = {}  # each with its first text
         self.chosen: Field | None = None
 
     def texts(self, records: Iterator[Record]) -> Iterator[tuple[int, str, None]]:
         """Each with its line. A row with none gives an empty one, so that the reader can pause."""
         first = self._first_of(records)
-        self.fields = fields_in(first)
-        self.chosen = chosen = choose_field(self.fields, self._column, self._stream.name)
+        self.fields = {
+            field: next((text for record in first for text in record.texts(field) or ()), "")
+            for field in fields_in(first)
+        }
+        self.chosen = chosen = choose_field(list(self.fields), self._column, self._stream.name)
         named = f"“{name_of(chosen)[:40]}”"
         if self._column is None:
             self._note(f"was read as a table, by its field {named}.")
@@ -57,7 +60,7 @@ class Table:
         for record in chain(first, records):
             texts = [] if record.value is BROKEN else record.texts(chosen)
             if texts == []:
-                why = "that cannot be read" if record.value is BROKEN else f"without {named}"
+                why = "that cannot be parsed" if record.value is BROKEN else f"without {named}"
                 lost[why] += 1
                 first_lost.setdefault(why, record.line)
             yield from ((record.line, text, None) for text in texts or [""])

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from itertools import chain
 
+import regex
+
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.corpus import encodings
@@ -16,7 +18,7 @@ _ASCII = bytes(range(128))
 
 
 class TextReader:
-    """A byte-order mark outranks a chosen encoding, which may be meant for the files beside this one."""
+    """A byte-order mark, or plain UTF-8, outranks a chosen encoding, which may be meant for other files."""
 
     def __init__(self, stream: Stream, encoding: str | None, keeps_line_ends: bool) -> None:
         self.name = stream.name
@@ -25,20 +27,29 @@ class TextReader:
         self._stray_bytes = self._first_stray_line = self._lines = 0
         encodings.refuse_if_known_binary(stream.head, self.name)
         self.encoding, self._mark = encodings.marked_encoding(stream.head) or (encoding, b"")
-        if not self._mark and not (encoding and len("a".encode(encoding)) > 1):
+        # "utf-16" leaves the order of the bytes open, so that is still to be found out.
+        if not self._mark and not (encoding and regex.search("[lb]e$", codecs.lookup(encoding).name)):
             self.encoding = encodings.wide_encoding(stream.head, self.name) or encoding
         if len(stream.head) == len(self._mark):
             raise NotText(self.name, "empty")
-        self.is_guess = False
+        self.is_guess = self.encoding is None and encodings.JAPANESE_ESCAPE in stream.head
+        chosen = codecs.lookup(encoding).name if encoding and not self._mark else "utf-8"
+        self._overruled = (
+            encoding if not chosen.startswith("utf") and encodings.is_surely_utf8(stream.head) else None
+        )
+        if self.is_guess or self._overruled:
+            self.encoding = "iso2022_jp" if self.is_guess else "utf-8"
 
     @property
     def encoding_name(self) -> str:
-        return encodings.LEGACY.get(self.encoding or "", (self.encoding or "utf-8").upper())
+        encoding = self.encoding or "utf-8"
+        return encodings.LEGACY[encoding][0] if encoding in encodings.LEGACY else encoding.upper()
 
     @property
     def notes(self) -> list[str]:
         """Each is to follow the file's name."""
         notes = [f"is not UTF-8, and was read as {self.encoding_name}, which is a guess."] * self.is_guess
+        notes += [f"is valid UTF-8, so it was not read as {self._overruled}."] * bool(self._overruled)
         if self._stray_bytes:
             many = f"{self._stray_bytes:,} bytes that are not {self.encoding_name}, the first"
             some = f"one byte that is not {self.encoding_name}," if self._stray_bytes == 1 else many

@@ -44,7 +44,7 @@ _ZIPPED = {
     "ppt/presentation.xml": "a PowerPoint presentation",
     "META-INF/manifest.xml": "an OpenDocument file",
     "META-INF/container.xml": "an EPUB book",
-    "text.txt manifest.json": "a BPE Explorer project",
+    "text.txt manifest.json": "a BPE Explorer project. Open it by itself",
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 
@@ -137,7 +137,9 @@ class Unpacker:
             archive = zipfile.ZipFile(stream.inner if can_seek else spool)
             names = set(archive.namelist())
             if kind := next((kind for marks, kind in _ZIPPED.items() if names >= set(marks.split())), None):
-                yield NotText(stream.name, kind if "." in kind else f"{kind}, not plain text")
+                yield NotText(
+                    stream.name, kind if "." in kind else f"{kind}, not plain text. Save its text first"
+                )
                 return
             for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
                 name = f"{stream.name}/{member.filename}"

@@ -95,22 +95,19 @@ def pieces_for(
     pre_tokenizer = settings.pre_tokenizer
     if settings.units is Units.BYTES:  # this alphabet is known without reading anything
         merges_wanted(settings, Alphabet(Units.BYTES, "", settings.specials))
-    known = (
-        previous.corpus if previous and previous.corpus and previous.corpus.unread == corpus.unread else None
-    )
-    counted = previous.training if previous and known else None
-    if (
-        known
-        and counted
-        and counted.recipe.pre_tokenizer == pre_tokenizer
-        and not (yield from has_changed(known))
-    ):
-        return known, counted.pieces
-    if counted and (gone := [path for path in corpus.paths if path == STANDARD_INPUT or not path.exists()]):
-        why = "it came from standard input" if gone[0] == STANDARD_INPUT else f"{gone[0]} does not exist"
+    counted = previous.training if previous and previous.corpus == corpus else None
+    gone = next((path for path in corpus.files if path == STANDARD_INPUT or not path.exists()), None)
+    why = "it came from standard input" if gone == STANDARD_INPUT else f"{gone} does not exist"
+    if counted and counted.recipe.pre_tokenizer == pre_tokenizer:
+        # The counts of a file that is gone are in the project alone, and must not be lost.
+        if gone:
+            note = f"The corpus was not read again, as {why}: its counts were kept. Sources can change that."
+            return replace(corpus, notes=tuple(dict.fromkeys((*corpus.notes, note)))), counted.pieces
+        if not (yield from has_changed(corpus)):
+            return corpus, counted.pieces
+    elif counted and gone:
         raise UserError(
-            f"To cut the corpus another way it must be read again, but {why}. "
-            "Corpus Sources takes its new place."
+            f"To cut the corpus another way it must be read again, but {why}. Sources takes its new place."
         )
     return (yield from count_pieces(corpus, pre_tokenizer))
 

@@ -1,10 +1,13 @@
 """Saves a project, or exports its tokenizer, in the format that is named or that the path suggests."""
 
-from contextlib import ExitStack
+import os
+import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import Job
+from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project import exporting
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.exporting import TARGETS, Export, Target
@@ -71,7 +74,14 @@ def check_target(path: Path, inputs: tuple[Path, ...]) -> None:
     """What can be known to be wrong before any work is done."""
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    if path.exists() and any(_is_same_file(path, each) for each in inputs):
         raise UserError(
             f"{path.name} is one of the files that this came from. Choose another name or folder."
         )
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    with suppress(OSError, ValueError, AttributeError):  # a window may have no standard input
+        status = os.fstat(sys.stdin.fileno()) if other == STANDARD_INPUT else other.stat()
+        return os.path.samestat(path.stat(), status)
+    return False

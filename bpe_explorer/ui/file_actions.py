@@ -195,8 +195,12 @@ class FileActions(QObject):
             return
         if known and stamp_of(known) not in (work.stamp, (0, 0)) and not self._document.is_writing:
             question = f"{known.name} has changed since this window opened or saved it. Save over it?"
-            if ask(self._window, "Save Project", question, Button.Yes) != Button.Yes:
+            answer = ask(
+                self._window, "Save Project", f"{question}\nNo asks for another name.", Button.Yes | Button.No
+            )
+            if answer not in (Button.Yes, Button.No):
                 return
+            known = known if answer == Button.Yes else None
         suggested = self._document.path or self.folder() / (project.file_stem + PROJECT_SUFFIX)
         if path := known or ask_to_save(self._window, "Save Project", "BPE Explorer project", suggested):
             self._document.save_to(path, partial(self._saved, path, then))
@@ -208,7 +212,7 @@ class FileActions(QObject):
 
     def _export(self) -> None:
         def write(export: Export, path: Path) -> None:
-            said = f"Exported {export.target.title}, with {counted(export.step, 'merge')}, to {path}."
+            said = f"Exported {counted(export.step, 'merge')} to {path}."
             self._document.write(at_once(write_export, export, path, inputs), lambda _: self.said.emit(said))
 
         if project := self._workspace.project:

@@ -225,3 +225,11 @@ def test_the_options_for_reading_a_corpus(tmp_path):
 def test_gzipped_json_lines_on_standard_input(tmp_path):
     run(tmp_path, "train", "-", "-o", "a.bpex", stdin=gzip.compress(b'{"text": "ab"}\n' * 3))
     assert output(tmp_path, "merges", "a.bpex").split() == [b"1", b"a", b"b", b"ab", b"256", b"3"]
+
+
+def test_an_export_does_not_overwrite_the_file_on_standard_input(tmp_path):
+    (path := tmp_path / "own.csv").write_text("text\nab ab\n")
+    with path.open("rb") as stdin:
+        command = [sys.executable, "-m", "bpe_explorer", "train", "-", "-o", path]
+        assert subprocess.run(command, stdin=stdin, capture_output=True, timeout=120).returncode == 2
+    assert path.read_text() == "text\nab ab\n"

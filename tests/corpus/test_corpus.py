@@ -142,6 +142,10 @@ def test_an_encoding_can_be_chosen_and_line_ends_kept(tmp_path):
     corpus = file_of(tmp_path, "жук\r\n".encode("koi8_r"))
     chosen = replace(corpus, keeps_line_ends=True).with_sources([Source(corpus.paths[0], encoding="koi8-r")])
     assert counted(chosen, "none")[1] == [("жук\r\n".encode(), 1)]
+    unicode = file_of(tmp_path, "жужжит".encode()).with_sources(list(chosen.sources))
+    assert counted(unicode)[1] == [("жужжит".encode(), 1)] and "valid UTF-8" in counted(unicode)[0].notes[0]
+    wide = file_of(tmp_path, b"a\0 \0b\0").with_sources([Source(corpus.paths[0], encoding="utf-16")])
+    assert counted(wide, "none")[1] == [(b"a b", 1)]
     with pytest.raises(UserError, match="no encoding 'rot13'"):
         Source(tmp_path, encoding="rot13")
 
@@ -197,7 +201,10 @@ def test_counts_are_kept_until_a_folder_changes(tmp_path, monkeypatch):
     again = finish(train_project(first.corpus, Settings.of(ties="first-seen", merges=1), first))
     assert again.training.pieces is first.training.pieces
     (tmp_path / "b").write_text("talk")
-    assert finish(train_project(first.corpus, Settings.of(), first)).training.pieces.total == 2
+    both = finish(train_project(first.corpus, Settings.of(), first))
+    (tmp_path / "a").unlink()
+    kept = finish(train_project(both.corpus, Settings.of(), both))
+    assert kept.training.pieces.total == 2 and "its counts were kept" in kept.corpus.notes[0]
 
 
 @given(text=tricky_text, chunk=st.integers(1, 9), names=st.sampled_from([("NFC",), ("NFKC", "Lowercase")]))
@@ -233,8 +240,9 @@ def test_a_custom_pattern_streams(text, chunk):
         *((SAVED_AS[way][:-200], "is a compressed file that is damaged") for way in ("zip", "zstd", "bzip2")),
         (zipped({"word/document.xml": b"<w/>"}), "is a Word document"),
         (SAVED_AS["utf-16"] + b"\0", "is not valid UTF-16"),
+        (b"some plain text, " * 5 + SAVED_AS["utf-16-le"], "is a mix of UTF-8 and UTF-16"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_with_its_cause(data, cause, tmp_path):
     with pytest.raises(UserError, match=f"corpus.txt {cause}"):
@@ -271,3 +279,7 @@ def test_count_table_sums_repeats_and_keeps_each_word_whole(tmp_path):
 def test_a_bad_count_table_names_the_line(table, cause):
     with pytest.raises(UserError, match=cause):
         counted(Corpus("table", text=table, is_count_table=True))
+
+
+def test_japanese_mail_has_no_byte_beyond_ascii(tmp_path):
+    assert counted(file_of(tmp_path, "灯台".encode("iso2022_jp")))[1] == [("灯台".encode(), 1)]

@@ -72,6 +72,10 @@ TABLES = {
     "declared.csv": "sep=|\n" + as_csv(CELLS, delimiter="|"),
     "western.csv": as_csv(CELLS, delimiter=";").encode("cp1252"),
     "alone.csv": as_csv(row[2:] for row in CELLS),
+    "lines.txt": as_lines(ROWS),
+    "by-id.json": json.dumps({f"d{row['id']}": row for row in ROWS}),
+    "splits.json": json.dumps({"train": ROWS[:3], "test": ROWS[3:]}),
+    "spark.csv": as_csv(CELLS, doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL),
     "a.tsv": as_csv(CELLS, delimiter="\t"),
     "a.parquet": as_parquet(ROWS),
 }
@@ -87,7 +91,7 @@ def test_a_table_as_people_save_it_gives_its_documents(name, tmp_path):
 @pytest.mark.parametrize("name", ["a.jsonl", "wrapped.json", "excel.csv", "a.parquet"])
 def test_a_field_is_chosen_in_any_case_and_a_wrong_one_is_told_the_right_ones(name, tmp_path):
     assert read(tmp_path, name, TABLES[name], column="Title")[0] == {"a title": 5}
-    with pytest.raises(ChoiceNeeded, match=r"has no field 'txt' of text. Choose one of: .*title, .*text\."):
+    with pytest.raises(ChoiceNeeded, match=r"has no text under 'txt'. Choose one of: .*title, .*text\."):
         read(tmp_path, name, TABLES[name], column="txt")
 
 
@@ -95,7 +99,8 @@ def test_several_fields_of_text_are_not_guessed_among(tmp_path):
     with pytest.raises(ChoiceNeeded, match=r"several fields of text\. Choose one of: en, hi"):
         read(tmp_path, "a.csv", "en,hi\nwater,पानी\n")
     assert read(tmp_path, "a.csv", "en,hi\nwater,पानी\n", is_plain=True)[0] == {"en,hi\nwater,पानी\n": 1}
-    assert read(tmp_path, "a.csv", "water,पानी\nfire,आग\n", column="2")[0] == {"पानी": 1, "आग": 1}
+    assert read(tmp_path, "a.csv", "1,पानी\n2,आग\n", column="2")[0] == {"पानी": 1, "आग": 1}
+    assert len(read(tmp_path, "a.csv", "1,The keeper shut the door at six.\n2,Then he slept.\n")[0]) == 2
 
 
 def test_json_lines_count_what_they_skip(tmp_path):
@@ -104,7 +109,7 @@ def test_json_lines_count_what_they_skip(tmp_path):
     assert documents == {"café": 1, "\ufffd x": 1}
     assert notes[1:] == (
         "a.jsonl has 2 rows without “text”, the first on line 3: skipped.",
-        "a.jsonl has 1 row that cannot be read, on line 6: skipped.",
+        "a.jsonl has 1 row that cannot be parsed, on line 6: skipped.",
     )
 
 
@@ -199,7 +204,9 @@ def test_any_words_survive_a_quoted_table(words, tmp_path_factory):
         (",word,count\n0,a,7\n1,b,3\n", {}, {"a": 7, "b": 3}),
         ("rank;word;frequency\n1;a;7\n2;b;3\n", {}, {"a": 7, "b": 3}),
         ('the\t9\n"\t7\n"a"\t3\n', {}, {"the": 9, '"': 7, '"a"': 3}),
-        ("total,7\na,3\nTotal,10\n", {}, {"total": 7, "a": 3}),
+        ("b,7\ntotal,7\na,3\nTotal,17\n", {}, {"b": 7, "total": 7, "a": 3}),
+        ("the: 9\nof: 3\n", {}, {"the": 9, "of": 3}),
+        ("the | 9\nof | 3\n", {}, {"the": 9, "of": 3}),
         ("the,9\n,,7\nof,3\n", {}, {"the": 9, ",": 7, "of": 3}),
         ("      9 \n      7 the end\n      3 12\n", {}, {"the end": 7, "12": 3}),
     ],
@@ -213,6 +220,7 @@ def test_odd_count_tables(table, how, expected, tmp_path):
     [
         ("1024,7\n12,3\n", "ambiguous: both of its columns are numbers"),
         ("1024 7\n12 3\n", "ambiguous: both of its columns are numbers"),
+        ("rank,word\n1,a\n2,b\n", "not a table of words and whole counts"),
         ("1,a,7\n2,b,3\n", "ambiguous: more than one reading"),
         ("a,7\nb,3\nwalk,1,100\n", "line 3: expected a word and a whole count"),
         ("a,7\nb,3\nc,0.25\n", "line 3: expected a word and a whole count"),
@@ -235,3 +243,39 @@ def test_stray_json_in_a_folder_is_skipped_and_listed(tmp_path):
     corpus, counted = finish(count_pieces(Corpus.of_files([tmp_path]), PreTokenizer("none")))
     assert list(counted.pieces) == [b"pass"]
     assert [line.split("/")[1].split(":")[0] for line in corpus.skipped] == ["package.json", "tsconfig.json"]
+
+
+def test_a_stray_quote_in_tabs_does_not_swallow_rows(tmp_path):
+    table = 'n\ttext\n1\t"Hello\n2\tthere\n3\tyou"\n4\tend\n'
+    assert list(read(tmp_path, "a.tsv", table)[0]) == ['"Hello', "there", 'you"', "end"]
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("a.json", json.dumps(COUNTS)),
+        ("a.json", json.dumps(list(COUNTS.items()))),
+        ("a.jsonl", as_lines({"n": n, "w": w} for w, n in COUNTS.items())),
+    ],
+    ids=range(3),
+)
+def test_counts_in_json(name, table, tmp_path):
+    assert read(tmp_path, name, table, is_count_table=True)[0] == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "hint"),
+    [
+        (
+            "a.csv",
+            as_csv([("", "word", "count"), *((0, *row) for row in COUNTS.items())]),
+            "like word counts",
+        ),
+        ("a.txt", "".join(f"{count:7} {word}\n" for word, count in COUNTS.items()), "like word counts"),
+        ("a.txt", TABLES["a.tsv"], "like a table"),
+    ],
+    ids=range(3),
+)
+def test_what_is_not_read_as_it_looks_gets_a_hint(name, table, hint, tmp_path):
+    assert hint in read(tmp_path, name, table)[1][-1]
+    assert not read(tmp_path, "prose.txt", "Well, text is text.\nIt was 1024\n" * 9)[1]

@@ -55,7 +55,7 @@ def test_a_corpus_that_would_not_fit_is_offered_a_sample(user, tmp_path, monkeyp
     monkeypatch.setattr(memory, "free_memory", lambda: 0)
     (path := tmp_path / "dna.txt").write_bytes(b"ACGT" * 1_500_000)
     dialog = user.drop(path).settle().dialog()
-    assert "too large to train on whole" in dialog.verdict.text()
+    assert "to train on whole" in dialog.verdict.text()
     assert dialog.sampled.isChecked() and dialog.corpus.sample <= 2_000_000
 
 

@@ -37,6 +37,8 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, named, plain_label
 
 _UNICODE = {name: name.upper() for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")}
+_ENCODINGS = _UNICODE | {encoding: f"{name} ({where})" for encoding, (name, where) in LEGACY.items()}
+_MOST_NUMBERED = 4
 _AUTOMATIC, _AS_IT_IS = "Automatic", "None: read it as plain text"
 _MOST_SKIPPED = 200
 
@@ -182,7 +184,7 @@ class SourcesDialog(QDialog):
         self.list.blockSignals(True)
         self.list.clear()
         for row, source in enumerate(self._sources):
-            item = QTreeWidgetItem(self.list, [source.name])
+            item = QTreeWidgetItem(self.list, [source.name + " (missing)" * (not source.path.exists())])
             item.setToolTip(0, as_tooltip(str(source.path)))
             weight = named(QSpinBox(maximum=MAX_WEIGHT, value=source.weight, prefix="× "), "Weight")
             weight.setToolTip("As if it were given so many times. 0 leaves it out.")
@@ -227,7 +229,11 @@ class SourcesDialog(QDialog):
             self.preview.clear()
             self.verdict.say("Add files or folders of text. They may be compressed, archives or tables.")
             return
-        self.include.setText(" ".join(self._sources[self._row].include))
+        source = self._sources[self._row]
+        self.include.setText(" ".join(source.include))
+        self.include.setEnabled(
+            source.path.is_dir() or bool({".zip", ".tar", ".tgz"} & set(source.path.suffixes))
+        )
         self._ask_for_preview()
 
     def _ask_for_preview(self) -> None:
@@ -236,21 +242,21 @@ class SourcesDialog(QDialog):
 
     def _show_preview(self, preview: Preview) -> None:
         source = self._sources[self._row]
-        fields = ["1", "2", "3"] if self.counts.isChecked() else preview.fields
-        _fill(
-            self.column,
-            _AUTOMATIC,
-            {field: readable(field[:60].encode(errors="replace")) for field in fields},
-            source.column,
-        )
+        fields = {field: readable(field[:60].encode(errors="replace")) for field in preview.fields}
+        if source.path.is_file():
+            header = "" if self.counts.isChecked() else ", with no header"
+            fields |= {str(number): f"Column {number}{header}" for number in range(1, _MOST_NUMBERED + 1)}
+        _fill(self.column, _AUTOMATIC, fields, source.column)
         if not self.counts.isChecked():
             self.column.addItem(_AS_IT_IS, None)
             self.column.setCurrentText(_AS_IT_IS if source.is_plain else self.column.currentText())
         found = f": {preview.encoding}{' (a guess)' * preview.is_guess}" * bool(
             preview.encoding and not source.encoding
         )
-        _fill(self.encoding, _AUTOMATIC + found, _UNICODE | LEGACY, source.encoding)
+        _fill(self.encoding, _AUTOMATIC + found, _ENCODINGS, source.encoding)
         self.preview.setHtml(_as_html(preview))
+        for button in self.uses.values():
+            button.setEnabled(not preview.problem or len(self._sources) > 1)
         size = f"{source.name}: {counted(preview.file_count, 'file')}, {byte_size(preview.size)}."
         guess = f" {preview.encoding} is a guess: check that the accents look right." * preview.is_guess
         self.verdict.say(preview.problem or self._why or size + guess, error=bool(preview.problem))

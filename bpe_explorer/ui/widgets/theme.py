@@ -131,6 +131,7 @@ def _style_sheet(theme: Theme) -> str:
         QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QStatusBar::item {{ border: none; }}
         QLabel[heading="true"] {{ font-weight: 600; }}
+        Switcher {{ combobox-popup: 0; }}
         QMenu {{ background: {surface}; border: 1px solid {muted}; padding: 3px; }}
         QMenu::item {{ padding: 4px 22px 4px 12px; }}
         QMenu::item:selected:enabled {{ background: {accent}; color: {on_accent}; }}
