@@ -17,7 +17,6 @@ from bpe_explorer.core.job import STRIDE, Job, Progress
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
 from bpe_explorer.corpus.count_table import counts_in_json, read_counts
 from bpe_explorer.corpus.hints import hints_on
-from bpe_explorer.corpus.json_records import JsonRecords
 from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import PARQUET_MAGIC, parquet_records
 from bpe_explorer.corpus.records import name_of
@@ -189,13 +188,14 @@ class CorpusReader:
         self.last_text = text = TextReader(stream, source.encoding, self._corpus.keeps_line_ends)
         chunks = text.chunks()
         chunks = chain([head := next(chunks, b"")], chunks)
-        if self._corpus.is_count_table and stream.suffix in (".json", ".jsonl", ".ndjson"):
-            yield from self._batched(name, source, counts_in_json(iter(JsonRecords(chunks, name)), name))
+        records = records_in(stream, head, chunks, source)
+        if self._corpus.is_count_table and records and stream.suffix in (".json", ".jsonl", ".ndjson"):
+            yield from self._batched(name, source, counts_in_json(records, name))
         elif self._corpus.is_count_table:
             yield from self._batched(
                 name, source, read_counts(lines_of(chunks, name), name, source.column, note)
             )
-        elif records := records_in(stream, head, chunks, source):
+        elif records:
             yield from self._batched(name, source, table.texts(records))
         else:
             self.documents += 1
