@@ -61,7 +61,7 @@ def main() -> None:
 
         window.what_if.ban(1237)
         settle(window)
-        window.workspace.select(18316)
+        window.workspace.select(673)
         window.questions.bring_up(window.questions.story)
         settle(window)
         window.grab().save(str(FOLDER / "fork.png"))

@@ -46,9 +46,9 @@ CASES = {
 }
 
 
-def refusal(folder, *arguments):
+def refusal(folder, *arguments, program=("-m", "bpe_explorer")):
     result = subprocess.run(
-        [sys.executable, "-m", "bpe_explorer", *arguments],
+        [sys.executable, *program, *arguments],
         cwd=folder,
         capture_output=True,
         text=True,
@@ -73,3 +73,19 @@ def test_a_corpus_past_a_limit_is_refused(limit, tmp_path):
 def test_a_tokenizer_file_past_the_limit_is_refused(tmp_path):
     sparse(tmp_path / "tokenizer.json", b'{"added_tokens": [', 4 << 30)
     assert "256 MiB" in refusal(tmp_path, "encode", "tokenizer.json", "a")
+
+
+def test_a_text_past_the_editors_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    monkeypatch.setenv("QT_LOGGING_RULES", "*=false")
+    script = """
+import os, sys
+from PySide6.QtWidgets import QApplication
+from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
+
+application, editor = QApplication([]), TrueTextEdit()
+editor.refused.connect(lambda why: print(why, file=sys.stderr, flush=True))
+editor.insert("word " * 20_000_000)
+os._exit(0 if editor.true_text() else 2)
+"""
+    assert "2,000,000" in refusal(tmp_path, program=("-c", script))

@@ -59,6 +59,7 @@ _WESTERN = [
     (letters + letters.upper() + "‘’‚“”„«»‹›–—…•·©®™°§€£×\xa0\xad").encode("cp1252")
     for letters in ("äöüßé", "àâæçéèêëîïôœùûü", "áéíóúñü¿¡", "áàâãçéêíóôõú")
 ]
+_WIDE_ASCII, _MIXED_BYTES = regex.compile(rb"(?:[ -~]\0){20}"), 60
 _GUESSED_BYTES = 20_000
 # So few bytes that are not UTF-8, in so much text, are damage and not an encoding.
 _FEW, _BYTES_FOR_EACH = 20, 5000
@@ -81,7 +82,8 @@ def wide_encoding(head: bytes, name: str) -> str | None:
     """Without a mark, UTF-16 and UTF-32 show by the zeros in their spaces and line ends."""
     if _looks_like_text(head):
         return None
-    if regex.match(rb"(?=.{0,30} )[ -~\r\n]{40}.*(?:[ -~]\0){20}", head, regex.DOTALL):
+    before_zeros = head.partition(b"\0")[0]
+    if len(before_zeros) > _MIXED_BYTES and is_utf8(before_zeros, 0) and _WIDE_ASCII.search(head):
         raise NotText(
             name, "a mix of UTF-8 and UTF-16, as PowerShell's >> makes. Save its parts in one encoding"
         )

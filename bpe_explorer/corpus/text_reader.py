@@ -14,6 +14,7 @@ from bpe_explorer.corpus.unpacking import NotText, Stream
 MAX_LINE_BYTES = 100_000_000  # in a table
 _LOOK_AHEAD = 1 << 20
 _ENOUGH_EVIDENCE = 20_000  # bytes beyond ASCII
+_FEW_ZEROS = 20
 _ASCII = bytes(range(128))
 
 
@@ -24,7 +25,7 @@ class TextReader:
         self.name = stream.name
         self._stream = stream
         self._keeps_line_ends = keeps_line_ends
-        self._stray_bytes = self._first_stray_line = self._lines = 0
+        self._stray_bytes = self._first_stray_line = self._lines = self._zeros = 0
         encodings.refuse_if_known_binary(stream.head, self.name)
         self.encoding, self._mark = encodings.marked_encoding(stream.head) or (encoding, b"")
         # "utf-16" leaves the order of the bytes open, so that is still to be found out.
@@ -50,6 +51,7 @@ class TextReader:
         """Each is to follow the file's name."""
         notes = [f"is not UTF-8, and was read as {self.encoding_name}, which is a guess."] * self.is_guess
         notes += [f"is valid UTF-8, so it was not read as {self._overruled}."] * bool(self._overruled)
+        notes += [f"has {self._zeros:,} NUL bytes. A part of it may be UTF-16."] * (self._zeros > _FEW_ZEROS)
         if self._stray_bytes:
             many = f"{self._stray_bytes:,} bytes that are not {self.encoding_name}, the first"
             some = f"one byte that is not {self.encoding_name}," if self._stray_bytes == 1 else many
@@ -59,6 +61,7 @@ class TextReader:
     def chunks(self) -> Iterator[bytes]:
         after_return = False
         for chunk in self._as_utf8():
+            self._zeros += chunk.count(0) if 0 in chunk else 0
             if chunk and not self._keeps_line_ends:
                 chunk, after_return = chunk.removeprefix(b"\n" * after_return), chunk.endswith(b"\r")
                 chunk = with_line_feeds(chunk)

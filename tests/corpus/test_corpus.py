@@ -125,6 +125,11 @@ def test_one_stray_byte_in_a_megabyte_is_counted_and_placed(text, tmp_path):
     assert corpus.notes == ("corpus.txt has one byte that is not UTF-8, on line 40,001.",)
 
 
+def test_utf16_far_into_a_utf8_file_is_noted(tmp_path):
+    corpus, _ = counted(file_of(tmp_path, b"plain text\n" * 9000 + ("more text\n" * 9).encode("utf-16-le")))
+    assert corpus.notes == ("corpus.txt has 90 NUL bytes. A part of it may be UTF-16.",)
+
+
 def test_one_nul_does_not_make_a_file_binary(tmp_path):
     assert (b"\0", 1) in counted(file_of(tmp_path, b"some\0text"))[1]
 
