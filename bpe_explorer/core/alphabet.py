@@ -93,7 +93,7 @@ def alphabet_for(pieces: Packed, units: Units, specials: tuple[str, ...]) -> Job
     for first, stop in strides(pieces.bounds):
         part = pieces.part(first, stop)
         # A stray byte after each piece keeps those of its neighbours from reading as one character.
-        codes = utf8.decode_code_points(np.insert(part.data, part.bounds[1:], 0xFF))
-        seen[codes[~utf8.is_stray_byte(codes)]] = True
-        yield None
+        for codes in utf8.code_points_in_slices(np.insert(part.data, part.bounds[1:], 0xFF)):
+            seen[codes[~utf8.is_stray_byte(codes)]] = True
+            yield None
     return Alphabet(units, "".join(map(chr, np.flatnonzero(seen).tolist())), specials)

@@ -1,6 +1,7 @@
 """Text is bytes here. A byte that is not UTF-8 travels through `str` as a surrogate escape."""
 
 import codecs
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +32,13 @@ def code_points(text: str) -> NDArray[np.int32]:
 
 
 def decode_code_points(data: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """In slices: decoding holds the GIL, and one piece can be a whole corpus."""
+    return np.concatenate([np.zeros(0, np.int32), *code_points_in_slices(data)])
+
+
+def code_points_in_slices(data: NDArray[np.uint8]) -> Iterator[NDArray[np.int32]]:
+    """Decoding holds the GIL, and one piece can be a whole corpus."""
     slices = (data[at : at + _SLICE].tobytes() for at in range(0, len(data), _SLICE))
-    texts = codecs.iterdecode(slices, "utf-8", "surrogateescape")
-    return np.concatenate([np.zeros(0, np.int32), *map(code_points, texts)])
+    return map(code_points, codecs.iterdecode(slices, "utf-8", "surrogateescape"))
 
 
 def is_stray_byte(codes: NDArray[np.int32]) -> NDArray[np.bool_]:

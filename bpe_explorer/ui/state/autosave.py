@@ -23,7 +23,9 @@ class Autosave(QObject):
         self._text = text
         self._document = document
         self._session = session
-        self._channel = Channel(workspace.worker, Priority.IDLE)
+        self._channel = Channel(
+            workspace.worker, Priority.TASK
+        )  # so that it takes turns with a long training
         self._failure: UserError | None = None
         self._is_closing = False
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
