@@ -133,9 +133,7 @@ class _Search:
             if (token := self._tokenizer.forms.id_of(self._form(first, stop))) is None:
                 continue
             if ((self._open > first) & (self._open < stop)).any():
-                self._must_ban.update(
-                    (np.flatnonzero(self._tokenizer.model.merges.results == token) + 1).tolist()
-                )
+                self._must_ban.update(self._tokenizer.model.merges.steps_making(token))
             else:
                 self._shut = self._shut[(self._shut <= first) | (self._shut >= stop)]
 

@@ -16,7 +16,7 @@ def find_merges(tokenizer: Tokenizer, query: str) -> Ints:
     kind, number = _numbered(query)
     merged, steps = tokenizer.model.merges.results, []
     if number is not None:
-        makers = (np.flatnonzero(merged == number) + 1).tolist()
+        makers = tokenizer.model.merges.steps_making(number)
         steps = makers * (kind in ("id", "")) + [number] * (kind != "id")
         steps = [step for step in dict.fromkeys(steps) if 1 <= step <= tokenizer.last_step]
         if kind:

@@ -59,7 +59,7 @@ def story_of(tokenizer: Tokenizer, token: int, corpus: CorpusReplay | None) -> J
     descendants = int((yield from descendants_of(tokenizer, token)).sum())
     is_counted = token not in {added.id for added in tokenizer.pipeline.added}
     career = (yield from _career(corpus, token)) if corpus and is_counted else None
-    makers = (np.flatnonzero(tokenizer.model.merges.results == token) + 1).tolist()
+    makers = tokenizer.model.merges.steps_making(token)
     return Story(tokenizer, token, makers, tree, uses, descendants, corpus, career)
 
 

@@ -97,13 +97,13 @@ class _Case:
             return Obstacle.NONE, Sentence.of("It is a token here.")
         if step < whole < min(crossed, NEVER):
             return Obstacle.LATER_STEP, Sentence.of("It comes later, at {step}.", step=Step(whole)), whole
-        obstacle, sentence, *steps = self._in_the_end(whole, crossed)
+        obstacle, sentence, *steps = self._in_the_end(whole)
         if (enters := tokenizer.step_that_made(self._id)) > step:
             template = "It is a token only from {step} on, and does not form here even then. {why}"
             return Obstacle.LATER_STEP, Sentence.of(template, step=Step(enters), why=sentence), enters
         return obstacle, sentence, *steps
 
-    def _in_the_end(self, whole: int, crossed: int) -> tuple[Obstacle, Sentence, *tuple[int, ...]]:
+    def _in_the_end(self, whole: int) -> tuple[Obstacle, Sentence, *tuple[int, ...]]:
         """For a token of the vocabulary that the finished tokenizer does not give here."""
         trace, tokenizer = self._trace, self._tokenizer
         model, piece = model_with_merges(tokenizer), trace.piece_around(self._first)

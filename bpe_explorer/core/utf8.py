@@ -4,11 +4,13 @@ import codecs
 from collections.abc import Iterator
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from bpe_explorer.core.errors import UserError
 
 _SLICE = 1 << 18
+_HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def to_bytes(text: str | bytes) -> bytes:
@@ -25,6 +27,11 @@ def to_bytes(text: str | bytes) -> bytes:
 
 def to_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
+
+
+def without_half_characters(text: str) -> str:
+    """Each surrogate that stands for no stray byte becomes U+FFFD."""
+    return _HALF_CHARACTERS.sub("\ufffd", text)
 
 
 def code_points(text: str) -> NDArray[np.int32]:

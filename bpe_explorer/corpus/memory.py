@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from bpe_explorer.core.display import byte_size
 from bpe_explorer.core.merging import MAX_SYMBOLS
 from bpe_explorer.corpus.corpus import ChoiceNeeded
@@ -40,6 +38,8 @@ class Room:
 
 def free_memory() -> int:
     """Within any limit of this process, or of its container."""
+    import psutil  # slow to load, and most commands read no corpus
+
     free = [psutil.virtual_memory().available]
     process = psutil.Process()
     with suppress(AttributeError):  # only some systems have it

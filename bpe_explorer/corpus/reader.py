@@ -11,6 +11,7 @@ from typing import IO
 
 import regex
 
+from bpe_explorer.core import utf8
 from bpe_explorer.core.display import byte_size, counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import STRIDE, Job, Progress
@@ -27,7 +28,6 @@ from bpe_explorer.corpus.unpacking import NotText, Stream, Unpacker
 _MOST_NOTES, _MOST_SKIPPED = 20, 1000
 _MOST_FIELDS = 200
 _ROW_COST = 40  # a row takes about as long as so many bytes
-_HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,7 +224,7 @@ class CorpusReader:
             try:
                 data = text.encode("utf-8", "surrogateescape")
             except UnicodeEncodeError:
-                data = _HALF_CHARACTERS.sub("\ufffd", text).encode("utf-8", "surrogateescape")
+                data = utf8.to_bytes(utf8.without_half_characters(text))
                 self.note(name, "has half of a surrogate pair, which was read as U+FFFD.")
             if data and count != 0:
                 batch.lines.append(line)

@@ -29,7 +29,7 @@ def edit(project: Project, change: Edit, replay: CorpusReplay | None = None) -> 
     """An edit of the original starts a fork. So does a list by hand, which would void other edits."""
     model_with_merges(project.tokenizer)
     fork = project.fork or Fork(project.family.next_number)
-    if isinstance(change, ByHand) and fork.edits and not any(isinstance(each, ByHand) for each in fork.edits):
+    if isinstance(change, ByHand) and fork.edits and not fork.is_by_hand:
         settings = tuple(each for each in fork.edits if isinstance(each, Retrain | Recut | Attach))
         fork = Fork(project.family.next_number, settings)
     edited = yield from _derived(project, replace(fork, edits=(*fork.edits, change), undone=()), replay)

@@ -6,7 +6,7 @@ from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training import Training
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.edits import Edit
+from bpe_explorer.project.edits import ByHand, Edit
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,10 @@ class Fork:
     @property
     def name(self) -> str:
         return f"Fork {self.number}"
+
+    @property
+    def is_by_hand(self) -> bool:
+        return any(isinstance(edit, ByHand) for edit in self.edits)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,10 @@ class MergeList:
             np.cumsum(np.insert(rises, place, np.ones(len(results), np.bool_))),
         )
 
+    def steps_making(self, token: int) -> list[int]:
+        steps: list[int] = (np.flatnonzero(self.results == token) + 1).tolist()
+        return steps
+
     def first_steps(self, size: int) -> NDArray[np.int32]:
         """For each id below `size`, the first step that makes it, or 0."""
         steps = np.zeros(size, np.int32)

@@ -39,7 +39,7 @@ class RulesDialog(CheckedDialog):
             )
             fill.setAutoDefault(False)
             fill.clicked.connect(lambda: self._fill_in(steps))
-        if project.fork and any(isinstance(edit, ByHand) for edit in project.fork.edits):
+        if project.fork and project.fork.is_by_hand:
             self._fill_in(project.tokenizer.last_step * (project.tokenizer.last_step <= _MOST_FILLED_IN))
         self.rules.textChanged.connect(self._check)
         self._check()

@@ -30,7 +30,6 @@ _STAND_INS = {
 }
 _HIDDEN = regex.compile(f"([{regex.escape(''.join(_STAND_INS))}])")
 _GLYPHS = regex.compile(f"[{''.join(set(_STAND_INS.values()))}]")
-_HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def utf16_length(text: str) -> int:
@@ -115,7 +114,7 @@ class TrueTextEdit(QPlainTextEdit):
             return
         cursor.beginEditBlock()
         cursor.removeSelectedText()
-        for at, part in enumerate(_HIDDEN.split(_HALF_CHARACTERS.sub("\ufffd", text))):
+        for at, part in enumerate(_HIDDEN.split(utf8.without_half_characters(text))):
             format_ = QTextCharFormat()
             if at % 2:
                 format_.setProperty(_REAL_CODE_POINT, ord(part))

@@ -7,7 +7,6 @@ from bpe_explorer.analysis.difference import Difference, Side, difference_of
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.project.edits import ByHand
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.panels.difference_text import told
@@ -119,8 +118,9 @@ class WhatIfPanel(QWidget):
     def _show(self, difference: Difference) -> None:
         project = self._workspace.project
         assert project and project.fork
-        starts_afresh = any(isinstance(edit, ByHand) for edit in project.fork.edits)
-        said = told(difference, bool(project.training) or starts_afresh) if project.fork.edits else ()
+        said = (
+            told(difference, bool(project.training) or project.fork.is_by_hand) if project.fork.edits else ()
+        )
         self.difference.say(*said, *_edits_of(project.fork))
 
 
