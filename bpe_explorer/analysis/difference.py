@@ -83,7 +83,8 @@ def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Jo
 
 
 def _cuts(tokenizer: Tokenizer) -> object:
-    return tokenizer.pipeline.pre_tokenizers, tokenizer.pipeline.added
+    pipeline = tokenizer.pipeline
+    return pipeline.added, pipeline.normalisers, pipeline.pre_tokenizers
 
 
 def _waits(tokenizer: Tokenizer) -> Flags:

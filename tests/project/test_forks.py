@@ -20,6 +20,7 @@ from bpe_explorer.analysis.rule_list import parse_rules, written_rules
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import finish
+from bpe_explorer.core.pre_tokenizer import NORMALISERS
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project import forking
@@ -76,6 +77,21 @@ def test_banning_the_first_merge_of_five_words():
     assert texts(original.tokenizer, found.lost) == ["in"]
     # By hand: n+g 22, i+ng 22, a+l 21, t+</w> 14, al+k 13, ing+</w> 12.
     assert texts(fork.tokenizer, found.gained) == ["ng"]
+
+
+def test_a_fork_with_another_normaliser_is_compared_with_the_original_on_the_same_text():
+    original = trained("ab ab ab AB", "gpt2", merges=1)
+    lowered = replace(original.training.settings, normalisers=("Lowercase",))
+    found = difference(finish(forking.retrain(original, lowered)))
+    # By hand: both learn a+b. ab · ab · ab · A B is 8 tokens, and 7 in lower case.
+    assert found.in_corpus == (8, 7)
+    assert [texts(original.tokenizer, word.before) for word in found.words] == [[" ", "A", "B"]]
+
+
+@pytest.mark.parametrize("normaliser", NORMALISERS)
+def test_a_fork_with_the_same_normaliser_is_compared_on_every_word(normaliser):
+    original = trained("ab ab ab", "gpt2", merges=1, normalisers=(normaliser,))
+    assert difference(finish(forking.ban(original, 1))).word_count == 2  # ab and ·ab
 
 
 def test_a_ban_is_the_reason_for_its_boundary_until_it_is_lifted():
