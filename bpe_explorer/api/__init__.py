@@ -1,0 +1,1 @@
+"""What `import bpe_explorer` offers."""

@@ -1,0 +1,1 @@
+"""Pictures for slides and notebooks, drawn without Qt."""

@@ -1,0 +1,1 @@
+"""The guided tours: their data, and the figures that they quote."""
