@@ -6,12 +6,12 @@ from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResiz
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from bpe_explorer.core.display import label
+from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted
 from bpe_explorer.ui.widgets.labels import show_token_tip
-from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _MARGIN = 12
 _GAP = 4

@@ -11,10 +11,10 @@ from PySide6.QtGui import QPainter, QPen
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
+from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.editor.geometry import Cell, slots_of
 from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
 from bpe_explorer.ui.widgets.theme import Theme
-from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _OTHER_SPACE = regex.compile(r"\p{Zs}")
 # Joiners and direction marks must stay in the text to shape it; in an emoji their work is plain to see.

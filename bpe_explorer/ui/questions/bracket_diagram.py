@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from bpe_explorer.analysis.explanation import Explanation, Join, letters_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP
+from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, show_token_tip
-from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _MARGIN = 10
 _ROW = 19

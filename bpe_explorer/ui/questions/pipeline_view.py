@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QTextBrowser
 from bpe_explorer.analysis.stages import MOST_BYTES, Marked, Stages, stages_of
 from bpe_explorer.core.display import in_a_line, label, visible
 from bpe_explorer.core.job import at_once
+from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.state.user_text import Encoding, UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, isolated
-from bpe_explorer.ui.widgets.token_colours import colours_of
 
 _PAD = "<span class='pad'>&nbsp;</span>"
 _LONGEST_RULE = 90
