@@ -1,4 +1,4 @@
-"""Compiles the kernels at install time, and puts them and the resources into the wheel."""
+"""Compiles the kernels at install time, and puts them, the resources and the manual into the wheel."""
 
 import compileall
 import os
@@ -14,6 +14,7 @@ from setuptools import Distribution, Extension
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 KERNELS = Path("bpe_explorer/core/kernels")
+RESOURCES = "bpe_explorer/resources"
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -48,6 +49,12 @@ def compile_kernels(root: Path, scratch: Path) -> list[Path]:
     return [Path(output) for output in command.get_outputs()]
 
 
+def resources(root: Path) -> dict[str, str]:
+    """Each source, with its place in the wheel."""
+    manual = sorted([*root.glob("docs/*.md"), *root.glob("docs/*.png")])
+    return {"resources": RESOURCES} | {str(path): f"{RESOURCES}/docs/{path.name}" for path in manual}
+
+
 class KernelBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
@@ -63,7 +70,7 @@ class KernelBuildHook(BuildHookInterface):  # type: ignore[type-arg]
             compileall.compile_dir(root / "bpe_explorer", quiet=2)
             return
         included = {str(library): (KERNELS / library.name).as_posix() for library in libraries}
-        build_data["force_include"] |= {**included, "resources": "bpe_explorer/resources"}
+        build_data["force_include"] |= included | resources(root)
         build_data["pure_python"] = not libraries
         build_data["infer_tag"] = bool(libraries)
 

@@ -18,7 +18,7 @@ TEMPLATE_SECONDS = 3
 MOST_ADDED_CHARACTERS = 1_000_000  # beyond twice the conversation's own
 _START_SECONDS = 30
 _POLL_SECONDS = 0.005
-_SCRIPT = Path(__file__).with_name("template_sandbox.py")
+_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # or one would flash up on Windows
 
 
 def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | UserError]]:
@@ -36,7 +36,7 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
         asked.write(json.dumps(requests).encode())
         asked.seek(0)
         process = subprocess.Popen(
-            [sys.executable, "-P", _SCRIPT], stdin=asked, stdout=answered, stderr=subprocess.DEVNULL
+            _command(), stdin=asked, stdout=answered, stderr=subprocess.DEVNULL, creationflags=_NO_CONSOLE
         )
         try:
             due, is_ready = time.monotonic() + _START_SECONDS, False
@@ -59,3 +59,10 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
     )
     answers += [{"error": stopped}] * (len(requests) - len(answers))
     return [each["text"] if "text" in each else UserError(each["error"]) for each in answers]
+
+
+def _command() -> list[str | Path]:
+    if getattr(sys, "frozen", False):
+        # A bundle has no Python to start. Its console program stands in; see packaging/bundle/main.py.
+        return [Path(sys.executable).with_stem("bpe-explorer"), "--template-sandbox"]
+    return [sys.executable, "-P", Path(__file__).with_name("template_sandbox.py")]

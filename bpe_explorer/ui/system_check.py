@@ -31,13 +31,20 @@ PACKAGES = {
     "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon", "libxkbcommon"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"),
 }
+# Programs that can show a message without Qt, each with the arguments that go before it.
+MESSENGERS = (
+    ("zenity", "--error", "--no-markup", "--title", "BPE Explorer", "--text"),
+    ("kdialog", "--title", "BPE Explorer", "--error"),
+    ("notify-send", "BPE Explorer"),
+    ("xmessage", "-center"),
+)
 
 
 def what_is_missing() -> str | None:
     if sys.platform != "linux":
         return None
     platform = os.environ.get("QT_QPA_PLATFORM", "")
-    if not platform and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+    if not platform and not _has_display():
         return "There is no display to open the window on (DISPLAY is not set). For the commands, see --help."
     spec = importlib.util.find_spec("PySide6")
     if spec is None or spec.origin is None:
@@ -68,6 +75,19 @@ def advice(missing: list[str]) -> str:
         if shutil.which(installer.split()[0]):
             return f"{problem} Install them with: sudo {installer} {' '.join(_packages(missing, column))}"
     return f"{problem} Install them with your system's package manager."
+
+
+def show_on_desktop(problem: str) -> None:
+    """For someone who double-clicked, and has no terminal to read it in."""
+    messenger = next((each for each in MESSENGERS if shutil.which(each[0])), None)
+    if messenger and _has_display():
+        # Not waited for, and holding none of our pipes: a script that started us must not hang.
+        nothing = subprocess.DEVNULL
+        subprocess.Popen([*messenger, problem], stdin=nothing, stdout=nothing, stderr=nothing)
+
+
+def _has_display() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def _packages(libraries: Iterable[str], column: int) -> list[str]:
