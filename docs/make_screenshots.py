@@ -73,7 +73,8 @@ def main() -> None:
 
         window.files.open_paths([finish(download("openai-community/gpt2"))])
         settle(window)
-        window.questions.bring_up(why_not := window.questions.why_not)
+        window.questions.bring_up("why_not")
+        why_not = window.questions.why_not
         why_not.typed.clear()
         QTest.keyClicks(why_not.typed, "book|she|lf")
         window.workspace.select(3835)
@@ -83,11 +84,11 @@ def main() -> None:
         window.what_if.ban(1237)
         settle(window)
         window.workspace.select(673)
-        window.questions.bring_up(window.questions.story)
+        window.questions.bring_up("story")
         settle(window)
         window.grab().save(str(FOLDER / "fork.png"))
         window.chart_tabs.setCurrentIndex(0)
-        window.questions.bring_up(window.questions.why)
+        window.questions.bring_up("why")
 
         window.choose_theme("Dark")
         window.document.open_sample(SAMPLES[-1])
@@ -104,7 +105,7 @@ def main() -> None:
         settle(window)
         window.text_panel.template.setChecked(True)
         window.merge_tabs.setCurrentIndex(0)
-        window.questions.bring_up(window.questions.pipeline)
+        window.questions.bring_up("pipeline")
         window.text_panel.editor.place_cursor(30)
         settle(window)
         window.grab().save(str(FOLDER / "pipeline.png"))

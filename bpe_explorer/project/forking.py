@@ -1,11 +1,11 @@
 """The jobs that make, change and switch forks. Each gives a new project, and the original stays as it is."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.core.display import counted, quoted_form, times, visible
 from bpe_explorer.core.draft import Draft, model_with_merges
 from bpe_explorer.core.errors import UserError
@@ -23,6 +23,9 @@ from bpe_explorer.project.deriving import derive
 from bpe_explorer.project.edits import Attach, Ban, ByHand, Counted, Edit, Extend, Fix, Force, Recut, Retrain
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project, pieces_for
+
+if TYPE_CHECKING:
+    from bpe_explorer.analysis.remedies import Change
 
 
 def edit(project: Project, change: Edit, replay: CorpusReplay | None = None) -> Job[Project]:
@@ -47,7 +50,7 @@ def force(project: Project, rule: Rule, step: int, replay: CorpusReplay | None =
     return (yield from edit(project, checked_force(project, rule, step), replay))
 
 
-def fix(project: Project, change: Change) -> Job[Project]:
+def fix(project: Project, change: "Change") -> Job[Project]:
     bans = tuple(Ban(project.tokenizer.rule_at(step), step) for step in sorted(change.banned))
     return edit(project, Fix(bans, change.added))
 

@@ -13,13 +13,19 @@ from bpe_explorer.ui.widgets.banner import Banner
 _CALLED_BY_QT = ("Event", "event", "eventFilter", "drawForeground", "data")
 
 
-def guard_event_handlers(kind: type[QObject] = QObject) -> None:
+def guard_event_handlers() -> None:
     """An exception that leaves a slot goes to `sys.excepthook`, but one that leaves these crashes PySide."""
+    _guard(QObject)
+    # Dialogs and hidden panels are imported later, on first use.
+    QObject.__init_subclass__ = classmethod(_guard)  # type: ignore[assignment, method-assign]
+
+
+def _guard(kind: type[QObject]) -> None:
     for name, method in vars(kind).items() if kind.__module__.startswith("bpe_explorer.") else ():
         if name.endswith(_CALLED_BY_QT) and callable(method) and not hasattr(method, "__wrapped__"):
             setattr(kind, name, _guarded(method))
     for subclass in kind.__subclasses__():
-        guard_event_handlers(subclass)
+        _guard(subclass)
 
 
 def show_unexpected_errors(banner: Banner) -> None:

@@ -15,16 +15,10 @@ from bpe_explorer.core.job import Job, at_once
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
 from bpe_explorer.formats.source import PatternNeeded
-from bpe_explorer.project.catalogue import is_cached
-from bpe_explorer.project.exporting import Export
 from bpe_explorer.project.opening import open_files, open_project
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project, train_project
 from bpe_explorer.project.samples import SAMPLES
-from bpe_explorer.project.saving import write_export
-from bpe_explorer.ui.dialogs.export import ExportDialog
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
-from bpe_explorer.ui.dialogs.pattern import PatternDialog
-from bpe_explorer.ui.dialogs.picker import Picker
 from bpe_explorer.ui.source_actions import SourceActions
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.preferences import Preferences
@@ -149,6 +143,8 @@ class FileActions(QObject):
         if corpus and isinstance(error, ChoiceNeeded):
             self.sources.ask_how_to_read(error, corpus, "Train", self.open_corpus)
         elif isinstance(error, PatternNeeded):
+            from bpe_explorer.ui.dialogs.pattern import PatternDialog
+
             dialog = PatternDialog(self._window, str(error))
             dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], None, pattern))
             dialog.open()
@@ -156,6 +152,8 @@ class FileActions(QObject):
             self._workspace.worker.failed.emit(error)
 
     def _pick(self) -> None:
+        from bpe_explorer.ui.dialogs.picker import Picker
+
         picker = Picker(self._window, self._workspace.worker, self._preferences)
         picker.chosen.connect(self._open_tokenizer)
         picker.open()
@@ -186,6 +184,8 @@ class FileActions(QObject):
 
     def folder(self) -> Path:
         """Of the last file that the user chose; not a cache, where nothing of theirs belongs."""
+        from bpe_explorer.project.catalogue import is_cached
+
         recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
         return next(recent, Path.cwd())
 
@@ -210,6 +210,10 @@ class FileActions(QObject):
         then()
 
     def _export(self) -> None:
+        from bpe_explorer.project.exporting import Export
+        from bpe_explorer.project.saving import write_export
+        from bpe_explorer.ui.dialogs.export import ExportDialog
+
         def write(export: Export, path: Path) -> None:
             said = f"Exported {counted(export.step, 'merge')} to {path}."
             self._document.write(at_once(write_export, export, path, inputs), lambda _: self.said.emit(said))

@@ -14,7 +14,6 @@ from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.docks import Dock, arrange, padded, paged
 from bpe_explorer.ui.editor.text_panel import TextPanel
-from bpe_explorer.ui.error_guard import guard_event_handlers
 from bpe_explorer.ui.file_actions import FileActions
 from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
@@ -23,8 +22,6 @@ from bpe_explorer.ui.panels.next_pairs import NextPairs
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
-from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
-from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.questions.questions import Questions
 from bpe_explorer.ui.state.autosave import Autosave
@@ -40,10 +37,13 @@ from bpe_explorer.ui.what_if_actions import WhatIfActions
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
+from bpe_explorer.ui.widgets.card import Late
 from bpe_explorer.ui.widgets.labels import plain_label
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.compare.panel import ComparePanel
+    from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
+    from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
 
 _STATUS_MILLISECONDS = 8000
 
@@ -59,11 +59,11 @@ class MainWindow(QMainWindow):
         self.session = Session(preferences.state_folder)
         self.document = Document(workspace, text, self.session)
         self._autosave = Autosave(workspace, text, self.document, self.session)
-        facts = CorpusFacts(workspace)
+        self._facts = facts = CorpusFacts(workspace)
         self.what_if = what_if = WhatIf(workspace, facts)
         self.banner = Banner()
         self.steps = StepBar(workspace, text)
-        self.vocabulary = VocabularyPanel(workspace, facts)
+        self.vocabulary = Late(self._make_vocabulary)
         self.compare = CompareTab(self)
         self.text_panel = TextPanel(workspace, text, self.compare, self.vocabulary)
         self.corpus = CorpusPanel(workspace, what_if, SettingsForm(), WordList(workspace, facts))
@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
         self.questions = Questions(workspace, text, facts, what_if)
         self.switcher = Switcher(self.document, self.files.close_tokenizer)
         self.chart = Chart(workspace, text)
-        self.forks = WhatIfPanel(workspace, text, what_if, self.changes)
+        self.forks = Late(self._make_forks)
         self.merge_tabs, self.chart_tabs = QTabBar(drawBase=False), QTabBar(drawBase=False)
         self.log_scale = QCheckBox("Log scale")
         self._noted: object = None  # the corpus whose notes were shown last
@@ -86,7 +86,7 @@ class MainWindow(QMainWindow):
             "template": self.text_panel.template,
         }
         self._docks = self._make_docks()
-        self.compare.build_with(self.text_panel, self._docks, lambda: self._make_comparison(facts))
+        self.compare.build_with(self.text_panel, self._docks, self._make_comparison)
         self._connect()
         self._connect_questions()
         self._make_menus()
@@ -147,13 +147,23 @@ class MainWindow(QMainWindow):
             Dock("Chart", padded(charts, right=8), self.chart_tabs, self.log_scale),
         ]
 
-    def _make_comparison(self, facts: CorpusFacts) -> "ComparePanel":
-        # Imported here, so that a launch does not wait for them.
+    def _make_vocabulary(self) -> "VocabularyPanel":
+        from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
+
+        panel = VocabularyPanel(self.workspace, self._facts)
+        panel.story_wanted.connect(self.questions.asks["story"].trigger)
+        return panel
+
+    def _make_forks(self) -> "WhatIfPanel":
+        from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
+
+        return WhatIfPanel(self.workspace, self.text, self.what_if, self.changes)
+
+    def _make_comparison(self) -> "ComparePanel":
         from bpe_explorer.ui.compare.comparison import Comparison
         from bpe_explorer.ui.compare.panel import ComparePanel
 
-        guard_event_handlers()
-        comparison = Comparison(self.workspace, self.document, facts, self._preferences)
+        comparison = Comparison(self.workspace, self.document, self._facts, self._preferences)
         panel = ComparePanel(comparison, self.text, self.text_panel.editor, self.files)
         panel.said.connect(self._say)
         comparison.said.connect(self.banner.show_note)
@@ -184,19 +194,14 @@ class MainWindow(QMainWindow):
 
     def _connect_questions(self) -> None:
         questions, changes = self.questions, self.changes
-        story = questions.asks[questions.story]
-        self.text_panel.word_actions = [
-            questions.asks[page] for page in (questions.why_not, questions.contexts, questions.story)
-        ]
+        self.text_panel.word_actions = [questions.asks[page] for page in ("why_not", "contexts", "story")]
         self.text_panel.word_actions += [changes.ban, changes.move]
-        self.merges.offer(story, changes.ban, changes.move)
-        self.vocabulary.story_wanted.connect(story.trigger)
+        self.merges.offer(questions.asks["story"], changes.ban, changes.move)
         questions.wanted.connect(self.compare.leave)
         questions.wanted.connect(self._docks[1].show)
-        questions.story.move_wanted.connect(changes.ask_to_move)
-        questions.why_not.workbench_wanted.connect(changes.workbench.trigger)
-        questions.costs.word_wanted.connect(self.text_panel.show_word)
-        questions.costs.word_wanted.connect(lambda: questions.bring_up(questions.why))
+        questions.move_wanted.connect(changes.ask_to_move)
+        questions.workbench_wanted.connect(changes.workbench.trigger)
+        questions.word_wanted.connect(self.text_panel.show_word)
         changes.picking_started.connect(lambda: self._bring_up(2, self.merge_tabs, 1))
         self.what_if.changed.connect(self._show_fork)
         self.what_if.said.connect(self.banner.show_note)
@@ -275,14 +280,14 @@ class MainWindow(QMainWindow):
 
     def _show_vocabulary(self) -> None:
         self.text_panel.tabs.setCurrentIndex(self.text_panel.tabs.count() - 1)
-        self.vocabulary.focus_search()
+        self.vocabulary.content.focus_search()
 
     def _show_fork(self, project: Project) -> None:
         self.corpus.show_settings_of(project)
         self._bring_up(3, self.chart_tabs, 1)
         # So that Undo takes back this change, and not the last typing.
         if self.text_panel.editor.hasFocus():
-            self.forks.difference.setFocus()
+            self.forks.content.difference.setFocus()
 
     def _show_notes(self, project: Project) -> None:
         if project.corpus and project.corpus.notes and not (project.forks and project.corpus == self._noted):

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
-from bpe_explorer.ui.dialogs.sources import SourcesDialog
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
@@ -44,7 +43,7 @@ class SourceActions(QObject):
             return
         # Any other choice is about one source, and its preview says it again.
         proposed, why = replace(corpus, sample=error.sample or corpus.sample), str(error) * bool(error.sample)
-        SourcesDialog(self._window, self._workspace.worker, proposed, {verb: again}, why).open()
+        self._open(proposed, {verb: again}, why)
 
     def _edit(self) -> None:
         """A corpus that is not of files, such as a sample, gives way to a new one."""
@@ -61,7 +60,12 @@ class SourceActions(QObject):
                 if project.fork or not project.tokenizer.model.is_editable
                 else {"Train in a Fork": partial(self._train, self._what_if.retrain)}
             )
-        SourcesDialog(self._window, self._workspace.worker, corpus, uses).open()
+        self._open(corpus, uses)
+
+    def _open(self, corpus: Corpus, uses: dict[str, Use], why: str = "") -> None:
+        from bpe_explorer.ui.dialogs.sources import SourcesDialog
+
+        SourcesDialog(self._window, self._workspace.worker, corpus, uses, why).open()
 
     def _train(self, train: Callable[[Settings, Corpus], None], corpus: Corpus) -> None:
         try:

@@ -12,11 +12,7 @@ from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 from bpe_explorer.core.display import counted, quoted_rule
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.ui import menus
-from bpe_explorer.ui.dialogs.extend import ExtendDialog
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.dialogs.placing import PlacingDialog
-from bpe_explorer.ui.dialogs.rules import RulesDialog
-from bpe_explorer.ui.dialogs.workbench import Workbench
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
@@ -85,6 +81,8 @@ class WhatIfActions(QObject):
 
     def ask_to_move(self, step: int) -> None:
         """Step 0 asks for a new merge."""
+        from bpe_explorer.ui.dialogs.placing import PlacingDialog
+
         if project := self._workspace.project:
             dialog = PlacingDialog(self._window, self._workspace.worker, project, step, self._workspace.step)
             dialog.chosen.connect(lambda force: self._what_if.force(force.rule, force.step))
@@ -125,18 +123,24 @@ class WhatIfActions(QObject):
         self.picking_started.emit()
 
     def _ask_for_rules(self) -> None:
+        from bpe_explorer.ui.dialogs.rules import RulesDialog
+
         if project := self._workspace.project:
             dialog = RulesDialog(self._window, self._workspace, project, self._text.text)
             dialog.chosen.connect(self._what_if.write_by_hand)
             self._open_with_memory(dialog, dialog.rules)
 
     def _ask_to_extend(self) -> None:
+        from bpe_explorer.ui.dialogs.extend import ExtendDialog
+
         if project := self._workspace.project:
             dialog = ExtendDialog(self._window, project, self._folder())
             dialog.chosen.connect(self._what_if.extend)
             dialog.open()
 
     def _open_workbench(self) -> None:
+        from bpe_explorer.ui.dialogs.workbench import Workbench
+
         if project := self._workspace.project:
             dialog = Workbench(self._window, self._workspace.worker, project, self._text.text)
             dialog.chosen.connect(self._what_if.change_pattern)

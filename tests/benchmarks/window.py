@@ -4,6 +4,7 @@ python tests/benchmarks/window.py CORPUS...
 """
 
 import argparse
+import random
 import statistics
 import tempfile
 import time
@@ -21,7 +22,7 @@ from bpe_explorer.ui.application import prepare
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 
-KEY_MILLISECONDS = 80  # between two keys of a fast typist
+KEY_MILLISECONDS = 40, 300  # between two keys: some come in a burst, and some as the other panels catch up
 
 
 def run_until_idle(window):
@@ -61,7 +62,7 @@ def step_times(window, steps):
 
 def key_times(window, keys=100):
     """From each key, in the middle of the text, until the editor has painted that text's tokens."""
-    editor, times = window.text_panel.editor, []
+    editor, times, gaps = window.text_panel.editor, [], random.Random(0)
     editor.place_cursor(len(window.text.data) // 2)
     run_until_idle(window)
     for key in islice(cycle("the quick brown fox "), keys):
@@ -71,7 +72,7 @@ def key_times(window, keys=100):
             wait(0)
         QApplication.processEvents()
         times.append(1000 * (time.perf_counter() - started))
-        wait(KEY_MILLISECONDS)
+        wait(gaps.randint(*KEY_MILLISECONDS))
     return times
 
 
@@ -103,7 +104,7 @@ def question_stalls(window):
     window.workspace.go_to_merge(100)
     window.workspace.set_step(window.workspace.last_step)
     asks = [*questions.asks.values(), window.find_token, window.changes.ban, window.changes.undo]
-    for ask in (*asks, questions.asks[questions.why]):
+    for ask in (*asks, questions.asks["why"]):
         QTimer.singleShot(5, ask.trigger)
         stalls.append(run_until_idle(window))
     window.text_panel.tabs.setCurrentIndex(0)

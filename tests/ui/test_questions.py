@@ -78,7 +78,7 @@ def test_a_story_says_that_the_corpus_has_moved_and_finds_it(launch, tmp_path):
 
 
 def test_the_vocabulary_is_searched_filtered_and_sorted(student):
-    panel = student.window.vocabulary
+    panel = student.window.vocabulary.content
     student.press("Ctrl+Shift+F")
     assert panel.summary.text().strip() == "18 tokens"
     student.type_in(panel.search, "/^in/")

@@ -15,7 +15,7 @@ def click_button(user, panel, text):
 
 
 def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
-    original, panel = student.workspace.project, student.window.forks
+    original, panel = student.workspace.project, student.window.forks.content
     click_button(student.click_row(student.window.merges.table, 0), student.window.merges, "Ban")
     assert rows_of(student.window.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
     said = said_in(panel.difference)

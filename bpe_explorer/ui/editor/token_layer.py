@@ -76,9 +76,8 @@ class TokenLayer:
         shared = slots.cells[1:][
             parts & (slots.cells[1:] == slots.cells[:-1]) & has_bytes[1:] & has_bytes[:-1]
         ]
-        return Boxes(
-            edges, ids[owners[opens]], self._colours[firsts[owners[opens]] - self._first], np.unique(shared)
-        )
+        colours = self._colours[firsts[owners[opens]] - self._first]
+        return Boxes(edges, ids[owners[opens]], colours, np.flatnonzero(np.bincount(shared)))
 
     def paint(self, painter: QPainter, step: int, highlights: Highlights, theme: Theme) -> None:
         boxes = self.boxes_at(step)

@@ -35,6 +35,9 @@ class WhatIfPanel(QWidget):
         workspace.project_changed.connect(self._take_project)
         workspace.progress_changed.connect(self._list_forks)
         text.encoded.connect(self._ask)
+        self._list_forks()
+        if workspace.project:
+            self._take_project()
 
     def _lay_out(self) -> None:
         self.forks.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -5,7 +5,7 @@ with its text, is one small file that is replaced whole, and that it holds a loc
 """
 
 import json
-import secrets
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -67,7 +67,7 @@ class Session:
         return left
 
     def new_file(self) -> Path:
-        return self._projects / f"{secrets.token_hex(8)}.bpex"
+        return self._projects / f"{os.urandom(8).hex()}.bpex"
 
     def keep(self, listed: dict[str, Any], unwritten: dict[Path, Project]) -> Job[None]:
         """Nothing is removed until what takes its place is on disk."""
@@ -100,7 +100,7 @@ class Session:
     def set_aside(self, path: Path) -> str:
         """So that nothing overwrites what, say, a newer version could still open. Says where it is."""
         self._listed.discard(path)
-        aside = self._state / f"unreadable-{secrets.token_hex(3)}{path.suffix}"
+        aside = self._state / f"unreadable-{os.urandom(3).hex()}{path.suffix}"
         with suppress(OSError):
             return f"It is kept as {path.replace(aside)}."
         return ""

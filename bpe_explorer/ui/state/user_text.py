@@ -22,6 +22,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 MOST_SYMBOLS = 300
 LONG_TEXT = 20_000  # symbols; a shorter one is encoded afresh, which takes a few milliseconds
 _ROOM_TO_GROW = 1000  # bytes
+_TYPING_PAUSE = 0.15  # seconds; until then, only the lines in view of a long text are traced
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +71,7 @@ class UserText(QObject):
         self._adds_template = False
         self._is_stale = False  # the encoding is no help in making the next
         self.encoding: Encoding | None = None
-        self.glimpse: Glimpse | None = (
-            None  # of a long text, by the encoding's tokenizer, until the next encoding
-        )
+        self.glimpse: Glimpse | None = None  # by the encoding's tokenizer, until the next encoding
         self.bytes_in_view = 0
         workspace.project_changed.connect(self._encode)
         workspace.step_changed.connect(self._follow_step)
@@ -146,7 +145,8 @@ class UserText(QObject):
         def glimpsed(glimpse: Glimpse) -> None:
             self.glimpse = glimpse
             self.glimpsed.emit()
-            self._channel.submit(_summed_up(tokenizer, retrace(*given)), self._arrived, on_error=self._failed)
+            whole = _summed_up(tokenizer, retrace(*given))
+            self._channel.submit(whole, self._arrived, on_error=self._failed, after_seconds=_TYPING_PAUSE)
 
         self._channel.submit(
             glimpse_of(*given, self.bytes_in_view + _ROOM_TO_GROW), glimpsed, on_error=self._failed

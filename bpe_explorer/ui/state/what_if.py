@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.job import Job
@@ -21,6 +21,9 @@ from bpe_explorer.project.project import Project, train_beside, train_project
 from bpe_explorer.project.relocating import relocate
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bpe_explorer.analysis.remedies import Change
 
 
 class WhatIf(QObject):
@@ -52,7 +55,7 @@ class WhatIf(QObject):
     def force(self, rule: Rule, step: int) -> None:
         self._change(lambda project: forking.force(project, rule, step, self._facts.replay))
 
-    def fix(self, tokenizer: Tokenizer, change: Change) -> None:
+    def fix(self, tokenizer: Tokenizer, change: "Change") -> None:
         """Its steps mean nothing in another tokenizer."""
         if self._workspace.project and self._workspace.project.tokenizer is tokenizer:
             self._change(lambda project: forking.fix(project, change))

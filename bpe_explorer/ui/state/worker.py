@@ -29,9 +29,14 @@ class Ticket:
     on_done: Callable[[Any], None]
     on_progress: Callable[[Progress], None] | None
     on_error: Callable[[UserError], None]
+    due: float = 0.0  # it does not start before then
     stale: bool = False  # its answer is no longer wanted
     settled: bool = False
     progress_due: float = 0.0
+
+    @property
+    def is_ready(self) -> bool:
+        return self.stale or self.due <= time.monotonic()
 
 
 class Worker(QThread):
@@ -79,10 +84,11 @@ class Worker(QThread):
 
     def _next(self) -> Ticket | None:
         with self._wake:
-            self._wake.wait_for(lambda: self._tickets or self._closing)
-            if not self._tickets:
-                return None
-            ticket = min(self._tickets, key=lambda ticket: (not ticket.stale, ticket.priority))
+            while not (ready := [each for each in self._tickets if each.is_ready]):
+                if self._closing and not self._tickets:
+                    return None
+                self._wake.wait(min((each.due - time.monotonic() for each in self._tickets), default=None))
+            ticket = min(ready, key=lambda ticket: (not ticket.stale, ticket.priority))
             self._tickets.remove(ticket)
             return ticket
 
@@ -132,9 +138,11 @@ class Channel:
         on_done: Callable[[Any], None],
         on_progress: Callable[[Progress], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
+        after_seconds: float = 0,
     ) -> Ticket:
         self.cancel()
-        self._ticket = Ticket(job, self._priority, on_done, on_progress, on_error or self._worker.failed.emit)
+        failed, due = on_error or self._worker.failed.emit, time.monotonic() + after_seconds
+        self._ticket = Ticket(job, self._priority, on_done, on_progress, failed, due)
         self._worker.submit(self._ticket)
         return self._ticket
 

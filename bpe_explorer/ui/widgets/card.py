@@ -1,6 +1,13 @@
 """Containers."""
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
+
+Content = TypeVar("Content", bound=QWidget)
 
 
 class Card(QScrollArea):
@@ -24,6 +31,22 @@ class Slot(QWidget):
         super().__init__()
         self.rows = tight(QBoxLayout.Direction.TopToBottom)
         self.setLayout(self.rows)
+
+
+class Late(Slot, Generic[Content]):
+    """Builds its content when that is first shown or asked for, so that a launch does not wait for it."""
+
+    def __init__(self, build: Callable[[], Content]) -> None:
+        super().__init__()
+        self._build = build
+
+    @cached_property
+    def content(self) -> Content:
+        self.rows.addWidget(content := self._build())
+        return content
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.content.show()
 
 
 def tight(direction: QBoxLayout.Direction) -> QBoxLayout:
