@@ -62,11 +62,18 @@ def missing_libraries(library: Path) -> list[str]:
         ctypes.CDLL(str(library))
     except OSError as error:
         # The loader stops at the first that is missing; ldd lists them all.
-        listing = ""
-        if shutil.which("ldd"):
-            listing = subprocess.run(["ldd", library], capture_output=True, text=True, check=False).stdout
-        return re.findall(r"(\S+) => not found", listing) or [str(error).partition(":")[0]]
+        return re.findall(r"(\S+) => not found", _ldd(library)) or [str(error).partition(":")[0]]
     return []
+
+
+def _ldd(library: Path) -> str:
+    if not shutil.which("ldd"):
+        return ""
+    # A bundle carries some libraries itself, in this folder.
+    carried = {"LD_LIBRARY_PATH": sys._MEIPASS} if hasattr(sys, "_MEIPASS") else {}
+    return subprocess.run(
+        ["ldd", library], env=os.environ | carried, capture_output=True, text=True, check=False
+    ).stdout
 
 
 def advice(missing: list[str]) -> str:
