@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from bpe_explorer.compare.alignment import Alignment
 from bpe_explorer.compare.rows import TokenizerRow
-from bpe_explorer.ui.compare.aligned_layout import Box, Layout, lay_out
+from bpe_explorer.figures.aligned_layout import Box, Layout, lay_out
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.compare.alignment import Alignment
+from bpe_explorer.compare.rows import TokenizerRow
 
 # An offset, and then a count for the tokens that start there too: an added space has no text of its own.
 Edge = tuple[int, int]
@@ -70,6 +71,12 @@ def lay_out(alignment: Alignment, start: int, stop: int, width_of: Callable[[str
     return Layout(
         boxes, x_of, {edge for box in boxes for edge in edges[order[box.left] + 1 : order[box.right]]}
     )
+
+
+def is_unknown(alignment: Alignment, box: Box) -> bool:
+    split = alignment.splits[box.row]
+    unknown = split.row.tokenizer.model.unknown if isinstance(split.row, TokenizerRow) else None
+    return bool(split.tokens.ids[box.index] == unknown)
 
 
 def _boxes(alignment: Alignment, row: int, start: int, stop: int) -> list[Box]:
