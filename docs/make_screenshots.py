@@ -62,7 +62,7 @@ def main() -> None:
     prepare(application)
     with tempfile.TemporaryDirectory() as home:
         window = MainWindow(Preferences(Path(home), Path(home)))
-        window.choose_theme("Light")
+        window.appearance.choose_theme("Light")
         window.show()
         window.files.start([])
         settle(window)
@@ -90,7 +90,7 @@ def main() -> None:
         window.chart_tabs.setCurrentIndex(0)
         window.questions.bring_up("why")
 
-        window.choose_theme("Dark")
+        window.appearance.choose_theme("Dark")
         window.document.open_sample(SAMPLES[-1])
         window.merge_tabs.setCurrentIndex(1)
         settle(window)
@@ -99,7 +99,7 @@ def main() -> None:
         settle(window)
         window.grab().save(str(FOLDER / "languages.png"))
 
-        window.choose_theme("Light")
+        window.appearance.choose_theme("Light")
         window.text.replacement_wanted.emit("The unaffable keeper of the Café counted 1024 ﬁsh 🐟.")
         window.files.open_paths([finish(download("google-bert/bert-base-uncased"))])
         settle(window)

@@ -34,13 +34,13 @@ def run_window(files: list[Path]) -> int:
     prepare(application)
     folders = platformdirs.PlatformDirs("bpe-explorer", appauthor=False)
     window = MainWindow(Preferences(folders.user_config_path, folders.user_state_path))
-    show_unexpected_errors(window.banner)
+    show_unexpected_errors(lambda: (window.stand_in or window).banner)
     gc.freeze()
     gc.enable()
     window.show()
     window.files.start(files)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(stop, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
     # Python handles a signal only while it is running.
     heartbeat = QTimer(window, interval=300)
     heartbeat.timeout.connect(lambda: None)

@@ -24,6 +24,7 @@ class Dock(QDockWidget):
     ) -> None:
         super().__init__(name)
         self.setObjectName(name)
+        self.toggleViewAction().setText(f"{name} Panel")
         self.heading = ElidedLabel(heading=True)
         self.heading.setText("" if tabs else name)
         bar = QWidget(minimumHeight=self.fontMetrics().height() + 14)

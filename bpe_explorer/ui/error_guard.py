@@ -28,7 +28,7 @@ def _guard(kind: type[QObject]) -> None:
         _guard(subclass)
 
 
-def show_unexpected_errors(banner: Banner) -> None:
+def show_unexpected_errors(banner: Callable[[], Banner]) -> None:
     last = ""
 
     def hook(kind: type[BaseException], error: BaseException, traceback: object) -> None:
@@ -36,7 +36,7 @@ def show_unexpected_errors(banner: Banner) -> None:
         # One in a paint would come again with the repaint that showing it causes.
         if repr(error) != last:
             last, message = repr(error), log_unexpected(error)
-            QTimer.singleShot(0, banner, lambda: banner.show_error(message))
+            QTimer.singleShot(0, banner(), lambda: banner().show_error(message))
 
     sys.excepthook = hook
 

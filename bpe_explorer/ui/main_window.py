@@ -4,17 +4,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar, QWidget
 
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui import menus
+from bpe_explorer.ui.appearance import Appearance
 from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.docks import Dock, arrange, padded, paged
+from bpe_explorer.ui.docks import padded
 from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.file_actions import FileActions
+from bpe_explorer.ui.menu_bar import fill_menu_bar
+from bpe_explorer.ui.missing_fonts import advice_on_fonts
 from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
@@ -23,6 +25,8 @@ from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.places import Places
+from bpe_explorer.ui.presentation import Presentation
 from bpe_explorer.ui.questions.questions import Questions
 from bpe_explorer.ui.state.autosave import Autosave
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
@@ -34,13 +38,12 @@ from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.what_if_actions import WhatIfActions
-from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
 from bpe_explorer.ui.widgets.card import Late
-from bpe_explorer.ui.widgets.labels import plain_label
+from bpe_explorer.ui.widgets.labels import named, plain_label
 
 if TYPE_CHECKING:
+    from bpe_explorer.lessons.lesson import Lesson
     from bpe_explorer.ui.compare.panel import ComparePanel
     from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
     from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
@@ -49,11 +52,14 @@ _STATUS_MILLISECONDS = 8000
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, preferences: Preferences) -> None:
+    def __init__(self, preferences: Preferences, appearance: Appearance | None = None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("BPE Explorer")
-        self._preferences = preferences
+        self.preferences = preferences
+        self.appearance = appearance or Appearance(self, preferences)
+        self.stand_in: MainWindow | None = None  # a lesson's window, while this one is hidden
+        self.sidebars: list[QWidget] = []  # panels that are not docks
         self.workspace = workspace = Workspace(Worker(self))
         self.text = text = UserText(workspace)
         self.session = Session(preferences.state_folder)
@@ -77,7 +83,8 @@ class MainWindow(QMainWindow):
         self.switcher = Switcher(self.document, self.files.close_tokenizer)
         self.chart = Chart(workspace, text)
         self.forks = Late(self._make_forks)
-        self.merge_tabs, self.chart_tabs = QTabBar(drawBase=False), QTabBar(drawBase=False)
+        self.merge_tabs = named(QTabBar(drawBase=False), "Merges or next pairs")
+        self.chart_tabs = named(QTabBar(drawBase=False), "Chart or forks")
         self.log_scale = QCheckBox("Log scale")
         self._noted: object = None  # the corpus whose notes were shown last
         self._switches = {
@@ -85,19 +92,27 @@ class MainWindow(QMainWindow):
             "specials": self.text_panel.specials,
             "template": self.text_panel.template,
         }
-        self._docks = self._make_docks()
-        self.compare.build_with(self.text_panel, self._docks, self._make_comparison)
+        self.steps.lead_with(self.switcher, self.files.models)
+        self.addToolBar(self.steps)
+        self.setCentralWidget(padded(self.banner, self.text_panel))
+        self.places = Places(self)
+        self.presentation = Presentation(self)
+        self.compare.build_with(self.text_panel, self.places.docks, self._make_comparison)
         self._connect()
         self._connect_questions()
-        self._make_menus()
+        fill_menu_bar(self)
         self._restore_layout()
         # Last, as a style sheet is applied again each time that a widget gets a new parent.
-        theme.apply(preferences.get("theme", "System"))
+        self.appearance.apply()
         self.text_panel.editor.setFocus()
 
-    def choose_theme(self, choice: str) -> None:
-        self._preferences.set("theme", choice)
-        theme.apply(choice)
+    def say(self, message: str) -> None:
+        self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
+
+    def start_lesson(self, lesson: "Lesson") -> None:
+        from bpe_explorer.ui.lessons.window import LessonWindow
+
+        LessonWindow(self).start_lesson(lesson)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
@@ -122,30 +137,16 @@ class MainWindow(QMainWindow):
                 if ask(self, "Close BPE Explorer", question, Button.Discard) != Button.Discard:
                     event.ignore()
                     return
+            self.presentation.end()
             self.compare.leave()
-            self._preferences.set("geometry", self.saveGeometry())
-            self._preferences.set("layout", self.saveState())
+            self.preferences.set("geometry", self.saveGeometry())
+            self.preferences.set("layout", self.saveState())
             for key, box in self._switches.items():
-                self._preferences.set(key, box.isChecked())
+                self.preferences.set(key, box.isChecked())
             self.workspace.worker.close()
-            self._preferences.flush()
+            self.preferences.flush()
             self.session.release()
         event.accept()
-
-    def _make_docks(self) -> list[Dock]:
-        pages = paged(self.merge_tabs, {"Merges": self.merges, "Next pairs": self.next_pairs})
-        self.steps.lead_with(self.switcher, self.files.models)
-        self.addToolBar(self.steps)
-        self.setCentralWidget(padded(self.banner, self.text_panel))
-        charts = paged(self.chart_tabs, {"Chart": self.chart, "What if": self.forks})
-        self.corpus.setMinimumWidth(236)
-        pages.setMinimumWidth(340)
-        return [
-            Dock("Corpus", self.corpus),
-            Dock("Why", self.questions, self.questions.tabs),
-            Dock("Merges", padded(pages, right=8), self.merge_tabs),
-            Dock("Chart", padded(charts, right=8), self.chart_tabs, self.log_scale),
-        ]
 
     def _make_vocabulary(self) -> "VocabularyPanel":
         from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
@@ -163,9 +164,9 @@ class MainWindow(QMainWindow):
         from bpe_explorer.ui.compare.comparison import Comparison
         from bpe_explorer.ui.compare.panel import ComparePanel
 
-        comparison = Comparison(self.workspace, self.document, self._facts, self._preferences)
+        comparison = Comparison(self.workspace, self.document, self._facts, self.preferences)
         panel = ComparePanel(comparison, self.text, self.text_panel.editor, self.files)
-        panel.said.connect(self._say)
+        panel.said.connect(self.say)
         comparison.said.connect(self.banner.show_note)
         return panel
 
@@ -180,13 +181,14 @@ class MainWindow(QMainWindow):
         self.workspace.load_started.connect(self.banner.hide)
         self.workspace.loaded.connect(self._show_notes)
         self.document.arrived.connect(self.corpus.show_settings_of)
-        if self._preferences.get(HAS_CONTEXT, False):
+        if self.preferences.get(HAS_CONTEXT, False):
             self.document.arrived.connect(self.compare.build, Qt.ConnectionType.QueuedConnection)
         self.document.said.connect(self.banner.show_note)
         self.document.changed.connect(self._show_title)
-        for signal in (self.files.said, self.text_panel.said):
-            signal.connect(self._say)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        for signal in (self.files.said, self.text_panel.said, self.appearance.said):
+            signal.connect(self.say)
+        self.text_panel.editor.zoom_wanted.connect(self.appearance.zoom_by)
+        self.text.encoded.connect(self._check_fonts)
         self.statusBar().setSizeGripEnabled(False)
         if not COMPILED:
             slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
@@ -198,93 +200,30 @@ class MainWindow(QMainWindow):
         self.text_panel.word_actions += [changes.ban, changes.move]
         self.merges.offer(questions.asks["story"], changes.ban, changes.move)
         questions.wanted.connect(self.compare.leave)
-        questions.wanted.connect(self._docks[1].show)
+        questions.wanted.connect(self.places.docks[1].show)
         questions.move_wanted.connect(changes.ask_to_move)
         questions.workbench_wanted.connect(changes.workbench.trigger)
         questions.word_wanted.connect(self.text_panel.show_word)
-        changes.picking_started.connect(lambda: self._bring_up(2, self.merge_tabs, 1))
+        changes.picking_started.connect(lambda: self.places.bring_up("next_pairs"))
         self.what_if.changed.connect(self._show_fork)
         self.what_if.said.connect(self.banner.show_note)
         self.chart_tabs.currentChanged.connect(lambda page: self.log_scale.setVisible(not page))
 
-    def _make_menus(self) -> None:
-        files, steps, bar = self.files, self.steps, self.menuBar()
-        sources: list[menus.Entry] = [
-            files.open,
-            files.models,
-            files.open_folder,
-            files.open_counts,
-            files.sources.edit,
-            files.recent,
-            files.paste,
-            files.samples,
-        ]
-        quit_ = action(self, "&Quit", self.close, "Ctrl+Q")
-        menus.add_menu(
-            bar,
-            "&File",
-            [*sources, None, files.save, files.save_as, files.export, None, quit_],
-        )
-        find = action(self, "&Find a Merge", self._find_merge, QKeySequence.StandardKey.Find)
-        editing = menus.editing_actions(
-            self, self.text_panel.editor, {"undo": self.changes.undo, "redo": self.changes.redo}
-        )
-        menus.add_menu(bar, "&Edit", [*editing, None, *self.text_panel.token_actions, None, find])
-        themes = menus.theme_menu(self, self._preferences.get("theme", "System"), self.choose_theme)
-        reset = action(self, "&Reset Layout", self._reset_layout)
-        menus.add_menu(
-            bar, "&View", [*(dock.toggleViewAction() for dock in self._docks), reset, None, themes]
-        )
-        switching = [
-            self.switcher.next,
-            self.switcher.previous,
-            self.switcher.close_one,
-            self.switcher.reopen,
-        ]
-        menus.add_menu(
-            bar, "&Tokenizer", [self.corpus.train, self.corpus.cancel, files.attach, None, *switching]
-        )
-        moves = [steps.first, steps.back, steps.forward, steps.last, steps.type_step]
-        menus.add_menu(
-            bar, "&Step", [steps.play, None, *moves, None, steps.next_change, steps.previous_change]
-        )
-        self.find_token = action(self, "Search the &Vocabulary", self._show_vocabulary, "Ctrl+Shift+F")
-        menus.add_menu(bar, "&Ask", [*self.questions.asks.values(), None, self.find_token])
-        bar.addMenu(self.changes.menu)
-        menus.add_menu(bar, "&Compare", self.compare.pages)
-        menus.add_menu(bar, "&Help", menus.help_actions(self))
-
     def _restore_layout(self) -> None:
+        if self.preferences.get("layout", QByteArray()).isEmpty():
+            self.statusBar().showMessage(
+                "New to tokenizers? Start with the Lessons menu. F1 opens the user guide."
+            )
         self.resize(1280, 720)
-        self.restoreGeometry(self._preferences.get("geometry", QByteArray()))
-        arrange(self, *self._docks)
-        self.restoreState(self._preferences.get("layout", QByteArray()))
+        self.restoreGeometry(self.preferences.get("geometry", QByteArray()))
+        self.places.reset()
+        self.restoreState(self.preferences.get("layout", QByteArray()))
         for key, box in self._switches.items():
-            box.setChecked(self._preferences.get(key, box is not self.text_panel.template))
-
-    def _reset_layout(self) -> None:
-        self.compare.leave()
-        arrange(self, *self._docks)
-
-    def _follow_system_theme(self) -> None:
-        self.choose_theme(self._preferences.get("theme", "System"))
-
-    def _find_merge(self) -> None:
-        self._bring_up(2, self.merge_tabs, 0)
-        self.merges.focus_search()
-
-    def _bring_up(self, dock: int, tabs: QTabBar, page: int) -> None:
-        self.compare.leave()
-        self._docks[dock].show()
-        tabs.setCurrentIndex(page)
-
-    def _show_vocabulary(self) -> None:
-        self.text_panel.tabs.setCurrentIndex(self.text_panel.tabs.count() - 1)
-        self.vocabulary.content.focus_search()
+            box.setChecked(self.preferences.get(key, box is not self.text_panel.template))
 
     def _show_fork(self, project: Project) -> None:
         self.corpus.show_settings_of(project)
-        self._bring_up(3, self.chart_tabs, 1)
+        self.places.bring_up("what_if")
         # So that Undo takes back this change, and not the last typing.
         if self.text_panel.editor.hasFocus():
             self.forks.content.difference.setFocus()
@@ -294,11 +233,12 @@ class MainWindow(QMainWindow):
             self.banner.show_note(" ".join(project.corpus.notes), self.files.sources.edit)
         self._noted = project.corpus
 
-    def _say(self, message: str) -> None:
-        self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
+    def _check_fonts(self) -> None:
+        if advice := advice_on_fonts(self.text.text):
+            self.say(advice)
 
     def _show_title(self) -> None:
         if project := self.workspace.project:
             name = self.document.path.name if self.document.path else project.name
-            self._docks[0].heading.setText("Corpus" if project.training else "Tokenizer")
+            self.places.docks[0].heading.setText("Corpus" if project.training else "Tokenizer")
             self.setWindowTitle(f"{name}{'*' * self.document.modified} – BPE Explorer")

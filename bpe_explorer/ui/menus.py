@@ -1,36 +1,14 @@
-"""The menu bar."""
+"""Filling a menu, and the entries that stand for something elsewhere in the window."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox, QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QMenu, QWidget
 
-from bpe_explorer import __version__
-from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.actions import action, choice_of, switch
 
 Entry = QAction | QMenu | None  # None is a separator
-
-_GUIDE = """<p>Byte-pair encoding starts from an alphabet, and again and again joins the pair of tokens
-that is most frequent in a corpus. Each such merge is one step.</p>
-<ol><li>Open or drop a text file, or pick a sample. It trains at once.</li>
-<li>Type your own text, and drag the slider to watch it fuse.</li>
-<li>Click a word. The panel under the editor says why it splits where it does,
-and its tabs take the next questions: why not elsewhere, and where a token came from.</li>
-<li>Ban, move or force a merge under What If. That makes a fork, and leaves the original as it is.</li>
-<li>Or click Models… for the tokenizer of GPT, Llama, Gemma or any other model.</li>
-<li>The Compare tab sets them side by side: with other algorithms, in other languages, and by cost.</li></ol>
-<p><b style='color:{accent}'>Blue outline:</b> what the current merge just joined.<br>
-<b style='color:{selected}'>Orange outline:</b> the token you clicked, wherever it occurs.<br>
-<b>Dotted underline:</b> one character that several tokens share.<br>
-<b>Hatching:</b> a character outside the alphabet, which becomes the unknown token and is lost.<br>
-<b>· ↵ ⇥ \\xf0</b> are a space, a line end, a tab, and a byte that is only part of a character.<br>
-<b>&lt;/w&gt;</b> is the end-of-word marker, and <b>##</b> marks a token that continues a word.</p>"""
-
-
-def add_menu(bar: QMenuBar, title: str, entries: Iterable[Entry]) -> None:
-    fill(bar.addMenu(title), entries)
 
 
 def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
@@ -68,28 +46,18 @@ def editing_actions(parent: QWidget, editor: QWidget, changes: dict[str, QAction
     return [undo, redo, None, *others]
 
 
-def theme_menu(parent: QWidget, chosen: str, choose: Callable[[str], None]) -> QMenu:
-    menu = QMenu("&Theme", parent)
-    group = QActionGroup(menu)
-    for name in theme.SCHEMES:
-        entry = group.addAction(action(menu, name, partial(choose, name)))
-        entry.setCheckable(True)
-        entry.setChecked(name == chosen)
-    menu.addActions(group.actions())
+def mirror_of(box: QCheckBox, title: str, menu: QMenu) -> QAction:
+    """It is disabled while the box is put away, as that means that it does not apply."""
+    entry = switch(menu, title, box.isChecked())
+    entry.toggled.connect(box.setChecked)
+    box.toggled.connect(entry.setChecked)
+    menu.aboutToShow.connect(lambda: entry.setEnabled(not box.isHidden()))
+    return entry
+
+
+def menu_of(box: QComboBox, title: str) -> QMenu:
+    menu = QMenu(title, box)
+    entries = choice_of(menu, map(box.itemText, range(box.count())), box.currentText(), box.setCurrentText)
+    box.currentIndexChanged.connect(lambda at: entries[at].setChecked(True))
+    menu.addActions(entries)
     return menu
-
-
-def help_actions(parent: QWidget) -> list[Entry]:
-    def guide() -> None:
-        colours = theme.current()
-        QMessageBox.about(
-            parent,
-            "Reading the Window",
-            _GUIDE.format(accent=colours.accent.name(), selected=colours.selected.name()),
-        )
-
-    about = f"BPE Explorer {__version__}\n\nTrain a tokenizer, step through it, and see why a word split."
-    return [
-        action(parent, "&Reading the Window", guide, QKeySequence.StandardKey.HelpContents),
-        action(parent, "&About BPE Explorer", lambda: QMessageBox.about(parent, "About BPE Explorer", about)),
-    ]

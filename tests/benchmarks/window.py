@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 
@@ -103,9 +104,10 @@ def question_stalls(window):
     questions, stalls = window.questions, []
     window.workspace.go_to_merge(100)
     window.workspace.set_step(window.workspace.last_step)
-    asks = [*questions.asks.values(), window.find_token, window.changes.ban, window.changes.undo]
-    for ask in (*asks, questions.asks["why"]):
-        QTimer.singleShot(5, ask.trigger)
+    asks = [*questions.asks.values(), window.changes.ban, window.changes.undo]
+    asks = [partial(window.places.search, "vocabulary"), *(ask.trigger for ask in asks)]
+    for ask in (*asks, questions.asks["why"].trigger):
+        QTimer.singleShot(5, ask)
         stalls.append(run_until_idle(window))
     window.text_panel.tabs.setCurrentIndex(0)
     window.chart_tabs.setCurrentIndex(0)

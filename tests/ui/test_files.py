@@ -42,7 +42,7 @@ def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(studen
 def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(launch, tmp_path):
     (tmp_path / "a&b.txt").write_text("low lower lowest")
     first = launch(tmp_path / "a&b.txt")
-    first.paste("slower").press("Alt+Left").choose("Chart").choose("Dark")
+    first.paste("slower").press("Alt+Left").choose("Chart Panel").choose("Dark")
     step = first.workspace.step
     first.window.close()
     theme.apply("Light")
@@ -52,7 +52,7 @@ def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(laun
         "slower",
         step,
     )
-    assert theme.current() is theme.DARK
+    assert theme.current().is_dark
     assert second.press("Ctrl+Z").window.text.text == "slower"
     second.window.files.recent.aboutToShow.emit()
     assert [entry.text()[-8:] for entry in second.window.files.recent.actions()] == ["a&&b.txt"]

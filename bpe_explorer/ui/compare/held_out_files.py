@@ -46,6 +46,11 @@ class HeldOutFiles(QObject):
         self.has_languages &= bool(self.paths)
         self._choose(list(dict.fromkeys([*self.paths, *(path.absolute() for path in paths)])))
 
+    def choose(self, paths: list[Path]) -> None:
+        """Only these; or else the languages."""
+        self.has_languages = False
+        self._choose(paths)
+
     def remove(self, path: Path) -> None:
         self._choose([each for each in self.paths if each != path])
 

@@ -32,7 +32,7 @@ from bpe_explorer.ui.file_actions import FileActions
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
-from bpe_explorer.ui.widgets.labels import ElidedLabel
+from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
 Writer = Callable[[Sheet], Job[str]]
@@ -65,7 +65,7 @@ class ComparePanel(QWidget):
             self.cost,
             self.chat,
         ]
-        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs = named(QTabBar(drawBase=False, expanding=False), "Pages of Compare")
         self.status = ElidedLabel(muted=True)
         self.cancel = action(self, "Cancel Comparing", comparison.activity.cancel)
         self.export = QPushButton("Export")
@@ -125,7 +125,7 @@ class ComparePanel(QWidget):
         pages.rows.addLayout(header)
         pages.rows.addWidget(stack, 1)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 2, 8, 0)
+        layout.setContentsMargins(0, 2, 0, 0)
         layout.addWidget(divided({lists: 19, pages: 81}, Qt.Orientation.Horizontal))
 
     def _show_progress(self) -> None:

@@ -39,6 +39,11 @@ class CompareTab(Slot):
             action(self, title, partial(self.show_page, page), f"Alt+{page + 1}")
             for page, title in enumerate(PAGES.values())
         ]
+        self.tools = [
+            action(self, "&Add a Row…", lambda: self._shown().rows.add.showMenu()),
+            action(self, "Add Held-Out &Files…", self._add_files),
+            action(self, "&Export the Table…", lambda: self._shown().export.showMenu()),
+        ]
 
     def build_with(
         self, text_panel: TextPanel, docks: Sequence[QDockWidget], build: Callable[[], "ComparePanel"]
@@ -49,9 +54,7 @@ class CompareTab(Slot):
         text_panel.tabs.currentChanged.connect(self._follow_tabs)
 
     def show_page(self, page: int) -> None:
-        self._text_panel.tabs.setCurrentIndex(_PLACE)
-        assert self.panel
-        self.panel.tabs.setCurrentIndex(page)
+        self._shown().tabs.setCurrentIndex(page)
 
     def build(self) -> "ComparePanel":
         if not self.panel:
@@ -62,6 +65,15 @@ class CompareTab(Slot):
     def leave(self) -> None:
         if self._usual_layout is not None:
             self._text_panel.tabs.setCurrentIndex(0)
+
+    def _shown(self) -> "ComparePanel":
+        self._text_panel.tabs.setCurrentIndex(_PLACE)
+        return self.build()
+
+    def _add_files(self) -> None:
+        if not (panel := self._shown()).page.uses_files:
+            self.show_page(list(PAGES).index("Measures"))
+        panel.held_out.add.click()
 
     def _follow_tabs(self, place: int) -> None:
         if place == _PLACE:

@@ -61,10 +61,15 @@ class IdsView(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         encoding, shown, colours = self._text.encoding, self.shown(), theme.current()
         if not encoding or not shown:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(colours.muted)
+                hint = "Type something in the Text tab, to see its ids here."
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, hint)
             return
         placed = [first for _, first, _ in shown if first >= 0]
         numbers = colours_of(encoding.trace, placed[0], placed[-1] + 1) if placed else self._firsts[:0]
         with QPainter(self.viewport()) as painter:
+            painter.scale(theme.zoom(), theme.zoom())
             painter.setFont(theme.token_font())
             painter.setPen(colours.ink)
             for box, first, token in shown:
@@ -101,15 +106,22 @@ class IdsView(QAbstractScrollArea):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self._refresh()
+
     def _hit(self, point: QPointF) -> tuple[int, int] | None:
+        point = point / theme.zoom()
         return next(((first, token) for box, first, token in self.shown() if box.contains(point)), None)
 
     def _grid(self) -> tuple[int, int, int, int]:
-        """Columns, whole rows, and a cell's width and height."""
+        """Columns, whole rows, and a cell's width and height, before the zoom."""
+        view = self.viewport().size() / theme.zoom()
         _, width, line = fitted("n" * 11)
-        room, height = self.viewport().width() - 2 * _MARGIN + _GAP, 2 * round(line) + 8 + _GAP
+        room, height = view.width() - 2 * _MARGIN + _GAP, 2 * round(line) + 8 + _GAP
         columns = max(1, room // (width + 10))
-        return columns, max(1, (self.viewport().height() - _MARGIN) // height), room // columns, height
+        return columns, max(1, (view.height() - _MARGIN) // height), room // columns, height
 
     def _refresh(self) -> None:
         encoding = self._text.encoding if self.isVisible() else None

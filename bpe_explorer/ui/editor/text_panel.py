@@ -27,7 +27,7 @@ from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
-from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, named, token_facts
 
 
 class TextPanel(QWidget):
@@ -43,14 +43,14 @@ class TextPanel(QWidget):
         self.editor = TokenEditor(workspace, text)
         self._editor_home = Slot()
         self.ids_view = IdsView(workspace, text)
-        self.tabs = QTabBar(drawBase=False)
+        self.tabs = named(QTabBar(drawBase=False), "Views of the text")
         self.caption = ElidedLabel(muted=True)
         self.counts = ElidedLabel()
         self.specials = QCheckBox("Special tokens")
         self.template = QCheckBox("Template")
-        self.copy_ids = action(self, "Copy ids", lambda: self._copy(_as_ids), "Ctrl+Shift+C")
-        self.copy_tokens = action(self, "Copy tokens", lambda: self._copy(_as_tokens))
-        self.paste_ids = action(self, "Paste ids", self._paste_ids, "Ctrl+Shift+V")
+        self.copy_ids = action(self, "Copy &Ids", lambda: self._copy(_as_ids), "Ctrl+Shift+C")
+        self.copy_tokens = action(self, "Copy T&okens", lambda: self._copy(_as_tokens))
+        self.paste_ids = action(self, "Paste I&ds", self._paste_ids, "Ctrl+Shift+V")
         self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
         self.word_actions: list[QAction] = []  # the questions on the word under the pointer
         self._lay_out(comparison, vocabulary)
@@ -73,6 +73,14 @@ class TextPanel(QWidget):
         apart = not self._text.text or self._text.text[-1].isspace() or word[0].isspace()
         self.editor.insert(word if apart else f"\n{word}")
 
+    def describe_token(self) -> None:
+        """For the keyboard, what a click and a hover do."""
+        encoding, project = self._text.current, self._workspace.project
+        if encoding and project and encoding.tokenizer is project.tokenizer and len(encoding.trace.symbols):
+            token = encoding.trace.token_at(encoding.trace.symbol_at(self._text.cursor), self._workspace.step)
+            self._workspace.select(token)
+            self.said.emit(" · ".join(token_facts(encoding.tokenizer, token)))
+
     def take_editor_back(self) -> None:
         """From the Compare tab, which borrows it."""
         self._editor_home.rows.addWidget(self.editor)
@@ -89,6 +97,8 @@ class TextPanel(QWidget):
             },
         )
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for label_ in (self.caption, self.counts):
+            label_.setProperty("zooms", True)
         self.specials.setToolTip(
             as_tooltip(
                 "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text."
@@ -117,6 +127,7 @@ class TextPanel(QWidget):
         header.addWidget(self.caption, 1)
         footer.addWidget(self.counts, 1)
         for each in self.token_actions:
+            each.setIconText(each.iconText().capitalize())
             footer.addWidget(button_for(each))
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)

@@ -1,7 +1,7 @@
 """The editor, coloured by token."""
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
 from bpe_explorer.core import utf8
@@ -15,20 +15,25 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip, isolated, token_facts
 
+_NOTCH = 120  # of a wheel, in Qt's units
+
 
 class TokenEditor(TrueTextEdit):
+    zoom_wanted = Signal(object)  # by so many notches
+
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
         self._layer: TokenLayer | None = None
         self._laid_out_for: object = None
+        self._wheel_turn = 0
         self._cut_offs: tuple[bytes, dict[int, str]] = b"", {}
         self.setAccessibleName("Your text")
         self.setProperty("card", True)
         self.setPlaceholderText("Type or paste any text, and watch it split into tokens.")
-        self.setFont(theme.token_font(4))
-        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self.setFont(theme.token_font(theme.EDITOR_POINTS))
+        self.setAccessibleDescription("Tab types a tab here. F6 goes to the next panel.")
         self.document().setDocumentMargin(14)
         self.document().clearUndoRedoStacks()
         self.true_text_changed.connect(lambda: text.set_text(self.true_text()))
@@ -44,7 +49,8 @@ class TokenEditor(TrueTextEdit):
             self._layer = self._laid_out_for = None
         elif self._text.current or glimpse:
             composing = self.textCursor().block().layout().preeditAreaText()
-            view = (self._text.data, composing, self.verticalScrollBar().value(), self.viewport().size())
+            place = self.verticalScrollBar().value(), self.viewport().size(), theme.zoom()
+            view = self._text.data, composing, place
             cells = self._layer.cells if self._layer and view == self._laid_out_for else visible_cells(self)
             start, end = (cells[0].start, cells[-1].end) if cells else (0, 0)
             self._text.bytes_in_view = end - start
@@ -85,6 +91,20 @@ class TokenEditor(TrueTextEdit):
         if layer and (marks := self.cut_offs):
             with QPainter(self.viewport()) as painter:
                 paint_cut_offs(painter, layer.cells, marks, self.viewport().width())
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+            return
+        self._wheel_turn += event.angleDelta().y()  # a touchpad sends parts of a notch
+        if notches := int(self._wheel_turn / _NOTCH):
+            self._wheel_turn = 0
+            self.zoom_wanted.emit(notches)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):

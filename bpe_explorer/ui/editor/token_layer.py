@@ -14,7 +14,7 @@ from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.editor.geometry import Cell, slots_of
 from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
-from bpe_explorer.ui.widgets.theme import Theme
+from bpe_explorer.ui.widgets.theme import Theme, zoom
 
 _OTHER_SPACE = regex.compile(r"\p{Zs}")
 # Joiners and direction marks must stay in the text to shape it; in an emoji their work is plain to see.
@@ -99,9 +99,9 @@ class TokenLayer:
         )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         dots, strokes = self._marks
-        painter.setPen(QPen(theme.muted, 2))
+        painter.setPen(QPen(theme.muted, 2 * zoom()))
         painter.drawPoints(dots)
-        painter.setPen(QPen(theme.muted, 1))
+        painter.setPen(QPen(theme.muted, zoom()))
         painter.drawLines(strokes)
 
     @cached_property
@@ -117,20 +117,24 @@ class TokenLayer:
                 dots.append(QPointF(round(cell.box.center().x()), round(cell.box.center().y())))
             elif not "!" <= cell.text <= "~" or len(cell.text) > 1:
                 x, y = round(cell.box.center().x()) - 0.5, round(cell.box.center().y()) + 0.5
-                strokes += [QLineF(x + a, y + b, x + c, y + d) for a, b, c, d in _mark_for(cell)]
+                at, by = QPointF(x, y), zoom()
+                strokes += [
+                    QLineF(at + QPointF(a, b) * by, at + QPointF(c, d) * by) for a, b, c, d in _mark_for(cell)
+                ]
         return dots, strokes
 
 
 def _mark_for(cell: Cell) -> list[tuple[float, float, float, float]]:
-    """Strokes around the cell's centre."""
+    """Strokes around the cell's centre, before the zoom."""
+    width, height = cell.box.width() / zoom(), cell.box.height() / zoom()
     if cell.text == "\n":
         return [(3, -4, 3, 2), (3, 2, -3, 2), (-3, 2, -1, 0), (-3, 2, -1, 4)]
     if cell.text == "\t":
-        reach = max(2, cell.box.width() / 2 - 4)
+        reach = max(2, width / 2 - 4)
         return [(-reach, 0, reach, 0), (reach, 0, reach - 3, -3), (reach, 0, reach - 3, 3)]
     if _OTHER_SPACE.fullmatch(cell.text):
         return [(-3, 2, -3, 5), (-3, 5, 3, 5), (3, 5, 3, 2)]
     if _UNSEEN.match(cell.text):
-        x, reach = (cell.box.width() / 2 - 1) * (-1 if cell.leftward else 1), cell.box.height() / 2 - 1
+        x, reach = (width / 2 - 1) * (-1 if cell.leftward else 1), height / 2 - 1
         return [(x, -reach, x, reach), (x - 2, -reach, x + 2, -reach)]
     return []

@@ -29,8 +29,8 @@ class CorpusPanel(QWidget):
         self.words = words
         self.name = ElidedLabel(heading=True)
         self.size_line = ElidedLabel(muted=True)
-        self.train = action(self, "Train", self._train, "Ctrl+T")
-        self.cancel = action(self, "Cancel", workspace.cancel, "Esc")
+        self.train = action(self, "&Train", self._train, "Ctrl+T")
+        self.cancel = action(self, "Cance&l", workspace.cancel, "Esc")
         self.train_button = QPushButton("Train")
         self.status = plain_label(muted=True, wraps=True)
         self.summary = SummaryCard()

@@ -27,24 +27,24 @@ class StepBar(QToolBar):
         self._text = text
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         go = workspace.set_step
-        self.first = action(self, "First Step", lambda: go(0), "Alt+Home")
-        self.back = action(self, "Step Back", lambda: workspace.step_by(-1), "Alt+Left", "Ctrl+[")
-        self.play = action(self, "Play", self._toggle_play, "Ctrl+P")
-        self.forward = action(self, "Step Forward", lambda: workspace.step_by(1), "Alt+Right", "Ctrl+]")
-        self.last = action(self, "Last Step", lambda: go(workspace.last_step), "Alt+End")
+        self.first = action(self, "&First Step", lambda: go(0), "Alt+Home")
+        self.back = action(self, "Step &Back", lambda: workspace.step_by(-1), "Alt+Left", "Ctrl+[")
+        self.play = action(self, "&Play", self._toggle_play, "Ctrl+P")
+        self.forward = action(self, "Step For&ward", lambda: workspace.step_by(1), "Alt+Right", "Ctrl+]")
+        self.last = action(self, "&Last Step", lambda: go(workspace.last_step), "Alt+End")
         self.next_change = action(
             self,
-            "Next Merge That Changes My Text",
+            "&Next Merge That Changes My Text",
             lambda: self._go_to_change(Encoding.next_change),
             "Alt+Down",
         )
         self.previous_change = action(
             self,
-            "Previous Merge That Changes My Text",
+            "P&revious Merge That Changes My Text",
             lambda: self._go_to_change(Encoding.previous_change),
             "Alt+Up",
         )
-        self.type_step = action(self, "Go to Step…", self._focus_step_box, "Ctrl+G")
+        self.type_step = action(self, "&Go to Step…", self._focus_step_box, "Ctrl+G")
         self.speed = QComboBox()
         self.slider = StepSlider()
         self.step_box = QSpinBox()
@@ -55,7 +55,7 @@ class StepBar(QToolBar):
         self.step_box.valueChanged.connect(self._show_step)
         self.speed.currentIndexChanged.connect(lambda: self._set_playing(self.playing))
         self._timer.timeout.connect(self._advance)
-        workspace.project_changed.connect(lambda: self._set_playing(False))
+        workspace.project_changed.connect(self.pause)
         for signal in (workspace.step_changed, text.encoded):
             signal.connect(self._show_step)
         self._show_step()
@@ -63,6 +63,9 @@ class StepBar(QToolBar):
     @property
     def playing(self) -> bool:
         return self._timer.isActive()
+
+    def pause(self) -> None:
+        self._set_playing(False)
 
     def lead_with(self, switcher: QWidget, models: QAction) -> None:
         """What says whose steps these are goes first."""
@@ -157,7 +160,7 @@ class StepBar(QToolBar):
         else:
             self._timer.stop()
         if playing != was_playing:
-            self.play.setText("Pause" if playing else "Play")
+            self.play.setText("&Pause" if playing else "&Play")
             self._draw_icons()
 
     def _next_in_play(self) -> int | None:

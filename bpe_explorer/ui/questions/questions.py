@@ -12,6 +12,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.labels import named
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.questions.contexts_panel import ContextsPanel
@@ -45,7 +46,7 @@ class Questions(QStackedWidget):
         self._text = text
         self._facts = facts
         self._what_if = what_if
-        self.tabs = QTabBar(drawBase=False)
+        self.tabs = named(QTabBar(drawBase=False), "Questions")
         self.why = self._added(WhyPanel(workspace, text, facts))
         self.asks = {}
         for number, (page, (tab, title)) in enumerate(PAGES.items(), 1):

@@ -79,6 +79,21 @@ class Document(QObject):
         self.works.append(Work(title_of(project), project, step=project.step))
         self.changed.emit()
 
+    def open_only(self, works: list[Work], then: Callable[[], None]) -> None:
+        """In place of all that are open, with the first on show."""
+
+        def forget_others() -> None:
+            self.works, self.last_closed = list(works), None
+            self.changed.emit()
+            then()
+
+        self.switch_to(works[0], forget_others)
+
+    def take_in(self, works: list[Work]) -> None:
+        """From another window, whose autosaved files go with it."""
+        self.works += [replace(work, kept=None, kept_project=None) for work in works]
+        self.changed.emit()
+
     def switch_to(self, work: Work, then: Callable[[], None] | None = None) -> None:
         """The text stays."""
 

@@ -17,7 +17,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -32,6 +41,7 @@ _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MOST_KEPT = 200
+_SIDEWAYS = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}
 
 
 @dataclass(frozen=True)
@@ -171,6 +181,19 @@ class ChipTable(QTableView):
         elif isinstance(cell, Words) and cell.is_link and event.button() == Qt.MouseButton.LeftButton:
             self.link_clicked.emit(index.row())
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Left and Right do for the current row's tokens what a click does."""
+        by, row = _SIDEWAYS.get(event.keyCombination().toCombined()), self.currentIndex().row()
+        cells = self.rows.cells(row) if by and row >= 0 else ()
+        tokens = list(
+            dict.fromkeys(each for cell in cells if isinstance(cell, Chips) for each in cell.tokens)
+        )
+        if by and tokens:
+            at = tokens.index(selected) + by if (selected := self.highlights.selected) in tokens else 0
+            self.token_clicked.emit(tokens[at % len(tokens)])
+        else:
+            super().keyPressEvent(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
         super().resizeEvent(event)
@@ -196,7 +219,7 @@ class ChipTable(QTableView):
             widths = tuple(map(self.columnWidth, range(len(self.rows.columns))))
             height, ratio = self.verticalHeader().defaultSectionSize(), self.devicePixelRatio()
             for look in self._painted:
-                painter.setOpacity(0.5 if look.dimmed else 1)
+                painter.setOpacity(theme.DIMMED if look.dimmed else 1)
                 if look.current:
                     painter.fillRect(0, look.top, area.width(), height, colours.wash)
                 painter.drawPixmap(

@@ -19,7 +19,3 @@ class SearchableTable(QWidget):
         self.header.addWidget(self.search, 1)
         layout.addLayout(self.header)
         layout.addWidget(table)
-
-    def focus_search(self) -> None:
-        self.search.setFocus()
-        self.search.selectAll()

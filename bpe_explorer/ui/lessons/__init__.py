@@ -1,0 +1,1 @@
+"""The guided tours, in the real window."""

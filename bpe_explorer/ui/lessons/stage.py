@@ -1,0 +1,50 @@
+"""Sets the window up as a lesson's page says."""
+
+from functools import partial
+
+from bpe_explorer.compare.chat import Message
+from bpe_explorer.lessons.facts import QUESTION
+from bpe_explorer.lessons.preparing import Scene
+from bpe_explorer.project.samples import RESOURCES, sample_of
+from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
+from bpe_explorer.ui.lessons.pointer import Pointer
+from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.state.shelf import Work
+
+
+class Stage:
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+        self._own: list[Work] = []
+        self._set_aside: list[Work] = []
+        self.pointer = Pointer(window)
+
+    @property
+    def brought(self) -> list[Work]:
+        """What the user opened or trained for themselves during the lessons, which must not be lost."""
+        others = (work for work in self._window.document.works if work not in self._own)
+        return self._set_aside + [work for work in others if work.project and not sample_of(work.project)]
+
+    def set_up(self, scene: Scene) -> None:
+        window = self._window
+        window.steps.pause()
+        self._set_aside = self.brought
+        self._own = [Work(name, each, step=each.step) for name, each in scene.projects.items()]
+        self._own[0].step = scene.step
+        window.document.open_only(self._own, partial(self._arrange, scene))
+
+    def _arrange(self, scene: Scene) -> None:
+        window, page = self._window, scene.page
+        window.text_panel.specials.setChecked(True)
+        window.text.replacement_wanted.emit(page.text)
+        if page.word:
+            window.text_panel.show_word(window.text.data.index(page.word.encode()))
+        window.workspace.select(scene.token)
+        if page.panels[0] in COMPARE_PAGES:
+            self._fill_compare(scene)
+        self.pointer.point_at(window.places.show_only(page.panels)[0])
+
+    def _fill_compare(self, scene: Scene) -> None:
+        panel = self._window.compare.build()
+        panel.comparison.files.choose([RESOURCES / scene.page.held_out] * bool(scene.page.held_out))
+        panel.chat.messages.show_messages((Message("user", QUESTION),))
