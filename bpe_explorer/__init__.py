@@ -1,28 +1,32 @@
 """BPE Explorer. The names in `__all__` are the public API; every submodule is internal."""
 
-from __future__ import annotations
-
-import os
-from typing import TYPE_CHECKING
+from importlib import import_module
 
 from bpe_explorer.core.errors import UserError
 
-if TYPE_CHECKING:
-    from bpe_explorer.core.tokenizer import Tokenizer
-
 __version__ = "0.1.0"
-__all__ = ["UserError", "__version__", "load"]
+__all__ = [
+    "Boundary",
+    "Explanation",
+    "Merge",
+    "PlacedToken",
+    "Split",
+    "Token",
+    "Tokenizer",
+    "UserError",
+    "__version__",
+    "load",
+    "train",
+]
 
 
-def load(path: str | os.PathLike[str], *, pattern: str | None = None) -> Tokenizer:
-    """Open a project, a tokenizer's file or a model's folder. The result has `encode` and `decode`.
+def __getattr__(name: str) -> object:
+    # Imported at first use, so that `--version` and `--help` do not wait for numpy.
+    # Type checkers read __init__.pyi instead.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("bpe_explorer.api"), name)
 
-    `pattern` says how text is cut, for files that do not.
-    """
-    # Imported here so that `--version` and `--help` do not wait for numpy.
-    from pathlib import Path
 
-    from bpe_explorer.core.job import finish
-    from bpe_explorer.project.opening import open_project
-
-    return finish(open_project(Path(path), pattern)).tokenizer
+def __dir__() -> list[str]:
+    return __all__

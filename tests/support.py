@@ -12,6 +12,7 @@ from bpe_explorer.core.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import train_project
 from bpe_explorer.project.samples import RESOURCES
 
@@ -59,6 +60,11 @@ def lines_of(words):
 def trained(text, preset="gpt4o", **settings):
     corpus = Corpus("test", text=utf8.to_bytes(text))
     return finish(train_project(corpus, Settings.of(preset, **settings)))
+
+
+def loaded(path, pattern=None):
+    """The tokenizer inside the one that `bpe_explorer.load` gives."""
+    return finish(open_project(path, pattern)).tokenizer
 
 
 def five_words(merges=6):

@@ -71,6 +71,9 @@ def command_parser(command: str) -> Parser:
     elif command == "explain":
         add("text", metavar="TEXT")
         add("--instead", metavar="'a|b'", help="say why the text, or a word of it, does not split like this")
+        add(
+            "--svg", metavar="FILE", type=Path, help="also draw its merges in this file; - is standard output"
+        )
     elif command == "convert":
         from bpe_explorer.project.saving import FORMAT_NAMES
 

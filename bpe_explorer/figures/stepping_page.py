@@ -99,7 +99,6 @@ show(0);
 
 
 def stepping_page(name: str, word: Explanation, look: Look) -> str:
-    """`word` must be explained from step 0 on."""
     shown, colours = opening_of(word, MOST_SYMBOLS), look.colours
     steps = sorted({0, *(join.step for join in shown.joins)})
     bare = replace(look, is_transparent=True, has_caption=False)

@@ -88,7 +88,7 @@ class Race:
         path = self.scratch / f"{name}.json"
         if name == "rustbpe":
             return list(map(bytes.fromhex, json.loads(path.read_text())))
-        return list(bpe_explorer.load(path).vocabulary.tokens)
+        return [token.data for token in bpe_explorer.load(path).tokens.values()]
 
     def encoding(self, corpus, title, files):
         out, checksums = self.scratch / "result.json", {}

@@ -35,7 +35,7 @@ def seconds_for(*command):
 def trained(*corpus):
     options = "--preset", "gpt2", "--vocab-size", str(SIZE), "-o", "out.bpex"
     seconds = seconds_for("-m", "bpe_explorer", "train", *corpus, *options)
-    return seconds, bpe_explorer.load("out.bpex").merges.tolist()
+    return seconds, [(merge.left.id, merge.right.id) for merge in bpe_explorer.load("out.bpex").merges]
 
 
 def main():

@@ -6,10 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 from references import family_json
-from support import trained
+from support import loaded, trained
 from transformers import AutoTokenizer
 
-import bpe_explorer
 from bpe_explorer.compare import templates, variants
 from bpe_explorer.compare.chat import Conversation, Message, chat_under, messages_in
 from bpe_explorer.core.errors import UserError
@@ -52,7 +51,7 @@ def content_of(found):
 
 
 def assert_ids_are_transformers(folder):
-    ours, theirs = bpe_explorer.load(folder), AutoTokenizer.from_pretrained(folder)
+    ours, theirs = loaded(folder), AutoTokenizer.from_pretrained(folder)
     for pairs in CONVERSATIONS:
         for asks in (True, False):
             messages = list(map(asdict, conversation(pairs).messages))
@@ -78,7 +77,7 @@ def test_a_real_models_chat_ids_are_transformers(name):
 
 def test_a_template_has_what_transformers_gives_it(tmp_path):
     (tmp_path / "tokenizer.json").write_bytes(family_json("llama3"))
-    first, last = (bpe_explorer.load(tmp_path).pipeline.added[at].content for at in (0, -1))
+    first, last = (loaded(tmp_path).pipeline.added[at].content for at in (0, -1))
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": first, "eos_token": last}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     (tmp_path / "chat_template.jinja").write_text(FANCY)

@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from model_files import NAMES, PATTERNS
 from subword_nmt.apply_bpe import BPE
-from support import any_bytes, by_hand, five_words, sample_text, small_corpus, trained
+from support import any_bytes, by_hand, five_words, loaded, sample_text, small_corpus, trained
 
-import bpe_explorer
 from bpe_explorer.compare import variants
 from bpe_explorer.compare.alignment import align
 from bpe_explorer.compare.next_byte import NextByteModel
@@ -81,7 +80,7 @@ def assert_places_are_the_traces(tokenizer):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_opened_tokenizers_row_has_the_places_of_its_trace_and_explains_any(name, model_files):
-    assert_places_are_the_traces(bpe_explorer.load(model_files[name], pattern=PATTERNS.get(name)))
+    assert_places_are_the_traces(loaded(model_files[name], pattern=PATTERNS.get(name)))
 
 
 @pytest.mark.parametrize("preset", ["gpt4o", "classic"])

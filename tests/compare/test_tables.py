@@ -8,9 +8,8 @@ import tokenization_scorer
 import tokenizers
 from markdown_it import MarkdownIt
 from references import family_json, read
-from support import by_hand, five_words, sample_text, trained
+from support import by_hand, five_words, loaded, sample_text, trained
 
-import bpe_explorer
 from bpe_explorer.compare import held_out, variants
 from bpe_explorer.compare.held_out import HeldOut, bundled_languages, check_parallel, read_held_out
 from bpe_explorer.compare.measures import Renyi, measure, measure_all, measures_sheet
@@ -209,7 +208,7 @@ def test_a_text_is_cut_off_where_hugging_face_truncates_it(model_files):
     theirs, text = tokenizers.Tokenizer.from_file(str(model_files["bert"])), "the keeper was walking home"
     theirs.enable_truncation(6)
     bill = Bill(
-        finish(split_by(row_of(bpe_explorer.load(model_files["bert"])), text.encode(), False)),
+        finish(split_by(row_of(loaded(model_files["bert"])), text.encode(), False)),
         Terms(None, 6),
         True,
     )

@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 from model_files import NAMES, PATTERNS, write_gguf
 from references import FAMILIES, family_json, read
+from support import loaded
 
 import bpe_explorer
 from bpe_explorer.analysis.boundaries import Explainer
@@ -172,7 +173,7 @@ def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files,
         if round_number % 10 == 0:  # tracing is slow
             tracemalloc.start()
         try:
-            use(bpe_explorer.load(tmp_path / main.name, pattern=PATTERNS.get(name)))
+            use(loaded(tmp_path / main.name, pattern=PATTERNS.get(name)))
         except UserError:
             refused += 1
         finally:

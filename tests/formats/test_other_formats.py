@@ -15,7 +15,7 @@ from references import (
     sentencepiece_model,
 )
 from subword_nmt.apply_bpe import BPE
-from support import sample_text, split
+from support import loaded, sample_text, split
 
 import bpe_explorer
 from bpe_explorer.core.job import finish
@@ -121,7 +121,7 @@ def test_a_bare_vocabulary_follows_its_config_as_transformers_does(family, confi
     HuggingFace(json.dumps(document).encode()).tokenizer.model.save(str(tmp_path))
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     texts = [text.replace("<unk>", "") for text in generated_texts(specials[:2], count=100)]
-    assert_same(bpe_explorer.load(tmp_path), Transformers(tmp_path), texts, decodes=False)
+    assert_same(loaded(tmp_path), Transformers(tmp_path), texts, decodes=False)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "unigram"])
@@ -133,7 +133,7 @@ def test_tokens_that_only_the_settings_have_are_used_and_noted(name, model_files
         added = {str(size): {"content": "<extra_id_1>", "special": False, "normalized": False}}
         config = {"tokenizer_class": "PreTrainedTokenizerFast", "added_tokens_decoder": added}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
-    ours, text = bpe_explorer.load(tmp_path), "the <extra_id_1> sea"
+    ours, text = loaded(tmp_path), "the <extra_id_1> sea"
     assert (ids := ours.encode(text, specials=True).tolist()) == Transformers(tmp_path).encode(text, True)
     assert b"<extra_id_1>" in ours.decode(ids)
     assert "only in the settings" in ours.details.notes[0]
@@ -144,10 +144,10 @@ def test_a_config_that_contradicts_its_file_and_merges_cut_short_are_noted(model
     merges = model_files["pair"].with_name("merges.txt").read_bytes().splitlines(keepends=True)
     (tmp_path / "merges.txt").write_bytes(b"".join(merges[:-100]))
     # Those hundred, and the unknown token.
-    assert "No merge makes 101 of its tokens" in bpe_explorer.load(tmp_path).details.notes[-1]
+    assert "No merge makes 101 of its tokens" in loaded(tmp_path).details.notes[-1]
     shutil.copy(model_files["gpt2"], tmp_path)
     (tmp_path / "tokenizer_config.json").write_text('{"add_bos_token": true}')
-    assert "add_bos_token: true, against the file" in bpe_explorer.load(tmp_path).details.notes[0]
+    assert "add_bos_token: true, against the file" in loaded(tmp_path).details.notes[0]
 
 
 def test_gpt2s_own_file_names_open_from_either_file(model_files, tmp_path):
@@ -171,7 +171,7 @@ def test_codes_split_words_as_subword_nmt_does(version):
 
 
 def test_minbpe_numbers_bytes_as_they_are(model_files):
-    ours = bpe_explorer.load(model_files["minbpe"])
+    ours = loaded(model_files["minbpe"])
     assert ours.encode("hello he<|end|>", specials=True).tolist() == [257, 108, 111, 32, 256, 300]
     assert split(read(b"minbpe v1\n\n0\n101 32\n", Format.MINBPE), "be be") == "b|e |b|e"
 
@@ -182,11 +182,11 @@ def test_minbpe_numbers_bytes_as_they_are(model_files):
 def test_a_byte_level_gguf_gives_the_ids_of_the_tokenizer_it_was_made_from(family, pre, tmp_path):
     theirs = HuggingFace(without_added(family))
     theirs.modes = theirs.modes[:2]
-    assert_same(bpe_explorer.load(gguf_of(tmp_path / "model.gguf", family, pre)), theirs)
+    assert_same(loaded(gguf_of(tmp_path / "model.gguf", family, pre)), theirs)
 
 
 def test_a_llama_gguf_gives_the_ids_of_the_model_it_was_made_from(model_files):
-    ours = bpe_explorer.load(model_files["gguf-llama"])
+    ours = loaded(model_files["gguf-llama"])
     assert_same(ours, SentencePiece(sentencepiece_model(**AS_LLAMA2)), generated_texts())
     assert ours.encode("", template=True).tolist() == [1]
 

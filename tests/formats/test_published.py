@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from follow_ups import check_why_not, why_not
 from references import HuggingFace, SentencePiece, Tekken, Tiktoken, assert_same, generated_texts
-from support import PUBLISHED_PATTERNS, reasons, sample_text, split
+from support import PUBLISHED_PATTERNS, loaded, reasons, sample_text, split
 
 import bpe_explorer
 from bpe_explorer.analysis.contexts import contexts_of
@@ -79,7 +79,7 @@ def fetched(name):
 
 @cache
 def ours(name):
-    return bpe_explorer.load(path_of(name))
+    return loaded(path_of(name))
 
 
 @cache
@@ -184,7 +184,7 @@ def test_partial_characters_gaps_offsets_and_lookup():
 @pytest.mark.parametrize("name", ON_THE_HUB)
 def test_a_tokenizer_fetched_by_name(name):
     path = fetched(name)
-    assert_same(bpe_explorer.load(path), HuggingFace(path.read_bytes()))
+    assert_same(loaded(path), HuggingFace(path.read_bytes()))
     assert not [each for each in path.parent.iterdir() if each.suffix not in (".json", ".jinja")]
 
 
@@ -195,7 +195,7 @@ def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k_and_p50k(t
     assert (why.boundaries[0].reason, why.boundaries[0].steps) == ("preempted", (3580, 6836))
     finish(save(project, tmp_path / "a.tiktoken"))
     (tmp_path / "a.tiktoken.json").unlink()
-    r50k = bpe_explorer.load(tmp_path / "a.tiktoken")
+    r50k = loaded(tmp_path / "a.tiktoken")
     assert r50k.merges.tolist() == project.tokenizer.merges.tolist()
     assert r50k.encode(f"strawberry{END}", specials=True).tolist() == [301, 1831, 8396, 50256]
     # p50k adds runs of spaces, after a gap for the special token.

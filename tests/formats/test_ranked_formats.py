@@ -19,7 +19,7 @@ from references import (
     sentencepiece_model,
 )
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
-from support import PUBLISHED_PATTERNS, sample_text, trained
+from support import PUBLISHED_PATTERNS, loaded, sample_text, trained
 
 import bpe_explorer
 from bpe_explorer.core.errors import UserError
@@ -101,7 +101,7 @@ def test_a_sentencepiece_model_of_words_is_refused_by_name():
 @pytest.mark.parametrize("name", ["tekken_240911.json", "mistral_instruct_tokenizer_241114.model.v7"])
 def test_the_tokenizers_that_mistral_ships(name):
     path = Path(mistral_common.__file__).parent / "data" / name
-    ours = bpe_explorer.load(path)
+    ours = loaded(path)
     if "tekken" not in name:
         assert_same(ours, SentencePiece(path.read_bytes()))
         return

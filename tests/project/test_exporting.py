@@ -14,7 +14,7 @@ import transformers
 from model_files import NAMES, PATTERNS, without_added
 from references import FAMILIES, HuggingFace, Tiktoken, assert_same, family_json, generated_texts, read
 from subword_nmt.apply_bpe import BPE
-from support import FRAGMENTS, five_words, sample_text, trained
+from support import FRAGMENTS, five_words, loaded, sample_text, trained
 
 import bpe_explorer
 from bpe_explorer.core.errors import UserError
@@ -69,9 +69,9 @@ def test_hugging_face_gives_our_ids_and_so_does_the_file_opened_again(case, mode
     ours = project.tokenizer
     for step in {ours.last_step // 3, ours.last_step}:
         path = exported(project, tmp_path / "ours.json", step=step)
-        theirs, again = HuggingFace(path.read_bytes()), bpe_explorer.load(path)
+        theirs, again = HuggingFace(path.read_bytes()), loaded(path)
         assert [theirs.encode(text, True, True) for text in TEXTS] == ids_of(ours, step=step) == ids_of(again)
-    again = bpe_explorer.load(exported(project, tmp_path / "ours.json"))
+    again = loaded(exported(project, tmp_path / "ours.json"))
     assert again.merges.tolist() == ours.merges.tolist()
     assert [(each.id, each.special) for each in again.pipeline.added] == sorted(
         (each.id, each.special) for each in ours.pipeline.added
@@ -118,9 +118,7 @@ def test_hugging_face_decodes_as_we_do_and_the_tokens_read_the_same_again(preset
     ours = (project := trained(text, preset, merges=100)).tokenizer
     ids, path = ours.encode(text).tolist(), exported(project, tmp_path / "a.json")
     assert tokenizers.Tokenizer.from_file(str(path)).decode(ids) == ours.decode(ids).decode()
-    assert list(map(bpe_explorer.load(path).token, range(ours.size))) == list(
-        map(ours.token, range(ours.size))
-    )
+    assert list(map(loaded(path).token, range(ours.size))) == list(map(ours.token, range(ours.size)))
 
 
 @pytest.mark.parametrize("preset", ["classic", "subword-nmt", "raw"])
@@ -180,7 +178,7 @@ def test_tiktoken_gives_our_ids_and_the_ranks_open_again_with_their_specials(cas
         assert [theirs.encode(text, True) for text in texts] == [
             project.tokenizer.encode(text, step=step, specials=True).tolist() for text in texts
         ]
-        assert_same(again := bpe_explorer.load(path), theirs, texts)
+        assert_same(again := loaded(path), theirs, texts)
         assert again.template == project.tokenizer.template
 
 

@@ -1,14 +1,16 @@
 """Says why a text splits where it does."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.expected_split import expected_in
+from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.analysis.explanation import explain as explain_symbols
 from bpe_explorer.analysis.remedies import remedies_for
 from bpe_explorer.analysis.why_not import check_answerable, verdicts_on
-from bpe_explorer.cli.progress import run_job
+from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.reports import (
     explanation_json,
     instead_json,
@@ -18,6 +20,9 @@ from bpe_explorer.cli.reports import (
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.core import utf8
+from bpe_explorer.project.project import Project
+
+_STANDARD_OUTPUT = Path("-")
 
 
 def run(options: Namespace) -> None:
@@ -33,6 +38,10 @@ def run(options: Namespace) -> None:
         expected = expected_in(tokenizer, trace, 0, len(trace.symbols), options.instead)
         verdicts = run_job(verdicts_on(explainer, expected, step))
         instead = verdicts, run_job(remedies_for(tokenizer, trace, expected, step))
+    if options.svg:
+        _draw(project, explanation, step, options.svg)
+        if options.svg == _STANDARD_OUTPUT:
+            return
     if options.json:
         print_json(
             explanation_json(explanation, step)
@@ -42,3 +51,20 @@ def run(options: Namespace) -> None:
     print_explanation(explanation, step)
     if instead:
         print_instead(*instead)
+
+
+def _draw(project: Project, explanation: Explanation, step: int, path: Path) -> None:
+    from bpe_explorer.figures.canvas import Look
+    from bpe_explorer.figures.diagram import diagram_figure
+    from bpe_explorer.project.atomic_write import atomic_write
+    from bpe_explorer.project.saving import check_target
+
+    figure = diagram_figure(project.name, explanation, step)
+    svg = figure.picture(Look()).svg
+    if path == _STANDARD_OUTPUT:
+        print(svg, end="")
+    else:
+        check_target(path, (*project.inputs, *filter(None, [project.origin])))
+        with atomic_write(path) as stream:
+            stream.write(svg.encode())
+    say((figure.warning,) * bool(figure.warning))

@@ -1,0 +1,12 @@
+from bpe_explorer.api import Boundary as Boundary
+from bpe_explorer.api import Explanation as Explanation
+from bpe_explorer.api import Merge as Merge
+from bpe_explorer.api import PlacedToken as PlacedToken
+from bpe_explorer.api import Split as Split
+from bpe_explorer.api import Token as Token
+from bpe_explorer.api import Tokenizer as Tokenizer
+from bpe_explorer.api import load as load
+from bpe_explorer.api import train as train
+from bpe_explorer.core.errors import UserError as UserError
+
+__version__: str

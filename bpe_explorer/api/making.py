@@ -1,0 +1,73 @@
+"""The two ways to get a tokenizer."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from bpe_explorer.api.tokenizer import Tokenizer
+from bpe_explorer.core import utf8
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import finish
+from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
+from bpe_explorer.core.training import Stop
+from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.project import train_project
+
+AnyPath = str | os.PathLike[str]
+
+
+def load(path: AnyPath, *, pattern: str | None = None) -> Tokenizer:
+    """Open a project, a tokenizer's file or a model's folder.
+
+    `pattern` says how text is cut, for files that do not.
+    """
+    project = finish(open_project(Path(path), pattern))
+    return Tokenizer(project, project.tokenizer.details.notes)
+
+
+def train(
+    files: AnyPath | Iterable[AnyPath] = (),
+    *,
+    text: str | bytes | None = None,
+    vocab_size: int | None = None,
+    merges: int | None = None,
+    preset: str = DEFAULT_PRESET,
+    model: str = "bpe",
+    pattern: str | None = None,
+    ties: str | None = None,
+    min_count: int = Settings.min_count,
+    special_tokens: Iterable[str] = (),
+    column: str | None = None,
+    encoding: str | None = None,
+) -> Tokenizer:
+    """Learn a tokenizer from files, folders or archives, or else from `text`.
+
+    It stops at `vocab_size` tokens in all (8,192 if neither is given) or after `merges` merges, or earlier
+    if no pair occurs `min_count` times. The other arguments are the options of the `train` command.
+    """
+    if vocab_size is not None and merges is not None:
+        raise UserError("Give vocab_size or merges, not both.")
+    settings = Settings.of(
+        preset,
+        pattern,
+        ties,
+        model=model,
+        vocabulary_size=DEFAULT_VOCABULARY_SIZE if vocab_size is None else vocab_size,
+        merges=merges,
+        min_count=min_count,
+        specials=tuple(
+            dict.fromkeys([special_tokens] if isinstance(special_tokens, str) else special_tokens)
+        ),
+    )
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    if bool(paths) == (text is not None):
+        raise UserError("Give files to train on, or text=, but not both.")
+    if missing := next((str(path) for path in paths if not os.path.exists(path)), None):  # noqa: PTH110
+        raise UserError(f"There is no file {missing[:200]!r}. To train on a string, give it as text=.")
+    sources = [Source(path, column=column, encoding=encoding) for path in paths]
+    corpus = Corpus("Text", text=utf8.to_bytes(text or b"")).with_sources(sources)
+    project = finish(train_project(corpus, settings, is_watched=False))
+    assert project.corpus and project.training
+    stopped_early = (project.training.outcome,) * (project.training.stop is not Stop.GOAL)
+    return Tokenizer(project, project.corpus.notes + stopped_early)

@@ -1,0 +1,116 @@
+"""The library's tokenizer."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_explorer.api.records import Merge, Token, merge_of, token_of
+from bpe_explorer.api.results import Explanation, Split
+from bpe_explorer.core import utf8
+from bpe_explorer.core.display import counted
+from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.job import finish
+from bpe_explorer.project.project import Project
+
+if TYPE_CHECKING:
+    from bpe_explorer.analysis.corpus_replay import Evidence
+
+
+class Tokenizer:
+    """Made by `train` or `load`, and never changed.
+
+    Where a method takes them, `step` uses only the first so many merges, and `specials` recognises special
+    tokens in the text, which are otherwise ordinary characters.
+    """
+
+    def __init__(self, project: Project, notes: tuple[str, ...]) -> None:
+        self._project = project
+        self._inner = project.tokenizer
+        self._notes = notes
+
+    def __repr__(self) -> str:
+        sizes = f"{counted(self.vocab_size, 'token')}, {counted(self.last_step, 'merge')}"
+        return f"<Tokenizer {self._project.name!r}: {self._inner.model.name}, {sizes}>"
+
+    @property
+    def vocab_size(self) -> int:
+        """The number of tokens. Where ids have gaps, the highest id is more than that."""
+        return self._inner.size
+
+    @property
+    def last_step(self) -> int:
+        """The number of merges."""
+        return self._inner.last_step
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the commands would have remarked on its files or its training."""
+        return self._notes
+
+    @cached_property
+    def tokens(self) -> Mapping[int, Token]:
+        """The vocabulary, by id."""
+        ids = np.flatnonzero(self._inner.vocabulary.kinds).tolist()
+        return {token_id: token_of(self._project, token_id) for token_id in ids}
+
+    @cached_property
+    def merges(self) -> Sequence[Merge]:
+        """In order: `merges[0]` is step 1."""
+        return tuple(merge_of(self._project, step) for step in range(1, self.last_step + 1))
+
+    def encode(
+        self, text: str | bytes, *, step: int | None = None, specials: bool = False, template: bool = False
+    ) -> NDArray[np.int32]:
+        """The ids of a text. `template` adds the tokens that the tokenizer puts around one."""
+        return self._inner.encode(_as_bytes(text), step=step, specials=specials, template=template)
+
+    def decode(self, ids: Iterable[int]) -> bytes:
+        """The bytes that ids stand for, which need not be whole characters."""
+        return self._inner.decode(ids)
+
+    def split(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Split:
+        """The tokens of a text, each with its place. A notebook shows them in colour."""
+        step = self._inner.checked_step(step)
+        return Split(self._project, finish(self._inner.trace(_as_bytes(text), specials, step)), step)
+
+    def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
+        """Which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
+        from bpe_explorer.analysis.boundaries import Explainer
+        from bpe_explorer.analysis.explanation import explain
+
+        step = self._inner.checked_step(step)
+        trace = finish(self._inner.trace(_as_bytes(text), specials, step))
+        word = finish(explain(Explainer(self._inner, trace, self._evidence), 0, len(trace.symbols), step))
+        return Explanation(self._project, word, step)
+
+    def save(
+        self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None
+    ) -> tuple[str, ...]:
+        """Write a project, or a file for another library, as `format` or else the suffix says.
+
+        It gives any remarks on using the file. A format that would give other ids is refused.
+        """
+        from bpe_explorer.project.saving import save, target_for
+
+        if step is not None and not target_for(Path(path), format):
+            raise UserError("A project keeps every merge, so step is for the other formats.")
+        return finish(save(self._project, Path(path), format, step))
+
+    @cached_property
+    def _evidence(self) -> "Evidence | None":
+        from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
+
+        survey = self._project.survey
+        return finish(gather_evidence(finish(replay_corpus(survey)))) if survey else None
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    # `bytes()` would take a number or a list of ids too, and quietly make nonsense of it.
+    if not isinstance(text, str | bytes | bytearray | memoryview):
+        raise TypeError(f"A text is a str or bytes, not {type(text).__name__}.")
+    return utf8.to_bytes(text)
