@@ -32,6 +32,12 @@ class Bracket:
     # The bracket itself; then the stems of the tokens between its ends, where lookup takes more than two.
     lines: list[list[Point]]
 
+    @property
+    def bar(self) -> Rect:
+        """Around its level part and its tag."""
+        xs = [self.tag.left, self.tag.right, *(x + side for x, _ in self.lines[0] for side in (-3, 3))]
+        return Rect(min(xs), self.tag.top - _GAP / 2, max(xs) - min(xs), self.tag.height + _GAP)
+
 
 @dataclass(frozen=True)
 class Chip:

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from bpe_explorer.compare.alignment import Alignment
 from bpe_explorer.compare.rows import TokenizerRow
-from bpe_explorer.figures.aligned_layout import Box, Layout, lay_out
+from bpe_explorer.figures.aligned_layout import Box, Layout, is_unknown, lay_out
+from bpe_explorer.ui.figures.keys import is_pick
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, hatching
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
@@ -93,13 +94,10 @@ class AlignedView(QAbstractScrollArea):
             painter.setFont(theme.token_font())
             painter.setPen(colours.ink)
             for box, area, is_main in self.boxes():
-                split, disputed = alignment.splits[box.row], alignment.disputed[box.row]
+                disputed = alignment.disputed[box.row]
                 is_chosen = self._chosen is not None and box.left[0] <= self._chosen <= box.right[0]
                 draw_box(painter, area, colours.tokens[0] if is_chosen else colours.chip)
-                if (
-                    isinstance(split.row, TokenizerRow)
-                    and split.tokens.ids[box.index] == split.row.tokenizer.model.unknown
-                ):
+                if is_unknown(alignment, box):
                     painter.fillRect(area, hatching(colours))
                 if is_main:
                     draw_centred(painter, area, box.label)
@@ -114,6 +112,8 @@ class AlignedView(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """The nearest boundary of any row."""
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
         point = event.position()
         for line, (low, high) in self._lines_in_view():
             if 0 <= point.y() - self._top_of(line) + _MARGIN < self._pitch:
@@ -122,30 +122,26 @@ class AlignedView(QAbstractScrollArea):
                 return
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if move := {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}.get(event.key()):
+        """The arrows go from one disagreement to the next, or with Shift to every boundary."""
+        move = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}.get(event.key())
+        if move and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            beyond = [offset for offset, _ in self._layout.x_of if (offset - (self._chosen or 0)) * move > 0]
+            if beyond:
+                self.offset_clicked.emit(beyond[0 if move > 0 else -1])
+        elif move:
             self.move_wanted.emit(move)
+        elif is_pick(event) and self._chosen and (spot := self.spot_of(self._chosen)):
+            after = (box for box in self._layout.boxes if box.left[0] <= self._chosen < box.right[0])
+            tip = as_tooltip(*(" · ".join(self._facts_on(box)) for box in after))
+            QToolTip.showText(self.mapToGlobal(spot.bottomLeft().toPoint()), tip, self)
         else:
             super().keyPressEvent(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent) or not self.alignment:
             return super().viewportEvent(event)
-        tip = ""
-        for box in (box for box, area, _ in self.boxes() if area.contains(QPointF(event.pos()))):
-            row, token = (
-                self.alignment.splits[box.row].row,
-                int(self.alignment.splits[box.row].tokens.ids[box.index]),
-            )
-            has_id = isinstance(row, TokenizerRow) and token < len(row.tokenizer.vocabulary)
-            tip = as_tooltip(
-                row.name,
-                *(
-                    token_facts(row.tokenizer, token)
-                    if isinstance(row, TokenizerRow) and has_id
-                    else [box.label]
-                ),
-            )
-        QToolTip.showText(event.globalPos(), tip, self)
+        under = next((box for box, area, _ in self.boxes() if area.contains(QPointF(event.pos()))), None)
+        QToolTip.showText(event.globalPos(), as_tooltip(*self._facts_on(under)) if under else "", self)
         return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -158,6 +154,14 @@ class AlignedView(QAbstractScrollArea):
     @property
     def _pitch(self) -> int:
         return self._row_height * len(self.alignment.splits if self.alignment else ()) + 15
+
+    def _facts_on(self, box: Box) -> list[str]:
+        assert self.alignment
+        split = self.alignment.splits[box.row]
+        row, token = split.row, int(split.tokens.ids[box.index])
+        if isinstance(row, TokenizerRow) and token < len(row.tokenizer.vocabulary):
+            return [row.name, *token_facts(row.tokenizer, token)]
+        return [row.name, box.label]
 
     def _top_of(self, line: int) -> int:
         return _MARGIN + line * self._pitch - self.verticalScrollBar().value()

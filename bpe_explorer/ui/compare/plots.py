@@ -1,23 +1,30 @@
 """The Compare tab's two charts."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QFontMetrics,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QToolTip
 
 from bpe_explorer.compare.sheet import ABOUT_LOSS, LOSS_MARK
 from bpe_explorer.compare.sizes import Sizes
+from bpe_explorer.figures.bar_layout import ABOUT_HOLLOW_BARS, Bar, Bars
+from bpe_explorer.figures.size_plot import X_TITLE, Y_TITLE, along, size_plot
+from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip
 from bpe_explorer.ui.widgets.plotting import pg
-from bpe_explorer.ui.widgets.step_slider import short_number
 
-_POINTS = 300
-_GROUP_WIDTH = 0.8
+_KEY_STRIDE = 0.05  # of the vocabulary's size
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -62,27 +69,19 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return float(self.plotItem.vb.mapSceneToView(self.mapToScene(point.toPoint())).x())
 
 
-@dataclass(frozen=True)
-class Bar:
-    group: str
-    name: str
-    colour: int
-    value: float
-    text: str
-    is_lossy: bool
-
-
 class BarChart(Plot):
     def __init__(self) -> None:
-        self.bars: Sequence[Bar] = ()
-        self._title, self._is_share = "", False
-        self._places: list[float] = []
-        self._width = 1.0
+        self.placed = Bars((), "", False)
+        self._focused: int | None = None  # the bar that the keys have gone to
         super().__init__("The chosen measure, for each file and tokenizer")
         self.plotItem.getAxis("bottom").setHeight(self.fontMetrics().height() + 8)
 
+    @property
+    def bars(self) -> Sequence[Bar]:
+        return self.placed.each
+
     def show_bars(self, bars: Sequence[Bar], title: str, is_share: bool) -> None:
-        self.bars, self._title, self._is_share = bars, title, is_share
+        self.placed, self._focused = Bars(bars, title, is_share), None
         self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -93,55 +92,61 @@ class BarChart(Plot):
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return bool(super().viewportEvent(event))
-        x = self._x_at(QPointF(event.pos()))
-        under = (
-            bar
-            for bar, place in zip(self.bars, self._places, strict=True)
-            if abs(x - place) <= self._width / 2
-        )
-        bar = next(under, None)
-        tip = as_tooltip(bar.name, bar.group, bar.text, *[ABOUT_LOSS] * bar.is_lossy) if bar else ""
-        QToolTip.showText(event.globalPos(), tip, self)
+        x, placed = self._x_at(QPointF(event.pos())), self.placed
+        under = (at for at, place in enumerate(placed.places) if abs(x - place) <= placed.width / 2)
+        self._tell_of(next(under, None), event.globalPos())
         return True
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        placed = self.placed
+        in_order = sorted(range(len(placed.places)), key=placed.places.__getitem__)
+        current = -1 if self._focused is None else in_order.index(self._focused)
+        if not in_order or (place := place_after(event, current, 0, len(in_order) - 1)) is None:
+            event.ignore()
+            return
+        self._focused = at = in_order[place]
+        self.redraw()
+        foot = self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(placed.places[at], 0)))
+        self._tell_of(at, self.mapToGlobal(foot))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self._focused is not None:
+            self._focused = None
+            self.redraw()
+
+    def _tell_of(self, at: int | None, where: QPoint) -> None:
+        bar = None if at is None else self.bars[at]
+        facts = (bar.name, bar.group, bar.text, *[ABOUT_LOSS] * bar.is_lossy) if bar else ()
+        self.setAccessibleDescription(", ".join(facts))
+        QToolTip.showText(where, as_tooltip(*facts) if facts else "", self)
+
     def _draw(self, colours: theme.Theme) -> None:
-        groups = {group: at for at, group in enumerate(dict.fromkeys(bar.group for bar in self.bars))}
-        names = {name: at for at, name in enumerate(dict.fromkeys(bar.name for bar in self.bars))}
-        # A lone file would otherwise have bars as wide as the chart.
-        margin = max(0, 10 - len(self.bars)) / 2 * _GROUP_WIDTH / max(1, len(names))
-        self._width = width = _GROUP_WIDTH / max(1, len(names))
-        self._places = [
-            groups[bar.group] + (names[bar.name] + 0.5) * width - _GROUP_WIDTH / 2 for bar in self.bars
-        ]
-        scale = 100 if self._is_share else 1
-        heights, metrics = [bar.value * scale for bar in self.bars], QFontMetrics(theme.small_font())
-        room = (self.width() - 80) / max(1, len(groups) + 2 * margin)
+        placed, metrics = self.placed, QFontMetrics(theme.small_font())
+        room = (self.width() - 80) / (placed.x.high - placed.x.low)
         if self.bars:
             inks = [(colours.of_series(bar.colour), bar.is_lossy) for bar in self.bars]
             brushes = [colours.surface if is_hollow else ink for ink, is_hollow in inks]
             pens = [pg.mkPen(ink if is_hollow else None) for ink, is_hollow in inks]
-            self.plotItem.addItem(
-                pg.BarGraphItem(x=self._places, height=heights, width=width * 0.9, brushes=brushes, pens=pens)
-            )
-        texts_fit = all(metrics.horizontalAdvance(bar.text) <= room * width for bar in self.bars)
-        for bar, place, height in zip(self.bars, self._places, heights, strict=True):
+            if self._focused is not None:
+                pens[self._focused] = pg.mkPen(colours.ink, width=3)
+            shapes = {"x": placed.places, "height": placed.heights, "width": placed.width * 0.9}
+            self.plotItem.addItem(pg.BarGraphItem(**shapes, brushes=brushes, pens=pens))
+        texts_fit = all(metrics.horizontalAdvance(bar.text) <= room * placed.width for bar in self.bars)
+        for bar, place, height in zip(self.bars, placed.places, placed.heights, strict=True):
             if texts_fit or bar.is_lossy:
                 ink = colours.selected if bar.is_lossy else colours.ink
                 self._write(bar.text if texts_fit else LOSS_MARK, ink, place, height, (0.5, 0.9))
         ticks = [
             (at, metrics.elidedText(group, Qt.TextElideMode.ElideMiddle, int(room) - 4))
-            for group, at in groups.items()
+            for at, group in placed.x.ticks
         ]
         self.plotItem.getAxis("bottom").setTicks([ticks])
-        self.plotItem.setLabel("left", self._title + ", %" * self._is_share, color=colours.muted.name())
-        has_loss = any(bar.is_lossy for bar in self.bars)
-        high = (1.3 if has_loss else 1.15) * max(heights, default=0) or 1
-        if has_loss:
-            key = f"{LOSS_MARK} A hollow bar loses text as unknown tokens, and looks better than it is"
-            self._write(key, colours.selected, -0.5 - margin, high, (0, 0.15))
-        self.plotItem.setRange(
-            xRange=(-0.5 - margin, max(1, len(groups)) - 0.5 + margin), yRange=(0, high), padding=0
-        )
+        self.plotItem.setLabel("left", placed.y.title, color=colours.muted.name())
+        high = placed.y.high * (1.13 if placed.has_loss else 1)
+        if placed.has_loss:
+            self._write(ABOUT_HOLLOW_BARS, colours.selected, placed.x.low, high, (0, 0.15))
+        self.plotItem.setRange(xRange=(placed.x.low, placed.x.high), yRange=(0, high), padding=0)
 
     def _write(self, words: str, ink: QColor, x: float, y: float, anchor: tuple[float, float]) -> None:
         text = pg.TextItem(words, ink, anchor=anchor)
@@ -155,6 +160,7 @@ class SizeChart(Plot):
 
     def __init__(self) -> None:
         self.sizes: Sizes | None = None
+        self.chosen = 0
         self._lit: int | None = None
         self._cursor = pg.InfiniteLine()
         super().__init__("Bytes per token, against the vocabulary's size")
@@ -166,7 +172,17 @@ class SizeChart(Plot):
             self.redraw()
 
     def point_at(self, size: int) -> None:
-        self._cursor.setPos(math.log10(max(1, size)))
+        self.chosen = size
+        self._cursor.setPos(along(size))
+        self.setAccessibleDescription(f"{size:,} tokens")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        ends = self.sizes.by_step[[0, -1]].tolist() if self.sizes else [0, 0]
+        stride = max(1, round(self.chosen * _KEY_STRIDE))
+        if self.sizes and (size := place_after(event, self.chosen, ends[0], ends[1], stride)) is not None:
+            self.size_chosen.emit(size)
+        else:
+            event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
@@ -179,32 +195,18 @@ class SizeChart(Plot):
         event.accept()
 
     def _draw(self, colours: theme.Theme) -> None:
-        self.plotItem.setLabel("left", "Bytes per token", color=colours.muted.name())
-        self.plotItem.setLabel("bottom", "Vocabulary size", color=colours.muted.name())
-        if not (sizes := self.sizes):
+        self.plotItem.setLabel("left", Y_TITLE, color=colours.muted.name())
+        self.plotItem.setLabel("bottom", X_TITLE, color=colours.muted.name())
+        if not self.sizes:
             self.plotItem.getAxis("bottom").setTicks([[]])
             return
-        low, high = int(sizes.by_step[0]), int(sizes.by_step[-1])
-        steps = np.unique([sizes.step_for(round(size)) for size in np.geomspace(max(1, low), high, _POINTS)])
-        highest = 0.0
-        for at, curve in enumerate(sizes.curves):
-            values = curve.size / np.maximum(1, curve.tokens[steps])
-            highest = max(highest, values.max())
-            colour = colours.ink if curve.is_corpus else colours.of_series(at - sizes.curves[0].is_corpus)
-            style = Qt.PenStyle.DashLine if curve.is_corpus else Qt.PenStyle.SolidLine
+        plot = size_plot(self.sizes)
+        for at, curve in enumerate(plot.curves):
+            colour = colours.ink if curve.colour is None else colours.of_series(curve.colour)
+            style = Qt.PenStyle.DashLine if curve.is_dashed else Qt.PenStyle.SolidLine
             pen = pg.mkPen(colour, width=3.5 if at == self._lit else 1.5, style=style)
-            self.plotItem.addItem(
-                pg.PlotCurveItem(np.log10(sizes.by_step[steps].clip(1)), values, pen=pen, antialias=True)
-            )
+            self.plotItem.addItem(pg.PlotCurveItem(curve.xs, curve.ys, pen=pen, antialias=True))
         self._cursor.setPen(pg.mkPen(colours.accent, width=2))
         self.plotItem.addItem(self._cursor)
-        round_sizes = [factor * 10**power for power in range(7) for factor in (1, 2, 5)]
-        marked = [size for size in round_sizes if low <= size <= high]
-        ticks = (
-            [(math.log10(size), short_number(size)) for size in marked]
-            if len(marked) > 1
-            else [(math.log10(max(1, size)), f"{size:,}") for size in (low, high)]
-        )
-        self.plotItem.getAxis("bottom").setTicks([ticks])
-        span = math.log10(max(1, low)), math.log10(high + 0.1)
-        self.plotItem.setRange(xRange=span, yRange=(0, 1.06 * highest), padding=0.008)
+        self.plotItem.getAxis("bottom").setTicks([plot.x.ticks])
+        self.plotItem.setRange(xRange=(plot.x.low, plot.x.high), yRange=(0, plot.y.high), padding=0.008)

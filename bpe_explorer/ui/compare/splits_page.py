@@ -70,7 +70,7 @@ class SplitsPage(Page):
         self.offset = offset if alignment and offset and offset < len(alignment.text) else None
         self._explaining.drop()
         if alignment and self.offset:
-            if not self._bounds[0] <= self.offset <= self._bounds[1]:
+            if not self.bounds[0] <= self.offset <= self.bounds[1]:
                 self._show_stretch(self._stretch_at(self.offset))
             self._explaining.run(alignment.explain(self.offset), self._explain)
         else:
@@ -80,11 +80,12 @@ class SplitsPage(Page):
             )
         self.view.point_at(self.offset)
         disputes = alignment.disputes if alignment else np.zeros(0)
-        self.previous.setEnabled(bool((disputes < (self.offset or self._bounds[0])).any()))
-        self.next.setEnabled(bool((disputes > (self.offset or self._bounds[0])).any()))
+        self.previous.setEnabled(bool((disputes < (self.offset or self.bounds[0])).any()))
+        self.next.setEnabled(bool((disputes > (self.offset or self.bounds[0])).any()))
 
     @property
-    def _bounds(self) -> tuple[int, int]:
+    def bounds(self) -> tuple[int, int]:
+        """Of the bytes on show."""
         return self._edge(self._stretch), self._edge(self._stretch + 1)
 
     def _edge(self, stretch: int) -> int:
@@ -112,7 +113,7 @@ class SplitsPage(Page):
 
     def _show_stretch(self, stretch: int) -> None:
         self._stretch, alignment = stretch, self.alignment
-        (start, stop), size = self._bounds, len(alignment.text) if alignment else 0
+        (start, stop), size = self.bounds, len(alignment.text) if alignment else 0
         self.view.show_stretch(alignment, start, stop, self.comparison.colours)
         self.earlier.setEnabled(start > 0)
         self.later.setEnabled(stop < size)
@@ -123,7 +124,7 @@ class SplitsPage(Page):
 
     def _near(self, offset: int) -> int | None:
         """The nearest disagreement on show."""
-        start, stop = self._bounds
+        start, stop = self.bounds
         disputes = self.alignment.disputes if self.alignment else np.zeros(0, np.int64)
         shown = disputes[disputes.searchsorted(start) : disputes.searchsorted(stop)]
         return int(shown[np.abs(shown - offset).argmin()]) if len(shown) else None
@@ -137,12 +138,12 @@ class SplitsPage(Page):
     def _turn(self, by: int) -> None:
         self._show_stretch(self._stretch + by)
         self.view.verticalScrollBar().setValue(0)
-        self.choose(self._near(self._bounds[0]))
+        self.choose(self._near(self.bounds[0]))
 
     def _move(self, by: int) -> None:
         if self.alignment:
             disputes = self.alignment.disputes
-            at = int(disputes.searchsorted(self.offset or self._bounds[0], "right" if by > 0 else "left")) - (
+            at = int(disputes.searchsorted(self.offset or self.bounds[0], "right" if by > 0 else "left")) - (
                 by < 0
             )
             if 0 <= at < len(disputes):

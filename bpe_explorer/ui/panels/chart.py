@@ -1,45 +1,21 @@
 """Three measures against the step, under one cursor."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer
-from PySide6.QtGui import QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot
+from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.plotting import pg
-from bpe_explorer.ui.widgets.step_slider import short_number
 
-_POINTS = 240
-_COARSER = 8
 _REDRAW_MILLISECONDS = 40
 _TITLE_HEIGHT = 19
 _AXIS_WIDTH = 48
-
-
-@dataclass(frozen=True)
-class Series:
-    title: str
-    first_step: int
-    values: (
-        Callable[[Ints], NDArray[np.generic]] | None
-    )  # at these steps; None if there is nothing to measure
-    spelling: str = ",d"
-    spans_magnitudes: bool = False
-
-    def reading(self, step: int) -> str:
-        if not self.values or step < self.first_step:
-            return "–"
-        return format(self.values(np.array([step]))[0].item(), self.spelling)
 
 
 class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -50,11 +26,11 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._text = text
         self._logarithmic = False
         self._hovered: int | None = None
-        self._series: list[Series] = []
+        self.series: list[Series] = []
         self.curves = [pg.PlotCurveItem(antialias=True) for _ in range(3)]
         # Apart from the curves, as an antialiased fill shows seams.
         self._fills = [pg.PlotCurveItem(pen=None) for _ in self.curves]
-        self.setAccessibleName("Chart")
+        self.setAccessibleName("Chart of three measures against the step")
         self.setProperty("card", True)
         self.setMinimumHeight(190)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -70,6 +46,10 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             signal.connect(self.viewport().update)
         self._colour()
 
+    @property
+    def steps(self) -> StepScale:
+        return StepScale(self._workspace.last_step, self._logarithmic)
+
     def set_logarithmic(self, logarithmic: bool) -> None:
         self._logarithmic = logarithmic
         self._take_measures()
@@ -79,18 +59,16 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         step = (
             self._workspace.step if self._hovered is None else min(self._hovered, self._workspace.last_step)
         )
-        return {series.title: series.reading(step) for series in self._series}
+        return {series.title: series.reading(step) for series in self.series}
 
     def x_of(self, step: int) -> float:
-        area = self.plots[0].vb.sceneBoundingRect()
-        return float(
-            area.left() + area.width() * self._along(step) / self._along(max(1, self._workspace.last_step))
-        )
+        area, scale = self.plots[0].vb.sceneBoundingRect(), self.steps
+        return float(area.left() + area.width() * scale.along(step) / scale.along(max(1, scale.last)))
 
     def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
         """Titles, readings and cursors. They change at every step, while the plots under them stay cached."""
         colours, project = theme.current(), self._workspace.project
-        if not project or not self._series:
+        if not project or not self.series:
             return
         if not isinstance(project.tokenizer.model.as_trained, Bpe):
             self._say_why_off(painter, why_no_steps(project.tokenizer))
@@ -128,15 +106,23 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        area, last = self.plots[0].vb.sceneBoundingRect(), self._workspace.last_step
-        along = max(0, min(1, (event.position().x() - area.left()) / area.width())) * self._along(last)
-        self._hovered = round(10**along - 1 if self._logarithmic else along)
+        area, scale = self.plots[0].vb.sceneBoundingRect(), self.steps
+        share = max(0, min(1, (event.position().x() - area.left()) / area.width()))
+        self._hovered = scale.step_at(share * scale.along(scale.last))
         if event.buttons() & Qt.MouseButton.LeftButton:
             self._workspace.set_step(self._hovered)
         self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (step := place_after(event, self._workspace.step, 0, self._workspace.last_step)) is None:
+            event.ignore()
+            return
+        self._hovered = None
+        self._workspace.set_step(step)
+        self.setAccessibleDescription("; ".join(map(" ".join, self.readings().items())))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -197,78 +183,22 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 plot.getAxis(side).setPen(colours.line)
                 plot.getAxis(side).setTextPen(colours.muted)
 
-    def _along(self, step: int) -> float:
-        return math.log10(step + 1) if self._logarithmic else step
-
-    def _measures(self) -> list[Series]:
-        project, encoding = self._workspace.project, self._text.encoding
-        survey, around = project.survey if project else None, len(self._text.template)
-        return [
-            Series(
-                "Corpus: bytes per token",
-                0,
-                (lambda steps: survey.size / np.maximum(1, survey.totals[steps])) if survey else None,
-                ".2f",
-            ),
-            Series(
-                "Count of the merged pair",
-                1,
-                (lambda steps: survey.counts[steps - 1]) if survey else None,
-                spans_magnitudes=True,
-            ),
-            Series(
-                "Your text: tokens",
-                0,
-                (lambda steps: encoding.token_counts(steps) + around) if encoding else None,
-            ),
-        ]
-
     def _take_measures(self) -> None:
-        self._series = self._measures()
+        project, encoding, around = self._workspace.project, self._text.encoding, len(self._text.template)
+        self.series = measures_of(
+            project.survey if project else None,
+            (lambda steps: encoding.token_counts(steps) + around) if encoding else None,
+        )
         if not self._redraw.isActive():
             self._redraw.start()
 
     def _draw(self) -> None:
-        last = self._workspace.last_step
-        # Both spreads on either scale: the curves turn sharply in the first few steps.
-        spread = np.append(np.geomspace(1, last + 1, _POINTS) - 1, np.linspace(0, last, _POINTS // 3))
-        sampled = np.unique(np.rint(spread).astype(np.int64))
-        powers = [0, *(10**power for power in range(len(str(last))))]
-        marked = powers if self._logarithmic and last >= 10 else _round_numbers(last, 5)
-        ticks = [(self._along(round(step)), short_number(step)) for step in marked if step == round(step)]
-        for plot, curve, fill, series in zip(self.plots, self.curves, self._fills, self._series, strict=True):
-            steps = sampled[sampled >= series.first_step] if series.values else sampled[:0]
-            values = series.values(steps).astype(float) if series.values else np.zeros(0)
-            if series.values and series.spans_magnitudes and len(steps):
-                # An attached corpus's counts leap about, so each point is the highest until the next.
-                steps = steps[::_COARSER] if (np.diff(values) > 0).sum() > _POINTS // 20 else steps
-                every = series.values(np.arange(steps[0], last + 1))
-                values = np.maximum.reduceat(every, steps - steps[0]).astype(float).clip(self._logarithmic)
-            low, high = (values.min(), values.max()) if len(values) else (0, 0)
-            marks: list[tuple[float, str]]
-            if self._logarithmic and series.spans_magnitudes and high >= 10 * low > 0:
-                values, low, high = np.log10(values), math.floor(math.log10(low)), math.log10(high)
-                marks = [
-                    (power, short_number(10**power))
-                    for power in range(low, int(high) + 1, math.ceil((int(high) - low + 1) / 3))
-                ]
-            else:
-                low = 0
-                marks = (
-                    [(value, short_number(value)) for value in _round_numbers(high, 3)] if len(values) else []
-                )
-            curve.setData(np.log10(steps + 1) if self._logarithmic else steps, values)
-            fill.setData(*curve.getData(), fillLevel=low)
-            plot.setRange(
-                xRange=(0, self._along(max(1, last))), yRange=(low, max(high * 1.04, low + 1)), padding=0
-            )
-            plot.getAxis("left").setTicks([marks])
-            plot.getAxis("bottom").setTicks([ticks])
+        for plot, curve, fill, series in zip(self.plots, self.curves, self._fills, self.series, strict=True):
+            drawn = step_plot(series, self.steps)
+            x, y = drawn.x, drawn.y
+            curve.setData(drawn.curves[0].xs, drawn.curves[0].ys)
+            fill.setData(*curve.getData(), fillLevel=y.low)
+            plot.setRange(xRange=(x.low, x.high), yRange=(y.low, y.high), padding=0)
+            plot.getAxis("left").setTicks([y.ticks])
+            plot.getAxis("bottom").setTicks([x.ticks])
         self.viewport().update()
-
-
-def _round_numbers(high: float, most: int) -> list[float]:
-    """At most so many multiples of 1, 2 or 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10(max(high, 1) / most))
-    stride = next(power * factor for factor in (1, 2, 5, 10, 20) if high // (power * factor) < most)
-    return [stride * number for number in range(int(high // stride) + 1)]

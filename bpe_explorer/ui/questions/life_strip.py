@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.core.display import label
+from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.chips import draw_box
+from bpe_explorer.ui.widgets.chips import draw_box, draw_outline
 from bpe_explorer.ui.widgets.labels import as_tooltip, isolated
 
 _GAP = 7
 _HEIGHT = 17
+_RING = 2  # room for the mark of the focus
 
 
 class LifeStrip(QWidget):
@@ -31,6 +33,7 @@ class LifeStrip(QWidget):
         if word is not self._word:
             self._word = word
             self.steps = sorted({0, *(join.step for join in word.joins)}) if word and word.joins else []
+            self.setEnabled(bool(self.steps))  # or Tab would stop at nothing
             self.updateGeometry()
             self.update()
         if (current := bisect_right(self.steps, step) - 1) != self._current:
@@ -44,7 +47,7 @@ class LifeStrip(QWidget):
             share = (self.width() - widths[self._current]) / max(1, len(widths) - 1)
             widths = [each if at == self._current else max(1, share - 2) for at, each in enumerate(widths)]
         gap = min(_GAP, (self.width() - sum(widths)) / max(1, len(widths) - 1))
-        left, boxes = self.width() - sum(widths) - gap * (len(widths) - 1), []
+        left, boxes = self.width() - _RING - sum(widths) - gap * (len(widths) - 1), []
         for width in widths:
             boxes.append(QRectF(round(left), (self.height() - _HEIGHT) // 2, round(width), _HEIGHT))
             left += width + gap
@@ -68,8 +71,9 @@ class LifeStrip(QWidget):
             for at, (step, box) in enumerate(zip(self.steps, boxes, strict=True)):
                 is_current = at == self._current
                 if is_current or self._has_room:
-                    outline = colours.ink if is_current and self.hasFocus() else None
-                    draw_box(painter, box, colours.accent if is_current else colours.chip, outline)
+                    draw_box(painter, box, colours.accent if is_current else colours.chip)
+                    if is_current and self.hasFocus():
+                        draw_outline(painter, box.adjusted(-_RING, -_RING, _RING, _RING), colours.ink)
                     painter.setPen(colours.on_accent if is_current else colours.ink)
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{step:,}")
                 else:
@@ -77,13 +81,16 @@ class LifeStrip(QWidget):
                     draw_box(painter, dot, colours.muted)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (step := self._step_at(event.position())) is not None:
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and (step := self._step_at(event.position())) is not None
+        ):
             self.step_clicked.emit(step)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        move = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}.get(event.key())
-        if move and 0 <= self._current + move < len(self.steps):
-            self.step_clicked.emit(self.steps[self._current + move])
+        if self.steps and (place := place_after(event, self._current, 0, len(self.steps) - 1)) is not None:
+            self.step_clicked.emit(self.steps[place])
+            self.setAccessibleDescription(f"Step {self.steps[place]:,}")
         else:
             super().keyPressEvent(event)
 

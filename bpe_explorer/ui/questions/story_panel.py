@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
@@ -23,6 +23,7 @@ from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
@@ -56,6 +57,12 @@ class StoryPanel(Card):
         super().resizeEvent(event)
         self._arrange()
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and (story := getattr(self, "story", None)):
+            self.tree.show_tree(story.tokenizer, story.tree)  # perhaps at another zoom
+            self._arrange()
+
     def _lay_out(self) -> None:
         pictures = tight(QBoxLayout.Direction.TopToBottom)
         pictures.addWidget(self.tree, 0, Qt.AlignmentFlag.AlignLeft)
@@ -69,7 +76,7 @@ class StoryPanel(Card):
 
     def _arrange(self) -> None:
         room = self.width() - 14
-        beside = self.tree.width() <= room - _SENTENCE_WIDTH
+        beside = self.tree.width() <= room - _SENTENCE_WIDTH * theme.zoom()
         self._sides.setDirection(
             QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.BottomToTop
         )

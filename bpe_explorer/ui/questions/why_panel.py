@@ -1,6 +1,6 @@
 """Why the word under the cursor splits where it does."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
@@ -14,6 +14,7 @@ from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
 from bpe_explorer.ui.widgets.prose import Entry, TallProse
@@ -32,6 +33,7 @@ class WhyPanel(Card):
         self._said: object = None
         self.explanation: Explanation | None = None
         self.title = ElidedLabel(heading=True)
+        self.title.setProperty("zooms", True)
         self.life = LifeStrip()
         self.diagram = BracketDiagram()
         self.sentences = TallProse("The word's boundaries", workspace)
@@ -48,6 +50,11 @@ class WhyPanel(Card):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_sides"):  # perhaps another zoom
+            self._arrange()
 
     def _lay_out(self) -> None:
         header = QHBoxLayout()
@@ -106,9 +113,11 @@ class WhyPanel(Card):
         )
 
     def _arrange(self) -> None:
-        room, height = self.width() - 14, self.height() - self.life.sizeHint().height() - 12
-        self.diagram.show_word(self.explanation, room - _SENTENCE_WIDTH, height)
-        beside = self.diagram.width() <= room - _SENTENCE_WIDTH
+        header = max(self.life.sizeHint().height(), self.title.sizeHint().height())
+        room, height = self.width() - 14, self.height() - header - 12
+        beside_sentences = room - round(_SENTENCE_WIDTH * theme.zoom())
+        self.diagram.show_word(self.explanation, beside_sentences, height)
+        beside = self.diagram.width() <= beside_sentences
         if not beside:
             self.diagram.show_word(self.explanation, room, height // 2)
         self._sides.setDirection(

@@ -1,0 +1,1 @@
+"""Figures in the window: picking their parts, and copying and saving them."""
