@@ -11,7 +11,7 @@ import regex
 from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import STRIDE
-from bpe_explorer.core.kernels.buffers import view
+from bpe_explorer.core.kernels.buffers import view, zeros
 from bpe_explorer.core.kernels.scanner import SCANNERS, Scanner
 from bpe_explorer.core.packed import Ints
 from bpe_explorer.core.patterns import compile_pattern
@@ -21,6 +21,8 @@ _CHARACTERS_PER_EXTRA_SECOND = 10_000_000
 BATCH_SECONDS = 0.02
 REACH = 65_536  # characters
 _WINDOWS = 32  # reaches in one
+# More text can change at most a scanner's last three pieces, as when a half-read character ends a word.
+_UNCERTAIN = 4
 
 Batch = tuple[bytes, Ints]  # consecutive pieces, and where each one ends
 
@@ -47,18 +49,23 @@ def scan_each(pattern: str, data: bytes, starts: Ints, stops: Ints) -> tuple[Int
     return ends[: bounds[-1]], bounds
 
 
-def scan_in_strides(pattern: str, text: bytes) -> Iterator[tuple[bytes, Ints, Ints]]:
-    """Consecutive stretches of the text, with the starts and the ends of the pieces in each."""
-    cutter = ScannerCutter(pattern)
-    for at in range(0, len(text), STRIDE):
-        for data, ends in cutter.feed(text[at : at + STRIDE], at + STRIDE >= len(text)):
-            yield data, np.concatenate([[0], ends[:-1]]), ends
+def scan_in_strides(pattern: str, text: bytes) -> Iterator[tuple[int, bytes, Ints, Ints]]:
+    """Stretches of the text: the offset of each, its bytes, and the starts and ends of the pieces in it."""
+    at, reach = 0, STRIDE
+    while at < len(text):
+        data = text[at : at + reach]
+        edges = np.empty(len(data) + 1, np.int64)
+        edges[0], bounds = 0, zeros(2, np.int64)
+        Scanner(pattern, data).scan(edges[:1].data, view([len(data)], np.int64), edges[1:].data, bounds)
+        count = bounds[1] - _UNCERTAIN * (at + reach < len(text))
+        if count > 0:
+            yield at, data, edges[:count], edges[1 : count + 1]
+            at, reach = at + int(edges[count]), STRIDE
+        else:
+            reach *= 4
 
 
 class ScannerCutter:
-    # More text can change at most the last three pieces, as when a half-read character ends a word.
-    _UNCERTAIN = 4
-
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
         self._held: list[bytes] = []
@@ -72,7 +79,7 @@ class ScannerCutter:
         data = b"".join(self._held)
         ends = scan(self._pattern, data)
         if not last:
-            ends = ends[: -self._UNCERTAIN]
+            ends = ends[:-_UNCERTAIN]
         certain = int(ends[-1]) if len(ends) else 0
         self._held = [data[certain:]]
         # Waiting for the rest to double keeps one enormous piece from being scanned again and again.

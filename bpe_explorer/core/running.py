@@ -1,12 +1,13 @@
 """Runs a model over a long text: a stride at a time, or once for each distinct piece."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.cutters import scan_in_strides
+from bpe_explorer.core.id_writing import Batch, write_ids
 from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.kernels.buffers import view
-from bpe_explorer.core.kernels.id_encoder import gather_ids
 from bpe_explorer.core.models.model import Model, Outcome
 from bpe_explorer.core.packed import Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.piece_counts import PieceCounter
@@ -65,30 +66,22 @@ def numbered_sections(model: Model, pieces: Pieces, counter: PieceCounter) -> Jo
 def ids_of(
     model: Model, pipeline: Pipeline, text: bytes, specials: bool, step: int
 ) -> Job[NDArray[np.int32]]:
-    counter, added = PieceCounter(), concatenated([])
-    parts: list[Ints] = []
     if pattern := pipeline.only_scanner(specials):
-        # A stride's pieces are numbered while they are still in the processor's cache.
-        for data, starts, ends in scan_in_strides(pattern, text):
-            parts.append(counter.number(data, *_sections_of(model, data, starts, ends)))
-            yield None
-    else:
-        pieces = yield from pipeline.prepare(text, specials)
-        starts, numbers = yield from numbered_sections(model, pieces, counter)
-        if len(added := pieces.tokens[~pieces.is_ordinary]):
-            places = np.searchsorted(starts, pieces.starts[~pieces.is_ordinary])
-            numbers = np.insert(numbers, places, len(counter) + np.arange(len(added)))
-        parts = [numbers[at : at + STRIDE] for at in range(0, len(numbers), STRIDE)]
-    distinct, ids, counts = counter.result(), [], []
-    for first, stop in strides(distinct.pieces.bounds):
-        some, bounds = yield from model.ids_of(distinct.pieces.part(first, stop), step)
-        ids.append(some)
-        counts.append(np.diff(bounds))
-        yield None
-    known = view(concatenated([*ids, added, np.zeros(4, np.int32)]), np.int32)
-    bounds = bounds_of(concatenated([*counts, np.ones(len(added), np.int32)]))
-    result, written = np.empty(concatenated(counts) @ distinct.counts + len(added) + 4, np.int32), 0
-    for numbers in parts:
-        written += gather_ids(known, bounds.data, numbers.data, result[written:].data)
-        yield None
-    return result[:written]
+        return (yield from write_ids(model, step, text, _scanned(model, pattern, text)))
+    pieces = yield from pipeline.prepare(text, specials)
+    return (yield from write_ids(model, step, pieces.data, _prepared(model, pieces)))
+
+
+def _scanned(model: Model, pattern: str, text: bytes) -> Iterator[Batch]:
+    """A stride at a time, so that its pieces are looked up while they are in the processor's cache."""
+    for offset, data, starts, ends in scan_in_strides(pattern, text):
+        yield Batch(offset, *_sections_of(model, data, starts, ends))
+
+
+def _prepared(model: Model, pieces: Pieces) -> Iterator[Batch]:
+    starts, ends = _sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
+    added = ~pieces.is_ordinary
+    places, tokens = np.searchsorted(starts, pieces.starts[added]), pieces.tokens[added]
+    for at in range(0, len(starts) + 1, STRIDE):
+        some, among = slice(at, at + STRIDE), slice(*np.searchsorted(places, [at, at + STRIDE]))
+        yield Batch(0, starts[some], ends[some], places[among] - at, tokens[among])

@@ -1,9 +1,10 @@
 import itertools
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PUBLISHED_PATTERNS, any_bytes, pieces_of
+from support import FRAGMENTS, PUBLISHED_PATTERNS, any_bytes, pieces_of
 
 from bpe_explorer.core import cutters, plain, utf8
 from bpe_explorer.core.errors import UserError
@@ -57,6 +58,23 @@ def test_scanner_equals_regex_on_every_short_string_of_classes(pattern):
     for characters in itertools.product("Al中\u03011 \t\n'/", repeat=4 if COMPILED else 3):
         data = "".join(characters).encode()
         assert pieces_of(scanned, [data]) == by_regex(pattern, data)
+
+
+@pytest.mark.parametrize("pattern", SCANNERS)
+def test_texts_long_enough_to_be_cut_64_bytes_at_a_time_are_cut_as_regex_does(pattern, monkeypatch):
+    monkeypatch.setattr(cutters, "STRIDE", 150)
+    rng = random.Random(7)
+    for _ in range(1500 if COMPILED else 30):
+        # A few kinds at a time make long runs, and let rare neighbours meet.
+        kinds = ["a", " ", *rng.sample([*FRAGMENTS, "\udcff", "\udce2\udc80", " " * 40], rng.randint(1, 7))]
+        data = utf8.to_bytes("".join(rng.choices(kinds, [rng.random() ** 2 for _ in kinds], k=200)))
+        expected = by_regex(pattern, data)
+        assert pieces_of(PreTokenizer(pattern), [data]) == expected
+        assert [
+            data[offset:][start:end]
+            for offset, _, starts, ends in cutters.scan_in_strides(pattern, data)
+            for start, end in zip(starts, ends, strict=True)
+        ] == expected
 
 
 @pytest.mark.parametrize("pattern", PUBLISHED_PATTERNS)

@@ -14,7 +14,7 @@ from references import DEEPSEEK_V3, FAMILIES, family_json, read, split
 from support import FRAGMENTS, history, pieces_of, sample_text, trained, tricky_text
 from tokenizers.pre_tokenizers import Sequence
 
-from bpe_explorer.core import plain, training
+from bpe_explorer.core import cutters, id_writing, plain, running, training
 from bpe_explorer.core.constraints import UNCONSTRAINED
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.kernels.rank_lines import read_ranks
@@ -60,12 +60,44 @@ def test_the_least_winning_count_is_that_of_the_last_piece_that_could_be_a_token
     assert least_winning_count(*given_, 2, [trained("ab ab", "raw").tokenizer.rule_at(1)]) == 5
 
 
+def random_merges(rng, spread=1):
+    """In no order, and some of them equals."""
+    merges = {}
+    while len(merges) < 25:
+        pair = tuple(rng.randrange(2 + len(merges)) // rng.choice([1, 3]) for _ in range(2))
+        merges.setdefault(pair, (spread * rng.randrange(20), 2 + len(merges)))
+    return merges
+
+
+@pytest.mark.parametrize("spread", [1, 220_000, 100_000_000])  # up to, and past, what a bid has room for
+@pytest.mark.parametrize("seed", range(3))
+def test_pieces_run_side_by_side_give_the_twins_ids(seed, spread):
+    merges = random_merges(rng := random.Random(seed), spread)
+    lengths = [0, 15, 16, 17, 253, 254, 255, 256, *rng.choices(range(20), k=250)]
+    words = [tuple(rng.choices([0, 1], k=length)) for length in rng.sample(lengths, len(lengths))]
+    assert all_ids_by_kernel(words, merges) == [plain.encode_by_priority(word, merges) for word in words]
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama3", "llama2", "bert"])
+@pytest.mark.parametrize("specials", [False, True])
+def test_remembered_pieces_give_the_ids_of_the_trace(name, specials, monkeypatch):
+    for module in (cutters, running, id_writing):
+        monkeypatch.setattr(module, "STRIDE", 200)
+    tokenizer, rng = opened(name), random.Random(3)
+    # Keys of every length, alike but for their ends; and enough of them to outgrow the table.
+    words = [f" {'q' * length}{last}" for length in range(24) for last in "xy"] + [
+        "!" + "\0" * n for n in range(18)
+    ]
+    words += [" " + "".join(rng.choices("abcя", k=rng.randint(1, 30))) for _ in range(400)]
+    words += [token.text for token in map(tokenizer.token, (0, 1, tokenizer.size - 1))]
+    text = "".join(rng.choices(words, k=1500)).encode()
+    expected = finish(tokenizer.trace(text, specials)).tokens_at(tokenizer.last_step)[1]
+    assert tokenizer.encode(text, specials=specials).tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_long_piece_run_by_windows_gives_the_twins_ids(seed):
-    rng, merges = random.Random(seed), {}
-    while len(merges) < 25:  # in no order, and some of them equals
-        pair = tuple(rng.randrange(2 + len(merges)) // rng.choice([1, 3]) for _ in range(2))
-        merges.setdefault(pair, (rng.randrange(20), 2 + len(merges)))
+    merges = random_merges(rng := random.Random(seed))
     word = tuple(rng.choices([0, 1], [1, rng.choice([0, 0.05, 1])], k=400))
     assert ids_by_kernel(word, merges) == plain.encode_by_priority(word, merges)
 
@@ -78,9 +110,15 @@ def test_windows_widen_when_the_end_of_a_piece_decides_its_start():
 
 
 def ids_by_kernel(word, merges):
+    return all_ids_by_kernel([word], merges)[0]
+
+
+def all_ids_by_kernel(words, merges):
     priorities, results = zip(*merges.values(), strict=True)
-    spelling = Spelling(np.array(word, np.int32), np.array([0, len(word)]), np.zeros((0, 2)))
-    return tuple(MergeList.of(np.array(list(merges)), results, priorities).ids_of(spelling)[0].tolist())
+    symbols = np.array([symbol for word in words for symbol in word], np.int32)
+    spelling = Spelling(symbols, np.cumsum([0, *map(len, words)]), np.zeros((0, 2)))
+    ids, bounds = MergeList.of(np.array(list(merges)), results, priorities).ids_of(spelling)
+    return [tuple(ids[first:stop].tolist()) for first, stop in pairwise(bounds)]
 
 
 @given(st.lists(st.lists(st.sampled_from([b"\0", b"a", b"abcdefg"]), max_size=5).map(b"".join), max_size=40))

@@ -20,6 +20,12 @@ def zeros(shape: int | tuple[int, int], dtype: DTypeLike) -> Any:
     return np.zeros(shape, dtype).data
 
 
+def aligned_zeros(size: int) -> Any:
+    """Bytes that start a line of the processor's cache, so that no slot of a table lies across two."""
+    room = np.zeros(size + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][:size]
+
+
 def nothing(dtype: DTypeLike) -> Any:
     """In place of an array that a kernel can do without."""
     return zeros(0, dtype)

@@ -43,11 +43,21 @@ class Reader:
         """See `Speller` for the first five. Each symbol's start and end go to `places`, if it has room."""
         count: cython.Py_ssize_t = 0
         placed: cython.bint = places.shape[0] > 1
+        # Most often a byte is a symbol, wherever it stands.
+        is_plain: cython.bint = (
+            self.by_bytes and not placed and ids.shape[0] == ids.shape[1] == 1 and ids.shape[2] >= 256
+        )
+        data: cython.const[cython.uchar][::1] = self.data
         piece: cython.Py_ssize_t
         with cython.nogil:
             for piece in range(len(self.starts)):
                 at: cython.Py_ssize_t = self.starts[piece]
                 end: cython.Py_ssize_t = self.ends[piece]
+                if is_plain:
+                    while at < end and ids[0, 0, data[at]] >= 0:
+                        symbols[count] = ids[0, 0, data[at]]
+                        count += 1
+                        at += 1
                 bytes_until: cython.Py_ssize_t = at
                 waiting: cython.Py_ssize_t = -1  # an unknown token that later ones may fuse with
                 while at < end:

@@ -4,6 +4,10 @@ A first pass gives every byte the class of its character, as one bit. A run of s
 first byte without their bits, which is found eight bytes at a time. Each `_…_end(at)` returns where the thing
 that starts at `at` ends, or `at` if there is none.
 
+The commonest patterns have a shortcut, `_…_starts(at)`, which takes the 64 bytes from the start of a piece as
+one bit each, and finds where pieces start without a branch. `x << 1` is then "after an x", and `x >> 1`
+"before an x". It stops short of anything rare, and leaves that piece to `_…_end`.
+
 A byte that is not UTF-8 is one character of class "other", as its surrogate escape is to `regex`.
 """
 
@@ -15,9 +19,15 @@ import numpy as np
 from bpe_explorer.core.kernels.character_classes import DEEPSEEKS, USUAL, classes_of
 
 if cython.compiled:
-    from cython.cimports.bpe_explorer.core.kernels.machine import bytes_of, first_marked_byte, word_at
+    from cython.cimports.bpe_explorer.core.kernels.machine import (
+        bytes_of,
+        longs_of,
+        lowest_bit,
+        matches,
+        word_at,
+    )
 else:
-    from bpe_explorer.core.kernels.machine import bytes_of, first_marked_byte, word_at
+    from bpe_explorer.core.kernels.machine import bytes_of, longs_of, lowest_bit, matches, word_at
 
 COMPILED = cython.compiled
 SCANNERS = (
@@ -51,6 +61,7 @@ CHINESE_OR_KANA = cython.declare(cython.const[cython.int], 4)
 PUNCTUATION = cython.declare(cython.const[cython.int], 8)
 
 EACH_BYTE = cython.declare(cython.const[cython.ulonglong], 0x0101010101010101)
+ALL_64 = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFFFFFFFFFF)
 HIGH_BITS = cython.declare(cython.const[cython.ulonglong], 0x8080808080808080)
 
 
@@ -82,6 +93,7 @@ class Scanner:
     ) -> None:
         """Cut each `data[start:stop]` as a text. Text i's pieces end at `ends[bounds[i]:bounds[i + 1]]`."""
         pattern: cython.int = self.pattern
+        target: cython.p_longlong = longs_of(ends)
         found: cython.Py_ssize_t = 0
         text: cython.Py_ssize_t
         with cython.nogil:
@@ -91,10 +103,85 @@ class Scanner:
                 self.size = stop
                 self._classify(at)
                 while at < stop:
-                    at = self._piece_end(pattern, at)
-                    ends[found] = at
-                    found += 1
+                    later: cython.ulonglong = self._later_starts(pattern, at) if at + 64 <= stop else 0
+                    if not later:
+                        target[found] = self._piece_end(pattern, at)
+                        found += 1
+                    while later:
+                        target[found] = at + lowest_bit(later)
+                        found += 1
+                        later &= later - 1
+                    at = target[found - 1]
                 bounds[text + 1] = found
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _later_starts(self, pattern: cython.int, at: cython.Py_ssize_t) -> cython.ulonglong:
+        """Of the next few pieces after the one at `at`; perhaps of none."""
+        if pattern == 0:
+            return self._gpt2_starts(at)
+        if self.data[at] >= 0x80:  # most likely a long piece, or a rare one
+            return 0
+        if pattern in (2, 8):
+            return self._gpt4_starts(at, pattern == 2, True)
+        return self._gpt4_starts(at, pattern != 7, False) if pattern in (1, 6, 7) else 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _gpt2_starts(self, at: cython.Py_ssize_t) -> cython.ulonglong:
+        letter: cython.ulonglong = self._among(at, LETTER)
+        number: cython.ulonglong = self._among(at, NUMBER)
+        white: cython.ulonglong = self._among(at, SPACE)
+        last_white: cython.ulonglong = white & (white ^ ALL_64) >> 1
+        changes: cython.ulonglong = (letter ^ letter << 1) | (number ^ number << 1) | (white ^ white << 1)
+        starts: cython.ulonglong = changes & ~(matches(self.data, at, 255, 32) << 1) | last_white | 1
+        ending: cython.ulonglong = (starts & matches(self.data, at, 255, ord("'"))) << 1 & letter
+        return _before(starts, ending | last_white & matches(self.data, at, 128, 128))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _gpt4_starts(
+        self, at: cython.Py_ssize_t, by_threes: cython.bint, is_4o: cython.bint
+    ) -> cython.ulonglong:
+        letter: cython.ulonglong = self._among(at, LETTER | MARK if is_4o else LETTER)
+        number: cython.ulonglong = self._among(at, NUMBER)
+        blank: cython.ulonglong = self._among(at, BLANK)
+        newline: cython.ulonglong = self._among(at, NEWLINE)
+        symbol: cython.ulonglong = (letter | number | blank | newline) ^ ALL_64
+        wide: cython.ulonglong = matches(self.data, at, 128, 128)
+        quote: cython.ulonglong = matches(self.data, at, 255, ord("'"))
+
+        first_symbol: cython.ulonglong = symbol & ~((symbol | matches(self.data, at, 255, 32)) << 1)
+        starts: cython.ulonglong = first_symbol | letter & ~((letter | blank | first_symbol) << 1)
+        starts |= _every_third(number) if by_threes else number
+        # A carry runs through the line ends that symbols take with them.
+        taken: cython.ulonglong = newline & ~(newline + (symbol << 1 & newline))
+        white: cython.ulonglong = blank | newline ^ taken
+        last_blank: cython.ulonglong = blank & (letter | number | symbol) >> 1
+        starts |= white & ~(white << 1) | last_blank | newline << 1 & _runs_up_to(last_blank, blank)
+
+        rare: cython.ulonglong = wide & (number | last_blank) | (wide & symbol) << 1 & letter
+        if not is_4o:
+            return _before(starts, rare | (first_symbol & quote) << 1 & letter)
+        upper: cython.ulonglong = self._among(at, UPPER)
+        lower: cython.ulonglong = self._among(at, LOWER)
+        rare |= letter << 1 & quote | taken << 1 & matches(self.data, at, 255, ord("/"))
+        if wide:
+            rare |= (letter ^ upper ^ lower) << 1 & upper | symbol << 1 & self._among(at, MARK)
+        return _before(starts | lower << 1 & upper, rare)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _among(self, at: cython.Py_ssize_t, kinds: cython.int) -> cython.ulonglong:
+        return matches(self.classes, at, kinds, 0) ^ ALL_64
 
     @cython.cfunc
     @cython.inline
@@ -334,7 +421,7 @@ class Scanner:
             # Adding 127 to a byte sets its high bit unless it is 0.
             hits: cython.ulonglong = (word_at(self.classes, at) & kinds * EACH_BYTE) + (HIGH_BITS - EACH_BYTE)
             if ~hits & HIGH_BITS:
-                return at + first_marked_byte(~hits & HIGH_BITS)
+                return at + (lowest_bit(~hits & HIGH_BITS) >> 3)
             at += 8
 
     @cython.cfunc
@@ -360,7 +447,7 @@ class Scanner:
                 for part in range(8):
                     classes[at + part] = table[data[at + part]]
                 if wide:
-                    at += first_marked_byte(wide)
+                    at += lowest_bit(wide) >> 3
                 else:
                     at += 8
             else:
@@ -396,6 +483,43 @@ class Scanner:
             return 0
         code = (code & 0xFFFF) << 6 | self.data[at + 3] & 0x3F
         return code if 0x10000 <= code <= 0x10FFFF else 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _before(starts: cython.ulonglong, rare: cython.ulonglong) -> cython.ulonglong:
+    """Those before the first rare thing, but for that of the piece in hand."""
+    return starts & ~rare & (rare - 1) & (ALL_64 - 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _every_third(runs: cython.ulonglong) -> cython.ulonglong:
+    """Of each run, from its first."""
+    fourths: cython.ulonglong = runs & runs << 1 & runs << 2 & runs << 3
+    found: cython.ulonglong = runs & ~(runs << 1)
+    latest: cython.ulonglong = found << 3 & fourths
+    while latest:
+        found |= latest
+        latest = latest << 3 & fourths
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _runs_up_to(lasts: cython.ulonglong, runs: cython.ulonglong) -> cython.ulonglong:
+    """The runs that end at one of `lasts`."""
+    doubling: cython.int
+    for doubling in range(6):
+        lasts |= runs & lasts >> (1 << doubling)
+        runs &= runs >> (1 << doubling)
+    return lasts
 
 
 @cython.cfunc
