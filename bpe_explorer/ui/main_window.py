@@ -14,9 +14,10 @@ from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.docks import padded
 from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.ui.figures.actions import FigureActions
 from bpe_explorer.ui.file_actions import FileActions
+from bpe_explorer.ui.fonts import advice_on_fonts
 from bpe_explorer.ui.menu_bar import fill_menu_bar
-from bpe_explorer.ui.missing_fonts import advice_on_fonts
 from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
@@ -98,6 +99,7 @@ class MainWindow(QMainWindow):
         self.places = Places(self)
         self.presentation = Presentation(self)
         self.compare.build_with(self.text_panel, self.places.docks, self._make_comparison)
+        self.figures = FigureActions(self)
         self._connect()
         self._connect_questions()
         fill_menu_bar(self)

@@ -50,7 +50,7 @@ def _file(window: "MainWindow", menu: QMenu) -> list[Entry]:
     quit_ = action(menu, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
     quit_.setMenuRole(QAction.MenuRole.QuitRole)
     opening = files.open, files.models, files.open_folder, files.open_counts, files.sources.edit
-    saving = files.save, files.save_as, files.export
+    saving = files.save, files.save_as, files.export, window.figures.menu
     return [*opening, files.recent, files.paste, files.samples, None, *saving, None, quit_]
 
 

@@ -115,7 +115,7 @@ class Places:
         """Where no dock stands between the middle and the window's edge."""
         corpus, why, *right = self.docks
         sides = corpus.isHidden() and not self._window.sidebars, all(dock.isHidden() for dock in right)
-        for middle in (self._window.centralWidget(), why):
+        for middle in filter(None, (self._window.centralWidget(), why)):
             middle.setContentsMargins(_MARGIN * sides[0], 0, _MARGIN * sides[1], 0)
 
 

@@ -22,7 +22,7 @@ class FileList(QWidget):
         self.list = named(QListWidget(), "Held-out files")
         self.add = QPushButton("Add…")
         self.remove = action(self, "Remove", self._remove)
-        self.languages = QCheckBox("12 languages (model-written)")
+        self.languages = QCheckBox("12 sample languages")
         self._hint = plain_label(
             "Add or drop text that the tokenizers were not trained on.", muted=True, wraps=True
         )

@@ -34,6 +34,7 @@ class MeasuresPage(Page):
         self._results: Results = {}
         self._files: list[HeldOut] = []
         self._asked: object = None
+        self.about_chart = ""  # its caption as a figure
         self._charted: str | None = None  # each None until the user chooses
         self._reference: str | None = None
         self.measure, self.relative_to, self.over = QComboBox(), QComboBox(), QComboBox()
@@ -146,6 +147,7 @@ class MeasuresPage(Page):
             self.measure.addItem(each.title, key)
         self.measure.setCurrentText(field.title)
         self.measure.setToolTip(as_wrapped_tooltip(field.tip))
+        self.about_chart = " ".join([field.tip, *[ABOUT_LANGUAGES] * self.comparison.files.has_languages])
         at, bars = sheet.fields.index(field), []
         for line in sheet.rows:
             name, file, value = str(line[0]), str(line[1]), float(line[at] or 0)

@@ -81,6 +81,12 @@ class ComparePanel(QWidget):
     def page(self) -> Page:
         return self._pages[self.tabs.currentIndex()]
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """What an export must never write over."""
+        projects = filter(None, map(self.comparison.project_of, self.comparison.document.works))
+        return *self.comparison.files.paths, *(each for project in projects for each in project.inputs)
+
     def take_editor(self) -> None:
         """There is one editor, and it goes where it is needed."""
         self.held_out.setVisible(self.page.uses_files)
@@ -144,13 +150,8 @@ class ComparePanel(QWidget):
         if (sheet := self._sheet()) and (
             path := ask_to_save(self, f"Save as {kind}", kind, self._files.folder() / name)
         ):
-            projects = filter(None, map(self.comparison.project_of, self.comparison.document.works))
-            inputs = (
-                *self.comparison.files.paths,
-                *(each for project in projects for each in project.inputs),
-            )
             self.comparison.document.write(
-                _saving(write(sheet), path, inputs), lambda _: self.said.emit(f"Saved {path}.")
+                _saving(write(sheet), path, self.inputs), lambda _: self.said.emit(f"Saved {path}.")
             )
 
     def _copy(self) -> None:

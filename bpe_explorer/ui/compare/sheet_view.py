@@ -16,7 +16,7 @@ from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, as_wrapped
 _ROOT = QModelIndex()
 _ROLE = Qt.ItemDataRole
 _PADDING = 13
-_NARROWEST_TEXT = 90
+_NARROWEST_TEXT = 130
 _ROWS_MEASURED = 300
 
 

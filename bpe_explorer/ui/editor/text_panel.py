@@ -32,6 +32,7 @@ from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, na
 
 class TextPanel(QWidget):
     said = Signal(object)
+    editor_menu_opening = Signal(object)
 
     def __init__(
         self, workspace: Workspace, text: UserText, comparison: QWidget, vocabulary: QWidget
@@ -98,7 +99,7 @@ class TextPanel(QWidget):
         )
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         for label_ in (self.caption, self.counts):
-            label_.setProperty("zooms", True)
+            label_.setProperty("zooms_less", True)
         self.specials.setToolTip(
             as_tooltip(
                 "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text."
@@ -181,6 +182,7 @@ class TextPanel(QWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
         menu.addActions(self.token_actions)
+        self.editor_menu_opening.emit(menu)
         menu.popup(self.editor.viewport().mapToGlobal(point))
 
     def _copy(self, spell: Callable[[Tokenizer, list[int]], str]) -> None:

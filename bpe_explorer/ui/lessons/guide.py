@@ -54,7 +54,7 @@ class Guide(QFrame):
         self._fit()
         self.title.setWordWrap(True)
         self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._answers.setContentsMargins(0, 0, 0, 10)
+        self._answers.setContentsMargins(0, 10, 0, 10)
         self._answers.setSpacing(6)
         for prose in (self.words, self.reply):
             prose.document().setDocumentMargin(0)

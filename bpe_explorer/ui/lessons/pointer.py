@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from bpe_explorer.ui.widgets import theme
 
 _WIDTH = 3
-_OUTSIDE = 2
+_OUTSIDE = 4
 _FOLLOW_MILLISECONDS = 50
 
 

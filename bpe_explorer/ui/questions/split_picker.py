@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.analysis.explanation import Letter
@@ -25,10 +25,11 @@ class SplitPicker(QWidget):
         self._letters: list[Letter] = []
         self._cuts: list[int] = []
         self._hovered: int | None = None
+        self._room = 0
 
     def show_split(self, letters: list[Letter], cuts: set[int], room: int) -> None:
-        metrics, x = QFontMetrics(theme.token_font(3)), _MARGIN
-        share = min(28, (room - 2 * _MARGIN) // max(1, len(letters)))
+        metrics, x, self._room = QFontMetrics(_font()), _MARGIN, room
+        share = min(round(28 * theme.zoom()), (room - 2 * _MARGIN) // max(1, len(letters)))
         self._letters, self._hovered, self.places = letters, None, {}
         for letter in letters:
             self.places[letter.first] = x
@@ -39,6 +40,13 @@ class SplitPicker(QWidget):
         self.setFixedSize(x + _MARGIN, (metrics.height() + 8 + 2 * _MARGIN) * bool(letters))
         self.update()
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and getattr(
+            self, "_letters", None
+        ):  # perhaps another zoom
+            self.show_split(self._letters, set(self._cuts), self._room)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         with QPainter(self) as painter:
@@ -48,7 +56,7 @@ class SplitPicker(QWidget):
                     self._box(first, stop).adjusted(2, 0, -2, 0),
                     colours.tokens[number % len(colours.tokens)],
                 )
-            painter.setFont(theme.token_font(3))
+            painter.setFont(_font())
             painter.setPen(colours.ink)
             for letter in self._letters:
                 box = self._box(letter.first, letter.stop)
@@ -81,3 +89,9 @@ class SplitPicker(QWidget):
 
     def _gap_at(self, x: float) -> int | None:
         return min(list(self.places)[1:-1], key=lambda gap: abs(self.places[gap] - x), default=None)
+
+
+def _font() -> QFont:
+    font = QFont(theme.token_font(3))
+    font.setPointSizeF(font.pointSizeF() * theme.zoom())
+    return font

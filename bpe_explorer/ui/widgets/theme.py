@@ -5,7 +5,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.figures.palette import Palette, palette_of
@@ -14,12 +14,6 @@ from bpe_explorer.project.samples import RESOURCES
 SCHEMES = {"System": Qt.ColorScheme.Unknown, "Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
 EDITOR_POINTS = 4  # larger than the window's font
 DIMMED = 0.66  # the least opacity at which ink still has a contrast of 4.5:1
-# For what the token font lacks, before Qt searches the rest: Linux's, then macOS's, then Windows'.
-_FALLBACKS = (
-    *("Noto Sans Mono CJK SC", "Noto Sans Devanagari", "Noto Sans Arabic", "Noto Color Emoji"),
-    *("PingFang SC", "Hiragino Sans", "Apple SD Gothic Neo", "Kohinoor Devanagari", "Apple Color Emoji"),
-    *("Microsoft YaHei UI", "Yu Gothic UI", "Malgun Gothic", "Nirmala UI", "Segoe UI Emoji"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +61,8 @@ def zoom() -> float:
 
 @cache
 def token_font(points_larger: int = 0) -> QFont:
+    """For a script that it lacks, Qt takes an installed font that can shape that script."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setFamilies([QFontInfo(font).family(), *filter(QFontDatabase.hasFamily, _FALLBACKS)])
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPointSizeF(QGuiApplication.font().pointSizeF() + points_larger)
     for ligatures in ("liga", "calt"):  # they would fuse what the tokenizer keeps apart
@@ -119,5 +113,8 @@ def _palette(theme: Theme) -> QPalette:
 def _style_sheet(theme: Theme, zoom: float) -> str:
     points = QGuiApplication.font().pointSizeF()
     return Template((RESOURCES / "window.qss").read_text("utf-8")).substitute(
-        vars(theme.palette), points=points * zoom, editor_points=(points + EDITOR_POINTS) * zoom
+        vars(theme.palette),
+        points=points * zoom,
+        caption_points=points * max(1, 0.75 * zoom),
+        editor_points=(points + EDITOR_POINTS) * zoom,
     )
