@@ -85,7 +85,9 @@ def step_plot(series: Series, scale: StepScale, most_ticks: int = 3) -> Plot:
 def _sampled(series: Series, scale: StepScale) -> tuple[Ints, NDArray[np.float64]]:
     # Both spreads on either scale: the curves turn sharply in the first few steps.
     spread = np.append(np.geomspace(1, scale.last + 1, _POINTS) - 1, np.linspace(0, scale.last, _POINTS // 3))
-    steps = np.unique(np.rint(spread).astype(np.int64))
+    steps = np.array(
+        sorted(set(map(round, spread.tolist())))
+    )  # np.unique would delay the launch by an import
     steps = steps[steps >= series.first_step]
     if not series.values or not len(steps):
         return steps[:0], np.zeros(0)

@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from bpe_explorer.compare import measures
+from bpe_explorer.ui.widgets import theme
 
 
 def compare(user, page):
@@ -203,7 +204,7 @@ def test_a_price_and_a_context_give_the_cost_and_a_mark_in_the_editor(student):
     assert student.editor.cut_offs[6] == "Five words · classic"
     cell = student.cell_at(6).box
     mark = student.editor.viewport().grab().toImage().pixelColor(round(cell.left()), round(cell.center().y()))
-    assert mark.name() in ("#c2570a", "#ffb35c")
+    assert mark == theme.current().selected
 
 
 def test_a_chat_goes_through_each_template_and_one_failure_stops_no_other(student, model_files, tmp_path):

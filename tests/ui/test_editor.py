@@ -144,7 +144,7 @@ def test_markup_in_a_token_stays_text(user):
 
 
 def test_copy_takes_the_selections_tokens_at_the_current_step(student):
-    student.paste("walk singing").press("Alt+Left", *["Shift+Left"] * 3).choose("Copy tokens")
+    student.paste("walk singing").press("Alt+Left", *["Shift+Left"] * 3).choose("Copy Tokens")
     assert json.loads(clipboard()) == ["ing", "</w>"]
 
 

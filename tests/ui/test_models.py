@@ -19,7 +19,7 @@ def titles(user):
 
 def copied_ids(user):
     user.window.activateWindow()
-    user.choose("Copy ids")
+    user.choose("Copy Ids")
     return list(map(int, QGuiApplication.clipboard().text().split()))
 
 

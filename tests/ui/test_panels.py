@@ -58,7 +58,7 @@ def test_play_starts_again_from_the_alphabet_and_stops_at_the_end(student):
     student.press("Ctrl+P").until(lambda: not student.window.steps.playing)
     assert seen == [0, 1, 2, 3, 4, 5, 6]
     student.window.steps.speed.setCurrentText("1 step/s")
-    assert student.press("Ctrl+P").window.steps.play.text() == "Pause"
+    assert student.press("Ctrl+P").window.steps.play.text() == "&Pause"
     assert not student.press("Ctrl+P").window.steps.playing
 
 

@@ -93,9 +93,8 @@ class Monkey:
             QTest.keyClick(view, Qt.Key.Key_Return)
 
     def choose_from_a_menu(self, window):
-        menu = self.rng.choice(
-            [each.menu() for each in window.menuBar().actions()[:-1]] + [window.changes.menu] * 3
-        )
+        *menus, _lessons, _help = (each.menu() for each in window.menuBar().actions())  # other windows
+        menu = self.rng.choice(menus + [window.changes.menu] * 3)
         entry = self.rng.choice(menu.actions())
         entry = self.rng.choice(entry.menu().actions()) if entry.menu() and entry.menu().actions() else entry
         self.user.answer_dialogs(self.saved if "Save" in entry.text() else self.rng.choice(self.files))

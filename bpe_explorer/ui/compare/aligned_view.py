@@ -1,9 +1,12 @@
-"""A stretch of one text under each row, line by line like the parts of a score."""
+"""A stretch of one text under each row, line by line like the parts of a score.
+
+It is laid out and scrolled in units that know nothing of the zoom.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
@@ -37,6 +40,7 @@ class AlignedView(QAbstractScrollArea):
         self._lines: list[tuple[int, int]] = []
         self._chosen: int | None = None
         self._left = 0  # where the tokens start
+        theme.on_change(self._break_lines)
 
     def show_stretch(
         self, alignment: Alignment | None, start: int, stop: int, colours: Mapping[str, int]
@@ -52,7 +56,7 @@ class AlignedView(QAbstractScrollArea):
     def point_at(self, offset: int | None) -> None:
         self._chosen = offset
         if spot := self.spot_of(offset):
-            bar, hidden_below = self.verticalScrollBar(), spot.bottom() + _MARGIN - self.viewport().height()
+            bar, hidden_below = self.verticalScrollBar(), spot.bottom() + _MARGIN - self._room.height()
             bar.setValue(round(bar.value() + min(spot.top() - _MARGIN, max(0, hidden_below))))
         self.viewport().update()
 
@@ -83,9 +87,10 @@ class AlignedView(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, alignment = theme.current(), self.alignment
         with QPainter(self.viewport()) as painter:
+            painter.scale(theme.zoom(), theme.zoom())
             painter.setPen(colours.muted)
             if not alignment or not self._lines:
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder)
+                painter.drawText(self._room, Qt.AlignmentFlag.AlignCenter, self.placeholder)
                 return
             for line, _ in self._lines_in_view():
                 self._paint_names(painter, alignment, self._top_of(line))
@@ -114,7 +119,7 @@ class AlignedView(QAbstractScrollArea):
         """The nearest boundary of any row."""
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        point = event.position()
+        point = event.position() / theme.zoom()
         for line, (low, high) in self._lines_in_view():
             if 0 <= point.y() - self._top_of(line) + _MARGIN < self._pitch:
                 near = {x: edge[0] for edge, x in self._layout.x_of.items() if low <= x <= high}
@@ -133,19 +138,24 @@ class AlignedView(QAbstractScrollArea):
         elif is_pick(event) and self._chosen and (spot := self.spot_of(self._chosen)):
             after = (box for box in self._layout.boxes if box.left[0] <= self._chosen < box.right[0])
             tip = as_tooltip(*(" · ".join(self._facts_on(box)) for box in after))
-            QToolTip.showText(self.mapToGlobal(spot.bottomLeft().toPoint()), tip, self)
+            QToolTip.showText(self.mapToGlobal((spot.bottomLeft() * theme.zoom()).toPoint()), tip, self)
         else:
             super().keyPressEvent(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent) or not self.alignment:
             return super().viewportEvent(event)
-        under = next((box for box, area, _ in self.boxes() if area.contains(QPointF(event.pos()))), None)
+        point = QPointF(event.pos()) / theme.zoom()
+        under = next((box for box, area, _ in self.boxes() if area.contains(point)), None)
         QToolTip.showText(event.globalPos(), as_tooltip(*self._facts_on(under)) if under else "", self)
         return True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._break_lines()
+
+    @property
+    def _room(self) -> QRect:
+        return QRect(QPoint(), self.viewport().size() / theme.zoom())
 
     @property
     def _row_height(self) -> int:
@@ -170,7 +180,7 @@ class AlignedView(QAbstractScrollArea):
         return [
             (at, line)
             for at, line in enumerate(self._lines)
-            if -self._pitch < self._top_of(at) < self.viewport().height()
+            if -self._pitch < self._top_of(at) < self._room.height()
         ]
 
     def _paint_names(self, painter: QPainter, alignment: Alignment, top: int) -> None:
@@ -193,10 +203,10 @@ class AlignedView(QAbstractScrollArea):
                 min(_WIDEST_NAME, measure(each.row.name)) + measure(f"{len(each.tokens):,}")
                 for each in alignment.splits
             )
-            self._left = min(self.viewport().width() // 3, max(names, default=0) + 2 * _MARGIN + 26)
-            self._lines = self._layout.lines(alignment.text, self.viewport().width() - self._left - _MARGIN)
+            self._left = min(self._room.width() // 3, max(names, default=0) + 2 * _MARGIN + 26)
+            self._lines = self._layout.lines(alignment.text, self._room.width() - self._left - _MARGIN)
         bar = self.verticalScrollBar()
-        bar.setRange(0, max(0, len(self._lines) * self._pitch + _MARGIN - self.viewport().height()))
-        bar.setPageStep(self.viewport().height())
+        bar.setRange(0, max(0, len(self._lines) * self._pitch + _MARGIN - self._room.height()))
+        bar.setPageStep(self._room.height())
         bar.setSingleStep(self._row_height)
         self.viewport().update()

@@ -1,6 +1,7 @@
 """The Compare tab's two charts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
@@ -10,6 +11,8 @@ from PySide6.QtGui import (
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
+    QPainter,
+    QPaintEvent,
     QResizeEvent,
     QWheelEvent,
 )
@@ -25,6 +28,13 @@ from bpe_explorer.ui.widgets.labels import as_tooltip
 from bpe_explorer.ui.widgets.plotting import pg
 
 _KEY_STRIDE = 0.05  # of the vocabulary's size
+
+
+class _Caption(NamedTuple):
+    words: str
+    ink: QColor
+    place: QPointF
+    is_on_bar: bool = True
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -44,6 +54,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.getAxis("left").enableAutoSIPrefix(False)
         self.plotItem.getAxis("bottom").setStyle(tickFont=theme.small_font(), tickLength=3)
         self._is_built = True
+        theme.on_change(self.redraw)
 
     def redraw(self) -> None:
         colours = theme.current()
@@ -53,11 +64,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.plotItem.getAxis(side).setPen(colours.line)
             self.plotItem.getAxis(side).setTextPen(colours.muted)
         self._draw(colours)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._is_built:
-            self.redraw()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -72,6 +78,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 class BarChart(Plot):
     def __init__(self) -> None:
         self.placed = Bars((), "", False)
+        self._captions: list[_Caption] = []
         self._focused: int | None = None  # the bar that the keys have gone to
         super().__init__("The chosen measure, for each file and tokenizer")
         self.plotItem.getAxis("bottom").setHeight(self.fontMetrics().height() + 8)
@@ -83,6 +90,18 @@ class BarChart(Plot):
     def show_bars(self, bars: Sequence[Bar], title: str, is_share: bool) -> None:
         self.placed, self._focused = Bars(bars, title, is_share), None
         self.redraw()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A pyqtgraph item for each caption would take a millisecond to make."""
+        super().paintEvent(event)
+        metrics = QFontMetrics(theme.small_font())
+        with QPainter(self.viewport()) as painter:
+            painter.setFont(theme.small_font())
+            for words, ink, place, is_on_bar in self._captions:
+                point = self.mapFromScene(self.plotItem.vb.mapViewToScene(place))
+                shift = QPoint(-metrics.horizontalAdvance(words) // 2, -metrics.descent() - 2)
+                painter.setPen(ink)
+                painter.drawText(point + (shift if is_on_bar else QPoint(4, metrics.ascent())), words)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -132,11 +151,14 @@ class BarChart(Plot):
                 pens[self._focused] = pg.mkPen(colours.ink, width=3)
             shapes = {"x": placed.places, "height": placed.heights, "width": placed.width * 0.9}
             self.plotItem.addItem(pg.BarGraphItem(**shapes, brushes=brushes, pens=pens))
+        self._captions = []
         texts_fit = all(metrics.horizontalAdvance(bar.text) <= room * placed.width for bar in self.bars)
         for bar, place, height in zip(self.bars, placed.places, placed.heights, strict=True):
             if texts_fit or bar.is_lossy:
                 ink = colours.selected if bar.is_lossy else colours.ink
-                self._write(bar.text if texts_fit else LOSS_MARK, ink, place, height, (0.5, 0.9))
+                self._captions.append(
+                    _Caption(bar.text if texts_fit else LOSS_MARK, ink, QPointF(place, height))
+                )
         ticks = [
             (at, metrics.elidedText(group, Qt.TextElideMode.ElideMiddle, int(room) - 4))
             for at, group in placed.x.ticks
@@ -145,14 +167,10 @@ class BarChart(Plot):
         self.plotItem.setLabel("left", placed.y.title, color=colours.muted.name())
         high = placed.y.high * (1.13 if placed.has_loss else 1)
         if placed.has_loss:
-            self._write(ABOUT_HOLLOW_BARS, colours.selected, placed.x.low, high, (0, 0.15))
+            self._captions.append(
+                _Caption(ABOUT_HOLLOW_BARS, colours.selected, QPointF(placed.x.low, high), False)
+            )
         self.plotItem.setRange(xRange=(placed.x.low, placed.x.high), yRange=(0, high), padding=0)
-
-    def _write(self, words: str, ink: QColor, x: float, y: float, anchor: tuple[float, float]) -> None:
-        text = pg.TextItem(words, ink, anchor=anchor)
-        text.setFont(theme.small_font())
-        text.setPos(x, y)
-        self.plotItem.addItem(text)
 
 
 class SizeChart(Plot):

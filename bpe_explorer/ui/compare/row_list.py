@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
@@ -65,17 +65,13 @@ class RowList(QWidget):
             box.valueChanged.connect(self._take_numbers)
         comparison.changed.connect(self._refresh)
         self._refresh()
+        theme.on_change(self._refresh)
 
     @property
     def chosen(self) -> Entry | None:
         return (
             self._listed[self.list.currentRow()] if 0 <= self.list.currentRow() < len(self._listed) else None
         )
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.layout():
-            self._refresh()
 
     @property
     def _work(self) -> Work | None:

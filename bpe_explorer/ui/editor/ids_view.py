@@ -30,6 +30,7 @@ class IdsView(QAbstractScrollArea):
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._refresh)
         workspace.selection_changed.connect(self.viewport().update)
+        theme.on_change(self._restyle)
 
     def shown(self) -> list[tuple[QRectF, int, int]]:
         """The box, first symbol and id of each token in view. The template's have no symbol, but -1."""
@@ -106,9 +107,8 @@ class IdsView(QAbstractScrollArea):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+    def _restyle(self) -> None:
+        if self.isVisible():
             self._refresh()
 
     def _hit(self, point: QPointF) -> tuple[int, int] | None:

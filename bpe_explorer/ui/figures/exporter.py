@@ -1,5 +1,6 @@
 """Copies a figure, or opens its dialog and saves it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -28,9 +29,9 @@ class Exporter:
         self._making = Channel(window.workspace.worker, Priority.TYPING)
         self._copying = Channel(window.workspace.worker, Priority.TYPING)
         self._folder: Path | None = None  # of the last figure saved
-        # Only Linux has fonts by the generic names that the SVG uses.
-        for generic, font in (("monospace", theme.token_font()), ("sans-serif", QGuiApplication.font())):
-            QFont.insertSubstitution(generic, QFontInfo(font).family())
+        if sys.platform != "linux":  # only there are there fonts by the generic names that the SVG uses
+            for generic, font in (("monospace", theme.token_font()), ("sans-serif", QGuiApplication.font())):
+                QFont.insertSubstitution(generic, QFontInfo(font).family())
 
     def why_not(self, kind: Kind) -> str:
         """Empty if there is such a figure now."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import regex
-from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
     QImage,
     QResizeEvent,
@@ -31,6 +31,7 @@ class PageView(QTextBrowser):
         self._drawn_width = 0
         self.setAccessibleName("The manual's page")
         self.setProperty("card", True)
+        theme.on_change(self._restyle)
 
     def show_page(self, page: str, anchor: str = "") -> None:
         self.page = page
@@ -46,9 +47,8 @@ class PageView(QTextBrowser):
         if self.width() != self._drawn_width:
             self._fit_pictures()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and self.page:
+    def _restyle(self) -> None:
+        if self.page:
             place = self.verticalScrollBar().value()
             self._draw()
             self.verticalScrollBar().setValue(place)

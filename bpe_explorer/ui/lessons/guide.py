@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout
 
 from bpe_explorer.analysis.sentence import Aside
@@ -33,6 +33,7 @@ class Guide(QFrame):
         self._progress = ProgressLine()
         self._answers = QGridLayout()
         self._lay_out()
+        theme.on_change(self._fit)
 
     def show_waiting(self, number: int, title: str) -> None:
         self.place.setText(f"Lesson {number}")
@@ -43,11 +44,6 @@ class Guide(QFrame):
         self.place.setText(f"Lesson {number} · page {page + 1} of {pages}")
         self._progress.show_fraction((page + 1) / pages)
         self._show(scene)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange:
-            self._fit()
 
     def _lay_out(self) -> None:
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)

@@ -45,6 +45,7 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self.viewport().update)
         self._colour()
+        theme.on_change(self._colour)
 
     @property
     def steps(self) -> StepScale:
@@ -130,11 +131,6 @@ class Chart(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
         self.viewport().update()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.plots:
-            self._colour()
 
     def _say_why_off(self, painter: QPainter, why: str) -> None:
         """What does not need steps is still given."""

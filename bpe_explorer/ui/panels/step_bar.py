@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.ui.state.user_text import Encoding, UserText
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.icons import icon
 from bpe_explorer.ui.widgets.labels import plain_label
@@ -59,6 +60,7 @@ class StepBar(QToolBar):
         for signal in (workspace.step_changed, text.encoded):
             signal.connect(self._show_step)
         self._show_step()
+        theme.on_change(self._draw_icons)
 
     @property
     def playing(self) -> bool:
@@ -72,11 +74,6 @@ class StepBar(QToolBar):
         self.insertWidget(self.first, switcher)
         self.insertAction(self.first, models)
         self.insertSeparator(self.first)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.actions():
-            self._draw_icons()
 
     def _lay_out(self) -> None:
         self.setObjectName("steps")

@@ -2,7 +2,6 @@
 
 import html
 
-from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from bpe_explorer.analysis.summary import summary_of
@@ -12,20 +11,16 @@ from bpe_explorer.ui.widgets import theme
 
 class SummaryCard(QTextBrowser):
     def __init__(self) -> None:
-        self._lines: list[tuple[str, str]] = []
         super().__init__(openLinks=False)
+        self._lines: list[tuple[str, str]] = []
         self.setProperty("card", True)
         self.setAccessibleName("About this tokenizer")
         self.document().setDocumentMargin(8)
+        theme.on_change(self._draw)
 
     def show_tokenizer(self, tokenizer: Tokenizer) -> None:
         self._lines = [*summary_of(tokenizer).items(), *(("Note", note) for note in tokenizer.details.notes)]
         self._draw()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._lines:
-            self._draw()
 
     def _draw(self) -> None:
         entry = "<p style='margin: 0 0 7px 0'><span style='color: {}'>{}</span><br>{}</p>"

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QFontMetrics, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTextBrowser
 
@@ -39,6 +39,7 @@ class PipelineView(QTextBrowser):
             signal.connect(self._ask)
         for signal in (workspace.step_changed, workspace.selection_changed, text.template_toggled):
             signal.connect(self._draw)
+        theme.on_change(self._restyle)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -49,9 +50,8 @@ class PipelineView(QTextBrowser):
         if self.width() != self._drawn_width:
             self._draw()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._shown:
+    def _restyle(self) -> None:
+        if self._shown:
             self._draw()
 
     def _ask(self) -> None:

@@ -26,6 +26,7 @@ class SplitPicker(QWidget):
         self._cuts: list[int] = []
         self._hovered: int | None = None
         self._room = 0
+        theme.on_change(self._restyle)
 
     def show_split(self, letters: list[Letter], cuts: set[int], room: int) -> None:
         metrics, x, self._room = QFontMetrics(_font()), _MARGIN, room
@@ -40,11 +41,8 @@ class SplitPicker(QWidget):
         self.setFixedSize(x + _MARGIN, (metrics.height() + 8 + 2 * _MARGIN) * bool(letters))
         self.update()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and getattr(
-            self, "_letters", None
-        ):  # perhaps another zoom
+    def _restyle(self) -> None:
+        if self._letters:
             self.show_split(self._letters, set(self._cuts), self._room)
 
     def paintEvent(self, event: QPaintEvent) -> None:

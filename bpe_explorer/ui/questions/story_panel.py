@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
@@ -52,15 +52,15 @@ class StoryPanel(Card):
         self.tree.token_clicked.connect(workspace.select)
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed, text.encoded):
             signal.connect(self._ask)
+        theme.on_change(self._restyle)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and (story := getattr(self, "story", None)):
-            self.tree.show_tree(story.tokenizer, story.tree)  # perhaps at another zoom
+    def _restyle(self) -> None:
+        if self.story:
+            self.tree.show_tree(self.story.tokenizer, self.story.tree)
             self._arrange()
 
     def _lay_out(self) -> None:

@@ -1,6 +1,6 @@
 """Why the word under the cursor splits where it does."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
@@ -46,15 +46,11 @@ class WhyPanel(Card):
             signal.connect(self._ask)
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self._show_step)
+        theme.on_change(self._arrange)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_sides"):  # perhaps another zoom
-            self._arrange()
 
     def _lay_out(self) -> None:
         header = QHBoxLayout()

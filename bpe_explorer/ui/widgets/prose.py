@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
@@ -60,8 +60,8 @@ class Prose(QTextBrowser):
     followed = Signal(object)  # the target of a link, unless that is a function, which is called
 
     def __init__(self, name: str, workspace: Workspace) -> None:
-        self._blocks: Sequence[Block] = ()
         super().__init__(openLinks=False)
+        self._blocks: Sequence[Block] = ()
         self._workspace = workspace
         self._targets: list[Part] = []
         self._shows_patterns = False
@@ -69,15 +69,15 @@ class Prose(QTextBrowser):
         self.setProperty("card", True)
         self.document().setDocumentMargin(10)
         self.anchorClicked.connect(self._follow)
+        theme.on_change(self._restyle)
 
     def say(self, *blocks: Block) -> None:
         if blocks != self._blocks:
             self._blocks = blocks
             self._draw()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._blocks:
+    def _restyle(self) -> None:
+        if self._blocks:
             self._draw()
 
     def _follow(self, link: QUrl) -> None:

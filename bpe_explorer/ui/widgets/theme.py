@@ -1,10 +1,11 @@
 """The look that is in force: its colours as Qt's, its fonts, and its zoom."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -50,6 +51,18 @@ def _theme(dark: bool, colour_blind: bool) -> Theme:
 _in_force = _theme(False, False), 1.0
 
 
+class _Herald(QObject):
+    changed = Signal()
+
+
+_herald = _Herald()
+
+
+def on_change(redraw: Callable[[], None]) -> None:
+    """For a method of a widget that keeps a drawing. Qt's own StyleChange comes dozens of times a change."""
+    _herald.changed.connect(redraw)
+
+
 def current() -> Theme:
     return _in_force[0]
 
@@ -87,8 +100,8 @@ def apply(choice: str, colour_blind: bool = False, zoom: float = 1.0) -> None:
     if wanted != _in_force or not application.styleSheet():
         _in_force = wanted
         application.setPalette(_palette(current()))
-        # Every widget gets a StyleChange from this, at which those that keep a drawing make it again.
         application.setStyleSheet(_style_sheet(*wanted))
+        _herald.changed.emit()
 
 
 def _palette(theme: Theme) -> QPalette:
