@@ -132,6 +132,12 @@ def rows_of(table, most=10):
     ]
 
 
+def curve_of(user, row):
+    """The main chart's xs and ys."""
+    plots = user.window.chart.plots
+    return (plots[row].curves[0].xs.tolist(), plots[row].curves[0].ys.tolist()) if plots else ([], [])
+
+
 def said_in(view):
     """Its words, less the marks and padding that only shape them."""
     return " ".join(regex.sub(r"[\u200b-\u200f\u2060]", "", view.toPlainText()).split())

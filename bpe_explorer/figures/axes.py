@@ -20,8 +20,7 @@ class Axes:
     area: Rect
 
     def point(self, x: float, y: float) -> Point:
-        across = (x - self.x.low) / (self.x.high - self.x.low)
-        up = (y - self.y.low) / (self.y.high - self.y.low)
+        across, up = self.x.share(x), self.y.share(y)
         return self.area.left + across * self.area.width, self.area.bottom - up * self.area.height
 
     def draw_grid(self, canvas: Canvas) -> None:

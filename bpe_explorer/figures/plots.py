@@ -16,6 +16,10 @@ class Axis:
     high: float
     ticks: Ticks
 
+    def share(self, value: float) -> float:
+        """How far along it lies, from 0 to 1."""
+        return (value - self.low) / (self.high - self.low)
+
     @classmethod
     def from_zero(cls, title: str, high: float, most_ticks: int) -> "Axis":
         return cls(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from driver import LEFT, rows_of
+from driver import LEFT, curve_of, rows_of
 from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
@@ -161,7 +161,7 @@ def test_a_count_past_32_bits_is_whole_in_the_table_and_the_chart(user, tmp_path
     user.answer_dialogs(tmp_path / "counts").choose("Open Word Counts…").press("Alt+Left")
     assert rows_of(user.window.merges.table)[0][4] == "3,000,000,000"
     assert user.window.chart.readings()["Count of the merged pair"] == "3,000,000,000"
-    user.until(lambda: user.window.chart.curves[1].getData()[1].tolist() == np.log10([3e9, 7]).tolist())
+    user.until(lambda: curve_of(user, 1)[1] == np.log10([3e9, 7]).tolist())
 
 
 def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch):
@@ -187,9 +187,9 @@ def test_a_typed_step_past_the_last_goes_to_the_last(student):
 
 def test_the_linear_chart_has_the_first_merges_peak(user):
     user.click(user.window.log_scale, QPoint(6, user.window.log_scale.height() // 2))
-    curve, counts = user.window.chart.curves[1], user.workspace.project.training.counts
-    user.until(lambda: len(curve.getData()[0]) and curve.getData()[0][-1] == len(counts))
-    assert curve.getData()[1].max() == counts[0]
+    counts = user.workspace.project.training.counts
+    user.until(lambda: curve_of(user, 1)[0][-1:] == [len(counts)])
+    assert max(curve_of(user, 1)[1]) == counts[0]
 
 
 def test_unknown_characters_are_counted(student):

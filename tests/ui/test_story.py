@@ -4,7 +4,7 @@ import random
 import threading
 
 import pytest
-from driver import rows_of
+from driver import curve_of, rows_of
 from PySide6.QtTest import QTest
 from support import sample_text
 
@@ -94,7 +94,7 @@ def test_cancel_keeps_the_merges_so_far_and_typing_cuts_in_meanwhile(user, big_c
     QTest.keyClicks(user.editor, "@")
     user.until(lambda: user.window.text.current)
     assert "@" in user.painted()
-    user.until(lambda: len(user.window.chart.curves[0].getData()[0]) == user.workspace.last_step + 1)
+    user.until(lambda: len(curve_of(user, 0)[0]) == user.workspace.last_step + 1)
 
     user.click(user.window.corpus.train_button)
     kept = user.workspace.last_step
