@@ -110,6 +110,19 @@ class Driver:
         (page,) = (page for page in range(tabs.count()) if tabs.tabText(page) == title)
         return self.click(tabs, tabs.tabRect(page).center())
 
+    def every_tab(self):
+        """Yields each one's title, with it on show."""
+        window = self.window
+        for tabs in (window.questions.tabs, window.merge_tabs, window.chart_tabs, window.text_panel.tabs):
+            for title in map(tabs.tabText, range(tabs.count())):
+                self.click_tab(tabs, title).settle()
+                yield title
+        for entry in window.compare.pages:
+            entry.trigger()
+            self.settle().settle()
+            yield entry.text()
+        self.click_tab(window.text_panel.tabs, "Text")
+
     def on_slider(self, step):
         return QPoint(round(self.window.steps.slider.x_of(step)), 11)
 

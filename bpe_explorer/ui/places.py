@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QTabBar, QWidget
+from shiboken6 import isValid
 
 from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
 from bpe_explorer.ui.docks import Dock, arrange, padded, paged
@@ -113,6 +114,8 @@ class Places:
 
     def _keep_margins(self) -> None:
         """Where no dock stands between the middle and the window's edge."""
+        if not isValid(self._window):  # its docks hide as it is deleted
+            return
         corpus, why, *right = self.docks
         sides = corpus.isHidden() and not self._window.sidebars, all(dock.isHidden() for dock in right)
         for middle in filter(None, (self._window.centralWidget(), why)):

@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -37,6 +38,15 @@ def output(folder, *arguments, stdin=b""):
 
 def test_version(folder):
     assert output(folder, "--version").decode().split() == ["bpe-explorer", bpe_explorer.__version__]
+
+
+def test_explain_draws_the_diagram_in_a_file_or_on_standard_output(folder):
+    assert b"alk" in output(folder, "explain", "five.bpex", "talking", "--svg", "talking.svg")
+    drawn = (folder / "talking.svg").read_bytes()
+    words = {each.text for each in ElementTree.fromstring(drawn).iter()}
+    assert {*"talking", *"12356", "</w>"} <= words and "4" not in words
+    assert output(folder, "explain", "five.bpex", "talking", "--svg", "-") == drawn
+    assert run(folder, "explain", "five.bpex", "talking", "--svg", "five.bpex").returncode == 2
 
 
 def test_merges(folder):

@@ -13,13 +13,18 @@ def application(qapp):
     qapp.aboutToQuit.emit()
 
 
+def leave_any_lesson(window):
+    if window.stand_in:
+        window.stand_in.guide.leave.click()
+
+
 @pytest.fixture
 def launch(application, qtbot, tmp_path, monkeypatch):
     """Opens the window as a launch does. Every launch in a test shares one home folder."""
 
     def launch(*files):
         window = MainWindow(Preferences(tmp_path / "config", tmp_path / "state"))
-        qtbot.addWidget(window)
+        qtbot.addWidget(window, before_close_func=leave_any_lesson)
         with qtbot.waitActive(window):
             window.show()
             window.activateWindow()

@@ -1,0 +1,101 @@
+"""The public API. The five words' merges and counts are worked by hand."""
+
+import inspect
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+import tokenizers
+from support import FIVE_WORDS, lines_of, sample_text
+
+import bpe_explorer
+from bpe_explorer import UserError
+
+
+@pytest.fixture(scope="module")
+def five():
+    return bpe_explorer.train(text=lines_of(FIVE_WORDS), preset="classic", merges=6)
+
+
+def test_training_gives_the_merges_and_counts(five):
+    merges = [(each.step, each.left.text, each.right.text, each.count) for each in five.merges]
+    assert merges[:4] == [(1, "i", "n", 28), (2, "in", "g", 22), (3, "a", "l", 21), (4, "t", "</w>", 14)]
+    assert (five.vocab_size, len(five.tokens), five.last_step, five.notes) == (18, 18, 6, ())
+    assert five.tokens[five.merges[1].token.id].data == b"ing"
+
+
+def test_a_split_has_places_and_can_stop_at_a_step(five):
+    assert [(each.text, each.start, each.end) for each in five.split("salt", step=3)][:3] == [
+        ("s", 0, 1),
+        ("al", 1, 3),
+        ("t", 3, 4),
+    ]
+    assert repr(five.split("talking")) == "<3 tokens: t|alk|ing</w>>"
+    assert [each.id for each in five.split("talking")[1:]] == five.encode("talking").tolist()[1:]
+
+
+def test_an_explanation_names_the_merges_and_the_reasons(five):
+    why = five.explain("talking", step=4)
+    assert [each.step for each in why.merges] == [1, 2, 3]
+    assert [(each.offset, each.reason, each.steps) for each in why.boundaries if each.steps] == [
+        (3, "later-step", (5,)),
+        (7, "later-step", (6,)),
+    ]
+    assert len(why.boundaries) == len(why.tokens) - 1
+
+
+def test_files_text_and_a_saved_tokenizer_agree_with_hugging_face(tmp_path):
+    (corpus := tmp_path / "corpus.txt").write_text(text := sample_text("languages"), "utf-8")
+    trained = bpe_explorer.train(corpus, vocab_size=500, special_tokens=["<s>"])
+    assert trained.merges == bpe_explorer.train(text=text, vocab_size=500, special_tokens="<s>").merges
+    for name in ("a.bpex", "tokenizer.json"):
+        trained.save(tmp_path / name)
+        expected = "<s>" + text[:999]
+        ids = bpe_explorer.load(tmp_path / name).encode(expected, specials=True)
+        assert trained.decode(ids) == expected.encode()
+    assert ids.tolist() == tokenizers.Tokenizer.from_file(str(tmp_path / name)).encode(expected).ids
+
+
+def test_a_notebook_gets_coloured_tokens_and_the_diagram(five):
+    fills = {each.get("fill") for each in ElementTree.fromstring(five.split("talking")._repr_svg_()).iter()}
+    assert len(fills) >= 5  # the page, the ink, and three tokens
+    html = five.explain("talking")._repr_html_()
+    assert "<svg" in html and "<li>" in html
+    assert five.explain("")._repr_html_() is None
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda _: bpe_explorer.train("some words to train on"), "give it as text="),
+        (lambda _: bpe_explorer.train(), "Give files"),
+        (lambda _: bpe_explorer.train(text="a", vocab_size=300, merges=3), "not both"),
+        (lambda _: bpe_explorer.train(text="a", preset="gpt9"), "gpt9"),
+        (lambda _: bpe_explorer.train(text="a", model="bert"), "bert"),
+        (lambda _: bpe_explorer.train(text="a", ties="coin"), "coin"),
+        (lambda _: bpe_explorer.load("no-such-file.json"), "no-such-file.json"),
+        (lambda five: five.decode([99]), "99"),
+        (lambda five: five.explain("a", step=7), "7"),
+        (lambda five: five.save("a.bpex", step=1), "keeps every merge"),
+    ],
+)
+def test_a_mistake_is_named(five, call, cause):
+    with pytest.raises(UserError, match=cause):
+        call(five)
+
+
+def test_everything_public_is_documented():
+    for name in set(bpe_explorer.__all__) - {"__version__"}:
+        public = getattr(bpe_explorer, name)
+        members = [each for key, each in vars(public).items() if not key.startswith("_")]
+        assert all(map(inspect.getdoc, [public, *members])), name
+
+
+def test_using_it_imports_no_qt():
+    program = """if True:
+        import sys, bpe_explorer
+        word = bpe_explorer.train(text="low lower lowest").explain(" lowly")
+        word.svg(), word.html(), word._repr_html_(), word.tokens.svg()
+        print([name for name in sys.modules if name.startswith(("PySide6", "shiboken6", "pyqtgraph"))])"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

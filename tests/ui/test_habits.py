@@ -1,0 +1,157 @@
+"""Menus, keys, accessible names, zoom, the presentation and help."""
+
+from collections import Counter
+
+import pytest
+import regex
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QAccessible, QAction, QFontMetrics, QWheelEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
+
+from bpe_explorer.ui import fonts
+from bpe_explorer.ui.help.manual import FOLDER, Manual
+from bpe_explorer.ui.widgets import theme
+
+
+def menus_in(parent):
+    for menu in filter(None, (each.menu() for each in parent.actions())):
+        menu.aboutToShow.emit()
+        yield menu
+        yield from menus_in(menu)
+
+
+def test_every_action_of_the_window_is_in_the_menu_bar(user):
+    window = user.window
+    in_menus = {entry for menu in menus_in(window.menuBar()) for entry in menu.actions()}
+    others = {
+        each.text() for each in window.findChildren(QAction) if each not in in_menus and not each.menu()
+    }
+    assert others - {""} == {
+        "End the Presentation",
+        "Steps",
+    }  # a second key for one; the toolbar, which stays
+
+
+def test_no_key_or_mnemonic_means_two_things(user):
+    bar = user.window.menuBar()
+    keys = Counter(
+        key.toString() for menu in menus_in(bar) for each in menu.actions() for key in each.shortcuts()
+    )
+    assert len(keys) > 50 and [key for key, count in keys.items() if count > 1] == []
+    for menu in (bar, *menus_in(bar)):
+        letters = [
+            letter.lower() for each in menu.actions() for letter in regex.findall(r"&(\w)", each.text())
+        ]
+        assert len(set(letters)) == len(letters), letters
+
+
+def test_the_manual_lists_every_key(user):
+    manual = (FOLDER / "window.md").read_text("utf-8")
+    for modifier, first, last in regex.findall(r"(\w+)\+(\d) to \1\+(\d)", manual):
+        manual += " ".join(f"{modifier}+{number}" for number in range(int(first), int(last) + 1))
+    file, edit, *others = menus_in(user.window.menuBar())
+    usual = {"&Undo", "&Redo", "Cu&t", "&Copy", "&Paste", "Select &All", "&Quit"}
+    entries = [each for menu in (file, edit, *others) for each in menu.actions() if each.text() not in usual]
+    keys = [[key.toString() for key in each.shortcuts()] for each in entries if each.shortcuts()]
+    assert [each for each in keys if not any(key in manual for key in each)] == []
+
+
+def test_whatever_takes_the_focus_has_a_name_for_a_screen_reader(user):
+    nameless = set()
+    for _ in user.every_tab():
+        for each in user.window.findChildren(QWidget):
+            takes_focus = each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
+            if each.isVisible() and takes_focus and not isinstance(each, QHeaderView):
+                name = QAccessible.queryAccessibleInterface(each).text(QAccessible.Text.Name)
+                nameless |= set() if name else {f"{type(each).__name__} in {type(each.parent()).__name__}"}
+    assert nameless == set()
+
+
+def test_f6_leaves_the_editor_and_goes_round_every_panel(user):
+    window, visited = user.window, []
+    for _ in range(6):
+        visited.append(user.press("F6") and QApplication.focusWidget())
+    panels = [window.questions, window.merges, window.chart, window.steps, window.corpus, user.editor]
+    assert all(panel is each or panel.isAncestorOf(each) for panel, each in zip(panels, visited, strict=True))
+    assert user.press("Shift+F6") and QApplication.focusWidget() is visited[-2]
+
+
+def test_keys_alone_pick_a_token_and_step_from_the_diagram_and_the_chart(student):
+    student.paste("talking").press("Home", "Right", "Ctrl+K")
+    assert student.workspace.project.tokenizer.token(student.workspace.selected).text == "alk"
+    student.window.questions.why.life.setFocus()
+    assert student.press("Home", "Right").workspace.step == 1
+    assert student.choose("Chart").press("End", "Left").workspace.step == 5
+
+
+def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
+    user = launch().click_text("book")
+    width, diagram = user.cell_at(0).box.width(), user.window.questions.why.diagram
+    top_row = diagram.spots()[0].box.height()
+    user.press("Ctrl+=", "Ctrl+=")
+    turn = QWheelEvent(
+        *(QPointF(9, 9), QPointF(), QPoint(), QPoint(0, 120)),
+        *(Qt.MouseButton.NoButton, Qt.KeyboardModifier.ControlModifier, Qt.ScrollPhase.NoScrollPhase, False),
+    )
+    QApplication.sendEvent(user.editor.viewport(), turn)
+    assert user.settle().cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
+    assert diagram.spots()[0].box.height() == pytest.approx(1.5 * top_row, rel=0.1)
+    user.window.close()
+    user = launch()
+    assert user.cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
+    assert user.press("Ctrl+0").cell_at(0).box.width() == width
+
+
+def test_a_zoomed_comparison_is_clicked_where_it_is_drawn(student):
+    view = student.paste("walking salt").press("Alt+1", *["Ctrl+="] * 5).window.compare.panel.splits.view
+    clicked = []
+    view.offset_clicked.connect(clicked.append)
+    student.click(view.viewport(), (view.spot_of(4).center() * 2).toPoint())
+    assert clicked == [4]
+
+
+def test_the_presentation_has_large_type_and_gives_the_layout_back(user):
+    window, points = user.window, user.editor.font().pointSizeF()
+    user.press("F5")
+    assert window.isFullScreen() and user.editor.font().pointSizeF() == pytest.approx(1.75 * points)
+    assert window.questions.isVisible() and not window.merges.isVisible() and not window.corpus.isVisible()
+    user.press("Esc")
+    assert not window.isFullScreen() and user.editor.font().pointSizeF() == points
+    assert window.merges.isVisible() and window.corpus.isVisible()
+
+
+def test_the_colour_blind_palette_recolours_the_text(user):
+    def colour():
+        box = user.cell_at(0).box
+        return (
+            user.editor.viewport().grab().toImage().pixelColor(round(box.left()) + 2, round(box.bottom()) - 3)
+        )
+
+    usual = colour()
+    assert user.choose("For Colour-Blind Eyes") and colour() != usual
+    assert theme.current().is_colour_blind and colour() in theme.current().tokens
+
+
+def test_installed_fonts_stand_in_for_other_scripts_and_a_missing_one_is_named(user, monkeypatch):
+    text = "魚 हिन्दी தமிழ் 🐟"
+    if fonts.advice_on_fonts(text):
+        pytest.skip("install Noto's fonts to run this")
+    user.paste(text).editor.viewport().grab()
+    (line,) = (layout.lineAt(0) for layout in [user.editor.document().firstBlock().layout()])
+    glyphs = [glyph for run in line.glyphRuns() for glyph in run.glyphIndexes()]
+    assert len(glyphs) > 8 and 0 not in glyphs  # 0 is the box for a missing glyph
+    monkeypatch.setattr(QFontMetrics, "inFontUcs4", lambda *_: False)
+    assert "Tamil" in user.paste("தமிழ்").window.statusBar().currentMessage()
+
+
+def test_help_opens_searches_and_follows_links_inside_the_window(user):
+    manual = user.press("F1").window.findChild(Manual)
+    assert manual.isVisible() and manual.view.page == "guide.md"
+    assert manual.contents.count() == len(list(FOLDER.glob("*.md")))
+    user.click_link(manual.view, "Asking why")
+    assert manual.view.page == "questions.md"
+    manual.activateWindow()
+    user.until(manual.isActiveWindow)
+    user.type_in(manual.search, "cibuildwheel")
+    assert (manual.view.page, manual.view.textCursor().selectedText()) == ("install.md", "cibuildwheel")
+    assert user.choose("Keys") and manual.view.textCursor().block().text() == "Keys"
