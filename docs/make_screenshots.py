@@ -14,9 +14,11 @@ from PySide6.QtWidgets import QApplication
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.model_kinds import ModelKind
 from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.lessons.lesson import all_lessons
 from bpe_explorer.project.download import download
 from bpe_explorer.project.samples import RESOURCES, SAMPLES
 from bpe_explorer.ui.application import prepare
+from bpe_explorer.ui.lessons.window import LessonWindow
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 
@@ -57,6 +59,28 @@ def compare(window: MainWindow) -> None:
     window.compare.leave()
 
 
+def teach(window: MainWindow) -> None:
+    window.start_lesson(all_lessons()[3])
+    lesson = window.stand_in
+    assert isinstance(lesson, LessonWindow)
+    for _ in range(2):
+        settle(lesson)
+        lesson.guide.next.click()
+    settle(lesson)
+    lesson.grab().save(str(FOLDER / "lesson.png"))
+    lesson.guide.leave.click()
+    next(entry for entry in window.figures.menu.actions() if "Diagram" in entry.text()).trigger()
+    save_dialog(window, "figure.png")
+
+
+def save_dialog(window: MainWindow, name: str) -> None:
+    settle(window)
+    dialog = QApplication.activeModalWidget()
+    assert dialog
+    dialog.grab().save(str(FOLDER / name))
+    dialog.close()
+
+
 def main() -> None:
     application = QApplication([])
     prepare(application)
@@ -70,6 +94,8 @@ def main() -> None:
         window.workspace.set_step(window.questions.why.explanation.joins[-2].step)
         settle(window)
         window.grab().save(str(FOLDER / "window.png"))
+        window.workspace.set_step(window.workspace.last_step)
+        teach(window)
 
         window.files.open_paths([finish(download("openai-community/gpt2"))])
         settle(window)
@@ -121,11 +147,7 @@ def main() -> None:
         window.files.open_corpus(Corpus("").with_sources([Source(table, 3), *samples]))
         settle(window)
         window.files.sources.edit.trigger()
-        settle(window)
-        dialog = application.activeModalWidget()
-        assert dialog
-        dialog.grab().save(str(FOLDER / "sources.png"))
-        dialog.close()
+        save_dialog(window, "sources.png")
         window.close()
 
 

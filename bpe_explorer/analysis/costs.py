@@ -100,7 +100,7 @@ def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
     inner_words, in_words = int(np.count_nonzero(floor == 0)), share(fewest - 1)
     vocabulary = Share(in_words.tokens + inner_words, in_words.words)
     order = share(in_each_word(real) - fewest)
-    is_lost = ids == tokenizer.model.unknown
+    is_lost = tokenizer.model.is_unknown(ids)
     lasts = np.append(firsts[1:], len(trace.symbols)) - 1
     losses = _commonest(trace.text, trace.starts[firsts[is_lost]], trace.ends[lasts[is_lost]])
     return Costs(tokenizer, share(floor), vocabulary, order, inner_words, int(is_lost.sum()), losses)

@@ -135,13 +135,17 @@ class Trace(Replay):
         return bool(start < end and not self.pieces.is_ordinary[self.pieces.index_at(start)])
 
     def token_counts(self, steps: Ints | int) -> Ints:
-        counts: Ints = len(self.symbols) - np.searchsorted(self.joins, np.asarray(steps, np.int32), "right")
+        changing, joined_by = self.changes
+        counts: Ints = len(self.symbols) - joined_by[np.searchsorted(changing, steps, "right")]
         return counts
 
     @cached_property
-    def joins(self) -> Ints:
-        """The step of every join in the text, in ascending order."""
-        return np.sort(self.closes[self.closes < NEVER])
+    def changes(self) -> tuple[Ints, Ints]:
+        """The steps that join something in the text, and the number of joins before each, then in all."""
+        # By counting, as a key would wait for a long text's sort.
+        counts = np.bincount((self.closes < NEVER) * (self.closes.astype(np.int64) + 1), minlength=1)[1:]
+        steps = np.flatnonzero(counts)
+        return steps, np.append(0, np.cumsum(counts[steps]))
 
 
 def _between_higher(values: Ints, symbol: int, limit: int) -> tuple[int, int]:

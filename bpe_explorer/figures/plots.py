@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Values = TypeVar("Values", float, NDArray[np.float64])
 Ticks = list[tuple[float, str]]
 
 
@@ -16,7 +18,7 @@ class Axis:
     high: float
     ticks: Ticks
 
-    def share(self, value: float) -> float:
+    def share(self, value: Values) -> Values:
         """How far along it lies, from 0 to 1."""
         return (value - self.low) / (self.high - self.low)
 

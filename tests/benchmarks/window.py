@@ -70,7 +70,7 @@ def key_times(window, keys=100):
         started = time.perf_counter()
         QTest.keyClick(editor, key)
         while editor.layer().trace.text is not window.text.data:
-            wait(0)
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         QApplication.processEvents()
         times.append(1000 * (time.perf_counter() - started))
         wait(gaps.randint(*KEY_MILLISECONDS))

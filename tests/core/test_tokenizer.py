@@ -22,7 +22,7 @@ def tokenizer_for(preset):
 def test_five_words_encode_words_they_never_saw():
     tokenizer = five_words().tokenizer
     assert split(tokenizer, "walking") == "w|alk|ing</w>"
-    assert finish(tokenizer.trace(b"walking")).joins.tolist() == [1, 2, 3, 5, 6]
+    assert finish(tokenizer.trace(b"walking")).changes[0].tolist() == [1, 2, 3, 5, 6]
     assert split(tokenizer, "singing") == "s|ing|ing</w>"
     assert len(tokenizer.encode("singing", step=0)) == 8
 

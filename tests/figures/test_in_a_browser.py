@@ -15,8 +15,9 @@ ARABIC = "مرحبا"
 TEXT = f'{SCRIPT} a&b &amp; "]]>" 🐟 👩‍🔬 {ARABIC} بالعالم'
 PARTS = """svg => [...svg.querySelectorAll('text')].map(each => {
     const box = each.getBoundingClientRect(), all = svg.getBoundingClientRect();
-    const inside = box.left >= all.left && box.right <= all.right && box.top >= all.top && box.bottom <= all.bottom;
-    return {text: each.textContent, left: box.left, right: box.right, top: box.top, bottom: box.bottom, inside};
+    const {left, right, top, bottom} = box;
+    const inside = left >= all.left && right <= all.right && top >= all.top && bottom <= all.bottom;
+    return {text: each.textContent, left, right, top, bottom, inside};
 })"""
 
 

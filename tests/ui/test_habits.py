@@ -1,5 +1,6 @@
 """Menus, keys, accessible names, zoom, the presentation and help."""
 
+import os
 from collections import Counter
 
 import pytest
@@ -134,7 +135,7 @@ def test_the_colour_blind_palette_recolours_the_text(user):
 
 def test_installed_fonts_stand_in_for_other_scripts_and_a_missing_one_is_named(user, monkeypatch):
     text = "魚 हिन्दी தமிழ் 🐟"
-    if fonts.advice_on_fonts(text):
+    if fonts.advice_on_fonts(text) and not os.environ.get("BPE_EXPLORER_EVERY_TOOL"):
         pytest.skip("install Noto's fonts to run this")
     user.paste(text).editor.viewport().grab()
     (line,) = (layout.lineAt(0) for layout in [user.editor.document().firstBlock().layout()])

@@ -1,4 +1,4 @@
-"""Each lesson is clicked through to its end, and what it says is held to Hugging Face and to plain counting."""
+"""Each lesson is clicked to its end, and what it says is held to Hugging Face and to plain counting."""
 
 from collections import Counter
 from functools import cache

@@ -13,7 +13,7 @@ from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import NEIGHBOURS, Reader
 from bpe_explorer.core.lexicon import Lexicon
 from bpe_explorer.core.models.merge_list import NO_MERGES, MergeList
-from bpe_explorer.core.packed import Ints, Packed
+from bpe_explorer.core.packed import Flags, Ints, Packed
 from bpe_explorer.core.trace import Replay
 
 
@@ -52,6 +52,11 @@ class Model(ABC):
         outcome = yield from self.run(pieces)
         firsts, ids = outcome.replay.tokens_at(step)
         return ids, np.searchsorted(firsts, outcome.bounds)
+
+    def is_unknown(self, ids: Ints) -> Flags:
+        # numpy would compare None with each id in Python.
+        flags: Flags = np.zeros(len(ids), np.bool_) if self.unknown is None else ids == self.unknown
+        return flags
 
     def at(self, step: int) -> "Model":
         """One whose outcomes hold for this step. Most hold for all."""

@@ -53,7 +53,7 @@ def without_merges(
         outcome = yield from tokenizer.model.run(pieces.pieces.part(first, end))
         weights = np.repeat(pieces.counts[first:end], np.diff(outcome.bounds))
         total += int(weights.sum())
-        unknown += int(weights[outcome.replay.symbols == tokenizer.model.unknown].sum())
+        unknown += int(weights[tokenizer.model.is_unknown(outcome.replay.symbols)].sum())
     assert tokenizer.recipe
     none = np.zeros(0, np.int64)
     surveyed = tokenizer, pieces, none, np.array([total]), pieces.total_bytes

@@ -50,7 +50,7 @@ def assemble(
     yield None
     kinds = listing.kinds.copy()
     kinds[listing.byte_ids[listing.byte_ids != MISSING]] = Kind.BYTE
-    kinds[np.arange(len(kinds)) == model.unknown] = Kind.UNKNOWN
+    kinds[model.is_unknown(np.arange(len(kinds)))] = Kind.UNKNOWN
     vocabulary = vocabulary_of(listing.names, kinds, conventions, added)
     check_template(template, vocabulary)
     details = Details("", notes, sections, (listing.prefix.decode(), listing.suffix.decode()))

@@ -85,7 +85,7 @@ class TokenLayer:
         for number, colour in enumerate(theme.tokens):
             painter.setBrush(colour)
             painter.drawRects([QRect(*edges) for edges in boxes.edges[boxes.colours == number].tolist()])
-        unknown = boxes.edges[boxes.tokens == self.tokenizer.model.unknown].tolist()
+        unknown = boxes.edges[self.tokenizer.model.is_unknown(boxes.tokens)].tolist()
         painter.setBrush(hatching(theme))
         painter.drawRects([QRect(*edges) for edges in unknown])
         for token in {highlights.just_made, highlights.selected}:

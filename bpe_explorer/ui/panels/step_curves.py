@@ -31,9 +31,9 @@ def _point(plot: Plot, area: QRectF, x: float, y: float) -> QPointF:
 
 def _draw_curve(painter: QPainter, plot: Plot, area: QRectF, row: int) -> None:
     colours, (curve,) = theme.current(), plot.curves
-    if points := [
-        _point(plot, area, *each) for each in zip(curve.xs.tolist(), curve.ys.tolist(), strict=True)
-    ]:
+    xs = area.left() + area.width() * plot.x.share(curve.xs)
+    ys = area.bottom() - area.height() * plot.y.share(curve.ys)
+    if points := list(map(QPointF, xs.tolist(), ys.tolist())):
         feet = (QPointF(each.x(), area.bottom()) for each in (points[-1], points[0]))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colours.tokens[row])

@@ -48,7 +48,7 @@ class Encoding:
 
     @property
     def _changes(self) -> Ints:
-        return self.history[1] if self.history else self.trace.joins
+        return self.history[1] if self.history else self.trace.changes[0]
 
 
 class UserText(QObject):
@@ -192,5 +192,5 @@ def _summed_up(tokenizer: Tokenizer, tracing: Job[Trace]) -> Job[Encoding]:
 
 
 def _complete(tokenizer: Tokenizer, trace: Trace, history: tuple[Ints, Ints] | None) -> Encoding:
-    _ = trace.joins  # sorted here, not on the GUI thread
-    return Encoding(tokenizer, trace, int((trace.symbols == tokenizer.model.unknown).sum()), history)
+    _ = trace.changes  # counted here, not on the GUI thread
+    return Encoding(tokenizer, trace, int(tokenizer.model.is_unknown(trace.symbols).sum()), history)

@@ -1,0 +1,196 @@
+"""Runs every command and code sample of the README and the manual as it stands, and follows each link."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pytest
+import regex
+from support import sample_text, trained
+
+import bpe_explorer
+from bpe_explorer.analysis.rule_list import parse_rules
+from bpe_explorer.core.job import finish
+from bpe_explorer.lessons.lesson import lesson_in
+from bpe_explorer.lessons.preparing import prepare_lesson
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Elsewhere, the launcher would first install a whole environment.
+IS_LAUNCHED = Path(sys.prefix) == ROOT / ".venv"
+PROGRAM = [sys.executable, "-m", "bpe_explorer"]
+slow = pytest.mark.skipif("BPE_EXPLORER_SLOW" not in os.environ, reason="set BPE_EXPLORER_SLOW=1 to run this")
+
+
+class Sample(NamedTuple):
+    page: str
+    language: str
+    text: str
+
+
+SAMPLES = [
+    Sample(page.stem, *found)
+    for page in PAGES
+    for found in regex.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+]
+CLAIMED = []
+
+
+def each_sample(language, *pages, holding="", lacking="\0"):
+    chosen = [each for each in SAMPLES if each.language == language and each.page in pages]
+    chosen = [each for each in chosen if holding in each.text and lacking not in each.text]
+    assert chosen
+    CLAIMED.extend(chosen)
+    return pytest.mark.parametrize(
+        "sample", [each.text for each in chosen], ids=[each.page for each in chosen]
+    )
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, (command, done.stdout, done.stderr)
+    return done.stdout
+
+
+def commands_in(sample):
+    return [shlex.split(line, comments=True) for line in sample.splitlines()]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, model_files):
+    """The current one, with the files that the samples speak of."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("resources/samples", "path/to/a/model", "path/to/model"):
+        shutil.copytree(ROOT / name if "samples" in name else model_files["gpt2"].parent, name)
+    for name, size in (("library.bpex", 600), ("a.bpex", 600), ("b.bpex", 400)):
+        bpe_explorer.train(text=sample_text("library"), vocab_size=size).save(name)
+    for name, language in (("en.txt", "English"), ("hi.txt", "Hindi"), ("held-out.txt", "German")):
+        shutil.copy(ROOT / "resources/parallel" / f"{language}.txt", name)
+    Path("messages.json").write_text(json.dumps([{"role": "user", "content": "Hello"}]))
+    Path("counts").write_text("piece,count\nthe,9\nthen,4\n")
+    return tmp_path
+
+
+@each_sample("sh", "README", "compare", "corpora", "figures", lacking="--test")
+def test_commands(sample, folder):
+    launcher = [sys.executable, ROOT / "packaging/run.py"] if IS_LAUNCHED else PROGRAM
+    for command in commands_in(sample):
+        program, skipped = (PROGRAM, 1) if command[0] == "bpe-explorer" else (launcher, 2)
+        assert command[:skipped] in (["bpe-explorer"], ["python3", "packaging/run.py"])
+        output = run(*program, *command[skipped:])
+        assert Path(command[command.index("-o") + 1]).stat().st_size if "-o" in command else output
+
+
+@each_sample("sh", "README", holding="--test")
+@pytest.mark.skipif(not IS_LAUNCHED or sys.platform != "linux", reason="needs the launcher's environment")
+def test_the_launcher_opens_the_window_and_runs_tests(sample, tmp_path):
+    (_, *opening), (_, *testing) = commands_in(sample)
+    assert "1 passed" in run(
+        sys.executable, *testing, "tests/test_library.py::test_using_it_imports_no_qt", cwd=ROOT
+    )
+    homes = {"XDG_CONFIG_HOME": str(tmp_path), "XDG_STATE_HOME": str(tmp_path)}
+    with subprocess.Popen([sys.executable, *opening], cwd=ROOT, env=os.environ | homes) as window:
+        deadline = time.monotonic() + 60
+        while not any(tmp_path.rglob("*.json")) and window.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.1)
+        window.terminate()
+    assert window.returncode == 0 and "geometry" in next(tmp_path.rglob("settings.ini")).read_text()
+
+
+@each_sample("python", "README", "library")
+def test_python(sample, folder):
+    run(sys.executable, "-c", sample)
+
+
+@each_sample("text", "commands")
+def test_the_synopsis_has_only_options_that_exist(sample):
+    for command, usage in regex.findall(r"(?m)^bpe-explorer (\w+)(.*(?:\n .*)*)", sample):
+        offered = run(*PROGRAM, command, "--help").replace(",", " ").split()
+        assert {*regex.findall(r"--[\w-]+", usage)} <= {*offered}, command
+
+
+@each_sample("text", "forks")
+def test_the_three_spellings_are_the_same_rules(sample):
+    tokenizer = trained("the the", merges=0).tokenizer
+    for start, end in ((0, 20), (20, 50), (50, None)):
+        column = "\n".join(line[start:end].strip() for line in sample.splitlines())
+        rules = [tuple(rule) for _, rule in parse_rules(tokenizer, column)]
+        assert rules == [(b" ", b"t"), (b"h", b"e"), (b" t", b"he")]
+
+
+@each_sample("toml", "lessons")
+def test_the_lesson_is_filled_in(sample):
+    (scene,) = finish(prepare_lesson(lesson_in(sample)))
+    said = str(scene.paragraphs[0])
+    assert said.startswith("After 300 merges, this word is ") and said.endswith("At step 0 it is 8 tokens.")
+
+
+def assert_counts_train_as_the_text_does(count):
+    documents = sample_text().split("\n\n")
+    Path("documents.jsonl").write_text("".join(json.dumps({"text": each}) + "\n" for each in documents))
+    Path("counts").unlink()
+    count()
+    run(*PROGRAM, "train", "counts", "--counts", "--preset", "gpt2", "--merges", "500", "-o", "counted.bpex")
+    direct = bpe_explorer.train("documents.jsonl", preset="gpt2", merges=500)
+    assert bpe_explorer.load("counted.bpex").merges == direct.merges
+
+
+@each_sample("sql", "corpora")
+def test_duckdb(sample, folder):
+    assert_counts_train_as_the_text_does(lambda: duckdb.connect().execute(sample))
+
+
+@slow
+@each_sample("python", "corpora")
+def test_spark(sample, folder):
+    assert_counts_train_as_the_text_does(lambda: run(sys.executable, "-c", sample))
+
+
+@slow
+@each_sample("sh", "performance")
+def test_benchmarks(sample, tmp_path):
+    """On a small corpus. They check their own results against their peers'."""
+    sources = sorted(Path(os.__file__).parent.glob("*.py"))
+    (corpus := tmp_path / "corpus.txt").write_text(
+        "".join(each.read_text("utf-8") for each in sources), "utf-8"
+    )
+    given = {
+        "CORPUS…": corpus,
+        "TOKENIZERS": os.environ["BPE_EXPLORER_TOKENIZERS"],
+        ".venv/bin/python": sys.executable,
+    }
+    for command in commands_in(sample):
+        if command[0] == ".venv/bin/pip":
+            command = [sys.executable, "-m", "pip", *command[1:], "--dry-run"]
+        assert run(*(given.get(word, word) for word in command), cwd=ROOT)
+
+
+@slow
+@each_sample("sh", "install")
+def test_installs(sample, tmp_path):
+    ways = {"build_linux": "bundle", "dist/": "wheel", "git+": "git", "install .": "no-compiler"}
+    way = next(way for word, way in ways.items() if word in sample)
+    assert "passed" in run(
+        sys.executable, ROOT / "tests/packaging/check_installs.py", way, "--output", tmp_path
+    )
+
+
+def test_no_sample_is_left_out():
+    assert sorted(CLAIMED) == sorted(SAMPLES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in regex.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = regex.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [regex.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings]
