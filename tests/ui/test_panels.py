@@ -196,6 +196,14 @@ def test_unknown_characters_are_counted(student):
     assert student.paste("walz é").window.text_panel.counts.text().startswith("6 tokens (2 unknown)")
 
 
+def test_counts_that_do_not_fit_lose_whole_parts(student):
+    counts = student.paste("walk walk").window.text_panel.counts
+    counts.setFixedWidth(counts.width_needed)
+    assert counts.shown == counts.text() and " · 9 characters · 9 bytes · " in counts.shown
+    counts.setFixedWidth(counts.width_needed - 20)
+    assert counts.shown == counts.text().replace(" · 9 bytes", "")
+
+
 def test_hovering_a_token_in_a_table_the_diagram_or_the_ids_gives_its_facts(student):
     window = student.paste("walking").window
     student.click(window.text_panel.tabs, window.text_panel.tabs.tabRect(1).center())

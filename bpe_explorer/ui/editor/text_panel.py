@@ -154,23 +154,8 @@ class TextPanel(QWidget):
         self.template.setVisible(bool(project.tokenizer.template))
         self.caption.setText(_merge_caption(project.tokenizer, step))
         if encoding := self._text.current:
-            tokens, size = (
-                int(encoding.trace.token_counts(step)) + len(self._text.template),
-                len(self._text.data),
-            )
-            parts = [
-                counted(tokens, "token"),
-                counted(len(self._text.text), "character"),
-                counted(size, "byte"),
-            ]
-            if encoding.unknown_count:
-                parts[:] = (
-                    f"{parts[0]} ({encoding.unknown_count:,} unknown)",
-                    parts[1],
-                )  # there is room for no more
-            self.counts.setText(
-                " · ".join(parts + [f"{size / max(1, tokens):.2f} bytes/token"] * (tokens > 0))
-            )
+            tokens = int(encoding.trace.token_counts(step)) + len(self._text.template)
+            self.counts.set_choices(_counts(self._text, tokens, encoding.unknown_count))
         elif not self._text.encoding:
             self.counts.setText("")
 
@@ -212,6 +197,14 @@ class TextPanel(QWidget):
         if project := self._workspace.project:
             job = at_once(_decoded, project.tokenizer, QGuiApplication.clipboard().text())
             self._clipboard_jobs.submit(job, self.editor.insert)
+
+
+def _counts(text: UserText, tokens: int, unknown: int) -> list[str]:
+    """In full, then with less and less."""
+    first = counted(tokens, "token") + f" ({unknown:,} unknown)" * (unknown > 0)
+    sizes = [counted(len(text.text), "character"), counted(len(text.data), "byte")]
+    rate = [f"{len(text.data) / tokens:.2f} bytes/token"] if tokens else []
+    return [" · ".join([first, *rest]) for rest in (sizes + rate, sizes[:1] + rate, sizes[:1], [])]
 
 
 def _merge_caption(tokenizer: Tokenizer, step: int) -> str:

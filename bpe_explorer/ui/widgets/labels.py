@@ -71,21 +71,31 @@ class ElidedLabel(QLabel):
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("muted", muted)
         self.setProperty("heading", heading)
-        self._text = ""
+        self._choices = [""]
 
     def text(self) -> str:
-        return self._text
+        return self._choices[0]
 
     def setText(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
-            self.setAccessibleName(text)
-            self.setToolTip(as_tooltip(text))
+        self.set_choices([text])
+
+    def set_choices(self, choices: list[str]) -> None:
+        """The whole text, then ever shorter ones for when it does not fit."""
+        if choices != self._choices:
+            self._choices = choices
+            self.setAccessibleName(self.text())
+            self.setToolTip(as_tooltip(self.text()))
             self.update()
 
     @property
+    def shown(self) -> str:
+        metrics = self.fontMetrics()
+        fitting = (text for text in self._choices if metrics.horizontalAdvance(text) < self.width())
+        return metrics.elidedText(next(fitting, self._choices[-1]), Qt.TextElideMode.ElideRight, self.width())
+
+    @property
     def width_needed(self) -> int:
-        return self.fontMetrics().horizontalAdvance(self._text) + 4
+        return self.fontMetrics().horizontalAdvance(self.text()) + 4
 
     def sizeHint(self) -> QSize:
         return QSize(40, self.fontMetrics().height() + 4)
@@ -94,9 +104,8 @@ class ElidedLabel(QLabel):
         return self.sizeHint()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + shown)
+            painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + self.shown)
 
 
 def is_right_to_left(text: str) -> bool:
