@@ -1,7 +1,9 @@
 """`vocab.json` with `merges.txt`. The rest is in their config, or assumed."""
 
+import io
 import json
 from dataclasses import asdict, replace
+from json.encoder import encode_basestring
 
 import regex
 
@@ -18,7 +20,7 @@ from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_batches
 from bpe_explorer.formats.hugging_face.reading import read_vocab
 from bpe_explorer.formats.hugging_face.templates import post_processor_for
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.hugging_face.writing import config_for, in_batches, names_of
+from bpe_explorer.formats.hugging_face.writing import config_for, names_of, write_items
 from bpe_explorer.formats.json_parts import Json, Unread, field
 from bpe_explorer.formats.settings_files import ROLES, content_of
 from bpe_explorer.formats.source import (
@@ -70,9 +72,8 @@ def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
             "they hold no pattern, and are read with GPT-2's, which is not how this tokenizer cuts text"
         )
     names = yield from names_of(tokenizer)
-    vocab = yield from in_batches(
-        [(name, token) for token, name in enumerate(names) if tokenizer.vocabulary.kinds[token]], dict
-    )
+    vocab, used = io.BytesIO(), tokenizer.vocabulary.kinds.nonzero()[0].tolist()
+    yield from write_items(vocab, (f"{encode_basestring(names[token])}: {token}" for token in used), b"{}")
     lines = [
         f"{names[left]} {names[right]}\n" for left, right in zip(*tokenizer.merges.T.tolist(), strict=True)
     ]
@@ -89,7 +90,7 @@ def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     if wraps:
         config = {key: value for key, value in config.items() if value is not None}
     return {
-        MAIN: vocab.encode(),
+        MAIN: vocab.getvalue(),
         MERGES: "".join(["#version: 0.2\n", *lines]).encode(),
         CONFIG: json.dumps(config, ensure_ascii=False, indent=2).encode(),
     }

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
 from json.encoder import encode_basestring
-from typing import Any
 
 import numpy as np
 
@@ -50,40 +49,34 @@ def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
     listed = _listed_ids(tokenizer)
     written = io.BytesIO()
     written.write(json.dumps(document, ensure_ascii=False, indent=2).removesuffix("\n  }\n}").encode())
+    strings = list(map(encode_basestring, names))
+    written.write(b',\n    "vocab": ')
     if isinstance(model, Unigram):
-        scored = [(names[token], score_to_write(float(model.scores[token]))) for token in listed]
-        written.write(b',\n    "vocab": %b' % (yield from in_batches(scored, list)).encode())
+        scored = (
+            f"[{strings[token]}, {json.dumps(score_to_write(float(model.scores[token])))}]"
+            for token in listed
+        )
+        yield from write_items(written, scored, b"[]")
     else:
-        strings = list(map(encode_basestring, names))
-        written.write(b',\n    "vocab": {')
-        yield from _write_items(written, (f"{strings[token]}: {token}" for token in listed))
-        written.write(b"}")
-        if isinstance(model, Bpe | Characters):
-            written.write(b',\n    "merges": [')
-            lefts, rights = (map(strings.__getitem__, side.data) for side in tokenizer.merges.T)
-            yield from _write_items(
-                written, (f"[{left}, {right}]" for left, right in zip(lefts, rights, strict=True))
-            )
-            written.write(b"]")
+        yield from write_items(written, (f"{strings[token]}: {token}" for token in listed), b"{}")
+    if isinstance(model, Bpe | Characters):
+        lefts, rights = (map(strings.__getitem__, side.data) for side in tokenizer.merges.T)
+        pairs = (f"[{left}, {right}]" for left, right in zip(lefts, rights, strict=True))
+        written.write(b',\n    "merges": ')
+        yield from write_items(written, pairs, b"[]")
     written.write(b"\n  }\n}\n")
     return written.getvalue()
 
 
-def _write_items(written: io.BytesIO, items: Iterator[str]) -> Job[None]:
+def write_items(written: io.BytesIO, items: Iterator[str], brackets: bytes) -> Job[None]:
+    """One call to `json` could be neither paused nor cancelled."""
+    written.write(brackets[:1])
     comma = b""
     while batch := ", ".join(islice(items, _BATCH)):
         written.write(comma + batch.encode())
         comma = b", "
         yield None
-
-
-def in_batches(items: list[Any], kind: type) -> Job[str]:
-    """One call to `json` could be neither paused nor cancelled."""
-    batches = []
-    for at in range(0, len(items), _BATCH):
-        batches.append(json.dumps(kind(items[at : at + _BATCH]), ensure_ascii=False)[1:-1])
-        yield None
-    return ", ".join(batches).join(json.dumps(kind()))  # between its brackets
+    written.write(brackets[1:])
 
 
 def config_for(tokenizer: Tokenizer) -> Json:
