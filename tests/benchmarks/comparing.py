@@ -4,12 +4,13 @@ python tests/benchmarks/comparing.py TOKENIZERS CORPUS…
 """
 
 import argparse
-import lzma
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from processes import unpacked
 
 NAMES = ("o200k_base.tiktoken", "gpt2", "llama3", "gemma3", "t5")
 PEER = """
@@ -29,11 +30,8 @@ def main():
     parser.add_argument("tokenizers", type=Path)
     parser.add_argument("corpora", nargs="+", type=Path)
     options = parser.parse_args()
-    corpora = [
-        lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-        for path in options.corpora
-    ]
     with tempfile.TemporaryDirectory() as scratch:
+        corpora = [unpacked(path, Path(scratch)).read_bytes() for path in options.corpora]
         files = [Path(scratch, f"{number}.txt") for number in range(10)]
         for number, file in enumerate(files):
             corpus = corpora[number % len(corpora)]

@@ -142,7 +142,8 @@ def long_piece(title, path, runs):
         tokenizer.encode(text)
         return time.perf_counter() - started
 
-    short, long = (statistics.median(map(seconds, [letters[:size]] * runs)) for size in (10**5, 10**6))
+    turns = [(seconds(letters[: 10**5]), seconds(letters)) for _ in range(4 * runs + 1)]
+    short, long = map(statistics.median, zip(*turns, strict=True))
     print(
         f"\nOne piece of 1,000,000 letters, {title}: {long:.3f} s, {long / short:.1f} times that of 100,000"
     )
