@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -21,8 +22,7 @@ _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class
 _SLIVER = 4  # pixels given to a character that has no width
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """What is drawn as one shape: a character with its marks, or a line end."""
 
     text: str

@@ -1,7 +1,7 @@
 """What is painted under the text: a box for each token, and a mark on each character that has no ink."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import regex
@@ -114,14 +114,19 @@ class TokenLayer:
         strokes: list[QLineF] = []
         for cell in self.cells:
             if cell.text == " ":
-                dots.append(QPointF(round(cell.box.center().x()), round(cell.box.center().y())))
-            elif not "!" <= cell.text <= "~" or len(cell.text) > 1:
+                dots.append(QPointF(cell.box.center().toPoint()))
+            elif _needs_mark(cell.text):
                 x, y = round(cell.box.center().x()) - 0.5, round(cell.box.center().y()) + 0.5
                 at, by = QPointF(x, y), zoom()
                 strokes += [
                     QLineF(at + QPointF(a, b) * by, at + QPointF(c, d) * by) for a, b, c, d in _mark_for(cell)
                 ]
         return dots, strokes
+
+
+@lru_cache(maxsize=4096)
+def _needs_mark(cluster: str) -> bool:
+    return cluster in ("\n", "\t") or bool(_OTHER_SPACE.fullmatch(cluster) or _UNSEEN.match(cluster))
 
 
 def _mark_for(cell: Cell) -> list[tuple[float, float, float, float]]:
@@ -134,7 +139,5 @@ def _mark_for(cell: Cell) -> list[tuple[float, float, float, float]]:
         return [(-reach, 0, reach, 0), (reach, 0, reach - 3, -3), (reach, 0, reach - 3, 3)]
     if _OTHER_SPACE.fullmatch(cell.text):
         return [(-3, 2, -3, 5), (-3, 5, 3, 5), (3, 5, 3, 2)]
-    if _UNSEEN.match(cell.text):
-        x, reach = (width / 2 - 1) * (-1 if cell.leftward else 1), height / 2 - 1
-        return [(x, -reach, x, reach), (x - 2, -reach, x + 2, -reach)]
-    return []
+    x, reach = (width / 2 - 1) * (-1 if cell.leftward else 1), height / 2 - 1
+    return [(x, -reach, x, reach), (x - 2, -reach, x + 2, -reach)]
