@@ -1,12 +1,15 @@
 """The public API. The five words' merges and counts are worked by hand."""
 
 import inspect
+import pickle
+import random
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 import tokenizers
+from model_files import PATTERNS
 from support import FIVE_WORDS, lines_of, sample_text
 
 import bpe_explorer
@@ -75,6 +78,10 @@ def test_a_notebook_gets_coloured_tokens_and_the_diagram(five):
         (lambda _: bpe_explorer.train(text="a", model="bert"), "bert"),
         (lambda _: bpe_explorer.train(text="a", ties="coin"), "coin"),
         (lambda _: bpe_explorer.load("no-such-file.json"), "no-such-file.json"),
+        (lambda _: bpe_explorer.load(""), "path is empty"),
+        (lambda _: bpe_explorer.train(text=["a", "b"]), "one string"),
+        (lambda _: bpe_explorer.train(text="a", vocab_size=1e3), "vocab_size must be a whole number"),
+        (lambda five: five.encode("a", step=1.5), "step must be a whole number, not 1.5"),
         (lambda five: five.decode([99]), "99"),
         (lambda five: five.explain("a", step=7), "7"),
         (lambda five: five.save("a.bpex", step=1), "keeps every merge"),
@@ -83,6 +90,69 @@ def test_a_notebook_gets_coloured_tokens_and_the_diagram(five):
 def test_a_mistake_is_named(five, call, cause):
     with pytest.raises(UserError, match=cause):
         call(five)
+
+
+def short_texts():
+    parts = [
+        "",
+        " ",
+        "  ",
+        "\n",
+        "\r\n",
+        "the",
+        " of the",
+        "12",
+        "'s",
+        "é",
+        "\u0301",
+        "🐟",
+        "\0",
+        "魚",
+        "<s>",
+    ]
+    parts += ["<|endoftext|>", "[CLS]", "<mask>", "."]
+    chance = random.Random(3)
+    return ["".join(chance.choices(parts, k=chance.randrange(5))) for _ in range(150)]
+
+
+def assert_a_batch_is_each_text_alone(tokenizer):
+    texts = short_texts()
+    for options in ({}, {"specials": True, "template": True}, {"step": tokenizer.last_step // 2}):
+        batch = [each.tolist() for each in tokenizer.encode_batch(iter(texts), **options)]
+        assert batch == [tokenizer.encode(text, **options).tolist() for text in texts]
+    assert tokenizer.encode_batch([]) == []
+
+
+def test_a_batch_of_an_opened_tokenizer_and_its_pickle(model_files):
+    for name, path in model_files.items():
+        assert_a_batch_is_each_text_alone(tokenizer := bpe_explorer.load(path, pattern=PATTERNS.get(name)))
+        copy, text = pickle.loads(pickle.dumps(tokenizer)), " ".join(short_texts())
+        assert copy.encode(text).tolist() == tokenizer.encode(text).tolist() and repr(copy) == repr(tokenizer)
+
+
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram", "boundless", "word", "char", "byte"])
+@pytest.mark.parametrize("preset", ["gpt4o", "classic", "subword-nmt", "sentencepiece", "raw"])
+def test_a_batch_of_a_trained_tokenizer(model, preset):
+    text = sample_text("library")[:6000]
+    assert_a_batch_is_each_text_alone(
+        bpe_explorer.train(text=text, model=model, preset=preset, vocab_size=700)
+    )
+
+
+def test_each_text_of_a_batch_gets_the_space_that_only_a_start_gets(tmp_path):
+    reference = tokenizers.Tokenizer(tokenizers.models.BPE({"▁": 0, "a": 1, "▁a": 2}, [("▁", "a")]))
+    reference.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="first")
+    reference.add_special_tokens(["<s>"])
+    reference.save(str(path := tmp_path / "tokenizer.json"))
+    texts = ["a", "", "a<s>a", "<s>a", "a"]
+    batch = bpe_explorer.load(path).encode_batch(texts, specials=True)
+    assert [each.tolist() for each in batch] == [each.ids for each in reference.encode_batch(texts)]
+
+
+def test_a_pickle_keeps_the_counts_and_the_reasons(five):
+    five.encode("talking")
+    copy = pickle.loads(pickle.dumps(five))
+    assert copy.merges == five.merges and copy.explain("tall").boundaries == five.explain("tall").boundaries
 
 
 def test_everything_public_is_documented():

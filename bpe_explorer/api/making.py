@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.tokenizer import Tokenizer
-from bpe_explorer.core import utf8
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
@@ -22,6 +22,8 @@ def load(path: AnyPath, *, pattern: str | None = None) -> Tokenizer:
 
     `pattern` says how text is cut, for files that do not.
     """
+    if path == "":
+        raise UserError('The path is empty. For the current folder, give ".".')
     project = finish(open_project(Path(path), pattern))
     return Tokenizer(project, project.tokenizer.details.notes)
 
@@ -53,20 +55,24 @@ def train(
         pattern,
         ties,
         model=model,
-        vocabulary_size=DEFAULT_VOCABULARY_SIZE if vocab_size is None else vocab_size,
-        merges=merges,
-        min_count=min_count,
+        vocabulary_size=DEFAULT_VOCABULARY_SIZE
+        if vocab_size is None
+        else whole_number("vocab_size", vocab_size),
+        merges=None if merges is None else whole_number("merges", merges),
+        min_count=whole_number("min_count", min_count),
         specials=tuple(
             dict.fromkeys([special_tokens] if isinstance(special_tokens, str) else special_tokens)
         ),
     )
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if bool(paths) == (text is not None):
-        raise UserError("Give files to train on, or text=, but not both.")
+        raise UserError("Give files to train on, or text=" + (", but not both." if paths else "."))
     if missing := next((str(path) for path in paths if not os.path.exists(path)), None):  # noqa: PTH110
         raise UserError(f"There is no file {missing[:200]!r}. To train on a string, give it as text=.")
+    if isinstance(text, list | tuple):
+        raise UserError('text= is one string. For several, give "\\n".join(texts).')
     sources = [Source(path, column=column, encoding=encoding) for path in paths]
-    corpus = Corpus("Text", text=utf8.to_bytes(text or b"")).with_sources(sources)
+    corpus = Corpus("Text", text=as_bytes(b"" if text is None else text)).with_sources(sources)
     project = finish(train_project(corpus, settings, is_watched=False))
     assert project.corpus and project.training
     stopped_early = (project.training.outcome,) * (project.training.stop is not Stop.GOAL)

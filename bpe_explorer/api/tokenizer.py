@@ -1,5 +1,6 @@
 """The library's tokenizer."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split
-from bpe_explorer.core import utf8
 from bpe_explorer.core.display import counted
 from bpe_explorer.core.errors import UserError
 from bpe_explorer.core.job import finish
@@ -36,6 +37,13 @@ class Tokenizer:
     def __repr__(self) -> str:
         sizes = f"{counted(self.vocab_size, 'token')}, {counted(self.last_step, 'merge')}"
         return f"<Tokenizer {self._project.name!r}: {self._inner.model.name}, {sizes}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It is pickled as a project, as its tables point into this process's memory."""
+        from bpe_explorer.project.project_file import write_project
+
+        finish(write_project(self._project, stream := io.BytesIO()))
+        return _unpickled, (stream.getvalue(), self._notes)
 
     @property
     def vocab_size(self) -> int:
@@ -67,7 +75,21 @@ class Tokenizer:
         self, text: str | bytes, *, step: int | None = None, specials: bool = False, template: bool = False
     ) -> NDArray[np.int32]:
         """The ids of a text. `template` adds the tokens that the tokenizer puts around one."""
-        return self._inner.encode(_as_bytes(text), step=step, specials=specials, template=template)
+        return self._inner.encode(as_bytes(text), step=self._step(step), specials=specials, template=template)
+
+    def encode_batch(
+        self,
+        texts: Iterable[str | bytes],
+        *,
+        step: int | None = None,
+        specials: bool = False,
+        template: bool = False,
+    ) -> list[NDArray[np.int32]]:
+        """What `encode` gives for each text, and many times faster where they are short."""
+        if isinstance(texts, str | bytes):
+            raise TypeError("encode_batch takes several texts. For one, use encode.")
+        each = self._inner.encode_each(list(map(as_bytes, texts)), self._step(step), specials)
+        return list(map(self._inner.template.around, each)) if template else each
 
     def decode(self, ids: Iterable[int]) -> bytes:
         """The bytes that ids stand for, which need not be whole characters."""
@@ -75,16 +97,16 @@ class Tokenizer:
 
     def split(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Split:
         """The tokens of a text, each with its place. A notebook shows them in colour."""
-        step = self._inner.checked_step(step)
-        return Split(self._project, finish(self._inner.trace(_as_bytes(text), specials, step)), step)
+        step = self._step(step)
+        return Split(self._project, finish(self._inner.trace(as_bytes(text), specials, step)), step)
 
     def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
         """Which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
         from bpe_explorer.analysis.boundaries import Explainer
         from bpe_explorer.analysis.explanation import explain
 
-        step = self._inner.checked_step(step)
-        trace = finish(self._inner.trace(_as_bytes(text), specials, step))
+        step = self._step(step)
+        trace = finish(self._inner.trace(as_bytes(text), specials, step))
         word = finish(explain(Explainer(self._inner, trace, self._evidence), 0, len(trace.symbols), step))
         return Explanation(self._project, word, step)
 
@@ -99,7 +121,10 @@ class Tokenizer:
 
         if step is not None and not target_for(Path(path), format):
             raise UserError("A project keeps every merge, so step is for the other formats.")
-        return finish(save(self._project, Path(path), format, step))
+        return finish(save(self._project, Path(path), format, None if step is None else self._step(step)))
+
+    def _step(self, step: int | None) -> int:
+        return self._inner.checked_step(None if step is None else whole_number("step", step))
 
     @cached_property
     def _evidence(self) -> "Evidence | None":
@@ -109,8 +134,7 @@ class Tokenizer:
         return finish(gather_evidence(finish(replay_corpus(survey)))) if survey else None
 
 
-def _as_bytes(text: str | bytes) -> bytes:
-    # `bytes()` would take a number or a list of ids too, and quietly make nonsense of it.
-    if not isinstance(text, str | bytes | bytearray | memoryview):
-        raise TypeError(f"A text is a str or bytes, not {type(text).__name__}.")
-    return utf8.to_bytes(text)
+def _unpickled(saved: bytes, notes: tuple[str, ...]) -> Tokenizer:
+    from bpe_explorer.project.project_file import read_project
+
+    return Tokenizer(finish(read_project(io.BytesIO(saved), "The pickle")), notes)

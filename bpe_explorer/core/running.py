@@ -68,8 +68,11 @@ def ids_of(
 ) -> Job[NDArray[np.int32]]:
     if pattern := pipeline.only_scanner(specials):
         return (yield from write_ids(model, step, text, _scanned(model, pattern, text)))
-    pieces = yield from pipeline.prepare(text, specials)
-    return (yield from write_ids(model, step, pieces.data, _prepared(model, pieces)))
+    return (yield from ids_of_pieces(model, (yield from pipeline.prepare(text, specials)), step))
+
+
+def ids_of_pieces(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
+    return write_ids(model, step, pieces.data, _prepared(model, pieces))
 
 
 def _scanned(model: Model, pattern: str, text: bytes) -> Iterator[Batch]:

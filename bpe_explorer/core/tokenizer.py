@@ -1,9 +1,9 @@
 """A tokenizer is an immutable value: a pipeline, a model, a vocabulary, a template and decoders."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from operator import index
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +20,10 @@ from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.pipeline.decoders import Decoder, decoded
+from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.placing import place_tokens
-from bpe_explorer.core.running import ids_of
+from bpe_explorer.core.running import ids_of, ids_of_pieces
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.core.tracing import trace_text
 from bpe_explorer.core.vocabulary import Kind, Token, Vocabulary
@@ -40,6 +41,9 @@ class Template:
 
     def __len__(self) -> int:
         return len(self.before) + len(self.after)
+
+    def around(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
+        return np.concatenate([np.array(self.before, np.int32), ids, np.array(self.after, np.int32)])
 
 
 NO_TEMPLATE = Template()
@@ -77,10 +81,15 @@ class Tokenizer:
         `specials` recognises special tokens in the text, and `template` adds those that go around it.
         """
         ids = finish(self.encoding(utf8.to_bytes(text), self.checked_step(step), specials))
-        if not template:
-            return ids
-        before, after = (np.array(side, np.int32) for side in (self.template.before, self.template.after))
-        return concatenated([before, ids, after]).astype(np.int32, copy=False)
+        return self.template.around(ids) if template else ids
+
+    def encode_each(self, texts: Sequence[bytes], step: int, specials: bool) -> list[NDArray[np.int32]]:
+        """In one pass, which spares each text the cost of setting one up."""
+        end = len(self.vocabulary)
+        pieces = finish(self.pipeline.apply(Pieces.each_ended_by(end, texts), specials))
+        ids = finish(self._ids_of(pieces, step))
+        ends = np.flatnonzero(ids == end).tolist()
+        return [ids[before + 1 : stop] for before, stop in pairwise([-1, *ends])]
 
     def decode(self, ids: Iterable[int]) -> bytes:
         """The bytes that `ids` stand for. An end-of-word marker becomes the space between two words."""
@@ -96,9 +105,7 @@ class Tokenizer:
 
     def encoding(self, text: bytes, step: int, specials: bool) -> Job[NDArray[np.int32]]:
         if isinstance(self.model, Boundless):
-            pieces = yield from self.pipeline.prepare(text, specials)
-            placed = yield from place_tokens(self.model, pieces, step, np.zeros(1, np.int64))
-            return placed.ids.astype(np.int32, copy=False)
+            return (yield from self._ids_of((yield from self.pipeline.prepare(text, specials)), step))
         return (yield from ids_of(self.model.at(step), self.pipeline, text, specials, step))
 
     def trace(self, text: bytes, specials: bool = False, step: int | None = None) -> Job[Trace]:
@@ -203,6 +210,12 @@ class Tokenizer:
     @cached_property
     def _every_form(self) -> Packed:
         return forms_of(self.vocabulary)
+
+    def _ids_of(self, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
+        if isinstance(self.model, Boundless):
+            placed = yield from place_tokens(self.model, pieces, step, pieces.text_starts)
+            return placed.ids.astype(np.int32, copy=False)
+        return (yield from ids_of_pieces(self.model.at(step), pieces, step))
 
     def _checked_ids(self, ids: Iterable[int]) -> Ints:
         numbers, parts, count = map(index, ids), [], len(self.vocabulary)

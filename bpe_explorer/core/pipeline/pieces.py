@@ -1,5 +1,6 @@
 """A text on its way to the model, and the two things that a stage can do to it: cut it, or rewrite it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -62,13 +63,22 @@ class Pieces:
     ends: Ints
     tokens: Ints  # the added token that each piece is, or ORDINARY
     original_size: int
+    text_starts: Ints  # in the original, which may be several texts
     rewritings: tuple[Edits, ...] = ()
 
     @classmethod
     def of(cls, texts: Packed) -> "Pieces":
         data, starts, ends = texts.spans
         ordinary = np.full(len(texts), ORDINARY, np.int32)
-        return cls(data.tobytes(), starts, ends, ordinary, len(data)).cut(starts, ends, ordinary)
+        return cls(data.tobytes(), starts, ends, ordinary, len(data), starts).cut(starts, ends, ordinary)
+
+    @classmethod
+    def each_ended_by(cls, token: int, texts: Sequence[bytes]) -> "Pieces":
+        """No stage touches that token, so it will still part their ids."""
+        whole = cls.of(Packed.of([part for text in texts for part in (text, b"\n")]))
+        ends_text = np.isin(whole.starts, whole.text_starts[1::2])
+        tokens = np.where(ends_text, token, ORDINARY).astype(np.int32)
+        return replace(whole, tokens=tokens, text_starts=whole.text_starts[::2])
 
     def __len__(self) -> int:
         return len(self.starts)

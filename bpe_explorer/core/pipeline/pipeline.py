@@ -64,7 +64,9 @@ class Pipeline:
 
     def prepare_each(self, texts: Packed, specials: bool) -> Job[Pieces]:
         """Each is a text by itself."""
-        pieces = Pieces.of(texts)
+        return self.apply(Pieces.of(texts), specials)
+
+    def apply(self, pieces: Pieces, specials: bool) -> Job[Pieces]:
         for stage in self.stages(specials):
             pieces = yield from stage.apply(pieces)
         return pieces

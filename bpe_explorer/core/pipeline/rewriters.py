@@ -46,7 +46,7 @@ class Insert:
         yield None
         text, within = self.text.encode(), pieces.ordinary
         if self.where is Where.START_OF_TEXT_IF_MISSING:
-            within = within[pieces.spans_in(None, within.starts, within.ends)[0] == 0]
+            within = within[np.isin(pieces.spans_in(None, within.starts, within.ends)[0], pieces.text_starts)]
         if self.where not in (Where.START, Where.END):
             data, missing = np.frombuffer(pieces.data, np.uint8), within.ends - within.starts < len(text)
             for offset, byte in enumerate(text):
