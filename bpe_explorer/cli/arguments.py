@@ -202,6 +202,7 @@ def _add_comparing_arguments(parser: Parser) -> None:
     )
     add("--column", metavar="NAME", help="the field with the text, in files that are tables")
     add("--encoding", metavar="NAME", help="of the files, in place of the guess")
+    add("--keep-line-ends", action="store_true", help="count the files' CRLF and CR as they are, not as LF")
     add("--alpha", metavar="A", type=float, help="for Rényi efficiency (default 2.5)")
     add(
         "--over-used",

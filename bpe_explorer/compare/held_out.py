@@ -82,13 +82,15 @@ def names_for(paths: Sequence[Path]) -> list[str]:
     )
 
 
-def read_held_out(source: Source, name: str) -> Job[HeldOut]:
-    texts, notes = yield from read_texts(Corpus("").with_sources([source]))
-    return HeldOut.of(name, texts, notes)
+def read_held_out(source: Source, name: str, keeps_line_ends: bool = False) -> Job[HeldOut]:
+    corpus = Corpus("", keeps_line_ends=keeps_line_ends).with_sources([source])
+    texts, reader = yield from read_texts(corpus)
+    about_ends = [f"The CRLF or CR line ends of {name} are counted as LF."] * reader.has_changed_line_ends
+    return HeldOut.of(name, texts, (*reader.as_read().notes, *about_ends))
 
 
-def read_texts(corpus: Corpus) -> Job[tuple[Packed, tuple[str, ...]]]:
-    """Its documents, and the notes on reading them."""
+def read_texts(corpus: Corpus) -> Job[tuple[Packed, CorpusReader]]:
+    """Its documents, and the reader that has been through them."""
     reader, chunks, lengths = CorpusReader(corpus), list[bytes](), list[int]()
     yield from reader.list_files()
     for part in filter(None, reader.parts()):
@@ -102,7 +104,7 @@ def read_texts(corpus: Corpus) -> Job[tuple[Packed, tuple[str, ...]]]:
             chunks.append(chunk)
             yield reader.progress
         lengths += map(len, part.texts) if isinstance(part, Rows) else [sum(map(len, chunks[first:]))]
-    return Packed(np.frombuffer(b"".join(chunks), np.uint8), bounds_of(lengths)), reader.as_read().notes
+    return Packed(np.frombuffer(b"".join(chunks), np.uint8), bounds_of(lengths)), reader
 
 
 def check_parallel(files: Sequence[HeldOut], reference: HeldOut) -> None:

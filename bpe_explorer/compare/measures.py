@@ -136,7 +136,7 @@ def fields_of(renyi: Renyi, reference: str | None) -> tuple[Field, ...]:
     relative = Field(
         "relative_cost",
         "Relative cost",
-        f"This file's tokens, divided by those of {reference} under the same tokenizer. "
+        f"Each file's tokens, divided by those of {reference} under the same tokenizer. "
         "At 2×, the same message costs twice as much, and half as much of it fits in a context.",
         "{:.2f}×".format,
         gains_by_loss=True,

@@ -58,6 +58,7 @@ class CorpusReader:
         self._fields: dict[str, str] = {}
         self._table: Table | None = None
         self.last_text: TextReader | None = None
+        self.has_changed_line_ends = False  # of running text; a table's only part its rows
         self._notes: dict[str, dict[str, None]] = {}  # by what they say, less the file's name
         self._skipped: list[str] = []
         self._refusal: UserError | None = None
@@ -201,6 +202,7 @@ class CorpusReader:
         else:
             self.documents += 1
             yield Text(name, source.weight, self._measured(chunks))
+            self.has_changed_line_ends |= text.has_changed_line_ends
         is_sure = self._corpus.is_count_table or source.is_plain or source.column is not None
         for said in text.notes + ([] if is_sure else hints_on(head, is_table=table.chosen is not None)):
             note(said)

@@ -26,6 +26,7 @@ class TextReader:
         self.name = stream.name
         self._stream = stream
         self._keeps_line_ends = keeps_line_ends
+        self.has_changed_line_ends = False
         self._stray_bytes = self._first_stray_line = self._lines = self._zeros = 0
         encodings.refuse_if_known_binary(stream.head, self.name)
         self.encoding, self._mark = encodings.marked_encoding(stream.head) or (encoding, b"")
@@ -64,6 +65,7 @@ class TextReader:
         for chunk in self._as_utf8():
             self._zeros += chunk.count(0) if 0 in chunk else 0
             if chunk and not self._keeps_line_ends:
+                self.has_changed_line_ends = self.has_changed_line_ends or b"\r" in chunk
                 chunk, after_return = chunk.removeprefix(b"\n" * after_return), chunk.endswith(b"\r")
                 chunk = with_line_feeds(chunk)
             yield chunk

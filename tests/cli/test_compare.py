@@ -53,6 +53,15 @@ def test_each_tokenizer_is_measured_on_each_file(folder):
     ]
 
 
+def test_windows_line_ends_are_remarked_on_and_can_be_kept(folder):
+    (folder / "windows.txt").write_bytes(b"walk\r\nsinging\r\n")
+    line = "compare bpe.bpex --file windows.txt --file two.txt"
+    assert run(folder, line).stderr == "The CRLF or CR line ends of windows.txt are counted as LF.\n"
+    windows, clean = (each.split(",")[2:] for each in run(folder, f"{line} --csv").stdout.splitlines()[1:])
+    assert windows == clean
+    assert [each["bytes"] for each in rows(folder, f"{line} --keep-line-ends")] == [15, 13]
+
+
 def test_the_bundled_languages_are_relative_to_english_and_marked_as_model_written(folder):
     found = {each["file"]: each for each in rows(folder, "compare bpe.bpex --languages --patches 1")[1::2]}
     assert found["Hindi"]["relative_cost"] == found["Hindi"]["bytes"] / found["English"]["bytes"]

@@ -123,7 +123,7 @@ def _files(options: Namespace) -> tuple[list[Path], list[HeldOut]]:
             replace(source, column=None) if is_text else source
             for source, is_text in zip(sources, are_text, strict=True)
         ]
-    files = [run_job(read_held_out(source, str(source.path))) for source in sources]
+    files = [run_job(read_held_out(source, str(source.path), options.keep_line_ends)) for source in sources]
     say(tuple(note for file in files for note in file.notes))
     files += map(run_job, map(read_held_out, map(Source, bundled), names_for(bundled)))
     return [*options.file, *bundled], files

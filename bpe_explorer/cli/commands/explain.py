@@ -20,6 +20,7 @@ from bpe_explorer.cli.reports import (
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.core import utf8
+from bpe_explorer.core.errors import UserError
 from bpe_explorer.project.project import Project
 
 _STANDARD_OUTPUT = Path("-")
@@ -59,6 +60,8 @@ def _draw(project: Project, explanation: Explanation, step: int, path: Path) -> 
     from bpe_explorer.project.atomic_write import atomic_write
     from bpe_explorer.project.saving import check_target
 
+    if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise UserError(f"--svg writes SVG, so name the file {path.stem}.svg. The window can save a PNG.")
     figure = diagram_figure(project.name, explanation, step)
     svg = figure.picture(Look()).svg
     if path == _STANDARD_OUTPUT:
