@@ -258,7 +258,7 @@ class Explainer:
             words = evidence.corpus.nearest_words(
                 self.trace.prepared(*self.trace.piece_around(gap)), left, right
             )
-            ending = "; the corpus comes nearest with {words}." if words else "."
+            ending = "; similar words there are {words}." if words else "."
         sentence = Sentence.of(
             "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,
             left=naming.quote(self.tokenizer, left),

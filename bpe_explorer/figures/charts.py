@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from bpe_explorer.figures.step_plots import Series, StepScale, step_plot
 _READING, _VALUES = Font(12), Font(9.5)
 _HEIGHT = 372  # with a caption, that fills a slide of 16 by 9
 _AREA = Rect(AXIS_WIDTH, TITLE_HEIGHT, WIDTH - AXIS_WIDTH - 14, _HEIGHT - TITLE_HEIGHT - 50)
+_NAME_WIDTH, _NAME_HEIGHT = 130, 14
 _NARROWEST_BAR = 7
 _WIDEST_GROUP_NAME = 110
 
@@ -67,8 +69,13 @@ def frequency_figure(name: str, token: str, life: Lifespan, step: int) -> Figure
 def sizes_figure(name: str, sizes: Sizes, size: int) -> Figure:
     def draw(canvas: Canvas) -> None:
         plot = size_plot.size_plot(sizes)
-        _draw_curves(canvas, plot, _AREA, size_plot.along(size), f"{size:,} tokens")
-        draw_key(canvas, ((each.name, _ink(canvas, each.colour), each.is_dashed) for each in plot.curves))
+        names_fit = len(plot.curves) * _NAME_HEIGHT < _AREA.height
+        area = _AREA._replace(width=_AREA.width - _NAME_WIDTH * names_fit)
+        _draw_curves(canvas, plot, area, size_plot.along(size), f"{size:,} tokens")
+        if names_fit:
+            _name_curves(canvas, plot, area)
+        else:
+            draw_key(canvas, ((each.name, _ink(canvas, each.colour), each.is_dashed) for each in plot.curves))
 
     def data() -> Sheet:
         steps = np.flatnonzero(np.diff(sizes.by_step, append=sizes.by_step[-1] + 1))  # the last of each size
@@ -123,6 +130,21 @@ def _draw_curves(
     x = axes.point(cursor, 0)[0]
     canvas.line([(x, area.top), (x, area.bottom)], colours.accent, 1.6)
     canvas.text((area.right, area.top - TITLE_HEIGHT + 8), reading, _READING, colours.accent, "end")
+
+
+def _name_curves(canvas: Canvas, plot: Plot, area: Rect) -> None:
+    """At their ends, as a dozen colours are more than an eye can match to a key."""
+    axes = Axes(plot.x, plot.y, area)
+    ends = sorted(
+        ((axes.point(0, float(each.ys[-1]))[1], each) for each in plot.curves if len(each.ys)),
+        key=itemgetter(0),
+    )
+    y = -_NAME_HEIGHT
+    for below, (end, curve) in zip(reversed(range(len(ends))), ends, strict=True):
+        y = min(max(round(end), y + _NAME_HEIGHT), round(area.bottom) - below * _NAME_HEIGHT)
+        canvas.line([(area.right + 2, end), (area.right + 14, y)], _ink(canvas, curve.colour))
+        name = TICKS.elided(curve.name, _NAME_WIDTH - 8)
+        canvas.text((area.right + 18, y), name, TICKS, anchor="start", leftward=False)
 
 
 def _draw_bars(bars: Bars, canvas: Canvas) -> None:

@@ -36,7 +36,8 @@ def diagram_figure(name: str, word: Explanation, step: int, most: int = MOST_SYM
     return Figure(
         f"The merges of “{spelled(word)}”",
         partial(_draw, lines, step),
-        f"{counted(count, 'token')} · {at_step(name, word.tokenizer, step)}",
+        f"{counted(count, 'token')} · {at_step(name, word.tokenizer, step)}"
+        + " · Each number is the step of a merge" * bool(shown.joins),
         warning * (shown.stop < word.stop),
     )
 

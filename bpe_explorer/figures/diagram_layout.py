@@ -101,26 +101,46 @@ class Diagram:
             )
 
     def _place_brackets(self, height: float) -> None:
-        """A row for each merge. Where that is too tall, each final token stacks its own merges."""
         word, font, top = self.word, self._fonts.tags, self._chip_height
-        share, tag_height = height // max(1, len(word.joins)), font.height | 1  # odd, to centre on a line
-        least, rows = tag_height + _GAP, Counter[int]()
-        pitch = max(least, min(tag_height + _ROOMY_GAP, share))
+        tag_height = font.height | 1  # odd, to centre on a line
+        least = tag_height + _GAP
+        rows = _rows_of(word, height // least)
+        pitch = max(least, min(tag_height + _ROOMY_GAP, height // max(rows, default=1)))
         # Where the token that starts at each symbol hangs from, so far.
         hooks: dict[int, Point] = {
             symbol: (sum(edges) // 2, top + 1) for symbol, edges in self._columns.items()
         }
-        for join in word.joins:
-            stack = 0 if share >= least else word.trace.final_token_around(join.first)[0]
-            rows[stack] += 1
-            one, other, y = hooks[join.first], hooks[join.gaps[-1]], top + rows[stack] * pitch - 4
+        for join, row in zip(word.joins, rows, strict=True):
+            one, other = hooks[join.first], hooks[join.gaps[-1]]
+            above = max(hooks[symbol][1] for symbol in (join.first, *join.gaps))
             text = _tag_of(join, word.tokenizer)
             width, middle = round(font.width_of(text)) + 8, (one[0] + other[0]) // 2
-            tag = Rect(middle - width // 2, y - tag_height // 2, width, tag_height)
+            tag = Rect(middle - width // 2, top + row * pitch - 4 - tag_height // 2, width, tag_height)
+            # A wide tag can reach into its neighbour's, and what hangs from a lowered one goes down too.
+            while tag.bottom <= above or any(_overlap(tag, each.tag) for each in self.brackets):
+                tag = tag._replace(top=tag.top + pitch)
+            y = tag.top + tag_height // 2
             stems = ([hooks[gap], (hooks[gap][0], y)] for gap in join.gaps[:-1])
             lines = [[one, (one[0], y), (other[0], y), other], *stems]
             self.brackets.append(Bracket(join, word.trace.id_of(join.first, join.stop), text, tag, lines))
             hooks[join.first] = middle, tag.bottom
+
+
+def _rows_of(word: Explanation, most: float) -> list[int]:
+    """What fits: a row for each merge; a stack for each final token; or each just under its parts."""
+    if len(word.joins) <= most:
+        return list(range(1, len(word.joins) + 1))
+    stacks, depths, stacked, hung = Counter[int](), Counter[int](), [], []
+    for join in word.joins:
+        stacks[token := word.trace.final_token_around(join.first)[0]] += 1
+        depths[join.first] = 1 + max(depths[symbol] for symbol in (join.first, *join.gaps))
+        stacked.append(stacks[token])
+        hung.append(depths[join.first])
+    return stacked if max(stacked, default=0) <= most else hung
+
+
+def _overlap(one: Rect, other: Rect) -> bool:
+    return one.top == other.top and one.left < other.right and other.left < one.right
 
 
 def _bytes_of(letter: Letter) -> Sequence[str]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -22,6 +22,9 @@ class Appearance(QObject):
         super().__init__(window)
         self._preferences = preferences
         self._going_on = {"work"}
+        # A new style takes long enough for more keys to queue, and one will do for all of them.
+        self._zooming = QTimer(self, singleShot=True, interval=0)
+        self._zooming.timeout.connect(self.apply)
         keys = QKeySequence.StandardKey
         self.zoom_in = action(self, "Zoom &In", partial(self.zoom_by, 1), keys.ZoomIn, "Ctrl+=")
         self.zoom_out = action(self, "Zoom &Out", partial(self.zoom_by, -1), keys.ZoomOut)
@@ -61,7 +64,8 @@ class Appearance(QObject):
         return int(kept if kept in map(str, PERCENTS) else _USUAL[self._occasion])
 
     def _zoom_to(self, percent: str) -> None:
-        self._choose(f"{self._occasion}_zoom", percent)
+        self._preferences.set(f"{self._occasion}_zoom", percent)
+        self._zooming.start()
         self.said.emit(f"Zoom {percent}%")
 
     def _choose(self, key: str, value: object) -> None:

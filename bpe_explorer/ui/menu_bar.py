@@ -92,7 +92,7 @@ def _view(window: "MainWindow", menu: QMenu) -> list[Entry]:
 def _tokenizer(window: "MainWindow", menu: QMenu) -> list[Entry]:
     switcher, panel = window.switcher, window.text_panel
     return [
-        *(window.corpus.train, window.corpus.cancel, window.files.attach, None),
+        *(window.corpus.train, window.corpus.train_another, window.corpus.cancel, window.files.attach, None),
         mirror_of(panel.specials, "Recognise &Special Tokens", menu),
         mirror_of(panel.template, "Add the Te&mplate", menu),
         *(None, switcher.next, switcher.previous, switcher.close_one, switcher.reopen),

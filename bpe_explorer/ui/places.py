@@ -15,6 +15,7 @@ from bpe_explorer.ui.questions.questions import PAGES as QUESTIONS
 if TYPE_CHECKING:
     from bpe_explorer.ui.main_window import MainWindow
 
+CORPUS_WIDTH = 236  # at least
 _MARGIN = 8
 
 
@@ -31,7 +32,7 @@ class Places:
         merge_tabs, chart_tabs, middle = window.merge_tabs, window.chart_tabs, window.text_panel.tabs
         merges = paged(merge_tabs, {"Merges": window.merges, "Next pairs": window.next_pairs})
         charts = paged(chart_tabs, {"Chart": window.chart, "What if": window.forks})
-        window.corpus.setMinimumWidth(236)
+        window.corpus.setMinimumWidth(CORPUS_WIDTH)
         merges.setMinimumWidth(340)
         self.docks = corpus, why, right, corner = (
             Dock("Corpus", window.corpus),
@@ -42,7 +43,7 @@ class Places:
         for dock in self.docks:
             dock.visibilityChanged.connect(self._keep_margins)
         self._places = {
-            "steps": Place(window.steps.slider),
+            "steps": Place(window.steps),
             "settings": Place(window.corpus.form, corpus),
             "words": Place(window.corpus.words, corpus),
             "text": Place(window.text_panel.editor, None, middle, 0),
@@ -68,6 +69,8 @@ class Places:
         if dock:
             compare.leave()
             dock.show()
+        if name == "settings":
+            self._window.corpus.controls.show()
         if tabs:
             tabs.setCurrentIndex(page)
         return widget

@@ -17,7 +17,7 @@ class Presentation(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        self._before: tuple[QByteArray, Qt.WindowState] | None = None
+        self._before: tuple[QByteArray | None, Qt.WindowState] | None = None
         self.toggle = action(self, "&Presentation", self._toggle, "F5", QKeySequence.StandardKey.FullScreen)
         self.toggle.setCheckable(True)
         self._escape = action(self, "End the Presentation", self.end, "Esc")
@@ -30,8 +30,9 @@ class Presentation(QObject):
             (layout, state), self._before = self._before, None
             self._window.appearance.enlarge_for("presentation", False)
             self._window.setWindowState(state)
-            with self._window.places.rearranging():
-                self._window.restoreState(layout)
+            if layout:
+                with self._window.places.rearranging():
+                    self._window.restoreState(layout)
             self._window.statusBar().clearMessage()
             self._offer_escape()
 
@@ -40,10 +41,13 @@ class Presentation(QObject):
 
     def _begin(self) -> None:
         window = self._window
-        with window.places.rearranging():
-            self._before = window.saveState(), window.windowState()
-            for dock in window.places.docks:
-                dock.setVisible(dock.widget() is window.questions and not dock.isHidden())
+        if window.sidebars:  # a lesson's page has chosen the panels
+            self._before = None, window.windowState()
+        else:
+            with window.places.rearranging():
+                self._before = window.saveState(), window.windowState()
+                for dock in window.places.docks:
+                    dock.setVisible(dock.widget() is window.questions and not dock.isHidden())
         window.showFullScreen()
         window.appearance.enlarge_for("presentation", True)
         window.say("Esc ends the presentation. View brings other panels back, and zooms.")

@@ -43,6 +43,7 @@ class Race:
         self.disagreements = []
         for folder, packages in PACKAGES.items():
             if not (peers / folder).exists():
+                print(f"Installing {packages} in {peers / folder}…", file=sys.stderr)
                 install = [sys.executable, "-m", "pip", "install", "-q", "--target", peers / folder]
                 subprocess.run([*install, "--no-warn-conflicts", *packages.split()], check=True)
 
@@ -186,6 +187,8 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--peers", type=Path, default=platformdirs.user_cache_path("bpe-explorer-benchmarks"))
     options, ratios = parser.parse_args(), ("Time ratio", "Memory ratio")
+    if missing := [path for path in (*options.corpora, options.tokenizers) if path and not path.exists()]:
+        parser.error(f"there is no {missing[0]}")
     with tempfile.TemporaryDirectory() as scratch:
         race = Race(options.peers, Path(scratch), options.runs)
         corpora = cleaned(options.corpora, race.scratch)
@@ -203,6 +206,9 @@ def main():
                 long_piece(title, files[0], 3 * options.runs)
     if race.disagreements:
         raise SystemExit("Other results than ours came from " + "; ".join(race.disagreements))
+    checked = ["Hugging Face learned our merges"] * bool(options.sizes)
+    checked += ["every peer gave our ids"] * bool(options.tokenizers)
+    print(f"\nThe results agree: {', and '.join(checked) or 'nothing was run'}.")
 
 
 if __name__ == "__main__":

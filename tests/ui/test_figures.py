@@ -41,6 +41,14 @@ def talker(student):
     return student.paste("salt talking").click_text("talking")
 
 
+def test_a_typed_suffix_chooses_the_format(talker, tmp_path):
+    assert saved(talker, "Coloured Text…", "SVG", tmp_path / "text.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_text_too_tall_for_a_slide_is_remarked_on(student):
+    assert "Too tall for a slide" in opened(student.paste("salt\n" * 50), "Coloured Text…").about.text()
+
+
 def test_the_text_is_saved_at_the_current_step_with_its_ids(talker, tmp_path):
     dialog = opened(talker.press("Alt+Left", "Alt+Left"), "Coloured Text…")
     talker.click(dialog.ids, QPoint(6, dialog.ids.height() // 2))

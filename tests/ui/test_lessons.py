@@ -8,11 +8,13 @@ import regex
 import tokenizers
 from driver import Driver, said_in
 from layout_faults import faults_in
+from PySide6.QtCore import QPoint
 from support import PUBLISHED_PATTERNS
 
 from bpe_explorer.core.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.ui.questions.costs_panel import CostsPanel
 
 LIBRARY, LANGUAGES, WORKSHOP = "samples/library.txt", "samples/languages.txt", "lessons/workshop.txt"
 SPECIALS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
@@ -118,7 +120,7 @@ def test_words_and_characters(start):
     bpe, sentence = Reference(), "The keeper relabelled the smallest shelves."
     words = {word for word, count in Counter(pieces_of(text_of(LIBRARY))).items() if count > 1}
     pupil = start(1).says(
-        f"{len(text_of(LIBRARY).encode()) / 1000:.1f} KB", f"of {len(words) + 1} tokens", "as 6 tokens"
+        f"{len(text_of(LIBRARY).encode()) / 1000:.1f} KB", f"of {len(words) + 1} tokens", "into 6 tokens"
     )
     assert pupil.window.text_panel.ids_view.isVisible()
     pupil.turn().says("Here 2 words are hatched")
@@ -173,16 +175,18 @@ def test_order_matters(start):
     bpe = Reference()
     pupil = start(4).says("would give ·line|s.", f"BPE gives {bpe.split(' lines')}.")
     assert bpe.id_of("·line") and not bpe.id_of("·lines") and bpe.count(" lines") == 3
-    assert pupil.turn().says(f"At step {bpe.step_of('es')}, e + s").painted().endswith("|es|.")
+    assert pupil.turn().says(f"At step {bpe.step_of('es')}, e + s").painted().count("|es|") == 1
     pupil.turn().says(f"At step {bpe.step_of('ine')} comes in + e", "which is ·l + ine")
     assert "in|es preempted" in said_in(pupil.window.questions.why.findChild(type(pupil.window.guide.words)))
     assert bpe.step_of("es") < bpe.step_of("ine") == pupil.workspace.step
     pupil.turn().says("Costs tab").ends()
+    costs = tidied(said_in(pupil.window.questions.findChild(CostsPanel).words))
+    assert costs.index("·line|s at best") < costs.index("for merge order") < costs.index("could be")
 
 
 def test_bytes(start):
     pupil = start(5).says("so 3 characters are hatched")
-    assert set("A café, a 魚 and a 🐟.") - set(text_of(LIBRARY)) == set("é魚🐟")
+    assert set("🐟 or 魚 at the café?") - set(text_of(LIBRARY)) == set("é魚🐟")
     pupil.turn().says(
         "a is 1 byte, é is 2 bytes, 魚 is 3 bytes and 🐟 is 4 bytes", r"4 tokens: \xf0|\x9f|\x90|\x9f"
     )
@@ -225,6 +229,7 @@ def test_strawberry(start):
     bpe = Reference()
     pupil = start(8).says("along 10 characters", f"is the id {bpe.ids('r')}.")
     pupil.turn().says(f"is {bpe.split(' strawberry')}.", f"only {bpe.ids(' strawberry')}.")
+    assert pupil.window.questions.why.title.text().endswith(f"is {bpe.count(' strawberry')} tokens")
     holders = [token for token in bpe.split(" strawberry").split("|") if "r" in token]
     assert [token.count("r") for token in holders] == [1, 2] and "r" not in holders
     pupil.turn().says(f"{text_of(LIBRARY).count('librarian')} times", f"single id {bpe.id_of('·librarian')}.")
@@ -240,10 +245,12 @@ def test_languages(start):
     costs = map(english.cost, ("German", "Russian", "Hindi"))
     pupil.turn().says("German costs {} times as much, Russian {} times and Hindi {} times".format(*costs))
     bars = pupil.window.compare.panel.measures.chart.bars
+    assert {bar.colour for bar in bars} == {0}
     assert len(bars) == 12 and all(f"{bar.value:.2f}" == english.cost(bar.group) for bar in bars)
     pupil.turn().says(
         f"to {mixed.cost('Russian')} times", f"Hindi to {mixed.cost('Hindi')}.", mixed.cost("Thai")
     ).ends()
+    assert pupil.window.compare.panel.comparison.colours == {"On English": 0, "On ten languages": 1}
     lines = text_of("parallel/English.txt")
     assert mixed.count(lines) > english.count(lines) and not regex.search(r"\p{Thai}", text_of(LANGUAGES))
 
@@ -276,6 +283,7 @@ def test_vocabulary_size(start):
     assert full.step_of("he") == 1
     early, late = ([each.bytes_per_token(file) for file in (LIBRARY, sequel)] for each in (small, full))
     pupil.turn().says("close: {} and {} bytes".format(*early), "they are {} and {}.".format(*late))
+    assert pupil.window.compare.panel.sizes.chart.chosen == full.size
     assert abs(float(early[0]) - float(early[1])) < 0.05 < float(late[0]) - float(late[1])
     megabytes = (f"{size * 4096 * 2 / 1e6:.1f} MB for {size:,}" for size in (356, full.size))
     pupil.turn().says(*megabytes).ends()
@@ -336,3 +344,25 @@ def test_keys_alone_turn_the_pages_and_lead_to_the_next_lesson(start):
     place = pupil.window.guide.place
     assert pupil.press("Alt+PgDown", "Alt+PgDown", "Alt+PgUp") and place.text() == "Lesson 5 · page 2 of 3"
     assert pupil.press("Return", "Return") and place.text() == "Lesson 6 · page 1 of 4"
+
+
+def test_a_clicker_turns_the_pages_and_a_presentation_keeps_their_panels(start):
+    pupil = start(2)
+    pupil.window.activateWindow()
+    words = pupil.press("PgDown").window.corpus.words
+    assert pupil.window.guide.place.text() == "Lesson 2 · page 2 of 8"
+    assert not pupil.window.corpus.train_button.isVisible()
+    height = words.table.rowHeight(0)
+    assert pupil.press("F5") and words.isVisible() and words.table.rowHeight(0) > height
+    box = words.table.visualRect(words.table.model().index(1, 0))
+    pupil.click(words.table.viewport(), box.topLeft() + QPoint(16, box.height() // 2))
+    assert pupil.workspace.project.tokenizer.token(pupil.workspace.selected).text == "s"  # of "singing"
+    assert pupil.press("F5") and words.isVisible() and words.table.rowHeight(0) == height
+
+
+def test_a_right_answer_steps_the_lessons_tokenizer_whatever_is_on_show(start, model_files):
+    pupil = start(2).turn()
+    opened = pupil.drop(model_files["gpt2"]).settle().window.document.current
+    pupil.answer("i + n")
+    assert (pupil.window.document.current.title, pupil.workspace.step) == ("Five words", 1)
+    assert opened.step == opened.project.tokenizer.last_step

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
 import pytest
 from driver import LEFT, curve_of, rows_of
@@ -194,6 +197,29 @@ def test_the_linear_chart_has_the_first_merges_peak(user):
 
 def test_unknown_characters_are_counted(student):
     assert student.paste("walz é").window.text_panel.counts.text().startswith("6 tokens (2 unknown)")
+
+
+def test_training_beside_keeps_the_last_tokenizer(student):
+    form = student.window.corpus.form
+    form.show_settings(replace(form.settings(), pattern="gpt4"))
+    student.press("Ctrl+N")
+    assert [work.title for work in student.window.document.works] == [
+        "Five words · classic",
+        "Five words · classic, gpt4 pattern",
+    ]
+
+
+@pytest.mark.parametrize("zooms", [0, 4])
+def test_a_tall_diagram_closes_up_to_fit_and_no_tags_overlap(user, zooms):
+    why = (
+        user.paste("the librarian read")
+        .click_text("librarian")
+        .press(*["Ctrl+="] * zooms)
+        .window.questions.why
+    )
+    tags = [bracket.tag for bracket in why.diagram.brackets]
+    assert len(tags) == 9 and why.diagram.geometry().bottom() <= why.viewport().height()
+    assert not any(one.intersects(other) for one, other in combinations(tags, 2))
 
 
 def test_counts_that_do_not_fit_lose_whole_parts(student):

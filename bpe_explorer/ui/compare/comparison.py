@@ -96,6 +96,13 @@ class Comparison(QObject):
         self.refresh()
         return entry
 
+    def colour_afresh(self) -> None:
+        """In the rows' order, as if none had been there before."""
+        self._ticked, self._listed = [], None
+        for entry in self.entries:
+            entry.colour = None
+        self.refresh()
+
     def remove(self, entry: Entry) -> None:
         self.entries.remove(entry)
         self.refresh()

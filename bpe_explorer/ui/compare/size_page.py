@@ -53,6 +53,11 @@ class SizePage(Page):
             sorted({*self.sizes.landmarks, self.vocabulary_size.value()}), self.model_width.value()
         )
 
+    def choose(self, size: int) -> None:
+        """It holds for curves that are still to come."""
+        self.vocabulary_size.setMaximum(max(size, self.vocabulary_size.maximum()))
+        self.vocabulary_size.setValue(size)
+
     def refresh(self) -> None:
         offered = [each for each in self.comparison.tokenizers if each[0].kind is not Kind.STEP]
         self.tokenizer.offer(

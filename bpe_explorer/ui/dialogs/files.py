@@ -1,5 +1,6 @@
 """Asking for files, and before anything is lost."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -17,14 +18,16 @@ def ask_for_file(parent: QWidget, title: str, folder: Path) -> Path | None:
     return Path(chosen) if chosen else None
 
 
-def ask_to_save(parent: QWidget, title: str, kind: str, suggested: Path) -> Path | None:
-    """The answer has the suggestion's suffix."""
+def ask_to_save(
+    parent: QWidget, title: str, kind: str, suggested: Path, others: Collection[str] = ()
+) -> Path | None:
+    """The answer has the suggestion's suffix, unless one of the `others` is typed."""
     chosen = QFileDialog.getSaveFileName(parent, title, str(suggested), f"{kind} (*{suggested.suffix})")[0]
-    if not chosen or Path(chosen).suffix.lower() == suggested.suffix.lower():
+    if not chosen or Path(chosen).suffix.lower() in (suggested.suffix.lower(), *others):
         return Path(chosen) if chosen else None
     # The dialog asked about replacing the name as typed, not this one.
     path = Path(chosen + suggested.suffix)
-    return ask_to_save(parent, f"{title}: {path.name} exists", kind, path) if path.exists() else path
+    return ask_to_save(parent, f"{title}: {path.name} exists", kind, path, others) if path.exists() else path
 
 
 def ask_for_folder(parent: QWidget, title: str, folder: Path) -> Path | None:

@@ -40,6 +40,7 @@ class FigureDialog(QDialog):
         self.setWindowTitle(kind.noun)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._what = what
+        self._is_of_text = kind in (Kind.TEXT, Kind.COMPARISON)
         self._worker = worker
         self._drawing = Channel(worker, Priority.TYPING)
         self.picture: Picture | None = None
@@ -117,7 +118,10 @@ class FigureDialog(QDialog):
         self.reject()
 
     def _describe(self) -> None:
-        if self.format is Format.PNG and (picture := self.picture):
+        picture = self.picture
+        if picture and self._is_of_text and picture.height > picture.width:
+            self.about.setText("Too tall for a slide. Select a part of the text first, to draw only that.")
+        elif picture and self.format is Format.PNG:
             width, height = (round(side * png_scale(picture)) for side in (picture.width, picture.height))
             self.about.setText(f"{width:,} × {height:,} pixels. It looks the same on every computer.")
         else:

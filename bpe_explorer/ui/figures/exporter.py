@@ -82,11 +82,13 @@ class Exporter:
     def _save(self, kind: Kind, what: Exportable, dialog: FigureDialog) -> None:
         window, form = self._window, dialog.format
         name = kind.noun.lower().replace(" ", "-") + form.suffix
-        if path := ask_to_save(
-            dialog, "Save Figure", form.value, (self._folder or window.files.folder()) / name
-        ):
+        suggested, forms = (
+            (self._folder or window.files.folder()) / name,
+            {each.suffix: each for each in what.formats},
+        )
+        if path := ask_to_save(dialog, "Save Figure", form.value, suggested, forms):
             self._folder = path.parent
-            job = save(what, dialog.choices.look, form, path, self._inputs())
+            job = save(what, dialog.choices.look, forms[path.suffix.lower()], path, self._inputs())
             window.document.write(job, lambda _: window.say(f"Saved {path}."))
             dialog.accept()
 

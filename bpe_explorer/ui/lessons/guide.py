@@ -84,7 +84,8 @@ class Guide(QFrame):
         for at, choice in enumerate(scene.choices if scene else ()):
             button = QPushButton(choice.title.replace("&", "&&"), autoDefault=True)
             button.setFont(theme.token_font(3))
-            button.clicked.connect(partial(self._answer, choice))
+            button.setProperty("zooms", True)
+            button.clicked.connect(partial(self._answer, choice, button))
             self._answers.addWidget(button, at // 2, at % 2)
             self.setTabOrder(self.answers[-1] if self.answers else self.words, button)
             self.answers.append(button)
@@ -93,11 +94,12 @@ class Guide(QFrame):
         self.reply.setVisible(bool(self.answers))
         self.page.verticalScrollBar().setValue(0)
 
-    def _answer(self, choice: Choice) -> None:
+    def _answer(self, choice: Choice, chosen: QPushButton) -> None:
         self.reply.say(choice.reply)
         QTimer.singleShot(0, self, lambda: self.page.ensureWidgetVisible(self.reply, 0, 0))
         if choice.is_right:
             self.next.setFocus(Qt.FocusReason.OtherFocusReason)
             for button in self.answers:
                 button.setEnabled(False)
+            chosen.setText(f"✓ {chosen.text()}")
             self.predicted.emit()

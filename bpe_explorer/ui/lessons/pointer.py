@@ -40,7 +40,8 @@ class Pointer(QWidget):
             self.hide()
             return
         place = QRect(target.mapTo(self.window(), QPoint()), target.size())
-        if (place := place.adjusted(-_OUTSIDE, -_OUTSIDE, _OUTSIDE, _OUTSIDE)) != self.geometry():
+        place = place.adjusted(-_OUTSIDE, -_OUTSIDE, _OUTSIDE, _OUTSIDE) & self.window().rect()
+        if place != self.geometry():
             self.setGeometry(place)
             # So that it is not painted again with everything that it surrounds.
             inside = self.rect().adjusted(2 * _WIDTH, 2 * _WIDTH, -2 * _WIDTH, -2 * _WIDTH)

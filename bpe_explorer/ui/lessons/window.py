@@ -16,6 +16,7 @@ from bpe_explorer.ui.lessons.stage import Stage
 from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 
 
@@ -35,12 +36,13 @@ class LessonWindow(MainWindow):
         self._preparing = Channel(self.workspace.worker, Priority.TASK)
         self.stage = Stage(self)
         self.guide = Guide(self.workspace)
-        self._next = action(self, "&Next Page", partial(self._turn, 1), "Alt+PgDown")
-        self._back = action(self, "&Previous Page", partial(self._turn, -1), "Alt+PgUp")
+        self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
+        self._back = action(self, "&Previous Page", partial(self._turn, -1), "PgUp", "Alt+PgUp")
         self._again = action(self, "&Set This Page Up Again", partial(self._turn, 0))
         self._leave = action(self, "&Leave the Lesson", self._go_home, "Ctrl+Shift+L")
         self._add_guide()
         self._take_over()
+        theme.on_change(self._follow_zoom)
 
     @property
     def scene(self) -> Scene:
@@ -64,6 +66,9 @@ class LessonWindow(MainWindow):
             if self._home.isHidden() and not self._home.close():
                 self._home.show()
 
+    def _follow_zoom(self) -> None:
+        self.stage.fit_words()
+
     def _add_guide(self) -> None:
         column = QToolBar("Lesson", movable=False)
         column.setObjectName("lesson")
@@ -77,7 +82,7 @@ class LessonWindow(MainWindow):
             (self.guide.leave, self._leave),
         ):
             button.clicked.connect(does.trigger)
-        self.guide.predicted.connect(lambda: self.workspace.go_to_merge(self.scene.step + 1))
+        self.guide.predicted.connect(lambda: self.stage.show_merge(self.scene.step + 1))
         menu = self.findChild(LessonsMenu)
         assert menu
         menu.addActions([self._next, self._back, self._again, self._leave])

@@ -1,5 +1,8 @@
 """The corpus, the settings, and the button that trains; or an opened tokenizer, and its attached corpus."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
@@ -23,21 +26,25 @@ class CorpusPanel(QWidget):
     def __init__(self, workspace: Workspace, what_if: WhatIf, form: SettingsForm, words: WordList) -> None:
         super().__init__()
         self._workspace = workspace
-        self._what_if = what_if
         self._from_sample: Settings | None = None  # what a sample put in the form
         self.form = form
         self.words = words
         self.name = ElidedLabel(heading=True)
         self.size_line = ElidedLabel(muted=True)
-        self.train = action(self, "&Train", self._train, "Ctrl+T")
+        self.train = action(self, "&Train", partial(self._train, what_if.train), "Ctrl+T")
+        self.train_another = action(
+            self, "Train &Beside This One", partial(self._train, what_if.train_another), "Ctrl+N"
+        )
         self.cancel = action(self, "Cance&l", workspace.cancel, "Esc")
         self.train_button = QPushButton("Train")
         self.status = plain_label(muted=True, wraps=True)
         self.summary = SummaryCard()
         self._attach: QAction | None = None
         self._progress = ProgressLine()
+        self.controls = QWidget()  # all but the word list
         self._sources = QHBoxLayout()
         self._sizes = QHBoxLayout()
+        self._whole = QVBoxLayout(self)
         self._lay_out()
         self.train_button.clicked.connect(lambda: self._main_action.trigger())
         workspace.project_changed.connect(self._show_corpus)
@@ -91,28 +98,25 @@ class CorpusPanel(QWidget):
         self.train_button.setProperty("primary", True)
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 2, 2, 0)
-        layout.setSpacing(4)
+        whole, layout = self._whole, QVBoxLayout(self.controls)
+        whole.setContentsMargins(8, 2, 2, 0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for each in (whole, layout):
+            each.setSpacing(4)
         layout.addLayout(self._sources)
         layout.addSpacing(2)
         self.summary.hide()
         self._sizes.addWidget(self.size_line, 1)
         layout.addWidget(self.name)
         layout.addLayout(self._sizes)
-        for widget in (
-            self.form,
-            self.summary,
-            self.train_button,
-            self._progress,
-            self.status,
-            self.words,
-        ):
-            layout.addWidget(widget, int(widget in (self.summary, self.words)))
+        for widget in (self.form, self.summary, self.train_button, self._progress, self.status):
+            layout.addWidget(widget, int(widget is self.summary))
+        whole.addWidget(self.controls)
+        whole.addWidget(self.words, 1)
 
-    def _train(self) -> None:
+    def _train(self, train: Callable[[Settings], None]) -> None:
         try:
-            self._what_if.train(self.form.settings())
+            train(self.form.settings())
         except UserError as error:
             self._workspace.worker.failed.emit(str(error))
 
@@ -122,6 +126,7 @@ class CorpusPanel(QWidget):
         self.form.setVisible(bool(project.training))
         self.summary.setVisible(not project.training)
         self.words.setVisible(bool(project.survey))
+        self._whole.setStretchFactor(self.controls, int(not project.training))
         if project.corpus and project.training:
             pieces = project.training.pieces
             self.name.setText(f"{project.name} · {byte_size(project.corpus.size)}")
@@ -143,7 +148,8 @@ class CorpusPanel(QWidget):
 
     def _show_progress(self) -> None:
         progress, project = self._workspace.progress, self._workspace.project
-        self.train.setEnabled(not progress and bool(project and project.training))
+        for each in (self.train, self.train_another):
+            each.setEnabled(not progress and bool(project and project.training))
         self.cancel.setEnabled(bool(progress))
         if self._attach:
             self._attach.setEnabled(not progress and bool(project and not project.training))

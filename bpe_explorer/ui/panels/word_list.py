@@ -48,6 +48,10 @@ class WordList(SearchableTable):
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
             signal.connect(self._refresh)
 
+    def enlarge(self, scale: float) -> None:
+        self.table.scale_rows(scale)
+        self._show(self._found)
+
     def _take_corpus(self) -> None:
         self._splits.clear()
         project = self._workspace.project

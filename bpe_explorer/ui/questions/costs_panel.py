@@ -119,7 +119,10 @@ class CostsPanel(Card):
             real, fewest = (naming.split(costs.tokenizer, each) for each in (word.tokens, word.shortest))
             shown = Sentence((real, "…" * word.is_cut_short))
             if len(word.shortest) < len(word.tokens) and not word.is_cut_short:
-                shown = Sentence((real, Aside(" could be "), fewest))
+                is_best = share is costs.vocabulary
+                shown = Sentence(
+                    (fewest, Aside(" at best")) if is_best else (real, Aside(" could be "), fewest)
+                )
             link = Link("why", partial(self.word_wanted.emit, word.offset))
             rows.append([word.cost, shown, Aside(f"×{word.occurrences:,}" * (word.occurrences > 1)), link])
         yield Table(rows)

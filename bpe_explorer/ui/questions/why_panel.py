@@ -1,5 +1,7 @@
 """Why the word under the cursor splits where it does."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
@@ -20,6 +22,9 @@ from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
 from bpe_explorer.ui.widgets.prose import Entry, TallProse
 
 _SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the diagram
+_ABOUT_FINAL_TOKENS = (
+    "Where a boundary lasts, its reason names the tokens that meet there after the last merge."
+)
 
 
 class WhyPanel(Card):
@@ -106,6 +111,7 @@ class WhyPanel(Card):
         self.sentences.say(
             *(Entry((), each.title, each.sentence) if each.title else each.sentence for each in remarks),
             *(_entry(*sides, awaits_corpus) for sides in zip(labels, boundaries, labels[1:], strict=False)),
+            *[Aside(_ABOUT_FINAL_TOKENS)] * _speaks_of_later_tokens(boundaries),
         )
 
     def _arrange(self) -> None:
@@ -120,6 +126,13 @@ class WhyPanel(Card):
             QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom
         )
         self.sentences.setMaximumWidth(room)
+
+
+def _speaks_of_later_tokens(boundaries: Sequence[Boundary]) -> bool:
+    reasons = {boundary.reason for boundary in boundaries}
+    return Reason.LATER_STEP in reasons and not reasons.isdisjoint(
+        (Reason.PREEMPTED, Reason.TOO_RARE, Reason.NEVER_SEEN, Reason.NO_RULE)
+    )
 
 
 def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> Entry:

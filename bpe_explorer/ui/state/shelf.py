@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.patterns import source_of
 from bpe_explorer.corpus.corpus import Stamp
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.samples import sample_of
@@ -64,6 +65,8 @@ def title_of(project: Project) -> str:
         return project.name
     settings = project.training.settings
     if settings.model is ModelKind.BPE:
-        return f"{project.name} · {settings.preset}"
+        pattern = "own" if source_of(settings.pattern) == settings.pattern != "none" else settings.pattern
+        changed = f", {pattern} pattern" * (settings.pattern != settings.defaults.pattern)
+        return f"{project.name} · {settings.preset}{changed}"
     has_one_size = not settings.model.has_merges and settings.model is not ModelKind.BYTE
     return f"{project.name} · {settings.model.heading}" + f" {project.tokenizer.size:,}" * has_one_size

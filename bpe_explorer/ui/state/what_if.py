@@ -79,11 +79,17 @@ class WhatIf(QObject):
             return
         failed = self._asking(read, "Train", partial(self.train, settings))
         if project.training and _stays_beside(project.training, settings):
-            self.other_model_wanted.emit(train_beside(project, settings, read), failed)
+            self.train_another(settings, corpus)
         elif project.fork:
             self.retrain(settings, corpus)
         else:
             self._workspace.load(train_project(read, settings, project), on_error=failed)
+
+    def train_another(self, settings: Settings, corpus: Corpus | None = None) -> None:
+        """On the same corpus. The one on show stays open."""
+        if (project := self._workspace.project) and (read := corpus or project.corpus):
+            failed = self._asking(read, "Train", partial(self.train_another, settings))
+            self.other_model_wanted.emit(train_beside(project, settings, read), failed)
 
     def extend(self, corpus: Corpus, settings: Settings) -> None:
         def extending(project: Project) -> Job[Project]:

@@ -118,6 +118,7 @@ class ChipTable(QTableView):
         self.is_dimmed: Callable[[int], bool] = lambda row: False
         self.placeholder = ""
         self._painted: list[Look] = []
+        self._scale = 1.0
         self.rows = _Rows(columns, cells_of)
         self.setModel(self.rows)
         self.setAccessibleName(name)
@@ -129,7 +130,7 @@ class ChipTable(QTableView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.scale_rows(1)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
@@ -144,6 +145,10 @@ class ChipTable(QTableView):
         if not count or self._looks() != self._painted:
             self.viewport().update()
 
+    def scale_rows(self, scale: float) -> None:
+        self._scale = scale
+        self.verticalHeader().setDefaultSectionSize(round((self.fontMetrics().height() + 8) * scale))
+
     def set_column(self, at: int, column: Column) -> None:
         self.rows.columns[at] = column
         self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, at, at)
@@ -152,7 +157,7 @@ class ChipTable(QTableView):
         """None hides it."""
         self.setColumnHidden(column, widest is None)
         widths = map(self.fontMetrics().horizontalAdvance, (widest or "", self.rows.columns[column].title))
-        self.setColumnWidth(column, max(widths) + 2 * MARGIN + 1)
+        self.setColumnWidth(column, round((max(widths) + 2 * MARGIN + 1) * self._scale))
         self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
@@ -160,7 +165,11 @@ class ChipTable(QTableView):
         cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
         if not isinstance(cell, Chips):
             return None
-        boxes = cell.boxes(self.visualRect(index))
+        area = self.visualRect(index)
+        boxes, point = (
+            cell.boxes(QRect(QPoint(), area.size() / self._scale)),
+            (point - area.topLeft()) / self._scale,
+        )
         return next(
             (token for token, box in zip(cell.tokens, boxes, strict=False) if box.contains(point)), None
         )
@@ -223,7 +232,9 @@ class ChipTable(QTableView):
                 if look.current:
                     painter.fillRect(0, look.top, area.width(), height, colours.wash)
                 painter.drawPixmap(
-                    0, look.top, _picture(look.cells, look.highlights, widths, height, ratio, colours)
+                    0,
+                    look.top,
+                    _picture(look.cells, look.highlights, widths, height, ratio, self._scale, colours),
                 )
 
     def _looks(self) -> list[Look]:
@@ -257,6 +268,7 @@ def _picture(
     widths: tuple[int, ...],
     height: int,
     ratio: float,
+    scale: float,
     colours: theme.Theme,
 ) -> QPixmap:
     """A row is drawn once, as most rows look the same after a step or a scroll."""
@@ -265,7 +277,13 @@ def _picture(
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         painter.setPen(colours.ink)
+        painter.scale(scale, scale)
         for cell, left, width in zip(cells, accumulate(widths, initial=0), widths, strict=False):
             if cell.text and width:
-                cell.paint(painter, QRect(left, 0, width, height), colours, highlights)
+                cell.paint(
+                    painter,
+                    QRect(*(round(each / scale) for each in (left, 0, width, height))),
+                    colours,
+                    highlights,
+                )
     return picture

@@ -127,7 +127,9 @@ def _style_sheet(theme: Theme, zoom: float) -> str:
     points = QGuiApplication.font().pointSizeF()
     return Template((RESOURCES / "window.qss").read_text("utf-8")).substitute(
         vars(theme.palette),
+        tick=(RESOURCES / f"tick-{'dark' if theme.is_dark else 'light'}.svg").as_posix(),
         points=points * zoom,
+        answer_points=(points + 2) * min(zoom, 1.6),
         caption_points=points * max(1, 0.75 * zoom),
         editor_points=(points + EDITOR_POINTS) * zoom,
     )
