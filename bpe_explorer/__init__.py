@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 
 __version__ = "0.1.0"
 __all__ = [

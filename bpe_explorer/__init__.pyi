@@ -7,6 +7,6 @@ from bpe_explorer.api import Token as Token
 from bpe_explorer.api import Tokenizer as Tokenizer
 from bpe_explorer.api import load as load
 from bpe_explorer.api import train as train
-from bpe_explorer.core.errors import UserError as UserError
+from bpe_explorer.core.base.errors import UserError as UserError
 
 __version__: str

@@ -11,8 +11,8 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.lessons.lesson import all_lessons
 from bpe_explorer.project.download import download

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from bpe_explorer.core.forms import WORD_END
+from bpe_explorer.core.tokens.forms import WORD_END
 
 
 def words_of(project):

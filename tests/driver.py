@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication,
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from bpe_explorer.core.display import label
+from bpe_explorer.core.tokens.display import label
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 120_000

@@ -14,7 +14,7 @@ from bpe_explorer.analysis.remedies import remedies_for
 from bpe_explorer.analysis.rule_list import parse_rules
 from bpe_explorer.analysis.story import story_of
 from bpe_explorer.analysis.why_not import verdicts_on
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand
 

@@ -17,7 +17,7 @@ from tokenizers import AddedToken, Regex, decoders, models, processors, trainers
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import MAIN, Format, Source

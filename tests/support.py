@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.explanation import explain
-from bpe_explorer.core import utf8
-from bpe_explorer.core.alphabet import Alphabet, Units
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.alphabet import Alphabet, Units
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import train_project

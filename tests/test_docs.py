@@ -17,7 +17,7 @@ from support import sample_text, trained
 
 import bpe_explorer
 from bpe_explorer.analysis.rule_list import parse_rules
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.lessons.lesson import lesson_in
 from bpe_explorer.lessons.preparing import prepare_lesson
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Sentence, Tokens
-from bpe_explorer.core.display import label
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
 
 _MOST_TOKENS = 8  # on each side of the place in question

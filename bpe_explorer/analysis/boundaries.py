@@ -14,18 +14,18 @@ from bpe_explorer.analysis.pattern_cut import explain_cut
 from bpe_explorer.analysis.piece_edges import explain_miss, why_unfit
 from bpe_explorer.analysis.remarks import about_added
 from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import times, visible
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.models.baselines import Characters, Words
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.survey import may_part_words
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import times, visible
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
-from bpe_explorer.core.training import Stop, Training
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.training.bpe import Stop, Training
+from bpe_explorer.core.training.corpus_stats import may_part_words
 
 
 class Reason(StrEnum):

@@ -10,19 +10,19 @@ import regex
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.family import own_symbols
 from bpe_explorer.analysis.search import tokens_with
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import SPACE
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, concatenated, strides
+from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of, concatenated, strides
-from bpe_explorer.core.patterns import compile_pattern
+from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.splitters import Split
-from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import SPACE
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.core.trace import NEVER
-from bpe_explorer.core.vocabulary import Kind
 
 SCRIPTS = (
     "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Devanagari Bengali Gurmukhi Gujarati Oriya Tamil "

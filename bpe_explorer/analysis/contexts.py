@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
 

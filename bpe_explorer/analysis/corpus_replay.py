@@ -10,19 +10,19 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import STRIDE, Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Ints, concatenated, strides
+from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.pair_tally import PairTally
-from bpe_explorer.core.merging import tie_spelling
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.packed import Ints, concatenated, strides
-from bpe_explorer.core.running import run_whole
 from bpe_explorer.core.settings import Ties
-from bpe_explorer.core.survey import Survey
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.loop_setup import tie_spelling
 
 _NEAREST_CANDIDATES = 150
 _LONGEST_WORD = 60

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, strides
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.earlier_step import tokens_by
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
-from bpe_explorer.core.packed import Flags, Ints, Packed, strides
-from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of
-from bpe_explorer.core.piece_counts import PieceCounter, PieceCounts
-from bpe_explorer.core.running import run_whole
-from bpe_explorer.core.survey import Survey, count_words
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
+from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
+from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.training.corpus_stats import Survey, count_words
 
 MOST_WORDS = 10
 _MOST_RECUT = 400  # words from each side, where the two cut text differently

@@ -7,13 +7,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import from_visible, visible
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.packed import bounds_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import bounds_of
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import from_visible, visible
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
-from bpe_explorer.core.vocabulary import END_OF_WORD
 
 _IN_A_WORD = rb"[0-9A-Za-z\x80-\xff]"
 

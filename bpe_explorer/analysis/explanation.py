@@ -7,10 +7,10 @@ import numpy as np
 
 from bpe_explorer.analysis.boundaries import Boundary, Explainer
 from bpe_explorer.analysis.remarks import Remark, about_whole, remarks_on
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
 
 WORD_SYMBOLS = 40  # beyond this a word is explained in part, around the cursor

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Ints, Packed
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import NEVER
 

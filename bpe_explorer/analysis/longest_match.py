@@ -4,13 +4,13 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import label, visible
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label, visible
+from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.vocabulary import INSIDE_WORD
 
 _MOST_LISTED = 4
 _LONGEST_SOUGHT = 2000

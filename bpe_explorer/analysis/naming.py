@@ -1,9 +1,9 @@
 """Tokens and merges as parts of a sentence."""
 
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
-from bpe_explorer.core.display import form_label, label
-from bpe_explorer.core.forms import Rule
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import form_label, label
+from bpe_explorer.core.tokens.forms import Rule
 
 
 def quote(tokenizer: Tokenizer, token: int) -> Quote:

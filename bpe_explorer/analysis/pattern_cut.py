@@ -6,12 +6,12 @@ from functools import lru_cache
 import regex
 
 from bpe_explorer.analysis.sentence import Code, Quote, Sentence
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
-from bpe_explorer.core.patterns import alternatives_of, compile_pattern
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.finders import Pattern
+from bpe_explorer.core.pipeline.patterns import alternatives_of, compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.trace import Trace
 
 _CONTEXT_BYTES = 2000

@@ -6,11 +6,11 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence
-from bpe_explorer.core.display import counted, visible
 from bpe_explorer.core.models.boundless import Boundless, is_word
-from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.core.trace import NEVER, Trace
+from bpe_explorer.core.training.corpus_stats import Survey
 
 
 @dataclass(frozen=True)

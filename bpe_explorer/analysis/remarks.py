@@ -10,13 +10,13 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.best_splits import ranked_splits, word_around
 from bpe_explorer.analysis.longest_match import explain_unknown_word
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
-from bpe_explorer.core.display import counted, label, visible
 from bpe_explorer.core.models.baselines import Characters, Words
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, label, visible
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
-from bpe_explorer.core.vocabulary import Kind
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.expected_split import Expected
 from bpe_explorer.analysis.sentence import Sentence, Step
 from bpe_explorer.analysis.why_not import Obstacle, Verdict
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.draft import Draft, model_with_merges
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import Job, finish
-from bpe_explorer.core.lexicon import MISSING
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.running import run_whole
+from bpe_explorer.core.base.job import Job, finish
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.editing.merge_editor import Draft, model_with_merges
+from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Replay, Trace
 
 MOST_SYMBOLS = 300

@@ -2,13 +2,13 @@
 
 import regex
 
-from bpe_explorer.core.byte_spelling import unspelled
-from bpe_explorer.core.display import from_visible, label
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import WORD_END, WORD_START, Rule
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.byte_spelling import unspelled
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import END_OF_WORD, INSIDE_WORD
+from bpe_explorer.core.tokens.display import from_visible, label
+from bpe_explorer.core.tokens.forms import WORD_END, WORD_START, Rule
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD
 
 _IN_A_ROW = regex.compile(r"[^\s+]+ ?\+ ?[^\s+]+?(?:[,;] *[^\s+]+ ?\+ ?[^\s+]+?)+")
 _RULE = regex.compile(r"(\S+)\s+(?:\+\s+)?(\S+)|(\S+?)\+(\S+)")

@@ -4,11 +4,11 @@ import numpy as np
 import regex
 
 from bpe_explorer.analysis.summary import why_no_steps
-from bpe_explorer.core.display import from_visible, label
-from bpe_explorer.core.packed import Flags, Ints
-from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.base.packed import Flags, Ints
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import END_OF_WORD, INSIDE_WORD
+from bpe_explorer.core.tokens.display import from_visible, label
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD
 
 
 def find_merges(tokenizer: Tokenizer, query: str) -> Ints:

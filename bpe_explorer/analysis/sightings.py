@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpe_explorer.analysis.story import Story
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 
 MOST_SIGHTINGS = 6
 _MOST_TRIES = 400

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from bpe_explorer.analysis.pattern_cut import visible_rule
-from bpe_explorer.core import utf8
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace

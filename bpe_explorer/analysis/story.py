@@ -6,11 +6,11 @@ import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
 from bpe_explorer.analysis.family import Tree, descendants_of, family_tree
-from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.packed import Ints, concatenated
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Ints, concatenated
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.training.bpe import Training
 
 MOST_VOTERS = 8
 MOST_TREE_BYTES = 200

@@ -1,7 +1,6 @@
 """What a tokenizer is, in a few lines."""
 
 from bpe_explorer.analysis.pattern_cut import visible_rule
-from bpe_explorer.core.display import in_a_line, label
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Stage
@@ -9,7 +8,8 @@ from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pipeline.rewriters import Replace
 from bpe_explorer.core.pipeline.splitters import Keep, Split
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.display import in_a_line, label
+from bpe_explorer.core.tokens.vocabulary import Kind
 
 _LONGEST_RULE = 70
 _MOST_SPECIALS = 12

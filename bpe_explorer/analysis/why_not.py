@@ -11,15 +11,15 @@ from bpe_explorer.analysis.expected_split import Expected
 from bpe_explorer.analysis.family import family_tree
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
 from bpe_explorer.analysis.summary import why_no_steps
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import label, times
-from bpe_explorer.core.draft import model_with_merges
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import token_for
-from bpe_explorer.core.job import Job, finish
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, finish
+from bpe_explorer.core.editing.merge_editor import model_with_merges
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label, times
+from bpe_explorer.core.tokens.forms import token_for
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
-from bpe_explorer.core.vocabulary import Token
 
 Span = tuple[int, int]
 

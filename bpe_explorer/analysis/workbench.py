@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from bpe_explorer.analysis.pattern_cut import alternative_at
-from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.patterns import alternatives_of, compile_pattern
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.pipeline.patterns import alternatives_of, compile_pattern
 from bpe_explorer.core.pipeline.pipeline import Pipeline, cut_by
 
 MOST_CHARACTERS = 5000

@@ -2,8 +2,8 @@
 
 from operator import index
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 
 
 def as_bytes(text: str | bytes) -> bytes:

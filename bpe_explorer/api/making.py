@@ -6,10 +6,10 @@ from pathlib import Path
 
 from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.tokenizer import Tokenizer
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
-from bpe_explorer.core.training import Stop
+from bpe_explorer.core.training.bpe import Stop
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import train_project

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, merge_of, token_of
-from bpe_explorer.core.display import counted, label
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.project.project import Project
 

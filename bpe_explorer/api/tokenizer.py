@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.project.project import Project
 
 if TYPE_CHECKING:

@@ -89,9 +89,9 @@ def command_parser(command: str) -> Parser:
 
 
 def _add_training_arguments(parser: Parser) -> None:
-    from bpe_explorer.core.model_kinds import ModelKind
-    from bpe_explorer.core.patterns import ALTERNATIVES
+    from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
     from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Settings, Ties
+    from bpe_explorer.core.tokens.model_kind import ModelKind
 
     add = parser.add_argument
     add(
@@ -237,7 +237,7 @@ def _add_comparing_arguments(parser: Parser) -> None:
 
 def _context(argument: str) -> int | None:
     from bpe_explorer.compare.pricing import read_context
-    from bpe_explorer.core.errors import UserError
+    from bpe_explorer.core.base.errors import UserError
 
     try:
         return read_context(argument)

@@ -19,7 +19,7 @@ from bpe_explorer.compare.variants import (
     space_patches,
     tokenizer_row,
 )
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import Project

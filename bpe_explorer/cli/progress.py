@@ -2,7 +2,7 @@
 
 import sys
 
-from bpe_explorer.core.job import Job, Progress, Result, finish
+from bpe_explorer.core.base.job import Job, Progress, Result, finish
 
 _WIDTH = 60
 

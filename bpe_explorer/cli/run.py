@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from bpe_explorer.cli.arguments import PROGRAM, command_parser
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 
 

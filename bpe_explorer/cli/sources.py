@@ -5,9 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from bpe_explorer.cli.progress import run_job, say
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.patterns import ALTERNATIVES
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, Source, open_file
 from bpe_explorer.project.project import Project
 

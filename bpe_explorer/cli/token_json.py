@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.vocabulary import Token
 
 
 def as_json(token: Token) -> dict[str, Any]:

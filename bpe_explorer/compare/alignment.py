@@ -8,8 +8,8 @@ import numpy as np
 from bpe_explorer.analysis.sentence import Sentence
 from bpe_explorer.compare.rows import Row, Split, past_a_space, split_by
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, TOKENS, WAY, Field, Sheet, share
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Ints
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints
 
 _MOST_LISTED = 2000  # tokens of each row, in a sheet
 _FIELDS = (

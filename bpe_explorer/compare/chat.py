@@ -15,10 +15,10 @@ from bpe_explorer.compare.pricing import CONTEXT_SHARE, COST, Terms
 from bpe_explorer.compare.rows import Split, TokenizerRow, split_by
 from bpe_explorer.compare.sheet import TOKENS, WAY, Field, Sheet, share
 from bpe_explorer.compare.templates import render
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, bounds_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, bounds_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.formats.settings_files import content_of

@@ -7,13 +7,13 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Sentence
 from bpe_explorer.compare.rows import Split, TokenizerRow, split_by
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.encoding.offsets import Placed
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Outcome
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.placing import Placed
-from bpe_explorer.core.survey import words_of
+from bpe_explorer.core.training.corpus_stats import words_of
 
 MAX_SEED = 2**31 - 1
 

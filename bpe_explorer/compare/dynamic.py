@@ -6,17 +6,17 @@ import numpy as np
 
 from bpe_explorer.analysis.sentence import Sentence
 from bpe_explorer.compare.rows import Row, Split, TokenizerRow, split_by
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.merging import Stretches, start_loop
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
+from bpe_explorer.core.encoding.offsets import Placed, place_tokens
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.placing import Placed, place_tokens
 from bpe_explorer.core.settings import Settings, Ties
-from bpe_explorer.core.survey import words_of
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.training.corpus_stats import words_of
+from bpe_explorer.core.training.loop_setup import Stretches, start_loop
 
 
 @dataclass(frozen=True)

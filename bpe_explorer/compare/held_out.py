@@ -8,12 +8,12 @@ import numpy as np
 import regex
 
 from bpe_explorer.compare.rows import told_apart
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.pipeline.finders import CharacterFlags
 from bpe_explorer.core.pipeline.pieces import Spans
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.corpus.reader import CorpusReader, Rows
 from bpe_explorer.project.samples import RESOURCES

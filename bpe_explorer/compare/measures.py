@@ -18,10 +18,10 @@ from bpe_explorer.compare.sheet import (
     Sheet,
     share,
 )
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress, as_part
-from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress, as_part
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokens.vocabulary import Kind
 
 DEFAULT_ALPHA = 2.5
 HIGHEST_ALPHA = 100

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.compare.held_out import read_texts
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job, Progress
-from bpe_explorer.core.packed import Ints, Packed
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job, Progress
+from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
 
 Floats = NDArray[np.float64]

@@ -8,14 +8,14 @@ import numpy as np
 
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import TOKENS, Field, Sheet
-from bpe_explorer.core.display import label
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.earlier_step import tokens_by
-from bpe_explorer.core.forms import WORD_END, WORD_START
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING, Lexicon
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.display import label
+from bpe_explorer.core.tokens.forms import WORD_END, WORD_START
+from bpe_explorer.core.tokens.vocabulary import Kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ import numpy as np
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.compare.next_byte import NextByteModel
 from bpe_explorer.compare.rows import Row, Split
-from bpe_explorer.core.display import counted, visible
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Packed
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.placing import Placed
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
+from bpe_explorer.core.encoding.offsets import Placed
+from bpe_explorer.core.tokens.display import counted, visible
 
 LONGEST_PATCH = 1_000_000
 DEFAULT_PATCH = 4

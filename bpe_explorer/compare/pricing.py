@@ -7,9 +7,9 @@ import regex
 
 from bpe_explorer.compare.rows import Split
 from bpe_explorer.compare.sheet import ABOUT_LOSS, TOKENS, UNKNOWN, WAY, Field, Sheet, Value, share
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import visible
 
 MAX_PRICE = 1e9
 MAX_CONTEXT = 2**31 - 1

@@ -9,12 +9,12 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence
-from bpe_explorer.core.display import label, visible
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.earlier_step import tokens_by
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.placing import Placed, place_tokens
+from bpe_explorer.core.encoding.offsets import Placed, place_tokens
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.trace import LOOKUP
 
 LONGEST_LABEL = 40

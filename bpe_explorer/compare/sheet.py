@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import regex
 
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.formats.merge_csv import CSV_MARK, as_csv_text
 
 Value: TypeAlias = str | int | float | None

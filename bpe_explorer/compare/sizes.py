@@ -8,19 +8,19 @@ import numpy as np
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.compare.held_out import HeldOut
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, TOKENS, Field, Sheet, share
-from bpe_explorer.core.display import byte_size
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress, as_part
+from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.earlier_step import entry_steps
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress, as_part
+from bpe_explorer.core.encoding.offsets import place_tokens
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.placing import place_tokens
-from bpe_explorer.core.survey import Survey, count_words, survey
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.trace import NEVER
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.corpus_stats import Survey, count_words, survey
 from bpe_explorer.corpus.corpus import Corpus
 
 NEXT_TOKENS = 1000

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 
 TEMPLATE_SECONDS = 3
 MOST_ADDED_CHARACTERS = 1_000_000  # beyond twice the conversation's own

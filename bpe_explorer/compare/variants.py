@@ -5,8 +5,8 @@ from bpe_explorer.compare.dynamic import DynamicRow
 from bpe_explorer.compare.next_byte import NextByteModel
 from bpe_explorer.compare.patches import EntropyPatches, FixedPatches, SpacePatches
 from bpe_explorer.compare.rows import Row, TokenizerRow
-from bpe_explorer.core.display import counted
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted
 
 
 def tokenizer_row(title: str, tokenizer: Tokenizer, step: int) -> TokenizerRow:

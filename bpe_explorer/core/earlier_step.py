@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.lexicon import Lexicon
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Flags, Ints
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.core.trace import NEVER
-from bpe_explorer.core.vocabulary import Kind
 
 
 def entry_steps(tokenizer: Tokenizer) -> Ints:

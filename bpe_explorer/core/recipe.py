@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.alphabet import Alphabet
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, Packed
 from bpe_explorer.core.models.baselines import Bytes, Characters, Words
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
@@ -17,10 +16,11 @@ from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
 from bpe_explorer.core.models.wordpiece import NO_LIMIT, WordPiece
-from bpe_explorer.core.packed import Flags, Packed
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import INSIDE_WORD, Kind, Vocabulary
+from bpe_explorer.core.tokens.alphabet import Alphabet
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD, Kind, Vocabulary
 
 # Hugging Face looks for a reserved token's name in the text too. With this score it never chooses one.
 _RESERVED_SCORE = -1000.0

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from bpe_explorer.core.alphabet import Units
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.model_kinds import ModelKind
-from bpe_explorer.core.patterns import name_of
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.pipeline.patterns import name_of
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 
 DEFAULT_PRESET = "gpt4o"
 DEFAULT_VOCABULARY_SIZE = 8192

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import Rule, forms_of
-from bpe_explorer.core.job import STRIDE, Job, finish
-from bpe_explorer.core.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job, finish
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated
+from bpe_explorer.core.encoding.full_trace import trace_text
+from bpe_explorer.core.encoding.offsets import place_tokens
+from bpe_explorer.core.encoding.sections import ids_of, ids_of_pieces
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model
-from bpe_explorer.core.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.pipeline.decoders import Decoder, decoded
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
-from bpe_explorer.core.placing import place_tokens
-from bpe_explorer.core.running import ids_of, ids_of_pieces
+from bpe_explorer.core.tokens.forms import Rule, forms_of
+from bpe_explorer.core.tokens.vocabulary import Kind, Token, Vocabulary
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.tracing import trace_text
-from bpe_explorer.core.vocabulary import Kind, Token, Vocabulary
 
 if TYPE_CHECKING:
     from bpe_explorer.core.recipe import Recipe

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from bpe_explorer.core.base.packed import Ints, bounds_of, concatenated
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.encoder import read_tokens
-from bpe_explorer.core.packed import Ints, bounds_of, concatenated
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 
 NEVER = np.iinfo(np.int32).max - 1

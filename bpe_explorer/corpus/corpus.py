@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 
 STANDARD_INPUT = Path("-")
 MAX_WEIGHT = 1_000_000

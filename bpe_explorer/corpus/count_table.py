@@ -7,7 +7,7 @@ from itertools import chain, permutations
 
 import regex
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import MAX_COUNT
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 from bpe_explorer.corpus.csv_records import Dialect, Row, dialects, head_of

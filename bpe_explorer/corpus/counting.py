@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.patterns import ALTERNATIVES
-from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.pipeline.pieces import ORDINARY
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.memory import Room, return_freed_memory
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text

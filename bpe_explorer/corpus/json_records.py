@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.records import BROKEN, Record
 from bpe_explorer.corpus.text_reader import MAX_LINE_BYTES, lines_of
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import Corpus, Source, Stamp, stamp_of
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from bpe_explorer.core.display import byte_size
-from bpe_explorer.core.merging import MAX_SYMBOLS
+from bpe_explorer.core.tokens.display import byte_size
+from bpe_explorer.core.training.loop_setup import MAX_SYMBOLS
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 
 BYTES_FOR_EACH = 40  # of memory, for a byte of the distinct pieces

@@ -5,8 +5,8 @@ from itertools import repeat
 
 import regex
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, Source
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
 

@@ -11,10 +11,10 @@ from typing import IO
 
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import byte_size, counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job, Progress
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job, Progress
+from bpe_explorer.core.tokens.display import byte_size, counted
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
 from bpe_explorer.corpus.hints import hints_on
 from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included

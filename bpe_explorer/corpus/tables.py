@@ -6,7 +6,7 @@ from itertools import chain
 
 import regex
 
-from bpe_explorer.core.display import counted
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded, Source
 from bpe_explorer.corpus.csv_records import csv_records
 from bpe_explorer.corpus.json_records import JsonRecords, NotJson, is_json_lines, json_lines

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus import encodings
 from bpe_explorer.corpus.unpacking import NotText, Stream
 

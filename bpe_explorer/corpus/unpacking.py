@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -8,8 +8,8 @@ from typing import Literal
 
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.figures.direction import directed
 from bpe_explorer.figures.fonts import Font
 from bpe_explorer.figures.geometry import Point, Rect

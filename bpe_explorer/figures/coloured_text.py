@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
 
-from bpe_explorer.core.display import LINE_FEED, SPACE, counted, visible
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import LINE_FEED, SPACE, counted, visible
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.vocabulary import Token
 from bpe_explorer.figures.canvas import WIDTH, Canvas
 from bpe_explorer.figures.direction import joined_up, starts_leftward, visual_order
 from bpe_explorer.figures.figure import Figure, at_step

@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 import regex
 
 from bpe_explorer.compare.alignment import Alignment
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, visible
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.figures.aligned_layout import Layout, is_unknown, lay_out
 from bpe_explorer.figures.canvas import WIDTH, Canvas
 from bpe_explorer.figures.direction import joined_up, starts_leftward, visual_order

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from bpe_explorer.analysis.explanation import Explanation, letters_of
-from bpe_explorer.core.display import SPACE, counted, visible
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import SPACE, counted, visible
 from bpe_explorer.core.trace import NEVER
 from bpe_explorer.figures.canvas import WIDTH, Canvas
 from bpe_explorer.figures.diagram_layout import Bracket, Diagram, Fonts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.plots import Axis, Curve, Plot
 
 

@@ -2,7 +2,7 @@
 
 from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Tokens
-from bpe_explorer.core.display import label
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.canvas import escaped
 from bpe_explorer.figures.direction import directed
 

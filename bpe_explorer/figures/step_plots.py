@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.survey import Survey
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.figures.plots import Axis, Curve, Plot, round_numbers, short_number
 
 _POINTS = 240

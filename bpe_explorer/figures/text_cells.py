@@ -6,9 +6,9 @@ from itertools import accumulate, groupby
 
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
-from bpe_explorer.core.vocabulary import END_OF_WORD, INSIDE_WORD, Token
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import visible
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, Token
 from bpe_explorer.figures.fonts import EMOJI
 
 _LONGEST_CELL = 24  # characters, so that a long token can wrap

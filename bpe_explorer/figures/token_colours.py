@@ -8,7 +8,7 @@ from bisect import bisect
 
 import numpy as np
 
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.trace import NEVER, Replay
 
 COLOURS = 6

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from bpe_explorer.analysis.family import Tree
-from bpe_explorer.core.display import label, visible
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.figures.direction import visual_order
 from bpe_explorer.figures.geometry import Metrics, Point, Rect
 

@@ -3,19 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.ranks import recover_merges
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.patterns import name_of
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
+from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.pipeline.pipeline import Pipeline, cut_by
-from bpe_explorer.core.speller import Speller
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.speller import Speller
+from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
 from bpe_explorer.formats.token_names import checked_ids, quoted, symbol_ids, with_texts
 
 

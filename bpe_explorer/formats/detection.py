@@ -4,7 +4,7 @@ import codecs
 
 import regex
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.gguf.metadata import MAGIC
 from bpe_explorer.formats.source import Format
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.formats import source
 from bpe_explorer.formats.detection import HEAD_BYTES, as_utf8, format_of, refuse_if_mistaken
 from bpe_explorer.formats.gguf.metadata import read_metadata

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import regex
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.kernels.json_outline import next_comma
 
 Json = dict[str, Any]

@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Callable
 
-from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.packed import Flags, Ints
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Token
+from bpe_explorer.core.tokens.vocabulary import Token
 
 CSV_MARK = "\ufeff"  # Excel needs it to see that a file is UTF-8
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import Lexicon
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
 from bpe_explorer.formats.byte_tokenizers import byte_tokenizer
 from bpe_explorer.formats.source import MAIN, Source, lines_of
 from bpe_explorer.formats.token_names import checked_ids, quoted

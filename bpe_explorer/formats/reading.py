@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pkgutil import resolve_name
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.settings_files import with_settings

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 
 _PROBES = (

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import Lexicon
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, Packed
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.ranks import recover_merges
 from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
-from bpe_explorer.core.packed import Flags, Packed
 from bpe_explorer.core.pipeline.character_map import CharacterMap, MapLongest
 from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace, Where
-from bpe_explorer.core.speller import Speller
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.speller import Speller
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.hugging_face.components import replace, sequence
 from bpe_explorer.formats.json_parts import Json
 from bpe_explorer.formats.token_names import byte_ids_in, checked_ids, symbol_ids

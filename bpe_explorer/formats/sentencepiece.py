@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import Lexicon
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.models.model import Model
-from bpe_explorer.core.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES, Decoder
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.hugging_face.components import not_implemented
 from bpe_explorer.formats.json_parts import Json, field
 from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing

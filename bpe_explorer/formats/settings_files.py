@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
 from bpe_explorer.formats.json_parts import Json, field, typed
 from bpe_explorer.formats.source import ADDED_TOKENS, Source
 from bpe_explorer.formats.token_names import checked_ids, with_texts

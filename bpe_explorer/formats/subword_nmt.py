@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import Alphabet, Units
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.tokenizer import Details, Tokenizer
-from bpe_explorer.core.vocabulary import END_OF_WORD, Kind
+from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, Kind
 from bpe_explorer.formats.json_parts import field, typed
 from bpe_explorer.formats.source import COMPANION, MAIN, Source
 from bpe_explorer.formats.tiktoken_ranks import fingerprint

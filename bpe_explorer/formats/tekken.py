@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Packed, concatenated
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.json_parts import Json, Unread, field, typed

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import regex
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import STRIDE, Job, Progress
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import STRIDE, Job, Progress
+from bpe_explorer.core.base.packed import Ints, Packed, concatenated
 from bpe_explorer.core.kernels.rank_lines import read_ranks
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Ints, Packed, concatenated
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Details, Template, Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.hugging_face.templates import check_template
 from bpe_explorer.formats.json_parts import field

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.byte_spelling import unspelled
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.lexicon import MISSING, Lexicon
-from bpe_explorer.core.packed import Flags, Ints, Packed
+from bpe_explorer.core.base.byte_spelling import unspelled
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE, Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, Kind, Vocabulary
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from json.encoder import encode_basestring
 
 import regex
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Template, Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.bare_vocabulary import added_tokens, around
 from bpe_explorer.formats.hugging_face import components
 from bpe_explorer.formats.hugging_face.assembly import assemble

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.bare_vocabulary import added_tokens, around
 from bpe_explorer.formats.hugging_face import components

@@ -9,9 +9,9 @@ from bpe_explorer.compare.chat import Chat, Conversation, Message, chat_under
 from bpe_explorer.compare.held_out import LANGUAGES
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sizes import BYTES_PER_PARAMETER, DEFAULT_WIDTH
-from bpe_explorer.core.display import byte_size, counted, label, times, visible
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import byte_size, counted, label, times, visible
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.samples import RESOURCES
 

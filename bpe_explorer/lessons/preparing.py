@@ -9,8 +9,8 @@ import regex
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.sentence import Part, Quote, Sentence
-from bpe_explorer.core.display import label, times
-from bpe_explorer.core.job import Job, quietly
+from bpe_explorer.core.base.job import Job, quietly
+from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.lessons.facts import Facts, step_that_makes, token_named
 from bpe_explorer.lessons.lesson import Lesson, Page

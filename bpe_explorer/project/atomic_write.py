@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 
 
 @contextmanager

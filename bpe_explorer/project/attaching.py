@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.survey import count_words, survey
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.training.corpus_stats import count_words, survey
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.corpus.counting import count_pieces
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text

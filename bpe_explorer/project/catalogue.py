@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.formats.detection import HEAD_BYTES, format_of
 from bpe_explorer.formats.gathering import main_file_in
 from bpe_explorer.formats.source import Format

@@ -9,14 +9,14 @@ from dataclasses import replace
 from itertools import takewhile
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.core.constraints import Constraints
-from bpe_explorer.core.draft import Draft
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.retraining import head_of
-from bpe_explorer.core.survey import survey
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.editing.merge_editor import Draft
+from bpe_explorer.core.editing.resume import head_of
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training import Stop, Training, train
+from bpe_explorer.core.training.bpe import Stop, Training, train
+from bpe_explorer.core.training.constraints import Constraints
+from bpe_explorer.core.training.corpus_stats import survey
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.edits import (
     Attach,

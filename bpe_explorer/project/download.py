@@ -7,9 +7,9 @@ from typing import Any
 
 import regex
 
-from bpe_explorer.core.display import byte_size
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.formats import gathering
 from bpe_explorer.project.catalogue import hub_cache
 

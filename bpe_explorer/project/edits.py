@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bpe_explorer.core.display import counted, quoted_rule
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.display import counted, quoted_rule
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
 
 

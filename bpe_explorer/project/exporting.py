@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
-from bpe_explorer.core.display import label
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.earlier_step import at_step
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.formats.gathering import companion_of
 from bpe_explorer.formats.hugging_face.writing import config_for, write_tokenizer_json
 from bpe_explorer.formats.merge_csv import write_merge_csv

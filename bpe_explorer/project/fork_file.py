@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any, get_args
 
-from bpe_explorer.core.forms import WORD_END, WORD_START, Rule
-from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES
+from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.tokens.forms import WORD_END, WORD_START, Rule
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.project.edits import Attach, Ban, Counted, Edit, Extend
 from bpe_explorer.project.forks import Fork, Forks, State
 from bpe_explorer.project.manifest import (

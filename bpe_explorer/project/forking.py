@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.core.display import counted, quoted_form, times, visible
-from bpe_explorer.core.draft import Draft, model_with_merges
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.extending import learn_more, more_wanted
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import Job, finish
-from bpe_explorer.core.packed import bounds_of
-from bpe_explorer.core.patterns import name_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, finish
+from bpe_explorer.core.base.packed import bounds_of
+from bpe_explorer.core.editing.extending import learn_more, more_wanted
+from bpe_explorer.core.editing.merge_editor import Draft, model_with_merges
+from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, quoted_form, times, visible
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.attaching import attach_corpus, count_for

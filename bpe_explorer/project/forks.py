@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.edits import ByHand, Edit
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.model_kinds import ModelKind
-from bpe_explorer.core.packed import Ints, Packed, bounds_of
-from bpe_explorer.core.piece_counts import MAX_CORPUS_BYTES, PieceCounts
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import Ints, Packed, bounds_of
+from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES, PieceCounts
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus, Source
 
 Value = TypeVar("Value")

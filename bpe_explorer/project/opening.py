@@ -5,9 +5,9 @@ from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.patterns import compile_pattern, name_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.pipeline.patterns import compile_pattern, name_of
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.detection import HEAD_BYTES, format_of, refuse_if_mistaken

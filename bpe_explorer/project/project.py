@@ -5,16 +5,16 @@ from pathlib import Path
 
 import regex
 
-from bpe_explorer.core.alphabet import Alphabet, Units
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, with_progress
-from bpe_explorer.core.model_kinds import ModelKind
-from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, with_progress
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trainers.any_model import train_model
-from bpe_explorer.core.training import Training, merges_wanted
+from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.training.any_model import train_model
+from bpe_explorer.core.training.bpe import Training, merges_wanted
+from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
 from bpe_explorer.corpus.listing import has_changed
 from bpe_explorer.formats.gathering import files_of_model

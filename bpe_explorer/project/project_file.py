@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.survey import Survey
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import Format, Source
 from bpe_explorer.project.fork_file import FORKS, fork_members, forks_in

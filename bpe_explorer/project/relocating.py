@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.attaching import count_for
 from bpe_explorer.project.edits import Attach, Edit, Extend, Recut, Retrain

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project, train_project

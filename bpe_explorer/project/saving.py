@@ -5,8 +5,8 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project import exporting
 from bpe_explorer.project.atomic_write import atomic_write

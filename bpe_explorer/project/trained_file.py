@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import Alphabet, Units
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import Flags, Packed, bounds_of
 from bpe_explorer.core.models.unigram import Unigram
-from bpe_explorer.core.packed import Flags, Packed, bounds_of
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
-from bpe_explorer.core.survey import Survey
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trainers.baselines import LONGEST_WORD
-from bpe_explorer.core.training import Stop, Training
+from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.training.baselines import LONGEST_WORD
+from bpe_explorer.core.training.bpe import Stop, Training
+from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.project.manifest import Members, numbers_in, require, settings_in, strings, typed
 
 

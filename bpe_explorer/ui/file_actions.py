@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.opening import open_files, open_project

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.ui.state.what_if import WhatIf

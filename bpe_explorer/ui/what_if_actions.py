@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
-from bpe_explorer.core.display import counted, quoted_rule
 from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokens.display import counted, quoted_rule
 from bpe_explorer.ui import menus
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.state.user_text import UserText

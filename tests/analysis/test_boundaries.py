@@ -9,8 +9,8 @@ from bpe_explorer.analysis import corpus_replay
 from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.explanation import explain, word_at
-from bpe_explorer.core import plain
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS, Ties
 from bpe_explorer.project.project import Project
 
@@ -38,7 +38,7 @@ def corpus_words(project, step):
     spelling = tokenizer.recipe.alphabet.speller.spell(*counted.pieces.spans)
     merges = list(map(tuple, tokenizer.merges[:step].tolist()))
     return {
-        plain.encode(
+        plain_bpe.encode(
             tuple(spelling.symbols[start:end].tolist()), merges, len(tokenizer.recipe.alphabet)
         ): int(count)
         for (start, end), count in zip(pairwise(spelling.bounds), counted.counts, strict=True)
@@ -119,7 +119,7 @@ def test_reasons_agree_with_a_plain_replay(corpus, text, merges):
     explanation = explained(project, text, 0)
     states = [tuple(explanation.trace.symbols.tolist())]
     for token, pair in enumerate(rules, 256):
-        states.append(plain.join(states[-1], pair, token))
+        states.append(plain_bpe.join(states[-1], pair, token))
 
     def facing(state, gap):
         offset = 0
@@ -137,7 +137,7 @@ def test_reasons_agree_with_a_plain_replay(corpus, text, merges):
             for step in range(1, len(pairs))
             if pairs[step - 1] in rules
         ]
-        count = plain.count_pairs(corpus_words(project, len(rules)))[pairs[-1]]
+        count = plain_bpe.count_pairs(corpus_words(project, len(rules)))[pairs[-1]]
         if None in pairs:
             assert (boundary.reason, boundary.steps) == ("later-step", (pairs.index(None),))
         elif misses:
@@ -156,7 +156,10 @@ def test_next_pairs_are_the_best_pairs_and_the_first_is_the_next_merge(corpus, p
     project = trained(corpus, preset, ties=ties, min_count=1, merges=6)
     replay = finish(replay_corpus(project.training))
     for step, merge in enumerate(project.tokenizer.merges.tolist()):
-        best, expected = finish(replay.next_pairs(step, 4)), plain.count_pairs(corpus_words(project, step))
+        best, expected = (
+            finish(replay.next_pairs(step, 4)),
+            plain_bpe.count_pairs(corpus_words(project, step)),
+        )
         assert [best[0].left, best[0].right] == merge
         assert [pair.count for pair in best] == [count for _, count in expected.most_common(4)]
         assert all(expected[pair.left, pair.right] == pair.count for pair in best)
@@ -197,4 +200,4 @@ def test_pair_counts_do_not_depend_on_the_stride(corpus, preset, stride):
         patch.setattr(corpus_replay, "STRIDE", stride)
         found = finish(finish(replay_corpus(project.training)).count_pairs(step))
     counted = zip(map(tuple, found.pairs.tolist()), found.counts, strict=True)
-    assert list(counted) == list(plain.count_pairs(corpus_words(project, step)).items())
+    assert list(counted) == list(plain_bpe.count_pairs(corpus_words(project, step)).items())

@@ -14,8 +14,8 @@ from bpe_explorer.analysis.contexts import contexts_of
 from bpe_explorer.analysis.costs import costs_of
 from bpe_explorer.analysis.expected_split import Expected, expected_in
 from bpe_explorer.analysis.workbench import cutting_of
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.trace import PIECE_EDGE
 from bpe_explorer.project.corpus_lines import corpus_lines

@@ -9,7 +9,7 @@ from support import reasons, sample_text
 
 from bpe_explorer.analysis.explanation import word_at
 from bpe_explorer.analysis.stages import stages_of
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.attaching import attach_corpus
 from bpe_explorer.project.project import Project

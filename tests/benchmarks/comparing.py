@@ -15,7 +15,7 @@ from processes import unpacked
 NAMES = ("o200k_base.tiktoken", "gpt2", "llama3", "gemma3", "t5")
 PEER = """
 import base64, sys, time, tiktoken
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pipeline.patterns import source_of
 ranks = {base64.b64decode(line.split()[0]): int(line.split()[1]) for line in open(sys.argv[1])}
 encoding = tiktoken.Encoding("o200k", pat_str=source_of("gpt4o"), mergeable_ranks=ranks, special_tokens={})
 texts, started = [open(path, encoding="utf-8").read() for path in sys.argv[2:]], time.perf_counter()

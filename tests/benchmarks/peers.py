@@ -23,7 +23,7 @@ import platformdirs
 from processes import measure, unpacked
 
 import bpe_explorer
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 
 # Two versions of tokenizers cannot share a folder.

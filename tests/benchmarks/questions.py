@@ -20,9 +20,9 @@ from bpe_explorer.analysis.explanation import explain
 from bpe_explorer.analysis.remedies import remedies_for
 from bpe_explorer.analysis.story import story_of
 from bpe_explorer.analysis.why_not import verdicts_on
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.merging import Stretches, start_loop
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.training.loop_setup import Stretches, start_loop
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project import forking
 from bpe_explorer.project.project import train_project

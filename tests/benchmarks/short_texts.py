@@ -13,7 +13,7 @@ from contestants import tiktoken_of
 from processes import unpacked
 
 import bpe_explorer
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pipeline.patterns import source_of
 
 
 def timed(encode_all, lines):

@@ -11,8 +11,8 @@ from transformers import AutoTokenizer
 
 from bpe_explorer.compare import templates, variants
 from bpe_explorer.compare.chat import Conversation, Message, chat_under, messages_in
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.download import download
 

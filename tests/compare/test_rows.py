@@ -16,13 +16,13 @@ from bpe_explorer.compare import variants
 from bpe_explorer.compare.alignment import align
 from bpe_explorer.compare.next_byte import NextByteModel
 from bpe_explorer.compare.rows import split_by
-from bpe_explorer.core import plain
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.model_kinds import ModelKind
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.saving import save
 
@@ -136,12 +136,12 @@ def test_dropout_makes_as_many_tokens_as_subword_nmts(tmp_path):
 
 @given(small_corpus, st.integers(0, 12))
 def test_dynamic_merges_are_plain_bpe_over_the_texts_own_tokens(text, merges):
-    words = [tuple(bpe().encode(piece).tolist()) for piece in plain.cut(text, source_of("gpt2"))]
+    words = [tuple(bpe().encode(piece).tolist()) for piece in plain_bpe.cut(text, source_of("gpt2"))]
     learned = islice(
-        plain.learn_merges(Counter(words), list(bpe().vocabulary.tokens), Ties.FIRST_SEEN, 1), merges
+        plain_bpe.learn_merges(Counter(words), list(bpe().vocabulary.tokens), Ties.FIRST_SEEN, 1), merges
     )
     pairs = [merge.pair for merge in learned]
-    expected = [token for word in words for token in plain.encode(word, pairs, bpe().size)]
+    expected = [token for word in words for token in plain_bpe.encode(word, pairs, bpe().size)]
     assert cut(variants.dynamic_row("it", bpe(), 300, merges), text).tokens.ids.tolist() == expected
 
 

@@ -18,9 +18,9 @@ from bpe_explorer.compare.pricing import Bill, Terms, bills_sheet, read_context,
 from bpe_explorer.compare.rows import split_by
 from bpe_explorer.compare.sheet import Field, Sheet
 from bpe_explorer.compare.sizes import sizes_of
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.corpus.corpus import Source
 
 PROSE = sample_text("library")

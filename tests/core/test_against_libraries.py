@@ -12,7 +12,7 @@ from subword_nmt.learn_bpe import learn_bpe
 from support import PUBLISHED_PATTERNS, history, sample_text, trained
 from tiktoken.load import load_tiktoken_bpe
 
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.saving import save
 

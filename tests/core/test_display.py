@@ -2,8 +2,8 @@ import pytest
 from support import five_words
 
 from bpe_explorer.analysis.search import find_merges, find_words
-from bpe_explorer.core.display import parse_ids, visible
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import parse_ids, visible
 
 
 @pytest.mark.parametrize(

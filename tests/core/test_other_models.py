@@ -23,18 +23,18 @@ from support import (
 from bpe_explorer.analysis.census import Trait, census_of, with_corpus
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.story import story_of
-from bpe_explorer.core import plain, plain_rivals
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.model_kinds import ModelKind
 from bpe_explorer.core.models.boundless import is_word
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.patterns import source_of
+from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.reference import plain_bpe, plain_other_models
 from bpe_explorer.core.settings import Settings, Ties
-from bpe_explorer.core.trainers.seeds import seeds_of
-from bpe_explorer.core.trainers.unigram import Lattice
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.training.unigram import Lattice
+from bpe_explorer.core.training.unigram_seeds import seeds_of
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import train_project
 
@@ -74,7 +74,7 @@ def test_wordpiece_equals_its_plain_twin(corpus, preset, ties, min_count):
         zip(spelled(tokenizer, list(training.pieces.pieces)), training.pieces.counts.tolist(), strict=True)
     )
     expected = list(
-        islice(plain_rivals.learn_wordpiece(words, len(training.recipe.alphabet), ties, min_count), 30)
+        islice(plain_other_models.learn_wordpiece(words, len(training.recipe.alphabet), ties, min_count), 30)
     )
     learned = map(tuple, tokenizer.merges.tolist()), training.counts.tolist(), training.tied.tolist()
     assert list(zip(*learned, strict=True)) == expected
@@ -106,9 +106,9 @@ def test_next_pairs_are_ranked_by_wordpieces_score():
 def test_boundless_equals_its_plain_twin(corpus, preset, min_count, merges):
     project = trained(corpus, preset, model="boundless", min_count=min_count, merges=merges)
     tokenizer, training = project.tokenizer, project.training
-    text = spelled(tokenizer, [piece.encode() for piece in plain.cut(corpus, source_of(preset))])
+    text = spelled(tokenizer, [piece.encode() for piece in plain_bpe.cut(corpus, source_of(preset))])
     alphabet = list(training.recipe.alphabet.vocabulary.tokens)
-    expected = list(islice(plain_rivals.learn_boundless(text, alphabet, is_word, min_count), merges))
+    expected = list(islice(plain_other_models.learn_boundless(text, alphabet, is_word, min_count), merges))
     learned = (
         map(tuple, tokenizer.merges.tolist()),
         training.counts.tolist(),
@@ -189,8 +189,10 @@ def test_unigrams_passes_equal_a_sum_over_every_split(words, longer):
     tokens, scores = [b"a", b"b", *map(str.encode, longer)], np.array([-1.5, -2.25, *longer.values()])
     lattice, counts = Lattice.of(Packed.of(list(words)), Lexicon(Packed.of(tokens))), np.zeros(len(tokens))
     lattice.add_expected(scores, np.array(list(words.values())), counts)
-    assert counts.tolist() == pytest.approx(plain_rivals.expected_counts(words, tokens, scores))
-    best = [max(scores[list(each)].sum() for each in plain_rivals.splits(word, tokens)) for word in words]
+    assert counts.tolist() == pytest.approx(plain_other_models.expected_counts(words, tokens, scores))
+    best = [
+        max(scores[list(each)].sum() for each in plain_other_models.splits(word, tokens)) for word in words
+    ]
     taken, owners = lattice.best(scores)
     assert np.bincount(owners, scores[taken]).tolist() == pytest.approx(best)
 

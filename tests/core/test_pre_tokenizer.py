@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import FRAGMENTS, PUBLISHED_PATTERNS, any_bytes, pieces_of
 
-from bpe_explorer.core import cutters, plain, utf8
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.kernels.scanner import COMPILED, SCANNERS
-from bpe_explorer.core.patterns import source_of
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.pipeline import streaming
+from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Settings
 
 CUSTOM = [r"\w+", r"(?<=a)\s+|^.|.$", r"(?=[A-Z])", r"(?s)a.*?\n", r"\p{L}*"]
@@ -22,7 +24,7 @@ def cut(pattern, text, **options):
 
 def by_regex(pattern, data):
     source = PUBLISHED_PATTERNS.get(pattern) or source_of(pattern)
-    return [utf8.to_bytes(piece) for piece in plain.cut(utf8.to_text(data), source)]
+    return [utf8.to_bytes(piece) for piece in plain_bpe.cut(utf8.to_text(data), source)]
 
 
 @pytest.mark.parametrize(("pattern", "count"), [("gpt2", 4), ("gpt4", 3), ("gpt4o", 1)])
@@ -62,7 +64,7 @@ def test_scanner_equals_regex_on_every_short_string_of_classes(pattern):
 
 @pytest.mark.parametrize("pattern", SCANNERS)
 def test_texts_long_enough_to_be_cut_64_bytes_at_a_time_are_cut_as_regex_does(pattern, monkeypatch):
-    monkeypatch.setattr(cutters, "STRIDE", 150)
+    monkeypatch.setattr(streaming, "STRIDE", 150)
     rng = random.Random(7)
     for _ in range(1500 if COMPILED else 30):
         # A few kinds at a time make long runs, and let rare neighbours meet.
@@ -72,7 +74,7 @@ def test_texts_long_enough_to_be_cut_64_bytes_at_a_time_are_cut_as_regex_does(pa
         assert pieces_of(PreTokenizer(pattern), [data]) == expected
         assert [
             data[offset:][start:end]
-            for offset, _, starts, ends in cutters.scan_in_strides(pattern, data)
+            for offset, _, starts, ends in streaming.scan_in_strides(pattern, data)
             for start, end in zip(starts, ends, strict=True)
         ] == expected
 
@@ -113,7 +115,7 @@ def test_a_chunk_may_end_at_any_byte(pattern, text):
 @given(data=any_bytes)
 def test_pausing_a_custom_pattern_changes_nothing(pattern, data):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cutters, "BATCH_SECONDS", -1)
+        patch.setattr(streaming, "BATCH_SECONDS", -1)
         assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
 
 
@@ -141,6 +143,6 @@ def test_bad_pattern_is_refused_with_its_cause(pattern, cause):
 
 
 def test_runaway_pattern_is_stopped(monkeypatch):
-    monkeypatch.setattr(cutters, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(streaming, "PATTERN_SECONDS", 0.05)
     with pytest.raises(UserError, match="ran away"):
         cut("(a|aa)+$", "a" * 80 + "!")

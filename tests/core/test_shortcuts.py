@@ -14,20 +14,23 @@ from references import DEEPSEEK_V3, FAMILIES, family_json, read, split
 from support import FRAGMENTS, history, pieces_of, sample_text, trained, tricky_text
 from tokenizers.pre_tokenizers import Sequence
 
-from bpe_explorer.core import cutters, id_writing, plain, running, training
-from bpe_explorer.core.constraints import UNCONSTRAINED
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
+from bpe_explorer.core.encoding import sections, text_ids
+from bpe_explorer.core.encoding.incremental import glimpse_of, retrace
 from bpe_explorer.core.kernels.rank_lines import read_ranks
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.core.merging import least_winning_count
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.patterns import source_of
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
-from bpe_explorer.core.retracing import glimpse_of, retrace
-from bpe_explorer.core.speller import Spelling
+from bpe_explorer.core.pipeline import streaming
+from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.reference import plain_bpe
+from bpe_explorer.core.tokens.speller import Spelling
 from bpe_explorer.core.trace import NEVER
+from bpe_explorer.core.training import bpe
+from bpe_explorer.core.training.constraints import UNCONSTRAINED
+from bpe_explorer.core.training.loop_setup import least_winning_count
 from bpe_explorer.corpus import counting
 
 DEEPSEEK = Sequence(list(map(split, DEEPSEEK_V3)))
@@ -47,10 +50,10 @@ def test_forgetting_rare_pairs_changes_no_merge(seed, ties, monkeypatch):
     quick = trained(text, "classic", merges=8, ties=ties)
     banned = UNCONSTRAINED.with_ban(quick.tokenizer.rule_at(1), 1)
     given_ = quick.training.pieces, quick.training.settings, banned
-    quick_fork = finish(training.train(*given_))
-    monkeypatch.setattr(training, "least_winning_count", lambda *_: 0)
+    quick_fork = finish(bpe.train(*given_))
+    monkeypatch.setattr(bpe, "least_winning_count", lambda *_: 0)
     assert history(quick) == history(trained(text, "classic", merges=8, ties=ties))
-    assert quick_fork.tokenizer.merges.tolist() == finish(training.train(*given_)).tokenizer.merges.tolist()
+    assert quick_fork.tokenizer.merges.tolist() == finish(bpe.train(*given_)).tokenizer.merges.tolist()
 
 
 def test_the_least_winning_count_is_that_of_the_last_piece_that_could_be_a_token():
@@ -75,13 +78,13 @@ def test_pieces_run_side_by_side_give_the_twins_ids(seed, spread):
     merges = random_merges(rng := random.Random(seed), spread)
     lengths = [0, 15, 16, 17, 253, 254, 255, 256, *rng.choices(range(20), k=250)]
     words = [tuple(rng.choices([0, 1], k=length)) for length in rng.sample(lengths, len(lengths))]
-    assert all_ids_by_kernel(words, merges) == [plain.encode_by_priority(word, merges) for word in words]
+    assert all_ids_by_kernel(words, merges) == [plain_bpe.encode_by_priority(word, merges) for word in words]
 
 
 @pytest.mark.parametrize("name", ["gpt2", "llama3", "llama2", "bert"])
 @pytest.mark.parametrize("specials", [False, True])
 def test_remembered_pieces_give_the_ids_of_the_trace(name, specials, monkeypatch):
-    for module in (cutters, running, id_writing):
+    for module in (streaming, sections, text_ids):
         monkeypatch.setattr(module, "STRIDE", 200)
     tokenizer, rng = opened(name), random.Random(3)
     # Keys of every length, alike but for their ends; and enough of them to outgrow the table.
@@ -99,7 +102,7 @@ def test_remembered_pieces_give_the_ids_of_the_trace(name, specials, monkeypatch
 def test_a_long_piece_run_by_windows_gives_the_twins_ids(seed):
     merges = random_merges(rng := random.Random(seed))
     word = tuple(rng.choices([0, 1], [1, rng.choice([0, 0.05, 1])], k=400))
-    assert ids_by_kernel(word, merges) == plain.encode_by_priority(word, merges)
+    assert ids_by_kernel(word, merges) == plain_bpe.encode_by_priority(word, merges)
 
 
 def test_windows_widen_when_the_end_of_a_piece_decides_its_start():
@@ -132,7 +135,7 @@ def test_the_tally_is_a_counter_for_strings_of_every_length(strings):
 def test_a_second_thread_counts_the_same_pieces_in_the_same_order(monkeypatch):
     monkeypatch.setattr(counting, "STRIDE", 300)
     text = sample_text("languages")
-    expected = Counter(piece.encode() for piece in plain.cut(text, r"\S+|\s+"))
+    expected = Counter(piece.encode() for piece in plain_bpe.cut(text, r"\S+|\s+"))
     for least in (0, 10**9):
         monkeypatch.setattr(counting, "_WORTH_A_THREAD", least)
         pieces = trained(text, pattern="whitespace", merges=0).training.pieces
@@ -155,7 +158,7 @@ def test_deepseeks_scanner_on_every_short_string_of_classes_and_every_kana():
 def assert_cut_as_deepseek_does(text):
     theirs = [piece for piece, _ in DEEPSEEK.pre_tokenize_str(text)]
     assert pieces_of(PreTokenizer("deepseek"), [text.encode()]) == list(map(str.encode, theirs))
-    assert plain.cut(text, source_of("deepseek")) == theirs
+    assert plain_bpe.cut(text, source_of("deepseek")) == theirs
 
 
 def test_deepseeks_file_gets_the_scanner():

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import any_bytes, by_hand, five_words, sample_text, small_corpus, split, trained
 
-from bpe_explorer.core import plain
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.trace import PIECE_EDGE
 
@@ -108,7 +108,9 @@ def test_a_step_of_the_trace_equals_fresh_encodings_with_that_many_merges(corpus
         words[-1].append(symbol)
     merges = list(map(tuple, tokenizer.merges[:step].tolist()))
     by_twin = [
-        token for word in words for token in plain.encode(tuple(word), merges, len(tokenizer.recipe.alphabet))
+        token
+        for word in words
+        for token in plain_bpe.encode(tuple(word), merges, len(tokenizer.recipe.alphabet))
     ]
     assert trace.tokens_at(step)[1].tolist() == by_twin
     assert tokenizer.recipe.with_merges(tokenizer.merges[:step]).encode(text + corpus).tolist() == by_twin
@@ -118,7 +120,7 @@ def test_a_step_of_the_trace_equals_fresh_encodings_with_that_many_merges(corpus
 @pytest.mark.parametrize("preset", PRESETS)
 def test_vocabulary_equals_its_twin(preset):
     tokenizer = tokenizer_for(preset)
-    assert list(tokenizer.vocabulary.tokens) == plain.vocabulary(
+    assert list(tokenizer.vocabulary.tokens) == plain_bpe.vocabulary(
         list(tokenizer.recipe.alphabet.vocabulary.tokens), tokenizer.merges
     )
 

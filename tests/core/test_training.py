@@ -6,14 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import any_bytes, five_words, history, lines_of, sample_text, small_corpus, split, trained
 
-from bpe_explorer.core import constraints, merging, plain
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.merging import tie_spelling
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.piece_counts import PieceCounter
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
+from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
-from bpe_explorer.core.training import Stop, train
+from bpe_explorer.core.training import constraints, loop_setup
+from bpe_explorer.core.training.bpe import Stop, train
+from bpe_explorer.core.training.loop_setup import tie_spelling
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import train_project
 
@@ -88,7 +89,7 @@ def test_vocabulary_smaller_than_the_alphabet_is_refused(preset, least):
 
 
 def test_ever_longer_tokens_stop_at_the_limit(monkeypatch):
-    monkeypatch.setattr(merging, "MAX_MERGED_BYTES", 8)
+    monkeypatch.setattr(loop_setup, "MAX_MERGED_BYTES", 8)
     result = trained("abcdefgh", "raw", min_count=1).training
     assert (result.stop, result.tokenizer.last_step) == (Stop.TOKEN_LENGTH, 3)  # 2 + 3 + 4 bytes
 
@@ -112,7 +113,7 @@ def assert_equals_twin(project, most=None):
         for start, end, count in zip(spelling.bounds, spelling.bounds[1:], result.pieces.counts, strict=False)
     }
     spellings = list(map(tie_spelling, alphabet.vocabulary.tokens, alphabet.vocabulary.ends_word.tolist()))
-    expected = plain.learn_merges(words, spellings, result.settings.ties, result.settings.min_count)
+    expected = plain_bpe.learn_merges(words, spellings, result.settings.ties, result.settings.min_count)
     columns = (map(tuple, project.tokenizer.merges.tolist()), result.counts, result.tied, result.totals[1:])
     assert list(zip(*columns, strict=True)) == list(islice(expected, most))
 
@@ -145,5 +146,5 @@ def test_stray_bytes_are_never_merged_in_a_character_alphabet():
 def test_a_piece_may_enter_the_loop_a_part_at_a_time(corpus, preset):
     whole = history(trained(corpus, preset))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(merging, "STRIDE", 1)
+        patch.setattr(loop_setup, "STRIDE", 1)
         assert history(trained(corpus, preset)) == whole

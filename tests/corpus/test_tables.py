@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus import unpacking
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source
 from bpe_explorer.corpus.counting import count_pieces

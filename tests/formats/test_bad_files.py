@@ -17,8 +17,8 @@ from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.explanation import explain
 from bpe_explorer.analysis.stages import stages_of
 from bpe_explorer.analysis.summary import summary_of
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 
 ROUNDS = int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")) // (1 if COMPILED else 20)

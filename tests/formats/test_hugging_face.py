@@ -19,9 +19,9 @@ from references import (
 )
 from tokenizers import normalizers, pre_tokenizers
 
-from bpe_explorer.core import plain
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.pipeline import old_unicode
+from bpe_explorer.core.reference import plain_bpe
 
 
 def document(vocab, merges=(), **sections):
@@ -83,7 +83,7 @@ def test_any_list_at_any_step_is_hugging_face_with_that_many_merges(merges, text
         assert trace.tokens_at(step)[1].tolist() == ours.encode(text, step=step).tolist() == expected
     if not whole:
         rules = {(ids[left], ids[right]): (at, ids[left + right]) for at, (left, right) in enumerate(merges)}
-        assert list(plain.encode_by_priority(tuple(ids[each] for each in text), rules)) == expected
+        assert list(plain_bpe.encode_by_priority(tuple(ids[each] for each in text), rules)) == expected
 
 
 def test_of_two_equal_merges_the_later_counts():

@@ -18,7 +18,7 @@ from subword_nmt.apply_bpe import BPE
 from support import loaded, sample_text, split
 
 import bpe_explorer
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.gathering import gather
 from bpe_explorer.formats.source import Format, PatternNeeded
 from bpe_explorer.project.opening import Kind, kind_of

@@ -15,7 +15,7 @@ from support import PUBLISHED_PATTERNS, loaded, reasons, sample_text, split
 import bpe_explorer
 from bpe_explorer.analysis.contexts import contexts_of
 from bpe_explorer.analysis.remedies import Change
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus

@@ -22,7 +22,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from support import PUBLISHED_PATTERNS, loaded, sample_text, trained
 
 import bpe_explorer
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.formats.source import Format, PatternNeeded
 

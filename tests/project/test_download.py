@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.catalogue import find_local
 from bpe_explorer.project.download import download, files_to_fetch
 from bpe_explorer.project.opening import open_project

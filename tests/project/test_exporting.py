@@ -17,8 +17,8 @@ from subword_nmt.apply_bpe import BPE
 from support import FRAGMENTS, five_words, loaded, sample_text, trained
 
 import bpe_explorer
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import Project

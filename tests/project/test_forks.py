@@ -17,11 +17,11 @@ from support import five_words, history, reasons, sample_text, small_corpus, spl
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.difference import Side, difference_of
 from bpe_explorer.analysis.rule_list import parse_rules, written_rules
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.pre_tokenizer import NORMALISERS
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.pipeline.pre_tokenizer import NORMALISERS
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand, Lift

@@ -11,9 +11,9 @@ from references import generated_texts
 from support import FRAGMENTS, history, reasons, sample_text, split, trained
 
 import bpe_explorer
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.forking import ban
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project_file import read_project, write_project

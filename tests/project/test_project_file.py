@@ -11,8 +11,8 @@ import tokenizers
 from model_files import NAMES, PATTERNS
 from support import five_words, history, sample_text, split, trained
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS, Settings
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.project.opening import open_files, open_project

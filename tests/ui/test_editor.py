@@ -10,8 +10,8 @@ from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QTextCursor, QText
 from PySide6.QtWidgets import QApplication
 from support import FRAGMENTS, small_corpus, trained
 
-from bpe_explorer.core.job import finish
-from bpe_explorer.core.retracing import retrace
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.encoding.incremental import retrace
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.editor import true_text_edit
 from bpe_explorer.ui.editor.true_text_edit import utf16_length

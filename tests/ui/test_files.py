@@ -7,7 +7,7 @@ from driver import rows_of
 from PySide6.QtWidgets import QDockWidget
 
 import bpe_explorer
-from bpe_explorer.core import cutters
+from bpe_explorer.core.pipeline import streaming
 from bpe_explorer.ui import system_check
 from bpe_explorer.ui.widgets import theme
 
@@ -96,7 +96,7 @@ def test_a_bad_file_is_named_and_what_was_open_stays_open(student, tmp_path, nam
     ],
 )
 def test_a_bad_setting_is_named_and_what_was_open_stays_open(student, monkeypatch, field, typed, cause):
-    monkeypatch.setattr(cutters, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(streaming, "PATTERN_SECONDS", 0.05)
     before, form = student.workspace.project, student.window.corpus.form
     student.click(form.advanced).type_in(getattr(form, field), typed).click(
         student.window.corpus.train_button

@@ -11,7 +11,7 @@ from layout_faults import faults_in
 from PySide6.QtCore import QPoint
 from support import PUBLISHED_PATTERNS
 
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.samples import RESOURCES
 from bpe_explorer.ui.questions.costs_panel import CostsPanel

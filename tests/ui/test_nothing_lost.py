@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
 import bpe_explorer
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project import error_log
 from bpe_explorer.project.opening import open_project
@@ -58,7 +58,7 @@ import itertools, os, sys
 from dataclasses import replace
 from pathlib import Path
 from support import sample_text, trained
-from bpe_explorer.core.job import finish
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.saving import save
 from bpe_explorer.ui.state.session import Session, row_for
 from bpe_explorer.ui.state.shelf import Work

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 from support import by_hand
 
-from bpe_explorer.core.job import at_once
+from bpe_explorer.core.base.job import at_once
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.widgets.step_slider import step_at
 

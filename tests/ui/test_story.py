@@ -9,11 +9,10 @@ from PySide6.QtTest import QTest
 from support import sample_text
 
 import bpe_explorer
-from bpe_explorer.core import constraints, training
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.trainers import any_model
-from bpe_explorer.core.training import Stop
+from bpe_explorer.core.training import any_model, bpe, constraints
+from bpe_explorer.core.training.bpe import Stop
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,7 @@ def endless_training(monkeypatch):
     """Training stays unfinished after its first merges, however fast the machine."""
 
     def train(pieces, settings, is_watched):
-        for progress in training.train(pieces, settings):
+        for progress in bpe.train(pieces, settings):
             yield progress
             while progress and progress.partial:
                 threading.Event().wait(0.002)

@@ -25,8 +25,8 @@ from bpe_explorer.compare.pricing import CONTEXT_SHARE, COST, Bill, Terms, bills
 from bpe_explorer.compare.rows import Row, TokenizerRow
 from bpe_explorer.compare.sheet import LOSSY_SHARE, Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, sizes_of
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.corpus.preview import preview_of
 from bpe_explorer.project.project import Project

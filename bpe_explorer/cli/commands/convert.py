@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.sources import opened
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.project.saving import save, target_for
 
 

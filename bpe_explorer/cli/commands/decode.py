@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from bpe_explorer.cli.sources import given_or_read, opened
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import parse_ids
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import parse_ids
 
 
 def run(options: Namespace) -> None:

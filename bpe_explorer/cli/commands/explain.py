@@ -19,8 +19,8 @@ from bpe_explorer.cli.reports import (
 )
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import print_json
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.project.project import Project
 
 _STANDARD_OUTPUT = Path("-")

@@ -7,9 +7,9 @@ from typing import Any
 from bpe_explorer.cli.progress import say
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import as_json, print_json
-from bpe_explorer.core.display import label
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.project.project import Project
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.sources import corpus_from, opened
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.extending import more_wanted
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.editing.extending import more_wanted
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
-from bpe_explorer.core.training import Stop
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.training.bpe import Stop
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project, train_project
 from bpe_explorer.project.saving import check_target, save, target_for

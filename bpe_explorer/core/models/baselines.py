@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.models.model import Model, Outcome
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.speller import Speller
+from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.trace import Replay
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.kernels.encoder import MergeIndex
-from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.packed import Flags, Ints
 from bpe_explorer.core.trace import Replay
 
 _WORD = regex.compile(r"[ _'’]*+\p{L}[\p{L}\p{M} _'’]*+")

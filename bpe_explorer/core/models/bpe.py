@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bpe_explorer.core.job import STRIDE, Job
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.models.model import Model, Outcome
-from bpe_explorer.core.packed import Ints, Packed
-from bpe_explorer.core.speller import Speller
+from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Replay
 
 _MOST_WITHOUT_PAUSE = 4 * STRIDE  # bytes

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.job import STRIDE, Job
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.encoder import Encoder, MergeIndex
 from bpe_explorer.core.kernels.id_encoder import IdEncoder, PairTable
-from bpe_explorer.core.packed import Flags, Ints
-from bpe_explorer.core.speller import Spelling
+from bpe_explorer.core.tokens.speller import Spelling
 from bpe_explorer.core.trace import Replay
 
 

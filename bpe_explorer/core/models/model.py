@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import NEIGHBOURS, Reader
-from bpe_explorer.core.lexicon import Lexicon
 from bpe_explorer.core.models.merge_list import NO_MERGES, MergeList
-from bpe_explorer.core.packed import Flags, Ints, Packed
 from bpe_explorer.core.trace import Replay
 
 

@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Ints, Packed, strides
 from bpe_explorer.core.kernels.id_encoder import PairTable
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.packed import Ints, Packed, strides
-from bpe_explorer.core.speller import Speller
+from bpe_explorer.core.tokens.speller import Speller
 
 
 def recover_merges(keys: Packed, speller: Speller, ids: Ints, ranks: Ints) -> Job[MergeList]:

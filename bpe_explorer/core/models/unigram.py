@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.trie import UNKNOWN
-from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.models.model import Model, Outcome
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.speller import no_byte_ids
+from bpe_explorer.core.tokens.speller import no_byte_ids
 
 UNKNOWN_PENALTY = 10  # an unknown character scores this much below the worst token
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, strides
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.trie import UNKNOWN
-from bpe_explorer.core.lexicon import MISSING
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model, Outcome
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of, strides
-from bpe_explorer.core.piece_counts import PieceCounts
 
 NO_LIMIT = 2**31 - 1
 

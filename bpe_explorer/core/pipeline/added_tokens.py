@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.packed import Flags, Ints
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.pipeline.finders import WHITESPACE, find_strings
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 from bpe_explorer.core.pipeline.splitters import partition

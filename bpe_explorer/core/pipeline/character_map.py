@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.double_array import find_keys
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.packed import Ints, Packed
 from bpe_explorer.core.pipeline.clusters import RewriteClusters
 from bpe_explorer.core.pipeline.finders import find_strings
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans

@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.kernels.characters import INSIDE
-from bpe_explorer.core.packed import Packed
-from bpe_explorer.core.piece_counts import PieceCounter
 from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.finders import CharacterFlags, spans_from
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans

@@ -10,11 +10,11 @@ from typing import TypeAlias
 
 import regex
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.byte_spelling import unspelled
-from bpe_explorer.core.cutters import match_edges
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.byte_spelling import unspelled
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.pipeline.streaming import match_edges
 
 Decoder: TypeAlias = Callable[[list[bytes]], list[bytes]]
 

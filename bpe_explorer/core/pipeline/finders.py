@@ -11,18 +11,18 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.byte_spelling import spelled
-from bpe_explorer.core.cutters import BATCH_SECONDS, match_edges, scan_each
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.byte_spelling import spelled
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Ints, Packed, bounds_of, strides
+from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import INSIDE, Reader
 from bpe_explorer.core.kernels.scanner import SCANNERS
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.packed import Ints, Packed, bounds_of, strides
-from bpe_explorer.core.patterns import compile_pattern, source_of
-from bpe_explorer.core.piece_counts import PieceCounter
+from bpe_explorer.core.pipeline.patterns import compile_pattern, source_of
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
+from bpe_explorer.core.pipeline.streaming import BATCH_SECONDS, match_edges, scan_each
 
 
 class Finder(Protocol):

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Ints, Packed, bounds_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 
 ORDINARY = -1
 # A file's normalisers could double the text again and again.

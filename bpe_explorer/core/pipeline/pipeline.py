@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bpe_explorer.core.job import Job, finish
-from bpe_explorer.core.lexicon import Lexicon
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.job import Job, finish
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken, TakeAdded
 from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage

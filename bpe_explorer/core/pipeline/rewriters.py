@@ -5,8 +5,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.finders import Finder, Literal
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 

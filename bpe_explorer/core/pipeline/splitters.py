@@ -5,8 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Flags, Ints, bounds_of
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Flags, Ints, bounds_of
 from bpe_explorer.core.pipeline.finders import Finder, Pattern
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces, Spans
 

@@ -4,8 +4,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 
 MAGIC = b"GGUF"
 MAX_METADATA_BYTES = 256 << 20

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.packed import Packed
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.gguf.metadata import read_metadata
 from bpe_explorer.formats.gguf.patterns import ADD_FIRST_TOKEN, LOOK_UP_PIECES, PATTERNS
 from bpe_explorer.formats.hugging_face.assembly import assemble

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import Units
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.pipeline.rewriters import Replace
-from bpe_explorer.core.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.tokenizer import Details, Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.vocabulary import Kind
 from bpe_explorer.formats.hugging_face.components import flattened
 from bpe_explorer.formats.hugging_face.decoders import decoders_of
 from bpe_explorer.formats.hugging_face.models import Listing, model_of

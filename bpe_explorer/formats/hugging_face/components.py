@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.formats.hugging_face.from_oniguruma import from_oniguruma
 from bpe_explorer.formats.json_parts import Json, field, typed

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from bpe_explorer.core.patterns import compile_pattern
 from bpe_explorer.core.pipeline import decoders
 from bpe_explorer.core.pipeline.decoders import Decoder
 from bpe_explorer.core.pipeline.finders import Pattern
+from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
 from bpe_explorer.formats.hugging_face.pre_tokenizers import prepending_of
 from bpe_explorer.formats.json_parts import Json, field

@@ -4,8 +4,8 @@ from functools import cache
 
 import regex
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.patterns import ALTERNATIVES, name_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, name_of
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 
 _ESCAPE = r"\\[pPx]\{[^}]*\}|\\x\p{ASCII_Hex_Digit}{1,2}|\\u\w{4}|\\."

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.byte_spelling import unspelled
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.byte_spelling import unspelled
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.models.baselines import Words
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.packed import Packed, concatenated
-from bpe_explorer.core.speller import Speller, no_byte_ids
+from bpe_explorer.core.tokens.speller import Speller, no_byte_ids
 from bpe_explorer.formats.hugging_face.components import not_implemented, short_text
 from bpe_explorer.formats.json_parts import Json, field
 from bpe_explorer.formats.token_names import byte_ids_in, quoted, symbol_ids

@@ -4,9 +4,9 @@ import binascii
 from collections.abc import Callable
 from typing import Any
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.byte_spelling import spelled
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.byte_spelling import spelled
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.character_map import CharacterMap
 from bpe_explorer.core.pipeline.clusters import RewriteClusters, lower_case, normal_form

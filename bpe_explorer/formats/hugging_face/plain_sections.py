@@ -1,10 +1,10 @@
 """The sections of a tokenizer.json for a tokenizer that is no more than an alphabet and a pattern."""
 
-from bpe_explorer.core.alphabet import Units
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.recipe import Recipe
-from bpe_explorer.core.vocabulary import INSIDE_WORD
+from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD
 from bpe_explorer.formats.hugging_face.components import byte_level, replace, sequence, split
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.json_parts import Json

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters, Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
-from bpe_explorer.core.lexicon import MISSING
-from bpe_explorer.core.packed import Packed, concatenated
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.base.lexicon import MISSING
+from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.hugging_face.assembly import SECTIONS, assemble

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokenizer import Template
-from bpe_explorer.core.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
 from bpe_explorer.formats.hugging_face.components import built, flattened, not_implemented
 from bpe_explorer.formats.json_parts import Json, field, typed
 

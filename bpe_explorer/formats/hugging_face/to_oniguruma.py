@@ -5,8 +5,8 @@ It reads `{1,3}+` as a repeat, `^` and `$` as the edges of a line, and `\\w` mor
 
 import regex
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.patterns import SYNTAX, source_of
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.pipeline.patterns import SYNTAX, source_of
 
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\u200c\u200d"
 _END = r"(?![\s\S])"

@@ -10,18 +10,18 @@ from json.encoder import encode_basestring
 
 import numpy as np
 
-from bpe_explorer.core.alphabet import Units
-from bpe_explorer.core.byte_spelling import spelled, spelled_each
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
-from bpe_explorer.core.lexicon import MISSING
+from bpe_explorer.core.base.byte_spelling import spelled, spelled_each
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.baselines import Characters, Words
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.pipeline.character_map import MapLongest
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import END_OF_WORD, INSIDE_WORD, Kind
+from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, Kind
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections, recipe_sections
 from bpe_explorer.formats.hugging_face.scores import score_to_write
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of

@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 

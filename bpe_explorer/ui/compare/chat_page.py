@@ -24,10 +24,10 @@ from bpe_explorer.compare.chat import (
 )
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.messages import Messages
 from bpe_explorer.ui.compare.page import Page, controls, divided, ticked

@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.pricing import Terms
 from bpe_explorer.compare.rows import Row, TokenizerRow, told_apart
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress, quietly, with_progress
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress, quietly, with_progress
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import Project, train_beside
 from bpe_explorer.ui.compare.activity import Activity

@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from bpe_explorer.compare.alignment import Alignment, align
 from bpe_explorer.compare.pricing import CONTEXT, PRICE, Bill, bills_sheet, read_context, read_price
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import Entry
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided, ticked

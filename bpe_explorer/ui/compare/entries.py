@@ -9,8 +9,8 @@ from bpe_explorer.compare.dropout import MAX_SEED
 from bpe_explorer.compare.next_byte import DEFAULT_ORDER, HIGHEST_ORDER, NextByteModel
 from bpe_explorer.compare.patches import DEFAULT_PATCH, DEFAULT_THRESHOLD, LONGEST_PATCH
 from bpe_explorer.compare.rows import Row
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.state.shelf import Work
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.held_out import HeldOut, bundled_languages, names_for, read_held_out
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Source, Stamp, stamp_of
 from bpe_explorer.ui.compare.activity import Activity
 from bpe_explorer.ui.state.preferences import Preferences

@@ -12,7 +12,7 @@ from bpe_explorer.compare.measures import (
     measures_sheet,
 )
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.bar_layout import Bar
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided, settled

@@ -9,8 +9,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QVBoxLayout, QWidget
 
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.opening import Kind, kind_of
 from bpe_explorer.project.saving import check_target

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core.model_kinds import ModelKind
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.ui import menus
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import PARAMETERS, Entry, Kind

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QSpinBox
 
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, MAX_WIDTH, NEXT_TOKENS, Sizes, sizes_of
-from bpe_explorer.core.display import byte_size
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import Kind
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, TokenizerBox, controls, divided, settled

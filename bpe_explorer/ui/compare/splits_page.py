@@ -5,9 +5,9 @@ import numpy as np
 from bpe_explorer.analysis.sentence import Aside, Quote, Sentence, Tokens
 from bpe_explorer.compare.alignment import Alignment, align
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, visible
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.ui.compare.aligned_view import AlignedView
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 from bpe_explorer.analysis.search import tokens_with
 from bpe_explorer.compare.overlap import Overlap, overlap_of
 from bpe_explorer.compare.sheet import Sheet
-from bpe_explorer.core.job import at_once
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.job import at_once
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import Kind
 from bpe_explorer.ui.compare.page import Page, TokenizerBox, controls

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_to_open

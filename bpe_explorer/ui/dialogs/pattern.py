@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.patterns import ALTERNATIVES, compile_pattern
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, compile_pattern
 from bpe_explorer.ui.widgets.labels import plain_label
 
 _ADVICE = "Choose the model's own, or paste its regular expression. Any other gives other ids."

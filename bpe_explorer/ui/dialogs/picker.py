@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Progress
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Progress
 from bpe_explorer.project.catalogue import WELL_KNOWN, Found, find_local
 from bpe_explorer.project.download import download
 from bpe_explorer.ui.dialogs.files import ask_for_folder

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from bpe_explorer.analysis.rule_list import parse_rules, written_rules
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import token_for
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokens.forms import token_for
 from bpe_explorer.project.edits import Force
 from bpe_explorer.project.forking import checked_force
 from bpe_explorer.project.project import Project

@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QPlainTextEdit, QWi
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.rule_list import parse_rules, written_rules
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.draft import RuleError
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.editing.merge_editor import RuleError
+from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.project.deriving import derive
 from bpe_explorer.project.edits import ByHand
 from bpe_explorer.project.forks import State

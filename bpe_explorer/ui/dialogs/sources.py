@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core.display import byte_size, counted, readable, visible
+from bpe_explorer.core.tokens.display import byte_size, counted, readable, visible
 from bpe_explorer.corpus.corpus import MAX_WEIGHT, Corpus, Source
 from bpe_explorer.corpus.encodings import LEGACY
 from bpe_explorer.corpus.preview import Preview, preview_of

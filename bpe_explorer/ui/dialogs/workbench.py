@@ -6,10 +6,10 @@ from collections import Counter
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QPlainTextEdit, QTextBrowser, QWidget
 
 from bpe_explorer.analysis.workbench import MOST_CHARACTERS, Cutting, cutting_of
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, visible
-from bpe_explorer.core.patterns import ALTERNATIVES, name_of, source_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, name_of, source_of
 from bpe_explorer.core.settings import DEFAULT_PRESET
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.formats.recutting import pattern_of
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog

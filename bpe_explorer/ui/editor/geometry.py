@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QTextBlock, QTextLine
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.packed import Ints, bounds_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.packed import Ints, bounds_of
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit, utf16_length
 

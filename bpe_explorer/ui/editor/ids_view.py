@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from bpe_explorer.core.display import label
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import counted, label, parse_ids
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Template, Tokenizer
+from bpe_explorer.core.tokens.display import counted, label, parse_ids
 from bpe_explorer.ui.docks import paged
 from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.token_editor import TokenEditor

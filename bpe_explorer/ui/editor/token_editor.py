@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.editor.cut_offs import paint_cut_offs
 from bpe_explorer.ui.editor.geometry import visible_cells
 from bpe_explorer.ui.editor.token_layer import TokenLayer

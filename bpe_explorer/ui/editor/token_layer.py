@@ -8,7 +8,7 @@ import regex
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of

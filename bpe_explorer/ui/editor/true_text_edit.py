@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit
 
-from bpe_explorer.core import utf8
+from bpe_explorer.core.base import utf8
 
 MAX_CHARACTERS = 2_000_000
 _LONGEST_WORD = 10_000  # that is wrapped as a word, which takes Qt a time that is quadratic in its length

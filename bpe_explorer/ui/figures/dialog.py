@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.canvas import Picture
 from bpe_explorer.ui.figures.choices import Choices
 from bpe_explorer.ui.figures.kinds import Kind

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QLabel, QScrollArea
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.figures.canvas import Look, Picture
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.ui.figures.rendering import pixels_of, png_scale

@@ -10,8 +10,8 @@ from PySide6.QtCore import QBuffer, QByteArray, QRectF, Qt
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.figures.canvas import Look, Picture
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.project.atomic_write import atomic_write

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from bpe_explorer.analysis.family import family_tree
 from bpe_explorer.analysis.story import MOST_TREE_BYTES
 from bpe_explorer.analysis.summary import why_no_steps
-from bpe_explorer.core.display import label
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, at_once
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, at_once
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures import charts
 from bpe_explorer.figures.canvas import Look
 from bpe_explorer.figures.coloured_text import text_figure

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
-from bpe_explorer.core.display import byte_size, counted
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.display import byte_size, counted
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.samples import sample_of
 from bpe_explorer.ui.panels.settings_form import SettingsForm

@@ -6,9 +6,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.analysis.search import find_merges, why_none
-from bpe_explorer.core.job import at_once
+from bpe_explorer.core.base.job import at_once
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.packed import Ints
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for

@@ -7,7 +7,7 @@ from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
 from bpe_explorer.analysis.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Channel, Priority

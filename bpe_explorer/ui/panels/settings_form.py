@@ -11,10 +11,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bpe_explorer.core.model_kinds import ModelKind
-from bpe_explorer.core.patterns import ALTERNATIVES
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import PRESETS, Preset, Settings, Ties
-from bpe_explorer.core.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {

@@ -5,9 +5,9 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QComboBox
 
 from bpe_explorer.analysis.census import Census, Order, Trait, census_of, with_corpus
-from bpe_explorer.core.display import counted
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace

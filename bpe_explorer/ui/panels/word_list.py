@@ -5,11 +5,11 @@ from PySide6.QtCore import Signal
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.search import find_words
-from bpe_explorer.core import utf8
-from bpe_explorer.core.display import visible
-from bpe_explorer.core.job import at_once
-from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.piece_counts import PieceCounts
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import at_once
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace

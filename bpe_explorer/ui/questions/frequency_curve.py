@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from bpe_explorer.core.packed import Ints
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.lifespan import Lifespan
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.state.workspace import Workspace

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPai
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from bpe_explorer.analysis.explanation import Explanation
-from bpe_explorer.core.display import label
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_outline

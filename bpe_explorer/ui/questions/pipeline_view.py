@@ -9,8 +9,8 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from bpe_explorer.analysis.stages import MOST_BYTES, Marked, Stages, stages_of
-from bpe_explorer.core.display import in_a_line, label, visible
-from bpe_explorer.core.job import at_once
+from bpe_explorer.core.base.job import at_once
+from bpe_explorer.core.tokens.display import in_a_line, label, visible
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.state.user_text import Encoding, UserText
 from bpe_explorer.ui.state.worker import Channel, Priority

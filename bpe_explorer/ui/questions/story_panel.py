@@ -11,7 +11,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.story import Story, story_of
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.corpus_lines import CorpusLines, corpus_lines
 from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder

@@ -11,8 +11,8 @@ from bpe_explorer.analysis.explanation import Word, letters_of
 from bpe_explorer.analysis.remedies import Remedy, remedies_for, remedy_heading
 from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
 from bpe_explorer.analysis.why_not import Obstacle, Verdict, check_answerable, verdicts_on
-from bpe_explorer.core.display import label
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.questions.split_picker import SplitPicker
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts

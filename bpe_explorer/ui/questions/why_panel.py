@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 from bpe_explorer.analysis.boundaries import Boundary, Explainer, Reason
 from bpe_explorer.analysis.explanation import Explanation, explain
 from bpe_explorer.analysis.sentence import Aside, Sentence
-from bpe_explorer.core.display import counted, label, visible
+from bpe_explorer.core.tokens.display import counted, label, visible
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
 

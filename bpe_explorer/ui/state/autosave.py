@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QObject, QTimer
 
-from bpe_explorer.core.errors import UserError
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.state.document import Document
 from bpe_explorer.ui.state.session import Session, row_for

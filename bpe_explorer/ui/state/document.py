@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.opening import open_project
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project

@@ -15,7 +15,7 @@ from typing import Any
 
 from PySide6.QtCore import QLockFile
 
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.project import Project

@@ -6,16 +6,16 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.analysis.explanation import Word, word_at
-from bpe_explorer.core import utf8
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.base.piece_counts import PieceCounter
+from bpe_explorer.core.encoding.incremental import Glimpse, glimpse_of, retrace
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.packed import Ints
-from bpe_explorer.core.piece_counts import PieceCounter
-from bpe_explorer.core.retracing import Glimpse, glimpse_of, retrace
-from bpe_explorer.core.survey import count_words
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
 from bpe_explorer.core.trace import Trace
+from bpe_explorer.core.training.corpus_stats import count_words
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.forms import Rule
-from bpe_explorer.core.job import Job
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training import Training
+from bpe_explorer.core.tokens.forms import Rule
+from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand, Lift

@@ -9,8 +9,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from bpe_explorer.core.errors import UserError
-from bpe_explorer.core.job import Job, Progress
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.error_log import log_unexpected
 
 _PROGRESS_SECONDS = 0.05

@@ -7,8 +7,8 @@ from functools import cache, cached_property, lru_cache
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPainter
 
-from bpe_explorer.core.display import label
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
 from bpe_explorer.ui.widgets.labels import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, token_font

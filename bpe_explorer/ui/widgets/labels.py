@@ -9,12 +9,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
-from bpe_explorer.core.display import label, visible
 from bpe_explorer.core.models.baselines import Words
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.vocabulary import Kind
+from bpe_explorer.core.tokens.display import label, visible
+from bpe_explorer.core.tokens.vocabulary import Kind
 
 Widget = TypeVar("Widget", bound=QWidget)
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bpe_explorer.analysis.sentence import Aside, Code, Link, Part, Quote, Sentence, Step, Tokens
-from bpe_explorer.core.display import LINE_FEED
+from bpe_explorer.core.tokens.display import LINE_FEED
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated

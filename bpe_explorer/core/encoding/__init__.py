@@ -1,0 +1,1 @@
+"""The ways to run a model over a text: for its ids, for their offsets, or for a whole trace."""

@@ -1,0 +1,1 @@
+"""The algorithms, slow and obvious. The tests hold the fast code equal to these."""

@@ -1,1 +1,0 @@
-"""The trainers of the models that BPE is compared with."""
