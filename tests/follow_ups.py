@@ -5,15 +5,15 @@ from itertools import accumulate, pairwise
 
 from support import trained
 
-from bpe_explorer.analysis.boundaries import Explainer
-from bpe_explorer.analysis.census import census_of, with_corpus
 from bpe_explorer.analysis.corpus_replay import replay_corpus
-from bpe_explorer.analysis.expected_split import Expected, expected_in
-from bpe_explorer.analysis.explanation import joins_of
-from bpe_explorer.analysis.remedies import remedies_for
-from bpe_explorer.analysis.rule_list import parse_rules
-from bpe_explorer.analysis.story import story_of
-from bpe_explorer.analysis.why_not import verdicts_on
+from bpe_explorer.analysis.forks.rule_list import parse_rules
+from bpe_explorer.analysis.tokens.census import census_of, with_corpus
+from bpe_explorer.analysis.tokens.story import story_of
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import joins_of
+from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
+from bpe_explorer.analysis.why_not.obstacles import verdicts_on
+from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand

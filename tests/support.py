@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from bpe_explorer.analysis.boundaries import Explainer
-from bpe_explorer.analysis.explanation import explain
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer

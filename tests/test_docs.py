@@ -16,7 +16,7 @@ import regex
 from support import sample_text, trained
 
 import bpe_explorer
-from bpe_explorer.analysis.rule_list import parse_rules
+from bpe_explorer.analysis.forks.rule_list import parse_rules
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.lessons.lesson import lesson_in
 from bpe_explorer.lessons.preparing import prepare_lesson

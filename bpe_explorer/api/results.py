@@ -12,7 +12,7 @@ from bpe_explorer.core.trace import Trace
 from bpe_explorer.project.project import Project
 
 if TYPE_CHECKING:
-    from bpe_explorer.analysis import explanation
+    from bpe_explorer.analysis.why import explanation
     from bpe_explorer.figures.canvas import Look
 
 _MOST_IN_REPR = 50

@@ -102,8 +102,8 @@ class Tokenizer:
 
     def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
         """Which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
-        from bpe_explorer.analysis.boundaries import Explainer
-        from bpe_explorer.analysis.explanation import explain
+        from bpe_explorer.analysis.why.boundaries import Explainer
+        from bpe_explorer.analysis.why.explanation import explain
 
         step = self._step(step)
         trace = finish(self._inner.trace(as_bytes(text), specials, step))

@@ -3,9 +3,9 @@
 import textwrap
 from typing import Any
 
-from bpe_explorer.analysis.explanation import Explanation
-from bpe_explorer.analysis.remedies import Remedy, remedy_heading
-from bpe_explorer.analysis.why_not import Verdict
+from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why_not.obstacles import Verdict
+from bpe_explorer.analysis.why_not.remedies import Remedy, remedy_heading
 from bpe_explorer.cli.token_json import as_json, placed_tokens
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.tokens.forms import token_for

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.earlier_step import tokens_by

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.compare.held_out import HeldOut
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, TOKENS, Field, Sheet, share
 from bpe_explorer.core.base.errors import UserError

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bpe_explorer.analysis.explanation import Explanation, letters_of
+from bpe_explorer.analysis.why.explanation import Explanation, letters_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import SPACE, counted, visible
 from bpe_explorer.core.trace import NEVER

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from bpe_explorer.analysis.explanation import Explanation, Join, Letter, letters_of
+from bpe_explorer.analysis.why.explanation import Explanation, Join, Letter, letters_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER
 from bpe_explorer.figures.direction import visual_order

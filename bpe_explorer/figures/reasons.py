@@ -1,7 +1,7 @@
 """An explanation's sentences as HTML, for the stepping page and for notebooks."""
 
-from bpe_explorer.analysis.explanation import Explanation
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Tokens
+from bpe_explorer.analysis.why.explanation import Explanation
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.canvas import escaped
 from bpe_explorer.figures.direction import directed

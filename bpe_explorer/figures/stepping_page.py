@@ -3,7 +3,7 @@
 from dataclasses import replace
 from string import Template
 
-from bpe_explorer.analysis.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import Explanation
 from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.figures.canvas import Look, escaped

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bpe_explorer.analysis.family import Tree
+from bpe_explorer.analysis.tokens.family import Tree
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.figures.canvas import Canvas
 from bpe_explorer.figures.figure import Figure

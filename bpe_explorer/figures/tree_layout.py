@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from bpe_explorer.analysis.family import Tree
+from bpe_explorer.analysis.tokens.family import Tree
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.figures.direction import visual_order

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
-from bpe_explorer.analysis.sightings import Passage, Sighting, sightings_of
-from bpe_explorer.analysis.story import Story
+from bpe_explorer.analysis.tokens.sightings import Passage, Sighting, sightings_of
+from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text

@@ -25,7 +25,7 @@ from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project, pieces_for
 
 if TYPE_CHECKING:
-    from bpe_explorer.analysis.remedies import Change
+    from bpe_explorer.analysis.why_not.remedies import Change
 
 
 def edit(project: Project, change: Edit, replay: CorpusReplay | None = None) -> Job[Project]:

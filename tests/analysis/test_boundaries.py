@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from support import by_hand, five_words, small_corpus, trained
 
 from bpe_explorer.analysis import corpus_replay
-from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-from bpe_explorer.analysis.explanation import explain, word_at
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import explain, word_at
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS, Ties

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from references import FAMILIES, family_json, read
 from support import five_words, sample_text, small_corpus, trained
 
-from bpe_explorer.analysis.census import Order, Trait
-from bpe_explorer.analysis.contexts import contexts_of
-from bpe_explorer.analysis.costs import costs_of
-from bpe_explorer.analysis.expected_split import Expected, expected_in
-from bpe_explorer.analysis.workbench import cutting_of
+from bpe_explorer.analysis.text.contexts import contexts_of
+from bpe_explorer.analysis.text.costs import costs_of
+from bpe_explorer.analysis.text.workbench import cutting_of
+from bpe_explorer.analysis.tokens.census import Order, Trait
+from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS

@@ -7,8 +7,8 @@ import pytest
 from references import FAMILIES, HuggingFace, family_json, generated_texts, read
 from support import reasons, sample_text
 
-from bpe_explorer.analysis.explanation import word_at
-from bpe_explorer.analysis.stages import stages_of
+from bpe_explorer.analysis.text.stages import stages_of
+from bpe_explorer.analysis.why.explanation import word_at
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.attaching import attach_corpus

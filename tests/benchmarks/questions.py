@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 from processes import SIZE, unpacked
 
-from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-from bpe_explorer.analysis.expected_split import Expected
-from bpe_explorer.analysis.explanation import explain
-from bpe_explorer.analysis.remedies import remedies_for
-from bpe_explorer.analysis.story import story_of
-from bpe_explorer.analysis.why_not import verdicts_on
+from bpe_explorer.analysis.tokens.story import story_of
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import explain
+from bpe_explorer.analysis.why_not.expected_split import Expected
+from bpe_explorer.analysis.why_not.obstacles import verdicts_on
+from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.training.loop_setup import Stretches, start_loop

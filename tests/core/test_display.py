@@ -1,7 +1,7 @@
 import pytest
 from support import five_words
 
-from bpe_explorer.analysis.search import find_merges, find_words
+from bpe_explorer.analysis.tokens.search import find_merges, find_words
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import parse_ids, visible
 

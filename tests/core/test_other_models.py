@@ -20,9 +20,9 @@ from support import (
     trained,
 )
 
-from bpe_explorer.analysis.census import Trait, census_of, with_corpus
 from bpe_explorer.analysis.corpus_replay import replay_corpus
-from bpe_explorer.analysis.story import story_of
+from bpe_explorer.analysis.tokens.census import Trait, census_of, with_corpus
+from bpe_explorer.analysis.tokens.story import story_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.lexicon import Lexicon

@@ -13,10 +13,10 @@ from references import FAMILIES, family_json, read
 from support import loaded
 
 import bpe_explorer
-from bpe_explorer.analysis.boundaries import Explainer
-from bpe_explorer.analysis.explanation import explain
-from bpe_explorer.analysis.stages import stages_of
-from bpe_explorer.analysis.summary import summary_of
+from bpe_explorer.analysis.text.stages import stages_of
+from bpe_explorer.analysis.text.summary import summary_of
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED

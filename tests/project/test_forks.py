@@ -15,8 +15,8 @@ from references import FAMILIES, HuggingFace, assert_same, family_json, generate
 from support import five_words, history, reasons, sample_text, small_corpus, split, trained
 
 from bpe_explorer.analysis.corpus_replay import replay_corpus
-from bpe_explorer.analysis.difference import Side, difference_of
-from bpe_explorer.analysis.rule_list import parse_rules, written_rules
+from bpe_explorer.analysis.forks.difference import Side, difference_of
+from bpe_explorer.analysis.forks.rule_list import parse_rules, written_rules
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.pipeline.pre_tokenizer import NORMALISERS

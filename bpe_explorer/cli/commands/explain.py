@@ -3,13 +3,13 @@
 from argparse import Namespace
 from pathlib import Path
 
-from bpe_explorer.analysis.boundaries import Explainer
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-from bpe_explorer.analysis.expected_split import expected_in
-from bpe_explorer.analysis.explanation import Explanation
-from bpe_explorer.analysis.explanation import explain as explain_symbols
-from bpe_explorer.analysis.remedies import remedies_for
-from bpe_explorer.analysis.why_not import check_answerable, verdicts_on
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import explain as explain_symbols
+from bpe_explorer.analysis.why_not.expected_split import expected_in
+from bpe_explorer.analysis.why_not.obstacles import check_answerable, verdicts_on
+from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.reports import (
     explanation_json,

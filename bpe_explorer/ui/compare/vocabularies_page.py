@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from bpe_explorer.analysis.search import tokens_with
+from bpe_explorer.analysis.tokens.search import tokens_with
 from bpe_explorer.compare.overlap import Overlap, overlap_of
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.job import at_once

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from bpe_explorer.analysis.rule_list import parse_rules, written_rules
+from bpe_explorer.analysis.forks.rule_list import parse_rules, written_rules
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokens.forms import token_for

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QPlainTextEdit, QWidget
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.rule_list import parse_rules, written_rules
+from bpe_explorer.analysis.forks.rule_list import parse_rules, written_rules
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job

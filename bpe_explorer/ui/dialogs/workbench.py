@@ -5,7 +5,7 @@ from collections import Counter
 
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QPlainTextEdit, QTextBrowser, QWidget
 
-from bpe_explorer.analysis.workbench import MOST_CHARACTERS, Cutting, cutting_of
+from bpe_explorer.analysis.text.workbench import MOST_CHARACTERS, Cutting, cutting_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, name_of, source_of
 from bpe_explorer.core.settings import DEFAULT_PRESET

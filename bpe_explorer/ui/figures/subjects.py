@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bpe_explorer.analysis.family import family_tree
-from bpe_explorer.analysis.story import MOST_TREE_BYTES
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
+from bpe_explorer.analysis.tokens.family import family_tree
+from bpe_explorer.analysis.tokens.story import MOST_TREE_BYTES
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.tokens.display import label

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot

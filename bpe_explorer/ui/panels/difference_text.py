@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.difference import Difference
+from bpe_explorer.analysis.forks.difference import Difference
 from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label

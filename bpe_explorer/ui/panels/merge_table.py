@@ -5,7 +5,7 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox
 
-from bpe_explorer.analysis.search import find_merges, why_none
+from bpe_explorer.analysis.tokens.search import find_merges, why_none
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.models.boundless import Boundless

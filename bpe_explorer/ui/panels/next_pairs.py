@@ -4,7 +4,7 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.training.bpe import Training

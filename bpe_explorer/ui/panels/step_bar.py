@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.ui.state.user_text import Encoding, UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme

@@ -4,7 +4,7 @@ import html
 
 from PySide6.QtWidgets import QTextBrowser
 
-from bpe_explorer.analysis.summary import summary_of
+from bpe_explorer.analysis.text.summary import summary_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets import theme
 

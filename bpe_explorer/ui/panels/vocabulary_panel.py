@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QComboBox
 
-from bpe_explorer.analysis.census import Census, Order, Trait, census_of, with_corpus
+from bpe_explorer.analysis.tokens.census import Census, Order, Trait, census_of, with_corpus
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokens.display import counted

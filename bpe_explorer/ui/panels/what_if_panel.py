@@ -3,9 +3,9 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from bpe_explorer.analysis.difference import Difference, Side, difference_of
+from bpe_explorer.analysis.forks.difference import Difference, Side, difference_of
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
-from bpe_explorer.analysis.summary import why_not_editable
+from bpe_explorer.analysis.text.summary import why_not_editable
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.panels.difference_text import told

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.analysis.search import find_words
+from bpe_explorer.analysis.tokens.search import find_words
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 
-from bpe_explorer.analysis.explanation import Explanation, Join
+from bpe_explorer.analysis.why.explanation import Explanation, Join
 from bpe_explorer.figures.diagram_layout import Bracket, Diagram, Fonts
 from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, draw_lines, metrics_of
 from bpe_explorer.ui.widgets import theme

@@ -1,8 +1,8 @@
 """The word under the cursor, in other surroundings and spellings."""
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.contexts import Context, contexts_of
 from bpe_explorer.analysis.sentence import Aside, Part, Sentence, Step
+from bpe_explorer.analysis.text.contexts import Context, contexts_of
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.asker import Asker

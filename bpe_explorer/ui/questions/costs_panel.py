@@ -8,8 +8,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.costs import Costs, Share, costs_of
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence
+from bpe_explorer.analysis.text.costs import Costs, Share, costs_of
 from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText

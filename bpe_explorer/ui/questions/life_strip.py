@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from bpe_explorer.analysis.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import Explanation
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme

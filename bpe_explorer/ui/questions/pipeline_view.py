@@ -8,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QFontMetrics, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTextBrowser
 
-from bpe_explorer.analysis.stages import MOST_BYTES, Marked, Stages, stages_of
+from bpe_explorer.analysis.text.stages import MOST_BYTES, Marked, Stages, stages_of
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import in_a_line, label, visible
 from bpe_explorer.figures.token_colours import colours_of

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from bpe_explorer.analysis.explanation import Letter
+from bpe_explorer.analysis.why.explanation import Letter
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT

@@ -8,9 +8,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.remedies import Change
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
-from bpe_explorer.analysis.story import Story, story_of
+from bpe_explorer.analysis.tokens.story import Story, story_of
+from bpe_explorer.analysis.why_not.remedies import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.corpus_lines import CorpusLines, corpus_lines

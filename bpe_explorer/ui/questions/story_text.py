@@ -8,8 +8,8 @@ import regex
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
-from bpe_explorer.analysis.sightings import Sighting
-from bpe_explorer.analysis.story import Career, Story
+from bpe_explorer.analysis.tokens.sightings import Sighting
+from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
 from bpe_explorer.core.training.bpe import Training

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from bpe_explorer.analysis.family import Tree
+from bpe_explorer.analysis.tokens.family import Tree
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.figures.geometry import Metrics
 from bpe_explorer.figures.tree_layout import Node, lay_out_tree

@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from bpe_explorer.analysis.boundaries import Explainer
-from bpe_explorer.analysis.expected_split import Expected, expected_in
-from bpe_explorer.analysis.explanation import Word, letters_of
-from bpe_explorer.analysis.remedies import Remedy, remedies_for, remedy_heading
 from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
-from bpe_explorer.analysis.why_not import Obstacle, Verdict, check_answerable, verdicts_on
+from bpe_explorer.analysis.why.boundaries import Explainer
+from bpe_explorer.analysis.why.explanation import Word, letters_of
+from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
+from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict, check_answerable, verdicts_on
+from bpe_explorer.analysis.why_not.remedies import Remedy, remedies_for, remedy_heading
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.questions.split_picker import SplitPicker

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
-from bpe_explorer.analysis.boundaries import Boundary, Explainer, Reason
-from bpe_explorer.analysis.explanation import Explanation, explain
 from bpe_explorer.analysis.sentence import Aside, Sentence
+from bpe_explorer.analysis.why.boundaries import Boundary, Explainer, Reason
+from bpe_explorer.analysis.why.explanation import Explanation, explain
 from bpe_explorer.core.tokens.display import counted, label, visible
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip

@@ -23,7 +23,7 @@ from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
 
 if TYPE_CHECKING:
-    from bpe_explorer.analysis.remedies import Change
+    from bpe_explorer.analysis.why_not.remedies import Change
 
 
 class WhatIf(QObject):

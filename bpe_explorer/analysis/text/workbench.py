@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bpe_explorer.analysis.pattern_cut import alternative_at
+from bpe_explorer.analysis.why.pattern_cut import alternative_at
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.pipeline.patterns import alternatives_of, compile_pattern

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.expected_split import Expected
 from bpe_explorer.analysis.sentence import Sentence, Step
-from bpe_explorer.analysis.why_not import Obstacle, Verdict
+from bpe_explorer.analysis.why_not.expected_split import Expected
+from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict
 from bpe_explorer.core.base.job import Job, finish
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed

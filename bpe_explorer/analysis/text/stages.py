@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from bpe_explorer.analysis.pattern_cut import visible_rule
+from bpe_explorer.analysis.why.pattern_cut import visible_rule
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.pipeline.pieces import Pieces

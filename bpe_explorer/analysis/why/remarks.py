@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.best_splits import ranked_splits, word_around
-from bpe_explorer.analysis.longest_match import explain_unknown_word
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.why.unigram import ranked_splits, word_around
+from bpe_explorer.analysis.why.wordpiece import explain_unknown_word
 from bpe_explorer.core.models.baselines import Characters, Words
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece

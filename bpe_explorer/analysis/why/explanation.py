@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from bpe_explorer.analysis.boundaries import Boundary, Explainer
-from bpe_explorer.analysis.remarks import Remark, about_whole, remarks_on
+from bpe_explorer.analysis.why.boundaries import Boundary, Explainer
+from bpe_explorer.analysis.why.remarks import Remark, about_whole, remarks_on
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer

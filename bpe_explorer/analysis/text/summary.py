@@ -1,6 +1,6 @@
 """What a tokenizer is, in a few lines."""
 
-from bpe_explorer.analysis.pattern_cut import visible_rule
+from bpe_explorer.analysis.why.pattern_cut import visible_rule
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Stage

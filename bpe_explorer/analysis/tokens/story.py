@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
-from bpe_explorer.analysis.family import Tree, descendants_of, family_tree
+from bpe_explorer.analysis.tokens.family import Tree, descendants_of, family_tree
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, concatenated
 from bpe_explorer.core.tokenizer import Tokenizer

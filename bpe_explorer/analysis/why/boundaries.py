@@ -7,13 +7,13 @@ from enum import StrEnum
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.best_splits import explain_best
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.longest_match import explain_longest
-from bpe_explorer.analysis.pattern_cut import explain_cut
-from bpe_explorer.analysis.piece_edges import explain_miss, why_unfit
-from bpe_explorer.analysis.remarks import about_added
 from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step
+from bpe_explorer.analysis.why.boundless import explain_miss, why_unfit
+from bpe_explorer.analysis.why.pattern_cut import explain_cut
+from bpe_explorer.analysis.why.remarks import about_added
+from bpe_explorer.analysis.why.unigram import explain_best
+from bpe_explorer.analysis.why.wordpiece import explain_longest
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.models.baselines import Characters, Words
 from bpe_explorer.core.models.boundless import Boundless

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpe_explorer.analysis.story import Story
+from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 
 MOST_SIGHTINGS = 6

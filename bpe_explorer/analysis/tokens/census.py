@@ -8,8 +8,8 @@ import numpy as np
 import regex
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
-from bpe_explorer.analysis.family import own_symbols
-from bpe_explorer.analysis.search import tokens_with
+from bpe_explorer.analysis.tokens.family import own_symbols
+from bpe_explorer.analysis.tokens.search import tokens_with
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job

@@ -3,7 +3,7 @@
 import numpy as np
 import regex
 
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer

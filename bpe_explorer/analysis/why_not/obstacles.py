@@ -6,11 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.boundaries import Explainer, Reason
-from bpe_explorer.analysis.expected_split import Expected
-from bpe_explorer.analysis.family import family_tree
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
-from bpe_explorer.analysis.summary import why_no_steps
+from bpe_explorer.analysis.text.summary import why_no_steps
+from bpe_explorer.analysis.tokens.family import family_tree
+from bpe_explorer.analysis.why.boundaries import Explainer, Reason
+from bpe_explorer.analysis.why_not.expected_split import Expected
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, finish

@@ -1,0 +1,1 @@
+"""Questions about tokens: the whole vocabulary, and one token's family and story."""

@@ -1,0 +1,1 @@
+"""Why a word splits where it does. Each model has its explainer here."""
