@@ -15,8 +15,8 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.lessons.lesson import all_lessons
-from bpe_explorer.project.download import download
-from bpe_explorer.project.samples import RESOURCES, SAMPLES
+from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
+from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.application import prepare
 from bpe_explorer.ui.lessons.window import LessonWindow
 from bpe_explorer.ui.main_window import MainWindow

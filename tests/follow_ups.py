@@ -15,8 +15,8 @@ from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.analysis.why_not.obstacles import verdicts_on
 from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.project import forking
 from bpe_explorer.project.edits import ByHand
+from bpe_explorer.project.forking import fork_jobs
 
 
 def trace_of(tokenizer, text):
@@ -26,7 +26,7 @@ def trace_of(tokenizer, text):
 def by_hand_project(rules, corpus="x"):
     project = trained(corpus, "gpt2")
     listed = tuple(rule for _, rule in parse_rules(project.tokenizer, rules))
-    return replace(finish(forking.edit(project, ByHand(listed))), forks=None)
+    return replace(finish(fork_jobs.edit(project, ByHand(listed))), forks=None)
 
 
 def answer(tokenizer, trace, expected, step):
@@ -86,7 +86,7 @@ def check_why_not(project, text, edges, step):
             assert set(fired) & set(lost)
     for remedy in remedies:
         if remedy.step is None:
-            assert spans(finish(forking.fix(project, remedy.change)).tokenizer) == wanted
+            assert spans(finish(fork_jobs.fix(project, remedy.change)).tokenizer) == wanted
         else:
             assert spans(tokenizer, remedy.step) == wanted
     return len(remedies)

@@ -12,9 +12,9 @@ from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.alphabet import Alphabet, Units
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import train_project
-from bpe_explorer.project.samples import RESOURCES
 
 # As their makers publish them, so that the scanners are held to something outside our code.
 PUBLISHED_PATTERNS = {

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
 from bpe_explorer.core.training.bpe import Stop
 from bpe_explorer.corpus.corpus import Corpus, Source
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import train_project
 
 AnyPath = str | os.PathLike[str]

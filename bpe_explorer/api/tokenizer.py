@@ -40,7 +40,7 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[object, ...]:
         """It is pickled as a project, as its tables point into this process's memory."""
-        from bpe_explorer.project.project_file import write_project
+        from bpe_explorer.project.bpex.project_file import write_project
 
         finish(write_project(self._project, stream := io.BytesIO()))
         return _unpickled, (stream.getvalue(), self._notes)
@@ -117,7 +117,7 @@ class Tokenizer:
 
         It gives any remarks on using the file. A format that would give other ids is refused.
         """
-        from bpe_explorer.project.saving import save, target_for
+        from bpe_explorer.project.files.saving import save, target_for
 
         if step is not None and not target_for(Path(path), format):
             raise UserError("A project keeps every merge, so step is for the other formats.")
@@ -135,6 +135,6 @@ class Tokenizer:
 
 
 def _unpickled(saved: bytes, notes: tuple[str, ...]) -> Tokenizer:
-    from bpe_explorer.project.project_file import read_project
+    from bpe_explorer.project.bpex.project_file import read_project
 
     return Tokenizer(finish(read_project(io.BytesIO(saved), "The pickle")), notes)

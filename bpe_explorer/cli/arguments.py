@@ -75,7 +75,7 @@ def command_parser(command: str) -> Parser:
             "--svg", metavar="FILE", type=Path, help="also draw its merges in this file; - is standard output"
         )
     elif command == "convert":
-        from bpe_explorer.project.saving import FORMAT_NAMES
+        from bpe_explorer.project.files.saving import FORMAT_NAMES
 
         add("output", metavar="OUT", type=Path, help=_OUTPUT)
         add("--format", metavar="NAME", help=f"in place of OUT's suffix: {', '.join(FORMAT_NAMES)}")

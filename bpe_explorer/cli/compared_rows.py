@@ -21,7 +21,7 @@ from bpe_explorer.compare.variants import (
 )
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.source import PatternNeeded
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import Project
 
 Number = TypeVar("Number", int, float)

@@ -14,7 +14,7 @@ from bpe_explorer.project.project import Project
 
 def opened(path: Path, pattern: str | None) -> Project:
     from bpe_explorer.formats.source import PatternNeeded
-    from bpe_explorer.project.opening import open_project
+    from bpe_explorer.project.files.opening import open_project
 
     try:
         project = run_job(open_project(path, pattern))

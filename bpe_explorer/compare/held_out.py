@@ -16,7 +16,7 @@ from bpe_explorer.core.pipeline.pieces import Spans
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import Corpus, Source
 from bpe_explorer.corpus.reader import CorpusReader, Rows
-from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.project.corpora.samples import RESOURCES
 
 MAX_FILE_BYTES = 50_000_000
 LANGUAGES = RESOURCES / "parallel"

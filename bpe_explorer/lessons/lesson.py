@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.project.corpora.samples import RESOURCES
 
 FOLDER = RESOURCES / "lessons"
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.project.corpora.samples import RESOURCES
 from bpe_explorer.ui.editor.true_text_edit import release_clipboard
 from bpe_explorer.ui.error_guard import guard_event_handlers, show_unexpected_errors
 from bpe_explorer.ui.main_window import MainWindow

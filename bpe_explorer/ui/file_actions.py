@@ -15,9 +15,9 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
 from bpe_explorer.formats.source import PatternNeeded
-from bpe_explorer.project.opening import open_files, open_project
+from bpe_explorer.project.corpora.samples import SAMPLES
+from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project, train_project
-from bpe_explorer.project.samples import SAMPLES
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
 from bpe_explorer.ui.source_actions import SourceActions
 from bpe_explorer.ui.state.document import Document
@@ -184,7 +184,7 @@ class FileActions(QObject):
 
     def folder(self) -> Path:
         """Of the last file that the user chose; not a cache, where nothing of theirs belongs."""
-        from bpe_explorer.project.catalogue import is_cached
+        from bpe_explorer.project.hub.catalogue import is_cached
 
         recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
         return next(recent, Path.cwd())
@@ -210,8 +210,8 @@ class FileActions(QObject):
         then()
 
     def _export(self) -> None:
-        from bpe_explorer.project.exporting import Export
-        from bpe_explorer.project.saving import write_export
+        from bpe_explorer.project.files.exporting import Export
+        from bpe_explorer.project.files.saving import write_export
         from bpe_explorer.ui.dialogs.export import ExportDialog
 
         def write(export: Export, path: Path) -> None:

@@ -12,7 +12,7 @@ import licences
 
 from bpe_explorer import __version__
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.project.corpora.samples import RESOURCES
 
 if not COMPILED:
     sys.exit("The kernels are not compiled. Install a C compiler, then reinstall.")

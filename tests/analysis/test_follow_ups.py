@@ -18,7 +18,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.trace import PIECE_EDGE
-from bpe_explorer.project.corpus_lines import corpus_lines
+from bpe_explorer.project.corpora.corpus_lines import corpus_lines
 from bpe_explorer.project.project import Project
 
 presets = st.sampled_from(list(PRESETS))

@@ -11,7 +11,7 @@ from bpe_explorer.analysis.text.stages import stages_of
 from bpe_explorer.analysis.why.explanation import word_at
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.attaching import attach_corpus
+from bpe_explorer.project.corpora.attaching import attach_corpus
 from bpe_explorer.project.project import Project
 
 

@@ -19,7 +19,7 @@ import tokenizers
 from processes import unpacked
 
 import bpe_explorer
-import bpe_explorer.project.opening  # so that no side is timed while it imports
+import bpe_explorer.project.files.opening  # so that no side is timed while it imports
 from bpe_explorer.core.pipeline.patterns import source_of
 
 FILES = ("o200k_base.tiktoken", "llama3/tokenizer.json", "gemma3/tokenizer.json")

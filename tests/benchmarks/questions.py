@@ -24,7 +24,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.training.loop_setup import Stretches, start_loop
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project import forking
+from bpe_explorer.project.forking import fork_jobs
 from bpe_explorer.project.project import train_project
 
 BANNED_STEPS = (1, 100, 1000, 10_000)
@@ -85,7 +85,7 @@ def forks(project, corpus, runs):
     for _ in range(runs):
         alone.append(milliseconds(merge_loop_alone(project.training)))
         for step, times in banned.items():
-            times.append(milliseconds(forking.ban(project, step, corpus)))
+            times.append(milliseconds(fork_jobs.ban(project, step, corpus)))
     loop = statistics.median(alone)
     return [f"{loop:.0f} ms", *(f"{statistics.median(times) / loop:.2f}" for times in banned.values())]
 

@@ -14,7 +14,7 @@ from bpe_explorer.compare.chat import Conversation, Message, chat_under, message
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.project.download import download
+from bpe_explorer.project.hub.download import download
 
 CONVERSATIONS = [
     [("user", "Hello!")],

@@ -24,7 +24,7 @@ from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.saving import save
+from bpe_explorer.project.files.saving import save
 
 PROSE = sample_text("library")[:4000]
 ODD = "The Café  ﬁsh of the 1024\r\n鮭🦊 <s>half ½ end"

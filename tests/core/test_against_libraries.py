@@ -14,7 +14,7 @@ from tiktoken.load import load_tiktoken_bpe
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
-from bpe_explorer.project.saving import save
+from bpe_explorer.project.files.saving import save
 
 
 def assert_equals_hugging_face(text, preset, size, specials=()):

@@ -21,7 +21,7 @@ import bpe_explorer
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.gathering import gather
 from bpe_explorer.formats.source import Format, PatternNeeded
-from bpe_explorer.project.opening import Kind, kind_of
+from bpe_explorer.project.files.opening import Kind, kind_of
 
 TEXT = "Hello, the helper's 1024 bookshelves: é 中 🦊\n"
 

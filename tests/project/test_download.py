@@ -8,9 +8,9 @@ import pytest
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.project.catalogue import find_local
-from bpe_explorer.project.download import download, files_to_fetch
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.hub.catalogue import find_local
+from bpe_explorer.project.hub.download import download, files_to_fetch
 
 
 def names_found(*folders):

@@ -20,9 +20,9 @@ import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import Project
-from bpe_explorer.project.saving import save
 
 TRAINED = [(preset, None) for preset in PRESETS] + [
     ("gpt2", r"\d{1,2}+|(?:a|s){2}+|\w+$|^\s|[\w']+"),

@@ -23,13 +23,13 @@ from bpe_explorer.core.pipeline.pre_tokenizer import NORMALISERS
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project import forking
+from bpe_explorer.project.bpex.project_file import read_project
+from bpe_explorer.project.corpora.relocating import relocate
 from bpe_explorer.project.edits import ByHand, Lift
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.files.saving import save
+from bpe_explorer.project.forking import fork_jobs
 from bpe_explorer.project.project import train_project
-from bpe_explorer.project.project_file import read_project
-from bpe_explorer.project.relocating import relocate
-from bpe_explorer.project.saving import save
 
 BPE_FAMILIES = [name for name, family in FAMILIES.items() if family[0] == "BPE"]
 NEW_TEXT = Corpus("new", text=(sample_text("languages") + " quokka zyzzyva" * 30).encode())
@@ -40,11 +40,11 @@ def rules(project, text):
 
 
 def by_hand(project, text):
-    return finish(forking.edit(project, ByHand(rules(project, text))))
+    return finish(fork_jobs.edit(project, ByHand(rules(project, text))))
 
 
 def forced(project, text, step):
-    return finish(forking.force(project, *rules(project, text), step))
+    return finish(fork_jobs.force(project, *rules(project, text), step))
 
 
 def opened(family, tmp_path):
@@ -69,7 +69,7 @@ def record(project):
 
 def test_banning_the_first_merge_of_five_words():
     original = five_words()
-    fork = finish(forking.ban(original, 1))
+    fork = finish(fork_jobs.ban(original, 1))
     assert history(fork)[0] == ("n+g", 22, False)
     assert history(fork.original) == history(original) == history(five_words())
     found = difference(fork, "singing")
@@ -82,7 +82,7 @@ def test_banning_the_first_merge_of_five_words():
 def test_a_fork_with_another_normaliser_is_compared_with_the_original_on_the_same_text():
     original = trained("ab ab ab AB", "gpt2", merges=1)
     lowered = replace(original.training.settings, normalisers=("Lowercase",))
-    found = difference(finish(forking.retrain(original, lowered)))
+    found = difference(finish(fork_jobs.retrain(original, lowered)))
     # By hand: both learn a+b. ab · ab · ab · A B is 8 tokens, and 7 in lower case.
     assert found.in_corpus == (8, 7)
     assert [texts(original.tokenizer, word.before) for word in found.words] == [[" ", "A", "B"]]
@@ -91,16 +91,16 @@ def test_a_fork_with_another_normaliser_is_compared_with_the_original_on_the_sam
 @pytest.mark.parametrize("normaliser", NORMALISERS)
 def test_a_fork_with_the_same_normaliser_is_compared_on_every_word(normaliser):
     original = trained("ab ab ab", "gpt2", merges=1, normalisers=(normaliser,))
-    assert difference(finish(forking.ban(original, 1))).word_count == 2  # ab and ·ab
+    assert difference(finish(fork_jobs.ban(original, 1))).word_count == 2  # ab and ·ab
 
 
 def test_a_ban_is_the_reason_for_its_boundary_until_it_is_lifted():
-    fork = finish(forking.ban(five_words(), 1))
+    fork = finish(fork_jobs.ban(five_words(), 1))
     said = {
         each.gap: (each.reason, str(each.sentence)) for each in reasons(fork.tokenizer, "paint").boundaries
     }
     assert said[3] == ("banned", "You banned “i” + “n”.")
-    lifted = finish(forking.edit(fork, Lift(Rule(b"i", b"n"))))
+    lifted = finish(fork_jobs.edit(fork, Lift(Rule(b"i", b"n"))))
     assert history(lifted) == history(five_words())
 
 
@@ -125,11 +125,11 @@ def test_a_fork_equals_training_from_nothing_under_its_constraints(
         new_banned, new_pins, new_ties = set(banned), dict(pins), ties
         if kind == "ties":
             new_ties = data.draw(st.sampled_from(Ties))
-            job = forking.retrain(project, replace(project.training.settings, ties=new_ties), replay)
+            job = fork_jobs.retrain(project, replace(project.training.settings, ties=new_ties), replay)
         elif kind == "ban" and last:
             new_banned.add(rule := tokenizer.rule_at(step))
             new_pins = {at: each for at, each in pins.items() if each != rule}
-            job = forking.ban(project, step, replay)
+            job = fork_jobs.ban(project, step, replay)
         else:
             ready = sorted(
                 {part for word in words for part in word}
@@ -139,7 +139,7 @@ def test_a_fork_equals_training_from_nothing_under_its_constraints(
             if kind == "move" and last:
                 rule = tokenizer.rule_at(data.draw(st.integers(1, last)))
             try:
-                forking.checked_force(project, rule, step)
+                fork_jobs.checked_force(project, rule, step)
             except UserError:
                 continue
             new_banned.discard(rule)
@@ -147,7 +147,7 @@ def test_a_fork_equals_training_from_nothing_under_its_constraints(
             for at in range(step, step + len(new_pins) + 1):
                 if placed:
                     new_pins[at], placed = placed, new_pins.get(at)
-            job = forking.force(project, rule, step, replay)
+            job = fork_jobs.force(project, rule, step, replay)
         expected = brute_force.learn(words, alphabet, goal, new_ties, min_count, new_banned, new_pins)
         if expected is None:
             with pytest.raises(UserError, match="would not be a token yet"):
@@ -161,20 +161,20 @@ def test_a_fork_that_resumes_equals_one_from_the_start_on_real_text():
     project = trained(sample_text(), "gpt2", merges=600)
     replay = finish(replay_corpus(project.survey))
     for step in (5, 200, 599):
-        assert record(finish(forking.ban(project, step, replay))) == record(
-            finish(forking.ban(project, step))
+        assert record(finish(fork_jobs.ban(project, step, replay))) == record(
+            finish(fork_jobs.ban(project, step))
         )
 
 
 def test_undo_and_redo():
-    first = finish(forking.ban(five_words(), 1))
+    first = finish(fork_jobs.ban(five_words(), 1))
     second = forced(first, "w + a", 1)
     assert history(second)[0] == ("w+a", 11, False)
-    undone = finish(forking.undo(second))
+    undone = finish(fork_jobs.undo(second))
     assert history(undone) == history(first)
-    assert history(finish(forking.undo(undone))) == history(five_words())
-    assert history(finish(forking.redo(undone))) == history(second)
-    assert not finish(forking.ban(undone, 2)).fork.undone
+    assert history(finish(fork_jobs.undo(undone))) == history(five_words())
+    assert history(finish(fork_jobs.redo(undone))) == history(second)
+    assert not finish(fork_jobs.ban(undone, 2)).fork.undone
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_an_edit_that_leaves_a_forced_merge_without_a_part_is_refused():
     with pytest.raises(
         UserError, match=r"“w” \+ “alk” is forced at step 7, but then “alk” would not be a token"
     ):
-        finish(forking.ban(forced(five_words(), "w + alk", 7), 5))
+        finish(fork_jobs.ban(forced(five_words(), "w + alk", 7), 5))
 
 
 def test_rules_by_hand_fire_in_their_order():
@@ -204,7 +204,7 @@ def test_rules_by_hand_fire_in_their_order():
     assert split(project.tokenizer, "ram") == "r|am"
     assert project.tokenizer.model.merges.results.tolist() == [256, 257, 258]
     assert project.survey.counts.tolist() == [2, 0, 0]
-    assert split(finish(forking.ban(project, 1)).tokenizer, "ram") == "ram"
+    assert split(finish(fork_jobs.ban(project, 1)).tokenizer, "ram") == "ram"
     assert split(forced(project, "r + a", 1).tokenizer, "ram") == "ram"
 
 
@@ -247,7 +247,7 @@ def test_a_bad_rule_list_is_refused(text, message):
 def test_an_edited_list_names_what_depended_on_the_change():
     project = by_hand(trained("abcd abcd"), "a+b, ab+c, abc+d, c+d")
     original = replace(project, forks=None)
-    fork = finish(forking.ban(original, 1))
+    fork = finish(fork_jobs.ban(original, 1))
     found = difference(fork)
     assert (found.dropped.tolist(), texts(original.tokenizer, found.lost)) == ([2, 3], ["ab", "abc", "abcd"])
     assert (found.in_corpus, found.word_count) == ((3, 7), 2)
@@ -258,7 +258,7 @@ def test_an_edited_list_names_what_depended_on_the_change():
 @pytest.mark.parametrize("family", BPE_FAMILIES)
 def test_an_extended_tokenizer_loads_in_hugging_face_with_its_old_ids(family, tmp_path):
     project = opened(family, tmp_path)
-    extended = finish(forking.extend(project, NEW_TEXT, Settings.of(merges=60)))
+    extended = finish(fork_jobs.extend(project, NEW_TEXT, Settings.of(merges=60)))
     assert extended.tokenizer.last_step == project.tokenizer.last_step + 60
     finish(save(extended, tmp_path / "more.json"))
     before, after = HuggingFace(family_json(family)), HuggingFace((tmp_path / "more.json").read_bytes())
@@ -269,8 +269,8 @@ def test_an_extended_tokenizer_loads_in_hugging_face_with_its_old_ids(family, tm
 
 @pytest.mark.parametrize("family", BPE_FAMILIES)
 def test_an_edited_list_gives_the_same_ids_in_hugging_face(family, tmp_path):
-    project = finish(forking.ban(opened(family, tmp_path), 3))
-    project = finish(forking.force(project, project.tokenizer.rule_at(1), 40))
+    project = finish(fork_jobs.ban(opened(family, tmp_path), 3))
+    project = finish(fork_jobs.force(project, project.tokenizer.rule_at(1), 40))
     finish(save(project, tmp_path / "fork.json"))
     theirs = HuggingFace((tmp_path / "fork.json").read_bytes())
     assert (
@@ -285,41 +285,41 @@ def test_extending_on_the_same_corpus_carries_the_training_on(corpus, preset, fi
     settings = replace(start.training.settings, merges=4)
     if whole.tokenizer.last_step == start.tokenizer.last_step:
         with pytest.raises(UserError, match="nothing to teach"):
-            finish(forking.extend(start, start.corpus, settings))
+            finish(fork_jobs.extend(start, start.corpus, settings))
         return
-    extended = finish(forking.extend(start, start.corpus, settings))
+    extended = finish(fork_jobs.extend(start, start.corpus, settings))
     assert extended.tokenizer.merges.tolist() == whole.tokenizer.merges.tolist()
     assert extended.survey.totals.tolist() == whole.survey.totals.tolist()
 
 
 def test_another_pattern_for_a_trained_and_an_opened_tokenizer(tmp_path):
     text = "1024 2048 " * 3
-    fork = finish(forking.change_pattern(trained(text, "gpt4"), "gpt2"))
+    fork = finish(fork_jobs.change_pattern(trained(text, "gpt4"), "gpt2"))
     assert history(fork) == history(trained(text, "gpt2"))
     assert difference(fork).in_corpus == (18, 7)
-    recut = finish(forking.change_pattern(opened("gpt2", tmp_path), r"\S"))
+    recut = finish(fork_jobs.change_pattern(opened("gpt2", tmp_path), r"\S"))
     assert split(recut.tokenizer, "the") == "t|h|e"
     finish(save(recut, tmp_path / "recut.json"))
     assert len(HuggingFace((tmp_path / "recut.json").read_bytes()).encode("the")) == 3
     with pytest.raises(UserError, match="not cut by one pattern"):
-        finish(forking.change_pattern(opened("llama2", tmp_path), "gpt2"))
+        finish(fork_jobs.change_pattern(opened("llama2", tmp_path), "gpt2"))
 
 
 def every_edit():
-    project = forced(finish(forking.ban(five_words(), 1)), "w + a", 2)
-    project = finish(forking.retrain(project, replace(project.training.settings, pattern="spaces")))
-    project = finish(forking.undo(finish(forking.edit(project, Lift(Rule(b"i", b"n"))))))
-    project = by_hand(finish(forking.show(project, 0)), "g + </w>")
-    project = finish(forking.extend(project, Corpus("more", text=b"pig pig"), Settings.of(merges=1)))
-    return replace(finish(forking.change_pattern(project, "spaces")), text="pig")
+    project = forced(finish(fork_jobs.ban(five_words(), 1)), "w + a", 2)
+    project = finish(fork_jobs.retrain(project, replace(project.training.settings, pattern="spaces")))
+    project = finish(fork_jobs.undo(finish(fork_jobs.edit(project, Lift(Rule(b"i", b"n"))))))
+    project = by_hand(finish(fork_jobs.show(project, 0)), "g + </w>")
+    project = finish(fork_jobs.extend(project, Corpus("more", text=b"pig pig"), Settings.of(merges=1)))
+    return replace(finish(fork_jobs.change_pattern(project, "spaces")), text="pig")
 
 
 def check_every_edit(project):
     assert (project.fork.name, split(project.tokenizer, project.text)) == ("Fork 2", "p|ig</w>")
     assert history(project.original) == history(five_words())
-    first = finish(forking.show(project, 1))
+    first = finish(fork_jobs.show(project, 1))
     assert [merge[0] for merge in history(first)[:3]] == ["n+g", "w+a", "i+ng"]
-    assert history(finish(forking.redo(first)))[0][0] == "i+n"
+    assert history(finish(fork_jobs.redo(first)))[0][0] == "i+n"
 
 
 def test_forks_are_saved_with_their_undo_and_redo(tmp_path):
@@ -333,8 +333,8 @@ def test_format_3_opens():
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"bert", "t5", "lines", "unigram"}))
 def test_a_fork_of_every_format_survives_saving(name, model_files, tmp_path):
-    project = finish(forking.ban(finish(open_project(model_files[name], PATTERNS.get(name))), 2))
-    project = finish(forking.extend(project, NEW_TEXT, Settings.of(merges=20)))
+    project = finish(fork_jobs.ban(finish(open_project(model_files[name], PATTERNS.get(name))), 2))
+    project = finish(fork_jobs.extend(project, NEW_TEXT, Settings.of(merges=20)))
     finish(save(project, tmp_path / "fork.bpex"))
     again = finish(open_project(tmp_path / "fork.bpex"))
     assert np.array_equal(again.tokenizer.encode(NEW_TEXT.text), project.tokenizer.encode(NEW_TEXT.text))
@@ -342,16 +342,16 @@ def test_a_fork_of_every_format_survives_saving(name, model_files, tmp_path):
 
 
 def test_training_the_original_again_keeps_its_forks():
-    project = finish(forking.show(finish(forking.ban(five_words(), 1)), 0))
+    project = finish(fork_jobs.show(finish(fork_jobs.ban(five_words(), 1)), 0))
     again = finish(train_project(project.corpus, Settings.of("classic", merges=3), project))
-    assert [merge[0] for merge in history(finish(forking.show(again, 1)))] == ["n+g", "i+ng", "a+l"]
+    assert [merge[0] for merge in history(finish(fork_jobs.show(again, 1)))] == ["n+g", "i+ng", "a+l"]
 
 
 def test_a_moved_corpus_is_found_only_by_its_words(tmp_path):
     for name, text in (("old", "walk talk"), ("new", "walk talk"), ("other", "walk tall")):
         (tmp_path / name).write_text(text)
     project = finish(
-        forking.ban(finish(train_project(Corpus.of_files([tmp_path / "old"]), Settings.of())), 1)
+        fork_jobs.ban(finish(train_project(Corpus.of_files([tmp_path / "old"]), Settings.of())), 1)
     )
     (tmp_path / "old").unlink()
     assert project.corpus.changed_files() == [tmp_path / "old"]
@@ -376,7 +376,7 @@ def test_damaged_forks_are_refused_or_harmless(tmp_path):
                 for name, data in (members | {"forks.json": damaged}).items():
                     archive.writestr(name, data)
             try:
-                finish(forking.show(finish(read_project(stream, "x")), 1))
+                finish(fork_jobs.show(finish(read_project(stream, "x")), 1))
             except UserError:
                 refused += 1
     assert refused > 100

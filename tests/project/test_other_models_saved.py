@@ -14,10 +14,10 @@ import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.project.forking import ban
-from bpe_explorer.project.opening import open_project
-from bpe_explorer.project.project_file import read_project, write_project
-from bpe_explorer.project.saving import save
+from bpe_explorer.project.bpex.project_file import read_project, write_project
+from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.files.saving import save
+from bpe_explorer.project.forking.fork_jobs import ban
 
 OTHERS = [model for model in ModelKind if model is not ModelKind.BPE]
 PRESETS = ["gpt4o", "gpt2", "classic", "subword-nmt", "sentencepiece", "raw"]

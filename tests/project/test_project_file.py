@@ -15,10 +15,10 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS, Settings
 from bpe_explorer.corpus.corpus import Corpus, Source
-from bpe_explorer.project.opening import open_files, open_project
+from bpe_explorer.project.bpex.project_file import read_project, write_project
+from bpe_explorer.project.files.opening import open_files, open_project
+from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import train_project
-from bpe_explorer.project.project_file import read_project, write_project
-from bpe_explorer.project.saving import save
 
 
 def reopened(project, path):

@@ -14,7 +14,7 @@ import bpe_explorer
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project import error_log
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.ui.error_guard import show_unexpected_errors
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.state import autosave
@@ -59,7 +59,7 @@ from dataclasses import replace
 from pathlib import Path
 from support import sample_text, trained
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.project.saving import save
+from bpe_explorer.project.files.saving import save
 from bpe_explorer.ui.state.session import Session, row_for
 from bpe_explorer.ui.state.shelf import Work
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.project.saving import save, target_for
+from bpe_explorer.project.files.saving import save, target_for
 
 
 def run(options: Namespace) -> None:

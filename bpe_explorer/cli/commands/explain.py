@@ -58,7 +58,7 @@ def _draw(project: Project, explanation: Explanation, step: int, path: Path) -> 
     from bpe_explorer.figures.canvas import Look
     from bpe_explorer.figures.diagram import diagram_figure
     from bpe_explorer.project.atomic_write import atomic_write
-    from bpe_explorer.project.saving import check_target
+    from bpe_explorer.project.files.saving import check_target
 
     if path.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UserError(f"--svg writes SVG, so name the file {path.stem}.svg. The window can save a PNG.")

@@ -12,8 +12,8 @@ from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, 
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.training.bpe import Stop
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.files.saving import check_target, save, target_for
 from bpe_explorer.project.project import Project, train_project
-from bpe_explorer.project.saving import check_target, save, target_for
 
 
 def run(options: Namespace) -> None:
@@ -48,7 +48,7 @@ def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ..
 
 
 def _extended(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
-    from bpe_explorer.project.forking import extend, extension_outcome
+    from bpe_explorer.project.forking.fork_jobs import extend, extension_outcome
 
     if options.merges is None and options.vocab_size is None:
         raise UserError("Say how far to extend it: --merges N, or --vocab-size N for the new total.")

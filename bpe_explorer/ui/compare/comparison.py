@@ -13,7 +13,7 @@ from bpe_explorer.compare.rows import Row, TokenizerRow, told_apart
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, quietly, with_progress
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import Project, train_beside
 from bpe_explorer.ui.compare.activity import Activity
 from bpe_explorer.ui.compare.entries import Entry, Kind

@@ -12,8 +12,8 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.project.atomic_write import atomic_write
-from bpe_explorer.project.opening import Kind, kind_of
-from bpe_explorer.project.saving import check_target
+from bpe_explorer.project.files.opening import Kind, kind_of
+from bpe_explorer.project.files.saving import check_target
 from bpe_explorer.ui.compare.chat_page import ChatPage
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.cost_page import CostPage

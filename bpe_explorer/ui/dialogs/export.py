@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.project.exporting import CSV, HUGGING_FACE, TARGETS, Export, prepare_export
+from bpe_explorer.project.files.exporting import CSV, HUGGING_FACE, TARGETS, Export, prepare_export
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_save, may_replace
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker

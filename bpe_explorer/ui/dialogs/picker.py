@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Progress
-from bpe_explorer.project.catalogue import WELL_KNOWN, Found, find_local
-from bpe_explorer.project.download import download
+from bpe_explorer.project.hub.catalogue import WELL_KNOWN, Found, find_local
+from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.dialogs.files import ask_for_folder
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker

@@ -7,7 +7,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokens.forms import token_for
 from bpe_explorer.project.edits import Force
-from bpe_explorer.project.forking import checked_force
+from bpe_explorer.project.forking.fork_jobs import checked_force
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker

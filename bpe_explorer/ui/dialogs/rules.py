@@ -10,8 +10,8 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.editing.merge_editor import RuleError
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.forms import Rule
-from bpe_explorer.project.deriving import derive
 from bpe_explorer.project.edits import ByHand
+from bpe_explorer.project.forking.rebuild import derive
 from bpe_explorer.project.forks import State
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog

@@ -15,7 +15,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.figures.canvas import Look, Picture
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.project.atomic_write import atomic_write
-from bpe_explorer.project.saving import check_target
+from bpe_explorer.project.files.saving import check_target
 
 _PNG_SCALE = 2  # so that a figure as wide as a slide has 2,560 pixels
 _MOST_PIXELS, _LONGEST_SIDE = 16_000_000, 16_000

@@ -5,7 +5,7 @@ from functools import partial
 from bpe_explorer.compare.chat import Message
 from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
-from bpe_explorer.project.samples import RESOURCES, sample_of
+from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
 from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.main_window import MainWindow

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWid
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import byte_size, counted
+from bpe_explorer.project.corpora.samples import sample_of
 from bpe_explorer.project.project import Project
-from bpe_explorer.project.samples import sample_of
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.summary_card import SummaryCard
 from bpe_explorer.ui.panels.word_list import WordList

@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
-from bpe_explorer.project.opening import open_project
+from bpe_explorer.project.corpora.samples import SAMPLES, Sample, train_sample
+from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
-from bpe_explorer.project.samples import SAMPLES, Sample, train_sample
-from bpe_explorer.project.saving import save
 from bpe_explorer.ui.state.session import Session
 from bpe_explorer.ui.state.shelf import Work, title_of
 from bpe_explorer.ui.state.user_text import UserText

@@ -6,8 +6,8 @@ from pathlib import Path
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Stamp
+from bpe_explorer.project.corpora.samples import sample_of
 from bpe_explorer.project.project import Project
-from bpe_explorer.project.samples import sample_of
 
 
 @dataclass(eq=False)

@@ -15,10 +15,10 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
-from bpe_explorer.project import forking
+from bpe_explorer.project.corpora.relocating import relocate
 from bpe_explorer.project.edits import ByHand, Lift
+from bpe_explorer.project.forking import fork_jobs
 from bpe_explorer.project.project import Project, train_beside, train_project
-from bpe_explorer.project.relocating import relocate
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
 
@@ -47,29 +47,29 @@ class WhatIf(QObject):
         return bool(project and project.tokenizer.model.is_editable and not self._workspace.progress)
 
     def ban(self, step: int) -> None:
-        self._change(lambda project: forking.ban(project, step, self._facts.replay))
+        self._change(lambda project: fork_jobs.ban(project, step, self._facts.replay))
 
     def lift(self, rule: Rule) -> None:
-        self._change(lambda project: forking.edit(project, Lift(rule), self._facts.replay))
+        self._change(lambda project: fork_jobs.edit(project, Lift(rule), self._facts.replay))
 
     def force(self, rule: Rule, step: int) -> None:
-        self._change(lambda project: forking.force(project, rule, step, self._facts.replay))
+        self._change(lambda project: fork_jobs.force(project, rule, step, self._facts.replay))
 
     def fix(self, tokenizer: Tokenizer, change: "Change") -> None:
         """Its steps mean nothing in another tokenizer."""
         if self._workspace.project and self._workspace.project.tokenizer is tokenizer:
-            self._change(lambda project: forking.fix(project, change))
+            self._change(lambda project: fork_jobs.fix(project, change))
 
     def write_by_hand(self, rules: tuple[Rule, ...] = ()) -> None:
-        self._change(lambda project: forking.edit(project, ByHand(rules)))
+        self._change(lambda project: fork_jobs.edit(project, ByHand(rules)))
 
     def change_pattern(self, pattern: str) -> None:
-        self._change(lambda project: forking.change_pattern(project, pattern))
+        self._change(lambda project: fork_jobs.change_pattern(project, pattern))
 
     def retrain(self, settings: Settings, corpus: Corpus | None = None) -> None:
         failed = self._asking(corpus, "Train in a Fork", partial(self.retrain, settings))
         self._change(
-            lambda project: forking.retrain(project, settings, self._facts.replay, corpus), on_error=failed
+            lambda project: fork_jobs.retrain(project, settings, self._facts.replay, corpus), on_error=failed
         )
 
     def train(self, settings: Settings, corpus: Corpus | None = None) -> None:
@@ -93,8 +93,8 @@ class WhatIf(QObject):
 
     def extend(self, corpus: Corpus, settings: Settings) -> None:
         def extending(project: Project) -> Job[Project]:
-            extended = yield from forking.extend(project, corpus, settings)
-            outcome.extend(forking.extension_outcome(project.tokenizer, extended, settings))
+            extended = yield from fork_jobs.extend(project, corpus, settings)
+            outcome.extend(fork_jobs.extension_outcome(project.tokenizer, extended, settings))
             return extended
 
         outcome: list[str] = []
@@ -102,23 +102,23 @@ class WhatIf(QObject):
         self._change(extending, lambda: self.said.emit(" ".join(outcome)), failed)
 
     def undo(self) -> None:
-        self._change(lambda project: forking.undo(project, self._facts.replay))
+        self._change(lambda project: fork_jobs.undo(project, self._facts.replay))
 
     def redo(self) -> None:
-        self._change(lambda project: forking.redo(project, self._facts.replay))
+        self._change(lambda project: fork_jobs.redo(project, self._facts.replay))
 
     def show(self, number: int) -> None:
-        self._change(lambda project: forking.show(project, number))
+        self._change(lambda project: fork_jobs.show(project, number))
 
     def new_fork(self) -> None:
-        self._change(forking.new_fork)
+        self._change(fork_jobs.new_fork)
 
     def delete_fork(self, number: int) -> None:
-        self._change(lambda project: forking.delete_fork(project, number))
+        self._change(lambda project: fork_jobs.delete_fork(project, number))
 
     def attach(self, corpus: Corpus) -> None:
         self._load(
-            lambda project: forking.attach(project, corpus),
+            lambda project: fork_jobs.attach(project, corpus),
             on_error=self._asking(corpus, "Attach", self.attach),
         )
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.figures.palette import Palette, palette_of
-from bpe_explorer.project.samples import RESOURCES
+from bpe_explorer.project.corpora.samples import RESOURCES
 
 SCHEMES = {"System": Qt.ColorScheme.Unknown, "Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
 EDITOR_POINTS = 4  # larger than the window's font

@@ -13,7 +13,7 @@ from bpe_explorer.formats.detection import HEAD_BYTES, format_of
 from bpe_explorer.formats.gathering import main_file_in
 from bpe_explorer.formats.source import Format
 from bpe_explorer.formats.tiktoken_ranks import PUBLISHED
-from bpe_explorer.project.opening import name_for
+from bpe_explorer.project.files.opening import name_for
 
 WELL_KNOWN = {
     "openai-community/gpt2": "GPT-2 and GPT-3",

@@ -8,9 +8,9 @@ from pathlib import Path
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
-from bpe_explorer.project import exporting
 from bpe_explorer.project.atomic_write import atomic_write
-from bpe_explorer.project.exporting import TARGETS, Export, Target
+from bpe_explorer.project.files import exporting
+from bpe_explorer.project.files.exporting import TARGETS, Export, Target
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
 
 FORMAT_NAMES = ("project", *(target.name for target in TARGETS))
@@ -46,7 +46,7 @@ def save(
     target = target_for(path, name)
     check_target(path, project.inputs)
     if not target:
-        from bpe_explorer.project.project_file import write_project
+        from bpe_explorer.project.bpex.project_file import write_project
 
         with atomic_write(path) as stream:
             yield from write_project(project, stream)

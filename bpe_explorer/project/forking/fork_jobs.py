@@ -18,9 +18,9 @@ from bpe_explorer.core.tokens.display import counted, quoted_form, times, visibl
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.formats.recutting import with_pattern
-from bpe_explorer.project.attaching import attach_corpus, count_for
-from bpe_explorer.project.deriving import derive
+from bpe_explorer.project.corpora.attaching import attach_corpus, count_for
 from bpe_explorer.project.edits import Attach, Ban, ByHand, Counted, Edit, Extend, Fix, Force, Recut, Retrain
+from bpe_explorer.project.forking.rebuild import derive
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project, pieces_for
 

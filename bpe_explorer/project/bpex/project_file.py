@@ -14,9 +14,8 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.corpus_stats import Survey
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import Format, Source
-from bpe_explorer.project.fork_file import FORKS, fork_members, forks_in
-from bpe_explorer.project.forking import show
-from bpe_explorer.project.manifest import (
+from bpe_explorer.project.bpex.fork_file import FORKS, fork_members, forks_in
+from bpe_explorer.project.bpex.manifest import (
     corpus_fields,
     corpus_in,
     corpus_members,
@@ -27,8 +26,7 @@ from bpe_explorer.project.manifest import (
     strings,
     typed,
 )
-from bpe_explorer.project.project import MANIFEST, Project
-from bpe_explorer.project.trained_file import (
+from bpe_explorer.project.bpex.trained_file import (
     learned_members,
     recipe_fields,
     tokenizer_in,
@@ -36,6 +34,8 @@ from bpe_explorer.project.trained_file import (
     training_in,
     training_members,
 )
+from bpe_explorer.project.forking.fork_jobs import show
+from bpe_explorer.project.project import MANIFEST, Project
 
 FORMAT = "bpe-explorer-project"
 VERSION = 5

@@ -16,7 +16,7 @@ from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.training.baselines import LONGEST_WORD
 from bpe_explorer.core.training.bpe import Stop, Training
 from bpe_explorer.core.training.corpus_stats import Survey
-from bpe_explorer.project.manifest import Members, numbers_in, require, settings_in, strings, typed
+from bpe_explorer.project.bpex.manifest import Members, numbers_in, require, settings_in, strings, typed
 
 
 def recipe_fields(recipe: Recipe) -> dict[str, Any]:

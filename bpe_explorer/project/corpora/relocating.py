@@ -8,7 +8,7 @@ import numpy as np
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.attaching import count_for
+from bpe_explorer.project.corpora.attaching import count_for
 from bpe_explorer.project.edits import Attach, Edit, Extend, Recut, Retrain
 from bpe_explorer.project.forks import Fork, Forks, State
 from bpe_explorer.project.project import Project

@@ -9,9 +9,7 @@ from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.forms import WORD_END, WORD_START, Rule
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
-from bpe_explorer.project.edits import Attach, Ban, Counted, Edit, Extend
-from bpe_explorer.project.forks import Fork, Forks, State
-from bpe_explorer.project.manifest import (
+from bpe_explorer.project.bpex.manifest import (
     Members,
     corpus_fields,
     corpus_in,
@@ -21,6 +19,8 @@ from bpe_explorer.project.manifest import (
     settings_in,
     typed,
 )
+from bpe_explorer.project.edits import Attach, Ban, Counted, Edit, Extend
+from bpe_explorer.project.forks import Fork, Forks, State
 
 FORKS = "forks.json"
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Edit)}

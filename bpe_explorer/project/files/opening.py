@@ -58,7 +58,7 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         is_project = _is_project(stream.read(HEAD_BYTES), path)
         stream.seek(0)
         if is_project:
-            from bpe_explorer.project.project_file import read_project
+            from bpe_explorer.project.bpex.project_file import read_project
 
             if pattern:
                 raise UserError(f"{path.name} is a project, which has its pattern already.")

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.formats import gathering
-from bpe_explorer.project.catalogue import hub_cache
+from bpe_explorer.project.hub.catalogue import hub_cache
 
 _NAME = regex.compile(
     r"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?)(?:/(?:(?:tree|blob)/.*)?)?",

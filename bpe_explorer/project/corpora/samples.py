@@ -8,7 +8,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project, train_project
 
-_PACKAGE = Path(__file__).resolve().parent.parent
+_PACKAGE = Path(__file__).resolve().parents[2]
 # Inside the package in a wheel, beside it in a checkout.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
 

@@ -1,0 +1,1 @@
+"""The project file, `.bpex`. docs/formats.md describes what it holds."""

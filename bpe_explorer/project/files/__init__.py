@@ -1,0 +1,1 @@
+"""Opening, saving and exporting, in whichever format a path has or asks for."""

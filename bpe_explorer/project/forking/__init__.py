@@ -1,0 +1,1 @@
+"""Making, changing and rebuilding a project's forks."""

@@ -1,0 +1,1 @@
+"""Published tokenizers: finding those on this computer, and downloading others."""
