@@ -19,8 +19,8 @@ from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
 from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.application import prepare
 from bpe_explorer.ui.lessons.window import LessonWindow
-from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.window.main_window import MainWindow
 
 FOLDER = Path(__file__).parent
 

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.ui.application import prepare
-from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.window.main_window import MainWindow
 
 KEY_MILLISECONDS = 40, 300  # between two keys: some come in a burst, and some as the other panels catch up
 

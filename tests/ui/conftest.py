@@ -2,8 +2,8 @@ import pytest
 from driver import Driver
 
 from bpe_explorer.ui.application import prepare
-from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.window.main_window import MainWindow
 
 
 @pytest.fixture(scope="session")

@@ -119,7 +119,7 @@ import platformdirs, sys
 from pathlib import Path
 from PySide6.QtCore import QTimer
 from bpe_explorer.__main__ import main
-from bpe_explorer.ui.main_window import MainWindow
+from bpe_explorer.ui.window.main_window import MainWindow
 
 def copy_and_close(window):
     if window.workspace.worker.idle and window.windowTitle().startswith("corpus.txt"):

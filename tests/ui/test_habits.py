@@ -9,9 +9,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAccessible, QAction, QFontMetrics, QWheelEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
 
-from bpe_explorer.ui import fonts
 from bpe_explorer.ui.help.manual import FOLDER, Manual
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.window import missing_fonts
 
 
 def menus_in(parent):
@@ -135,7 +135,7 @@ def test_the_colour_blind_palette_recolours_the_text(user):
 
 def test_installed_fonts_stand_in_for_other_scripts_and_a_missing_one_is_named(user, monkeypatch):
     text = "魚 हिन्दी தமிழ் 🐟"
-    if fonts.advice_on_fonts(text) and not os.environ.get("BPE_EXPLORER_EVERY_TOOL"):
+    if missing_fonts.advice_on_fonts(text) and not os.environ.get("BPE_EXPLORER_EVERY_TOOL"):
         pytest.skip("install Noto's fonts to run this")
     user.paste(text).editor.viewport().grab()
     (line,) = (layout.lineAt(0) for layout in [user.editor.document().firstBlock().layout()])

@@ -18,7 +18,7 @@ from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.ui.error_guard import show_unexpected_errors
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.state import autosave
-from bpe_explorer.ui.state.session import Session
+from bpe_explorer.ui.state.autosave_store import Session
 
 Button = QMessageBox.StandardButton
 
@@ -60,8 +60,8 @@ from pathlib import Path
 from support import sample_text, trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.ui.state.session import Session, row_for
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.autosave_store import Session, row_for
+from bpe_explorer.ui.state.open_tokenizer import Work
 
 folder = Path(sys.argv[1])
 projects = [trained(sample_text("code")[:2000], merges=merges) for merges in range(8)]

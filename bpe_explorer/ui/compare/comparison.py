@@ -20,9 +20,9 @@ from bpe_explorer.ui.compare.entries import Entry, Kind
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles
 from bpe_explorer.ui.compare.tab import HAS_CONTEXT
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
-from bpe_explorer.ui.state.document import Document
+from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizers import Document
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.shelf import Work
 from bpe_explorer.ui.state.workspace import Workspace
 
 

@@ -12,7 +12,7 @@ from bpe_explorer.compare.rows import Row
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.open_tokenizer import Work
 
 
 class Kind(StrEnum):

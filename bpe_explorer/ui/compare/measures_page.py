@@ -14,9 +14,9 @@ from bpe_explorer.compare.measures import (
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.bar_layout import Bar
+from bpe_explorer.ui.charts.compare_charts import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided, settled
-from bpe_explorer.ui.compare.plots import BarChart
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner

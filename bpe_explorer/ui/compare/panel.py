@@ -14,6 +14,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.opening import Kind, kind_of
 from bpe_explorer.project.files.saving import check_target
+from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.compare.chat_page import ChatPage
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.cost_page import CostPage
@@ -26,14 +27,13 @@ from bpe_explorer.ui.compare.splits_page import SplitsPage
 from bpe_explorer.ui.compare.tab import PAGES
 from bpe_explorer.ui.compare.vocabularies_page import VocabulariesPage
 from bpe_explorer.ui.dialogs.files import ask_to_save
-from bpe_explorer.ui.docks import paged
 from bpe_explorer.ui.editor.token_editor import TokenEditor
-from bpe_explorer.ui.file_actions import FileActions
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
+from bpe_explorer.ui.window.docks import paged
 
 Writer = Callable[[Sheet], Job[str]]
 

@@ -16,15 +16,15 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.ui import menus
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import PARAMETERS, Entry, Kind
 from bpe_explorer.ui.compare.page import controls, settled
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.open_tokenizer import Work
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.icons import swatch
 from bpe_explorer.ui.widgets.labels import as_tooltip, heading, named, plain_label
+from bpe_explorer.ui.window import menus
 
 _BASELINES = (ModelKind.WORD, ModelKind.CHARACTER, ModelKind.BYTE)
 _VARIANTS = {

@@ -6,10 +6,10 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, MAX_WIDTH, NEXT_TOKENS, Sizes, sizes_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import byte_size
+from bpe_explorer.ui.charts.compare_charts import SizeChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import Kind
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, TokenizerBox, controls, divided, settled
-from bpe_explorer.ui.compare.plots import SizeChart
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 

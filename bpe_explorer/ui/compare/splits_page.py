@@ -11,12 +11,12 @@ from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.ui.compare.aligned_view import AlignedView
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided
-from bpe_explorer.ui.docks import padded
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.prose import Problem, Prose, Table
+from bpe_explorer.ui.window.docks import padded
 
 STRETCH = 1000  # bytes on show at once
 _AROUND = 12

@@ -13,10 +13,10 @@ from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import Kind
 from bpe_explorer.ui.compare.page import Page, TokenizerBox, controls
-from bpe_explorer.ui.docks import padded
 from bpe_explorer.ui.widgets.cells import Chips, Number
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
 from bpe_explorer.ui.widgets.labels import ElidedLabel
+from bpe_explorer.ui.window.docks import padded
 
 _COLUMNS = (
     Column(

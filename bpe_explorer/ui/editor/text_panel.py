@@ -19,7 +19,6 @@ from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, parse_ids
-from bpe_explorer.ui.docks import paged
 from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.state.user_text import UserText
@@ -28,6 +27,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, named, token_facts
+from bpe_explorer.ui.window.docks import paged
 
 
 class TextPanel(QWidget):

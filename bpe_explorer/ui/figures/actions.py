@@ -13,7 +13,7 @@ from bpe_explorer.ui.widgets.actions import action
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.figures.exporter import Exporter
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 _GROUPS = (
     (Kind.TEXT, Kind.DIAGRAM, Kind.STEPPING_PAGE, Kind.TREE, Kind.COMPARISON),

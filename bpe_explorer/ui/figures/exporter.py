@@ -20,7 +20,7 @@ from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets import theme
 
 if TYPE_CHECKING:
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class Exporter:

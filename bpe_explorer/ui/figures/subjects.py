@@ -24,7 +24,7 @@ from bpe_explorer.ui.figures.kinds import Kind
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.compare.panel import ComparePanel
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class NoFigure(UserError):

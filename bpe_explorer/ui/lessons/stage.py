@@ -8,10 +8,10 @@ from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
 from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
-from bpe_explorer.ui.main_window import MainWindow
-from bpe_explorer.ui.places import CORPUS_WIDTH
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.open_tokenizer import Work
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.window.main_window import MainWindow
+from bpe_explorer.ui.window.places import CORPUS_WIDTH
 
 _MOST_WORDS_ZOOM = 1.6
 

@@ -13,11 +13,11 @@ from bpe_explorer.lessons.preparing import Scene, prepare_lesson
 from bpe_explorer.ui.lessons.guide import Guide
 from bpe_explorer.ui.lessons.menu import LessonsMenu
 from bpe_explorer.ui.lessons.stage import Stage
-from bpe_explorer.ui.main_window import MainWindow
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class LessonWindow(MainWindow):

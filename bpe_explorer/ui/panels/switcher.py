@@ -7,7 +7,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from bpe_explorer.compare.rows import told_apart
-from bpe_explorer.ui.state.document import Document
+from bpe_explorer.ui.state.open_tokenizers import Document
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
 

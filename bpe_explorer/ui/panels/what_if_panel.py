@@ -8,12 +8,12 @@ from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.text.summary import why_not_editable
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
 from bpe_explorer.ui.panels.difference_text import told
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.what_if_actions import WhatIfActions
 from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.labels import as_tooltip, named
 from bpe_explorer.ui.widgets.prose import Block, Heading, Prose, Table

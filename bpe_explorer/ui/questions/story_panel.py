@@ -14,8 +14,8 @@ from bpe_explorer.analysis.why_not.remedies import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.corpora.corpus_lines import CorpusLines, corpus_lines
+from bpe_explorer.ui.charts.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
-from bpe_explorer.ui.questions.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
 from bpe_explorer.ui.questions.token_tree import TokenTree
 from bpe_explorer.ui.state.asker import Asker

@@ -6,9 +6,9 @@ from PySide6.QtCore import QEventLoop, QObject, QTimer
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.document import Document
-from bpe_explorer.ui.state.session import Session, row_for
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.autosave_store import Session, row_for
+from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizers import Document
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace

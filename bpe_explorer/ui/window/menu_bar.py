@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QMenu
 
 from bpe_explorer.ui.help.actions import help_actions
 from bpe_explorer.ui.lessons.menu import LessonsMenu
-from bpe_explorer.ui.menus import Entry, editing_actions, fill, menu_of, mirror_of
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.window.menus import Entry, editing_actions, fill, menu_of, mirror_of
 
 if TYPE_CHECKING:
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 _KEYS = QKeySequence.StandardKey
 # Those that no other menu leads to, by their names in `Places`.

@@ -9,16 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar, QWidget
 
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.appearance import Appearance
+from bpe_explorer.ui.actions.file_actions import FileActions
+from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
+from bpe_explorer.ui.charts.step_chart import Chart
 from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.docks import padded
 from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.figures.actions import FigureActions
-from bpe_explorer.ui.file_actions import FileActions
-from bpe_explorer.ui.fonts import advice_on_fonts
-from bpe_explorer.ui.menu_bar import fill_menu_bar
-from bpe_explorer.ui.panels.chart import Chart
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.panels.next_pairs import NextPairs
@@ -26,22 +23,25 @@ from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.word_list import WordList
-from bpe_explorer.ui.places import Places
-from bpe_explorer.ui.presentation import Presentation
 from bpe_explorer.ui.questions.questions import Questions
 from bpe_explorer.ui.state.autosave import Autosave
+from bpe_explorer.ui.state.autosave_store import Session
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
-from bpe_explorer.ui.state.document import Document
+from bpe_explorer.ui.state.open_tokenizers import Document
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.session import Session
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.what_if_actions import WhatIfActions
 from bpe_explorer.ui.widgets.banner import Banner
 from bpe_explorer.ui.widgets.card import Late
 from bpe_explorer.ui.widgets.labels import named, plain_label
+from bpe_explorer.ui.window.appearance import Appearance
+from bpe_explorer.ui.window.docks import padded
+from bpe_explorer.ui.window.menu_bar import fill_menu_bar
+from bpe_explorer.ui.window.missing_fonts import advice_on_fonts
+from bpe_explorer.ui.window.places import Places
+from bpe_explorer.ui.window.presentation import Presentation
 
 if TYPE_CHECKING:
     from bpe_explorer.lessons.lesson import Lesson

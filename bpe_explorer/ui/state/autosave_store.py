@@ -20,7 +20,7 @@ from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.shelf import Work
+from bpe_explorer.ui.state.open_tokenizer import Work
 
 _ORPHAN_SECONDS = 24 * 3600  # until then, a file in no list may be one that another window is about to list
 

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.display import counted, quoted_rule
-from bpe_explorer.ui import menus
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.window import menus
 
 
 class WhatIfActions(QObject):

@@ -14,8 +14,8 @@ from bpe_explorer.project.corpora.samples import SAMPLES, Sample, train_sample
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
-from bpe_explorer.ui.state.session import Session
-from bpe_explorer.ui.state.shelf import Work, title_of
+from bpe_explorer.ui.state.autosave_store import Session
+from bpe_explorer.ui.state.open_tokenizer import Work, title_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority, Ticket
 from bpe_explorer.ui.state.workspace import Workspace

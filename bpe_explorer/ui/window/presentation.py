@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence
 from bpe_explorer.ui.widgets.actions import action
 
 if TYPE_CHECKING:
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 _RESIZE_MILLISECONDS = 150  # the window manager takes its time to change the window's size
 

@@ -18,9 +18,9 @@ from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project, train_project
+from bpe_explorer.ui.actions.source_actions import SourceActions
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
-from bpe_explorer.ui.source_actions import SourceActions
-from bpe_explorer.ui.state.document import Document
+from bpe_explorer.ui.state.open_tokenizers import Document
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace

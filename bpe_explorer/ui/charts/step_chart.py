@@ -9,8 +9,8 @@ from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.charts.step_curves import TITLE_HEIGHT, areas_in, draw_plots
 from bpe_explorer.ui.figures.keys import place_after
-from bpe_explorer.ui.panels.step_curves import TITLE_HEIGHT, areas_in, draw_plots
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme

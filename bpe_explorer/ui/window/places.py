@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QTab
 from shiboken6 import isValid
 
 from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
-from bpe_explorer.ui.docks import Dock, arrange, padded, paged
 from bpe_explorer.ui.questions.questions import PAGES as QUESTIONS
+from bpe_explorer.ui.window.docks import Dock, arrange, padded, paged
 
 if TYPE_CHECKING:
-    from bpe_explorer.ui.main_window import MainWindow
+    from bpe_explorer.ui.window.main_window import MainWindow
 
 CORPUS_WIDTH = 236  # at least
 _MARGIN = 8

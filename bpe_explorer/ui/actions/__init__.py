@@ -1,0 +1,1 @@
+"""What the File and What If menus do."""
