@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.lessons.lesson import all_lessons
 from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
 from bpe_explorer.project.hub.download import download
@@ -143,8 +143,8 @@ def main() -> None:
             rows.writelines(
                 json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(lines)
             )
-        samples = (Source(RESOURCES / "samples" / name) for name in ("library.txt", "code.txt"))
-        window.files.open_corpus(Corpus("").with_sources([Source(table, 3), *samples]))
+        samples = (CorpusSource(RESOURCES / "samples" / name) for name in ("library.txt", "code.txt"))
+        window.files.open_corpus(Corpus("").with_sources([CorpusSource(table, 3), *samples]))
         settle(window)
         window.files.sources.edit.trigger()
         save_dialog(window, "sources.png")

@@ -8,7 +8,7 @@ from bpe_explorer.core.tokens.forms import WORD_END
 
 def words_of(project):
     """The corpus at step 0, each symbol by its form."""
-    tokenizer, counted = project.tokenizer, project.survey.pieces
+    tokenizer, counted = project.tokenizer, project.stats.pieces
     spelling = tokenizer.model.speller.spell(*counted.pieces.spans)
     return {
         tuple(map(tokenizer.form_of, spelling.symbols[first:stop].tolist())): int(count)

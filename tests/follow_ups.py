@@ -42,14 +42,12 @@ def why_not(project, text, typed, step=None):
 
 
 def story(project, token):
-    return finish(
-        story_of(project.tokenizer, token, project.survey and finish(replay_corpus(project.survey)))
-    )
+    return finish(story_of(project.tokenizer, token, project.stats and finish(replay_corpus(project.stats))))
 
 
 def census(project):
     counted = finish(census_of(project.tokenizer))
-    return finish(with_corpus(counted, finish(replay_corpus(project.survey)))) if project.survey else counted
+    return finish(with_corpus(counted, finish(replay_corpus(project.stats)))) if project.stats else counted
 
 
 def check_why_not(project, text, edges, step):

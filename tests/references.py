@@ -20,7 +20,7 @@ from tokenizers import pre_tokenizers as pre
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.source import MAIN, Format, Source
+from bpe_explorer.formats.source import MAIN, TokenizerFormat, TokenizerSource
 
 LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
@@ -211,9 +211,9 @@ def _character_map():
     return norm.Precompiled(ModelProto.FromString(sentencepiece_model()).normalizer_spec.precompiled_charsmap)
 
 
-def read(data, format=Format.HUGGING_FACE, pattern=None):
+def read(data, format=TokenizerFormat.HUGGING_FACE, pattern=None):
     data = json.dumps(data).encode() if isinstance(data, dict) else data
-    return finish(read_tokenizer(Source(format, {MAIN: data}, pattern)))
+    return finish(read_tokenizer(TokenizerSource(format, {MAIN: data}, pattern)))
 
 
 @cache

@@ -21,7 +21,7 @@ from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
 from bpe_explorer.core.training.bpe import Training
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.loop_setup import tie_spelling
 
 _NEAREST_CANDIDATES = 150
@@ -50,13 +50,13 @@ class Candidate:
 class CorpusReplay:
     """Piece i of the survey's corpus is the symbols from `bounds[i]` to `bounds[i + 1]`."""
 
-    survey: Survey
+    stats: CorpusStats
     replay: Replay
     bounds: Ints
 
     @property
     def ties(self) -> Ties:
-        return self.survey.settings.ties if isinstance(self.survey, Training) else Ties.LOWEST_ID
+        return self.stats.settings.ties if isinstance(self.stats, Training) else Ties.LOWEST_ID
 
     def split_of(self, piece: int, step: int, most: int) -> tuple[list[int], range]:
         """A piece's first `most` tokens at `step`, and the steps around it at which they are the same."""
@@ -68,8 +68,8 @@ class CorpusReplay:
         return self.replay.tokens_at(step, first, stop)[1][:most].tolist(), steps
 
     def count_pairs(self, step: int) -> Job[PairCounts]:
-        tally, joinable = PairTally(), view(self.survey.tokenizer.joinable, np.uint8)
-        bounds, weights = view(self.bounds, np.int64), view(self.survey.pieces.counts, np.int64)
+        tally, joinable = PairTally(), view(self.stats.tokenizer.joinable, np.uint8)
+        bounds, weights = view(self.bounds, np.int64), view(self.stats.pieces.counts, np.int64)
         for firsts, ids in self._tokens(step):
             tally.add(view(firsts, np.int64), view(ids, np.int32), joinable, bounds, weights)
             yield None
@@ -81,7 +81,7 @@ class CorpusReplay:
         most += len(held)
         scores = (
             (yield from self._scores(found, step))
-            if isinstance(self.survey.tokenizer.model, WordPiece)
+            if isinstance(self.stats.tokenizer.model, WordPiece)
             else None
         )
         merits = found.counts if scores is None else scores
@@ -105,8 +105,8 @@ class CorpusReplay:
                 replace(each, score=score)
                 for each, score in zip(best, scores[rivals[order]].tolist(), strict=True)
             ]
-        rule_for = self.survey.tokenizer.rule_for
-        due = self.survey.tokenizer.rule_at(step + 1) if step < self.survey.tokenizer.last_step else None
+        rule_for = self.stats.tokenizer.rule_for
+        due = self.stats.tokenizer.rule_at(step + 1) if step < self.stats.tokenizer.last_step else None
         barred = held - {due}
         best = [replace(each, is_held=rule_for(each.left, each.right) in barred) for each in best]
         return best[: most - len(held) + sum(each.is_held for each in best)]
@@ -122,7 +122,7 @@ class CorpusReplay:
 
     def nearest_words(self, word: bytes, left: int, right: int, most: int = 3) -> list[bytes]:
         """The corpus's pieces most like `word`, among the common ones that hold either token's text."""
-        texts = (self.survey.tokenizer.token(token).data for token in (left, right))
+        texts = (self.stats.tokenizer.token(token).data for token in (left, right))
         # A shared leading space is no likeness.
         candidates = {
             utf8.to_text(piece).strip(): piece for text in texts for piece in self.words_with(text)[::-1]
@@ -146,32 +146,32 @@ class CorpusReplay:
     @cached_property
     def common_words(self) -> tuple[bytes, Sequence[int]]:
         """The short pieces end to end, the commonest first, and their bounds."""
-        counted = self.survey.pieces
+        counted = self.stats.pieces
         short = np.flatnonzero(counted.pieces.lengths <= _LONGEST_WORD)
         words = counted.pieces.take(short[np.argsort(-counted.counts[short], kind="stable")])
         return words.data.tobytes(), words.bounds.data
 
     def token_counts(self, step: int) -> Job[Ints]:
         """By id."""
-        counts, bounds = np.zeros(len(self.survey.tokenizer.vocabulary), np.int64), self.bounds
+        counts, bounds = np.zeros(len(self.stats.tokenizer.vocabulary), np.int64), self.bounds
         for first, stop in strides(bounds):
             firsts, ids = self.replay.tokens_at(step, bounds[first], bounds[stop])
             in_each = np.diff(np.searchsorted(firsts, bounds[first : stop + 1]))
-            np.add.at(counts, ids, np.repeat(self.survey.pieces.counts[first:stop], in_each))
+            np.add.at(counts, ids, np.repeat(self.stats.pieces.counts[first:stop], in_each))
             yield None
         return counts
 
     def _scores(self, found: PairCounts, step: int) -> Job[NDArray[np.float64]]:
         """0 for a pair that is too rare to be merged."""
-        least = self.survey.settings.min_count if isinstance(self.survey, Training) else 1
+        least = self.stats.settings.min_count if isinstance(self.stats, Training) else 1
         chance = (yield from self.token_counts(step)).astype(float)[found.pairs].prod(axis=1)
         return np.where(found.counts >= least, found.counts / chance, 0)
 
     @property
     def _held(self) -> frozenset[Rule]:
-        if isinstance(self.survey, Training):
-            return self.survey.constraints.held
-        return frozenset(self.survey.tokenizer.banned)
+        if isinstance(self.stats, Training):
+            return self.stats.constraints.held
+        return frozenset(self.stats.tokenizer.banned)
 
     def _tokens(self, step: int) -> Iterator[tuple[Ints, Ints]]:
         """Each token's first symbol and id, a stride at a time. Strides overlap by one token."""
@@ -183,7 +183,7 @@ class CorpusReplay:
             first = int(firsts[-1])
 
     def _lexicographic_rank(self, candidate: Candidate) -> tuple[int, bytes, bytes]:
-        left, right = map(self.survey.tokenizer.token, (candidate.left, candidate.right))
+        left, right = map(self.stats.tokenizer.token, (candidate.left, candidate.right))
         return (
             candidate.count,
             tie_spelling(left.data, left.ends_word),
@@ -191,9 +191,9 @@ class CorpusReplay:
         )
 
 
-def replay_corpus(survey: Survey) -> Job[CorpusReplay]:
-    outcome = yield from run_whole(survey.tokenizer.model.as_trained, survey.pieces.pieces)
-    return CorpusReplay(survey, outcome.replay, outcome.bounds)
+def replay_corpus(stats: CorpusStats) -> Job[CorpusReplay]:
+    outcome = yield from run_whole(stats.tokenizer.model.as_trained, stats.pieces.pieces)
+    return CorpusReplay(stats, outcome.replay, outcome.bounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,4 +206,4 @@ class Evidence:
 
 def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
     _ = corpus.common_words  # sorted now, not at the first question
-    return Evidence(corpus, (yield from corpus.count_pairs(corpus.survey.tokenizer.last_step)))
+    return Evidence(corpus, (yield from corpus.count_pairs(corpus.stats.tokenizer.last_step)))

@@ -10,7 +10,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
 from bpe_explorer.core.training.bpe import Stop
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import train_project
 
@@ -71,7 +71,7 @@ def train(
         raise UserError(f"There is no file {missing[:200]!r}. To train on a string, give it as text=.")
     if isinstance(text, list | tuple):
         raise UserError('text= is one string. For several, give "\\n".join(texts).')
-    sources = [Source(path, column=column, encoding=encoding) for path in paths]
+    sources = [CorpusSource(path, column=column, encoding=encoding) for path in paths]
     corpus = Corpus("Text", text=as_bytes(b"" if text is None else text)).with_sources(sources)
     project = finish(train_project(corpus, settings, is_watched=False))
     assert project.corpus and project.training

@@ -51,4 +51,4 @@ def token_of(project: Project, token_id: int) -> Token:
 def merge_of(project: Project, step: int) -> Merge:
     ids = *project.tokenizer.merges[step - 1].tolist(), project.tokenizer.id_made_at(step)
     left, right, made = (token_of(project, each) for each in ids)
-    return Merge(step, left, right, made, int(project.survey.counts[step - 1]) if project.survey else None)
+    return Merge(step, left, right, made, int(project.stats.counts[step - 1]) if project.stats else None)

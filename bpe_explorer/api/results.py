@@ -67,7 +67,7 @@ class Split(Sequence[PlacedToken]):
 class Explanation:
     """Why a text splits as it does, from `Tokenizer.explain`."""
 
-    def __init__(self, project: Project, word: "explanation.Explanation", step: int) -> None:
+    def __init__(self, project: Project, word: "explanation.WordExplanation", step: int) -> None:
         self._project, self._word, self._step = project, word, step
 
     def __repr__(self) -> str:

@@ -130,8 +130,8 @@ class Tokenizer:
     def _evidence(self) -> "Evidence | None":
         from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 
-        survey = self._project.survey
-        return finish(gather_evidence(finish(replay_corpus(survey)))) if survey else None
+        stats = self._project.stats
+        return finish(gather_evidence(finish(replay_corpus(stats)))) if stats else None
 
 
 def _unpickled(saved: bytes, notes: tuple[str, ...]) -> Tokenizer:

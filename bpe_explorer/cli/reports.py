@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why_not.obstacles import Verdict
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedy_heading
 from bpe_explorer.cli.token_json import as_json, placed_tokens
@@ -12,7 +12,7 @@ from bpe_explorer.core.tokens.forms import token_for
 from bpe_explorer.core.trace import Trace
 
 
-def explanation_json(explanation: Explanation, step: int) -> dict[str, Any]:
+def explanation_json(explanation: WordExplanation, step: int) -> dict[str, Any]:
     trace = explanation.trace
     return {
         "tokens": placed_tokens(explanation.tokenizer, trace, step),
@@ -37,7 +37,7 @@ def explanation_json(explanation: Explanation, step: int) -> dict[str, Any]:
     }
 
 
-def print_explanation(explanation: Explanation, step: int) -> None:
+def print_explanation(explanation: WordExplanation, step: int) -> None:
     tokenizer = explanation.tokenizer
     labels = [label(tokenizer.token(token), None) for token in explanation.trace.tokens_at(step)[1].tolist()]
     print("|".join(labels))

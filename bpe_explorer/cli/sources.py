@@ -8,7 +8,7 @@ from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
-from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, Source, open_file
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, CorpusSource, open_file
 from bpe_explorer.project.project import Project
 
 
@@ -39,7 +39,7 @@ def corpus_from(options: Namespace) -> Corpus:
         is_count_table=options.counts,
         keeps_line_ends=options.keep_line_ends,
         sample=options.sample and max(1, round(options.sample * 10**6)),
-    ).with_sources([Source(path, weights.get(path.resolve(), 1), *how) for path in options.corpora])
+    ).with_sources([CorpusSource(path, weights.get(path.resolve(), 1), *how) for path in options.corpora])
 
 
 def _weight(argument: str, corpora: list[Path]) -> tuple[Path, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Sentence
-from bpe_explorer.compare.rows import Row, Split, past_a_space, split_by
+from bpe_explorer.compare.rows import Row, RowSplit, past_a_space, split_by
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, TOKENS, WAY, Field, Sheet, share
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints
@@ -24,7 +24,7 @@ _FIELDS = (
 @dataclass(frozen=True, eq=False)
 class Alignment:
     text: bytes
-    splits: tuple[Split, ...]
+    splits: tuple[RowSplit, ...]
     disputed: tuple[Flags, ...]  # for each token of each split: some other row has no boundary before it
     disputes: Ints  # an offset for each such place
 
@@ -57,7 +57,7 @@ def align(
     splits = []
     for row in rows:
         splits.append(
-            Split(row, text, specials, known[row])
+            RowSplit(row, text, specials, known[row])
             if row in known
             else (yield from split_by(row, text, specials))
         )

@@ -12,7 +12,7 @@ import regex
 
 from bpe_explorer.compare.held_out import read_texts
 from bpe_explorer.compare.pricing import CONTEXT_SHARE, COST, Terms
-from bpe_explorer.compare.rows import Split, TokenizerRow, split_by
+from bpe_explorer.compare.rows import RowSplit, TokenizerRow, split_by
 from bpe_explorer.compare.sheet import TOKENS, WAY, Field, Sheet, share
 from bpe_explorer.compare.templates import render
 from bpe_explorer.core.base import utf8
@@ -20,7 +20,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, bounds_of
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.formats.settings_files import content_of
 
 ROLES = ("system", "user", "assistant")
@@ -73,13 +73,13 @@ class Conversation:
 
 @dataclass(frozen=True, eq=False)
 class Chat:
-    split: Split  # of the rendered text
+    split: RowSplit  # of the rendered text
     is_content: Flags  # for each token
     is_assumed: bool
 
 
 def read_messages(path: Path) -> Job[tuple[Message, ...]]:
-    texts, _ = yield from read_texts(Corpus("").with_sources([Source(path, is_plain=True)]))
+    texts, _ = yield from read_texts(Corpus("").with_sources([CorpusSource(path, is_plain=True)]))
     try:
         return messages_in(utf8.to_text(texts.data.tobytes()))
     except UserError as error:

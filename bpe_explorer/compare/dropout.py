@@ -6,13 +6,13 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Sentence
-from bpe_explorer.compare.rows import Split, TokenizerRow, split_by
+from bpe_explorer.compare.rows import RowSplit, TokenizerRow, split_by
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
-from bpe_explorer.core.encoding.offsets import Placed
+from bpe_explorer.core.encoding.offsets import PlacedTokens
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.model import Outcome
+from bpe_explorer.core.models.model import ModelRun
 from bpe_explorer.core.training.corpus_stats import words_of
 
 MAX_SEED = 2**31 - 1
@@ -31,7 +31,7 @@ class DropoutRow(TokenizerRow):
         if not 0 <= self.seed <= MAX_SEED:
             raise UserError(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
 
-    def cut(self, texts: Packed, specials: bool) -> Job[Placed]:
+    def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         model = self.tokenizer.model
         assert isinstance(model, Bpe)
         if not self.chance:
@@ -43,10 +43,10 @@ class DropoutRow(TokenizerRow):
         replay = yield from model.merges.replay(
             spelling.symbols, spelling.bounds, index, self.chance, self.seed
         )
-        placed, _ = Placed.of(Outcome(replay, spelling.bounds, spelling.places), self.step)
+        placed, _ = PlacedTokens.of(ModelRun(replay, spelling.bounds, spelling.places), self.step)
         return placed.with_added(pieces).in_original(pieces)
 
-    def why_cut(self, split: Split, index: int) -> Job[Sentence]:
+    def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         plain = yield from split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
         if (same := plain.boundary_at(int(split.tokens.starts[index]))) is not None:
             return Sentence(("As without dropout. ", *(yield from super().why_cut(plain, same)).parts))
@@ -58,7 +58,7 @@ class DropoutRow(TokenizerRow):
             pair=naming.pair(self.tokenizer, left, right, "and"),
         )
 
-    def why_joined(self, split: Split, index: int, offset: int) -> Job[Sentence]:
+    def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         yield None
         return Sentence.of(
             "It is inside {token}, made by merges that were not dropped.", token=split.quote(index)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Sentence
-from bpe_explorer.compare.rows import Row, Split, TokenizerRow, split_by
+from bpe_explorer.compare.rows import Row, RowSplit, TokenizerRow, split_by
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.encoding.offsets import Placed, place_tokens
+from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.settings import Settings, Ties
 from bpe_explorer.core.tokens.display import counted
@@ -29,7 +29,7 @@ class DynamicRow(TokenizerRow):
         if not 0 <= self.merges <= MAX_VOCABULARY_SIZE:
             raise UserError(f"Dynamic tokenization makes from 0 to {MAX_VOCABULARY_SIZE:,} merges.")
 
-    def cut(self, texts: Packed, specials: bool) -> Job[Placed]:
+    def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         model = self.tokenizer.model.at(self.step)
         pieces = yield from self.tokenizer.pipeline.prepare_each(texts, specials)
         placed = yield from place_tokens(model, pieces, self.step, texts.bounds[:-1])
@@ -46,14 +46,14 @@ class DynamicRow(TokenizerRow):
         is_new = token >= len(self.tokenizer.vocabulary)
         return Row.label(self, token, text) if is_new else super().label(token, text)
 
-    def why_cut(self, split: Split, index: int) -> Job[Sentence]:
+    def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         plain = yield from self._without_merges(split)
         same = plain.boundary_at(int(split.tokens.starts[index]))
         assert same is not None
         lead = f"None of the {counted(self.merges, 'merge')} learned from this text closed it. "
         return Sentence((lead, *(yield from super().why_cut(plain, same)).parts))
 
-    def why_joined(self, split: Split, index: int, offset: int) -> Job[Sentence]:
+    def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         plain = yield from self._without_merges(split)
         if (cut := plain.boundary_at(offset)) is None:
             return (yield from plain.explain(offset))[1]
@@ -64,7 +64,7 @@ class DynamicRow(TokenizerRow):
             token=split.quote(index),
         )
 
-    def _without_merges(self, split: Split) -> Job[Split]:
+    def _without_merges(self, split: RowSplit) -> Job[RowSplit]:
         return split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
 
     def _learn(self, ids: Ints, bounds: Ints) -> Job[MergeList]:

@@ -14,7 +14,7 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.pipeline.finders import CharacterFlags
 from bpe_explorer.core.pipeline.pieces import Spans
 from bpe_explorer.core.tokens.display import counted
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader, Rows
 from bpe_explorer.project.corpora.samples import RESOURCES
 
@@ -73,7 +73,7 @@ def bundled_languages() -> list[Path]:
 
 def names_for(paths: Sequence[Path]) -> list[str]:
     """Files of the same name get their folder's too."""
-    names = [path.stem if path.parent == LANGUAGES else Source(path).name for path in paths]
+    names = [path.stem if path.parent == LANGUAGES else CorpusSource(path).name for path in paths]
     return told_apart(
         [
             f"{path.parent.name}/{name}".lstrip("/") if names.count(name) > 1 else name
@@ -82,7 +82,7 @@ def names_for(paths: Sequence[Path]) -> list[str]:
     )
 
 
-def read_held_out(source: Source, name: str, keeps_line_ends: bool = False) -> Job[HeldOut]:
+def read_held_out(source: CorpusSource, name: str, keeps_line_ends: bool = False) -> Job[HeldOut]:
     corpus = Corpus("", keeps_line_ends=keeps_line_ends).with_sources([source])
     texts, reader = yield from read_texts(corpus)
     about_ends = [f"The CRLF or CR line ends of {name} are counted as LF."] * reader.has_changed_line_ends

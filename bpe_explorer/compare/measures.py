@@ -21,7 +21,7 @@ from bpe_explorer.compare.sheet import (
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.packed import Ints
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 DEFAULT_ALPHA = 2.5
 HIGHEST_ALPHA = 100
@@ -76,7 +76,7 @@ def measure(row: Row, file: HeldOut, specials: bool) -> Job[Measured]:
     if isinstance(row, TokenizerRow):
         unknown = -1 if row.tokenizer.model.unknown is None else row.tokenizer.model.unknown
         kinds = row.tokenizer.vocabulary.kinds[: len(counts)]
-        fallback = int(counts[: len(kinds)][kinds == Kind.BYTE].sum())
+        fallback = int(counts[: len(kinds)][kinds == TokenKind.BYTE].sum())
     yield None
     ids, starts, ends = (np.append(column, file.size) for column in (placed.ids, placed.starts, placed.ends))
     at = placed.firsts_from(file.core_starts)

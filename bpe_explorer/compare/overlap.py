@@ -15,7 +15,7 @@ from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.earlier_step import tokens_by
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.tokens.forms import WORD_END, WORD_START
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,9 @@ class Overlap:
             (f"Only in {self.second.name}", self.second, self.only_second[:, 1]),
         ):
             vocabulary = row.tokenizer.vocabulary
-            telling = ids[(vocabulary.tokens.lengths[ids] > 1) & (vocabulary.kinds[ids] == Kind.ORDINARY)]
+            telling = ids[
+                (vocabulary.tokens.lengths[ids] > 1) & (vocabulary.kinds[ids] == TokenKind.ORDINARY)
+            ]
             lines.append((name, len(ids), " ".join(label(vocabulary[token], 16) for token in telling[:10])))
         fields = Field("part", "Part", ""), TOKENS, Field("examples", "Such as", "")
         return Sheet(fields, lines, f"{self.summary} --csv, --markdown and --json list them all.")
@@ -103,7 +105,7 @@ def overlap_of(first: TokenizerRow, second: TokenizerRow) -> Job[Overlap]:
 def _texts(row: TokenizerRow) -> Packed:
     """By id. Where spaces are dropped and inner tokens are marked, as in BERT, the others follow a space."""
     tokenizer, vocabulary = row.tokenizer, row.tokenizer.vocabulary
-    is_ordinary, texts = vocabulary.kinds == Kind.ORDINARY, vocabulary.tokens
+    is_ordinary, texts = vocabulary.kinds == TokenKind.ORDINARY, vocabulary.tokens
     if tokenizer.marks_word_starts and not (texts.containing(b" ") & is_ordinary).any():
         texts = texts.led_by(b" ", is_ordinary & ~vocabulary.continues_word)
     # Where the mark stands makes no difference to the matching.
@@ -111,4 +113,6 @@ def _texts(row: TokenizerRow) -> Packed:
     # A text can be there twice: as a fallback byte, or as an inner token. That one matches only its like.
     numbers = PieceCounter().number(*texts.spans)
     is_twin = (np.bincount(numbers)[numbers] > 1) & (texts.lengths > 0)
-    return texts.led_by(WORD_START, is_twin & (vocabulary.continues_word | (vocabulary.kinds == Kind.BYTE)))
+    return texts.led_by(
+        WORD_START, is_twin & (vocabulary.continues_word | (vocabulary.kinds == TokenKind.BYTE))
+    )

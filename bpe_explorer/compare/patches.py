@@ -7,12 +7,12 @@ import numpy as np
 
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.compare.next_byte import NextByteModel
-from bpe_explorer.compare.rows import Row, Split
+from bpe_explorer.compare.rows import Row, RowSplit
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.encoding.offsets import Placed
+from bpe_explorer.core.encoding.offsets import PlacedTokens
 from bpe_explorer.core.tokens.display import counted, visible
 
 LONGEST_PATCH = 1_000_000
@@ -24,16 +24,16 @@ DEFAULT_THRESHOLD = 2.5
 class Patches(Row):
     """Equal patches have equal ids, which mean nothing else."""
 
-    def cut(self, texts: Packed, specials: bool) -> Job[Placed]:
+    def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         opens = np.append((yield from self._opens(texts)), True)
         opens[texts.bounds] = True
         edges = np.flatnonzero(opens)
-        return Placed(PieceCounter().number(texts.data, edges[:-1], edges[1:]), edges[:-1], edges[1:])
+        return PlacedTokens(PieceCounter().number(texts.data, edges[:-1], edges[1:]), edges[:-1], edges[1:])
 
-    def why_cut(self, split: Split, index: int) -> Job[Sentence]:
+    def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         return self._why(split.text, int(split.tokens.starts[index]), True)
 
-    def why_joined(self, split: Split, index: int, offset: int) -> Job[Sentence]:
+    def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         return self._why(split.text, offset, False)
 
     @abstractmethod

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import regex
 
-from bpe_explorer.compare.rows import Split
-from bpe_explorer.compare.sheet import ABOUT_LOSS, TOKENS, UNKNOWN, WAY, Field, Sheet, Value, share
+from bpe_explorer.compare.rows import RowSplit
+from bpe_explorer.compare.sheet import ABOUT_LOSS, TOKENS, UNKNOWN, WAY, CellValue, Field, Sheet, share
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import visible
@@ -29,7 +29,7 @@ class Terms:
         if self.context is not None and not 1 <= self.context <= MAX_CONTEXT:
             raise UserError(f"A context size is a whole number of tokens, from 1 to {MAX_CONTEXT:,}.")
 
-    def of(self, tokens: int) -> tuple[Value, Value]:
+    def of(self, tokens: int) -> tuple[CellValue, CellValue]:
         """The cost, and the share of the context."""
         return None if self.price is None else tokens * self.price / 1e6, share(tokens, self.context)
 
@@ -84,7 +84,7 @@ _FIELDS = (
 
 @dataclass(frozen=True)
 class Bill:
-    split: Split
+    split: RowSplit
     terms: Terms
     templated: bool  # the tokens that go around a text count too
 

@@ -12,7 +12,7 @@ from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.earlier_step import tokens_by
-from bpe_explorer.core.encoding.offsets import Placed, place_tokens
+from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.trace import LOOKUP
@@ -25,7 +25,7 @@ class Row(ABC):
     name: str = field(compare=False)
 
     @abstractmethod
-    def cut(self, texts: Packed, specials: bool) -> Job[Placed]:
+    def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         """Each is a text by itself. The places are in their data."""
 
     @property
@@ -41,22 +41,22 @@ class Row(ABC):
         return visible(text, LONGEST_LABEL)
 
     @abstractmethod
-    def why_cut(self, split: "Split", index: int) -> Job[Sentence]:
+    def why_cut(self, split: "RowSplit", index: int) -> Job[Sentence]:
         """Before this token."""
 
     @abstractmethod
-    def why_joined(self, split: "Split", index: int, offset: int) -> Job[Sentence]:
+    def why_joined(self, split: "RowSplit", index: int, offset: int) -> Job[Sentence]:
         """At an offset inside this token."""
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class RowSplit:
     """One text, as a row cuts it."""
 
     row: Row
     text: bytes
     specials: bool
-    tokens: Placed
+    tokens: PlacedTokens
 
     @property
     def unknown_share(self) -> float:
@@ -90,8 +90,8 @@ class Split:
         return False, (yield from self.row.why_joined(self, index, offset))
 
 
-def split_by(row: Row, text: bytes, specials: bool) -> Job[Split]:
-    return Split(row, text, specials, (yield from row.cut(Packed.of([text]), specials)))
+def split_by(row: Row, text: bytes, specials: bool) -> Job[RowSplit]:
+    return RowSplit(row, text, specials, (yield from row.cut(Packed.of([text]), specials)))
 
 
 def past_a_space(text: bytes, offsets: Ints) -> Ints:
@@ -106,7 +106,7 @@ class TokenizerRow(Row):
     step: int
     evidence: Evidence | None = field(default=None, compare=False, kw_only=True)
 
-    def cut(self, texts: Packed, specials: bool) -> Job[Placed]:
+    def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         pieces = yield from self.tokenizer.pipeline.prepare_each(texts, specials)
         model = self.tokenizer.model.at(self.step)
         return (yield from place_tokens(model, pieces, self.step, texts.bounds[:-1])).in_original(pieces)
@@ -122,12 +122,12 @@ class TokenizerRow(Row):
     def label(self, token: int, text: bytes) -> str:
         return label(self.tokenizer.token(token), LONGEST_LABEL)
 
-    def why_cut(self, split: Split, index: int) -> Job[Sentence]:
+    def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         trace = yield from self.tokenizer.trace(split.text, split.specials, self.step)
         gap = int(np.flatnonzero(trace.closes > self.step)[index])
         return Explainer(self.tokenizer, trace, self.evidence).boundary(gap).sentence
 
-    def why_joined(self, split: Split, index: int, offset: int) -> Job[Sentence]:
+    def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         tokenizer = self.tokenizer
         trace = yield from tokenizer.trace(split.text, split.specials, self.step)
         gap, token = trace.symbol_at(offset), split.quote(index)

@@ -11,7 +11,7 @@ import regex
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.formats.merge_csv import CSV_MARK, as_csv_text
 
-Value: TypeAlias = str | int | float | None
+CellValue: TypeAlias = str | int | float | None
 
 _MARKDOWN = regex.compile(r"[\\`*_\[\]|~$!#:@]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": " ", "\r": " "})
@@ -33,7 +33,7 @@ class Field:
     spelling: str | Callable[[Any], str] = ""  # of a number; without one, the column holds text
     gains_by_loss: bool = False  # it looks better when text is lost
 
-    def shown(self, value: Value) -> str:
+    def shown(self, value: CellValue) -> str:
         if value is None:
             return "–"
         return self.spelling(value) if callable(self.spelling) else format(value, self.spelling)
@@ -42,21 +42,21 @@ class Field:
 @dataclass(frozen=True, eq=False)
 class Sheet:
     fields: tuple[Field, ...]
-    rows: Sequence[Sequence[Value]]
+    rows: Sequence[Sequence[CellValue]]
     caption: str = ""
 
     @property
     def loses_text(self) -> bool:
         return any(map(self.is_lossy, self.rows))
 
-    def is_lossy(self, row: Sequence[Value]) -> bool:
+    def is_lossy(self, row: Sequence[CellValue]) -> bool:
         unknown = next((value for field, value in zip(self.fields, row, strict=True) if field is UNKNOWN), 0)
         return isinstance(unknown, float) and unknown >= LOSSY_SHARE
 
-    def is_marked(self, row: Sequence[Value], at: int) -> bool:
+    def is_marked(self, row: Sequence[CellValue], at: int) -> bool:
         return self.fields[at].gains_by_loss and row[at] is not None and self.is_lossy(row)
 
-    def column(self, key: str) -> list[Value]:
+    def column(self, key: str) -> list[CellValue]:
         at = [field.key for field in self.fields].index(key)
         return [row[at] for row in self.rows]
 
@@ -69,13 +69,13 @@ class Sheet:
     def remarking(self, remark: str) -> "Sheet":
         return replace(self, caption=f"{self.caption} {remark}".strip())
 
-    def cell(self, row: Sequence[Value], at: int) -> str:
+    def cell(self, row: Sequence[CellValue], at: int) -> str:
         return f"{LOSS_MARK} " * self.is_marked(row, at) + self.fields[at].shown(row[at])
 
-    def shown(self, row: Sequence[Value]) -> list[str]:
+    def shown(self, row: Sequence[CellValue]) -> list[str]:
         return [self.cell(row, at) for at in range(len(self.fields))]
 
-    def as_json(self) -> list[dict[str, Value]]:
+    def as_json(self) -> list[dict[str, CellValue]]:
         return [
             {field.key: value for field, value in zip(self.fields, row, strict=True)} for row in self.rows
         ]
@@ -83,7 +83,7 @@ class Sheet:
     def as_csv(self) -> Job[str]:
         """Numbers are not rounded."""
 
-        def line(row: Iterable[Value]) -> str:
+        def line(row: Iterable[CellValue]) -> str:
             cells = (as_csv_text(cell) if isinstance(cell, str) else cell for cell in row)
             csv.writer(stream := io.StringIO()).writerow(cells)
             return stream.getvalue()
@@ -112,7 +112,7 @@ class Sheet:
         table = "".join("  ".join(map(padded, self.fields, line, widths)).rstrip() + "\n" for line in lines)
         return table + f"\n{self.caption}\n" * bool(self.caption)
 
-    def _each_row(self, written: Callable[[Sequence[Value]], str]) -> Job[str]:
+    def _each_row(self, written: Callable[[Sequence[CellValue]], str]) -> Job[str]:
         parts = []
         for at in range(len(self.rows)):
             parts.append(written(self.rows[at]))

@@ -20,7 +20,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.trace import NEVER
 from bpe_explorer.core.training.bpe import Training
-from bpe_explorer.core.training.corpus_stats import Survey, count_words, survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words, measure_corpus
 from bpe_explorer.corpus.corpus import Corpus
 
 NEXT_TOKENS = 1000
@@ -57,7 +57,7 @@ _FIELDS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class SizeCurve:
     name: str
     size: int  # in bytes
     tokens: Ints  # at each step
@@ -67,7 +67,7 @@ class Curve:
 @dataclass(frozen=True, eq=False)
 class Sizes:
     by_step: Ints
-    curves: tuple[Curve, ...]
+    curves: tuple[SizeCurve, ...]
 
     def step_for(self, size: int) -> int:
         """The last with no more tokens than that."""
@@ -95,7 +95,7 @@ class Sizes:
 
 
 def sizes_of(
-    tokenizer: Tokenizer, surveyed: Survey | None, corpus: Corpus | None, files: Sequence[HeldOut]
+    tokenizer: Tokenizer, surveyed: CorpusStats | None, corpus: Corpus | None, files: Sequence[HeldOut]
 ) -> Job[Sizes]:
     if why := why_no_steps(tokenizer):
         raise UserError(
@@ -107,7 +107,7 @@ def sizes_of(
     for done, file in enumerate(files):
         progress = Progress("Encoding at every size", done / len(files))
         tokens = yield from as_part(progress, tokens_by_step(tokenizer, file.texts))
-        curves.append(Curve(file.name, file.size, tokens))
+        curves.append(SizeCurve(file.name, file.size, tokens))
     return Sizes(by_step, tuple(curves))
 
 
@@ -118,7 +118,7 @@ def tokens_by_step(tokenizer: Tokenizer, texts: Packed) -> Job[Ints]:
     added = len(pieces) - len(pieces.ordinary)
     if isinstance(model, WordPiece):
         return (yield from model.history(counter.result()))[0] + added
-    totals = (yield from survey(tokenizer, counter.result(), added, len(texts.data))).totals
+    totals = (yield from measure_corpus(tokenizer, counter.result(), added, len(texts.data))).totals
     if not isinstance(model, Boundless):
         return totals
     placed = yield from place_tokens(model.inside_pieces, pieces, tokenizer.last_step, texts.bounds[:-1])
@@ -126,9 +126,9 @@ def tokens_by_step(tokenizer: Tokenizer, texts: Packed) -> Job[Ints]:
     return totals - np.cumsum(np.bincount(closes[closes < NEVER], minlength=len(totals)))
 
 
-def _corpus_curve(surveyed: Survey, corpus: Corpus) -> Curve:
+def _corpus_curve(surveyed: CorpusStats, corpus: Corpus) -> SizeCurve:
     is_trained = isinstance(surveyed, Training)
     # A file's bytes include the whitespace that a tokenizer drops, so the corpus's should too.
     is_as_read = not corpus.is_count_table and all(source.weight == 1 for source in corpus.sources)
     name = f"{corpus.name} ({'training' if is_trained else 'attached'})"
-    return Curve(name, corpus.size if is_as_read else surveyed.size, surveyed.totals, is_corpus=True)
+    return SizeCurve(name, corpus.size if is_as_read else surveyed.size, surveyed.totals, is_corpus=True)

@@ -8,7 +8,7 @@ from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import NEVER
 
 
@@ -19,7 +19,7 @@ def entry_steps(tokenizer: Tokenizer) -> Ints:
     if isinstance(model, Bpe) and model.looks_up:
         entries[: len(model.entry_steps)] = model.entry_steps
         entries[tokenizer.in_alphabet] = 0
-    return np.where(kinds == Kind.ORDINARY, entries, NEVER * (kinds == Kind.GAP))
+    return np.where(kinds == TokenKind.ORDINARY, entries, NEVER * (kinds == TokenKind.GAP))
 
 
 def tokens_by(tokenizer: Tokenizer, step: int) -> Flags:

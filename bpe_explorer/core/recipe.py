@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Flags, Packed
-from bpe_explorer.core.models.baselines import Bytes, Characters, Words
+from bpe_explorer.core.models.baselines import ByteLevel, CharacterLevel, WordLevel
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
@@ -20,7 +20,7 @@ from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD, Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD, TokenKind, Vocabulary
 
 # Hugging Face looks for a reserved token's name in the text too. With this score it never chooses one.
 _RESERVED_SCORE = -1000.0
@@ -48,8 +48,8 @@ class Recipe:
             return self._with(merging, vocabulary)
         prefix = INSIDE_WORD.encode()
         # As in BERT, the unknown token's name in a text is that token; but bytes must lose nothing.
-        is_sought = (vocabulary.kinds == Kind.ORDINARY) | (
-            (vocabulary.kinds == Kind.UNKNOWN) & (not speller.by_bytes)
+        is_sought = (vocabulary.kinds == TokenKind.ORDINARY) | (
+            (vocabulary.kinds == TokenKind.UNKNOWN) & (not speller.by_bytes)
         )
         keys = vocabulary.tokens.led_by(prefix, vocabulary.continues_word).only(is_sought)
         model = WordPiece(
@@ -60,19 +60,19 @@ class Recipe:
     def with_tokens(self, tokens: Packed, scores: NDArray[np.float64] | None = None) -> Tokenizer:
         """They follow the alphabet. Unigram has a score for each symbol, and then for each of them."""
         alphabet, speller = self.alphabet, self.alphabet.speller
-        kinds = np.pad(alphabet.vocabulary.kinds, (0, len(tokens)), constant_values=Kind.ORDINARY)
+        kinds = np.pad(alphabet.vocabulary.kinds, (0, len(tokens)), constant_values=TokenKind.ORDINARY)
         vocabulary = Vocabulary.of(Packed.joined([alphabet.vocabulary.tokens, tokens]), kinds)
-        lexicon = Lexicon(vocabulary.tokens.only(kinds == Kind.ORDINARY))
+        lexicon = Lexicon(vocabulary.tokens.only(kinds == TokenKind.ORDINARY))
         shared: dict[str, Any] = {
             "lexicon": lexicon,
             "by_bytes": speller.by_bytes,
             "unknown": speller.unknown,
         }
         if self.model is ModelKind.WORD:
-            return self._with(Words(**shared), vocabulary)
+            return self._with(WordLevel(**shared), vocabulary)
         if self.model is not ModelKind.UNIGRAM:
             return self._with(
-                (Bytes if speller.by_bytes else Characters)(speller=speller, **shared), vocabulary
+                (ByteLevel if speller.by_bytes else CharacterLevel)(speller=speller, **shared), vocabulary
             )
         if (
             scores is None

@@ -25,7 +25,7 @@ from bpe_explorer.core.pipeline.decoders import Decoder, decoded
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokens.forms import Rule, forms_of
-from bpe_explorer.core.tokens.vocabulary import Kind, Token, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Token, TokenKind, Vocabulary
 from bpe_explorer.core.trace import Trace
 
 if TYPE_CHECKING:
@@ -197,8 +197,8 @@ class Tokenizer:
     def joinable(self) -> Flags:
         """Which ids a merge may join or make. An added token is among them only if it has that role too."""
         kinds = self.vocabulary.kinds
-        joinable: Flags = (kinds == Kind.ORDINARY) | (
-            (kinds == Kind.ADDED) & (self.in_alphabet | (self.first_steps > 0))
+        joinable: Flags = (kinds == TokenKind.ORDINARY) | (
+            (kinds == TokenKind.ADDED) & (self.in_alphabet | (self.first_steps > 0))
         )
         return joinable
 
@@ -225,6 +225,6 @@ class Tokenizer:
                 raise UserError(f"Unknown id {unknown}: this tokenizer's ids run from 0 to {count - 1}.")
             parts.append(np.array(listed, np.int32))
         chosen = concatenated(parts)
-        if len(gaps := chosen[self.vocabulary.kinds[chosen] == Kind.GAP]):
+        if len(gaps := chosen[self.vocabulary.kinds[chosen] == TokenKind.GAP]):
             raise UserError(f"Unknown id {gaps[0]}: it is a gap in this tokenizer's ids, and has no token.")
         return chosen

@@ -26,7 +26,7 @@ class ChoiceNeeded(UserError):
 
 
 @dataclass(frozen=True)
-class Source:
+class CorpusSource:
     """A file, a folder or an archive."""
 
     path: Path
@@ -56,7 +56,7 @@ class Corpus:
     """Sources, or else text that was pasted or bundled. No piece spans two documents."""
 
     name: str
-    sources: tuple[Source, ...] = ()
+    sources: tuple[CorpusSource, ...] = ()
     text: bytes = b""
     is_count_table: bool = False
     keeps_line_ends: bool = False
@@ -70,9 +70,9 @@ class Corpus:
 
     @classmethod
     def of_files(cls, paths: list[Path], is_count_table: bool = False) -> Self:
-        return cls("", is_count_table=is_count_table).with_sources(list(map(Source, paths)))
+        return cls("", is_count_table=is_count_table).with_sources(list(map(CorpusSource, paths)))
 
-    def with_sources(self, sources: list[Source]) -> Self:
+    def with_sources(self, sources: list[CorpusSource]) -> Self:
         located = tuple(
             each if each.path == STANDARD_INPUT else replace(each, path=Path(os.path.abspath(each.path)))  # noqa: PTH100
             for each in sources

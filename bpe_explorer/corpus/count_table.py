@@ -10,7 +10,7 @@ import regex
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import MAX_COUNT
 from bpe_explorer.corpus.corpus import ChoiceNeeded
-from bpe_explorer.corpus.csv_records import Dialect, Row, dialects, head_of
+from bpe_explorer.corpus.csv_records import CsvRow, Dialect, dialects, head_of
 from bpe_explorer.corpus.records import Record
 
 _GROUPED = regex.compile(
@@ -32,7 +32,7 @@ class _Spaced:
     def __init__(self, count_first: bool) -> None:
         self.count_first = count_first
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+    def rows(self, lines: Iterable[str]) -> Iterator[CsvRow]:
         for number, line in enumerate(lines, 1):
             if self.count_first and (found := _FIRST_AND_REST.fullmatch(line.rstrip("\r\n"))) and found[1]:
                 yield number, [found[1], found[2].strip(" ")]
@@ -154,7 +154,7 @@ def _best_layout(head: list[str], separators: str, name: str, column: str | None
     return best
 
 
-def _layouts(dialect: Dialect | _Spaced, rows: list[Row], column: str | None) -> Iterator[_Layout]:
+def _layouts(dialect: Dialect | _Spaced, rows: list[CsvRow], column: str | None) -> Iterator[_Layout]:
     """Each choice of two columns that gives some counts."""
     widths = sorted(len(cells) for _, cells in rows if cells)
     width = widths[len(widths) // 2] if widths else 0

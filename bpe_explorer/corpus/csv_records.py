@@ -16,7 +16,7 @@ _HEAD_LINES, _HEAD_CHARACTERS = 1000, 4_000_000
 _SENTENCE_SPACES = 5
 _DECLARED = regex.compile(r'"?sep=(.)"?\s*')
 
-Row = tuple[int, list[str] | None]  # its first line, and its cells unless its quotes are wrong
+CsvRow = tuple[int, list[str] | None]  # its first line, and its cells unless its quotes are wrong
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Dialect:
     has_quotes: bool = True
     escape: str | None = None
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+    def rows(self, lines: Iterable[str]) -> Iterator[CsvRow]:
         """But for the empty ones."""
         csv.field_size_limit(MAX_LINE_BYTES)
         quote = '"' if self.has_quotes else None
@@ -73,7 +73,9 @@ def csv_records(lines: Iterator[str], column: str | None) -> Iterator[Record]:
             yield Record(line, dict(zip(names, cells, strict=False)) if cells and is_whole else BROKEN)
 
 
-def _layout(rows: list[Row], column: str | None, separator: str) -> tuple[tuple[float, ...], int, list[str]]:
+def _layout(
+    rows: list[CsvRow], column: str | None, separator: str
+) -> tuple[tuple[float, ...], int, list[str]]:
     """How well the rows fit a table, the line of its header, and the names in that."""
     whole = [(line, cells) for line, cells in rows if cells]
     if not whole:

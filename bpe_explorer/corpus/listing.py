@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.corpus.corpus import Corpus, Source, Stamp, stamp_of
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource, Stamp, stamp_of
 
 
 @dataclass(frozen=True)
-class Entry:
-    source: Source
+class ListedFile:
+    source: CorpusSource
     path: Path
     name: str
     stamp: Stamp = (0, 0)
@@ -23,11 +23,11 @@ class Entry:
         return self.path != self.source.path
 
 
-def entries_of(corpus: Corpus) -> Job[list[Entry]]:
+def entries_of(corpus: Corpus) -> Job[list[ListedFile]]:
     entries = []
     for source in (source for source in corpus.sources if source.weight):
         if not source.path.is_dir():
-            entries.append(Entry(source, source.path, source.name, stamp_of(source.path)))
+            entries.append(ListedFile(source, source.path, source.name, stamp_of(source.path)))
         for entry in _walk(source) if source.path.is_dir() else ():
             entries += [entry] if entry else []
             yield None
@@ -42,7 +42,7 @@ def has_changed(corpus: Corpus) -> Job[bool]:
     )
 
 
-def is_included(source: Source, name: str) -> bool:
+def is_included(source: CorpusSource, name: str) -> bool:
     """`name` is relative to the folder or archive. A pattern may match that, or its last part."""
 
     def matches(pattern: str) -> bool:
@@ -59,7 +59,7 @@ def is_hidden(name: str) -> bool:
     )
 
 
-def _walk(source: Source) -> Iterator[Entry | None]:
+def _walk(source: CorpusSource) -> Iterator[ListedFile | None]:
     """None stands for a file that the filter leaves out."""
     seen, waiting = set(), [(source.path, "")]
     while waiting:
@@ -84,4 +84,4 @@ def _walk(source: Source) -> Iterator[Entry | None]:
                 why = "not readable"
         except OSError as error:
             why = f"not readable ({error.strerror})"
-        yield Entry(source, path, name, (0, 0) if why else stamp_of(path), why)
+        yield ListedFile(source, path, name, (0, 0) if why else stamp_of(path), why)

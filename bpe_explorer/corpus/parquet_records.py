@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from itertools import count
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.corpus.records import Field, Record
+from bpe_explorer.corpus.records import FieldPath, Record
 from bpe_explorer.corpus.unpacking import Stream
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH = 256
 
 
-def parquet_records(stream: Stream, chosen: Callable[[], Field | None]) -> Iterator[Record]:
+def parquet_records(stream: Stream, chosen: Callable[[], FieldPath | None]) -> Iterator[Record]:
     """Every column, until a field is `chosen`; from then on only that one."""
     try:
         import pyarrow

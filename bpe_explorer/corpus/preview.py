@@ -7,7 +7,7 @@ import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, Source
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
 
 _MOST_DOCUMENTS = 30
@@ -23,7 +23,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Preview:
+class CorpusPreview:
     excerpts: list[Excerpt]
     fields: list[str]
     encoding: str  # of the last text file
@@ -34,7 +34,7 @@ class Preview:
     problem: str
 
 
-def preview_of(corpus: Corpus, source: Source) -> Job[Preview]:
+def preview_of(corpus: Corpus, source: CorpusSource) -> Job[CorpusPreview]:
     reader = CorpusReader(replace(corpus.unread, sources=(replace(source, weight=1),), sample=None))
     excerpts: list[Excerpt] = []
     problem = ""
@@ -65,7 +65,7 @@ def preview_of(corpus: Corpus, source: Source) -> Job[Preview]:
         ]
     text, size = reader.last_text, sum(entry.stamp[0] for entry in reader.entries)
     how = (text.encoding_name, text.is_guess) if text else ("", False)
-    return Preview(
+    return CorpusPreview(
         excerpts[:_MOST_DOCUMENTS],
         list(reader.fields),
         *how,

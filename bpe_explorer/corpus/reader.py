@@ -15,12 +15,12 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.tokens.display import byte_size, counted
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source, open_file
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource, open_file
 from bpe_explorer.corpus.hints import hints_on
-from bpe_explorer.corpus.listing import Entry, entries_of, is_hidden, is_included
+from bpe_explorer.corpus.listing import ListedFile, entries_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import PARQUET_MAGIC, parquet_records
 from bpe_explorer.corpus.records import name_of
-from bpe_explorer.corpus.tables import Table, records_in
+from bpe_explorer.corpus.tables import TableReader, records_in
 from bpe_explorer.corpus.text_reader import TextReader, lines_of, with_line_feeds
 from bpe_explorer.corpus.unpacking import NotText, Stream, Unpacker
 
@@ -52,11 +52,11 @@ class Rows:
 class CorpusReader:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self.entries: list[Entry] = []
+        self.entries: list[ListedFile] = []
         self.size = 0  # of the text handed on so far
         self.documents = 0
         self._fields: dict[str, str] = {}
-        self._table: Table | None = None
+        self._table: TableReader | None = None
         self.last_text: TextReader | None = None
         self.has_changed_line_ends = False  # of running text; a table's only part its rows
         self._notes: dict[str, dict[str, None]] = {}  # by what they say, less the file's name
@@ -74,7 +74,7 @@ class CorpusReader:
 
     def parts(self) -> Iterator[Text | Rows | None]:
         """Each must be used up before the next. None is a chance to pause."""
-        pasted = Entry(Source(Path(), is_plain=True, encoding="utf-8"), Path(), self._corpus.name)
+        pasted = ListedFile(CorpusSource(Path(), is_plain=True, encoding="utf-8"), Path(), self._corpus.name)
         for entry in self.entries if self._corpus.sources else [pasted]:
             share = entry.stamp[0] / self._total if entry.stamp[0] else 1
             self._allowance = float("inf") if self._corpus.sample is None else self._corpus.sample * share
@@ -138,7 +138,7 @@ class CorpusReader:
             skipped=tuple(self._skipped[:_MOST_SKIPPED]),
         )
 
-    def _parts_of(self, entry: Entry, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
+    def _parts_of(self, entry: ListedFile, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
         def is_wanted(name: str, inner: str) -> bool:
             self._skipped += [f"{name}: hidden"] * is_hidden(inner)
             # In a folder it is the archive that the filter has let through.
@@ -153,7 +153,7 @@ class CorpusReader:
                 return
             yield None
 
-    def _unless_skipped(self, stream: Stream, entry: Entry) -> Iterator[Text | Rows]:
+    def _unless_skipped(self, stream: Stream, entry: ListedFile) -> Iterator[Text | Rows]:
         try:
             yield from self._documents_in(stream, entry.source)
         except NotText as error:
@@ -176,10 +176,10 @@ class CorpusReader:
         filtered = " that the filter lets through" * any(source.include for source in self._corpus.sources)
         return UserError(f"{self._corpus.name} holds no text{filtered}.{why}")
 
-    def _documents_in(self, stream: Stream, source: Source) -> Iterator[Text | Rows]:
+    def _documents_in(self, stream: Stream, source: CorpusSource) -> Iterator[Text | Rows]:
         name, note = stream.name, partial(self.note, stream.name)
         self._fields = self.fields
-        self._table = table = Table(stream, source.column, note)
+        self._table = table = TableReader(stream, source.column, note)
         if stream.head.startswith(PARQUET_MAGIC) and 0 in stream.head:
             if self._corpus.is_count_table:
                 raise UserError(f"{name} is a Parquet file. Save word counts as CSV.")
@@ -220,7 +220,7 @@ class CorpusReader:
                 return
 
     def _batched(
-        self, name: str, source: Source, rows: Iterator[tuple[int, str, int | None]]
+        self, name: str, source: CorpusSource, rows: Iterator[tuple[int, str, int | None]]
     ) -> Iterator[Rows]:
         batch, effort = Rows(name, source.weight), 0
         for line, text, count in rows:

@@ -11,7 +11,7 @@ USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")
 ANY = "*"  # in place of a first key, where that is a row's id or the name of a split
 _MOST_FIELDS = 200
 
-Field = tuple[str, ...]  # the keys that lead to it
+FieldPath = tuple[str, ...]  # the keys that lead to it
 
 
 class Record(NamedTuple):
@@ -19,20 +19,20 @@ class Record(NamedTuple):
     value: Any
     member: str | None = None  # of the one object that is the whole file
 
-    def texts(self, field: Field) -> list[str] | None:
+    def texts(self, field: FieldPath) -> list[str] | None:
         """None if this is some other part of the file, and no row."""
         if self.member is None:
             return list(_strings_at(self.value, field))
         return list(_strings_at(self.value, field[1:])) if field[:1] in ((self.member,), (ANY,)) else None
 
 
-def name_of(field: Field) -> str:
+def name_of(field: FieldPath) -> str:
     return ".".join(field) or NO_NAME
 
 
-def fields_in(records: Iterable[Record]) -> list[Field]:
+def fields_in(records: Iterable[Record]) -> list[FieldPath]:
     """Those that hold text, in the order that they are met."""
-    found: dict[Field, None] = {}
+    found: dict[FieldPath, None] = {}
     for record in records:
         waiting = [(() if record.member is None else (record.member,), record.value)]
         while waiting and len(found) < _MOST_FIELDS:
@@ -46,7 +46,7 @@ def fields_in(records: Iterable[Record]) -> list[Field]:
     return list(found)
 
 
-def choose_field(fields: list[Field], column: str | None, name: str) -> Field:
+def choose_field(fields: list[FieldPath], column: str | None, name: str) -> FieldPath:
     """By its name, or its last part, in any case. Without one, only an obvious choice is made."""
     for wanted in USUAL_NAMES if column is None else [column]:
         loosely = wanted.strip().casefold()
@@ -68,7 +68,7 @@ def choose_field(fields: list[Field], column: str | None, name: str) -> Field:
     raise ChoiceNeeded(f"{name} {asked}. Choose one of: {listed}.", "Give it with --column")
 
 
-def _strings_at(root: Any, field: Field) -> Iterator[str]:
+def _strings_at(root: Any, field: FieldPath) -> Iterator[str]:
     waiting = [(root, 0)]
     while waiting:
         value, depth = waiting.pop()

@@ -7,10 +7,10 @@ from itertools import chain
 import regex
 
 from bpe_explorer.core.tokens.display import counted
-from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded, Source
+from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded, CorpusSource
 from bpe_explorer.corpus.csv_records import csv_records
 from bpe_explorer.corpus.json_records import JsonRecords, NotJson, is_json_lines, json_lines
-from bpe_explorer.corpus.records import BROKEN, Field, Record, choose_field, fields_in, name_of
+from bpe_explorer.corpus.records import BROKEN, FieldPath, Record, choose_field, fields_in, name_of
 from bpe_explorer.corpus.text_reader import lines_of
 from bpe_explorer.corpus.unpacking import Stream
 
@@ -19,7 +19,7 @@ _ONE_VALUE = regex.compile(rb"\s*(\[|\{\s*\n)")
 
 
 def records_in(
-    stream: Stream, head: bytes, chunks: Iterator[bytes], source: Source
+    stream: Stream, head: bytes, chunks: Iterator[bytes], source: CorpusSource
 ) -> Iterator[Record] | None:
     """None for plain text. A table shows by its suffix, or by a field chosen for it, or as JSON Lines."""
     suffix, opening = stream.suffix, head.lstrip()[:1]
@@ -38,11 +38,11 @@ def records_in(
     return csv_records(lines_of(chunks, stream.name), source.column) if is_csv or is_asked_for else None
 
 
-class Table:
+class TableReader:
     def __init__(self, stream: Stream, column: str | None, note: Callable[[str], None]) -> None:
         self._stream, self._column, self._note = stream, column, note
-        self.fields: dict[Field, str] = {}  # each with its first text
-        self.chosen: Field | None = None
+        self.fields: dict[FieldPath, str] = {}  # each with its first text
+        self.chosen: FieldPath | None = None
 
     def texts(self, records: Iterator[Record]) -> Iterator[tuple[int, str, None]]:
         """Each with its line. A row with none gives an empty one, so that the reader can pause."""

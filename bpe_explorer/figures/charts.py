@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from bpe_explorer.compare.sheet import FILE, LOSS_MARK, WAY, Field, Sheet, Value
+from bpe_explorer.compare.sheet import FILE, LOSS_MARK, WAY, CellValue, Field, Sheet
 from bpe_explorer.compare.sizes import Sizes
 from bpe_explorer.figures import size_plot
 from bpe_explorer.figures.axes import AXIS_WIDTH, TICKS, TITLE_HEIGHT, Axes, draw_key
@@ -40,7 +40,7 @@ def steps_figure(name: str, measures: Sequence[Series], scale: StepScale, step: 
             _draw_curves(canvas, plot, area, scale.along(step), reading, tint, row == len(shown) - 1)
 
     def data() -> Sheet:
-        columns: dict[str, Sequence[Value]] = {"Step": range(scale.last + 1)}
+        columns: dict[str, Sequence[CellValue]] = {"Step": range(scale.last + 1)}
         for series in measures:
             if series.values:
                 values = series.values(np.arange(series.first_step, scale.last + 1)).tolist()
@@ -98,7 +98,7 @@ def bars_figure(bars: Bars, caption: str) -> Figure:
     )
 
 
-def _sheet(columns: Sequence[tuple[str, Sequence[Value]]]) -> Sheet:
+def _sheet(columns: Sequence[tuple[str, Sequence[CellValue]]]) -> Sheet:
     fields = tuple(Field(title, title, "") for title, _ in columns)
     return Sheet(fields, list(zip(*(values for _, values in columns), strict=True)))
 

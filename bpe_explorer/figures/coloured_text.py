@@ -13,7 +13,7 @@ from bpe_explorer.figures.direction import joined_up, starts_leftward, visual_or
 from bpe_explorer.figures.figure import Figure, at_step
 from bpe_explorer.figures.fonts import Font
 from bpe_explorer.figures.geometry import Rect
-from bpe_explorer.figures.text_cells import Cell, cells_of
+from bpe_explorer.figures.text_cells import TextCell, cells_of
 from bpe_explorer.figures.token_colours import colours_of
 
 MOST_TOKENS = 1000
@@ -29,7 +29,7 @@ _LETTER_ROW, _SMALL_ROW, _LINE_GAP = 28, 13, 7
 class _Sized:
     """A cell, with a column for each of its tokens. One without a cell is a gap."""
 
-    cell: Cell
+    cell: TextCell
     widths: tuple[float, ...]
 
     @property
@@ -38,7 +38,7 @@ class _Sized:
 
 
 _NO_TOKEN = -1
-_SPACE = _Sized(Cell(" ", (_NO_TOKEN,)), (_WORD_GAP,))
+_SPACE = _Sized(TextCell(" ", (_NO_TOKEN,)), (_WORD_GAP,))
 
 
 def text_figure(
@@ -109,7 +109,7 @@ class _Text:
                     paragraph = []
         yield from [paragraph] * bool(paragraph)
 
-    def _sized(self, cell: Cell, has_ids: bool) -> _Sized:
+    def _sized(self, cell: TextCell, has_ids: bool) -> _Sized:
         share = (_LETTERS.width_of(cell.text) + _PADDING + _GAP) / len(cell.tokens)
         widths = (
             max(

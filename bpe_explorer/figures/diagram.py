@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bpe_explorer.analysis.why.explanation import Explanation, letters_of
+from bpe_explorer.analysis.why.explanation import WordExplanation, letters_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import SPACE, counted, visible
 from bpe_explorer.core.trace import NEVER
@@ -22,7 +22,7 @@ _TALLEST = 340
 _LINE_GAP = 20
 
 
-def diagram_figure(name: str, word: Explanation, step: int, most: int = MOST_SYMBOLS) -> Figure:
+def diagram_figure(name: str, word: WordExplanation, step: int, most: int = MOST_SYMBOLS) -> Figure:
     shown, count = (
         opening_of(word, most),
         int(np.count_nonzero(word.trace.closes[word.first : word.stop] > step)),
@@ -42,12 +42,12 @@ def diagram_figure(name: str, word: Explanation, step: int, most: int = MOST_SYM
     )
 
 
-def spelled(word: Explanation) -> str:
+def spelled(word: WordExplanation) -> str:
     trace = word.trace
     return visible(trace.text[trace.starts[word.first] : trace.ends[word.stop - 1]], 40)
 
 
-def opening_of(word: Explanation, most: int) -> Explanation:
+def opening_of(word: WordExplanation, most: int) -> WordExplanation:
     """As many whole final tokens as have no more than `most` symbols."""
     if word.first == word.stop:
         raise UserError("The text has no tokens, so there is nothing to draw.")
@@ -59,13 +59,13 @@ def opening_of(word: Explanation, most: int) -> Explanation:
     return _part(word, word.first, word.first + 1 + int(cuts[-1]))
 
 
-def _part(word: Explanation, first: int, stop: int) -> Explanation:
+def _part(word: WordExplanation, first: int, stop: int) -> WordExplanation:
     joins = tuple(join for join in word.joins if first <= join.first < stop)
     boundaries = tuple(boundary for boundary in word.boundaries if first < boundary.gap < stop)
     return replace(word, first=first, stop=stop, joins=joins, boundaries=boundaries)
 
 
-def _lines_of(word: Explanation) -> Iterator[Explanation]:
+def _lines_of(word: WordExplanation) -> Iterator[WordExplanation]:
     """They end before a space, where they can."""
     letters = letters_of(word.tokenizer, word.trace, word.first, word.stop)
     cuts = [letter for letter in letters if word.trace.closes[letter.first] >= NEVER]

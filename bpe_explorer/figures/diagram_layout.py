@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from bpe_explorer.analysis.why.explanation import Explanation, Join, Letter, letters_of
+from bpe_explorer.analysis.why.explanation import Join, Letter, WordExplanation, letters_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER
 from bpe_explorer.figures.direction import visual_order
@@ -49,7 +49,7 @@ class Chip:
 class Diagram:
     """It draws itself closer together, as far as it can, to fit in `room` by `height`."""
 
-    def __init__(self, word: Explanation, fonts: Fonts, room: float, height: float) -> None:
+    def __init__(self, word: WordExplanation, fonts: Fonts, room: float, height: float) -> None:
         self.word = word
         self.letters: list[tuple[Rect, str]] = []
         self.bytes: list[tuple[Rect, str]] = []
@@ -126,7 +126,7 @@ class Diagram:
             hooks[join.first] = middle, tag.bottom
 
 
-def _rows_of(word: Explanation, most: float) -> list[int]:
+def _rows_of(word: WordExplanation, most: float) -> list[int]:
     """What fits: a row for each merge; a stack for each final token; or each just under its parts."""
     if len(word.joins) <= most:
         return list(range(1, len(word.joins) + 1))

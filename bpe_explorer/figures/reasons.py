@@ -1,7 +1,7 @@
 """An explanation's sentences as HTML, for the stepping page and for notebooks."""
 
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Tokens
-from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.canvas import escaped
 from bpe_explorer.figures.direction import directed
@@ -12,7 +12,7 @@ def quoted(text: str) -> str:
     return f"<bdi><code>{escaped(directed(text))}</code></bdi>"
 
 
-def reasons_html(word: Explanation, step: int) -> str:
+def reasons_html(word: WordExplanation, step: int) -> str:
     ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
     labels = [quoted(label(word.tokenizer.token(token), 14)) for token in ids]
     items = [_sentence(remark.sentence) for remark in word.remarks_at(step)]

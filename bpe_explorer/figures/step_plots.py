@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.base.packed import Ints
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.figures.plots import Axis, Curve, Plot, round_numbers, short_number
 
 _POINTS = 240
@@ -50,18 +50,18 @@ class StepScale:
         return Axis("Step", 0, self.along(max(1, self.last)), ticks)
 
 
-def measures_of(survey: Survey | None, text_tokens: Callable[[Ints], Ints] | None) -> list[Series]:
+def measures_of(stats: CorpusStats | None, text_tokens: Callable[[Ints], Ints] | None) -> list[Series]:
     return [
         Series(
             "Corpus: bytes per token",
             0,
-            (lambda steps: survey.size / np.maximum(1, survey.totals[steps])) if survey else None,
+            (lambda steps: stats.size / np.maximum(1, stats.totals[steps])) if stats else None,
             ".2f",
         ),
         Series(
             "Count of the merged pair",
             1,
-            (lambda steps: survey.counts[steps - 1]) if survey else None,
+            (lambda steps: stats.counts[steps - 1]) if stats else None,
             spans_magnitudes=True,
         ),
         Series("Your text: tokens", 0, text_tokens),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from string import Template
 
-from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.figures.canvas import Look, escaped
@@ -98,7 +98,7 @@ show(0);
 """)
 
 
-def stepping_page(name: str, word: Explanation, look: Look) -> str:
+def stepping_page(name: str, word: WordExplanation, look: Look) -> str:
     shown, colours = opening_of(word, MOST_SYMBOLS), look.colours
     steps = sorted({0, *(join.step for join in shown.joins)})
     bare = replace(look, is_transparent=True, has_caption=False)
@@ -119,7 +119,7 @@ def stepping_page(name: str, word: Explanation, look: Look) -> str:
     )
 
 
-def _what_happens(word: Explanation, step: int) -> str:
+def _what_happens(word: WordExplanation, step: int) -> str:
     tokenizer = word.tokenizer
     count = counted(len(word.trace.tokens_at(step, word.first, word.stop)[0]), "token")
     said = []

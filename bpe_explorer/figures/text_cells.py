@@ -16,7 +16,7 @@ _LONGEST_GRAPHEME = 8  # a pile of accents has no end
 
 
 @dataclass(frozen=True)
-class Cell:
+class TextCell:
     """Characters of one token; or one character that several share, with the part that each has."""
 
     text: str
@@ -24,16 +24,16 @@ class Cell:
     parts: tuple[str, ...] = ()
 
 
-def cells_of(tokens: Sequence[Token], first: int) -> Iterator[Cell]:
+def cells_of(tokens: Sequence[Token], first: int) -> Iterator[TextCell]:
     """Of tokens with no text dropped between them. `first` is the place of the first."""
     for has_text, run in groupby(enumerate(tokens, first), lambda each: bool(each[1].data)):
         if has_text:
             yield from _gathered(_graphemes(list(run)))
         else:
-            yield from (Cell(token.marked("") or "∅", (at,)) for at, token in run)
+            yield from (TextCell(token.marked("") or "∅", (at,)) for at, token in run)
 
 
-def _graphemes(tokens: list[tuple[int, Token]]) -> Iterator[Cell]:
+def _graphemes(tokens: list[tuple[int, Token]]) -> Iterator[TextCell]:
     bounds = list(accumulate((len(token.data) for _, token in tokens), initial=0))
     data, start, current = b"".join(token.data for _, token in tokens), 0, 0
 
@@ -57,9 +57,9 @@ def _graphemes(tokens: list[tuple[int, Token]]) -> Iterator[Cell]:
             current += start == bounds[current + 1]
         places = tuple(tokens[at][0] for at, _, _ in spans)
         if len(spans) == 1:
-            yield Cell(marked(text, *spans[0]), places)
+            yield TextCell(marked(text, *spans[0]), places)
         else:
-            yield Cell(
+            yield TextCell(
                 text, places, tuple(marked(_part(data[low:high]), at, low, high) for at, low, high in spans)
             )
 
@@ -75,9 +75,9 @@ def _part(data: bytes) -> str:
     return visible(data) if utf8.is_valid(data) else data.hex(" ").upper()
 
 
-def _gathered(graphemes: Iterator[Cell]) -> Iterator[Cell]:
+def _gathered(graphemes: Iterator[TextCell]) -> Iterator[TextCell]:
     """A token's own characters are drawn together, up to a line end."""
-    held: Cell | None = None
+    held: TextCell | None = None
     for cell in graphemes:
         if held and not held.parts and held.tokens == cell.tokens and _has_room(held.text):
             held = replace(held, text=held.text + cell.text)

@@ -5,11 +5,11 @@ from bpe_explorer.formats.hugging_face.models import Listing
 from bpe_explorer.formats.json_parts import Json
 from bpe_explorer.formats.settings_files import ROLES, listed_tokens, named_specials
 from bpe_explorer.formats.source import (
-    Source,
+    TokenizerSource,
 )
 
 
-def added_tokens(source: Source, listing: Listing, usual: tuple[str, ...]) -> list[AddedToken]:
+def added_tokens(source: TokenizerSource, listing: Listing, usual: tuple[str, ...]) -> list[AddedToken]:
     config, added = source.config, listed_tokens(source)
     # A null says that there is no such token, whatever the vocabulary has.
     denied = {

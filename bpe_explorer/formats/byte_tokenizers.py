@@ -15,7 +15,7 @@ from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.pipeline.pipeline import Pipeline, cut_by
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.speller import Speller
-from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.token_names import checked_ids, quoted, symbol_ids, with_texts
 
 
@@ -42,9 +42,9 @@ def byte_tokenizer(
     ids = checked_ids(list(specials.values()))
     tokens = with_texts(lexicon.keys, {token: content.encode() for content, token in specials.items()})
     kinds = np.pad(kinds, (0, len(tokens) - len(kinds)))
-    if len(taken := ids[kinds[ids] != Kind.GAP]):
+    if len(taken := ids[kinds[ids] != TokenKind.GAP]):
         raise UserError(f"it gives the id {taken[0]} to both a special token and an ordinary one")
-    kinds[ids] = Kind.SPECIAL
+    kinds[ids] = TokenKind.SPECIAL
     added = tuple(AddedToken(token, content) for content, token in specials.items() if content)
     model = Bpe(
         lexicon=lexicon, by_bytes=True, merges=merges, speller=_speller(lexicon.keys), looks_up=looks_up

@@ -6,7 +6,7 @@ import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.gguf.metadata import MAGIC
-from bpe_explorer.formats.source import Format
+from bpe_explorer.formats.source import TokenizerFormat
 
 HEAD_BYTES = 8192
 
@@ -16,8 +16,8 @@ _NAMES_AND_IDS = regex.compile(
     rb"\s*\{(?:\s*%s\s*:\s*\d+\s*[,}]){2,}+\s*(?:\Z|[^{}]{0,200}\Z|.{0,80}\Z)" % _STRING
 )
 _JSON_KEYS = {
-    Format.TEKKEN: rb'"(?:default_num_special_tokens|token_bytes)"\s*:',
-    Format.HUGGING_FACE: rb'"(?:added_tokens|pre_tokenizer|post_processor|truncation)"\s*:\s*[\[{n]'
+    TokenizerFormat.TEKKEN: rb'"(?:default_num_special_tokens|token_bytes)"\s*:',
+    TokenizerFormat.HUGGING_FACE: rb'"(?:added_tokens|pre_tokenizer|post_processor|truncation)"\s*:\s*[\[{n]'
     rb'|"model"\s*:\s*\{.*"(?:vocab|merges)"\s*:',
 }
 # Files that people take for the tokenizer, each with what it is.
@@ -43,27 +43,27 @@ def as_utf8(data: bytes) -> bytes:
     return data.decode(encoding, "replace").encode() if encoding else data
 
 
-def format_of(head: bytes) -> Format | None:
+def format_of(head: bytes) -> TokenizerFormat | None:
     """A list of merges is called codes here: only a vocabulary beside it could make it a merges.txt."""
     text = as_utf8(head)
     if head.startswith(MAGIC) and 0 in head[4:8]:  # its version, which no text has
-        return Format.GGUF
+        return TokenizerFormat.GGUF
     if len(head) > 4 and head[0] == head[2] == 10 and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
-        return Format.SENTENCEPIECE
+        return TokenizerFormat.SENTENCEPIECE
     if _JSON_LINES.match(text):
         return None
     if text.lstrip().startswith(b"{"):
         keyed = (found for found, keys in _JSON_KEYS.items() if regex.search(keys, text, regex.DOTALL))
-        return Format.VOCAB_AND_MERGES if _NAMES_AND_IDS.match(text) else next(keyed, None)
+        return TokenizerFormat.VOCAB_AND_MERGES if _NAMES_AND_IDS.match(text) else next(keyed, None)
     if text.startswith(b"minbpe v"):
-        return Format.MINBPE
+        return TokenizerFormat.MINBPE
     if _RANKS.match(text):
-        return Format.TIKTOKEN
+        return TokenizerFormat.TIKTOKEN
     lines = text.rstrip().splitlines()[: -1 if len(head) == HEAD_BYTES else None]
     if text.startswith(b"#version:") or _are_merges(lines):
-        return Format.SUBWORD_NMT
+        return TokenizerFormat.SUBWORD_NMT
     if b"[UNK]" in lines and not any(b" " in line.strip() for line in lines):
-        return Format.VOCAB_LINES
+        return TokenizerFormat.VOCAB_LINES
     return None
 
 

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.formats import source
 from bpe_explorer.formats.detection import HEAD_BYTES, as_utf8, format_of, refuse_if_mistaken
 from bpe_explorer.formats.gguf.metadata import read_metadata
-from bpe_explorer.formats.source import COMPANION, MAIN, MERGES, Format, Source
+from bpe_explorer.formats.source import COMPANION, MAIN, MERGES, TokenizerFormat, TokenizerSource
 
 MAX_TOKENIZER_BYTES = 256 << 20
 # In a folder, the first of these is the tokenizer.
@@ -24,13 +24,13 @@ FOR_BARE_VOCABULARIES = (source.MODEL_CONFIG,)
 _PARTNERS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 # For a file too damaged to show what it is, so that its reader can say what is wrong with it.
 _BY_NAME = {
-    "*tekken*.json": Format.TEKKEN,
-    "*vocab.json": Format.VOCAB_AND_MERGES,
-    "*.json": Format.HUGGING_FACE,
-    "*.tiktoken": Format.TIKTOKEN,
-    "*vocab.txt": Format.VOCAB_LINES,
-    "*merges.txt": Format.SUBWORD_NMT,
-    "*codes*": Format.SUBWORD_NMT,
+    "*tekken*.json": TokenizerFormat.TEKKEN,
+    "*vocab.json": TokenizerFormat.VOCAB_AND_MERGES,
+    "*.json": TokenizerFormat.HUGGING_FACE,
+    "*.tiktoken": TokenizerFormat.TIKTOKEN,
+    "*vocab.txt": TokenizerFormat.VOCAB_LINES,
+    "*merges.txt": TokenizerFormat.SUBWORD_NMT,
+    "*codes*": TokenizerFormat.SUBWORD_NMT,
 }
 
 
@@ -53,36 +53,38 @@ def companion_of(path: Path) -> Path:
     return path.with_name(path.name + ".json")
 
 
-def gather(path: Path, stream: BinaryIO, pattern: str | None) -> Job[tuple[Source, tuple[Path, ...]]]:
+def gather(
+    path: Path, stream: BinaryIO, pattern: str | None
+) -> Job[tuple[TokenizerSource, tuple[Path, ...]]]:
     """The source, and the files that it was read from. `stream` is the file at `path`, and can seek."""
     found = _format(path, stream.read(HEAD_BYTES))
-    if found is Format.GGUF:
+    if found is TokenizerFormat.GGUF:
         yield from read_metadata(stream)
         length = stream.tell()
         stream.seek(0)
-        return Source(found, {MAIN: stream.read(length)}, pattern), (path,)
+        return TokenizerSource(found, {MAIN: stream.read(length)}, pattern), (path,)
     data, paths = as_utf8(_whole(stream)), {MAIN: path}
-    if found is Format.SUBWORD_NMT and (vocabulary := _partner(path, 1)):
-        found, paths = Format.VOCAB_AND_MERGES, {MAIN: vocabulary, MERGES: path}
-    elif found is Format.SUBWORD_NMT and "Ġ".encode() in data[:HEAD_BYTES] and b"</w>" not in data:
+    if found is TokenizerFormat.SUBWORD_NMT and (vocabulary := _partner(path, 1)):
+        found, paths = TokenizerFormat.VOCAB_AND_MERGES, {MAIN: vocabulary, MERGES: path}
+    elif found is TokenizerFormat.SUBWORD_NMT and "Ġ".encode() in data[:HEAD_BYTES] and b"</w>" not in data:
         raise UserError("it holds only merges, and needs its vocab.json (or encoder.json) beside it")
-    elif found is Format.VOCAB_AND_MERGES:
+    elif found is TokenizerFormat.VOCAB_AND_MERGES:
         if not (merges := _partner(path, 0)):
             raise UserError("it holds only a vocabulary, and needs its merges.txt (or vocab.bpe) beside it")
         paths[MERGES] = merges
-    if found in (Format.TIKTOKEN, Format.SUBWORD_NMT):
+    if found in (TokenizerFormat.TIKTOKEN, TokenizerFormat.SUBWORD_NMT):
         beside = {COMPANION: companion_of(path)}
     else:
-        is_bare = found in (Format.VOCAB_AND_MERGES, Format.VOCAB_LINES)
+        is_bare = found in (TokenizerFormat.VOCAB_AND_MERGES, TokenizerFormat.VOCAB_LINES)
         names = SETTINGS_FILES + FOR_BARE_VOCABULARIES * is_bare
         # Settings belong to the files with the usual names, not to whatever else is in their folder.
         beside = {name: path.with_name(name) for name in names if is_bare or path.name in MAIN_FILES}
     paths |= {part: each for part, each in beside.items() if each.is_file()}
     parts = {part: data if each is path else _read(each) for part, each in paths.items()}
-    return Source(found, parts, pattern), tuple(paths.values())
+    return TokenizerSource(found, parts, pattern), tuple(paths.values())
 
 
-def _format(path: Path, head: bytes) -> Format:
+def _format(path: Path, head: bytes) -> TokenizerFormat:
     if not head.strip():
         raise UserError("it is empty")
     if found := format_of(head):

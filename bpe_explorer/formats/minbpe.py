@@ -8,13 +8,13 @@ from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.byte_tokenizers import byte_tokenizer
-from bpe_explorer.formats.source import MAIN, Source, lines_of
+from bpe_explorer.formats.source import MAIN, TokenizerSource, lines_of
 from bpe_explorer.formats.token_names import checked_ids, quoted
 
 
-def read_minbpe(source: Source) -> Job[Tokenizer]:
+def read_minbpe(source: TokenizerSource) -> Job[Tokenizer]:
     lines = lines_of(source.parts[MAIN])
     if lines[0].strip() != b"minbpe v1":
         raise UserError(f"its version is {quoted(lines[0])}, and only 'minbpe v1' is known")
@@ -35,7 +35,9 @@ def read_minbpe(source: Source) -> Job[Tokenizer]:
         if number % 5000 == 0:
             yield None
     pairs = checked_ids(list(ids)).astype(np.int32).reshape(-1, 2)
-    alphabet = Vocabulary.of(Packed.of([bytes([byte]) for byte in range(256)]), np.full(256, Kind.ORDINARY))
+    alphabet = Vocabulary.of(
+        Packed.of([bytes([byte]) for byte in range(256)]), np.full(256, TokenKind.ORDINARY)
+    )
     vocabulary, merges = alphabet.extended_by(pairs), MergeList.of(pairs, 256 + np.arange(len(pairs)))
     pattern = source.pattern or lines[1].decode() or "none"
     return byte_tokenizer(

@@ -8,25 +8,30 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.settings_files import with_settings
-from bpe_explorer.formats.source import Format, Source
+from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
 
 # By name, so that only the one that is needed is loaded.
 _READERS = {
-    Format.HUGGING_FACE: "hugging_face.reading:read_tokenizer_json",
-    Format.VOCAB_AND_MERGES: "vocab_files:read_vocab_and_merges",
-    Format.VOCAB_LINES: "vocab_lines:read_vocab_lines",
-    Format.TIKTOKEN: "tiktoken_ranks:read_tiktoken",
-    Format.TEKKEN: "tekken:read_tekken",
-    Format.SENTENCEPIECE: "sentencepiece:read_sentencepiece",
-    Format.GGUF: "gguf.reading:read_gguf",
-    Format.SUBWORD_NMT: "subword_nmt:read_codes",
-    Format.MINBPE: "minbpe:read_minbpe",
+    TokenizerFormat.HUGGING_FACE: "hugging_face.reading:read_tokenizer_json",
+    TokenizerFormat.VOCAB_AND_MERGES: "vocab_files:read_vocab_and_merges",
+    TokenizerFormat.VOCAB_LINES: "vocab_lines:read_vocab_lines",
+    TokenizerFormat.TIKTOKEN: "tiktoken_ranks:read_tiktoken",
+    TokenizerFormat.TEKKEN: "tekken:read_tekken",
+    TokenizerFormat.SENTENCEPIECE: "sentencepiece:read_sentencepiece",
+    TokenizerFormat.GGUF: "gguf.reading:read_gguf",
+    TokenizerFormat.SUBWORD_NMT: "subword_nmt:read_codes",
+    TokenizerFormat.MINBPE: "minbpe:read_minbpe",
 }
-_SAY_HOW_TO_CUT = (Format.HUGGING_FACE, Format.VOCAB_LINES, Format.TEKKEN, Format.SENTENCEPIECE)
+_SAY_HOW_TO_CUT = (
+    TokenizerFormat.HUGGING_FACE,
+    TokenizerFormat.VOCAB_LINES,
+    TokenizerFormat.TEKKEN,
+    TokenizerFormat.SENTENCEPIECE,
+)
 _LONGEST_SOUGHT = 10_000
 
 
-def read_tokenizer(source: Source) -> Job[Tokenizer]:
+def read_tokenizer(source: TokenizerSource) -> Job[Tokenizer]:
     """An error's message is a cause, to follow the file's name and a colon."""
     if source.pattern and source.format in _SAY_HOW_TO_CUT:
         raise UserError(f"a {source.format} says how its text is cut, so it takes no pattern")

@@ -17,7 +17,7 @@ from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace, Where
 from bpe_explorer.core.tokens.speller import Speller
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import replace, sequence
 from bpe_explorer.formats.json_parts import Json
 from bpe_explorer.formats.token_names import byte_ids_in, checked_ids, symbol_ids
@@ -41,7 +41,7 @@ class ScoredPieces:
 
     @property
     def unknown(self) -> int | None:
-        return next(iter(np.flatnonzero(self.kinds == Kind.UNKNOWN).tolist()), None)
+        return next(iter(np.flatnonzero(self.kinds == TokenKind.UNKNOWN).tolist()), None)
 
     def bpe(self, usable: Flags) -> Job[Bpe]:
         keys = self.names.only(usable)
@@ -52,7 +52,7 @@ class ScoredPieces:
         return Bpe(lexicon=Lexicon(keys), unknown=self.unknown, merges=merges, speller=speller)
 
     def unigram(self, single_precision: bool) -> Unigram:
-        ordinary, defined = self.kinds == Kind.ORDINARY, self.kinds == Kind.ADDED
+        ordinary, defined = self.kinds == TokenKind.ORDINARY, self.kinds == TokenKind.ADDED
         bonus = (_USER_DEFINED_SCORE * (self.names.lengths - 1)).astype(np.float32)
         return Unigram(
             lexicon=Lexicon(self.names.only(ordinary | defined)),
@@ -65,15 +65,15 @@ class ScoredPieces:
 
     def notes_on(self, model: Bpe) -> tuple[str, ...]:
         """SentencePiece can join characters that are not tokens by themselves, and a merge list cannot."""
-        spelling = model.speller.spell(*self.names.only(self.kinds == Kind.ORDINARY).spans)
-        strange = np.flatnonzero(np.isin(self.kinds[spelling.symbols], (Kind.BYTE, Kind.UNKNOWN)))
+        spelling = model.speller.spell(*self.names.only(self.kinds == TokenKind.ORDINARY).spans)
+        strange = np.flatnonzero(np.isin(self.kinds[spelling.symbols], (TokenKind.BYTE, TokenKind.UNKNOWN)))
         count = len(np.unique(np.searchsorted(spelling.bounds, strange, "right")))
         note = f"{count:,} of its tokens hold a character that is not a token, and are never made here."
         return (f"{note} Its own library may give other ids for text with them.",) * bool(count)
 
     @property
     def _byte_ids(self) -> NDArray[np.int32]:
-        return byte_ids_in(Lexicon(self.names.only(self.kinds == Kind.BYTE)))
+        return byte_ids_in(Lexicon(self.names.only(self.kinds == TokenKind.BYTE)))
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Spacing:
     def stages(self, pieces: ScoredPieces) -> tuple[Stage, ...]:
         stages: list[Stage] = []
         if self.character_map:
-            protected = Lexicon(pieces.names.only(pieces.kinds == Kind.ADDED))
+            protected = Lexicon(pieces.names.only(pieces.kinds == TokenKind.ADDED))
             stages.append(MapLongest(CharacterMap(self.character_map), protected))
         if self.collapses:
             stages += [

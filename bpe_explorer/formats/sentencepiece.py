@@ -14,11 +14,11 @@ from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES, Decoder
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import not_implemented
 from bpe_explorer.formats.json_parts import Json, field
 from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing
-from bpe_explorer.formats.source import MAIN, Source
+from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import Conventions, quoted, vocabulary_of
 
 _UNIGRAM, _BPE = 1, 2
@@ -48,7 +48,7 @@ _MESSAGES: dict[str, list[tuple[str, int, str, str]]] = {
 }
 
 
-def read_sentencepiece(source: Source) -> Job[Tokenizer]:
+def read_sentencepiece(source: TokenizerSource) -> Job[Tokenizer]:
     proto = _parsed(source.parts[MAIN])
     yield None
     if proto.trainer.model not in (_UNIGRAM, _BPE):
@@ -68,9 +68,11 @@ def read_sentencepiece(source: Source) -> Job[Tokenizer]:
     )
     model, notes = yield from _model(pieces, proto.trainer.model)
     # Unigram weighs a user-defined piece like any other, only far above them.
-    taken = (Kind.SPECIAL, Kind.UNKNOWN, *[Kind.ADDED] * (proto.trainer.model == _BPE))
+    taken = (TokenKind.SPECIAL, TokenKind.UNKNOWN, *[TokenKind.ADDED] * (proto.trainer.model == _BPE))
     added = [
-        AddedToken(token, pieces.names[token].decode(), kind != Kind.ADDED, normalized=kind == Kind.ADDED)
+        AddedToken(
+            token, pieces.names[token].decode(), kind != TokenKind.ADDED, normalized=kind == TokenKind.ADDED
+        )
         for token, kind in enumerate(pieces.kinds.tolist())
         if kind in taken
     ]
@@ -86,7 +88,7 @@ def read_sentencepiece(source: Source) -> Job[Tokenizer]:
 
 def checked_kinds(numbers: Any) -> Any:
     kinds = np.asarray(numbers, np.int64)
-    if len(wrong := kinds[(kinds < 1) | (kinds > max(Kind))]):
+    if len(wrong := kinds[(kinds < 1) | (kinds > max(TokenKind))]):
         raise UserError(f"one of its tokens has the type {wrong[0]}, which is not known")
     return kinds.astype(np.uint8)
 
@@ -94,8 +96,8 @@ def checked_kinds(numbers: Any) -> Any:
 def _model(pieces: ScoredPieces, kind: int) -> Job[tuple[Model, tuple[str, ...]]]:
     if kind == _UNIGRAM:
         return pieces.unigram(single_precision=True), ()
-    model = yield from pieces.bpe(np.isin(pieces.kinds, (Kind.ORDINARY, Kind.UNUSED)))
-    if len(unused := model.merges.results[pieces.kinds[model.merges.results] == Kind.UNUSED]):
+    model = yield from pieces.bpe(np.isin(pieces.kinds, (TokenKind.ORDINARY, TokenKind.UNUSED)))
+    if len(unused := model.merges.results[pieces.kinds[model.merges.results] == TokenKind.UNUSED]):
         raise not_implemented(
             f"unused pieces that merges make and then undo, such as {quoted(pieces.names[unused[0]])}"
         )
@@ -104,7 +106,7 @@ def _model(pieces: ScoredPieces, kind: int) -> Job[tuple[Model, tuple[str, ...]]
 
 def _template(pieces: ScoredPieces, trainer: Any, config: Json) -> Template:
     """The file has none. Without a config: a first token, as Llama has, or else a last one, as T5 has."""
-    specials = Lexicon(pieces.names.only(pieces.kinds == Kind.SPECIAL))
+    specials = Lexicon(pieces.names.only(pieces.kinds == TokenKind.SPECIAL))
     first, last = (
         () if (token := specials.id_of(_bytes(name))) is None else (token,)
         for name in (trainer.first, trainer.last)
@@ -116,10 +118,10 @@ def _template(pieces: ScoredPieces, trainer: Any, config: Json) -> Template:
 
 
 def _decoder(pieces: ScoredPieces, spacing: Spacing, unknown_text: bytes) -> Decoder:
-    fixed = {Kind.SPECIAL: b"", Kind.UNKNOWN: unknown_text}
+    fixed = {TokenKind.SPECIAL: b"", TokenKind.UNKNOWN: unknown_text}
     texts = {
-        (name := pieces.names[token]): fixed.get(Kind(pieces.kinds[token]), BYTE_NAMES.get(name, name))
-        for token in np.flatnonzero(np.isin(pieces.kinds, (*fixed, Kind.BYTE))).tolist()
+        (name := pieces.names[token]): fixed.get(TokenKind(pieces.kinds[token]), BYTE_NAMES.get(name, name))
+        for token in np.flatnonzero(np.isin(pieces.kinds, (*fixed, TokenKind.BYTE))).tolist()
     }
     marker = SPACE.encode()
 

@@ -8,9 +8,9 @@ import regex
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.json_parts import Json, field, typed
-from bpe_explorer.formats.source import ADDED_TOKENS, Source
+from bpe_explorer.formats.source import ADDED_TOKENS, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, with_texts
 
 # Each role, and the tokens that usually have it.
@@ -46,7 +46,7 @@ def named_specials(config: Json) -> set[str]:
     }
 
 
-def listed_tokens(source: Source) -> list[AddedToken]:
+def listed_tokens(source: TokenizerSource) -> list[AddedToken]:
     config = source.config
     if listed := field(config, "added_tokens_decoder", dict, {}):
         ids = checked_ids([int(key) if regex.fullmatch("[0-9]{1,20}", key) else key for key in listed])
@@ -60,7 +60,7 @@ def listed_tokens(source: Source) -> list[AddedToken]:
     ]
 
 
-def with_settings(tokenizer: Tokenizer, source: Source) -> Tokenizer:
+def with_settings(tokenizer: Tokenizer, source: TokenizerSource) -> Tokenizer:
     """Gives it the added tokens that only its settings have, as a fine-tune's often are, and says so."""
     vocabulary, known = tokenizer.vocabulary, {token.content for token in tokenizer.pipeline.added}
     listed = listed_tokens(source) or _sentinels(source.config, len(vocabulary))
@@ -93,7 +93,9 @@ def _extended(vocabulary: Vocabulary, added: list[AddedToken]) -> Vocabulary:
         np.pad(column, (0, len(tokens) - len(vocabulary)))
         for column in (vocabulary.kinds, vocabulary.ends_word, vocabulary.continues_word)
     )
-    kinds[[token.id for token in added]] = [Kind.SPECIAL if token.special else Kind.ADDED for token in added]
+    kinds[[token.id for token in added]] = [
+        TokenKind.SPECIAL if token.special else TokenKind.ADDED for token in added
+    ]
     names: Packed | None = vocabulary.names and with_texts(vocabulary.names, texts)
     return Vocabulary(
         tokens, kinds.astype(np.uint8), ends_word.astype(bool), continues_word.astype(bool), names

@@ -13,7 +13,7 @@ CONFIG, CHAT_TEMPLATE, MODEL_CONFIG = "tokenizer_config.json", "chat_template.ji
 SPECIALS_MAP, ADDED_TOKENS = "special_tokens_map.json", "added_tokens.json"
 
 
-class Format(StrEnum):
+class TokenizerFormat(StrEnum):
     """Saved in projects, by these values."""
 
     HUGGING_FACE = "tokenizer.json"
@@ -32,8 +32,8 @@ class PatternNeeded(UserError):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
-    format: Format
+class TokenizerSource:
+    format: TokenizerFormat
     parts: Mapping[str, bytes]
     pattern: str | None = None  # the user's
 

@@ -14,9 +14,9 @@ from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.tokenizer import Details, Tokenizer
 from bpe_explorer.core.tokens.alphabet import Alphabet, Units
-from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, Kind
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, TokenKind
 from bpe_explorer.formats.json_parts import field, typed
-from bpe_explorer.formats.source import COMPANION, MAIN, Source
+from bpe_explorer.formats.source import COMPANION, MAIN, TokenizerSource
 from bpe_explorer.formats.tiktoken_ranks import fingerprint
 
 _VERSIONS = {"0.1": Units.SEPARATE_MARKER, "0.2": Units.JOINED_MARKER}
@@ -26,7 +26,7 @@ _NO_ALPHABET = (
 )
 
 
-def read_codes(source: Source) -> Job[Tokenizer]:
+def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
     text = source.parts[MAIN].decode().replace("\r\n", "\n").replace("\r", "\n")
     lines, version = text.rstrip("\n").split("\n"), "0.1"
     if lines[0].startswith("#version:"):
@@ -84,7 +84,7 @@ def write_codes(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
 
 def _with_merges(recipe: Recipe, merges: list[tuple[str, ...]]) -> Job[Tokenizer]:
     base = recipe.alphabet.vocabulary
-    ids = {base[token].text: token for token in np.flatnonzero(base.kinds == Kind.ORDINARY).tolist()}
+    ids = {base[token].text: token for token in np.flatnonzero(base.kinds == TokenKind.ORDINARY).tolist()}
     makers: list[tuple[int, int]] = []  # of each new token
     results: dict[tuple[int, int], int] = {}  # of two equal lines, the first counts
     for number, (left, right) in enumerate(merges, 1):

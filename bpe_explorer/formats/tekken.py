@@ -11,7 +11,7 @@ from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.json_parts import Json, Unread, field, typed
-from bpe_explorer.formats.source import MAIN, Source
+from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order
 
 _MOST_SPECIALS = 100_000
@@ -23,7 +23,7 @@ _FIRST_SPECIALS = """
 """
 
 
-def read_tekken(source: Source) -> Job[Tokenizer]:
+def read_tekken(source: TokenizerSource) -> Job[Tokenizer]:
     document = Unread.of_file(source.parts[MAIN]).members(unread=("vocab",))
     config = field(document, "config", dict)
     size, reserved = (field(config, f"default_{key}", int) for key in ("vocab_size", "num_special_tokens"))

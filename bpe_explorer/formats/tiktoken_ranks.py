@@ -14,11 +14,11 @@ from bpe_explorer.core.kernels.rank_lines import read_ranks
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Details, Template, Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.hugging_face.templates import check_template
 from bpe_explorer.formats.json_parts import field
-from bpe_explorer.formats.source import COMPANION, MAIN, PatternNeeded, Source
+from bpe_explorer.formats.source import COMPANION, MAIN, PatternNeeded, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order, quoted
 
 _LINE = regex.compile(rb"\s*(?:(?=\S+\s+\S)(?:[\w+/]{4})*+(?:[\w+/]{2}[\w+/=]=)?\s+\d{1,18}\s*)?")
@@ -60,7 +60,7 @@ def fingerprint(ranks: bytes) -> str:
     return hashlib.sha256(lines + b"\n").hexdigest()
 
 
-def read_tiktoken(source: Source) -> Job[Tokenizer]:
+def read_tiktoken(source: TokenizerSource) -> Job[Tokenizer]:
     ordered = in_id_order(*(yield from _tokens_and_ranks(source.parts[MAIN])))
     known = _known(source)
     if not known and not source.pattern:
@@ -70,7 +70,7 @@ def read_tiktoken(source: Source) -> Job[Tokenizer]:
     added = tuple(
         replace(each, special=each.content not in known.not_special) for each in tokenizer.pipeline.added
     )
-    tokenizer.vocabulary.kinds[[each.id for each in added if not each.special]] = Kind.ADDED
+    tokenizer.vocabulary.kinds[[each.id for each in added if not each.special]] = TokenKind.ADDED
     check_template(known.template, tokenizer.vocabulary)
     pipeline = replace(tokenizer.pipeline, added=added)
     return replace(tokenizer, pipeline=pipeline, template=known.template, details=Details(known.name))
@@ -127,7 +127,7 @@ def write_tiktoken(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     return {MAIN: ranks, COMPANION: json.dumps(companion, ensure_ascii=False, indent=2).encode()}
 
 
-def _known(source: Source) -> Published | None:
+def _known(source: TokenizerSource) -> Published | None:
     companion, digest = source.json(COMPANION, "the .json file"), fingerprint(source.parts[MAIN])
     if companion.get("ranks_sha256") != digest:  # it was written for other ranks
         return PUBLISHED.get(digest) or PUBLISHED.get(fingerprint(_tidied(source.parts[MAIN])))

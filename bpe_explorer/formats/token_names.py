@@ -17,7 +17,7 @@ from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, TokenKind, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def in_id_order(names: Packed, ids: Ints) -> tuple[Packed, NDArray[np.uint8]]:
         raise UserError(f"it gives the id {uses.argmax()} to both {first} and {second}")
     rows = np.full(len(uses), len(names))
     rows[ids] = np.arange(len(ids))
-    kinds = np.where(uses, Kind.ORDINARY, Kind.GAP).astype(np.uint8)
+    kinds = np.where(uses, TokenKind.ORDINARY, TokenKind.GAP).astype(np.uint8)
     return Packed.joined([names, Packed.of([b""])]).take(rows), kinds
 
 
@@ -102,7 +102,7 @@ def vocabulary_of(
         texts = _with_real_spaces(texts, conventions.space)
     shown = {
         token: BYTE_NAMES.get(names[token], names[token])
-        for token in np.flatnonzero(kinds == Kind.BYTE).tolist()
+        for token in np.flatnonzero(kinds == TokenKind.BYTE).tolist()
     }
     added = list(added)
     new = {
@@ -113,7 +113,9 @@ def vocabulary_of(
     names, texts = with_texts(names, new), with_texts(texts, shown | new)
     more = (0, len(names) - len(kinds))
     kinds = np.pad(kinds, more)
-    kinds[[token.id for token in added]] = [Kind.SPECIAL if token.special else Kind.ADDED for token in added]
+    kinds[[token.id for token in added]] = [
+        TokenKind.SPECIAL if token.special else TokenKind.ADDED for token in added
+    ]
     return Vocabulary(texts, kinds, np.pad(ends_word, more), np.pad(continues, more), names)
 
 

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Template, Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.bare_vocabulary import added_tokens, around
 from bpe_explorer.formats.hugging_face import components
 from bpe_explorer.formats.hugging_face.assembly import assemble
@@ -29,7 +29,7 @@ from bpe_explorer.formats.source import (
     MERGES,
     MODEL_CONFIG,
     PatternNeeded,
-    Source,
+    TokenizerSource,
     lines_of,
 )
 
@@ -39,7 +39,7 @@ _LIKE_GPT2 = ("", "gpt2", "gptneo", "gptj", "opt", "codegen", "whisper", "pretra
 _CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
-def read_vocab_and_merges(source: Source) -> Job[Tokenizer]:
+def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
     names, kinds = yield from read_vocab(Unread.of_file(source.parts[MAIN]))
     lines = lines_of(source.parts[MERGES])
     merges = pairs_in_batches(lines[bool(lines) and lines[0].startswith(b"#version") :])
@@ -96,14 +96,14 @@ def write_vocab_and_merges(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
     }
 
 
-def _family(source: Source) -> str:
+def _family(source: TokenizerSource) -> str:
     named = field(source.config, "tokenizer_class", str, "") or field(
         source.json(MODEL_CONFIG), "model_type", str, ""
     )
     return regex.sub(r"tokenizer(fast)?|[-_]", "", named.lower())
 
 
-def _byte_sections(source: Source, listing: Listing, family: str) -> Json:
+def _byte_sections(source: TokenizerSource, listing: Listing, family: str) -> Json:
     normalizer, post_processor = None, _as_configured(listing, source.config)
     prefix_space = field(source.config, "add_prefix_space", bool, False)
     cuts = [byte_level(True, prefix_space)]
@@ -136,7 +136,7 @@ def _byte_sections(source: Source, listing: Listing, family: str) -> Json:
     }
 
 
-def _character_sections(source: Source, listing: Listing) -> Json:
+def _character_sections(source: TokenizerSource, listing: Listing) -> Json:
     if not source.pattern:
         raise PatternNeeded(
             "its tokens are characters, not GPT-2's bytes, and the files do not say how text is cut"
@@ -161,7 +161,7 @@ def _as_configured(listing: Listing, config: Json) -> Json | None:
 def _unmade(tokenizer: Tokenizer) -> tuple[str, ...]:
     model = tokenizer.model
     assert isinstance(model, Bpe)
-    unmade = (tokenizer.vocabulary.kinds == Kind.ORDINARY) & (tokenizer.first_steps == 0)
+    unmade = (tokenizer.vocabulary.kinds == TokenKind.ORDINARY) & (tokenizer.first_steps == 0)
     count = int(unmade.sum()) - len(model.speller.ids[model.speller.ids >= 0])
     return (f"No merge makes {count:,} of its tokens. Is merges.txt cut short?",) * (
         count > tokenizer.size // 100

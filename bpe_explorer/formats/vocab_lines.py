@@ -13,7 +13,7 @@ from bpe_explorer.formats.json_parts import Json, field
 from bpe_explorer.formats.settings_files import content_of
 from bpe_explorer.formats.source import (
     MAIN,
-    Source,
+    TokenizerSource,
     lines_of,
 )
 from bpe_explorer.formats.token_names import checked_ids, in_id_order
@@ -21,7 +21,7 @@ from bpe_explorer.formats.token_names import checked_ids, in_id_order
 _BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
-def read_vocab_lines(source: Source) -> Job[Tokenizer]:
+def read_vocab_lines(source: TokenizerSource) -> Job[Tokenizer]:
     names = Packed.of([line.decode().rstrip().encode() for line in lines_of(source.parts[MAIN])])
     checked_ids([len(names)])
     config = source.config

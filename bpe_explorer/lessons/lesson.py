@@ -22,7 +22,7 @@ class Learner:
 
 
 @dataclass(frozen=True)
-class Page:
+class LessonPage:
     """One stop of the tour. It is not called a step, as that is a number of merges."""
 
     heading: str
@@ -42,7 +42,7 @@ class Lesson:
     title: str
     summary: str
     learners: Mapping[str, Learner]
-    pages: tuple[Page, ...]
+    pages: tuple[LessonPage, ...]
 
 
 def all_lessons() -> list[Lesson]:
@@ -57,7 +57,7 @@ def lesson_in(source: str) -> Lesson:
     pages = []
     for fields in written["pages"]:
         kept = {key: fields.get(key, value) for key, value in kept.items()}
-        pages.append(Page(**{key: _frozen(value) for key, value in (fields | kept).items()}))
+        pages.append(LessonPage(**{key: _frozen(value) for key, value in (fields | kept).items()}))
     return Lesson(written["title"], written["summary"], learners, tuple(pages))
 
 

@@ -13,7 +13,7 @@ from bpe_explorer.core.base.job import Job, quietly
 from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.lessons.facts import Facts, step_that_makes, token_named
-from bpe_explorer.lessons.lesson import Lesson, Page
+from bpe_explorer.lessons.lesson import Lesson, LessonPage
 from bpe_explorer.project.project import Project, train_project
 
 _MARKUP = regex.compile(r"(\{.*?\}|`.*?`)")
@@ -33,7 +33,7 @@ class Choice:
 class Scene:
     """A page that is ready to be shown."""
 
-    page: Page
+    page: LessonPage
     projects: Mapping[str, Project]  # by their tokenizers' names, the one on show first
     step: int
     token: int | None
@@ -53,7 +53,7 @@ def prepare_lesson(lesson: Lesson) -> Job[list[Scene]]:
     return scenes
 
 
-def _scene_for(lesson: Lesson, page: Page, projects: Mapping[str, Project]) -> Job[Scene]:
+def _scene_for(lesson: Lesson, page: LessonPage, projects: Mapping[str, Project]) -> Job[Scene]:
     shown = projects[page.tokenizers[0]]
     step = shown.step if page.step is None else page.step
     step = step_that_makes(shown.tokenizer, step) if isinstance(step, str) else step
@@ -95,8 +95,8 @@ def _fact(call: str, facts: Mapping[str, Facts], usual: str) -> Part | Sentence:
 
 
 def _choices(project: Project, step: int) -> Job[tuple[Choice, ...]]:
-    assert project.survey
-    tokenizer, replay = project.tokenizer, (yield from replay_corpus(project.survey))
+    assert project.stats
+    tokenizer, replay = project.tokenizer, (yield from replay_corpus(project.stats))
     best = yield from replay.next_pairs(step, _CHOICES)
     choices = []
     for each in best:

@@ -10,7 +10,7 @@ from bpe_explorer.corpus.corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
+class CountedCorpus:
     """A corpus as some tokenizer cuts it."""
 
     corpus: Corpus
@@ -77,7 +77,7 @@ class ByHand:
 class Retrain:
     settings: Settings
     title: str
-    counted: Counted | None = None  # if the settings cut the corpus another way
+    counted: CountedCorpus | None = None  # if the settings cut the corpus another way
 
     def __str__(self) -> str:
         return self.title
@@ -88,7 +88,7 @@ class Recut:
     """Another pattern, and the same merges."""
 
     pattern: str
-    counted: Counted | None = None
+    counted: CountedCorpus | None = None
 
     def __str__(self) -> str:
         return f"Cut by the pattern {self.pattern[:60]}"
@@ -97,7 +97,7 @@ class Recut:
 @dataclass(frozen=True)
 class Extend:
     rules: tuple[Rule, ...]
-    counted: Counted
+    counted: CountedCorpus
 
     def __str__(self) -> str:
         return f"Extend by {counted(len(self.rules), 'merge')} from {self.counted.corpus.name}"
@@ -105,7 +105,7 @@ class Extend:
 
 @dataclass(frozen=True)
 class Attach:
-    counted: Counted
+    counted: CountedCorpus
 
     def __str__(self) -> str:
         return f"Attach {self.counted.corpus.name}"

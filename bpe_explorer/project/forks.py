@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.bpe import Training
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.edits import ByHand, Edit
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class Snapshot:
     """What a project shows."""
 
     tokenizer: Tokenizer
     corpus: Corpus | None
-    survey: Survey | None
+    stats: CorpusStats | None
     basis: Training | None = None  # the training whose list it is, or was before that was edited
 
 
@@ -24,7 +24,7 @@ class Fork:
     number: int
     edits: tuple[Edit, ...] = ()
     undone: tuple[Edit, ...] = ()  # the next to be redone comes first
-    state: State | None = None  # None until it is shown
+    state: Snapshot | None = None  # None until it is shown
 
     @property
     def name(self) -> str:
@@ -37,7 +37,7 @@ class Fork:
 
 @dataclass(frozen=True, eq=False)
 class Forks:
-    original: State
+    original: Snapshot
     each: tuple[Fork, ...] = ()
     shown: int = 0  # a fork's number, or 0 for the original
 
@@ -58,6 +58,6 @@ class Forks:
             self, each=tuple(sorted((*others, fork), key=lambda each: each.number)), shown=fork.number
         )
 
-    def based_on(self, original: State) -> "Forks":
+    def based_on(self, original: Snapshot) -> "Forks":
         """The same edits, of another original, which is shown."""
         return Forks(original, tuple(replace(fork, state=None) for fork in self.each))

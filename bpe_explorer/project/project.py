@@ -14,12 +14,12 @@ from bpe_explorer.core.tokens.alphabet import Alphabet, Units
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.training.any_model import train_model
 from bpe_explorer.core.training.bpe import Training, merges_wanted
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
 from bpe_explorer.corpus.listing import has_changed
 from bpe_explorer.formats.gathering import files_of_model
-from bpe_explorer.formats.source import Source
-from bpe_explorer.project.forks import Fork, Forks, State
+from bpe_explorer.formats.source import TokenizerSource
+from bpe_explorer.project.forks import Fork, Forks, Snapshot
 
 PROJECT_SUFFIX = ".bpex"
 MANIFEST = "manifest.json"  # the first member of a project file
@@ -32,17 +32,17 @@ class Project:
     name: str
     tokenizer: Tokenizer
     corpus: Corpus | None = None
-    survey: Survey | None = None  # of the corpus
+    stats: CorpusStats | None = None  # of the corpus
     text: str = ""
     step: int = 0
     origin: Path | None = None  # the project file it was read from
-    source: Source | None = None  # of an opened tokenizer
+    source: TokenizerSource | None = None  # of an opened tokenizer
     files: tuple[Path, ...] = ()  # that the source was read from
     forks: Forks | None = None  # if there are any; the tokenizer, corpus and survey are those on show
 
     @property
     def family(self) -> Forks:
-        return self.forks or Forks(State(self.tokenizer, self.corpus, self.survey, self.training))
+        return self.forks or Forks(Snapshot(self.tokenizer, self.corpus, self.stats, self.training))
 
     @property
     def fork(self) -> Fork | None:
@@ -62,7 +62,7 @@ class Project:
             self,
             tokenizer=state.tokenizer,
             corpus=state.corpus,
-            survey=state.survey,
+            stats=state.stats,
             step=last if self.step >= self.tokenizer.last_step else min(self.step, last),
             forks=forks if forks.each else None,
         )
@@ -75,7 +75,7 @@ class Project:
 
     @property
     def training(self) -> Training | None:
-        return self.survey if isinstance(self.survey, Training) else None
+        return self.stats if isinstance(self.stats, Training) else None
 
     @property
     def file_stem(self) -> str:

@@ -119,7 +119,7 @@ def test_contexts_part_at_the_first_merge_that_they_do_not_share():
 def test_the_story_of_ing():
     project = five_words()
     told = story(project, project.tokenizer.id_made_at(2))
-    pieces, career = project.survey.pieces.pieces, told.career
+    pieces, career = project.stats.pieces.pieces, told.career
     assert [(pieces[voter.piece], voter.votes) for voter in career.voters] == [
         (b"singing", 20),
         (b"talking", 2),

@@ -111,9 +111,9 @@ def test_every_place_of_any_text_has_a_word_its_stages_and_a_reason(family):
 def test_an_attached_corpus_counts_as_hugging_face_does_at_each_step(family):
     text, document = sample_text()[:6000] + "<s> Sea", json.loads(family_json(family))
     ours = read(document)
-    survey = finish(attach_corpus(Project("", ours), Corpus("", text=text.encode()))).survey
-    assert survey.totals[-1] == len(HuggingFace(family_json(family)).encode(text, specials=True))
+    stats = finish(attach_corpus(Project("", ours), Corpus("", text=text.encode()))).stats
+    assert stats.totals[-1] == len(HuggingFace(family_json(family)).encode(text, specials=True))
     if family in ("gpt2", "llama2"):
         document["model"]["merges"] = document["model"]["merges"][:50]
         ids = HuggingFace(json.dumps(document).encode()).encode(text, specials=True)
-        assert (survey.totals[50], survey.counts[49]) == (len(ids), Counter(ids)[ours.id_made_at(50)])
+        assert (stats.totals[50], stats.counts[49]) == (len(ids), Counter(ids)[ours.id_made_at(50)])

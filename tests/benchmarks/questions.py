@@ -56,9 +56,7 @@ def merge_loop_alone(training):
 def questions(project, corpus):
     tokenizer, rng, evidence = project.tokenizer, random.Random(1), finish(gather_evidence(corpus))
     # Two of the corpus's words run together make one that it lacks, whose boundaries cost most to explain.
-    pieces = [
-        piece.strip() for piece in project.survey.pieces.pieces if 4 < len(piece) < 16 and piece.strip()
-    ]
+    pieces = [piece.strip() for piece in project.stats.pieces.pieces if 4 < len(piece) < 16 and piece.strip()]
     words = [b" " + b"".join(rng.sample(pieces, 2)) for _ in range(100)]
     steps = np.geomspace(1, tokenizer.last_step, 30).astype(int).tolist()
 
@@ -110,7 +108,7 @@ def main():
             project = finish(
                 train_project(Corpus.of_files([path]), Settings.of("gpt2", vocabulary_size=SIZE))
             )
-            corpus = finish(replay_corpus(project.survey))
+            corpus = finish(replay_corpus(project.stats))
             print(
                 "| "
                 + " | ".join([path.stem, *questions(project, corpus), *forks(project, corpus, options.runs)])

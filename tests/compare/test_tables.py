@@ -21,7 +21,7 @@ from bpe_explorer.compare.sizes import sizes_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.packed import Packed
-from bpe_explorer.corpus.corpus import Source
+from bpe_explorer.corpus.corpus import CorpusSource
 
 PROSE = sample_text("library")
 
@@ -90,7 +90,7 @@ def test_a_languages_cost_is_relative_to_the_chosen_one():
 
 
 def test_the_bundled_languages_are_a_dozen_parallel_texts():
-    files = [finish(read_held_out(Source(path), path.stem)) for path in bundled_languages()]
+    files = [finish(read_held_out(CorpusSource(path), path.stem)) for path in bundled_languages()]
     assert (len(files), files[0].name, {file.lines for file in files}) == (12, "English", {8})
 
 
@@ -103,7 +103,7 @@ def test_a_held_out_file_reads_the_same_however_it_was_saved(tmp_path):
     ]
     for data in saved:
         (path := tmp_path / "held").write_bytes(data)
-        assert list(finish(read_held_out(Source(path), "held")).texts) == [text.encode()]
+        assert list(finish(read_held_out(CorpusSource(path), "held")).texts) == [text.encode()]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_file_that_cannot_be_measured_is_named(data, cause, tmp_path, monkeypa
     monkeypatch.setattr(held_out, "MAX_FILE_BYTES", 5000)
     (path := tmp_path / "held.txt").write_bytes(data)
     with pytest.raises(UserError, match=cause):
-        finish(read_held_out(Source(path), "held"))
+        finish(read_held_out(CorpusSource(path), "held"))
 
 
 def assert_curve_is_fresh_encodings(tokenizer, sizes, texts):
@@ -129,7 +129,7 @@ def test_each_point_of_a_size_curve_is_a_fresh_encoding(model, preset):
         trained(PROSE[:2500], preset, model=model, merges=300),
         [PROSE[2400:2900] + " in", " the 🦊"],
     )
-    sizes = finish(sizes_of(project.tokenizer, project.survey, project.corpus, [file_of(*texts)]))
+    sizes = finish(sizes_of(project.tokenizer, project.stats, project.corpus, [file_of(*texts)]))
     assert_curve_is_fresh_encodings(project.tokenizer, sizes, texts)
     assert sizes.curves[0].tokens[-1] == len(project.tokenizer.encode(PROSE[:2500]))
 

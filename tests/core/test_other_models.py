@@ -95,7 +95,7 @@ def test_wordpiece_takes_the_longest_match_where_its_merges_would_not():
 
 def test_next_pairs_are_ranked_by_wordpieces_score():
     project = trained(PROSE, model="wordpiece", merges=60)
-    replay = finish(replay_corpus(project.survey))
+    replay = finish(replay_corpus(project.stats))
     for step in (0, 7, 59):
         best = finish(replay.next_pairs(step, 3))[0]
         assert [best.left, best.right] == project.tokenizer.merges[step].tolist()
@@ -167,7 +167,7 @@ def test_no_supermerge_spans_two_documents_or_a_special_token(tmp_path):
 
 def test_a_corpus_under_supermerges_has_the_counts_of_its_encoding():
     project = trained(PROSE, model="boundless", merges=500)
-    tokenizer, replay = project.tokenizer, finish(replay_corpus(project.survey))
+    tokenizer, replay = project.tokenizer, finish(replay_corpus(project.stats))
     census = finish(with_corpus(finish(census_of(tokenizer)), replay))
     assert (
         census.frequencies.tolist() == np.bincount(tokenizer.encode(PROSE), minlength=tokenizer.size).tolist()

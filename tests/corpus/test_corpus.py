@@ -22,7 +22,7 @@ from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus import unpacking
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.counting import count_pieces
 from bpe_explorer.project.project import train_project
 
@@ -146,14 +146,16 @@ def test_a_legacy_encoding_is_guessed_and_noted(text, encoding, lead, tmp_path):
 
 def test_an_encoding_can_be_chosen_and_line_ends_kept(tmp_path):
     corpus = file_of(tmp_path, "жук\r\n".encode("koi8_r"))
-    chosen = replace(corpus, keeps_line_ends=True).with_sources([Source(corpus.paths[0], encoding="koi8-r")])
+    chosen = replace(corpus, keeps_line_ends=True).with_sources(
+        [CorpusSource(corpus.paths[0], encoding="koi8-r")]
+    )
     assert counted(chosen, "none")[1] == [("жук\r\n".encode(), 1)]
     unicode = file_of(tmp_path, "жужжит".encode()).with_sources(list(chosen.sources))
     assert counted(unicode)[1] == [("жужжит".encode(), 1)] and "valid UTF-8" in counted(unicode)[0].notes[0]
-    wide = file_of(tmp_path, b"a\0 \0b\0").with_sources([Source(corpus.paths[0], encoding="utf-16")])
+    wide = file_of(tmp_path, b"a\0 \0b\0").with_sources([CorpusSource(corpus.paths[0], encoding="utf-16")])
     assert counted(wide, "none")[1] == [(b"a b", 1)]
     with pytest.raises(UserError, match="no encoding 'rot13'"):
-        Source(tmp_path, encoding="rot13")
+        CorpusSource(tmp_path, encoding="rot13")
 
 
 @pytest.mark.parametrize(
@@ -182,13 +184,15 @@ def test_a_folder_gives_its_text_files_in_order_and_lists_the_rest(tmp_path):
     assert [line.split(":")[0] for line in corpus.skipped] == ["f/.git", "f/a/loop", "f/c.png", "f/empty"]
     (tmp_path / "f.zip").write_bytes(zipped(files))
     for path in (tmp_path / "f", tmp_path / "f.zip"):
-        source = Source(path, include=("*.TXT", "*.md", "!b*"))
+        source = CorpusSource(path, include=("*.TXT", "*.md", "!b*"))
         assert counted(Corpus("").with_sources([source]))[1] == [(b"z", 1), (b"a", 1)]
 
 
 def test_a_weight_is_as_if_the_source_were_given_so_often(tmp_path):
     one, two = (file_of(tmp_path, data, name).paths[0] for data, name in ((b"a b a", "one"), (b"a c", "two")))
-    weighed = Corpus("").with_sources([Source(one), Source(two, 3), Source(tmp_path / "gone", 0)])
+    weighed = Corpus("").with_sources(
+        [CorpusSource(one), CorpusSource(two, 3), CorpusSource(tmp_path / "gone", 0)]
+    )
     assert counted(weighed)[1] == counted(Corpus.of_files([one, two, two, two]))[1]
 
 

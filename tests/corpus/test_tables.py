@@ -15,7 +15,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus import unpacking
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, Source
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource
 from bpe_explorer.corpus.counting import count_pieces
 
 DOCUMENTS = [
@@ -32,7 +32,7 @@ COUNTS = {"walk": 1100, "NA": 7, "null": 5, "007": 3, "it's": 2, "café": 1}
 def read(folder, name, data, is_count_table=False, **how):
     """Nothing is cut, so each piece is a document or a word."""
     (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
-    corpus = Corpus("", is_count_table=is_count_table).with_sources([Source(folder / name, **how)])
+    corpus = Corpus("", is_count_table=is_count_table).with_sources([CorpusSource(folder / name, **how)])
     corpus, counted = finish(count_pieces(corpus, PreTokenizer("none")))
     return dict(zip(map(bytes.decode, counted.pieces), counted.counts.tolist(), strict=True)), corpus.notes
 

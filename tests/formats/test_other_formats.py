@@ -20,8 +20,8 @@ from support import loaded, sample_text, split
 import bpe_explorer
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.gathering import gather
-from bpe_explorer.formats.source import Format, PatternNeeded
-from bpe_explorer.project.files.opening import Kind, kind_of
+from bpe_explorer.formats.source import PatternNeeded, TokenizerFormat
+from bpe_explorer.project.files.opening import FileKind, kind_of
 
 TEXT = "Hello, the helper's 1024 bookshelves: é 中 🦊\n"
 
@@ -38,7 +38,7 @@ def test_a_file_is_known_by_its_content_and_from_its_folder(name, model_files, t
     )
     assert ids_of(tmp_path / "copy", name) == ids_of(path, name)
     nameless = (tmp_path / "copy" / path.name).rename(tmp_path / "copy" / "0a1b2c")
-    assert kind_of(nameless) is Kind.TOKENIZER
+    assert kind_of(nameless) is FileKind.TOKENIZER
     assert ids_of(nameless, name) == ids_of(path, name)
 
 
@@ -74,7 +74,7 @@ def test_a_text_file_saved_again_gives_the_same_ids(name, saved, model_files, tm
 )
 def test_a_corpus_is_not_taken_for_a_tokenizer(text, tmp_path):
     (tmp_path / "corpus").write_text(text * 500)
-    assert kind_of(tmp_path / "corpus") is Kind.CORPUS
+    assert kind_of(tmp_path / "corpus") is FileKind.CORPUS
 
 
 class Transformers:
@@ -161,7 +161,7 @@ def test_gpt2s_own_file_names_open_from_either_file(model_files, tmp_path):
 @pytest.mark.parametrize("version", ["0.1", "0.2"])
 def test_codes_split_words_as_subword_nmt_does(version):
     codes = nmt_codes() if version == "0.2" else "t h\ne </w>\nth e</w>\ni n\nt h\nin g\ning </w>\n"
-    ours, theirs = read(codes.encode(), Format.SUBWORD_NMT), BPE(io.StringIO(codes))
+    ours, theirs = read(codes.encode(), TokenizerFormat.SUBWORD_NMT), BPE(io.StringIO(codes))
     for line in sample_text("library").splitlines()[:40]:
         _, starts, ends = finish(ours.trace(line.encode())).spans_at(ours.last_step)
         parts = [
@@ -173,7 +173,7 @@ def test_codes_split_words_as_subword_nmt_does(version):
 def test_minbpe_numbers_bytes_as_they_are(model_files):
     ours = loaded(model_files["minbpe"])
     assert ours.encode("hello he<|end|>", specials=True).tolist() == [257, 108, 111, 32, 256, 300]
-    assert split(read(b"minbpe v1\n\n0\n101 32\n", Format.MINBPE), "be be") == "b|e |b|e"
+    assert split(read(b"minbpe v1\n\n0\n101 32\n", TokenizerFormat.MINBPE), "be be") == "b|e |b|e"
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def opened(family, tmp_path):
 
 
 def difference(project, text=""):
-    sides = (Side(each.tokenizer, each.survey, each.corpus) for each in (project.original, project))
+    sides = (Side(each.tokenizer, each.stats, each.corpus) for each in (project.original, project))
     return finish(difference_of(*sides, text.encode(), False))
 
 
@@ -119,7 +119,7 @@ def test_a_fork_equals_training_from_nothing_under_its_constraints(
     words, banned, pins = brute_force.words_of(project), set(), {}
     alphabet = list(project.tokenizer.forms.keys)[: len(project.training.recipe.alphabet)]
     for _ in range(4):
-        tokenizer, replay = project.tokenizer, finish(replay_corpus(project.survey))
+        tokenizer, replay = project.tokenizer, finish(replay_corpus(project.stats))
         last, kind = tokenizer.last_step, data.draw(st.sampled_from(["ban", "move", "force", "ties"]))
         step = data.draw(st.integers(1, last + (kind == "force") or 1))
         new_banned, new_pins, new_ties = set(banned), dict(pins), ties
@@ -159,7 +159,7 @@ def test_a_fork_equals_training_from_nothing_under_its_constraints(
 
 def test_a_fork_that_resumes_equals_one_from_the_start_on_real_text():
     project = trained(sample_text(), "gpt2", merges=600)
-    replay = finish(replay_corpus(project.survey))
+    replay = finish(replay_corpus(project.stats))
     for step in (5, 200, 599):
         assert record(finish(fork_jobs.ban(project, step, replay))) == record(
             finish(fork_jobs.ban(project, step))
@@ -203,7 +203,7 @@ def test_rules_by_hand_fire_in_their_order():
     project = by_hand(trained("ram ram"), "a+m, r+a, ra+m")
     assert split(project.tokenizer, "ram") == "r|am"
     assert project.tokenizer.model.merges.results.tolist() == [256, 257, 258]
-    assert project.survey.counts.tolist() == [2, 0, 0]
+    assert project.stats.counts.tolist() == [2, 0, 0]
     assert split(finish(fork_jobs.ban(project, 1)).tokenizer, "ram") == "ram"
     assert split(forced(project, "r + a", 1).tokenizer, "ram") == "ram"
 
@@ -289,7 +289,7 @@ def test_extending_on_the_same_corpus_carries_the_training_on(corpus, preset, fi
         return
     extended = finish(fork_jobs.extend(start, start.corpus, settings))
     assert extended.tokenizer.merges.tolist() == whole.tokenizer.merges.tolist()
-    assert extended.survey.totals.tolist() == whole.survey.totals.tolist()
+    assert extended.stats.totals.tolist() == whole.stats.totals.tolist()
 
 
 def test_another_pattern_for_a_trained_and_an_opened_tokenizer(tmp_path):
@@ -338,7 +338,7 @@ def test_a_fork_of_every_format_survives_saving(name, model_files, tmp_path):
     finish(save(project, tmp_path / "fork.bpex"))
     again = finish(open_project(tmp_path / "fork.bpex"))
     assert np.array_equal(again.tokenizer.encode(NEW_TEXT.text), project.tokenizer.encode(NEW_TEXT.text))
-    assert again.survey.totals[-1] == len(project.tokenizer.encode(NEW_TEXT.text, specials=True))
+    assert again.stats.totals[-1] == len(project.tokenizer.encode(NEW_TEXT.text, specials=True))
 
 
 def test_training_the_original_again_keeps_its_forks():

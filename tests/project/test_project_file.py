@@ -14,7 +14,7 @@ from support import five_words, history, sample_text, split, trained
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS, Settings
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.project.bpex.project_file import read_project, write_project
 from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.files.saving import save
@@ -77,7 +77,7 @@ def test_format_1_opens():
 def test_format_2_opens():
     project = finish(open_project(Path(__file__).with_name("format_2.bpex")))
     assert (project.text, project.step, project.corpus.text) == ("hello<|end|>", 1, b"he held her")
-    assert (project.survey.counts.tolist(), project.survey.totals.tolist()) == ([3, 1], [11, 8, 7])
+    assert (project.stats.counts.tolist(), project.stats.totals.tolist()) == ([3, 1], [11, 8, 7])
     assert split(project.tokenizer, project.text, specials=True) == "hel|l|o|<|end|>"
 
 
@@ -174,7 +174,7 @@ def test_training_again_needs_the_file_only_for_another_cut_or_other_text(tmp_pa
 
 def with_every_option(folder):
     (folder / "a.csv").write_bytes(b"a,b\r\nx,\xc9T\xc9\r\n")
-    sources = [Source(folder / "a.csv", 3, "b", False, "cp1252", ("*.csv",))]
+    sources = [CorpusSource(folder / "a.csv", 3, "b", False, "cp1252", ("*.csv",))]
     corpus = Corpus("", keeps_line_ends=True, sample=10**6).with_sources(sources)
     return finish(train_project(corpus, Settings.of("raw", normalisers=("NFC", "Lowercase"))))
 
@@ -187,7 +187,7 @@ def test_how_a_corpus_is_read_survives_saving(tmp_path):
 
 def test_format_4_opens():
     project = finish(open_project(Path(__file__).with_name("format_4.bpex")))
-    assert project.corpus.sources == (Source(Path("a.csv"), 3, "b", False, "cp1252", ("*.csv",)),)
+    assert project.corpus.sources == (CorpusSource(Path("a.csv"), 3, "b", False, "cp1252", ("*.csv",)),)
     assert (split(project.tokenizer, "E\u0301TÉ"), project.training.counts.tolist()) == ("été", [3, 3])
 
 

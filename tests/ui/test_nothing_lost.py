@@ -18,7 +18,7 @@ from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.ui.error_guard import show_unexpected_errors
 from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.state import autosave
-from bpe_explorer.ui.state.autosave_store import Session
+from bpe_explorer.ui.state.autosave_store import AutosaveStore
 
 Button = QMessageBox.StandardButton
 
@@ -60,8 +60,8 @@ from pathlib import Path
 from support import sample_text, trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.ui.state.autosave_store import Session, row_for
-from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.autosave_store import AutosaveStore, row_for
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 folder = Path(sys.argv[1])
 projects = [trained(sample_text("code")[:2000], merges=merges) for merges in range(8)]
@@ -70,12 +70,12 @@ for first in map(int, sys.stdin):
         os.wait()
         print("gone", flush=True)
         continue
-    session = Session(folder)
+    session = AutosaveStore(folder)
     session.take_over()
     for number in itertools.count(first):
         project, file = replace(projects[number % 8], text=str(number)), session.new_file()
         finish(save(project, folder / "saved.bpex"))
-        row = row_for(Work("work", project), file, "")
+        row = row_for(OpenTokenizer("work", project), file, "")
         listed = {"works": [row], "current": 0, "text": str(number), "closed": False}
         finish(session.keep(listed, {file: project}))
         os.write(1, b"%d %d\\n" % (os.getpid(), number))
@@ -96,7 +96,7 @@ def test_killed_at_any_moment_of_saving_the_last_saved_work_opens_whole(tmp_path
             for line in iter(saver.stdout.readline, "gone\n"):
                 done = int(line.split()[1])
             torn |= set(tmp_path.rglob(".*.part"))
-            left = (session := Session(tmp_path)).take_over()
+            left = (session := AutosaveStore(tmp_path)).take_over()
             session.release()
             assert left.crashed and not left.problems and len(left.works) == 1
             kept, saved = (

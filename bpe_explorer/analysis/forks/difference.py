@@ -10,7 +10,7 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import Survey, count_words
+from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
 
 MOST_WORDS = 10
 _MOST_RECUT = 400  # words from each side, where the two cut text differently
@@ -20,7 +20,7 @@ _LONGEST_WORD = 200
 @dataclass(frozen=True)
 class Side:
     tokenizer: Tokenizer
-    survey: Survey | None
+    stats: CorpusStats | None
     corpus: object = None  # equal on both sides if their surveys are of the same text
 
 
@@ -58,15 +58,15 @@ def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Jo
     before = yield from old.encoding(text, old.last_step, specials)
     after = yield from new.encoding(text, new.last_step, specials)
     if _cuts(old) == _cuts(new):
-        pieces = fork.survey.pieces if fork.survey else (yield from _words_in(new, text, specials))
+        pieces = fork.stats.pieces if fork.stats else (yield from _words_in(new, text, specials))
         words, word_count, saved = yield from _resplit(old, new, as_old, pieces)
-        total = int(fork.survey.totals[-1]) if fork.survey else 0
-        in_corpus = (total + saved, total) if fork.survey else None
+        total = int(fork.stats.totals[-1]) if fork.stats else 0
+        in_corpus = (total + saved, total) if fork.stats else None
     else:
         words, word_count = (yield from _recut(original, fork, text, specials)), None
         in_corpus = None
-        if original.survey and fork.survey and original.corpus == fork.corpus:
-            in_corpus = int(original.survey.totals[-1]), int(fork.survey.totals[-1])
+        if original.stats and fork.stats and original.corpus == fork.corpus:
+            in_corpus = int(original.stats.totals[-1]), int(fork.stats.totals[-1])
     return Difference(
         old,
         new,
@@ -130,9 +130,7 @@ def _recut(original: Side, fork: Side, text: bytes, specials: bool) -> Job[tuple
     """The commonest pieces of either, each encoded by both as a text of its own."""
     counts: dict[bytes, int] = {}
     for side in (original, fork):
-        counted = (
-            side.survey.pieces if side.survey else (yield from _words_in(side.tokenizer, text, specials))
-        )
+        counted = side.stats.pieces if side.stats else (yield from _words_in(side.tokenizer, text, specials))
         short = np.flatnonzero(counted.pieces.lengths <= _LONGEST_WORD)
         common = short[np.argsort(-counted.counts[short], kind="stable")[:_MOST_RECUT]]
         for word, count in zip(counted.pieces.take(common), counted.counts[common].tolist(), strict=True):

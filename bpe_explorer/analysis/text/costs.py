@@ -18,7 +18,7 @@ _NEVER_CHOSEN = -1e9
 
 
 @dataclass(frozen=True)
-class Word:
+class CostedWord:
     cost: int  # of all its occurrences together
     occurrences: int
     offset: int  # of the first, in the text
@@ -30,7 +30,7 @@ class Word:
 @dataclass(frozen=True)
 class Share:
     tokens: int
-    words: tuple[Word, ...]  # those that cost most
+    words: tuple[CostedWord, ...]  # those that cost most
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
             tokens, fewest = (each[bounds[at] : bounds[at + 1]] for each in (real, shortest))
             tokens, fewest = tokens[tokens != MISSING], fewest[fewest != MISSING]
             shown = tokens[:_MOST_SHOWN].tolist(), fewest[:_MOST_SHOWN].tolist(), len(tokens) > _MOST_SHOWN
-            words.append(Word(int(sums[kind]), int(is_same.sum()), int(offsets[at]), *shown))
+            words.append(CostedWord(int(sums[kind]), int(is_same.sum()), int(offsets[at]), *shown))
         return Share(int(sums.sum()), tuple(words))
 
     def in_each_word(starts: Ints) -> Ints:

@@ -6,10 +6,10 @@ from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pipeline.rewriters import Replace
-from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import in_a_line, label
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 _LONGEST_RULE = 70
 _MOST_SPECIALS = 12
@@ -38,7 +38,7 @@ def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
     specials = sum(token.special for token in pipeline.added)
     repeats = int((~model.merges.adds_token).sum())
     traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
-    traits += ["byte fallback"] * bool((tokenizer.vocabulary.kinds == Kind.BYTE).any())
+    traits += ["byte fallback"] * bool((tokenizer.vocabulary.kinds == TokenKind.BYTE).any())
     traits += ["whole pieces are looked up first"] * (isinstance(model, Bpe) and model.looks_up)
     before, after = (
         [label(tokenizer.token(token)) for token in side[:5]] for side in (template.before, template.after)
@@ -67,7 +67,7 @@ def _effective_cuts(pipeline: Pipeline) -> tuple[Stage, ...]:
     space = Literal(" ")
     if pipeline.normalisers[-1:] != (Replace(space, "▁"),):
         return pipeline.pre_tokenizers
-    return tuple(each for each in pipeline.pre_tokenizers if each != Split(space, Keep.WITH_PREVIOUS))
+    return tuple(each for each in pipeline.pre_tokenizers if each != Splitter(space, Keep.WITH_PREVIOUS))
 
 
 def _rules(stages: tuple[Stage, ...]) -> str:

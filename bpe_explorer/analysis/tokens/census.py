@@ -18,10 +18,10 @@ from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.pipeline.splitters import Split
+from bpe_explorer.core.pipeline.splitters import Splitter
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import SPACE
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import NEVER
 
 SCRIPTS = (
@@ -64,7 +64,7 @@ class Census:
     ) -> Job[Ints]:
         """Without an order, what the query names exactly comes first."""
         tokenizer = self.tokenizer
-        kept = tokenizer.vocabulary.kinds != Kind.GAP
+        kept = tokenizer.vocabulary.kinds != TokenKind.GAP
         kept &= self.traits[trait] if trait else True
         kept &= self.scripts[script] if script else True
         if len(query) > 2 and query[0] == query[-1] == "/":
@@ -105,25 +105,25 @@ def census_of(tokenizer: Tokenizer) -> Job[Census]:
         Trait.DIGITS: having(r"\p{N}"),
         Trait.WHITESPACE: ~having(r"\S") & (vocabulary.tokens.lengths > 0),
         Trait.PARTIAL: partial,
-        Trait.SPECIAL: np.isin(vocabulary.kinds, (Kind.SPECIAL, Kind.ADDED)),
+        Trait.SPECIAL: np.isin(vocabulary.kinds, (TokenKind.SPECIAL, TokenKind.ADDED)),
         Trait.UNREACHABLE: (yield from _unreachable(tokenizer, partial)),
     }
     return Census(tokenizer, traits, {script: found for script, found in scripts.items() if found.any()})
 
 
 def with_corpus(census: Census, corpus: CorpusReplay) -> Job[Census]:
-    tokenizer, survey = census.tokenizer, corpus.survey
+    tokenizer, stats = census.tokenizer, corpus.stats
     replay = corpus.replay
     frequencies, made = (
         (yield from corpus.token_counts(tokenizer.last_step)),
         np.zeros(len(tokenizer.vocabulary), np.int64),
     )
     for first, stop in strides(corpus.bounds):
-        weights = np.repeat(survey.pieces.counts[first:stop], np.diff(corpus.bounds[first : stop + 1]))
+        weights = np.repeat(stats.pieces.counts[first:stop], np.diff(corpus.bounds[first : stop + 1]))
         turns = replay.turns[corpus.bounds[first] : corpus.bounds[stop]]
         np.add.at(made, replay.made[turns[turns < NEVER]], weights[turns < NEVER])
         yield None
-    steps, joins = survey.superjoins
+    steps, joins = stats.superjoins
     for counts in (made, frequencies):
         counts[tokenizer.model.merges.results[steps - 1]] += joins
     np.subtract.at(frequencies, tokenizer.merges[steps - 1], joins[:, None])
@@ -154,14 +154,14 @@ def _characters(tokens: Packed) -> Job[tuple[Ints, Ints]]:
 def _unreachable(tokenizer: Tokenizer, partial: Flags) -> Job[Flags]:
     """Its own text, taken as it stands in a word, is cut or is merged into other tokens."""
     model, vocabulary = tokenizer.model, tokenizer.vocabulary
-    asked = vocabulary.kinds == Kind.ORDINARY
+    asked = vocabulary.kinds == TokenKind.ORDINARY
     asked[model.merges.results[model.merges.crosses]] = False  # a superword is meant to be cut
     # A marker is no part of the text, and the pre-tokenizer never meets a part of a character by itself.
     keys = vocabulary.tokens if tokenizer.marks_word_ends else model.lexicon.keys
     keys = keys.only((asked & ~partial & ~vocabulary.continues_word)[: len(keys)])
     pieces = Pieces.of(keys)
     for stage in tokenizer.pipeline.pre_tokenizers:
-        pieces = (yield from stage.apply(pieces)) if isinstance(stage, Split) else pieces
+        pieces = (yield from stage.apply(pieces)) if isinstance(stage, Splitter) else pieces
     owners = np.searchsorted(keys.bounds, pieces.starts, "right") - 1
     missed = np.bincount(owners, minlength=len(vocabulary)) > 1
     if not isinstance(model, Bpe):

@@ -60,7 +60,7 @@ def sightings_of(story: Story, passages: Iterable[Passage]) -> Job[list[Sighting
 
 def _words(story: Story) -> list[bytes]:
     assert story.corpus and story.career
-    pieces = story.corpus.survey.pieces.pieces
+    pieces = story.corpus.stats.pieces.pieces
     words = (_as_written(story, pieces[voter.piece]) for voter in story.career.voters[:MOST_SIGHTINGS])
     return [word.strip() or word for word in words if 0 < len(word) <= _AROUND]
 

@@ -64,29 +64,29 @@ def story_of(tokenizer: Tokenizer, token: int, corpus: CorpusReplay | None) -> J
 
 
 def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
-    survey, step = corpus.survey, corpus.survey.tokenizer.step_that_made(token)
+    stats, step = corpus.stats, corpus.stats.tokenizer.step_that_made(token)
     firsts, born, ends = yield from _lives(corpus, token)
     pieces: Ints = np.searchsorted(corpus.bounds, firsts, "right") - 1
-    weights = survey.pieces.counts[pieces]
-    gains, losses = (np.zeros(survey.tokenizer.last_step + 2, np.int64) for _ in range(2))
+    weights = stats.pieces.counts[pieces]
+    gains, losses = (np.zeros(stats.tokenizer.last_step + 2, np.int64) for _ in range(2))
     np.add.at(gains, born, weights)
     np.add.at(losses, np.minimum(ends, len(losses) - 1), weights)
-    supermerges, joins = survey.superjoins
-    losses[supermerges] += joins * (survey.tokenizer.merges[supermerges - 1] == token).sum(axis=1)
+    supermerges, joins = stats.superjoins
+    losses[supermerges] += joins * (stats.tokenizer.merges[supermerges - 1] == token).sum(axis=1)
     gains[step] += joins[supermerges == step].sum()
     eaten = [(at, int(losses[at])) for at in _largest(losses[:-1], MOST_VOTERS)]
     rivals: list[Candidate] = []
-    if step and isinstance(survey, Training):
-        pair = survey.tokenizer.merges[step - 1].tolist()
+    if step and isinstance(stats, Training):
+        pair = stats.tokenizer.merges[step - 1].tolist()
         best = yield from corpus.next_pairs(step - 1, _MOST_RIVALS + 1)
         rivals = [each for each in best if [each.left, each.right] != pair and not each.is_held]
         if (
             pair[0] == pair[1] and step not in supermerges
         ):  # overlaps are counted, but not all of them are joined
             pieces = yield from corpus.holders_of(pair[0], pair[1], step - 1)
-    votes = np.bincount(pieces, minlength=len(survey.pieces.counts)) * survey.pieces.counts
+    votes = np.bincount(pieces, minlength=len(stats.pieces.counts)) * stats.pieces.counts
     return Career(
-        int(survey.counts[step - 1] if step in supermerges else votes.sum()),
+        int(stats.counts[step - 1] if step in supermerges else votes.sum()),
         tuple(Voter(piece, int(votes[piece])) for piece in _largest(votes, MOST_VOTERS)),
         int(np.count_nonzero(votes)),
         tuple(rivals[:_MOST_RIVALS]),

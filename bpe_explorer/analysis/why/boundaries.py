@@ -15,14 +15,14 @@ from bpe_explorer.analysis.why.remarks import about_added
 from bpe_explorer.analysis.why.unigram import explain_best
 from bpe_explorer.analysis.why.wordpiece import explain_longest
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.models.baselines import Characters, Words
+from bpe_explorer.core.models.baselines import CharacterLevel, WordLevel
 from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import times, visible
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
 from bpe_explorer.core.training.bpe import Stop, Training
 from bpe_explorer.core.training.corpus_stats import may_part_words
@@ -44,7 +44,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Boundary:
+class ExplainedBoundary:
     """Its reason holds at every step at which the gap is open."""
 
     gap: int
@@ -69,63 +69,65 @@ class Explainer:
     trace: Trace
     evidence: Evidence | None
 
-    def boundary(self, gap: int) -> Boundary:
+    def boundary(self, gap: int) -> ExplainedBoundary:
         """The first reason that applies."""
         closes = int(self.trace.closes[gap])
         if closes == PIECE_EDGE:
             return self._piece_edge(gap)
         if closes < NEVER:
-            return Boundary(gap, Reason.LATER_STEP, self._later(gap, closes), (closes,))
+            return ExplainedBoundary(gap, Reason.LATER_STEP, self._later(gap, closes), (closes,))
         tokenizer = self.tokenizer
         left, right = (self.trace.token_at(at, tokenizer.last_step) for at in (gap - 1, gap))
         for symbol, token in ((gap, right), (gap - 1, left)):
-            if token == tokenizer.model.unknown or tokenizer.vocabulary.kinds[token] == Kind.BYTE:
+            if token == tokenizer.model.unknown or tokenizer.vocabulary.kinds[token] == TokenKind.BYTE:
                 return self._unknown_character(gap, symbol, token)
-        if isinstance(tokenizer.model, Characters):
+        if isinstance(tokenizer.model, CharacterLevel):
             return self._single_symbol(gap)
         if isinstance(tokenizer.model, WordPiece):
-            return Boundary(gap, Reason.LONGEST_MATCH, explain_longest(tokenizer, self.trace, gap))
+            return ExplainedBoundary(gap, Reason.LONGEST_MATCH, explain_longest(tokenizer, self.trace, gap))
         if isinstance(tokenizer.model, Unigram):
-            return Boundary(gap, Reason.BEST_SCORE, explain_best(tokenizer, tokenizer.model, self.trace, gap))
+            return ExplainedBoundary(
+                gap, Reason.BEST_SCORE, explain_best(tokenizer, tokenizer.model, self.trace, gap)
+            )
         if tokenizer.banned and (banned := self._banned(gap, left, right)):
             return banned
         for met in self._meetings(gap):
             if lost := tokenizer.step_that_joins(met.left, met.right):
                 return self._preempted(gap, left, right, met, lost)
         # Only the corpus that it was trained on can say why a merge was not learned.
-        if not self.evidence or not isinstance(training := self.evidence.corpus.survey, Training):
+        if not self.evidence or not isinstance(training := self.evidence.corpus.stats, Training):
             return self._no_rule(gap, left, right)
         if count := self.evidence.last_pairs.of(left, right):
             return self._too_rare(gap, left, right, count, training)
         return self._never_seen(gap, left, right, self.evidence)
 
-    def _piece_edge(self, gap: int) -> Boundary:
+    def _piece_edge(self, gap: int) -> ExplainedBoundary:
         for symbol in (gap - 1, gap):
             if self.trace.is_added(symbol):
-                return Boundary(
+                return ExplainedBoundary(
                     gap, Reason.SPECIAL, about_added(self.tokenizer, int(self.trace.symbols[symbol]))
                 )
         model = self.tokenizer.model
-        if isinstance(model, Characters):
+        if isinstance(model, CharacterLevel):
             return self._single_symbol(gap)
-        addition = Sentence.of("Each piece is one token, known or unknown." * isinstance(model, Words))
+        addition = Sentence.of("Each piece is one token, known or unknown." * isinstance(model, WordLevel))
         if isinstance(model, Boundless):
             if not (unfit := why_unfit(self.trace, gap)):
-                survey = self.evidence.corpus.survey if self.evidence else None
-                miss = explain_miss(self.tokenizer, model, self.trace, gap, survey)
-                return Boundary(
+                stats = self.evidence.corpus.stats if self.evidence else None
+                miss = explain_miss(self.tokenizer, model, self.trace, gap, stats)
+                return ExplainedBoundary(
                     gap, Reason.PREEMPTED if miss.steps else Reason.NO_RULE, miss.sentence, miss.steps
                 )
             addition = unfit
         cut = explain_cut(self.trace, gap, isinstance(model, Bpe))
-        return Boundary(
+        return ExplainedBoundary(
             gap, Reason.PRE_TOKENIZER, Sentence((*cut.parts, " ", *addition.parts)) if addition.parts else cut
         )
 
-    def _single_symbol(self, gap: int) -> Boundary:
+    def _single_symbol(self, gap: int) -> ExplainedBoundary:
         unit = "byte" if self.tokenizer.model.by_bytes else "character"
         sentence = Sentence.of(f"Each {unit} is a token of its own: this model joins nothing.")
-        return Boundary(gap, Reason.SINGLE_SYMBOL, sentence)
+        return ExplainedBoundary(gap, Reason.SINGLE_SYMBOL, sentence)
 
     def _later(self, gap: int, closes: int) -> Sentence:
         fired = self.trace.step_fired_at(gap)
@@ -146,7 +148,7 @@ class Explainer:
             template, step=Step(closes), token=naming.quote(self.tokenizer, self.trace.token_at(gap, closes))
         )
 
-    def _unknown_character(self, gap: int, symbol: int, token: int) -> Boundary:
+    def _unknown_character(self, gap: int, symbol: int, token: int) -> ExplainedBoundary:
         start, data = int(self.trace.places[symbol, 0]), self.trace.pieces.data
         lead = max(0, start - 3)
         nearby = utf8.to_text(data[lead : start + 4])
@@ -158,7 +160,7 @@ class Explainer:
             stand_in="the unknown token" if token == self.tokenizer.model.unknown else "its bytes",
             alone=", which no merge joins" * isinstance(self.tokenizer.model, Bpe),
         )
-        return Boundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
+        return ExplainedBoundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
 
     def _meetings(self, gap: int) -> Iterator[_Meeting]:
         """Undo the joins that made the tokens, latest first, for the earlier pairs that met here."""
@@ -177,7 +179,7 @@ class Explainer:
             left, right = trace.id_of(first, gap), trace.id_of(gap, stop)
             yield _Meeting(left, right, fired, left if undone[0] < gap else right)
 
-    def _banned(self, gap: int, left: int, right: int) -> Boundary | None:
+    def _banned(self, gap: int, left: int, right: int) -> ExplainedBoundary | None:
         """A banned merge is to blame if its pair was still here at the step that it had."""
         tokenizer = self.tokenizer
         for met in (_Meeting(left, right, NEVER, left), *self._meetings(gap)):
@@ -193,7 +195,7 @@ class Explainer:
                 taken=naming.quote(tokenizer, met.taken),
                 lift=Link("Lift the ban", rule),
             )
-            return Boundary(gap, Reason.BANNED, sentence)
+            return ExplainedBoundary(gap, Reason.BANNED, sentence)
         return None
 
     def _seen(self, left: int, right: int) -> str:
@@ -203,10 +205,10 @@ class Explainer:
             return f", a pair seen {times(count)} in the corpus"
         texts = self.tokenizer.token(left).data, self.tokenizer.token(right).data
         # Pairs are counted within words.
-        is_counted = isinstance(self.evidence.corpus.survey, Training) or not may_part_words(*texts)
+        is_counted = isinstance(self.evidence.corpus.stats, Training) or not may_part_words(*texts)
         return ", a pair the corpus does not have" * is_counted
 
-    def _preempted(self, gap: int, left: int, right: int, miss: _Meeting, lost: int) -> Boundary:
+    def _preempted(self, gap: int, left: int, right: int, miss: _Meeting, lost: int) -> ExplainedBoundary:
         if miss.fired == lost:
             template = "{lost_pair} ({lost}) joins from left to right, and had just used this {taken}"
         else:
@@ -222,9 +224,9 @@ class Explainer:
             right=naming.quote(self.tokenizer, right),
             seen=self._seen(left, right),
         )
-        return Boundary(gap, Reason.PREEMPTED, sentence, (miss.fired, lost))
+        return ExplainedBoundary(gap, Reason.PREEMPTED, sentence, (miss.fired, lost))
 
-    def _too_rare(self, gap: int, left: int, right: int, count: int, training: Training) -> Boundary:
+    def _too_rare(self, gap: int, left: int, right: int, count: int, training: Training) -> ExplainedBoundary:
         won = training.counts[~training.forced]
         which = "the last merge" + " that you did not force" * bool(training.forced[-1:].any())
         last = f"{which} had {won[-1]:,}" if len(won) else "no merge was learned"
@@ -246,9 +248,9 @@ class Explainer:
             times=times(count),
             why=why,
         )
-        return Boundary(gap, Reason.TOO_RARE, sentence)
+        return ExplainedBoundary(gap, Reason.TOO_RARE, sentence)
 
-    def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> Boundary:
+    def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> ExplainedBoundary:
         before, after = self.tokenizer.token(left), self.tokenizer.token(right)
         # The letters may well meet in the corpus, inside other tokens; that must not seem to be denied.
         words = evidence.corpus.words_with(before.data + after.data)
@@ -265,9 +267,9 @@ class Explainer:
             right=naming.quote(self.tokenizer, right),
             words=Sentence.listing([Quote(visible(word)) for word in words]),
         )
-        return Boundary(gap, Reason.NEVER_SEEN, sentence)
+        return ExplainedBoundary(gap, Reason.NEVER_SEEN, sentence)
 
-    def _no_rule(self, gap: int, left: int, right: int) -> Boundary:
+    def _no_rule(self, gap: int, left: int, right: int) -> ExplainedBoundary:
         merges = self.tokenizer.merges
 
         def partners(side: int, token: int) -> Sentence | str:
@@ -285,4 +287,4 @@ class Explainer:
             after=partners(0, left),
             before=partners(1, right),
         )
-        return Boundary(gap, Reason.NO_RULE, sentence)
+        return ExplainedBoundary(gap, Reason.NO_RULE, sentence)

@@ -10,7 +10,7 @@ from bpe_explorer.core.models.boundless import Boundless, is_word
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.core.trace import NEVER, Trace
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def why_unfit(trace: Trace, gap: int) -> Sentence | None:
 
 
 def explain_miss(
-    tokenizer: Tokenizer, model: Boundless, trace: Trace, gap: int, survey: Survey | None
+    tokenizer: Tokenizer, model: Boundless, trace: Trace, gap: int, stats: CorpusStats | None
 ) -> Miss:
     left, right = (trace.token_at(symbol, tokenizer.last_step) for symbol in (gap - 1, gap))
     ending = Sentence.of("no supermerge joins {pair}", pair=naming.pair(tokenizer, left, right, "and"))
@@ -54,8 +54,8 @@ def explain_miss(
             )
             return Miss(sentence, (fired, lost))
     rarity = ""
-    if survey and len(survey.counts):
-        most = int(survey.counts[-1])
+    if stats and len(stats.counts):
+        most = int(stats.counts[-1])
         rarity = (
             f". The pair's count is not kept, and may be anything from 0 to {most:,}: "
             "with more, it would have beaten the last merge"

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from bpe_explorer.analysis.why.boundaries import Boundary, Explainer
+from bpe_explorer.analysis.why.boundaries import ExplainedBoundary, Explainer
 from bpe_explorer.analysis.why.remarks import Remark, about_whole, remarks_on
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
@@ -29,16 +29,16 @@ class Join:
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class WordExplanation:
     tokenizer: Tokenizer
     trace: Trace
     first: int
     stop: int
     joins: tuple[Join, ...]  # in firing order
-    boundaries: tuple[Boundary, ...]
+    boundaries: tuple[ExplainedBoundary, ...]
     remarks: tuple[Remark, ...]
 
-    def boundaries_at(self, step: int) -> list[Boundary]:
+    def boundaries_at(self, step: int) -> list[ExplainedBoundary]:
         return [boundary for boundary in self.boundaries if self.trace.closes[boundary.gap] > step]
 
     def merges_by(self, step: int) -> list[Join]:
@@ -54,7 +54,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Word:
+class WordSpan:
     """The symbols between two final boundaries."""
 
     tokenizer: Tokenizer
@@ -90,7 +90,7 @@ def letters_of(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> lis
     return letters
 
 
-def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[Explanation]:
+def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[WordExplanation]:
     """Explain the symbols between two final boundaries, for every step from `from_step` on."""
     trace = explainer.trace
     boundaries = []
@@ -103,7 +103,7 @@ def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[
         remarks.append(remark)
         yield None
     joins = joins_of(trace, first, stop)
-    return Explanation(explainer.tokenizer, trace, first, stop, joins, tuple(boundaries), tuple(remarks))
+    return WordExplanation(explainer.tokenizer, trace, first, stop, joins, tuple(boundaries), tuple(remarks))
 
 
 def joins_of(trace: Trace, first: int, stop: int) -> tuple[Join, ...]:

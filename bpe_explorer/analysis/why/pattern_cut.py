@@ -10,7 +10,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.finders import Pattern
 from bpe_explorer.core.pipeline.patterns import alternatives_of, compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.trace import Trace
 
@@ -34,7 +34,7 @@ def explain_cut(trace: Trace, gap: int, has_merges: bool) -> Sentence:
             before = after
             continue
         match stage:
-            case Split(Pattern(pattern, meaning=""), keep, inverted) if keep is Keep.APART or inverted:
+            case Splitter(Pattern(pattern, meaning=""), keep, inverted) if keep is Keep.APART or inverted:
                 return _by_pattern(pieces, pattern, before, after, sides)
         return Sentence.of("{pieces}, by the rule: {rule}.", pieces=pieces, rule=visible_rule(stage.rule))
     return Sentence.of("{pieces}.", pieces=pieces)

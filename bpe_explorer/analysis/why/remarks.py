@@ -10,12 +10,12 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
 from bpe_explorer.analysis.why.unigram import ranked_splits, word_around
 from bpe_explorer.analysis.why.wordpiece import explain_unknown_word
-from bpe_explorer.core.models.baselines import Characters, Words
+from bpe_explorer.core.models.baselines import CharacterLevel, WordLevel
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, visible
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
 
 
@@ -34,7 +34,7 @@ def remarks_on(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Ite
             pass
         elif isinstance(model, WordPiece) and trace.symbols[first] == model.unknown:
             yield Remark("unknown", explain_unknown_word(model, trace.prepared(first, end)))
-        elif isinstance(model, Words) and trace.symbols[first] == model.unknown:
+        elif isinstance(model, WordLevel) and trace.symbols[first] == model.unknown:
             yield Remark("unknown", _unknown_word(tokenizer, trace.prepared(first, end)))
         elif tokenizer.is_superword(token := trace.id_of(first, end)):
             yield _superword(tokenizer, token)
@@ -57,9 +57,9 @@ def about_whole(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Se
         return Sentence.of("{text} is not in the alphabet, so it becomes {token}.", text=text, token=token)
     if isinstance(tokenizer.model, WordPiece):
         return Sentence.of("{token} is in the vocabulary, so it is its own longest match.", token=token)
-    if isinstance(tokenizer.model, Words):
+    if isinstance(tokenizer.model, WordLevel):
         return Sentence.of("{token} is one of the words of the vocabulary.", token=token)
-    if isinstance(tokenizer.model, Characters):
+    if isinstance(tokenizer.model, CharacterLevel):
         return Sentence.of("{token} is a single symbol, and so a token.", token=token)
     if stop == first + 1:
         return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
@@ -78,7 +78,7 @@ def about_whole(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> Se
 
 
 def about_added(tokenizer: Tokenizer, token: int) -> Sentence:
-    is_special = tokenizer.vocabulary.kinds[token] == Kind.SPECIAL
+    is_special = tokenizer.vocabulary.kinds[token] == TokenKind.SPECIAL
     return Sentence.of(
         "{token} is {kind} token: it is taken whole and never joined.",
         token=Quote(label(tokenizer.token(token))),

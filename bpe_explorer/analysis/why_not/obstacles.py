@@ -181,7 +181,7 @@ class _Case:
         evidence = self._explainer.evidence
         if not evidence or not (self._tokenizer.model.by_bytes or self._tokenizer.recipe):
             return ""
-        counted = evidence.corpus.survey.pieces
+        counted = evidence.corpus.stats.pieces
         count = int(np.sum(counted.counts, where=counted.pieces.containing(text)))
         return (
             f" Words with it occur {times(count)} in the corpus."

@@ -14,7 +14,7 @@ from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict
 from bpe_explorer.core.base.job import Job, finish
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed
-from bpe_explorer.core.editing.merge_editor import Draft, model_with_merges
+from bpe_explorer.core.editing.merge_editor import MergeEditor, model_with_merges
 from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted
@@ -59,7 +59,7 @@ def remedies_for(tokenizer: Tokenizer, trace: Trace, expected: Expected, step: i
         return remedies
     tried = []
     for change in (yield from _Search(tokenizer, trace, expected).changes()):
-        draft = Draft(tokenizer)
+        draft = MergeEditor(tokenizer)
         yield from draft.amend({tokenizer.rule_at(each): each for each in change.banned}, change.added)
         if (yield from _gives(changed := draft.finished(), trace, expected)):
             kinds = tokenizer.vocabulary.kinds

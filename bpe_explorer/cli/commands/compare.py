@@ -27,7 +27,7 @@ from bpe_explorer.compare.sheet import LOSSY_SHARE, Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, sizes_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.preview import preview_of
 from bpe_explorer.project.project import Project
 
@@ -117,7 +117,7 @@ def _measures(options: Namespace, priced: Priced) -> Answer:
 def _files(options: Namespace) -> tuple[list[Path], list[HeldOut]]:
     """Each is named as it was in the arguments."""
     bundled = bundled_languages() * options.languages
-    sources = [Source(path, column=options.column, encoding=options.encoding) for path in options.file]
+    sources = [CorpusSource(path, column=options.column, encoding=options.encoding) for path in options.file]
     if options.column is not None and not all(are_text := list(map(_is_running_text, sources))):
         sources = [
             replace(source, column=None) if is_text else source
@@ -125,11 +125,11 @@ def _files(options: Namespace) -> tuple[list[Path], list[HeldOut]]:
         ]
     files = [run_job(read_held_out(source, str(source.path), options.keep_line_ends)) for source in sources]
     say(tuple(note for file in files for note in file.notes))
-    files += map(run_job, map(read_held_out, map(Source, bundled), names_for(bundled)))
+    files += map(run_job, map(read_held_out, map(CorpusSource, bundled), names_for(bundled)))
     return [*options.file, *bundled], files
 
 
-def _is_running_text(source: Source) -> bool:
+def _is_running_text(source: CorpusSource) -> bool:
     """It is no table by itself, and cannot be read as one with this column."""
     if not source.path.is_file():  # a pipe can be read only once
         return False
@@ -154,9 +154,9 @@ def _sizes(options: Namespace, projects: list[Project]) -> Answer:
     if len(projects) > 1:
         raise UserError("--sizes is about one tokenizer. Give just that.")
     project, files = projects[0], _files(options)[1]
-    if not files and not project.survey:
+    if not files and not project.stats:
         raise UserError("--sizes needs a text to measure on. Give --file, or --languages.")
-    sizes = run_job(sizes_of(project.tokenizer, project.survey, project.corpus, files))
+    sizes = run_job(sizes_of(project.tokenizer, project.stats, project.corpus, files))
     asked = [int(sizes.by_step[step]) for step in options.step]
     return sizes.sheet(
         asked or sizes.landmarks, DEFAULT_WIDTH if options.width is None else options.width

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.why.boundaries import Explainer
-from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why.explanation import explain as explain_symbols
 from bpe_explorer.analysis.why_not.expected_split import expected_in
 from bpe_explorer.analysis.why_not.obstacles import check_answerable, verdicts_on
@@ -31,7 +31,7 @@ def run(options: Namespace) -> None:
     tokenizer = project.tokenizer
     step = tokenizer.checked_step(options.step)
     trace = run_job(tokenizer.trace(utf8.to_bytes(options.text), options.specials, step))
-    evidence = run_job(gather_evidence(run_job(replay_corpus(project.survey)))) if project.survey else None
+    evidence = run_job(gather_evidence(run_job(replay_corpus(project.stats)))) if project.stats else None
     explainer, instead = Explainer(tokenizer, trace, evidence), None
     explanation = run_job(explain_symbols(explainer, 0, len(trace.symbols), step))
     if options.instead is not None:
@@ -54,7 +54,7 @@ def run(options: Namespace) -> None:
         print_instead(*instead)
 
 
-def _draw(project: Project, explanation: Explanation, step: int, path: Path) -> None:
+def _draw(project: Project, explanation: WordExplanation, step: int, path: Path) -> None:
     from bpe_explorer.figures.canvas import Look
     from bpe_explorer.figures.diagram import diagram_figure
     from bpe_explorer.project.atomic_write import atomic_write

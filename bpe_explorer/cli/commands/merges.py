@@ -17,7 +17,7 @@ def run(options: Namespace) -> None:
     project = opened(options.tokenizer, options.pattern)
     tokenizer, training = project.tokenizer, project.training
     unknown = [None] * tokenizer.last_step
-    counts = project.survey.counts.tolist() if project.survey else unknown
+    counts = project.stats.counts.tolist() if project.stats else unknown
     ties = training.tied.tolist() if training else unknown
     if not tokenizer.last_step and not isinstance(tokenizer.model.as_trained, Bpe):
         say((f"A {tokenizer.model.name} tokenizer has no merges.",))

@@ -14,7 +14,7 @@ from bpe_explorer.core.models.merge_list import NO_MERGES
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import quoted_form, quoted_rule
 from bpe_explorer.core.tokens.forms import WORD_END, Rule, token_for
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, TokenKind, Vocabulary
 
 _BATCH = 2000
 
@@ -25,7 +25,7 @@ class RuleError(UserError):
         self.number = number  # of the rule, among those given, from 0
 
 
-class Draft:
+class MergeEditor:
     """A token that no merge makes any more is lost, and so are the merges that need it."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -86,8 +86,8 @@ class Draft:
         continues = old.continues_word.tolist()
         for left, _ in self._makers:
             continues.append(continues[left])
-        kinds = np.pad(old.kinds, (0, len(shown)), constant_values=Kind.ORDINARY)
-        lost &= kinds == Kind.ORDINARY
+        kinds = np.pad(old.kinds, (0, len(shown)), constant_values=TokenKind.ORDINARY)
+        lost &= kinds == TokenKind.ORDINARY
         vocabulary = Vocabulary(
             Packed.joined([old.tokens, Packed.of([token.data for token in shown])]),
             kinds * ~lost,

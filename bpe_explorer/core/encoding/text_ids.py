@@ -13,7 +13,7 @@ from bpe_explorer.core.kernels.id_cache import IdCache
 from bpe_explorer.core.models.model import Model
 
 
-class Batch(NamedTuple):
+class PieceBatch(NamedTuple):
     """The pieces `text[offset:][start:end]`, and added tokens, each to go before the piece at its place."""
 
     offset: int
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     tokens: Ints = np.zeros(0, np.int32)
 
 
-def write_ids(model: Model, step: int, text: bytes, batches: Iterable[Batch]) -> Job[NDArray[np.int32]]:
+def write_ids(model: Model, step: int, text: bytes, batches: Iterable[PieceBatch]) -> Job[NDArray[np.int32]]:
     cache, waiting = IdCache(text), 0
     for batch in batches:
         starts, ends, places = (view(each, np.int64) for each in (batch.starts, batch.ends, batch.places))

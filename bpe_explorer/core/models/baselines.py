@@ -7,38 +7,38 @@ import numpy as np
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed
-from bpe_explorer.core.models.model import Model, Outcome
+from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.trace import Replay
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Words(Model):
+class WordLevel(Model):
     name = "Word-level"
     method = "looks each word up whole"
 
     unknown: int
 
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
         ids = self.lexicon.find(*pieces.spans)
         yield None
-        return Outcome.of_tokens(pieces, pieces.bounds[:-1], np.where(ids == MISSING, self.unknown, ids))
+        return ModelRun.of_tokens(pieces, pieces.bounds[:-1], np.where(ids == MISSING, self.unknown, ids))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Characters(Model):
+class CharacterLevel(Model):
     name = "Character-level"
     method = "gives each character a token"
 
     speller: Speller
 
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
         spelling = self.speller.spell(*pieces.spans, placed)
         yield None
-        return Outcome(Replay.unjoined(spelling.symbols, spelling.bounds), spelling.bounds, spelling.places)
+        return ModelRun(Replay.unjoined(spelling.symbols, spelling.bounds), spelling.bounds, spelling.places)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Bytes(Characters):
+class ByteLevel(CharacterLevel):
     name = "Byte-level"
     method = "gives each byte a token"

@@ -8,7 +8,7 @@ import numpy as np
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, Packed
-from bpe_explorer.core.models.model import Model, Outcome
+from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Replay
 
@@ -24,12 +24,12 @@ class Bpe(Model):
     speller: Speller
     looks_up: bool = False  # a piece that is a token is taken whole, whatever the merges would make of it
 
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
         spelling = self.speller.spell(*pieces.spans, placed)
         replay = yield from self.merges.replay(spelling.symbols, spelling.bounds)
         if self.looks_up:
             replay = self._with_lookups(replay, spelling.bounds, self.lexicon.find(*pieces.spans))
-        return Outcome(replay, spelling.bounds, spelling.places)
+        return ModelRun(replay, spelling.bounds, spelling.places)
 
     def ids_of(self, pieces: Packed, step: int) -> Job[tuple[Ints, Ints]]:
         if step < len(self.merges) or len(pieces.data) > _MOST_WITHOUT_PAUSE:

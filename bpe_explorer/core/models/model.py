@@ -18,7 +18,7 @@ from bpe_explorer.core.trace import Replay
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ModelRun:
     """Piece i is the symbols from `bounds[i]` to `bounds[i + 1]`."""
 
     replay: Replay
@@ -26,7 +26,7 @@ class Outcome:
     places: Ints  # a row of start and end for each symbol, in the pieces' data; if they were asked for
 
     @classmethod
-    def of_tokens(cls, pieces: Packed, starts: Ints, ids: Ints) -> "Outcome":
+    def of_tokens(cls, pieces: Packed, starts: Ints, ids: Ints) -> "ModelRun":
         """For a model without merges, whose symbols are its tokens. They cover the pieces."""
         bounds = np.searchsorted(starts, pieces.bounds)
         places = np.column_stack([starts, np.append(starts, len(pieces.data))[1:]])
@@ -45,7 +45,7 @@ class Model(ABC):
     merges: MergeList = NO_MERGES
 
     @abstractmethod
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]: ...
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]: ...
 
     def ids_of(self, pieces: Packed, step: int) -> Job[tuple[Ints, Ints]]:
         """With the bounds of each piece's."""

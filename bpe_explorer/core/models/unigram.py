@@ -11,7 +11,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.trie import UNKNOWN
-from bpe_explorer.core.models.model import Model, Outcome
+from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.tokens.speller import no_byte_ids
 
 UNKNOWN_PENALTY = 10  # an unknown character scores this much below the worst token
@@ -29,7 +29,7 @@ class Unigram(Model):
     byte_ids: NDArray[np.int32] = field(default_factory=no_byte_ids)
     single_precision: bool = False
 
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
         chosen = np.full(len(pieces.data), MISSING, np.int32)
         self.lexicon.trie.take_best(
             pieces.data.data,
@@ -44,7 +44,7 @@ class Unigram(Model):
         if (chosen == UNKNOWN).any() or (chosen == self.unknown).any():
             self._replace_unknown(pieces, chosen)
         starts = np.flatnonzero(chosen != MISSING)
-        return Outcome.of_tokens(pieces, starts, chosen[starts])
+        return ModelRun.of_tokens(pieces, starts, chosen[starts])
 
     def _replace_unknown(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
         starts = np.flatnonzero(chosen != MISSING)

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.trie import UNKNOWN
 from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.model import Model, Outcome
+from bpe_explorer.core.models.model import Model, ModelRun
 
 NO_LIMIT = 2**31 - 1
 
@@ -40,7 +40,7 @@ class WordPiece(Model):
     def as_trained(self) -> Model:
         return self.merging or self
 
-    def run(self, pieces: Packed, placed: bool = False) -> Job[Outcome]:
+    def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
         outcome = self._matched(pieces, np.full(len(pieces), self.known))
         yield None
         return outcome
@@ -72,7 +72,7 @@ class WordPiece(Model):
                 yield None
         return np.cumsum(gains[:-1]), changes
 
-    def _matched(self, pieces: Packed, known: Ints) -> Outcome:
+    def _matched(self, pieces: Packed, known: Ints) -> ModelRun:
         chosen = np.full(len(pieces.data), MISSING, np.int32)
         self.lexicon.trie.take_longest(
             pieces.data.data, pieces.bounds.data, self.prefix, view(known, np.int32), chosen.data
@@ -82,4 +82,4 @@ class WordPiece(Model):
         chosen[np.repeat(lost, pieces.lengths)] = MISSING
         chosen[pieces.bounds[:-1][lost]] = self.unknown
         starts = np.flatnonzero(chosen != MISSING)
-        return Outcome.of_tokens(pieces, starts, chosen[starts])
+        return ModelRun.of_tokens(pieces, starts, chosen[starts])

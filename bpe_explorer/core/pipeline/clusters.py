@@ -19,7 +19,7 @@ from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.finders import CharacterFlags, spans_from
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 
-Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 _CHANGES, _ATTACHES, _LEADS = 1, 2, 4
 _CLUSTERS_AT_A_TIME = 2000
@@ -83,7 +83,7 @@ def lower_case() -> RewriteClusters:
 
 
 @cache
-def normal_form(form: Form) -> RewriteClusters:
+def normal_form(form: NormalForm) -> RewriteClusters:
     known = regex.compile(f"[^{old_unicode.NEWER}]{{1,{_LONGEST_CLUSTER}}}")
     combines = regex.compile(r"[\p{M}\u1160-\u11ff]")
     return RewriteClusters(

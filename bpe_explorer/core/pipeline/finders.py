@@ -78,7 +78,7 @@ class Literal:
 
 
 @dataclass(frozen=True)
-class Characters:
+class CharacterClass:
     """Each character that a set, in the syntax of a pattern, holds."""
 
     members: str
@@ -97,7 +97,7 @@ class Characters:
         return CharacterFlags(lambda character: bool(members.match(character)))
 
 
-WHITESPACE = Characters(r"\s", "whitespace")
+WHITESPACE = CharacterClass(r"\s", "whitespace")
 
 
 @dataclass(frozen=True)

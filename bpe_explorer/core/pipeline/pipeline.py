@@ -11,9 +11,9 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken, TakeAdded
 from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
-from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 
-AFTER_HASH = Split(Literal("#"), Keep.WITH_PREVIOUS)
+AFTER_HASH = Splitter(Literal("#"), Keep.WITH_PREVIOUS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +30,14 @@ class Pipeline:
         match self.normalisers, self.pre_tokenizers:
             case (), ():
                 return "none"
-            case (), (Split(Pattern(pattern, on_spelled_bytes=False), Keep.APART),):
+            case (), (Splitter(Pattern(pattern, on_spelled_bytes=False), Keep.APART),):
                 return pattern
         return None
 
     def only_scanner(self, specials: bool) -> str | None:
         """The name of the scanner, if running it is all there is to do."""
         match self.stages(specials):
-            case (Split(Pattern() as finder, Keep.APART),) if finder.has_scanner:
+            case (Splitter(Pattern() as finder, Keep.APART),) if finder.has_scanner:
                 return finder.pattern
         return None
 
@@ -104,4 +104,4 @@ class Pipeline:
 
 
 def cut_by(pattern: str) -> tuple[Stage, ...]:
-    return () if pattern == "none" else (Split(Pattern(pattern)),)
+    return () if pattern == "none" else (Splitter(Pattern(pattern)),)

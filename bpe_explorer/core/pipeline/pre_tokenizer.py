@@ -13,14 +13,14 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.clusters import lower_case, normal_form
-from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters
+from bpe_explorer.core.pipeline.finders import WHITESPACE, CharacterClass
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, compile_pattern
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces, Stage
 from bpe_explorer.core.pipeline.pipeline import AFTER_HASH, Pipeline, cut_by
-from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.core.pipeline.streaming import cutter_for, scan
 
-_SPACES = Characters(r"[ \r\n]", "a space or a line end")
+_SPACES = CharacterClass(r"[ \r\n]", "a space or a line end")
 # By Hugging Face's names.
 NORMALISERS: dict[str, Callable[[], Stage]] = {
     "NFC": partial(normal_form, "NFC"),
@@ -64,7 +64,7 @@ class PreTokenizer:
     @cached_property
     def pipeline(self) -> Pipeline:
         """The same cuts, for a text that is all there."""
-        blanks = [Split(self._blank, Keep.NOT)] * self.drops_whitespace
+        blanks = [Splitter(self._blank, Keep.NOT)] * self.drops_whitespace
         hashes = [AFTER_HASH] * self.cuts_after_hash
         added = tuple(AddedToken(token_id, special) for token_id, special in enumerate(self.specials))
         return Pipeline(
@@ -74,7 +74,7 @@ class PreTokenizer:
         )
 
     @property
-    def _blank(self) -> Characters:
+    def _blank(self) -> CharacterClass:
         return _SPACES if self.pattern == "spaces" else WHITESPACE
 
     def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:

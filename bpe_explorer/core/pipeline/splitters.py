@@ -31,7 +31,7 @@ _RULES = {
 
 
 @dataclass(frozen=True)
-class Split:
+class Splitter:
     finder: Finder
     keep: Keep = Keep.APART
     inverted: bool = False  # what the finder passes over counts as the matches

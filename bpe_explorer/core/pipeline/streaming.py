@@ -24,11 +24,11 @@ _WINDOWS = 32  # reaches in one
 # More text can change at most a scanner's last three pieces, as when a half-read character ends a word.
 _UNCERTAIN = 4
 
-Batch = tuple[bytes, Ints]  # consecutive pieces, and where each one ends
+CutBatch = tuple[bytes, Ints]  # consecutive pieces, and where each one ends
 
 
 class Cutter(Protocol):
-    def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
+    def feed(self, chunk: bytes, last: bool) -> Iterator[CutBatch]:
         """The pieces that are now certain. After the `last` chunk of a text, a new text begins."""
 
 
@@ -71,7 +71,7 @@ class ScannerCutter:
         self._held: list[bytes] = []
         self._wanted = 0
 
-    def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
+    def feed(self, chunk: bytes, last: bool) -> Iterator[CutBatch]:
         self._held.append(chunk)
         self._wanted -= len(chunk)
         if self._wanted > 0 and not last:
@@ -92,7 +92,7 @@ class WholeTextCutter:
     def __init__(self) -> None:
         self._held: list[bytes] = []
 
-    def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
+    def feed(self, chunk: bytes, last: bool) -> Iterator[CutBatch]:
         self._held.append(chunk)
         if last and any(self._held):
             data, self._held = b"".join(self._held), []
@@ -109,7 +109,7 @@ class WindowCutter:
         self._done = 0  # what is held begins with so many characters that are cut already
         self._wanted = _WINDOWS * REACH
 
-    def feed(self, chunk: bytes, last: bool) -> Iterator[Batch]:
+    def feed(self, chunk: bytes, last: bool) -> Iterator[CutBatch]:
         self._held.append(self._decoder.decode(chunk, final=last))
         self._wanted -= len(chunk)
         if self._wanted > 0 and not last:
@@ -154,6 +154,6 @@ def match_edges(pattern: regex.Pattern[str], text: str, first: int = 0) -> Itera
         yield edges
 
 
-def _batch(part: str, cuts: Ints) -> Batch:
+def _batch(part: str, cuts: Ints) -> CutBatch:
     widths = utf8.byte_widths(utf8.code_points(part))
     return utf8.to_bytes(part), np.cumsum(widths, dtype=np.int64)[cuts - 1]

@@ -16,7 +16,7 @@ Word = tuple[int, ...]
 Pair = tuple[int, int]
 
 
-class Merge(NamedTuple):
+class LearnedMerge(NamedTuple):
     pair: Pair
     occurrences: int
     tied: bool
@@ -51,7 +51,7 @@ def count_pairs(words: dict[Word, int]) -> Counter[Pair]:
 
 def learn_merges(
     words: dict[Word, int], alphabet: Sequence[bytes], ties: Ties, min_count: int
-) -> Iterator[Merge]:
+) -> Iterator[LearnedMerge]:
     """Join the most frequent pair, again and again."""
     spellings = list(alphabet)
     while (counts := count_pairs(words)) and (best := max(counts.values())) >= min_count:
@@ -64,7 +64,9 @@ def learn_merges(
             left, right = max(sorted(leaders), key=lambda pair: (spellings[pair[0]], spellings[pair[1]]))
         words = {join(word, (left, right), len(spellings)): count for word, count in words.items()}
         spellings.append(spellings[left] + spellings[right])
-        yield Merge((left, right), best, len(leaders) > 1, sum(len(word) * n for word, n in words.items()))
+        yield LearnedMerge(
+            (left, right), best, len(leaders) > 1, sum(len(word) * n for word, n in words.items())
+        )
 
 
 def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:

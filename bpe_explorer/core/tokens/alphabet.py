@@ -13,7 +13,7 @@ from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed, strides
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.tokens.speller import Speller
-from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 
 UNKNOWN, WORDPIECE_UNKNOWN = "<unk>", "[UNK]"
 
@@ -68,10 +68,12 @@ class Alphabet:
         marked = {Units.SEPARATE_MARKER: [b""], Units.JOINED_MARKER: letters}.get(self.units, [])
         inner = letters * (self.model is ModelKind.WORDPIECE)
         tokens = Packed.of(self._reserved + letters + marked + inner)
-        kinds = np.full(len(tokens), Kind.ORDINARY)
-        kinds[: self.first_mergeable] = Kind.BYTE if self.units is Units.BYTE_FALLBACK else Kind.UNKNOWN
-        kinds[[] if self.unknown is None else self.unknown] = Kind.UNKNOWN
-        kinds[: len(self.specials)] = Kind.SPECIAL
+        kinds = np.full(len(tokens), TokenKind.ORDINARY)
+        kinds[: self.first_mergeable] = (
+            TokenKind.BYTE if self.units is Units.BYTE_FALLBACK else TokenKind.UNKNOWN
+        )
+        kinds[[] if self.unknown is None else self.unknown] = TokenKind.UNKNOWN
+        kinds[: len(self.specials)] = TokenKind.SPECIAL
         from_end = np.arange(len(tokens))[::-1]
         return Vocabulary(tokens, kinds.astype(np.uint8), from_end < len(marked), from_end < len(inner))
 

@@ -17,7 +17,7 @@ END_OF_WORD = "</w>"  # how the markers are written; in a token they are flags, 
 INSIDE_WORD = "##"
 
 
-class Kind(IntEnum):
+class TokenKind(IntEnum):
     """In the order of SentencePiece's and GGUF's numbers for them."""
 
     GAP = 0  # an id that no token has
@@ -66,14 +66,16 @@ class Vocabulary:
 
     def is_mergeable(self, ids: Ints) -> Flags:
         kinds = self.kinds[ids]
-        mergeable: Flags = (kinds == Kind.ORDINARY) | (kinds == Kind.ADDED)
+        mergeable: Flags = (kinds == TokenKind.ORDINARY) | (kinds == TokenKind.ADDED)
         return mergeable
 
     def extended_by(self, merges: NDArray[np.int32]) -> "Vocabulary":
         """Each merge makes the next id. Also checks them, as the kernels then trust them as indices."""
         made = len(self) + np.arange(len(merges))
-        kinds = np.pad(self.kinds, (0, len(merges)), constant_values=Kind.ORDINARY)
-        wrong = (merges < 0) | (merges >= made[:, None]) | (kinds.take(merges, mode="clip") != Kind.ORDINARY)
+        kinds = np.pad(self.kinds, (0, len(merges)), constant_values=TokenKind.ORDINARY)
+        wrong = (
+            (merges < 0) | (merges >= made[:, None]) | (kinds.take(merges, mode="clip") != TokenKind.ORDINARY)
+        )
         if wrong.any():
             step = wrong.any(axis=1).argmax() + 1
             raise UserError(f"Merge {step} joins a token that does not exist by then, or cannot be joined.")

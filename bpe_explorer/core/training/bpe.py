@@ -18,7 +18,7 @@ from bpe_explorer.core.tokens.alphabet import Alphabet, alphabet_for
 from bpe_explorer.core.tokens.display import counted, times
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.training.constraints import UNCONSTRAINED, Constraints, Steering
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.loop_setup import Stretches, least_winning_count, start_loop
 
 _SNAPSHOT_SECONDS = 0.1
@@ -33,7 +33,7 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Training(Survey):
+class Training(CorpusStats):
     """How a tokenizer came to be: the survey of its own corpus, taken as it was learned."""
 
     recipe: Recipe

@@ -20,7 +20,7 @@ _WORD_OPENERS = b" \n\xe2"  # the last leads ▁
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class CorpusStats:
     tokenizer: Tokenizer
     pieces: PieceCounts
     counts: Ints  # how often each merge's pair occurred in the corpus, when its turn came
@@ -67,7 +67,7 @@ def may_part_words(left: bytes, right: bytes) -> bool:
     return right[:1] in _WORD_OPENERS or left.endswith(b"\n")
 
 
-def survey(tokenizer: Tokenizer, counted: PieceCounts, added: int, size: int) -> Job[Survey]:
+def measure_corpus(tokenizer: Tokenizer, counted: PieceCounts, added: int, size: int) -> Job[CorpusStats]:
     """`added` is the number of added tokens in the corpus, which are not among its pieces."""
     fired, closed = (np.zeros(tokenizer.last_step + 1, np.int64) for _ in range(2))
     symbols = added
@@ -79,4 +79,4 @@ def survey(tokenizer: Tokenizer, counted: PieceCounts, added: int, size: int) ->
         symbols += int(weights.sum())
         np.add.at(closed, replay.closes[joined], weights[joined])
         np.add.at(fired, replay.fired[replay.turns[joined]], weights[joined])
-    return Survey(tokenizer, counted, fired[1:], symbols - np.cumsum(closed), size)
+    return CorpusStats(tokenizer, counted, fired[1:], symbols - np.cumsum(closed), size)

@@ -12,7 +12,7 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.gguf.metadata import read_metadata
 from bpe_explorer.formats.gguf.patterns import ADD_FIRST_TOKEN, LOOK_UP_PIECES, PATTERNS
 from bpe_explorer.formats.hugging_face.assembly import assemble
@@ -23,7 +23,7 @@ from bpe_explorer.formats.hugging_face.templates import check_template
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing
 from bpe_explorer.formats.sentencepiece import checked_kinds
-from bpe_explorer.formats.source import MAIN, PatternNeeded, Source
+from bpe_explorer.formats.source import MAIN, PatternNeeded, TokenizerSource
 from bpe_explorer.formats.token_names import Conventions, vocabulary_of
 from bpe_explorer.formats.vocab_lines import bert_sections
 
@@ -48,7 +48,7 @@ class _Keys:
         return self.get(key, b"").decode(errors="replace")
 
 
-def read_gguf(source: Source) -> Job[Tokenizer]:
+def read_gguf(source: TokenizerSource) -> Job[Tokenizer]:
     keys = _Keys((yield from read_metadata(io.BytesIO(source.parts[MAIN]))))
     tokens: list[bytes] = keys.get("tokens", [])
     if not tokens:
@@ -60,7 +60,9 @@ def read_gguf(source: Source) -> Job[Tokenizer]:
         scores = keys.get("scores", np.zeros(len(tokens))).astype(np.float32)
     if keys.model == "bert":
         tokens = list(map(_as_word_piece, tokens))
-    pieces = ScoredPieces(Packed.of(tokens), checked_kinds(np.where(kinds == 0, Kind.UNUSED, kinds)), scores)
+    pieces = ScoredPieces(
+        Packed.of(tokens), checked_kinds(np.where(kinds == 0, TokenKind.UNUSED, kinds)), scores
+    )
     added = _added_tokens(keys, pieces)
     if keys.model in ("llama", "t5"):
         tokenizer = yield from _scored(keys, pieces, added)
@@ -88,10 +90,12 @@ def _as_word_piece(token: bytes) -> bytes:
 def _added_tokens(keys: _Keys, pieces: ScoredPieces) -> list[AddedToken]:
     is_phi3 = any(name in keys.text("general.name").lower() for name in ("phi-3", "phi3"))
     added = []
-    for token in np.flatnonzero(np.isin(pieces.kinds, (Kind.SPECIAL, Kind.UNKNOWN, Kind.ADDED))).tolist():
+    for token in np.flatnonzero(
+        np.isin(pieces.kinds, (TokenKind.SPECIAL, TokenKind.UNKNOWN, TokenKind.ADDED))
+    ).tolist():
         content = pieces.names[token].decode()
         strips = is_phi3 and content not in ("<unk>", "<s>", "<|endoftext|>")
-        added.append(AddedToken(token, content, bool(pieces.kinds[token] != Kind.ADDED), rstrip=strips))
+        added.append(AddedToken(token, content, bool(pieces.kinds[token] != TokenKind.ADDED), rstrip=strips))
     return [token for token in added if token.content]
 
 
@@ -103,7 +107,7 @@ def _scored(keys: _Keys, pieces: ScoredPieces, added: list[AddedToken]) -> Job[T
             spacing, character_map=character_map, collapses=keys.get("remove_extra_whitespaces", False)
         )
     # llama.cpp joins into a token of any kind.
-    bpe = (yield from pieces.bpe(pieces.kinds != Kind.BYTE)) if keys.model == "llama" else None
+    bpe = (yield from pieces.bpe(pieces.kinds != TokenKind.BYTE)) if keys.model == "llama" else None
     sections = spacing.sections() or {}
     return Tokenizer(
         Pipeline(tuple(added), spacing.stages(pieces)),

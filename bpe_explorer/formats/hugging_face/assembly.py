@@ -14,7 +14,7 @@ from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.pipeline.rewriters import Replace
 from bpe_explorer.core.tokenizer import Details, Tokenizer
 from bpe_explorer.core.tokens.alphabet import Units
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import flattened
 from bpe_explorer.formats.hugging_face.decoders import decoders_of
 from bpe_explorer.formats.hugging_face.models import Listing, model_of
@@ -49,8 +49,8 @@ def assemble(
         conventions = Conventions(suffix=b" ")
     yield None
     kinds = listing.kinds.copy()
-    kinds[listing.byte_ids[listing.byte_ids != MISSING]] = Kind.BYTE
-    kinds[model.is_unknown(np.arange(len(kinds)))] = Kind.UNKNOWN
+    kinds[listing.byte_ids[listing.byte_ids != MISSING]] = TokenKind.BYTE
+    kinds[model.is_unknown(np.arange(len(kinds)))] = TokenKind.UNKNOWN
     vocabulary = vocabulary_of(listing.names, kinds, conventions, added)
     check_template(template, vocabulary)
     details = Details("", notes, sections, (listing.prefix.decode(), listing.suffix.decode()))

@@ -12,7 +12,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import Packed, concatenated
-from bpe_explorer.core.models.baselines import Words
+from bpe_explorer.core.models.baselines import WordLevel
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
@@ -75,7 +75,7 @@ def model_of(listing: Listing, by_bytes: bool) -> Job[Model]:
                 f"its unknown token, {str(options.get('unk_token'))[:40]}, is not in its vocabulary"
             )
         if options["type"] == "WordLevel":
-            return Words(lexicon=lexicon, by_bytes=by_bytes, unknown=listing.unknown)
+            return WordLevel(lexicon=lexicon, by_bytes=by_bytes, unknown=listing.unknown)
         longest = field(options, "max_input_chars_per_word", int, 100)
         return WordPiece(
             lexicon=lexicon,

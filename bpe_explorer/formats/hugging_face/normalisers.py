@@ -10,7 +10,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline import old_unicode
 from bpe_explorer.core.pipeline.character_map import CharacterMap
 from bpe_explorer.core.pipeline.clusters import RewriteClusters, lower_case, normal_form
-from bpe_explorer.core.pipeline.finders import Characters, Pattern
+from bpe_explorer.core.pipeline.finders import CharacterClass, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace
 from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
@@ -32,7 +32,7 @@ def normalisers_of(component: Any) -> tuple[Stage, ...]:
 
 
 def _removing(members: str, what: str) -> Stage:
-    return Replace(Characters(f"[{members}]", what), "")
+    return Replace(CharacterClass(f"[{members}]", what), "")
 
 
 def _spaced_if_chinese(character: str) -> str:
@@ -44,7 +44,7 @@ def _bert(options: Json) -> list[Stage]:
     if field(options, "clean_text", bool, True):
         stages += [
             _removing(old_unicode.UNPRINTABLE, "a control character"),
-            Replace(Characters(r"[^\S ]", "other whitespace"), " "),
+            Replace(CharacterClass(r"[^\S ]", "other whitespace"), " "),
         ]
     if field(options, "handle_chinese_chars", bool, True):
         stages.append(RewriteClusters("a Chinese character gets a space on each side", _spaced_if_chinese))
@@ -78,7 +78,7 @@ _MAKERS: dict[str, Callable[[Json], list[Stage]]] = {
     "Lowercase": lambda _: [lower_case()],
     "Nmt": lambda _: [
         _removing(r"\x01-\x08\x0b\x0e-\x1f\x7f\x8f\x9f", "a control character"),
-        Replace(Characters(r"[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029▁\ufeff\ufffd]", "a blank"), " "),
+        Replace(CharacterClass(r"[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029▁\ufeff\ufffd]", "a blank"), " "),
     ],
     "Precompiled": _precompiled,
     "Prepend": lambda options: [Insert(short_text(options, "prepend"))],

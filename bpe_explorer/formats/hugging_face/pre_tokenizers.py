@@ -8,10 +8,10 @@ import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline import old_unicode
-from bpe_explorer.core.pipeline.finders import WHITESPACE, Characters, Literal, Pattern
+from bpe_explorer.core.pipeline.finders import WHITESPACE, CharacterClass, Literal, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace, Where
-from bpe_explorer.core.pipeline.splitters import Keep, Split
+from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.formats.hugging_face.components import (
     built,
     finder_of,
@@ -23,8 +23,8 @@ from bpe_explorer.formats.hugging_face.components import (
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.json_parts import Json, field
 
-_PUNCTUATION = Characters(f"[{old_unicode.PUNCTUATION}]", "a punctuation mark")
-_DIGIT = Characters(r"\p{N}", "a digit")
+_PUNCTUATION = CharacterClass(f"[{old_unicode.PUNCTUATION}]", "a punctuation mark")
+_DIGIT = CharacterClass(r"\p{N}", "a digit")
 # As in its tokenizer.json, which holds the line ends themselves.
 _DEEPSEEKS = (
     r"\p{N}{1,3}",
@@ -65,11 +65,11 @@ def _with_deepseeks_as_one(components: list[Json]) -> list[Json]:
 
 
 def _on_spelled_bytes(stage: Stage) -> Stage:
-    assert isinstance(stage, Split)
+    assert isinstance(stage, Splitter)
     match stage.finder:
         case Pattern() as pattern:
             finder = pattern
-        case Characters(members, sought):
+        case CharacterClass(members, sought):
             finder = Pattern(members, sought)
         case Literal(text) as literal:
             finder = Pattern(f"(?:{regex.escape(text)})", literal.sought)
@@ -84,7 +84,7 @@ def _keep(options: Json) -> Keep:
 
 def _byte_level(options: Json) -> list[Stage]:
     prefix: list[Stage] = [Insert(" ", Where.START_IF_MISSING)] * field(options, "add_prefix_space", bool)
-    return prefix + [Split(Pattern("gpt2"))] * field(options, "use_regex", bool, True)
+    return prefix + [Splitter(Pattern("gpt2"))] * field(options, "use_regex", bool, True)
 
 
 def _metaspace(options: Json) -> list[Stage]:
@@ -93,31 +93,31 @@ def _metaspace(options: Json) -> list[Stage]:
     stages: list[Stage] = [Replace(Literal(" "), marker)]
     if where := prepending_of(options):
         stages.append(Insert(marker, where))
-    return stages + [Split(Literal(marker), Keep.WITH_NEXT)] * field(options, "split", bool, True)
+    return stages + [Splitter(Literal(marker), Keep.WITH_NEXT)] * field(options, "split", bool, True)
 
 
 def _fixed_length(options: Json) -> list[Stage]:
     if (length := field(options, "length", int, 5)) < 1:
         raise UserError(f"its FixedLength is {length}")
-    return [Split(Pattern(rf"[\s\S]{{1,{length}}}", f"every {length} characters"))]
+    return [Splitter(Pattern(rf"[\s\S]{{1,{length}}}", f"every {length} characters"))]
 
 
 _MAKERS: dict[str, Callable[[Json], list[Stage]]] = {
-    "BertPreTokenizer": lambda _: [Split(WHITESPACE, Keep.NOT), Split(_PUNCTUATION)],
+    "BertPreTokenizer": lambda _: [Splitter(WHITESPACE, Keep.NOT), Splitter(_PUNCTUATION)],
     "ByteLevel": _byte_level,
-    "CharDelimiterSplit": lambda options: [Split(Literal(short_text(options, "delimiter")), Keep.NOT)],
+    "CharDelimiterSplit": lambda options: [Splitter(Literal(short_text(options, "delimiter")), Keep.NOT)],
     "Digits": lambda options: [
-        Split(_DIGIT, Keep.APART if field(options, "individual_digits", bool) else Keep.IN_RUNS)
+        Splitter(_DIGIT, Keep.APART if field(options, "individual_digits", bool) else Keep.IN_RUNS)
     ],
     "FixedLength": _fixed_length,
     "Metaspace": _metaspace,
-    "Punctuation": lambda options: [Split(_PUNCTUATION, _keep(options))],
+    "Punctuation": lambda options: [Splitter(_PUNCTUATION, _keep(options))],
     "Split": lambda options: [
-        Split(finder_of(options), _keep(options), field(options, "invert", bool, False))
+        Splitter(finder_of(options), _keep(options), field(options, "invert", bool, False))
     ],
     "Whitespace": lambda _: [
-        Split(WHITESPACE, Keep.NOT),
-        Split(Characters(r"\w", "letters and digits"), Keep.IN_RUNS),
+        Splitter(WHITESPACE, Keep.NOT),
+        Splitter(CharacterClass(r"\w", "letters and digits"), Keep.IN_RUNS),
     ],
-    "WhitespaceSplit": lambda _: [Split(WHITESPACE, Keep.NOT)],
+    "WhitespaceSplit": lambda _: [Splitter(WHITESPACE, Keep.NOT)],
 }

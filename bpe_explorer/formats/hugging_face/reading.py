@@ -22,7 +22,7 @@ from bpe_explorer.formats.hugging_face.scores import read_score
 from bpe_explorer.formats.hugging_face.version_2 import as_version_1
 from bpe_explorer.formats.json_parts import Json, Unread, field, typed
 from bpe_explorer.formats.settings_files import added_token
-from bpe_explorer.formats.source import MAIN, Source
+from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order
 
 _OTHER_FIELDS = (
@@ -36,7 +36,7 @@ _OTHER_FIELDS = (
 )
 
 
-def read_tokenizer_json(source: Source) -> Job[Tokenizer]:
+def read_tokenizer_json(source: TokenizerSource) -> Job[Tokenizer]:
     document = Unread.of_file(source.parts[MAIN]).members(unread=("model",))
     yield None
     if not (model := field(document, "model", Unread)).is_object:

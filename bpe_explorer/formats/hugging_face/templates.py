@@ -5,7 +5,7 @@ from typing import Any
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokenizer import Template
-from bpe_explorer.core.tokens.vocabulary import Kind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.hugging_face.components import built, flattened, not_implemented
 from bpe_explorer.formats.json_parts import Json, field, typed
 
@@ -19,7 +19,11 @@ def template_of(component: Any) -> Template:
 
 def check_template(template: Template, vocabulary: Vocabulary) -> None:
     for token in template.before + template.after:
-        if type(token) is not int or not 0 <= token < len(vocabulary) or vocabulary.kinds[token] == Kind.GAP:
+        if (
+            type(token) is not int
+            or not 0 <= token < len(vocabulary)
+            or vocabulary.kinds[token] == TokenKind.GAP
+        ):
             raise UserError(f"its template has the id {str(token)[:40]}, which no token has")
 
 

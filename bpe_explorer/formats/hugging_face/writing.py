@@ -14,14 +14,14 @@ from bpe_explorer.core.base.byte_spelling import spelled, spelled_each
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.models.baselines import Characters, Words
+from bpe_explorer.core.models.baselines import CharacterLevel, WordLevel
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.pipeline.character_map import MapLongest
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.alphabet import Units
-from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, Kind
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, TokenKind
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections, recipe_sections
 from bpe_explorer.formats.hugging_face.scores import score_to_write
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
@@ -59,7 +59,7 @@ def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
         yield from write_items(written, scored, b"[]")
     else:
         yield from write_items(written, (f"{strings[token]}: {token}" for token in listed), b"{}")
-    if isinstance(model, Bpe | Characters):
+    if isinstance(model, Bpe | CharacterLevel):
         lefts, rights = (map(strings.__getitem__, side.data) for side in tokenizer.merges.T)
         pairs = (f"[{left}, {right}]" for left, right in zip(lefts, rights, strict=True))
         written.write(b',\n    "merges": ')
@@ -97,7 +97,7 @@ def names_of(tokenizer: Tokenizer) -> Job[list[str]]:
     """By id. A gap's is empty."""
     vocabulary, marker = tokenizer.vocabulary, _marker_spelling(tokenizer)
     names: list[str] = []
-    is_plain = (vocabulary.kinds == Kind.ORDINARY) & ~vocabulary.ends_word
+    is_plain = (vocabulary.kinds == TokenKind.ORDINARY) & ~vocabulary.ends_word
     for first in range(0, len(vocabulary), _BATCH):
         stop = min(first + _BATCH, len(vocabulary))
         if vocabulary.names is not None:
@@ -107,16 +107,16 @@ def names_of(tokenizer: Tokenizer) -> Job[list[str]]:
         else:
             kinds, ends = vocabulary.kinds[first:stop].tolist(), vocabulary.ends_word[first:stop].tolist()
             for data, kind, ends_word in zip(vocabulary.tokens.part(first, stop), kinds, ends, strict=True):
-                if kind in (Kind.GAP, Kind.BYTE):
+                if kind in (TokenKind.GAP, TokenKind.BYTE):
                     names.append(f"<0x{data[0]:02X}>" if kind else "")
                 else:
-                    is_spelled = tokenizer.model.by_bytes and kind == Kind.ORDINARY
+                    is_spelled = tokenizer.model.by_bytes and kind == TokenKind.ORDINARY
                     names.append((spelled(data) if is_spelled else data.decode()) + marker * ends_word)
         yield None
     for token in np.flatnonzero(vocabulary.continues_word & (vocabulary.names is None)).tolist():
         names[token] = names[token] and INSIDE_WORD + names[token]
     unknown = tokenizer.model.unknown
-    if unknown is not None and vocabulary.kinds[unknown] == Kind.UNKNOWN:
+    if unknown is not None and vocabulary.kinds[unknown] == TokenKind.UNKNOWN:
         while names.count(names[unknown]) > 1:  # as in corpora that already write rare words as <unk>
             names[unknown] = f"<{names[unknown]}>"
     if (isinstance(tokenizer.model, Bpe) or tokenizer.recipe) and len(set(names)) < len(names):
@@ -171,9 +171,9 @@ def _options(tokenizer: Tokenizer, names: list[str]) -> Json:
             "continuing_subword_prefix": model.prefix.decode(),
             "max_input_chars_per_word": model.longest_word,
         }
-    if isinstance(model, Words):
+    if isinstance(model, WordLevel):
         return {"type": "WordLevel", "unk_token": unknown}
-    assert isinstance(model, Bpe | Characters)
+    assert isinstance(model, Bpe | CharacterLevel)
     prefix, suffix = tokenizer.details.affixes
     if tokenizer.recipe and tokenizer.recipe.alphabet.units is Units.JOINED_MARKER:
         suffix = _marker_spelling(tokenizer)

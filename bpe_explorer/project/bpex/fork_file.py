@@ -19,8 +19,8 @@ from bpe_explorer.project.bpex.manifest import (
     settings_in,
     typed,
 )
-from bpe_explorer.project.edits import Attach, Ban, Counted, Edit, Extend
-from bpe_explorer.project.forks import Fork, Forks, State
+from bpe_explorer.project.edits import Attach, Ban, CountedCorpus, Edit, Extend
+from bpe_explorer.project.forks import Fork, Forks, Snapshot
 
 FORKS = "forks.json"
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Edit)}
@@ -28,7 +28,7 @@ _MOST_STEPS = 4 * MAX_VOCABULARY_SIZE
 
 
 def fork_members(forks: Forks) -> dict[str, bytes]:
-    corpora: dict[Counted, int] = {}
+    corpora: dict[CountedCorpus, int] = {}
 
     def plain(value: Any) -> Any:
         match value:
@@ -36,7 +36,7 @@ def fork_members(forks: Forks) -> dict[str, bytes]:
                 return " ".join(map(_form_text, value))
             case tuple():
                 return list(map(plain, value))
-            case Counted():
+            case CountedCorpus():
                 return corpora.setdefault(value, len(corpora))
             case Settings():
                 return asdict(value)
@@ -57,7 +57,7 @@ def fork_members(forks: Forks) -> dict[str, bytes]:
     return members
 
 
-def forks_in(members: Members, original: State) -> Forks:
+def forks_in(members: Members, original: Snapshot) -> Forks:
     """None of them is worked out yet."""
     document = json.loads(members[FORKS])
     corpora = {number: _counted(each, members, number) for number, each in enumerate(document["corpora"])}
@@ -87,11 +87,11 @@ def forks_in(members: Members, original: State) -> Forks:
     return Forks(original, each, document["shown"])
 
 
-def _counted(described: dict[str, Any], members: Members, number: int) -> Counted:
+def _counted(described: dict[str, Any], members: Members, number: int) -> CountedCorpus:
     folder = f"corpora/{number}/"
     own = {name.removeprefix(folder): data for name, data in members.items() if name.startswith(folder)}
     added, size = (_number(described[key], MAX_CORPUS_BYTES) for key in ("added", "bytes"))
-    return Counted(corpus_in(described, own), pieces_in(own), added, size)
+    return CountedCorpus(corpus_in(described, own), pieces_in(own), added, size)
 
 
 def _number(value: Any, most: int) -> int:

@@ -12,7 +12,7 @@ from bpe_explorer.core.base.packed import Ints, Packed, bounds_of
 from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES, PieceCounts
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.corpus.corpus import Corpus, Source
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 
 Value = TypeVar("Value")
 Members = Mapping[str, bytes]
@@ -45,7 +45,7 @@ def corpus_members(corpus: Corpus, pieces: PieceCounts) -> dict[str, bytes]:
 def corpus_in(fields: dict[str, Any], members: Members) -> Corpus:
     if "paths" in fields:  # up to format 3, a corpus was just files
         sources = [
-            asdict(Source(Path())) | {"path": path, "include": []} for path in strings(fields["paths"])
+            asdict(CorpusSource(Path())) | {"path": path, "include": []} for path in strings(fields["paths"])
         ]
         fields = fields | {"sources": sources, "files": fields["paths"], "skipped": []}
     return Corpus(
@@ -63,8 +63,8 @@ def corpus_in(fields: dict[str, Any], members: Members) -> Corpus:
     )
 
 
-def _source_in(fields: dict[str, Any]) -> Source:
-    return Source(
+def _source_in(fields: dict[str, Any]) -> CorpusSource:
+    return CorpusSource(
         Path(typed(fields["path"], str)),
         typed(fields["weight"], int),
         optional(fields["column"], str),

@@ -11,9 +11,9 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.source import Format, Source
+from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
 from bpe_explorer.project.bpex.fork_file import FORKS, fork_members, forks_in
 from bpe_explorer.project.bpex.manifest import (
     corpus_fields,
@@ -111,10 +111,10 @@ def _contents(project: Project) -> dict[str, bytes]:
         contents |= {_SOURCE + part: data for part, data in project.source.parts.items()}
     elif recipe := project.tokenizer.recipe:
         contents |= learned_members(project.tokenizer, recipe)
-    if project.corpus and (survey := project.survey):
-        contents |= corpus_members(project.corpus, survey.pieces) | {
-            "merge_counts.i64": survey.counts.astype("<i8").tobytes(),
-            "corpus_tokens.i64": survey.totals.astype("<i8").tobytes(),
+    if project.corpus and (stats := project.stats):
+        contents |= corpus_members(project.corpus, stats.pieces) | {
+            "merge_counts.i64": stats.counts.astype("<i8").tobytes(),
+            "corpus_tokens.i64": stats.totals.astype("<i8").tobytes(),
         }
     if project.training:
         contents |= training_members(project.training)
@@ -122,7 +122,7 @@ def _contents(project: Project) -> dict[str, bytes]:
 
 
 def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project]:
-    source = corpus = survey = None
+    source = corpus = stats = None
     files: tuple[Path, ...] = ()
     if (fields := manifest.get("source")) is not None:  # format 1 has none
         source, files = _source(fields, members), tuple(map(Path, strings(fields["files"])))
@@ -131,24 +131,24 @@ def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project
         tokenizer = tokenizer_in(manifest["tokenizer"], members)
     if manifest["corpus"] is not None or manifest["training"] is not None:
         corpus = corpus_in(manifest["corpus"], members)
-        survey = _survey(tokenizer, corpus.size, members)
+        stats = _survey(tokenizer, corpus.size, members)
         if manifest["training"] is not None:
-            survey = training_in(survey, manifest["training"], members)
+            stats = training_in(stats, manifest["training"], members)
     name, text = typed(manifest["name"], str), utf8.to_text(members["text.txt"])
-    project = Project(name, tokenizer, corpus, survey, text, 0, None, source, files)
+    project = Project(name, tokenizer, corpus, stats, text, 0, None, source, files)
     if FORKS in members:
         forks = forks_in(members, project.family.original)
         project = yield from show(replace(project, forks=replace(forks, shown=0)), forks.shown)
     return replace(project, step=project.tokenizer.checked_step(typed(manifest["step"], int)))
 
 
-def _source(fields: dict[str, Any], members: dict[str, bytes]) -> Source:
+def _source(fields: dict[str, Any], members: dict[str, bytes]) -> TokenizerSource:
     parts = {name.removeprefix(_SOURCE): data for name, data in members.items() if name.startswith(_SOURCE)}
     pattern = optional(fields["pattern"], str)
-    return Source(Format(fields["format"]), parts, pattern)
+    return TokenizerSource(TokenizerFormat(fields["format"]), parts, pattern)
 
 
-def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> Survey:
+def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> CorpusStats:
     pieces, counts, totals = (
         pieces_in(members),
         *(numbers_in(members, name) for name in ("merge_counts", "corpus_tokens")),
@@ -158,4 +158,4 @@ def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> Surve
         "its history does not fit its merges",
     )
     require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
-    return Survey(tokenizer, pieces, counts, totals, size)
+    return CorpusStats(tokenizer, pieces, counts, totals, size)

@@ -15,7 +15,7 @@ from bpe_explorer.core.tokens.alphabet import Alphabet, Units
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.training.baselines import LONGEST_WORD
 from bpe_explorer.core.training.bpe import Stop, Training
-from bpe_explorer.core.training.corpus_stats import Survey
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.project.bpex.manifest import Members, numbers_in, require, settings_in, strings, typed
 
 
@@ -88,16 +88,16 @@ def training_members(training: Training) -> dict[str, bytes]:
     return members
 
 
-def training_in(survey: Survey, fields: dict[str, Any], members: Members) -> Training:
-    settings, tokenizer = settings_in(fields["settings"]), survey.tokenizer
+def training_in(stats: CorpusStats, fields: dict[str, Any], members: Members) -> Training:
+    settings, tokenizer = settings_in(fields["settings"]), stats.tokenizer
     if not tokenizer.recipe or tokenizer.recipe.model is not settings.model:
         raise UserError("its history does not fit its merges")
     tied, part_counts = _flags(members["merge_tied.u8"], tokenizer.last_step), None
-    counts = [survey.totals, survey.counts]
+    counts = [stats.totals, stats.counts]
     if settings.model is ModelKind.WORDPIECE:
         counts.append(part_counts := numbers_in(members, "merge_part_counts").reshape(tokenizer.last_step, 2))
     require(all(each.min(initial=1) > 0 for each in counts), "its history holds an impossible count")
-    surveyed = tokenizer, survey.pieces, survey.counts, survey.totals, survey.pieces.total_bytes
+    surveyed = tokenizer, stats.pieces, stats.counts, stats.totals, stats.pieces.total_bytes
     learned = tokenizer.recipe, settings, tied, Stop(fields["stop"])
     return Training(
         *surveyed, *learned, part_counts=part_counts, unknown=typed(fields.get("unknown", 0), int)

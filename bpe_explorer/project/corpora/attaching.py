@@ -7,11 +7,11 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import count_words, survey
+from bpe_explorer.core.training.corpus_stats import count_words, measure_corpus
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.corpus.counting import count_pieces
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
-from bpe_explorer.project.edits import Counted
+from bpe_explorer.project.edits import CountedCorpus
 from bpe_explorer.project.project import Project
 
 # A pipeline may treat the start of a text apart, or not cut it at all, so each document is taken whole.
@@ -20,14 +20,14 @@ MAX_ATTACHED_BYTES = 200_000_000
 
 def attach_corpus(project: Project, corpus: Corpus) -> Job[Project]:
     counted = yield from count_for(project.tokenizer, corpus)
-    surveyed = yield from survey(project.tokenizer, counted.pieces, counted.added, counted.size)
-    return replace(project, corpus=counted.corpus, survey=surveyed)
+    surveyed = yield from measure_corpus(project.tokenizer, counted.pieces, counted.added, counted.size)
+    return replace(project, corpus=counted.corpus, stats=surveyed)
 
 
-def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[Counted]:
+def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[CountedCorpus]:
     if tokenizer.recipe:
         corpus, pieces = yield from count_pieces(corpus, tokenizer.recipe.pre_tokenizer)
-        return Counted(corpus, pieces, 0, pieces.total_bytes)
+        return CountedCorpus(corpus, pieces, 0, pieces.total_bytes)
     if corpus.is_count_table:
         raise UserError("Word counts serve only a tokenizer that was trained here. Give this one text.")
     reader, counter, added, size = CorpusReader(corpus), PieceCounter(), 0, 0
@@ -42,7 +42,7 @@ def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[Counted]:
     pieces = counter.result()
     if not len(pieces.counts):
         raise UserError(f"{corpus.name} has no words to count.")
-    return Counted(reader.as_read(), pieces, added, size)
+    return CountedCorpus(reader.as_read(), pieces, added, size)
 
 
 def _whole(text: Text, reader: CorpusReader) -> Job[Packed]:

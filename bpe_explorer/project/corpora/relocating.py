@@ -10,14 +10,14 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.attaching import count_for
 from bpe_explorer.project.edits import Attach, Edit, Extend, Recut, Retrain
-from bpe_explorer.project.forks import Fork, Forks, State
+from bpe_explorer.project.forks import Fork, Forks, Snapshot
 from bpe_explorer.project.project import Project
 
 
 def relocate(project: Project, lost: Path, found: Path) -> Job[Project]:
     """Other files that were beside `lost` are sought beside `found`. All must hold the same words."""
-    old, survey = project.corpus, project.survey
-    assert old and survey
+    old, stats = project.corpus, project.stats
+    assert old and stats
 
     def place_of(path: Path) -> Path:
         moved_along = not path.exists() and path.parent == lost.parent
@@ -27,15 +27,15 @@ def relocate(project: Project, lost: Path, found: Path) -> Job[Project]:
 
     sources = tuple(replace(source, path=place_of(source.path).absolute()) for source in old.sources)
     new = yield from count_for(project.tokenizer, replace(old, sources=sources))
-    if not np.array_equal(new.pieces.counts, survey.pieces.counts) or not np.array_equal(
-        new.pieces.pieces.data, survey.pieces.pieces.data
+    if not np.array_equal(new.pieces.counts, stats.pieces.counts) or not np.array_equal(
+        new.pieces.pieces.data, stats.pieces.pieces.data
     ):
         raise UserError(f"{found.name} does not hold the text that was counted: its words are not the same.")
 
     def moved(corpus: Corpus) -> Corpus:
         return new.corpus if corpus.sources == old.sources else corpus
 
-    def state_with(state: State) -> State:
+    def state_with(state: Snapshot) -> Snapshot:
         return replace(state, corpus=state.corpus and moved(state.corpus))
 
     def edit_with(edit: Edit) -> Edit:

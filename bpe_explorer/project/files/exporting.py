@@ -17,26 +17,26 @@ from bpe_explorer.formats.hugging_face.writing import config_for, write_tokenize
 from bpe_explorer.formats.merge_csv import write_merge_csv
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.same_ids import check_same_ids
-from bpe_explorer.formats.source import COMPANION, CONFIG, MAIN, Format, Source
+from bpe_explorer.formats.source import COMPANION, CONFIG, MAIN, TokenizerFormat, TokenizerSource
 from bpe_explorer.project.project import Project
 
 Parts = dict[str, bytes]
 
 
 @dataclass(frozen=True)
-class Target:
+class ExportFormat:
     name: str  # on the command line
     title: str
     purpose: str
     file_name: str  # the usual one, and the one in a folder
-    format: Format | None = None  # that it is read back as
+    format: TokenizerFormat | None = None  # that it is read back as
     write: Callable[[Tokenizer], Job[Parts]] | None = None
     is_folder: bool = False
 
 
 @dataclass(frozen=True)
 class Export:
-    target: Target
+    target: ExportFormat
     step: int
     parts: Parts
     remarks: tuple[str, ...]  # what the files do not carry, or the library must be told
@@ -63,53 +63,53 @@ def _with_config(tokenizer: Tokenizer) -> Job[Parts]:
     return (yield from _one_file(tokenizer)) | {CONFIG: json.dumps(config, indent=2).encode()}
 
 
-HUGGING_FACE = Target(
+HUGGING_FACE = ExportFormat(
     "huggingface",
     "tokenizer.json",
     "For Hugging Face's tokenizers.",
     "tokenizer.json",
-    Format.HUGGING_FACE,
+    TokenizerFormat.HUGGING_FACE,
     _one_file,
 )
-TRANSFORMERS = Target(
+TRANSFORMERS = ExportFormat(
     "transformers",
     "A folder for AutoTokenizer",
     "A tokenizer.json, with the config that transformers needs.",
     "tokenizer.json",
-    Format.HUGGING_FACE,
+    TokenizerFormat.HUGGING_FACE,
     _with_config,
     is_folder=True,
 )
-TIKTOKEN = Target(
+TIKTOKEN = ExportFormat(
     "tiktoken",
     ".tiktoken",
     "Ranks for OpenAI's tiktoken.",
     "ranks.tiktoken",
-    Format.TIKTOKEN,
+    TokenizerFormat.TIKTOKEN,
     _writer("tiktoken_ranks:write_tiktoken"),
 )
-VOCAB_AND_MERGES = Target(
+VOCAB_AND_MERGES = ExportFormat(
     "vocab-merges",
     "vocab.json and merges.txt",
     "GPT-2's pair of files, with a config for the special tokens.",
     "vocab.json",
-    Format.VOCAB_AND_MERGES,
+    TokenizerFormat.VOCAB_AND_MERGES,
     _writer("vocab_files:write_vocab_and_merges"),
     is_folder=True,
 )
-SUBWORD_NMT = Target(
+SUBWORD_NMT = ExportFormat(
     "subword-nmt",
     "subword-nmt codes",
     "For apply-bpe.",
     "bpe.codes",
-    Format.SUBWORD_NMT,
+    TokenizerFormat.SUBWORD_NMT,
     _writer("subword_nmt:write_codes"),
 )
-CSV = Target("csv", "The merge table as CSV", "For a spreadsheet.", "merges.csv")
+CSV = ExportFormat("csv", "The merge table as CSV", "For a spreadsheet.", "merges.csv")
 TARGETS = (HUGGING_FACE, TRANSFORMERS, TIKTOKEN, VOCAB_AND_MERGES, SUBWORD_NMT, CSV)
 
 
-def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
+def prepare_export(project: Project, target: ExportFormat, step: int) -> Job[Export]:
     """Nothing is written yet."""
     tokenizer = project.tokenizer
     try:
@@ -119,9 +119,12 @@ def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
             raise UserError("it has no place for BoundlessBPE's supermerges; a project keeps them")
         parts = yield from target.write(at_step(tokenizer, step))
         # BPE that was trained here is a plain list, which a tokenizer.json holds as it is.
-        if not (project.training and tokenizer.model.is_editable) or target.format is not Format.HUGGING_FACE:
+        if (
+            not (project.training and tokenizer.model.is_editable)
+            or target.format is not TokenizerFormat.HUGGING_FACE
+        ):
             yield Progress("Checking", 0.9)
-            written = yield from read_tokenizer(Source(target.format, parts))
+            written = yield from read_tokenizer(TokenizerSource(target.format, parts))
             yield from check_same_ids(tokenizer, step, written)
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
@@ -131,12 +134,12 @@ def prepare_export(project: Project, target: Target, step: int) -> Job[Export]:
 def _table(project: Project, step: int) -> Job[bytes]:
     if not project.tokenizer.last_step:
         raise UserError("this tokenizer has no merges")
-    counts = project.survey.counts if project.survey else None
+    counts = project.stats.counts if project.stats else None
     tied = project.training.tied if project.training else None
     return write_merge_csv(project.tokenizer, step, lambda token: label(token, None), counts, tied)
 
 
-def _remarks(tokenizer: Tokenizer, target: Target) -> list[str]:
+def _remarks(tokenizer: Tokenizer, target: ExportFormat) -> list[str]:
     remarks = []
     if target is TIKTOKEN:
         remarks.append(

@@ -26,7 +26,7 @@ _TOKENIZER_NAMES = ("tokenizer.json", "tekken.json", "vocab.json")
 _TOKENIZER_SUFFIXES = (".tiktoken", ".gguf", ".model")
 
 
-class Kind(Enum):
+class FileKind(Enum):
     PROJECT = auto()
     TOKENIZER = auto()
     CORPUS = auto()
@@ -34,7 +34,7 @@ class Kind(Enum):
 
 def open_files(paths: list[Path], settings: Settings) -> Job[Project]:
     """Text files, which are trained on; or else the first of these projects and tokenizers."""
-    others = [path for path in paths if kind_of(path) is not Kind.CORPUS]
+    others = [path for path in paths if kind_of(path) is not FileKind.CORPUS]
     if not others:
         return (yield from train_project(Corpus.of_files(paths), settings))
     if len(others) < len(paths):
@@ -96,23 +96,23 @@ def name_for(path: Path) -> str:
     )
 
 
-def kind_of(path: Path) -> Kind:
+def kind_of(path: Path) -> FileKind:
     if path.is_dir():
-        return Kind.TOKENIZER if main_file_in(path) else Kind.CORPUS
+        return FileKind.TOKENIZER if main_file_in(path) else FileKind.CORPUS
     if path.exists() and not path.is_file():  # looking into a pipe would use it up
-        return Kind.CORPUS
+        return FileKind.CORPUS
     with open_file(path) as stream:
         head = stream.read(HEAD_BYTES)
     if _is_project(head, path):
-        return Kind.PROJECT
+        return FileKind.PROJECT
     # What is plainly meant for a tokenizer must be called damaged or mistaken, not trained on.
     if format_of(head) or path.name in _TOKENIZER_NAMES or path.suffix.lower() in _TOKENIZER_SUFFIXES:
-        return Kind.TOKENIZER
+        return FileKind.TOKENIZER
     try:
         refuse_if_mistaken(head)
     except UserError:
-        return Kind.TOKENIZER
-    return Kind.CORPUS
+        return FileKind.TOKENIZER
+    return FileKind.CORPUS
 
 
 def _is_project(head: bytes, path: Path) -> bool:

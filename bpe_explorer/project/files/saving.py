@@ -10,7 +10,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files import exporting
-from bpe_explorer.project.files.exporting import TARGETS, Export, Target
+from bpe_explorer.project.files.exporting import TARGETS, Export, ExportFormat
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
 
 FORMAT_NAMES = ("project", *(target.name for target in TARGETS))
@@ -23,7 +23,7 @@ _BY_SUFFIX = {
 }
 
 
-def target_for(path: Path, name: str | None = None) -> Target | None:
+def target_for(path: Path, name: str | None = None) -> ExportFormat | None:
     """None is a project."""
     if name is not None and name not in FORMAT_NAMES:
         raise UserError(f"There is no format {name!r}. The formats are {', '.join(FORMAT_NAMES)}.")

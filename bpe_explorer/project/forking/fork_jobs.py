@@ -10,7 +10,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, finish
 from bpe_explorer.core.base.packed import bounds_of
 from bpe_explorer.core.editing.extending import learn_more, more_wanted
-from bpe_explorer.core.editing.merge_editor import Draft, model_with_merges
+from bpe_explorer.core.editing.merge_editor import MergeEditor, model_with_merges
 from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -19,7 +19,18 @@ from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.corpora.attaching import attach_corpus, count_for
-from bpe_explorer.project.edits import Attach, Ban, ByHand, Counted, Edit, Extend, Fix, Force, Recut, Retrain
+from bpe_explorer.project.edits import (
+    Attach,
+    Ban,
+    ByHand,
+    CountedCorpus,
+    Edit,
+    Extend,
+    Fix,
+    Force,
+    Recut,
+    Retrain,
+)
 from bpe_explorer.project.forking.rebuild import derive
 from bpe_explorer.project.forks import Fork
 from bpe_explorer.project.project import Project, pieces_for
@@ -60,7 +71,7 @@ def checked_force(project: Project, rule: Rule, step: int) -> Force:
     old_step = tokenizer.step_of(rule) or 0
     if not 1 <= step <= (last := tokenizer.last_step + (not old_step)):
         raise UserError(f"There is no step {step:,} to put it at: choose one from 1 to {last:,}.")
-    finish(Draft(tokenizer).place([rule], step))
+    finish(MergeEditor(tokenizer).place([rule], step))
     same = tokenizer.forms.id_of(rule.result)
     if project.training and not old_step and same is not None and tokenizer.step_that_made(same) < step:
         made = tokenizer.step_that_made(same)
@@ -76,7 +87,9 @@ def retrain(
     if settings.model is not project.training.settings.model:
         raise UserError(f"A fork keeps its model. To train {settings.model.heading}, choose Train.")
     corpus, pieces = yield from pieces_for(corpus or project.corpus, settings, project)
-    recounted = None if pieces is project.training.pieces else Counted(corpus, pieces, 0, pieces.total_bytes)
+    recounted = (
+        None if pieces is project.training.pieces else CountedCorpus(corpus, pieces, 0, pieces.total_bytes)
+    )
     title = _retraining_title(
         project.training.settings.by_size(len(project.training.recipe.alphabet)), settings
     )
@@ -115,8 +128,8 @@ def extension_outcome(old: Tokenizer, extended: Project, settings: Settings) -> 
     added = new.last_step - old.last_step
     ran_out = f" Then the pairs ran out: none left occurs {times(settings.min_count)}."
     said = f"Added {counted(added, 'merge')}, for a vocabulary of {new.size:,} tokens. Every old id is kept."
-    assert extended.survey
-    pieces = extended.survey.pieces
+    assert extended.stats
+    pieces = extended.stats.pieces
     spelling = model_with_merges(new).speller.spell(*pieces.pieces.spans)
     strange = np.diff(bounds_of(~new.joinable[spelling.symbols])[spelling.bounds]) > 0
     share = pieces.counts[strange].sum() / pieces.total

@@ -11,18 +11,18 @@ from itertools import takewhile
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.editing.merge_editor import Draft
+from bpe_explorer.core.editing.merge_editor import MergeEditor
 from bpe_explorer.core.editing.resume import head_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.bpe import Stop, Training, train
 from bpe_explorer.core.training.constraints import Constraints
-from bpe_explorer.core.training.corpus_stats import survey
+from bpe_explorer.core.training.corpus_stats import measure_corpus
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.edits import (
     Attach,
     Ban,
     ByHand,
-    Counted,
+    CountedCorpus,
     Edit,
     Extend,
     Fix,
@@ -31,15 +31,15 @@ from bpe_explorer.project.edits import (
     Recut,
     Retrain,
 )
-from bpe_explorer.project.forks import State
+from bpe_explorer.project.forks import Snapshot
 
 
 def derive(
-    original: State,
+    original: Snapshot,
     edits: Sequence[Edit],
     earlier: Training | None = None,
     replay: CorpusReplay | None = None,
-) -> Job[State]:
+) -> Job[Snapshot]:
     """An `earlier` training, and the `replay` of any, only save time."""
     state, edits = original, _without_lifted(edits)
     if original.basis and (
@@ -51,10 +51,10 @@ def derive(
     return state
 
 
-def _counted_in(state: State) -> Counted | None:
-    if not state.corpus or not state.survey:
+def _counted_in(state: Snapshot) -> CountedCorpus | None:
+    if not state.corpus or not state.stats:
         return None
-    return Counted(state.corpus, state.survey.pieces, state.survey.added, state.survey.size)
+    return CountedCorpus(state.corpus, state.stats.pieces, state.stats.added, state.stats.size)
 
 
 def _without_lifted(edits: Sequence[Edit]) -> list[Edit]:
@@ -74,8 +74,8 @@ def _without_lifted(edits: Sequence[Edit]) -> list[Edit]:
 
 
 def _retrained(
-    original: State, edits: Sequence[Edit], earlier: Training | None, replay: CorpusReplay | None
-) -> Job[State]:
+    original: Snapshot, edits: Sequence[Edit], earlier: Training | None, replay: CorpusReplay | None
+) -> Job[Snapshot]:
     basis, corpus, constraints = original.basis, original.corpus, Constraints()
     assert basis
     settings, pieces, cut_by = basis.settings, basis.pieces, basis.recipe.pre_tokenizer
@@ -100,15 +100,15 @@ def _retrained(
         constraints,
     ):
         head = None
-        if replay and isinstance(replay.survey, Training) and replay.survey.pieces is pieces:
-            head = head_of(replay.survey, replay.replay, replay.bounds, settings, constraints)
+        if replay and isinstance(replay.stats, Training) and replay.stats.pieces is pieces:
+            head = head_of(replay.stats, replay.replay, replay.bounds, settings, constraints)
         earlier = yield from train(pieces, settings, constraints, head)
         _ = earlier.forced  # derived here, not on the GUI thread
-    return State(earlier.tokenizer, corpus, earlier, earlier)
+    return Snapshot(earlier.tokenizer, corpus, earlier, earlier)
 
 
-def _with_list_edited(state: State, edits: Sequence[Edit]) -> Job[State]:
-    draft, counted = Draft(state.tokenizer), _counted_in(state)
+def _with_list_edited(state: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
+    draft, counted = MergeEditor(state.tokenizer), _counted_in(state)
     pattern: str | None = None
     for edit in edits:
         match edit:
@@ -131,13 +131,13 @@ def _with_list_edited(state: State, edits: Sequence[Edit]) -> Job[State]:
     tokenizer = tokenizer if pattern is None else with_pattern(tokenizer, pattern)
     yield from tokenizer.warming_up()
     if not counted:
-        return State(tokenizer, None, None, state.basis)
-    surveyed = yield from survey(tokenizer, counted.pieces, counted.added, counted.size)
-    return State(tokenizer, counted.corpus, surveyed, state.basis)
+        return Snapshot(tokenizer, None, None, state.basis)
+    surveyed = yield from measure_corpus(tokenizer, counted.pieces, counted.added, counted.size)
+    return Snapshot(tokenizer, counted.corpus, surveyed, state.basis)
 
 
-def _cleared(tokenizer: Tokenizer) -> Draft:
+def _cleared(tokenizer: Tokenizer) -> MergeEditor:
     """A trained tokenizer numbers its tokens afresh. An opened one keeps the ids that its model knows."""
-    draft = Draft(tokenizer.recipe.with_merges(tokenizer.merges[:0]) if tokenizer.recipe else tokenizer)
+    draft = MergeEditor(tokenizer.recipe.with_merges(tokenizer.merges[:0]) if tokenizer.recipe else tokenizer)
     draft.clear()
     return draft

@@ -11,7 +11,7 @@ from pathlib import Path
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.formats.detection import HEAD_BYTES, format_of
 from bpe_explorer.formats.gathering import main_file_in
-from bpe_explorer.formats.source import Format
+from bpe_explorer.formats.source import TokenizerFormat
 from bpe_explorer.formats.tiktoken_ranks import PUBLISHED
 from bpe_explorer.project.files.opening import name_for
 
@@ -86,7 +86,7 @@ def _in_tiktoken_cache() -> Iterator[Found | None]:
         for each in PUBLISHED.values()
     }
     for path in _tiktoken_cache().iterdir():
-        is_ranks = _format_of(path) is Format.TIKTOKEN
+        is_ranks = _format_of(path) is TokenizerFormat.TIKTOKEN
         yield Found(names.get(path.name, path.name), "tiktoken's cache", path) if is_ranks else None
 
 
@@ -100,7 +100,7 @@ def _in_folder(top: Path) -> Iterator[Found | None]:
             yield Found(name_for(path), str(path.parent), path) if path and _format_of(path) else None
 
 
-def _format_of(path: Path) -> Format | None:
+def _format_of(path: Path) -> TokenizerFormat | None:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as stream:

@@ -20,7 +20,7 @@ from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project, train_project
 from bpe_explorer.ui.actions.source_actions import SourceActions
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
-from bpe_explorer.ui.state.open_tokenizers import Document
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
@@ -34,7 +34,7 @@ class FileActions(QObject):
         self,
         window: QWidget,
         workspace: Workspace,
-        document: Document,
+        document: OpenTokenizers,
         what_if: WhatIf,
         settings: Callable[[], Settings],
         preferences: Preferences,

@@ -66,7 +66,7 @@ class WhatIfActions(QObject):
             self.ties.addAction(entry := action(self, rule.value, partial(self._change_ties, rule)))
             entry.setCheckable(True)
         self.menu = QMenu("&What If", window)
-        changes: list[menus.Entry] = [self.ban, self.move, self.force, self.workbench, self.ties]
+        changes: list[menus.MenuEntry] = [self.ban, self.move, self.force, self.workbench, self.ties]
         own = [self.from_alphabet, self.rules, self.extend]
         menus.fill(
             self.menu,

@@ -37,7 +37,7 @@ class _Caption(NamedTuple):
     is_on_bar: bool = True
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class CompareChart(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         self._is_built = False
         super().__init__(enableMenu=False)
@@ -75,7 +75,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return float(self.plotItem.vb.mapSceneToView(self.mapToScene(point.toPoint())).x())
 
 
-class BarChart(Plot):
+class BarChart(CompareChart):
     def __init__(self) -> None:
         self.placed = Bars((), "", False)
         self._captions: list[_Caption] = []
@@ -173,7 +173,7 @@ class BarChart(Plot):
         self.plotItem.setRange(xRange=(placed.x.low, placed.x.high), yRange=(0, high), padding=0)
 
 
-class SizeChart(Plot):
+class SizeChart(CompareChart):
     size_chosen = Signal(object)
 
     def __init__(self) -> None:

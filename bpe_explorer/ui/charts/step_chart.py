@@ -148,7 +148,7 @@ class Chart(QAbstractScrollArea):
                 line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, reading + where
             )
         painter.setPen(colours.muted)
-        for area in areas[:2] * (not project.survey):
+        for area in areas[:2] * (not project.stats):
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Attach a corpus to see this")
 
     def _forget_picture(self) -> None:
@@ -158,7 +158,7 @@ class Chart(QAbstractScrollArea):
     def _take_measures(self) -> None:
         project, encoding, around = self._workspace.project, self._text.encoding, len(self._text.template)
         self.series = measures_of(
-            project.survey if project else None,
+            project.stats if project else None,
             (lambda steps: encoding.token_counts(steps) + around) if encoding else None,
         )
         if not self._redraw.isActive():

@@ -30,7 +30,7 @@ from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.messages import Messages
-from bpe_explorer.ui.compare.page import Page, controls, divided, ticked
+from bpe_explorer.ui.compare.page import ComparePage, controls, divided, ticked
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
 from bpe_explorer.ui.widgets.card import Slot
@@ -45,7 +45,7 @@ _FIRST_MESSAGES = (
 _MOST_SHOWN = 1500  # tokens
 
 
-class ChatPage(Page):
+class ChatPage(ComparePage):
     said = Signal(object)
 
     def __init__(self, comparison: Comparison, folder: Callable[[], Path]) -> None:

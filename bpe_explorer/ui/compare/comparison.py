@@ -16,12 +16,12 @@ from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import Project, train_beside
 from bpe_explorer.ui.compare.activity import Activity
-from bpe_explorer.ui.compare.entries import Entry, Kind
+from bpe_explorer.ui.compare.entries import RowChoice, RowKind
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles
 from bpe_explorer.ui.compare.tab import HAS_CONTEXT
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
-from bpe_explorer.ui.state.open_tokenizer import Work
-from bpe_explorer.ui.state.open_tokenizers import Document
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.workspace import Workspace
 
@@ -32,7 +32,7 @@ class Comparison(QObject):
     said = Signal(object)
 
     def __init__(
-        self, workspace: Workspace, document: Document, facts: CorpusFacts, preferences: Preferences
+        self, workspace: Workspace, document: OpenTokenizers, facts: CorpusFacts, preferences: Preferences
     ) -> None:
         super().__init__(workspace)
         self.workspace = workspace
@@ -41,12 +41,14 @@ class Comparison(QObject):
         self._facts = facts
         self.activity = Activity(workspace)
         self.files = HeldOutFiles(self.activity, preferences)
-        self.entries: list[Entry] = []
-        self._closed: dict[int, Entry] = {}  # those of the last tokenizer to be closed, by their places
-        self._titles: dict[Work, str] = {}
-        self._fetched: dict[Work, Project | None] = {}  # of the works that are only on disk; None until read
+        self.entries: list[RowChoice] = []
+        self._closed: dict[int, RowChoice] = {}  # those of the last tokenizer to be closed, by their places
+        self._titles: dict[OpenTokenizer, str] = {}
+        self._fetched: dict[
+            OpenTokenizer, Project | None
+        ] = {}  # of the works that are only on disk; None until read
         self._terms: dict[str, Terms] = {}  # by title, so that they outlast a launch
-        self._ticked: list[Entry] = []  # the longest ticked first
+        self._ticked: list[RowChoice] = []  # the longest ticked first
         self._listed: object = None
         self._training, self._opening = self.activity.task(), self.activity.task()
         self._restore()
@@ -56,7 +58,7 @@ class Comparison(QObject):
         self.refresh()
 
     @property
-    def shown(self) -> list[Entry]:
+    def shown(self) -> list[RowChoice]:
         return [entry for entry in self.entries if entry.is_shown and entry.row]
 
     @property
@@ -64,7 +66,7 @@ class Comparison(QObject):
         return [entry.row for entry in self.shown if entry.row]
 
     @property
-    def tokenizers(self) -> list[tuple[Entry, TokenizerRow]]:
+    def tokenizers(self) -> list[tuple[RowChoice, TokenizerRow]]:
         return [(entry, entry.row) for entry in self.shown if type(entry.row) is TokenizerRow]
 
     @property
@@ -72,24 +74,24 @@ class Comparison(QObject):
         """A number for each row's name, which stays when others are hidden or closed."""
         return {entry.row.name: entry.colour or 0 for entry in self.entries if entry.row}
 
-    def title_of(self, entry: Entry) -> str:
+    def title_of(self, entry: RowChoice) -> str:
         return self._titles.get(entry.work, "") if entry.work else entry.kind
 
-    def project_of(self, work: Work | None) -> Project | None:
+    def project_of(self, work: OpenTokenizer | None) -> Project | None:
         return (work.project or self._fetched.get(work)) if work else None
 
-    def terms_of(self, entry: Entry) -> Terms:
+    def terms_of(self, entry: RowChoice) -> Terms:
         return self._terms.get(self._owner_of_terms(entry), Terms())
 
-    def set_terms(self, entry: Entry, terms: Terms) -> None:
+    def set_terms(self, entry: RowChoice, terms: Terms) -> None:
         self._terms[self._owner_of_terms(entry)] = terms
         self.preferences.set_json("terms", {title: astuple(each) for title, each in self._terms.items()})
         self._remember()
         self.terms_changed.emit()
 
-    def add(self, kind: Kind, work: Work | None) -> Entry:
-        entry = Entry(kind, None if kind in (Kind.FIXED, Kind.SPACES) else work)
-        if kind is Kind.STEP and work and (project := self.project_of(work)):
+    def add(self, kind: RowKind, work: OpenTokenizer | None) -> RowChoice:
+        entry = RowChoice(kind, None if kind in (RowKind.FIXED, RowKind.SPACES) else work)
+        if kind is RowKind.STEP and work and (project := self.project_of(work)):
             last = project.tokenizer.last_step
             entry.values = [work.step if work.step < last else last // 10 or last // 2]
         self.entries.append(entry)
@@ -103,11 +105,11 @@ class Comparison(QObject):
             entry.colour = None
         self.refresh()
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: RowChoice) -> None:
         self.entries.remove(entry)
         self.refresh()
 
-    def train(self, work: Work, *models: ModelKind) -> None:
+    def train(self, work: OpenTokenizer, *models: ModelKind) -> None:
         """On its corpus, with its settings. Each joins the open tokenizers when it is done."""
         project = self.project_of(work)
         assert project and project.training and project.corpus
@@ -145,7 +147,7 @@ class Comparison(QObject):
             self._remember()
             self.changed.emit()
 
-    def _follow_works(self, works: list[Work]) -> None:
+    def _follow_works(self, works: list[OpenTokenizer]) -> None:
         if any(entry.work in works for entry in self._closed.values()):
             for at, entry in self._closed.items():
                 self.entries.insert(at, entry)
@@ -154,8 +156,8 @@ class Comparison(QObject):
             self._closed = {
                 at: each for at, each in enumerate(self.entries) if each.work is closed
             } or self._closed
-        known = {entry.work for entry in self.entries if entry.kind is Kind.TOKENIZER}
-        self.entries += [Entry(Kind.TOKENIZER, work) for work in works if work not in known]
+        known = {entry.work for entry in self.entries if entry.kind is RowKind.TOKENIZER}
+        self.entries += [RowChoice(RowKind.TOKENIZER, work) for work in works if work not in known]
         self.entries = [entry for entry in self.entries if not entry.work or entry.work in works]
 
     def _give_colours(self) -> None:
@@ -168,11 +170,11 @@ class Comparison(QObject):
             if entry not in owners.values():
                 entry.colour = next(free)
 
-    def _owner_of_terms(self, entry: Entry) -> str:
-        return entry.kind if entry.kind is Kind.ENTROPY else self.title_of(entry)
+    def _owner_of_terms(self, entry: RowChoice) -> str:
+        return entry.kind if entry.kind is RowKind.ENTROPY else self.title_of(entry)
 
     def _fetch_one(self) -> None:
-        def arrived(work: Work, project: Project) -> None:
+        def arrived(work: OpenTokenizer, project: Project) -> None:
             self._fetched[work] = project
             self.refresh()
 
@@ -213,19 +215,19 @@ class Comparison(QObject):
             self._terms = {title: Terms(*each) for title, each in self.preferences.get_json("terms").items()}
         with suppress(TypeError, ValueError):
             self.entries = [
-                Entry(
-                    Kind(kind),
+                RowChoice(
+                    RowKind(kind),
                     by_title.get(title),
                     values,
                     bool(is_shown),
                     next((each for each in colour if isinstance(each, int)), None),
                 )
                 for kind, title, values, is_shown, *colour in listed
-                if title in by_title or kind in (Kind.FIXED, Kind.SPACES)
+                if title in by_title or kind in (RowKind.FIXED, RowKind.SPACES)
             ]
         if listed is None and len(works) == 1 and self.workspace.last_step:
-            self.entries = [Entry(Kind.TOKENIZER, works[0])]
-            self.add(Kind.STEP, works[0])
+            self.entries = [RowChoice(RowKind.TOKENIZER, works[0])]
+            self.add(RowKind.STEP, works[0])
 
 
 def _of_model(model: ModelKind, progress: Progress) -> Progress:

@@ -9,8 +9,8 @@ from bpe_explorer.compare.pricing import CONTEXT, PRICE, Bill, bills_sheet, read
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import Entry
-from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided, ticked
+from bpe_explorer.ui.compare.entries import RowChoice
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided, ticked
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.editor.cut_offs import CutOffKey
 from bpe_explorer.ui.editor.token_editor import TokenEditor
@@ -23,14 +23,14 @@ from bpe_explorer.ui.widgets.labels import ElidedLabel
 _EDITOR_LINES = 6
 
 
-class CostPage(Page):
+class CostPage(ComparePage):
     """While it is out of sight it still keeps the editor's marks up to date."""
 
     def __init__(self, comparison: Comparison, text: UserText, editor: TokenEditor) -> None:
         super().__init__(comparison)
         self._text = text
         self._editor = editor
-        self._entries: list[Entry] = []
+        self._entries: list[RowChoice] = []
         self._alignment: Alignment | None = None
         self.bills: list[Bill] = []
         self.editor_slot = Slot()

@@ -12,10 +12,10 @@ from bpe_explorer.compare.rows import Row
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 
-class Kind(StrEnum):
+class RowKind(StrEnum):
     TOKENIZER = "tokenizer"
     STEP = "step"
     ORIGINAL = "original"
@@ -35,17 +35,17 @@ class Parameter(NamedTuple):
     stride: float = 1
 
 
-PARAMETERS: dict[Kind, tuple[Parameter, ...]] = {
-    Kind.STEP: (Parameter("Step", "Only so many of its merges are used", 0, 4 * MAX_VOCABULARY_SIZE, 0),),
-    Kind.DROPOUT: (
+PARAMETERS: dict[RowKind, tuple[Parameter, ...]] = {
+    RowKind.STEP: (Parameter("Step", "Only so many of its merges are used", 0, 4 * MAX_VOCABULARY_SIZE, 0),),
+    RowKind.DROPOUT: (
         Parameter("Chance", "Of each merge being left out, each time that it could fire", 0, 1, 0.1, 0.05),
         Parameter("Seed", "The same seed gives the same split of the same text", 0, MAX_SEED, 0),
     ),
-    Kind.DYNAMIC: (
+    RowKind.DYNAMIC: (
         Parameter("Merges", "To learn from each text, inside its words", 0, MAX_VOCABULARY_SIZE, 10),
     ),
-    Kind.FIXED: (Parameter("Bytes", "In each patch", 1, LONGEST_PATCH, DEFAULT_PATCH),),
-    Kind.ENTROPY: (
+    RowKind.FIXED: (Parameter("Bytes", "In each patch", 1, LONGEST_PATCH, DEFAULT_PATCH),),
+    RowKind.ENTROPY: (
         Parameter(
             "Threshold",
             "A byte with more bits of entropy than this starts a patch",
@@ -62,9 +62,9 @@ PARAMETERS: dict[Kind, tuple[Parameter, ...]] = {
 
 
 @dataclass(eq=False)
-class Entry:
-    kind: Kind
-    work: Work | None  # that it is made from
+class RowChoice:
+    kind: RowKind
+    work: OpenTokenizer | None  # that it is made from
     values: list[float] = field(default_factory=list)
     is_shown: bool = True
     colour: int | None = None  # its number in the series, once it has been ticked
@@ -95,16 +95,16 @@ class Entry:
             return None
         tokenizer, step = project.tokenizer, min(self.work.step, project.tokenizer.last_step)
         match self.kind:
-            case Kind.STEP:
+            case RowKind.STEP:
                 return variants.tokenizer_row(title, tokenizer, min(int(values[0]), tokenizer.last_step))
-            case Kind.ORIGINAL:
+            case RowKind.ORIGINAL:
                 original = project.family.original.tokenizer
                 return variants.tokenizer_row(f"{project.name} · original", original, original.last_step)
-            case Kind.DROPOUT:
+            case RowKind.DROPOUT:
                 return variants.dropout_row(title, tokenizer, step, values[0], int(values[1]))
-            case Kind.DYNAMIC:
+            case RowKind.DYNAMIC:
                 return variants.dynamic_row(title, tokenizer, step, int(values[0]))
-            case Kind.ENTROPY:
+            case RowKind.ENTROPY:
                 if not project.corpus:
                     raise UserError(f"Entropy patches need a corpus, and {title} has none.")
                 model = NextByteModel(project.corpus, int(values[1]))

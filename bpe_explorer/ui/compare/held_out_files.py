@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.compare.held_out import HeldOut, bundled_languages, names_for, read_held_out
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Source, Stamp, stamp_of
+from bpe_explorer.corpus.corpus import ChoiceNeeded, CorpusSource, Stamp, stamp_of
 from bpe_explorer.ui.compare.activity import Activity
 from bpe_explorer.ui.state.preferences import Preferences
 
@@ -89,7 +89,7 @@ def _read_all(wanted: list[tuple[Path, str, Stamp]], known: Read) -> Job[tuple[R
     read, problems = {}, []
     for key in wanted:
         try:
-            read[key] = known.get(key) or (yield from read_held_out(Source(key[0]), key[1]))
+            read[key] = known.get(key) or (yield from read_held_out(CorpusSource(key[0]), key[1]))
         except ChoiceNeeded as error:
             problems.append(
                 f"{error} Save its text by itself, or use the compare command, which takes --column."

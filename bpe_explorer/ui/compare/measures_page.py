@@ -16,7 +16,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.bar_layout import Bar
 from bpe_explorer.ui.charts.compare_charts import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided, settled
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided, settled
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
@@ -26,7 +26,7 @@ _NOT_PARALLEL = "Nothing"
 _UNCHARTED = ("tokenizer", "file", "renyi_vocabulary")
 
 
-class MeasuresPage(Page):
+class MeasuresPage(ComparePage):
     uses_files = True
 
     def __init__(self, comparison: Comparison) -> None:

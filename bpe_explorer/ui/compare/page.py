@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import Entry
+from bpe_explorer.ui.compare.entries import RowChoice
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import plain_label
 
@@ -26,7 +26,7 @@ Box = TypeVar("Box", bound=QAbstractSpinBox)
 NO_ROWS = "Tick a row on the left, or add one."
 
 
-class Page(QWidget):
+class ComparePage(QWidget):
     """It works only while it is on show."""
 
     uses_files = False
@@ -66,15 +66,15 @@ class TokenizerBox(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(30)
         self._usual = usual
-        self._chosen: Entry | None = None
-        self._offered: list[tuple[Entry, TokenizerRow]] = []
+        self._chosen: RowChoice | None = None
+        self._offered: list[tuple[RowChoice, TokenizerRow]] = []
         self.activated.connect(self._remember)
 
     @property
-    def current(self) -> tuple[Entry, TokenizerRow] | None:
+    def current(self) -> tuple[RowChoice, TokenizerRow] | None:
         return self._offered[self.currentIndex()] if self._offered else None
 
-    def offer(self, offered: list[tuple[Entry, TokenizerRow]]) -> None:
+    def offer(self, offered: list[tuple[RowChoice, TokenizerRow]]) -> None:
         self._offered, entries = offered, [entry for entry, _ in offered]
         self.clear()
         self.addItems([row.name for _, row in offered])

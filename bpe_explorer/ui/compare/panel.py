@@ -12,7 +12,7 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.project.atomic_write import atomic_write
-from bpe_explorer.project.files.opening import Kind, kind_of
+from bpe_explorer.project.files.opening import FileKind, kind_of
 from bpe_explorer.project.files.saving import check_target
 from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.compare.chat_page import ChatPage
@@ -20,7 +20,7 @@ from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.cost_page import CostPage
 from bpe_explorer.ui.compare.file_list import FileList
 from bpe_explorer.ui.compare.measures_page import MeasuresPage
-from bpe_explorer.ui.compare.page import Page, controls, divided
+from bpe_explorer.ui.compare.page import ComparePage, controls, divided
 from bpe_explorer.ui.compare.row_list import RowList
 from bpe_explorer.ui.compare.size_page import SizePage
 from bpe_explorer.ui.compare.splits_page import SplitsPage
@@ -57,7 +57,7 @@ class ComparePanel(QWidget):
         self.vocabularies = VocabulariesPage(comparison)
         self.cost = CostPage(comparison, text, editor)
         self.chat = ChatPage(comparison, files.folder)
-        self._pages: list[Page] = [
+        self._pages: list[ComparePage] = [
             self.splits,
             self.measures,
             self.sizes,
@@ -78,7 +78,7 @@ class ComparePanel(QWidget):
         self._show_progress()
 
     @property
-    def page(self) -> Page:
+    def page(self) -> ComparePage:
         return self._pages[self.tabs.currentIndex()]
 
     @property
@@ -102,7 +102,7 @@ class ComparePanel(QWidget):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         try:
-            are_texts = all(kind_of(path) is Kind.CORPUS for path in paths)
+            are_texts = all(kind_of(path) is FileKind.CORPUS for path in paths)
         except UserError as error:
             self.comparison.workspace.worker.failed.emit(error)
         else:

@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import PARAMETERS, Entry, Kind
+from bpe_explorer.ui.compare.entries import PARAMETERS, RowChoice, RowKind
 from bpe_explorer.ui.compare.page import controls, settled
-from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.icons import swatch
@@ -28,13 +28,13 @@ from bpe_explorer.ui.window import menus
 
 _BASELINES = (ModelKind.WORD, ModelKind.CHARACTER, ModelKind.BYTE)
 _VARIANTS = {
-    Kind.STEP: ("At Another Step", "Only its first merges"),
-    Kind.ORIGINAL: ("The Original of This Fork", "As it was before your changes"),
-    Kind.DROPOUT: ("With BPE-Dropout", "Merges are left out by chance"),
-    Kind.DYNAMIC: ("With Dynamic Merges", "More merges, learned from the text at hand"),
-    Kind.FIXED: ("Patches of a Fixed Size", "No tokenizer: so many bytes at a time"),
-    Kind.SPACES: ("Patches at Spaces", "No tokenizer: a patch ends with its whitespace"),
-    Kind.ENTROPY: (
+    RowKind.STEP: ("At Another Step", "Only its first merges"),
+    RowKind.ORIGINAL: ("The Original of This Fork", "As it was before your changes"),
+    RowKind.DROPOUT: ("With BPE-Dropout", "Merges are left out by chance"),
+    RowKind.DYNAMIC: ("With Dynamic Merges", "More merges, learned from the text at hand"),
+    RowKind.FIXED: ("Patches of a Fixed Size", "No tokenizer: so many bytes at a time"),
+    RowKind.SPACES: ("Patches at Spaces", "No tokenizer: a patch ends with its whitespace"),
+    RowKind.ENTROPY: (
         "Patches by Entropy",
         "No tokenizer: a patch starts where the corpus's next byte is hard to guess",
     ),
@@ -45,7 +45,7 @@ class RowList(QWidget):
     def __init__(self, comparison: Comparison, openers: list[QAction]) -> None:
         super().__init__()
         self._comparison = comparison
-        self._listed: list[Entry] = []
+        self._listed: list[RowChoice] = []
         self.list = named(QListWidget(), "Rows")
         self.add = QPushButton("Add")
         self.remove = action(self, "Remove Row", self._remove)
@@ -68,13 +68,13 @@ class RowList(QWidget):
         theme.on_change(self._refresh)
 
     @property
-    def chosen(self) -> Entry | None:
+    def chosen(self) -> RowChoice | None:
         return (
             self._listed[self.list.currentRow()] if 0 <= self.list.currentRow() < len(self._listed) else None
         )
 
     @property
-    def _work(self) -> Work | None:
+    def _work(self) -> OpenTokenizer | None:
         """That new rows are made from."""
         return (self.chosen.work if self.chosen else None) or self._comparison.document.current
 
@@ -127,7 +127,7 @@ class RowList(QWidget):
             self.list.setCurrentRow(self._listed.index(chosen) if chosen in self._listed else -1)
         self._show_chosen()
 
-    def _name_without_row(self, entry: Entry) -> str:
+    def _name_without_row(self, entry: RowChoice) -> str:
         kind = f": {_VARIANTS[entry.kind][0]}" if entry.kind in _VARIANTS else ""
         return (
             self._comparison.title_of(entry) + kind + " (opening…)" * (entry.is_shown and not entry.problem)
@@ -145,21 +145,21 @@ class RowList(QWidget):
                 box.setToolTip(each.tip)
                 with QSignalBlocker(box):
                     box.setDecimals(0 if each.stride == 1 else 2)
-                    box.setRange(each.lowest, last if entry.kind is Kind.STEP else each.highest)
+                    box.setRange(each.lowest, last if entry.kind is RowKind.STEP else each.highest)
                     box.setSingleStep(each.stride)
                     box.setValue(entry.values[at])
-        self.remove.setEnabled(bool(entry and entry.kind is not Kind.TOKENIZER))
+        self.remove.setEnabled(bool(entry and entry.kind is not RowKind.TOKENIZER))
         is_on_disk = bool(entry and not entry.row and not entry.is_shown)
         self.about.setText(entry.problem or "It is opened when you tick it." * is_on_disk if entry else "")
         self.about.setVisible(bool(self.about.text()))
         self._of_whom.setText(f"From {self._work.title[:60].replace('&', '&&')}:" if self._work else "")
         self._models.setEnabled(bool(project and project.training))
         for kind, need in (
-            (Kind.STEP, project and project.tokenizer.last_step),
-            (Kind.ORIGINAL, project and project.fork),
-            (Kind.DROPOUT, project and project.tokenizer.model.is_editable),
-            (Kind.DYNAMIC, project),
-            (Kind.ENTROPY, project and project.corpus and not project.corpus.is_count_table),
+            (RowKind.STEP, project and project.tokenizer.last_step),
+            (RowKind.ORIGINAL, project and project.fork),
+            (RowKind.DROPOUT, project and project.tokenizer.model.is_editable),
+            (RowKind.DYNAMIC, project),
+            (RowKind.ENTROPY, project and project.corpus and not project.corpus.is_count_table),
         ):
             self._variants[kind].setEnabled(bool(need))
 
@@ -172,7 +172,7 @@ class RowList(QWidget):
             entry.values = [box.value() for box in self.numbers[: len(entry.values)]]
             self._comparison.refresh()
 
-    def _add(self, kind: Kind) -> None:
+    def _add(self, kind: RowKind) -> None:
         entry = self._comparison.add(kind, self._work)
         self.list.setCurrentRow(self._listed.index(entry) if entry in self._listed else -1)
 

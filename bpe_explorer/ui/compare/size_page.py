@@ -8,15 +8,15 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.ui.charts.compare_charts import SizeChart
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import Kind
-from bpe_explorer.ui.compare.page import NO_ROWS, Page, TokenizerBox, controls, divided, settled
+from bpe_explorer.ui.compare.entries import RowKind
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, TokenizerBox, controls, divided, settled
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _IN_TABLE = ("file", "tokens", "bytes_per_token", "gain_from_next_1000")
 
 
-class SizePage(Page):
+class SizePage(ComparePage):
     uses_files = True
 
     def __init__(self, comparison: Comparison) -> None:
@@ -59,7 +59,7 @@ class SizePage(Page):
         self.vocabulary_size.setValue(size)
 
     def refresh(self) -> None:
-        offered = [each for each in self.comparison.tokenizers if each[0].kind is not Kind.STEP]
+        offered = [each for each in self.comparison.tokenizers if each[0].kind is not RowKind.STEP]
         self.tokenizer.offer(
             sorted(
                 offered,
@@ -76,8 +76,8 @@ class SizePage(Page):
         (entry, row), files = current, self.comparison.files.ready
         project = self.comparison.project_of(entry.work)
         assert project
-        state = project.family.original if entry.kind is Kind.ORIGINAL else project
-        if files is not None and (asked := (row.tokenizer, state.survey, state.corpus, files)) != self._asked:
+        state = project.family.original if entry.kind is RowKind.ORIGINAL else project
+        if files is not None and (asked := (row.tokenizer, state.stats, state.corpus, files)) != self._asked:
             self._asked, self._why_none = asked, "Encoding at every size…"
             self._take(None)
             self.task.run(sizes_of(*asked), self._take, self._fail)

@@ -10,19 +10,19 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.ui.compare.aligned_view import AlignedView
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.page import NO_ROWS, Page, controls, divided
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import ElidedLabel
-from bpe_explorer.ui.widgets.prose import Problem, Prose, Table
+from bpe_explorer.ui.widgets.prose import Problem, Prose, ProseTable
 from bpe_explorer.ui.window.docks import padded
 
 STRETCH = 1000  # bytes on show at once
 _AROUND = 12
 
 
-class SplitsPage(Page):
+class SplitsPage(ComparePage):
     def __init__(self, comparison: Comparison, text: UserText) -> None:
         super().__init__(comparison)
         self._text = text
@@ -158,7 +158,7 @@ class SplitsPage(Page):
             (Aside(_short(split.row.name)), Quote("cuts" if is_cut else "joins"), sentence.unlinked())
             for split, (is_cut, sentence) in zip(self.alignment.splits, answers, strict=True)
         ]
-        self.reasons.say(Sentence(("At ", place)), Table(lines))
+        self.reasons.say(Sentence(("At ", place)), ProseTable(lines))
 
 
 def _verdict(alignment: Alignment) -> str:

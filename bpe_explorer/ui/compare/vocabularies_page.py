@@ -11,10 +11,10 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import Kind
-from bpe_explorer.ui.compare.page import Page, TokenizerBox, controls
-from bpe_explorer.ui.widgets.cells import Chips, Number
-from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
+from bpe_explorer.ui.compare.entries import RowKind
+from bpe_explorer.ui.compare.page import ComparePage, TokenizerBox, controls
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.window.docks import padded
 
@@ -31,7 +31,7 @@ _PARTS = ("Only in the first", "Shared", "Only in the second")
 _SPELLED_BY = (0, 0, 1)  # for each part: the first vocabulary, or the second
 
 
-class VocabulariesPage(Page):
+class VocabulariesPage(ComparePage):
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self._finding = comparison.activity.task()
@@ -53,7 +53,7 @@ class VocabulariesPage(Page):
         return self.overlap.sheet() if self.overlap else None
 
     def refresh(self) -> None:
-        offered = sorted(self.comparison.tokenizers, key=lambda each: each[0].kind is Kind.STEP)
+        offered = sorted(self.comparison.tokenizers, key=lambda each: each[0].kind is RowKind.STEP)
         for box in (self.first, self.second):
             box.offer(offered)
         if len(offered) < 2 or not self.first.current or not self.second.current:
@@ -104,10 +104,14 @@ class VocabulariesPage(Page):
             table.show_rows(len(parts[at]), "None." * bool(self.overlap))
             heading.setText(f"{_PARTS[at]}: {len(parts[at]):,}" if self.overlap else _PARTS[at])
 
-    def _cells(self, part: int, row: int) -> Row:
+    def _cells(self, part: int, row: int) -> TableRow:
         ids, tokenizer = self._parts[part][row].tolist(), self.tables[part].tokenizer
         assert tokenizer
-        return Chips.of(tokenizer, [ids[_SPELLED_BY[part]]]), Number(str(ids[0])), Number(str(ids[1]))
+        return (
+            ChipsCell.of(tokenizer, [ids[_SPELLED_BY[part]]]),
+            NumberCell(str(ids[0])),
+            NumberCell(str(ids[1])),
+        )
 
 
 def _matching(overlap: Overlap, query: str) -> list[Ints]:

@@ -28,9 +28,9 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.tokens.display import byte_size, counted, readable, visible
-from bpe_explorer.corpus.corpus import MAX_WEIGHT, Corpus, Source
+from bpe_explorer.corpus.corpus import MAX_WEIGHT, Corpus, CorpusSource
 from bpe_explorer.corpus.encodings import LEGACY
-from bpe_explorer.corpus.preview import Preview, preview_of
+from bpe_explorer.corpus.preview import CorpusPreview, preview_of
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets import theme
@@ -173,7 +173,7 @@ class SourcesDialog(QDialog):
         use(self.corpus)
 
     def _add(self, paths: Sequence[Path | None]) -> None:
-        self._sources += [Source(path) for path in paths if path]
+        self._sources += [CorpusSource(path) for path in paths if path]
         self._list_sources(len(self._sources) - 1)
 
     def _remove(self) -> None:
@@ -240,7 +240,7 @@ class SourcesDialog(QDialog):
         if self._row >= 0:
             self._channel.submit(preview_of(self.corpus, self._sources[self._row]), self._show_preview)
 
-    def _show_preview(self, preview: Preview) -> None:
+    def _show_preview(self, preview: CorpusPreview) -> None:
         source = self._sources[self._row]
         fields = {field: readable(field[:60].encode(errors="replace")) for field in preview.fields}
         if source.path.is_file():
@@ -270,7 +270,7 @@ def _fill(box: QComboBox, automatic: str, titles: dict[str, str], chosen: str | 
     box.setCurrentIndex(box.findData(chosen) if chosen else 0)
 
 
-def _as_html(preview: Preview) -> str:
+def _as_html(preview: CorpusPreview) -> str:
     muted = f"<span style='color: {theme.current().muted.name()}'>{{}}</span>"
     paragraphs = []
     for excerpt in preview.excerpts:

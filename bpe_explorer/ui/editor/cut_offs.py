@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from bpe_explorer.ui.editor.geometry import Cell
+from bpe_explorer.ui.editor.geometry import ScreenCell
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip, isolated
 
@@ -12,7 +12,7 @@ _SIDE, _EDGE = 14, 4
 _WRAPPED = Qt.TextFlag.TextWordWrap
 
 
-def paint_cut_offs(painter: QPainter, cells: list[Cell], marks: dict[int, str], room: int) -> None:
+def paint_cut_offs(painter: QPainter, cells: list[ScreenCell], marks: dict[int, str], room: int) -> None:
     """A bracket that opens on the text that is lost. What fits in none of the contexts is veiled."""
     colours, last = theme.current(), max(marks)
     veil = colours.surface.toRgb()

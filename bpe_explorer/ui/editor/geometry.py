@@ -22,7 +22,7 @@ _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class
 _SLIVER = 4  # pixels given to a character that has no width
 
 
-class Cell(NamedTuple):
+class ScreenCell(NamedTuple):
     """What is drawn as one shape: a character with its marks, or a line end."""
 
     text: str
@@ -41,8 +41,8 @@ class Slots:
     boxes: NDArray[np.float64]  # left, top, right, bottom
 
 
-def visible_cells(editor: TrueTextEdit) -> list[Cell]:
-    cells: list[Cell] = []
+def visible_cells(editor: TrueTextEdit) -> list[ScreenCell]:
+    cells: list[ScreenCell] = []
     newline_width = editor.fontMetrics().horizontalAdvance("n") * 1.2
     offset = None
     for block, line, origin in _visible_lines(editor):
@@ -71,12 +71,12 @@ def visible_cells(editor: TrueTextEdit) -> list[Cell]:
             if width < 1:
                 x, width = x - _SLIVER / 2, _SLIVER
             end = offset + (1 if cluster < "\x80" and len(cluster) == 1 else len(utf8.to_bytes(cluster)))
-            cells.append(Cell(cluster, offset, end, QRectF(left + x, top, width, height), leftward))
+            cells.append(ScreenCell(cluster, offset, end, QRectF(left + x, top, width, height), leftward))
             offset = end
     return cells
 
 
-def slots_of(cells: list[Cell], trace: Trace) -> Slots:
+def slots_of(cells: list[ScreenCell], trace: Trace) -> Slots:
     """A cell is shared out among its symbols by their bytes.
 
     One with none is a sliver beside it: an end-of-word marker after it, and an added space before.

@@ -12,7 +12,7 @@ from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of
-from bpe_explorer.ui.editor.geometry import Cell, slots_of
+from bpe_explorer.ui.editor.geometry import ScreenCell, slots_of
 from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
 from bpe_explorer.ui.widgets.theme import Theme, zoom
 
@@ -34,7 +34,9 @@ class Boxes:
 
 
 class TokenLayer:
-    def __init__(self, tokenizer: Tokenizer, trace: Trace, cells: list[Cell], tokens_before: int) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, trace: Trace, cells: list[ScreenCell], tokens_before: int
+    ) -> None:
         """The trace may be of only a part of the text, which comes after so many tokens."""
         self.tokenizer = tokenizer
         self.trace = trace
@@ -46,7 +48,7 @@ class TokenLayer:
             self._first = trace.final_token_around(int(slots.symbols.min()))[0]
             self._stop = trace.final_token_around(int(slots.symbols.max()))[1]
 
-    def hit(self, point: QPointF) -> tuple[int, Cell] | None:
+    def hit(self, point: QPointF) -> tuple[int, ScreenCell] | None:
         """The symbol under a point, and its cell."""
         left, top, right, bottom = self._slots.boxes.T
         under = np.flatnonzero(
@@ -129,7 +131,7 @@ def _needs_mark(cluster: str) -> bool:
     return cluster in ("\n", "\t") or bool(_OTHER_SPACE.fullmatch(cluster) or _UNSEEN.match(cluster))
 
 
-def _mark_for(cell: Cell) -> list[tuple[float, float, float, float]]:
+def _mark_for(cell: ScreenCell) -> list[tuple[float, float, float, float]]:
     """Strokes around the cell's centre, before the zoom."""
     width, height = cell.box.width() / zoom(), cell.box.height() / zoom()
     if cell.text == "\n":

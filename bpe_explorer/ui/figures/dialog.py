@@ -16,16 +16,16 @@ from PySide6.QtWidgets import (
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.canvas import Picture
 from bpe_explorer.ui.figures.choices import Choices
-from bpe_explorer.ui.figures.kinds import Kind
-from bpe_explorer.ui.figures.preview import Preview, previewing
-from bpe_explorer.ui.figures.rendering import Exportable, Format, png_scale
+from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.figures.preview import FigurePreview, previewing
+from bpe_explorer.ui.figures.rendering import Exportable, FigureFormat, png_scale
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets.labels import ElidedLabel, plain_label
 
 _ABOUT = {
-    Format.SVG: "Sharp at any size, and its text stays text.",
-    Format.CSV: "All the numbers, unrounded, for a spreadsheet.",
-    Format.HTML: "One file that steps through the merges in any browser, offline.",
+    FigureFormat.SVG: "Sharp at any size, and its text stays text.",
+    FigureFormat.CSV: "All the numbers, unrounded, for a spreadsheet.",
+    FigureFormat.HTML: "One file that steps through the merges in any browser, offline.",
 }
 
 
@@ -34,17 +34,17 @@ class FigureDialog(QDialog):
     save_wanted = Signal()
 
     def __init__(
-        self, parent: QWidget, worker: Worker, kind: Kind, what: Exportable, choices: Choices
+        self, parent: QWidget, worker: Worker, kind: FigureKind, what: Exportable, choices: Choices
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(kind.noun)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._what = what
-        self._is_of_text = kind in (Kind.TEXT, Kind.COMPARISON)
+        self._is_of_text = kind in (FigureKind.TEXT, FigureKind.COMPARISON)
         self._worker = worker
         self._drawing = Channel(worker, Priority.TYPING)
         self.picture: Picture | None = None
-        self.preview = Preview()
+        self.preview = FigurePreview()
         self.light, self.dark = QRadioButton("&Light"), QRadioButton("&Dark")
         self.transparent = QCheckBox("&Transparent")
         self.caption, self.ids = QCheckBox("Ca&ption"), QCheckBox("&Ids")
@@ -68,17 +68,19 @@ class FigureDialog(QDialog):
         return Choices(*(box.isChecked() for box in (self.dark, self.transparent, self.caption, self.ids)))
 
     @property
-    def format(self) -> Format:
+    def format(self) -> FigureFormat:
         return self._what.formats[self.formats.currentIndex()]
 
-    def _lay_out(self, kind: Kind, choices: Choices, buttons: QDialogButtonBox) -> None:
+    def _lay_out(self, kind: FigureKind, choices: Choices, buttons: QDialogButtonBox) -> None:
         (self.dark if choices.dark else self.light).setChecked(True)
         self.transparent.setChecked(choices.transparent)
         self.caption.setChecked(choices.caption)
         self.ids.setChecked(choices.ids)
         self.transparent.setToolTip("For a slide with a background of its own, light or dark as chosen")
         self.formats.addItems([each.value for each in self._what.formats])
-        self.formats.setCurrentText((Format.HTML if kind is Kind.STEPPING_PAGE else Format.SVG).value)
+        self.formats.setCurrentText(
+            (FigureFormat.HTML if kind is FigureKind.STEPPING_PAGE else FigureFormat.SVG).value
+        )
         self.formats.setAccessibleName("Format")
         self.copy.setToolTip("As SVG and as PNG, for the program that pastes it to choose")
         self.copy.setAutoDefault(False)
@@ -100,7 +102,7 @@ class FigureDialog(QDialog):
         layout.addLayout(looks)
         layout.addLayout(saving)
         layout.addWidget(buttons)
-        self.ids.setVisible(kind is Kind.TEXT)
+        self.ids.setVisible(kind is FigureKind.TEXT)
         self.save.setDefault(True)
         self.save.setFocus()
 
@@ -121,7 +123,7 @@ class FigureDialog(QDialog):
         picture = self.picture
         if picture and self._is_of_text and picture.height > picture.width:
             self.about.setText("Too tall for a slide. Select a part of the text first, to draw only that.")
-        elif picture and self.format is Format.PNG:
+        elif picture and self.format is FigureFormat.PNG:
             width, height = (round(side * png_scale(picture)) for side in (picture.width, picture.height))
             self.about.setText(f"{width:,} × {height:,} pixels. It looks the same on every computer.")
         else:

@@ -13,7 +13,7 @@ from bpe_explorer.ui.dialogs.files import ask_to_save
 from bpe_explorer.ui.figures.choices import Choices
 from bpe_explorer.ui.figures.clipboard import put_on_clipboard
 from bpe_explorer.ui.figures.dialog import FigureDialog
-from bpe_explorer.ui.figures.kinds import Kind
+from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.figures.rendering import Exportable, Rendered, render, save
 from bpe_explorer.ui.figures.subjects import NoFigure, subject_of
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -33,7 +33,7 @@ class Exporter:
             for generic, font in (("monospace", theme.token_font()), ("sans-serif", QGuiApplication.font())):
                 QFont.insertSubstitution(generic, QFontInfo(font).family())
 
-    def why_not(self, kind: Kind) -> str:
+    def why_not(self, kind: FigureKind) -> str:
         """Empty if there is such a figure now."""
         try:
             subject_of(kind, self._window)
@@ -41,17 +41,17 @@ class Exporter:
             return str(why)
         return ""
 
-    def copy(self, kind: Kind) -> None:
+    def copy(self, kind: FigureKind) -> None:
         self._make(kind, lambda what: self._copy(kind, what, self._usual_choices()))
 
-    def open(self, kind: Kind) -> None:
+    def open(self, kind: FigureKind) -> None:
         self._make(kind, partial(self._show, kind))
 
     def _usual_choices(self) -> Choices:
         choices = Choices.remembered(self._window.preferences)
         return replace(choices, ids=True) if self._window.text_panel.ids_view.isVisible() else choices
 
-    def _make(self, kind: Kind, then: Callable[[Exportable], None]) -> None:
+    def _make(self, kind: FigureKind, then: Callable[[Exportable], None]) -> None:
         try:
             subject = subject_of(kind, self._window)
         except NoFigure as why:
@@ -59,7 +59,7 @@ class Exporter:
         else:
             self._making.submit(subject.making, lambda figure: then(Exportable(figure, subject.page)))
 
-    def _show(self, kind: Kind, what: Exportable) -> None:
+    def _show(self, kind: FigureKind, what: Exportable) -> None:
         window = self._window
         dialog = FigureDialog(window, window.workspace.worker, kind, what, self._usual_choices())
 
@@ -72,14 +72,14 @@ class Exporter:
         dialog.accepted.connect(lambda: dialog.choices.remember(window.preferences))
         dialog.open()
 
-    def _copy(self, kind: Kind, what: Exportable, choices: Choices) -> None:
+    def _copy(self, kind: FigureKind, what: Exportable, choices: Choices) -> None:
         def copied(rendered: Rendered) -> None:
             put_on_clipboard(rendered)
             self._window.say(f"Copied the {kind.noun.lower()}, as SVG and PNG.")
 
         self._copying.submit(render(what.figure, choices.look), copied)
 
-    def _save(self, kind: Kind, what: Exportable, dialog: FigureDialog) -> None:
+    def _save(self, kind: FigureKind, what: Exportable, dialog: FigureDialog) -> None:
         window, form = self._window, dialog.format
         name = kind.noun.lower().replace(" ", "-") + form.suffix
         suggested, forms = (

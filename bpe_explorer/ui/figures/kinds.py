@@ -3,7 +3,7 @@
 from enum import Enum
 
 
-class Kind(Enum):
+class FigureKind(Enum):
     """Each with its entry in the menu."""
 
     TEXT = "Coloured &Text"

@@ -15,7 +15,7 @@ _SMALLEST = 0.4  # below this nothing could be read, so the preview scrolls inst
 _SQUARE = 8
 
 
-class Preview(QScrollArea):
+class FigurePreview(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Preview")

@@ -22,7 +22,7 @@ _MOST_PIXELS, _LONGEST_SIDE = 16_000_000, 16_000
 _DOTS_PER_METRE = 96 / 0.0254
 
 
-class Format(Enum):
+class FigureFormat(Enum):
     SVG = "SVG picture"
     PNG = "PNG picture"
     CSV = "CSV data"
@@ -39,12 +39,12 @@ class Exportable:
     page: Callable[[Look], str] | None
 
     @property
-    def formats(self) -> list[Format]:
+    def formats(self) -> list[FigureFormat]:
         return [
-            Format.SVG,
-            Format.PNG,
-            *[Format.CSV] * bool(self.figure.data),
-            *[Format.HTML] * bool(self.page),
+            FigureFormat.SVG,
+            FigureFormat.PNG,
+            *[FigureFormat.CSV] * bool(self.figure.data),
+            *[FigureFormat.HTML] * bool(self.page),
         ]
 
 
@@ -86,13 +86,13 @@ def render(figure: Figure, look: Look) -> Job[Rendered]:
     return Rendered(picture, image, bytes(buffer.data().data()))
 
 
-def save(what: Exportable, look: Look, form: Format, path: Path, inputs: tuple[Path, ...]) -> Job[None]:
+def save(what: Exportable, look: Look, form: FigureFormat, path: Path, inputs: tuple[Path, ...]) -> Job[None]:
     check_target(path, inputs)
-    if form is Format.PNG:
+    if form is FigureFormat.PNG:
         data = (yield from render(what.figure, look)).png
-    elif form is Format.CSV and what.figure.data:
+    elif form is FigureFormat.CSV and what.figure.data:
         data = (yield from what.figure.data().as_csv()).encode(errors="backslashreplace")
-    elif form is Format.HTML and what.page:
+    elif form is FigureFormat.HTML and what.page:
         data = what.page(look).encode()
     else:
         data = what.figure.picture(look).svg.encode()

@@ -20,7 +20,7 @@ from bpe_explorer.figures.figure import Figure
 from bpe_explorer.figures.stepping_page import stepping_page
 from bpe_explorer.figures.tree import tree_figure
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.figures.kinds import Kind
+from bpe_explorer.ui.figures.kinds import FigureKind
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.compare.panel import ComparePanel
@@ -37,7 +37,7 @@ class Subject:
     page: Callable[[Look], str] | None = None
 
 
-def subject_of(kind: Kind, window: "MainWindow") -> Subject:
+def subject_of(kind: FigureKind, window: "MainWindow") -> Subject:
     if not (project := window.workspace.project):
         raise NoFigure("open a corpus or a tokenizer first")
     return _TAKERS[kind](window, project)
@@ -113,7 +113,7 @@ def _frequency(window: "MainWindow", project: Project) -> Subject:
         raise NoFigure("open the Story tab first")
     panel = window.questions.story
     if not panel.story or not panel.curve.isVisible():
-        raise NoFigure("this token has none" if project.survey else "attach a corpus first")
+        raise NoFigure("this token has none" if project.stats else "attach a corpus first")
     token = label(panel.story.tokenizer.token(panel.story.token))
     return Subject(
         at_once(charts.frequency_figure, _name(project), token, panel.curve.life, window.workspace.step)
@@ -154,13 +154,13 @@ def _sizes(window: "MainWindow", project: Project) -> Subject:
 
 
 _TAKERS = {
-    Kind.TEXT: _text,
-    Kind.DIAGRAM: _diagram,
-    Kind.STEPPING_PAGE: _stepping_page,
-    Kind.TREE: _tree,
-    Kind.COMPARISON: _comparison,
-    Kind.CHART: _chart,
-    Kind.FREQUENCY: _frequency,
-    Kind.MEASURES: _measures,
-    Kind.SIZES: _sizes,
+    FigureKind.TEXT: _text,
+    FigureKind.DIAGRAM: _diagram,
+    FigureKind.STEPPING_PAGE: _stepping_page,
+    FigureKind.TREE: _tree,
+    FigureKind.COMPARISON: _comparison,
+    FigureKind.CHART: _chart,
+    FigureKind.FREQUENCY: _frequency,
+    FigureKind.MEASURES: _measures,
+    FigureKind.SIZES: _sizes,
 }

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from bpe_explorer import __version__
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.window.menus import Entry
+from bpe_explorer.ui.window.menus import MenuEntry
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.help.manual import Manual
@@ -21,7 +21,7 @@ It is free software, under the MIT licence. It uses Qt and PySide6, under the GN
 License, version 3."""
 
 
-def help_actions(window: QWidget) -> list[Entry]:
+def help_actions(window: QWidget) -> list[MenuEntry]:
     @cache
     def manual() -> "Manual":
         from bpe_explorer.ui.help.manual import Manual

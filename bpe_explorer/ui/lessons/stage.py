@@ -8,7 +8,7 @@ from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
 from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
-from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.window.main_window import MainWindow
 from bpe_explorer.ui.window.places import CORPUS_WIDTH
@@ -16,15 +16,15 @@ from bpe_explorer.ui.window.places import CORPUS_WIDTH
 _MOST_WORDS_ZOOM = 1.6
 
 
-class Stage:
+class LessonStage:
     def __init__(self, window: MainWindow) -> None:
         self._window = window
-        self._own: list[Work] = []
-        self._set_aside: list[Work] = []
+        self._own: list[OpenTokenizer] = []
+        self._set_aside: list[OpenTokenizer] = []
         self.pointer = Pointer(window)
 
     @property
-    def brought(self) -> list[Work]:
+    def brought(self) -> list[OpenTokenizer]:
         """What the user opened or trained for themselves during the lessons, which must not be lost."""
         others = (work for work in self._window.document.works if work not in self._own)
         return self._set_aside + [work for work in others if work.project and not sample_of(work.project)]
@@ -33,7 +33,7 @@ class Stage:
         window = self._window
         window.steps.pause()
         self._set_aside = self.brought
-        self._own = [Work(name, each, step=each.step) for name, each in scene.projects.items()]
+        self._own = [OpenTokenizer(name, each, step=each.step) for name, each in scene.projects.items()]
         self._own[0].step = scene.step
         window.document.open_only(self._own, partial(self._arrange, scene))
 

@@ -12,7 +12,7 @@ from bpe_explorer.lessons.lesson import Lesson, all_lessons
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
 from bpe_explorer.ui.lessons.guide import Guide
 from bpe_explorer.ui.lessons.menu import LessonsMenu
-from bpe_explorer.ui.lessons.stage import Stage
+from bpe_explorer.ui.lessons.stage import LessonStage
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets import theme
@@ -34,7 +34,7 @@ class LessonWindow(MainWindow):
         self._page = 0
         self._scenes: list[Scene] = []
         self._preparing = Channel(self.workspace.worker, Priority.TASK)
-        self.stage = Stage(self)
+        self.stage = LessonStage(self)
         self.guide = Guide(self.workspace)
         self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
         self._back = action(self, "&Previous Page", partial(self._turn, -1), "PgUp", "Alt+PgUp")

@@ -125,7 +125,7 @@ class CorpusPanel(QWidget):
         assert project
         self.form.setVisible(bool(project.training))
         self.summary.setVisible(not project.training)
-        self.words.setVisible(bool(project.survey))
+        self.words.setVisible(bool(project.stats))
         self._whole.setStretchFactor(self.controls, int(not project.training))
         if project.corpus and project.training:
             pieces = project.training.pieces
@@ -162,8 +162,8 @@ class CorpusPanel(QWidget):
         elif project and project.training:
             stale = "The settings have changed. Press Train to apply them."
             self.status.setText(project.training.outcome if self._form_is_applied() else stale)
-        elif project and project.corpus and project.survey:
-            tokens = counted(int(project.survey.totals[-1]), "token")
+        elif project and project.corpus and project.stats:
+            tokens = counted(int(project.stats.totals[-1]), "token")
             self.status.setText(f"{project.corpus.name}: {byte_size(project.corpus.size)}, {tokens}.")
         else:
             self.status.setText("A corpus gives it a chart, counts and a word list." * bool(project))

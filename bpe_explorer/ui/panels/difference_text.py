@@ -7,7 +7,7 @@ from bpe_explorer.analysis.forks.difference import Difference
 from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label
-from bpe_explorer.ui.widgets.prose import Block, Heading, Table
+from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 
 _MOST_TOKENS = 6
 _MOST_MERGES = 6
@@ -24,7 +24,7 @@ def told(difference: Difference, was_retrained: bool) -> Iterator[Block]:
         (Aside(f"Gained {len(difference.gained):,}"), _some(gained, len(difference.gained), " ")),
         (Aside(f"Lost {len(difference.lost):,}"), _some(lost, len(difference.lost), " ")),
     ]
-    yield Table(rows)
+    yield ProseTable(rows)
     yield from _words(difference)
     for rule in list(new.banned)[-_MOST_MERGES:]:
         if (token := new.forms.id_of(rule.result)) is not None and (step := new.step_that_made(token)):
@@ -84,7 +84,7 @@ def _words(difference: Difference) -> Iterator[Block]:
         return
     how_many = counted(difference.word_count, "word") if difference.word_count else "Common words"
     yield Heading(f"{how_many} of {where} split{'s' * (difference.word_count == 1)} otherwise")
-    yield Table(
+    yield ProseTable(
         [
             (
                 word.count,

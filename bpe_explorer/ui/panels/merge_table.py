@@ -12,8 +12,8 @@ from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
-from bpe_explorer.ui.widgets.cells import Chips, Number
-from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
@@ -72,7 +72,7 @@ class MergeTable(SearchableTable):
         widest = {
             0: f"{tokenizer.last_step:,}",
             3: f"{len(tokenizer.vocabulary):,}",
-            4: f"{project.survey.counts.max(initial=0):,}" if project.survey else None,
+            4: f"{project.stats.counts.max(initial=0):,}" if project.stats else None,
             5: "you" if project.training else None,
             6: "no" if has_repeats else None,
             7: "0.00088" if project.training and project.training.part_counts is not None else None,
@@ -104,26 +104,28 @@ class MergeTable(SearchableTable):
         if found is not None:
             self.table.scrollToTop()
 
-    def _cells(self, row: int) -> Row:
+    def _cells(self, row: int) -> TableRow:
         project, step = self._workspace.project, int(self._steps[row])
         assert project
         tokenizer, training = project.tokenizer, project.training
         return (
-            Number(f"{step:,}"),
-            Chips.of(tokenizer, tokenizer.merges[step - 1].tolist(), "+"),
-            Chips.of(tokenizer, [tokenizer.id_made_at(step)]),
-            Number(str(tokenizer.id_made_at(step))),
-            Number(f"{project.survey.counts[step - 1]:,}" if project.survey else ""),
-            Number(
+            NumberCell(f"{step:,}"),
+            ChipsCell.of(tokenizer, tokenizer.merges[step - 1].tolist(), "+"),
+            ChipsCell.of(tokenizer, [tokenizer.id_made_at(step)]),
+            NumberCell(str(tokenizer.id_made_at(step))),
+            NumberCell(f"{project.stats.counts[step - 1]:,}" if project.stats else ""),
+            NumberCell(
                 ""
                 if not training
                 else "you"
                 if training.forced[step - 1]
                 else "=" * int(training.tied[step - 1])
             ),
-            Number("" if tokenizer.model.merges.adds_token[step - 1] else "no"),
-            Number(f"{training.score_at(step):.2g}" if training and training.part_counts is not None else ""),
-            Number("super" if tokenizer.model.merges.crosses[step - 1] else ""),
+            NumberCell("" if tokenizer.model.merges.adds_token[step - 1] else "no"),
+            NumberCell(
+                f"{training.score_at(step):.2g}" if training and training.part_counts is not None else ""
+            ),
+            NumberCell("super" if tokenizer.model.merges.crosses[step - 1] else ""),
         )
 
     def _index_of(self, step: int) -> QModelIndex:

@@ -13,8 +13,8 @@ from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
-from bpe_explorer.ui.widgets.cells import Bar, Chips, Words
-from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
+from bpe_explorer.ui.widgets.cells import BarCell, ChipsCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _COUNT = Column("Count", "How often they do", share=0.55)
@@ -72,7 +72,7 @@ class NextPairs(QWidget):
         self.table.set_column(1, _SCORE if isinstance(project.tokenizer.model, WordPiece) else _COUNT)
         self.table.fit_column(2, "Merge next" if project.tokenizer.model.is_editable else None)
         self.caption.setText("")
-        waiting = "Counting pairs…" if project.survey else "There is no corpus to count pairs in. Attach one."
+        waiting = "Counting pairs…" if project.stats else "There is no corpus to count pairs in. Attach one."
         self.table.show_rows(0, waiting if self._has_pairs else why_no_steps(project.tokenizer))
 
     def _refresh(self) -> None:
@@ -93,7 +93,7 @@ class NextPairs(QWidget):
         self.table.show_rows(
             len(found),
             "No pairs are left that could be merged."
-            if isinstance(replay.survey.tokenizer.model, WordPiece)
+            if isinstance(replay.stats.tokenizer.model, WordPiece)
             else "No pairs are left: every piece is one token.",
         )
         self._refresh()
@@ -107,28 +107,28 @@ class NextPairs(QWidget):
             pair = self._candidates[row]
             self._what_if.force(tokenizer.rule_for(pair.left, pair.right), self._workspace.step + 1)
 
-    def _cells(self, row: int) -> Row:
+    def _cells(self, row: int) -> TableRow:
         assert self.table.tokenizer
         candidate, best = self._candidates[row], self._candidates[0]
         return (
-            Chips.of(self.table.tokenizer, [candidate.left, candidate.right], "+"),
-            Bar(f"{candidate.count:,}", candidate.count / best.count)
+            ChipsCell.of(self.table.tokenizer, [candidate.left, candidate.right], "+"),
+            BarCell(f"{candidate.count:,}", candidate.count / best.count)
             if not candidate.score or not best.score
-            else Bar(f"{candidate.score:.3g} (count {candidate.count:,})", candidate.score / best.score),
-            Words("Merge next", is_link=True),
+            else BarCell(f"{candidate.score:.3g} (count {candidate.count:,})", candidate.score / best.score),
+            PhraseCell("Merge next", is_link=True),
         )
 
 
 def _caption(replay: CorpusReplay, step: int, found: list[Candidate]) -> str:
-    survey, free = replay.survey, [each for each in found if not each.is_held]
-    if not isinstance(survey, Training):
+    stats, free = replay.stats, [each for each in found if not each.is_held]
+    if not isinstance(stats, Training):
         return f"The corpus's most frequent pairs at step {step:,}"
-    if step == survey.tokenizer.last_step:
+    if step == stats.tokenizer.last_step:
         return f"The best pairs left after the last merge, {step:,}"
-    if survey.forced[step]:
+    if stats.forced[step]:
         return f"You forced the merge of step {step + 1:,}"
-    if survey.tokenizer.model.merges.crosses[step]:
-        return f"A supermerge of {survey.counts[step]:,} beats these at step {step + 1:,}"
+    if stats.tokenizer.model.merges.crosses[step]:
+        return f"A supermerge of {stats.counts[step]:,} beats these at step {step + 1:,}"
     if len(free) > 1 and (free[0].score or free[0].count) == (free[1].score or free[1].count):
         return f"A tie for step {step + 1:,}: {replay.ties} picks the top pair"
     if any(each.is_held for each in found):

@@ -7,13 +7,13 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from bpe_explorer.compare.rows import told_apart
-from bpe_explorer.ui.state.open_tokenizers import Document
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
 
 
 class Switcher(QComboBox):
-    def __init__(self, document: Document, close: Callable[[], None]) -> None:
+    def __init__(self, document: OpenTokenizers, close: Callable[[], None]) -> None:
         super().__init__()
         self._document = document
         self.next = action(self, "&Next Tokenizer", lambda: self._move(1), "Ctrl+Tab", "Ctrl+PgDown")

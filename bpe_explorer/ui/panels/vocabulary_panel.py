@@ -11,8 +11,8 @@ from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.cells import Chips, Number, Words
-from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
@@ -133,7 +133,7 @@ class VocabularyPanel(SearchableTable):
         if census.frequencies is None and (
             order is Order.FREQUENCY or (trait and trait not in census.traits)
         ):
-            has_corpus = self._workspace.project and self._workspace.project.survey
+            has_corpus = self._workspace.project and self._workspace.project.stats
             self._finding.forget()
             self._show(self._ids[:0], "Counting…" if has_corpus else "That needs a corpus. Attach one.")
         else:
@@ -152,7 +152,7 @@ class VocabularyPanel(SearchableTable):
         self.summary.setText(f"{counted(len(ids), 'token')} {meaning}" if self._census else "")
         self._light()
 
-    def _cells(self, row: int) -> Row:
+    def _cells(self, row: int) -> TableRow:
         census, token = self._census, int(self._ids[row])
         assert census
         tokenizer = census.tokenizer
@@ -161,12 +161,14 @@ class VocabularyPanel(SearchableTable):
             note for trait, note in _NOTES.items() if trait in census.traits and census.traits[trait][token]
         )
         return (
-            Number(str(token)),
-            Chips.of(tokenizer, [token]),
-            Number(f"{len(tokenizer.token(token).data):,}"),
-            Number(f"{step:,}" if (step := tokenizer.step_that_made(token)) else ""),
-            Number(f"{census.frequencies[token]:,}" if is_counted and census.frequencies is not None else ""),
-            Words(", ".join(notes)),
+            NumberCell(str(token)),
+            ChipsCell.of(tokenizer, [token]),
+            NumberCell(f"{len(tokenizer.token(token).data):,}"),
+            NumberCell(f"{step:,}" if (step := tokenizer.step_that_made(token)) else ""),
+            NumberCell(
+                f"{census.frequencies[token]:,}" if is_counted and census.frequencies is not None else ""
+            ),
+            PhraseCell(", ".join(notes)),
         )
 
     def _is_yet_to_come(self, row: int) -> bool:

@@ -16,7 +16,7 @@ from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.labels import as_tooltip, named
-from bpe_explorer.ui.widgets.prose import Block, Heading, Prose, Table
+from bpe_explorer.ui.widgets.prose import Block, Heading, Prose, ProseTable
 
 _MOST_EDITS = 30
 
@@ -110,7 +110,7 @@ class WhatIfPanel(QWidget):
         project = self._workspace.project
         if project and project.fork:
             sides = (
-                Side(each.tokenizer, each.survey, each.corpus and each.corpus.unread)
+                Side(each.tokenizer, each.stats, each.corpus and each.corpus.unread)
                 for each in (project.family.original, project)
             )
             self._asker.ask(
@@ -130,4 +130,4 @@ def _edits_of(fork: Fork) -> list[Block]:
     if not fork.edits:
         return [Aside("This fork has no changes yet. Choose one under Change.")]
     numbered = [(Aside(f"{number}."), str(edit)) for number, edit in enumerate(fork.edits, 1)]
-    return [Heading("Your changes"), Table(numbered[-_MOST_EDITS:])]
+    return [Heading("Your changes"), ProseTable(numbered[-_MOST_EDITS:])]

@@ -13,8 +13,8 @@ from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.cells import Chips, Number, Unsplit
-from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, Row
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, UnsplitCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _COLUMNS = (
@@ -40,7 +40,7 @@ class WordList(SearchableTable):
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self._counted: PieceCounts | None = None
         self._found: Ints = np.zeros(0, np.int64)
-        self._splits: dict[int, tuple[range, Chips]] = {}  # by piece, with the steps for which each holds
+        self._splits: dict[int, tuple[range, ChipsCell]] = {}  # by piece, with the steps for which each holds
         self.search.textChanged.connect(self._find)
         self.table.token_clicked.connect(workspace.select)
         self.table.activated.connect(lambda index: self._choose(index.row()))
@@ -55,7 +55,7 @@ class WordList(SearchableTable):
     def _take_corpus(self) -> None:
         self._splits.clear()
         project = self._workspace.project
-        counted = project.survey.pieces if project and project.survey else None
+        counted = project.stats.pieces if project and project.stats else None
         if counted is not self._counted:
             self._counted, self._found = counted, self._found[:0]
             self._channel.cancel()
@@ -80,17 +80,17 @@ class WordList(SearchableTable):
         empty = "No word of the corpus contains that." if self._counted else "There is no corpus."
         self.table.show_rows(len(self._found), "" if self._channel.busy else empty)
 
-    def _cells(self, row: int) -> Row:
+    def _cells(self, row: int) -> TableRow:
         assert self._counted
         piece, replay = int(self._found[row]), self._facts.replay
-        word = self._split(replay, piece) if replay else Unsplit(visible(self._start_of(piece), 40))
-        return word, Number(f"{self._counted.counts[piece]:,}")
+        word = self._split(replay, piece) if replay else UnsplitCell(visible(self._start_of(piece), 40))
+        return word, NumberCell(f"{self._counted.counts[piece]:,}")
 
-    def _split(self, replay: CorpusReplay, piece: int) -> Chips:
+    def _split(self, replay: CorpusReplay, piece: int) -> ChipsCell:
         step = self._workspace.step
         if piece not in self._splits or step not in self._splits[piece][0]:
             tokens, steps = replay.split_of(piece, step, _MOST_CHIPS)
-            self._splits[piece] = steps, Chips.of(replay.survey.tokenizer, tokens)
+            self._splits[piece] = steps, ChipsCell.of(replay.stats.tokenizer, tokens)
         return self._splits[piece][1]
 
     def _start_of(self, piece: int) -> bytes:

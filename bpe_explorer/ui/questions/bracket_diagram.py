@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 
-from bpe_explorer.analysis.why.explanation import Explanation, Join
+from bpe_explorer.analysis.why.explanation import Join, WordExplanation
 from bpe_explorer.figures.diagram_layout import Bracket, Diagram, Fonts
 from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, draw_lines, metrics_of
 from bpe_explorer.ui.widgets import theme
@@ -31,7 +31,7 @@ class BracketDiagram(Pickable):
         self._step = 0
         self._highlights = Highlights(None, None)
 
-    def show_word(self, word: Explanation | None, room: int, height: int) -> None:
+    def show_word(self, word: WordExplanation | None, room: int, height: int) -> None:
         """It draws itself closer together, as far as it can, to fit in `room` by `height` pixels."""
         self._diagram, self.brackets = None, []
         if not word:

@@ -8,7 +8,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.prose import Prose, Table
+from bpe_explorer.ui.widgets.prose import Prose, ProseTable
 
 _HEADER = tuple(map(Aside, ("", "Tokens", "", "The first merge that differs")))
 
@@ -50,7 +50,7 @@ class ContextsPanel(Prose):
             parting = _parting(tokenizer, context, context is contexts[0])
             rows.append((Aside(context.title), naming.split(tokenizer, ids), len(ids), parting))
         header = _HEADER if isinstance(tokenizer.model, Bpe) and tokenizer.last_step else _HEADER[:2]
-        self.say(Table([header, *rows]) if rows else Aside("Click a word: this is only whitespace."))
+        self.say(ProseTable([header, *rows]) if rows else Aside("Click a word: this is only whitespace."))
 
 
 def _parting(tokenizer: Tokenizer, context: Context, is_first: bool) -> Sentence | Part:

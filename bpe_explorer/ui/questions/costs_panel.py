@@ -17,7 +17,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card
 from bpe_explorer.ui.widgets.chips import draw_box
-from bpe_explorer.ui.widgets.prose import Block, Heading, Table, TallProse
+from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable, TallProse
 
 _CHOOSERS = {"WordPiece": "longest match", "Unigram": "the scores"}
 
@@ -104,7 +104,7 @@ class CostsPanel(Card):
         for each in costs.losses:
             link = Link("why", partial(self.word_wanted.emit, each.offset))
             rows.append([each.occurrences, Quote(visible(each.text, 40)), link])
-        yield Table(rows)
+        yield ProseTable(rows)
 
     def _section(self, costs: Costs, share: Share, why: str) -> Iterator[Block]:
         yield Heading(
@@ -125,4 +125,4 @@ class CostsPanel(Card):
                 )
             link = Link("why", partial(self.word_wanted.emit, word.offset))
             rows.append([word.cost, shown, Aside(f"×{word.occurrences:,}" * (word.occurrences > 1)), link])
-        yield Table(rows)
+        yield ProseTable(rows)

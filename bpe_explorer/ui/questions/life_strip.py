@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from bpe_explorer.analysis.why.explanation import Explanation
+from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
@@ -26,10 +26,10 @@ class LifeStrip(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.steps: list[int] = []
-        self._word: Explanation | None = None
+        self._word: WordExplanation | None = None
         self._current = 0
 
-    def show_word(self, word: Explanation | None, step: int) -> None:
+    def show_word(self, word: WordExplanation | None, step: int) -> None:
         if word is not self._word:
             self._word = word
             self.steps = sorted({0, *(join.step for join in word.joins)}) if word and word.joins else []

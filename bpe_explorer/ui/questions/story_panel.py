@@ -120,7 +120,7 @@ class StoryPanel(Card):
             self.lines.say()
         else:
             self.lines.say(
-                *[Aside("Attach a corpus to see its words, lines and counts.")] * (not project.survey)
+                *[Aside("Attach a corpus to see its words, lines and counts.")] * (not project.stats)
             )
 
     def _title(self, story: Story) -> Sentence:

@@ -14,7 +14,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
 from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
-from bpe_explorer.ui.widgets.prose import Block, Heading, Table
+from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 
 _MOST_USES = 8
 _MOST_EATERS = 3
@@ -37,10 +37,10 @@ def origin_of(story: Story) -> Iterator[Block]:
             how=_election(story, career) if career else "",
         )
     if career and career.voters:
-        was_learned = story.step and story.corpus and isinstance(story.corpus.survey, Training)
+        was_learned = story.step and story.corpus and isinstance(story.corpus.stats, Training)
         how = "Voted for by" if was_learned else "Made in" if story.step else "Found in"
         yield Heading(f"{how} {counted(career.voter_count, 'word')}")
-        yield Table([_voter(story, each.piece, each.votes, career.votes) for each in career.voters])
+        yield ProseTable([_voter(story, each.piece, each.votes, career.votes) for each in career.voters])
 
 
 def fate_of(story: Story) -> Iterator[Block]:
@@ -75,7 +75,7 @@ def fate_of(story: Story) -> Iterator[Block]:
         )
 
 
-def lines_of(sightings: list[Sighting]) -> Table:
+def lines_of(sightings: list[Sighting]) -> ProseTable:
     def plain(data: bytes) -> str:
         return readable(regex.sub(rb"\s+", b" ", data))
 
@@ -87,12 +87,12 @@ def lines_of(sightings: list[Sighting]) -> Table:
         name = each.file if len(each.file) < 24 else f"…{each.file[-22:]}"
         line = Sentence((isolated(lead), Quote(visible(each.token, 30)), isolated(rest)))
         rows.append((Aside(f"{name}:{each.line}"), line))
-    return Table(rows)
+    return ProseTable(rows)
 
 
 def _election(story: Story, career: Career) -> Sentence:
     assert story.corpus
-    training, tokenizer = story.corpus.survey, story.tokenizer
+    training, tokenizer = story.corpus.stats, story.tokenizer
     if not isinstance(training, Training):
         return Sentence(
             (
@@ -136,7 +136,7 @@ def _voter(story: Story, piece: int, votes: int, total: int) -> tuple[Part | Sen
     tokenizer, parts = story.tokenizer, list[Part]()
     share = Aside(f"{votes / total:.0%}" if 200 * votes > total else "<1%")
     if story.token == tokenizer.model.unknown:  # the tokens have lost the word
-        return isolated(visible(story.corpus.survey.pieces.pieces[piece], 2 * _LONGEST)), votes, share
+        return isolated(visible(story.corpus.stats.pieces.pieces[piece], 2 * _LONGEST)), votes, share
     tokens = story.corpus.split_of(piece, story.step, _MOST_TOKENS + 1)[0]
     for is_own, run in groupby(tokens[:_MOST_TOKENS], story.token.__eq__):
         held = list(map(tokenizer.token, run))

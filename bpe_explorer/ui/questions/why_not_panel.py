@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
 from bpe_explorer.analysis.why.boundaries import Explainer
-from bpe_explorer.analysis.why.explanation import Word, letters_of
+from bpe_explorer.analysis.why.explanation import WordSpan, letters_of
 from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict, check_answerable, verdicts_on
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedies_for, remedy_heading
@@ -22,7 +22,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card
 from bpe_explorer.ui.widgets.labels import named
-from bpe_explorer.ui.widgets.prose import Block, Heading, Problem, Table, TallProse
+from bpe_explorer.ui.widgets.prose import Block, Heading, Problem, ProseTable, TallProse
 
 _HINT = (
     "Mark the split that you expected: a click between two letters adds a cut, or removes one. Or type it."
@@ -42,7 +42,7 @@ class WhyNotPanel(Card):
         self._judging = Asker(self, workspace.worker, self._ask)
         self._searching = Asker(self, workspace.worker)
         self._marked: tuple[bytes, str] = b"", ""  # a word and its split, which outlast a change of tokenizer
-        self._shown: tuple[Word, Expected] | None = None
+        self._shown: tuple[WordSpan, Expected] | None = None
         self.picker = SplitPicker()
         self.typed = named(QLineEdit(placeholderText="book|shelf"), "The split that you expected")
         self.answer = TallProse("What stands in its way", workspace)
@@ -109,7 +109,7 @@ class WhyNotPanel(Card):
             verdicts_on, (explainer, expected, step), partial(self._judged, word, expected, step)
         )
 
-    def _expected(self, word: Word) -> Expected:
+    def _expected(self, word: WordSpan) -> Expected:
         return expected_in(word.tokenizer, word.trace, word.first, word.stop, self._marked[1])
 
     def _put_typed(self, typed: str) -> None:
@@ -117,7 +117,7 @@ class WhyNotPanel(Card):
         if typed != self.typed.text():
             self.typed.setText(typed)
 
-    def _show_split(self, word: Word, expected: Expected) -> None:
+    def _show_split(self, word: WordSpan, expected: Expected) -> None:
         if (word, expected) != self._shown:
             self._shown = word, expected
             letters = letters_of(word.tokenizer, word.trace, word.first, word.stop)
@@ -128,12 +128,12 @@ class WhyNotPanel(Card):
         self._searching.forget()
         self.answer.say(why)
 
-    def _judged(self, word: Word, expected: Expected, step: int, verdicts: tuple[Verdict, ...]) -> None:
+    def _judged(self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[Verdict, ...]) -> None:
         def found(remedies: list[Remedy]) -> None:
             heading = remedy_heading(verdicts, remedies)
             is_cut = any(verdict.obstacle is Obstacle.PRE_TOKENIZER for verdict in verdicts)
             workbench = [Link("Try a pattern…", self.workbench_wanted.emit)] * is_cut
-            offers = Table([(self._offer(word, each), each.sentence) for each in remedies])
+            offers = ProseTable([(self._offer(word, each), each.sentence) for each in remedies])
             ending = (Heading(heading), offers) if remedies else (Sentence((heading, " ", *workbench)),)
             self.answer.say(_table_of(verdicts), *ending)
 
@@ -141,13 +141,13 @@ class WhyNotPanel(Card):
         self._searching.forget()
         self._searching.ask(remedies_for, (word.tokenizer, word.trace, expected, step), found)
 
-    def _offer(self, word: Word, remedy: Remedy) -> Link:
+    def _offer(self, word: WordSpan, remedy: Remedy) -> Link:
         if remedy.step is not None:
             return Link("Go there", partial(self._workspace.set_step, remedy.step))
         return Link("Do it in a fork", partial(self._what_if.fix, word.tokenizer, remedy.change))
 
 
-def _table_of(verdicts: tuple[Verdict, ...]) -> Table:
+def _table_of(verdicts: tuple[Verdict, ...]) -> ProseTable:
     rows = []
     for verdict in verdicts:
         token, is_there = verdict.token, verdict.obstacle is Obstacle.NONE
@@ -159,4 +159,4 @@ def _table_of(verdicts: tuple[Verdict, ...]) -> Table:
                 "" if is_there else verdict.sentence,
             )
         )
-    return Table(rows)
+    return ProseTable(rows)

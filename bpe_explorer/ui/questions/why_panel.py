@@ -7,8 +7,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
 from bpe_explorer.analysis.sentence import Aside, Sentence
-from bpe_explorer.analysis.why.boundaries import Boundary, Explainer, Reason
-from bpe_explorer.analysis.why.explanation import Explanation, explain
+from bpe_explorer.analysis.why.boundaries import ExplainedBoundary, Explainer, Reason
+from bpe_explorer.analysis.why.explanation import WordExplanation, explain
 from bpe_explorer.core.tokens.display import counted, label, visible
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip
@@ -19,7 +19,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
-from bpe_explorer.ui.widgets.prose import Entry, TallProse
+from bpe_explorer.ui.widgets.prose import ProseEntry, TallProse
 
 _SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the diagram
 _ABOUT_FINAL_TOKENS = (
@@ -36,7 +36,7 @@ class WhyPanel(Card):
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self._asked: object = None
         self._said: object = None
-        self.explanation: Explanation | None = None
+        self.explanation: WordExplanation | None = None
         self.title = ElidedLabel(heading=True)
         self.title.setProperty("zooms", True)
         self.life = LifeStrip()
@@ -83,7 +83,7 @@ class WhyPanel(Card):
         else:
             self._show(None)
 
-    def _show(self, explanation: Explanation | None) -> None:
+    def _show(self, explanation: WordExplanation | None) -> None:
         self.explanation = explanation
         self._arrange()
         self._show_step()
@@ -109,7 +109,7 @@ class WhyPanel(Card):
         ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
         labels = [label(word.tokenizer.token(token), 14) for token in ids]
         self.sentences.say(
-            *(Entry((), each.title, each.sentence) if each.title else each.sentence for each in remarks),
+            *(ProseEntry((), each.title, each.sentence) if each.title else each.sentence for each in remarks),
             *(_entry(*sides, awaits_corpus) for sides in zip(labels, boundaries, labels[1:], strict=False)),
             *[Aside(_ABOUT_FINAL_TOKENS)] * _speaks_of_later_tokens(boundaries),
         )
@@ -128,16 +128,16 @@ class WhyPanel(Card):
         self.sentences.setMaximumWidth(room)
 
 
-def _speaks_of_later_tokens(boundaries: Sequence[Boundary]) -> bool:
+def _speaks_of_later_tokens(boundaries: Sequence[ExplainedBoundary]) -> bool:
     reasons = {boundary.reason for boundary in boundaries}
     return Reason.LATER_STEP in reasons and not reasons.isdisjoint(
         (Reason.PREEMPTED, Reason.TOO_RARE, Reason.NEVER_SEEN, Reason.NO_RULE)
     )
 
 
-def _entry(left: str, boundary: Boundary, right: str, awaits_corpus: bool) -> Entry:
+def _entry(left: str, boundary: ExplainedBoundary, right: str, awaits_corpus: bool) -> ProseEntry:
     if boundary.reason is Reason.NO_RULE and awaits_corpus:
-        return Entry(
+        return ProseEntry(
             (left, right), "", Sentence.of("Waiting while the corpus is merged, to count this pair in it…")
         )
-    return Entry((left, right), boundary.reason.value, boundary.sentence)
+    return ProseEntry((left, right), boundary.reason.value, boundary.sentence)

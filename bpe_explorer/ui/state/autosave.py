@@ -6,9 +6,9 @@ from PySide6.QtCore import QEventLoop, QObject, QTimer
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.autosave_store import Session, row_for
-from bpe_explorer.ui.state.open_tokenizer import Work
-from bpe_explorer.ui.state.open_tokenizers import Document
+from bpe_explorer.ui.state.autosave_store import AutosaveStore, row_for
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -17,7 +17,9 @@ DELAY_MILLISECONDS = 2000
 
 
 class Autosave(QObject):
-    def __init__(self, workspace: Workspace, text: UserText, document: Document, session: Session) -> None:
+    def __init__(
+        self, workspace: Workspace, text: UserText, document: OpenTokenizers, session: AutosaveStore
+    ) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._text = text
@@ -83,7 +85,7 @@ class Autosave(QObject):
             job = self._session.keep(listed, dict(new.values()))
             self._channel.submit(job, lambda _: self._kept(new, set(files)), on_error=self._failed)
 
-    def _kept(self, new: dict[Work, tuple[Path, Project]], listed: set[Work]) -> None:
+    def _kept(self, new: dict[OpenTokenizer, tuple[Path, Project]], listed: set[OpenTokenizer]) -> None:
         self._failure = None
         for work, (file, project) in new.items():
             work.kept, work.kept_project = file, project

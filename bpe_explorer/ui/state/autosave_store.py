@@ -20,7 +20,7 @@ from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.open_tokenizer import Work
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 _ORPHAN_SECONDS = 24 * 3600  # until then, a file in no list may be one that another window is about to list
 
@@ -29,13 +29,13 @@ _ORPHAN_SECONDS = 24 * 3600  # until then, a file in no list may be one that ano
 class Left:
     """By the windows that are closed now."""
 
-    works: list[Work] = field(default_factory=list)
-    current: Work | None = None
+    works: list[OpenTokenizer] = field(default_factory=list)
+    current: OpenTokenizer | None = None
     crashed: bool = False
     problems: list[str] = field(default_factory=list)
 
 
-class Session:
+class AutosaveStore:
     def __init__(self, state_folder: Path) -> None:
         self._state = state_folder
         self._projects, self._lists = state_folder / "open", state_folder / "windows"
@@ -116,9 +116,9 @@ class Session:
             self._locks[path] = lock
         return lock.error() != QLockFile.LockError.LockFailedError
 
-    def _work_from(self, row: dict[str, Any]) -> Work:
+    def _work_from(self, row: dict[str, Any]) -> OpenTokenizer:
         size, changed = row["stamp"]
-        return Work(
+        return OpenTokenizer(
             str(row["title"]),
             None,
             Path(row["path"]) if row["path"] else None,
@@ -130,7 +130,7 @@ class Session:
         )
 
 
-def row_for(work: Work, file: Path, text: str) -> dict[str, Any]:
+def row_for(work: OpenTokenizer, file: Path, text: str) -> dict[str, Any]:
     return {
         "title": work.title,
         "file": file.name,

@@ -21,14 +21,14 @@ class CorpusFacts(QObject):
 
     def evidence_for(self, tokenizer: Tokenizer) -> Evidence | None:
         """A text's encoding may be of the tokenizer before this one."""
-        return self.evidence if self.evidence and self.evidence.corpus.survey.tokenizer is tokenizer else None
+        return self.evidence if self.evidence and self.evidence.corpus.stats.tokenizer is tokenizer else None
 
     def _start_again(self) -> None:
         self.replay = self.evidence = None
         self._channel.cancel()
         project = self._workspace.project
-        if project and project.survey and not self._workspace.growing:
-            self._channel.submit(replay_corpus(project.survey), self._replayed)
+        if project and project.stats and not self._workspace.growing:
+            self._channel.submit(replay_corpus(project.stats), self._replayed)
 
     def _replayed(self, replay: CorpusReplay) -> None:
         self.replay = replay

@@ -11,7 +11,7 @@ from bpe_explorer.project.project import Project
 
 
 @dataclass(eq=False)
-class Work:
+class OpenTokenizer:
     title: str
     project: Project | None  # None while it is only in its `kept` file
     path: Path | None = None  # where Save writes
@@ -37,7 +37,7 @@ class Work:
             return not self.saved or self.saved[0] is not self.project
         return bool(self.project.training or self.project.forks) and not sample_of(self.project)
 
-    def gives_way_to(self, new: "Work") -> bool:
+    def gives_way_to(self, new: "OpenTokenizer") -> bool:
         """To the same files opened again, and a sample to the next, where nothing is lost by it."""
         if self.text:
             return False
@@ -53,9 +53,7 @@ class Work:
             return self.path == new.path
         if sample_of(self.project):
             return bool(sample_of(new.project))
-        return (
-            bool(self.project.files) and self.project.files == new.project.files and not self.project.survey
-        )
+        return bool(self.project.files) and self.project.files == new.project.files and not self.project.stats
 
 
 def title_of(project: Project) -> str:

@@ -14,19 +14,19 @@ from bpe_explorer.project.corpora.samples import SAMPLES, Sample, train_sample
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
-from bpe_explorer.ui.state.autosave_store import Session
-from bpe_explorer.ui.state.open_tokenizer import Work, title_of
+from bpe_explorer.ui.state.autosave_store import AutosaveStore
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer, title_of
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority, Ticket
 from bpe_explorer.ui.state.workspace import Workspace
 
 
-class Document(QObject):
+class OpenTokenizers(QObject):
     arrived = Signal(object)  # a project that was opened or switched to, as against trained again
     said = Signal(object)
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, text: UserText, session: Session) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, session: AutosaveStore) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._text = text
@@ -34,9 +34,9 @@ class Document(QObject):
         self._write_failure: UserError | None = None
         self._writes: list[Ticket] = []
         self._replacing = False  # the project on its way is another work's, not this one's next state
-        self.works: list[Work] = []
-        self.current: Work | None = None
-        self.last_closed: Work | None = None
+        self.works: list[OpenTokenizer] = []
+        self.current: OpenTokenizer | None = None
+        self.last_closed: OpenTokenizer | None = None
         workspace.project_changed.connect(self._follow)
         workspace.step_changed.connect(self._follow_step)
         workspace.progress_changed.connect(self._follow_progress)
@@ -76,10 +76,10 @@ class Document(QObject):
 
     def add_aside(self, project: Project) -> None:
         """It joins the open ones, and the one on show stays."""
-        self.works.append(Work(title_of(project), project, step=project.step))
+        self.works.append(OpenTokenizer(title_of(project), project, step=project.step))
         self.changed.emit()
 
-    def open_only(self, works: list[Work], then: Callable[[], None]) -> None:
+    def open_only(self, works: list[OpenTokenizer], then: Callable[[], None]) -> None:
         """In place of all that are open, with the first on show."""
 
         def forget_others() -> None:
@@ -89,12 +89,12 @@ class Document(QObject):
 
         self.switch_to(works[0], forget_others)
 
-    def take_in(self, works: list[Work]) -> None:
+    def take_in(self, works: list[OpenTokenizer]) -> None:
         """From another window, whose autosaved files go with it."""
         self.works += [replace(work, kept=None, kept_project=None) for work in works]
         self.changed.emit()
 
-    def switch_to(self, work: Work, then: Callable[[], None] | None = None) -> None:
+    def switch_to(self, work: OpenTokenizer, then: Callable[[], None] | None = None) -> None:
         """The text stays."""
 
         def fetched() -> Job[Project]:
@@ -204,7 +204,7 @@ class Document(QObject):
 
     def _add(self, project: Project, path: Path | None) -> None:
         self._put_text(project.text)
-        work = Work(title_of(project), project, path, (project, self._text.text))
+        work = OpenTokenizer(title_of(project), project, path, (project, self._text.text))
         work.stamp = stamp_of(path) if path else work.stamp
         places = [at for at, each in enumerate(self.works) if each.gives_way_to(work)]
         if places:
@@ -213,7 +213,7 @@ class Document(QObject):
             self.works.append(work)
         self._show(work)
 
-    def _show(self, work: Work) -> None:
+    def _show(self, work: OpenTokenizer) -> None:
         self.current, self._replacing, work.step = work, False, self._workspace.step
         self.arrived.emit(work.project)
         self.changed.emit()

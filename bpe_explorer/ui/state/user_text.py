@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.analysis.why.explanation import Word, word_at
+from bpe_explorer.analysis.why.explanation import WordSpan, word_at
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
@@ -87,12 +87,16 @@ class UserText(QObject):
         return self.encoding is not None and not self.current
 
     @property
-    def word(self) -> Word | None:
+    def word(self) -> WordSpan | None:
         """At the cursor, unless it is too long to show."""
         if not (encoding := self.current) or not len(encoding.trace.symbols):
             return None
         first, stop = word_at(encoding.trace, self.cursor)
-        return Word(encoding.tokenizer, encoding.trace, first, stop) if stop - first <= MOST_SYMBOLS else None
+        return (
+            WordSpan(encoding.tokenizer, encoding.trace, first, stop)
+            if stop - first <= MOST_SYMBOLS
+            else None
+        )
 
     @property
     def why_no_word(self) -> str:

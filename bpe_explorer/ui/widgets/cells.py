@@ -18,7 +18,7 @@ _LINK_WIDTH = 13
 
 
 @dataclass(frozen=True)
-class Number:
+class NumberCell:
     text: str
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
@@ -26,7 +26,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Bar:
+class BarCell:
     text: str
     share: float
 
@@ -39,13 +39,13 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Chips:
+class ChipsCell:
     tokens: tuple[int, ...]
     labels: tuple[str, ...]
     link: str = ""
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, tokens: Iterable[int], link: str = "") -> "Chips":
+    def of(cls, tokenizer: Tokenizer, tokens: Iterable[int], link: str = "") -> "ChipsCell":
         tokens = tuple(tokens)
         return cls(tokens, tuple(label(tokenizer.token(token)) for token in tokens), link)
 
@@ -93,7 +93,7 @@ class Chips:
 
 
 @dataclass(frozen=True)
-class Unsplit:
+class UnsplitCell:
     """Text whose tokens are not known yet."""
 
     text: str
@@ -107,7 +107,7 @@ class Unsplit:
 
 
 @dataclass(frozen=True)
-class Words:
+class PhraseCell:
     """A remark, or with `is_link` something to click."""
 
     text: str
@@ -123,7 +123,7 @@ class Words:
         painter.restore()
 
 
-Cell = Number | Bar | Chips | Unsplit | Words
+TableCell = NumberCell | BarCell | ChipsCell | UnsplitCell | PhraseCell
 
 
 @lru_cache(maxsize=256)

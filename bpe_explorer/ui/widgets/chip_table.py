@@ -31,12 +31,12 @@ from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.cells import MARGIN, Cell, Chips, Words
+from bpe_explorer.ui.widgets.cells import MARGIN, ChipsCell, PhraseCell, TableCell
 from bpe_explorer.ui.widgets.chips import Highlights
 from bpe_explorer.ui.widgets.labels import show_token_tip
 
 Index = QModelIndex | QPersistentModelIndex
-Row = tuple[Cell, ...]
+TableRow = tuple[TableCell, ...]
 _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -51,25 +51,25 @@ class Column:
     share: float = 0  # of the width that the numbers leave; a column with none holds a number
 
 
-class Look(NamedTuple):
+class TableLook(NamedTuple):
     """All that decides how a row in view is drawn."""
 
     top: int
-    cells: Row
+    cells: TableRow
     highlights: Highlights
     dimmed: bool
     current: bool
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], Row]) -> None:
+    def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
         super().__init__()
         self.columns = list(columns)
         self.count = 0
         self._cells_of = cells_of
-        self._made: dict[int, Row] = {}
+        self._made: dict[int, TableRow] = {}
 
-    def cells(self, row: int) -> Row:
+    def cells(self, row: int) -> TableRow:
         if row not in self._made:
             if len(self._made) > _MOST_KEPT:
                 self.forget()
@@ -111,13 +111,13 @@ class ChipTable(QTableView):
     token_clicked = Signal(object)
     link_clicked = Signal(object)  # its row
 
-    def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], Row]) -> None:
+    def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
         super().__init__()
         self.tokenizer: Tokenizer | None = None
         self.highlights = Highlights(None, None)
         self.is_dimmed: Callable[[int], bool] = lambda row: False
         self.placeholder = ""
-        self._painted: list[Look] = []
+        self._painted: list[TableLook] = []
         self._scale = 1.0
         self.rows = _Rows(columns, cells_of)
         self.setModel(self.rows)
@@ -163,7 +163,7 @@ class ChipTable(QTableView):
     def token_at(self, point: QPoint) -> int | None:
         index = self.indexAt(point)
         cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
-        if not isinstance(cell, Chips):
+        if not isinstance(cell, ChipsCell):
             return None
         area = self.visualRect(index)
         boxes, point = (
@@ -187,7 +187,7 @@ class ChipTable(QTableView):
         super().mousePressEvent(event)
         if token is not None:
             self.token_clicked.emit(token)
-        elif isinstance(cell, Words) and cell.is_link and event.button() == Qt.MouseButton.LeftButton:
+        elif isinstance(cell, PhraseCell) and cell.is_link and event.button() == Qt.MouseButton.LeftButton:
             self.link_clicked.emit(index.row())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -195,7 +195,7 @@ class ChipTable(QTableView):
         by, row = _SIDEWAYS.get(event.keyCombination().toCombined()), self.currentIndex().row()
         cells = self.rows.cells(row) if by and row >= 0 else ()
         tokens = list(
-            dict.fromkeys(each for cell in cells if isinstance(cell, Chips) for each in cell.tokens)
+            dict.fromkeys(each for cell in cells if isinstance(cell, ChipsCell) for each in cell.tokens)
         )
         if by and tokens:
             at = tokens.index(selected) + by if (selected := self.highlights.selected) in tokens else 0
@@ -237,7 +237,7 @@ class ChipTable(QTableView):
                     _picture(look.cells, look.highlights, widths, height, ratio, self._scale, colours),
                 )
 
-    def _looks(self) -> list[Look]:
+    def _looks(self) -> list[TableLook]:
         first, current = max(0, self.rowAt(0)), self.currentIndex().row()
         tops = range(
             self.rowViewportPosition(first),
@@ -247,8 +247,10 @@ class ChipTable(QTableView):
         looks = []
         for row, top in zip(range(first, self.rows.count), tops, strict=False):
             cells = self.rows.cells(row)
-            tokens = {token for cell in cells if isinstance(cell, Chips) for token in cell.tokens}
-            looks.append(Look(top, cells, self.highlights.among(tokens), self.is_dimmed(row), row == current))
+            tokens = {token for cell in cells if isinstance(cell, ChipsCell) for token in cell.tokens}
+            looks.append(
+                TableLook(top, cells, self.highlights.among(tokens), self.is_dimmed(row), row == current)
+            )
         return looks
 
     def _share_width(self) -> None:
@@ -263,7 +265,7 @@ class ChipTable(QTableView):
 
 @lru_cache(maxsize=_MOST_KEPT)
 def _picture(
-    cells: Row,
+    cells: TableRow,
     highlights: Highlights,
     widths: tuple[int, ...],
     height: int,

@@ -9,24 +9,24 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
-from bpe_explorer.core.models.baselines import Words
+from bpe_explorer.core.models.baselines import WordLevel
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
-from bpe_explorer.core.tokens.vocabulary import Kind
+from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 Widget = TypeVar("Widget", bound=QWidget)
 
 LEFT_TO_RIGHT = "\u200e"
 _WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
 _ORIGINS = {
-    Kind.ORDINARY: "in the vocabulary",
-    Kind.UNKNOWN: "the unknown token, for a character outside the alphabet",
-    Kind.SPECIAL: "a special token",
-    Kind.ADDED: "an added token, taken whole wherever it occurs",
-    Kind.UNUSED: "marked as unused",
-    Kind.BYTE: "a fallback byte, for a character outside the alphabet",
+    TokenKind.ORDINARY: "in the vocabulary",
+    TokenKind.UNKNOWN: "the unknown token, for a character outside the alphabet",
+    TokenKind.SPECIAL: "a special token",
+    TokenKind.ADDED: "an added token, taken whole wherever it occurs",
+    TokenKind.UNUSED: "marked as unused",
+    TokenKind.BYTE: "a fallback byte, for a character outside the alphabet",
 }
 
 
@@ -137,18 +137,18 @@ def show_token_tip(
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
     token, vocabulary, model = tokenizer.token(token_id), tokenizer.vocabulary, tokenizer.model
-    kind = Kind.UNKNOWN if token_id == model.unknown else Kind(vocabulary.kinds[token_id])
+    kind = TokenKind.UNKNOWN if token_id == model.unknown else TokenKind(vocabulary.kinds[token_id])
     origin = _ORIGINS[kind]
     if step := tokenizer.step_that_made(token_id):
         left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])
         origin = f"made at step {step:,}: {left} + {right}" + ", a supermerge" * tokenizer.is_superword(
             token_id
         )
-    elif kind is Kind.UNKNOWN and isinstance(model, Words):
+    elif kind is TokenKind.UNKNOWN and isinstance(model, WordLevel):
         origin = "the unknown token, for a word outside the vocabulary"
-    elif kind is Kind.ORDINARY and isinstance(model, Unigram):
+    elif kind is TokenKind.ORDINARY and isinstance(model, Unigram):
         origin = f"score {model.scores[token_id]:.3f}"
-    elif kind is Kind.ORDINARY and isinstance(model, Bpe):
+    elif kind is TokenKind.ORDINARY and isinstance(model, Bpe):
         origin = (
             "in the alphabet, from step 0"
             if token_id in model.speller.ids or not token.data

@@ -20,7 +20,7 @@ _PAD = "<span class='pad'>&nbsp;</span>"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ProseEntry:
     """A sentence under the tokens that it is about, and a word for its kind."""
 
     labels: tuple[str, ...]
@@ -34,7 +34,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Table:
+class ProseTable:
     """A whole number stands on the right of its cell."""
 
     rows: Sequence[Sequence[Sentence | Part | int]]
@@ -53,7 +53,7 @@ class Coloured:
     quiet: frozenset[int] = frozenset()  # the places of those that get no colour
 
 
-Block = Sentence | Aside | Entry | Heading | Table | Problem | Coloured
+Block = Sentence | Aside | ProseEntry | Heading | ProseTable | Problem | Coloured
 
 
 class Prose(QTextBrowser):
@@ -118,7 +118,7 @@ class Prose(QTextBrowser):
 
     def _block(self, block: Block) -> str:
         match block:
-            case Entry(labels, kind, sentence):
+            case ProseEntry(labels, kind, sentence):
                 tokens = "<span class='cut'>|</span>".join(html.escape(isolated(each)) for each in labels)
                 named = f"<b>{tokens}</b>&nbsp; " * bool(labels)
                 return f"<p>{named}{self._html(Aside(kind))}<br>{self._html(sentence)}</p>"
@@ -139,7 +139,7 @@ class Prose(QTextBrowser):
                     for each, colour in zip(labels, fills, strict=False)
                 )
                 return f"<p style='font-size: large; line-height: 125%'>{''.join(chips)}</p>"
-            case Table(rows):
+            case ProseTable(rows):
                 lines = "".join(f"<tr>{''.join(map(self._cell, row))}</tr>" for row in rows)
                 return f"<table cellspacing=0>{lines}</table>" * bool(rows)
         return f"<p>{self._html(block)}</p>"

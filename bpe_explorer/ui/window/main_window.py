@@ -25,9 +25,9 @@ from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.word_list import WordList
 from bpe_explorer.ui.questions.questions import Questions
 from bpe_explorer.ui.state.autosave import Autosave
-from bpe_explorer.ui.state.autosave_store import Session
+from bpe_explorer.ui.state.autosave_store import AutosaveStore
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
-from bpe_explorer.ui.state.open_tokenizers import Document
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -63,8 +63,8 @@ class MainWindow(QMainWindow):
         self.sidebars: list[QWidget] = []  # panels that are not docks
         self.workspace = workspace = Workspace(Worker(self))
         self.text = text = UserText(workspace)
-        self.session = Session(preferences.state_folder)
-        self.document = Document(workspace, text, self.session)
+        self.session = AutosaveStore(preferences.state_folder)
+        self.document = OpenTokenizers(workspace, text, self.session)
         self._autosave = Autosave(workspace, text, self.document, self.session)
         self._facts = facts = CorpusFacts(workspace)
         self.what_if = what_if = WhatIf(workspace, facts)

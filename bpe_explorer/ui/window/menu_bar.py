@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from bpe_explorer.ui.help.actions import help_actions
 from bpe_explorer.ui.lessons.menu import LessonsMenu
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.window.menus import Entry, editing_actions, fill, menu_of, mirror_of
+from bpe_explorer.ui.window.menus import MenuEntry, editing_actions, fill, menu_of, mirror_of
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.window.main_window import MainWindow
@@ -45,7 +45,7 @@ def fill_menu_bar(window: "MainWindow") -> None:
     fill(bar.addMenu("&Help"), help_actions(window))
 
 
-def _file(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _file(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     files = window.files
     quit_ = action(menu, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
     quit_.setMenuRole(QAction.MenuRole.QuitRole)
@@ -54,7 +54,7 @@ def _file(window: "MainWindow", menu: QMenu) -> list[Entry]:
     return [*opening, files.recent, files.paste, files.samples, None, *saving, None, quit_]
 
 
-def _edit(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _edit(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     panel, changes = window.text_panel, window.changes
     return [
         *editing_actions(window, panel.editor, {"undo": changes.undo, "redo": changes.redo}),
@@ -66,7 +66,7 @@ def _edit(window: "MainWindow", menu: QMenu) -> list[Entry]:
     ]
 
 
-def _view(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _view(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     places, appearance, panels = window.places, window.appearance, QMenu("&Go to", menu)
     for name, (title, *keys) in _PANELS.items():
         panels.addAction(action(panels, title, partial(places.focus, name), *keys))
@@ -89,7 +89,7 @@ def _view(window: "MainWindow", menu: QMenu) -> list[Entry]:
     ]
 
 
-def _tokenizer(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _tokenizer(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     switcher, panel = window.switcher, window.text_panel
     return [
         *(window.corpus.train, window.corpus.train_another, window.corpus.cancel, window.files.attach, None),
@@ -99,7 +99,7 @@ def _tokenizer(window: "MainWindow", menu: QMenu) -> list[Entry]:
     ]
 
 
-def _step(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _step(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     steps = window.steps
     return [
         *(steps.play, menu_of(steps.speed, "&Speed"), None),
@@ -109,7 +109,7 @@ def _step(window: "MainWindow", menu: QMenu) -> list[Entry]:
     ]
 
 
-def _ask(window: "MainWindow", menu: QMenu) -> list[Entry]:
+def _ask(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
     search = partial(window.places.search, "vocabulary")
     return [
         *window.questions.asks.values(),

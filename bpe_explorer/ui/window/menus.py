@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QMenu, QWidget
 
 from bpe_explorer.ui.widgets.actions import action, choice_of, switch
 
-Entry = QAction | QMenu | None  # None is a separator
+MenuEntry = QAction | QMenu | None  # None is a separator
 
 
-def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
+def fill(menu: QMenu, entries: Iterable[MenuEntry]) -> None:
     for entry in entries:
         if isinstance(entry, QMenu):
             menu.addMenu(entry)
@@ -21,7 +21,7 @@ def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
             menu.addSeparator()
 
 
-def editing_actions(parent: QWidget, editor: QWidget, changes: dict[str, QAction]) -> list[Entry]:
+def editing_actions(parent: QWidget, editor: QWidget, changes: dict[str, QAction]) -> list[MenuEntry]:
     """Each goes to the field that has the focus; or else to a fork's `changes`; or else to the editor."""
 
     def run(method: str) -> None:
