@@ -1,7 +1,11 @@
-"""Installs the checkout into its own `.venv`, then runs it. Needs only Python 3.11 or later.
+"""The launcher: it installs the checkout into its own `.venv`, then runs it. It needs Python 3.11 or later.
 
-python packaging/run.py [ARGUMENTS]          the window, or a command
-python packaging/run.py --test [ARGUMENTS]   the tests
+python packaging/run.py [ARGUMENTS]          opens the window, or runs a command
+python packaging/run.py --test [ARGUMENTS]   runs pytest on all cores; `-n 0` keeps it in one process
+python packaging/run.py --install EXTRA      adds the packages of an extra in pyproject.toml, such as `lint`
+
+Each finished install leaves a stamp, a file in `.venv` that says what was installed. While the stamp still
+matches the checkout, that install is skipped.
 """
 
 from __future__ import annotations
@@ -15,21 +19,32 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+KERNELS = ROOT / "bpe_explorer/core/kernels"
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+PROGRAM_STAMP = ENVIRONMENT / "installed-program"
+# There is one worker for each core, and a worker that runs out of tests takes some from another.
+ON_ALL_CORES = ["--numprocesses", "logical", "--dist", "worksteal"]
+MISSING_LIBRARY_STATUS = 2
 
 
-def fingerprint() -> str:
-    """Of all that an install depends on, so that a pull or a newly installed compiler takes effect."""
+def program_fingerprint() -> str:
+    """Return a hash of all that the install depends on, so that a pull or a new compiler takes effect."""
     sources = [ROOT / "pyproject.toml", ROOT / "packaging/build_hook.py"]
-    sources += sorted(
-        path for path in (ROOT / "bpe_explorer/core/kernels").iterdir() if path.suffix in (".py", ".pxd")
-    )
-    surroundings = f"{ROOT} {bool(shutil.which('cc'))}".encode()
-    return hashlib.sha256(b"".join([surroundings, *map(Path.read_bytes, sources)])).hexdigest()
+    sources += sorted([*KERNELS.glob("*.py"), *KERNELS.glob("*.pxd")])
+    has_compiler = shutil.which("cc") is not None
+    digest = hashlib.sha256(f"{ROOT} {has_compiler}".encode())
+    for source in sources:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def stamp_matches(stamp: Path, expected: str) -> bool:
+    return stamp.exists() and stamp.read_text("utf-8") == expected
 
 
 def create_environment() -> None:
+    """Make an empty `.venv`, in place of whatever is there."""
     try:
         venv.create(ENVIRONMENT, with_pip=True, clear=True, symlinks=sys.platform != "win32")
     except (subprocess.CalledProcessError, SystemExit):
@@ -37,34 +52,84 @@ def create_environment() -> None:
         sys.exit("This Python cannot make an environment. On Debian or Ubuntu: sudo apt install python3-venv")
 
 
-def install(extra: str | None) -> None:
-    stamp = ENVIRONMENT / f"installed-{extra or 'program'}"
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == fingerprint():
+def pip_install(arguments: list[str]) -> None:
+    """Run `pip install` in `.venv`, and exit if it fails. It writes to stderr, as stdout is the command's."""
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", *arguments]
+    status = subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    if status != 0:
+        sys.exit("The install failed; pip's message is above.")
+
+
+def install_program() -> None:
+    """Install the program and compile its kernels, unless that is done already."""
+    fingerprint = program_fingerprint()
+    if PYTHON.exists() and stamp_matches(PROGRAM_STAMP, fingerprint):
         return
     print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", file=sys.stderr)
-    if not PYTHON.exists() or not any(ENVIRONMENT.glob("installed-*")):
+    # An environment in which no install ever finished may be half made.
+    if not PYTHON.exists() or not PROGRAM_STAMP.exists():
         create_environment()
-    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."]
-    if subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
-        sys.exit("The install failed; pip's message is above.")
-    for installed in {stamp, ENVIRONMENT / "installed-program"}:
-        installed.write_text(fingerprint())
+    pip_install(["--editable", "."])
+    PROGRAM_STAMP.write_text(fingerprint, "utf-8")
 
 
-def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file is run before anything checks the version)
-        sys.exit(f"BPE Explorer needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
-    testing = arguments[:1] == ["--test"]
-    install("test" if testing else None)
-    if testing:
-        os.chdir(ROOT)
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        if subprocess.call([str(PYTHON), "-m", "bpe_explorer.ui.system_check"]):
-            return 2
-    command = [str(PYTHON), "-m", *(["pytest", *arguments[1:]] if testing else ["bpe_explorer", *arguments])]
+def install_extra(extra: str) -> None:
+    """Install an extra's packages by their names, since `pip install .[extra]` would compile the kernels."""
+    import tomllib  # Python 3.10 lacks it, and must get as far as the message in `main`.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    if extra not in extras:
+        sys.exit(f"There is no extra named {extra}. Choose one of: {', '.join(extras)}.")
+    # The program's own requirements are named too, so that pip picks versions that suit both.
+    requirements = project["dependencies"] + extras[extra]
+    listing = "\n".join(requirements)
+    stamp = ENVIRONMENT / f"installed-{extra}"
+    if stamp_matches(stamp, listing):
+        return
+    print(f"Installing the {extra} packages into {ENVIRONMENT}, once.", file=sys.stderr)
+    pip_install(requirements)
+    stamp.write_text(listing, "utf-8")
+
+
+def run_module(module: str, arguments: list[str]) -> int:
+    """Run `python -m module` in `.venv`. Except on Windows, it replaces this process and gets its signals."""
+    command = [str(PYTHON), "-m", module, *arguments]
     if sys.platform != "win32":
         os.execv(PYTHON, command)
     return subprocess.call(command)
+
+
+def pytest_arguments(arguments: list[str]) -> list[str]:
+    """Add the options that use all cores, unless the user names a test, as in `test_file.py::test_name`."""
+    if any("::" in argument for argument in arguments):
+        return arguments
+    # The user's options come last, so that a `-n` among them wins.
+    return ON_ALL_CORES + arguments
+
+
+def run_tests(arguments: list[str]) -> int:
+    """Run pytest, after a check that names any system library that Qt needs and cannot find."""
+    install_extra("test")
+    os.chdir(ROOT)
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    if subprocess.call([str(PYTHON), "-m", "bpe_explorer.ui.system_check"]) != 0:
+        return MISSING_LIBRARY_STATUS
+    return run_module("pytest", pytest_arguments(arguments))
+
+
+def main(arguments: list[str]) -> int:
+    """Install what is missing, do what the arguments ask, and return the exit status."""
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file is run before anything checks the version)
+        sys.exit(f"BPE Explorer needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    install_program()
+    if arguments[:1] == ["--test"]:
+        return run_tests(arguments[1:])
+    if arguments[:1] == ["--install"]:
+        for extra in arguments[1:]:
+            install_extra(extra)
+        return 0
+    return run_module("bpe_explorer", arguments)
 
 
 if __name__ == "__main__":
