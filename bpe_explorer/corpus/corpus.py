@@ -1,8 +1,11 @@
-"""A corpus: where its text comes from, and how that is to be read."""
+"""Describes a corpus: where its text comes from, and how that is to be read.
+
+Nothing here reads the text; `reader.py` does. The errors that reading can meet are here too.
+"""
 
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -13,72 +16,89 @@ STANDARD_INPUT = Path("-")
 MAX_WEIGHT = 1_000_000
 READ_AS_IT_IS = "To read it as it is, add --plain"
 
-Stamp = tuple[int, int]  # a file's size and the time it was last changed
+# A stamp shows whether a file has changed. It is the file's size, and the time of its last change.
+Stamp = tuple[int, int]
+NO_STAMP: Stamp = (0, 0)
 
 
 class ChoiceNeeded(UserError):
-    """The corpus can be read once the user has chosen how. `option` is the command line's way to say it."""
+    """The corpus can be read once the user has chosen how.
+
+    `option` is a sentence that says how to choose on the command line. If the corpus is too large,
+    `sample` is the size in bytes of a sample that would fit.
+    """
 
     def __init__(self, message: str, option: str, sample: int | None = None) -> None:
         super().__init__(message)
         self.option = option
-        self.sample = sample  # of a size that would do
+        self.sample = sample
+
+
+class NotText(UserError):
+    """A file holds no text to read. By itself it is refused, and among other files it is skipped."""
+
+    def __init__(self, name: str, what: str) -> None:
+        super().__init__(f"{name} is {what}.")
+        self.skipped = f"{name}: {what}"  # its line in the list of skipped files
 
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """A file, a folder or an archive."""
+    """A file, a folder or an archive, with the user's choices of how to read it."""
 
     path: Path
-    weight: int = 1  # as if it were given so many times
-    column: str | None = None  # of its tables; without one, the obvious one
-    is_plain: bool = False  # its tables are read as they are, like any text
-    encoding: str | None = None
-    include: tuple[str, ...] = ()  # patterns for the names of the files in it; one led by ! leaves them out
+    weight: int = 1  # it counts as if it were given this many times
+    column: str | None = None  # the field of its tables that holds the text; None takes the obvious one
+    is_plain: bool = False  # its tables are read as they are, like any other text
+    encoding: str | None = None  # None has it detected
+    include: tuple[str, ...] = ()  # patterns for the files to read in it; one led by "!" leaves files out
 
     def __post_init__(self) -> None:
         if not 0 <= self.weight <= MAX_WEIGHT:
             raise UserError(f"A weight is a whole number from 0 to {MAX_WEIGHT:,}.")
-        try:
-            b"text".decode("utf-8" if self.encoding is None else self.encoding, "ignore")
-        except (LookupError, ValueError):
-            raise UserError(
-                f"There is no encoding {self.encoding!r}. Try utf-8, cp1252 or shift_jis."
-            ) from None
+        if self.encoding is not None and not _is_text_encoding(self.encoding):
+            raise UserError(f"There is no encoding {self.encoding!r}. Try utf-8, cp1252 or shift_jis.")
 
     @property
     def name(self) -> str:
-        return "standard input" if self.path == STANDARD_INPUT else self.path.name or str(self.path)
+        if self.path == STANDARD_INPUT:
+            return "standard input"
+        return self.path.name or str(self.path)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Sources, or else text that was pasted or bundled. No piece spans two documents."""
+    """The text to train on: either some sources, or else text that was pasted or bundled."""
 
     name: str
     sources: tuple[CorpusSource, ...] = ()
-    text: bytes = b""
-    is_count_table: bool = False
-    keeps_line_ends: bool = False
-    sample: int | None = None  # about so many bytes in all, from the start of each file
-    # Known once it has been read:
-    size: int = 0
+    text: bytes = b""  # in UTF-8; it is read only if there are no sources
+    is_count_table: bool = False  # it lists words with their counts, and is not running text
+    keeps_line_ends: bool = False  # otherwise CR and CRLF are read as LF
+    sample: int | None = None  # read about this many bytes in all, from the start of each file
+
+    # The rest is known once the corpus has been read.
+    size: int = 0  # the bytes of text that it gave
     files: tuple[Path, ...] = ()
-    stamps: tuple[Stamp, ...] = ()  # of the files
-    notes: tuple[str, ...] = ()
-    skipped: tuple[str, ...] = ()
+    stamps: tuple[Stamp, ...] = ()  # one for each of the files
+    notes: tuple[str, ...] = ()  # sentences that tell the user what was guessed or left out
+    skipped: tuple[str, ...] = ()  # each file that was left out, with the reason
 
     @classmethod
     def of_files(cls, paths: list[Path], is_count_table: bool = False) -> Self:
-        return cls("", is_count_table=is_count_table).with_sources(list(map(CorpusSource, paths)))
+        sources = [CorpusSource(path) for path in paths]
+        return cls("", is_count_table=is_count_table).with_sources(sources)
 
     def with_sources(self, sources: list[CorpusSource]) -> Self:
-        located = tuple(
-            each if each.path == STANDARD_INPUT else replace(each, path=Path(os.path.abspath(each.path)))  # noqa: PTH100
-            for each in sources
-        )
-        more = f" and {len(located) - 1:,} more" * (len(located) > 1)
-        return replace(self, name=located[0].name + more if located else self.name, sources=located)
+        """Return a copy that has these sources, with absolute paths, and is named after them."""
+        located = tuple(_with_absolute_path(source) for source in sources)
+        if not located:
+            name = self.name
+        elif len(located) == 1:
+            name = located[0].name
+        else:
+            name = f"{located[0].name} and {len(located) - 1:,} more"
+        return replace(self, name=name, sources=located)
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -86,17 +106,20 @@ class Corpus:
 
     @property
     def unread(self) -> Self:
-        """Just what the user chose."""
+        """Return a copy with only what the user chose, and nothing that reading found out."""
         return replace(self, size=0, files=(), stamps=(), notes=(), skipped=())
 
     def changed_files(self) -> list[Path]:
-        """The sources that are gone; or else the files that are not as they were when they were read."""
+        """Return the sources that are gone or, if none is, the files that changed since they were read."""
         gone = [path for path in self.paths if path == STANDARD_INPUT or not path.exists()]
+        if gone:
+            return gone
         stamped = zip(self.files, self.stamps, strict=False)
-        return gone or [path for path, stamp in stamped if stamp != stamp_of(path)]
+        return [path for path, stamp in stamped if stamp != stamp_of(path)]
 
 
 def open_file(path: Path) -> AbstractContextManager[BinaryIO]:
+    """Open a file, or standard input, for reading. Raise a `UserError` that says why if that fails."""
     if path == STANDARD_INPUT:
         return nullcontext(sys.stdin.buffer)
     if path.is_dir():
@@ -110,8 +133,27 @@ def open_file(path: Path) -> AbstractContextManager[BinaryIO]:
 
 
 def stamp_of(path: Path) -> Stamp:
-    with suppress(OSError):
-        if path != STANDARD_INPUT:
-            status = path.stat()
-            return status.st_size, status.st_mtime_ns
-    return 0, 0
+    """Return the file's stamp, or `NO_STAMP` for standard input and for a file that cannot be found."""
+    if path == STANDARD_INPUT:
+        return NO_STAMP
+    try:
+        status = path.stat()
+    except OSError:
+        return NO_STAMP
+    return status.st_size, status.st_mtime_ns
+
+
+def _is_text_encoding(name: str) -> bool:
+    """Say whether Python decodes bytes to text with this codec. Some of its codecs, such as rot13, do not."""
+    try:
+        b"text".decode(name, "ignore")
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def _with_absolute_path(source: CorpusSource) -> CorpusSource:
+    if source.path == STANDARD_INPUT:
+        return source
+    # Unlike `Path.resolve`, this follows no links, so the file keeps the name that the user knows.
+    return replace(source, path=Path(os.path.abspath(source.path)))  # noqa: PTH100

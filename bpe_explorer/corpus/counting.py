@@ -1,4 +1,8 @@
-"""Counts a corpus's pieces as it streams by. Memory follows the distinct pieces, not the files."""
+"""Counts a corpus's pieces as it streams by. A piece is what the pre-tokenizer cuts, usually a word.
+
+Memory follows the distinct pieces, not the files. Counting is a job: a generator that pauses every
+`STRIDE` bytes or pieces, so that it can be cancelled.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -12,140 +16,210 @@ from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES, PieceCounter, PieceCounts
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
-from bpe_explorer.core.pipeline.pieces import ORDINARY
+from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.corpus.memory import Room, return_freed_memory
+from bpe_explorer.corpus.memory import MemoryBudget, return_freed_memory
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
 
-_WORTH_A_THREAD = STRIDE // 64  # pieces
+_WORTH_A_THREAD = STRIDE // 64  # a batch of more pieces than this is tallied on the second thread
+_MOST_BATCHES_BEHIND = 2  # that the second thread may be when it is given another
+_END_OF_TEXT = -1  # in the order of the pieces, no piece follows on from the one before this
 _PLAIN_SUFFIXES = ("", ".txt", ".text", ".fa", ".fasta", ".log", ".md")
 
 
 def count_pieces(
     corpus: Corpus, pre_tokenizer: PreTokenizer, in_order: bool = False
 ) -> Job[tuple[Corpus, PieceCounts]]:
-    """The corpus with what reading it found out, and its pieces; also as they follow each other, if asked."""
+    """Return the corpus with what reading it found out, and the counts of its pieces.
+
+    With `in_order`, the counts also record how the pieces follow each other, which BoundlessBPE needs.
+    """
     reader = CorpusReader(corpus)
-    counting = _Counting(corpus.name, reader, pre_tokenizer, in_order and not corpus.is_count_table)
+    budget = MemoryBudget(corpus.name)
     yield from reader.list_files()
     if pre_tokenizer.pattern == "none" and not pre_tokenizer.specials and not corpus.is_count_table:
-        # Each file is one piece, so this is known without reading any.
-        plain = [entry.stamp[0] for entry in reader.entries if entry.path.suffix.lower() in _PLAIN_SUFFIXES]
-        size = min(max(plain, default=0), corpus.sample or MAX_CORPUS_BYTES)
-        counting.room.check(corpus.name, size, size, is_final=True)
-    with counting.second_thread:
-        for part in reader.parts():
-            for _ in (
-                counting.add_text(part)
-                if isinstance(part, Text)
-                else counting.add_rows(part)
-                if part
-                else [None]
-            ):
-                yield reader.progress
-        counting.catch_up()
-    pieces = replace(
-        counting.counter.result(), order=None if counting.order is None else tuple(counting.order)
-    )
-    del counting
+        _check_largest_file(reader, budget, corpus.sample)
+
+    keeps_order = in_order and not corpus.is_count_table
+    pieces = yield from _Counting(reader, pre_tokenizer, budget, keeps_order=keeps_order).run()
     return_freed_memory()
-    if not len(pieces.counts):
+    if len(pieces.counts) == 0:
         raise UserError(f"{corpus.name} has no words to learn from.")
-    corpus, most_weight = reader.as_read(), max((source.weight for source in corpus.sources), default=1)
-    is_uncut = not corpus.is_count_table and pieces.total <= reader.documents * most_weight
-    if is_uncut and pre_tokenizer.pattern not in ALTERNATIVES:
+
+    corpus = reader.as_read()
+    if pre_tokenizer.pattern not in ALTERNATIVES and _was_cut_nowhere(corpus, pieces, reader.documents):
         names = ", ".join(ALTERNATIVES)
-        asked = f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?"
-        corpus = replace(corpus, notes=(*corpus.notes, asked))
+        note = f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?"
+        corpus = replace(corpus, notes=(*corpus.notes, note))
     return corpus, pieces
 
 
+def _check_largest_file(reader: CorpusReader, budget: MemoryBudget, sample: int | None) -> None:
+    """Where nothing is cut, a plain file is one piece. So one that is too large is refused unread."""
+    sizes = [file.size for file in reader.files if file.path.suffix.lower() in _PLAIN_SUFFIXES]
+    largest = max(sizes, default=0)
+    if sample:
+        largest = min(largest, sample)
+    budget.check(distinct_bytes=largest, bytes_read=largest, is_final=True)
+
+
+def _was_cut_nowhere(corpus: Corpus, pieces: PieceCounts, documents: int) -> bool:
+    """Say whether there are no more pieces than documents, in running text."""
+    greatest_weight = max((source.weight for source in corpus.sources), default=1)
+    return not corpus.is_count_table and pieces.total <= documents * greatest_weight
+
+
 class _Counting:
-    def __init__(self, name: str, reader: CorpusReader, pre_tokenizer: PreTokenizer, in_order: bool) -> None:
-        self._name = name
+    """One run through a corpus. A second thread tallies each batch while the next is read and cut."""
+
+    def __init__(
+        self, reader: CorpusReader, pre_tokenizer: PreTokenizer, budget: MemoryBudget, keeps_order: bool
+    ) -> None:
         self._reader = reader
         self._pre_tokenizer = pre_tokenizer
-        self._total_bytes = 0
-        self.counter = PieceCounter()
-        self.room = Room()
-        self.order: list[tuple[Ints, int]] | None = [] if in_order else None
-        self._ordered = 0
-        # It tallies one batch while the next is read and cut. The batches keep their order.
-        self.second_thread = ThreadPoolExecutor(1)
-        self._tallying: deque[Future[int]] = deque()
-        self._distinct_bytes = 0
+        self._budget = budget
+        self._counter = PieceCounter()
+        self._count_table_bytes = 0  # the size of the text that the tables of counts stand for
 
-    def catch_up(self, left: int = 0) -> None:
-        while len(self._tallying) > left:
-            self._distinct_bytes = self._tallying.popleft().result()
+        self._keeps_order = keeps_order
+        self._order: list[tuple[Ints, int]] = []  # batches of the pieces' numbers, each with its weight
+        self._order_length = 0
 
-    def add_text(self, text: Text) -> Iterator[None]:
-        cut_at = self._reader.size
+        # With one worker the batches keep their order, and so pieces are numbered as they are first seen.
+        self._second_thread = ThreadPoolExecutor(max_workers=1)
+        self._pending: deque[Future[int]] = deque()
+        self._distinct_bytes = 0  # as of the last batch that was waited for
+
+    def run(self) -> Job[PieceCounts]:
+        with self._second_thread:
+            for part in self._reader.parts():
+                if part is None:
+                    yield self._reader.progress
+                    continue
+                steps = self._add_text(part) if isinstance(part, Text) else self._add_rows(part)
+                for _ in steps:
+                    yield self._reader.progress
+            self._wait_for_second_thread()
+        pieces = self._counter.result()
+        if self._keeps_order:
+            return replace(pieces, order=tuple(self._order))
+        return pieces
+
+    def _add_text(self, text: Text) -> Iterator[None]:
+        size_at_last_cut = self._reader.size
+        # The pre-tokenizer yields a stretch of ordinary pieces, a special token, or None for a pause.
         for cut in self._pre_tokenizer.cut(text.chunks):
-            if cut and cut.special == ORDINARY:
-                yield None
-                yield from self._add(cut.data, cut.starts, cut.ends, text.weight)
-            elif cut:
-                self._end_text(text.weight)
-            cut_at = self._reader.size if cut else cut_at
+            if cut is not None:
+                if cut.special == ORDINARY:
+                    yield None
+                    yield from self._add_pieces(cut.data, cut.starts, cut.ends, text.weight)
+                else:
+                    self._end_text(text.weight)
+                size_at_last_cut = self._reader.size
             # What was read since the last cut is all one piece so far.
-            self._check_room(self._reader.size - cut_at)
+            self._check_memory(uncut_bytes=self._reader.size - size_at_last_cut)
             yield None
         self._end_text(text.weight)
 
-    def add_rows(self, rows: Rows) -> Job[None]:
-        """In a table of counts each word is one piece, unless a special token stands in it."""
-        pipeline, texts = self._pre_tokenizer.pipeline, Packed.of(rows.texts)
+    def _add_rows(self, rows: Rows) -> Job[None]:
         if rows.counts:
-            self._total_bytes += rows.weight * sum(map(int.__mul__, map(len, rows.texts), rows.counts))
-            if self._total_bytes > MAX_CORPUS_BYTES:
-                raise UserError(f"The counts in {rows.name} add up to more than fits in 64 bits.")
-            pipeline = pipeline.without_cuts
-        pieces = yield from pipeline.prepare_each(texts, specials=True)
-        starts, ends = pieces.ordinary.starts, pieces.ordinary.ends
-        weights: Ints | int = rows.weight
-        if rows.counts or self.order is not None:
-            owners = np.searchsorted(texts.bounds, pieces.spans_in(None, starts, ends)[0], "right") - 1
-            weights = np.array(rows.counts)[owners] * rows.weight if rows.counts else weights
-        if self.order is None:
-            yield from self._add(pieces.data, starts, ends, weights)
+            yield from self._add_counted_words(rows)
         else:
-            numbers = self.counter.number(pieces.data, starts, ends, np.full(len(starts), weights))
-            apart = np.flatnonzero((np.diff(owners) != 0) | (starts[1:] != ends[:-1])) + 1
-            self._follow(np.insert(numbers, np.append(apart, len(numbers)), -1), rows.weight)
-        self._check_room(0)
+            yield from self._add_documents(rows)
+        self._check_memory(uncut_bytes=0)
 
-    def _end_text(self, weight: int) -> None:
-        self._follow(np.array([-1], np.int32), weight)
+    def _add_counted_words(self, rows: Rows) -> Job[None]:
+        """Add rows of a table of counts. Each word is one piece, unless a special token stands in it."""
+        sizes = [len(word) * count for word, count in zip(rows.texts, rows.counts, strict=True)]
+        self._count_table_bytes += rows.weight * sum(sizes)
+        if self._count_table_bytes > MAX_CORPUS_BYTES:
+            raise UserError(f"The counts in {rows.name} add up to more than fits in 64 bits.")
+        words = Packed.of(rows.texts)
+        pieces = yield from self._pre_tokenizer.pipeline.without_cuts.prepare_each(words, specials=True)
+        weights = np.array(rows.counts)[_row_of_each_piece(pieces, words)] * rows.weight
+        yield from self._tally_in_batches(pieces.data, pieces.ordinary.starts, pieces.ordinary.ends, weights)
 
-    def _follow(self, numbers: Ints, weight: int) -> None:
-        if self.order is not None:
-            self.order.append((numbers, weight))
-            self._ordered += len(numbers)
+    def _add_documents(self, rows: Rows) -> Job[None]:
+        """Add the documents of a table, which are all cut in one go."""
+        documents = Packed.of(rows.texts)
+        pieces = yield from self._pre_tokenizer.pipeline.prepare_each(documents, specials=True)
+        starts = pieces.ordinary.starts
+        ends = pieces.ordinary.ends
+        if not self._keeps_order:
+            yield from self._add_pieces(pieces.data, starts, ends, rows.weight)
+            return
+        numbers = self._counter.number(pieces.data, starts, ends, np.full(len(starts), rows.weight))
+        # A text ends with its row, and at a gap between two pieces, such as a special token leaves.
+        next_is_in_other_row = np.diff(_row_of_each_piece(pieces, documents)) != 0
+        next_is_after_gap = starts[1:] != ends[:-1]
+        text_ends = np.flatnonzero(next_is_in_other_row | next_is_after_gap) + 1
+        text_ends = np.append(text_ends, len(numbers))
+        self._record_order(np.insert(numbers, text_ends, _END_OF_TEXT), rows.weight)
 
-    def _add(self, data: bytes, starts: Ints, ends: Ints, weights: Ints | int) -> Iterator[None]:
-        each = None if isinstance(weights, int) and weights == 1 else np.broadcast_to(weights, len(starts))
-        for at in range(0, len(starts), STRIDE):
-            some = slice(at, at + STRIDE)
-            batch = data, starts[some], ends[some], None if each is None else each[some]
-            if self.order is not None:
-                self._follow(self.counter.number(*batch), int(weights))
-            elif len(starts) > _WORTH_A_THREAD:
-                self.catch_up(left=2)
-                try:
-                    self._tallying.append(self.second_thread.submit(self._tally, *batch))
-                except RuntimeError:  # there is no room for the thread's stack
-                    raise MemoryError from None
-            else:
-                self.catch_up()
-                self._tally(*batch)
+    def _add_pieces(self, data: bytes, starts: Ints, ends: Ints, weight: int) -> Iterator[None]:
+        """Count each `data[start:end]` as occurring `weight` times."""
+        weights = None if weight == 1 else np.broadcast_to(weight, len(starts))
+        if not self._keeps_order:
+            yield from self._tally_in_batches(data, starts, ends, weights)
+            return
+        for batch in _batches_of(len(starts)):
+            batch_weights = None if weights is None else weights[batch]
+            numbers = self._counter.number(data, starts[batch], ends[batch], batch_weights)
+            self._record_order(numbers, weight)
             yield None
 
-    def _tally(self, data: bytes, starts: Ints, ends: Ints, weights: Ints | None) -> int:
-        self.counter.add(data, starts, ends, weights)
-        return self.counter.size
+    def _tally_in_batches(
+        self, data: bytes, starts: Ints, ends: Ints, weights: Ints | None
+    ) -> Iterator[None]:
+        """Count each `data[start:end]` by its weight, or once if there are no weights."""
+        for batch in _batches_of(len(starts)):
+            batch_weights = None if weights is None else weights[batch]
+            if len(starts) > _WORTH_A_THREAD:
+                self._tally_on_second_thread(data, starts[batch], ends[batch], batch_weights)
+            else:
+                self._wait_for_second_thread()
+                self._tally(data, starts[batch], ends[batch], batch_weights)
+            yield None
 
-    def _check_room(self, held: int) -> None:
-        distinct = self._distinct_bytes if self._tallying else self.counter.size
-        self.room.check(self._name, distinct + self._ordered + held, self._reader.size)
+    def _tally_on_second_thread(self, data: bytes, starts: Ints, ends: Ints, weights: Ints | None) -> None:
+        self._wait_for_second_thread(most_left=_MOST_BATCHES_BEHIND)
+        try:
+            self._pending.append(self._second_thread.submit(self._tally, data, starts, ends, weights))
+        except RuntimeError:  # there is no room for the thread's stack
+            raise MemoryError from None
+
+    def _tally(self, data: bytes, starts: Ints, ends: Ints, weights: Ints | None) -> int:
+        """Count one batch, and return the bytes of all the distinct pieces so far."""
+        self._counter.add(data, starts, ends, weights)
+        return self._counter.size
+
+    def _wait_for_second_thread(self, most_left: int = 0) -> None:
+        """Wait until no more than `most_left` batches are pending."""
+        while len(self._pending) > most_left:
+            self._distinct_bytes = self._pending.popleft().result()
+
+    def _end_text(self, weight: int) -> None:
+        if self._keeps_order:
+            self._record_order(np.array([_END_OF_TEXT], np.int32), weight)
+
+    def _record_order(self, numbers: Ints, weight: int) -> None:
+        self._order.append((numbers, weight))
+        self._order_length += len(numbers)
+
+    def _check_memory(self, uncut_bytes: int) -> None:
+        # The counter must not be read while the second thread may be changing it.
+        distinct_bytes = self._distinct_bytes if self._pending else self._counter.size
+        held_bytes = distinct_bytes + self._order_length + uncut_bytes
+        self._budget.check(distinct_bytes=held_bytes, bytes_read=self._reader.size)
+
+
+def _batches_of(piece_count: int) -> list[slice]:
+    return [slice(start, start + STRIDE) for start in range(0, piece_count, STRIDE)]
+
+
+def _row_of_each_piece(pieces: Pieces, rows: Packed) -> Ints:
+    """Return, for each ordinary piece, the index of the row that it was cut from."""
+    # A normaliser may have moved the pieces, so their places in the original text are looked up.
+    original_starts, _ = pieces.spans_in(None, pieces.ordinary.starts, pieces.ordinary.ends)
+    return np.searchsorted(rows.bounds, original_starts, "right") - 1

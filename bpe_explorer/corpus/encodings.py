@@ -1,139 +1,127 @@
-"""Tells what encoding a file is in, or that it is not text."""
+"""Settles which encoding a corpus file is read in, from what the detector says and what the user chose."""
 
 import codecs
-from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import regex
+from bpe_explorer.core.base.charset import Detection, detect_encoding
+from bpe_explorer.corpus.corpus import NotText
+from bpe_explorer.corpus.unpacking import Stream
 
-from bpe_explorer.corpus.unpacking import NotText
+# This is a little less than a stream's head, so the detector can see whether the file goes on.
+_JUDGED_BYTES = 64_000
+# Python's codecs for a file that begins with a byte-order mark. They take the mark off.
+_MARKED_CODECS = ("utf-8-sig", "utf-16", "utf-32")
+_UNKNOWN_BINARY = "application/octet-stream"
+# What to call a binary file, by the detector's name for its type.
+_BINARY_NAMES = {
+    "application/pdf": "a PDF, not plain text. Save its text first",
+    "image/png": "a PNG image, not plain text",
+    "image/jpeg": "a JPEG image, not plain text",
+    "application/x-7z-compressed": "a 7z archive, not plain text",
+    "application/vnd.rar": "a RAR archive, not plain text",
+    "application/vnd.apache.arrow.file": "an Arrow file, not plain text",
+    "application/x-sqlite3": "an SQLite database, not plain text",
+    _UNKNOWN_BINARY: "a binary file, not text: it is full of control bytes",
+}
 
-# The encodings that people have, each with its usual name and its languages. A guess is among these.
+
+class CodePage(NamedTuple):
+    name: str
+    languages: str
+
+
+# The encodings older than Unicode that the Sources dialog offers, by the names of Python's codecs.
 LEGACY = {
-    "cp1252": ("Windows-1252", "Western European"),
-    "cp1250": ("Windows-1250", "Central European"),
-    "iso8859_2": ("ISO-8859-2", "Central European"),
-    "cp1251": ("Windows-1251", "Cyrillic"),
-    "koi8_r": ("KOI8-R", "Russian"),
-    "cp866": ("CP866", "Russian DOS"),
-    "cp1253": ("Windows-1253", "Greek"),
-    "cp1254": ("Windows-1254", "Turkish"),
-    "cp1255": ("Windows-1255", "Hebrew"),
-    "cp1256": ("Windows-1256", "Arabic"),
-    "cp1257": ("Windows-1257", "Baltic"),
-    "cp874": ("CP874", "Thai"),
-    "cp932": ("CP932", "Japanese Shift JIS"),
-    "euc_jp": ("EUC-JP", "Japanese"),
-    "iso2022_jp": ("ISO-2022-JP", "Japanese mail"),
-    "gb18030": ("GB18030", "Simplified Chinese"),
-    "big5": ("Big5", "Traditional Chinese"),
-    "cp949": ("CP949", "Korean"),
-    "mac_roman": ("MacRoman", "Western Mac"),
-    "cp850": ("CP850", "Western DOS"),
+    "cp1252": CodePage("Windows-1252", "Western European"),
+    "cp1250": CodePage("Windows-1250", "Central European"),
+    "iso8859_2": CodePage("ISO-8859-2", "Central European"),
+    "cp1251": CodePage("Windows-1251", "Cyrillic"),
+    "koi8_r": CodePage("KOI8-R", "Russian"),
+    "cp866": CodePage("CP866", "Russian DOS"),
+    "cp1253": CodePage("Windows-1253", "Greek"),
+    "cp1254": CodePage("Windows-1254", "Turkish"),
+    "cp1255": CodePage("Windows-1255", "Hebrew"),
+    "cp1256": CodePage("Windows-1256", "Arabic"),
+    "cp1257": CodePage("Windows-1257", "Baltic"),
+    "cp874": CodePage("CP874", "Thai"),
+    "cp932": CodePage("CP932", "Japanese Shift JIS"),
+    "euc_jp": CodePage("EUC-JP", "Japanese"),
+    "iso2022_jp": CodePage("ISO-2022-JP", "Japanese mail"),
+    "gb18030": CodePage("GB18030", "Simplified Chinese"),
+    "big5": CodePage("Big5", "Traditional Chinese"),
+    "cp949": CodePage("CP949", "Korean"),
+    "mac_roman": CodePage("MacRoman", "Western Mac"),
+    "cp850": CodePage("CP850", "Western DOS"),
 }
-JAPANESE_ESCAPE = b"\x1b$B"  # ISO-2022-JP has no byte beyond ASCII
-# UTF-32 comes first, as its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"{\\rtf": "an RTF document",
-    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
-    b"\x89PNG": "a PNG image",
-    b"\xff\xd8\xff": "a JPEG image",
-    b"7z\xbc\xaf": "a 7z archive",
-    b"Rar!\x1a": "a RAR archive",
-    b"ARROW1": "an Arrow file",
-    b"SQLite format 3\0": "an SQLite database",
-    b"version https://git-lfs": "a Git LFS pointer",
-}
-_DOCUMENTS = list(_SIGNATURES)[:3]
-_CONTROLS = bytes(set(range(32)) - set(b"\b\t\n\v\f\r\x1b"))
-_AROUND_HIGH_BYTES = regex.compile(rb"[^\n\x80-\xff]{0,60}+[\x80-\xff][^\n]{0,2000}+")
-# With a few accents and little else to go on, charset-normalizer takes these for other code pages.
-_WESTERN = [
-    (letters + letters.upper() + "‘’‚“”„«»‹›–—…•·©®™°§€£×\xa0\xad").encode("cp1252")
-    for letters in ("äöüßé", "àâæçéèêëîïôœùûü", "áéíóúñü¿¡", "áàâãçéêíóôõú")
-]
-_WIDE_ASCII, _MIXED_BYTES = regex.compile(rb"(?:[ -~]\0){20}"), 60
-_GUESSED_BYTES = 20_000
-# So few bytes that are not UTF-8, in so much text, are damage and not an encoding.
-_FEW, _BYTES_FOR_EACH = 20, 5000
 
 
-def marked_encoding(head: bytes) -> tuple[str, bytes] | None:
-    """And its byte-order mark."""
-    return next(((name, mark) for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
+@dataclass(frozen=True)
+class FileEncoding:
+    """The encoding that a file is read in, and how that was settled."""
+
+    codec: str
+    is_chosen: bool = False  # it was given, and not detected
+    guess_confidence: float | None = None  # from 0 to 1, or None if the encoding is no guess
+    overruled_choice: str | None = None  # what the user chose, if the file proved to be UTF-8 instead
+
+    @property
+    def name(self) -> str:
+        """Return the name that people know it by, such as "Windows-1252" for cp1252."""
+        code_page = LEGACY.get(self.codec.replace("-", "_"))
+        if code_page:
+            return code_page.name
+        return self.codec.upper().removesuffix("-SIG")
 
 
-def refuse_if_known_binary(head: bytes, name: str) -> None:
-    for signature, kind in _SIGNATURES.items():
-        if head.startswith(signature):
-            raise NotText(
-                name, f"{kind}, not plain text" + ". Save its text first" * (signature in _DOCUMENTS)
-            )
+# Text that was pasted or bundled needs no detecting.
+KNOWN_UTF8 = FileEncoding("utf-8", is_chosen=True)
 
 
-def wide_encoding(head: bytes, name: str) -> str | None:
-    """Without a mark, UTF-16 and UTF-32 show by the zeros in their spaces and line ends."""
-    if _looks_like_text(head):
-        return None
-    before_zeros = head.partition(b"\0")[0]
-    if len(before_zeros) > _MIXED_BYTES and is_utf8(before_zeros, 0) and _WIDE_ASCII.search(head):
-        raise NotText(
-            name, "a mix of UTF-8 and UTF-16, as PowerShell's >> makes. Save its parts in one encoding"
-        )
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-be" if even > odd else "utf-16-le"):
-        with suppress(UnicodeDecodeError):
-            text = codecs.getincrementaldecoder(encoding)().decode(head)
-            is_lopsided = "32" in encoding or max(even, odd) > 4 * min(even, odd)
-            if is_lopsided and _looks_like_text(text.encode()) and (" " in text or "\n" in text):
-                return encoding
-    raise NotText(name, "a binary file, not text: it is full of control bytes")
+def encoding_of(stream: Stream, chosen: str | None) -> FileEncoding:
+    """Return the encoding to read the file in, or raise `NotText` if it is binary.
+
+    One choice covers all the files of a folder, and may be meant for only some of them. So a
+    byte-order mark outranks the choice, and UTF-8 outranks a chosen code page.
+    """
+    found = detect_encoding(stream.head, _JUDGED_BYTES)
+    if found.encoding is None:
+        return _chosen_for_binary(stream, found, chosen)
+    if found.encoding in _MARKED_CODECS:
+        return FileEncoding(found.encoding)
+    if chosen is None:
+        if found.encoding == "utf-8":
+            return FileEncoding("utf-8")
+        return FileEncoding(found.encoding, guess_confidence=found.confidence)
+
+    chosen_codec = codecs.lookup(chosen).name
+    if found.encoding in (f"{chosen_codec}-le", f"{chosen_codec}-be"):
+        # A choice of "utf-16" or "utf-32" leaves the order of the bytes open.
+        return FileEncoding(found.encoding, is_chosen=True)
+    # A head of ASCII fits any code page, so it is no reason to overrule one.
+    proves_utf8 = found.encoding == "utf-8" and not stream.head[:_JUDGED_BYTES].isascii()
+    if proves_utf8 and not chosen_codec.startswith("utf"):
+        return FileEncoding("utf-8", overruled_choice=chosen)
+    return FileEncoding(chosen, is_chosen=True)
 
 
-def is_surely_utf8(head: bytes) -> bool:
-    """Text in another encoding is hardly ever valid UTF-8 for more than a character or two."""
-    with suppress(UnicodeDecodeError):
-        text = codecs.getincrementaldecoder("utf-8")().decode(head)
-        return len(text) - len(text.encode("ascii", "ignore")) > 4
-    return False
+def _chosen_for_binary(stream: Stream, found: Detection, chosen: str | None) -> FileEncoding:
+    """Raise `NotText` for a file that the detector calls binary, unless the user's choice says it is text.
 
+    A file of no known type may be text after all, such as a log full of colour codes. Inside a folder
+    or an archive it is more likely a true binary, and only a choice such as "utf-16-le" is believed.
+    """
+    what = _BINARY_NAMES.get(found.mime_type or "", f"a binary file ({found.mime_type}), not text")
+    if found.mime_type != _UNKNOWN_BINARY:
+        raise NotText(stream.name, what)
+    if chosen is None:
+        if stream.stands_alone:
+            what += ". If it is text, choose its encoding in Sources, or with --encoding"
+        raise NotText(stream.name, what)
 
-def is_utf8(data: bytes, size: int) -> bool:
-    """`data` is where a file's bytes beyond ASCII begin, and ends `size` bytes into it."""
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(data, final=size < _BYTES_FOR_EACH)
-    good = text.encode(errors="ignore").decode()
-    strays, characters = len(text) - len(good), len(good) - len(good.encode("ascii", "ignore"))
-    return strays <= max(characters, min(_FEW, size // _BYTES_FOR_EACH))
-
-
-def guess_legacy(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    lines, size = [], 0
-    for line in _AROUND_HIGH_BYTES.finditer(data):
-        lines.append(line[0])
-        if (size := size + len(line[0])) > _GUESSED_BYTES:
-            break
-    # The last line may end inside a character.
-    sample = b"\n".join(lines[: -1 if len(lines) > 20 else None])
-    is_sparse = 3 * len(high := sample.translate(None, bytes(range(128)))) < len(sample)
-    if is_sparse and any(not high.translate(None, alphabet) for alphabet in _WESTERN):
-        return "cp1252"
-    matches = from_bytes(sample, cp_isolation=list(LEGACY), preemptive_behaviour=False, steps=10)
-    best = matches.best()
-    western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)
-    # Latin code pages read most text nearly alike, and this one is by far the commonest.
-    if not best or (western and western.chaos <= best.chaos and western.coherence >= best.coherence - 0.05):
-        return "cp1252"
-    return next(name for name in LEGACY if name in best.could_be_from_charset)
-
-
-def _looks_like_text(data: bytes) -> bool:
-    return len(data) - len(data.translate(None, _CONTROLS)) <= max(1, len(data) // 50)
+    codec = codecs.lookup(chosen).name
+    if not stream.stands_alone and not codec.endswith(("-le", "-be")):
+        raise NotText(stream.name, what)
+    if codec in ("utf-16", "utf-32"):
+        codec += "-le"  # the order that Windows writes
+    return FileEncoding(codec, is_chosen=True)

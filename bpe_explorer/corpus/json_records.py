@@ -1,130 +1,160 @@
-"""The records of JSON Lines, and of one JSON value, read as they stream by."""
+"""Reads the rows of a JSON file as it streams by, so that the whole file is never in memory.
 
-import codecs
-import json
-from collections.abc import Iterator
+ijson does the parsing. It turns the text into events: for [{"a": 1}] they are start_array, start_map,
+map_key, number, end_map and end_array. This module decides which values are rows, and finds their lines.
+"""
+
+import io
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
+import ijson
 import regex
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.corpus.records import BROKEN, Record
-from bpe_explorer.corpus.text_reader import MAX_LINE_BYTES, lines_of
+from bpe_explorer.corpus.lines import MAX_LINE_BYTES
+from bpe_explorer.corpus.records import HALF_PAIR_NOTE, NestedTooDeep, NotJson, Record
 
-_DECODER = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:30]))  # int refuses thousands
-_BLANK = regex.compile(r"[\s\ufeff]*")
-_LINE_OF_ITS_OWN = regex.compile(rb'\s*(\{.*\}|".*")\s*\n\s*[{"]')
+MAX_DEPTH = 1000
 
+_Event = tuple[str, Any]  # its kind, and its key, string or number if it has one
 
-class NotJson(UserError):
-    pass
-
-
-def is_json_lines(head: bytes) -> bool:
-    try:
-        first = _LINE_OF_ITS_OWN.match(head)
-        return bool(first) and _DECODER.decode(first[1].decode(errors="replace")) is not None  # type: ignore[index]
-    except (ValueError, RecursionError):
-        return False
+_BYTES_OF_ESCAPES = b"\\u0123456789abcdefABCDEF"
+_SURROGATE_ESCAPE = regex.compile(rb"\\u[dD][89a-fA-F]")
+_HALF_PAIR = regex.compile(
+    rb"""
+    (?: \\\\ | \\ud[89ab]..\\ud[c-f].. ) (*SKIP)(*FAIL)  # pass over an escaped backslash, or a whole pair
+    | \\ud[89a-f][0-9a-f]{2}
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
 
 
-def json_lines(chunks: Iterator[bytes], name: str) -> Iterator[Record]:
-    for number, line in enumerate(lines_of(chunks, name), 1):
-        if text := line.strip().removeprefix("\ufeff"):
-            try:
-                yield Record(number, _DECODER.decode(text))
-            except ValueError:
-                yield Record(number, BROKEN)
-            except RecursionError:
-                raise _too_deep(name, number) from None
+class JsonReader:
+    """Reads one file, given as chunks of UTF-8. `note` takes a sentence that is to follow its name."""
 
-
-class JsonRecords:
-    """The items of a list. Of an object: each member, and of a list of objects in it, each of those."""
-
-    def __init__(self, chunks: Iterator[bytes], name: str) -> None:
-        self._texts = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+    def __init__(self, chunks: Iterator[bytes], name: str, note: Callable[[str], None]) -> None:
+        self._chunks = chunks
         self._name = name
-        self._text, self._at = "", 0
-        self._line, self._counted = 1, 0  # the line of the place up to which line ends are counted
+        self._note = note
+        self._line = 1  # the line of the latest event
+        self._bytes_since_record = 0
 
-    def __iter__(self) -> Iterator[Record]:
-        while opening := self._peek():
-            if opening == "[":
-                yield from (Record(self._line_now(), self._value()) for _ in self._items("]"))
-            elif opening == "{":
-                yield from self._members()
+    def records(self) -> Iterator[Record]:
+        """Yield each item of a list, or each member of an object. The file may hold several of those."""
+        events = self._events()
+        for event in events:
+            kind, _ = event
+            if kind == "start_array":
+                yield from self._items(events)
+            elif kind == "start_map":
+                yield from self._members(events)
             else:
-                yield Record(self._line_now(), self._value())
+                yield self._record(self._line, [event], events)
 
-    def _members(self) -> Iterator[Record]:
-        for _ in self._items("}"):
-            key = str(self._value())
-            self._expect(":")
-            if self._peek() == "[" and self._peek(ahead=1) == "{":
-                yield from (Record(self._line_now(), self._value(), key) for _ in self._items("]"))
+    def _items(self, events: Iterator[_Event], member: str | None = None) -> Iterator[Record]:
+        """Yield the items of a list that has just been opened."""
+        for event in events:
+            kind, _ = event
+            if kind == "end_array":
+                return
+            yield self._record(self._line, [event], events, member)
+
+    def _members(self, events: Iterator[_Event]) -> Iterator[Record]:
+        """Yield the members of an object that has just been opened.
+
+        A member that is a list of objects, as in {"data": [{...}, {...}]}, gives each of them instead.
+        """
+        for kind, key in events:
+            if kind == "end_map":
+                return
+            first_kind, _ = first = next(events)
+            line = self._line
+            if first_kind != "start_array":
+                yield self._record(line, [first], events, key)
+                continue
+            second_kind, _ = second = next(events)
+            if second_kind == "start_map":
+                yield from self._items(chain([second], events), key)
             else:
-                yield Record(self._line_now(), self._value(), key)
+                yield self._record(line, [first, second], events, key)
 
-    def _items(self, closing: str) -> Iterator[None]:
-        """Stops at the start of each, for the caller to read it."""
-        self._at += 1
-        while self._peek() != closing:
-            yield None
-            if self._peek() != closing:
-                self._expect(",")
-        self._at += 1
+    def _record(
+        self, line: int, taken: list[_Event], events: Iterator[_Event], member: str | None = None
+    ) -> Record:
+        """Build one value, from the events that have been `taken` already and as many more as it needs."""
+        builder = ijson.ObjectBuilder()
+        depth = 0
+        for kind, content in chain(taken, events):
+            builder.event(kind, content)
+            if kind in ("start_map", "start_array"):
+                depth += 1
+                if depth > MAX_DEPTH:
+                    raise NestedTooDeep(self._name, line)
+            elif kind in ("end_map", "end_array"):
+                depth -= 1
+            if depth == 0:
+                break
+        self._bytes_since_record = 0
+        return Record(line, builder.value, member)
 
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-                if end + 20 < len(self._text) or not self._read_more():  # a number may go on
-                    self._at = end
-                    return value
-            except json.JSONDecodeError as error:
-                may_go_on = error.pos + 20 > len(self._text) or error.msg.startswith("Unterminated")
-                if not may_go_on or not self._read_more():
-                    self._at = error.pos
-                    raise self._invalid("it is cut short" if may_go_on else error.msg.lower()) from None
-            except RecursionError:
-                raise _too_deep(self._name, self._line_now()) from None
+    def _events(self) -> Iterator[_Event]:
+        """Yield the file's events. ijson knows nothing of lines, so it is given one line at a time."""
+        parsed = ijson.sendable_list()
+        # Without `use_float`, an integer of thousands of digits crashes ijson's compiled parser.
+        parser = ijson.basic_parse_coro(parsed, multiple_values=True, use_float=True)
+        for chunk in self._chunks_with_whole_escapes():
+            for line in io.BytesIO(self._with_only_characters(chunk)):
+                try:
+                    parser.send(line)
+                except ijson.JSONError as error:
+                    raise self._invalid(_reason_in(error)) from None
+                yield from parsed
+                parsed.clear()
+                if line.endswith(b"\n"):
+                    self._line += 1
+        try:
+            parser.close()
+        except ijson.JSONError:
+            raise self._invalid("it is cut short") from None
+        yield from parsed
 
-    def _peek(self, ahead: int = 0) -> str:
-        """The next character that is not blank, or the one after that; none at the end."""
-        while True:
-            self._at = place = _BLANK.match(self._text, self._at).end()  # type: ignore[union-attr]
-            if ahead:
-                place = _BLANK.match(self._text, place + 1).end()  # type: ignore[union-attr]
-            if place < len(self._text) or not self._read_more():
-                return self._text[place : place + 1]
+    def _chunks_with_whole_escapes(self) -> Iterator[bytes]:
+        r"""Yield the text in chunks that cut through no escape, and no pair such as \ud83e\udd8a."""
+        held = b""
+        for chunk in self._chunks:
+            if self._bytes_since_record > MAX_LINE_BYTES:
+                raise UserError(f"{self._name} has one value of over {MAX_LINE_BYTES // 10**6} MB.")
+            self._bytes_since_record += len(chunk)
+            safe = chunk.rstrip(_BYTES_OF_ESCAPES)
+            if safe:
+                yield held + safe
+                held = chunk[len(safe) :]
+            else:
+                held += chunk
+        yield held
 
-    def _expect(self, character: str) -> None:
-        if (found := self._peek()) != character:
-            raise self._invalid(f"expecting {character!r}" if found else "it is cut short")
-        self._at += 1
-        self._peek()
+    def _with_only_characters(self, chunk: bytes) -> bytes:
+        """Put U+FFFD in place of what is no character, which ijson would refuse or misread.
 
-    def _read_more(self) -> bool:
-        """At least as much again, so that a long value is not parsed again and again."""
-        wanted, more = len(self._text) - self._at, []
-        if wanted > MAX_LINE_BYTES:
-            raise UserError(f"{self._name} has one value of over {MAX_LINE_BYTES // 10**6} MB.")
-        while wanted >= 0 and (text := next(self._texts, "")):
-            more.append(text)
-            wanted -= len(text)
-        if more:
-            self._line_now()
-            self._text, self._at, self._counted = "".join([self._text[self._at :], *more]), 0, 0
-        return bool(more)
+        Bytes that are not UTF-8 need no note here, as they were counted when the file was decoded.
+        """
+        if not chunk.isascii():
+            chunk = chunk.decode(errors="replace").encode()
+        if _SURROGATE_ESCAPE.search(chunk):
+            chunk, replaced = _HALF_PAIR.subn("\ufffd".encode(), chunk)
+            if replaced:
+                self._note(HALF_PAIR_NOTE)
+        return chunk
 
-    def _line_now(self) -> int:
-        self._line, self._counted = self._line + self._text.count("\n", self._counted, self._at), self._at
-        return self._line
-
-    def _invalid(self, why: str) -> NotJson:
-        return NotJson(f"{self._name} is not valid JSON, at line {self._line_now():,}: {why}.")
+    def _invalid(self, reason: str) -> NotJson:
+        return NotJson(f"{self._name} is not valid JSON, at line {self._line:,}: {reason}.")
 
 
-def _too_deep(name: str, line: int) -> UserError:
-    return UserError(f"{name}, line {line:,}: its JSON is nested hundreds of levels deep, too deep to read.")
+def _reason_in(error: Exception) -> str:
+    """Shorten ijson's message, such as "parse error: after array element, I expect ',' or ']'"."""
+    first_line, _, _ = str(error).partition("\n")  # the other lines quote the file
+    reason = first_line.removeprefix("parse error: ").removeprefix("lexical error: ").rstrip(".")
+    _, expects, expected = reason.partition("I expect ")
+    return f"expecting {expected}" if expects else reason

@@ -1,4 +1,7 @@
-"""The files of a corpus, in an order that is the same on every system."""
+"""Lists the files of a corpus, in an order that is the same on every system.
+
+A folder may be large, so listing is a job: a generator that pauses often, by yielding None.
+"""
 
 import os
 from collections.abc import Iterator
@@ -7,81 +10,113 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.corpus.corpus import Corpus, CorpusSource, Stamp, stamp_of
+from bpe_explorer.corpus.corpus import NO_STAMP, Corpus, CorpusSource, Stamp, stamp_of
 
 
 @dataclass(frozen=True)
 class ListedFile:
+    """A file that is a source itself, or that was found in a source's folder."""
+
     source: CorpusSource
     path: Path
-    name: str
-    stamp: Stamp = (0, 0)
-    why_skipped: str = ""
+    name: str  # as notes show it, such as "texts/a.txt"
+    stamp: Stamp = NO_STAMP  # its size, and the time of its last change
+    why_skipped: str = ""  # empty for a file that is to be read
+
+    @property
+    def size(self) -> int:
+        size, _ = self.stamp
+        return size
 
     @property
     def is_in_folder(self) -> bool:
         return self.path != self.source.path
 
 
-def entries_of(corpus: Corpus) -> Job[list[ListedFile]]:
-    entries = []
-    for source in (source for source in corpus.sources if source.weight):
+def files_of(corpus: Corpus) -> Job[list[ListedFile]]:
+    """Return the files of every source that has a weight, with those that are to be skipped."""
+    files = []
+    for source in corpus.sources:
+        if source.weight == 0:
+            continue
         if not source.path.is_dir():
-            entries.append(ListedFile(source, source.path, source.name, stamp_of(source.path)))
-        for entry in _walk(source) if source.path.is_dir() else ():
-            entries += [entry] if entry else []
+            files.append(ListedFile(source, source.path, source.name, stamp_of(source.path)))
+            continue
+        for file in _walk(source):
+            if file:
+                files.append(file)
             yield None
-    return entries
+    return files
 
 
 def has_changed(corpus: Corpus) -> Job[bool]:
-    """Whether a file is new, or not as it was read."""
-    entries = [entry for entry in (yield from entries_of(corpus)) if not entry.why_skipped]
-    return {entry.path: entry.stamp for entry in entries} != dict(
-        zip(corpus.files, corpus.stamps, strict=False)
-    )
+    """Say whether a file has come, gone or changed since the corpus was read."""
+    files = yield from files_of(corpus)
+    stamps_now = {file.path: file.stamp for file in files if not file.why_skipped}
+    stamps_then = dict(zip(corpus.files, corpus.stamps, strict=False))
+    return stamps_now != stamps_then
 
 
-def is_included(source: CorpusSource, name: str) -> bool:
-    """`name` is relative to the folder or archive. A pattern may match that, or its last part."""
-
-    def matches(pattern: str) -> bool:
-        return any(fnmatchcase(each.lower(), pattern.lower()) for each in (name, name.rpartition("/")[2]))
-
+def is_included(source: CorpusSource, inner_name: str) -> bool:
+    """Say whether the source's filter lets through this path within its folder or archive."""
     wanted = [pattern for pattern in source.include if not pattern.startswith("!")]
-    unwanted = [pattern[1:] for pattern in source.include if pattern.startswith("!")]
-    return (not wanted or any(map(matches, wanted))) and not any(map(matches, unwanted))
+    unwanted = [pattern.removeprefix("!") for pattern in source.include if pattern.startswith("!")]
+    if wanted and not _matches_any(inner_name, wanted):
+        return False
+    return not _matches_any(inner_name, unwanted)
 
 
-def is_hidden(name: str) -> bool:
-    return any(
-        (part.startswith(".") and part not in (".", "..")) or part == "__MACOSX" for part in name.split("/")
-    )
+def is_hidden(inner_name: str) -> bool:
+    """Say whether this path leads to or through something hidden, such as ".git"."""
+    for part in inner_name.split("/"):
+        if part.startswith(".") and part not in (".", ".."):
+            return True
+        if part == "__MACOSX":  # macOS adds this folder to the zips that it makes
+            return True
+    return False
+
+
+def _matches_any(inner_name: str, patterns: list[str]) -> bool:
+    """Say whether a pattern matches the whole path or its last part, in upper or lower case."""
+    whole = inner_name.lower()
+    _, _, last_part = whole.rpartition("/")
+    for pattern in patterns:
+        if fnmatchcase(whole, pattern.lower()) or fnmatchcase(last_part, pattern.lower()):
+            return True
+    return False
 
 
 def _walk(source: CorpusSource) -> Iterator[ListedFile | None]:
-    """None stands for a file that the filter leaves out."""
-    seen, waiting = set(), [(source.path, "")]
+    """Yield all that is in a folder, depth first and by name. None stands for a file that is filtered out."""
+    seen_folders: set[Path] = set()
+    waiting = [(source.path, "")]  # a stack of paths, each with its name within the source
     while waiting:
-        path, inner = waiting.pop()
-        name, why = f"{source.name}/{inner}", ""
+        path, inner_name = waiting.pop()
         try:
-            if is_hidden(inner):
-                why = "hidden"
-            elif path.is_dir() and (real := path.resolve()) not in seen:
-                seen.add(real)
-                names = sorted(os.listdir(path), reverse=True)  # noqa: PTH208
-                waiting += [(path / each, f"{inner}/{each}".lstrip("/")) for each in names]
-                continue
+            if is_hidden(inner_name):
+                why_skipped = "hidden"
+            elif path.is_dir() and path.resolve() in seen_folders:
+                why_skipped = "a link to a folder that is read already"
             elif path.is_dir():
-                why = "a link to a folder that is read already"
-            elif not is_included(source, inner):
+                seen_folders.add(path.resolve())
+                for name in sorted((child.name for child in path.iterdir()), reverse=True):
+                    waiting.append((path / name, f"{inner_name}/{name}".lstrip("/")))
+                continue
+            elif not is_included(source, inner_name):
                 yield None
                 continue
-            elif not path.is_file():
-                why = "a broken link, or not a regular file"
-            elif not os.access(path, os.R_OK):
-                why = "not readable"
+            else:
+                why_skipped = _why_unreadable(path)
         except OSError as error:
-            why = f"not readable ({error.strerror})"
-        yield ListedFile(source, path, name, (0, 0) if why else stamp_of(path), why)
+            why_skipped = f"not readable ({error.strerror})"
+        stamp = NO_STAMP if why_skipped else stamp_of(path)
+        yield ListedFile(source, path, f"{source.name}/{inner_name}", stamp, why_skipped)
+
+
+def _why_unreadable(path: Path) -> str:
+    """Return the reason that this file cannot be read, or "" if it can."""
+    if not path.is_file():
+        return "a broken link, or not a regular file"
+    if not os.access(path, os.R_OK):
+        return "not readable"
+    return ""

@@ -1,4 +1,8 @@
-"""How much of a corpus's distinct pieces this machine has the memory to train on."""
+"""Refuses a corpus that this machine has not the memory to train on.
+
+Training holds each distinct piece (what the pre-tokenizer cuts, usually a word) once. So its memory
+follows the total size of the distinct pieces, and not the size of the files.
+"""
 
 import ctypes
 import sys
@@ -10,55 +14,70 @@ from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.training.loop_setup import MAX_SYMBOLS
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 
-BYTES_FOR_EACH = 40  # of memory, for a byte of the distinct pieces
-_ALWAYS_TRIED = 4_000_000
+_MEMORY_PER_BYTE = 40  # training needs this many bytes for each byte of the distinct pieces
+_ALWAYS_TRIED = 4_000_000  # this many bytes of distinct pieces pass without a look at the memory
+_MEGABYTE = 10**6
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-class Room:
-    def __init__(self) -> None:
-        self._free = 0
+class MemoryBudget:
+    """The room for one corpus. Free memory is measured once, when the corpus first grows large."""
+
+    def __init__(self, corpus_name: str) -> None:
+        self._corpus_name = corpus_name
 
     @cached_property
-    def most(self) -> int:
-        self._free = free_memory()
-        return min(MAX_SYMBOLS, max(_ALWAYS_TRIED, self._free // BYTES_FOR_EACH))
+    def _free_bytes(self) -> int:
+        return free_memory()
 
-    def check(self, name: str, distinct: int, read: int, is_final: bool = False) -> None:
-        """`distinct` bytes of pieces came of `read` bytes of text."""
-        if distinct <= _ALWAYS_TRIED or distinct <= self.most:
+    def check(self, distinct_bytes: int, bytes_read: int, is_final: bool = False) -> None:
+        """Raise `ChoiceNeeded`, with a sample that would fit, if the distinct pieces are too large.
+
+        `bytes_read` of text gave those pieces. `is_final` says that no more are to come.
+        """
+        if distinct_bytes <= _ALWAYS_TRIED:
             return
-        sample = max(1, int(min(read * self.most / distinct / 2, read) / 10**6))
-        need = f"{'' if is_final else 'over '}{byte_size(distinct * BYTES_FOR_EACH)} of memory"
-        limit = (
-            f"{byte_size(self._free)} is free"
-            if self.most < MAX_SYMBOLS
-            else f"{byte_size(MAX_SYMBOLS)} of them is the limit"
-        )
+        most_bytes = min(MAX_SYMBOLS, max(_ALWAYS_TRIED, self._free_bytes // _MEMORY_PER_BYTE))
+        if distinct_bytes <= most_bytes:
+            return
+
+        # The start of a text has more new pieces than the rest, so offer half of what seems to fit.
+        text_that_fits = bytes_read * most_bytes / distinct_bytes
+        sample_megabytes = max(1, int(text_that_fits / 2 / _MEGABYTE))
+        needed = byte_size(distinct_bytes * _MEMORY_PER_BYTE)
+        if not is_final:
+            needed = f"over {needed}"
+        if most_bytes < MAX_SYMBOLS:
+            limit = f"{byte_size(self._free_bytes)} is free"
+        else:
+            limit = f"{byte_size(MAX_SYMBOLS)} of them is the limit"
         raise ChoiceNeeded(
-            f"There is too much in {name} to train on whole: "
-            f"its distinct pieces would need {need}, and {limit}. "
-            f"Choose a pattern that cuts it into words, or take a sample of {sample:,} MB.",
-            f"For that, add --sample {sample}",
-            sample=sample * 10**6,
+            f"There is too much in {self._corpus_name} to train on whole: "
+            f"its distinct pieces would need {needed} of memory, and {limit}. "
+            f"Choose a pattern that cuts it into words, or take a sample of {sample_megabytes:,} MB.",
+            f"For that, add --sample {sample_megabytes}",
+            sample=sample_megabytes * _MEGABYTE,
         )
 
 
 def return_freed_memory() -> None:
-    """glibc keeps it otherwise, in parts too small for training's arrays."""
+    """Give freed memory back to the system. glibc would keep it, in parts too small for training's arrays."""
     if sys.platform == "linux":
-        with suppress(AttributeError):
+        with suppress(AttributeError):  # other C libraries have no such function
             ctypes.CDLL(None).malloc_trim(0)
 
 
 def free_memory() -> int:
-    """Within any limit of this process, or of its container."""
-    import psutil  # slow to load, and most corpora are too small to ask
+    """Return the bytes of memory that are free, within any limit on this process or its container."""
+    # The import takes 10 ms, and most corpora are too small to need it.
+    import psutil
 
-    free = [psutil.virtual_memory().available]
+    free = psutil.virtual_memory().available
     process = psutil.Process()
-    with suppress(AttributeError):  # only some systems have it
-        if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            free.append(limit - process.memory_info().vms)
-    with suppress(OSError, ValueError):
-        free.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) - process.memory_info().rss)
-    return int(max(0, min(free)))
+    with suppress(AttributeError):  # only some systems can limit a process
+        soft_limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if soft_limit != psutil.RLIM_INFINITY:
+            free = min(free, soft_limit - process.memory_info().vms)
+    with suppress(OSError, ValueError):  # there may be no container, or its limit may be "max"
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - process.memory_info().rss)
+    return int(max(0, free))

@@ -1,8 +1,21 @@
-"""Reads a corpus, file by file, into documents; and keeps count of all that it guessed or skipped."""
+"""Reads a corpus, file by file, into documents. A document is a text file, or one text in a table.
+
+Counting, attaching, comparing and the preview all read through `CorpusReader`:
+
+    reader = CorpusReader(corpus)
+    yield from reader.list_files()
+    for part in reader.parts():
+        ...
+    corpus = reader.as_read()
+
+They do so in a job, which is a generator that pauses often so that it can be cancelled.
+"""
 
 import io
+import math
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -14,230 +27,274 @@ import regex
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
-from bpe_explorer.core.tokens.display import byte_size, counted
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource, open_file
-from bpe_explorer.corpus.hints import hints_on
-from bpe_explorer.corpus.listing import ListedFile, entries_of, is_hidden, is_included
-from bpe_explorer.corpus.parquet_records import PARQUET_MAGIC, parquet_records
-from bpe_explorer.corpus.records import name_of
-from bpe_explorer.corpus.tables import TableReader, records_in
-from bpe_explorer.corpus.text_reader import TextReader, lines_of, with_line_feeds
-from bpe_explorer.corpus.unpacking import NotText, Stream, Unpacker
+from bpe_explorer.core.tokens.display import byte_size
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource, NotText, open_file
+from bpe_explorer.corpus.encodings import KNOWN_UTF8, encoding_of
+from bpe_explorer.corpus.hints import hint_on, refuse_if_not_the_text
+from bpe_explorer.corpus.lines import lines_of, with_line_feeds
+from bpe_explorer.corpus.listing import ListedFile, files_of, is_hidden, is_included
+from bpe_explorer.corpus.parquet_records import is_parquet, parquet_records
+from bpe_explorer.corpus.reading_log import ReadingLog
+from bpe_explorer.corpus.records import HALF_PAIR_NOTE, MOST_FIELDS, RowText, name_of
+from bpe_explorer.corpus.tables import JSON_SUFFIXES, TableReader, records_in
+from bpe_explorer.corpus.text_reader import TextReader
+from bpe_explorer.corpus.unpacking import Stream, Unpacker
 
-_MOST_NOTES, _MOST_SKIPPED = 20, 1000
-_MOST_FIELDS = 200
-_ROW_COST = 40  # a row takes about as long as so many bytes
+_ROW_COST = 40  # handling a row takes about as long as handling this many bytes of text
+_REST_OF_LINE_OR_CHARACTER = regex.compile(rb"[^\n]{0,1000}\n|[\x80-\xbf]*")
+_SECONDS_BEFORE_AN_ESTIMATE = 0.5
+_MOST_SECONDS_SHOWN = 90  # a longer time is shown in minutes
 
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """One document, of any length."""
+    """One document of any length, as chunks of UTF-8."""
 
     name: str
-    weight: int
+    weight: int  # it counts this many times
     chunks: Iterator[bytes]
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Some documents of a table; or with `counts`, words."""
+    """A batch of documents from a table, or of words from a table of counts. The lists run in step."""
 
     name: str
-    weight: int
+    weight: int  # each row counts this many times
     lines: list[int] = field(default_factory=list)
     texts: list[bytes] = field(default_factory=list)
-    counts: list[int] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)  # empty unless the texts are words
 
 
 class CorpusReader:
+    """Reads one corpus, once."""
+
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
-        self.entries: list[ListedFile] = []
-        self.size = 0  # of the text handed on so far
+        self.files: list[ListedFile] = []  # those that are to be read
+        self.size = 0  # the bytes of text handed on so far
         self.documents = 0
-        self._fields: dict[str, str] = {}
-        self._table: TableReader | None = None
         self.last_text: TextReader | None = None
-        self.has_changed_line_ends = False  # of running text; a table's only part its rows
-        self._notes: dict[str, dict[str, None]] = {}  # by what they say, less the file's name
-        self._skipped: list[str] = []
-        self._refusal: UserError | None = None
-        self._started, self._total, self._done = time.monotonic(), 0, 0
-        self._opened: IO[bytes] | None = None
-        self._allowance: float = 0  # what a sample may still take of this file
+        self.has_changed_line_ends = False  # in running text; those of a table only part its rows
+
+        self._corpus = corpus
+        self._log = ReadingLog()
+        self._last_table: TableReader | None = None
+        self._earlier_fields: dict[str, str] = {}
+        self._allowance = math.inf  # the bytes that a sample may still take from the open file
+
+        self._start_time = time.monotonic()
+        self._size_of_all_files = 0
+        self._size_of_finished_files = 0
+        self._open_file: IO[bytes] | None = None
 
     def list_files(self) -> Job[None]:
-        self.entries = yield from entries_of(self._corpus)
-        self._skipped += [f"{entry.name}: {entry.why_skipped}" for entry in self.entries if entry.why_skipped]
-        self.entries = [entry for entry in self.entries if not entry.why_skipped]
-        self._total = sum(entry.stamp[0] for entry in self.entries) or len(self._corpus.text)
+        """Find the files to read. This must come before `parts`."""
+        for file in (yield from files_of(self._corpus)):
+            if file.why_skipped:
+                self._log.skip(f"{file.name}: {file.why_skipped}")
+            else:
+                self.files.append(file)
+        self._size_of_all_files = sum(file.size for file in self.files) or len(self._corpus.text)
 
     def parts(self) -> Iterator[Text | Rows | None]:
-        """Each must be used up before the next. None is a chance to pause."""
-        pasted = ListedFile(CorpusSource(Path(), is_plain=True, encoding="utf-8"), Path(), self._corpus.name)
-        for entry in self.entries if self._corpus.sources else [pasted]:
-            share = entry.stamp[0] / self._total if entry.stamp[0] else 1
-            self._allowance = float("inf") if self._corpus.sample is None else self._corpus.sample * share
-            with (
-                open_file(entry.path)
-                if entry is not pasted
-                else io.BytesIO(self._corpus.text) as self._opened
-            ):
-                yield from self._parts_of(entry, self._opened)
-            self._opened, self._done = None, self._done + entry.stamp[0]
+        """Yield the documents. Each `Text` must be used up before the next. None is a chance to pause."""
+        files = self.files
+        if not self._corpus.sources:
+            # Text that was pasted or bundled is read as if it were one plain file.
+            files = [ListedFile(CorpusSource(Path(), is_plain=True), Path(), self._corpus.name)]
+        for file in files:
+            if self._corpus.sample is not None:
+                share = file.size / self._size_of_all_files if file.size else 1
+                self._allowance = self._corpus.sample * share
+            with self._open(file) as opened:
+                self._open_file = opened
+                yield from self._read_file(file, opened)
+            self._open_file = None
+            self._size_of_finished_files += file.size
             yield None
         if not self.documents:
-            raise self._nothing_read()
-
-    @property
-    def fields(self) -> dict[str, str]:
-        """Of the tables so far, each with a text from it."""
-        latest = {name_of(field): text for field, text in self._table.fields.items()} if self._table else {}
-        return dict(islice((self._fields | latest).items(), _MOST_FIELDS))
-
-    @property
-    def bytes_read(self) -> int:
-        return self._done + (self._opened.tell() if self._opened and self._opened.seekable() else 0)
-
-    @property
-    def progress(self) -> Progress:
-        total, done = (
-            (self._corpus.sample, self.size) if self._corpus.sample else (self._total, self.bytes_read)
-        )
-        if not total or not done:
-            return Progress("Reading", 0, detail=byte_size(self.size))
-        spent, done = time.monotonic() - self._started, min(done, total)
-        left = spent * (total - done) / done
-        estimate = f"{left / 60:.0f}\xa0minutes" if left > 90 else f"{max(1, left):.0f}\xa0s"
-        detail = f"{byte_size(done)} of {byte_size(total)}" + f", about\xa0{estimate}\xa0left" * (spent > 0.5)
-        return Progress("Reading", done / total, detail=detail)
-
-    def note(self, name: str, said: str) -> None:
-        self._notes.setdefault(said, {})[name] = None
+            raise self._log.why_nothing_was_read(self._corpus)
 
     def as_read(self) -> Corpus:
-        notes = [
-            f"{next(iter(names))} {said}"
-            + f" The same goes for {counted(len(names) - 1, 'more file')}." * (len(names) > 1)
-            for said, names in self._notes.items()
-        ]
-        notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (
-            len(notes) > _MOST_NOTES
-        )
-        if self._skipped:
-            some = "; ".join(self._skipped[:3]) + "; …" * (len(self._skipped) > 3)
-            notes.append(f"Skipped {len(self._skipped):,}: {some}" + "." * (len(self._skipped) <= 3))
+        """Return the corpus with what reading has found out: its size, its files and the notes."""
+        notes = self._log.sentences()
         if self._corpus.sample is not None:
             notes.append(f"This is a sample of {byte_size(self.size)}, from the start of each file.")
         return replace(
             self._corpus,
             size=self.size,
-            files=tuple(entry.path for entry in self.entries),
-            stamps=tuple(entry.stamp for entry in self.entries),
+            files=tuple(file.path for file in self.files),
+            stamps=tuple(file.stamp for file in self.files),
             notes=tuple(notes),
-            skipped=tuple(self._skipped[:_MOST_SKIPPED]),
+            skipped=self._log.skipped,
         )
 
-    def _parts_of(self, entry: ListedFile, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
-        def is_wanted(name: str, inner: str) -> bool:
-            self._skipped += [f"{name}: hidden"] * is_hidden(inner)
-            # In a folder it is the archive that the filter has let through.
-            return not is_hidden(inner) and (entry.is_in_folder or is_included(entry.source, inner))
+    @property
+    def fields(self) -> dict[str, str]:
+        """Return the names of the text fields in the tables so far, each with a text from it."""
+        fields = dict(self._earlier_fields)
+        if self._last_table:
+            for path, text in self._last_table.fields.items():
+                fields[name_of(path)] = text
+        return dict(islice(fields.items(), MOST_FIELDS))
 
-        for found in Unpacker(entry.name, entry.stamp[0], is_wanted).streams(opened):
+    @property
+    def progress(self) -> Progress:
+        if self._corpus.sample:
+            total = self._corpus.sample
+            done = self.size
+        else:
+            total = self._size_of_all_files
+            done = self._size_of_finished_files
+            if self._open_file and self._open_file.seekable():
+                done += self._open_file.tell()
+        if not total or not done:
+            return Progress("Reading", 0, detail=byte_size(self.size))
+        return _progress_of(min(done, total), total, seconds_spent=time.monotonic() - self._start_time)
+
+    def _open(self, file: ListedFile) -> AbstractContextManager[IO[bytes]]:
+        if self._corpus.sources:
+            return open_file(file.path)
+        return io.BytesIO(self._corpus.text)
+
+    def _read_file(self, file: ListedFile, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
+        """Unpack a file, and yield the documents of all that is in it."""
+
+        def is_wanted(name: str, name_in_archive: str) -> bool:
+            if is_hidden(name_in_archive):
+                self._log.skip(f"{name}: hidden")
+                return False
+            # In a folder, the filter has let the whole archive through already.
+            return file.is_in_folder or is_included(file.source, name_in_archive)
+
+        for found in Unpacker(file.name, file.size, is_wanted).streams(opened):
             if isinstance(found, NotText):
-                self._skip(found.skipped, found)
-            elif found:
-                yield from self._unless_skipped(found, entry)
+                self._log.skip(found.skipped, found)
+            elif isinstance(found, Stream):
+                yield from self._read_or_skip(found, file)
             if self._allowance <= 0:
                 return
             yield None
 
-    def _unless_skipped(self, stream: Stream, entry: ListedFile) -> Iterator[Text | Rows]:
+    def _read_or_skip(self, stream: Stream, file: ListedFile) -> Iterator[Text | Rows]:
+        self._earlier_fields = self.fields
+        table = TableReader(stream, file.source.column, partial(self._log.note, stream.name))
+        self._last_table = table
         try:
-            yield from self._documents_in(stream, entry.source)
+            if is_parquet(stream.head):
+                yield from self._read_parquet(stream, file.source, table)
+            else:
+                yield from self._read_text_file(stream, file.source, table)
         except NotText as error:
-            self._skip(error.skipped, error)
+            self._log.skip(error.skipped, error)
         except ChoiceNeeded as error:
-            # Among other files, a stray one such as a package.json must not stop the rest.
-            if not entry.is_in_folder and stream.name == entry.name:
+            if not file.is_in_folder and stream.name == file.name:
                 raise
-            self._skip(str(error).rstrip(".").replace(f"{stream.name} ", f"{stream.name}: ", 1), error)
+            # Among other files, a stray one such as a package.json must not stop the rest.
+            line = str(error).rstrip(".").replace(f"{stream.name} ", f"{stream.name}: ", 1)
+            self._log.skip(line, error)
 
-    def _skip(self, line: str, error: UserError) -> None:
-        self._skipped.append(line)
-        if not isinstance(self._refusal, ChoiceNeeded):
-            self._refusal = error
-
-    def _nothing_read(self) -> UserError:
-        if self._refusal and (len(self._skipped) == 1 or isinstance(self._refusal, ChoiceNeeded)):
-            return self._refusal
-        why = f" Skipped {len(self._skipped):,}, such as {self._skipped[0]}." if self._skipped else ""
-        filtered = " that the filter lets through" * any(source.include for source in self._corpus.sources)
-        return UserError(f"{self._corpus.name} holds no text{filtered}.{why}")
-
-    def _documents_in(self, stream: Stream, source: CorpusSource) -> Iterator[Text | Rows]:
-        name, note = stream.name, partial(self.note, stream.name)
-        self._fields = self.fields
-        self._table = table = TableReader(stream, source.column, note)
-        if stream.head.startswith(PARQUET_MAGIC) and 0 in stream.head:
-            if self._corpus.is_count_table:
-                raise UserError(f"{name} is a Parquet file. Save word counts as CSV.")
-            yield from self._batched(name, source, table.texts(parquet_records(stream, lambda: table.chosen)))
-            return
-        self.last_text = text = TextReader(stream, source.encoding, self._corpus.keeps_line_ends)
-        chunks = text.chunks()
-        chunks = chain([head := next(chunks, b"")], chunks)
-        records = records_in(stream, head, chunks, source)
+    def _read_parquet(self, stream: Stream, source: CorpusSource, table: TableReader) -> Iterator[Rows]:
         if self._corpus.is_count_table:
+            raise UserError(f"{stream.name} is a Parquet file. Save word counts as CSV.")
+        records = parquet_records(stream, chosen_field=lambda: table.chosen)
+        yield from self._in_batches(table.texts(records), stream.name, source.weight)
+
+    def _read_text_file(
+        self, stream: Stream, source: CorpusSource, table: TableReader
+    ) -> Iterator[Text | Rows]:
+        """Decode a file, and read it as word counts, as a table or as one document."""
+        name = stream.name
+        note = partial(self._log.note, name)
+        refuse_if_not_the_text(stream.head, name)
+        encoding = encoding_of(stream, source.encoding) if self._corpus.sources else KNOWN_UTF8
+        text = TextReader(stream, encoding, keeps_line_ends=self._corpus.keeps_line_ends)
+        self.last_text = text
+        chunks = text.chunks()
+        head = next(chunks, b"")
+        chunks = chain([head], chunks)
+        records = records_in(stream, head, chunks, source, note)
+
+        if self._corpus.is_count_table:
+            # The import takes 15 ms, which a launch need not spend.
             from bpe_explorer.corpus.count_table import counts_in_json, read_counts
 
-            if records and stream.suffix in (".json", ".jsonl", ".ndjson"):
-                counts = counts_in_json(records, name)
+            if records is not None and stream.suffix in JSON_SUFFIXES:
+                words = counts_in_json(records, name)
             else:
-                counts = read_counts(lines_of(chunks, name), name, source.column, note)
-            yield from self._batched(name, source, counts)
-        elif records:
-            yield from self._batched(name, source, table.texts(records))
+                words = read_counts(lines_of(chunks, name), name, source.column, note)
+            yield from self._in_batches(words, name, source.weight)
+        elif records is not None:
+            yield from self._in_batches(table.texts(records), name, source.weight)
         else:
             self.documents += 1
-            yield Text(name, source.weight, self._measured(chunks))
-            self.has_changed_line_ends |= text.has_changed_line_ends
-        is_sure = self._corpus.is_count_table or source.is_plain or source.column is not None
-        for said in text.notes + ([] if is_sure else hints_on(head, is_table=table.chosen is not None)):
-            note(said)
+            yield Text(name, source.weight, self._within_allowance(chunks))
+            if text.has_changed_line_ends:
+                self.has_changed_line_ends = True
 
-    def _measured(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for sentence in text.notes:
+            note(sentence)
+        user_said_how = self._corpus.is_count_table or source.is_plain or source.column is not None
+        if not user_said_how:
+            hint = hint_on(head, is_read_as_table=table.chosen is not None)
+            if hint:
+                note(hint)
+
+    def _within_allowance(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Yield a document's chunks, and count them, until a sample has its share of this file."""
         for chunk in chunks:
             if len(chunk) >= self._allowance:
-                # A sample ends with its line if that is near, and else with a character.
-                end = int(self._allowance) + 1
-                near = regex.match(rb"[^\n]{0,1000}\n|[\x80-\xbf]*", chunk, pos=min(end, len(chunk)))
-                chunk = chunk[: near.end() if near else end]
-            self.size, self._allowance = self.size + len(chunk), self._allowance - len(chunk)
+                chunk = _cut_after(chunk, int(self._allowance) + 1)
+            self.size += len(chunk)
+            self._allowance -= len(chunk)
             yield chunk
             if self._allowance <= 0:
                 return
 
-    def _batched(
-        self, name: str, source: CorpusSource, rows: Iterator[tuple[int, str, int | None]]
-    ) -> Iterator[Rows]:
-        batch, effort = Rows(name, source.weight), 0
-        for line, text, count in rows:
+    def _in_batches(self, rows: Iterator[RowText], name: str, weight: int) -> Iterator[Rows]:
+        """Gather a table's texts into batches, each of about `STRIDE` bytes: the work between two pauses."""
+        batch = Rows(name, weight)
+        effort = 0
+        for line, text, word_count in rows:
             try:
                 data = text.encode("utf-8", "surrogateescape")
             except UnicodeEncodeError:
                 data = utf8.to_bytes(utf8.without_half_characters(text))
-                self.note(name, "has half of a surrogate pair, which was read as U+FFFD.")
-            if data and count != 0:
+                self._log.note(name, HALF_PAIR_NOTE)
+            if data and word_count != 0:
+                if not self._corpus.keeps_line_ends:
+                    data = with_line_feeds(data)
                 batch.lines.append(line)
-                batch.texts.append(data := data if self._corpus.keeps_line_ends else with_line_feeds(data))
-                batch.counts.extend([] if count is None else [count])
-                self.size, self._allowance = self.size + len(data), self._allowance - len(data)
+                batch.texts.append(data)
+                if word_count is not None:
+                    batch.counts.append(word_count)
                 self.documents += 1
-            if (effort := effort + len(data) + _ROW_COST) > STRIDE:
+                self.size += len(data)
+                self._allowance -= len(data)
+            effort += len(data) + _ROW_COST
+            if effort > STRIDE:
                 yield batch
-                batch, effort = Rows(name, source.weight), 0
+                batch = Rows(name, weight)
+                effort = 0
             if self._allowance <= 0:
                 break
         yield batch
+
+
+def _cut_after(chunk: bytes, size: int) -> bytes:
+    """Return the first `size` bytes, and the rest of their line if that is short, or else of a character."""
+    rest = _REST_OF_LINE_OR_CHARACTER.match(chunk, pos=min(size, len(chunk)))
+    return chunk[: rest.end() if rest else size]
+
+
+def _progress_of(done: int, total: int, seconds_spent: float) -> Progress:
+    """Describe how many of the bytes have been read, and how long the rest will take."""
+    detail = f"{byte_size(done)} of {byte_size(total)}"
+    if seconds_spent > _SECONDS_BEFORE_AN_ESTIMATE:
+        seconds_left = seconds_spent * (total - done) / done
+        # No-break spaces keep the estimate on one line.
+        if seconds_left > _MOST_SECONDS_SHOWN:
+            detail += f", about\xa0{seconds_left / 60:.0f}\xa0minutes\xa0left"
+        else:
+            detail += f", about\xa0{max(1, seconds_left):.0f}\xa0s\xa0left"
+    return Progress("Reading", done / total, detail=detail)

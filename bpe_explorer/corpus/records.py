@@ -1,91 +1,168 @@
-"""A table's rows, whatever its format, and the choice of the field that holds their text."""
+"""The rows of a table, whatever its format, and the choice of the field that holds their text.
 
-from collections.abc import Iterable, Iterator
+A record is one row, as the dicts, lists and strings of JSON. A field is named by the keys that lead
+to it, and lists on the way are passed through: in {"messages": [{"content": "Hi"}]}, the field
+("messages", "content") holds "Hi".
+"""
+
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
 
-BROKEN = object()  # in place of a row that cannot be read
-NO_NAME = "(value)"  # the field of a row that is a string by itself
-USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")
-ANY = "*"  # in place of a first key, where that is a row's id or the name of a split
-_MOST_FIELDS = 200
+FieldPath = tuple[str, ...]
 
-FieldPath = tuple[str, ...]  # the keys that lead to it
+BROKEN = object()  # the value of a row that cannot be parsed
+USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")  # of a field of text
+MOST_FIELDS = 200
+# JSON can spell half of a character, such as "\ud83d". This note is to follow the file's name.
+HALF_PAIR_NOTE = "has half of a surrogate pair, which was read as U+FFFD."
+
+_NO_NAME = "(value)"  # the name of the field of a row that is just a string
+_ANY_KEY = "*"  # stands for a field's first key, where that is a row's id or the name of a split
+_MOST_ITEMS_SEARCHED = 100  # for fields, in one list
+_MOST_FIELDS_LISTED = 12  # in a message
+_MOST_NAME_CHARACTERS = 30
+
+
+class NotJson(UserError):
+    """A file is not valid JSON."""
+
+
+class NestedTooDeep(UserError):
+    """A JSON value has more levels of lists and objects than can be read."""
+
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"{name}, line {line:,}: its JSON is nested hundreds of levels deep, too deep to read."
+        )
 
 
 class Record(NamedTuple):
-    line: int
+    """One row of a table."""
+
+    line: int  # on which it starts
     value: Any
-    member: str | None = None  # of the one object that is the whole file
+    # If the whole file is one JSON object, this is the key that the row lies under.
+    member: str | None = None
 
     def texts(self, field: FieldPath) -> list[str] | None:
-        """None if this is some other part of the file, and no row."""
+        """Return the strings in this field.
+
+        Return None if the record lies under another key than the field does. It is then no row at all,
+        like the "v1" of {"version": "v1", "data": [...]}.
+        """
         if self.member is None:
-            return list(_strings_at(self.value, field))
-        return list(_strings_at(self.value, field[1:])) if field[:1] in ((self.member,), (ANY,)) else None
+            return _strings_at(self.value, field)
+        if field and field[0] in (self.member, _ANY_KEY):
+            return _strings_at(self.value, field[1:])
+        return None
+
+
+class RowText(NamedTuple):
+    """A document that was taken from a table, or a word from a table of counts."""
+
+    line: int
+    text: str
+    word_count: int | None = None
 
 
 def name_of(field: FieldPath) -> str:
-    return ".".join(field) or NO_NAME
+    """Return the field's name as the user gives it, such as "messages.content"."""
+    return ".".join(field) or _NO_NAME
 
 
 def fields_in(records: Iterable[Record]) -> list[FieldPath]:
-    """Those that hold text, in the order that they are met."""
-    found: dict[FieldPath, None] = {}
+    """Return the fields that hold a string with a letter in it, in the order that they are met."""
+    found: dict[FieldPath, None] = {}  # a set that keeps its order
     for record in records:
-        waiting = [(() if record.member is None else (record.member,), record.value)]
-        while waiting and len(found) < _MOST_FIELDS:
+        root: FieldPath = () if record.member is None else (record.member,)
+        waiting = [(root, record.value)]  # a stack, as a value may be nested too deep for recursion
+        while waiting and len(found) < MOST_FIELDS:
             field, value = waiting.pop()
-            if isinstance(value, dict) and not _is_numbered(value):
-                waiting += [((*field, key), each) for key, each in reversed(value.items())]
-            elif isinstance(value, dict | list):
-                waiting += [(field, each) for each in _items(value)[:100]]
+            items = _as_list(value)
+            if items is not None:
+                for item in items[:_MOST_ITEMS_SEARCHED]:
+                    waiting.append((field, item))
+            elif isinstance(value, dict):
+                for key, item in reversed(value.items()):
+                    waiting.append(((*field, key), item))
             elif isinstance(value, str) and any(map(str.isalpha, value)):
                 found[field] = None
     return list(found)
 
 
-def choose_field(fields: list[FieldPath], column: str | None, name: str) -> FieldPath:
-    """By its name, or its last part, in any case. Without one, only an obvious choice is made."""
-    for wanted in USUAL_NAMES if column is None else [column]:
-        loosely = wanted.strip().casefold()
-        for matching in (
-            [field for field in fields if name_of(field) == wanted],
-            [field for field in fields if name_of(field).strip().casefold() == loosely],
-            [field for field in fields if field and field[-1].strip().casefold() == loosely],
-        ):
-            if len(matching) == 1:
-                return matching[0]
-            if len(matching) > 1 and len({field[1:] for field in matching}) == 1 and matching[0][1:]:
-                return ANY, *matching[0][1:]
+def choose_field(fields: list[FieldPath], column: str | None, file_name: str) -> FieldPath:
+    """Return the field that `column` names or, without one, the obvious field.
+
+    Raise `ChoiceNeeded`, with the fields to choose from, if there is no such field.
+    """
+    wanted_names = USUAL_NAMES if column is None else (column,)
+    for wanted in wanted_names:
+        field = _field_called(wanted, fields)
+        if field is not None:
+            return field
     if column is None and len(fields) == 1:
         return fields[0]
-    listed = ", ".join(name_of(field)[:30] for field in fields[:12]) + ", …" * (len(fields) > 12)
+
     if not fields:
-        raise ChoiceNeeded(f"{name} is a table with no field of text.", READ_AS_IT_IS)
-    asked = "has several fields of text" if column is None else f"has no text under {column!r}"
-    raise ChoiceNeeded(f"{name} {asked}. Choose one of: {listed}.", "Give it with --column")
+        raise ChoiceNeeded(f"{file_name} is a table with no field of text.", READ_AS_IT_IS)
+    names = [name_of(field)[:_MOST_NAME_CHARACTERS] for field in fields[:_MOST_FIELDS_LISTED]]
+    if len(fields) > _MOST_FIELDS_LISTED:
+        names.append("…")
+    problem = "has several fields of text" if column is None else f"has no text under {column!r}"
+    raise ChoiceNeeded(f"{file_name} {problem}. Choose one of: {', '.join(names)}.", "Give it with --column")
 
 
-def _strings_at(root: Any, field: FieldPath) -> Iterator[str]:
-    waiting = [(root, 0)]
+def _field_called(name: str, fields: list[FieldPath]) -> FieldPath | None:
+    """Find a field by its exact name, else by its name in any case, else by its last key."""
+    exactly = [field for field in fields if name_of(field) == name]
+    in_any_case = [field for field in fields if _are_alike(name_of(field), name)]
+    by_last_key = [field for field in fields if field and _are_alike(field[-1], name)]
+    for matches in (exactly, in_any_case, by_last_key):
+        if len(matches) == 1:
+            return matches[0]
+        # Fields that differ only in their first key, as train.text and test.text do, are one field.
+        endings = {field[1:] for field in matches}
+        if len(endings) == 1 and endings != {()}:
+            return (_ANY_KEY, *endings.pop())
+    return None
+
+
+def _are_alike(name: str, other: str) -> bool:
+    return name.strip().casefold() == other.strip().casefold()
+
+
+def _strings_at(root: Any, field: FieldPath) -> list[str]:
+    """Return the strings that the field's keys lead to from `root`, in their order in the file."""
+    strings = []
+    waiting = [(root, 0)]  # a stack of values, each with the number of keys that led to it
     while waiting:
         value, depth = waiting.pop()
-        if isinstance(value, dict) and depth < len(field) and field[depth] in value:
-            waiting.append((value[field[depth]], depth + 1))
-        elif isinstance(value, dict) and field[depth : depth + 1] == (ANY,):
-            waiting += [(each, depth + 1) for each in reversed(value.values())]
-        elif isinstance(value, list) or (isinstance(value, dict) and _is_numbered(value)):
-            waiting += [(each, depth) for each in reversed(_items(value))]
-        elif isinstance(value, str) and depth == len(field):
-            yield value
+        next_key = field[depth] if depth < len(field) else None
+        if isinstance(value, str):
+            if next_key is None:
+                strings.append(value)
+        elif isinstance(value, dict) and next_key in value:
+            waiting.append((value[next_key], depth + 1))
+        elif isinstance(value, dict) and next_key == _ANY_KEY:
+            waiting += [(item, depth + 1) for item in reversed(value.values())]
+        else:
+            items = _as_list(value) or []
+            waiting += [(item, depth) for item in reversed(items)]
+    return strings
 
 
-def _is_numbered(value: dict[str, Any]) -> bool:
-    """pandas writes a column as an object, by row number."""
-    return next(iter(value), "") == "0" and all(map(str.isdigit, value))
+def _as_list(value: Any) -> list[Any] | None:
+    """Return the items of a value that is a list in effect, or None for any other value.
 
-
-def _items(value: dict[str, Any] | list[Any]) -> list[Any]:
-    return list(value.values()) if isinstance(value, dict) else value
+    pandas writes a column as an object whose keys are the numbers of its rows: {"0": "a", "1": "b"}.
+    """
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict) and value:
+        first_key = next(iter(value))
+        if first_key == "0" and all(key.isdigit() for key in value):
+            return list(value.values())
+    return None

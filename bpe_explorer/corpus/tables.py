@@ -1,4 +1,7 @@
-"""Tells a table from plain text, and takes the texts of one field out of it."""
+"""Tells a table from plain text, and takes the texts of one field out of it.
+
+Every format of table is first read into records. A record is one row, as dicts, lists and strings.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,74 +12,109 @@ import regex
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded, CorpusSource
 from bpe_explorer.corpus.csv_records import csv_records
-from bpe_explorer.corpus.json_records import JsonRecords, NotJson, is_json_lines, json_lines
-from bpe_explorer.corpus.records import BROKEN, FieldPath, Record, choose_field, fields_in, name_of
-from bpe_explorer.corpus.text_reader import lines_of
+from bpe_explorer.corpus.json_lines import is_json_lines, json_line_records
+from bpe_explorer.corpus.json_records import JsonReader
+from bpe_explorer.corpus.lines import lines_of
+from bpe_explorer.corpus.records import (
+    BROKEN,
+    FieldPath,
+    NotJson,
+    Record,
+    RowText,
+    choose_field,
+    fields_in,
+    name_of,
+)
 from bpe_explorer.corpus.unpacking import Stream
 
-_FIRST_RECORDS, _FIRST_BYTES = 300, 16 << 20
-_ONE_VALUE = regex.compile(rb"\s*(\[|\{\s*\n)")
+_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES)
+_CSV_SUFFIXES = (".csv", ".tsv", ".tab")
+_ONE_JSON_VALUE = regex.compile(rb"\s*(\[|\{\s*\n)")  # a list, or an object that goes on past its line
+
+# The field is chosen by the first records. Fewer are enough where they are very large.
+_FIRST_RECORDS = 300
+_FEWEST_FIRST_RECORDS = 11
+_FIRST_BYTES = 16 << 20
+_MOST_NAME_CHARACTERS = 40
 
 
 def records_in(
-    stream: Stream, head: bytes, chunks: Iterator[bytes], source: CorpusSource
+    stream: Stream, head: bytes, chunks: Iterator[bytes], source: CorpusSource, note: Callable[[str], None]
 ) -> Iterator[Record] | None:
-    """None for plain text. A table shows by its suffix, or by a field chosen for it, or as JSON Lines."""
-    suffix, opening = stream.suffix, head.lstrip()[:1]
-    stands_alone = "/" not in stream.name  # and not in a folder or an archive
-    is_asked_for = stands_alone and source.column is not None
-    is_lines, is_csv = suffix in (".jsonl", ".ndjson"), suffix in (".csv", ".tsv", ".tab")
-    is_json = is_lines or suffix == ".json" or (is_asked_for and not is_csv and opening in (b"{", b"["))
+    """Return the records of a table, or None if the file is plain text.
+
+    `chunks` is the file's whole text in UTF-8, and `head` is the start of that. A table shows by its
+    suffix, or by a field that was chosen for it. JSON Lines also shows by its content.
+    """
     if source.is_plain:
         return None
-    if (is_json or ((stands_alone or suffix in ("", ".txt")) and opening == b"{")) and is_json_lines(head):
-        return json_lines(chunks, stream.name)
-    if is_lines and not _ONE_VALUE.match(head):
-        return json_lines(chunks, stream.name)
+    suffix = stream.suffix
+    opening = head.lstrip()[:1]
+    # A field that was chosen for a folder does not make a table of every file in it.
+    has_chosen_field = source.column is not None and stream.stands_alone
+
+    is_json = suffix in JSON_SUFFIXES
+    if has_chosen_field and suffix not in _CSV_SUFFIXES and opening in (b"{", b"["):
+        is_json = True
+    may_be_unnamed_json = opening == b"{" and (stream.stands_alone or suffix in ("", ".txt"))
+
+    if (is_json or may_be_unnamed_json) and is_json_lines(head):
+        return json_line_records(chunks, stream.name)
+    if suffix in _JSON_LINES_SUFFIXES and not _ONE_JSON_VALUE.match(head):
+        return json_line_records(chunks, stream.name)
     if is_json:
-        return iter(JsonRecords(chunks, stream.name))
-    return csv_records(lines_of(chunks, stream.name), source.column) if is_csv or is_asked_for else None
+        return JsonReader(chunks, stream.name, note).records()
+    if suffix in _CSV_SUFFIXES or has_chosen_field:
+        return csv_records(lines_of(chunks, stream.name), source.column)
+    return None
 
 
 class TableReader:
+    """Chooses the text field of one table, and reads it.
+
+    `column` is the user's name for the field, if any. `note` takes a sentence for the user, which is
+    to follow the file's name.
+    """
+
     def __init__(self, stream: Stream, column: str | None, note: Callable[[str], None]) -> None:
-        self._stream, self._column, self._note = stream, column, note
-        self.fields: dict[FieldPath, str] = {}  # each with its first text
+        self._stream = stream
+        self._column = column
+        self._note = note
+        self.fields: dict[FieldPath, str] = {}  # each field that holds text, with its first text
         self.chosen: FieldPath | None = None
 
-    def texts(self, records: Iterator[Record]) -> Iterator[tuple[int, str, None]]:
-        """Each with its line. A row with none gives an empty one, so that the reader can pause."""
-        first = self._first_of(records)
-        self.fields = {
-            field: next((text for record in first for text in record.texts(field) or ()), "")
-            for field in fields_in(first)
-        }
-        self.chosen = chosen = choose_field(list(self.fields), self._column, self._stream.name)
-        named = f"“{name_of(chosen)[:40]}”"
+    def texts(self, records: Iterator[Record]) -> Iterator[RowText]:
+        """Yield the chosen field's texts. A row with none gives an empty text, so the caller can pause."""
+        first_records = self._read_first(records)
+        self.fields = {field: _first_text(first_records, field) for field in fields_in(first_records)}
+        self.chosen = choose_field(list(self.fields), self._column, self._stream.name)
+        quoted_name = f"“{name_of(self.chosen)[:_MOST_NAME_CHARACTERS]}”"
         if self._column is None:
-            self._note(f"was read as a table, by its field {named}.")
-        lost = Counter[str]()
-        first_lost: dict[str, int] = {}
-        for record in chain(first, records):
-            texts = [] if record.value is BROKEN else record.texts(chosen)
-            if texts == []:
-                why = "that cannot be parsed" if record.value is BROKEN else f"without {named}"
-                lost[why] += 1
-                first_lost.setdefault(why, record.line)
-            yield from ((record.line, text, None) for text in texts or [""])
-        for why, count in lost.items():
-            where = f"{'the first ' * (count > 1)}on line {first_lost[why]:,}"
-            self._note(f"has {counted(count, 'row')} {why}, {where}: skipped.")
+            self._note(f"was read as a table, by its field {quoted_name}.")
 
-    def _first_of(self, records: Iterator[Record]) -> list[Record]:
-        """Until these are read nothing is counted, so a file that fails here can still be left out whole."""
+        skipped = _SkippedRows()
+        for record in chain(first_records, records):
+            if record.value is BROKEN:
+                texts = None
+                skipped.add("that cannot be parsed", record.line)
+            else:
+                texts = record.texts(self.chosen)
+                if texts == []:  # and not None, which is a part of a JSON file that is no row
+                    skipped.add(f"without {quoted_name}", record.line)
+            for text in texts or [""]:
+                yield RowText(record.line, text)
+        for note in skipped.notes():
+            self._note(note)
+
+    def _read_first(self, records: Iterator[Record]) -> list[Record]:
+        """Return the first records. None is handed on yet, so a file that fails here can be skipped whole."""
         first = []
         try:
             for record in records:
                 first.append(record)
-                if len(first) == _FIRST_RECORDS or (
-                    len(first) > 10 and self._stream.size_read > _FIRST_BYTES
-                ):
+                are_large = len(first) >= _FEWEST_FIRST_RECORDS and self._stream.size_read > _FIRST_BYTES
+                if len(first) == _FIRST_RECORDS or are_large:
                     break
         except NotJson as error:
             raise ChoiceNeeded(str(error), READ_AS_IT_IS) from None
@@ -84,3 +122,30 @@ class TableReader:
             broken = f"line {first[0].line:,} and those after it are broken"
             raise ChoiceNeeded(f"{self._stream.name} is not a table: {broken}.", READ_AS_IT_IS)
         return first
+
+
+class _SkippedRows:
+    """Counts the rows that gave no text, by the reason."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._first_lines: dict[str, int] = {}
+
+    def add(self, reason: str, line: int) -> None:
+        self._counts[reason] += 1
+        self._first_lines.setdefault(reason, line)
+
+    def notes(self) -> Iterator[str]:
+        for reason, count in self._counts.items():
+            where = f"on line {self._first_lines[reason]:,}"
+            if count > 1:
+                where = f"the first {where}"
+            yield f"has {counted(count, 'row')} {reason}, {where}: skipped."
+
+
+def _first_text(records: list[Record], field: FieldPath) -> str:
+    for record in records:
+        texts = record.texts(field)
+        if texts:
+            return texts[0]
+    return ""

@@ -1,153 +1,156 @@
-"""Reads a text file as people save it, and hands on UTF-8."""
+"""Decodes a text file as it streams by, and hands it on as chunks of UTF-8.
+
+A stray byte is one that is not valid in the file's encoding. Such bytes are kept as they are, and
+are counted for a note, so that a wrong encoding does not pass in silence.
+"""
 
 import codecs
 from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-import regex
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.corpus import encodings
-from bpe_explorer.corpus.unpacking import NotText, Stream
+from bpe_explorer.corpus.corpus import NotText
+from bpe_explorer.corpus.encodings import FileEncoding
+from bpe_explorer.corpus.lines import with_line_feeds
+from bpe_explorer.corpus.unpacking import Stream
 
-MAX_LINE_BYTES = 100_000_000  # in a table
-_LOOK_AHEAD = 1 << 20
-_ENOUGH_EVIDENCE = 20_000  # bytes beyond ASCII
-_FEW_ZEROS = 20
-_ASCII = bytes(range(128))
+_MOST_NULS_WITHOUT_A_NOTE = 20
+_LONGEST_MARK = len(codecs.BOM_UTF32)
+_HOW_TO_CHOOSE = "choose its encoding in Sources, or with --encoding."
 
 
 class TextReader:
-    """A byte-order mark, or plain UTF-8, outranks a chosen encoding, which may be meant for other files."""
+    """Reads one file. Its notes are complete once its chunks have been used up."""
 
-    def __init__(self, stream: Stream, encoding: str | None, keeps_line_ends: bool) -> None:
-        self.name = stream.name
+    def __init__(self, stream: Stream, encoding: FileEncoding, keeps_line_ends: bool) -> None:
+        if _is_empty(stream.head, encoding.codec):
+            raise NotText(stream.name, "empty")
+        self.encoding = encoding
+        self.has_changed_line_ends = False
         self._stream = stream
         self._keeps_line_ends = keeps_line_ends
-        self.has_changed_line_ends = False
-        self._stray_bytes = self._first_stray_line = self._lines = self._zeros = 0
-        encodings.refuse_if_known_binary(stream.head, self.name)
-        self.encoding, self._mark = encodings.marked_encoding(stream.head) or (encoding, b"")
-        # "utf-16" leaves the order of the bytes open, so that is still to be found out.
-        if not self._mark and not (encoding and regex.search("[lb]e$", codecs.lookup(encoding).name)):
-            self.encoding = encodings.wide_encoding(stream.head, self.name) or encoding
-        if len(stream.head) == len(self._mark):
-            raise NotText(self.name, "empty")
-        self.is_guess = self.encoding is None and encodings.JAPANESE_ESCAPE in stream.head
-        chosen = codecs.lookup(encoding).name if encoding and not self._mark else "utf-8"
-        self._overruled = (
-            encoding if not chosen.startswith("utf") and encodings.is_surely_utf8(stream.head) else None
-        )
-        if self.is_guess or self._overruled:
-            self.encoding = "iso2022_jp" if self.is_guess else "utf-8"
+        self._is_all_ascii = True
+        self._nul_bytes = 0
+        self._lines_read = 0
+        self._stray_bytes = 0
+        self._first_stray_line = 0
 
     @property
-    def encoding_name(self) -> str:
-        encoding = self.encoding or "utf-8"
-        return encodings.LEGACY[encoding][0] if encoding in encodings.LEGACY else encoding.upper()
+    def is_guess(self) -> bool:
+        """Say whether the text so far rests on a guess. A guess that gave only ASCII has changed nothing."""
+        return self.encoding.guess_confidence is not None and not self._is_all_ascii
 
     @property
     def notes(self) -> list[str]:
-        """Each is to follow the file's name."""
-        notes = [f"is not UTF-8, and was read as {self.encoding_name}, which is a guess."] * self.is_guess
-        notes += [f"is valid UTF-8, so it was not read as {self._overruled}."] * bool(self._overruled)
-        notes += [f"has {self._zeros:,} NUL bytes. A part of it may be UTF-16."] * (self._zeros > _FEW_ZEROS)
+        """Return what the user should be told. Each note is a sentence that lacks the file's name."""
+        notes = []
+        if self.is_guess:
+            notes.append(self._note_on_guess())
+        if self.encoding.overruled_choice:
+            notes.append(f"is valid UTF-8, so it was not read as {self.encoding.overruled_choice}.")
+        if self._nul_bytes > _MOST_NULS_WITHOUT_A_NOTE:
+            notes.append(f"has {self._nul_bytes:,} NUL bytes. A part of it may be UTF-16.")
         if self._stray_bytes:
-            many = f"{self._stray_bytes:,} bytes that are not {self.encoding_name}, the first"
-            some = f"one byte that is not {self.encoding_name}," if self._stray_bytes == 1 else many
-            notes.append(f"has {some} on line {self._first_stray_line:,}.")
+            notes.append(self._note_on_stray_bytes())
         return notes
 
     def chunks(self) -> Iterator[bytes]:
-        after_return = False
-        for chunk in self._as_utf8():
-            self._zeros += chunk.count(0) if 0 in chunk else 0
+        """Yield the text as UTF-8, in chunks that end between characters."""
+        last_ended_in_return = False
+        for chunk in self._decoded_chunks():
+            self._lines_read += _count_line_feeds(chunk)
+            self._is_all_ascii = self._is_all_ascii and chunk.isascii()
+            if b"\0" in chunk:  # searching is much faster than counting
+                self._nul_bytes += chunk.count(b"\0")
             if chunk and not self._keeps_line_ends:
                 self.has_changed_line_ends = self.has_changed_line_ends or b"\r" in chunk
-                chunk, after_return = chunk.removeprefix(b"\n" * after_return), chunk.endswith(b"\r")
+                if last_ended_in_return:
+                    # A CRLF may lie across two chunks, and its CR has become a line feed already.
+                    chunk = chunk.removeprefix(b"\n")
+                last_ended_in_return = chunk.endswith(b"\r")
                 chunk = with_line_feeds(chunk)
             yield chunk
 
-    def _as_utf8(self) -> Iterator[bytes]:
-        raw, size = self._stream.chunks(), 0
-        raw = chain([next(raw)[len(self._mark) :]], raw)
-        # ASCII is the same in all that a guess can be, so the guess waits for the first byte that is not.
-        while self.encoding is None and (chunk := next(raw, None)) is not None:
-            size += len(chunk)
-            if chunk.isascii():
-                self._lines += _lines_in(chunk)
-                yield chunk
-            else:
-                raw = chain(self._settle_encoding(chunk, raw, size), raw)
+    def _decoded_chunks(self) -> Iterator[bytes]:
+        raw_chunks = self._stream.chunks()
+        codec = codecs.lookup(self.encoding.codec).name
+        if codec in ("utf-8", "utf-8-sig"):
+            # With its byte-order mark off, any UTF-8 can take the short way below.
+            codec = "utf-8"
+            raw_chunks = chain([next(raw_chunks).removeprefix(codecs.BOM_UTF8)], raw_chunks)
         try:
-            decoder = codecs.getincrementaldecoder(self.encoding or "utf-8")("surrogateescape")
-            is_utf8 = codecs.lookup(self.encoding or "utf-8").name == "utf-8"
-            for chunk in raw:
-                if is_utf8 and (valid := _valid_part(decoder, chunk)) is not None:
-                    self._lines += _lines_in(valid)
-                    yield valid
+            decoder = codecs.getincrementaldecoder(codec)("surrogateescape")
+            for raw in raw_chunks:
+                valid = _valid_utf8(decoder, raw) if codec == "utf-8" else None
+                if valid is None:
+                    yield self._encode_counting_strays(decoder.decode(raw))
                 else:
-                    yield self._encoded(decoder.decode(chunk))
-            yield self._encoded(decoder.decode(b"", final=True))
+                    yield valid
+            yield self._encode_counting_strays(decoder.decode(b"", final=True))
         except UnicodeError as error:
-            reason = getattr(error, "reason", error)
-            raise UserError(f"{self.name} is not valid {self.encoding_name}: {reason}.") from None
+            reason = error.reason if isinstance(error, UnicodeDecodeError) else str(error)
+            raise UserError(f"{self._stream.name} is not valid {self.encoding.name}: {reason}.") from None
 
-    def _settle_encoding(self, first: bytes, raw: Iterator[bytes], size: int) -> list[bytes]:
-        """Gives the chunks that it read for that."""
-        ahead, evidence, more = [first], len(first.translate(None, _ASCII)), 0
-        while evidence < _ENOUGH_EVIDENCE and more < _LOOK_AHEAD and (chunk := next(raw, b"")):
-            ahead.append(chunk)
-            evidence, more = evidence + len(chunk.translate(None, _ASCII)), more + len(chunk)
-        self.is_guess = not encodings.is_utf8(data := b"".join(ahead), size + more)
-        self.encoding = encodings.guess_legacy(data) if self.is_guess else "utf-8"
-        return ahead
-
-    def _encoded(self, text: str) -> bytes:
+    def _encode_counting_strays(self, text: str) -> bytes:
+        """Return the text as UTF-8. The decoder has left each stray byte in it as a lone surrogate."""
         try:
-            data = text.encode()
+            return text.encode()
         except UnicodeEncodeError as error:
-            data = utf8.to_bytes(text)
             if not self._stray_bytes:
-                self._first_stray_line = self._lines + text.count("\n", 0, error.start) + 1
-            self._stray_bytes += len(data) - len(text.encode(errors="ignore"))
-        self._lines += 0 if self._stray_bytes else _lines_in(data)
+                self._first_stray_line = self._lines_read + text.count("\n", 0, error.start) + 1
+        with_strays = utf8.to_bytes(text)
+        without_strays = text.encode(errors="ignore")
+        self._stray_bytes += len(with_strays) - len(without_strays)
+        return with_strays
+
+    def _note_on_guess(self) -> str:
+        # Files share a note only if its words are the same, so the figure goes in steps of ten.
+        whole_tenths = int((self.encoding.guess_confidence or 0) * 10)
+        percent = min(100, (whole_tenths + 1) * 10)
+        return (
+            f"was read as {self.encoding.name}, which is a guess, and less than {percent}% sure. "
+            f"If that is wrong, {_HOW_TO_CHOOSE}"
+        )
+
+    def _note_on_stray_bytes(self) -> str:
+        name = self.encoding.name
+        line = f"line {self._first_stray_line:,}"
+        if self._stray_bytes == 1:
+            note = f"has one byte that is not {name}, on {line}."
+        else:
+            note = f"has {self._stray_bytes:,} bytes that are not {name}, the first on {line}."
+        if self.encoding.is_chosen or self.is_guess:
+            return note  # the user knows of the option, or the note on the guess names it
+        return f"{note} If the file is not {name}, {_HOW_TO_CHOOSE}"
+
+
+def _is_empty(head: bytes, codec: str) -> bool:
+    """Say whether the file holds nothing, or nothing but a byte-order mark."""
+    return len(head) <= _LONGEST_MARK and head.decode(codec, "replace") in ("", "\ufeff")
+
+
+def _valid_utf8(decoder: codecs.IncrementalDecoder, chunk: bytes) -> bytes | None:
+    """Return what decoding the chunk and encoding it again would give, for less work.
+
+    The bytes of an unfinished last character wait in the decoder for the next chunk. If the chunk has
+    stray bytes, return None and leave the decoder as it was.
+    """
+    unfinished, flags = decoder.getstate()
+    data = unfinished + chunk
+    if data.isascii():
         return data
-
-
-def _valid_part(decoder: codecs.IncrementalDecoder, chunk: bytes) -> bytes | None:
-    """What decoding it and encoding it again would give, for less work. None if it has stray bytes."""
-    data = decoder.getstate()[0] + chunk
     try:
-        size = len(data) if data.isascii() else codecs.utf_8_decode(data, "strict", False)[1]
+        _, finished_size = codecs.utf_8_decode(data)
     except UnicodeDecodeError:
         return None
-    decoder.setstate((data[size:], 0))
-    return data[:size]
+    decoder.setstate((data[finished_size:], flags))
+    return data[:finished_size]
 
 
-def _lines_in(data: bytes) -> int:
-    return int(
-        np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    )  # several times `bytes.count`'s speed
-
-
-def with_line_feeds(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
-def lines_of(chunks: Iterator[bytes], name: str) -> Iterator[str]:
-    """With their line ends."""
-    held: list[bytes] = []
-    size = 0
-    for chunk in chunks:
-        cut = chunk.rfind(b"\n") + 1
-        if cut:
-            yield from map(utf8.to_text, b"".join([*held, chunk[:cut]]).splitlines(keepends=True))
-            held, size = [], 0
-        held.append(chunk[cut:])
-        if (size := size + len(held[-1])) > MAX_LINE_BYTES:
-            raise UserError(f"{name} has a line of over {MAX_LINE_BYTES // 10**6} MB, too long for a table.")
-    yield from map(utf8.to_text, b"".join(held).splitlines(keepends=True))
+def _count_line_feeds(data: bytes) -> int:
+    # This is several times as fast as `bytes.count`.
+    is_line_feed = np.frombuffer(data, np.uint8) == ord("\n")
+    return int(np.count_nonzero(is_line_feed))

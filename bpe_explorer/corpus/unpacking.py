@@ -1,4 +1,8 @@
-"""Takes the compression and the archives off a file, which it tells by their first bytes."""
+"""Takes the compression and the archives off a file, and gives a stream for each file inside.
+
+The packing is told by a file's first bytes, not by its name. Each kind of packing is one layer:
+a .tar.gz has two.
+"""
 
 import bz2
 import gzip
@@ -11,11 +15,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import IO, Any
+
+import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE
+from bpe_explorer.corpus.corpus import NotText
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -24,164 +30,221 @@ else:
 
 HEAD_BYTES = 1 << 16
 MAX_EXPANSION = 500  # times a file's own size; text shrinks to a third, and logs to a hundredth
-ALWAYS_UNPACKED = 128 << 20
+ALWAYS_UNPACKED = 128 << 20  # this many bytes are unpacked however small the file is
 MAX_LAYERS = 4
-_COMPRESSED: dict[bytes | tuple[bytes, ...], Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\0": lzma.open,
-    tuple(
-        b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")
-    ): bz2.open,
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda stream: zstd.open(
-        stream, options={zstd.DecompressionParameter.window_log_max: 31}
-    ),
+
+_GZIP_START = b"\x1f\x8b"
+_XZ_START = b"\xfd7zXZ\0"
+_BZIP2_START = regex.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)")  # a level, then a block or the end
+_ZSTD_STARTS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame of data, or one to skip
+_ZIP_STARTS = (b"PK\3\4", b"PK\5\6")  # a member, or the end of an empty archive
+_TAR_MARK = b"ustar"
+_TAR_MARK_OFFSET = 257
+_ZIP_ENCRYPTED_FLAG = 1
+_COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zstd")
+
+_SAVE_ITS_TEXT = "not plain text. Save its text first"
+# Some zips are not archives of files. Each kind is known by members that it always has.
+_ZIPPED_DOCUMENTS = {
+    ("word/document.xml",): f"a Word document, {_SAVE_ITS_TEXT}",
+    ("xl/workbook.xml",): "an Excel workbook. Save it as CSV",
+    ("ppt/presentation.xml",): f"a PowerPoint presentation, {_SAVE_ITS_TEXT}",
+    ("META-INF/manifest.xml",): f"an OpenDocument file, {_SAVE_ITS_TEXT}",
+    ("META-INF/container.xml",): f"an EPUB book, {_SAVE_ITS_TEXT}",
+    ("text.txt", "manifest.json"): "a BPE Explorer project. Open it by itself",
 }
-_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zstd")
-# Zips that are not archives of files, by a member that each has.
-_ZIPPED = {
-    "word/document.xml": "a Word document",
-    "xl/workbook.xml": "an Excel workbook. Save it as CSV",
-    "ppt/presentation.xml": "a PowerPoint presentation",
-    "META-INF/manifest.xml": "an OpenDocument file",
-    "META-INF/container.xml": "an EPUB book",
-    "text.txt manifest.json": "a BPE Explorer project. Open it by itself",
-}
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
-
-
-class NotText(UserError):
-    """Among other files, such a one is skipped."""
-
-    def __init__(self, name: str, what: str) -> None:
-        super().__init__(f"{name} is {what}.")
-        self.skipped = f"{name}: {what}"
+_DAMAGE_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 
 
 class Stream(io.RawIOBase):
-    """Its first bytes can be looked at before it is read, even if it is a pipe."""
+    """An open file whose first bytes, its `head`, can be looked at before it is read, even if it is a pipe.
 
-    def __init__(self, name: str, inner: IO[bytes], count: Callable[[int], None], layers: int = 0) -> None:
-        self.name, self.layers, self.inner, self._count = name, layers, inner, count
+    The name of a file inside a folder or an archive is a path, such as "texts.zip/a.txt".
+    `on_read` is told the size of each read. `layers` counts the layers of packing around the file.
+    """
+
+    def __init__(self, name: str, file: IO[bytes], on_read: Callable[[int], None], layers: int = 0) -> None:
+        self.name = name
+        self.layers = layers
         self.size_read = 0
-        self.head = self._ahead = self._read(HEAD_BYTES)
+        self._file = file
+        self._on_read = on_read
+        self.head = self._read(HEAD_BYTES)
+        self._unread_head = self.head
+
+    @property
+    def stands_alone(self) -> bool:
+        """Say whether the user named this very file, and not a folder or an archive that holds it."""
+        return "/" not in self.name
 
     @property
     def suffix(self) -> str:
-        name = self.name.lower().rpartition("/")[2]
-        name = name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name
-        return "." + name.rpartition(".")[2] if "." in name else ""
+        """Return the suffix in lower case, passing over that of a compression: ".csv" for "a.CSV.gz"."""
+        _, _, name = self.name.lower().rpartition("/")
+        if name.endswith(_COMPRESSION_SUFFIXES):
+            name, _, _ = name.rpartition(".")
+        _, dot, ending = name.rpartition(".")
+        return dot + ending if dot else ""
+
+    @property
+    def seekable_file(self) -> IO[bytes] | None:
+        """Return the file itself if a reader can jump about in it, which a pipe or packing prevents."""
+        if self.layers == 0 and self._file.seekable():
+            return self._file
+        return None
+
+    def chunks(self) -> Iterator[bytes]:
+        """Yield all of the file, with the head as the first chunk."""
+        yield self._unread_head
+        while chunk := self._read(STRIDE):
+            yield chunk
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data, self._ahead = self._ahead[: len(buffer)] or self._read(len(buffer)), self._ahead[len(buffer) :]
+        """Fill the buffer with the next bytes. The standard library's unpackers read through this."""
+        if self._unread_head:
+            data = self._unread_head[: len(buffer)]
+            self._unread_head = self._unread_head[len(buffer) :]
+        else:
+            data = self._read(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 
-    def chunks(self) -> Iterator[bytes]:
-        yield self._ahead
-        yield from iter(lambda: self._read(STRIDE), b"")
-
-    def copy_to(self, spool: IO[bytes]) -> Iterator[None]:
-        for chunk in self.chunks():
-            spool.write(chunk)
-            yield None
-
     def _read(self, size: int) -> bytes:
-        with _naming_damage(self.name, is_packed=self.layers > 0):
-            data = self.inner.read(size)
-        self._count(len(data))
+        with _as_user_errors(self.name, is_packed=self.layers > 0):
+            data = self._file.read(size)
+        self._on_read(len(data))
         self.size_read += len(data)
         return data
 
 
-@dataclass
+# Unpacking yields a stream to read, a file to skip, or None, which gives the caller a chance to pause.
+Unpacked = Iterator[Stream | NotText | None]
+
+
 class Unpacker:
-    """For one file. It keeps count, so that a small file cannot unpack without end."""
+    """Unpacks one file. It counts what comes out, so that a small file cannot unpack without end.
 
-    name: str
-    size: int  # 0 if that is not known
-    is_wanted: Callable[[str, str], bool]  # a member, by its full name and its name in the archive
-    packed: int = 0
-    unpacked: int = 0
+    `size` is that of the file, or 0 if it is not known. `is_wanted` is asked about each member of an
+    archive, and is given its full name and then its name within the archive.
+    """
 
-    def streams(self, opened: IO[bytes]) -> Iterator[Stream | NotText | None]:
-        """Each is open until the next is asked for. None is a chance to pause."""
-        return self._within(Stream(self.name, opened, self._count_packed))
+    def __init__(self, name: str, size: int, is_wanted: Callable[[str, str], bool]) -> None:
+        self._name = name
+        self._size = size
+        self._is_wanted = is_wanted
+        self._packed_bytes = 0
+        self._unpacked_bytes = 0
 
-    def _within(self, stream: Stream) -> Iterator[Stream | NotText | None]:
-        opener = next(
-            (opener for magic, opener in _COMPRESSED.items() if stream.head.startswith(magic)), None
-        )
-        is_zip, is_tar = stream.head.startswith((b"PK\3\4", b"PK\5\6")), stream.head[257:262] == b"ustar"
-        if not opener and not is_zip and not (is_tar and 0 in stream.head[:257]):
+    def streams(self, file: IO[bytes]) -> Unpacked:
+        """Yield the plain files inside, or the file itself. Each is open until the next is asked for."""
+        return self._unpack(Stream(self._name, file, self._count_packed))
+
+    def _unpack(self, stream: Stream) -> Unpacked:
+        open_compressed = _opener_for(stream.head)
+        is_zip = stream.head.startswith(_ZIP_STARTS)
+        if not (open_compressed or is_zip or _is_tar(stream.head)):
             yield stream
         elif stream.layers >= MAX_LAYERS:
             raise UserError(f"{stream.name} is packed more than {MAX_LAYERS} layers deep.")
-        elif opener:
-            yield from self._unpacked(stream, stream.name, opener(io.BufferedReader(stream)))
+        elif open_compressed:
+            yield from self._unpack_inner(stream, stream.name, open_compressed(io.BufferedReader(stream)))
         else:
-            with _naming_damage(stream.name, is_packed=True):
-                yield from self._zipped(stream) if is_zip else self._tarred(stream)
+            with _as_user_errors(stream.name, is_packed=True):
+                if is_zip:
+                    yield from self._unpack_zip(stream)
+                else:
+                    yield from self._unpack_tar(stream)
 
-    def _unpacked(self, outer: Stream, name: str, opened: IO[bytes]) -> Iterator[Stream | NotText | None]:
-        with opened:
-            yield from self._within(Stream(name, opened, self._count_unpacked, outer.layers + 1))
+    def _unpack_inner(self, outer: Stream, name: str, file: IO[bytes]) -> Unpacked:
+        """Go on with a file that lies one layer inside `outer`, as it may be packed too."""
+        with file:
+            yield from self._unpack(Stream(name, file, self._count_unpacked, layers=outer.layers + 1))
 
-    def _zipped(self, stream: Stream) -> Iterator[Stream | NotText | None]:
-        with tempfile.TemporaryFile() as spool:
-            # A zip's index is at its end.
-            can_seek = not stream.layers and stream.inner.seekable()
-            yield from () if can_seek else stream.copy_to(spool)
-            archive = zipfile.ZipFile(stream.inner if can_seek else spool)
-            names = set(archive.namelist())
-            if kind := next((kind for marks, kind in _ZIPPED.items() if names >= set(marks.split())), None):
-                yield NotText(
-                    stream.name, kind if "." in kind else f"{kind}, not plain text. Save its text first"
-                )
-                return
-            for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
-                name = f"{stream.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield NotText(name, "encrypted")
-                elif not member.is_dir() and self.is_wanted(name, member.filename):
-                    yield from self._unpacked(stream, name, archive.open(member))
+    def _unpack_zip(self, stream: Stream) -> Unpacked:
+        if stream.seekable_file:
+            yield from self._unpack_zip_members(stream, zipfile.ZipFile(stream.seekable_file))
+            return
+        # A zip's index is at its end, so it is first copied to a file that can seek.
+        with tempfile.TemporaryFile() as copy:
+            for chunk in stream.chunks():
+                copy.write(chunk)
                 yield None
+            yield from self._unpack_zip_members(stream, zipfile.ZipFile(copy))
 
-    def _tarred(self, stream: Stream) -> Iterator[Stream | NotText | None]:
+    def _unpack_zip_members(self, stream: Stream, archive: zipfile.ZipFile) -> Unpacked:
+        member_names = set(archive.namelist())
+        for telling_members, what in _ZIPPED_DOCUMENTS.items():
+            if member_names.issuperset(telling_members):
+                yield NotText(stream.name, what)
+                return
+        for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
+            name = f"{stream.name}/{member.filename}"
+            if member.flag_bits & _ZIP_ENCRYPTED_FLAG:
+                yield NotText(name, "encrypted")
+            elif not member.is_dir() and self._is_wanted(name, member.filename):
+                yield from self._unpack_inner(stream, name, archive.open(member))
+            yield None
+
+    def _unpack_tar(self, stream: Stream) -> Unpacked:
         with tarfile.open(fileobj=stream, mode="r|") as archive:
             for member in archive:
-                name, opened = (
-                    f"{stream.name}/{member.name}",
-                    archive.extractfile(member) if member.isfile() else None,
-                )
-                if opened and self.is_wanted(name, member.name):
-                    yield from self._unpacked(stream, name, opened)
+                name = f"{stream.name}/{member.name}"
+                file = archive.extractfile(member) if member.isfile() else None
+                if file and self._is_wanted(name, member.name):
+                    yield from self._unpack_inner(stream, name, file)
                 yield None
 
     def _count_packed(self, size: int) -> None:
-        self.packed += size
+        self._packed_bytes += size
 
     def _count_unpacked(self, size: int) -> None:
-        self.unpacked += size
-        if self.unpacked > max(ALWAYS_UNPACKED, MAX_EXPANSION * max(self.size, self.packed)):
+        self._unpacked_bytes += size
+        own_size = max(self._size, self._packed_bytes)  # a pipe's size is known only as it is read
+        if self._unpacked_bytes > max(ALWAYS_UNPACKED, MAX_EXPANSION * own_size):
             raise UserError(
-                f"{self.name} unpacks to over {MAX_EXPANSION} times its size, which real text does not. "
+                f"{self._name} unpacks to over {MAX_EXPANSION} times its size, which real text does not. "
                 "If you trust it, unpack it first."
             )
 
 
+def _opener_for(head: bytes) -> Callable[[IO[bytes]], Any] | None:
+    """Return the function that opens a compressed file with this head, or None if it is not compressed."""
+    if head.startswith(_GZIP_START):
+        return gzip.open
+    if head.startswith(_XZ_START):
+        return lzma.open
+    if _BZIP2_START.match(head):
+        return bz2.open
+    if head.startswith(_ZSTD_STARTS):
+        return _open_zstd
+    return None
+
+
+def _open_zstd(file: IO[bytes]) -> Any:
+    # Without this option, a file that was packed with `zstd --long=31` would be refused.
+    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
+
+
+def _is_tar(head: bytes) -> bool:
+    # Text could have the mark in its place by chance, but not the NUL bytes that pad a tar's header.
+    return head.startswith(_TAR_MARK, _TAR_MARK_OFFSET) and b"\0" in head[:_TAR_MARK_OFFSET]
+
+
 @contextmanager
-def _naming_damage(name: str, is_packed: bool) -> Iterator[None]:
+def _as_user_errors(name: str, is_packed: bool) -> Iterator[None]:
+    """Turn the errors of reading and unpacking into a `UserError` that names the file."""
     damaged = UserError(f"{name} is a compressed file that is damaged or cut short.")
     try:
         yield
-    except _DAMAGE:
+    except _DAMAGE_ERRORS:
         raise damaged from None
     except NotImplementedError as error:
         raise UserError(f"Cannot unpack {name}: {error}.") from None
-    except OSError as error:  # gzip and bzip2 report damage as one of these, with no number
-        raise (
-            damaged if is_packed and not error.errno else UserError(f"Cannot read {name}: {error.strerror}.")
-        ) from None
+    except OSError as error:
+        # gzip and bzip2 report damage as an OSError that has no error number.
+        if is_packed and not error.errno:
+            raise damaged from None
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None

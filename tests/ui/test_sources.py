@@ -26,7 +26,7 @@ def test_a_table_with_several_fields_asks_which_with_a_preview(user, tmp_path):
 
 
 def test_a_guessed_encoding_is_noted_and_can_be_overridden(user, tmp_path):
-    (path := tmp_path / "a.txt").write_bytes(b"caf\xe9 caf\xe9")
+    (path := tmp_path / "a.txt").write_bytes("Près de la forêt, un café café".encode("cp1252"))
     assert "Windows-1252, which is a guess" in user.drop(path).settle().error()
     dialog = user.click(user.window.banner.remedy).dialog()
     assert dialog.encoding.currentText() == "Automatic: Windows-1252 (a guess)"
@@ -39,7 +39,7 @@ def test_a_dropped_folder_trains_and_a_weight_is_tried_in_a_fork(user, tmp_path)
     (folder := tmp_path / "texts").mkdir()
     for name, data in {
         "texts/a.txt": b"ab\nab\nab",
-        "texts/b.png": b"\x89PNG",
+        "texts/b.png": b"\x89PNG\r\n\x1a\n",
         "more.txt": b"cd\ncd",
     }.items():
         (tmp_path / name).write_bytes(data)
