@@ -1,4 +1,38 @@
-"""Encode once, scrub for free: when each gap closes is enough to give the tokens at every step."""
+"""The record of how a text was encoded, from which its tokens at any step can be read without encoding again.
+
+The text is cut into *pieces* (roughly words), and each piece is spelled in *symbols* (bytes or characters).
+Step k applies the k-th merge. Each time that a merge fires it makes a *join*, which closes the *gap*
+between two neighbouring symbols. Gap i is the one before symbol i. So it is enough to record the step at
+which each gap closes: the tokens at step k are what lies between the gaps that are still open then.
+
+Here is the text "low lot" with two merges, where step 1 joins l + o and step 2 joins lo + w:
+
+    symbols   l           o  w  ·           l      o  t
+    closes    PIECE_EDGE  1  2  PIECE_EDGE  NEVER  1  NEVER     the step that closes the gap before it
+    turns     NEVER       1  2  NEVER       NEVER  3  NEVER     which join that was: the 1st, 2nd or 3rd
+
+    turn      1   2    3
+    fired     1   2    1        the step of the merge that made this join
+    made      lo  low  lo       the token that the join made
+
+    >>> from bpe_explorer.core.tokens.display import visible
+    >>> spellings = [b"l", b"o", b"w", b" ", b"t", b"lo", b"low"]
+    >>> replay = Replay(
+    ...     symbols=np.array([0, 1, 2, 3, 0, 1, 4]),
+    ...     closes=np.array([PIECE_EDGE, 1, 2, PIECE_EDGE, NEVER, 1, NEVER]),
+    ...     turns=np.array([NEVER, 1, 2, NEVER, NEVER, 3, NEVER]),
+    ...     fired=np.array([0, 1, 2, 1]),
+    ...     made=np.array([0, 5, 6, 5]),
+    ... )
+    >>> for step in (0, 1, 2):
+    ...     _firsts, ids = replay.tokens_at(step)
+    ...     print(*(visible(spellings[token]) for token in ids))
+    l o w · l o t
+    lo w · lo t
+    low · lo t
+
+A run of symbols is given as `first, stop`, where `stop` is one past the last, as in a slice.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,160 +40,230 @@ from functools import cached_property
 
 import numpy as np
 
-from bpe_explorer.core.base.packed import Ints, bounds_of, concatenated
+from bpe_explorer.core.base.packed import Ints, concatenated
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.encoder import read_tokens
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 
-NEVER = np.iinfo(np.int32).max - 1
-PIECE_EDGE = NEVER + 1  # a gap that no merge may even try to close
+# These two are higher than any step, so `closes > step` finds all the gaps that are open at a step.
+NEVER = np.iinfo(np.int32).max - 1  # a gap inside a piece that no merge closes
+PIECE_EDGE = NEVER + 1  # the gap before a piece, which no merge may even try to close
 LOOKUP = 0  # in place of a step, for a join that no merge made: its piece was a token, and was taken whole
+
+_FIRST_WINDOW = 32
+_WINDOW_GROWTH = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """Base symbols, and what became of the gap before each. Gap i is before symbol i.
+    """A row of symbols, and what became of the gap before each. The top of this file has an example.
 
-    Joins take turns, counted from 1. A join's gap closes at the latest step that has fired in its piece by
-    then, which is later than its own where a file lists a merge before those that it needs.
+    Joins take *turns*, counted from 1, so entry 0 of `fired` and of `made` belongs to no join.
+
+    A gap usually closes at the step of its own merge. But a tokenizer's file may list a merge before those
+    that it needs, and it then fires after them. So a gap closes at the latest step that has fired in its
+    piece by then.
     """
 
-    symbols: Ints
-    closes: Ints  # the step, by gap
-    turns: Ints  # by gap; NEVER for one that stays open
-    fired: Ints  # the merge's own step, by turn
-    made: Ints  # the token, by turn
+    symbols: Ints  # the id of each symbol
+    closes: Ints  # for each gap, the step at which it closes, or NEVER, or PIECE_EDGE
+    turns: Ints  # for each gap, the turn of the join that closes it, or NEVER
+    fired: Ints  # for each turn, the step of its own merge
+    made: Ints  # for each turn, the id of the token that it made
 
     @classmethod
     def unjoined(cls, symbols: Ints, bounds: Ints) -> "Replay":
+        """Make a replay in which no gap closes. Piece i is `symbols[bounds[i]:bounds[i + 1]]`."""
+        # The last bound lies past the last symbol, so it needs a spare entry, which is then dropped.
         closes = np.full(len(symbols) + 1, NEVER, np.int32)
         closes[bounds] = PIECE_EDGE
-        none = np.zeros(1, np.int32)
-        return cls(symbols, closes[:-1], np.full(len(symbols), NEVER, np.int32), none, none)
+        turns = np.full(len(symbols), NEVER, np.int32)
+        no_joins = np.zeros(1, np.int32)
+        return cls(symbols, closes=closes[:-1], turns=turns, fired=no_joins, made=no_joins)
 
     @classmethod
     def joined(cls, parts: Sequence["Replay"]) -> "Replay":
-        parts = parts or [cls.unjoined(np.zeros(0, np.int32), np.zeros(1, np.int64))]
-        earlier = bounds_of([len(part.made) for part in parts]).tolist()
+        """Put replays end to end."""
+        if not parts:
+            return cls.unjoined(symbols=np.zeros(0, np.int32), bounds=np.zeros(1, np.int64))
+        # Each part's turns are renumbered to follow those of the parts before it.
+        turns = []
+        earlier_turns = 0
+        for part in parts:
+            turns.append(_shifted_turns(part.turns, earlier_turns))
+            earlier_turns += len(part.made)
         return cls(
-            concatenated(part.symbols for part in parts),
-            concatenated(part.closes for part in parts),
-            concatenated(
-                part.turns + (part.turns < NEVER) * np.int32(turns)
-                for part, turns in zip(parts, earlier, strict=False)
-            ),
-            concatenated(part.fired for part in parts),
-            concatenated(part.made for part in parts),
+            symbols=concatenated(part.symbols for part in parts),
+            closes=concatenated(part.closes for part in parts),
+            turns=concatenated(turns),
+            fired=concatenated(part.fired for part in parts),
+            made=concatenated(part.made for part in parts),
         )
 
     def part(self, first: int, stop: int) -> "Replay":
-        """Between two piece edges."""
+        """Return the replay of these symbols alone, with its turns counted from 1. They are whole pieces."""
         turns = self.turns[first:stop]
         is_joined = turns < NEVER
-        high = int((turns * is_joined).max(initial=0))
-        low = min(high, int(turns.min(initial=NEVER)) - 1)
-        kept = slice(low, high + 1)
-        turns = turns - is_joined * np.int32(low)
+        # The product turns each NEVER into 0, and is much quicker than picking out the other turns.
+        last_turn = int((turns * is_joined).max(initial=0))
+        first_turn = int(turns.min(initial=NEVER))
+        # The turn before the first becomes entry 0. If nothing is joined here, that is all that is kept.
+        earlier_turns = min(first_turn - 1, last_turn)
         return Replay(
-            self.symbols[first:stop], self.closes[first:stop], turns, self.fired[kept], self.made[kept]
+            symbols=self.symbols[first:stop],
+            closes=self.closes[first:stop],
+            turns=_shifted_turns(turns, -earlier_turns),
+            fired=self.fired[earlier_turns : last_turn + 1],
+            made=self.made[earlier_turns : last_turn + 1],
         )
 
     def tokens_at(self, step: int, first: int = 0, stop: int | None = None) -> tuple[Ints, Ints]:
-        """The first symbol and the id of each token between two gaps that are open at `step`."""
+        """Return the index of each token's first symbol, and each token's id, at this step.
+
+        `first` and `stop` limit it to some of the symbols. They must be gaps that are open at the step.
+        """
         firsts = np.flatnonzero(self.closes[first:stop] > step)
         ids = np.empty(len(firsts), np.int32)
-        symbols, turns = (view(column[first:stop], np.int32) for column in (self.symbols, self.turns))
-        read_tokens(symbols, turns, view(self.made, np.int32), view(firsts, np.int64), ids.data)
+        # This compiled loop does what `id_of` does, for all the tokens at once.
+        read_tokens(
+            view(self.symbols[first:stop], np.int32),
+            view(self.turns[first:stop], np.int32),
+            view(self.made, np.int32),
+            view(firsts, np.int64),
+            ids.data,
+        )
         firsts += first
         return firsts, ids
 
     def id_of(self, first: int, stop: int) -> int:
-        """The token that covers exactly these symbols at some turn."""
+        """Return the id of the token that covers exactly these symbols. There must be one at some turn."""
         if stop - first == 1:
             return int(self.symbols[first])
-        return int(self.made[self.turns[first + 1 : stop].max()])
+        # The last join inside a token is the one that made it.
+        last_turn = self.turns[first + 1 : stop].max()
+        return int(self.made[last_turn])
 
     def token_around(self, symbol: int, step: int) -> tuple[int, int]:
-        """The first symbol, and the one past the last, of the token that holds `symbol` at `step`."""
-        return _between_higher(self.closes, symbol, step)
+        """Return `first, stop` of the token that holds this symbol at this step."""
+        return _run_around(symbol, self.closes, limit=step)
 
     def final_token_around(self, symbol: int) -> tuple[int, int]:
-        return self.token_around(symbol, NEVER - 1)
+        """Return `first, stop` of the token that holds this symbol after the last step."""
+        return self.token_around(symbol, step=NEVER - 1)
 
     def piece_around(self, symbol: int) -> tuple[int, int]:
-        return self.token_around(symbol, NEVER)
+        """Return `first, stop` of the piece that holds this symbol."""
+        # At the "step" NEVER, only the edges of pieces are still open.
+        return self.token_around(symbol, step=NEVER)
 
     def token_at(self, symbol: int, step: int) -> int:
-        return self.id_of(*self.token_around(symbol, step))
+        """Return the id of the token that holds this symbol at this step."""
+        first, stop = self.token_around(symbol, step)
+        return self.id_of(first, stop)
 
     def joined_at(self, gap: int) -> tuple[int, int]:
-        """The symbols of the token made when `gap` closes."""
-        return _between_higher(self.turns, gap, int(self.turns[gap]))
+        """Return `first, stop` of the token that is made when this gap closes."""
+        return _run_around(gap, self.turns, limit=int(self.turns[gap]))
 
     def step_fired_at(self, gap: int) -> int:
+        """Return the step of the merge that closes this gap, or LOOKUP. The gap must close."""
         return int(self.fired[self.turns[gap]])
 
 
 @dataclass(frozen=True, eq=False)
 class Trace(Replay):
-    """The replay of a text. Symbol i stands for `text[starts[i]:ends[i]]`.
+    """The replay of a text, with the way back from each symbol to that text.
 
-    Several stand for the same bytes where a normaliser made many characters of one, and for none where
-    it added them.
+    Before the text was spelled it went through the *stages* of a pipeline, which cut it and may have
+    rewritten it. So a symbol has two positions: one in the original `text`, and one in `pieces.data`, which
+    is the text as the model saw it. In the original, several symbols stand for the same bytes where a
+    stage made many characters of one, and a symbol stands for no bytes where a stage added it.
     """
 
     text: bytes
-    starts: Ints
+    starts: Ints  # symbol i stands for `text[starts[i]:ends[i]]`
     ends: Ints
     history: tuple[tuple[Stage, Pieces], ...]  # each stage, and the text as it left it
     pieces: Pieces  # what the model was given
-    places: Ints  # a row of start and end for each symbol, in the data of `pieces`
+    places: Ints  # a row of start and end for each symbol, in `pieces.data`
 
     def spans_at(self, step: int) -> tuple[Ints, Ints, Ints]:
-        """Each token's id, first byte, and the byte past its last."""
+        """Return the ids of the tokens at this step, and their starts and ends in the original text."""
         firsts, ids = self.tokens_at(step)
+        # Each token stops where the next one begins.
         stops = np.append(firsts, len(self.symbols))[1:]
         return ids, self.starts[firsts], self.ends[stops - 1]
 
     def symbol_at(self, offset: int) -> int:
-        """The symbol that holds this byte, or else the nearest before it. The trace must not be empty."""
-        return max(0, int(np.searchsorted(self.starts, offset, "right")) - 1)
+        """Return the symbol that holds this byte of the text, or else the nearest before it, or else 0.
+
+        The trace must not be empty.
+        """
+        started_by_then = int(np.searchsorted(self.starts, offset, "right"))
+        return max(0, started_by_then - 1)
 
     def prepared(self, first: int, stop: int) -> bytes:
-        """The text of these symbols as the model saw it."""
-        return self.pieces.data[self.places[first, 0] : self.places[stop - 1, 1]]
+        """Return the text of these symbols as the model saw it."""
+        start, _ = self.places[first]
+        _, end = self.places[stop - 1]
+        return self.pieces.data[start:end]
 
     def is_added(self, symbol: int) -> bool:
-        """An id alone would not tell: a special token may double as the unknown token."""
+        """Return whether this symbol is an added token, such as <|endoftext|>, that stood in the text.
+
+        Its id alone would not tell, as a special token may double as the unknown token.
+        """
         start, end = self.places[symbol]
-        return bool(start < end and not self.pieces.is_ordinary[self.pieces.index_at(start)])
+        if start >= end:  # it is an end-of-word marker, which has no text
+            return False
+        return not self.pieces.is_ordinary[self.pieces.index_at(start)]
 
     def token_counts(self, steps: Ints | int) -> Ints:
-        changing, joined_by = self.changes
-        counts: Ints = len(self.symbols) - joined_by[np.searchsorted(changing, steps, "right")]
+        """Return how many tokens the text has at each of these steps. Each join leaves one token fewer."""
+        changing_steps, joins_so_far = self.changes
+        changes_so_far = np.searchsorted(changing_steps, steps, "right")
+        counts: Ints = len(self.symbols) - joins_so_far[changes_so_far]
         return counts
 
     @cached_property
     def changes(self) -> tuple[Ints, Ints]:
-        """The steps that join something in the text, and the number of joins before each, then in all."""
-        # By counting, as a key would wait for a long text's sort.
-        counts = np.bincount((self.closes < NEVER) * (self.closes.astype(np.int64) + 1), minlength=1)[1:]
-        steps = np.flatnonzero(counts)
-        return steps, np.append(0, np.cumsum(counts[steps]))
+        """The steps that close a gap in this text, and the running total of such gaps, which starts at 0.
+
+        In the example at the top of this file, they are [1, 2] and [0, 2, 3].
+        """
+        # This counts rather than sorts, as a key press would have to wait for the sort of a long text.
+        closing_steps = np.compress(self.closes < NEVER, self.closes)
+        joins_by_step = np.bincount(closing_steps)
+        changing_steps = np.flatnonzero(joins_by_step)
+        joins_so_far = np.append(0, np.cumsum(joins_by_step[changing_steps]))
+        return changing_steps, joins_so_far
 
 
-def _between_higher(values: Ints, symbol: int, limit: int) -> tuple[int, int]:
-    first = symbol - _first_above(values[symbol::-1], limit)
-    return first, symbol + 1 + _first_above(values[symbol + 1 :], limit)
+def _shifted_turns(turns: Ints, shift: int) -> Ints:
+    """Add `shift` to each turn, but leave NEVER as it is."""
+    is_joined = turns < NEVER
+    # Multiplying by the mask is several times as quick here as `np.where`.
+    shifted: Ints = turns + is_joined * np.int32(shift)
+    return shifted
+
+
+def _run_around(symbol: int, gap_values: Ints, limit: int) -> tuple[int, int]:
+    """Return `first, stop` of the symbols around this one, as far as a gap whose value is above the limit."""
+    gaps_leftward = gap_values[symbol::-1]
+    gaps_rightward = gap_values[symbol + 1 :]
+    first = symbol - _first_above(gaps_leftward, limit)
+    stop = symbol + 1 + _first_above(gaps_rightward, limit)
+    return first, stop
 
 
 def _first_above(values: Ints, limit: int) -> int:
-    """Looks in growing windows, so that the cost follows the answer and not the text."""
-    window = 32
+    """Return the index of the first value above the limit, or `len(values)` if there is none."""
+    # It looks in growing windows, so that the cost follows the answer and not the length of the text.
+    window = _FIRST_WINDOW
     while True:
         above = np.flatnonzero(values[:window] > limit)
         if len(above):
             return int(above[0])
         if window >= len(values):
             return len(values)
-        window *= 8
+        window *= _WINDOW_GROWTH

@@ -2,4 +2,7 @@
 
 
 class UserError(Exception):
-    """Something the user can put right. The message is one line that names the cause."""
+    """A problem that the user can put right, such as a damaged file or an invalid pattern.
+
+    The message is one line that names the cause. A command prints it, and the window shows it in a banner.
+    """

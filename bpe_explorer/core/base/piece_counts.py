@@ -1,4 +1,8 @@
-"""All that training needs of a corpus: its distinct pieces, and how often each occurs."""
+"""All that training needs of a corpus: its distinct pieces, and how often each occurs.
+
+A piece is a stretch of text, usually a word, that the pre-tokenizer has cut out. Pieces are handed over in
+bulk, as three arguments: piece i is `data[starts[i]:ends[i]]`.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,58 +20,91 @@ MAX_CORPUS_BYTES = 2**62 - 1
 
 @dataclass(frozen=True, eq=False)
 class PieceCounts:
-    pieces: Packed  # in the order they were first seen
+    """The distinct pieces of a corpus, in the order they were first seen. Piece i occurs `counts[i]` times.
+
+    A piece's index in `pieces` is called its *number*.
+    """
+
+    pieces: Packed
     counts: NDArray[np.int64]
-    # If it was asked for: the corpus as its pieces' numbers, in batches with their weights. -1 ends a text.
+    # The whole corpus as the numbers of its pieces, kept only if it was asked for. It is in batches of
+    # (numbers, weight), where the weight is how many times the batch counts. The number -1 ends a text.
     order: tuple[tuple[Ints, int], ...] | None = None
 
     @cached_property
     def total(self) -> int:
+        """The number of pieces in the corpus, with repeats."""
         return int(self.counts.sum())
 
     @cached_property
     def total_bytes(self) -> int:
-        return int(self.counts @ self.pieces.lengths)
+        """The number of bytes in the corpus's pieces, with repeats."""
+        return int(np.dot(self.counts, self.pieces.lengths))
 
 
 class PieceCounter:
+    """Counts pieces as `collections.Counter` would, but in a compiled hash table, the `Tally`.
+
+    It numbers the distinct pieces from 0, in the order that it first sees them.
+
+    >>> counter = PieceCounter()
+    >>> counter.number(b"to be to", starts=np.array([0, 3, 6]), ends=np.array([2, 5, 8])).tolist()
+    [0, 1, 0]
+    >>> counted = counter.result()
+    >>> list(counted.pieces), counted.counts.tolist()
+    ([b'to', b'be'], [2, 1])
+    """
+
     def __init__(self, expected: int = 0) -> None:
+        """Make room for the `expected` number of distinct pieces. The table grows if more come."""
         self._tally = Tally()
         self._tally.reserve(expected)
 
     def add(
         self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, weights: Ints | None = None
     ) -> None:
-        weighed = view([] if weights is None else weights, np.int64)
-        self._tally.look_up(*spans_view(data, starts, ends), True, weighed, nothing(np.int32))
+        """Count each piece once, or `weights[i]` times if there are weights."""
+        self._look_up(data, starts, ends, adds=True, weights=weights)
 
     def number(
         self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, weights: Ints | None = None
     ) -> NDArray[np.int32]:
-        """Add these pieces, and give the place of each in the result."""
+        """Count the pieces as `add` does, and return the number of each."""
         numbers = np.empty(len(starts), np.int32)
-        self._tally.look_up(
-            *spans_view(data, starts, ends),
-            True,
-            view([] if weights is None else weights, np.int64),
-            numbers.data,
-        )
+        self._look_up(data, starts, ends, adds=True, weights=weights, numbers=numbers)
         return numbers
 
     def find(self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints) -> NDArray[np.int32]:
-        """The place of each in the result, or -1."""
+        """Return the number of each piece, or -1 if it has not been seen. Nothing is counted."""
         numbers = np.empty(len(starts), np.int32)
-        self._tally.look_up(*spans_view(data, starts, ends), False, nothing(np.int64), numbers.data)
+        self._look_up(data, starts, ends, adds=False, numbers=numbers)
         return numbers
 
     def __len__(self) -> int:
+        """Return the number of distinct pieces."""
         return int(self._tally.size)
 
     @property
     def size(self) -> int:
-        """The bytes of the distinct pieces."""
+        """The total length of the distinct pieces, in bytes."""
         return int(self._tally.stored_bytes())
 
     def result(self) -> PieceCounts:
-        arena, bounds, counts = self._tally.arrays()
-        return PieceCounts(Packed(arena, bounds), counts)
+        data, bounds, counts = self._tally.arrays()
+        return PieceCounts(Packed(data, bounds), counts)
+
+    def _look_up(
+        self,
+        data: bytes | NDArray[np.uint8],
+        starts: Ints,
+        ends: Ints,
+        *,
+        adds: bool,
+        weights: Ints | None = None,
+        numbers: NDArray[np.int32] | None = None,
+    ) -> None:
+        """Look the pieces up, count them if `adds`, and write their numbers to `numbers` if that is given."""
+        # The compiled code takes an empty buffer in place of None.
+        weights_buffer = nothing(np.int64) if weights is None else view(weights, np.int64)
+        numbers_buffer = nothing(np.int32) if numbers is None else numbers.data
+        self._tally.look_up(*spans_view(data, starts, ends), adds, weights_buffer, numbers_buffer)

@@ -1,4 +1,13 @@
-"""Text is bytes here. A byte that is not UTF-8 travels through `str` as a surrogate escape."""
+r"""Conversions between UTF-8 bytes, `str` and arrays of code points, none of which loses a byte.
+
+Text is bytes in this program, and it need not be valid UTF-8. A byte that is not part of a valid character
+is called a *stray byte*. In a `str` it travels as Python's "surrogate escape", the code 0xDC00 + byte:
+
+    >>> to_text(b"caf\xc3\xa9 \xff")
+    'café \udcff'
+    >>> to_bytes("café \udcff")
+    b'caf\xc3\xa9 \xff'
+"""
 
 import codecs
 from collections.abc import Iterator
@@ -9,11 +18,25 @@ from numpy.typing import NDArray
 
 from bpe_explorer.core.base.errors import UserError
 
-_SLICE = 1 << 18
+LONGEST_CHARACTER = 4  # bytes
+CODE_POINT_COUNT = 0x110000
+
+STRAY_BYTE_BASE = 0xDC00  # a stray byte's code is this plus the byte
+FIRST_STRAY_CODE = STRAY_BYTE_BASE + 0x80  # a lower byte is ASCII, and so is never stray
+LAST_STRAY_CODE = STRAY_BYTE_BASE + 0xFF
+
+# Every byte of a character but its first is a continuation byte, which has the bits 10xxxxxx.
+_TOP_TWO_BITS = 0b1100_0000
+_CONTINUATION = 0b1000_0000
+_FIRST_CODES_OF_WIDER_CHARACTERS = (0x80, 0x800, 0x10000)  # those of two, three and four bytes
+
+_BYTES_PER_SLICE = 1 << 18
+# These are all the surrogates but for those that stand for stray bytes.
 _HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def to_bytes(text: str | bytes) -> bytes:
+    """Return the text in UTF-8, with its stray bytes restored. Bytes are returned as they are."""
     if not isinstance(text, str):
         return bytes(text)
     try:
@@ -26,45 +49,84 @@ def to_bytes(text: str | bytes) -> bytes:
 
 
 def to_text(data: bytes) -> str:
+    """Decode UTF-8. This never fails, as each stray byte becomes a surrogate escape."""
     return data.decode("utf-8", "surrogateescape")
 
 
 def is_valid(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
+    """Return whether the data is UTF-8 with no stray bytes."""
+    without_stray_bytes = data.decode(errors="ignore").encode()
+    return without_stray_bytes == data
 
 
 def character_start(data: bytes, offset: int) -> int:
-    """Of the character that holds this byte."""
-    earlier = range(min(offset, len(data) - 1), max(-1, offset - 4), -1)
-    return next((at for at in earlier if data[at] & 0xC0 != 0x80), offset) if offset < len(data) else offset
+    """Return where the character that holds `data[offset]` starts, or else `offset` if there is none.
+
+    >>> character_start("a€".encode(), 3)
+    1
+    """
+    if offset >= len(data):
+        return offset
+    earliest = max(0, offset - LONGEST_CHARACTER + 1)
+    for at in reversed(range(earliest, offset + 1)):
+        if (data[at] & _TOP_TWO_BITS) != _CONTINUATION:
+            return at
+    return offset
+
+
+def starts_character(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Return which bytes of valid UTF-8 are the first of a character."""
+    is_first: NDArray[np.bool_] = (data & _TOP_TWO_BITS) != _CONTINUATION
+    return is_first
 
 
 def without_half_characters(text: str) -> str:
-    """Each surrogate that stands for no stray byte becomes U+FFFD."""
+    """Replace each surrogate that does not stand for a stray byte with U+FFFD, so that `to_bytes` works."""
     return _HALF_CHARACTERS.sub("\ufffd", text)
 
 
 def code_points(text: str) -> NDArray[np.int32]:
+    """Return the code of each character.
+
+    >>> code_points("a€").tolist()
+    [97, 8364]
+    """
+    # numpy stores a string as one 32-bit code for each character. The slice is for the empty string,
+    # which numpy pads to one character.
     return np.array([text]).view(np.int32)[: len(text)]
 
 
 def decode_code_points(data: NDArray[np.uint8]) -> NDArray[np.int32]:
-    return np.concatenate([np.zeros(0, np.int32), *code_points_in_slices(data)])
+    """Return the code of each character and stray byte in UTF-8 data."""
+    no_codes = np.zeros(0, np.int32)  # in case the data is empty
+    return np.concatenate([no_codes, *code_points_in_slices(data)])
 
 
 def code_points_in_slices(data: NDArray[np.uint8]) -> Iterator[NDArray[np.int32]]:
-    """Decoding holds the GIL, and one piece can be a whole corpus."""
-    slices = (data[at : at + _SLICE].tobytes() for at in range(0, len(data), _SLICE))
-    return map(code_points, codecs.iterdecode(slices, "utf-8", "surrogateescape"))
+    """Yield the codes of the characters and stray bytes in UTF-8 data, a slice at a time.
+
+    The data can be a whole corpus, and no other thread runs while Python decodes a slice.
+    """
+    starts = range(0, len(data), _BYTES_PER_SLICE)
+    slices = (data[start : start + _BYTES_PER_SLICE].tobytes() for start in starts)
+    for text in codecs.iterdecode(slices, "utf-8", "surrogateescape"):
+        yield code_points(text)
 
 
 def is_stray_byte(codes: NDArray[np.int32]) -> NDArray[np.bool_]:
-    return (codes >= 0xDC80) & (codes <= 0xDCFF)
+    """Return which of these codes stand for stray bytes."""
+    return (codes >= FIRST_STRAY_CODE) & (codes <= LAST_STRAY_CODE)
 
 
 def byte_widths(codes: NDArray[np.int32]) -> NDArray[np.uint8]:
+    r"""Return how many bytes each of these codes takes in UTF-8.
+
+    >>> byte_widths(code_points("aé€🦊\udcff")).tolist()
+    [1, 2, 3, 4, 1]
+    """
     widths = np.ones(len(codes), np.uint8)
-    for first_wider in (0x80, 0x800, 0x10000):
-        widths += codes >= first_wider
+    for first_wider in _FIRST_CODES_OF_WIDER_CHARACTERS:
+        needs_another_byte = codes >= first_wider
+        widths += needs_another_byte
     widths[is_stray_byte(codes)] = 1
     return widths

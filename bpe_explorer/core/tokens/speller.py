@@ -1,4 +1,8 @@
-"""How a piece is spelled in the tokens of step 0."""
+"""Spells pieces of text in symbols: the tokens of the alphabet, from which the merges start.
+
+A piece is a stretch of text, usually a word, that the pre-tokenizer has cut out. Depending on the
+tokenizer, a symbol is one byte of it or one character.
+"""
 
 from dataclasses import dataclass, field
 
@@ -12,42 +16,62 @@ from bpe_explorer.core.kernels.characters import Reader
 
 
 def no_byte_ids() -> NDArray[np.int32]:
+    """Return the `byte_ids` of a tokenizer that has no tokens to stand in for bytes."""
     return np.full(256, MISSING, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
 class Spelling:
-    """Piece i is `symbols[bounds[i]:bounds[i + 1]]`. `places` has a row of start and end for each symbol."""
+    """The symbols of some pieces. Piece i is spelled `symbols[bounds[i]:bounds[i + 1]]`."""
 
     symbols: NDArray[np.int32]
     bounds: Ints
-    places: Ints
+    places: Ints  # a row of start and end in the text for each symbol; no rows unless they were asked for
 
 
 @dataclass(frozen=True, eq=False)
 class Speller:
-    """A character outside the alphabet becomes its bytes, or else the unknown token, or else nothing."""
+    """The tables by which one tokenizer turns characters into symbols.
 
-    # By whether a character follows another, whether it ends its piece, and its code.
-    # Either of the first two axes has length 1 where it makes no difference.
+    A character outside the alphabet becomes its bytes, if `byte_ids` has them all. Otherwise it becomes
+    the unknown token, or is left out if there is none.
+
+    >>> ids = np.full((1, 1, 128), MISSING, np.int32)
+    >>> ids[0, 0, ord("a")] = 1
+    >>> ids[0, 0, ord("b")] = 2
+    >>> spelling = Speller(ids, unknown=0).spell(b"ab b?", starts=np.array([0, 3]), ends=np.array([2, 5]))
+    >>> spelling.symbols.tolist(), spelling.bounds.tolist()
+    ([1, 2, 2, 0], [0, 2, 4])
+    """
+
+    # A character's symbol is `ids[follows_another, ends_piece, code]`, where the first two indices are 0
+    # or 1. So "s", "##s" and "s</w>" can be three symbols. An axis that makes no difference has length 1.
     ids: NDArray[np.int32]
-    by_bytes: bool = False
-    byte_ids: NDArray[np.int32] = field(default_factory=no_byte_ids)
-    unknown: int | None = None
+    by_bytes: bool = False  # each byte is read as a character of its own
+    byte_ids: NDArray[np.int32] = field(default_factory=no_byte_ids)  # the stand-in for each byte
+    unknown: int | None = None  # the id of the unknown token
     fuses_unknown: bool = False  # a run of unknown characters is one token
-    marker: int | None = None  # put after each piece
+    marker: int | None = None  # the id of an end-of-word symbol, which is put after each piece
 
     @property
     def depends_on_place(self) -> bool:
-        return self.ids.shape[:2] != (1, 1) or self.marker is not None
+        """Whether a piece's spelling would change if the piece were cut in two."""
+        start_variants, end_variants, _codes = self.ids.shape
+        return start_variants != 1 or end_variants != 1 or self.marker is not None
 
     def spell(
         self, data: bytes | NDArray[np.uint8], starts: Ints, ends: Ints, placed: bool = False
     ) -> Spelling:
-        most = int(ends.sum() - starts.sum()) + len(starts) + 1
-        symbols, bounds = np.empty(most, np.int32), np.zeros(len(starts) + 1, np.int64)
-        places = np.empty((most if placed else 1, 2), np.int64)
-        Reader(*spans_view(data, starts, ends), self.by_bytes).spell(
+        """Spell each piece `data[start:end]`. If `placed`, also note where in `data` each symbol is."""
+        # At most, each byte is a symbol and each piece has a marker. The compiled loop fills in `places`
+        # only if that has more than one row, which the spare row makes sure of.
+        byte_count = int(ends.sum() - starts.sum())
+        room = byte_count + len(starts) + 1
+        symbols = np.empty(room, np.int32)
+        bounds = np.zeros(len(starts) + 1, np.int64)
+        places = np.empty((room if placed else 1, 2), np.int64)
+        reader = Reader(*spans_view(data, starts, ends), self.by_bytes)
+        reader.spell(
             self.ids.data,
             self.byte_ids.data,
             MISSING if self.unknown is None else self.unknown,
@@ -57,4 +81,6 @@ class Speller:
             bounds.data,
             places.data,
         )
-        return Spelling(symbols[: bounds[-1]], bounds, places[: bounds[-1] * placed])
+        symbol_count = bounds[-1]
+        place_count = symbol_count if placed else 0
+        return Spelling(symbols[:symbol_count], bounds, places[:place_count])

@@ -1,4 +1,4 @@
-"""What each id stands for."""
+"""A tokenizer's vocabulary: the bytes that each id stands for, and what kind of token it is."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,26 +11,36 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.vocabulary import concatenate, measure_tokens
 
+_MEBIBYTE = 1 << 20
 MAX_VOCABULARY_SIZE = 2_000_000
-MAX_VOCABULARY_BYTES = 256 << 20
-END_OF_WORD = "</w>"  # how the markers are written; in a token they are flags, never these characters
-INSIDE_WORD = "##"
+MAX_VOCABULARY_BYTES = 256 * _MEBIBYTE
+
+# This is how the two markers are written for people and in files. A token holds them as flags, and never
+# as these characters, so they cannot be mistaken for text.
+END_OF_WORD = "</w>"  # classic BPE writes it after a token that ends a word
+INSIDE_WORD = "##"  # WordPiece writes it before a token that continues a word
 
 
 class TokenKind(IntEnum):
-    """In the order of SentencePiece's and GGUF's numbers for them."""
+    """The role of a token. The numbers are those that SentencePiece and GGUF use."""
 
     GAP = 0  # an id that no token has
     ORDINARY = 1
-    UNKNOWN = 2
-    SPECIAL = 3
+    UNKNOWN = 2  # stands in for text that the vocabulary cannot spell
+    SPECIAL = 3  # a signal to the language model, such as <|endoftext|>
     ADDED = 4  # taken whole wherever it occurs, unlike a special token, which may be read as text
     UNUSED = 5
-    BYTE = 6  # stands in for a character outside the alphabet
+    BYTE = 6  # stands in for one byte of a character outside the alphabet
 
 
 @dataclass(frozen=True)
 class Token:
+    """One entry of a vocabulary.
+
+    >>> Token(7, b"ing", ends_word=True).text
+    'ing</w>'
+    """
+
     id: int
     data: bytes
     ends_word: bool
@@ -38,56 +48,96 @@ class Token:
 
     @property
     def text(self) -> str:
+        """The token as a string, with its markers. A byte that is not UTF-8 is written as an escape."""
         return self.marked(self.data.decode("utf-8", "backslashreplace"))
 
     def marked(self, text: str) -> str:
-        return INSIDE_WORD * self.continues_word + text + END_OF_WORD * self.ends_word
+        """Return the text with this token's markers around it."""
+        if self.continues_word:
+            text = INSIDE_WORD + text
+        if self.ends_word:
+            text += END_OF_WORD
+        return text
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    """All the tokens of a tokenizer. Each field has one entry for each id."""
+
     tokens: Packed  # with real spaces and bytes, however a file spells them
-    kinds: NDArray[np.uint8]
+    kinds: NDArray[np.uint8]  # the values of TokenKind
     ends_word: Flags
     continues_word: Flags
-    names: Packed | None = None  # the file's spelling, where it has one
+    names: Packed | None = None  # as the tokenizer's file spells them, such as "Ġthe" for " the"
 
     @classmethod
     def of(cls, tokens: Packed, kinds: Ints) -> "Vocabulary":
+        """Make a vocabulary in which no token has a marker."""
         unmarked = np.zeros(len(tokens), np.bool_)
-        return cls(tokens, kinds.astype(np.uint8), unmarked, unmarked)
+        return cls(tokens, kinds.astype(np.uint8), ends_word=unmarked, continues_word=unmarked)
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def __getitem__(self, token: int) -> Token:
-        marks = bool(self.ends_word[token]), bool(self.continues_word[token])
-        return Token(int(token), self.tokens[token], *marks)
+        ends_word = bool(self.ends_word[token])
+        continues_word = bool(self.continues_word[token])
+        return Token(int(token), self.tokens[token], ends_word, continues_word)
 
     def is_mergeable(self, ids: Ints) -> Flags:
+        """Return which of these ids are tokens of plain text, rather than signals or stand-ins."""
         kinds = self.kinds[ids]
         mergeable: Flags = (kinds == TokenKind.ORDINARY) | (kinds == TokenKind.ADDED)
         return mergeable
 
     def extended_by(self, merges: NDArray[np.int32]) -> "Vocabulary":
-        """Each merge makes the next id. Also checks them, as the kernels then trust them as indices."""
-        made = len(self) + np.arange(len(merges))
-        kinds = np.pad(self.kinds, (0, len(merges)), constant_values=TokenKind.ORDINARY)
-        wrong = (
-            (merges < 0) | (merges >= made[:, None]) | (kinds.take(merges, mode="clip") != TokenKind.ORDINARY)
+        """Return this vocabulary with one more token for each merge, which is a row of left and right id.
+
+        Each merge makes the next free id, which later merges may use:
+
+        >>> letters = Vocabulary.of(Packed.of([b"a", b"b"]), np.full(2, TokenKind.ORDINARY))
+        >>> list(letters.extended_by(np.array([[0, 1], [2, 2]])).tokens)
+        [b'a', b'b', b'ab', b'abab']
+        """
+        room_at_end = (0, len(merges))
+        kinds = np.pad(self.kinds, room_at_end, constant_values=TokenKind.ORDINARY)
+        _check_merges(merges, kinds)
+        parts = merges.ravel()  # the left and the right id of each merge in turn
+
+        # One compiled loop fills in the bounds and the markers of the new tokens.
+        bounds = np.pad(self.tokens.bounds, room_at_end)
+        ends_word = np.pad(self.ends_word, room_at_end)
+        continues_word = np.pad(self.continues_word, room_at_end)
+        fits = measure_tokens(
+            view(parts, np.int32),
+            bounds.data,
+            ends_word.view(np.uint8).data,
+            continues_word.view(np.uint8).data,
+            MAX_VOCABULARY_BYTES,
         )
-        if wrong.any():
-            step = wrong.any(axis=1).argmax() + 1
-            raise UserError(f"Merge {step} joins a token that does not exist by then, or cannot be joined.")
-        parts = merges.ravel()
-        bounds = np.pad(self.tokens.bounds, (0, len(merges)))
-        marks = [np.pad(each, (0, len(merges))) for each in (self.ends_word, self.continues_word)]
-        ends_word, continues_word = (each.view(np.uint8).data for each in marks)
-        if not measure_tokens(
-            view(parts, np.int32), bounds.data, ends_word, continues_word, MAX_VOCABULARY_BYTES
-        ):
-            raise UserError(f"The tokens add up to more than {MAX_VOCABULARY_BYTES >> 20} MiB.")
-        base_bytes = len(self.tokens.data)
-        data = np.pad(self.tokens.data, (0, bounds[-1] - base_bytes))
-        concatenate(data.data, bounds[parts].data, bounds[parts + 1].data, data[base_bytes:].data)
-        return Vocabulary(Packed(data, bounds), kinds, marks[0], marks[1])
+        if not fits:
+            raise UserError(f"The tokens add up to more than {MAX_VOCABULARY_BYTES // _MEBIBYTE} MiB.")
+
+        # A second one appends the bytes of each part to the data. It works from left to right, so a token
+        # has been written by the time that a later merge copies it.
+        old_size = len(self.tokens.data)
+        data = np.pad(self.tokens.data, (0, bounds[-1] - old_size))
+        part_starts = bounds[parts]
+        part_ends = bounds[parts + 1]
+        concatenate(data.data, part_starts.data, part_ends.data, data[old_size:].data)
+        return Vocabulary(Packed(data, bounds), kinds, ends_word, continues_word)
+
+
+def _check_merges(merges: NDArray[np.int32], kinds: NDArray[np.uint8]) -> None:
+    """Refuse a merge that does not join two earlier, ordinary tokens. `kinds` includes the merges' results.
+
+    Merges may come from a file, and the compiled loops trust them as indices.
+    """
+    results = np.arange(len(kinds) - len(merges), len(kinds))
+    exists_by_then = (merges >= 0) & (merges < results[:, np.newaxis])
+    is_ordinary = kinds.take(merges, mode="clip") == TokenKind.ORDINARY
+    is_wrong = ~(exists_by_then & is_ordinary)
+    if is_wrong.any():
+        wrong_rows = np.flatnonzero(is_wrong.any(axis=1))
+        step = wrong_rows[0] + 1
+        raise UserError(f"Merge {step} joins a token that does not exist by then, or cannot be joined.")
