@@ -1,11 +1,15 @@
-"""Dynamic tokenization (Feher et al., 2024): more merges, learned from the very text that is being cut."""
+"""Dynamic tokenization (Feher et al., 2024) learns more merges from the very text that is being cut.
+
+This file offers it as a row of a comparison, which is one way to cut a text. The methods return jobs:
+generators that pause now and then.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Sentence
-from bpe_explorer.compare.rows import Row, RowSplit, TokenizerRow, split_by
+from bpe_explorer.compare.rows import Row, RowSplit, TokenizerRow
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, Packed
@@ -18,10 +22,19 @@ from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.core.training.corpus_stats import words_of
 from bpe_explorer.core.training.loop_setup import Stretches, start_loop
 
+_BYTES_PER_ID = 4
+# The merge loop records five numbers for each merge. The first two are the ids of the pair.
+_RECORD_COLUMNS = 5
+_PAIR_COLUMNS = slice(0, 2)
+_EFFORT_BETWEEN_PAUSES = STRIDE // 2
+
 
 @dataclass(frozen=True)
 class DynamicRow(TokenizerRow):
-    """Its new tokens have the ids after the vocabulary's, and others for each text."""
+    """A tokenizer whose tokens are joined further, by up to `merges` merges learned from the text.
+
+    The new tokens have the ids after the vocabulary's. Such an id means something else in each text.
+    """
 
     merges: int
 
@@ -30,52 +43,71 @@ class DynamicRow(TokenizerRow):
             raise UserError(f"Dynamic tokenization makes from 0 to {MAX_VOCABULARY_SIZE:,} merges.")
 
     def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
+        """Cut as the tokenizer does, learn merges from those tokens, and apply them."""
         model = self.tokenizer.model.at(self.step)
         pieces = yield from self.tokenizer.pipeline.prepare_each(texts, specials)
-        placed = yield from place_tokens(model, pieces, self.step, texts.bounds[:-1])
-        opens = placed.opening(pieces.starts) | placed.opening(words_of(model, pieces)[0])
-        ids, bounds = placed.ids.astype(np.int32), np.flatnonzero(np.append(opens, True))
-        merges = yield from self._learn(ids, bounds)
-        return placed.joined_as((yield from merges.replay(ids, bounds)), len(merges)).in_original(pieces)
+        placed = yield from place_tokens(model, pieces, self.step, text_starts=texts.bounds[:-1])
+
+        # No new merge may reach from one piece or word into the next.
+        word_starts, _ = words_of(model, pieces)
+        opens_a_word = placed.opening(pieces.starts) | placed.opening(word_starts)
+        word_bounds = np.append(np.flatnonzero(opens_a_word), len(placed))
+        ids = placed.ids.astype(np.int32)
+
+        new_merges = yield from self._learn(ids, word_bounds)
+        replay = yield from new_merges.replay(ids, word_bounds)
+        return placed.joined_as(replay, step=len(new_merges)).in_original(pieces)
 
     @property
     def vocabulary_size(self) -> int:
         return super().vocabulary_size + self.merges
 
     def label(self, token: int, text: bytes) -> str:
-        is_new = token >= len(self.tokenizer.vocabulary)
-        return Row.label(self, token, text) if is_new else super().label(token, text)
+        if token < len(self.tokenizer.vocabulary):
+            return super().label(token, text)
+        return Row.label(self, token, text)  # A new token is in no vocabulary, so its text is shown.
 
     def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
-        plain = yield from self._without_merges(split)
-        same = plain.boundary_at(int(split.tokens.starts[index]))
-        assert same is not None
+        plain = yield from self.plain_split(split)
+        plain_index = plain.boundary_at(int(split.tokens.starts[index]))
+        assert plain_index is not None  # Merges only take boundaries away.
+        reason = yield from super().why_cut(plain, plain_index)
         lead = f"None of the {counted(self.merges, 'merge')} learned from this text closed it. "
-        return Sentence((lead, *(yield from super().why_cut(plain, same)).parts))
+        return Sentence((lead, *reason.parts))
 
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
-        plain = yield from self._without_merges(split)
-        if (cut := plain.boundary_at(offset)) is None:
-            return (yield from plain.explain(offset))[1]
+        """Give the tokenizer's own reason if it joins here too, and otherwise credit the new merges."""
+        plain = yield from self.plain_split(split)
+        plain_index = plain.boundary_at(offset)
+        if plain_index is None:
+            answer = yield from plain.explain(offset)
+            return answer.why
         return Sentence.of(
             "The tokenizer cuts {left} from {right}, but merges learned from this text make the new {token}.",
-            left=plain.quote(cut - 1),
-            right=plain.quote(cut),
+            left=plain.quote(plain_index - 1),
+            right=plain.quote(plain_index),
             token=split.quote(index),
         )
 
-    def _without_merges(self, split: RowSplit) -> Job[RowSplit]:
-        return split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
-
-    def _learn(self, ids: Ints, bounds: Ints) -> Job[MergeList]:
+    def _learn(self, ids: Ints, word_bounds: Ints) -> Job[MergeList]:
+        """Train BPE with tokens for its symbols. Word i is `ids[word_bounds[i]:word_bounds[i + 1]]`."""
+        # The counter counts strings of bytes, so each word is given as the bytes of its ids.
+        byte_bounds = _BYTES_PER_ID * word_bounds
         counter = PieceCounter()
-        counter.add(ids.view(np.uint8), 4 * bounds[:-1], 4 * bounds[1:])
-        words, settings = counter.result(), Settings.of(ties=Ties.FIRST_SEEN, min_count=1)
+        counter.add(ids.view(np.uint8), byte_bounds[:-1], byte_bounds[1:])
+        words = counter.result()
+
+        settings = Settings.of(ties=Ties.FIRST_SEEN, min_count=1)
         loop = yield from start_loop(
             self.tokenizer, words, Stretches.of_ids(words.pieces), settings, self.merges
         )
-        record, steps = np.zeros((self.merges, 5), np.int64), 0
-        while steps < self.merges and (made := loop.run(record[steps:].data, STRIDE // 2)):
-            steps += made
+        record = np.zeros((self.merges, _RECORD_COLUMNS), np.int64)
+        learned = 0
+        while learned < self.merges:
+            made = loop.run(record[learned:].data, _EFFORT_BETWEEN_PAUSES)
+            if made == 0:  # No pair is left.
+                break
+            learned += made
             yield None
-        return MergeList.of(record[:steps, :2], len(self.tokenizer.vocabulary) + np.arange(steps))
+        new_ids = len(self.tokenizer.vocabulary) + np.arange(learned)
+        return MergeList.of(record[:learned, _PAIR_COLUMNS], new_ids)

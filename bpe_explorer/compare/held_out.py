@@ -1,8 +1,12 @@
-"""The files that tokenizers are measured on. They are read like any corpus, and held whole."""
+"""Held-out files are the texts that tokenizers are measured on, as opposed to trained on.
+
+They are read like any corpus, and then held whole in memory. Reading is a job: a generator that pauses.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -18,96 +22,121 @@ from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader, Rows
 from bpe_explorer.project.corpora.samples import RESOURCES
 
-MAX_FILE_BYTES = 50_000_000
-LANGUAGES = RESOURCES / "parallel"
+_MEGABYTE = 10**6
+MAX_FILE_BYTES = 50 * _MEGABYTE
+LANGUAGES = RESOURCES / "parallel"  # the folder with the same lines in several languages
 ABOUT_LANGUAGES = (
     "The bundled languages were written by a language model, and no translator has checked them."
 )
 
-_INK, _LETTER = 1, 2
-_KINDS = CharacterFlags(
-    lambda character: (
-        _INK * bool(regex.match(r"\S", character))
-        | _LETTER * bool(regex.match(r"[\p{L}\p{M}\p{N}]", character))
-    )
-)
+# A character's flags are these bits.
+_IN_A_WORD = 1  # anything but whitespace
+_LETTER = 2  # a letter, an accent or a digit
+
+
+def _flags_of(character: str) -> int:
+    flags = 0
+    if regex.match(r"\S", character):
+        flags |= _IN_A_WORD
+    if regex.match(r"[\p{L}\p{M}\p{N}]", character):
+        flags |= _LETTER
+    return flags
+
+
+_CHARACTER_FLAGS = CharacterFlags(_flags_of)
+
+
+class _ByteRuns(NamedTuple):
+    """Run i is the bytes from `starts[i]` up to `ends[i]`. The runs are in order, and do not overlap."""
+
+    starts: Ints
+    ends: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """A word is what stands between whitespace. Its core is from its first letter or digit to its last."""
+    """A file's text, and where its words are.
+
+    A word is what stands between whitespace. Its core is from its first letter or digit to its last, so
+    the core of `(well-known),` is `well-known`. A word with no letter or digit is all core.
+    """
 
     name: str
     texts: Packed  # its documents
-    lines: int  # that are not blank
-    core_starts: Ints
+    lines: int  # the number of lines that are not blank
+    core_starts: Ints  # a byte offset in `texts.data` for each word
     core_ends: Ints
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what the user should know of how it was read
 
     @classmethod
     def of(cls, name: str, texts: Packed, notes: tuple[str, ...] = ()) -> "HeldOut":
-        whole = Spans(np.arange(len(texts)), texts.bounds[:-1], texts.bounds[1:])
-        flags = _KINDS.by_byte(texts.data.tobytes(), whole)[:-1]
-        starts, ends = _runs(flags & _INK != 0, texts.bounds)
-        letter_starts, letter_ends = (
-            np.append(each, 0) for each in _runs(flags & _LETTER != 0, texts.bounds)
-        )
-        firsts = np.searchsorted(letter_starts[:-1], np.append(starts, len(flags)))
-        has_letters = np.diff(firsts) > 0
-        line_starts = np.append(np.flatnonzero(texts.data == ord("\n")), texts.bounds)
-        lines = len(np.unique(np.searchsorted(np.sort(line_starts), starts, "right")))
-        cores = np.where(
-            has_letters, (letter_starts[firsts[:-1]], letter_ends[firsts[1:] - 1]), (starts, ends)
-        )
-        return cls(name, texts, lines, cores[0], cores[1], notes)
+        """Find the words and count the lines of some documents."""
+        documents = Spans(owners=np.arange(len(texts)), starts=texts.bounds[:-1], ends=texts.bounds[1:])
+        # Each byte gets the flags of its character. One more entry follows the last byte, and is dropped.
+        flags = _CHARACTER_FLAGS.by_byte(texts.data.tobytes(), documents)[:-1]
+        words = _runs_of((flags & _IN_A_WORD) != 0, texts.bounds)
+        letters = _runs_of((flags & _LETTER) != 0, texts.bounds)
+        cores = _cores_of(words, letters)
+        return cls(name, texts, _count_lines(texts, words), cores.starts, cores.ends, notes)
 
     @property
     def size(self) -> int:
+        """The length of the text, in bytes."""
         return len(self.texts.data)
 
 
 def bundled_languages() -> list[Path]:
-    """English first."""
+    """Return the bundled parallel files: English first, and then the rest by name."""
     return sorted(LANGUAGES.glob("*.txt"), key=lambda path: (path.stem != "English", path.stem))
 
 
 def names_for(paths: Sequence[Path]) -> list[str]:
-    """Files of the same name get their folder's too."""
-    names = [path.stem if path.parent == LANGUAGES else CorpusSource(path).name for path in paths]
-    return told_apart(
-        [
-            f"{path.parent.name}/{name}".lstrip("/") if names.count(name) > 1 else name
-            for path, name in zip(paths, names, strict=True)
-        ]
-    )
+    """Return a name for each file. Files of the same name get their folder's too, and then a number."""
+    short_names = [path.stem if path.parent == LANGUAGES else CorpusSource(path).name for path in paths]
+    names = []
+    for path, name in zip(paths, short_names, strict=True):
+        if short_names.count(name) > 1:
+            name = f"{path.parent.name}/{name}".lstrip("/")
+        names.append(name)
+    return told_apart(names)
 
 
 def read_held_out(source: CorpusSource, name: str, keeps_line_ends: bool = False) -> Job[HeldOut]:
+    """Read a file to measure on. CRLF and CR become LF, with a note, unless it keeps its line ends."""
     corpus = Corpus("", keeps_line_ends=keeps_line_ends).with_sources([source])
     texts, reader = yield from read_texts(corpus)
-    about_ends = [f"The CRLF or CR line ends of {name} are counted as LF."] * reader.has_changed_line_ends
-    return HeldOut.of(name, texts, (*reader.as_read().notes, *about_ends))
+    notes = list(reader.as_read().notes)
+    if reader.has_changed_line_ends:
+        notes.append(f"The CRLF or CR line ends of {name} are counted as LF.")
+    return HeldOut.of(name, texts, tuple(notes))
 
 
 def read_texts(corpus: Corpus) -> Job[tuple[Packed, CorpusReader]]:
-    """Its documents, and the reader that has been through them."""
-    reader, chunks, lengths = CorpusReader(corpus), list[bytes](), list[int]()
+    """Return all the documents of a corpus, and the reader that has been through them."""
+    reader = CorpusReader(corpus)
     yield from reader.list_files()
-    for part in filter(None, reader.parts()):
-        first = len(chunks)
-        for chunk in [b"".join(part.texts)] if isinstance(part, Rows) else part.chunks:
-            if reader.size > MAX_FILE_BYTES:
-                raise UserError(
-                    f"{corpus.name} holds over {MAX_FILE_BYTES // 10**6} MB of text, the most that is "
-                    "compared as one. Take a part of it: a few megabytes give steady figures."
-                )
-            chunks.append(chunk)
+    chunks: list[bytes] = []
+    document_lengths: list[int] = []
+    for part in reader.parts():
+        if isinstance(part, Rows):  # Each of a table's rows is a document.
+            _check_size(reader, corpus)
+            chunks.append(b"".join(part.texts))
+            document_lengths += [len(text) for text in part.texts]
             yield reader.progress
-        lengths += map(len, part.texts) if isinstance(part, Rows) else [sum(map(len, chunks[first:]))]
-    return Packed(np.frombuffer(b"".join(chunks), np.uint8), bounds_of(lengths)), reader
+        elif part is not None:  # Running text is one document, which comes in chunks.
+            length = 0
+            for chunk in part.chunks:
+                _check_size(reader, corpus)
+                chunks.append(chunk)
+                length += len(chunk)
+                yield reader.progress
+            document_lengths.append(length)
+    data = np.frombuffer(b"".join(chunks), np.uint8)
+    return Packed(data, bounds_of(document_lengths)), reader
 
 
 def check_parallel(files: Sequence[HeldOut], reference: HeldOut) -> None:
+    """Refuse files that cannot be translations of the reference, as they have more or fewer lines."""
     for file in files:
         if file.lines != reference.lines:
             raise UserError(
@@ -116,8 +145,41 @@ def check_parallel(files: Sequence[HeldOut], reference: HeldOut) -> None:
             )
 
 
-def _runs(members: Flags, bounds: Ints) -> tuple[Ints, Ints]:
-    """None goes on into the next text."""
-    goes_on = np.append(False, np.append(members[:-1] & members[1:], False))[: len(members) + 1]
-    goes_on[bounds] = False
-    return np.flatnonzero(members & ~goes_on[:-1]), np.flatnonzero(members & ~goes_on[1:]) + 1
+def _check_size(reader: CorpusReader, corpus: Corpus) -> None:
+    if reader.size > MAX_FILE_BYTES:
+        raise UserError(
+            f"{corpus.name} holds over {MAX_FILE_BYTES // _MEGABYTE} MB of text, the most that is "
+            "compared as one. Take a part of it: a few megabytes give steady figures."
+        )
+
+
+def _runs_of(is_member: Flags, document_bounds: Ints) -> _ByteRuns:
+    """Return the runs of bytes that are members. No run goes on from one document into the next."""
+    # Gap i is before byte i, and the last gap is after the last byte.
+    gap_is_inside_a_run = np.zeros(len(is_member) + 1, np.bool_)
+    gap_is_inside_a_run[1:-1] = is_member[:-1] & is_member[1:]
+    gap_is_inside_a_run[document_bounds] = False
+    is_first = is_member & ~gap_is_inside_a_run[:-1]
+    is_last = is_member & ~gap_is_inside_a_run[1:]
+    return _ByteRuns(starts=np.flatnonzero(is_first), ends=np.flatnonzero(is_last) + 1)
+
+
+def _cores_of(words: _ByteRuns, letters: _ByteRuns) -> _ByteRuns:
+    """Trim each word to reach from its first run of letters to its last, if it has any."""
+    # Every run of letters lies in some word, so a word's runs end where those of the next word begin.
+    first_run = np.searchsorted(letters.starts, words.starts)
+    stop_run = np.append(first_run, len(letters.starts))[1:]
+    has_letters = first_run < stop_run
+    starts = words.starts.copy()
+    ends = words.ends.copy()
+    starts[has_letters] = letters.starts[first_run[has_letters]]
+    ends[has_letters] = letters.ends[stop_run[has_letters] - 1]
+    return _ByteRuns(starts, ends)
+
+
+def _count_lines(texts: Packed, words: _ByteRuns) -> int:
+    """Count the lines that hold a word. The end of a document ends a line too."""
+    line_feeds = np.flatnonzero(texts.data == ord("\n"))
+    line_breaks = np.sort(np.append(line_feeds, texts.bounds))
+    line_of_each_word = np.searchsorted(line_breaks, words.starts, "right")
+    return len(np.unique(line_of_each_word))

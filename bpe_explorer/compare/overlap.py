@@ -1,4 +1,8 @@
-"""What two vocabularies share. Tokens are matched by their text, however each file spells it."""
+"""This file finds the tokens that two vocabularies share, and those that only one has.
+
+Tokens are matched by their text, however each file spells it: GPT-2's `Ġthe`, T5's `▁the` and BERT's
+`the` are all " the".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bpe_explorer.compare.rows import TokenizerRow
-from bpe_explorer.compare.sheet import TOKENS, Field, Sheet
+from bpe_explorer.compare.sheet import TOKENS, CellValue, Field, Sheet
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import Ints, Packed
@@ -17,10 +21,21 @@ from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.tokens.forms import WORD_END, WORD_START
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 
+# These are the two columns of each part of an Overlap.
+FIRST_ID = 0
+SECOND_ID = 1
+
+_MOST_EXAMPLES = 10
+_LONGEST_EXAMPLE = 16  # in characters
+
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """Each part has a row for each token: its id in the first and in the second, or MISSING."""
+    """Two vocabularies, sorted into three parts.
+
+    Each part has a line for each token, with its id in the first vocabulary and its id in the second.
+    The id is MISSING where that vocabulary lacks the token.
+    """
 
     first: TokenizerRow
     second: TokenizerRow
@@ -30,89 +45,117 @@ class Overlap:
 
     @property
     def summary(self) -> str:
-        both, first, second = map(len, (self.shared, self.only_first, self.only_second))
+        shared = len(self.shared)
+        only_first = len(self.only_first)
+        only_second = len(self.only_second)
         return (
-            f"{both:,} tokens are shared: {both / (both + first):.1%} of {self.first.name} "
-            f"and {both / (both + second):.1%} of {self.second.name}. "
-            f"{first:,} are only in the first, and {second:,} only in the second."
+            f"{shared:,} tokens are shared: {shared / (shared + only_first):.1%} of {self.first.name} "
+            f"and {shared / (shared + only_second):.1%} of {self.second.name}. "
+            f"{only_first:,} are only in the first, and {only_second:,} only in the second."
         )
 
     def examples(self) -> Sheet:
-        """The counts, each with its first few tokens of several bytes."""
-        lines = []
-        for name, row, ids in (
-            ("Shared", self.first, self.shared[:, 0]),
-            (f"Only in {self.first.name}", self.first, self.only_first[:, 0]),
-            (f"Only in {self.second.name}", self.second, self.only_second[:, 1]),
-        ):
-            vocabulary = row.tokenizer.vocabulary
-            telling = ids[
-                (vocabulary.tokens.lengths[ids] > 1) & (vocabulary.kinds[ids] == TokenKind.ORDINARY)
-            ]
-            lines.append((name, len(ids), " ".join(label(vocabulary[token], 16) for token in telling[:10])))
-        fields = Field("part", "Part", ""), TOKENS, Field("examples", "Such as", "")
+        """Return a short table with the size of each part, and a few of its tokens."""
+        fields = (Field("part", "Part", tip=""), TOKENS, Field("examples", "Such as", tip=""))
+        lines = [
+            _example_line("Shared", self.first, self.shared[:, FIRST_ID]),
+            _example_line(f"Only in {self.first.name}", self.first, self.only_first[:, FIRST_ID]),
+            _example_line(f"Only in {self.second.name}", self.second, self.only_second[:, SECOND_ID]),
+        ]
         return Sheet(fields, lines, f"{self.summary} --csv, --markdown and --json list them all.")
 
     def sheet(self) -> Sheet:
+        """Return a table with a line for every token of either vocabulary."""
         fields = (
             Field("token", "Token", "The text that it stands for"),
             Field("in", "In", "Which of the two vocabularies have it"),
             Field("first_id", f"Id in {self.first.name}", "Its id in the first", "d"),
             Field("second_id", f"Id in {self.second.name}", "Its id in the second", "d"),
         )
-        return Sheet(
-            fields,
-            _Lines(self, np.concatenate([self.shared, self.only_first, self.only_second])),
-            self.summary,
-        )
+        ids = np.concatenate([self.shared, self.only_first, self.only_second])
+        return Sheet(fields, _TokenLines(self, ids), self.summary)
+
+
+def _example_line(title: str, row: TokenizerRow, ids: Ints) -> tuple[CellValue, ...]:
+    """Return a part's title, size and first few tokens. Single bytes and special tokens would say little."""
+    vocabulary = row.tokenizer.vocabulary
+    is_telling = (vocabulary.tokens.lengths[ids] > 1) & (vocabulary.kinds[ids] == TokenKind.ORDINARY)
+    examples = [label(vocabulary[token], _LONGEST_EXAMPLE) for token in ids[is_telling][:_MOST_EXAMPLES]]
+    return title, len(ids), " ".join(examples)
 
 
 @dataclass(frozen=True, eq=False)
-class _Lines(Sequence[Any]):
-    """Each is spelled when it is asked for."""
+class _TokenLines(Sequence[Any]):
+    """The lines of the full table. There may be very many, so each is made only when it is asked for."""
 
     overlap: Overlap
-    ids: Ints
+    ids: Ints  # a first id and a second id for each line
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, at: Any) -> Any:
-        first, second = (None if token == MISSING else token for token in self.ids[at].tolist())
-        owner, token = (self.overlap.second, second) if first is None else (self.overlap.first, first)
-        where = "second" if first is None else "first" if second is None else "both"
-        return label(owner.tokenizer.token(token or 0), None), where, first, second
+    def __getitem__(self, index: Any) -> Any:
+        first_id, second_id = self.ids[index].tolist()
+        if first_id == MISSING:
+            token = self.overlap.second.tokenizer.token(second_id)
+            return label(token, limit=None), "second", None, second_id
+        token = self.overlap.first.tokenizer.token(first_id)
+        if second_id == MISSING:
+            return label(token, limit=None), "first", first_id, None
+        return label(token, limit=None), "both", first_id, second_id
 
 
 def overlap_of(first: TokenizerRow, second: TokenizerRow) -> Job[Overlap]:
-    ours, theirs = _texts(first), _texts(second)
+    """Match the tokens of two tokenizers. This is a job: a generator that pauses between its stages."""
+    first_texts = _texts_to_match(first)
+    second_texts = _texts_to_match(second)
     yield None
-    matches = Lexicon(theirs).find(*ours.spans)
+    second_id_of = Lexicon(second_texts).find(*first_texts.spans)  # for each first id; or MISSING
     yield None
-    shared = np.flatnonzero(matches != MISSING)
-    shared = shared[np.sort(np.unique(matches[shared], return_index=True)[1])]
-    only_first = np.setdiff1d(np.flatnonzero(ours.lengths), shared, assume_unique=True)
-    only_second = np.setdiff1d(np.flatnonzero(theirs.lengths), matches[shared], assume_unique=True)
+    matched = np.flatnonzero(second_id_of != MISSING)
+    # Where several tokens match the same one, only the earliest counts as shared.
+    _, earliest = np.unique(second_id_of[matched], return_index=True)
+    shared_first = matched[np.sort(earliest)]
+    shared_second = second_id_of[shared_first]
+
+    only_first = _ids_other_than(shared_first, first_texts)
+    only_second = _ids_other_than(shared_second, second_texts)
     return Overlap(
         first,
         second,
-        np.column_stack([shared, matches[shared]]),
-        np.column_stack([only_first, np.full_like(only_first, MISSING)]),
-        np.column_stack([np.full_like(only_second, MISSING), only_second]),
+        shared=np.column_stack([shared_first, shared_second]),
+        only_first=np.column_stack([only_first, np.full_like(only_first, MISSING)]),
+        only_second=np.column_stack([np.full_like(only_second, MISSING), only_second]),
     )
 
 
-def _texts(row: TokenizerRow) -> Packed:
-    """By id. Where spaces are dropped and inner tokens are marked, as in BERT, the others follow a space."""
-    tokenizer, vocabulary = row.tokenizer, row.tokenizer.vocabulary
-    is_ordinary, texts = vocabulary.kinds == TokenKind.ORDINARY, vocabulary.tokens
-    if tokenizer.marks_word_starts and not (texts.containing(b" ") & is_ordinary).any():
-        texts = texts.led_by(b" ", is_ordinary & ~vocabulary.continues_word)
-    # Where the mark stands makes no difference to the matching.
-    texts = texts.led_by(WORD_END, vocabulary.ends_word).only(tokens_by(tokenizer, row.step))
-    # A text can be there twice: as a fallback byte, or as an inner token. That one matches only its like.
-    numbers = PieceCounter().number(*texts.spans)
-    is_twin = (np.bincount(numbers)[numbers] > 1) & (texts.lengths > 0)
-    return texts.led_by(
-        WORD_START, is_twin & (vocabulary.continues_word | (vocabulary.kinds == TokenKind.BYTE))
-    )
+def _ids_other_than(shared: Ints, texts: Packed) -> Ints:
+    ids_with_a_token = np.flatnonzero(texts.lengths > 0)
+    return np.setdiff1d(ids_with_a_token, shared, assume_unique=True)
+
+
+def _texts_to_match(row: TokenizerRow) -> Packed:
+    """Return the text by which each id is matched. It is empty if the id has no token at the row's step.
+
+    WORD_START and WORD_END are strings of bytes that no text holds. Here they only keep tokens apart.
+    """
+    vocabulary = row.tokenizer.vocabulary
+    texts = vocabulary.tokens
+    is_ordinary = vocabulary.kinds == TokenKind.ORDINARY
+
+    # BERT drops spaces, and marks the tokens inside a word with ##. So its other tokens follow a space.
+    if row.tokenizer.marks_word_starts:
+        keeps_spaces = (texts.containing(b" ") & is_ordinary).any()
+        if not keeps_spaces:
+            texts = texts.led_by(b" ", is_ordinary & ~vocabulary.continues_word)
+
+    # The mark of a word's end is put in front, as its place makes no difference to the matching.
+    texts = texts.led_by(WORD_END, vocabulary.ends_word)
+    texts = texts.only(tokens_by(row.tokenizer, row.step))
+
+    # A text can be there twice, the second time as a fallback byte or as a token inside a word. That
+    # second one is marked, so that it matches only its like.
+    text_numbers = PieceCounter().number(*texts.spans)  # Equal texts get equal numbers.
+    is_repeated = (np.bincount(text_numbers)[text_numbers] > 1) & (texts.lengths > 0)
+    is_inner_or_byte = vocabulary.continues_word | (vocabulary.kinds == TokenKind.BYTE)
+    return texts.led_by(WORD_START, is_repeated & is_inner_or_byte)

@@ -1,7 +1,13 @@
-"""A row of a comparison is one way to cut a text. The plainest is a tokenizer at a step."""
+"""A row of a comparison is one way to cut a text. The plainest row is a tokenizer at a step.
+
+A tokenizer at step k uses only its first k merges. Slow methods return a job: a generator that pauses
+now and then, and whose result is taken with `yield from`. An offset counts the bytes of a text.
+"""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,103 +23,159 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.trace import LOOKUP
 
-LONGEST_LABEL = 40
+LONGEST_LABEL = 40  # in characters
+_CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, no character starts with one of these.
 
 
 @dataclass(frozen=True)
 class Row(ABC):
+    """One way to cut a text into tokens. Two rows that cut alike are equal, whatever their names."""
+
     name: str = field(compare=False)
 
     @abstractmethod
     def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
-        """Each is a text by itself. The places are in their data."""
+        """Cut each text by itself, and return all the tokens with their offsets in `texts.data`.
+
+        `specials` says whether special tokens, such as `<|endoftext|>`, are recognised in the texts.
+        """
 
     @property
     def vocabulary_size(self) -> int | None:
+        """The number of tokens that the row can give, or None if it has no vocabulary."""
+        return None
+
+    @property
+    def unknown(self) -> int | None:
+        """The id of the token that stands for text outside the vocabulary, or None if there is none."""
         return None
 
     @property
     def around(self) -> int:
-        """The tokens that its template puts around a text."""
+        """The number of tokens that the row's template puts around a text, such as [CLS] and [SEP]."""
         return 0
 
     def label(self, token: int, text: bytes) -> str:
+        """Return what is shown for a token, given its id and the text that it covers."""
         return visible(text, LONGEST_LABEL)
 
     @abstractmethod
     def why_cut(self, split: "RowSplit", index: int) -> Job[Sentence]:
-        """Before this token."""
+        """Say why there is a boundary before the token at `index`."""
 
     @abstractmethod
     def why_joined(self, split: "RowSplit", index: int, offset: int) -> Job[Sentence]:
-        """At an offset inside this token."""
+        """Say why there is no boundary at `offset`, which is inside the token at `index`."""
+
+
+class CutOrJoin(NamedTuple):
+    """What a row does at one place in a text, and why."""
+
+    is_cut: bool
+    why: Sentence
 
 
 @dataclass(frozen=True, eq=False)
 class RowSplit:
-    """One text, as a row cuts it."""
+    """One text, as one row cuts it. An index counts its tokens, from 0."""
 
     row: Row
     text: bytes
-    specials: bool
+    specials: bool  # whether special tokens were recognised in the text
     tokens: PlacedTokens
 
     @property
     def unknown_share(self) -> float:
-        unknown = self.row.tokenizer.model.unknown if isinstance(self.row, TokenizerRow) else None
-        return 0.0 if unknown is None else int((self.tokens.ids == unknown).sum()) / max(1, len(self.tokens))
+        """The share of the tokens that are the unknown token, from 0 to 1."""
+        if self.row.unknown is None or len(self.tokens) == 0:
+            return 0.0
+        return int(np.count_nonzero(self.tokens.ids == self.row.unknown)) / len(self.tokens)
 
     def label(self, index: int) -> str:
         tokens = self.tokens
-        return self.row.label(int(tokens.ids[index]), self.text[tokens.starts[index] : tokens.ends[index]])
+        covered = self.text[tokens.starts[index] : tokens.ends[index]]
+        return self.row.label(int(tokens.ids[index]), covered)
 
     def quote(self, index: int) -> Quote:
         return Quote(self.label(index))
 
     def boundary_at(self, offset: int) -> int | None:
-        """The token that starts there, or else on the other side of a space there."""
-        starts = self.tokens.starts
-        place = past_a_space(self.text, np.array([offset]))[0]
-        near = np.arange(
-            max(1, int(np.searchsorted(starts, offset - 1))), np.searchsorted(starts, offset + 1, "right")
-        )
-        found = [*near[starts[near] == offset], *near[past_a_space(self.text, starts[near]) == place]]
-        return int(found[0]) if found else None
+        """Return the index of the token that starts at `offset`, or None if there is no boundary there.
 
-    def explain(self, offset: int) -> Job[tuple[bool, Sentence]]:
-        """Whether there is a boundary, and why or why not."""
-        if (index := self.boundary_at(offset)) is not None:
-            return True, (yield from self.row.why_cut(self, index))
+        A token that starts on the other side of a space will do, if none starts at the very offset.
+        """
+        starts = self.tokens.starts
+        first_near = max(1, int(np.searchsorted(starts, offset - 1)))  # Token 0 has no boundary before it.
+        stop_near = int(np.searchsorted(starts, offset + 1, "right"))
+        near = np.arange(first_near, stop_near)
+
+        exact = near[starts[near] == offset]
+        if len(exact):
+            return int(exact[0])
+        place = past_a_space(self.text, np.array([offset]))
+        across_a_space = near[past_a_space(self.text, starts[near]) == place]
+        if len(across_a_space):
+            return int(across_a_space[0])
+        return None
+
+    def explain(self, offset: int) -> Job[CutOrJoin]:
+        """Say whether there is a boundary at `offset`, and why or why not."""
+        after = self.boundary_at(offset)
+        if after is not None:
+            why = yield from self.row.why_cut(self, after)
+            return CutOrJoin(is_cut=True, why=why)
+
         index = int(np.searchsorted(self.tokens.starts, offset, "right")) - 1
-        if index < 0 or not self.tokens.starts[index] < offset < self.tokens.ends[index]:
-            return False, Sentence.of("It has no token on one side of this place: it drops that text.")
-        return False, (yield from self.row.why_joined(self, index, offset))
+        if index >= 0 and self.tokens.starts[index] < offset < self.tokens.ends[index]:
+            why = yield from self.row.why_joined(self, index, offset)
+        else:
+            why = Sentence.of("It has no token on one side of this place: it drops that text.")
+        return CutOrJoin(is_cut=False, why=why)
 
 
 def split_by(row: Row, text: bytes, specials: bool) -> Job[RowSplit]:
-    return RowSplit(row, text, specials, (yield from row.cut(Packed.of([text]), specials)))
+    """Cut one text as this row does."""
+    tokens = yield from row.cut(Packed.of([text]), specials)
+    return RowSplit(row, text, specials, tokens)
 
 
 def past_a_space(text: bytes, offsets: Ints) -> Ints:
-    """Some give a space to the next word, some to the last, and some drop it. That is no disagreement."""
-    moved: Ints = offsets + (np.frombuffer(text or b"\0", np.uint8).take(offsets, mode="clip") == ord(" "))
-    return moved
+    """Return the offsets, with each that points at a space moved on by one byte.
+
+    Some tokenizers give a space to the next word, some to the last, and some drop it. That is no
+    disagreement, so boundaries are compared after this move.
+    """
+    data = np.frombuffer(text or b"\0", np.uint8)  # numpy cannot take from an empty array.
+    is_at_a_space = data.take(offsets, mode="clip") == ord(" ")
+    return np.where(is_at_a_space, offsets + 1, offsets)
 
 
 @dataclass(frozen=True)
 class TokenizerRow(Row):
+    """A tokenizer that uses only its first `step` merges.
+
+    Its explanations read a trace, which records the step at which the gap before each symbol closes.
+    """
+
     tokenizer: Tokenizer
     step: int
+    # The facts of the tokenizer's corpus, if they are known, let an explanation quote counts.
     evidence: Evidence | None = field(default=None, compare=False, kw_only=True)
 
     def cut(self, texts: Packed, specials: bool) -> Job[PlacedTokens]:
         pieces = yield from self.tokenizer.pipeline.prepare_each(texts, specials)
         model = self.tokenizer.model.at(self.step)
-        return (yield from place_tokens(model, pieces, self.step, texts.bounds[:-1])).in_original(pieces)
+        text_starts = texts.bounds[:-1]
+        placed = yield from place_tokens(model, pieces, self.step, text_starts)
+        return placed.in_original(pieces)
 
     @property
     def vocabulary_size(self) -> int:
         return int(np.count_nonzero(tokens_by(self.tokenizer, self.step)))
+
+    @property
+    def unknown(self) -> int | None:
+        return self.tokenizer.model.unknown
 
     @property
     def around(self) -> int:
@@ -128,25 +190,40 @@ class TokenizerRow(Row):
         return Explainer(self.tokenizer, trace, self.evidence).boundary(gap).sentence
 
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
-        tokenizer = self.tokenizer
-        trace = yield from tokenizer.trace(split.text, split.specials, self.step)
-        gap, token = trace.symbol_at(offset), split.quote(index)
-        if trace.starts[gap] == offset and trace.closes[gap] <= self.step:
-            if (fired := trace.step_fired_at(gap)) == LOOKUP:
+        """Name the merge that closed the gap at `offset`, or else say why there never was a gap."""
+        trace = yield from self.tokenizer.trace(split.text, split.specials, self.step)
+        model = self.tokenizer.model
+        token = split.quote(index)
+        symbol = trace.symbol_at(offset)
+
+        is_at_a_closed_gap = trace.starts[symbol] == offset and trace.closes[symbol] <= self.step
+        if is_at_a_closed_gap:
+            fired = trace.step_fired_at(symbol)
+            if fired == LOOKUP:
                 return Sentence.of("The whole piece {token} is a token, and is looked up.", token=token)
-            template = "{merge} joined it, and it is now inside {token}."
-            return Sentence.of(template, merge=naming.merge_at(tokenizer, fired), token=token)
-        if trace.is_added(gap):
+            merge = naming.merge_at(self.tokenizer, fired)
+            return Sentence.of("{merge} joined it, and it is now inside {token}.", merge=merge, token=token)
+        if trace.is_added(symbol):
             return Sentence.of("It is inside {token}, an added token, which is taken whole.", token=token)
-        if trace.symbols[gap] == tokenizer.model.unknown:
+        if trace.symbols[symbol] == model.unknown:
             return Sentence.of("It is inside text that it does not know, which is one {token}.", token=token)
-        if split.text[offset] & 0xC0 == 0x80 and not tokenizer.model.by_bytes:
+        if split.text[offset] in _CONTINUATION_BYTES and not model.by_bytes:
             return Sentence.of("It is inside a character, and {token} is made of whole ones.", token=token)
-        model = tokenizer.model
-        return Sentence.of(f"It is inside {{token}}: {model.name} {model.method}.", token=token)
+        return Sentence.of("It is inside {token}: " + f"{model.name} {model.method}.", token=token)
+
+    def plain_split(self, split: RowSplit) -> Job[RowSplit]:
+        """Cut a split's text with the tokenizer alone, without what a subclass adds, such as dropout."""
+        return split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
 
 
 def told_apart(names: list[str]) -> list[str]:
-    """The second of a name gets a number."""
-    seen = [names[:at].count(name) for at, name in enumerate(names)]
-    return [f"{name} ({count + 1})" if count else name for name, count in zip(names, seen, strict=True)]
+    """Number the names that repeat: ["a", "b", "a"] becomes ["a", "b", "a (2)"]."""
+    times_seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        times_seen[name] += 1
+        if times_seen[name] == 1:
+            distinct.append(name)
+        else:
+            distinct.append(f"{name} ({times_seen[name]})")
+    return distinct

@@ -1,13 +1,18 @@
-"""Choosing a vocabulary size. The first k merges are a tokenizer too, so one training gives every size."""
+"""This file helps to choose a vocabulary size, by counting a text's tokens at every size.
+
+The first k merges of a tokenizer are a tokenizer too, called step k, so one training gives every size.
+Slow functions return a job, which is a generator that pauses now and then.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.compare.held_out import HeldOut
-from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, TOKENS, Field, Sheet, share
+from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, TOKENS, CellValue, Field, Sheet, share
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.packed import Ints, Packed
@@ -23,10 +28,12 @@ from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words, measure_corpus
 from bpe_explorer.corpus.corpus import Corpus
 
-NEXT_TOKENS = 1000
+NEXT_TOKENS = 1000  # The table says what this many more tokens would save.
+# A model's width is the number of parameters in the embedding of each token.
 DEFAULT_WIDTH = 4096
 MAX_WIDTH = 1_000_000
 BYTES_PER_PARAMETER = 2
+_POWERS_OF_TWO = [2**power for power in range(1, 22)]
 
 _FIELDS = (
     Field("vocabulary_size", "Vocabulary", "The alphabet, the special tokens, and the merges' tokens", ","),
@@ -58,77 +65,122 @@ _FIELDS = (
 
 @dataclass(frozen=True, eq=False)
 class SizeCurve:
+    """The number of tokens in one text, at each step."""
+
     name: str
-    size: int  # in bytes
-    tokens: Ints  # at each step
-    is_corpus: bool = False
+    size: int  # of the text, in bytes
+    tokens: Ints  # by step
+    is_corpus: bool = False  # whether the text is the tokenizer's own corpus
+
+    def bytes_per_token(self, steps: Ints) -> NDArray[np.float64]:
+        ratios: NDArray[np.float64] = self.size / np.maximum(1, self.tokens[steps])
+        return ratios
 
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
+    """A tokenizer's vocabulary size at each step, and a curve for each text. The corpus's comes first."""
+
     by_step: Ints
     curves: tuple[SizeCurve, ...]
 
+    @property
+    def smallest(self) -> int:
+        return int(self.by_step[0])
+
+    @property
+    def largest(self) -> int:
+        return int(self.by_step[-1])
+
     def step_for(self, size: int) -> int:
-        """The last with no more tokens than that."""
+        """Return the last step whose vocabulary has no more than `size` tokens, or else step 0."""
         return max(0, int(np.searchsorted(self.by_step, size, "right")) - 1)
 
     @property
     def landmarks(self) -> list[int]:
-        """The two ends, and the powers of two and their halfway points between."""
-        low, high = int(self.by_step[0]), int(self.by_step[-1])
-        between = (factor << power for power in range(21) for factor in (2, 3))
-        return sorted({low, high, *(size for size in between if low < size < high)})
+        """The sizes worth listing: the two ends, and between them 256, 384, 512, 768 and so on."""
+        landmarks = {self.smallest, self.largest}
+        for power_of_two in _POWERS_OF_TWO:
+            halfway_to_next = power_of_two + power_of_two // 2
+            for size in (power_of_two, halfway_to_next):
+                if self.smallest < size < self.largest:
+                    landmarks.add(size)
+        return sorted(landmarks)
 
     def sheet(self, sizes: Iterable[int], width: int) -> Sheet:
+        """Return a table with a line for each of these sizes and each text, for a model of this width."""
         if not 1 <= width <= MAX_WIDTH:
             raise UserError(f"A model's width is from 1 to {MAX_WIDTH:,}.")
+        distinct_steps = dict.fromkeys(self.step_for(size) for size in sizes)
         lines = []
-        for step in dict.fromkeys(map(self.step_for, sizes)):
-            size = int(self.by_step[step])
+        for step in distinct_steps:
             for curve in self.curves:
-                now, then = (int(curve.tokens[each]) for each in (step, self.step_for(size + NEXT_TOKENS)))
-                gain = share(now - then, now) if size + NEXT_TOKENS <= self.by_step[-1] else None
-                table = size * width, size * width * BYTES_PER_PARAMETER
-                lines.append((size, curve.name, now, share(curve.size, now), gain, *table))
+                lines.append(self._line(step, curve, width))
         return Sheet(_FIELDS, lines, f"The embedding table is {width:,} wide, at 16 bits a parameter.")
+
+    def _line(self, step: int, curve: SizeCurve, width: int) -> tuple[CellValue, ...]:
+        """Return the values for one step and text, in the order of `_FIELDS`."""
+        size = int(self.by_step[step])
+        tokens = int(curve.tokens[step])
+        gain = None
+        if size + NEXT_TOKENS <= self.largest:
+            tokens_later = int(curve.tokens[self.step_for(size + NEXT_TOKENS)])
+            gain = share(tokens - tokens_later, tokens)
+        parameters = size * width
+        memory = parameters * BYTES_PER_PARAMETER
+        return size, curve.name, tokens, share(curve.size, tokens), gain, parameters, memory
 
 
 def sizes_of(
-    tokenizer: Tokenizer, surveyed: CorpusStats | None, corpus: Corpus | None, files: Sequence[HeldOut]
+    tokenizer: Tokenizer, stats: CorpusStats | None, corpus: Corpus | None, files: Sequence[HeldOut]
 ) -> Job[Sizes]:
+    """Count the tokens of each file at every step. The corpus gets a curve too, if it has `stats`."""
     if why := why_no_steps(tokenizer):
         raise UserError(
             f"{why} So there are no smaller sizes within it: train it at each size to compare them."
         )
-    entries = entry_steps(tokenizer)
-    by_step = np.cumsum(np.bincount(entries[entries < NEVER], minlength=tokenizer.last_step + 1))
-    curves = [_corpus_curve(surveyed, corpus)] if surveyed and corpus else []
+    size_by_step = _count_up_to_each_step(entry_steps(tokenizer), step_count=tokenizer.last_step + 1)
+    curves = []
+    if stats and corpus:
+        curves.append(_corpus_curve(stats, corpus))
     for done, file in enumerate(files):
         progress = Progress("Encoding at every size", done / len(files))
         tokens = yield from as_part(progress, tokens_by_step(tokenizer, file.texts))
         curves.append(SizeCurve(file.name, file.size, tokens))
-    return Sizes(by_step, tuple(curves))
+    return Sizes(size_by_step, tuple(curves))
 
 
 def tokens_by_step(tokenizer: Tokenizer, texts: Packed) -> Job[Ints]:
-    model, counter = tokenizer.model, PieceCounter()
+    """Return the number of tokens in the texts at each step, from step 0 to the last."""
+    model = tokenizer.model
+    counter = PieceCounter()
     pieces = yield from tokenizer.pipeline.prepare_each(texts, specials=False)
     yield from count_words(model, pieces, counter)
-    added = len(pieces) - len(pieces.ordinary)
+    added = len(pieces) - len(pieces.ordinary)  # An added token is one token at every step.
     if isinstance(model, WordPiece):
-        return (yield from model.history(counter.result()))[0] + added
-    totals = (yield from measure_corpus(tokenizer, counter.result(), added, len(texts.data))).totals
+        totals, _ = yield from model.history(counter.result())
+        return totals + added
+    stats = yield from measure_corpus(tokenizer, counter.result(), added, size=len(texts.data))
+    totals = stats.totals
     if not isinstance(model, Boundless):
         return totals
-    placed = yield from place_tokens(model.inside_pieces, pieces, tokenizer.last_step, texts.bounds[:-1])
-    closes = (yield from placed.supermerged(model, pieces, texts.bounds[:-1])).closes
-    return totals - np.cumsum(np.bincount(closes[closes < NEVER], minlength=len(totals)))
+    # BoundlessBPE also joins whole pieces, which the counts of single pieces cannot show.
+    text_starts = texts.bounds[:-1]
+    placed = yield from place_tokens(model.inside_pieces, pieces, tokenizer.last_step, text_starts)
+    supermerges = yield from placed.supermerged(model, pieces, text_starts)
+    return totals - _count_up_to_each_step(supermerges.closes, step_count=len(totals))
 
 
-def _corpus_curve(surveyed: CorpusStats, corpus: Corpus) -> SizeCurve:
-    is_trained = isinstance(surveyed, Training)
-    # A file's bytes include the whitespace that a tokenizer drops, so the corpus's should too.
-    is_as_read = not corpus.is_count_table and all(source.weight == 1 for source in corpus.sources)
-    name = f"{corpus.name} ({'training' if is_trained else 'attached'})"
-    return SizeCurve(name, corpus.size if is_as_read else surveyed.size, surveyed.totals, is_corpus=True)
+def _count_up_to_each_step(event_steps: Ints, step_count: int) -> Ints:
+    """Count how many events have happened by each step. An event's step may be NEVER."""
+    events_per_step = np.bincount(event_steps[event_steps < NEVER], minlength=step_count)
+    return np.cumsum(events_per_step)
+
+
+def _corpus_curve(stats: CorpusStats, corpus: Corpus) -> SizeCurve:
+    role = "training" if isinstance(stats, Training) else "attached"
+    # A file's bytes include the whitespace that a tokenizer drops, so the corpus's should too. But the
+    # size as it was read does not fit the counts of a table of words, or of sources with weights.
+    is_counted_as_read = not corpus.is_count_table and all(source.weight == 1 for source in corpus.sources)
+    size = corpus.size if is_counted_as_read else stats.size
+    return SizeCurve(f"{corpus.name} ({role})", size, stats.totals, is_corpus=True)

@@ -1,8 +1,10 @@
-"""Renders chat templates, as a script in a process of its own. It imports nothing of this package.
+"""This script renders chat templates, in a process of its own. It imports nothing of this package.
 
-A template comes from a stranger's file. Jinja2's sandbox keeps it from Python's objects, but not from taking
-all the time or memory there is; only a process can be stopped for that. The requests come as JSON on standard
-input, and each gets a line of JSON: its text, or an error.
+A chat template is a Jinja program from a stranger's file. Jinja2's sandbox keeps it from Python's objects,
+but not from taking all the time or memory there is; only a process can be stopped for that.
+
+templates.py starts the script, and gives it a JSON list of requests on standard input. The script prints
+"ready", and then a line of JSON for each request: {"text": ...} or {"error": ...}.
 """
 
 import json
@@ -17,45 +19,49 @@ from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-MOST_MEMORY = 512 << 20
-MOST_CPU_SECONDS = 30  # in case nobody is left to stop it
+MOST_MEGABYTES = 512
+MOST_MEMORY = MOST_MEGABYTES * 1024 * 1024
+MOST_CPU_SECONDS = 30  # This ends the process even if nobody is left to stop it.
+LONGEST_ERROR = 300  # in characters
 
 
 class Refusal(Exception):
-    """The template's own."""
+    """The template itself refused the conversation, by calling `raise_exception`."""
 
 
 class Generation(Extension):
-    """transformers' tag for the assistant's part, which changes nothing in the text."""
+    """The {% generation %} tag, with which transformers marks the assistant's part. It writes nothing."""
 
     tags = {"generation"}  # noqa: RUF012
 
     def parse(self, parser: Parser) -> nodes.Node:
-        next(parser.stream)
-        return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
+        next(parser.stream)  # This skips the name of the tag.
+        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
+        return nodes.Scope(body)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """With the options, filter and functions that transformers gives a template."""
+    """Jinja2's sandbox, with the options, filter and functions that transformers gives a template."""
 
     def __init__(self) -> None:
         super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=[Generation, loopcontrols])
         self.filters["tojson"] = _as_json
-        self.globals |= {
-            "raise_exception": _refuse,
-            "strftime_now": lambda form: datetime.now().strftime(form),
-        }
+        self.globals["raise_exception"] = _refuse
+        self.globals["strftime_now"] = _format_now
 
     def unsafe_undefined(self, obj: Any, attribute: str) -> NoReturn:
-        # Jinja2 would print nothing in its place, and say nothing.
+        """Refuse a forbidden attribute aloud. Jinja2 would print nothing in its place, and say nothing."""
         raise SecurityError(f"“{attribute}” of a {type(obj).__name__}")
 
 
 def answer(template: str, variables: dict[str, Any], longest: int) -> dict[str, str]:
+    """Render a template to at most `longest` characters. An error's words follow "the template"."""
     try:
-        parts, length = [], 0
+        parts = []
+        length = 0
         for part in Sandbox().from_string(template).generate(variables):
-            if (length := length + len(part)) > longest:
+            length += len(part)
+            if length > longest:
                 return {"error": f"wrote over {longest:,} characters, and was stopped"}
             parts.append(part)
         return {"text": "".join(parts)}
@@ -66,18 +72,22 @@ def answer(template: str, variables: dict[str, Any], longest: int) -> dict[str, 
     except TemplateSyntaxError as error:
         problem = f"is not valid Jinja, on line {error.lineno}: {error.message}"
     except MemoryError:
-        problem = f"asked for over {MOST_MEMORY >> 20} MB of memory, and was stopped"
+        problem = f"asked for over {MOST_MEGABYTES} MB of memory, and was stopped"
     except RecursionError:
         problem = "calls itself without end, and was stopped"
     except OverflowError as error:
         problem = f"loops or counts too far, and was stopped: {error}"
     except Exception as error:
         problem = f"failed: {error}"
-    return {"error": problem[:300]}
+    return {"error": problem[:LONGEST_ERROR]}
 
 
 def _refuse(message: object) -> NoReturn:
     raise Refusal(str(message))
+
+
+def _format_now(form: str) -> str:
+    return datetime.now().strftime(form)
 
 
 def _as_json(
@@ -87,21 +97,27 @@ def _as_json(
     separators: Any = None,
     sort_keys: bool = False,
 ) -> str:
+    """Write JSON as transformers does. Jinja2's own `tojson` would escape it for HTML."""
     return json.dumps(
         value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
 
 
-def main() -> None:
-    with suppress(ImportError, ValueError, OSError):  # not every system has these limits
-        import resource
+def _limit_this_process() -> None:
+    with suppress(ImportError, ValueError, OSError):  # Not every system has these limits.
+        import resource  # Windows lacks this module.
 
         resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
+
+
+def main() -> None:
+    _limit_this_process()
     requests = json.load(sys.stdin)
     print("ready", flush=True)
     for request in requests:
-        print(json.dumps(answer(**request)), flush=True)
+        reply = answer(request["template"], request["variables"], request["longest"])
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":

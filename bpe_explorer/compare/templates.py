@@ -1,4 +1,8 @@
-"""Has chat templates rendered in the sandbox's process, and stops it when its time is up."""
+"""This file has chat templates rendered in another process, and stops that process when its time is up.
+
+A chat template is a Jinja program from a stranger's file, and may never end. The other process runs
+template_sandbox.py, which prints "ready" and then a line of JSON for each request.
+"""
 
 import json
 import os
@@ -9,60 +13,94 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 
-TEMPLATE_SECONDS = 3
-MOST_ADDED_CHARACTERS = 1_000_000  # beyond twice the conversation's own
-_START_SECONDS = 30
+TEMPLATE_SECONDS = 3  # for the rendering, from when the process is ready
+_START_SECONDS = 30  # for the process to get ready
 _POLL_SECONDS = 0.005
-_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # or one would flash up on Windows
+MOST_ADDED_CHARACTERS = 1_000_000  # A template may write this much beyond twice the size of its variables.
+
+if sys.platform == "win32":
+    _CREATION_FLAGS = subprocess.CREATE_NO_WINDOW  # Without this, a console would flash up.
+else:
+    _CREATION_FLAGS = 0
 
 
 def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | UserError]]:
-    """A text or an error for each. An error's message can follow "its chat template"."""
-    requests = [
-        {
-            "template": template,
-            "variables": each,
-            "longest": 2 * len(json.dumps(each, ensure_ascii=False)) + MOST_ADDED_CHARACTERS,
-        }
-        for each in contexts
-    ]
-    # Files, as a full pipe would hold up one side or the other.
-    with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as answered:
-        asked.write(json.dumps(requests).encode())
-        asked.seek(0)
+    """Render a template once with each set of variables, and return a text or an error for each.
+
+    An error's message can follow the words "its chat template". This is a job: a generator that pauses
+    while it waits. Closing it ends the process.
+    """
+    requests = [_request(template, variables) for variables in contexts]
+    # The two sides talk through files, as a full pipe would hold up one side or the other.
+    with tempfile.TemporaryFile() as request_file, tempfile.TemporaryFile() as answer_file:
+        request_file.write(json.dumps(requests).encode())
+        request_file.seek(0)
         process = subprocess.Popen(
-            _command(), stdin=asked, stdout=answered, stderr=subprocess.DEVNULL, creationflags=_NO_CONSOLE
+            _command(),
+            stdin=request_file,
+            stdout=answer_file,
+            stderr=subprocess.DEVNULL,
+            creationflags=_CREATION_FLAGS,
         )
         try:
-            due, is_ready = time.monotonic() + _START_SECONDS, False
-            while process.poll() is None and time.monotonic() < due:
-                if not is_ready and (is_ready := os.fstat(answered.fileno()).st_size > 0):
-                    due = time.monotonic() + TEMPLATE_SECONDS
-                yield None
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
-            is_late = process.poll() is None
+            ended_in_time = yield from _wait_for(process, answer_file)
         finally:
             process.kill()
             process.wait()
-        answered.seek(0)
-        answers = list(map(json.loads, answered.read().split(b"\n")[1:-1]))
-    stopped = (
-        f"ran for over {TEMPLATE_SECONDS} seconds, and was stopped"
-        if is_late
-        else "ended the process that ran it"
-    )
-    answers += [{"error": stopped}] * (len(requests) - len(answers))
-    return [each["text"] if "text" in each else UserError(each["error"]) for each in answers]
+        results = _read_answers(answer_file)
+
+    if ended_in_time:
+        why_unanswered = "ended the process that ran it"
+    else:
+        why_unanswered = f"ran for over {TEMPLATE_SECONDS} seconds, and was stopped"
+    while len(results) < len(requests):
+        results.append(UserError(why_unanswered))
+    return results
+
+
+def _request(template: str, variables: dict[str, Any]) -> dict[str, Any]:
+    size = len(json.dumps(variables, ensure_ascii=False))
+    return {"template": template, "variables": variables, "longest": 2 * size + MOST_ADDED_CHARACTERS}
 
 
 def _command() -> list[str | Path]:
-    if getattr(sys, "frozen", False):
+    is_bundled = getattr(sys, "frozen", False)  # Only PyInstaller sets this attribute.
+    if is_bundled:
         # A bundle has no Python to start. Its console program stands in; see packaging/bundle/main.py.
         return [Path(sys.executable).with_stem("bpe-explorer"), "--template-sandbox"]
+    # -P keeps the script's folder off the import path, so that no neighbour can pass for a library.
     return [sys.executable, "-P", Path(__file__).with_name("template_sandbox.py")]
+
+
+def _wait_for(process: subprocess.Popen[bytes], answer_file: IO[bytes]) -> Job[bool]:
+    """Wait until the process ends or its time is up, and return whether it ended."""
+    deadline = time.monotonic() + _START_SECONDS
+    is_ready = False
+    while process.poll() is None and time.monotonic() < deadline:
+        if not is_ready and os.fstat(answer_file.fileno()).st_size > 0:
+            is_ready = True
+            deadline = time.monotonic() + TEMPLATE_SECONDS
+        yield None
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
+    return process.poll() is not None
+
+
+def _read_answers(answer_file: IO[bytes]) -> list[str | UserError]:
+    answer_file.seek(0)
+    lines = answer_file.read().split(b"\n")
+    # The first line says "ready". What follows the last line end is empty, or an answer that was cut short.
+    whole_answers = lines[1:-1]
+    results: list[str | UserError] = []
+    for line in whole_answers:
+        answer = json.loads(line)
+        if "text" in answer:
+            results.append(answer["text"])
+        else:
+            results.append(UserError(answer["error"]))
+    return results

@@ -1,1 +1,5 @@
-"""The guided tours: their data, and the figures that they quote."""
+"""This package holds the guided tours, without their window.
+
+lesson.py reads a lesson's file, preparing.py trains its tokenizers and fills in its pages, and facts.py
+has the numbers and splits that a page can quote.
+"""

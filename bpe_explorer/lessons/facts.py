@@ -1,11 +1,18 @@
-"""The figures that a lesson can quote. `{count "a text" by=words}` calls `Facts.count` of that tokenizer."""
+"""A fact is a number or a split that a lesson quotes. It is worked out when the lesson starts.
 
+A lesson's file asks for one in braces: `{count "a text"}` looks up "count" in the table FACTS, at the end
+of this file, and calls that method with the argument "a text". A tokenizer at step k uses only its first
+k merges, and a token is named as the window writes it, such as `·the`.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Sentence, Step, Tokens
-from bpe_explorer.compare.chat import Chat, Conversation, Message, chat_under
+from bpe_explorer.analysis.sentence import Part, Sentence, Step, Tokens
+from bpe_explorer.compare.chat import Chat, chat_under
+from bpe_explorer.compare.conversation import Conversation, Message
 from bpe_explorer.compare.held_out import LANGUAGES
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sizes import BYTES_PER_PARAMETER, DEFAULT_WIDTH
@@ -20,72 +27,75 @@ QUESTION = "When does it open?"  # the one message of a lesson's chat
 
 @dataclass(frozen=True)
 class Facts:
-    """Of one tokenizer at one step. A text that is left out is the one in the editor."""
+    """The facts of one tokenizer at one step. A method that is given no text takes `editor_text`."""
 
     project: Project
     step: int
-    text: str
+    editor_text: str
 
-    def count(self, text: str = "") -> str:
-        return counted(len(self._ids(text)), "token")
+    def token_count(self, text: str = "") -> str:
+        return counted(len(self._encode(text)), "token")
 
     def split(self, text: str = "") -> Tokens:
-        return naming.split(self._tokenizer, self._ids(text))
+        return naming.split(self._tokenizer, self._encode(text))
 
     def ids(self, text: str = "") -> str:
-        return " ".join(map(str, self._ids(text)))
+        return " ".join(str(token) for token in self._encode(text))
 
-    def characters(self, text: str = "") -> str:
-        return counted(len(text or self.text), "character")
+    def character_count(self, text: str = "") -> str:
+        return counted(len(text or self.editor_text), "character")
 
-    def bytes(self, text: str = "") -> str:
-        return counted(len((text or self.text).encode()), "byte")
+    def byte_count(self, text: str = "") -> str:
+        return counted(len((text or self.editor_text).encode()), "byte")
 
-    def unknown(self) -> str:
-        return f"{sum(each == self._tokenizer.model.unknown for each in self._ids()):,}"
+    def unknown_count(self) -> str:
+        """Count the unknown tokens in the editor's text."""
+        unknown = self._tokenizer.model.unknown
+        unknowns = [token for token in self._encode(self.editor_text) if token == unknown]
+        return f"{len(unknowns):,}"
 
     def pieces(self, text: str = "") -> Tokens:
-        pieces = finish(self._tokenizer.pipeline.prepare((text or self.text).encode(), True))
-        return Tokens(
-            tuple(
-                visible(pieces.data[start:end]) for start, end in zip(pieces.starts, pieces.ends, strict=True)
-            )
-        )
+        """Return the pieces that the pre-tokenizer cuts, before any merge."""
+        data = (text or self.editor_text).encode()
+        pieces = finish(self._tokenizer.pipeline.prepare(data, specials=True))
+        spans = zip(pieces.starts, pieces.ends, strict=True)
+        return Tokens(tuple(visible(pieces.data[start:end]) for start, end in spans))
 
     def longest_match(self, text: str) -> Tokens:
-        """What BPE does not do: take the longest token that fits, from left to right."""
-        rest, found = text.encode(), []
+        """Split a text as BPE does not: take the longest token that fits, from left to right."""
+        rest = text.encode()
+        labels = []
         while rest:
-            size = next(
-                size
-                for size in range(len(rest), 0, -1)
-                if self._tokenizer.forms.id_of(rest[:size]) is not None
-            )
-            found.append(visible(rest[:size]))
-            rest = rest[size:]
-        return Tokens(tuple(found))
+            token = self._longest_token_that_starts(rest)
+            labels.append(visible(token))
+            rest = rest.removeprefix(token)
+        return Tokens(tuple(labels))
 
-    def size(self) -> str:
-        return f"{self._size:,}"
+    def vocabulary_size(self) -> str:
+        return f"{self._row.vocabulary_size:,}"
 
-    def merges(self) -> str:
+    def merge_count(self) -> str:
         return counted(self.step, "merge")
 
-    def table_size(self) -> str:
-        """Of the embeddings of a model of Compare's usual width."""
-        return byte_size(self._size * DEFAULT_WIDTH * BYTES_PER_PARAMETER)
+    def embedding_table_size(self) -> str:
+        """Return the memory that the embeddings take, in a model of Compare's usual width."""
+        return byte_size(self._row.vocabulary_size * DEFAULT_WIDTH * BYTES_PER_PARAMETER)
 
-    def made(self, token: str) -> Step:
+    def step_made(self, token: str) -> Step:
         return Step(step_that_makes(self._tokenizer, token))
 
     def pair(self, token: str) -> Sentence:
+        """Name the two tokens that are merged to make this one."""
         return naming.merge(self._tokenizer, step_that_makes(self._tokenizer, token))
 
     def pair_count(self, token: str) -> str:
+        """Say how often the pair that makes this token occurred in the corpus, when it was merged."""
         assert self.project.training
-        return times(int(self.project.training.counts[step_that_makes(self._tokenizer, token) - 1]))
+        step = step_that_makes(self._tokenizer, token)
+        return times(int(self.project.training.counts[step - 1]))  # The first count is that of step 1.
 
-    def occurs(self, text: str) -> str:
+    def occurrences(self, text: str) -> str:
+        """Say how often a text occurs in the corpus."""
         assert self.project.corpus and self.project.corpus.text
         return times(self.project.corpus.text.count(text.encode()))
 
@@ -94,19 +104,25 @@ class Facts:
         return byte_size(self.project.corpus.size)
 
     def bytes_per_token(self, file: str) -> str:
+        """Measure a bundled file, which is named by its path in `resources/`."""
         path = RESOURCES / file
-        return f"{len(path.read_text('utf-8').encode()) / self._tokens_in(path):.2f}"
+        size = len(path.read_text("utf-8").encode())
+        return f"{size / self._tokens_in(path):.2f}"
 
-    def cost(self, language: str) -> str:
-        """Of the bundled eight lines, relative to English."""
-        ours, english = (self._tokens_in(LANGUAGES / f"{each}.txt") for each in (language, "English"))
-        return f"{ours / english:.2f}"
+    def relative_cost(self, language: str) -> str:
+        """Divide the tokens of the bundled lines in this language by those of the same lines in English."""
+        tokens = self._tokens_in(LANGUAGES / f"{language}.txt")
+        english_tokens = self._tokens_in(LANGUAGES / "English.txt")
+        return f"{tokens / english_tokens:.2f}"
 
     def chat_tokens(self) -> str:
-        return counted(len(self._chat().is_content), "token")
+        """Count the tokens of QUESTION, once a chat template has been put around it."""
+        return counted(len(self._chat().split.tokens), "token")
 
     def chat_overhead(self) -> str:
-        return f"{(~self._chat().is_content).sum():,}"
+        """Count the tokens that a chat template adds to QUESTION."""
+        is_overhead = ~self._chat().is_content
+        return f"{is_overhead.sum():,}"
 
     @property
     def _tokenizer(self) -> Tokenizer:
@@ -114,26 +130,59 @@ class Facts:
 
     @property
     def _row(self) -> TokenizerRow:
+        """The tokenizer at this step, in the form that Compare's functions take."""
         return TokenizerRow(self.project.name, self._tokenizer, self.step)
 
-    @property
-    def _size(self) -> int:
-        return self._row.vocabulary_size
-
-    def _ids(self, text: str = "") -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text or self.text, step=self.step, specials=True).tolist()
+    def _encode(self, text: str) -> list[int]:
+        encoded = self._tokenizer.encode(text or self.editor_text, step=self.step, specials=True)
+        ids: list[int] = encoded.tolist()
         return ids
 
     def _tokens_in(self, path: Path) -> int:
-        return len(self._ids(path.read_text("utf-8")))
+        return len(self._encode(path.read_text("utf-8")))
+
+    def _longest_token_that_starts(self, data: bytes) -> bytes:
+        for length in range(len(data), 0, -1):
+            if self._tokenizer.forms.id_of(data[:length]) is not None:
+                return data[:length]
+        raise ValueError(f"No token starts {data!r}.")
 
     def _chat(self) -> Chat:
-        return finish(chat_under(self._row, Conversation((Message("user", QUESTION),))))
+        conversation = Conversation((Message("user", QUESTION),))
+        return finish(chat_under(self._row, conversation))
+
+
+# These are the names that a lesson's file may use in braces.
+FACTS: dict[str, Callable[..., Part | Sentence]] = {
+    "bytes": Facts.byte_count,
+    "bytes_per_token": Facts.bytes_per_token,
+    "characters": Facts.character_count,
+    "chat_overhead": Facts.chat_overhead,
+    "chat_tokens": Facts.chat_tokens,
+    "corpus_size": Facts.corpus_size,
+    "cost": Facts.relative_cost,
+    "count": Facts.token_count,
+    "ids": Facts.ids,
+    "longest_match": Facts.longest_match,
+    "made": Facts.step_made,
+    "merges": Facts.merge_count,
+    "occurs": Facts.occurrences,
+    "pair": Facts.pair,
+    "pair_count": Facts.pair_count,
+    "pieces": Facts.pieces,
+    "size": Facts.vocabulary_size,
+    "split": Facts.split,
+    "table_size": Facts.embedding_table_size,
+    "unknown": Facts.unknown_count,
+}
 
 
 def token_named(tokenizer: Tokenizer, name: str) -> int:
-    """As the window writes it, such as `·the`."""
-    return next(each for each in range(len(tokenizer.vocabulary)) if label(tokenizer.token(each)) == name)
+    """Return the id of the token that the window writes as `name`, such as `·the`."""
+    for token in range(len(tokenizer.vocabulary)):
+        if label(tokenizer.token(token)) == name:
+            return token
+    raise ValueError(f"The lesson's tokenizer has no token {name!r}.")
 
 
 def step_that_makes(tokenizer: Tokenizer, name: str) -> int:

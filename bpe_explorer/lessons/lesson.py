@@ -1,4 +1,8 @@
-"""A lesson as it stands in its file in `resources/lessons/`. docs/lessons.md describes the format."""
+"""This file reads a lesson from its TOML file in `resources/lessons/`.
+
+A lesson is a guided tour: some tokenizers to train, and pages that each set the window up and say what to
+notice. docs/lessons.md describes the format.
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -26,46 +30,56 @@ class LessonPage:
     """One stop of the tour. It is not called a step, as that is a number of merges."""
 
     heading: str
-    say: str
-    panels: tuple[str, ...]  # those on show, of which the first is pointed at
-    tokenizers: tuple[str, ...]  # those that are open, of which the first is on show
-    text: str = ""
-    word: str = ""  # where the cursor goes
-    step: int | str | None = None  # or the token that the step makes; the last, if neither
-    token: str = ""  # that is selected
+    say: str  # its paragraphs, with tokens in backticks and facts in braces
+    panels: tuple[str, ...]  # the panels on show, of which the first is pointed at
+    tokenizers: tuple[str, ...]  # the keys of the learners that are open, of which the first is on show
+    text: str = ""  # the text in the editor
+    word: str = ""  # the word of that text on which the cursor is put
+    step: int | str | None = None  # a number, or the token that the step makes; None is the last step
+    token: str = ""  # the token that is selected
     held_out: str = ""  # a file for Compare, in place of the languages
-    predict: bool = False  # asks for the next merge
+    predict: bool = False  # whether the reader is asked for the next merge
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
+    """A lesson as it is written, before its tokenizers are trained."""
+
     title: str
     summary: str
-    learners: Mapping[str, Learner]
+    learners: Mapping[str, Learner]  # by their keys in the file: "bpe" for [tokenizers.bpe]
     pages: tuple[LessonPage, ...]
 
 
 def all_lessons() -> list[Lesson]:
+    """Read the bundled lessons, in the order of their files' names."""
     return [lesson_in(path.read_text("utf-8")) for path in sorted(FOLDER.glob("*.toml"))]
 
 
 def lesson_in(source: str) -> Lesson:
-    """A page keeps the tokenizers and the text of the page before, unless it names its own."""
+    """Parse a lesson. A page keeps the tokenizers and text of the page before, unless it names its own."""
     written = tomllib.loads(source)
-    learners = {key: _learner(**fields) for key, fields in written["tokenizers"].items()}
-    kept: dict[str, Any] = {"tokenizers": list(learners)[:1], "text": ""}
+    learners = {key: _learner(table) for key, table in written["tokenizers"].items()}
+
     pages = []
-    for fields in written["pages"]:
-        kept = {key: fields.get(key, value) for key, value in kept.items()}
-        pages.append(LessonPage(**{key: _frozen(value) for key, value in (fields | kept).items()}))
+    tokenizers = tuple(learners)[:1]  # The first page starts with the first tokenizer, and no text.
+    text = ""
+    for table in written["pages"]:
+        fields = _with_tuples(table)
+        tokenizers = fields.setdefault("tokenizers", tokenizers)
+        text = fields.setdefault("text", text)
+        pages.append(LessonPage(**fields))
     return Lesson(written["title"], written["summary"], learners, tuple(pages))
 
 
-def _learner(name: str, corpus: str, **settings: Any) -> Learner:
-    return Learner(
-        name, RESOURCES / corpus, Settings.of(**{key: _frozen(each) for key, each in settings.items()})
-    )
+def _learner(table: dict[str, Any]) -> Learner:
+    """Read a tokenizer's table. Every key but its name and its corpus is a setting for training."""
+    settings = _with_tuples(table)
+    name = settings.pop("name")
+    corpus = RESOURCES / settings.pop("corpus")
+    return Learner(name, corpus, Settings.of(**settings))
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+def _with_tuples(table: dict[str, Any]) -> dict[str, Any]:
+    """Copy a TOML table, with tuples in place of its lists, so that what is made of it is immutable."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}

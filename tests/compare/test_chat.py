@@ -10,7 +10,8 @@ from support import loaded, trained
 from transformers import AutoTokenizer
 
 from bpe_explorer.compare import templates, variants
-from bpe_explorer.compare.chat import Conversation, Message, chat_under, messages_in
+from bpe_explorer.compare.chat import chat_under
+from bpe_explorer.compare.conversation import Conversation, Message, messages_in
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED

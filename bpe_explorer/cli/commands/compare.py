@@ -10,7 +10,8 @@ from bpe_explorer.cli.compared_rows import projects_from, rows_from
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.compare.alignment import align
-from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, Conversation, chat_under, chats_sheet, read_messages
+from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, chat_under, chats_sheet
+from bpe_explorer.compare.conversation import Conversation, read_messages
 from bpe_explorer.compare.held_out import (
     ABOUT_LANGUAGES,
     HeldOut,

@@ -12,16 +12,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
-from bpe_explorer.compare.chat import (
-    ABOUT_CHATML,
-    Chat,
-    Conversation,
-    Message,
-    chat_under,
-    chats_sheet,
-    messages_in,
-    read_messages,
-)
+from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, chat_under, chats_sheet
+from bpe_explorer.compare.conversation import Conversation, Message, messages_in, read_messages
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base import utf8

@@ -4,6 +4,7 @@ import numpy as np
 
 from bpe_explorer.analysis.sentence import Aside, Quote, Sentence, Tokens
 from bpe_explorer.compare.alignment import Alignment, align
+from bpe_explorer.compare.rows import CutOrJoin
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
@@ -149,7 +150,7 @@ class SplitsPage(ComparePage):
             if 0 <= at < len(disputes):
                 self.choose(int(disputes[at]))
 
-    def _explain(self, answers: list[tuple[bool, Sentence]]) -> None:
+    def _explain(self, answers: list[CutOrJoin]) -> None:
         assert self.alignment and self.offset
         text, offset = self.alignment.text, self.offset
         low, high = (utf8.character_start(text, at) for at in (max(0, offset - _AROUND), offset + _AROUND))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bpe_explorer.compare.chat import Message
+from bpe_explorer.compare.conversation import Message
 from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
