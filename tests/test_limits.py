@@ -81,7 +81,7 @@ def test_a_text_past_the_editors_limit_is_refused(tmp_path, monkeypatch):
     script = """
 import os, sys
 from PySide6.QtWidgets import QApplication
-from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 application, editor = QApplication([]), TrueTextEdit()
 editor.refused.connect(lambda why: print(why, file=sys.stderr, flush=True))

@@ -11,9 +11,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.project.corpora.samples import RESOURCES
-from bpe_explorer.ui.editor.true_text_edit import release_clipboard
 from bpe_explorer.ui.error_guard import guard_event_handlers, show_unexpected_errors
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.widgets.true_text_edit import release_clipboard
 from bpe_explorer.ui.window.main_window import MainWindow
 
 

@@ -13,10 +13,9 @@ from support import FRAGMENTS, small_corpus, trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.encoding.incremental import retrace
 from bpe_explorer.figures.token_colours import colours_of
-from bpe_explorer.ui.editor import true_text_edit
-from bpe_explorer.ui.editor.true_text_edit import utf16_length
 from bpe_explorer.ui.state import user_text
-from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets import theme, true_text_edit
+from bpe_explorer.ui.widgets.true_text_edit import utf16_length
 
 AWKWARD = [
     "  lead",

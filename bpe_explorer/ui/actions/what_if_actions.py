@@ -15,9 +15,9 @@ from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import menus
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
-from bpe_explorer.ui.window import menus
 
 
 class WhatIfActions(QObject):

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QComboBox, QScrollArea, QVBoxLayout, QWidget
 
 from bpe_explorer.compare.conversation import ROLES, Message
 from bpe_explorer.ui.compare.page import controls
-from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.labels import named
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 MOST_MESSAGES = 200
 

@@ -20,11 +20,10 @@ from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import PARAMETERS, RowChoice, RowKind
 from bpe_explorer.ui.compare.page import controls, settled
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
-from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets import menus, theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.icons import swatch
 from bpe_explorer.ui.widgets.labels import as_tooltip, heading, named, plain_label
-from bpe_explorer.ui.window import menus
 
 _BASELINES = (ModelKind.WORD, ModelKind.CHARACTER, ModelKind.BYTE)
 _VARIANTS = {

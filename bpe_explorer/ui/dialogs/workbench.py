@@ -13,10 +13,10 @@ from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.formats.recutting import pattern_of
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
-from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated, named, plain_label
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 _OWN = "Your own"
 _SAMPLE = "I'LL pay 12345 for   it's camelCase.\n"

@@ -15,7 +15,7 @@ from PySide6.QtGui import QTextBlock, QTextLine
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.packed import Ints, bounds_of
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit, utf16_length
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit, utf16_length
 
 _CLUSTER = regex.compile(r"\X")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\u202b\u202e\u2067]")

@@ -9,11 +9,11 @@ from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.editor.cut_offs import paint_cut_offs
 from bpe_explorer.ui.editor.geometry import visible_cells
 from bpe_explorer.ui.editor.token_layer import TokenLayer
-from bpe_explorer.ui.editor.true_text_edit import TrueTextEdit
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip, isolated, token_facts
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 _NOTCH = 120  # of a wheel, in Qt's units
 

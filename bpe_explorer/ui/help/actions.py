@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from bpe_explorer import __version__
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.window.menus import MenuEntry
+from bpe_explorer.ui.widgets.menus import MenuEntry
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.help.manual import Manual

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QToolBar
 from bpe_explorer.lessons.lesson import Lesson, all_lessons
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
 from bpe_explorer.ui.lessons.guide import Guide
-from bpe_explorer.ui.lessons.menu import LessonsMenu
 from bpe_explorer.ui.lessons.stage import LessonStage
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.window.lessons_menu import LessonsMenu
 from bpe_explorer.ui.window.main_window import MainWindow
 
 

@@ -7,9 +7,8 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets import menus, theme
 from bpe_explorer.ui.widgets.actions import action, choice_of, switch
-from bpe_explorer.ui.window import menus
 
 PERCENTS = (80, 90, 100, 110, 125, 150, 175, 200, 250, 300)
 _USUAL = {"presentation": "175", "lesson": "125", "work": "100"}  # the first that is going on has its way

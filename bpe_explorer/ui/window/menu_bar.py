@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from bpe_explorer.ui.help.actions import help_actions
-from bpe_explorer.ui.lessons.menu import LessonsMenu
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.window.menus import MenuEntry, editing_actions, fill, menu_of, mirror_of
+from bpe_explorer.ui.widgets.menus import MenuEntry, editing_actions, fill, menu_of, mirror_of
+from bpe_explorer.ui.window.lessons_menu import LessonsMenu
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.window.main_window import MainWindow
