@@ -11,7 +11,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.project.corpora.samples import RESOURCES
-from bpe_explorer.ui.error_guard import guard_event_handlers, show_unexpected_errors
+from bpe_explorer.ui.error_guard import show_unexpected_errors
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.widgets.true_text_edit import release_clipboard
 from bpe_explorer.ui.window.main_window import MainWindow
@@ -22,7 +22,6 @@ def prepare(application: QApplication) -> None:
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     application.setStyle("Fusion")
     application.aboutToQuit.connect(release_clipboard)
-    guard_event_handlers()
     # One repaint calls into Python hundreds of times, and each call may wait this long for a busy job.
     sys.setswitchinterval(0.0002)
     # A full collection would walk every object of Qt's bindings, with the window frozen meanwhile.
@@ -34,7 +33,7 @@ def run_window(files: list[Path]) -> int:
     prepare(application)
     folders = platformdirs.PlatformDirs("bpe-explorer", appauthor=False)
     window = MainWindow(Preferences(folders.user_config_path, folders.user_state_path))
-    show_unexpected_errors(lambda: (window.stand_in or window).banner)
+    show_unexpected_errors(lambda message: (window.stand_in or window).banner.show_error(message))
     gc.freeze()
     gc.enable()
     window.show()

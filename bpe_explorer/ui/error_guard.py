@@ -1,53 +1,69 @@
-"""Keeps the window alive after an error that is the program's own fault, and says that there was one."""
+"""Keeps the window alive after an error that is the program's own fault, and tells the user about it.
+
+An exception that leaves a slot goes to `sys.excepthook`, and does no harm. An exception that leaves an
+override of one of Qt's virtual methods, such as `paintEvent` or `rowCount`, can crash PySide. It nearly
+always does if other Python code is further up the stack. So every override has one of these decorators:
+
+    @guarded
+    def paintEvent(self, event): ...
+
+    @guarded_returning(0)
+    def rowCount(self, parent): ...
+
+tests/ui/test_error_guard.py finds any override that has neither.
+"""
 
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from types import TracebackType
+from typing import Any, TypeVar, cast
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QCoreApplication, QTimer
 
 from bpe_explorer.project.error_log import log_unexpected
-from bpe_explorer.ui.widgets.banner import Banner
 
-_CALLED_BY_QT = ("Event", "event", "eventFilter", "drawForeground", "data")
-
-
-def guard_event_handlers() -> None:
-    """An exception that leaves a slot goes to `sys.excepthook`, but one that leaves these crashes PySide."""
-    _guard(QObject)
-    # Dialogs and hidden panels are imported later, on first use.
-    QObject.__init_subclass__ = classmethod(_guard)  # type: ignore[assignment, method-assign]
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def _guard(kind: type[QObject]) -> None:
-    for name, method in vars(kind).items() if kind.__module__.startswith("bpe_explorer.") else ():
-        if name.endswith(_CALLED_BY_QT) and callable(method) and not hasattr(method, "__wrapped__"):
-            setattr(kind, name, _guarded(method))
-    for subclass in kind.__subclasses__():
-        _guard(subclass)
+def guarded_returning(fallback: object) -> Callable[[Method], Method]:
+    """Return a decorator for an override from which Qt expects a value.
+
+    If the override raises an exception, that goes to `sys.excepthook`, and Qt gets `fallback`.
+    """
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def guarded_method(*arguments: Any) -> Any:
+            try:
+                return method(*arguments)
+            except Exception as error:
+                sys.excepthook(type(error), error, error.__traceback__)
+                return fallback
+
+        return cast(Method, guarded_method)
+
+    return decorate
 
 
-def show_unexpected_errors(banner: Callable[[], Banner]) -> None:
-    last = ""
+def guarded(method: Method) -> Method:
+    """Decorate an override that returns nothing, so that its exceptions go to `sys.excepthook`."""
+    return guarded_returning(None)(method)
 
-    def hook(kind: type[BaseException], error: BaseException, traceback: object) -> None:
-        nonlocal last
-        # One in a paint would come again with the repaint that showing it causes.
-        if repr(error) != last:
-            last, message = repr(error), log_unexpected(error)
-            QTimer.singleShot(0, banner(), lambda: banner().show_error(message))
+
+def show_unexpected_errors(show: Callable[[str], None]) -> None:
+    """Set `sys.excepthook` to log each error, and to call `show` with a message for the user."""
+    last_error = ""
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        nonlocal last_error
+        # Showing the message repaints the window, so an error in a paint would come again without end.
+        if repr(error) == last_error:
+            return
+        last_error = repr(error)
+        message = log_unexpected(error)
+        # The message waits for the event loop, as the error may be in a paint or on another thread.
+        if application := QCoreApplication.instance():
+            QTimer.singleShot(0, application, lambda: show(message))
 
     sys.excepthook = hook
-
-
-def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
-    def guarded(*arguments: Any) -> Any:
-        try:
-            return method(*arguments)
-        except Exception as error:
-            sys.excepthook(type(error), error, error.__traceback__)
-            return False  # to those that are asked whether they took the event
-
-    return guarded

@@ -198,7 +198,7 @@ def test_an_unexpected_error_is_logged_and_shown_and_the_window_lives_on(
     monkeypatch.setattr(error_log, "log_path", lambda: tmp_path / "errors.log")
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     user = launch()
-    show_unexpected_errors(lambda: user.window.banner)
+    show_unexpected_errors(user.window.banner.show_error)
     is_broken.append(True)
     user.click_row(user.window.merges.table, 40).until(user.error)
     is_broken.clear()

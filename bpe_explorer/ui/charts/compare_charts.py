@@ -22,6 +22,7 @@ from bpe_explorer.compare.sheet import ABOUT_LOSS, LOSS_MARK
 from bpe_explorer.compare.sizes import Sizes
 from bpe_explorer.figures.bar_layout import ABOUT_HOLLOW_BARS, Bar, Bars
 from bpe_explorer.figures.size_plot import X_TITLE, Y_TITLE, along, size_plot
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip
@@ -65,6 +66,7 @@ class CompareChart(pg.PlotWidget):  # type: ignore[misc]
             self.plotItem.getAxis(side).setTextPen(colours.muted)
         self._draw(colours)
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -91,6 +93,7 @@ class BarChart(CompareChart):
         self.placed, self._focused = Bars(bars, title, is_share), None
         self.redraw()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         """A pyqtgraph item for each caption would take a millisecond to make."""
         super().paintEvent(event)
@@ -103,11 +106,13 @@ class BarChart(CompareChart):
                 painter.setPen(ink)
                 painter.drawText(point + (shift if is_on_bar else QPoint(4, metrics.ascent())), words)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self._is_built:
             self.redraw()
 
+    @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return bool(super().viewportEvent(event))
@@ -116,6 +121,7 @@ class BarChart(CompareChart):
         self._tell_of(next(under, None), event.globalPos())
         return True
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         placed = self.placed
         in_order = sorted(range(len(placed.places)), key=placed.places.__getitem__)
@@ -128,6 +134,7 @@ class BarChart(CompareChart):
         foot = self.mapFromScene(self.plotItem.vb.mapViewToScene(QPointF(placed.places[at], 0)))
         self._tell_of(at, self.mapToGlobal(foot))
 
+    @guarded
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if self._focused is not None:
@@ -194,6 +201,7 @@ class SizeChart(CompareChart):
         self._cursor.setPos(along(size))
         self.setAccessibleDescription(f"{size:,} tokens")
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         ends = self.sizes.by_step[[0, -1]].tolist() if self.sizes else [0, 0]
         stride = max(1, round(self.chosen * _KEY_STRIDE))
@@ -202,13 +210,16 @@ class SizeChart(CompareChart):
         else:
             event.ignore()
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.sizes and event.buttons() & Qt.MouseButton.LeftButton:
             self.size_chosen.emit(round(10 ** min(8, self._x_at(event.position()))))
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()
 

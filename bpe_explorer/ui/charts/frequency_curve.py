@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.lifespan import Lifespan
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -34,6 +35,7 @@ class FrequencyCurve(QWidget):
         self.life = Lifespan(frequencies, born)
         self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, area, life = theme.current(), self._area, self.life
         plot = life.plot("", max(2, round(area.width()) + 1))
@@ -58,14 +60,17 @@ class FrequencyCurve(QWidget):
             if self.hasFocus():
                 draw_outline(painter, QRectF(self.rect()).adjusted(4, 0, -4, 0), colours.ink)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
             along = (round(event.position().x()) - self._area.left()) / max(1, self._area.width())
             self._workspace.set_step(int(self.life.steps_at(np.array([along]))[0]))
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (step := place_after(event, self._workspace.step, self.life.born, self.life.last)) is None:
             super().keyPressEvent(event)

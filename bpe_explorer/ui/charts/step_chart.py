@@ -10,6 +10,7 @@ from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.step_curves import TITLE_HEIGHT, areas_in, draw_plots
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -62,6 +63,7 @@ class Chart(QAbstractScrollArea):
         area, scale = self._areas[0], self.steps
         return float(area.left() + area.width() * scale.along(step) / scale.along(max(1, scale.last)))
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (project := self._workspace.project) or not self.series:
             return
@@ -74,12 +76,15 @@ class Chart(QAbstractScrollArea):
             else:
                 self._say_why_off(painter, why_no_steps(project.tokenizer))
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._forget_picture()
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         area, scale = self._areas[0], self.steps
         share = max(0, min(1, (event.position().x() - area.left()) / area.width()))
@@ -88,6 +93,7 @@ class Chart(QAbstractScrollArea):
             self._workspace.set_step(self._hovered)
         self.viewport().update()
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (step := place_after(event, self._workspace.step, 0, self._workspace.last_step)) is None:
             event.ignore()
@@ -96,6 +102,7 @@ class Chart(QAbstractScrollArea):
         self._workspace.set_step(step)
         self.setAccessibleDescription("; ".join(map(" ".join, self.readings().items())))
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
         self.viewport().update()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 from bpe_explorer.compare.alignment import Alignment
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.figures.aligned_layout import Box, Layout, is_unknown, lay_out
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import is_pick
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, hatching
@@ -84,6 +85,7 @@ class AlignedView(QAbstractScrollArea):
                     )
                     yield box, area, low <= (x_of[box.left] + x_of[box.right]) / 2 < high
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, alignment = theme.current(), self.alignment
         with QPainter(self.viewport()) as painter:
@@ -115,6 +117,7 @@ class AlignedView(QAbstractScrollArea):
                         QRectF(area.left() - _GAP + 1, area.top(), _GAP - 2, area.height()), colours.selected
                     )
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """The nearest boundary of any row."""
         if event.button() != Qt.MouseButton.LeftButton:
@@ -126,6 +129,7 @@ class AlignedView(QAbstractScrollArea):
                 self.offset_clicked.emit(near[min(near, key=lambda x: abs(self._left + x - low - point.x()))])
                 return
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrows go from one disagreement to the next, or with Shift to every boundary."""
         move = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}.get(event.key())
@@ -142,6 +146,7 @@ class AlignedView(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
+    @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent) or not self.alignment:
             return super().viewportEvent(event)
@@ -150,6 +155,7 @@ class AlignedView(QAbstractScrollArea):
         QToolTip.showText(event.globalPos(), as_tooltip(*self._facts_on(under)) if under else "", self)
         return True
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._break_lines()
 

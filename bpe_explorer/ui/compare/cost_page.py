@@ -14,6 +14,7 @@ from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.editor.cut_offs import CutOffKey
 from bpe_explorer.ui.editor.token_editor import TokenEditor
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.banner import Banner
@@ -54,6 +55,7 @@ class CostPage(ComparePage):
     def sheet(self) -> Sheet | None:
         return self.table.sheet if self.bills else None
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._divide()
 

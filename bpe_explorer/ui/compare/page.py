@@ -18,6 +18,7 @@ from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import RowChoice
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import plain_label
 
@@ -53,6 +54,7 @@ class ComparePage(QWidget):
         if self.isVisible():
             self.refresh()
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 

@@ -28,6 +28,7 @@ from bpe_explorer.ui.compare.tab import PAGES
 from bpe_explorer.ui.compare.vocabularies_page import VocabulariesPage
 from bpe_explorer.ui.dialogs.files import ask_to_save
 from bpe_explorer.ui.editor.token_editor import TokenEditor
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
@@ -93,9 +94,11 @@ class ComparePanel(QWidget):
         if slot := self.page.editor_slot:
             slot.rows.addWidget(self._editor)
 
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(self.page.uses_files and any(url.isLocalFile() for url in event.mimeData().urls()))
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         """Here, text is to be measured on, not trained on."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]

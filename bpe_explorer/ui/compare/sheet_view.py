@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from bpe_explorer.compare.sheet import ABOUT_LOSS, Sheet
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chip_table import Index
 from bpe_explorer.ui.widgets.icons import swatch
@@ -29,16 +30,20 @@ class _Cells(QAbstractTableModel):
         self.editable: Sequence[str] = ()
         self._typed = typed
 
+    @guarded_returning(0)
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.sheet.rows)
 
+    @guarded_returning(0)
     def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.sheet.fields)
 
+    @guarded_returning(Qt.ItemFlag.NoItemFlags)
     def flags(self, index: Index) -> Qt.ItemFlag:
         is_editable = index.isValid() and self.sheet.fields[index.column()].key in self.editable
         return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if is_editable else Qt.ItemFlag.NoItemFlags)
 
+    @guarded_returning(None)
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
         row, at = self.sheet.rows[index.row()], index.column()
         field, value = self.sheet.fields[at], row[at]
@@ -65,10 +70,12 @@ class _Cells(QAbstractTableModel):
                 return as_tooltip(value[:200]) if isinstance(value, str) else as_wrapped_tooltip(field.tip)
         return None
 
+    @guarded_returning(False)
     def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
         self._typed(index.row(), self.sheet.fields[index.column()].key, str(value))
         return True
 
+    @guarded_returning(None)
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.sheet.fields):
             return None
@@ -159,10 +166,12 @@ class SheetView(QTableView):
         self._share_width()
         self.viewport().update()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
         super().resizeEvent(event)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.sheet.rows:

@@ -22,6 +22,7 @@ from bpe_explorer.core.base.job import Progress
 from bpe_explorer.project.hub.catalogue import WELL_KNOWN, Found, find_local
 from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.dialogs.files import ask_for_folder
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets import theme
@@ -68,6 +69,7 @@ class Picker(QDialog):
         self._look_in(self._folders)
         self._list()
 
+    @guarded
     def reject(self) -> None:
         """Cancels the download, if there is one, and else closes."""
         if self._downloading.busy:

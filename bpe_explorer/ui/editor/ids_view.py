@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.token_colours import colours_of
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -59,6 +60,7 @@ class IdsView(QAbstractScrollArea):
             for at, (first, token) in enumerate(tokens)
         ]
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         encoding, shown, colours = self._text.encoding, self.shown(), theme.current()
         if not encoding or not shown:
@@ -84,6 +86,7 @@ class IdsView(QAbstractScrollArea):
                 if outline := self._workspace.highlights.outline(token, colours):
                     draw_outline(painter, box, outline)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (
             event.button() == Qt.MouseButton.LeftButton
@@ -94,6 +97,7 @@ class IdsView(QAbstractScrollArea):
             if hit[0] >= 0:
                 self.offset_clicked.emit(int(self._text.current.trace.starts[hit[0]]))
 
+    @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
@@ -101,9 +105,11 @@ class IdsView(QAbstractScrollArea):
         show_token_tip(event, self, encoding.tokenizer if encoding else None, hit[1] if hit else None)
         return True
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._refresh()
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 

@@ -9,6 +9,7 @@ from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.editor.cut_offs import paint_cut_offs
 from bpe_explorer.ui.editor.geometry import visible_cells
 from bpe_explorer.ui.editor.token_layer import TokenLayer
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -83,6 +84,7 @@ class TokenEditor(TrueTextEdit):
             lines.append(f"holds {held} of the {cell.end - cell.start} bytes of {whole}")
         return as_tooltip(*lines)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if layer := self.layer():
             with QPainter(self.viewport()) as painter:
@@ -92,11 +94,13 @@ class TokenEditor(TrueTextEdit):
             with QPainter(self.viewport()) as painter:
                 paint_cut_offs(painter, layer.cells, marks, self.viewport().width())
 
+    @guarded
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             super().wheelEvent(event)
@@ -106,17 +110,20 @@ class TokenEditor(TrueTextEdit):
             self._wheel_turn = 0
             self.zoom_wanted.emit(notches)
 
+    @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
         QToolTip.showText(event.globalPos(), self.tooltip_at(QPointF(event.pos())), self)
         return True
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
         if event.button() == Qt.MouseButton.LeftButton:
             self._select_token(event.position())
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         hit = layer.hit(event.position()) if (layer := self.layer()) else None

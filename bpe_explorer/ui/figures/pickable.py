@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QToolTip, QWidget
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.figures.geometry import Metrics, Point, Rect
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import is_pick, place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip, show_token_tip, token_facts
@@ -46,6 +47,7 @@ class Pickable(QWidget):
     def spots(self) -> list[Spot]:
         raise NotImplementedError
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         with QPainter(self) as painter:
@@ -60,14 +62,17 @@ class Pickable(QWidget):
                     spots[min(self._focused, len(spots) - 1)].box.adjusted(-2, -2, 2, 2), 4, 4
                 )
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         is_over = self._spot_at(event.position())
         self.setCursor(Qt.CursorShape.PointingHandCursor if is_over else Qt.CursorShape.ArrowCursor)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (spot := self._spot_at(event.position())):
             self._pick(spot)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         spots = self.spots()
         current = min(self._focused, len(spots) - 1)
@@ -81,6 +86,7 @@ class Pickable(QWidget):
         else:
             super().keyPressEvent(event)
 
+    @guarded_returning(False)
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().event(event)

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextBrowser
 
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 
 _MARGIN = 20
@@ -42,6 +43,7 @@ class PageView(QTextBrowser):
                 top = self.document().documentLayout().blockBoundingRect(block).top()
                 self.verticalScrollBar().setValue(round(top) - _MARGIN)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.width() != self._drawn_width:

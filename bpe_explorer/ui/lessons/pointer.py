@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QRegion
 from PySide6.QtWidgets import QWidget
 
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 
 _WIDTH = 3
@@ -27,6 +28,7 @@ class Pointer(QWidget):
         self._follow()
         self.raise_()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

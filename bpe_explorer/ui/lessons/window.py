@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QToolBar
 
 from bpe_explorer.lessons.lesson import Lesson, all_lessons
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.lessons.guide import Guide
 from bpe_explorer.ui.lessons.stage import LessonStage
 from bpe_explorer.ui.state.preferences import Preferences
@@ -55,6 +56,7 @@ class LessonWindow(MainWindow):
         self._enable()
         self._preparing.submit(prepare_lesson(lesson), self._begin)
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """To the user there is one window, so closing this one closes theirs."""
         super().closeEvent(event)

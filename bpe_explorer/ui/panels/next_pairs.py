@@ -8,6 +8,7 @@ from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -60,6 +61,7 @@ class NextPairs(QWidget):
             self._workspace.project and isinstance(self._workspace.project.tokenizer.model.as_trained, Bpe)
         )
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from bpe_explorer.compare.rows import told_apart
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
@@ -30,6 +31,7 @@ class Switcher(QComboBox):
         document.changed.connect(self._refresh)
         self._refresh()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         self.initStyleOption(option := QStyleOptionComboBox())
         room = self.width() - self.height() - 8
@@ -40,6 +42,7 @@ class Switcher(QComboBox):
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
+    @guarded
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(520, self.view().sizeHintForColumn(0) + 40))
         super().showPopup()

@@ -11,6 +11,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence
 from bpe_explorer.analysis.text.costs import Costs, Share, costs_of
 from bpe_explorer.core.tokens.display import counted, visible
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -28,6 +29,7 @@ class StackedBar(QWidget):
         self.parts: dict[str, int] = {}
         self.setFixedHeight(56)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, total = theme.current(), sum(self.parts.values())
         left, key, room = 10.0, 10, self.width() - 20

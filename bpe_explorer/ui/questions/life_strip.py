@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_outline
@@ -53,12 +54,15 @@ class LifeStrip(QWidget):
             left += width + gap
         return boxes
 
+    @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
         return QSize(round(sum(self._widths())) + _GAP * len(self.steps), _HEIGHT + 4)
 
+    @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:
         return QSize(0, _HEIGHT + 4)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         if not self.steps:
@@ -80,6 +84,7 @@ class LifeStrip(QWidget):
                     dot = QRectF(round(box.center().x()) - 3, round(box.center().y()) - 3, 6, 6)
                     draw_box(painter, dot, colours.muted)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (
             event.button() == Qt.MouseButton.LeftButton
@@ -87,6 +92,7 @@ class LifeStrip(QWidget):
         ):
             self.step_clicked.emit(step)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.steps and (place := place_after(event, self._current, 0, len(self.steps) - 1)) is not None:
             self.step_clicked.emit(self.steps[place])
@@ -94,6 +100,7 @@ class LifeStrip(QWidget):
         else:
             super().keyPressEvent(event)
 
+    @guarded_returning(False)
     def event(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent) or not (word := self._word):
             return super().event(event)

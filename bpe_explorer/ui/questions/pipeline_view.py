@@ -12,6 +12,7 @@ from bpe_explorer.analysis.text.stages import MOST_BYTES, Marked, Stages, stages
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import in_a_line, label, visible
 from bpe_explorer.figures.token_colours import colours_of
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.user_text import Encoding, UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -41,10 +42,12 @@ class PipelineView(QTextBrowser):
             signal.connect(self._draw)
         theme.on_change(self._restyle)
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._ask()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.width() != self._drawn_width:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEven
 from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.analysis.why.explanation import Letter
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
@@ -45,6 +46,7 @@ class SplitPicker(QWidget):
         if self._letters:
             self.show_split(self._letters, set(self._cuts), self._room)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         with QPainter(self) as painter:
@@ -68,14 +70,17 @@ class SplitPicker(QWidget):
                     painter.setPen(colours.muted)
                     painter.drawLine(x, self.height() - _MARGIN - 2, x, self.height() - _MARGIN + 3)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hovered = self._gap_at(event.position().x())
         self.update()
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (gap := self._gap_at(event.position().x())) is not None:
             self.toggled.emit(gap)
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
         self.update()

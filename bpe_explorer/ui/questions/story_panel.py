@@ -16,6 +16,7 @@ from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.project.corpora.corpus_lines import CorpusLines, corpus_lines
 from bpe_explorer.ui.charts.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
 from bpe_explorer.ui.questions.token_tree import TokenTree
 from bpe_explorer.ui.state.asker import Asker
@@ -54,6 +55,7 @@ class StoryPanel(Card):
             signal.connect(self._ask)
         theme.on_change(self._restyle)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()

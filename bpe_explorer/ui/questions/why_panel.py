@@ -10,6 +10,7 @@ from bpe_explorer.analysis.sentence import Aside, Sentence
 from bpe_explorer.analysis.why.boundaries import ExplainedBoundary, Explainer, Reason
 from bpe_explorer.analysis.why.explanation import WordExplanation, explain
 from bpe_explorer.core.tokens.display import counted, label, visible
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
@@ -53,6 +54,7 @@ class WhyPanel(Card):
             signal.connect(self._show_step)
         theme.on_change(self._arrange)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.ui.error_guard import guarded_returning
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
 
@@ -39,6 +40,7 @@ class Asker(QObject):
         self._asked = None
         self._channel.cancel()
 
+    @guarded_returning(False)
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show and self._on_show:
             self._on_show()

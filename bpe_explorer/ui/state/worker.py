@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QThread, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.error_log import log_unexpected
+from bpe_explorer.ui.error_guard import guarded
 
 _PROGRESS_SECONDS = 0.05
 
@@ -73,6 +74,7 @@ class Worker(QThread):
             self._wake.notify()
         self.wait()
 
+    @guarded
     def run(self) -> None:
         while ticket := self._next():
             if ticket.stale:

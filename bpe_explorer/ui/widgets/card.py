@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
+from bpe_explorer.ui.error_guard import guarded
+
 Content = TypeVar("Content", bound=QWidget)
 
 
@@ -45,6 +47,7 @@ class Late(Slot, Generic[Content]):
         self.rows.addWidget(content := self._build())
         return content
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self.content.show()
 

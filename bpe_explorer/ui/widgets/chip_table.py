@@ -30,6 +30,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import MARGIN, ChipsCell, PhraseCell, TableCell
 from bpe_explorer.ui.widgets.chips import Highlights
@@ -89,15 +90,19 @@ class _Rows(QAbstractTableModel):
             self.count = count
             self.endResetModel()
 
+    @guarded_returning(0)
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self.count
 
+    @guarded_returning(0)
     def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
+    @guarded_returning(None)
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         return self.cells(index.row())[index.column()].text if role == Qt.ItemDataRole.DisplayRole else None
 
+    @guarded_returning(None)
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
@@ -174,12 +179,14 @@ class ChipTable(QTableView):
             (token for token, box in zip(cell.tokens, boxes, strict=False) if box.contains(point)), None
         )
 
+    @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
         show_token_tip(event, self, self.tokenizer, self.token_at(event.pos()))
         return True
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
         token, index = self.token_at(point), self.indexAt(point)
@@ -190,6 +197,7 @@ class ChipTable(QTableView):
         elif isinstance(cell, PhraseCell) and cell.is_link and event.button() == Qt.MouseButton.LeftButton:
             self.link_clicked.emit(index.row())
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Left and Right do for the current row's tokens what a click does."""
         by, row = _SIDEWAYS.get(event.keyCombination().toCombined()), self.currentIndex().row()
@@ -203,18 +211,22 @@ class ChipTable(QTableView):
         else:
             super().keyPressEvent(event)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
         super().resizeEvent(event)
 
+    @guarded
     def focusInEvent(self, event: QFocusEvent) -> None:
         # A table would make its first row current, and tabbing through the window would move the step.
         QAbstractScrollArea.focusInEvent(self, event)
 
+    @guarded
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         self.viewport().update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         # Painted by rows: a delegate would cost several calls into Python for every cell.
         colours, area = theme.current(), self.viewport().rect()

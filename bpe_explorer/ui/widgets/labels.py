@@ -15,6 +15,7 @@ from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 
 Widget = TypeVar("Widget", bound=QWidget)
 
@@ -97,12 +98,15 @@ class ElidedLabel(QLabel):
     def width_needed(self) -> int:
         return self.fontMetrics().horizontalAdvance(self.text()) + 4
 
+    @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
         return QSize(40, self.fontMetrics().height() + 4)
 
+    @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + self.shown)

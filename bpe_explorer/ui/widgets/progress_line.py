@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box
 
@@ -19,6 +20,7 @@ class ProgressLine(QWidget):
         self._fraction = fraction
         self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._fraction is not None:
             colours = theme.current()

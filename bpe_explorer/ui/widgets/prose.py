@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from bpe_explorer.analysis.sentence import Aside, Code, Link, Part, Quote, Sentence, Step, Tokens
 from bpe_explorer.core.tokens.display import LINE_FEED
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated
@@ -198,6 +199,7 @@ class TallProse(Prose):
         super().say(*blocks)
         self._fit()
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QStaticText
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.theme import small_font
 
@@ -55,25 +56,30 @@ class StepSlider(QSlider):
         self.setAccessibleName("Step")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
+    @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
         return QSize(200, 34)
 
     def x_of(self, step: int) -> float:
         return _MARGIN + share_of(step, self.maximum()) * (self.width() - 2 * _MARGIN)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(True)
         self.mouseMoveEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
             self.setValue(
                 step_at((event.position().x() - _MARGIN) / (self.width() - 2 * _MARGIN), self.maximum())
             )
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, handle = theme.current(), QPointF(self.x_of(self.value()), _GROOVE_Y)
         with QPainter(self) as painter:

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit
 
 from bpe_explorer.core.base import utf8
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 
 MAX_CHARACTERS = 2_000_000
 _LONGEST_WORD = 10_000  # that is wrapped as a word, which takes Qt a time that is quadratic in its length
@@ -92,18 +93,22 @@ class TrueTextEdit(QPlainTextEdit):
         # Later, as Qt wraps the new lines only when it comes to paint them.
         QTimer.singleShot(0, self, self.ensureCursorVisible)
 
+    @guarded_returning(False)
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         # A dropped file is the window's to open.
         return source.hasText() and not any(url.isLocalFile() for url in source.urls())
 
+    @guarded
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.insert(source.text())
 
+    @guarded_returning(None)
     def createMimeDataFromSelection(self) -> QMimeData:
         cursor, data = self.textCursor(), _Copied()
         data.setText(self.true_text(cursor.selectionStart(), cursor.selectionEnd()))
         return data
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.InsertLineSeparator):
             self.insert("\n")

@@ -15,6 +15,7 @@ from bpe_explorer.ui.charts.step_chart import Chart
 from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.actions import FigureActions
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
@@ -116,11 +117,13 @@ class MainWindow(QMainWindow):
 
         LessonWindow(self).start_lesson(lesson)
 
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         dropped = event.mimeData()
         if paths := [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]:
@@ -132,6 +135,7 @@ class MainWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.worker.isRunning():
             if failure := self._autosave.keep_for_closing():
