@@ -20,7 +20,7 @@ from support import pieces_of, sample_text, tricky_text
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.pipeline import streaming
+from bpe_explorer.core.pipeline import cutters
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Settings
@@ -326,8 +326,8 @@ def test_normalising_a_stream_equals_normalising_the_whole(text, chunk, names):
 def test_a_custom_pattern_streams(text, chunk):
     pattern, data = r"\A.|(?<=1)a{1,3}|\p{L}+(?= )|\s$|\d", text.replace("aaaa", "1").encode()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streaming, "REACH", 40)
-        patch.setattr(streaming, "_WINDOWS", 1)
+        patch.setattr(cutters, "REACH", 40)
+        patch.setattr(cutters, "_REACHES_PER_WINDOW", 1)
         found = pieces_of(PreTokenizer(pattern), (data[at : at + chunk] for at in range(0, len(data), chunk)))
     assert [piece.decode() for piece in found] == plain_bpe.cut(data.decode(), pattern)
 

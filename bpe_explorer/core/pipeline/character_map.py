@@ -1,4 +1,9 @@
-"""SentencePiece's compiled table of replacements, which SentencePiece and Hugging Face apply differently."""
+"""SentencePiece's table of replacements, by which a tokenizer such as T5's normalises its text.
+
+The table maps short byte strings, its *keys*, to new texts, such as "ﬁ" to "fi". SentencePiece and Hugging
+Face apply the same table differently, so there is a stage of the pipeline for each: `MapLongest` and
+`CharacterMap.by_graphemes`.
+"""
 
 from dataclasses import dataclass
 
@@ -18,56 +23,82 @@ from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 from bpe_explorer.core.pipeline.splitters import partition
 
 _RULE = "characters are replaced by SentencePiece's table"
+
+_HEADER_BYTES = 4
+_UNIT_BYTES = 4  # the trie is an array of 32-bit units
+_LONGEST_REPLACEMENT = 256  # bytes
+
+# A grapheme is what a reader sees as one character, such as a letter with its accents.
 _GRAPHEME = regex.compile(r"\X")
+# These match the characters that may share a grapheme with the one before, and with the one after.
 _ATTACHES = regex.compile(r"[\n\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}]")
 _LEADS = regex.compile(r"[\p{GCB=Prepend}\p{GCB=ZWJ}\p{GCB=L}\p{GCB=RI}]")
-_SHORT_GRAPHEME = 6  # bytes
+_LONG_GRAPHEME = 6  # bytes
 
 
 class CharacterMap:
-    """The size of a double-array trie, the trie, and then the replacements, each ended by a zero."""
+    """The table, read from the blob in a tokenizer's file. The blob has three parts:
+
+    1. The size of the second part in bytes, as a little-endian number.
+    2. A double-array trie, which is a search tree that leads from each key to an offset in the third part.
+    3. The replacements, each ended by a zero byte.
+    """
 
     def __init__(self, blob: bytes) -> None:
-        size = int.from_bytes(blob[:4], "little")
-        if not 4 <= size <= len(blob) - 4 or size % 4:
-            raise UserError(f"its character map claims {size:,} bytes for its trie, and has {len(blob):,}")
-        self._units = np.frombuffer(blob, "<u4", size // 4, 4).astype(np.uint32)
-        self._texts = blob[4 + size :]
+        trie_size = int.from_bytes(blob[:_HEADER_BYTES], "little")
+        trie_end = _HEADER_BYTES + trie_size
+        if trie_size == 0 or trie_size % _UNIT_BYTES != 0 or trie_end > len(blob):
+            raise UserError(
+                f"its character map claims {trie_size:,} bytes for its trie, and has {len(blob):,}"
+            )
+        self._units = np.frombuffer(blob[_HEADER_BYTES:trie_end], "<u4").astype(np.uint32)
+        self._replacements = blob[trie_end:]
 
-    def find(self, data: bytes, starts: Ints, ends: Ints, shortest: bool = False) -> Ints:
+    def find(self, data: bytes, starts: Ints, ends: Ints, *, shortest: bool = False) -> Ints:
+        """Search each `data[start:end]` from the left, for the longest key at each place, or the shortest.
+
+        The result has a column for each key found, and four rows: the index of the span that it is in, its
+        start, its end, and the offset of its replacement.
+        """
         found = np.empty((4, len(data) + 1), np.int64)
-        return found[:, : find_keys(self._units.data, *spans_view(data, starts, ends), shortest, found.data)]
+        count = find_keys(self._units.data, *spans_view(data, starts, ends), shortest, found.data)
+        return found[:, :count]
 
     def text_at(self, offset: int) -> bytes:
-        return self._texts[offset : offset + 256].partition(b"\0")[0]
+        """Return the replacement that starts at this offset."""
+        text, _zero, _rest = self._replacements[offset : offset + _LONGEST_REPLACEMENT].partition(b"\0")
+        return text
 
     def by_graphemes(self) -> RewriteClusters:
-        """Hugging Face's way: a short grapheme gives way, whole, to the text for its shortest prefix."""
+        """Return the stage that applies the table as Hugging Face does, one grapheme at a time."""
+        return RewriteClusters(_RULE, self._rewrite_graphemes, attaches=_ATTACHES.match, leads=_LEADS.match)
 
-        def replacement(text: str) -> str | None:
-            data = utf8.to_bytes(text)
-            found = self.find(data, np.array([0]), np.array([len(data)]), shortest=True)
-            return utf8.to_text(self.text_at(found[3, 0])) if found.size and found[1, 0] == 0 else None
+    def _rewrite_graphemes(self, text: str) -> str:
+        return "".join(map(self._rewrite_grapheme, _GRAPHEME.findall(text)))
 
-        def rewritten(grapheme: str) -> str:
-            if (
-                len(utf8.to_bytes(grapheme)) < _SHORT_GRAPHEME
-                and (whole := replacement(grapheme)) is not None
-            ):
-                return whole
-            return "".join(map(rewritten, grapheme)) if len(grapheme) > 1 else grapheme
+    def _rewrite_grapheme(self, grapheme: str) -> str:
+        """Replace a short grapheme whole if it starts with a key. Otherwise try each of its characters."""
+        data = utf8.to_bytes(grapheme)
+        if len(data) < _LONG_GRAPHEME:
+            replacement = self._replacement_for_start(data)
+            if replacement is not None:
+                return utf8.to_text(replacement)
+        if len(grapheme) > 1:
+            return "".join(map(self._rewrite_grapheme, grapheme))
+        return grapheme
 
-        return RewriteClusters(
-            _RULE,
-            lambda cluster: "".join(map(rewritten, _GRAPHEME.findall(cluster))),
-            _ATTACHES.match,
-            _LEADS.match,
-        )
+    def _replacement_for_start(self, data: bytes) -> bytes | None:
+        """Return the replacement of the shortest key with which the data starts, or None if there is none."""
+        found = self.find(data, starts=np.array([0]), ends=np.array([len(data)]), shortest=True)
+        if found.size == 0:
+            return None
+        _span, start, _end, offset = found[:, 0].tolist()
+        return self.text_at(offset) if start == 0 else None
 
 
 @dataclass(frozen=True, eq=False)
 class MapLongest:
-    """SentencePiece's way: the longest key at each place."""
+    """The stage that applies the table as SentencePiece does: it replaces the longest key at each place."""
 
     table: CharacterMap
     protected: Lexicon  # user-defined tokens, which stay as they are
@@ -75,10 +106,14 @@ class MapLongest:
     rule = _RULE
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
-        parts, is_protected = partition(pieces, find_strings(self.protected, pieces.data, pieces.ordinary)[0])
+        """Replace the keys in all the text that is neither a protected token nor an added one."""
+        protected_tokens, _ids = find_strings(self.protected, pieces.data, pieces.ordinary)
+        parts, is_protected = partition(pieces, protected_tokens)
         parts = parts[~is_protected & pieces.is_ordinary[parts.owners]]
-        owners, starts, ends, offsets = self.table.find(pieces.data, parts.starts, parts.ends)
+        part_indices, starts, ends, offsets = self.table.find(pieces.data, parts.starts, parts.ends)
+        keys = Spans(parts.owners[part_indices], starts, ends)
         yield None
-        distinct, choices = np.unique(offsets, return_inverse=True)
-        texts = Packed.of(list(map(self.table.text_at, distinct.tolist())))
-        return pieces.rewritten(Spans(parts.owners[owners], starts, ends), texts, choices)
+        # Each distinct replacement is read once. Key i gets `replacements[choices[i]]`.
+        distinct_offsets, choices = np.unique(offsets, return_inverse=True)
+        replacements = Packed.of([self.table.text_at(offset) for offset in distinct_offsets.tolist()])
+        return pieces.rewritten(keys, replacements, choices)

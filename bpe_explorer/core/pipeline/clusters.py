@@ -1,34 +1,51 @@
-"""The stages that rewrite characters by a function: case, accents, and Unicode's normal forms."""
+"""The pipeline stages that rewrite characters by a function: case, accents, and Unicode's normal forms.
+
+Such a function cannot always be given one character at a time: NFC makes one "é" of an "e" and the accent
+after it. So it is given a *cluster*, which is a character with all those that attach to it. Rewriting
+cluster by cluster also records which bytes became which, so that a token can be led back to its text.
+"""
 
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from itertools import takewhile
-from operator import eq
 from typing import Literal
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.kernels.characters import INSIDE
 from bpe_explorer.core.pipeline import old_unicode
-from bpe_explorer.core.pipeline.finders import CharacterFlags, spans_from
+from bpe_explorer.core.pipeline.finders import CharacterFlags
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 
 NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
-_CHANGES, _ATTACHES, _LEADS = 1, 2, 4
-_CLUSTERS_AT_A_TIME = 2000
+# These are the flags of a character. Each of its bytes has them, and all but the first have INSIDE too.
+_CHANGES = 1  # the function changes it when it stands alone
+_ATTACHES = 2  # it is in the same cluster as the character before it
+_LEADS = 4  # it is in the same cluster as the character after it
+
+_CLUSTERS_BETWEEN_PAUSES = 2000
 # Sorting a run of marks takes the square of its length; Unicode's own stream-safe limit is 30.
 _LONGEST_CLUSTER = 1000
 
 
 class RewriteClusters:
-    """A cluster is a character with all that attach to it. `rewrite` sees each distinct one once."""
+    """The stage that replaces each cluster with `rewrite(cluster)`.
+
+    `rule` says what that does, in words for the user. `attaches` tells whether a character belongs with the
+    one before it, and `leads` whether it belongs with the one after. By default each stands alone.
+
+    >>> from bpe_explorer.core.base.job import finish
+    >>> stage = RewriteClusters("letters become capitals", str.upper)
+    >>> finish(stage.apply(Pieces.of(Packed.of(["Maße".encode()])))).data
+    b'MASSE'
+    """
 
     def __init__(
         self,
@@ -37,57 +54,109 @@ class RewriteClusters:
         attaches: Callable[[str], object] = lambda character: False,
         leads: Callable[[str], object] = lambda character: False,
     ) -> None:
+        def flags_of(character: str) -> int:
+            flags = 0
+            if rewrite(character) != character:
+                flags |= _CHANGES
+            if attaches(character):
+                flags |= _ATTACHES
+            if leads(character):
+                flags |= _LEADS
+            return flags
+
         self.rule = rule
         self._rewrite = rewrite
-        self._flags = CharacterFlags(
-            lambda character: (
-                _CHANGES * (rewrite(character) != character)
-                + _ATTACHES * bool(attaches(character))
-                + _LEADS * bool(leads(character))
-            )
-        )
+        self._flags = CharacterFlags(flags_of)
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
+        """Rewrite the text, but for its added tokens. This is a generator that pauses now and then.
+
+        Python is slow, so `rewrite` sees only the clusters that might change, and each distinct one once.
+        """
         flags = self._flags.by_byte(pieces.data, pieces.ordinary)
         yield None
-        matters = flags & (_CHANGES | _ATTACHES | _LEADS) != 0
-        if not matters.any():
+        is_flagged = (flags & (_CHANGES | _ATTACHES | _LEADS)) != 0
+        if not is_flagged.any():
             return pieces
-        opens = flags & (INSIDE | _ATTACHES) == 0
-        opens[1:] &= flags[:-1] & _LEADS == 0
-        opens[pieces.starts] = opens[pieces.ends] = True
-        edges = np.flatnonzero(opens)
-        suspects = np.flatnonzero(np.logical_or.reduceat(matters, edges))
-        spans, counter = spans_from(pieces, edges[suspects], edges[suspects + 1]), PieceCounter()
-        numbers = counter.number(pieces.data, spans.starts, spans.ends)
-        distinct = counter.result().pieces
-        texts, changed, same = [], [], []
-        for first in range(0, len(distinct), _CLUSTERS_AT_A_TIME):
-            for cluster in distinct.part(first, min(len(distinct), first + _CLUSTERS_AT_A_TIME)):
-                new = self._rewrite(old := utf8.to_text(cluster))
-                # What leads it and stays, such as the space before a stray mark, keeps its own place.
-                stays = old[: len(list(takewhile(bool, map(eq, old[:-1], new))))]
-                texts.append(utf8.to_bytes(new[len(stays) :]))
-                changed.append(new != old)
-                same.append(len(utf8.to_bytes(stays)))
+        clusters = _flagged_clusters(pieces, flags, is_flagged)
+
+        # Cluster i has the same bytes as the distinct cluster `numbers[i]`.
+        counter = PieceCounter()
+        numbers = counter.number(pieces.data, clusters.starts, clusters.ends)
+        changes, kept_bytes, new_endings = yield from self._rewrite_each(counter.result().pieces)
+
+        old_endings = Spans(clusters.owners, clusters.starts + kept_bytes[numbers], clusters.ends)
+        is_changed = changes[numbers]
+        return pieces.rewritten(old_endings[is_changed], new_endings, choices=numbers[is_changed])
+
+    def _rewrite_each(self, clusters: Packed) -> Job[tuple[Flags, Ints, Packed]]:
+        """Return whether each cluster changes, how many bytes at its start stay, and what replaces the rest.
+
+        What stays at the start, such as the space before a stray accent, so keeps its own place in the text.
+        """
+        changes = []
+        kept_bytes = []
+        new_endings = []
+        for first in range(0, len(clusters), _CLUSTERS_BETWEEN_PAUSES):
+            stop = min(len(clusters), first + _CLUSTERS_BETWEEN_PAUSES)
+            for cluster in clusters.part(first, stop):
+                old = utf8.to_text(cluster)
+                new = self._rewrite(old)
+                # The last character is always replaced, so that the new ending stands for some text.
+                kept = _shared_start(old[:-1], new)
+                changes.append(new != old)
+                kept_bytes.append(len(utf8.to_bytes(kept)))
+                new_endings.append(utf8.to_bytes(new.removeprefix(kept)))
             yield None
-        kept = np.array(changed)[numbers]
-        spans = Spans(spans.owners, spans.starts + np.array(same)[numbers], spans.ends)
-        return pieces.rewritten(spans[kept], Packed.of(texts), numbers[kept])
+        return np.array(changes), np.array(kept_bytes), Packed.of(new_endings)
+
+
+def _flagged_clusters(pieces: Pieces, flags: NDArray[np.uint8], is_flagged: Flags) -> Spans:
+    """Return the clusters that hold a flagged byte. Both arrays have an entry for each byte, and one more."""
+    starts_cluster = (flags & (INSIDE | _ATTACHES)) == 0
+    starts_cluster[1:] &= (flags[:-1] & _LEADS) == 0
+    # No cluster reaches over the edge of a piece.
+    starts_cluster[pieces.starts] = True
+    starts_cluster[pieces.ends] = True
+    edges = np.flatnonzero(starts_cluster)
+    # `reduceat` takes the "or" of the bytes from each edge to the next.
+    flagged = np.flatnonzero(np.logical_or.reduceat(is_flagged, edges))
+    return pieces.spans(starts=edges[flagged], ends=edges[flagged + 1])
+
+
+def _shared_start(one: str, other: str) -> str:
+    """Return the longest text with which both start."""
+    length = 0
+    for character, other_character in zip(one, other, strict=False):
+        if character != other_character:
+            break
+        length += 1
+    return one[:length]
 
 
 @cache
 def lower_case() -> RewriteClusters:
-    """Letter by letter, so a capital sigma becomes σ even at a word's end."""
+    """Return the stage that makes capitals small.
+
+    It goes letter by letter, so a capital sigma becomes σ even at a word's end.
+    """
     return RewriteClusters("capitals become small letters", str.lower)
 
 
 @cache
 def normal_form(form: NormalForm) -> RewriteClusters:
-    known = regex.compile(f"[^{old_unicode.NEWER}]{{1,{_LONGEST_CLUSTER}}}")
-    combines = regex.compile(r"[\p{M}\u1160-\u11ff]")
-    return RewriteClusters(
-        f"the text is put in Unicode's {form}",
-        lambda cluster: known.sub(lambda run: unicodedata.normalize(form, run[0]), cluster),
-        lambda character: combines.match(unicodedata.normalize("NFKD", character)),
-    )
+    """Return the stage that puts text in this normal form, as Hugging Face does.
+
+    Hugging Face has an older Unicode than Python, so the characters that are newer stay as they are.
+    """
+    known_characters = regex.compile(f"[^{old_unicode.NEWER}]{{1,{_LONGEST_CLUSTER}}}")
+    # These are the marks, such as accents, and the vowels and final consonants of a Korean syllable.
+    combining_character = regex.compile(r"[\p{M}\u1160-\u11ff]")
+
+    def rewrite(cluster: str) -> str:
+        return known_characters.sub(lambda run: unicodedata.normalize(form, run.group()), cluster)
+
+    def attaches(character: str) -> bool:
+        return combining_character.match(unicodedata.normalize("NFKD", character)) is not None
+
+    return RewriteClusters(f"the text is put in Unicode's {form}", rewrite, attaches=attaches)

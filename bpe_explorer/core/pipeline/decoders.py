@@ -1,4 +1,11 @@
-"""The way back: each decoder rewrites a list of tokens, as their file spells them, towards text.
+"""Decoders: the way back from a list of tokens, as their tokenizer's file spells them, to text.
+
+A decoder is a function from one list of byte strings to another. A tokenizer runs its decoders in turn,
+and joins what the last one returns. These are the decoders that a `tokenizer.json` can name:
+
+    >>> decoders = (from_space_marker(b"_", was_prepended=True), from_fallback_bytes)
+    >>> decoded([b"_to", b"_be", b"<0x21>"], decoders)
+    b'to be!'
 
 Bytes that are not UTF-8 are kept, where other libraries put U+FFFD.
 """
@@ -18,66 +25,103 @@ from bpe_explorer.core.pipeline.streaming import match_edges
 
 Decoder: TypeAlias = Callable[[list[bytes]], list[bytes]]
 
+# This maps the name of a token that stands in for a byte, such as <0x0A>, to that byte.
 BYTE_NAMES = {b"<0x%02X>" % byte: bytes([byte]) for byte in range(256)}
+
+# A file's decoders could double the text again and again, so its growth is limited.
 _MOST_GROWTH = 64
-# BERT's tidying, in its order.
+_SLACK_BYTES = 1000  # so that a very short text may grow more
+
+# These are the replacements by which BERT tidies its text, in its order.
 _TIDYING = [
-    *((b" " + mark, mark) for mark in (b".", b"?", b"!", b",")),
+    (b" .", b"."),
+    (b" ?", b"?"),
+    (b" !", b"!"),
+    (b" ,", b","),
     (b" ' ", b"'"),
-    *((b" " + ending, ending) for ending in (b"n't", b"'m")),
+    (b" n't", b"n't"),
+    (b" 'm", b"'m"),
     (b" do not", b" don't"),
-    *((b" " + ending, ending) for ending in (b"'s", b"'ve", b"'re")),
+    (b" 's", b"'s"),
+    (b" 've", b"'ve"),
+    (b" 're", b"'re"),
 ]
 
 
 def decoded(tokens: list[bytes], decoders: tuple[Decoder, ...]) -> bytes:
-    most = _MOST_GROWTH * (sum(map(len, tokens)) + 1000)
+    """Run the decoders on the tokens, and return the text."""
+    most_bytes = _MOST_GROWTH * (sum(map(len, tokens)) + _SLACK_BYTES)
     for decoder in decoders:
         tokens = decoder(tokens)
-        if sum(map(len, tokens)) > most:
+        if sum(map(len, tokens)) > most_bytes:
             raise UserError(f"This tokenizer's decoders make the text over {_MOST_GROWTH} times as long.")
     return b"".join(tokens)
 
 
 def each(rewrite: Callable[[bytes], bytes]) -> Decoder:
-    return lambda tokens: list(map(cache(rewrite), tokens))
+    """Make a decoder that rewrites each token by itself. It calls `rewrite` once for each distinct token."""
+
+    def decode(tokens: list[bytes]) -> list[bytes]:
+        remembering_rewrite = cache(rewrite)
+        return list(map(remembering_rewrite, tokens))
+
+    return decode
 
 
 def fuse(tokens: list[bytes]) -> list[bytes]:
+    """Join the tokens into one, so that later decoders see the whole text."""
     return [b"".join(tokens)]
 
 
 def with_spaces_between(tokens: list[bytes]) -> list[bytes]:
+    """Join the tokens into one, with a space between each two."""
     return [b" ".join(tokens)]
 
 
 def from_spelled_bytes(tokens: list[bytes]) -> list[bytes]:
+    """Undo GPT-2's spelling of bytes as characters, in which "Ġ" is a space, and join the tokens into one."""
     distinct = list(set(tokens))
-    meanings = dict(zip(distinct, unspelled(Packed.of(distinct))[0], strict=True))
-    return [b"".join(map(meanings.__getitem__, tokens))]
+    meanings, _is_spelling = unspelled(Packed.of(distinct))
+    meaning_by_token = dict(zip(distinct, meanings, strict=True))
+    return [b"".join([meaning_by_token[token] for token in tokens])]
 
 
 def from_fallback_bytes(tokens: list[bytes]) -> list[bytes]:
-    joined: list[bytes] = []
-    for are_bytes, run in groupby(tokens, BYTE_NAMES.__contains__):
-        names = list(run)
-        joined += [b"".join(map(BYTE_NAMES.__getitem__, names))] if are_bytes else names
-    return joined
+    """Turn each run of tokens such as <0xC3> <0xA9> into one token of those bytes."""
+    result: list[bytes] = []
+    for are_bytes, run in groupby(tokens, key=lambda token: token in BYTE_NAMES):
+        if are_bytes:
+            result.append(b"".join([BYTE_NAMES[name] for name in run]))
+        else:
+            result.extend(run)
+    return result
 
 
 def replacing(pattern: regex.Pattern[str], text: str) -> Decoder:
+    """Make a decoder that replaces the pattern's matches in each token with this text."""
+
     def rewrite(token: bytes) -> bytes:
         old = utf8.to_text(token)
-        edges = [0, *(edge for batch in match_edges(pattern, old) for edge in batch), len(old)]
-        return utf8.to_bytes(
-            text.join(old[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        )
+        # `match_edges` gives the start and end of each match in turn, and stops a pattern that runs away.
+        # With the text's own edges around them, they pair up as the stretches between the matches.
+        edges = [0]
+        for batch in match_edges(pattern, old):
+            edges += batch
+        edges.append(len(old))
+        kept = [old[start:end] for start, end in zip(edges[0::2], edges[1::2], strict=True)]
+        return utf8.to_bytes(text.join(kept))
 
     return each(rewrite)
 
 
 def stripping(character: bytes, leading: int, trailing: int) -> Decoder:
+    """Make a decoder that strips this character from the start and the end of each token.
+
+    It does so at most `leading` times at the start, and at most `trailing` times at the end.
+    """
+
     def rewrite(token: bytes) -> bytes:
+        # The counts come from a file, and may be huge.
         for _ in range(min(leading, len(token))):
             token = token.removeprefix(character)
         for _ in range(min(trailing, len(token))):
@@ -88,25 +132,57 @@ def stripping(character: bytes, leading: int, trailing: int) -> Decoder:
 
 
 def from_space_marker(marker: bytes, was_prepended: bool) -> Decoder:
-    return lambda tokens: [
-        token.replace(marker, b"" if was_prepended and not at else b" ") for at, token in enumerate(tokens)
-    ]
+    """Make a decoder that turns a marker, such as SentencePiece's "▁", back into a space.
+
+    If encoding put a marker in front of the text, then those in the first token are dropped instead.
+    """
+
+    def decode(tokens: list[bytes]) -> list[bytes]:
+        result = [token.replace(marker, b" ") for token in tokens]
+        if tokens and was_prepended:
+            result[0] = tokens[0].replace(marker, b"")
+        return result
+
+    return decode
 
 
 def from_word_ends(suffix: bytes) -> Decoder:
-    return lambda tokens: [
-        token.replace(suffix, b" " if at < len(tokens) else b"") for at, token in enumerate(tokens, 1)
-    ]
+    """Make a decoder that turns an end-of-word marker into a space, but drops it in the last token.
+
+    >>> from_word_ends(b"</w>")([b"to</w>", b"b", b"e</w>"])
+    [b'to ', b'b', b'e']
+    """
+
+    def decode(tokens: list[bytes]) -> list[bytes]:
+        result = [token.replace(suffix, b" ") for token in tokens]
+        if tokens:
+            result[-1] = tokens[-1].replace(suffix, b"")
+        return result
+
+    return decode
 
 
 def from_word_pieces(prefix: bytes) -> Decoder:
-    return lambda tokens: (
-        tokens[:1]
-        + [token[len(prefix) :] if token.startswith(prefix) else b" " + token for token in tokens[1:]]
-    )
+    """Make WordPiece's decoder. A token with the prefix continues a word, and any other starts a new one.
+
+    >>> from_word_pieces(b"##")([b"to", b"b", b"##e"])
+    [b'to', b' b', b'e']
+    """
+
+    def decode(tokens: list[bytes]) -> list[bytes]:
+        result = tokens[:1]  # the first token stays as it is
+        for token in tokens[1:]:
+            if token.startswith(prefix):
+                result.append(token.removeprefix(prefix))
+            else:
+                result.append(b" " + token)
+        return result
+
+    return decode
 
 
 def tidied(token: bytes) -> bytes:
+    """Take out the space before English punctuation and endings such as 's, as BERT does."""
     for loose, tight in _TIDYING:
         token = token.replace(loose, tight)
     return token

@@ -1,4 +1,10 @@
-"""Finding things in each ordinary piece: fixed strings, a kind of character, or a pattern's matches."""
+"""Finders: they look in a text for a fixed string, a kind of character, or the matches of a pattern.
+
+The stages of the pipeline use them to learn where to cut or rewrite. The text is given as `Pieces`, and
+a finder searches each *ordinary* piece (one that is not an added token) as a text by itself. It returns
+`Spans`: the start and end of each match in bytes, and its *owner*, the index of the piece that it is in.
+`find` is a job, which is a generator that pauses now and then with `yield None`.
+"""
 
 import time
 from array import array
@@ -24,44 +30,57 @@ from bpe_explorer.core.pipeline.patterns import compile_pattern, source_of
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 from bpe_explorer.core.pipeline.streaming import BATCH_SECONDS, match_edges, scan_each
 
+_MEMBER = 1  # the flag of a character that is in a CharacterClass
+
 
 class Finder(Protocol):
+    """Something that can be looked for in a text."""
+
     @property
     def sought(self) -> str:
-        """In plain words."""
+        """What is looked for, in words for the user, such as "whitespace"."""
 
-    def find(self, pieces: Pieces) -> Job[Spans]: ...
+    def find(self, pieces: Pieces) -> Job[Spans]:
+        """Return the matches in the ordinary pieces, in order. They do not overlap."""
 
 
 class CharacterFlags:
-    """Up to six flags for each character, asked for when it is first met."""
+    """Classifies all the characters of a text, but calls `flags_of` only once for each distinct character.
+
+    `flags_of` returns a character's flags as the bits of a number. It may use the lowest six bits.
+    """
 
     def __init__(self, flags_of: Callable[[str], int]) -> None:
         self._flags_of = flags_of
-        self._known = np.zeros(0x110000, np.uint8)
+        self._known = np.zeros(utf8.CODE_POINT_COUNT, np.uint8)  # the answers so far, by code
 
     def by_byte(self, data: bytes, spans: Spans) -> NDArray[np.uint8]:
-        """Zero outside the spans, and for one more byte at the end."""
+        """Return the flags of each byte's character. All bytes but a character's first have INSIDE too.
+
+        Bytes outside the spans get zero, and there is one more zero for the end of the data.
+        """
         flags = np.zeros(len(data) + 1, np.uint8)
-        reader = Reader(*spans_view(data, spans.starts, spans.ends), False)
+        reader = Reader(*spans_view(data, spans.starts, spans.ends), by_bytes=False)
         reader.classify(self._known.data, lambda code: self._flags_of(chr(code)), flags.data)
         return flags
 
 
 def find_strings(lexicon: Lexicon, data: bytes, within: Spans) -> tuple[Spans, Ints]:
-    """The leftmost, longest keys, and their ids."""
+    """Return where the lexicon's keys occur within these spans, and the id of each key that was found.
+
+    The search goes from left to right, and takes the longest key at each place.
+    """
+    # The compiled search writes a column of four numbers for each match.
     found = np.empty((4, len(data) + 1), np.int64)
     count = lexicon.trie.find(*spans_view(data, within.starts, within.ends), found.data)
-    owners, starts, ends, ids = found[:, :count]
-    return Spans(within.owners[owners], starts, ends), ids
-
-
-def spans_from(pieces: Pieces, starts: Ints, ends: Ints) -> Spans:
-    return Spans(np.searchsorted(pieces.starts, starts, "right") - 1, starts, ends)
+    span_indices, starts, ends, ids = found[:, :count]
+    return Spans(within.owners[span_indices], starts, ends), ids
 
 
 @dataclass(frozen=True)
 class Literal:
+    """The finder of a fixed string."""
+
     text: str
 
     @property
@@ -70,7 +89,8 @@ class Literal:
 
     def find(self, pieces: Pieces) -> Job[Spans]:
         yield None
-        return find_strings(self._lexicon, pieces.data, pieces.ordinary)[0]
+        matches, _ids = find_strings(self._lexicon, pieces.data, pieces.ordinary)
+        return matches
 
     @cached_property
     def _lexicon(self) -> Lexicon:
@@ -79,22 +99,25 @@ class Literal:
 
 @dataclass(frozen=True)
 class CharacterClass:
-    """Each character that a set, in the syntax of a pattern, holds."""
+    """The finder of a kind of character. Each such character is a match by itself."""
 
-    members: str
+    members: str  # a regular expression for one character, such as "[0-9]"
     sought: str
 
     def find(self, pieces: Pieces) -> Job[Spans]:
         flags = self._flags.by_byte(pieces.data, pieces.ordinary)
         yield None
-        is_member, is_first = flags & 1 != 0, flags & INSIDE == 0
-        starts = np.flatnonzero(is_member & is_first)
-        return spans_from(pieces, starts, np.flatnonzero(is_member[:-1] & is_first[1:]) + 1)
+        is_member = (flags & _MEMBER) != 0
+        starts_character = (flags & INSIDE) == 0
+        starts = np.flatnonzero(is_member & starts_character)
+        # A byte is the last of its character if the next byte starts another.
+        last_bytes = np.flatnonzero(is_member[:-1] & starts_character[1:])
+        return pieces.spans(starts, last_bytes + 1)
 
     @cached_property
     def _flags(self) -> CharacterFlags:
         members = regex.compile(self.members)
-        return CharacterFlags(lambda character: bool(members.match(character)))
+        return CharacterFlags(lambda character: _MEMBER if members.match(character) else 0)
 
 
 WHITESPACE = CharacterClass(r"\s", "whitespace")
@@ -102,14 +125,25 @@ WHITESPACE = CharacterClass(r"\s", "whitespace")
 
 @dataclass(frozen=True)
 class Pattern:
+    """The finder of a regular expression's matches.
+
+    Most named patterns, such as "gpt2", have a *scanner*: compiled code that finds the same matches much
+    sooner. The others are run by the `regex` library.
+
+    >>> from bpe_explorer.core.base.job import finish
+    >>> matches = finish(Pattern("[0-9]+").find(Pieces.of(Packed.of([b"a12", b"3"]))))
+    >>> matches.owners.tolist(), matches.starts.tolist(), matches.ends.tolist()
+    ([0, 1], [1, 3], [3, 4])
+    """
+
     pattern: str  # a name or a regular expression
-    meaning: str = ""
+    meaning: str = ""  # what it matches, in words for the user
     # Rust's engines move on after an empty match, where Python's look for a longer one at the same place.
     moves_on: bool = False
     on_spelled_bytes: bool = False  # it reads each byte as the character that GPT-2 spells it with
 
     def __post_init__(self) -> None:
-        compile_pattern(self.pattern)
+        compile_pattern(self.pattern)  # so that an invalid pattern is refused at once
 
     @property
     def sought(self) -> str:
@@ -120,47 +154,84 @@ class Pattern:
 
     @property
     def has_scanner(self) -> bool:
-        """If so, its matches cover the whole text."""
+        """Whether a scanner finds the matches. If so, they cover the whole text."""
         return self.pattern in SCANNERS and not self.on_spelled_bytes
 
     def find(self, pieces: Pieces) -> Job[Spans]:
-        within = pieces.ordinary
-        if not self.has_scanner:
-            return (yield from self._matches(pieces.data, within))
-        ends, bounds = scan_each(self.pattern, pieces.data, within.starts, within.ends)
+        if self.has_scanner:
+            return self._find_by_scanner(pieces.data, pieces.ordinary)
+        return self._find_by_regex(pieces.data, pieces.ordinary)
+
+    def _find_by_scanner(self, data: bytes, within: Spans) -> Job[Spans]:
+        # The matches in span i end at `ends[bounds[i]:bounds[i + 1]]`.
+        ends, bounds = scan_each(self.pattern, data, within.starts, within.ends)
         yield None
+        # A match starts where the one before it ends, unless it is the first in its span.
         starts = np.roll(ends, 1)
         starts[bounds[:-1]] = within.starts
-        return Spans(np.repeat(within.owners, np.diff(bounds)), starts, ends)
+        matches_per_span = np.diff(bounds)
+        return Spans(np.repeat(within.owners, matches_per_span), starts, ends)
 
-    def _matches(self, data: bytes, within: Spans) -> Job[Spans]:
-        """A later pattern meets the same few words again and again, and is run once on each."""
+    def _find_by_regex(self, data: bytes, within: Spans) -> Job[Spans]:
+        """Run the pattern once on each distinct text, and copy the matches to every span with that text.
+
+        This pays because a pattern that follows another meets the same few words again and again.
+        """
         counter = PieceCounter()
-        numbers = counter.number(data, within.starts, within.ends)
-        edges, bounds = yield from self._edges_in(counter.result().pieces)
-        counts = np.diff(bounds)[numbers]
-        rows = np.repeat(np.arange(len(within)), counts)
-        found = edges[np.arange(len(rows)) + (bounds[numbers] - bounds_of(counts)[:-1])[rows]]
-        spans = Spans(within.owners[rows], *(found.T + within.starts[rows]).copy())
-        # An empty match that touches the match before it is none.
-        touches = (spans.ends[1:] == spans.ends[:-1]) & (spans.owners[1:] == spans.owners[:-1])
-        return spans[~np.append(False, touches)[: len(spans)]]
+        text_of_span = counter.number(data, within.starts, within.ends)
+        rows, row_bounds = yield from self._match_each(counter.result().pieces)
 
-    def _edges_in(self, texts: Packed) -> Job[tuple[Ints, Ints]]:
-        """A row of start and end for each match, in its text's bytes, and the bounds of each text's rows."""
+        matches_per_span = np.diff(row_bounds)[text_of_span]
+        span_of_match = np.repeat(np.arange(len(within)), matches_per_span)
+        # The k-th match of a span is the k-th row of its text, so all of a span's matches lie equally far
+        # from their rows.
+        first_match_of_span = bounds_of(matches_per_span)[:-1]
+        distance_to_row = row_bounds[text_of_span] - first_match_of_span
+        row_of_match = np.arange(len(span_of_match)) + distance_to_row[span_of_match]
+
+        starts_in_text, ends_in_text = rows[row_of_match].T
+        offsets = within.starts[span_of_match]
+        matches = Spans(within.owners[span_of_match], offsets + starts_in_text, offsets + ends_in_text)
+        return _without_touching_empty_matches(matches)
+
+    def _match_each(self, texts: Packed) -> Job[tuple[Ints, Ints]]:
+        """Return a row of start and end for each match, in bytes from the start of its text, and bounds.
+
+        The matches of text i are `rows[bounds[i]:bounds[i + 1]]`.
+        """
         source = source_of(self.pattern)
-        pattern = compile_pattern(f"(?>{source})" if self.moves_on else source)
-        read = spelled if self.on_spelled_bytes else utf8.to_text
-        edges, bounds, pause = array("q"), array("q", [0]), time.monotonic() + BATCH_SECONDS
+        if self.moves_on:
+            source = f"(?>{source})"  # an atomic group, which keeps to its first match even if that is empty
+        pattern = compile_pattern(source)
+        decode = spelled if self.on_spelled_bytes else utf8.to_text
+
+        # These hold 64-bit integers, in far less memory than lists would.
+        edges = array("q")  # start, end, start, end, and so on
+        bounds = array("q", [0])
+        pause_at = time.monotonic() + BATCH_SECONDS
         for first, stop in strides(texts.bounds):
             for data in texts.part(first, stop):
-                text, offsets = read(data), None
+                text = decode(data)
+                has_wide_characters = len(text) < len(data)
+                byte_offsets = None  # worked out only once there is a match
                 for batch in match_edges(pattern, text):
-                    if batch and offsets is None and len(text) < len(data):
-                        offsets = bounds_of(utf8.byte_widths(utf8.code_points(text)))
-                    edges.extend(batch if offsets is None else offsets[batch].tolist())
-                    if time.monotonic() > pause:
+                    if batch and has_wide_characters:
+                        if byte_offsets is None:
+                            byte_offsets = bounds_of(utf8.byte_widths(utf8.code_points(text)))
+                        edges.extend(byte_offsets[batch].tolist())
+                    else:
+                        edges.extend(batch)
+                    if time.monotonic() > pause_at:
                         yield None
-                        pause = time.monotonic() + BATCH_SECONDS
+                        pause_at = time.monotonic() + BATCH_SECONDS
                 bounds.append(len(edges) // 2)
         return np.array(edges, np.int64).reshape(-1, 2), np.array(bounds, np.int64)
+
+
+def _without_touching_empty_matches(matches: Spans) -> Spans:
+    """Drop each empty match that touches the match before it, as Hugging Face finds none there."""
+    has_same_end = matches.ends[1:] == matches.ends[:-1]
+    is_in_same_piece = matches.owners[1:] == matches.owners[:-1]
+    is_kept = np.ones(len(matches), np.bool_)
+    is_kept[1:] = ~(has_same_end & is_in_same_piece)
+    return matches[is_kept]

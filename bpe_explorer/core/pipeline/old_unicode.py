@@ -1,19 +1,29 @@
 """Sets of characters as Hugging Face's normalisers and pre-tokenizers know them, in the syntax of a pattern.
 
-Their tables date from Unicode 9, so a mark or a stop that is newer is to them a letter like any other.
-A test holds each set to the library, code point by code point.
+Their tables date from Unicode 9, so an accent or a punctuation mark that is newer is to them a letter like
+any other. A test holds each set to the library, code point by code point.
 """
 
 
 def members(ranges: str) -> str:
-    return "".join("-".join(rf"\U{code:0>8}" for code in each.split("-")) for each in ranges.split())
+    r"""Turn hexadecimal codes and ranges of codes into what stands between a pattern's square brackets.
+
+    >>> print(members("41-5A AD"))
+    \U00000041-\U0000005A\U000000AD
+    """
+    parts = []
+    for code_or_range in ranges.split():
+        escapes = [r"\U" + code.zfill(8) for code in code_or_range.split("-")]
+        parts.append("-".join(escapes))
+    return "".join(parts)
 
 
-# What BERT's cleaning removes.
+# BERT's cleaning removes these characters.
 UNPRINTABLE = members("""
     0-8 B-C E-1F 7F-9F AD 600-605 61C 6DD 70F 180E 200B-200F 202A-202E 2060-2064 2066-206F E000-F8FF
     FEFF FFF9-FFFB FFFD 110BD 1BCA0-1BCA3 1D173-1D17A E0001 E0020-E007F F0000-FFFFD 100000-10FFFD
 """)
+# This is Unicode's punctuation, with all of ASCII's symbols.
 PUNCTUATION = members("""
     21-2F 3A-40 5B-60 7B-7E A1 A7 AB B6-B7 BB BF 37E 387 55A-55F 589-58A 5BE 5C0 5C3 5C6 5F3-5F4 609-60A
     60C-60D 61B 61E-61F 66A-66D 6D4 700-70D 7F7-7F9 830-83E 85E 964-965 970 AF0 DF4 E4F E5A-E5B F04-F12
@@ -30,6 +40,7 @@ PUNCTUATION = members("""
     112A9 114C6 115C1-115D7 11641-11643 1173C-1173E 12470-12474 16A6E-16A6F 16AF5 16B37-16B3B 16B44
     1BC9F 1DA87-1DA8B
 """)
+# These combine with the character before them, as accents and vowel signs do.
 MARKS = members("""
     300-36F 483-489 591-5BD 5BF 5C1-5C2 5C4-5C5 5C7 610-61A 64B-65F 670 6D6-6DC 6DF-6E4 6E7-6E8 6EA-6ED
     711 730-74A 7A6-7B0 7EB-7F3 816-819 81B-823 825-827 829-82D 859-85B 8D4-8E1 8E3-903 93A-93C 93E-94F
@@ -55,6 +66,7 @@ MARKS = members("""
     1D185-1D18B 1D1AA-1D1AD 1D242-1D244 1DA00-1DA36 1DA3B-1DA6C 1DA75 1DA84 1DA9B-1DA9F 1DAA1-1DAAF
     1E000-1E006 1E008-1E018 1E01B-1E021 1E023-1E024 1E026-1E02A 1E8D0-1E8D6 1E944-1E94A E0100-E01EF
 """)
+# These are the marks that take no width of their own.
 NONSPACING_MARKS = members("""
     300-36F 483-487 591-5BD 5BF 5C1-5C2 5C4-5C5 5C7 610-61A 64B-65F 670 6D6-6DC 6DF-6E4 6E7-6E8 6EA-6ED
     711 730-74A 7A6-7B0 7EB-7F3 816-819 81B-823 825-827 829-82D 859-85B 8E3-902 93A 93C 941-948 94D
@@ -80,7 +92,7 @@ NONSPACING_MARKS = members("""
     1D17B-1D182 1D185-1D18B 1D1AA-1D1AD 1D242-1D244 1DA00-1DA36 1DA3B-1DA6C 1DA75 1DA84 1DA9B-1DA9F
     1DAA1-1DAAF 1E8D0-1E8D6 E0100-E01EF
 """)
-# What the normal forms have since learned to take apart or to reorder.
+# Unicode's normal forms have since learned to take these characters apart, or to reorder them.
 NEWER = members("""
     558 58B-58C 5C8-5C9 7FD 897-89F 8CA-8D3 9FE C3C D3B-D3C EBA 1715 1ABF-1AF0 1DF6-1DFA 209D-209F 32FF
     A7F1-A7F4 A82C AB69 105C9 105E4 10781-10785 10787-107B0 107B2-107BF 10D24-10D27 10D69-10D6D

@@ -1,4 +1,9 @@
-"""The named patterns, alternative by alternative, each with what it takes in plain words."""
+"""The patterns that cut text into pieces (roughly words): the named ones, and the checks on a user's own.
+
+Wherever the program takes a pattern, that is either a name, such as "gpt2", or a regular expression.
+A named pattern is written here as its *alternatives*, which are the parts between its top-level "|" signs.
+Each has a description, with which the program explains why a text was cut where it was.
+"""
 
 import math
 from functools import lru_cache
@@ -8,9 +13,11 @@ import regex
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.kernels.character_classes import CHINESE_AND_KANA
 
-MAX_REPEATS = 1_000_000
+MAX_REPEATS = 1_000_000  # the most that a pattern's counted repeats, such as {100}, may multiply to
 
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
+# These are parts of several patterns. \p{L} is a letter, \p{N} a digit, and \p{M} a mark such as an accent.
+_LEAD = r"[^\r\n\p{L}\p{N}]?"  # the one space or symbol that a word may take in front of it
+# Marks, and letters that have no case, count both as upper and as lower case.
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _ENDING = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
@@ -19,6 +26,7 @@ _KANA_GAP = r"[\u3040\u3097\u3098]"  # no characters have these codes
 _CHINESE_OR_KANA_LETTER = r"[\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u4e00-\u9fa5]"
 _DEEPSEEK_LETTER = rf"(?:(?![{CHINESE_AND_KANA}])[\p{{L}}\p{{M}}])"
 
+# These are the descriptions that several patterns share.
 _CONTRACTION = "an ending such as 's or 'll stands alone"
 _LETTERS = "a run of letters ends at the first character that is not a letter"
 _THREE_DIGITS = "digits are taken three at a time, apart from all else"
@@ -32,6 +40,7 @@ _WHITESPACE = {r"\s*[\r\n]+": _LINES, r"\s+(?!\S)": _SPACES, r"\s+": _ONE_SPACE}
 
 
 def _like_gpt4o(ending: str, digits: str, about_digits: str) -> dict[str, str]:
+    """Return the alternatives of GPT-4o's pattern, with this ending for words and this rule for digits."""
     return {
         f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": "a word ends where its letters end or a capital follows",
         f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends where its letters end",
@@ -42,6 +51,7 @@ def _like_gpt4o(ending: str, digits: str, about_digits: str) -> dict[str, str]:
 
 
 def _like_llama3(digits: str, about_digits: str) -> dict[str, str]:
+    """Return the alternatives of Llama 3's pattern, with this rule for digits."""
     return {
         _ENDING.removesuffix("?"): _CONTRACTION,
         rf"{_LEAD}\p{{L}}+": _LETTERS,
@@ -51,8 +61,9 @@ def _like_llama3(digits: str, about_digits: str) -> dict[str, str]:
     }
 
 
+# This maps each name to its alternatives, in the order in which they are tried, and those to descriptions.
 ALTERNATIVES: dict[str, dict[str, str]] = {
-    "gpt4o": _like_gpt4o(_ENDING, r"\p{N}{1,3}", _THREE_DIGITS),
+    "gpt4o": _like_gpt4o(ending=_ENDING, digits=r"\p{N}{1,3}", about_digits=_THREE_DIGITS),
     "gpt4": {
         r"'(?i:[sdmt]|ll|ve|re)": _CONTRACTION,
         r"[^\r\n\p{L}\p{N}]?+\p{L}++": _LETTERS,
@@ -72,10 +83,10 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
         r"\s+(?!\S)": _SPACES,
         r"\s": _ONE_SPACE,
     },
-    "llama3": _like_llama3(r"\p{N}{1,3}", _THREE_DIGITS),
-    "qwen2": _like_llama3(r"\p{N}", _ONE_DIGIT),
-    "tekken": _like_gpt4o("", r"\p{N}", _ONE_DIGIT),
-    # DeepSeek's three patterns as one. It cuts out numbers first, and then Chinese and kana.
+    "llama3": _like_llama3(digits=r"\p{N}{1,3}", about_digits=_THREE_DIGITS),
+    "qwen2": _like_llama3(digits=r"\p{N}", about_digits=_ONE_DIGIT),
+    "tekken": _like_gpt4o(ending="", digits=r"\p{N}", about_digits=_ONE_DIGIT),
+    # This is DeepSeek's three patterns as one. It cuts out numbers first, and then Chinese and kana.
     "deepseek": {
         r"\p{N}{1,3}": _THREE_DIGITS,
         f"{_KANA_GAP}?{_CHINESE_OR_KANA_LETTER}+": "Chinese characters and kana are kept apart from all else",
@@ -92,7 +103,7 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
         ),
     },
     "whitespace": {r"\S+": "a word ends at whitespace", r"\s+": "a run of whitespace stands alone"},
-    # subword-nmt's idea of a word: tabs and no-break spaces are part of it.
+    # This is subword-nmt's idea of a word: tabs and no-break spaces are part of it.
     "spaces": {
         r"[^ \r\n]+": "a word ends at a space or a line end",
         r"[ \r\n]+": "spaces and line ends stand alone",
@@ -106,6 +117,7 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
 }
 
 GPT2_AS_FIRST_WRITTEN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+# Some tokenizers' files have these expressions, which cut just as a named pattern does.
 _OTHER_SPELLINGS = {
     GPT2_AS_FIRST_WRITTEN: "gpt2",
     r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": "gpt2",
@@ -113,26 +125,75 @@ _OTHER_SPELLINGS = {
     r"|\s*[\r\n]|\s+(?!\S)|\s+": "llama3",
 }
 
+# This cuts a regular expression into its parts, such as "(?:", "\p{L}", "[a-z]", "{1,3}" and ")".
+SYNTAX = regex.compile(
+    r"\\[pPNx]\{[^}]*\}|\\x\w{2}|\\u\w{4}|\\U\w{8}|\\[pP]\w|\\."  # an escape
+    r"|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]"  # a set of characters
+    r"|\{(?:\d+,?\d*|,\d+)\}[+?]?|[*+?][+?]?"  # a repeat
+    r"|\(\?(?:<[=!]|[:=!>]|P?<\w+>|[\w-]+[:)])"  # the opening of a group, or flags such as (?i)
+    r"|.",  # any other character
+    regex.DOTALL,
+)
+_COUNTED_REPEAT = r"\{(\d{1,30})"  # it captures the least number of times
+
 
 def source_of(pattern: str) -> str:
-    """The regular expression that a pattern's name stands for; any other pattern is one already."""
-    return "|".join(ALTERNATIVES.get(pattern, [pattern]))
+    r"""Return the regular expression that a pattern's name stands for. Any other pattern is one already.
+
+    >>> print(source_of("whitespace"))
+    \S+|\s+
+    """
+    if pattern in ALTERNATIVES:
+        return "|".join(ALTERNATIVES[pattern])
+    return pattern
 
 
 def name_of(pattern: str) -> str:
-    """The name of a named pattern given in full, so that it gets its scanner."""
-    return ({source_of(name): name for name in ALTERNATIVES} | _OTHER_SPELLINGS).get(pattern, pattern)
+    r"""Return the name of a named pattern that is given in full. Any other pattern is returned as it is.
+
+    A name matters for speed: most named patterns are run by compiled code of their own.
+
+    >>> name_of(r"\S+|\s+")
+    'whitespace'
+    """
+    for name in ALTERNATIVES:
+        if source_of(name) == pattern:
+            return name
+    return _OTHER_SPELLINGS.get(pattern, pattern)
+
+
+def alternatives_of(pattern: str) -> dict[str, str]:
+    """Return a pattern's top-level alternatives with their descriptions, which only a named pattern has.
+
+    >>> alternatives_of("(a|b)+|[|]")
+    {'(a|b)+': '', '[|]': ''}
+    """
+    if pattern in ALTERNATIVES:
+        return ALTERNATIVES[pattern]
+    alternatives = [""]
+    depth = 0
+    for part in SYNTAX.findall(pattern):
+        if _opens_group(part):
+            depth += 1
+        elif part == ")":
+            depth -= 1
+        if part == "|" and depth == 0:
+            alternatives.append("")
+        else:
+            alternatives[-1] += part
+    return dict.fromkeys(alternatives, "")
 
 
 @lru_cache(maxsize=64)
 def compile_pattern(pattern: str) -> regex.Pattern[str]:
+    """Compile a name or a regular expression, or raise a UserError that says why it cannot cut text."""
     source = source_of(pattern)
     if not source:
         raise UserError(
             f"The pattern is empty. Give a regular expression, or one of: {', '.join(ALTERNATIVES)}."
         )
     # `regex` unrolls counted repeats as it compiles, and no timeout covers that.
-    if _unrolled_size(source) > MAX_REPEATS:
+    if _unrolled_size(source) > MAX_REPEATS or _size_hidden_by_comments(source) > MAX_REPEATS:
         raise UserError(f"The pattern's counted repeats multiply to more than {MAX_REPEATS:,}.")
     try:
         compiled = regex.compile(source)
@@ -143,44 +204,45 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
     return compiled
 
 
-# An escape, a character set, a counted repeat, the opening of a group, or any one character.
-SYNTAX = regex.compile(
-    r"\\[pPNx]\{[^}]*\}|\\x\w{2}|\\u\w{4}|\\U\w{8}|\\[pP]\w|\\."
-    r"|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]"
-    r"|\{(?:\d+,?\d*|,\d+)\}[+?]?|[*+?][+?]?"
-    r"|\(\?(?:<[=!]|[:=!>]|P?<\w+>|[\w-]+[:)])|.",
-    regex.DOTALL,
-)
+def _opens_group(part: str) -> bool:
+    """Return whether this part of a pattern opens a group. Flags such as (?i) close themselves."""
+    return part.startswith("(") and not part.endswith(")")
 
 
 def _unrolled_size(source: str) -> int:
-    """Nested repeats multiply, and those side by side add up."""
-    sizes = [[0]]  # of the items so far in each open group
+    """Return how many items the pattern has once its counted repeats are written out.
+
+    Nested repeats multiply, and those side by side add up:
+
+    >>> _unrolled_size("(a{10}b){3}c")
+    34
+    """
+    # For each group that is still open, this has the sizes of the items in it so far. Each list starts
+    # with a 0, so that even a misplaced repeat has an item to multiply.
+    open_groups = [[0]]
     for part in SYNTAX.findall(source):
-        if part[0] == "(" and part[-1] != ")":
-            sizes.append([0])
-        elif part == ")" and len(sizes) > 1:
-            sizes[-2].append(sum(sizes.pop()))
-        elif count := regex.match(r"\{(\d{1,30})", part):
-            sizes[-1][-1] *= max(1, int(count[1]))
+        if _opens_group(part):
+            open_groups.append([0])
+        elif part == ")" and len(open_groups) > 1:
+            closed_group = open_groups.pop()
+            open_groups[-1].append(sum(closed_group))
+        elif repeat := regex.match(_COUNTED_REPEAT, part):
+            sizes = open_groups[-1]
+            sizes[-1] *= max(1, int(repeat.group(1)))
         elif not part.isspace():
-            sizes[-1].append(1)
-    # A comment can stand between a group and its repeat, so there the worst is assumed.
-    counts = (
-        regex.findall(r"(?<!\\[a-zA-Z])\{(\d{1,30})", source) if regex.search(r"\(\?(#|\w*x)", source) else []
-    )
-    return max(sum(map(sum, sizes)), math.prod(max(1, int(count)) for count in counts))
+            open_groups[-1].append(1)
+    return sum(sum(sizes) for sizes in open_groups)
 
 
-def alternatives_of(pattern: str) -> dict[str, str]:
-    """A pattern's top-level alternatives, with their descriptions where it is a named one."""
-    if pattern in ALTERNATIVES:
-        return ALTERNATIVES[pattern]
-    alternatives, depth = [""], 0
-    for part in SYNTAX.findall(pattern):
-        depth += (part[0] == "(") - (part[0] in "()" and part[-1] == ")")
-        if part == "|" and depth == 0:
-            alternatives.append("")
-        else:
-            alternatives[-1] += part
-    return dict.fromkeys(alternatives, "")
+def _size_hidden_by_comments(source: str) -> int:
+    """Return the product of all the counted repeats if the pattern may have comments, or else 1.
+
+    A comment can stand between a group and its repeat, which misleads `_unrolled_size`. So the worst is
+    assumed, which is that all the repeats are nested.
+    """
+    may_have_comments = regex.search(r"\(\?(#|\w*x)", source)  # (?#...), or the flag x that allows #...
+    if not may_have_comments:
+        return 1
+    # The braces of an escape such as \x{100} are not a repeat.
+    counts = regex.findall(rf"(?<!\\[a-zA-Z]){_COUNTED_REPEAT}", source)
+    return math.prod(max(1, int(count)) for count in counts)

@@ -1,4 +1,18 @@
-"""A text on its way to the model, and the two things that a stage can do to it: cut it, or rewrite it."""
+"""A text on its way to the model, and the two things that a stage can do to it: cut it, or rewrite it.
+
+A *piece* is a stretch of the text, usually a word, that the model will encode by itself. A text starts
+as one piece, and each *stage* of a pipeline turns one `Pieces` into the next. Here the text has been cut at
+an added token (one that is taken whole, such as <s>) and at a space, which was dropped:
+
+    data      <  s  >  t  o     b  e
+    offset    0  1  2  3  4  5  6  7  8
+    starts    0        3        6
+    ends               3     5        8
+    tokens    id of <s>, ORDINARY, ORDINARY
+
+Each rewriting is kept as `Edits`, so that any offset can be led back to the original text.
+All offsets count bytes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,17 +23,18 @@ import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, owners_of
 
-ORDINARY = -1
-# A file's normalisers could double the text again and again.
+ORDINARY = -1  # in place of an added token's id, for a piece that is plain text
+
+# A file's normalisers could double the text again and again, so its growth is limited.
 _MOST_GROWTH = 64
-_ALWAYS_ALLOWED = 1 << 16
+_BYTES_ALWAYS_ALLOWED = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Stretches of a text, in order, each inside the piece that `owners` names."""
+    """Stretches of a text, in order. Span i runs from `starts[i]` to `ends[i]`, inside piece `owners[i]`."""
 
     owners: Ints
     starts: Ints
@@ -29,115 +44,229 @@ class Spans:
         return len(self.starts)
 
     def __getitem__(self, chosen: Flags | Ints) -> "Spans":
+        """Return the spans that a mask or a list of indices picks."""
         return Spans(self.owners[chosen], self.starts[chosen], self.ends[chosen])
+
+    def merged(self, joins_next: Flags) -> "Spans":
+        """Make one span of span i and span i + 1 wherever `joins_next[i]`, if they are in the same piece.
+
+        >>> spans = Spans(owners=np.array([0, 0, 1]), starts=np.array([0, 1, 2]), ends=np.array([1, 2, 3]))
+        >>> merged = spans.merged(np.array([True, True]))
+        >>> merged.starts.tolist(), merged.ends.tolist()
+        ([0, 2], [2, 3])
+        """
+        stays_apart = ~joins_next | (self.owners[:-1] != self.owners[1:])
+        is_first = np.ones(len(self), np.bool_)
+        is_first[1:] = stays_apart
+        is_last = np.ones(len(self), np.bool_)
+        is_last[:-1] = stays_apart
+        return Spans(self.owners[is_first], self.starts[is_first], self.ends[is_last])
 
 
 @dataclass(frozen=True, eq=False)
 class Edits:
-    """One rewriting: what stood from `starts` to `ends` gave way to what stands at the new ones."""
+    """One rewriting of a text. Edit i replaced `old[starts[i]:ends[i]]` by `new[new_starts[i]:new_ends[i]]`.
+
+    An offset between edits has only moved. One inside a replacement has no exact place in the old text, so
+    a span's start is led to the start of what was replaced, and its end to the end. From "a&b" to "aandb":
+
+    >>> edits = Edits(np.array([1]), np.array([2]), new_starts=np.array([1]), new_ends=np.array([4]))
+    >>> offsets = np.array([0, 1, 2, 3, 4, 5])
+    >>> edits.old_starts_of(offsets).tolist()
+    [0, 1, 1, 1, 2, 3]
+    >>> edits.old_ends_of(offsets).tolist()
+    [0, 1, 2, 2, 2, 3]
+    """
 
     starts: Ints
     ends: Ints
     new_starts: Ints
     new_ends: Ints
 
-    def start_before(self, offsets: Ints) -> Ints:
-        edit = np.searchsorted(self.new_starts, offsets, "right") - 1
-        moved = np.where(offsets < self.new_ends[edit], self.starts[edit], self._shifted(offsets, edit))
+    def old_starts_of(self, offsets: Ints) -> Ints:
+        """Return where spans that start at these offsets of the new text started in the old one."""
+        edit = owners_of(offsets, self.new_starts)  # the last that starts at or before the offset, or -1
+        is_inside = offsets < self.new_ends[edit]
+        moved = np.where(is_inside, self.starts[edit], self._moved_back(offsets, edit))
         return np.where(edit < 0, offsets, moved)
 
-    def end_before(self, offsets: Ints) -> Ints:
-        edit = np.searchsorted(self.new_starts, offsets) - 1
-        return np.where(edit < 0, offsets, np.maximum(self.ends[edit], self._shifted(offsets, edit)))
+    def old_ends_of(self, offsets: Ints) -> Ints:
+        """Return where spans that end at these offsets of the new text ended in the old one."""
+        edit = np.searchsorted(self.new_starts, offsets) - 1  # the last that starts before the offset, or -1
+        # The first of these two is the greater for an offset inside the edit, and the second after it.
+        moved = np.maximum(self.ends[edit], self._moved_back(offsets, edit))
+        return np.where(edit < 0, offsets, moved)
 
-    def _shifted(self, offsets: Ints, edit: Ints) -> Ints:
+    def inverse(self) -> "Edits":
+        """Return the edits that lead from the new text to the old one."""
+        return Edits(starts=self.new_starts, ends=self.new_ends, new_starts=self.starts, new_ends=self.ends)
+
+    def _moved_back(self, offsets: Ints, edit: Ints) -> Ints:
+        """Return the old offsets that lie as far past the end of `edit` as these new ones do."""
         return offsets - self.new_ends[edit] + self.ends[edit]
 
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """Piece i is `data[starts[i]:ends[i]]`, and is never empty. What lies between pieces was dropped."""
+    """A text as the stages so far have left it. Piece i is `data[starts[i]:ends[i]]`, and is never empty.
+
+    What lies between two pieces was dropped. Several texts can go through at once, laid end to end.
+
+    >>> pieces = Pieces.of(Packed.of([b"a&b"]))
+    >>> ampersand = pieces.spans(starts=np.array([1]), ends=np.array([2]))
+    >>> pieces = pieces.rewritten(ampersand, Packed.of([b"and"]))
+    >>> pieces.data, pieces.starts.tolist(), pieces.ends.tolist()
+    (b'aandb', [0], [5])
+    >>> pieces.span_from_original(2, 3)  # the "b"
+    (4, 5)
+    """
 
     data: bytes
     starts: Ints
     ends: Ints
-    tokens: Ints  # the added token that each piece is, or ORDINARY
-    original_size: int
-    text_starts: Ints  # in the original, which may be several texts
-    rewritings: tuple[Edits, ...] = ()
+    tokens: Ints  # for each piece, the id of the added token that it is, or ORDINARY
+    original_size: int  # the number of bytes before any rewriting
+    text_starts: Ints  # where each of the texts starts, in the original
+    rewritings: tuple[Edits, ...] = ()  # the earliest first
 
     @classmethod
     def of(cls, texts: Packed) -> "Pieces":
+        """Make each text one ordinary piece. An empty text has no piece."""
         data, starts, ends = texts.spans
-        ordinary = np.full(len(texts), ORDINARY, np.int32)
-        return cls(data.tobytes(), starts, ends, ordinary, len(data), starts).cut(starts, ends, ordinary)
+        tokens = np.full(len(texts), ORDINARY, np.int32)
+        whole = cls(data.tobytes(), starts, ends, tokens, original_size=len(data), text_starts=starts)
+        return whole.cut(starts, ends, tokens)
 
     @classmethod
     def each_ended_by(cls, token: int, texts: Sequence[bytes]) -> "Pieces":
-        """No stage touches that token, so it will still part their ids."""
-        whole = cls.of(Packed.of([part for text in texts for part in (text, b"\n")]))
-        ends_text = np.isin(whole.starts, whole.text_starts[1::2])
-        tokens = np.where(ends_text, token, ORDINARY).astype(np.int32)
-        return replace(whole, tokens=tokens, text_starts=whole.text_starts[::2])
+        """Make each text one ordinary piece, and put this id after each, as an added token.
+
+        No stage touches an added token, so after encoding it still parts the ids of the texts.
+        """
+        # A piece is never empty, so the token needs some byte to stand for.
+        texts_and_ends: list[bytes] = []
+        for text in texts:
+            texts_and_ends += (text, b"\n")
+        whole = cls.of(Packed.of(texts_and_ends))
+        text_starts = whole.text_starts[0::2]
+        token_starts = whole.text_starts[1::2]
+        is_token = np.isin(whole.starts, token_starts)
+        tokens = np.where(is_token, token, ORDINARY).astype(np.int32)
+        return replace(whole, tokens=tokens, text_starts=text_starts)
 
     def __len__(self) -> int:
         return len(self.starts)
 
     @cached_property
     def is_ordinary(self) -> Flags:
+        """Which pieces are plain text, and not added tokens."""
         return self.tokens < 0
 
     @cached_property
     def ordinary(self) -> Spans:
+        """The pieces that are plain text, which are all that a stage may work on."""
         every = Spans(np.arange(len(self), dtype=np.int32), self.starts, self.ends)
         return every if self.is_ordinary.all() else every[self.is_ordinary]
 
     def index_at(self, offset: int) -> int:
+        """Return the index of the last piece that starts at or before this offset, or -1 if none does."""
         return int(np.searchsorted(self.starts, offset, "right")) - 1
 
+    def spans(self, starts: Ints, ends: Ints) -> Spans:
+        """Make `Spans` of these stretches of `data`, by finding the piece that each is in."""
+        return Spans(owners_of(starts, self.starts), starts, ends)
+
     def cut(self, starts: Ints, ends: Ints, tokens: Ints) -> "Pieces":
-        if not (kept := ends > starts).all():
-            starts, ends, tokens = starts[kept], ends[kept], tokens[kept]
-        return replace(self, starts=starts, ends=ends, tokens=tokens)
+        """Return the same text with these pieces in place of its own. Empty ones are left out."""
+        has_text = ends > starts
+        if has_text.all():
+            return replace(self, starts=starts, ends=ends, tokens=tokens)
+        return replace(self, starts=starts[has_text], ends=ends[has_text], tokens=tokens[has_text])
 
     def rewritten(self, spans: Spans, texts: Packed, choices: Ints | None = None) -> "Pieces":
-        """Each span gives way to the text that `choices` names, or else to the first."""
+        """Replace span i by `texts[choices[i]]`. Without `choices`, every span is replaced by `texts[0]`."""
         if not len(spans):
             return self
-        choices = np.zeros(1, np.intp) if choices is None else choices
-        lengths = texts.lengths[choices]
-        growth = bounds_of(lengths - (spans.ends - spans.starts))
-        if len(self.data) + growth[-1] > _ALWAYS_ALLOWED + _MOST_GROWTH * self.original_size:
+        if choices is None:
+            choices = np.zeros(1, np.intp)  # numpy repeats this one choice for all the spans
+        new_lengths = texts.lengths[choices]
+        # `growth[i]` is the number of bytes that the first i replacements add. It may be negative.
+        growth = bounds_of(new_lengths - (spans.ends - spans.starts))
+        new_size = len(self.data) + growth[-1]
+        if new_size > _BYTES_ALWAYS_ALLOWED + _MOST_GROWTH * self.original_size:
             raise UserError(f"This tokenizer's normalisers make the text over {_MOST_GROWTH} times as long.")
-        # The stretches that stay, and the new texts, take turns.
-        froms, tos = (np.empty(2 * len(spans) + 1, np.int64) for _ in range(2))
-        froms[0], froms[2::2], froms[1::2] = 0, spans.ends, len(self.data) + texts.bounds[choices]
-        tos[-1], tos[:-1:2], tos[1::2] = len(self.data), spans.starts, froms[1::2] + lengths
-        data = Packed.cut_from(self.data + texts.data.tobytes(), froms, tos).data.tobytes()
-        edits = Edits(spans.starts, spans.ends, spans.starts + growth[:-1], spans.ends + growth[1:])
-        shifts = growth[bounds_of(np.bincount(spans.owners, minlength=len(self)))]
-        moved = replace(self, data=data, rewritings=(*self.rewritings, edits))
-        return moved.cut(self.starts + shifts[:-1], self.ends + shifts[1:], self.tokens)
+
+        data = _spliced(self.data, spans, texts, choices)
+        edits = Edits(
+            spans.starts, spans.ends, new_starts=spans.starts + growth[:-1], new_ends=spans.ends + growth[1:]
+        )
+        edited = replace(self, data=data, rewritings=(*self.rewritings, edits))
+
+        # A piece's start moves by the growth in the pieces before it, and its end by its own growth too.
+        spans_per_piece = np.bincount(spans.owners, minlength=len(self))
+        shifts = growth[bounds_of(spans_per_piece)]
+        return edited.cut(self.starts + shifts[:-1], self.ends + shifts[1:], self.tokens)
 
     def spans_in(self, earlier: "Pieces | None", starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-        """Where these spans were at an earlier stage, or else in the original text."""
-        for edits in reversed(self.rewritings[len(earlier.rewritings) if earlier else 0 :]):
-            ends = edits.end_before(ends)
-            starts = np.minimum(edits.start_before(starts), ends)
+        """Return the starts and ends that these spans had at an earlier stage.
+
+        If `earlier` is None or has no pieces, return those that they had in the original text.
+        """
+        done_by_then = len(earlier.rewritings) if earlier else 0
+        for edits in reversed(self.rewritings[done_by_then:]):
+            ends = edits.old_ends_of(ends)
+            # An empty span where text was removed would otherwise start after its end.
+            starts = np.minimum(edits.old_starts_of(starts), ends)
         return starts, ends
 
     def span_from_original(self, start: int, end: int) -> tuple[int, int]:
-        """Where a span of the original text is now, with whatever was put in front of it."""
+        """Return where a span of the original text is now, with whatever was put in front of it.
+
+        A span that reached the end of the text also takes in whatever was put after that.
+        """
         offsets: Ints = np.array([start, end])
         for edits in self.rewritings:
-            offsets = Edits(edits.new_starts, edits.new_ends, edits.starts, edits.ends).end_before(offsets)
-        return int(offsets[0]), len(self.data) if end == self.original_size else int(offsets[1])
+            # The start is treated as an end too, which keeps it before any text that was inserted there.
+            offsets = edits.inverse().old_ends_of(offsets)
+        new_start, new_end = offsets.tolist()
+        if end == self.original_size:
+            new_end = len(self.data)
+        return new_start, new_end
+
+
+def _spliced(data: bytes, spans: Spans, texts: Packed, choices: Ints) -> bytes:
+    """Return the data with span i replaced by `texts[choices[i]]`.
+
+    With the texts laid after the data, the result is one list of stretches to copy. Those at even indices
+    are the data that is kept around the spans, and those at odd indices are the replacements.
+    """
+    source = data + texts.data.tobytes()
+    text_bounds = len(data) + texts.bounds
+    starts = np.empty(2 * len(spans) + 1, np.int64)
+    ends = np.empty(2 * len(spans) + 1, np.int64)
+
+    # These slices are views, so what is written to them goes into `starts` and `ends`.
+    kept_starts = starts[0::2]
+    kept_starts[0] = 0
+    kept_starts[1:] = spans.ends
+    kept_ends = ends[0::2]
+    kept_ends[:-1] = spans.starts
+    kept_ends[-1] = len(data)
+
+    starts[1::2] = text_bounds[choices]
+    ends[1::2] = text_bounds[choices + 1]
+    return Packed.cut_from(source, starts, ends).data.tobytes()
 
 
 class Stage(Protocol):
+    """One step of a pipeline, which cuts the text or rewrites it."""
+
     @property
     def rule(self) -> str:
-        """What it does, in words that can follow a colon."""
+        """What the stage does, in words that can follow a colon, such as "cut around whitespace"."""
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
-        """It leaves added tokens alone, and treats each other piece as a text by itself."""
+        """Return the text after this stage, as a job (a generator that pauses now and then).
+
+        A stage leaves added tokens alone, and treats each other piece as a text by itself.
+        """

@@ -1,4 +1,11 @@
-"""Cuts a corpus into pieces as it streams by: at special tokens, then, once normalised, by a pattern."""
+"""How the tokenizers that are trained here cut text into pieces (roughly words), which merges never cross.
+
+The text is cut at its special tokens, such as <|endoftext|>. What lies between them is normalised, and then
+cut by a pattern. There are two ways to do this, and a test holds them equal:
+
+- `PreTokenizer.cut` is for training. It takes a corpus in chunks, and holds only a little of it at a time.
+- `PreTokenizer.pipeline` is for encoding. It takes a whole text, and keeps the way back to its offsets.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,47 +20,65 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.clusters import lower_case, normal_form
+from bpe_explorer.core.pipeline.cutters import cutter_for
 from bpe_explorer.core.pipeline.finders import WHITESPACE, CharacterClass
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, compile_pattern
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces, Stage
 from bpe_explorer.core.pipeline.pipeline import AFTER_HASH, Pipeline, cut_by
 from bpe_explorer.core.pipeline.splitters import Keep, Splitter
-from bpe_explorer.core.pipeline.streaming import cutter_for, scan
+from bpe_explorer.core.pipeline.streaming import scan
 
-_SPACES = CharacterClass(r"[ \r\n]", "a space or a line end")
-# By Hugging Face's names.
+# These make the normalisers that training can use. The names are Hugging Face's.
 NORMALISERS: dict[str, Callable[[], Stage]] = {
     "NFC": partial(normal_form, "NFC"),
     "NFKC": partial(normal_form, "NFKC"),
     "Lowercase": lower_case,
 }
-_LAST_PLAIN_CHARACTER = regex.compile(rb"(?r)[\x00-\x7f\xe4-\xe9]")  # ASCII, or a Chinese character
+
+_SPACES = CharacterClass(r"[ \r\n]", "a space or a line end")
+# This searches backwards, for an ASCII byte or the first byte of a Chinese character.
+_LAST_PLAIN_CHARACTER = regex.compile(rb"(?r)[\x00-\x7f\xe4-\xe9]")
 
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """A stretch of the text and the pieces in it. Stretches follow each other with nothing between."""
+    """A stretch of the normalised text, and the pieces in it, which are each `data[start:end]`.
+
+    The stretches of a text follow each other with nothing between. A special token is a stretch of its own.
+    """
 
     data: bytes
     starts: Ints
     ends: Ints
-    special: int = ORDINARY  # which special token this stretch is
+    special: int = ORDINARY  # the index of the special token that this stretch is, if it is one
 
 
 @dataclass(frozen=True)
 class PreTokenizer:
-    pattern: str  # a name or a regular expression
-    drops_whitespace: bool = False  # where an end-of-word marker stands for it
-    specials: tuple[str, ...] = ()
-    normalisers: tuple[str, ...] = ()
+    """The settings by which text is cut.
+
+    >>> pre_tokenizer = PreTokenizer("gpt2", specials=("<s>",), normalisers=("Lowercase",))
+    >>> for cut in pre_tokenizer.cut([b"To B", b"e<", b"s>Or"]):
+    ...     if cut is not None:
+    ...         print(list(Packed.cut_from(cut.data, cut.starts, cut.ends)), cut.special)
+    [b'to', b' be'] -1
+    [b'<s>'] 0
+    [b'or'] -1
+    """
+
+    pattern: str  # a name, such as "gpt2", or a regular expression
+    drops_whitespace: bool = False  # this is for models in which a marker stands for it, such as </w>
+    specials: tuple[str, ...] = ()  # a special token's id is its index here
+    normalisers: tuple[str, ...] = ()  # keys of NORMALISERS, in the order in which they run
     cuts_after_hash: bool = False  # so that no piece starts with the ## that marks WordPiece's inner tokens
 
     def __post_init__(self) -> None:
+        """Refuse settings that cannot work."""
         if unknown := set(self.normalisers) - set(NORMALISERS):
             raise UserError(
                 f"There is no normaliser {min(unknown)[:40]!r}. There are {', '.join(NORMALISERS)}."
             )
-        if self.pattern not in ALTERNATIVES:
+        if self.pattern not in ALTERNATIVES:  # the named patterns are known to be valid
             compile_pattern(self.pattern)
         for special in self.specials:
             if not special or utf8.is_stray_byte(utf8.code_points(special)).any():
@@ -63,87 +88,128 @@ class PreTokenizer:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        """The same cuts, for a text that is all there."""
-        blanks = [Splitter(self._blank, Keep.NOT)] * self.drops_whitespace
-        hashes = [AFTER_HASH] * self.cuts_after_hash
+        """The stages that make the same cuts as `cut`, in a text that is all there."""
         added = tuple(AddedToken(token_id, special) for token_id, special in enumerate(self.specials))
-        return Pipeline(
-            added,
-            tuple(NORMALISERS[name]() for name in self.normalisers),
-            (*cut_by(self.pattern), *blanks, *hashes),
-        )
+        normalisers = tuple(NORMALISERS[name]() for name in self.normalisers)
+        pre_tokenizers = list(cut_by(self.pattern))
+        if self.drops_whitespace:
+            pre_tokenizers.append(Splitter(self._blank, Keep.NOT))
+        if self.cuts_after_hash:
+            pre_tokenizers.append(AFTER_HASH)
+        return Pipeline(added, normalisers=normalisers, pre_tokenizers=tuple(pre_tokenizers))
+
+    def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:
+        """Cut one text, which comes in chunks. It also yields None now and then, so that a job can pause."""
+        cutter = cutter_for(self.pattern)
+        not_yet_normalised = b""
+        for data, last, special in _split_at_specials(chunks, self.specials):
+            if self.normalisers:
+                data = not_yet_normalised + data
+                certain_end = len(data) if last else _end_of_settled_text(data)
+                not_yet_normalised = data[certain_end:]
+                data = self._normalised(data[:certain_end])
+            for stretch, ends in cutter.feed(data, last):
+                yield self._pieces_of(stretch, ends)
+            if special != ORDINARY:
+                token = self.specials[special].encode()
+                yield Cut(token, starts=np.array([0]), ends=np.array([len(token)]), special=special)
+            yield None
 
     @property
     def _blank(self) -> CharacterClass:
+        """The characters that `drops_whitespace` drops. The pattern "spaces" has its own idea of them."""
         return _SPACES if self.pattern == "spaces" else WHITESPACE
 
-    def cut(self, chunks: Iterable[bytes]) -> Iterator[Cut | None]:
-        """Cut one text. Yields None between chunks, so that a job can pause there."""
-        cutter, held = cutter_for(self.pattern), b""
-        for data, special, last in self.split_at_specials(chunks):
-            if self.normalisers:
-                data, held = self._normalised(held + data, last)
-            for stretch, ends in cutter.feed(data, last):
-                if self.cuts_after_hash and b"#" in stretch:
-                    ends = _with_cuts_after_hash(stretch, ends)
-                yield self._words_only(stretch, ends) if self.drops_whitespace else _all_of(stretch, ends)
-            if special != ORDINARY:
-                token = self.specials[special].encode()
-                yield Cut(token, np.array([0]), np.array([len(token)]), special)
-            yield None
-
-    def split_at_specials(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
-        """Ordinary text, the special token after it if any, and whether the ordinary text ends there."""
-        if not self.specials:
-            yield from ((chunk, ORDINARY, last) for chunk, last in _with_last(chunks))
-            return
-        indices = {special.encode(): index for index, special in enumerate(self.specials)}
-        longest_first = sorted(indices, key=len, reverse=True)
-        finder = regex.compile(b"|".join(map(regex.escape, longest_first)))
-        held = b""
-        for chunk, last in _with_last(chunks):
-            data = held + chunk
-            # A match that starts nearer the end than this might be the start of a longer one.
-            certain = len(data) if last else len(data) - len(longest_first[0]) + 1
-            done = 0
-            for match in finder.finditer(data, concurrent=True):
-                if match.start() >= certain:
-                    break
-                yield data[done : match.start()], indices[match[0]], True
-                done = match.end()
-            certain = max(certain, done)
-            yield data[done:certain], ORDINARY, last
-            held = data[certain:]
-
-    def _normalised(self, data: bytes, last: bool) -> tuple[bytes, bytes]:
-        """And the rest, which may yet be joined by marks. Nothing joins the character before these."""
-        found = None if last else _LAST_PLAIN_CHARACTER.search(data)
-        certain = len(data) if last else found.start() if found else 0
-        pieces = Pieces.of(Packed.of([data[:certain]]))
+    def _normalised(self, data: bytes) -> bytes:
+        pieces = Pieces.of(Packed.of([data]))
         for stage in self.pipeline.normalisers:
             pieces = finish(stage.apply(pieces))
-        return pieces.data, data[certain:]
+        return pieces.data
 
-    def _words_only(self, data: bytes, ends: Ints) -> Cut:
-        splitter = "spaces" if self.pattern == "spaces" else "whitespace"
-        runs = ends if self.pattern == splitter and not self.cuts_after_hash else scan(splitter, data)
-        cut = _all_of(data, ends if runs is ends else np.union1d(ends, runs))
-        # Runs of whitespace and of other characters take turns.
-        blank_first = bool(regex.match(self._blank.members, utf8.to_text(data[:4])))
-        words = np.searchsorted(runs, cut.starts, "right") % 2 == blank_first
-        return Cut(data, cut.starts[words], cut.ends[words])
+    def _pieces_of(self, data: bytes, ends: Ints) -> Cut:
+        """Return the final pieces of a stretch, given where the pattern's pieces end."""
+        if self.cuts_after_hash and b"#" in data:
+            ends = _with_cuts_after_hash(data, ends)
+        if self.drops_whitespace:
+            return self._without_whitespace(data, ends)
+        return Cut(data, _starts_before(ends), ends)
+
+    def _without_whitespace(self, data: bytes, ends: Ints) -> Cut:
+        """Cut also wherever whitespace starts or ends, and keep the pieces that are not whitespace."""
+        # Each of these two patterns cuts a text into runs of whitespace and runs of other characters.
+        run_pattern = "spaces" if self.pattern == "spaces" else "whitespace"
+        if self.pattern == run_pattern and not self.cuts_after_hash:
+            run_ends = ends
+        else:
+            run_ends = scan(run_pattern, data)
+            ends = np.union1d(ends, run_ends)
+        starts = _starts_before(ends)
+
+        # The two kinds of run take turns, so the words are either all the odd runs or all the even ones.
+        opening = utf8.to_text(data[: utf8.LONGEST_CHARACTER])
+        first_word_run = 1 if regex.match(self._blank.members, opening) else 0
+        run_of_piece = np.searchsorted(run_ends, starts, "right")
+        is_word = run_of_piece % 2 == first_word_run
+        return Cut(data, starts[is_word], ends[is_word])
 
 
-def _with_cuts_after_hash(data: bytes, ends: Ints) -> Ints:
-    is_last = np.frombuffer(data, np.uint8) == ord("#")
-    is_last[ends - 1] = True
-    return np.flatnonzero(is_last) + 1
+def _split_at_specials(
+    chunks: Iterable[bytes], specials: tuple[str, ...]
+) -> Iterator[tuple[bytes, bool, int]]:
+    """Yield the ordinary text between the special tokens, in portions, as `(data, last, special)`.
 
+    `last` says that the ordinary text stops after `data`, at a special token or at the end of the chunks.
+    `special` is the index of that token, or else ORDINARY.
+    """
+    if not specials:
+        for chunk, last in _with_last(chunks):
+            yield chunk, last, ORDINARY
+        return
 
-def _all_of(data: bytes, ends: Ints) -> Cut:
-    return Cut(data, np.concatenate([[0], ends[:-1]]), ends)
+    index_by_token = {special.encode(): index for index, special in enumerate(specials)}
+    longest_first = sorted(index_by_token, key=len, reverse=True)
+    longest_length = len(longest_first[0])
+    any_special = regex.compile(b"|".join(map(regex.escape, longest_first)))
+    held = b""
+    for chunk, last in _with_last(chunks):
+        data = held + chunk
+        # A token that starts nearer the end than this might go on in the next chunk.
+        certain_end = len(data) if last else len(data) - longest_length + 1
+        done = 0
+        for match in any_special.finditer(data, concurrent=True):
+            if match.start() >= certain_end:
+                break
+            yield data[done : match.start()], True, index_by_token[match.group()]
+            done = match.end()
+        certain_end = max(certain_end, done)
+        yield data[done:certain_end], last, ORDINARY
+        held = data[certain_end:]
 
 
 def _with_last(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
-    yield from ((chunk, False) for chunk in chunks)
+    """Yield each chunk with whether it is the last. An empty chunk is added to be the last."""
+    for chunk in chunks:
+        yield chunk, False
     yield b"", True
+
+
+def _end_of_settled_text(data: bytes) -> int:
+    """Return how much of the data can be normalised now, whatever text comes next.
+
+    The last characters may yet be joined by accents. But an ASCII or Chinese character never joins what is
+    before it, so all is settled up to the last of those.
+    """
+    found = _LAST_PLAIN_CHARACTER.search(data)
+    return found.start() if found else 0
+
+
+def _with_cuts_after_hash(data: bytes, ends: Ints) -> Ints:
+    """Return these ends of pieces, together with one after each "#" in the data."""
+    is_last_byte = np.frombuffer(data, np.uint8) == ord("#")
+    is_last_byte[ends - 1] = True
+    return np.flatnonzero(is_last_byte) + 1
+
+
+def _starts_before(ends: Ints) -> Ints:
+    """Return the starts of pieces that have these ends and follow each other from offset 0."""
+    return np.concatenate([[0], ends[:-1]])

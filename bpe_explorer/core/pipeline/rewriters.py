@@ -1,4 +1,8 @@
-"""The stages that replace or add fixed text."""
+"""The stages of the pipeline that replace or add fixed text.
+
+They work on the *ordinary* pieces of a text, which are all but the added tokens, such as <s>. Each stage
+has a `rule`, which says what it does in words for the user, and `apply`, a generator that does it.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -6,51 +10,81 @@ from enum import Enum, auto
 import numpy as np
 
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.packed import Flags, Packed
 from bpe_explorer.core.pipeline.finders import Finder, Literal
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 
 
 @dataclass(frozen=True)
 class Replace:
+    """The stage that replaces each of the finder's matches with `text`, which may be empty.
+
+    >>> from bpe_explorer.core.base.job import finish
+    >>> stage = Replace(Literal(" "), "_")
+    >>> stage.rule
+    'a space becomes “_”'
+    >>> finish(stage.apply(Pieces.of(Packed.of([b"to be"])))).data
+    b'to_be'
+    """
+
     finder: Finder
     text: str
 
     @property
     def rule(self) -> str:
-        return f"{self.finder.sought} {f'becomes {Literal(self.text).sought}' if self.text else 'is removed'}"
+        if not self.text:
+            return f"{self.finder.sought} is removed"
+        return f"{self.finder.sought} becomes {Literal(self.text).sought}"
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
-        return pieces.rewritten((yield from self.finder.find(pieces)), Packed.of([self.text.encode()]))
+        matches = yield from self.finder.find(pieces)
+        return pieces.rewritten(matches, Packed.of([self.text.encode()]))
 
 
 class Where(Enum):
-    START = auto()
-    START_IF_MISSING = auto()
-    START_OF_TEXT_IF_MISSING = auto()
-    END = auto()
+    """Where an `Insert` puts its text."""
+
+    START = auto()  # in front of each piece
+    START_IF_MISSING = auto()  # in front of each piece that does not start with it already
+    START_OF_TEXT_IF_MISSING = auto()  # likewise, but only for a piece at the very start of the text
+    END = auto()  # after each piece
 
 
 @dataclass(frozen=True)
 class Insert:
+    """The stage that adds `text` to pieces, such as the space that SentencePiece puts before a text."""
+
     text: str
     where: Where = Where.START
 
     @property
     def rule(self) -> str:
-        missing = "" if self.where in (Where.START, Where.END) else ", unless it is there"
-        side = "at the end" if self.where is Where.END else "in front"
-        return f"{Literal(self.text).sought} is put {side}{missing}"
+        inserted = Literal(self.text).sought
+        if self.where is Where.END:
+            return f"{inserted} is put at the end"
+        if self.where is Where.START:
+            return f"{inserted} is put in front"
+        return f"{inserted} is put in front, unless it is there"
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
+        """Choose the pieces that get the text, and write it into an empty span at the edge of each."""
         yield None
-        text, within = self.text.encode(), pieces.ordinary
+        text = self.text.encode()
+        chosen = pieces.ordinary
         if self.where is Where.START_OF_TEXT_IF_MISSING:
-            within = within[np.isin(pieces.spans_in(None, within.starts, within.ends)[0], pieces.text_starts)]
-        if self.where not in (Where.START, Where.END):
-            data, missing = np.frombuffer(pieces.data, np.uint8), within.ends - within.starts < len(text)
-            for offset, byte in enumerate(text):
-                missing |= data.take(within.starts + offset, mode="clip") != byte
-            within = within[missing]
-        places = within.ends if self.where is Where.END else within.starts
-        return pieces.rewritten(Spans(within.owners, places, places), Packed.of([text]))
+            original_starts, _ = pieces.spans_in(None, chosen.starts, chosen.ends)
+            chosen = chosen[np.isin(original_starts, pieces.text_starts)]
+        if self.where in (Where.START_IF_MISSING, Where.START_OF_TEXT_IF_MISSING):
+            chosen = chosen[_lacks_prefix(pieces.data, chosen, text)]
+        places = chosen.ends if self.where is Where.END else chosen.starts
+        return pieces.rewritten(Spans(chosen.owners, starts=places, ends=places), Packed.of([text]))
+
+
+def _lacks_prefix(data: bytes, spans: Spans, prefix: bytes) -> Flags:
+    """Return which of these spans of the data do not start with the prefix."""
+    byte_values = np.frombuffer(data, np.uint8)
+    lacks_it = spans.ends - spans.starts < len(prefix)
+    for offset, byte in enumerate(prefix):
+        # Only a span that is too short anyway can reach past the data, where "clip" reads the last byte.
+        lacks_it |= byte_values.take(spans.starts + offset, mode="clip") != byte
+    return lacks_it
