@@ -8,9 +8,11 @@ from support import FRAGMENTS, PUBLISHED_PATTERNS, any_bytes, pieces_of
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED, SCANNERS
-from bpe_explorer.core.pipeline import streaming
-from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.pipeline import cutters, streaming
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, source_of
+from bpe_explorer.core.pipeline.pieces import ORDINARY
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Settings
@@ -117,6 +119,69 @@ def test_pausing_a_custom_pattern_changes_nothing(pattern, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streaming, "BATCH_SECONDS", -1)
         assert pieces_of(PreTokenizer(pattern), [data]) == by_regex(pattern, data)
+
+
+# These overlap each other, the fragments, whitespace and "#"; and a normaliser would change two of them.
+SPECIAL_TOKENS = ("</w>", "</w>a", "'l", "<S>", " #", "e\u0301")
+AWKWARD_BYTES = [
+    *(fragment.encode() for fragment in (*FRAGMENTS, *SPECIAL_TOKENS)),
+    # A normaliser joins these to their neighbours, or turns them into a space, a "#" or a special token.
+    *(text.encode() for text in ("e", "\u0323", "\u1100", "\u1161", "\u11a8", "İ", "ﬁ", "¨", "＃", "＇L")),
+    *(b"##", b"\xff", b"\xe4", b"\xe2\x80", b"\xa8", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"),
+]
+# It skips some text, has empty matches, and looks behind, ahead, and at both ends of the text.
+AWKWARD_PATTERN = r"\A.|(?<=a)\s|\p{L}{1,3}(?!\d)|(?=\d)|.\Z"
+
+
+def cut_for_training(pre_tokenizer, chunks):
+    """Each piece, with the special token that it is, or ORDINARY."""
+    found = []
+    for stretch in pre_tokenizer.cut(chunks):
+        if stretch is not None:
+            for start, end in zip(stretch.starts, stretch.ends, strict=True):
+                found.append((stretch.data[start:end], stretch.special))
+    return found
+
+
+def cut_for_encoding(pre_tokenizer, data):
+    pieces = finish(pre_tokenizer.pipeline.prepare(data, specials=True))
+    spans = zip(pieces.starts, pieces.ends, pieces.tokens.tolist(), strict=True)
+    return [(pieces.data[start:end], token) for start, end, token in spans]
+
+
+def awkward_bytes(rng):
+    # A few kinds at a time make runs, and let rare neighbours meet.
+    kinds = [b"a", b" ", b"#", *rng.sample(AWKWARD_BYTES, rng.randint(1, 12))]
+    return b"".join(rng.choices(kinds, k=rng.randint(0, 40)))
+
+
+def in_random_chunks(data, rng):
+    """From one chunk to about one for each byte. Some are empty, and some end inside a character."""
+    edges = rng.choices(range(len(data) + 1), k=rng.choice([0, 1, 5, 2 * len(data)]))
+    return [data[start:end] for start, end in itertools.pairwise([0, *sorted(edges), len(data)])]
+
+
+@pytest.mark.parametrize("pattern", [*ALTERNATIVES, pytest.param(AWKWARD_PATTERN, id="custom")])
+def test_training_and_encoding_cut_alike(pattern, monkeypatch):
+    # So that a custom pattern needs several windows even for a short text.
+    monkeypatch.setattr(cutters, "REACH", 6)
+    monkeypatch.setattr(cutters, "_REACHES_PER_WINDOW", 1)
+    rng = random.Random(pattern)
+    tokens_met = set()
+    for drops_whitespace, specials, normalisers, cuts_after_hash in itertools.product(
+        [False, True],
+        [(), SPECIAL_TOKENS],
+        [(), ("NFC",), ("Lowercase",), ("NFKC", "Lowercase")],
+        [False, True],
+    ):
+        pre_tokenizer = PreTokenizer(pattern, drops_whitespace, specials, normalisers, cuts_after_hash)
+        for _ in range(10 if COMPILED else 3):
+            data = awkward_bytes(rng)
+            chunks = in_random_chunks(data, rng)
+            expected = cut_for_encoding(pre_tokenizer, data)
+            assert cut_for_training(pre_tokenizer, chunks) == expected, (pre_tokenizer, chunks)
+            tokens_met.update(token for _, token in expected)
+    assert tokens_met > {ORDINARY}
 
 
 def test_text_that_a_pattern_skips_is_kept():
