@@ -91,20 +91,23 @@ class CountColumns:
 
     def word_and_count(self, cells: list[str] | None) -> tuple[str, int] | None:
         """Return the word and the count in a row's cells, or None if it lacks either."""
-        if cells and self.width == 2 and any(cells[2:]) and isinstance(self.dialect, Dialect):
-            cells = self._with_word_rejoined(cells, self.dialect.separator)
-        if not cells or len(cells) <= max(self.word_index, self.count_index):
+        if cells and len(cells) > self.width:
+            cells = self._with_word_rejoined(cells)
+        if not cells or len(cells) <= self.word_index or len(cells) <= self.count_index:
             return None
         count = count_in(cells[self.count_index])
         if count is None:
             return None
         return cells[self.word_index], count
 
-    def _with_word_rejoined(self, cells: list[str], separator: str) -> list[str] | None:
-        """Make two cells of a row that has more, because its word holds the separator, as in `a,b,7`.
+    def _with_word_rejoined(self, cells: list[str]) -> list[str] | None:
+        """In a table of two columns, mend a row whose word holds the separator, as in `a,b,7`.
 
         Return None if the separator may as well be inside the count, as in `walk,1,100`.
         """
+        if self.width != 2 or not any(cells[2:]) or not isinstance(self.dialect, Dialect):
+            return cells
+        separator = self.dialect.separator
         if self.is_count_first:
             longer_count = separator.join(cells[:2])
             rejoined = [cells[0], separator.join(cells[1:])]

@@ -47,12 +47,13 @@ def read_counts(
             yield possible_total
             possible_total = None
         if count == total and _TOTAL_NAME.fullmatch(word):
-            possible_total = RowText(line, word, count)
+            possible_total = (line, word, count)
         else:
-            yield RowText(line, word, count)
+            yield line, word, count
         total += count
     if possible_total is not None:
-        note(f"has the sum of its counts on line {possible_total.line:,}: skipped.")
+        total_line, _, _ = possible_total
+        note(f"has the sum of its counts on line {total_line:,}: skipped.")
 
 
 def counts_in_json(records: Iterator[Record], name: str) -> Iterator[RowText]:
@@ -70,7 +71,7 @@ def counts_in_json(records: Iterator[Record], name: str) -> Iterator[RowText]:
             raise UserError(
                 f"{name}, line {record.line:,}: expected a word and a whole count, and no other number."
             )
-        yield RowText(record.line, words[0], counts[0])
+        yield record.line, words[0], counts[0]
 
 
 def _described(cells: list[str] | None) -> str:

@@ -12,6 +12,9 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
 
 FieldPath = tuple[str, ...]
+# A text taken from a table: its line, the text, and its count if it is a word in a table of counts.
+# A table may have millions, and a NamedTuple for each would slow the reading by a tenth.
+RowText = tuple[int, str, int | None]
 
 BROKEN = object()  # the value of a row that cannot be parsed
 USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")  # of a field of text
@@ -58,14 +61,6 @@ class Record(NamedTuple):
         if field and field[0] in (self.member, _ANY_KEY):
             return _strings_at(self.value, field[1:])
         return None
-
-
-class RowText(NamedTuple):
-    """A document that was taken from a table, or a word from a table of counts."""
-
-    line: int
-    text: str
-    word_count: int | None = None
 
 
 def name_of(field: FieldPath) -> str:

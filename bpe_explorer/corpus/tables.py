@@ -85,7 +85,10 @@ class TableReader:
         self.chosen: FieldPath | None = None
 
     def texts(self, records: Iterator[Record]) -> Iterator[RowText]:
-        """Yield the chosen field's texts. A row with none gives an empty text, so the caller can pause."""
+        """Yield the line of each text in the chosen field, the text, and None in place of a word's count.
+
+        A row with no text gives an empty one, so that the caller can pause.
+        """
         first_records = self._read_first(records)
         self.fields = {field: _first_text(first_records, field) for field in fields_in(first_records)}
         self.chosen = choose_field(list(self.fields), self._column, self._stream.name)
@@ -103,7 +106,7 @@ class TableReader:
                 if texts == []:  # and not None, which is a part of a JSON file that is no row
                     skipped.add(f"without {quoted_name}", record.line)
             for text in texts or [""]:
-                yield RowText(record.line, text)
+                yield record.line, text, None
         for note in skipped.notes():
             self._note(note)
 
