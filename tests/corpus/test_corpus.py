@@ -127,6 +127,16 @@ def test_the_size_of_a_read_changes_nothing(text, chunk):
         assert counted(Corpus("chunked", text=text.encode()))[1] == expected
 
 
+@pytest.mark.parametrize("chunk", range(1, 8))
+def test_a_stray_byte_at_the_edge_of_a_read_is_kept_and_placed(chunk, monkeypatch):
+    monkeypatch.setattr(unpacking, "STRIDE", chunk)
+    monkeypatch.setattr(unpacking, "HEAD_BYTES", chunk)
+    data = "é\n鮭\n".encode() + b"caf\xe9 noir\xf0\x9f"
+    corpus, pieces = counted(Corpus("text", text=data), "none")
+    assert pieces == [(data, 1)]
+    assert corpus.notes[0] == "text has 3 bytes that are not UTF-8, the first on line 3."
+
+
 def test_no_piece_spans_two_files(tmp_path):
     paths = [file_of(tmp_path, b"ab", name).paths[0] for name in ("one", "two")]
     assert counted(Corpus.of_files(paths), "none")[1] == [(b"ab", 2)]
