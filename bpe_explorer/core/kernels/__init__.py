@@ -1,4 +1,21 @@
-"""The hot loops: typed Python that Cython compiles at install time, and that also runs as it is.
+"""The kernels are the program's hot loops: typed Python that Cython compiles, and that also runs as it is.
+
+`packaging/build_hook.py` compiles each file here that imports `cython`. Where there is no C compiler, or if
+BPE_EXPLORER_INTERPRETED is set, Python runs the same source, slowly. Most kernels have a twin: plain, slow
+code that must give the same results, and that the tests compare them with.
+
+How to read one:
+
+- `cython.int[::1]` is an array of C ints, and `cython.int[:, ::1]` is a table with rows and columns.
+  `cython.p_int` is a bare pointer to ints. `cython.Py_ssize_t` is an index, and `cython.bint` is a bool.
+- `cython.declare(cython.const[...], 3)` is a constant that is known to the C compiler. Once the file is
+  compiled, Python code cannot import it.
+- `@cython.cfunc` makes a C function, which only kernels can call. `@cython.nogil` lets it run while other
+  threads run Python, and `@cython.exceptval(check=False)` says that it never raises.
+- A `.pxd` file declares the C functions and classes that other kernels use. They import these through
+  `cython.cimports` if they are compiled, and in the usual way if not. Such a call is never inlined.
+
+Compiled kernels do not check their indices, so callers must validate whatever comes from a file.
 
 Kernels take memoryviews, not numpy arrays: interpreted, a memoryview yields Python integers,
 where an array would yield fixed-width ones that overflow.
@@ -9,4 +26,6 @@ import sys
 from importlib.machinery import FileFinder, SourceFileLoader
 
 if os.environ.get("BPE_EXPLORER_INTERPRETED"):
-    sys.path_importer_cache[__path__[0]] = FileFinder(__path__[0], (SourceFileLoader, [".py"]))
+    # With a finder that knows only `.py` files, Python does not see the compiled libraries in this folder.
+    _folder = __path__[0]
+    sys.path_importer_cache[_folder] = FileFinder(_folder, (SourceFileLoader, [".py"]))

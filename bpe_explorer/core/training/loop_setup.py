@@ -10,7 +10,8 @@ from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, strides
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.kernels.buffers import view
-from bpe_explorer.core.kernels.merge_loop import MergeLoop, PairQueue
+from bpe_explorer.core.kernels.merge_loop import MergeLoop
+from bpe_explorer.core.kernels.pair_queue import PairQueue
 from bpe_explorer.core.settings import Settings, Ties
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.alphabet import Alphabet
