@@ -1,25 +1,52 @@
-"""Where each row's tokens stand, so that boundaries at the same place in the text are under each other."""
+"""This file lays out one text as several rows cut it, so that equal boundaries stand under each other.
+
+A row is one way to cut a text, such as a tokenizer. Every place where some token starts or ends is an
+edge, and each edge has one x for all the rows. The window and comparison.py both draw this layout.
+
+    | un | believ   | able |
+    | unbel    | ievable   |
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from bpe_explorer.compare.alignment import Alignment
-from bpe_explorer.compare.rows import TokenizerRow
+from bpe_explorer.core.encoding.offsets import PlacedTokens
 
-# An offset, and then a count for the tokens that start there too: an added space has no text of its own.
-Edge = tuple[int, int]
+_LEAST_ADVANCE = 3  # in pixels, from one edge to the next
+# A normaliser may make dozens of tokens of one character, so only this many of a row are laid out.
+_MOST_TOKENS_PER_BYTE = 4
+_SPARE_TOKENS = 8
 
-_LEAST_ADVANCE = 3
+
+class Edge(NamedTuple):
+    """A place where a token starts or ends. Edges sort in the order of the text.
+
+    Several tokens of a row can start at one offset: an added space, for one, has no text of its own.
+    """
+
+    offset: int  # in bytes
+    order: int = 0  # how many tokens of the row start at the same offset before this edge
+
+
+class LineSpan(NamedTuple):
+    """The part of the layout's one long line that goes on one line of the page."""
+
+    first_x: int
+    last_x: int
 
 
 @dataclass(frozen=True)
 class Box:
-    row: int
-    index: int  # of the token
+    """One token of one row, between two edges."""
+
+    row: int  # the index of the row
+    index: int  # the index of the token in its row
     left: Edge
     right: Edge
     label: str
@@ -27,69 +54,121 @@ class Box:
 
 @dataclass(frozen=True)
 class Layout:
-    """As one long line, which `lines` then breaks."""
+    """All the boxes on one long line, which `lines` then breaks."""
 
     boxes: list[Box]
     x_of: dict[Edge, int]  # in ascending order
-    crossed: set[Edge]  # by some token
+    crossed: set[Edge]  # the edges that lie inside a token of some row
 
-    def lines(self, text: bytes, room: int) -> list[tuple[int, int]]:
-        """Their first and last x. They end with the text's lines, or if they can where no token is cut."""
-        edges, xs = list(self.x_of), list(self.x_of.values())
-        lines, first = [], 0
+    def lines(self, text: bytes, room: int) -> list[LineSpan]:
+        """Break the layout into lines that are at most `room` wide, if it has edges enough for that."""
+        edges = list(self.x_of)
+        xs = list(self.x_of.values())
+        lines = []
+        first = 0
         while first < len(edges) - 1:
-            fitting = range(first + 1, max(first + 2, bisect_right(xs, xs[first] + room)))
-            ends = (
-                at for at in fitting if not edges[at][1] and text[edges[at][0] - 1 : edges[at][0]] == b"\n"
-            )
-            clean = (
-                at
-                for at in reversed(fitting)
-                if edges[at] not in self.crossed and 2 * (xs[at] - xs[first]) > room
-            )
-            last = next(ends, None) or (
-                next(clean, fitting[-1]) if fitting.stop < len(edges) else fitting[-1]
-            )
-            lines.append((xs[first], xs[last]))
+            last = self._last_edge_of_line(text, edges, xs, first, room)
+            lines.append(LineSpan(xs[first], xs[last]))
             first = last
         return lines
 
+    def _last_edge_of_line(self, text: bytes, edges: list[Edge], xs: list[int], first: int, room: int) -> int:
+        """Return the index of the edge that ends the line which starts at edge `first`.
+
+        A line ends where the text's line does; or else in its second half where no token is cut; or
+        else at the last edge that fits.
+        """
+        last_fitting = bisect_right(xs, xs[first] + room) - 1
+        last_fitting = max(last_fitting, first + 1)  # A line must get on, even if nothing fits.
+        candidates = range(first + 1, last_fitting + 1)
+        for index in candidates:
+            offset, order = edges[index]
+            if order == 0 and text[offset - 1 : offset] == b"\n":
+                return index
+        if last_fitting == len(edges) - 1:
+            return last_fitting
+        for index in reversed(candidates):
+            if edges[index] not in self.crossed and xs[index] - xs[first] > room / 2:
+                return index
+        return last_fitting
+
 
 def lay_out(alignment: Alignment, start: int, stop: int, width_of: Callable[[str], int]) -> Layout:
-    boxes = [box for row in range(len(alignment.splits)) for box in _boxes(alignment, row, start, stop)]
-    ending_at: defaultdict[Edge, list[Box]] = defaultdict(list)
-    for box in boxes:
-        ending_at[box.right].append(box)
-    x_of: dict[Edge, int] = {}
-    x = -_LEAST_ADVANCE
-    for edge in sorted({*ending_at, *(box.left for box in boxes)}):
-        x_of[edge] = x = max(
-            [x + _LEAST_ADVANCE, *(x_of[box.left] + width_of(box.label) for box in ending_at[edge])]
-        )
-    order = {edge: at for at, edge in enumerate(x_of)}
+    """Lay out the bytes from `start` up to `stop`. `width_of` gives the room that a token's label needs."""
+    boxes = []
+    for row in range(len(alignment.splits)):
+        boxes += _boxes_of_row(alignment, row, start, stop)
+    x_of = _place_edges(boxes, width_of)
+
     edges = list(x_of)
-    return Layout(
-        boxes, x_of, {edge for box in boxes for edge in edges[order[box.left] + 1 : order[box.right]]}
-    )
+    index_of = {edge: index for index, edge in enumerate(edges)}
+    crossed: set[Edge] = set()
+    for box in boxes:
+        crossed.update(edges[index_of[box.left] + 1 : index_of[box.right]])
+    return Layout(boxes, x_of, crossed)
 
 
 def is_unknown(alignment: Alignment, box: Box) -> bool:
+    """Return whether a box is its row's unknown token, whose text is lost."""
     split = alignment.splits[box.row]
-    unknown = split.row.tokenizer.model.unknown if isinstance(split.row, TokenizerRow) else None
-    return bool(split.tokens.ids[box.index] == unknown)
+    token: int = split.tokens.ids.item(box.index)
+    return token == split.row.unknown
 
 
-def _boxes(alignment: Alignment, row: int, start: int, stop: int) -> list[Box]:
+def _place_edges(boxes: list[Box], width_of: Callable[[str], int]) -> dict[Edge, int]:
+    """Put each edge as far left as it can go, given that every box which ends there needs its room."""
+    boxes_ending_at: defaultdict[Edge, list[Box]] = defaultdict(list)
+    for box in boxes:
+        boxes_ending_at[box.right].append(box)
+    edges = set(boxes_ending_at) | {box.left for box in boxes}
+
+    x_of: dict[Edge, int] = {}
+    x = 0
+    for edge in sorted(edges):
+        for box in boxes_ending_at[edge]:
+            x = max(x, x_of[box.left] + width_of(box.label))
+        x_of[edge] = x
+        x += _LEAST_ADVANCE
+    return x_of
+
+
+def _boxes_of_row(alignment: Alignment, row: int, start: int, stop: int) -> list[Box]:
+    """Return a box for each of a row's tokens that touch the bytes from `start` up to `stop`."""
     split = alignment.splits[row]
-    tokens = split.tokens
-    first = int(min(np.searchsorted(tokens.starts, start), tokens.firsts_from(np.array([start]))[0]))
-    last = len(tokens) if stop == len(alignment.text) else int(np.searchsorted(tokens.starts, stop))
-    last = min(last, first + 4 * (stop - start) + 8)  # a normaliser may make dozens of one character
-    lefts: list[Edge] = []
-    for offset in tokens.starts[first:last].clip(start).tolist():
-        lefts.append((offset, 0) if not lefts or offset > lefts[-1][0] else (lefts[-1][0], lefts[-1][1] + 1))
+    shown = _tokens_in(split.tokens, start, stop, text_size=len(alignment.text))
+    lefts = _left_edges(split.tokens.starts[shown].clip(min=start).tolist())
+    ends = split.tokens.ends[shown].clip(0, stop).tolist()
+
     boxes = []
-    for at, (left, end) in enumerate(zip(lefts, tokens.ends[first:last].clip(0, stop).tolist(), strict=True)):
-        right = min([max((end, 0), (left[0], left[1] + 1)), *lefts[at + 1 : at + 2]])
-        boxes.append(Box(row, first + at, left, right, split.label(first + at)))
+    for position, (left, end) in enumerate(zip(lefts, ends, strict=True)):
+        # A token with no text of its own still needs a right edge that comes after its left one.
+        right = Edge(end) if end > left.offset else Edge(left.offset, left.order + 1)
+        # Tokens can stand for the same bytes, but their boxes must not overlap.
+        if position + 1 < len(lefts) and lefts[position + 1] < right:
+            right = lefts[position + 1]
+        index = shown.start + position
+        boxes.append(Box(row, index, left, right, split.label(index)))
     return boxes
+
+
+def _tokens_in(tokens: PlacedTokens, start: int, stop: int, text_size: int) -> slice:
+    """Return which tokens touch the bytes from `start` up to `stop`, including those that have no text."""
+    first_starting_there = int(np.searchsorted(tokens.starts, start))
+    first_reaching_there = int(np.searchsorted(tokens.ends, start, "right"))
+    first = min(first_starting_there, first_reaching_there)
+    # A marker such as </w> may start at the very end of the text.
+    past_last = len(tokens) if stop == text_size else int(np.searchsorted(tokens.starts, stop))
+    most = _MOST_TOKENS_PER_BYTE * (stop - start) + _SPARE_TOKENS
+    return slice(first, min(past_last, first + most))
+
+
+def _left_edges(offsets: list[int]) -> list[Edge]:
+    """Give each token an edge of its own, even where several start at one offset."""
+    edges: list[Edge] = []
+    for offset in offsets:
+        if edges and offset <= edges[-1].offset:
+            previous = edges[-1]
+            edges.append(Edge(previous.offset, previous.order + 1))
+        else:
+            edges.append(Edge(offset))
+    return edges

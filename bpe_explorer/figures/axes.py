@@ -1,62 +1,125 @@
-"""Draws what every chart has: a frame with its ticks, and a key to its colours."""
+"""This file draws what every SVG chart has: a frame with its ticks, and a key to its colours."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bpe_explorer.figures.canvas import WIDTH, Canvas
 from bpe_explorer.figures.fonts import Font
 from bpe_explorer.figures.geometry import Point, Rect
 from bpe_explorer.figures.plots import Axis
 
-TICKS, TITLE = Font(11), Font(13, is_bold=True)
-AXIS_WIDTH, TITLE_HEIGHT = 42, 26
-_SWATCH = 11
+TICK_FONT = Font(11)
+_TITLE_FONT = Font(13, is_bold=True)
+_X_TITLE_FONT = Font(12)
+
+# The curves or bars are drawn in CHART_AREA. The margins around it hold the titles and the ticks.
+_CHART_HEIGHT = 372  # With a caption, that fills a slide of 16 by 9.
+_LEFT_MARGIN = 42
+_RIGHT_MARGIN = 14
+TOP_MARGIN = 26
+_BOTTOM_MARGIN = 50
+CHART_AREA = Rect(
+    left=_LEFT_MARGIN,
+    top=TOP_MARGIN,
+    width=WIDTH - _LEFT_MARGIN - _RIGHT_MARGIN,
+    height=_CHART_HEIGHT - TOP_MARGIN - _BOTTOM_MARGIN,
+)
+
+# A drop reaches down to the middle of a line of text.
+_TITLE_DROP = 8  # from the top of the margin
+_X_LABEL_DROP = 14  # from the x axis
+_X_TITLE_DROP = 32  # from the x axis
+_Y_LABEL_GAP = 7
+_TICK_LENGTH = 4
+_GRID_WIDTH = 0.7
+
+_KEY_LINE_HEIGHT = 18
+_WIDEST_KEY_NAME = WIDTH / 2
+_SWATCH_SIZE = 11
+_SWATCH_RADIUS = 2
+_DASHED_SWATCH_LENGTH = 12
+_DASHED_SWATCH_WIDTH = 1.5
+_GAP_AFTER_SWATCH = 6
+_GAP_AFTER_ENTRY = 12
 
 
 @dataclass(frozen=True)
 class Axes:
+    """Two axes, and the area of the canvas over which they are stretched."""
+
     x: Axis
     y: Axis
     area: Rect
 
+    @property
+    def title_y(self) -> float:
+        """The y of the line above the area, on which the title stands."""
+        return self.area.top - TOP_MARGIN + _TITLE_DROP
+
+    def x_of(self, value: float) -> float:
+        """Return where a value of the x axis is on the canvas."""
+        return self.area.left + self.x.share(value) * self.area.width
+
+    def y_of(self, value: float) -> float:
+        """Return where a value of the y axis is on the canvas."""
+        return self.area.bottom - self.y.share(value) * self.area.height
+
     def point(self, x: float, y: float) -> Point:
-        across, up = self.x.share(x), self.y.share(y)
-        return self.area.left + across * self.area.width, self.area.bottom - up * self.area.height
+        return self.x_of(x), self.y_of(y)
 
     def draw_grid(self, canvas: Canvas) -> None:
-        """With the title, above it."""
-        area, colours = self.area, canvas.colours
-        title = TITLE.elided(self.y.title, area.width / 2)
-        canvas.text((0, area.top - TITLE_HEIGHT + 8), title, TITLE, anchor="start", leftward=False)
-        for value, text in self.y.ticks:
-            y = self.point(0, value)[1]
-            canvas.line([(area.left, y), (area.right, y)], colours.line, 0.7)
-            canvas.text((area.left - 7, y), text, TICKS, colours.muted, "end")
+        """Draw the title of the y axis above the area, and a labelled line across it for each tick."""
+        area = self.area
+        title = _TITLE_FONT.elided(self.y.title, area.width / 2)
+        canvas.text((0, self.title_y), title, _TITLE_FONT, anchor="start", leftward=False)
+        for tick in self.y.ticks:
+            y = self.y_of(tick.value)
+            canvas.line([(area.left, y), (area.right, y)], canvas.colours.line, _GRID_WIDTH)
+            canvas.text(
+                (area.left - _Y_LABEL_GAP, y), tick.text, TICK_FONT, canvas.colours.muted, anchor="end"
+            )
 
-    def draw_foot(self, canvas: Canvas, is_labelled: bool = True, room: float = WIDTH) -> None:
-        """`room` is for each tick's label."""
-        area, colours = self.area, canvas.colours
-        canvas.line([(area.left, area.bottom), (area.right, area.bottom)], colours.muted)
-        for value, text in self.x.ticks:
-            x = self.point(value, 0)[0]
-            canvas.line([(x, area.bottom), (x, area.bottom + 4)], colours.muted)
+    def draw_x_axis(self, canvas: Canvas, *, is_labelled: bool = True, label_room: float = WIDTH) -> None:
+        """Draw the x axis with its ticks. If it is labelled, it gets its title and the ticks their texts."""
+        area = self.area
+        muted = canvas.colours.muted
+        canvas.line([(area.left, area.bottom), (area.right, area.bottom)], muted)
+        for tick in self.x.ticks:
+            x = self.x_of(tick.value)
+            canvas.line([(x, area.bottom), (x, area.bottom + _TICK_LENGTH)], muted)
             if is_labelled:
-                canvas.text((x, area.bottom + 14), TICKS.elided(text, room), TICKS, colours.muted)
+                text = TICK_FONT.elided(tick.text, label_room)
+                canvas.text((x, area.bottom + _X_LABEL_DROP), text, TICK_FONT, muted)
         if is_labelled and self.x.title:
-            canvas.text((area.centre[0], area.bottom + 32), self.x.title, Font(12), colours.muted)
+            canvas.text((area.centre_x, area.bottom + _X_TITLE_DROP), self.x.title, _X_TITLE_FONT, muted)
 
 
-def draw_key(canvas: Canvas, entries: Iterable[tuple[str, str, bool]]) -> None:
-    """Under all else. An entry is a name, its colour, and whether its curve is dashed."""
-    x, y, right = float(AXIS_WIDTH), canvas.bottom + 18, canvas.right
-    for name, colour, is_dashed in entries:
-        name = TICKS.elided(name, WIDTH / 2)
-        width = _SWATCH + 6 + TICKS.width_of(name)
+class KeyEntry(NamedTuple):
+    """The name of a curve or a bar, and how that is drawn."""
+
+    name: str
+    colour: str
+    is_dashed: bool = False
+
+
+def draw_key(canvas: Canvas, entries: Iterable[KeyEntry]) -> None:
+    """Draw a key under all that is on the canvas. It wraps at the width of the drawing."""
+    right = canvas.right
+    x: float = _LEFT_MARGIN
+    y = canvas.bottom + _KEY_LINE_HEIGHT
+    for entry in entries:
+        name = TICK_FONT.elided(entry.name, _WIDEST_KEY_NAME)
+        width = _SWATCH_SIZE + _GAP_AFTER_SWATCH + TICK_FONT.width_of(name)
         if x + width > right:
-            x, y = AXIS_WIDTH, y + 18
-        if is_dashed:
-            canvas.line([(x, y), (x + _SWATCH + 1, y)], colour, 1.5, is_dashed)
+            x = _LEFT_MARGIN
+            y += _KEY_LINE_HEIGHT
+        if entry.is_dashed:
+            ends = [(x, y), (x + _DASHED_SWATCH_LENGTH, y)]
+            canvas.line(ends, entry.colour, _DASHED_SWATCH_WIDTH, is_dashed=True)
         else:
-            canvas.box(Rect(x, y - _SWATCH / 2, _SWATCH, _SWATCH), colour, radius=2)
-        canvas.text((x + _SWATCH + 6, y), name, TICKS, anchor="start", leftward=False)
-        x += width + 12
+            swatch = Rect(left=x, top=y - _SWATCH_SIZE / 2, width=_SWATCH_SIZE, height=_SWATCH_SIZE)
+            canvas.box(swatch, entry.colour, radius=_SWATCH_RADIUS)
+        name_left = x + _SWATCH_SIZE + _GAP_AFTER_SWATCH
+        canvas.text((name_left, y), name, TICK_FONT, anchor="start", leftward=False)
+        x += width + _GAP_AFTER_ENTRY

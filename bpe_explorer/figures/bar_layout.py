@@ -1,39 +1,76 @@
-"""Where the bars of a chart stand: a group for each file, one unit wide, with a bar for each row."""
+"""This file says where the bars of a chart stand, for the window and for the SVG chart.
 
-from collections.abc import Sequence
+There is a group for each file, with a bar for each tokenizer. Group i is centred on x = i, so the groups
+are one unit apart.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bpe_explorer.compare.sheet import LOSS_MARK
-from bpe_explorer.figures.plots import Axis
+from bpe_explorer.figures.plots import Axis, Tick
 
 ABOUT_HOLLOW_BARS = f"{LOSS_MARK} A hollow bar loses text as unknown tokens, and looks better than it is"
-_GROUP_WIDTH = 0.8
+_GROUP_WIDTH = 0.8  # The rest of a group's unit is the gap to the next.
+# The chart has room for at least this many bars. A lone file would otherwise have bars as wide as the chart.
+_FEWEST_BAR_PLACES = 10
+_HEADROOM = 1.15  # The y axis is this many times as high as the highest bar.
+_MOST_Y_TICKS = 7
+_PER_CENT = 100
 
 
 @dataclass(frozen=True)
 class Bar:
-    group: str
-    name: str
-    colour: int
+    """One measure of one tokenizer on one file."""
+
+    group: str  # the name of the file
+    name: str  # the name of the tokenizer
+    colour: int  # its number among the palette's series
     value: float
-    text: str
-    is_lossy: bool
+    text: str  # the value as it is written above the bar
+    is_lossy: bool  # whether the tokenizer loses text as unknown tokens; the bar is then hollow
 
 
 class Bars:
+    """Some bars in their places, and the axes around them. A share, from 0 to 1, is drawn in per cent."""
+
     def __init__(self, bars: Sequence[Bar], title: str, is_share: bool) -> None:
-        self.each, self.title, self.is_share = bars, title, is_share
-        groups = {group: at for at, group in enumerate(dict.fromkeys(bar.group for bar in bars))}
-        names = {name: at for at, name in enumerate(dict.fromkeys(bar.name for bar in bars))}
-        self.width = _GROUP_WIDTH / max(1, len(names))
-        self.places = [
-            groups[bar.group] + (names[bar.name] + 0.5) * self.width - _GROUP_WIDTH / 2 for bar in bars
-        ]
-        self.heights = [bar.value * (100 if is_share else 1) for bar in bars]
+        self.each = bars
+        self.title = title
+        self.is_share = is_share
         self.has_loss = any(bar.is_lossy for bar in bars)
-        # A lone file would otherwise have bars as wide as the chart.
-        margin = 0.5 + max(0, 10 - len(bars)) / 2 * self.width
-        self.x = Axis(
-            "", -margin, max(1, len(groups)) - 1 + margin, [(at, group) for group, at in groups.items()]
-        )
-        self.y = Axis.from_zero(title + ", %" * is_share, 1.15 * max(self.heights, default=0) or 1, 7)
+
+        x_of_group = _numbered(bar.group for bar in bars)
+        slot_of_name = _numbered(bar.name for bar in bars)
+        self.width = _GROUP_WIDTH / max(1, len(slot_of_name))  # of one bar
+        self.places: list[float] = []  # the x of the centre of each bar
+        for bar in bars:
+            centre_in_group = (slot_of_name[bar.name] + 0.5) * self.width
+            self.places.append(x_of_group[bar.group] + centre_in_group - _GROUP_WIDTH / 2)
+        self.heights = [bar.value * _PER_CENT if is_share else bar.value for bar in bars]
+
+        self.x = self._x_axis(x_of_group)
+        self.y = self._y_axis()
+
+    def _x_axis(self, x_of_group: dict[str, int]) -> Axis:
+        half_a_unit = 0.5
+        empty_places = max(0, _FEWEST_BAR_PLACES - len(self.each))
+        margin = half_a_unit + empty_places / 2 * self.width
+        last_x = max(x_of_group.values(), default=0)
+        ticks = [Tick(x, group) for group, x in x_of_group.items()]
+        return Axis(title="", low=-margin, high=last_x + margin, ticks=ticks)
+
+    def _y_axis(self) -> Axis:
+        title = f"{self.title}, %" if self.is_share else self.title
+        highest = max(self.heights, default=0)
+        high = _HEADROOM * highest if highest else 1
+        return Axis.from_zero(title, high, _MOST_Y_TICKS)
+
+
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    """Number the distinct names from 0, in the order in which they first come."""
+    numbers: dict[str, int] = {}
+    for name in names:
+        if name not in numbers:
+            numbers[name] = len(numbers)
+    return numbers

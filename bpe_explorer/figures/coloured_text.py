@@ -1,183 +1,216 @@
-"""A text as wrapped lines of coloured tokens, with their ids if those are wanted."""
+"""This file draws a text as wrapped lines of coloured tokens, with their ids if those are wanted.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby, islice, pairwise
+The tokens come from a trace, which spells the text in base symbols and knows which of them are joined at
+each step. text_layout.py puts the tokens into cells and lines. A cell is some characters of one token, or
+one character that several tokens share; each of those then shows its part of the character under it.
+"""
+
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import NamedTuple
 
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import LINE_FEED, SPACE, counted, visible
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.figures.canvas import WIDTH, Canvas
-from bpe_explorer.figures.direction import joined_up, starts_leftward, visual_order
-from bpe_explorer.figures.figure import Figure, at_step
-from bpe_explorer.figures.fonts import Font
+from bpe_explorer.figures.canvas import Canvas
+from bpe_explorer.figures.direction import joined_up, visual_order
+from bpe_explorer.figures.figure import Figure, name_and_step
 from bpe_explorer.figures.geometry import Rect
-from bpe_explorer.figures.text_cells import TextCell, cells_of
+from bpe_explorer.figures.text_layout import (
+    DROPPED_SPACE,
+    ID_FONT,
+    LETTER_FONT,
+    NO_TOKEN,
+    PART_FONT,
+    TOKEN_GAP,
+    TextLayout,
+    TextLine,
+)
 from bpe_explorer.figures.token_colours import colours_of
 
 MOST_TOKENS = 1000
 MOST_BYTES = 5000
-_LETTERS, _PARTS, _IDS = Font(17, is_fixed=True), Font(9, is_fixed=True), Font(9.5, is_fixed=True)
-_PADDING = 6  # of a cell, both sides together
-_GAP = 2  # between two tokens
-_WORD_GAP = 8  # where the tokenizer dropped whitespace
-_LETTER_ROW, _SMALL_ROW, _LINE_GAP = 28, 13, 7
+_LONGEST_TITLE = 80  # in characters of the text
+
+# From the top, a line has a row of letters, a row of parts if it needs one, and a row of ids if wanted.
+_LETTER_ROW = 28
+_PART_ROW = 12
+_ID_ROW = 13
+_LINE_GAP = 7
+_PART_RISE = 7.5  # from the bottom of a token's box to the middle of its part
+_ID_DROP = 7.5  # from the bottom of a token's box to the middle of its id
+# A thin rule between a shared character and its parts shows how far the character reaches.
+_RULE_Y = _LETTER_ROW - 2
+_RULE_INSET = 4
+_RULE_WIDTH = 0.6
 
 
-@dataclass(frozen=True)
-class _Sized:
-    """A cell, with a column for each of its tokens. One without a cell is a gap."""
+@dataclass
+class _ShownTokens:
+    """The tokens that a figure holds. Each list has an item for each token."""
 
-    cell: TextCell
-    widths: tuple[float, ...]
+    unknown: int | None  # the id of the unknown token
+    tokens: list[Token] = field(default_factory=list)
+    dropped: list[bytes] = field(default_factory=list)  # the text that the tokenizer dropped before it
+    colours: list[int] = field(default_factory=list)  # its index among the palette's colours for tokens
+    is_cut_short: bool = False
 
-    @property
-    def width(self) -> float:
-        return sum(self.widths)
+
+class _PlacedCell(NamedTuple):
+    """Where the text of a cell stands on its line."""
+
+    centre: float
+    is_leftward: bool
 
 
-_NO_TOKEN = -1
-_SPACE = _Sized(TextCell(" ", (_NO_TOKEN,)), (_WORD_GAP,))
+class _TokenColumn(NamedTuple):
+    """The room that one token has in one cell."""
+
+    token_index: int
+    left: float
+    right: float
+    part: str  # It is empty unless the cell is a shared character.
 
 
 def text_figure(
     name: str, tokenizer: Tokenizer, trace: Trace, step: int, span: tuple[int, int] | None = None
 ) -> Figure:
-    """Of the tokens that touch a span of bytes, or of all."""
-    first, stop = 0, len(trace.symbols)
-    if span and stop:
-        first = trace.token_around(trace.symbol_at(span[0]), step)[0]
-        stop = trace.token_around(trace.symbol_at(span[1] - 1), step)[1]
-    firsts, ids = trace.tokens_at(step, first, stop)
-    edges = [*firsts[: MOST_TOKENS + 1].tolist(), stop]
-    tokens, dropped, room = [], [], MOST_BYTES
-    for token_id, (low, high) in zip(ids[:MOST_TOKENS].tolist(), pairwise(edges), strict=False):
+    """Return a figure of the tokens at a step: all of them, or those that touch a span of bytes."""
+    first, stop = _symbols_to_show(trace, step, span)
+    token_starts, ids = trace.tokens_at(step, first, stop)
+    # Token i is the symbols from edges[i] up to edges[i + 1].
+    edges = [*token_starts[: MOST_TOKENS + 1].tolist(), stop]
+    shown = _take_tokens(tokenizer, trace, ids[:MOST_TOKENS].tolist(), edges)
+
+    text = trace.text[trace.starts[first] : trace.ends[stop - 1]] if shown.tokens else b""
+    count = counted(len(ids), "token")
+    warning = ""
+    if shown.is_cut_short or len(ids) > MOST_TOKENS:
+        warning = (
+            f"Cut short, in token {len(shown.tokens):,} of {len(ids):,}: "
+            f"a figure holds {MOST_TOKENS:,} tokens, or {MOST_BYTES:,} bytes."
+        )
+    return Figure(
+        title=f"“{visible(text, _LONGEST_TITLE)}” in {count}",
+        draw=lambda canvas: _draw(canvas, shown),
+        caption=f"{count} · {name_and_step(name, tokenizer, step)}",
+        warning=warning,
+    )
+
+
+def _symbols_to_show(trace: Trace, step: int, span: tuple[int, int] | None) -> tuple[int, int]:
+    """Return the first symbol, and the one past the last, of the tokens that touch the span."""
+    if span is None or len(trace.symbols) == 0:
+        return 0, len(trace.symbols)
+    start, end = span
+    first, _ = trace.token_around(trace.symbol_at(start), step)
+    _, stop = trace.token_around(trace.symbol_at(end - 1), step)
+    return first, stop
+
+
+def _take_tokens(tokenizer: Tokenizer, trace: Trace, ids: list[int], edges: list[int]) -> _ShownTokens:
+    """Take tokens until they hold MOST_BYTES. The last one may lose its end."""
+    shown = _ShownTokens(tokenizer.model.unknown)
+    room = MOST_BYTES
+    for index, token_id in enumerate(ids):
         if room <= 0:
             break
+        first, stop = edges[index], edges[index + 1]
         token = tokenizer.token(token_id)
-        if token_id == tokenizer.model.unknown:
-            token = Token(token_id, trace.prepared(low, high) or token.data, False)
-        tokens.append(replace(token, data=token.data[:room]))
-        dropped.append(trace.text[trace.ends[low - 1] : trace.starts[low]] if low > first else b"")
+        if token_id == shown.unknown:  # The text that was lost says more than "[UNK]".
+            token = Token(token_id, trace.prepared(first, stop) or token.data, ends_word=False)
+        shown.tokens.append(replace(token, data=token.data[:room]))
+        shown.dropped.append(trace.text[trace.ends[first - 1] : trace.starts[first]] if index > 0 else b"")
         room -= len(token.data)
-    colours = colours_of(trace, first, edges[len(tokens) - 1] + 1).tolist() if tokens else []
-    tints = [colours[low - first] for low in edges[: len(tokens)]]
-    text = trace.text[trace.starts[first] : trace.ends[stop - 1]] if tokens else b""
-    warning = (
-        f"Cut short, in token {len(tokens):,} of {len(ids):,}: "
-        f"a figure holds {MOST_TOKENS:,} tokens, or {MOST_BYTES:,} bytes."
-    )
-    return Figure(
-        f"“{visible(text, 80)}” in {counted(len(ids), 'token')}",
-        _Text(tokens, dropped, tints, tokenizer.model.unknown).draw,
-        f"{counted(len(ids), 'token')} · {at_step(name, tokenizer, step)}",
-        warning * (len(tokens) < len(ids) or room < 0),
-    )
+    shown.is_cut_short = room < 0 or len(shown.tokens) < len(ids)
+
+    # A token has the colour of its first symbol.
+    first_symbols = edges[: len(shown.tokens)]
+    if first_symbols:
+        start = first_symbols[0]
+        symbol_colours = colours_of(trace, start, first_symbols[-1] + 1).tolist()
+        shown.colours = [symbol_colours[symbol - start] for symbol in first_symbols]
+    return shown
 
 
-@dataclass(frozen=True)
-class _Text:
-    tokens: list[Token]
-    dropped: list[bytes]  # before each
-    tints: list[int]
-    unknown: int | None
+def _draw(canvas: Canvas, shown: _ShownTokens) -> None:
+    """Draw the lines, one under the other. Those that run from right to left are set to the right."""
+    lines = TextLayout(shown.tokens, shown.dropped, has_ids=canvas.look.has_ids).lines()
+    widest = max((line.width for line in lines), default=0)
+    numbered: set[int] = set()  # A token on two lines gets its id only once.
+    top = 0
+    for line in lines:
+        left = widest - line.width if line.is_leftward else 0
+        canvas.origin = (left, top)
+        box_height = _LETTER_ROW
+        if any(sized.cell.parts for sized in line.cells):
+            box_height += _PART_ROW
 
-    def draw(self, canvas: Canvas) -> None:
-        lines = []
-        for paragraph in self._paragraphs(canvas.look.has_ids):
-            leftward = starts_leftward([each.cell.text for each in paragraph])
-            lines += [(self._rejoined(line, canvas.look.has_ids), leftward) for line in _wrapped(paragraph)]
-        widest = max((sum(each.width for each in line) for line, _ in lines), default=0)
-        top, numbered = 0.0, set[int]()
-        for line, leftward in lines:
-            canvas.origin = (widest - sum(each.width for each in line)) * leftward, top
-            top += self._draw_line(canvas, line, leftward, numbered) + _LINE_GAP
+        placed_cells, columns = _place_cells(line)
+        _draw_boxes(canvas, shown, columns, box_height, numbered)
+        _draw_letters(canvas, line, placed_cells)
+        _draw_parts(canvas, columns, box_height)
 
-    def _paragraphs(self, has_ids: bool) -> Iterator[list[_Sized]]:
-        paragraph: list[_Sized] = []
-        words = [at for at, between in enumerate(self.dropped) if between or not at]
-        for first, stop in pairwise([*words, len(self.tokens)]):
-            if paragraph and b"\n" in self.dropped[first]:
-                yield paragraph
-                paragraph = []
-            paragraph += [_SPACE] * bool(paragraph)
-            for cell in cells_of(self.tokens[first:stop], first):
-                paragraph.append(self._sized(cell, has_ids))
-                if LINE_FEED in cell.text:
-                    yield paragraph
-                    paragraph = []
-        yield from [paragraph] * bool(paragraph)
-
-    def _sized(self, cell: TextCell, has_ids: bool) -> _Sized:
-        share = (_LETTERS.width_of(cell.text) + _PADDING + _GAP) / len(cell.tokens)
-        widths = (
-            max(
-                share,
-                _PARTS.width_of(part) + 2 * _GAP,
-                has_ids * (_IDS.width_of(str(self.tokens[at].id)) + 6),
-            )
-            for at, part in zip(cell.tokens, cell.parts or [""], strict=True)
-        )
-        return _Sized(cell, tuple(widths))
-
-    def _rejoined(self, line: list[_Sized], has_ids: bool) -> list[_Sized]:
-        """A long token came in parts, in case it had to wrap."""
-        whole: list[_Sized] = []
-        for each in line:
-            if whole and not each.cell.parts and whole[-1].cell.tokens == each.cell.tokens:
-                each = self._sized(replace(each.cell, text=whole.pop().cell.text + each.cell.text), has_ids)
-            whole.append(each)
-        return whole
-
-    def _draw_line(self, canvas: Canvas, line: list[_Sized], leftward: bool, numbered: set[int]) -> float:
-        """Gives its height. `numbered` are the tokens whose ids have been written."""
-        height = _LETTER_ROW + (_SMALL_ROW - 1) * any(each.cell.parts for each in line)
-        texts = [each.cell.text for each in line]
-        x, cells, columns = 0.0, [], []
-        for at, is_turned in visual_order(texts, leftward):
-            cell, widths = line[at].cell, line[at].widths
-            cells.append((at, is_turned, x + (line[at].width - _GAP) / 2))
-            own = list(zip(cell.tokens, widths, cell.parts or [""], strict=True))
-            for token, width, part in own[:: -1 if is_turned else 1]:
-                columns.append((token, x, x + width - _GAP, part))
-                x += width
-        for token, group in groupby(columns, lambda column: column[0]):
-            if token == _NO_TOKEN:
-                continue
-            spanned = list(group)
-            box = Rect(spanned[0][1], 0, spanned[-1][2] - spanned[0][1], height)
-            canvas.box(box, canvas.colours.tokens[self.tints[token]])
-            if self.tokens[token].id == self.unknown:
-                canvas.hatch(box)
-            if canvas.look.has_ids and token not in numbered:
-                numbered.add(token)
-                place = box.centre[0], height + _SMALL_ROW / 2 + 1
-                canvas.text(place, str(self.tokens[token].id), _IDS, canvas.colours.muted)
-        shaped = joined_up(texts)
-        for at, is_turned, middle in sorted(cells):  # in reading order, for whoever selects or hears it
-            if line[at] is not _SPACE:
-                canvas.text((middle, _LETTER_ROW / 2), shaped[at], _LETTERS, leftward=is_turned)
-            if line[at].cell.parts:  # shows how far the character reaches, over its parts
-                reach, y = line[at].width / 2 - 4, _LETTER_ROW - 2
-                canvas.line([(middle - reach, y), (middle + reach, y)], canvas.colours.ink, 0.6)
-        for _, left, right, part in columns:
-            if part:
-                canvas.text(((left + right) / 2, height - _SMALL_ROW / 2 - 1), part, _PARTS)
-        return height + _SMALL_ROW * canvas.look.has_ids
+        top += box_height + _LINE_GAP
+        if canvas.look.has_ids:
+            top += _ID_ROW
 
 
-def _wrapped(paragraph: list[_Sized]) -> Iterator[list[_Sized]]:
-    """Before a space if there is one in the line's second half; or else between two tokens; or anywhere."""
-    first = 0
-    while first < len(paragraph):
-        stop, width, at_space, at_token = first, 0.0, 0, 0
-        for each in islice(paragraph, first, None):
-            if width > WIDTH / 2 and each.cell.tokens[0] != paragraph[stop - 1].cell.tokens[-1]:
-                at_token, at_space = stop, stop if each.cell.text.startswith((SPACE, " ")) else at_space
-            if (width := width + each.width) > WIDTH and stop > first:
-                stop = at_space or at_token or stop
-                break
-            stop += 1
-        yield paragraph[first:stop]
-        first = stop + (paragraph[stop : stop + 1] == [_SPACE])
+def _place_cells(line: TextLine) -> tuple[dict[int, _PlacedCell], list[_TokenColumn]]:
+    """Return where each cell stands, by its index in the line, and all the columns from left to right."""
+    placed_cells = {}
+    columns = []
+    x = 0.0
+    texts = [sized.cell.text for sized in line.cells]
+    for index, is_leftward in visual_order(texts, line.is_leftward):
+        sized = line.cells[index]
+        placed_cells[index] = _PlacedCell(x + (sized.width - TOKEN_GAP) / 2, is_leftward)
+        parts = sized.cell.parts or ("",)
+        own_columns = list(zip(sized.cell.tokens, sized.widths, parts, strict=True))
+        if is_leftward:
+            own_columns.reverse()
+        for token_index, width, part in own_columns:
+            columns.append(_TokenColumn(token_index, left=x, right=x + width - TOKEN_GAP, part=part))
+            x += width
+    return placed_cells, columns
+
+
+def _draw_boxes(
+    canvas: Canvas, shown: _ShownTokens, columns: list[_TokenColumn], height: int, numbered: set[int]
+) -> None:
+    """Draw a box over each token's neighbouring columns, and its id unless it is already `numbered`."""
+    for token_index, group in groupby(columns, key=lambda column: column.token_index):
+        if token_index == NO_TOKEN:
+            continue
+        own_columns = list(group)
+        left = own_columns[0].left
+        box = Rect(left, top=0, width=own_columns[-1].right - left, height=height)
+        canvas.box(box, canvas.colours.tokens[shown.colours[token_index]])
+
+        token_id = shown.tokens[token_index].id
+        if token_id == shown.unknown:
+            canvas.hatch(box)
+        if canvas.look.has_ids and token_index not in numbered:
+            numbered.add(token_index)
+            canvas.text((box.centre_x, height + _ID_DROP), str(token_id), ID_FONT, canvas.colours.muted)
+
+
+def _draw_letters(canvas: Canvas, line: TextLine, placed_cells: dict[int, _PlacedCell]) -> None:
+    """Write the cells in reading order, for whoever selects the text or hears it read."""
+    texts = joined_up([sized.cell.text for sized in line.cells])
+    for index, sized in enumerate(line.cells):
+        centre, is_leftward = placed_cells[index]
+        if sized is not DROPPED_SPACE:
+            canvas.text((centre, _LETTER_ROW / 2), texts[index], LETTER_FONT, leftward=is_leftward)
+        if sized.cell.parts:
+            reach = sized.width / 2 - _RULE_INSET
+            ends = [(centre - reach, _RULE_Y), (centre + reach, _RULE_Y)]
+            canvas.line(ends, canvas.colours.ink, _RULE_WIDTH)
+
+
+def _draw_parts(canvas: Canvas, columns: list[_TokenColumn], box_height: int) -> None:
+    for column in columns:
+        if column.part:
+            centre = (column.left + column.right) / 2
+            canvas.text((centre, box_height - _PART_RISE), column.part, PART_FONT)

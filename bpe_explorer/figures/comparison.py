@@ -1,125 +1,202 @@
-"""One text under several rows as a figure, line by line like the parts of a score."""
+"""This file draws one text as several rows cut it, line by line like the parts of a musical score.
+
+A row is one way to cut a text, such as a tokenizer. aligned_layout.py puts all the tokens on one long line,
+and gives an x to each edge, which is a place where some token starts or ends. Each line of the figure has
+the text itself as its heading, and under that the tokens of each row, with the rows' names on the left.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-
-import regex
+from itertools import pairwise
 
 from bpe_explorer.compare.alignment import Alignment
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.tokens.display import counted, visible
-from bpe_explorer.figures.aligned_layout import Layout, is_unknown, lay_out
+from bpe_explorer.core.tokens.display import LINE_FEED, counted, visible
+from bpe_explorer.figures.aligned_layout import Box, Layout, LineSpan, is_unknown, lay_out
 from bpe_explorer.figures.canvas import WIDTH, Canvas
 from bpe_explorer.figures.direction import joined_up, starts_leftward, visual_order
 from bpe_explorer.figures.figure import Figure
-from bpe_explorer.figures.fonts import Font
+from bpe_explorer.figures.fonts import GRAPHEME, Font
 from bpe_explorer.figures.geometry import Rect
 
-_TOKENS, _NAMES = Font(13, is_fixed=True), Font(11.5)
-_PADDING, _GAP, _ROW, _LINE_GAP = 6, 4, 24, 12
-_SWATCH = 10
+_TOKEN_FONT = Font(13, is_fixed=True)
+_NAME_FONT = Font(11.5)
+_LONGEST_TITLE = 80  # in characters of the text
+
+_ROW_PITCH = 24  # from the top of one row to the top of the next
+_BOX_HEIGHT = 21
+_LINE_GAP = 12
+_TOKEN_PADDING = 6  # of both sides together
+_TOKEN_GAP = 4
+_BAR_WIDTH = 2  # of the bar in the gap at a boundary that some row lacks
+_BAR_MARGIN = (_TOKEN_GAP - _BAR_WIDTH) / 2
+
+# Left of its tokens, a row has a swatch of its colour, its name, and its count of tokens.
+_SWATCH_SIZE = 10
+_SWATCH_RADIUS = 2
+_NAME_LEFT = _SWATCH_SIZE + 6
 _WIDEST_NAME = 200
+_GAP_AFTER_NAME = 8
+_GAP_AFTER_COUNT = 10
 
 
 @dataclass(frozen=True)
 class _Stretch:
-    """Of the layout's one long line. No token of any row leaves it, so it can be moved and mirrored."""
+    """A part of the layout's long line. No token of any row leaves it, so it can be moved and mirrored."""
 
-    low: int
-    high: int
+    first_x: int
+    last_x: int
     text: str
+
+    @property
+    def width(self) -> int:
+        return self.last_x - self.first_x
 
 
 def comparison_figure(alignment: Alignment, start: int, stop: int, colours: Mapping[str, int]) -> Figure:
-    """Of the bytes from `start` to `stop`."""
-    layout = lay_out(alignment, start, stop, lambda label: round(_TOKENS.width_of(label)) + _PADDING + _GAP)
-    size, disputes = len(alignment.text), len(alignment.disputes)
-    marks = f" A bar marks a boundary that some row lacks: {counted(disputes, 'place')}." * bool(disputes)
+    """Return a figure of the bytes from `start` up to `stop`. `colours` has a number for each row's name."""
+    layout = lay_out(alignment, start, stop, _room_for)
+    excerpt = visible(alignment.text[start:stop], _LONGEST_TITLE)
+
+    caption = "Each name has its count of tokens."
+    if len(alignment.disputes):
+        caption += (
+            f" A bar marks a boundary that some row lacks: {counted(len(alignment.disputes), 'place')}."
+        )
+    warning = ""
+    size = len(alignment.text)
+    if stop - start < size:
+        warning = f"Cut short, to bytes {start:,} to {stop:,} of {size:,}. The counts are of all."
     return Figure(
-        f"“{visible(alignment.text[start:stop], 80)}” under {counted(len(alignment.splits), 'tokenizer')}",
-        _Score(alignment, layout, colours).draw,
-        "Each name has its count of tokens." + marks,
-        f"Cut short, to bytes {start:,} to {stop:,} of {size:,}. The counts are of all."
-        * (stop - start < size),
+        title=f"“{excerpt}” under {counted(len(alignment.splits), 'tokenizer')}",
+        draw=_ComparisonDrawing(alignment, layout, colours).draw,
+        caption=caption,
+        warning=warning,
     )
 
 
+def _room_for(label: str) -> int:
+    return round(_TOKEN_FONT.width_of(label)) + _TOKEN_PADDING + _TOKEN_GAP
+
+
+def _stretches_of(layout: Layout, text: bytes) -> list[_Stretch]:
+    """Cut the layout wherever every row cuts between two characters."""
+    edges = list(layout.x_of)
+    if not edges:
+        return []
+    first_edge, last_edge = edges[0], edges[-1]
+    offset = first_edge.offset
+    between_characters = {offset}
+    for character in GRAPHEME.findall(utf8.to_text(text[first_edge.offset : last_edge.offset])):
+        offset += len(utf8.to_bytes(character))
+        between_characters.add(offset)
+
+    cuts = [edge for edge in edges[1:-1] if edge not in layout.crossed and edge.offset in between_characters]
+    return [
+        _Stretch(layout.x_of[left], layout.x_of[right], visible(text[left.offset : right.offset]))
+        for left, right in pairwise([first_edge, *cuts, last_edge])
+    ]
+
+
+def _clipped_to(line: LineSpan, stretches: list[_Stretch]) -> list[_Stretch]:
+    """Return the parts of the stretches that lie on a line. A stretch has its text only where it starts."""
+    clipped = []
+    for stretch in stretches:
+        if stretch.first_x < line.last_x and stretch.last_x > line.first_x:
+            text = stretch.text if stretch.first_x >= line.first_x else ""
+            clipped.append(
+                _Stretch(max(line.first_x, stretch.first_x), min(line.last_x, stretch.last_x), text)
+            )
+    return clipped
+
+
+def _top_of_row(row: int) -> int:
+    """Return the y of a row within its line. The heading is above the first."""
+    return (row + 1) * _ROW_PITCH
+
+
 @dataclass(frozen=True)
-class _Score:
+class _ComparisonDrawing:
+    """All that is needed to draw the figure, on any canvas. Leftward text runs from right to left."""
+
     alignment: Alignment
     layout: Layout
     colours: Mapping[str, int]
 
     def draw(self, canvas: Canvas) -> None:
+        """Draw each line: the names, and then the stretches in the order that their direction gives."""
         splits = self.alignment.splits
-        names = min(_WIDEST_NAME, max(_NAMES.width_of(split.row.name) for split in splits))
-        left = (
-            round(names + max(_NAMES.width_of(f"{len(split.tokens):,}") for split in splits)) + _SWATCH + 24
-        )
-        stretches, leftward = self._stretches(), None
-        for number, (low, high) in enumerate(self.layout.lines(self.alignment.text, WIDTH - left)):
-            line = [
-                _Stretch(max(low, each.low), min(high, each.high), each.text * (each.low >= low))
-                for each in stretches
-                if each.low < high and each.high > low
-            ]
-            texts = [each.text for each in line]
-            leftward = starts_leftward(texts) if leftward is None else leftward
-            top = number * (_ROW * (len(splits) + 1) + _LINE_GAP)
-            canvas.origin = 0, top
-            self._draw_names(canvas, names, left - 10)
-            shaped = joined_up(texts)
-            for at, is_turned in visual_order(texts, leftward):
-                canvas.origin = canvas.origin[0] or left, top
-                self._draw_stretch(canvas, line[at], shaped[at], is_turned)
-                canvas.origin = canvas.origin[0] + line[at].high - line[at].low, top
-            if "".join(texts).endswith(visible(b"\n")):
-                leftward = None
+        name_width = min(_WIDEST_NAME, max(_NAME_FONT.width_of(split.row.name) for split in splits))
+        count_width = max(_NAME_FONT.width_of(f"{len(split.tokens):,}") for split in splits)
+        counts_right = _NAME_LEFT + round(name_width + count_width) + _GAP_AFTER_NAME
+        tokens_left = counts_right + _GAP_AFTER_COUNT
 
-    def _stretches(self) -> list[_Stretch]:
-        """Cut wherever every row cuts between two characters."""
-        layout, text = self.layout, self.alignment.text
-        edges = list(layout.x_of)
-        if not edges:
-            return []
-        start, stop = edges[0][0], edges[-1][0]
-        characters = regex.findall(r"\X", utf8.to_text(text[start:stop]))
-        between = set(accumulate((len(utf8.to_bytes(each)) for each in characters), initial=start))
-        cuts = [edge for edge in edges[1:-1] if edge not in layout.crossed and edge[0] in between]
-        return [
-            _Stretch(layout.x_of[one], layout.x_of[other], visible(text[one[0] : other[0]]))
-            for one, other in pairwise([edges[0], *cuts, edges[-1]])
-        ]
+        all_stretches = _stretches_of(self.layout, self.alignment.text)
+        top = 0
+        starts_paragraph = True
+        is_leftward = False
+        for line in self.layout.lines(self.alignment.text, room=WIDTH - tokens_left):
+            stretches = _clipped_to(line, all_stretches)
+            texts = [stretch.text for stretch in stretches]
+            if starts_paragraph:
+                is_leftward = starts_leftward(texts)
+            canvas.origin = (0, top)
+            self._draw_names(canvas, name_width, counts_right)
 
-    def _draw_names(self, canvas: Canvas, room: float, right: float) -> None:
-        for at, split in enumerate(self.alignment.splits):
-            y, name = (at + 1.5) * _ROW - 1.5, split.row.name
-            colour = canvas.colours.of_series(self.colours.get(name, at))
-            canvas.box(Rect(0, y - _SWATCH / 2, _SWATCH, _SWATCH), colour, radius=2)
-            canvas.text((_SWATCH + 6, y), _NAMES.elided(name, room), _NAMES, anchor="start", leftward=False)
-            canvas.text((right, y), f"{len(split.tokens):,}", _NAMES, canvas.colours.muted, "end")
+            headings = joined_up(texts)
+            x = tokens_left
+            for index, is_mirrored in visual_order(texts, is_leftward):
+                canvas.origin = (x, top)
+                self._draw_stretch(canvas, stretches[index], headings[index], is_mirrored=is_mirrored)
+                x += stretches[index].width
+            top += _top_of_row(len(splits)) + _LINE_GAP
+            starts_paragraph = "".join(texts).endswith(LINE_FEED)
 
-    def _draw_stretch(self, canvas: Canvas, stretch: _Stretch, heading: str, leftward: bool) -> None:
-        colours, x_of, width = canvas.colours, self.layout.x_of, stretch.high - stretch.low
-        if heading:  # the text itself, which tokens of single bytes would not show
-            heading = _TOKENS.elided(heading, width + _GAP)
-            canvas.text(((width - _GAP) / 2, _ROW / 2), heading, _TOKENS, colours.muted, leftward=leftward)
+    def _draw_names(self, canvas: Canvas, name_width: float, counts_right: float) -> None:
+        for row, split in enumerate(self.alignment.splits):
+            y = _top_of_row(row) + _BOX_HEIGHT / 2
+            colour = canvas.colours.of_series(self.colours.get(split.row.name, row))
+            swatch = Rect(left=0, top=y - _SWATCH_SIZE / 2, width=_SWATCH_SIZE, height=_SWATCH_SIZE)
+            canvas.box(swatch, colour, radius=_SWATCH_RADIUS)
+            name = _NAME_FONT.elided(split.row.name, name_width)
+            canvas.text((_NAME_LEFT, y), name, _NAME_FONT, anchor="start", leftward=False)
+            count = f"{len(split.tokens):,}"
+            canvas.text((counts_right, y), count, _NAME_FONT, canvas.colours.muted, anchor="end")
+
+    def _draw_stretch(self, canvas: Canvas, stretch: _Stretch, heading: str, *, is_mirrored: bool) -> None:
+        if heading:  # The heading is the text itself, which tokens of single bytes would not show.
+            heading = _TOKEN_FONT.elided(heading, stretch.width + _TOKEN_GAP)
+            centre = ((stretch.width - _TOKEN_GAP) / 2, _ROW_PITCH / 2)
+            canvas.text(centre, heading, _TOKEN_FONT, canvas.colours.muted, leftward=is_mirrored)
+        x_of = self.layout.x_of
         for box in self.layout.boxes:
-            low, high = max(stretch.low, x_of[box.left]), min(stretch.high, x_of[box.right])
-            if low >= high:
-                continue
-            left = stretch.high - high if leftward else low - stretch.low
-            area = Rect(left, (box.row + 1) * _ROW, max(1, high - low - _GAP), _ROW - 3)
-            canvas.box(area, colours.chip)
-            if is_unknown(self.alignment, box):
-                canvas.hatch(area)
-            if (
-                low <= (x_of[box.left] + x_of[box.right]) / 2 < high
-            ):  # of a token on two lines, the larger part
-                canvas.text(
-                    area.centre, _TOKENS.elided(box.label, area.width), _TOKENS, leftward=leftward or None
-                )
-            if self.alignment.disputed[box.row][box.index] and low == x_of[box.left]:
-                x = area.right + 1 if leftward else area.left - _GAP + 1
-                canvas.box(Rect(x, area.top, _GAP - 2, area.height), colours.selected, radius=0)
+            if x_of[box.left] < stretch.last_x and x_of[box.right] > stretch.first_x:
+                self._draw_token(canvas, box, stretch, is_mirrored=is_mirrored)
+
+    def _draw_token(self, canvas: Canvas, box: Box, stretch: _Stretch, *, is_mirrored: bool) -> None:
+        """Draw the part of a token that lies in a stretch. That is all of it, unless a line ends in it."""
+        token_left = self.layout.x_of[box.left]
+        token_right = self.layout.x_of[box.right]
+        part_left = max(stretch.first_x, token_left)
+        part_right = min(stretch.last_x, token_right)
+        area = Rect(
+            left=stretch.last_x - part_right if is_mirrored else part_left - stretch.first_x,
+            top=_top_of_row(box.row),
+            width=max(1, part_right - part_left - _TOKEN_GAP),
+            height=_BOX_HEIGHT,
+        )
+        canvas.box(area, canvas.colours.chip)
+        if is_unknown(self.alignment, box):
+            canvas.hatch(area)
+
+        is_larger_part = part_left <= (token_left + token_right) / 2 < part_right
+        if is_larger_part:
+            label = _TOKEN_FONT.elided(box.label, area.width)
+            leftward = True if is_mirrored else None  # None lets the label's own letters decide.
+            canvas.text(area.centre, label, _TOKEN_FONT, leftward=leftward)
+
+        is_first_part = part_left == token_left
+        if is_first_part and self.alignment.disputed[box.row][box.index]:
+            gap_left = area.right if is_mirrored else area.left - _TOKEN_GAP
+            bar = Rect(gap_left + _BAR_MARGIN, area.top, width=_BAR_WIDTH, height=area.height)
+            canvas.box(bar, canvas.colours.selected, radius=0)

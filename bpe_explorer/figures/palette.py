@@ -1,37 +1,47 @@
-"""The colours of the window and of its figures: light and dark, each also for colour-blind eyes."""
+"""These are the colours of the window and its figures: light and dark, each also for colour-blind eyes."""
 
 from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Palette:
-    """Every colour is `#rrggbb`."""
+    """One set of colours, each written as `#rrggbb`."""
 
-    window: str
-    surface: str
-    ink: str
-    muted: str
-    line: str
-    chip: str  # a token that has no place in the text, and so no colour
-    accent: str
-    on_accent: str
+    window: str  # behind the panels
+    surface: str  # behind text, tables and figures
+    ink: str  # for text
+    muted: str  # for text and lines that matter less
+    line: str  # for borders and grids
+    chip: str  # behind a token that has no place in the text, and so no colour
+    accent: str  # for what is current, such as the newest merge
+    on_accent: str  # for text that stands on the accent
     wash: str  # behind the current row
     selected: str  # around the selected token
     alarm: str  # behind an error
-    tokens: tuple[str, ...]
+    tokens: tuple[str, ...]  # behind the tokens of a text
     series: tuple[str, ...]  # for bars and curves
 
     def of_series(self, number: int) -> str:
-        """The second time round they are faded, and the third time mixed with the ink."""
-        rounds, at = divmod(number, len(self.series))
-        own = self.series[at]
-        other = (own, self.surface, self.ink)[rounds % 3]
-        channels = zip(bytes.fromhex(own[1:]), bytes.fromhex(other[1:]), strict=True)
-        return "#" + bytes((one + two) // 2 for one, two in channels).hex()
+        """Return the colour of a chart's bar or curve, counted from 0.
+
+        When the colours run out they come round again, first faded and then mixed with the ink.
+        """
+        lap, index = divmod(number, len(self.series))
+        colour = self.series[index]
+        variants = (colour, _mixed(colour, self.surface), _mixed(colour, self.ink))
+        return variants[lap % len(variants)]
 
 
-def _colours(names: str) -> tuple[str, ...]:
-    return tuple(names.split())
+def _mixed(one: str, other: str) -> str:
+    """Return the colour halfway between two colours."""
+    one_rgb = bytes.fromhex(one.removeprefix("#"))
+    other_rgb = bytes.fromhex(other.removeprefix("#"))
+    mixed_rgb = bytes((first + second) // 2 for first, second in zip(one_rgb, other_rgb, strict=True))
+    return "#" + mixed_rgb.hex()
+
+
+def _colours(listed: str) -> tuple[str, ...]:
+    return tuple(listed.split())
 
 
 LIGHT = Palette(
@@ -68,7 +78,7 @@ DARK = Palette(
         "#6ea3f5 #f0a94d #4cc39c #e884a8 #a98ff0 #7fd6ee #bf9c66 #cdd24e #f07a66 #3f78b0 #f5c6de #99a1b3"
     ),
 )
-# These differ in lightness as well as in hue, so that any two stay apart whichever cone is missing.
+# These differ in lightness as well as in hue, so that any two stay apart in each kind of colour blindness.
 LIGHT_COLOUR_BLIND = replace(
     LIGHT,
     tokens=_colours("#8cc3f8 #ecb05d #b4edc7 #e0acc0 #f3e997 #ced7f5"),

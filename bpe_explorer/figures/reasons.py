@@ -1,4 +1,6 @@
-"""An explanation's sentences as HTML, for the stepping page and for notebooks."""
+"""This file writes the reasons for a word's split as HTML, for the stepping page and for notebooks."""
+
+from itertools import pairwise
 
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Tokens
 from bpe_explorer.analysis.why.explanation import WordExplanation
@@ -6,29 +8,34 @@ from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.canvas import escaped
 from bpe_explorer.figures.direction import directed
 
+_LONGEST_LABEL = 14  # in characters
+
 
 def quoted(text: str) -> str:
-    """Isolated, so that right-to-left text does not reorder the sentence around it."""
+    """Return a text as code. <bdi> keeps right-to-left text from reordering the sentence around it."""
     return f"<bdi><code>{escaped(directed(text))}</code></bdi>"
 
 
 def reasons_html(word: WordExplanation, step: int) -> str:
-    ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
-    labels = [quoted(label(word.tokenizer.token(token), 14)) for token in ids]
-    items = [_sentence(remark.sentence) for remark in word.remarks_at(step)]
-    for left, boundary, right in zip(labels, word.boundaries_at(step), labels[1:], strict=False):
-        items.append(f"{left} | {right} <em>{boundary.reason}</em><br>{_sentence(boundary.sentence)}")
+    """Return a list with the remarks on the word after `step` merges, and the reason for each boundary."""
+    _, ids = word.trace.tokens_at(step, word.first, word.stop)
+    labels = [quoted(label(word.tokenizer.token(token), _LONGEST_LABEL)) for token in ids.tolist()]
+    items = [_sentence_html(remark.sentence) for remark in word.remarks_at(step)]
+    for (left, right), boundary in zip(pairwise(labels), word.boundaries_at(step), strict=False):
+        items.append(f"{left} | {right} <em>{boundary.reason}</em><br>{_sentence_html(boundary.sentence)}")
     return "<ul>" + "".join(f"<li>{item}</li>" for item in items) + "</ul>"
 
 
-def _sentence(sentence: Sentence) -> str:
-    return "".join(map(_part, sentence.parts))
+def _sentence_html(sentence: Sentence) -> str:
+    return "".join(_part_html(part) for part in sentence.parts)
 
 
-def _part(part: Part) -> str:
-    match part:
-        case Quote(text) | Code(text):
-            return quoted(text)
-        case Tokens(labels):
-            return " ".join(map(quoted, labels))
-    return "<br>".join(map(escaped, str(part).split("\n")))
+def _part_html(part: Part) -> str:
+    """Return one part of a sentence: a quotation, a regular expression, some tokens, or plain words."""
+    if isinstance(part, Quote):
+        return quoted(part.text)
+    if isinstance(part, Code):
+        return quoted(part.source)
+    if isinstance(part, Tokens):
+        return " ".join(quoted(token) for token in part.labels)
+    return "<br>".join(escaped(line) for line in str(part).split("\n"))

@@ -1,16 +1,22 @@
-"""A word's merges as one HTML file that steps through them. It loads nothing, so it works offline."""
+"""This file writes a word's merges as one HTML page that steps through them.
+
+The page has a frame, with a whole diagram, for each step at which a merge fires in the word. Its script
+hides all the frames but one. It loads nothing, so it works offline.
+"""
 
 from dataclasses import replace
 from string import Template
 
-from bpe_explorer.analysis.why.explanation import WordExplanation
+from bpe_explorer.analysis.why.explanation import Join, WordExplanation
 from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.figures.canvas import Look, escaped
 from bpe_explorer.figures.diagram import diagram_figure, opening_of, spelled
 from bpe_explorer.figures.reasons import quoted, reasons_html
 
-MOST_SYMBOLS = 80  # each step is a whole picture, so the file grows as the square of this
+# A word is cut short at this many base symbols. Each frame is a whole picture, so the file grows as the
+# square of this number.
+MOST_SYMBOLS = 80
 
 _PAGE = Template("""<!doctype html>
 <html lang="en">
@@ -99,18 +105,28 @@ show(0);
 
 
 def stepping_page(name: str, word: WordExplanation, look: Look) -> str:
-    shown, colours = opening_of(word, MOST_SYMBOLS), look.colours
-    steps = sorted({0, *(join.step for join in shown.joins)})
-    bare = replace(look, is_transparent=True, has_caption=False)
-    frames = (
-        f"<section{' hidden' * (step > 0)}><h2>{_what_happens(shown, step)}</h2><div>\n"
-        f"{diagram_figure(name, word, step, MOST_SYMBOLS).picture(bare).svg}"
-        f"{reasons_html(shown, step) if step == steps[-1] else ''}</div></section>"
-        for step in steps
-    )
+    """Return the whole page for a word. `name` is that of its tokenizer."""
+    shown = opening_of(word, MOST_SYMBOLS)
+    steps = sorted({0} | {join.step for join in shown.joins})
+    bare_look = replace(look, is_transparent=True, has_caption=False)
+    frames = []
+    for step in steps:
+        hidden = " hidden" if step > 0 else ""
+        diagram = diagram_figure(name, word, step, most=MOST_SYMBOLS).picture(bare_look).svg
+        reasons = reasons_html(shown, step) if step == steps[-1] else ""
+        frames.append(
+            f"<section{hidden}><h2>{_heading(shown, step)}</h2><div>\n{diagram}{reasons}</div></section>"
+        )
+
+    colours = look.colours
     return _PAGE.substitute(
-        vars(colours),
         page="transparent" if look.is_transparent else colours.surface,
+        ink=colours.ink,
+        muted=colours.muted,
+        line=colours.line,
+        chip=colours.chip,
+        accent=colours.accent,
+        on_accent=colours.on_accent,
         title=escaped(f"The merges of “{spelled(word)}”"),
         heading=f"The merges of {quoted(spelled(word))}",
         name=escaped(name),
@@ -119,16 +135,27 @@ def stepping_page(name: str, word: WordExplanation, look: Look) -> str:
     )
 
 
-def _what_happens(word: WordExplanation, step: int) -> str:
-    tokenizer = word.tokenizer
-    count = counted(len(word.trace.tokens_at(step, word.first, word.stop)[0]), "token")
-    said = []
-    for join in (join for join in word.joins if join.step == step):
-        made = quoted(label(tokenizer.token(word.trace.id_of(join.first, join.stop))))
-        if join.merge == LOOKUP:
-            said.append(f"takes {made} whole, as it is in the vocabulary")
-        else:
-            left, right = (quoted(label(tokenizer.token(part))) for part in tokenizer.merges[join.merge - 1])
-            said.append(f"joins {left} + {right} → {made}")
-    what = ", and ".join(dict.fromkeys(said)) or "is before any merge"
-    return f"<strong>Step {step:,}</strong> {what}: {count}"
+def _heading(word: WordExplanation, step: int) -> str:
+    """Say what happens at a step, as in "Step 7 joins l + o → lo: 2 tokens"."""
+    events = []
+    for join in word.joins:
+        if join.step == step:
+            event = _describe(word, join)
+            if event not in events:  # One merge can fire at several places.
+                events.append(event)
+    what_happens = ", and ".join(events) if events else "is before any merge"
+    _, ids = word.trace.tokens_at(step, word.first, word.stop)
+    return f"<strong>Step {step:,}</strong> {what_happens}: {counted(len(ids), 'token')}"
+
+
+def _describe(word: WordExplanation, join: Join) -> str:
+    """Say how one token was made: by a merge, or by looking its whole piece up in the vocabulary."""
+
+    def quoted_token(token: int) -> str:
+        return quoted(label(word.tokenizer.token(token)))
+
+    made = word.trace.id_of(join.first, join.stop)
+    if join.merge == LOOKUP:
+        return f"takes {quoted_token(made)} whole, as it is in the vocabulary"
+    left, right = word.tokenizer.merges[join.merge - 1]  # Merges are numbered from 1.
+    return f"joins {quoted_token(left)} + {quoted_token(right)} → {quoted_token(made)}"

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from bpe_explorer.compare.alignment import Alignment
 from bpe_explorer.compare.rows import TokenizerRow
-from bpe_explorer.figures.aligned_layout import Box, Layout, is_unknown, lay_out
+from bpe_explorer.figures.aligned_layout import Box, Edge, Layout, LineSpan, is_unknown, lay_out
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import is_pick
 from bpe_explorer.ui.widgets import theme
@@ -38,7 +38,7 @@ class AlignedView(QAbstractScrollArea):
         self.placeholder = ""
         self._colours: Mapping[str, int] = {}
         self._layout = Layout([], {}, set())
-        self._lines: list[tuple[int, int]] = []
+        self._lines: list[LineSpan] = []
         self._chosen: int | None = None
         self._left = 0  # where the tokens start
         theme.on_change(self._break_lines)
@@ -63,7 +63,7 @@ class AlignedView(QAbstractScrollArea):
 
     def spot_of(self, offset: int | None) -> QRectF | None:
         """The line through all the rows at a boundary."""
-        x = self._layout.x_of.get((-1 if offset is None else offset, 0))
+        x = self._layout.x_of.get(Edge(-1 if offset is None else offset))
         if x is None or not self._lines:
             return None
         line = min(len(self._lines) - 1, bisect_left(self._lines, x + 1, key=lambda line: line[1]))

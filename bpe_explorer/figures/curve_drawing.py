@@ -1,0 +1,111 @@
+"""This file draws a plot, which is some curves and their axes, on an SVG canvas. charts.py uses it."""
+
+from typing import NamedTuple
+
+from bpe_explorer.figures.axes import CHART_AREA, TICK_FONT, Axes, KeyEntry, draw_key
+from bpe_explorer.figures.canvas import Canvas
+from bpe_explorer.figures.fonts import Font
+from bpe_explorer.figures.geometry import Rect
+from bpe_explorer.figures.plots import Curve, Plot
+
+_READING_FONT = Font(12)
+_INK_CURVE_WIDTH = 1.3
+_COLOURED_CURVE_WIDTH = 2
+_CURSOR_WIDTH = 1.6
+
+# A curve's name stands right of the chart, and a short line, the leader, goes from the curve's end to it.
+_NAME_COLUMN_WIDTH = 130  # This is taken from the width of the chart.
+_WIDEST_NAME = 122
+_NAME_HEIGHT = 14
+# These three are distances from the right side of the chart.
+_LEADER_START = 2
+_LEADER_END = 14
+_NAME_LEFT = 18
+
+
+class ChartCursor(NamedTuple):
+    """An upright line through a chart, and the words above the chart that say what it points at."""
+
+    x: float  # on the plot's x axis
+    reading: str
+
+
+def draw_plot(
+    canvas: Canvas,
+    plot: Plot,
+    area: Rect,
+    cursor: ChartCursor,
+    *,
+    tint: int | None = None,
+    is_labelled: bool = True,
+) -> None:
+    """Draw a plot in an area, with its cursor.
+
+    `tint` is an index among the palette's colours for tokens, and that colour fills the room under each
+    curve. `is_labelled` says whether the x axis has its words.
+    """
+    axes = Axes(plot.x, plot.y, area)
+    axes.draw_grid(canvas)
+    for curve in plot.curves:
+        _draw_curve(canvas, axes, curve, tint)
+    axes.draw_x_axis(canvas, is_labelled=is_labelled)
+
+    accent = canvas.colours.accent
+    x = axes.x_of(cursor.x)
+    canvas.line([(x, area.top), (x, area.bottom)], accent, _CURSOR_WIDTH)
+    canvas.text((area.right, axes.title_y), cursor.reading, _READING_FONT, accent, anchor="end")
+
+
+def draw_plot_with_names(canvas: Canvas, plot: Plot, cursor: ChartCursor) -> None:
+    """Draw a plot over the whole chart, and say which curve is which.
+
+    The names stand at the ends of the curves, as a dozen colours are more than an eye can match to a key.
+    Only if there are too many for that do they go in a key.
+    """
+    names_fit = len(plot.curves) * _NAME_HEIGHT < CHART_AREA.height
+    if names_fit:
+        area = CHART_AREA._replace(width=CHART_AREA.width - _NAME_COLUMN_WIDTH)
+        draw_plot(canvas, plot, area, cursor)
+        _draw_names(canvas, plot, area)
+    else:
+        draw_plot(canvas, plot, CHART_AREA, cursor)
+        entries = [KeyEntry(curve.name, _colour_of(curve, canvas), curve.is_dashed) for curve in plot.curves]
+        draw_key(canvas, entries)
+
+
+def _draw_curve(canvas: Canvas, axes: Axes, curve: Curve, tint: int | None) -> None:
+    points = [axes.point(x, y) for x, y in zip(curve.xs.tolist(), curve.ys.tolist(), strict=True)]
+    if points and tint is not None:
+        first_x, _ = points[0]
+        last_x, _ = points[-1]
+        outline = [(first_x, axes.area.bottom), *points, (last_x, axes.area.bottom)]
+        canvas.area(outline, canvas.colours.tokens[tint])
+    width = _INK_CURVE_WIDTH if curve.colour is None else _COLOURED_CURVE_WIDTH
+    canvas.line(points, _colour_of(curve, canvas), width, is_dashed=curve.is_dashed)
+
+
+def _draw_names(canvas: Canvas, plot: Plot, area: Rect) -> None:
+    """Write each name as near to its curve's end as it can be, clear of the other names."""
+    axes = Axes(plot.x, plot.y, area)
+
+    def end_y(curve: Curve) -> float:
+        return axes.y_of(float(curve.ys[-1]))
+
+    from_the_top = sorted([curve for curve in plot.curves if len(curve.ys)], key=end_y)
+    first_free_y = 0
+    for index, curve in enumerate(from_the_top):
+        names_below = len(from_the_top) - 1 - index
+        last_free_y = round(area.bottom) - names_below * _NAME_HEIGHT
+        y = min(max(round(end_y(curve)), first_free_y), last_free_y)
+        first_free_y = y + _NAME_HEIGHT
+
+        leader = [(area.right + _LEADER_START, end_y(curve)), (area.right + _LEADER_END, y)]
+        canvas.line(leader, _colour_of(curve, canvas))
+        name = TICK_FONT.elided(curve.name, _WIDEST_NAME)
+        canvas.text((area.right + _NAME_LEFT, y), name, TICK_FONT, anchor="start", leftward=False)
+
+
+def _colour_of(curve: Curve, canvas: Canvas) -> str:
+    if curve.colour is None:
+        return canvas.colours.ink
+    return canvas.colours.of_series(curve.colour)
