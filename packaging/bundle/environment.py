@@ -1,6 +1,8 @@
-"""Runs first in each program of the bundle, and hides the bundle's libraries from the programs it starts.
+"""This file runs first in each program of the bundle, the folder that runs without an installed Python.
 
-A browser, say, would otherwise load them in place of its own.
+PyInstaller points LD_LIBRARY_PATH at the bundle's libraries, and keeps the user's own value in
+LD_LIBRARY_PATH_ORIG. That value is put back here. Otherwise a program that ours starts, such as a browser,
+would load the bundle's libraries in place of its own.
 """
 
 import os

@@ -1,4 +1,9 @@
-"""Where the bundle's window and commands start."""
+"""The window and the commands of the bundle start here. A bundle runs without an installed Python.
+
+Chat templates are rendered in a process of their own, and a bundle has no Python to start for that. So
+bpe_explorer/compare/templates.py starts this program again, with --template-sandbox. Each branch imports
+only what it runs.
+"""
 
 import sys
 
