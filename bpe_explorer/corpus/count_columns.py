@@ -59,6 +59,7 @@ class SpacedDialect:
                 yield CsvRow(number, cells)
 
     def _cells_of(self, line: str) -> list[str]:
+        """Cut a line in two, beside its count. A blank line has no cells, and a single word has one."""
         if self.is_count_first:
             # After the count, as `uniq -c` writes it, the word may have spaces inside.
             count, space, word = line.rstrip("\r\n").lstrip(" ").partition(" ")

@@ -92,6 +92,7 @@ class _Counting:
         self._distinct_bytes = 0  # as of the last batch that was waited for
 
     def run(self) -> Job[PieceCounts]:
+        """Read the whole corpus, and return the counts of its pieces."""
         with self._second_thread:
             for part in self._reader.parts():
                 if part is None:
@@ -107,6 +108,7 @@ class _Counting:
         return pieces
 
     def _add_text(self, text: Text) -> Iterator[None]:
+        """Cut one document as its chunks arrive, and count its pieces. Special tokens are not counted."""
         size_at_last_cut = self._reader.size
         # The pre-tokenizer yields a stretch of ordinary pieces, a special token, or None for a pause.
         for cut in self._pre_tokenizer.cut(text.chunks):

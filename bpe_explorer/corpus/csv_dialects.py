@@ -20,12 +20,16 @@ _SEPARATOR_LINE = regex.compile(r'"?sep=(?P<separator>.)"?\s*')  # Excel's way t
 
 
 class CsvRow(NamedTuple):
+    """One row, which may span several lines where a quoted cell has line breaks."""
+
     line: int  # on which it starts
     cells: list[str] | None  # None if its quotes do not pair up
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """One way to cut lines into cells: a separator, and a way of quoting."""
+
     separator: str
     has_quotes: bool = True
     escape: str | None = None  # the character before a quote that is part of a cell

@@ -20,6 +20,8 @@ _SPACES_OF_A_SENTENCE = 5  # a cell with this many is text, and no column's name
 
 
 class _Header(NamedTuple):
+    """The row that names the columns."""
+
     line: int  # 0 if the file has no header, and its columns are named by their numbers
     names: list[str]
 

@@ -27,6 +27,8 @@ _BINARY_NAMES = {
 
 
 class CodePage(NamedTuple):
+    """What people call an encoding, and the languages that it is used for."""
+
     name: str
     languages: str
 

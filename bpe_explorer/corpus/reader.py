@@ -177,6 +177,7 @@ class CorpusReader:
             yield None
 
     def _read_or_skip(self, stream: Stream, file: ListedFile) -> Iterator[Text | Rows]:
+        """Yield the documents of one unpacked file, or record why it is skipped."""
         self._earlier_fields = self.fields
         table = TableReader(stream, file.source.column, partial(self._log.note, stream.name))
         self._last_table = table

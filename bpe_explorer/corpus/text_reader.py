@@ -75,6 +75,7 @@ class TextReader:
             yield chunk
 
     def _decoded_chunks(self) -> Iterator[bytes]:
+        """Yield the file as UTF-8, with its line ends as they are."""
         raw_chunks = self._stream.chunks()
         codec = codecs.lookup(self.encoding.codec).name
         if codec in ("utf-8", "utf-8-sig"):
@@ -108,7 +109,8 @@ class TextReader:
 
     def _note_on_guess(self) -> str:
         # Files share a note only if its words are the same, so the figure goes in steps of ten.
-        whole_tenths = int((self.encoding.guess_confidence or 0) * 10)
+        confidence = self.encoding.guess_confidence or 0.0
+        whole_tenths = int(confidence * 10)
         percent = min(100, (whole_tenths + 1) * 10)
         return (
             f"was read as {self.encoding.name}, which is a guess, and less than {percent}% sure. "

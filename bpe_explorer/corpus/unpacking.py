@@ -143,6 +143,7 @@ class Unpacker:
         return self._unpack(Stream(self._name, file, self._count_packed))
 
     def _unpack(self, stream: Stream) -> Unpacked:
+        """Take off one layer of packing and go on inside it, or yield the stream if it has none."""
         open_compressed = _opener_for(stream.head)
         is_zip = stream.head.startswith(_ZIP_STARTS)
         if not (open_compressed or is_zip or _is_tar(stream.head)):
