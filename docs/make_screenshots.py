@@ -12,9 +12,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.lessons.lesson import all_lessons
+from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
 from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.application import prepare
@@ -50,7 +50,9 @@ def compare(window: MainWindow) -> None:
     settle(window)
     window.compare.show_page(0)
     assert window.compare.panel and window.document.current
-    window.compare.panel.comparison.train(window.document.current, ModelKind.UNIGRAM, ModelKind.BOUNDLESS)
+    window.compare.panel.comparison.train(
+        window.document.current, model_named("unigram"), model_named("boundless")
+    )
     settle(window)
     window.grab().save(str(FOLDER / "compare.png"))
     window.compare.show_page(1)

@@ -9,14 +9,15 @@ from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.forks.rule_list import parse_rules
 from bpe_explorer.analysis.tokens.census import census_of, with_corpus
 from bpe_explorer.analysis.tokens.story import story_of
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.analysis.why.explanation import joins_of
 from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.analysis.why_not.obstacles import verdicts_on
 from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.core.base.job import finish
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.project.edits import ByHand
 from bpe_explorer.project.forking import fork_jobs
+from bpe_explorer.project.forks import ForkFamily
 
 
 def trace_of(tokenizer, text):
@@ -26,11 +27,12 @@ def trace_of(tokenizer, text):
 def by_hand_project(rules, corpus="x"):
     project = trained(corpus, "gpt2")
     listed = tuple(rule for _, rule in parse_rules(project.tokenizer, rules))
-    return replace(finish(fork_jobs.edit(project, ByHand(listed))), forks=None)
+    edited = finish(fork_jobs.edit(project, ByHand(listed)))
+    return replace(edited, family=ForkFamily(edited.family.snapshot))
 
 
 def answer(tokenizer, trace, expected, step):
-    verdicts = finish(verdicts_on(Explainer(tokenizer, trace, None), expected, step))
+    verdicts = finish(verdicts_on(explainer_for(tokenizer, trace, None), expected, step))
     return verdicts, finish(remedies_for(tokenizer, trace, expected, step))
 
 
@@ -84,7 +86,10 @@ def check_why_not(project, text, edges, step):
             assert set(fired) & set(lost)
     for remedy in remedies:
         if remedy.step is None:
-            assert spans(finish(fork_jobs.fix(project, remedy.change)).tokenizer) == wanted
+            assert (
+                spans(finish(fork_jobs.fix(project, remedy.change.banned, remedy.change.added)).tokenizer)
+                == wanted
+            )
         else:
             assert spans(tokenizer, remedy.step) == wanted
     return len(remedies)

@@ -1,20 +1,25 @@
 """Short ways to say what the tests need."""
 
+import sys
+
 import numpy as np
 from hypothesis import strategies as st
 
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.alphabet import Alphabet
+from bpe_explorer.core.tokens.units import Units
+from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.model_table.table import explainer_for, model_named
 from bpe_explorer.project.corpora.samples import RESOURCES
 from bpe_explorer.project.files.opening import open_project
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 # As their makers publish them, so that the scanners are held to something outside our code.
 PUBLISHED_PATTERNS = {
@@ -57,9 +62,19 @@ def lines_of(words):
     return "".join(f"{word}\n" * count for word, count in words.items())
 
 
-def trained(text, preset="gpt4o", **settings):
+def set_stride(monkeypatch, size):
+    """Make every job pause after `size` bytes or symbols, so that a short text reaches the edges of chunks.
+
+    Each module has its own copy of STRIDE. All are set, so a test still reaches code that has been moved.
+    """
+    for name, module in list(sys.modules.items()):
+        if name.startswith("bpe_explorer.") and "STRIDE" in vars(module):
+            monkeypatch.setattr(module, "STRIDE", size)
+
+
+def trained(text, preset="gpt4o", model="bpe", **settings):
     corpus = Corpus("test", text=utf8.to_bytes(text))
-    return finish(train_project(corpus, Settings.of(preset, **settings)))
+    return finish(train_project(corpus, Settings.of(preset, model=model_named(model), **settings)))
 
 
 def loaded(path, pattern=None):
@@ -73,12 +88,12 @@ def five_words(merges=6):
 
 def by_hand(characters, *rules):
     """An uncut tokenizer over these characters, with merges written as "a+b"."""
-    alphabet = Alphabet(Units.CHARACTERS, "".join(sorted(characters)))
+    alphabet = Alphabet(Bpe.kind, Units.CHARACTERS, "".join(sorted(characters)))
     names = [token.decode() for token in alphabet.vocabulary.tokens] + [
         rule.replace("+", "") for rule in rules
     ]
     merges = [[names.index(part) for part in rule.split("+")] for rule in rules]
-    return Recipe(PreTokenizer("none"), alphabet).with_merges(np.array(merges, np.int32).reshape(-1, 2))
+    return build_bpe(Recipe(PreTokenizer("none"), alphabet), np.array(merges, np.int32).reshape(-1, 2))
 
 
 def history(project):
@@ -96,7 +111,7 @@ def reasons(tokenizer, text, step=None, specials=False):
     """The explanation of a whole text, without a corpus."""
     trace = finish(tokenizer.trace(text.encode(), specials, step))
     return finish(
-        explain(Explainer(tokenizer, trace, None), 0, len(trace.symbols), tokenizer.checked_step(step))
+        explain(explainer_for(tokenizer, trace, None), 0, len(trace.symbols), tokenizer.checked_step(step))
     )
 
 

@@ -16,13 +16,12 @@ from bpe_explorer.core.base.packed import Ints, concatenated, strides
 from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.pair_tally import PairTally
-from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.trace import PIECE_EDGE, Replay
-from bpe_explorer.core.training.bpe import Training
 from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.loop_setup import tie_spelling
+from bpe_explorer.core.training.result import Training
 
 _NEAREST_CANDIDATES = 150
 _LONGEST_WORD = 60
@@ -81,7 +80,7 @@ class CorpusReplay:
         most += len(held)
         scores = (
             (yield from self._scores(found, step))
-            if isinstance(self.stats.tokenizer.model, WordPiece)
+            if self.stats.tokenizer.model.kind.merges_by_score
             else None
         )
         merits = found.counts if scores is None else scores

@@ -9,10 +9,11 @@ from bpe_explorer.api.tokenizer import Tokenizer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
-from bpe_explorer.core.training.bpe import Stop
+from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
+from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.files.opening import open_project
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 AnyPath = str | os.PathLike[str]
 
@@ -54,7 +55,7 @@ def train(
         preset,
         pattern,
         ties,
-        model=model,
+        model=model_named(model),
         vocabulary_size=DEFAULT_VOCABULARY_SIZE
         if vocab_size is None
         else whole_number("vocab_size", vocab_size),
@@ -75,5 +76,5 @@ def train(
     corpus = Corpus("Text", text=as_bytes(b"" if text is None else text)).with_sources(sources)
     project = finish(train_project(corpus, settings, is_watched=False))
     assert project.corpus and project.training
-    stopped_early = (project.training.outcome,) * (project.training.stop is not Stop.GOAL)
+    stopped_early = (project.training.outcome,) * (project.training.stop is not StopReason.GOAL)
     return Tokenizer(project, project.corpus.notes + stopped_early)

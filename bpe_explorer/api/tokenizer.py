@@ -102,12 +102,12 @@ class Tokenizer:
 
     def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
         """Which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
-        from bpe_explorer.analysis.why.boundaries import Explainer
         from bpe_explorer.analysis.why.explanation import explain
+        from bpe_explorer.model_table.table import explainer_for
 
         step = self._step(step)
         trace = finish(self._inner.trace(as_bytes(text), specials, step))
-        word = finish(explain(Explainer(self._inner, trace, self._evidence), 0, len(trace.symbols), step))
+        word = finish(explain(explainer_for(self._inner, trace, self._evidence), 0, len(trace.symbols), step))
         return Explanation(self._project, word, step)
 
     def save(

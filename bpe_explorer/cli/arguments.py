@@ -90,8 +90,15 @@ def command_parser(command: str) -> Parser:
 
 def _add_training_arguments(parser: Parser) -> None:
     from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
-    from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, PRESETS, Settings, Ties
-    from bpe_explorer.core.tokens.model_kind import ModelKind
+    from bpe_explorer.core.settings import (
+        DEFAULT_MODEL,
+        DEFAULT_PRESET,
+        DEFAULT_VOCABULARY_SIZE,
+        PRESETS,
+        Settings,
+        Ties,
+    )
+    from bpe_explorer.model_table.table import MODEL_KINDS
 
     add = parser.add_argument
     add(
@@ -115,7 +122,11 @@ def _add_training_arguments(parser: Parser) -> None:
     start.add_argument(
         "--extend", metavar="TOKENIZER", type=Path, help="add merges to this tokenizer, and keep all its ids"
     )
-    add("--model", metavar="NAME", help=f"{', '.join(ModelKind)} (default {ModelKind.BPE})")
+    add(
+        "--model",
+        metavar="NAME",
+        help=f"{', '.join(kind.name for kind in MODEL_KINDS)} (default {DEFAULT_MODEL})",
+    )
     add("--pattern", metavar="NAME|REGEX", help=f"how to cut the text: {', '.join(ALTERNATIVES)}, or a regex")
     add(
         "--min-count",

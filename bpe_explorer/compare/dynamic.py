@@ -20,7 +20,7 @@ from bpe_explorer.core.settings import Settings, Ties
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.core.training.corpus_stats import words_of
-from bpe_explorer.core.training.loop_setup import Stretches, start_loop
+from bpe_explorer.core.training.loop_setup import SpelledPieces, start_loop
 
 _BYTES_PER_ID = 4
 # The merge loop records five numbers for each merge. The first two are the ids of the pair.
@@ -99,7 +99,7 @@ class DynamicRow(TokenizerRow):
 
         settings = Settings.of(ties=Ties.FIRST_SEEN, min_count=1)
         loop = yield from start_loop(
-            self.tokenizer, words, Stretches.of_ids(words.pieces), settings, self.merges
+            self.tokenizer, words, SpelledPieces.of_ids(words.pieces), settings, self.merges
         )
         record = np.zeros((self.merges, _RECORD_COLUMNS), np.int64)
         learned = 0

@@ -14,7 +14,6 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.earlier_step import tokens_by
@@ -22,6 +21,7 @@ from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.trace import LOOKUP
+from bpe_explorer.model_table.table import explainer_for
 
 LONGEST_LABEL = 40  # in characters
 _CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, no character starts with one of these.
@@ -187,7 +187,7 @@ class TokenizerRow(Row):
     def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         trace = yield from self.tokenizer.trace(split.text, split.specials, self.step)
         gap = int(np.flatnonzero(trace.closes > self.step)[index])
-        return Explainer(self.tokenizer, trace, self.evidence).boundary(gap).sentence
+        return explainer_for(self.tokenizer, trace, self.evidence).boundary(gap).sentence
 
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         """Name the merge that closed the gap at `offset`, or else say why there never was a gap."""

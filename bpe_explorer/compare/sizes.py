@@ -18,14 +18,12 @@ from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.earlier_step import entry_steps
-from bpe_explorer.core.encoding.offsets import place_tokens
-from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.models.wordpiece import WordPiece
+from bpe_explorer.core.encoding.offsets import place_inside_pieces
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.trace import NEVER
-from bpe_explorer.core.training.bpe import Training
-from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words, measure_corpus
+from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
+from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 
 NEXT_TOKENS = 1000  # The table says what this many more tokens would save.
@@ -157,17 +155,14 @@ def tokens_by_step(tokenizer: Tokenizer, texts: Packed) -> Job[Ints]:
     pieces = yield from tokenizer.pipeline.prepare_each(texts, specials=False)
     yield from count_words(model, pieces, counter)
     added = len(pieces) - len(pieces.ordinary)  # An added token is one token at every step.
-    if isinstance(model, WordPiece):
-        totals, _ = yield from model.history(counter.result())
-        return totals + added
-    stats = yield from measure_corpus(tokenizer, counter.result(), added, size=len(texts.data))
-    totals = stats.totals
-    if not isinstance(model, Boundless):
+    history = yield from model.history(counter.result())
+    totals = history.tokens + added
+    if not model.second_pass:
         return totals
     # BoundlessBPE also joins whole pieces, which the counts of single pieces cannot show.
     text_starts = texts.bounds[:-1]
-    placed = yield from place_tokens(model.inside_pieces, pieces, tokenizer.last_step, text_starts)
-    supermerges = yield from placed.supermerged(model, pieces, text_starts)
+    placed = yield from place_inside_pieces(model, pieces, tokenizer.last_step)
+    supermerges = yield from placed.supermerged(model.second_pass, pieces, text_starts)
     return totals - _count_up_to_each_step(supermerges.closes, step_count=len(totals))
 
 
@@ -182,5 +177,5 @@ def _corpus_curve(stats: CorpusStats, corpus: Corpus) -> SizeCurve:
     # A file's bytes include the whitespace that a tokenizer drops, so the corpus's should too. But the
     # size as it was read does not fit the counts of a table of words, or of sources with weights.
     is_counted_as_read = not corpus.is_count_table and all(source.weight == 1 for source in corpus.sources)
-    size = corpus.size if is_counted_as_read else stats.size
+    size = corpus.size if is_counted_as_read else stats.cut.size
     return SizeCurve(f"{corpus.name} ({role})", size, stats.totals, is_corpus=True)

@@ -1,4 +1,4 @@
-"""A tokenizer as it stood at an earlier step, with every id as it is."""
+"""A tokenizer as it stood after only some of its merges. Every token that exists by then keeps its id."""
 
 from dataclasses import replace
 
@@ -6,35 +6,43 @@ import numpy as np
 
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Flags, Ints
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import NEVER
 
 
 def entry_steps(tokenizer: Tokenizer) -> Ints:
-    """When each id gets its token. A gap never does."""
-    kinds, model = tokenizer.vocabulary.kinds, tokenizer.model
-    entries = tokenizer.first_steps.copy()
-    if isinstance(model, Bpe) and model.looks_up:
-        entries[: len(model.entry_steps)] = model.entry_steps
-        entries[tokenizer.in_alphabet] = 0
-    return np.where(kinds == TokenKind.ORDINARY, entries, NEVER * (kinds == TokenKind.GAP))
+    """Return the step at which each id gets its token. It is NEVER for an id that no token has."""
+    model = tokenizer.model
+    kinds = tokenizer.vocabulary.kinds
+    steps = tokenizer.first_steps.copy()
+    if model.looks_up:  # then a token that no merge makes is still used, and so has a step of its own
+        steps[: len(model.entry_steps)] = model.entry_steps
+        steps[tokenizer.in_alphabet] = 0
+    steps[kinds != TokenKind.ORDINARY] = 0
+    steps[kinds == TokenKind.GAP] = NEVER
+    return steps
 
 
 def tokens_by(tokenizer: Tokenizer, step: int) -> Flags:
-    """Which ids have their token by then."""
+    """Return, for each id, whether it has its token by this step."""
     return entry_steps(tokenizer) <= step
 
 
 def at_step(tokenizer: Tokenizer, step: int) -> Tokenizer:
+    """Return the tokenizer with only its first `step` merges. The ids of later tokens become gaps."""
     if step == tokenizer.last_step:
         return tokenizer
-    model, present = tokenizer.model, tokens_by(tokenizer, step)
-    # A merge of a token that is yet to come cannot fire.
-    kept = np.flatnonzero(present[model.merges.pairs[:step]].all(axis=1))
-    merges = model.merges.only(kept)
+    model = tokenizer.model
+    exists = tokens_by(tokenizer, step)
+    # A file may list a merge before the one that makes its parts. Such a merge cannot fire yet.
+    can_fire = exists[model.merges.pairs[:step]].all(axis=1)
     keys = model.lexicon.keys
-    model = replace(model, merges=merges, lexicon=Lexicon(keys.only(present[: len(keys)])))
-    vocabulary = replace(tokenizer.vocabulary, kinds=tokenizer.vocabulary.kinds * present)
-    return replace(tokenizer, model=model, vocabulary=vocabulary)
+    model = replace(
+        model,
+        merges=model.merges.only(np.flatnonzero(can_fire)),
+        lexicon=Lexicon(keys.only(exists[: len(keys)])),
+    )
+    kinds = tokenizer.vocabulary.kinds.copy()
+    kinds[~exists] = TokenKind.GAP
+    return replace(tokenizer, model=model, vocabulary=replace(tokenizer.vocabulary, kinds=kinds))

@@ -1,59 +1,65 @@
-"""What a person chooses before training."""
+"""What a person chooses before training: a preset, a model, a goal, and a few finer points."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
 
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
-from bpe_explorer.core.tokens.alphabet import Units
 from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 
 DEFAULT_PRESET = "gpt4o"
+DEFAULT_MODEL = Bpe.kind
 DEFAULT_VOCABULARY_SIZE = 8192
 MAX_COUNT = 2**63 - 1
 
 
 class Ties(StrEnum):
+    """Which of several equally frequent pairs is merged."""
+
     LOWEST_ID = "lowest-id"
-    FIRST_SEEN = "first-seen"
-    LEXICOGRAPHIC = "lexicographic"
+    FIRST_SEEN = "first-seen"  # the one that comes first in the corpus
+    LEXICOGRAPHIC = "lexicographic"  # the one whose text sorts last
+
+    def suits(self, model: ModelKind) -> bool:
+        """Return whether this model can use the rule. Scores are never compared by spelling."""
+        return not (self is Ties.LEXICOGRAPHIC and model.merges_by_score)
 
 
 @dataclass(frozen=True)
 class Preset:
+    """The choices that imitate one well-known tokenizer."""
+
     units: Units
-    pattern: str
+    pattern: str  # the name of the pattern that cuts text into pieces, or "none"
     ties: Ties
     summary: str
-    drops_whitespace: bool = False
+    drops_whitespace: bool = False  # the spaces between words get no tokens
 
     def for_model(self, model: ModelKind) -> "Preset":
-        """As near as that model can come. Only BPE has an end-of-word marker, and words need cutting."""
-        if model is ModelKind.BPE:
-            return self
-        units = Units.CHARACTERS if self.units.marks_word_ends else self.units
-        if model is ModelKind.BYTE:
-            units = Units.BYTES
-        elif model in (ModelKind.WORD, ModelKind.CHARACTER) or (
-            model is ModelKind.WORDPIECE and units is not Units.BYTES
-        ):
-            units = Units.CHARACTERS
-        drops = self.drops_whitespace and model in (ModelKind.WORD, ModelKind.WORDPIECE)
-        is_uncut = self.pattern == "none" and model in (ModelKind.WORD, ModelKind.BOUNDLESS)
-        pattern = "sentencepiece" if is_uncut or drops != self.drops_whitespace else self.pattern
-        ties = (
-            Ties.LOWEST_ID if (model, self.ties) == (ModelKind.WORDPIECE, Ties.LEXICOGRAPHIC) else self.ties
-        )
-        if (units, pattern) == (self.units, self.pattern):
+        """Return the nearest preset that this model can follow. BPE can follow every one."""
+        ties = self.ties if self.ties.suits(model) else Ties.LOWEST_ID
+        units = self.units if self.units in model.units else model.units[0]
+        must_keep_whitespace = self.drops_whitespace and not model.can_drop_whitespace
+        must_cut = self.pattern == "none" and model.needs_cut_text
+        # This pattern cuts into words, and keeps each space at the front of the next word.
+        pattern = "sentencepiece" if must_keep_whitespace or must_cut else self.pattern
+        if units is self.units and pattern == self.pattern:
             return replace(self, ties=ties)
-        start = (
-            "Whole pieces" if model is ModelKind.WORD else "Bytes" if units is Units.BYTES else "Characters"
-        )
+
+        if model.takes_whole_pieces:
+            start = "Whole pieces"
+        elif units is Units.BYTES:
+            start = "Bytes"
+        else:
+            start = "Characters"
         cut = "not cut into words" if pattern == "none" else f"cut by the {pattern} pattern"
-        return Preset(units, pattern, ties, f"{start}, {cut}", drops)
+        drops_whitespace = self.drops_whitespace and model.can_drop_whitespace
+        return Preset(units, pattern, ties, f"{start}, {cut}", drops_whitespace)
 
 
 PRESETS = {
@@ -84,15 +90,17 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Settings:
-    preset: str
-    pattern: str
+    """Everything that decides the result of training, except the corpus. `Settings.of` makes one."""
+
+    preset: str  # a key of PRESETS
+    pattern: str  # a pattern's name, or a regular expression
     ties: Ties
     vocabulary_size: int = DEFAULT_VOCABULARY_SIZE
     merges: int | None = None  # when given, it is the goal in place of the vocabulary size
-    min_count: int = 2
+    min_count: int = 2  # no rarer pair is merged
     specials: tuple[str, ...] = ()
     normalisers: tuple[str, ...] = ()
-    model: ModelKind = ModelKind.BPE
+    model: ModelKind = DEFAULT_MODEL
 
     @classmethod
     def of(
@@ -101,49 +109,54 @@ class Settings:
         pattern: str | None = None,
         ties: str | None = None,
         *,
-        model: str = ModelKind.BPE,
-        **rest: Any,
+        model: ModelKind = DEFAULT_MODEL,
+        **other_fields: Any,
     ) -> Self:
-        """A preset's settings, with the given ones in place of its own."""
+        """Return a preset's settings, with the given ones in place of its own."""
         if preset not in PRESETS:
             raise UserError(f"There is no preset {preset!r}. The presets are {', '.join(PRESETS)}.")
         if ties is not None and ties not in list(Ties):
             raise UserError(f"There is no tie rule {ties!r}. The rules are {', '.join(Ties)}.")
-        if model not in list(ModelKind):
-            raise UserError(f"There is no model {model!r}. The models are {', '.join(ModelKind)}.")
-        defaults = PRESETS[preset].for_model(ModelKind(model))
+        defaults = PRESETS[preset].for_model(model)
         pattern = defaults.pattern if pattern is None else name_of(pattern)
-        return cls(preset, pattern, Ties(ties or defaults.ties), model=ModelKind(model), **rest)
+        return cls(preset, pattern, Ties(ties or defaults.ties), model=model, **other_fields)
 
     def __post_init__(self) -> None:
         if not 1 <= self.vocabulary_size <= MAX_VOCABULARY_SIZE:
             raise UserError(f"The vocabulary size must be from 1 to {MAX_VOCABULARY_SIZE:,}.")
-        if not 0 <= (self.merges or 0) <= MAX_VOCABULARY_SIZE:
+        if self.merges is not None and not 0 <= self.merges <= MAX_VOCABULARY_SIZE:
             raise UserError(f"The number of merges must be from 0 to {MAX_VOCABULARY_SIZE:,}.")
         if not 1 <= self.min_count <= MAX_COUNT:
             raise UserError("The minimum count must be at least 1, and fit in 64 bits.")
-        if (self.model, self.ties) == (ModelKind.WORDPIECE, Ties.LEXICOGRAPHIC):
+        if not self.ties.suits(self.model):
             raise UserError(
-                f"WordPiece breaks ties by {Ties.LOWEST_ID} or {Ties.FIRST_SEEN}, not by spelling."
+                f"{self.model.heading} breaks ties by {Ties.LOWEST_ID} or {Ties.FIRST_SEEN}, not by spelling."
             )
 
     def with_model(self, model: ModelKind) -> Self:
-        """What the user chose stays, and what came from the preset follows the model."""
-        old, new = self.defaults, PRESETS[self.preset].for_model(model)
-        is_usual = self.ties in (old.ties, Ties.LEXICOGRAPHIC if model is ModelKind.WORDPIECE else None)
-        pattern = new.pattern if self.pattern == old.pattern else self.pattern
-        return replace(self, model=model, pattern=pattern, ties=new.ties if is_usual else self.ties)
+        """Return the settings for another model.
+
+        What the user chose stays, and what came from the preset follows the model.
+        """
+        new_defaults = PRESETS[self.preset].for_model(model)
+        pattern = self.pattern
+        if pattern == self.defaults.pattern:
+            pattern = new_defaults.pattern
+        ties = self.ties
+        if ties is self.defaults.ties or not ties.suits(model):
+            ties = new_defaults.ties
+        return replace(self, model=model, pattern=pattern, ties=ties)
 
     def by_size(self, alphabet_size: int) -> Self:
-        """The same goal, as a vocabulary size."""
+        """Return the same settings, with the goal given as a vocabulary size and not a number of merges."""
         if self.merges is None:
             return self
-        return replace(
-            self, vocabulary_size=min(MAX_VOCABULARY_SIZE, alphabet_size + self.merges), merges=None
-        )
+        size = min(MAX_VOCABULARY_SIZE, alphabet_size + self.merges)
+        return replace(self, vocabulary_size=size, merges=None)
 
     @property
     def defaults(self) -> Preset:
+        """The preset, as near as the model can follow it."""
         return PRESETS[self.preset].for_model(self.model)
 
     @property
@@ -152,10 +165,11 @@ class Settings:
 
     @property
     def pre_tokenizer(self) -> PreTokenizer:
+        """What cuts the corpus, and later any text, into pieces."""
         return PreTokenizer(
             self.pattern,
-            self.defaults.drops_whitespace,
-            self.specials,
-            self.normalisers,
-            self.model is ModelKind.WORDPIECE,
+            drops_whitespace=self.defaults.drops_whitespace,
+            specials=self.specials,
+            normalisers=self.normalisers,
+            cuts_after_hash=self.model.marks_inner_symbols,
         )

@@ -1,11 +1,15 @@
-"""A tokenizer is an immutable value: a pipeline, a model, a vocabulary, a template and decoders."""
+"""A tokenizer, whether it was trained here or opened from a file. It is an immutable value.
 
+A text goes through its pipeline, which normalises it and cuts it into pieces, and then through its model,
+which turns each piece into tokens. The vocabulary says what each id stands for.
+"""
+
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
-from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,25 +20,20 @@ from bpe_explorer.core.base.job import STRIDE, Job, finish
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.encoding.full_trace import trace_text
-from bpe_explorer.core.encoding.offsets import place_tokens
-from bpe_explorer.core.encoding.sections import ids_of, ids_of_pieces
-from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.encoding.text_ids import ids_of_pieces, ids_of_text
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.decoders import Decoder, decoded
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.tokens.forms import Rule, forms_of
 from bpe_explorer.core.tokens.vocabulary import Token, TokenKind, Vocabulary
 from bpe_explorer.core.trace import Trace
 
-if TYPE_CHECKING:
-    from bpe_explorer.core.recipe import Recipe
-
 
 @dataclass(frozen=True)
 class Template:
-    """The ids that a tokenizer's library puts around a text."""
+    """The ids that a tokenizer's library puts around a text, such as BERT's [CLS] and [SEP]."""
 
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
@@ -49,121 +48,118 @@ class Template:
 NO_TEMPLATE = Template()
 
 
+class Affixes(NamedTuple):
+    """How a tokenizer's file marks where a token stands in its word."""
+
+    inner_prefix: str = ""  # such as ##
+    end_suffix: str = ""  # such as </w>
+
+
 @dataclass(frozen=True, eq=False)
 class Details:
-    """What a tokenizer's files said beyond what encoding needs."""
+    """What a tokenizer's files said beyond what encoding needs. Exports and summaries read it."""
 
     format: str = ""
     notes: tuple[str, ...] = ()
-    sections: Mapping[str, Any] | None = None  # its pipeline, in the words of a tokenizer.json
-    affixes: tuple[str, str] = ("", "")  # how it marks a token inside a word, and one that ends it
-    config: Mapping[str, Any] = field(default_factory=dict)  # in those of a tokenizer_config.json
+    sections: Mapping[str, Any] | None = None  # its pipeline, as a tokenizer.json would have it
+    affixes: Affixes = field(default_factory=Affixes)
+    config: Mapping[str, Any] = field(default_factory=dict)  # as a tokenizer_config.json would have it
 
 
 @dataclass(frozen=True, eq=False)
 class Tokenizer:
-    """Step 0 is the alphabet, and step k has the first k merges. A model without merges has only step 0."""
+    """Step 0 is the alphabet, and step k has the first k merges. A model without merges has only step 0.
+
+    Methods that return a `Job` are generators: they yield now and then, so that they can be cancelled.
+    """
 
     pipeline: Pipeline
     model: Model
     vocabulary: Vocabulary
     template: Template = NO_TEMPLATE
     decoders: tuple[Decoder, ...] | None = None  # without them, a token decodes to its own bytes
-    recipe: "Recipe | None" = None
+    recipe: Recipe | None = None  # its pre-tokenizer and alphabet, if it was built as training builds one
     details: Details = Details()
     banned: Mapping[Rule, int] = field(default_factory=dict)  # in a fork; each with the step that it had
+
+    @classmethod
+    def from_recipe(cls, recipe: Recipe, model: Model, vocabulary: Vocabulary) -> Self:
+        """Return the tokenizer that cuts text as the recipe says, and gives the pieces to this model."""
+        return cls(recipe.pre_tokenizer.pipeline, model, vocabulary, recipe=recipe)
+
+    # Encoding and decoding.
 
     def encode(
         self, text: str | bytes, *, step: int | None = None, specials: bool = False, template: bool = False
     ) -> NDArray[np.int32]:
-        """The ids of `text` after `step` merges, or all of them.
+        """Return the ids of `text` after `step` merges, or after all of them.
 
         `specials` recognises special tokens in the text, and `template` adds those that go around it.
         """
         ids = finish(self.encoding(utf8.to_bytes(text), self.checked_step(step), specials))
         return self.template.around(ids) if template else ids
 
+    def encoding(self, text: bytes, step: int, specials: bool) -> Job[NDArray[np.int32]]:
+        """Return the job that `encode` runs."""
+        return ids_of_text(self.model, self.pipeline, text, specials, step)
+
     def encode_each(self, texts: Sequence[bytes], step: int, specials: bool) -> list[NDArray[np.int32]]:
-        """In one pass, which spares each text the cost of setting one up."""
-        end = len(self.vocabulary)
-        pieces = finish(self.pipeline.apply(Pieces.each_ended_by(end, texts), specials))
-        ids = finish(self._ids_of(pieces, step))
-        ends = np.flatnonzero(ids == end).tolist()
-        return [ids[before + 1 : stop] for before, stop in pairwise([-1, *ends])]
+        """Return the ids of each text. All go through in one pass, as setting up a pass takes time."""
+        separator = len(self.vocabulary)  # an id that no token has
+        pieces = finish(self.pipeline.apply(Pieces.each_ended_by(separator, texts), specials))
+        ids = finish(ids_of_pieces(self.model, pieces, step))
+        separators = np.flatnonzero(ids == separator).tolist()
+        return [ids[before + 1 : after] for before, after in pairwise([-1, *separators])]
+
+    def trace(self, text: bytes, specials: bool = False, step: int | None = None) -> Job[Trace]:
+        """Encode a text, and record at which step each gap between two of its symbols closes.
+
+        That gives its tokens at every step. WordPiece is the exception: its trace holds only for `step`.
+        """
+        model = self.model if step is None else self.model.at(step)
+        return trace_text(self.pipeline, model, text, specials)
 
     def decode(self, ids: Iterable[int]) -> bytes:
-        """The bytes that `ids` stand for. An end-of-word marker becomes the space between two words."""
-        chosen, vocabulary = self._checked_ids(ids), self.vocabulary
+        """Return the bytes that `ids` stand for. An end-of-word marker becomes the space between words."""
+        chosen = self._checked_ids(ids)
+        vocabulary = self.vocabulary
         if self.decoders is not None and vocabulary.names is not None:
             names = {token: vocabulary.names[token] for token in np.unique(chosen).tolist()}
             names |= self.pipeline.normalised_contents
-            return decoded(list(map(names.__getitem__, chosen.tolist())), self.decoders)
-        tokens, ends_word = vocabulary.tokens.take(chosen), vocabulary.ends_word[chosen]
+            return decoded([names[token] for token in chosen.tolist()], self.decoders)
+
+        ends_word = vocabulary.ends_word[chosen]
         if self.recipe and self.recipe.pre_tokenizer.drops_whitespace and not self.marks_word_ends:
+            # Without a marker, a word ends wherever the next token does not continue it.
             ends_word = np.roll(~vocabulary.continues_word[chosen], -1)
-        return np.insert(tokens.data, tokens.bounds[1:-1][ends_word[:-1]], ord(" ")).tobytes()
-
-    def encoding(self, text: bytes, step: int, specials: bool) -> Job[NDArray[np.int32]]:
-        if isinstance(self.model, Boundless):
-            return (yield from self._ids_of((yield from self.pipeline.prepare(text, specials)), step))
-        return (yield from ids_of(self.model.at(step), self.pipeline, text, specials, step))
-
-    def trace(self, text: bytes, specials: bool = False, step: int | None = None) -> Job[Trace]:
-        """It holds for every step; but WordPiece's only for this one, or else the last."""
-        return trace_text(self.pipeline, self.model if step is None else self.model.at(step), text, specials)
+        tokens = vocabulary.tokens.take(chosen)
+        between_words = tokens.bounds[1:-1][ends_word[:-1]]
+        return np.insert(tokens.data, between_words, ord(" ")).tobytes()
 
     def warming_up(self) -> Job[None]:
-        """Derives now what would otherwise be derived on the GUI thread, or at the first key."""
+        """Fill the caches now that would otherwise be filled on the GUI thread, or at the first key."""
         yield None
-        _ = self.pipeline.stages(specials=True), self.first_steps
-        _ = self.model.merges.adds_token, self.model.merges.index
+        self.pipeline.stages(specials=True)
+        _ = self.first_steps
+        _ = self.model.merges.adds_token
+        _ = self.model.merges.index
+
+    # Steps and merges.
 
     @property
     def merges(self) -> NDArray[np.int32]:
+        """A row of two ids for each merge. Step k is row k - 1."""
         return self.model.merges.pairs
 
     @property
     def last_step(self) -> int:
         return len(self.merges)
 
-    @cached_property
-    def size(self) -> int:
-        """The number of tokens. Where ids have gaps, the highest is more than that."""
-        return int(np.count_nonzero(self.vocabulary.kinds))
-
-    def token(self, token_id: int) -> Token:
-        return self.vocabulary[token_id]
-
-    def id_made_at(self, step: int) -> int:
-        return int(self.model.merges.results[step - 1])
-
-    def step_that_made(self, token_id: int) -> int:
-        """The first that does, or 0."""
-        return int(self.first_steps[token_id]) if token_id < len(self.vocabulary) else 0
-
-    def is_superword(self, token_id: int) -> bool:
-        return bool((step := self.step_that_made(token_id)) and self.model.merges.crosses[step - 1])
-
-    def step_that_joins(self, left: int, right: int) -> int | None:
-        return self.model.merges.index.step_of(left, right) or None
-
-    def form_of(self, token_id: int) -> bytes:
-        return self._every_form[token_id]
-
-    def rule_at(self, step: int) -> Rule:
-        return self.rule_for(*self.merges[step - 1].tolist())
-
-    def rule_for(self, left: int, right: int) -> Rule:
-        return Rule(self.form_of(left), self.form_of(right))
-
-    def step_of(self, rule: Rule) -> int | None:
-        left, right = self.forms.find(*Packed.of(rule).spans).tolist()
-        return None if MISSING in (left, right) else self.step_that_joins(left, right)
-
     def checked_step(self, step: int | None) -> int:
+        """Return the step that a user asked for, or the last if they named none. It must exist."""
         if step is None or step == self.last_step:
             return self.last_step
-        if not isinstance(self.model.as_trained, Bpe):
+        if not self.model.has_steps:
             raise UserError(f"There is no step {step}: this {self.model.name} tokenizer has no merges.")
         if not 0 <= step <= self.last_step:
             raise UserError(
@@ -173,58 +169,102 @@ class Tokenizer:
 
     @cached_property
     def first_steps(self) -> Ints:
+        """For each id, the first step that makes it, or 0 if none does."""
         return self.model.merges.first_steps(len(self.vocabulary))
+
+    def id_made_at(self, step: int) -> int:
+        return int(self.model.merges.results[step - 1])
+
+    def step_that_made(self, token_id: int) -> int:
+        """Return the first step that makes this token, or 0 if none does."""
+        return int(self.first_steps[token_id]) if token_id < len(self.vocabulary) else 0
+
+    def step_that_joins(self, left: int, right: int) -> int | None:
+        """Return the step that joins these two ids inside a piece, or None if none does."""
+        return self.model.merges.index.step_of(left, right) or None
+
+    # Tokens.
+
+    @cached_property
+    def size(self) -> int:
+        """The number of tokens. Where ids have gaps, the highest id is more than that."""
+        return int(np.count_nonzero(self.vocabulary.kinds != TokenKind.GAP))
+
+    def token(self, token_id: int) -> Token:
+        return self.vocabulary[token_id]
+
+    def is_superword(self, token_id: int) -> bool:
+        """Return whether a supermerge made this token, by joining whole words."""
+        step = self.step_that_made(token_id)
+        return step > 0 and bool(self.model.merges.crosses[step - 1])
 
     @cached_property
     def marks_word_ends(self) -> bool:
+        """Whether some tokens end in `</w>`."""
         return bool(self.vocabulary.ends_word.any())
 
     @cached_property
     def marks_word_starts(self) -> bool:
+        """Whether the tokens inside a word start with `##`, which tells them from a word's first."""
         return bool(self.vocabulary.continues_word.any())
 
     @cached_property
     def in_alphabet(self) -> Flags:
-        """Which ids are the symbols that a piece is spelled in, before any merge."""
+        """For each id, whether it is one of the symbols that a piece is spelled in before any merge."""
         found = np.zeros(len(self.vocabulary), np.bool_)
-        if isinstance(merging := self.model.as_trained, Bpe):
-            speller = merging.speller
-            found[speller.ids[speller.ids != MISSING]] = True
-            found[[] if speller.marker is None else speller.marker] = True
+        found[self.model.alphabet_ids] = True
         return found
 
     @cached_property
     def joinable(self) -> Flags:
-        """Which ids a merge may join or make. An added token is among them only if it has that role too."""
+        """For each id, whether a merge may join or make it. Few added tokens have that role too."""
         kinds = self.vocabulary.kinds
-        joinable: Flags = (kinds == TokenKind.ORDINARY) | (
-            (kinds == TokenKind.ADDED) & (self.in_alphabet | (self.first_steps > 0))
-        )
+        is_in_merges = self.in_alphabet | (self.first_steps > 0)
+        joinable: Flags = (kinds == TokenKind.ORDINARY) | ((kinds == TokenKind.ADDED) & is_in_merges)
         return joinable
+
+    # Forms and rules. A form is a token's bytes with its markers, and a rule is a pair of forms. Unlike ids,
+    # they mean the same in every tokenizer.
 
     @cached_property
     def forms(self) -> Lexicon:
-        """Finds the joinable tokens."""
+        """Finds a joinable token by its form."""
         return Lexicon(self._every_form.only(self.joinable))
+
+    def form_of(self, token_id: int) -> bytes:
+        return self._every_form[token_id]
+
+    def rule_for(self, left: int, right: int) -> Rule:
+        return Rule(self.form_of(left), self.form_of(right))
+
+    def rule_at(self, step: int) -> Rule:
+        left, right = self.merges[step - 1].tolist()
+        return self.rule_for(left, right)
+
+    def step_of(self, rule: Rule) -> int | None:
+        """Return the step at which this tokenizer has that merge, or None if it does not have it."""
+        left, right = self.forms.find(*Packed.of(rule).spans).tolist()
+        if MISSING in (left, right):
+            return None
+        return self.step_that_joins(left, right)
 
     @cached_property
     def _every_form(self) -> Packed:
         return forms_of(self.vocabulary)
 
-    def _ids_of(self, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
-        if isinstance(self.model, Boundless):
-            placed = yield from place_tokens(self.model, pieces, step, pieces.text_starts)
-            return placed.ids.astype(np.int32, copy=False)
-        return (yield from ids_of_pieces(self.model.at(step), pieces, step))
-
     def _checked_ids(self, ids: Iterable[int]) -> Ints:
-        numbers, parts, count = map(index, ids), [], len(self.vocabulary)
-        while listed := list(islice(numbers, STRIDE)):
-            if not 0 <= min(listed) <= max(listed) < count:
-                unknown = next(number for number in listed if not 0 <= number < count)
-                raise UserError(f"Unknown id {unknown}: this tokenizer's ids run from 0 to {count - 1}.")
-            parts.append(np.array(listed, np.int32))
+        """Return a user's ids as an array, or name the first that no token has."""
+        numbers = map(operator.index, ids)
+        count = len(self.vocabulary)
+        parts = []
+        # They are checked as Python's integers, since one may be too large for an array.
+        while some := list(islice(numbers, STRIDE)):
+            if min(some) < 0 or max(some) >= count:
+                wrong = [number for number in some if not 0 <= number < count]
+                raise UserError(f"Unknown id {wrong[0]}: this tokenizer's ids run from 0 to {count - 1}.")
+            parts.append(np.array(some, np.int32))
         chosen = concatenated(parts)
-        if len(gaps := chosen[self.vocabulary.kinds[chosen] == TokenKind.GAP]):
+        gaps = chosen[self.vocabulary.kinds[chosen] == TokenKind.GAP]
+        if len(gaps):
             raise UserError(f"Unknown id {gaps[0]}: it is a gap in this tokenizer's ids, and has no token.")
         return chosen

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.analysis.why.explanation import Letter, WordExplanation, letters_of
+from bpe_explorer.analysis.why.explanation import WordExplanation
+from bpe_explorer.analysis.why.words import Letter, letters_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import SPACE, counted, visible
 from bpe_explorer.core.trace import NEVER

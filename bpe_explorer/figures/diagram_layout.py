@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from bpe_explorer.analysis.why.explanation import Join, Letter, WordExplanation, letters_of
+from bpe_explorer.analysis.why.explanation import Join, WordExplanation
+from bpe_explorer.analysis.why.words import Letter, letters_of
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER
 from bpe_explorer.figures.direction import visual_order

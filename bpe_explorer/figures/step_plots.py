@@ -75,7 +75,7 @@ def measures_of(stats: CorpusStats | None, text_tokens: Callable[[Ints], Ints] |
 
     def bytes_per_token(steps: Ints) -> NDArray[np.float64]:
         assert stats
-        ratios: NDArray[np.float64] = stats.size / np.maximum(1, stats.totals[steps])
+        ratios: NDArray[np.float64] = stats.cut.size / np.maximum(1, stats.totals[steps])
         return ratios
 
     def pair_counts(steps: Ints) -> Ints:

@@ -5,7 +5,6 @@ from pkgutil import resolve_name
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.settings_files import with_settings
 from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
@@ -55,7 +54,7 @@ def read_tokenizer(source: TokenizerSource) -> Job[Tokenizer]:
 def _check_lengths(tokenizer: Tokenizer) -> None:
     """A token that is sought at every place of a text costs its length at each."""
     lengths = [len(token.content.encode()) for token in tokenizer.pipeline.added]
-    if not isinstance(tokenizer.model, Bpe):
+    if not tokenizer.model.replays_merges:
         lengths.append(int(tokenizer.model.lexicon.keys.lengths.max()))
     if max(lengths, default=0) > _LONGEST_SOUGHT:
         raise UserError(f"one of its tokens is over {_LONGEST_SOUGHT:,} bytes long")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.pipeline import cut_by
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections
 
 

@@ -13,8 +13,10 @@ from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.tokenizer import Details, Tokenizer
-from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.alphabet import Alphabet
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, TokenKind
+from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.formats.json_parts import field, typed
 from bpe_explorer.formats.source import COMPANION, MAIN, TokenizerSource
 from bpe_explorer.formats.tiktoken_ranks import fingerprint
@@ -45,7 +47,7 @@ def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
         typed(each, str, "a special token") for each in field(companion, "special_tokens", list, [])
     )
     pre_tokenizer = PreTokenizer(source.pattern or field(companion, "pattern", str, "spaces"), True, specials)
-    recipe = Recipe(pre_tokenizer, Alphabet(_VERSIONS[version], characters, specials))
+    recipe = Recipe(pre_tokenizer, Alphabet(Bpe.kind, _VERSIONS[version], characters, specials))
     tokenizer = yield from _with_merges(recipe, merges)
     return replace(tokenizer, details=Details(notes=(_NO_ALPHABET,) * (not companion)))
 
@@ -98,6 +100,6 @@ def _with_merges(recipe: Recipe, merges: list[tuple[str, ...]]) -> Job[Tokenizer
         results.setdefault((ids[left], ids[right]), ids[left + right])
         if number % 5000 == 0:
             yield None
-    tokenizer = recipe.with_merges(np.array(makers, np.int32).reshape(-1, 2))
+    tokenizer = build_bpe(recipe, np.array(makers, np.int32).reshape(-1, 2))
     every = MergeList.of(np.array(list(results), np.int32), np.array(list(results.values()), np.int32))
     return replace(tokenizer, model=replace(tokenizer.model, merges=every))

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.settings import DEFAULT_MODEL, Settings
+from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.corpora.samples import RESOURCES
 
 FOLDER = RESOURCES / "lessons"
@@ -77,7 +78,8 @@ def _learner(table: dict[str, Any]) -> Learner:
     settings = _with_tuples(table)
     name = settings.pop("name")
     corpus = RESOURCES / settings.pop("corpus")
-    return Learner(name, corpus, Settings.of(**settings))
+    model = model_named(settings.pop("model", DEFAULT_MODEL.name))
+    return Learner(name, corpus, Settings.of(model=model, **settings))
 
 
 def _with_tuples(table: dict[str, Any]) -> dict[str, Any]:

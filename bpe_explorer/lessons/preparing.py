@@ -19,7 +19,8 @@ from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.lessons.facts import FACTS, Facts, step_that_makes, token_named
 from bpe_explorer.lessons.lesson import Lesson, LessonPage
-from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import train_project
 
 _FACT_OR_TOKEN = regex.compile(r"(\{.*?\}|`.*?`)")
 _CHOICE_COUNT = 4

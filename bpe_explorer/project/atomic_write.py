@@ -1,4 +1,4 @@
-"""Replaces a file whole or not at all."""
+"""Replaces a file whole or not at all, so that a crash or a full disk never leaves half of one."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from bpe_explorer.core.base.errors import UserError
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Give a stream to a hidden file beside `path`, which takes its place if the block succeeds."""
     target = Path(os.path.realpath(path))  # so that a link stays a link
     scratch = target.with_name(f".{os.urandom(6).hex()}.part")
     try:

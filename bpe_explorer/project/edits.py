@@ -1,28 +1,34 @@
-"""The changes that make a fork. Each holds all that it needs, so a fork is just a list of them."""
+"""The changes that make a fork. Each holds all that it needs, so a fork is just a list of them.
+
+An edit names a merge by its rule, which is the text of its two tokens, as ids change from fork to fork.
+`str(edit)` is its title in the window's list of changes.
+"""
 
 from dataclasses import dataclass
 
-from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import counted, quoted_rule
 from bpe_explorer.core.tokens.forms import Rule
+from bpe_explorer.core.training.corpus_stats import CutCorpus
 from bpe_explorer.corpus.corpus import Corpus
+
+LONGEST_PATTERN = 60  # characters of a pattern in a title
 
 
 @dataclass(frozen=True, eq=False)
 class CountedCorpus:
-    """A corpus as some tokenizer cuts it."""
+    """A corpus that an edit brings along, with its pieces, so that its files need not be read again."""
 
     corpus: Corpus
-    pieces: PieceCounts
-    added: int  # the added tokens in it, which are not among its pieces
-    size: int  # the bytes that its tokens stand for
+    cut: CutCorpus
 
 
 @dataclass(frozen=True)
 class Ban:
+    """Never make this merge."""
+
     rule: Rule
-    step: int  # that it had
+    step: int  # that the merge had before the ban
 
     def __str__(self) -> str:
         return f"Ban {quoted_rule(self.rule)}"
@@ -30,7 +36,7 @@ class Ban:
 
 @dataclass(frozen=True)
 class Lift:
-    """As if the rule had never been banned."""
+    """Go on as if this merge had never been banned."""
 
     rule: Rule
 
@@ -40,9 +46,11 @@ class Lift:
 
 @dataclass(frozen=True)
 class Force:
+    """Make this merge at this step, whatever its count."""
+
     rule: Rule
     step: int
-    old_step: int = 0  # if it was a merge already
+    old_step: int = 0  # if it was a merge already, and so is being moved
 
     def __str__(self) -> str:
         if self.old_step:
@@ -52,7 +60,7 @@ class Force:
 
 @dataclass(frozen=True)
 class Fix:
-    """Bans, and new last merges. The other merges stay as they are, even in a trained tokenizer."""
+    """Ban some merges and add others at the end. The rest stay as they are, even in a trained tokenizer."""
 
     bans: tuple[Ban, ...]
     added: tuple[Rule, ...]
@@ -65,7 +73,7 @@ class Fix:
 
 @dataclass(frozen=True)
 class ByHand:
-    """The alphabet, and these merges alone."""
+    """Go back to the alphabet, and make only these merges."""
 
     rules: tuple[Rule, ...] = ()
 
@@ -75,9 +83,11 @@ class ByHand:
 
 @dataclass(frozen=True)
 class Retrain:
+    """Train again with other settings, and keep the fork's bans and forced merges."""
+
     settings: Settings
     title: str
-    counted: CountedCorpus | None = None  # if the settings cut the corpus another way
+    counted: CountedCorpus | None = None  # only if the corpus had to be read again
 
     def __str__(self) -> str:
         return self.title
@@ -85,17 +95,19 @@ class Retrain:
 
 @dataclass(frozen=True)
 class Recut:
-    """Another pattern, and the same merges."""
+    """Cut text by another pattern, and keep the same merges."""
 
     pattern: str
-    counted: CountedCorpus | None = None
+    counted: CountedCorpus | None = None  # the attached corpus, cut in the new way
 
     def __str__(self) -> str:
-        return f"Cut by the pattern {self.pattern[:60]}"
+        return f"Cut by the pattern {self.pattern[:LONGEST_PATTERN]}"
 
 
 @dataclass(frozen=True)
 class Extend:
+    """Add these merges at the end. They were learned from this corpus."""
+
     rules: tuple[Rule, ...]
     counted: CountedCorpus
 
@@ -105,10 +117,20 @@ class Extend:
 
 @dataclass(frozen=True)
 class Attach:
+    """Count the merges in this corpus, without changing any."""
+
     counted: CountedCorpus
 
     def __str__(self) -> str:
         return f"Attach {self.counted.corpus.name}"
 
 
-Edit = Ban | Lift | Force | Fix | ByHand | Retrain | Recut | Extend | Attach
+EditWithCorpus = Retrain | Recut | Extend | Attach
+Edit = Ban | Lift | Force | Fix | ByHand | EditWithCorpus
+
+
+def corpus_of(edit: Edit) -> Corpus | None:
+    """Return the corpus that an edit brought along, if it did."""
+    if isinstance(edit, EditWithCorpus) and edit.counted:
+        return edit.counted.corpus
+    return None

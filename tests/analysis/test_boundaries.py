@@ -7,11 +7,12 @@ from support import by_hand, five_words, small_corpus, trained
 
 from bpe_explorer.analysis import corpus_replay
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-from bpe_explorer.analysis.why.boundaries import Explainer
-from bpe_explorer.analysis.why.explanation import explain, word_at
+from bpe_explorer.analysis.why.explanation import explain
+from bpe_explorer.analysis.why.words import word_at
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS, Ties
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.project.project import Project
 
 
@@ -20,7 +21,9 @@ def explained(project, text, step=None):
     trace = finish(tokenizer.trace(text.encode(), True))
     evidence = project.training and finish(gather_evidence(finish(replay_corpus(project.training))))
     return finish(
-        explain(Explainer(tokenizer, trace, evidence), 0, len(trace.symbols), tokenizer.checked_step(step))
+        explain(
+            explainer_for(tokenizer, trace, evidence), 0, len(trace.symbols), tokenizer.checked_step(step)
+        )
     )
 
 
@@ -82,7 +85,7 @@ def test_unknown_character_in_five_words():
 
 
 def test_preempted_names_the_merge_that_fired_then_the_one_that_lost():
-    project = Project("ram", by_hand("ram", "a+m", "r+a", "ra+m"))
+    project = Project.of("ram", by_hand("ram", "a+m", "r+a", "ra+m"))
     assert reasons(project, "ram") == [("preempted", 1, 2)]
     assert sentences(project, "ram") == [
         "“a” + “m” (step 1) took the “a” that “r” + “a” (step 2) needed, and no merge joins “r” and “am”."
@@ -90,11 +93,11 @@ def test_preempted_names_the_merge_that_fired_then_the_one_that_lost():
 
 
 def test_a_merge_can_preempt_itself():
-    assert reasons(Project("a", by_hand("a", "a+a")), "aaa") == [("preempted", 1, 1)]
+    assert reasons(Project.of("a", by_hand("a", "a+a")), "aaa") == [("preempted", 1, 1)]
 
 
 def test_without_a_corpus_each_sides_partners_are_named():
-    assert sentences(Project("abc", by_hand("abc", "a+b")), "ac") == [
+    assert sentences(Project.of("abc", by_hand("abc", "a+b")), "ac") == [
         "No merge joins “a” and “c”. “a” merges with “b” on its right, and “c” with nothing on its left."
     ]
 

@@ -93,7 +93,7 @@ def test_verdicts_are_true_and_every_remedy_gives_the_split(corpus, word, preset
 
 @pytest.mark.parametrize("family", [name for name, family in FAMILIES.items() if family[0] == "BPE"])
 def test_the_same_in_every_family(family):
-    project, offered = Project(family, read(family_json(family))), 0
+    project, offered = Project.of(family, read(family_json(family))), 0
     for number, word in enumerate(sample_text("library").split()[:25]):
         count = len(trace_of(project.tokenizer, word).symbols)
         offered += check_why_not(project, word, sorted({0, number % count, count}), 10**6)
@@ -224,7 +224,7 @@ def test_costs_and_the_census_in_every_family(family):
     tokenizer = read(family_json(family))
     for text in ("", sample_text("library")[:500] + " 鮭 🦊"):
         check_costs(tokenizer, text, tokenizer.last_step)
-    unreachable = census(Project(family, tokenizer)).traits[Trait.UNREACHABLE]
+    unreachable = census(Project.of(family, tokenizer)).traits[Trait.UNREACHABLE]
     assert not unreachable[tokenizer.encode(sample_text("library")[:500])].any()
 
 

@@ -8,7 +8,7 @@ from references import FAMILIES, HuggingFace, family_json, generated_texts, read
 from support import reasons, sample_text
 
 from bpe_explorer.analysis.text.stages import stages_of
-from bpe_explorer.analysis.why.explanation import word_at
+from bpe_explorer.analysis.why.words import word_at
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.attaching import attach_corpus
@@ -111,7 +111,7 @@ def test_every_place_of_any_text_has_a_word_its_stages_and_a_reason(family):
 def test_an_attached_corpus_counts_as_hugging_face_does_at_each_step(family):
     text, document = sample_text()[:6000] + "<s> Sea", json.loads(family_json(family))
     ours = read(document)
-    stats = finish(attach_corpus(Project("", ours), Corpus("", text=text.encode()))).stats
+    stats = finish(attach_corpus(Project.of("", ours), Corpus("", text=text.encode()))).stats
     assert stats.totals[-1] == len(HuggingFace(family_json(family)).encode(text, specials=True))
     if family in ("gpt2", "llama2"):
         document["model"]["merges"] = document["model"]["merges"][:50]

@@ -15,17 +15,18 @@ from processes import SIZE, unpacked
 
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.tokens.story import story_of
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.analysis.why_not.expected_split import Expected
 from bpe_explorer.analysis.why_not.obstacles import verdicts_on
 from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.training.loop_setup import Stretches, start_loop
+from bpe_explorer.core.training.bpe import build_bpe
+from bpe_explorer.core.training.loop_setup import SpelledPieces, start_loop
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.project.forking import fork_jobs
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 BANNED_STEPS = (1, 100, 1000, 10_000)
 
@@ -44,11 +45,11 @@ def spread(jobs):
 def merge_loop_alone(training):
     """From the counted pieces to the last merge, with nothing kept or shown."""
     start, pieces, goal = (
-        training.recipe.with_merges(training.tokenizer.merges[:0]),
+        build_bpe(training.recipe, training.tokenizer.merges[:0]),
         training.pieces,
         len(training.counts),
     )
-    stretches = Stretches.spelled(pieces.pieces, start.model.speller)
+    stretches = SpelledPieces.in_alphabet(pieces.pieces, start.model.speller)
     loop = yield from start_loop(start, pieces, stretches, training.settings, goal)
     assert loop.run(np.zeros((goal, 5), np.int64).data, 2**62) == goal
 
@@ -62,12 +63,12 @@ def questions(project, corpus):
 
     def why(word):
         trace = yield from tokenizer.trace(word)
-        yield from explain(Explainer(tokenizer, trace, evidence), 0, len(trace.symbols), 0)
+        yield from explain(explainer_for(tokenizer, trace, evidence), 0, len(trace.symbols), 0)
 
     def why_not(word):
         trace = yield from tokenizer.trace(word)
         expected = Expected((0, len(word) // 2, len(word)))
-        yield from verdicts_on(Explainer(tokenizer, trace, evidence), expected, tokenizer.last_step)
+        yield from verdicts_on(explainer_for(tokenizer, trace, evidence), expected, tokenizer.last_step)
         yield from remedies_for(tokenizer, trace, expected, tokenizer.last_step)
 
     return [

@@ -17,7 +17,7 @@ from processes import SIZE, measure, unpacked
 
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 
 def repeated(corpora, size, path):

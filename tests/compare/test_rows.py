@@ -22,8 +22,9 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import Ties
-from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.project.files.saving import save
 
 PROSE = sample_text("library")[:4000]
@@ -84,7 +85,7 @@ def test_an_opened_tokenizers_row_has_the_places_of_its_trace_and_explains_any(n
 
 
 @pytest.mark.parametrize("preset", ["gpt4o", "classic"])
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", [kind.name for kind in MODEL_KINDS])
 def test_a_trained_tokenizers_row_has_the_places_of_its_trace_and_explains_any(model, preset):
     assert_places_are_the_traces(
         trained(PROSE[:1500], preset, model=model, merges=200, specials=("<s>",)).tokenizer
@@ -117,7 +118,7 @@ def test_dropout_gives_each_split_its_chance():
     # By hand, with p = 0.4: a+b fires first at 0.6, else c+d at 0.24. Each then has the other's chance anew.
     tokenizer = trained("abcd", "gpt2", merges=0).tokenizer
     a, b, c, d = tokenizer.encode("abcd").tolist()
-    tokenizer = tokenizer.recipe.with_merges(np.array([[a, b], [c, d]], np.int32))
+    tokenizer = build_bpe(tokenizer.recipe, np.array([[a, b], [c, d]], np.int32))
     seen = Counter(labels(variants.dropout_row("it", tokenizer, 2, 0.4, 3), "abcd," * 4000).split("|,|")[:-1])
     expected = {"ab|cd": 0.36 + 0.144, "ab|c|d": 0.24, "a|b|cd": 0.096, "a|b|c|d": 0.16}
     assert {split: count / 4000 for split, count in seen.items()} == pytest.approx(expected, abs=0.025)

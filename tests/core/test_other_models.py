@@ -28,15 +28,15 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.core.models.boundless import is_word
+from bpe_explorer.core.models.boundless import Boundless, is_word
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.reference import plain_bpe, plain_other_models
 from bpe_explorer.core.settings import Settings, Ties
-from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.core.training.unigram import Lattice
+from bpe_explorer.core.training.unigram_lattice import Lattice
 from bpe_explorer.core.training.unigram_seeds import seeds_of
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.project import train_project
+from bpe_explorer.model_table.table import MODEL_KINDS
+from bpe_explorer.project.training import train_project
 
 phrases = st.lists(
     st.sampled_from([" a", " b", " ab", " ba", " abab", "b", ",", " é", " 1"]), min_size=1, max_size=60
@@ -159,7 +159,7 @@ def test_no_supermerge_spans_two_documents_or_a_special_token(tmp_path):
     (table := tmp_path / "rows.jsonl").write_text('{"text": " a"}\n{"text": " b<s> c d"}\n' * 4)
     (text := tmp_path / "text.txt").write_text(" e<s> f<s>" * 4)
     project = finish(
-        train_project(Corpus.of_files([table, text]), Settings.of(model="boundless", specials=("<s>",)))
+        train_project(Corpus.of_files([table, text]), Settings.of(model=Boundless.kind, specials=("<s>",)))
     )
     made = project.tokenizer.model.merges
     assert [project.tokenizer.token(token).text for token in made.results[made.crosses]] == [" c d"]
@@ -293,7 +293,7 @@ def test_characters_and_bytes_join_nothing():
     assert why(characters, "ab")[0][0] == "unknown-character"
 
 
-@pytest.mark.parametrize("model", ModelKind)
+@pytest.mark.parametrize("model", [kind.name for kind in MODEL_KINDS])
 @pytest.mark.parametrize("preset", ["gpt4o", "classic", "subword-nmt", "sentencepiece", "raw", "bytes"])
 @pytest.mark.parametrize("corpus", ["a", "\udcff", "ab ab ab"])
 def test_any_model_trains_on_next_to_nothing(model, preset, corpus):
@@ -310,10 +310,12 @@ def test_any_model_trains_on_next_to_nothing(model, preset, corpus):
 )
 def test_impossible_settings_are_refused(settings, cause):
     with pytest.raises(UserError, match=cause):
-        Settings.of(**settings)
+        trained("a", **settings)
 
 
 def test_boundless_refuses_word_counts(tmp_path):
     (table := tmp_path / "counts.csv").write_text("walk,11\nsalt,8\n")
     with pytest.raises(UserError, match="which words stand together"):
-        finish(train_project(Corpus.of_files([table], is_count_table=True), Settings.of(model="boundless")))
+        finish(
+            train_project(Corpus.of_files([table], is_count_table=True), Settings.of(model=Boundless.kind))
+        )

@@ -11,26 +11,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from references import DEEPSEEK_V3, FAMILIES, family_json, read, split
-from support import FRAGMENTS, history, pieces_of, sample_text, trained, tricky_text
+from support import FRAGMENTS, history, pieces_of, sample_text, set_stride, trained, tricky_text
 from tokenizers.pre_tokenizers import Sequence
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.encoding import sections, text_ids
 from bpe_explorer.core.encoding.incremental import glimpse_of, retrace
 from bpe_explorer.core.kernels.rank_lines import read_ranks
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.pipeline import streaming
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.tokens.speller import Spelling
 from bpe_explorer.core.trace import NEVER
 from bpe_explorer.core.training import bpe
+from bpe_explorer.core.training.bpe import least_winning_count
 from bpe_explorer.core.training.constraints import UNCONSTRAINED
-from bpe_explorer.core.training.loop_setup import least_winning_count
 from bpe_explorer.corpus import counting
 
 DEEPSEEK = Sequence(list(map(split, DEEPSEEK_V3)))
@@ -50,10 +48,10 @@ def test_forgetting_rare_pairs_changes_no_merge(seed, ties, monkeypatch):
     quick = trained(text, "classic", merges=8, ties=ties)
     banned = UNCONSTRAINED.with_ban(quick.tokenizer.rule_at(1), 1)
     given_ = quick.training.pieces, quick.training.settings, banned
-    quick_fork = finish(bpe.train(*given_))
+    quick_fork = finish(bpe.train_bpe(*given_))
     monkeypatch.setattr(bpe, "least_winning_count", lambda *_: 0)
     assert history(quick) == history(trained(text, "classic", merges=8, ties=ties))
-    assert quick_fork.tokenizer.merges.tolist() == finish(bpe.train(*given_)).tokenizer.merges.tolist()
+    assert quick_fork.tokenizer.merges.tolist() == finish(bpe.train_bpe(*given_)).tokenizer.merges.tolist()
 
 
 def test_the_least_winning_count_is_that_of_the_last_piece_that_could_be_a_token():
@@ -84,8 +82,7 @@ def test_pieces_run_side_by_side_give_the_twins_ids(seed, spread):
 @pytest.mark.parametrize("name", ["gpt2", "llama3", "llama2", "bert"])
 @pytest.mark.parametrize("specials", [False, True])
 def test_remembered_pieces_give_the_ids_of_the_trace(name, specials, monkeypatch):
-    for module in (streaming, sections, text_ids):
-        monkeypatch.setattr(module, "STRIDE", 200)
+    set_stride(monkeypatch, 200)
     tokenizer, rng = opened(name), random.Random(3)
     # Keys of every length, alike but for their ends; and enough of them to outgrow the table.
     words = [f" {'q' * length}{last}" for length in range(24) for last in "xy"] + [
@@ -133,7 +130,7 @@ def test_the_tally_is_a_counter_for_strings_of_every_length(strings):
 
 
 def test_a_second_thread_counts_the_same_pieces_in_the_same_order(monkeypatch):
-    monkeypatch.setattr(counting, "STRIDE", 300)
+    set_stride(monkeypatch, 300)
     text = sample_text("languages")
     expected = Counter(piece.encode() for piece in plain_bpe.cut(text, r"\S+|\s+"))
     for least in (0, 10**9):

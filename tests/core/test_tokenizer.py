@@ -10,6 +10,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.trace import PIECE_EDGE
+from bpe_explorer.core.training.bpe import build_bpe
 
 LOSSLESS = ["gpt4o", "gpt4", "gpt2", "bytes", "sentencepiece"]
 
@@ -113,7 +114,7 @@ def test_a_step_of_the_trace_equals_fresh_encodings_with_that_many_merges(corpus
         for token in plain_bpe.encode(tuple(word), merges, len(tokenizer.recipe.alphabet))
     ]
     assert trace.tokens_at(step)[1].tolist() == by_twin
-    assert tokenizer.recipe.with_merges(tokenizer.merges[:step]).encode(text + corpus).tolist() == by_twin
+    assert build_bpe(tokenizer.recipe, tokenizer.merges[:step]).encode(text + corpus).tolist() == by_twin
     assert trace.token_counts(step) == len(by_twin)
 
 

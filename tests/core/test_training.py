@@ -4,7 +4,17 @@ from itertools import islice
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import any_bytes, five_words, history, lines_of, sample_text, small_corpus, split, trained
+from support import (
+    any_bytes,
+    five_words,
+    history,
+    lines_of,
+    sample_text,
+    set_stride,
+    small_corpus,
+    split,
+    trained,
+)
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
@@ -12,11 +22,12 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.reference import plain_bpe
 from bpe_explorer.core.settings import PRESETS, Settings, Ties
-from bpe_explorer.core.training import constraints, loop_setup
-from bpe_explorer.core.training.bpe import Stop, train
+from bpe_explorer.core.training import loop_setup
+from bpe_explorer.core.training.bpe import train_bpe
 from bpe_explorer.core.training.loop_setup import tie_spelling
+from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 
 def test_five_words():
@@ -58,7 +69,7 @@ def test_tie_rules(ties, pair):
 
 def test_running_out_of_pairs_is_no_error():
     result = trained("moo", "raw", min_count=1, merges=100).training
-    assert result.stop is Stop.NO_PAIRS
+    assert result.stop is StopReason.NO_PAIRS
     assert result.outcome.startswith("Stopped after 2 merges: the pairs ran out")
 
 
@@ -91,17 +102,17 @@ def test_vocabulary_smaller_than_the_alphabet_is_refused(preset, least):
 def test_ever_longer_tokens_stop_at_the_limit(monkeypatch):
     monkeypatch.setattr(loop_setup, "MAX_MERGED_BYTES", 8)
     result = trained("abcdefgh", "raw", min_count=1).training
-    assert (result.stop, result.tokenizer.last_step) == (Stop.TOKEN_LENGTH, 3)  # 2 + 3 + 4 bytes
+    assert (result.stop, result.tokenizer.last_step) == (StopReason.TOKEN_LENGTH, 3)  # 2 + 3 + 4 bytes
 
 
 def test_a_partial_result_is_the_start_of_the_whole(monkeypatch):
-    monkeypatch.setattr(constraints, "STRIDE", 600)
+    set_stride(monkeypatch, 600)
     whole = trained(sample_text("code"))
-    job = train(whole.training.pieces, whole.training.settings)
+    job = train_bpe(whole.training.pieces, whole.training.settings, is_watched=True)
     partial = next(progress.partial for progress in job if progress and progress.partial)
     steps = partial.tokenizer.last_step
     assert 0 < steps < whole.tokenizer.last_step
-    assert partial.stop is Stop.CANCELLED
+    assert partial.stop is StopReason.CANCELLED
     assert partial.tokenizer.merges.tolist() == whole.tokenizer.merges[:steps].tolist()
 
 

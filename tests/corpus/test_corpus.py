@@ -27,7 +27,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus import encodings, unpacking
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.counting import count_pieces
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 TEXT = sample_text("languages")
 PNG = b"\x89PNG\r\n\x1a\n"

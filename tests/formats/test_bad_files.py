@@ -15,11 +15,11 @@ from support import loaded
 import bpe_explorer
 from bpe_explorer.analysis.text.stages import stages_of
 from bpe_explorer.analysis.text.summary import summary_of
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.model_table.table import explainer_for
 
 ROUNDS = int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")) // (1 if COMPILED else 20)
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a21\nsize 33384568\n"
@@ -135,7 +135,7 @@ def use(tokenizer):
     text = "  The <s>ﬁrst Cafe\u0301 🦊<unk>\n1024".encode() + b"\xff"
     tokenizer.decode(tokenizer.encode(text, specials=True, template=True))
     trace = finish(tokenizer.trace(text, specials=True))
-    finish(explain(Explainer(tokenizer, trace, None), 0, len(trace.symbols), 0))
+    finish(explain(explainer_for(tokenizer, trace, None), 0, len(trace.symbols), 0))
     stages_of(tokenizer, trace, 0, len(text))
     summary_of(tokenizer)
 

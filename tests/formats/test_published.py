@@ -21,7 +21,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.project.forking.fork_jobs import extend
+from bpe_explorer.project.forking.extension import extend
 from bpe_explorer.project.hub.download import download
 
 pytestmark = pytest.mark.skipif(not COMPILED, reason="full-size vocabularies need the compiled kernels")

@@ -46,7 +46,7 @@ def trained_on_fragments(preset, pattern=None):
 
 def project_of(case, model_files):
     if case in FAMILIES:
-        return Project(case, read(family_json(case)))
+        return Project.of(case, read(family_json(case)))
     return (
         finish(open_project(model_files[case], PATTERNS.get(case)))
         if case in NAMES
@@ -215,7 +215,7 @@ def test_the_merge_table_as_csv_keeps_text_as_text(tmp_path):
 def reordered(family):
     document = json.loads(without_added(family))
     document["model"]["merges"].reverse()
-    return Project(family, read(document))
+    return Project.of(family, read(document))
 
 
 def with_unreachable_token():
@@ -224,7 +224,7 @@ def with_unreachable_token():
     alphabet = [token for token in document["model"]["vocab"] if len(token) == 1]
     vocab = {token: at for at, token in enumerate(["<unk>", *alphabet, "am", "ra", "ram"])}
     document["model"] |= {"vocab": vocab, "merges": ["a m", "r a", "ra m"]}
-    return Project("ram", read(document))
+    return Project.of("ram", read(document))
 
 
 @pytest.mark.parametrize(
@@ -250,7 +250,11 @@ def with_unreachable_token():
         ),
         (lambda _: trained("aa aa", "gpt4o"), "vocab-merges", "hold no pattern"),
         (lambda _: trained("aa aa", "gpt2"), "subword-nmt", "end-of-word marker"),
-        (lambda _: Project("lower case", read(without_added("gpt1"))), "subword-nmt", "would give other ids"),
+        (
+            lambda _: Project.of("lower case", read(without_added("gpt1"))),
+            "subword-nmt",
+            "would give other ids",
+        ),
         (lambda files: project_of("bert", files), "csv", "no merges"),
     ],
 )

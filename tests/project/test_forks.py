@@ -28,8 +28,9 @@ from bpe_explorer.project.corpora.relocating import relocate
 from bpe_explorer.project.edits import ByHand, Lift
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.project.forking import fork_jobs
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.forking import extension, fork_jobs
+from bpe_explorer.project.forks import ForkFamily
+from bpe_explorer.project.training import train_project
 
 BPE_FAMILIES = [name for name, family in FAMILIES.items() if family[0] == "BPE"]
 NEW_TEXT = Corpus("new", text=(sample_text("languages") + " quokka zyzzyva" * 30).encode())
@@ -246,7 +247,7 @@ def test_a_bad_rule_list_is_refused(text, message):
 
 def test_an_edited_list_names_what_depended_on_the_change():
     project = by_hand(trained("abcd abcd"), "a+b, ab+c, abc+d, c+d")
-    original = replace(project, forks=None)
+    original = replace(project, family=ForkFamily(project.family.snapshot))
     fork = finish(fork_jobs.ban(original, 1))
     found = difference(fork)
     assert (found.dropped.tolist(), texts(original.tokenizer, found.lost)) == ([2, 3], ["ab", "abc", "abcd"])
@@ -258,7 +259,7 @@ def test_an_edited_list_names_what_depended_on_the_change():
 @pytest.mark.parametrize("family", BPE_FAMILIES)
 def test_an_extended_tokenizer_loads_in_hugging_face_with_its_old_ids(family, tmp_path):
     project = opened(family, tmp_path)
-    extended = finish(fork_jobs.extend(project, NEW_TEXT, Settings.of(merges=60)))
+    extended = finish(extension.extend(project, NEW_TEXT, Settings.of(merges=60)))
     assert extended.tokenizer.last_step == project.tokenizer.last_step + 60
     finish(save(extended, tmp_path / "more.json"))
     before, after = HuggingFace(family_json(family)), HuggingFace((tmp_path / "more.json").read_bytes())
@@ -285,9 +286,9 @@ def test_extending_on_the_same_corpus_carries_the_training_on(corpus, preset, fi
     settings = replace(start.training.settings, merges=4)
     if whole.tokenizer.last_step == start.tokenizer.last_step:
         with pytest.raises(UserError, match="nothing to teach"):
-            finish(fork_jobs.extend(start, start.corpus, settings))
+            finish(extension.extend(start, start.corpus, settings))
         return
-    extended = finish(fork_jobs.extend(start, start.corpus, settings))
+    extended = finish(extension.extend(start, start.corpus, settings))
     assert extended.tokenizer.merges.tolist() == whole.tokenizer.merges.tolist()
     assert extended.stats.totals.tolist() == whole.stats.totals.tolist()
 
@@ -310,7 +311,7 @@ def every_edit():
     project = finish(fork_jobs.retrain(project, replace(project.training.settings, pattern="spaces")))
     project = finish(fork_jobs.undo(finish(fork_jobs.edit(project, Lift(Rule(b"i", b"n"))))))
     project = by_hand(finish(fork_jobs.show(project, 0)), "g + </w>")
-    project = finish(fork_jobs.extend(project, Corpus("more", text=b"pig pig"), Settings.of(merges=1)))
+    project = finish(extension.extend(project, Corpus("more", text=b"pig pig"), Settings.of(merges=1)))
     return replace(finish(fork_jobs.change_pattern(project, "spaces")), text="pig")
 
 
@@ -334,7 +335,7 @@ def test_format_3_opens():
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"bert", "t5", "lines", "unigram"}))
 def test_a_fork_of_every_format_survives_saving(name, model_files, tmp_path):
     project = finish(fork_jobs.ban(finish(open_project(model_files[name], PATTERNS.get(name))), 2))
-    project = finish(fork_jobs.extend(project, NEW_TEXT, Settings.of(merges=20)))
+    project = finish(extension.extend(project, NEW_TEXT, Settings.of(merges=20)))
     finish(save(project, tmp_path / "fork.bpex"))
     again = finish(open_project(tmp_path / "fork.bpex"))
     assert np.array_equal(again.tokenizer.encode(NEW_TEXT.text), project.tokenizer.encode(NEW_TEXT.text))

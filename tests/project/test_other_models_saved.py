@@ -13,13 +13,13 @@ from support import FRAGMENTS, history, reasons, sample_text, split, trained
 import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.project.bpex.project_file import read_project, write_project
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.forking.fork_jobs import ban
 
-OTHERS = [model for model in ModelKind if model is not ModelKind.BPE]
+OTHERS = [kind.name for kind in MODEL_KINDS if kind.name != "bpe"]
 PRESETS = ["gpt4o", "gpt2", "classic", "subword-nmt", "sentencepiece", "raw"]
 CORPUS = (
     sample_text("library")[:1200] + sample_text("languages")[::40] + "".join(FRAGMENTS[::2]) + " ## #a"
@@ -60,7 +60,7 @@ def test_a_project_holds_any_model_whole(model, preset):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize("model", [model for model in OTHERS if model is not ModelKind.BOUNDLESS])
+@pytest.mark.parametrize("model", [model for model in OTHERS if model != "boundless"])
 def test_hugging_face_gives_our_ids_and_our_text(model, preset, tmp_path):
     project, path = project_of(model, preset), tmp_path / "tokenizer.json"
     ours = project.tokenizer
@@ -111,4 +111,4 @@ def test_a_damaged_model_opens_or_is_refused_in_words(model):
 )
 def test_format_5_opens(model, tokens):
     project = finish(open_project(Path(__file__).with_name(f"format_5_{model}.bpex")))
-    assert (project.training.settings.model, split(project.tokenizer, "of the tho")) == (model, tokens)
+    assert (project.training.settings.model.name, split(project.tokenizer, "of the tho")) == (model, tokens)

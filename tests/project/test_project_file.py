@@ -18,7 +18,7 @@ from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.project.bpex.project_file import read_project, write_project
 from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.project.project import train_project
+from bpe_explorer.project.training import train_project
 
 
 def reopened(project, path):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from support import by_hand
 
 from bpe_explorer.core.base.job import at_once
+from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.widgets.step_slider import step_at
 
@@ -170,7 +171,7 @@ def test_a_count_past_32_bits_is_whole_in_the_table_and_the_chart(user, tmp_path
 def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch):
     letters = by_hand([chr(0x4E00 + code) for code in range(500)])
     pairs = np.argwhere(np.ones((400, 500))).astype(np.int32) + 1
-    project = Project("large", letters.recipe.with_merges(pairs), step=200_000)
+    project = Project.of("large", build_bpe(letters.recipe, pairs))
     table, made = user.window.merges.table, []
     cells_of = table.rows._cells_of
     monkeypatch.setattr(table.rows, "_cells_of", lambda row: made.append(row) or cells_of(row))

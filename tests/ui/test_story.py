@@ -6,13 +6,14 @@ import threading
 import pytest
 from driver import curve_of, rows_of
 from PySide6.QtTest import QTest
-from support import sample_text
+from support import sample_text, set_stride
 
 import bpe_explorer
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.models.merge_list import MergeList
-from bpe_explorer.core.training import any_model, bpe, constraints
-from bpe_explorer.core.training.bpe import Stop
+from bpe_explorer.core.training import bpe
+from bpe_explorer.core.training.result import StopReason
+from bpe_explorer.project import training
 
 
 @pytest.fixture(scope="module")
@@ -31,15 +32,15 @@ def endless_training(monkeypatch):
     """Training stays unfinished after its first merges, however fast the machine."""
 
     def train(pieces, settings, is_watched):
-        for progress in bpe.train(pieces, settings):
+        for progress in bpe.train_bpe(pieces, settings, is_watched=True):
             yield progress
             while progress and progress.partial:
                 threading.Event().wait(0.002)
                 yield None
 
     def start():
-        monkeypatch.setattr(constraints, "STRIDE", 3000)
-        monkeypatch.setattr(any_model, "train", train)
+        set_stride(monkeypatch, 3000)
+        monkeypatch.setattr(training, "train_model", train)
 
     return start
 
@@ -114,7 +115,7 @@ def test_closing_in_mid_training_ends_the_thread_and_the_next_launch_has_the_mer
     assert user.workspace.worker.isFinished()
     assert kept in [bpe_explorer.load(path).last_step for path in (tmp_path / "state" / "open").iterdir()]
     project = launch().workspace.project
-    assert (project.name, project.training.stop) == ("big.txt", Stop.CANCELLED)
+    assert (project.name, project.training.stop) == ("big.txt", StopReason.CANCELLED)
 
 
 def test_cancel_or_close_while_reading_keeps_what_was_open(launch, big_corpus):

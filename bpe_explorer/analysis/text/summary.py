@@ -1,7 +1,6 @@
 """What a tokenizer is, in a few lines."""
 
 from bpe_explorer.analysis.why.pattern_cut import visible_rule
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.pipeline import Pipeline
@@ -18,7 +17,7 @@ _MOST_SPECIALS = 12
 def why_no_steps(tokenizer: Tokenizer) -> str:
     """Empty if there are some."""
     model = tokenizer.model
-    if isinstance(model.as_trained, Bpe):
+    if model.has_steps:
         return "" if tokenizer.last_step else "There are no merges."
     return f"{model.name} has no merges: it {model.method}."
 
@@ -39,7 +38,7 @@ def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
     repeats = int((~model.merges.adds_token).sum())
     traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
     traits += ["byte fallback"] * bool((tokenizer.vocabulary.kinds == TokenKind.BYTE).any())
-    traits += ["whole pieces are looked up first"] * (isinstance(model, Bpe) and model.looks_up)
+    traits += ["whole pieces are looked up first"] * model.looks_up
     before, after = (
         [label(tokenizer.token(token)) for token in side[:5]] for side in (template.before, template.after)
     )

@@ -15,7 +15,6 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.encoding.sections import run_whole
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.splitters import Splitter
@@ -164,7 +163,7 @@ def _unreachable(tokenizer: Tokenizer, partial: Flags) -> Job[Flags]:
         pieces = (yield from stage.apply(pieces)) if isinstance(stage, Splitter) else pieces
     owners = np.searchsorted(keys.bounds, pieces.starts, "right") - 1
     missed = np.bincount(owners, minlength=len(vocabulary)) > 1
-    if not isinstance(model, Bpe):
+    if not model.replays_merges:
         outcome = yield from run_whole(model, keys.take(tried := np.flatnonzero(keys.lengths)))
         missed[tried] |= np.diff(outcome.bounds) > 1
     elif not model.looks_up:

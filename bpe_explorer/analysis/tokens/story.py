@@ -10,7 +10,7 @@ from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, concatenated
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP
-from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.result import Training
 
 MOST_VOTERS = 8
 MOST_TREE_BYTES = 200

@@ -1,63 +1,100 @@
-"""Explains BoundlessBPE: why no supermerge joined two neighbouring pieces."""
+"""Explains BoundlessBPE: why no supermerge joined two neighbouring pieces. Inside a piece it is plain BPE.
 
-from dataclasses import dataclass
+A supermerge joins two whole words, each of which is one token, across the pre-tokenizer's cut.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.why.bpe import BpeExplainer
+from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
 from bpe_explorer.core.models.boundless import Boundless, is_word
-from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, visible
-from bpe_explorer.core.trace import NEVER, Trace
-from bpe_explorer.core.training.corpus_stats import CorpusStats
+from bpe_explorer.core.trace import NEVER
 
 
-@dataclass(frozen=True)
-class Miss:
-    """Two whole words faced each other, and stayed apart."""
+class BoundlessExplainer(BpeExplainer):
+    """Adds to BPE's reasons those for the edges of pieces."""
 
-    sentence: Sentence
-    steps: tuple[int, ...] = ()  # the supermerge that fired, and the one that lost to it
+    def between_pieces(self, gap: int) -> ExplainedBoundary:
+        unfit = self._why_unfit(gap - 1) or self._why_unfit(gap)
+        if not unfit:
+            return self._between_whole_words(gap)
+        cut = super().between_pieces(gap)
+        return replace(cut, sentence=Sentence.of("{cut} {unfit}", cut=cut.sentence, unfit=unfit))
 
+    def remark_on_token(self, first: int, stop: int) -> Remark | None:
+        """Say so if a supermerge made the token."""
+        token = self.trace.id_of(first, stop)
+        if not self.tokenizer.is_superword(token):
+            return None
+        step = self.tokenizer.step_that_made(token)
+        sentence = Sentence.of(
+            "{pair} joins whole words, across the pre-tokenizer's cut.",
+            pair=naming.merge_at(self.tokenizer, step),
+        )
+        return Remark("supermerge", sentence, step)
 
-def why_unfit(trace: Trace, gap: int) -> Sentence | None:
-    """None if both pieces could take part in a supermerge."""
-    for first, stop in (trace.piece_around(gap - 1), trace.piece_around(gap)):
-        text, tokens = trace.prepared(first, stop), int(np.count_nonzero(trace.closes[first:stop] >= NEVER))
+    def _why_unfit(self, symbol: int) -> Sentence | None:
+        """Say why this symbol's piece cannot take part in a supermerge, or return None if it can."""
+        first, stop = self.trace.piece_around(symbol)
+        text = self.trace.prepared(first, stop)
+        piece = Quote(visible(text, LONGEST_QUOTE))
         if not is_word(text):
-            template = "A supermerge takes only words of letters, and {piece} is not one."
-            return Sentence.of(template, piece=Quote(visible(text, 24)))
-        if tokens > 1:
-            template = "A supermerge takes only words that are one token, and {piece} stays {tokens}."
-            return Sentence.of(template, piece=Quote(visible(text, 24)), tokens=counted(tokens, "token"))
-    return None
-
-
-def explain_miss(
-    tokenizer: Tokenizer, model: Boundless, trace: Trace, gap: int, stats: CorpusStats | None
-) -> Miss:
-    left, right = (trace.token_at(symbol, tokenizer.last_step) for symbol in (gap - 1, gap))
-    ending = Sentence.of("no supermerge joins {pair}", pair=naming.pair(tokenizer, left, right, "and"))
-    # Undo the supermerges on either side, the latest first.
-    facing = [left, right]
-    while fired := max(map(tokenizer.step_that_made, filter(tokenizer.is_superword, facing)), default=0):
-        side = int(tokenizer.step_that_made(facing[1]) == fired)
-        facing[side] = int(tokenizer.merges[fired - 1, 1 - side])
-        if (lost := model.supermerges.step_of(*facing)) >= fired:
-            sentence = Sentence.of(
-                "The supermerge {fired} took the {taken} that {lost} needed, and {ending}.",
-                fired=naming.merge_at(tokenizer, fired),
-                taken=naming.quote(tokenizer, facing[side]),
-                lost=naming.merge_at(tokenizer, lost),
-                ending=ending,
+            return Sentence.of(
+                "A supermerge takes only words of letters, and {piece} is not one.", piece=piece
             )
-            return Miss(sentence, (fired, lost))
-    rarity = ""
-    if stats and len(stats.counts):
-        most = int(stats.counts[-1])
-        rarity = (
-            f". The pair's count is not kept, and may be anything from 0 to {most:,}: "
+        token_count = int(np.count_nonzero(self.trace.closes[first:stop] >= NEVER))
+        if token_count > 1:
+            return Sentence.of(
+                "A supermerge takes only words that are one token, and {piece} stays {tokens}.",
+                piece=piece,
+                tokens=counted(token_count, "token"),
+            )
+        return None
+
+    def _between_whole_words(self, gap: int) -> ExplainedBoundary:
+        """Say why two words that could both take part in a supermerge stayed apart."""
+        tokenizer = self.tokenizer
+        assert isinstance(tokenizer.model, Boundless)
+        left, right = self.tokens_beside(gap)
+        ending = Sentence.of("no supermerge joins {pair}", pair=naming.pair(tokenizer, left, right, "and"))
+        # Undo the supermerges on either side, the latest first, to see whether one robbed another.
+        while fired := max(self._supermerge_that_made(left), self._supermerge_that_made(right)):
+            first_part, second_part = tokenizer.merges[fired - 1].tolist()
+            if self._supermerge_that_made(right) == fired:
+                right = taken = first_part
+            else:
+                left = taken = second_part
+            lost = tokenizer.model.second_pass.index.step_of(left, right)
+            if lost >= fired:
+                sentence = Sentence.of(
+                    "The supermerge {fired} took the {taken} that {lost} needed, and {ending}.",
+                    fired=naming.merge_at(tokenizer, fired),
+                    taken=naming.quote(tokenizer, taken),
+                    lost=naming.merge_at(tokenizer, lost),
+                    ending=ending,
+                )
+                return ExplainedBoundary(gap, Reason.PREEMPTED, sentence, (fired, lost))
+        sentence = Sentence.of(
+            "Both are whole words, but {ending}{rarity}.", ending=ending, rarity=self._rarity()
+        )
+        return ExplainedBoundary(gap, Reason.NO_RULE, sentence)
+
+    def _supermerge_that_made(self, token: int) -> int:
+        """Return its step, or 0 if no supermerge made this token."""
+        return self.tokenizer.step_that_made(token) if self.tokenizer.is_superword(token) else 0
+
+    def _rarity(self) -> str:
+        """Return what can be said of how often two words stand together, of which no count is kept."""
+        if not self.evidence or not self.tokenizer.last_step:
+            return ""
+        last_count = int(self.evidence.corpus.stats.counts[-1])
+        return (
+            f". The pair's count is not kept, and may be anything from 0 to {last_count:,}: "
             "with more, it would have beaten the last merge"
         )
-    return Miss(Sentence.of("Both are whole words, but {ending}{rarity}.", ending=ending, rarity=rarity))

@@ -1,91 +1,144 @@
-"""Explains Unigram: a word's best splits, with their scores."""
+"""Explains Unigram, which picks the split whose tokens' scores have the highest sum: it shows the runners-up.
+
+Unigram joins nothing, so each symbol of its trace is a whole token.
+"""
 
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.analysis.sentence import Sentence, Tokens
+from bpe_explorer.analysis.sentence import Part, Sentence, Tokens
+from bpe_explorer.analysis.why.explainer import Explainer
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
-from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
-from bpe_explorer.core.trace import PIECE_EDGE, Trace
+from bpe_explorer.core.trace import PIECE_EDGE
 
 _MOST_TOKENS = 8  # on each side of the place in question
+_MOST_SPLITS = 4
 _LONGEST_TOKEN = 100  # bytes
 
 
 @dataclass(frozen=True)
 class ScoredSplit:
+    """One way to split a text into tokens, with the sum of their scores."""
+
     score: float
     tokens: tuple[int, ...]
-
-    def quotes(self, tokenizer: Tokenizer) -> Tokens:
-        return Tokens(tuple(label(tokenizer.token(token)) for token in self.tokens))
 
     @property
     def spelled_score(self) -> str:
         return f"{self.score:.2f}".replace("-", "−")
 
 
-def word_around(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> tuple[int, int]:
-    """Out to the spaces, within the piece. Between two real boundaries, the best split is the real one."""
+class UnigramExplainer(Explainer):
+    """Gives the reason best score, and lists each word's best splits."""
 
-    def is_inside(gap: int) -> bool:
+    def inside_piece(self, gap: int) -> ExplainedBoundary:
+        first, stop = self._word_around(gap - 1, gap + 1)
+        offset = len(self.trace.prepared(first, gap))
+        rivals = best_splits(self._model, self.trace.prepared(first, stop), most=1, uncut=offset)
+        if not rivals:
+            sentence = Sentence.of("No token reaches across this place, so every split is cut here.")
+            return ExplainedBoundary(gap, Reason.BEST_SCORE, sentence)
+        real = self._real_split(first, stop)
+        rival = rivals[0]
+        sentence = Sentence.of(
+            "This split scores {score}. The best that is not cut here, {rival}, "
+            "scores {verdict} {rival_score}.",
+            score=real.spelled_score,
+            rival=self._quoted(rival),
+            verdict="a hair less, or ties with it at"
+            if rival.spelled_score == real.spelled_score
+            else "only",
+            rival_score=rival.spelled_score,
+        )
+        return ExplainedBoundary(gap, Reason.BEST_SCORE, sentence)
+
+    def remarks(self, first: int, stop: int) -> Iterator[Remark]:
+        """Yield one remark for each word, and not for each token, as a split is chosen for the whole word."""
+        while first < stop:
+            end = first + 1
+            if not self.trace.is_added(first) and self._are_ordinary(first, end):
+                _, word_end = self._word_around(first, end)
+                end = min(stop, word_end)
+                yield self._ranking(first, end)
+            first = end
+
+    @property
+    def _model(self) -> Unigram:
+        assert isinstance(self.tokenizer.model, Unigram)
+        return self.tokenizer.model
+
+    def _ranking(self, first: int, stop: int) -> Remark:
+        """List a word's best splits, one on each line. The real one comes first, even if another ties."""
+        real = self._real_split(first, stop)
+        best = best_splits(self._model, self.trace.prepared(first, stop), _MOST_SPLITS)
+        rivals = [split for split in best if split.tokens != real.tokens]
+        parts: list[Part] = []
+        for split in [real, *rivals][:_MOST_SPLITS]:
+            if parts:
+                parts.append("\n")
+            parts += [split.spelled_score, "  ", self._quoted(split)]
+        return Remark("the best splits, by the sum of their tokens' scores", Sentence(tuple(parts)))
+
+    def _word_around(self, first: int, stop: int) -> tuple[int, int]:
+        """Widen a range of tokens out to the spaces, within their piece.
+
+        It still ends at real boundaries, so the best split of its text alone is the real one.
+        """
+        lowest = first - _MOST_TOKENS
+        highest = stop + _MOST_TOKENS
+        while first > lowest and self._is_inside_word(first):
+            first -= 1
+        while stop < highest and self._is_inside_word(stop):
+            stop += 1
+        return first, stop
+
+    def _is_inside_word(self, gap: int) -> bool:
+        trace = self.trace
         if not 0 < gap < len(trace.symbols) or trace.closes[gap] == PIECE_EDGE:
             return False
-        known = tokenizer.vocabulary.is_mergeable(trace.symbols[gap - 1 : gap + 1]).all()
-        return bool(known) and not tokenizer.token(trace.symbols[gap]).data.startswith(b" ")
+        opens_word = self.tokenizer.token(trace.symbols[gap]).data.startswith(b" ")
+        return self._are_ordinary(gap - 1, gap + 1) and not opens_word
 
-    lowest, highest = first - _MOST_TOKENS, stop + _MOST_TOKENS
-    while first > lowest and is_inside(first):
-        first -= 1
-    while stop < highest and is_inside(stop):
-        stop += 1
-    return first, stop
+    def _are_ordinary(self, first: int, stop: int) -> bool:
+        """Return whether none of these tokens stands in for a character that the model does not know."""
+        return bool(self.tokenizer.vocabulary.is_mergeable(self.trace.symbols[first:stop]).all())
+
+    def _real_split(self, first: int, stop: int) -> ScoredSplit:
+        tokens = self.trace.symbols[first:stop]
+        return ScoredSplit(float(self._model.scores[tokens].sum()), tuple(tokens.tolist()))
+
+    def _quoted(self, split: ScoredSplit) -> Tokens:
+        return Tokens(tuple(label(self.tokenizer.token(token)) for token in split.tokens))
 
 
 def best_splits(model: Unigram, text: bytes, most: int, uncut: int | None = None) -> list[ScoredSplit]:
-    """Of those that are not cut at the offset `uncut`."""
-    starts, lengths = np.divmod(np.arange(len(text) * _LONGEST_TOKEN), _LONGEST_TOKEN)
-    ends = starts + lengths + 1
-    starts, ends = starts[ends <= len(text)], ends[ends <= len(text)]
+    """Return the `most` best splits of a text, the best first. None of them is cut at the offset `uncut`."""
+    # best_up_to[offset] has the best splits of `text[:offset]`.
+    best_up_to: list[list[ScoredSplit]] = [[] for _ in range(len(text) + 1)]
+    best_up_to[0].append(ScoredSplit(0, ()))
+    for start, end, token in _tokens_that_fit(model, text):
+        if end == uncut:
+            continue
+        candidates = list(best_up_to[end])
+        for split in best_up_to[start]:
+            candidates.append(ScoredSplit(split.score + model.scores[token], (*split.tokens, token)))
+        best_up_to[end] = heapq.nlargest(most, candidates, key=lambda split: split.score)
+    return best_up_to[-1]
+
+
+def _tokens_that_fit(model: Unigram, text: bytes) -> Iterator[tuple[int, int, int]]:
+    """Yield the start, end and id of every token at every place of a text, in the order of their starts."""
+    starts = np.repeat(np.arange(len(text)), _LONGEST_TOKEN)
+    ends = starts + np.tile(np.arange(1, _LONGEST_TOKEN + 1), len(text))
+    is_inside = ends <= len(text)
+    starts = starts[is_inside]
+    ends = ends[is_inside]
     ids = model.lexicon.find(text, starts, ends)
-    best: list[list[ScoredSplit]] = [[ScoredSplit(0, ())], *([] for _ in text)]
-    for start, end, token in np.column_stack([starts, ends, ids])[ids != MISSING].tolist():
-        if end != uncut:
-            longer = (
-                ScoredSplit(each.score + model.scores[token], (*each.tokens, token)) for each in best[start]
-            )
-            best[end] = heapq.nlargest(most, [*best[end], *longer], key=lambda each: each.score)
-    return best[-1]
-
-
-def ranked_splits(model: Unigram, trace: Trace, first: int, stop: int) -> list[ScoredSplit]:
-    """The real one comes first, also where another ties with it."""
-    real = _real_split(model, trace, first, stop)
-    rivals = [
-        each for each in best_splits(model, trace.prepared(first, stop), 4) if each.tokens != real.tokens
-    ]
-    return [real, *rivals[:3]]
-
-
-def explain_best(tokenizer: Tokenizer, model: Unigram, trace: Trace, gap: int) -> Sentence:
-    first, stop = word_around(tokenizer, trace, gap - 1, gap + 1)
-    real, offset = _real_split(model, trace, first, stop), len(trace.prepared(first, gap))
-    if not (rivals := best_splits(model, trace.prepared(first, stop), 1, uncut=offset)):
-        return Sentence.of("No token reaches across this place, so every split is cut here.")
-    verdict = "only" if rivals[0].spelled_score != real.spelled_score else "a hair less, or ties with it at"
-    return Sentence.of(
-        "This split scores {score}. The best that is not cut here, {rival}, scores {verdict} {rival_score}.",
-        score=real.spelled_score,
-        rival=rivals[0].quotes(tokenizer),
-        verdict=verdict,
-        rival_score=rivals[0].spelled_score,
-    )
-
-
-def _real_split(model: Unigram, trace: Trace, first: int, stop: int) -> ScoredSplit:
-    tokens = trace.symbols[first:stop]
-    return ScoredSplit(float(model.scores[tokens].sum()), tuple(tokens.tolist()))
+    is_token = ids != MISSING
+    return zip(starts[is_token].tolist(), ends[is_token].tolist(), ids[is_token].tolist(), strict=True)

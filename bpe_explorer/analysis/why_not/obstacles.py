@@ -9,7 +9,8 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
 from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.analysis.tokens.family import family_tree
-from bpe_explorer.analysis.why.boundaries import Explainer, Reason
+from bpe_explorer.analysis.why.explainer import Explainer
+from bpe_explorer.analysis.why.reasons import Reason
 from bpe_explorer.analysis.why_not.expected_split import Expected
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError

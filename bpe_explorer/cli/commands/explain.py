@@ -4,7 +4,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-from bpe_explorer.analysis.why.boundaries import Explainer
 from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why.explanation import explain as explain_symbols
 from bpe_explorer.analysis.why_not.expected_split import expected_in
@@ -21,6 +20,7 @@ from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.project.project import Project
 
 _STANDARD_OUTPUT = Path("-")
@@ -32,7 +32,7 @@ def run(options: Namespace) -> None:
     step = tokenizer.checked_step(options.step)
     trace = run_job(tokenizer.trace(utf8.to_bytes(options.text), options.specials, step))
     evidence = run_job(gather_evidence(run_job(replay_corpus(project.stats)))) if project.stats else None
-    explainer, instead = Explainer(tokenizer, trace, evidence), None
+    explainer, instead = explainer_for(tokenizer, trace, evidence), None
     explanation = run_job(explain_symbols(explainer, 0, len(trace.symbols), step))
     if options.instead is not None:
         check_answerable(tokenizer)

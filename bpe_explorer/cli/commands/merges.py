@@ -7,8 +7,6 @@ from typing import Any
 from bpe_explorer.cli.progress import say
 from bpe_explorer.cli.sources import opened
 from bpe_explorer.cli.token_json import as_json, print_json
-from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.project.project import Project
 
@@ -19,7 +17,7 @@ def run(options: Namespace) -> None:
     unknown = [None] * tokenizer.last_step
     counts = project.stats.counts.tolist() if project.stats else unknown
     ties = training.tied.tolist() if training else unknown
-    if not tokenizer.last_step and not isinstance(tokenizer.model.as_trained, Bpe):
+    if not tokenizer.last_step and not tokenizer.model.has_steps:
         say((f"A {tokenizer.model.name} tokenizer has no merges.",))
     token = cache(tokenizer.token)
     rows = []
@@ -49,4 +47,4 @@ def _particular_to_model(project: Project, step: int) -> dict[str, Any]:
     if project.training and project.training.part_counts is not None:
         return {"score": project.training.score_at(step)}
     model = project.tokenizer.model
-    return {"supermerge": bool(model.merges.crosses[step - 1])} if isinstance(model, Boundless) else {}
+    return {"supermerge": bool(model.merges.crosses[step - 1])} if model.second_pass else {}

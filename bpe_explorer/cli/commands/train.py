@@ -8,12 +8,13 @@ from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.sources import corpus_from, opened
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.editing.extending import more_wanted
-from bpe_explorer.core.settings import DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
-from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.core.training.bpe import Stop
+from bpe_explorer.core.settings import DEFAULT_MODEL, DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
+from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.files.saving import check_target, save, target_for
-from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import train_project
 
 
 def run(options: Namespace) -> None:
@@ -32,7 +33,7 @@ def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ..
         DEFAULT_PRESET if options.preset is None else options.preset,
         options.pattern,
         options.ties,
-        model=options.model or ModelKind.BPE,
+        model=model_named(options.model or DEFAULT_MODEL.name),
         specials=tuple(dict.fromkeys(options.special)),
         normalisers=(
             *[(options.normalize or "").upper()] * bool(options.normalize),
@@ -43,18 +44,18 @@ def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ..
     project = run_job(train_project(corpus, settings, is_watched=False))
     assert project.training
     return project, (project.training.outcome,) * (
-        project.training.stop is not Stop.GOAL or sys.stderr.isatty()
+        project.training.stop is not StopReason.GOAL or sys.stderr.isatty()
     )
 
 
 def _extended(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
-    from bpe_explorer.project.forking.fork_jobs import extend, extension_outcome
+    from bpe_explorer.project.forking.extension import extend, extension_outcome
 
     if options.merges is None and options.vocab_size is None:
         raise UserError("Say how far to extend it: --merges N, or --vocab-size N for the new total.")
     if options.special or options.normalize or options.lowercase:
         raise UserError("An extended tokenizer keeps its own special tokens and normalisers.")
-    if options.model not in (None, ModelKind.BPE):
+    if options.model not in (None, DEFAULT_MODEL.name):
         raise UserError("Only BPE can be extended, so --extend takes no other --model.")
     project = opened(options.extend, options.pattern)
     check_target(options.output, project.inputs)

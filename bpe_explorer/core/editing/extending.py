@@ -1,4 +1,4 @@
-"""Learns more merges for any tokenizer, from the tokens in which it leaves a corpus."""
+"""Learns more merges for any BPE tokenizer, from the tokens in which it leaves a new corpus."""
 
 import numpy as np
 
@@ -12,14 +12,17 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
-from bpe_explorer.core.training.constraints import Constraints, Steering
-from bpe_explorer.core.training.loop_setup import Stretches, start_loop
+from bpe_explorer.core.training.constraints import Constraints
+from bpe_explorer.core.training.loop_setup import SpelledPieces, start_loop
+from bpe_explorer.core.training.record import MergeRecord
+from bpe_explorer.core.training.steering import Steering
 
-_BATCH = 500
-_MANY_MERGES = 1000
+_MERGES_BETWEEN_PAUSES = 500
+_ENOUGH_MERGES_TO_TELL = 1000
 
 
 def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
+    """Return how many merges the settings ask to add to this tokenizer."""
     wanted = settings.vocabulary_size - tokenizer.size if settings.merges is None else settings.merges
     if wanted < 1:
         raise UserError(f"It has {tokenizer.size:,} tokens already. To extend it, ask for one more at least.")
@@ -29,33 +32,50 @@ def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
 
 
 def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) -> Job[tuple[Rule, ...]]:
-    """Of the settings, only the goal, the tie rule and the minimum count matter."""
+    """Return the merges to add, each as the text of its two tokens, since the new tokens have no ids yet.
+
+    Of the settings, only the goal, the tie rule and the minimum count matter.
+    """
     wanted = more_wanted(tokenizer, settings)
-    outcome = yield from run_whole(model_with_merges(tokenizer), pieces.pieces)
-    stretches = Stretches.replayed(outcome.replay, outcome.bounds, tokenizer.last_step)
-    room = 2 * wanted  # for the merges that are passed over too
-    loop = yield from start_loop(tokenizer, pieces, stretches, settings, room, _joinable(tokenizer))
-    steering = Steering(Constraints(tokenizer.banned), loop, tokenizer)
-    known, steps = len(tokenizer.vocabulary), tokenizer.last_step
-    record = np.zeros((steps + room + 1, 5), np.int64)
-    made: list[bytes] = []
-    rules: dict[Rule, None] = {}
-    while count := steering.run(record[: steps + 1 + min(_BATCH, wanted - len(rules))], steps):
-        for pair in record[steps + 1 : steps + 1 + count, :2].tolist():
-            rule = Rule(*(tokenizer.form_of(part) if part < known else made[part - known] for part in pair))
-            made.append(rule.result)
+    run = yield from run_whole(model_with_merges(tokenizer), pieces.pieces)
+    spelled = SpelledPieces.at_step(run.replay, run.bounds, tokenizer.last_step)
+    record = MergeRecord(2 * wanted)  # with room for the merges that are passed over below
+    loop = yield from start_loop(
+        tokenizer, pieces, spelled, settings, record.most_steps, joinable=_joinable(tokenizer)
+    )
+    steering = Steering(Constraints(banned=tokenizer.banned), loop, tokenizer, record)
+    first_new_id = len(tokenizer.vocabulary)
+    new_forms: list[bytes] = []
+
+    def form_of(token: int) -> bytes:
+        return tokenizer.form_of(token) if token < first_new_id else new_forms[token - first_new_id]
+
+    rules: dict[Rule, None] = {}  # a set that keeps its order
+    while True:
+        first_step = record.last_step + 1
+        batch = min(_MERGES_BETWEEN_PAUSES, wanted - len(rules))
+        if not steering.run(min(record.last_step + batch, record.most_steps)):
+            return tuple(rules)
+        for step in range(first_step, record.last_step + 1):
+            left, right = record.pair_at(step)
+            rule = Rule(form_of(left), form_of(right))
+            new_forms.append(rule.result)
             # A new merge can make a token that no merge reached before, and which has merges already.
             if not tokenizer.step_of(rule):
                 rules[rule] = None
-        steps += count
         yield Progress("Merging", len(rules) / wanted)
-    return tuple(rules)
 
 
 def _joinable(tokenizer: Tokenizer) -> Flags:
-    """SentencePiece can train with each digit apart, and then only the vocabulary shows that it did."""
+    """Return the ids that new merges may join. If the tokenizer keeps digits apart, they stay apart.
+
+    SentencePiece can train with each digit apart, and then only the vocabulary shows that it did.
+    """
+    if tokenizer.recipe or tokenizer.last_step < _ENOUGH_MERGES_TO_TELL:
+        return tokenizer.joinable
     tokens = tokenizer.vocabulary.tokens
-    has_digit = np.diff(bounds_of((tokens.data >= ord("0")) & (tokens.data <= ord("9")))[tokens.bounds]) > 0
-    is_telling = tokenizer.last_step >= _MANY_MERGES and not tokenizer.recipe
-    keeps_apart = is_telling and not has_digit[tokenizer.model.merges.results].any()
-    return tokenizer.joinable & ~has_digit if keeps_apart else tokenizer.joinable
+    is_digit = (tokens.data >= ord("0")) & (tokens.data <= ord("9"))
+    has_digit = np.diff(bounds_of(is_digit)[tokens.bounds]) > 0
+    if has_digit[tokenizer.model.merges.results].any():
+        return tokenizer.joinable
+    return tokenizer.joinable & ~has_digit

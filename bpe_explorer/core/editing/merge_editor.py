@@ -1,6 +1,10 @@
-"""Edits a merge list as it stands, with no training. Every token that is left keeps its id."""
+"""Edits a BPE tokenizer's merge list as it stands, with no training. Every token that is left keeps its id.
 
-from collections.abc import Mapping, Sequence
+Merges are named by rules. A rule is a pair of forms, and a form is a token's bytes with its markers. So a
+rule can name tokens that the tokenizer does not have yet.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,143 +20,190 @@ from bpe_explorer.core.tokens.display import quoted_form, quoted_rule
 from bpe_explorer.core.tokens.forms import WORD_END, Rule, token_for
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, TokenKind, Vocabulary
 
-_BATCH = 2000
+_RULES_BETWEEN_PAUSES = 2000
 
 
 class RuleError(UserError):
+    """One of several rules cannot be a merge."""
+
     def __init__(self, message: str, number: int) -> None:
         super().__init__(message)
         self.number = number  # of the rule, among those given, from 0
 
 
+def model_with_merges(tokenizer: Tokenizer) -> Bpe:
+    """Return the tokenizer's model if its merges can be edited, and otherwise tell the user why not."""
+    model = tokenizer.model
+    if model.is_editable:
+        assert isinstance(model, Bpe)
+        return model
+    if tokenizer.last_step:
+        raise UserError(f"Only BPE's merges can be changed or added to, and these are {model.name}'s.")
+    raise UserError(f"A {model.name} tokenizer has no merges to change or add to.")
+
+
 class MergeEditor:
-    """A token that no merge makes any more is lost, and so are the merges that need it."""
+    """Collects changes to a tokenizer's merges. `finished` then gives the changed tokenizer.
+
+    A token that no merge makes any more is lost, and so are the merges that need it.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._base = tokenizer
         self._model = model_with_merges(tokenizer)
         self.merges = self._model.merges
         self._banned = dict(tokenizer.banned)
-        self._needs_merge = (tokenizer.first_steps > 0) & ~tokenizer.in_alphabet
-        self._new: dict[bytes, int] = {}
-        self._makers: list[tuple[int, int]] = []  # of each new token
+        self._needs_merge = (tokenizer.first_steps > 0) & ~tokenizer.in_alphabet  # for each of the old ids
+        self._new_ids: dict[bytes, int] = {}  # of the new tokens, by their forms
+        self._new_pairs: list[tuple[int, int]] = []  # the two ids that each new token is made of
 
     def clear(self) -> None:
-        """Back to the alphabet."""
+        """Remove every merge and every ban, which leaves only the alphabet."""
         self._needs_merge = self._base.joinable & ~self._base.in_alphabet
-        self._model, self.merges, self._banned = replace(self._model, looks_up=False), NO_MERGES, {}
+        self._model = replace(self._model, looks_up=False)
+        self.merges = NO_MERGES
+        self._banned = {}
 
     def amend(self, bans: Mapping[Rule, int], added: Sequence[Rule]) -> Job[None]:
-        """Both at once, as a new merge may make a token that a ban alone would lose."""
+        """Remove the banned merges, each given with its step, and put the added ones at the end.
+
+        The two go together, as a new merge may make a token that a ban alone would lose.
+        """
         self._banned |= bans
-        pairs = self._ids_of([form for rule in bans for form in rule]).reshape(-1, 2)
-        self.merges = self.merges.only(~self._rows_of(pairs))
+        banned_pairs = self._ids_of(form for rule in bans for form in rule).reshape(-1, 2)
+        self.merges = self.merges.only(~self._rows_of(banned_pairs))
         yield from self.place(added)
-        while (orphans := np.logical_or(*self._lost()[self.merges.pairs.T])).any():
-            self.merges = self.merges.only(~orphans)
+        while True:
+            lost = self._lost()
+            lefts, rights = self.merges.pairs.T
+            needs_lost_token = lost[lefts] | lost[rights]
+            if not needs_lost_token.any():
+                return
+            self.merges = self.merges.only(~needs_lost_token)
             yield None
 
     def place(self, rules: Sequence[Rule], step: int | None = None) -> Job[None]:
-        """They become the merges from `step` on, or else the last. One that is in the list is moved."""
-        place = len(self.merges) if step is None else step - 1
+        """Make these rules the merges from `step` on, or else the last. One that is in the list is moved."""
+        merges_before = len(self.merges) if step is None else step - 1
         first_steps = self.merges.first_steps(self._size)
-        rows: dict[tuple[int, int], int] = {}
+        results: dict[tuple[int, int], int] = {}  # of the rules so far, by their pairs of ids
         made: set[int] = set()
-        for at in range(0, len(rules), _BATCH):
-            batch = rules[at : at + _BATCH]
-            found = self._ids_of([form for rule in batch for form in (*rule, rule.result)]).reshape(-1, 3)
-            for number, (rule, ids) in enumerate(zip(batch, found.tolist(), strict=True), at):
-                left, right, result = map(self._new.get, (*rule, rule.result), ids)
+        for first in range(0, len(rules), _RULES_BETWEEN_PAUSES):
+            batch = rules[first : first + _RULES_BETWEEN_PAUSES]
+            found = self._ids_of(form for rule in batch for form in (*rule, rule.result)).reshape(-1, 3)
+            for number, (rule, (left, right, result)) in enumerate(
+                zip(batch, found.tolist(), strict=True), first
+            ):
+                # An earlier rule of this same batch may have made any of the three.
+                left = self._new_ids.get(rule.left, left)
+                right = self._new_ids.get(rule.right, right)
+                result = self._new_ids.get(rule.result, result)
                 for form, token in ((rule.left, left), (rule.right, right)):
-                    if token not in made and (why := self._why_not_yet(form, token, first_steps, place)):
+                    if token in made:
+                        continue
+                    if why := self._why_not_a_token(form, token, first_steps, merges_before):
                         raise RuleError(f"{quoted_rule(rule)} uses {quoted_form(form)}, which {why}.", number)
                 if not rule.is_within_a_word:
                     raise RuleError(f"{quoted_rule(rule)} would join across the edge of a word.", number)
-                if (left, right) in rows:
+                if (left, right) in results:
                     raise RuleError(f"{quoted_rule(rule)} is given twice.", number)
-                rows[left, right] = self._add(rule.result, left, right) if result == MISSING else result
-                made.add(rows[left, right])
+                if result == MISSING:
+                    result = self._add_token(rule.result, left, right)
+                results[left, right] = result
+                made.add(result)
                 self._banned.pop(rule, None)
             yield None
-        pairs = np.array(list(rows), np.int32).reshape(-1, 2)
-        kept = self.merges.only(~self._rows_of(pairs))
-        self.merges = kept.with_inserted(
-            min(place, len(kept)), pairs, np.array(list(rows.values()), np.int32)
-        )
+        pairs = np.array(list(results), np.int32).reshape(-1, 2)
+        others = self.merges.only(~self._rows_of(pairs))
+        place = min(merges_before, len(others))
+        self.merges = others.with_inserted(place, pairs, np.array(list(results.values()), np.int32))
 
     def finished(self) -> Tokenizer:
-        old, lost = self._base.vocabulary, self._lost()
-        shown = list(map(token_for, self._new))
-        continues = old.continues_word.tolist()
-        for left, _ in self._makers:
-            continues.append(continues[left])
-        kinds = np.pad(old.kinds, (0, len(shown)), constant_values=TokenKind.ORDINARY)
-        lost &= kinds == TokenKind.ORDINARY
+        """Return the tokenizer with all the changes. The id of a lost token is a gap in it."""
+        old = self._base.vocabulary
+        kinds = np.pad(old.kinds, (0, len(self._new_ids)), constant_values=TokenKind.ORDINARY)
+        is_lost = self._lost() & (kinds == TokenKind.ORDINARY)
+        kinds[is_lost] = TokenKind.GAP
+        new_tokens = Packed.of([token_for(form).data for form in self._new_ids])
+        new_ends_word = np.array([form.endswith(WORD_END) for form in self._new_ids], np.bool_)
+        continues_word = old.continues_word.tolist()
+        for left, _ in self._new_pairs:
+            continues_word.append(continues_word[left])
         vocabulary = Vocabulary(
-            Packed.joined([old.tokens, Packed.of([token.data for token in shown])]),
-            kinds * ~lost,
-            np.append(old.ends_word, np.array([form.endswith(WORD_END) for form in self._new], np.bool_)),
-            np.array(continues, np.bool_),
-            None if old.names is None else self._grown(old.names),
+            Packed.joined([old.tokens, new_tokens]),
+            kinds,
+            ends_word=np.append(old.ends_word, new_ends_word),
+            continues_word=np.array(continues_word, np.bool_),
+            names=None if old.names is None else self._with_new_spellings(old.names),
         )
-        keys = self._grown(self._model.lexicon.keys)
-        model = replace(self._model, merges=self.merges, lexicon=Lexicon(keys.only(~lost[: len(keys)])))
+        keys = self._with_new_spellings(self._model.lexicon.keys)
+        model = replace(self._model, merges=self.merges, lexicon=Lexicon(keys.only(~is_lost[: len(keys)])))
         return replace(self._base, model=model, vocabulary=vocabulary, banned=dict(self._banned))
 
     @property
     def _size(self) -> int:
-        return len(self._base.vocabulary) + len(self._new)
+        """The number of ids, with those of the new tokens."""
+        return len(self._base.vocabulary) + len(self._new_ids)
 
-    def _ids_of(self, forms: list[bytes]) -> Ints:
-        known = self._base.forms.find(*Packed.of(forms).spans).tolist()
-        return np.array(list(map(self._new.get, forms, known)), np.int64)
+    def _ids_of(self, forms: Iterable[bytes]) -> Ints:
+        """Return the id of each form, old or new, or MISSING for one that is no token."""
+        listed = list(forms)
+        old_ids = self._base.forms.find(*Packed.of(listed).spans).tolist()
+        ids = [self._new_ids.get(form, old_id) for form, old_id in zip(listed, old_ids, strict=True)]
+        return np.array(ids, np.int64)
 
     def _rows_of(self, pairs: Ints) -> Flags:
-        weights = np.array([1 << 32, 1])
-        return np.isin(self.merges.pairs @ weights, pairs[(pairs != MISSING).all(axis=1)] @ weights)
+        """Return, for each merge of the list, whether its pair is one of these."""
+        real_pairs = pairs[(pairs != MISSING).all(axis=1)]
+        return np.isin(_as_one_number(self.merges.pairs), _as_one_number(real_pairs))
 
     def _lost(self) -> Flags:
-        lost = np.pad(self._needs_merge, (0, len(self._new)), constant_values=True)
+        """Return, for each id, whether it needs a merge to make it and the list has none that does."""
+        lost = np.pad(self._needs_merge, (0, len(self._new_ids)), constant_values=True)
         lost[self.merges.results] = False
         return lost
 
-    def _why_not_yet(self, form: bytes, token: int, first_steps: Ints, place: int) -> str:
+    def _why_not_a_token(self, form: bytes, token: int, first_steps: Ints, by_step: int) -> str | None:
+        """Return why a form is not a token by this step, or None if it is. The words follow "which"."""
         if 0 <= token < len(self._base.vocabulary) and self._base.in_alphabet[token]:
-            return ""
-        if token != MISSING and (step := int(first_steps[token])):
-            later = f"is made only at step {step:,}. So it can be step {step + 1:,} at the earliest"
-            return later * (step > place)
+            return None
+        step = 0 if token == MISSING else int(first_steps[token])
+        if step > by_step:
+            return f"is made only at step {step:,}. So it can be step {step + 1:,} at the earliest"
+        if step > 0:
+            return None
         data = token_for(form).data
-        is_symbol = len(data if self._model.by_bytes else data.decode(errors="replace")) <= 1
-        return "is not in the alphabet" if is_symbol else "no earlier merge makes"
+        symbols = len(data) if self._model.by_bytes else len(data.decode(errors="replace"))
+        return "is not in the alphabet" if symbols <= 1 else "no earlier merge makes"
 
-    def _add(self, form: bytes, left: int, right: int) -> int:
-        if self._size >= MAX_VOCABULARY_SIZE:
+    def _add_token(self, form: bytes, left: int, right: int) -> int:
+        """Give a new token the next free id, and return that."""
+        token = self._size
+        if token >= MAX_VOCABULARY_SIZE:
             raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
-        self._new[form] = self._size
-        self._makers.append((left, right))
-        return self._new[form]
+        self._new_ids[form] = token
+        self._new_pairs.append((left, right))
+        return token
 
-    def _grown(self, spellings: Packed) -> Packed:
-        """With the new tokens, spelled as Hugging Face spells a merge's result."""
-        known, prefix = len(self._base.vocabulary), len(self._base.details.affixes[0].encode())
+    def _with_new_spellings(self, spellings: Packed) -> Packed:
+        """Add the new tokens, spelled as Hugging Face does: both parts, without the right one's `##`."""
+        if not self._new_pairs:
+            return spellings
+        first_new_id = len(self._base.vocabulary)
+        prefix_length = len(self._base.details.affixes.inner_prefix.encode())
         new: list[bytes] = []
-        for pair in self._makers:
-            left, right = (spellings[part] if part < known else new[part - known] for part in pair)
-            new.append(left + right[prefix:])
-        return (
-            Packed.joined([spellings, Packed.of([b""] * (known - len(spellings)) + new)])
-            if new
-            else spellings
-        )
+
+        def spelling_of(token: int) -> bytes:
+            return spellings[token] if token < first_new_id else new[token - first_new_id]
+
+        for left, right in self._new_pairs:
+            new.append(spelling_of(left) + spelling_of(right)[prefix_length:])
+        unlisted = [b""] * (first_new_id - len(spellings))  # added tokens may have ids past the model's
+        return Packed.joined([spellings, Packed.of(unlisted + new)])
 
 
-def model_with_merges(tokenizer: Tokenizer) -> Bpe:
-    if not isinstance(tokenizer.model, Bpe) or not tokenizer.model.is_editable:
-        name = tokenizer.model.name
-        raise UserError(
-            f"Only BPE's merges can be changed or added to, and these are {name}'s."
-            if tokenizer.last_step
-            else f"A {name} tokenizer has no merges to change or add to."
-        )
-    return tokenizer.model
+def _as_one_number(pairs: Ints) -> Ints:
+    """Return a number for each pair of ids, so that pairs can be compared in bulk."""
+    lefts, rights = pairs.astype(np.int64).T
+    numbers: Ints = (lefts << 32) + rights
+    return numbers

@@ -1,4 +1,4 @@
-"""Trains again under constraints, from the last step that they cannot have changed."""
+"""Finds how much of an earlier training a fork can take over, so that it need not start from step 0."""
 
 from dataclasses import replace
 
@@ -8,26 +8,41 @@ from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.trace import Replay
-from bpe_explorer.core.training.bpe import Head, Training, merges_wanted
+from bpe_explorer.core.training.bpe import ResumePoint
 from bpe_explorer.core.training.constraints import Constraints
-from bpe_explorer.core.training.loop_setup import Stretches
+from bpe_explorer.core.training.loop_setup import SpelledPieces, merges_wanted
+from bpe_explorer.core.training.result import Training
 
 
-def head_of(
-    earlier: Training, replay: Replay, bounds: Ints, settings: Settings, new: Constraints
-) -> Head | None:
-    """What a training on the same pieces can take over from `earlier`, whose corpus is replayed here."""
-    if (
-        replace(earlier.settings, merges=settings.merges, vocabulary_size=settings.vocabulary_size)
-        != settings
-    ):
+def resume_point(
+    earlier: Training, replay: Replay, bounds: Ints, settings: Settings, constraints: Constraints
+) -> ResumePoint | None:
+    """Return the last step that new settings and constraints cannot have changed, or None if that is step 0.
+
+    The new training must be on the same pieces. `replay` is the earlier tokenizer's run over them, and
+    `bounds` says where each piece's symbols are in it.
+    """
+    with_same_goal = replace(
+        earlier.settings, merges=settings.merges, vocabulary_size=settings.vocabulary_size
+    )
+    if with_same_goal != settings:
         return None
-    tokenizer, old = earlier.tokenizer, earlier.constraints
-    forced = [*new.forced.values(), *(np.flatnonzero(earlier.forced) + 1).tolist()]
-    # A pair counts, if only in a tie, from the step that makes the newer of its tokens.
-    forms = Packed.of([form for rule in old.held ^ new.held for form in rule])
+    tokenizer = earlier.tokenizer
+    limits = [tokenizer.last_step, merges_wanted(settings, earlier.recipe.alphabet)]
+
+    # Nothing is certain from the first step at which either training forces a merge.
+    earlier_forced_steps = (np.flatnonzero(earlier.forced) + 1).tolist()
+    for step in [*constraints.forced.values(), *earlier_forced_steps]:
+        limits.append(step - 1)
+
+    # A pair that only one of them holds back counts, if only in a tie, as soon as both its tokens exist.
+    differing_rules = earlier.constraints.held ^ constraints.held
+    forms = Packed.of([form for rule in differing_rules for form in rule])
     pairs = tokenizer.forms.find(*forms.spans).reshape(-1, 2)
-    born = tokenizer.first_steps[pairs[(pairs != MISSING).all(axis=1)]].max(axis=1).tolist()
-    goal = merges_wanted(settings, earlier.recipe.alphabet)
-    step = min(tokenizer.last_step, goal, *born, *(each - 1 for each in forced))
-    return Head(earlier, step, Stretches.replayed(replay, bounds, step)) if step else None
+    pairs = pairs[(pairs != MISSING).all(axis=1)]
+    limits += tokenizer.first_steps[pairs].max(axis=1).tolist()
+
+    step = min(limits)
+    if step == 0:
+        return None
+    return ResumePoint(earlier, step, SpelledPieces.at_step(replay, bounds, step))

@@ -1,4 +1,8 @@
-"""Encodes a text and keeps everything: what each stage did, and when each gap closed."""
+"""Encodes a text and keeps everything, as a `Trace`.
+
+A trace holds what each stage of the pipeline did to the text, and the step at which each gap between two
+symbols closes. The editor and the explanations read all that they show from it.
+"""
 
 from dataclasses import replace
 
@@ -7,57 +11,84 @@ import numpy as np
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.encoding.sections import run_whole
-from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.models.model import Model
+from bpe_explorer.core.models.model import Model, SecondPass
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Replay, Trace
 
-History = tuple[tuple[Stage, Pieces], ...]
+StageHistory = tuple[tuple[Stage, Pieces], ...]  # each stage, with the text as that stage left it
 
 
 def trace_text(pipeline: Pipeline, model: Model, text: bytes, specials: bool) -> Job[Trace]:
-    history, pieces = yield from prepared(pipeline, text, specials)
-    trace = trace_of(text, history, pieces, *(yield from placed_replay(model, pieces)))
-    return (yield from _with_supermerges(model, trace)) if isinstance(model, Boundless) else trace
+    """Return the trace of a text. `specials` recognises special tokens in it."""
+    history, pieces = yield from run_pipeline(pipeline, text, specials)
+    replay, places = yield from replay_pieces(model, pieces)
+    trace = trace_of(text, history, pieces, replay, places)
+    if model.second_pass:
+        return (yield from _with_second_pass(model.second_pass, trace))
+    return trace
 
 
-def prepared(pipeline: Pipeline, text: bytes, specials: bool) -> Job[tuple[History, Pieces]]:
+def run_pipeline(pipeline: Pipeline, text: bytes, specials: bool) -> Job[tuple[StageHistory, Pieces]]:
+    """Return what each stage did, and the pieces that the model is to be given."""
     history = yield from pipeline.history(text, specials)
-    return tuple(history), history[-1][1] if history else Pieces.of(Packed.of([text]))
+    if not history:
+        return (), Pieces.of(Packed.of([text]))
+    _, pieces = history[-1]
+    return tuple(history), pieces
 
 
-def placed_replay(model: Model, pieces: Pieces) -> Job[tuple[Replay, Ints]]:
-    """With a row of start and end for each symbol, in the pieces' data."""
+def replay_pieces(model: Model, pieces: Pieces) -> Job[tuple[Replay, Ints]]:
+    """Return the model's replay of the pieces, and a row of start and end in their data for each symbol."""
     starts = pieces.ordinary.starts
     ordinary = Packed.cut_from(pieces.data, starts, pieces.ordinary.ends)
-    outcome = yield from run_whole(model, ordinary, placed=True)
-    replay, bounds = outcome.replay, outcome.bounds
-    places = outcome.places + np.repeat(starts - ordinary.bounds[:-1], np.diff(bounds))[:, None]
+    run = yield from run_whole(model, ordinary, placed=True)
+    # The model saw the ordinary pieces side by side, so its places are moved to where the pieces really are.
+    shifts = np.repeat(starts - ordinary.bounds[:-1], np.diff(run.bounds))
+    places = run.places + shifts[:, np.newaxis]
     yield None
-    if not len(added := np.flatnonzero(~pieces.is_ordinary)):
-        return replay, places
-    # An added token is a piece of one symbol.
-    before = bounds[np.searchsorted(starts, pieces.starts[added])]
-    return replace(
-        replay,
-        symbols=np.insert(replay.symbols, before, pieces.tokens[added]),
-        closes=np.insert(replay.closes, before, PIECE_EDGE),
-        turns=np.insert(replay.turns, before, NEVER),
-    ), np.insert(places, before, np.column_stack([pieces.starts[added], pieces.ends[added]]), axis=0)
+    added = np.flatnonzero(~pieces.is_ordinary)
+    if not len(added):
+        return run.replay, places
+
+    # An added token goes in as a piece of one symbol.
+    before = run.bounds[np.searchsorted(starts, pieces.starts[added])]
+    replay = replace(
+        run.replay,
+        symbols=np.insert(run.replay.symbols, before, pieces.tokens[added]),
+        closes=np.insert(run.replay.closes, before, PIECE_EDGE),
+        turns=np.insert(run.replay.turns, before, NEVER),
+    )
+    added_places = np.column_stack([pieces.starts[added], pieces.ends[added]])
+    return replay, np.insert(places, before, added_places, axis=0)
 
 
-def trace_of(text: bytes, history: History, pieces: Pieces, replay: Replay, places: Ints) -> Trace:
-    columns = replay.symbols, replay.closes, replay.turns, replay.fired, replay.made
-    starts, ends = pieces.spans_in(None, places[:, 0].copy(), places[:, 1].copy())
-    return Trace(*columns, text, starts, ends, history, pieces, places)
+def trace_of(text: bytes, history: StageHistory, pieces: Pieces, replay: Replay, places: Ints) -> Trace:
+    """Put a trace together, and find where each symbol stands in the original text."""
+    starts_in_pieces, ends_in_pieces = places.T
+    starts, ends = pieces.spans_in(None, starts_in_pieces.copy(), ends_in_pieces.copy())
+    return Trace(
+        symbols=replay.symbols,
+        closes=replay.closes,
+        turns=replay.turns,
+        fired=replay.fired,
+        made=replay.made,
+        text=text,
+        starts=starts,
+        ends=ends,
+        history=history,
+        pieces=pieces,
+        places=places,
+    )
 
 
-def _with_supermerges(model: Boundless, trace: Trace) -> Job[Trace]:
-    """The edge of a piece that they close becomes a gap like any other."""
-    firsts, ids = trace.tokens_at(NEVER - 1)
-    outer = yield from model.join_pieces(ids, trace.closes[firsts] == PIECE_EDGE, firsts[:0])
-    joined = outer.closes < NEVER
-    trace.closes[firsts[joined]] = outer.closes[joined]
-    trace.turns[firsts[joined]] = outer.turns[joined] + len(trace.made)
+def _with_second_pass(second_pass: SecondPass, trace: Trace) -> Job[Trace]:
+    """Add the joins of the second pass. A piece's edge that it closes becomes a gap like any other."""
+    first_symbols, ids = trace.tokens_at(NEVER - 1)
+    opens_piece = trace.closes[first_symbols] == PIECE_EDGE
+    outer = yield from second_pass.join_pieces(ids, opens_piece, opens_text=np.zeros(0, np.int64))
+    is_joined = outer.closes < NEVER
+    gaps = first_symbols[is_joined]
+    trace.closes[gaps] = outer.closes[is_joined]
+    trace.turns[gaps] = outer.turns[is_joined] + len(trace.made)
     return replace(trace, fired=np.append(trace.fired, outer.fired), made=np.append(trace.made, outer.made))

@@ -1,4 +1,8 @@
-"""Tokens with their places in the text, at the speed of plain encoding: each distinct piece is run once."""
+"""Encodes a text to tokens with their byte offsets, nearly as fast as to ids alone.
+
+The model runs once on each distinct piece, and that piece's tokens are then copied to each place where it
+occurs. Unlike a trace, the result holds for one step only.
+"""
 
 from dataclasses import dataclass
 
@@ -8,77 +12,111 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.encoding.sections import numbered_sections
-from bpe_explorer.core.models.boundless import Boundless
-from bpe_explorer.core.models.model import Model, ModelRun
+from bpe_explorer.core.models.model import Model, ModelRun, SecondPass
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.trace import Replay
+
+_TOKEN_BYTES = 12  # a token's id, start and end, as three 32-bit numbers
 
 
 @dataclass(frozen=True, eq=False)
 class PlacedTokens:
+    """Token i has the id `ids[i]`, and stands for the bytes from `starts[i]` to `ends[i]`."""
+
     ids: Ints
     starts: Ints
     ends: Ints
 
     @classmethod
-    def of(cls, outcome: ModelRun, step: int) -> tuple["PlacedTokens", Ints]:
-        """With the bounds of each piece's tokens. The places are in the pieces' data."""
-        symbols = cls(outcome.replay.symbols, *outcome.places.T)
-        firsts = np.flatnonzero(outcome.replay.closes > step)
-        return symbols.joined_as(outcome.replay, step), np.searchsorted(firsts, outcome.bounds)
+    def of(cls, run: ModelRun, step: int) -> tuple["PlacedTokens", Ints]:
+        """Return the tokens of a model's run at this step, and the bounds of each piece's among them."""
+        symbol_starts, symbol_ends = run.places.T
+        symbols = cls(run.replay.symbols, symbol_starts, symbol_ends)
+        first_symbols = np.flatnonzero(run.replay.closes > step)
+        return symbols.joined_as(run.replay, step), np.searchsorted(first_symbols, run.bounds)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def joined_as(self, replay: Replay, step: int) -> "PlacedTokens":
-        """The replay's symbols are these tokens."""
+        """Return the tokens at this step of a replay that has these tokens as its symbols."""
         firsts, ids = replay.tokens_at(step)
-        return PlacedTokens(ids, self.starts[firsts], self.ends[np.append(firsts, len(self))[1:] - 1])
+        lasts = np.append(firsts, len(self))[1:] - 1
+        return PlacedTokens(ids, self.starts[firsts], self.ends[lasts])
 
     def with_added(self, pieces: Pieces) -> "PlacedTokens":
+        """Return these tokens with the pieces' added tokens, which the model never saw, put among them."""
         added = np.flatnonzero(~pieces.is_ordinary)
         if not len(added):
             return self
-        places = self.firsts_from(pieces.starts[added])
-        columns = (self.ids, pieces.tokens), (self.starts, pieces.starts), (self.ends, pieces.ends)
-        return PlacedTokens(*(np.insert(own, places, theirs[added]) for own, theirs in columns))
+        before = self.firsts_from(pieces.starts[added])
+        return PlacedTokens(
+            np.insert(self.ids, before, pieces.tokens[added]),
+            np.insert(self.starts, before, pieces.starts[added]),
+            np.insert(self.ends, before, pieces.ends[added]),
+        )
 
     def in_original(self, pieces: Pieces) -> "PlacedTokens":
-        return PlacedTokens(self.ids, *pieces.spans_in(None, self.starts, self.ends))
+        """Return the same tokens with their offsets in the original text, before any normaliser."""
+        starts, ends = pieces.spans_in(None, self.starts, self.ends)
+        return PlacedTokens(self.ids, starts, ends)
 
-    def supermerged(self, model: Boundless, pieces: Pieces, text_starts: Ints) -> Job[Replay]:
+    def supermerged(self, second_pass: SecondPass, pieces: Pieces, text_starts: Ints) -> Job[Replay]:
+        """Return the replay of a second pass over these tokens. It joins nothing across `text_starts`."""
         opens_text = self.in_original(pieces).firsts_from(text_starts)
-        return model.join_pieces(self.ids, self.opening(pieces.starts), opens_text)
+        return second_pass.join_pieces(self.ids, self.opening(pieces.starts), opens_text)
 
     def firsts_from(self, offsets: Ints) -> Ints:
-        """The first token that reaches past each."""
+        """Return, for each offset, the number of the first token that reaches past it."""
         return np.searchsorted(self.ends, offsets, "right")
 
     def opening(self, offsets: Ints) -> Flags:
-        """Which tokens are the first from one of these offsets."""
+        """Return, for each token, whether it is the first to reach past one of these offsets."""
         opens = np.zeros(len(self) + 1, np.bool_)
         opens[self.firsts_from(offsets)] = True
         return opens[:-1]
 
 
 def place_tokens(model: Model, pieces: Pieces, step: int, text_starts: Ints) -> Job[PlacedTokens]:
-    """The places are in the data of `pieces`. `text_starts` are original offsets that no token spans."""
+    """Return the tokens after `step` merges, with their offsets in `pieces.data`.
+
+    The pieces may come from several texts, which start at the original offsets `text_starts`.
+    """
+    placed = yield from place_inside_pieces(model, pieces, step)
+    if not model.second_pass:
+        return placed
+    replay = yield from placed.supermerged(model.second_pass, pieces, text_starts)
+    return placed.joined_as(replay, step)
+
+
+def place_inside_pieces(model: Model, pieces: Pieces, step: int) -> Job[PlacedTokens]:
+    """Return the tokens as they are before any second pass."""
     counter = PieceCounter()
-    starts, numbers = yield from numbered_sections(model, pieces, counter)
-    distinct, parts, counts = counter.result().pieces, [], []
-    for first, stop in strides(distinct.bounds):
-        some = distinct.part(first, stop)
-        tokens, bounds = PlacedTokens.of((yield from model.run(some, placed=True)), step)
-        offsets = np.repeat(some.bounds[:-1], np.diff(bounds))
-        parts.append(np.column_stack([tokens.ids, tokens.starts - offsets, tokens.ends - offsets]).ravel())
-        counts.append(np.diff(bounds))
-        yield None
-    # A piece's rows, twelve bytes each, can be gathered like any string.
-    known = Packed(concatenated(parts).astype(np.int32).view(np.uint8), 12 * bounds_of(concatenated(counts)))
-    gathered = known.take(numbers)
+    section_starts, numbers = yield from numbered_sections(model, pieces, counter)
+    known = yield from _packed_tokens(model, counter.result().pieces, step)
+    repeated = known.take(numbers)
     yield None
-    rows, offsets = gathered.data.view(np.int32).reshape(-1, 3), np.repeat(starts, gathered.lengths // 12)
-    placed = PlacedTokens(rows[:, 0].copy(), rows[:, 1] + offsets, rows[:, 2] + offsets).with_added(pieces)
-    if isinstance(model, Boundless):
-        return placed.joined_as((yield from placed.supermerged(model, pieces, text_starts)), step)
-    return placed
+    ids, starts, ends = repeated.data.view(np.int32).reshape(-1, 3).T
+    shifts = np.repeat(section_starts, repeated.lengths // _TOKEN_BYTES)
+    return PlacedTokens(ids.copy(), starts + shifts, ends + shifts).with_added(pieces)
+
+
+def _packed_tokens(model: Model, pieces: Packed, step: int) -> Job[Packed]:
+    """Return each piece's tokens as one byte string, so that `Packed.take` can copy them in bulk.
+
+    A token is its id, and its start and end within its piece.
+    """
+    rows = []
+    token_counts = []
+    for first, stop in strides(pieces.bounds):
+        some = pieces.part(first, stop)
+        run = yield from model.run(some, placed=True)
+        tokens, bounds = PlacedTokens.of(run, step)
+        counts = np.diff(bounds)
+        piece_starts = np.repeat(some.bounds[:-1], counts)
+        columns = [tokens.ids, tokens.starts - piece_starts, tokens.ends - piece_starts]
+        rows.append(np.column_stack(columns).ravel())
+        token_counts.append(counts)
+        yield None
+    data = concatenated(rows).astype(np.int32).view(np.uint8)
+    return Packed(data, _TOKEN_BYTES * bounds_of(concatenated(token_counts)))

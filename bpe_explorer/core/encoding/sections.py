@@ -1,90 +1,69 @@
-"""Runs a model over a long text: a stride at a time, or once for each distinct piece."""
+"""Runs a model over many pieces, or over very long ones.
 
-from collections.abc import Iterator
+Some tokenizers take a whole line or text as one piece. Where the model says that it is safe, such a piece is
+cut into sections, between characters that no token holds side by side. Sections are short and repeat often,
+so they are much quicker to encode.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.encoding.text_ids import PieceBatch, write_ids
 from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.pipeline.pieces import Pieces
-from bpe_explorer.core.pipeline.pipeline import Pipeline
-from bpe_explorer.core.pipeline.streaming import scan_in_strides
 from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Replay
 
 _LONG_PIECE = 16  # bytes, on average
 
 
 def is_hardly_cut(pieces: Pieces) -> bool:
-    """Llama 2 and Gemma, for example, take a whole text or line as one piece."""
+    """Return whether the pieces are far longer than words, as those of Llama 2 and Gemma are."""
     return len(pieces.data) > _LONG_PIECE * len(pieces.ordinary)
 
 
-def _sections_of(model: Model, data: bytes, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    """These pieces, cut shorter if they are long and that is safe."""
+def sections_of(model: Model, data: bytes, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Return the starts and ends of the pieces `data[start:end]`, cut shorter if that is useful and safe."""
     if len(data) > _LONG_PIECE * len(starts) and model.may_cut:
         return model.sections(data, starts, ends)
     return starts, ends
 
 
-def run_whole(model: Model, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
-    """Every piece, repeated or not. Long ones are run by sections, whose edges are ordinary gaps."""
-    if len(pieces.data) <= _LONG_PIECE * len(pieces) or not model.may_cut:
-        return (yield from _run_in_strides(model, pieces, placed))
-    edges = np.append(model.sections(*pieces.spans)[0], len(pieces.data))
-    outcome = yield from _run_in_strides(model, Packed(pieces.data, edges), placed)
-    bounds = outcome.bounds[np.searchsorted(edges, pieces.bounds)]
-    outcome.replay.closes[outcome.bounds[:-1]] = NEVER
-    outcome.replay.closes[bounds[:-1]] = PIECE_EDGE
-    return ModelRun(outcome.replay, bounds, outcome.places)
-
-
-def _run_in_strides(model: Model, pieces: Packed, placed: bool) -> Job[ModelRun]:
-    outcomes, places = [], [np.zeros((0, 2), np.int64)]
-    for first, stop in strides(pieces.bounds):
-        outcomes.append((yield from model.run(pieces.part(first, stop), placed)))
-        places.append(outcomes[-1].places + pieces.bounds[first] if placed else places[0])
-        yield None
-    bounds = bounds_of(concatenated(np.diff(outcome.bounds) for outcome in outcomes))
-    return ModelRun(Replay.joined([outcome.replay for outcome in outcomes]), bounds, np.concatenate(places))
-
-
 def numbered_sections(model: Model, pieces: Pieces, counter: PieceCounter) -> Job[tuple[Ints, Ints]]:
-    """Where each section starts, and which of the counter's it is."""
-    starts, ends = _sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
+    """Add the sections to the counter. Return where each starts, and its number among the distinct ones."""
+    starts, ends = sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
     numbers = np.empty(len(starts), np.int32)
-    for at in range(0, len(starts), STRIDE):
-        some = slice(at, at + STRIDE)
+    for first in range(0, len(starts), STRIDE):
+        some = slice(first, first + STRIDE)
         numbers[some] = counter.number(pieces.data, starts[some], ends[some])
         yield None
     return starts, numbers
 
 
-def ids_of(
-    model: Model, pipeline: Pipeline, text: bytes, specials: bool, step: int
-) -> Job[NDArray[np.int32]]:
-    if pattern := pipeline.only_scanner(specials):
-        return (yield from write_ids(model, step, text, _scanned(model, pattern, text)))
-    return (yield from ids_of_pieces(model, (yield from pipeline.prepare(text, specials)), step))
+def run_whole(model: Model, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
+    """Return what `model.run` would, but with pauses, however many and however long the pieces are."""
+    if len(pieces.data) <= _LONG_PIECE * len(pieces) or not model.may_cut:
+        return (yield from _run_in_strides(model, pieces, placed))
+    section_starts, _ = model.sections(*pieces.spans)
+    sections = Packed(pieces.data, np.append(section_starts, len(pieces.data)))
+    run = yield from _run_in_strides(model, sections, placed)
+    # The model took each section for a piece. But the edge of a section is just a gap that never closes.
+    piece_bounds = run.bounds[np.searchsorted(sections.bounds, pieces.bounds)]
+    run.replay.closes[run.bounds[:-1]] = NEVER
+    run.replay.closes[piece_bounds[:-1]] = PIECE_EDGE
+    return ModelRun(run.replay, piece_bounds, run.places)
 
 
-def ids_of_pieces(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
-    return write_ids(model, step, pieces.data, _prepared(model, pieces))
-
-
-def _scanned(model: Model, pattern: str, text: bytes) -> Iterator[PieceBatch]:
-    """A stride at a time, so that its pieces are looked up while they are in the processor's cache."""
-    for offset, data, starts, ends in scan_in_strides(pattern, text):
-        yield PieceBatch(offset, *_sections_of(model, data, starts, ends))
-
-
-def _prepared(model: Model, pieces: Pieces) -> Iterator[PieceBatch]:
-    starts, ends = _sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
-    added = ~pieces.is_ordinary
-    places, tokens = np.searchsorted(starts, pieces.starts[added]), pieces.tokens[added]
-    for at in range(0, len(starts) + 1, STRIDE):
-        some, among = slice(at, at + STRIDE), slice(*np.searchsorted(places, [at, at + STRIDE]))
-        yield PieceBatch(0, starts[some], ends[some], places[among] - at, tokens[among])
+def _run_in_strides(model: Model, pieces: Packed, placed: bool) -> Job[ModelRun]:
+    """Run the model on a few milliseconds' worth of pieces at a time, and put the results together."""
+    runs = []
+    places = [np.zeros((0, 2), np.int64)]
+    for first, stop in strides(pieces.bounds):
+        run = yield from model.run(pieces.part(first, stop), placed)
+        runs.append(run)
+        if placed:
+            places.append(run.places + pieces.bounds[first])
+        yield None
+    symbols_in_piece = concatenated(np.diff(run.bounds) for run in runs)
+    replay = Replay.joined([run.replay for run in runs])
+    return ModelRun(replay, bounds_of(symbols_in_piece), np.concatenate(places))

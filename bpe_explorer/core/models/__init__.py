@@ -1,1 +1,1 @@
-"""The ways to turn a piece into tokens."""
+"""The models: each is one way to turn a piece of text into tokens. `model.py` has what they all answer."""

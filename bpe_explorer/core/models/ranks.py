@@ -1,4 +1,4 @@
-"""Recovers a merge list from tokens that only have ranks, as tiktoken's and SentencePiece's do.
+"""Recovers a merge list from tokens that have only ranks, as tiktoken's and SentencePiece's do.
 
 Those libraries join whichever pair spells the best token. But the joins inside a token do not depend on
 what stands around it, so a token is only ever made from one pair: the last two that its own text passes
@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, Packed, strides
 from bpe_explorer.core.kernels.id_encoder import PairTable
 from bpe_explorer.core.models.merge_list import MergeList
@@ -18,28 +19,39 @@ from bpe_explorer.core.tokens.speller import Speller
 
 
 def recover_merges(keys: Packed, speller: Speller, ids: Ints, ranks: Ints) -> Job[MergeList]:
-    """`ids` are the tokens that joins may make. A lower rank fires first, and ranks may be equal."""
-    # Among equals the longest comes first, which is how a list without ties best imitates "leftmost".
-    key_lengths = keys.lengths
-    order = np.lexsort((-key_lengths[ids], ranks))
-    draft = MergeList.of(np.full((len(ids), 2), -1), ids[order], ranks[order])
-    table = PairTable(len(draft))
-    # Shorter tokens first: they are all that a longer one can pass through.
-    lengths = key_lengths[draft.results]
-    rows = np.argsort(lengths, kind="stable")
-    for first, stop in pairwise([0, *np.flatnonzero(np.diff(lengths[rows])) + 1, len(rows)]):
-        texts = keys.take(draft.results[rows[first:stop]])
-        for start, end in strides(texts.bounds):
-            tokens, places = draft.ids_of(speller.spell(*texts.part(start, end).spans), table=table)
-            twos = np.flatnonzero(np.diff(places) == 2)
-            pairs = tokens[places[twos, None] + np.arange(2)]
-            # A pair that spells something else holds a stand-in for a character outside the alphabet.
-            true = key_lengths[pairs[:, 0]] + key_lengths[pairs[:, 1]] == lengths[rows[first]]
-            found = rows[first + start + twos[true]]
-            draft.pairs[found] = pairs[true]
-            table.add(
-                draft.pairs[found].ravel().data, draft.results[found].data, draft.priorities[found].data
-            )
+    """Return the merge list that gives the same tokens as these ranks.
+
+    `keys` has the bytes of every token, by id. `ids` are the tokens that joins may make, and `ranks` has the
+    rank of each. A lower rank fires first, and ranks may be equal.
+    """
+    lengths = keys.lengths
+    # Among equal ranks the longest comes first, which is how a list without ties best imitates "leftmost".
+    order = np.lexsort((-lengths[ids], ranks))
+    # Each row has its result from the start, and gets its pair when that is found.
+    merges = MergeList.of(np.full((len(ids), 2), MISSING), ids[order], ranks[order])
+    found_so_far = PairTable(len(merges))
+    # Shorter tokens go first, as they are all that a longer one can pass through.
+    for rows in _grouped_by_length(lengths[merges.results]):
+        texts = keys.take(merges.results[rows])
+        for first, stop in strides(texts.bounds):
+            spelling = speller.spell(*texts.part(first, stop).spans)
+            tokens, bounds = merges.ids_of(spelling, table=found_so_far)
+            is_two_tokens = np.diff(bounds) == 2
+            candidates = rows[first:stop][is_two_tokens]
+            lefts = tokens[bounds[:-1][is_two_tokens]]
+            rights = tokens[bounds[:-1][is_two_tokens] + 1]
+            # A pair of another length holds a stand-in for a character outside the alphabet.
+            spells_result = lengths[lefts] + lengths[rights] == lengths[merges.results[candidates]]
+            found = candidates[spells_result]
+            pairs = np.column_stack([lefts, rights])[spells_result]
+            merges.pairs[found] = pairs
+            found_so_far.add(pairs.ravel().data, merges.results[found].data, merges.priorities[found].data)
             yield None
-    made = draft.pairs[:, 0] >= 0
-    return MergeList.of(draft.pairs[made], draft.results[made], draft.priorities[made])
+    return merges.only((merges.pairs != MISSING).all(axis=1))
+
+
+def _grouped_by_length(lengths: Ints) -> list[Ints]:
+    """Return the row numbers in groups of equal length, the shortest first."""
+    rows = np.argsort(lengths, kind="stable")
+    edges = np.flatnonzero(np.diff(lengths[rows])) + 1
+    return [rows[first:stop] for first, stop in pairwise([0, *edges, len(rows)])]

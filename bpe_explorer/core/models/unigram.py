@@ -1,4 +1,4 @@
-"""Unigram: every token has a score, and the split with the highest sum wins."""
+"""Unigram: every token has a score, and the split of a piece with the highest sum of scores wins."""
 
 from dataclasses import dataclass, field
 
@@ -12,24 +12,38 @@ from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.trie import UNKNOWN
 from bpe_explorer.core.models.model import Model, ModelRun
+from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.tokens.speller import no_byte_ids
+from bpe_explorer.core.tokens.units import Units
+from bpe_explorer.core.tokens.vocabulary import Token
 
 UNKNOWN_PENALTY = 10  # an unknown character scores this much below the worst token
+_LONGEST_CHARACTER = 4  # bytes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Unigram(Model):
-    """A run of unknown characters becomes its bytes, or else one unknown token."""
+    """A run of characters that no token covers becomes its bytes, or else one unknown token."""
 
+    kind = ModelKind(
+        name="unigram",
+        heading="Unigram",
+        summary="Scores many tokens by EM, and prunes those that it misses least",
+        # Hugging Face needs an unknown token even where bytes stand in for every other character.
+        units_without_unknown=(Units.BYTES,),
+        # If these were unknown characters, Hugging Face would read the text "<unk>" as the unknown token.
+        required_characters="<unk>",
+    )
     name = "Unigram"
     method = "picks the best-scoring split"
 
-    scores: NDArray[np.float64]
+    scores: NDArray[np.float64]  # by id: the log of the token's probability
     unknown_score: float
-    byte_ids: NDArray[np.int32] = field(default_factory=no_byte_ids)
-    single_precision: bool = False
+    byte_ids: NDArray[np.int32] = field(default_factory=no_byte_ids)  # each byte's token, or MISSING
+    single_precision: bool = False  # scores are added up in 32 bits, as SentencePiece does
 
     def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
+        # For each byte: the token that starts there, UNKNOWN if an unknown character does, or else MISSING.
         chosen = np.full(len(pieces.data), MISSING, np.int32)
         self.lexicon.trie.take_best(
             pieces.data.data,
@@ -41,23 +55,41 @@ class Unigram(Model):
             chosen.data,
         )
         yield None
-        if (chosen == UNKNOWN).any() or (chosen == self.unknown).any():
+        if (chosen == UNKNOWN).any() or self.is_unknown(chosen).any():
             self._replace_unknown(pieces, chosen)
         starts = np.flatnonzero(chosen != MISSING)
         return ModelRun.of_tokens(pieces, starts, chosen[starts])
 
+    @property
+    def may_cut_into_words(self) -> bool:
+        """No token spans two sections, so the best split of each is a part of the best split of the whole."""
+        return True
+
+    def origin_of(self, token: Token) -> str:
+        return f"score {self.scores[token.id]:.3f}"
+
     def _replace_unknown(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
-        starts = np.flatnonzero(chosen != MISSING)
+        """Turn each run of unknown characters in `chosen` into its bytes, or else into one unknown token."""
         if self.unknown is None:
-            character = utf8.to_text(pieces.data[(chosen == UNKNOWN).argmax() :][:4].tobytes())[0]
+            first = (chosen == UNKNOWN).argmax()
+            character = utf8.to_text(pieces.data[first : first + _LONGEST_CHARACTER].tobytes())[0]
             raise UserError(f"This tokenizer has no token for {character!a}, and no unknown token.")
-        lost = np.isin(chosen[starts], (UNKNOWN, self.unknown))
-        goes_on = lost & np.append(False, lost[:-1]) & ~np.isin(starts, pieces.bounds)
-        chosen[starts[goes_on]] = MISSING
-        chosen[starts[np.roll(goes_on, -1) & ~goes_on]] = UNKNOWN  # even if it began by spelling that token
-        starts, lost = starts[~goes_on], lost[~goes_on]
+
+        # Fuse each run within a piece. Text that spells the unknown token's name counts as unknown too.
+        starts = np.flatnonzero(chosen != MISSING)
+        is_unknown = np.isin(chosen[starts], (UNKNOWN, self.unknown))
+        follows_unknown = np.append(False, is_unknown[:-1])
+        continues_run = is_unknown & follows_unknown & ~np.isin(starts, pieces.bounds)
+        opens_longer_run = np.roll(continues_run, -1) & ~continues_run
+        chosen[starts[continues_run]] = MISSING
+        chosen[starts[opens_longer_run]] = UNKNOWN
+        starts = starts[~continues_run]
+        is_unknown = is_unknown[~continues_run]
+
+        # A run becomes its bytes only if every one of them has a token.
+        byte_tokens = self.byte_ids[pieces.data]
+        has_all_bytes = np.minimum.reduceat(byte_tokens, starts) != MISSING
+        becomes_bytes = has_all_bytes & (chosen[starts] == UNKNOWN)
+        chosen[starts[is_unknown]] = self.unknown
         lengths = np.diff(np.append(starts, len(chosen)))
-        as_bytes = self.byte_ids[pieces.data]
-        spelled = (np.minimum.reduceat(as_bytes, starts) != MISSING) & (chosen[starts] == UNKNOWN)
-        chosen[starts[lost]] = self.unknown
-        np.copyto(chosen, as_bytes, where=np.repeat(spelled, lengths))
+        np.copyto(chosen, byte_tokens, where=np.repeat(becomes_bytes, lengths))

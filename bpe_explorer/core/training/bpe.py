@@ -1,161 +1,152 @@
-"""Learns merges from piece counts, and records the little from which all else can be derived."""
+"""BPE's training: join the most frequent pair of the corpus, again and again.
+
+It gives the same merges as `learn_merges` in `core/reference/plain_bpe.py`, which is the one to read first.
+Here the counting and joining are done by the compiled merge loop, on the corpus's distinct pieces.
+"""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
-from bpe_explorer.core.base.packed import Flags, Ints
+from bpe_explorer.core.base.lexicon import Lexicon
+from bpe_explorer.core.base.packed import Flags, bounds_of
 from bpe_explorer.core.base.piece_counts import PieceCounts
-from bpe_explorer.core.kernels.merge_loop import MergeLoop
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.recipe import Recipe
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.alphabet import Alphabet, alphabet_for
-from bpe_explorer.core.tokens.display import counted, times
-from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.core.training.constraints import UNCONSTRAINED, Constraints, Steering
-from bpe_explorer.core.training.corpus_stats import CorpusStats
-from bpe_explorer.core.training.loop_setup import Stretches, least_winning_count, start_loop
+from bpe_explorer.core.tokens.forms import Rule, token_for
+from bpe_explorer.core.tokens.speller import Speller
+from bpe_explorer.core.tokens.vocabulary import Vocabulary
+from bpe_explorer.core.training.constraints import UNCONSTRAINED, Constraints
+from bpe_explorer.core.training.corpus_stats import CutCorpus
+from bpe_explorer.core.training.loop_setup import SpelledPieces, merges_wanted, start_loop, why_stopped
+from bpe_explorer.core.training.record import MergeRecord
+from bpe_explorer.core.training.result import StopReason, Training
+from bpe_explorer.core.training.steering import Steering
 
-_SNAPSHOT_SECONDS = 0.1
-
-
-class Stop(StrEnum):
-    GOAL = "goal"
-    NO_PAIRS = "no-pairs"
-    MIN_COUNT = "min-count"
-    TOKEN_LENGTH = "token-length"
-    CANCELLED = "cancelled"
-
-
-@dataclass(frozen=True, eq=False)
-class Training(CorpusStats):
-    """How a tokenizer came to be: the survey of its own corpus, taken as it was learned."""
-
-    recipe: Recipe
-    settings: Settings
-    tied: Flags  # for each merge
-    stop: Stop
-    constraints: Constraints = UNCONSTRAINED
-    part_counts: Ints | None = None  # WordPiece's: how often each merge's two tokens occurred, at its turn
-    unknown: int = 0  # of the corpus's tokens, in a model without merges
-
-    @cached_property
-    def forced(self) -> Flags:
-        """For each merge."""
-        steps = [self.tokenizer.step_of(rule) or 0 for rule in self.constraints.forced]
-        return np.isin(np.arange(1, self.tokenizer.last_step + 1), steps)
-
-    def score_at(self, step: int) -> float:
-        assert self.part_counts is not None
-        left, right = self.part_counts[step - 1].tolist()
-        return float(self.counts[step - 1] / (float(left) * right))
-
-    @property
-    def outcome(self) -> str:
-        model, often = self.settings.model, times(self.settings.min_count)
-        if not model.has_merges:
-            ran_out = (
-                f"no other word occurs {often}" if model is ModelKind.WORD else "no other string is of use"
-            )
-            kept = f"Kept {counted(self.tokenizer.size, 'token')}" + f": {ran_out}" * (
-                self.stop is not Stop.GOAL
-            )
-            unknown = f", {self.unknown / self.totals[0]:.1%} unknown" * bool(self.unknown)
-            return f"{kept}. The corpus is {counted(int(self.totals[0]), 'token')}{unknown}."
-        made = counted(self.tokenizer.last_step, "merge")
-        if model is ModelKind.BOUNDLESS:
-            made += f" ({self.tokenizer.model.merges.crosses.sum():,} super)"
-        return {
-            Stop.GOAL: f"Learned {made}, for a vocabulary of {self.tokenizer.size:,} tokens.",
-            Stop.NO_PAIRS: f"Stopped after {made}: the pairs ran out, with nothing left to join.",
-            Stop.MIN_COUNT: f"Stopped after {made}: the pairs ran out, as none left occurs {often}.",
-            Stop.TOKEN_LENGTH: f"Stopped after {made}: the tokens together reached the length limit.",
-            Stop.CANCELLED: f"Cancelled after {made}, which are kept.",
-        }[self.stop]
+_REPORT_SECONDS = 0.1
+_WORK_PER_REPORT = 20  # training runs at least this many times as long as its reports take to make
+_LONG_PIECE = 100  # bytes
+_FEW_BANS = 20
 
 
 @dataclass(frozen=True)
-class Head:
-    """The first steps of an earlier training, and its corpus after them."""
+class ResumePoint:
+    """The first steps of an earlier training, which a new one can take over, and its corpus after them."""
 
     training: Training
-    steps: int
-    stretches: Stretches
-
-    @property
-    def record(self) -> Ints:
-        training = self.training
-        merged = np.column_stack([training.tokenizer.merges, training.counts, training.tied])
-        return np.column_stack([np.pad(merged, ((1, 0), (0, 0))), training.totals])[: self.steps + 1]
+    step: int
+    spelled: SpelledPieces
 
 
-def train(
+def train_bpe(
     pieces: PieceCounts,
     settings: Settings,
     constraints: Constraints = UNCONSTRAINED,
-    head: Head | None = None,
-    is_watched: bool = True,
+    resume: ResumePoint | None = None,
+    is_watched: bool = False,
 ) -> Job[Training]:
-    """If it is watched and no fork, it has partial results: each is what a cancel then would leave."""
-    if head:
-        alphabet, stretches = head.training.recipe.alphabet, head.stretches
+    """Learn merges from a corpus's distinct pieces and their counts.
+
+    If it `is_watched`, its progress reports carry the training so far, which is what a cancel would keep.
+    """
+    if resume:
+        alphabet = resume.training.recipe.alphabet
+        spelled = resume.spelled
     else:
-        alphabet = yield from alphabet_for(pieces.pieces, settings.units, settings.specials, settings.model)
-        stretches = Stretches.spelled(pieces.pieces, alphabet.speller)
+        alphabet = yield from alphabet_for(pieces.pieces, settings.model, settings.units, settings.specials)
+        spelled = SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller)
+    recipe = Recipe(settings.pre_tokenizer, alphabet)
     goal = max([merges_wanted(settings, alphabet), *constraints.forced.values()])
-    record = np.zeros((goal + 1, 5), np.int64)  # row 0 is step 0, which has only a total
-    recipe, steps = Recipe(settings.pre_tokenizer, alphabet), head.steps if head else 0
-    if head:
-        record[: steps + 1] = head.record
+    record = MergeRecord(goal)
+    if resume:
+        earlier = resume.training
+        record.take_over(resume.step, earlier.tokenizer.merges, earlier.counts, earlier.tied, earlier.totals)
 
-    def so_far() -> Training:
-        merged = record[1 : steps + 1]
-        tokenizer = replace(recipe.with_merges(merged[:, :2].astype(np.int32)), banned=constraints.banned)
-        surveyed = tokenizer, pieces, merged[:, 2], record[: steps + 1, 4], pieces.total_bytes
-        return Training(*surveyed, recipe, settings, merged[:, 3] != 0, Stop.CANCELLED, constraints)
+    def training_so_far(stop: StopReason) -> Training:
+        tokenizer = replace(build_bpe(recipe, record.pairs), banned=constraints.banned)
+        cut = CutCorpus.of(pieces)
+        return Training(
+            tokenizer, cut, record.counts, record.totals, settings, record.tied, stop, constraints
+        )
 
-    start = so_far().tokenizer
-    floor = 1  # a forced merge may be of any pair
+    start = build_bpe(recipe, record.pairs)
+    floor = 1  # a forced merge may be of any pair, so none may be forgotten
     if not constraints.forced:
         least = least_winning_count(pieces, start, alphabet.speller, len(alphabet) + goal, constraints.banned)
         floor = max(settings.min_count, least)
-    loop = yield from start_loop(start, pieces, stretches, settings, goal - steps, floor=floor)
-    record[steps, 4] = loop.total
-    steering, snapshot_due = Steering(constraints, loop, start), 0.0
-    while steps < goal and (made := steering.run(record, steps)):
-        steps += made
-        if time.monotonic() < snapshot_due:
+    loop = yield from start_loop(start, pieces, spelled, settings, goal - record.last_step, floor=floor)
+    record.set_last_total(loop.total)
+
+    steering = Steering(constraints, loop, start, record)
+    report_due = 0.0
+    while record.last_step < goal and steering.run(goal):
+        now = time.monotonic()
+        if now < report_due:
             yield None
-        else:
-            began = time.monotonic()
-            partial = so_far() if is_watched and constraints is UNCONSTRAINED else None
-            snapshot_due = began + max(_SNAPSHOT_SECONDS, 20 * (time.monotonic() - began))
-            yield Progress("Merging", steps / goal, partial)
-    stop = Stop.GOAL if steps == goal else why_stopped(loop, settings)
-    del loop, steering  # most of the memory
-    return replace(so_far(), stop=stop)
+            continue
+        partial = training_so_far(StopReason.CANCELLED) if is_watched else None
+        report_due = now + max(_REPORT_SECONDS, _WORK_PER_REPORT * (time.monotonic() - now))
+        yield Progress("Merging", record.last_step / goal, partial)
+
+    stop = StopReason.GOAL if record.last_step == goal else why_stopped(loop, settings)
+    del loop, steering  # they hold most of the memory
+    return training_so_far(stop)
 
 
-def merges_wanted(settings: Settings, alphabet: Alphabet) -> int:
-    if settings.merges is not None:
-        return settings.merges
-    if settings.vocabulary_size < len(alphabet):
-        reserved = alphabet.first_mergeable
-        others = f" and {reserved:,} special or reserved token{'s' * (reserved != 1)}" if reserved else ""
-        raise UserError(
-            f"A vocabulary of {settings.vocabulary_size:,} is smaller than the alphabet of "
-            f"{len(alphabet) - reserved:,} symbols{others}. Choose at least {len(alphabet):,}."
-        )
-    return settings.vocabulary_size - len(alphabet)
+def build_bpe(recipe: Recipe, pairs: NDArray[np.int32]) -> Tokenizer:
+    """Return the BPE tokenizer with these merges. Each is a pair of ids, and makes the next free id."""
+    model, vocabulary = merged_model(Bpe, recipe.alphabet, pairs)
+    return Tokenizer.from_recipe(recipe, model, vocabulary)
 
 
-def why_stopped(loop: MergeLoop, settings: Settings) -> Stop:
-    best = loop.best_count_left()
-    if best == 0:
-        return Stop.NO_PAIRS
-    return Stop.MIN_COUNT if best < settings.min_count else Stop.TOKEN_LENGTH
+def merged_model(
+    model_class: type[Bpe], alphabet: Alphabet, pairs: NDArray[np.int32], crosses: Flags | None = None
+) -> tuple[Bpe, Vocabulary]:
+    """Return the model that runs these merges, and the tokens that they make. `crosses` marks supermerges."""
+    vocabulary = alphabet.vocabulary.extended_by(pairs)
+    results = len(alphabet) + np.arange(len(pairs))
+    model = model_class(
+        lexicon=Lexicon(vocabulary.tokens),
+        by_bytes=alphabet.speller.by_bytes,
+        unknown=alphabet.unknown,
+        merges=MergeList.of(pairs, results, crosses=crosses),
+        speller=alphabet.speller,
+    )
+    return model, vocabulary
+
+
+def least_winning_count(
+    pieces: PieceCounts, start: Tokenizer, speller: Speller, size: int, banned: Collection[Rule]
+) -> int:
+    """Return a count that every merge of a vocabulary of this size must reach. Rarer pairs cannot win.
+
+    Take the `size` most frequent pieces. Until the vocabulary is full, they cannot each be one token. So one
+    of them still holds a pair, and that pair is at least as frequent as the rarest of them. Pieces in which
+    a ban or an unknown symbol might block that pair are left out.
+    """
+    counts = pieces.counts
+    if len(counts) <= size or len(banned) > _FEW_BANS:
+        return 0
+    # Twice as many are taken, in case some must be left out.
+    others = max(0, len(counts) - 2 * size)
+    frequent = np.flatnonzero(counts >= np.partition(counts, others)[others])
+    if banned or not speller.by_bytes:
+        is_short = pieces.pieces.lengths[frequent] < _LONG_PIECE
+        frequent = frequent[is_short][: 4 * size]
+        texts = pieces.pieces.take(frequent)
+        spelling = speller.spell(*texts.spans)
+        is_free = np.diff(bounds_of(~start.joinable[spelling.symbols])[spelling.bounds]) == 0
+        for rule in banned:
+            is_free &= ~texts.containing(token_for(rule.result).data)
+        frequent = frequent[is_free]
+    if len(frequent) < size:
+        return 0
+    return int(np.partition(counts[frequent], -size)[-size])

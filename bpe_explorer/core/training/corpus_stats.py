@@ -1,7 +1,9 @@
-"""How a tokenizer fares on a corpus, step by step."""
+"""How a tokenizer fares on a corpus at each step: each merge's count, and the corpus's number of tokens.
+
+Training records these as it goes. For a tokenizer that was opened or edited, `measure_corpus` works them out.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,74 +11,93 @@ from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.base.packed import Ints, strides
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.encoding.sections import is_hardly_cut
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model
-from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import NEVER
 
-_WORD_OPENERS = b" \n\xe2"  # the last leads ▁
+_WORD_OPENERS = b" \n\xe2"  # the last is the first byte of ▁, which stands for a space in SentencePiece
+
+
+@dataclass(frozen=True, eq=False)
+class CutCorpus:
+    """What is kept of a corpus once a tokenizer's pipeline has cut it."""
+
+    pieces: PieceCounts  # the distinct pieces, and how often each occurs
+    added_tokens: int  # how many special or added tokens it holds; they are not among the pieces
+    size: int  # the bytes that all its tokens stand for
+
+    @classmethod
+    def of(cls, pieces: PieceCounts) -> "CutCorpus":
+        """Return a corpus that is these pieces and nothing else, as training sees one."""
+        return cls(pieces, added_tokens=0, size=pieces.total_bytes)
 
 
 @dataclass(frozen=True, eq=False)
 class CorpusStats:
+    """A tokenizer's record on one corpus."""
+
     tokenizer: Tokenizer
-    pieces: PieceCounts
-    counts: Ints  # how often each merge's pair occurred in the corpus, when its turn came
-    totals: Ints  # the tokens in the whole corpus, at each step
-    size: int  # of the corpus, in bytes
+    cut: CutCorpus
+    counts: Ints  # for each merge: how often its pair occurred in the corpus when its turn came
+    totals: Ints  # for each step, from 0: the number of tokens in the whole corpus
+
+    @property
+    def pieces(self) -> PieceCounts:
+        return self.cut.pieces
 
     @property
     def superjoins(self) -> tuple[Ints, Ints]:
-        """The steps of the supermerges, which pieces alone cannot replay, and the joins that each made."""
+        """The steps of the supermerges, and the joins that each made. The pieces alone cannot tell this."""
         steps = np.flatnonzero(self.tokenizer.model.merges.crosses) + 1
         return steps, self.totals[steps - 1] - self.totals[steps]
 
-    @cached_property
-    def added(self) -> int:
-        """The added tokens in the corpus: what its pieces' symbols leave of the first total."""
-        model, pieces = self.tokenizer.model, self.pieces
-        assert isinstance(model, Bpe)
-        return int(self.totals[0] - np.diff(model.speller.spell(*pieces.pieces.spans).bounds) @ pieces.counts)
 
-
-def words_of(model: Model, prepared: Pieces) -> tuple[Ints, Ints]:
-    """A text's ordinary pieces. Where they are whole lines or more, they are cut into words."""
-    starts, ends = prepared.ordinary.starts, prepared.ordinary.ends
-    if is_hardly_cut(prepared) and (model.may_cut or isinstance(model, Unigram)):
-        pieces = starts
-        starts, ends = model.sections(prepared.data, starts, ends)
-        data = np.frombuffer(prepared.data, np.uint8)
-        opens = np.isin(data[starts], list(_WORD_OPENERS)) | (data[starts - 1] == ord("\n"))
-        opens[np.searchsorted(starts, pieces)] = True
-        starts, ends = starts[opens], ends[np.roll(opens, -1)]
-    return starts, ends
+def measure_corpus(tokenizer: Tokenizer, cut: CutCorpus) -> Job[CorpusStats]:
+    """Run the tokenizer's model on each distinct piece, and add up what each step did."""
+    pieces = cut.pieces.pieces
+    fired = np.zeros(tokenizer.last_step + 1, np.int64)  # how often each step's merge fired
+    # How many gaps closed at each step. That differs where a file lists a merge before those that it needs.
+    closed = np.zeros(tokenizer.last_step + 1, np.int64)
+    symbols = cut.added_tokens
+    for first, stop in strides(pieces.bounds):
+        yield Progress("Counting merges", first / len(pieces))
+        run = yield from tokenizer.model.run(pieces.part(first, stop))
+        replay = run.replay
+        weights = np.repeat(cut.pieces.counts[first:stop], np.diff(run.bounds))
+        symbols += int(weights.sum())
+        is_joined = replay.closes < NEVER
+        np.add.at(closed, replay.closes[is_joined], weights[is_joined])
+        np.add.at(fired, replay.fired[replay.turns[is_joined]], weights[is_joined])
+    return CorpusStats(tokenizer, cut, counts=fired[1:], totals=symbols - np.cumsum(closed))
 
 
 def count_words(model: Model, prepared: Pieces, counter: PieceCounter, weight: int = 1) -> Job[None]:
+    """Add the `words_of` a text to the counter, each `weight` times."""
     starts, ends = words_of(model, prepared)
-    for at in range(0, len(starts), STRIDE):
-        some = starts[at : at + STRIDE]
-        counter.add(prepared.data, some, ends[at : at + STRIDE], np.full(len(some), weight))
+    for first in range(0, len(starts), STRIDE):
+        some = slice(first, first + STRIDE)
+        counter.add(prepared.data, starts[some], ends[some], np.full(len(starts[some]), weight))
         yield None
 
 
+def words_of(model: Model, prepared: Pieces) -> tuple[Ints, Ints]:
+    """Return the starts and ends of a text's ordinary pieces.
+
+    Where the pieces are whole lines or more, they are cut into words, at places that no token can span.
+    """
+    piece_starts = prepared.ordinary.starts
+    piece_ends = prepared.ordinary.ends
+    if not is_hardly_cut(prepared) or not model.may_cut_into_words:
+        return piece_starts, piece_ends
+    starts, ends = model.sections(prepared.data, piece_starts, piece_ends)
+    data = np.frombuffer(prepared.data, np.uint8)
+    opens_word = np.isin(data[starts], list(_WORD_OPENERS)) | (data[starts - 1] == ord("\n"))
+    opens_word[np.searchsorted(starts, piece_starts)] = True
+    closes_word = np.roll(opens_word, -1)
+    return starts[opens_word], ends[closes_word]
+
+
 def may_part_words(left: bytes, right: bytes) -> bool:
-    """Whether `words_of` may have cut between these two tokens' texts."""
+    """Return whether `words_of` may have cut between these two tokens' texts."""
     return right[:1] in _WORD_OPENERS or left.endswith(b"\n")
-
-
-def measure_corpus(tokenizer: Tokenizer, counted: PieceCounts, added: int, size: int) -> Job[CorpusStats]:
-    """`added` is the number of added tokens in the corpus, which are not among its pieces."""
-    fired, closed = (np.zeros(tokenizer.last_step + 1, np.int64) for _ in range(2))
-    symbols = added
-    for first, stop in strides(counted.pieces.bounds):
-        yield Progress("Counting merges", first / len(counted.pieces))
-        outcome = yield from tokenizer.model.run(counted.pieces.part(first, stop))
-        replay, weights = outcome.replay, np.repeat(counted.counts[first:stop], np.diff(outcome.bounds))
-        joined = replay.closes < NEVER
-        symbols += int(weights.sum())
-        np.add.at(closed, replay.closes[joined], weights[joined])
-        np.add.at(fired, replay.fired[replay.turns[joined]], weights[joined])
-    return CorpusStats(tokenizer, counted, fired[1:], symbols - np.cumsum(closed), size)

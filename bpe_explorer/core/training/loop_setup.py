@@ -1,13 +1,17 @@
-"""Sets the merge loop going: from the alphabet, or from the tokens of some later step."""
+"""What the trainers share: how many merges are wanted, and how to load a corpus into the merge loop.
 
-from collections.abc import Collection, Iterator
+The merge loop is the compiled kernel that counts pairs and joins the best one. It can start from a corpus
+spelled in the alphabet, or in the tokens of some later step.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
-from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, strides
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, strides
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.merge_loop import MergeLoop
@@ -15,120 +19,157 @@ from bpe_explorer.core.kernels.pair_queue import PairQueue
 from bpe_explorer.core.settings import Settings, Ties
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.alphabet import Alphabet
-from bpe_explorer.core.tokens.forms import Rule, token_for
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
 from bpe_explorer.core.trace import Replay
+from bpe_explorer.core.training.result import StopReason
 
 MAX_SYMBOLS = 200_000_000  # in the distinct pieces; three places for each must fit in 31 bits
 # Uncut text that repeats itself makes each token longer than the last, and their sum quadratic.
 MAX_MERGED_BYTES = 50_000_000
-_LONG_PIECE = 100  # bytes
-_FEW_BANS = 20
+ID_BYTES = 4
 
 
 @dataclass(frozen=True)
-class Stretches:
-    """The distinct pieces as tokens, some at a time, each time with the pieces' bounds among them."""
+class SpelledPieces:
+    """A corpus's distinct pieces as token ids. They come in parts, so that not all are in memory at once."""
 
-    parts: Iterator[tuple[Ints, Ints]]
-    most_tokens: int
-
-    @classmethod
-    def spelled(cls, pieces: Packed, speller: Speller) -> "Stretches":
-        spellings = (speller.spell(*pieces.part(*stride).spans) for stride in strides(pieces.bounds))
-        most = len(pieces.data) + len(pieces) * (speller.marker is not None)
-        return cls(((each.symbols, each.bounds) for each in spellings), most)
+    parts: Iterator[tuple[Ints, Ints]]  # each is some pieces' ids, and the bounds of each piece among them
+    most_tokens: int  # the parts hold no more ids than this in all
 
     @classmethod
-    def of_ids(cls, pieces: Packed) -> "Stretches":
-        """Each piece is its tokens' ids, four bytes each."""
-        parts = (pieces.part(*stride) for stride in strides(pieces.bounds // 4))
-        return cls(((each.data.view(np.int32), each.bounds // 4) for each in parts), len(pieces.data) // 4)
+    def in_alphabet(cls, pieces: Packed, speller: Speller) -> "SpelledPieces":
+        """Return the pieces as they are before any merge."""
+
+        def parts() -> Iterator[tuple[Ints, Ints]]:
+            for first, stop in strides(pieces.bounds):
+                spelling = speller.spell(*pieces.part(first, stop).spans)
+                yield spelling.symbols, spelling.bounds
+
+        markers = 0 if speller.marker is None else len(pieces)
+        return cls(parts(), most_tokens=len(pieces.data) + markers)
 
     @classmethod
-    def replayed(cls, replay: Replay, bounds: Ints, step: int) -> "Stretches":
+    def at_step(cls, replay: Replay, bounds: Ints, step: int) -> "SpelledPieces":
+        """Return replayed pieces as they are after `step` merges.
+
+        `bounds` says where each one's symbols are.
+        """
+
         def parts() -> Iterator[tuple[Ints, Ints]]:
             for first, stop in strides(bounds):
-                firsts, ids = replay.tokens_at(step, bounds[first], bounds[stop])
-                yield ids, np.searchsorted(firsts, bounds[first : stop + 1])
+                first_symbols, ids = replay.tokens_at(step, bounds[first], bounds[stop])
+                yield ids, np.searchsorted(first_symbols, bounds[first : stop + 1])
 
-        return cls(parts(), int(np.count_nonzero(replay.closes > step)))
+        return cls(parts(), most_tokens=int(np.count_nonzero(replay.closes > step)))
 
+    @classmethod
+    def of_ids(cls, pieces: Packed) -> "SpelledPieces":
+        """Return pieces whose bytes are not text but ids already, of `ID_BYTES` each."""
 
-def count_symbols(pieces: PieceCounts, alphabet: Alphabet) -> Job[Ints]:
-    """By id."""
-    counts, done = np.zeros(len(alphabet), np.int64), 0
-    for symbols, bounds in Stretches.spelled(pieces.pieces, alphabet.speller).parts:
-        np.add.at(counts, symbols, np.repeat(pieces.counts[done : done + len(bounds) - 1], np.diff(bounds)))
-        done += len(bounds) - 1
-        yield None
-    return counts
+        def parts() -> Iterator[tuple[Ints, Ints]]:
+            for first, stop in strides(pieces.bounds // ID_BYTES):
+                part = pieces.part(first, stop)
+                yield part.data.view(np.int32), part.bounds // ID_BYTES
 
-
-def least_winning_count(
-    pieces: PieceCounts, start: Tokenizer, speller: Speller, size: int, banned: Collection[Rule]
-) -> int:
-    """No merge of a vocabulary of this size has a lower count.
-
-    Until it is full, no `size` pieces can each be one token. So one of them holds a pair, which may be
-    merged unless a ban or a symbol that joins nothing is in the way.
-    """
-    if len(pieces.counts) <= size or len(banned) > _FEW_BANS:
-        return 0
-    cut = max(0, len(pieces.counts) - 2 * size)
-    frequent = np.flatnonzero(pieces.counts >= np.partition(pieces.counts, cut)[cut])
-    if banned or not speller.by_bytes:
-        frequent = frequent[pieces.pieces.lengths[frequent] < _LONG_PIECE][: 4 * size]
-        texts = pieces.pieces.take(frequent)
-        spelling = speller.spell(*texts.spans)
-        is_free = np.diff(bounds_of(~start.joinable[spelling.symbols])[spelling.bounds]) == 0
-        for rule in banned:
-            is_free &= ~texts.containing(token_for(rule.result).data)
-        frequent = frequent[is_free]
-    return int(np.partition(pieces.counts[frequent], -size)[-size]) if len(frequent) >= size else 0
+        return cls(parts(), most_tokens=len(pieces.data) // ID_BYTES)
 
 
-def tie_spelling(data: bytes, ends_word: bool) -> bytes:
-    """What the lexicographic rule compares: subword-nmt spells the marker out."""
-    return data + END_OF_WORD.encode() * ends_word
+def merges_wanted(settings: Settings, alphabet: Alphabet) -> int:
+    """Return how many tokens training should add to this alphabet."""
+    if settings.merges is not None:
+        return settings.merges
+    if settings.vocabulary_size >= len(alphabet):
+        return settings.vocabulary_size - len(alphabet)
+    reserved = alphabet.first_mergeable
+    contents = f"{len(alphabet) - reserved:,} symbols"
+    if reserved:
+        contents += f" and {counted(reserved, 'special or reserved token')}"
+    raise UserError(
+        f"A vocabulary of {settings.vocabulary_size:,} is smaller than the alphabet of {contents}. "
+        f"Choose at least {len(alphabet):,}."
+    )
 
 
 def start_loop(
     start: Tokenizer,
     pieces: PieceCounts,
-    stretches: Stretches,
+    spelled: SpelledPieces,
     settings: Settings,
     most_merges: int,
     joinable: Flags | None = None,
     floor: int | None = None,
 ) -> Job[MergeLoop]:
-    """The loop gives its new tokens the ids after those of `start`, and forgets pairs rarer than `floor`."""
-    if stretches.most_tokens > MAX_SYMBOLS:
+    """Return a merge loop that has counted the corpus's pairs, and is ready to make its first merge.
+
+    `spelled` has the `pieces` in the tokens of `start`, and new tokens get the ids after those. Only the
+    `joinable` ids are merged. Pairs that are rarer than `floor` are forgotten, to save time and memory.
+    """
+    if spelled.most_tokens > MAX_SYMBOLS:
         raise UserError(
-            f"The corpus's distinct pieces hold {stretches.most_tokens:,} bytes, and the limit is "
+            f"The corpus's distinct pieces hold {spelled.most_tokens:,} bytes, and the limit is "
             f"{MAX_SYMBOLS:,}. Use a preset that cuts text into words, or less text."
         )
-    spellings, marked = start.vocabulary.tokens, start.vocabulary.ends_word
-    if marked.any():
-        spellings = Packed.of(list(map(tie_spelling, spellings, marked.tolist())))
+    spellings = _tie_spellings(start)
+    bytes_merged_so_far = int(spellings.lengths[start.first_steps > 0].sum())
+    compares_spellings = settings.ties is Ties.LEXICOGRAPHIC
+    prefers_first_seen = settings.ties is Ties.FIRST_SEEN
     loop = MergeLoop(
-        stretches.most_tokens,
+        spelled.most_tokens,
         view(pieces.counts, np.int64),
-        PairQueue(settings.ties is Ties.LEXICOGRAPHIC, spellings.data, spellings.bounds),
-        settings.ties is Ties.FIRST_SEEN,
+        PairQueue(compares_spellings, spellings.data, spellings.bounds),
+        prefers_first_seen,
         settings.min_count,
         floor or settings.min_count,
         most_merges,
-        MAX_MERGED_BYTES - int(spellings.lengths[start.first_steps > 0].sum()),
+        MAX_MERGED_BYTES - bytes_merged_so_far,
     )
-    may_join, done = view(start.joinable if joinable is None else joinable, np.uint8), 0
-    for tokens, bounds in stretches.parts:
-        for at in range(0, max(1, len(tokens)), 4 * STRIDE):
-            yield Progress("Counting pairs", done / len(pieces.counts))
-            stop = min(len(tokens), at + 4 * STRIDE)
-            loop.add_pieces(view(tokens, np.int32), view(bounds, np.int64), may_join, at, stop)
-        done += len(bounds) - 1
-    while not loop.start(4 * STRIDE):
+    may_join = view(start.joinable if joinable is None else joinable, np.uint8)
+    between_pauses = 4 * STRIDE
+    pieces_done = 0
+    for ids, bounds in spelled.parts:
+        # One piece can be a whole corpus, so a part may go into the loop a little at a time.
+        for first in range(0, max(1, len(ids)), between_pauses):
+            yield Progress("Counting pairs", pieces_done / len(pieces.counts))
+            stop = min(len(ids), first + between_pauses)
+            loop.add_pieces(view(ids, np.int32), view(bounds, np.int64), may_join, first, stop)
+        pieces_done += len(bounds) - 1
+    while not loop.start(between_pauses):
         yield None
     return loop
+
+
+def why_stopped(loop: MergeLoop, settings: Settings) -> StopReason:
+    """Return why a loop could make no more merges, although more were wanted."""
+    best_count = loop.best_count_left()
+    if best_count == 0:
+        return StopReason.NO_PAIRS
+    if best_count < settings.min_count:
+        return StopReason.MIN_COUNT
+    return StopReason.TOKEN_LENGTH
+
+
+def count_symbols(pieces: PieceCounts, alphabet: Alphabet) -> Job[Ints]:
+    """Return how often each id of the alphabet occurs in the corpus."""
+    counts = np.zeros(len(alphabet), np.int64)
+    first = 0
+    for symbols, bounds in SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller).parts:
+        stop = first + len(bounds) - 1
+        np.add.at(counts, symbols, np.repeat(pieces.counts[first:stop], np.diff(bounds)))
+        first = stop
+        yield None
+    return counts
+
+
+def tie_spelling(data: bytes, ends_word: bool) -> bytes:
+    """Return the text of a token that the lexicographic tie rule compares. subword-nmt spells out `</w>`."""
+    return data + END_OF_WORD.encode() if ends_word else data
+
+
+def _tie_spellings(tokenizer: Tokenizer) -> Packed:
+    vocabulary = tokenizer.vocabulary
+    if not tokenizer.marks_word_ends:
+        return vocabulary.tokens
+    tokens = zip(vocabulary.tokens, vocabulary.ends_word.tolist(), strict=True)
+    return Packed.of([tie_spelling(data, ends_word) for data, ends_word in tokens])

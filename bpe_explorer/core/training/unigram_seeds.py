@@ -1,11 +1,16 @@
-"""The tokens that Unigram's training starts from: every character, and the frequent strings of them."""
+"""The tokens that Unigram's training starts from: every symbol of the corpus, and its frequent strings.
 
+The strings are counted by length: first single symbols, then two, and so on. A string is counted only where
+the one that is a symbol shorter was frequent, so each round has fewer places to look at.
+"""
+
+import sys
 from dataclasses import dataclass
 
 import numpy as np
 
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
-from bpe_explorer.core.base.packed import Ints, Packed, concatenated
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import INSIDE, Reader
@@ -13,60 +18,107 @@ from bpe_explorer.core.tokens.alphabet import Alphabet
 
 LONGEST_TOKEN = 16  # characters
 MOST_SEEDS = 1_000_000
-_STRAY = 1
+_MOST_SYMBOLS = 4 * LONGEST_TOKEN  # where the symbols are bytes, a character has up to four
+_STRAY = 1  # the flag of a byte that is not UTF-8
 
 
 @dataclass(frozen=True, eq=False)
 class Seeds:
-    tokens: Packed  # the single symbols first
-    singles: int
-    worth: Ints  # the symbols of the corpus that each could cover
+    """The tokens to start from. The single symbols come first, and then the longer strings."""
+
+    tokens: Packed
+    singles: int  # how many are single symbols
+    worth: Ints  # for each token: its count times its length, which is how much of the corpus it could cover
+
+
+@dataclass(frozen=True, eq=False)
+class _Symbols:
+    """The symbols of all the distinct pieces, end to end. Symbol i is `data[edges[i]:edges[i + 1]]`."""
+
+    edges: Ints
+    weights: Ints  # how often the symbol's piece occurs
+    opens_character: Flags  # false only for the later bytes of a character, where the symbols are bytes
+    may_go_on: Flags  # a string may hold both this symbol and the next
 
 
 def seeds_of(pieces: PieceCounts, alphabet: Alphabet, min_count: int, most: int) -> Job[Seeds]:
-    """A string is counted only where the one that is a symbol shorter was frequent."""
-    data, by_bytes = pieces.pieces.data, alphabet.speller.by_bytes
-    edges, is_stray, opens_character = _symbols(pieces.pieces, by_bytes)
-    owners = np.searchsorted(pieces.pieces.bounds, edges[:-1], "right") - 1
-    weights, goes_on = pieces.counts[owners], np.append((owners[1:] == owners[:-1]) & ~is_stray[1:], False)
-    places = np.arange(len(owners), dtype=np.int32)
-    characters = np.zeros(len(places), np.int8)
-    levels: list[tuple[Packed, Ints]] = []
-    shorter = places
-    while len(places):
-        length = len(levels) + 1
-        counter, numbers = PieceCounter(), np.empty(len(places), np.int32)
-        for at in range(0, len(places), STRIDE):
-            some = places[at : at + STRIDE]
-            numbers[at : at + STRIDE] = counter.number(data, edges[some], edges[some + length], weights[some])
-            yield Progress("Finding frequent strings", min(1, length / LONGEST_TOKEN))
-        found = counter.result()
-        is_frequent = found.counts >= min_count
+    """Return every symbol, and the `most` strings that occur `min_count` times and are worth the most."""
+    symbols = _symbols_of(pieces, alphabet.speller.by_bytes)
+    strings_by_length: list[Packed] = []
+    worth_by_length: list[Ints] = []
+    # Three facts for each place at which a string of the current length is counted:
+    starts = np.arange(len(symbols.weights), dtype=np.int32)  # its first symbol
+    characters = np.zeros(len(starts), np.int8)  # its length in characters
+    prefixes: Ints = starts  # which of the last round's strings it is without its last symbol
+    length = 1
+    while len(starts):
+        found, numbers = yield from _count_strings(pieces.pieces, symbols, starts, length)
         if length > 2:
             # A string that always goes on in the same way can do nothing that the longer one cannot.
-            worth = levels[-1][1]
-            worth[shorter[found.counts[numbers] * (length - 1) == worth[shorter]]] = 0
-        chosen = np.flatnonzero(is_frequent | (length == 1))
-        levels.append((found.pieces.take(chosen), found.counts[chosen] * length))
-        last = places + length - 1
-        characters += opens_character[last]
-        fits = characters + opens_character.take(last + 1, mode="clip") <= LONGEST_TOKEN
-        kept = is_frequent[numbers] & goes_on[last] & ~is_stray[last] & fits & (length < 4 * LONGEST_TOKEN)
-        places, characters, shorter = places[kept], characters[kept], np.searchsorted(chosen, numbers[kept])
-    singles, worth = len(levels[0][1]), concatenated(worth for _, worth in levels)
-    best = (
-        singles + np.argsort(-worth[singles:], kind="stable")[: min(most, np.count_nonzero(worth[singles:]))]
-    )
-    chosen = np.append(np.arange(singles), best)
-    return Seeds(Packed.joined([tokens for tokens, _ in levels]).take(chosen), singles, worth[chosen])
+            prefix_worth = worth_by_length[-1]
+            is_only_way_on = found.counts[numbers] * (length - 1) == prefix_worth[prefixes]
+            prefix_worth[prefixes[is_only_way_on]] = 0
+        is_frequent = found.counts >= min_count
+        chosen = np.arange(len(found.counts)) if length == 1 else np.flatnonzero(is_frequent)
+        strings_by_length.append(found.pieces.take(chosen))
+        worth_by_length.append(found.counts[chosen] * length)
+        if length == _MOST_SYMBOLS:
+            break
+
+        lasts = starts + length - 1
+        characters += symbols.opens_character[lasts]
+        has_room = characters + symbols.opens_character.take(lasts + 1, mode="clip") <= LONGEST_TOKEN
+        grows = is_frequent[numbers] & symbols.may_go_on[lasts] & has_room
+        starts = starts[grows]
+        characters = characters[grows]
+        prefixes = np.searchsorted(chosen, numbers[grows])
+        length += 1
+
+    singles = len(worth_by_length[0])
+    worth = concatenated(worth_by_length)
+    best_first = singles + np.argsort(-worth[singles:], kind="stable")
+    useful = np.count_nonzero(worth[singles:])
+    kept = np.append(np.arange(singles), best_first[: min(most, useful)])
+    return Seeds(Packed.joined(strings_by_length).take(kept), singles, worth[kept])
 
 
-def _symbols(pieces: Packed, by_bytes: bool) -> tuple[Ints, Ints, Ints]:
-    """Their edges, which are outside every alphabet of characters, and which begin a character."""
-    flags, known = np.zeros(len(pieces.data), np.uint8), np.zeros(0x110000, np.uint8)
-    Reader(*spans_view(*pieces.spans), False).classify(
-        known.data, lambda code: 0xDC80 <= code <= 0xDCFF, flags.data
+def _count_strings(
+    pieces: Packed, symbols: _Symbols, starts: Ints, length: int
+) -> Job[tuple[PieceCounts, Ints]]:
+    """Count the strings of `length` symbols from these starts. Also return which string is at each start."""
+    counter = PieceCounter()
+    numbers = np.empty(len(starts), np.int32)
+    for first in range(0, len(starts), STRIDE):
+        some = starts[first : first + STRIDE]
+        numbers[first : first + STRIDE] = counter.number(
+            pieces.data, symbols.edges[some], symbols.edges[some + length], symbols.weights[some]
+        )
+        yield Progress("Finding frequent strings", min(1, length / LONGEST_TOKEN))
+    return counter.result(), numbers
+
+
+def _symbols_of(pieces: PieceCounts, by_bytes: bool) -> _Symbols:
+    """Find the pieces' symbols, which are their bytes or else their characters."""
+    texts = pieces.pieces
+    flags = np.zeros(len(texts.data), np.uint8)  # for each byte
+    flags_by_code = np.zeros(sys.maxunicode + 1, np.uint8)
+    Reader(*spans_view(*texts.spans), False).classify(flags_by_code.data, _flag_if_stray, flags.data)
+    opens_character = flags & INSIDE == 0
+    starts = np.arange(len(flags)) if by_bytes else np.flatnonzero(opens_character)
+    piece_of_symbol = np.searchsorted(texts.bounds, starts, "right") - 1
+    may_go_on = piece_of_symbol[1:] == piece_of_symbol[:-1]
+    if not by_bytes:
+        # A stray byte is outside every alphabet of characters, so no longer string may hold one.
+        is_stray = flags[starts] & _STRAY != 0
+        may_go_on &= ~is_stray[:-1] & ~is_stray[1:]
+    return _Symbols(
+        edges=np.append(starts, len(flags)),
+        weights=pieces.counts[piece_of_symbol],
+        opens_character=opens_character[starts],
+        may_go_on=np.append(may_go_on, False),
     )
-    opens = flags & INSIDE == 0
-    starts = np.flatnonzero(opens | by_bytes)
-    return np.append(starts, len(flags)), (flags[starts] & _STRAY != 0) & (not by_bytes), opens[starts]
+
+
+def _flag_if_stray(code: int) -> int:
+    """A byte that is not UTF-8 is read as one of these surrogates."""
+    return _STRAY if 0xDC80 <= code <= 0xDCFF else 0

@@ -12,8 +12,8 @@ from bpe_explorer.core.pipeline.finders import Literal
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.pipeline.rewriters import Replace
-from bpe_explorer.core.tokenizer import Details, Tokenizer
-from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokenizer import Affixes, Details, Tokenizer
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import flattened
 from bpe_explorer.formats.hugging_face.decoders import decoders_of
@@ -53,7 +53,7 @@ def assemble(
     kinds[model.is_unknown(np.arange(len(kinds)))] = TokenKind.UNKNOWN
     vocabulary = vocabulary_of(listing.names, kinds, conventions, added)
     check_template(template, vocabulary)
-    details = Details("", notes, sections, (listing.prefix.decode(), listing.suffix.decode()))
+    details = Details("", notes, sections, Affixes(listing.prefix.decode(), listing.suffix.decode()))
     return Tokenizer(pipeline, model, vocabulary, template, decoders, details=details)
 
 

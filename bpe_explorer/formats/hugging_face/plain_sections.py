@@ -2,8 +2,7 @@
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.recipe import Recipe
-from bpe_explorer.core.tokens.alphabet import Units
-from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD
 from bpe_explorer.formats.hugging_face.components import byte_level, replace, sequence, split
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
@@ -13,11 +12,12 @@ from bpe_explorer.formats.json_parts import Json
 def recipe_sections(recipe: Recipe, marker: str) -> Json:
     cutting, units = recipe.pre_tokenizer, recipe.alphabet.units
     sections = plain_sections(units, cutting.pattern, marker, cutting.normalisers)
-    if recipe.model not in (ModelKind.WORDPIECE, ModelKind.WORD):
+    drops_unmarked_whitespace = cutting.drops_whitespace and not units.marks_word_ends
+    if not cutting.cuts_after_hash and not drops_unmarked_whitespace:
         return sections
     cuts = _cuts(cutting.pattern, cutting.drops_whitespace)
     decoders: list[Json] = [byte_level(use_regex=False) if units is Units.BYTES else {"type": "Fuse"}]
-    if recipe.model is ModelKind.WORDPIECE:
+    if cutting.cuts_after_hash:
         cuts += [split("#", "MergedWithPrevious"), *[byte_level(use_regex=False)] * (units is Units.BYTES)]
         decoders.insert(0, replace("", Regex=rf"\A{INSIDE_WORD}"))
     if cutting.drops_whitespace:

@@ -13,20 +13,17 @@ import numpy as np
 from bpe_explorer.core.base.byte_spelling import spelled, spelled_each
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.models.baselines import CharacterLevel, WordLevel
-from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.unigram import Unigram
-from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.pipeline.character_map import MapLongest
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.alphabet import Units
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, TokenKind
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections, recipe_sections
 from bpe_explorer.formats.hugging_face.scores import score_to_write
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
 from bpe_explorer.formats.json_parts import Json
 from bpe_explorer.formats.settings_files import ROLES, content_of
+from bpe_explorer.model_table.exported import ModelSection, TokenNames
+from bpe_explorer.model_table.table import row_of
 
 _BATCH = 4000
 
@@ -34,7 +31,8 @@ _BATCH = 4000
 def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
     _check_expressible(tokenizer)
     names = yield from names_of(tokenizer)
-    model, added = tokenizer.model, sorted(tokenizer.pipeline.added, key=lambda token: token.id)
+    model = _model_section(tokenizer, names)
+    added = sorted(tokenizer.pipeline.added, key=lambda token: token.id)
     sections = _sections(tokenizer)
     if not template_of(sections["post_processor"]) and tokenizer.template:
         sections["post_processor"] = post_processor_for(tokenizer.template, names.__getitem__)
@@ -44,14 +42,14 @@ def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
         "padding": None,
         "added_tokens": list(map(asdict, added)),
         **sections,
-        "model": _options(tokenizer, names),
+        "model": model.options,
     }
     listed = _listed_ids(tokenizer)
     written = io.BytesIO()
     written.write(json.dumps(document, ensure_ascii=False, indent=2).removesuffix("\n  }\n}").encode())
     strings = list(map(encode_basestring, names))
     written.write(b',\n    "vocab": ')
-    if isinstance(model, Unigram):
+    if model.scores is not None:
         scored = (
             f"[{strings[token]}, {json.dumps(score_to_write(float(model.scores[token])))}]"
             for token in listed
@@ -59,7 +57,7 @@ def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
         yield from write_items(written, scored, b"[]")
     else:
         yield from write_items(written, (f"{strings[token]}: {token}" for token in listed), b"{}")
-    if isinstance(model, Bpe | CharacterLevel):
+    if model.lists_merges:
         lefts, rights = (map(strings.__getitem__, side.data) for side in tokenizer.merges.T)
         pairs = (f"[{left}, {right}]" for left, right in zip(lefts, rights, strict=True))
         written.write(b',\n    "merges": ')
@@ -119,7 +117,7 @@ def names_of(tokenizer: Tokenizer) -> Job[list[str]]:
     if unknown is not None and vocabulary.kinds[unknown] == TokenKind.UNKNOWN:
         while names.count(names[unknown]) > 1:  # as in corpora that already write rare words as <unk>
             names[unknown] = f"<{names[unknown]}>"
-    if (isinstance(tokenizer.model, Bpe) or tokenizer.recipe) and len(set(names)) < len(names):
+    if (tokenizer.model.replays_merges or tokenizer.recipe) and len(set(names)) < len(names):
         name, uses = Counter(filter(None, names)).most_common(1)[0]
         if uses > 1:
             raise UserError(f"two tokens would both be spelled {name!r}")
@@ -131,10 +129,6 @@ def _check_expressible(tokenizer: Tokenizer) -> None:
         raise UserError(
             "Hugging Face applies a character map by graphemes, and SentencePiece by longest match, "
             "so they give other ids for some text with accents"
-        )
-    if isinstance(tokenizer.model, Unigram) and tokenizer.model.single_precision:
-        raise UserError(
-            "Hugging Face rounds scores otherwise than SentencePiece, so near ties give other ids"
         )
 
 
@@ -155,38 +149,14 @@ def _listed_ids(tokenizer: Tokenizer) -> list[int]:
     return listed
 
 
-def _options(tokenizer: Tokenizer, names: list[str]) -> Json:
+def _model_section(tokenizer: Tokenizer, names: list[str]) -> ModelSection:
+    """Ask the model's row in the table of models how a tokenizer.json describes it."""
     model = tokenizer.model
+    export = row_of(model.kind).export
+    if export is None:
+        raise UserError(f"it has no place for a {model.name} model; a project keeps it")
     unknown = None if model.unknown is None else names[model.unknown]
-    if isinstance(model, Unigram):
-        return {
-            "type": "Unigram",
-            "unk_id": model.unknown,
-            "byte_fallback": bool(model.byte_ids.max() != MISSING),
-        }
-    if isinstance(model, WordPiece):
-        return {
-            "type": "WordPiece",
-            "unk_token": unknown,
-            "continuing_subword_prefix": model.prefix.decode(),
-            "max_input_chars_per_word": model.longest_word,
-        }
-    if isinstance(model, WordLevel):
-        return {"type": "WordLevel", "unk_token": unknown}
-    assert isinstance(model, Bpe | CharacterLevel)
-    prefix, suffix = tokenizer.details.affixes
-    if tokenizer.recipe and tokenizer.recipe.alphabet.units is Units.JOINED_MARKER:
-        suffix = _marker_spelling(tokenizer)
-    return {
-        "type": "BPE",
-        "dropout": None,
-        "unk_token": unknown,
-        "continuing_subword_prefix": prefix or None,
-        "end_of_word_suffix": suffix or None,
-        "fuse_unk": model.speller.fuses_unknown,
-        "byte_fallback": bool(model.speller.byte_ids.max() != MISSING),
-        "ignore_merges": isinstance(model, Bpe) and model.looks_up,
-    }
+    return export(tokenizer, TokenNames(unknown, word_end=_marker_spelling(tokenizer)))
 
 
 def _marker_spelling(tokenizer: Tokenizer) -> str:

@@ -1,83 +1,70 @@
-"""The `.bpex` file: a zip of a JSON manifest and plain little-endian arrays. See docs/formats.md."""
+"""Writes and reads the project file, `.bpex`: a zip of a JSON manifest and plain arrays. See docs/formats.md.
+
+A trained tokenizer is saved as its recipe and what it learned. An opened one is saved as the files that it
+was read from, and is opened by reading them again. Nothing in the file is ever run as code.
+"""
 
 import json
 import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import CorpusStats
+from bpe_explorer.core.training.corpus_stats import CorpusStats, CutCorpus
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
+from bpe_explorer.model_table.saved import Arrays
+from bpe_explorer.model_table.table import row_of
+from bpe_explorer.project.bpex.checks import Fields, optional, require, strings, typed
+from bpe_explorer.project.bpex.corpus_file import corpus_fields, corpus_in, corpus_members, pieces_in
 from bpe_explorer.project.bpex.fork_file import FORKS, fork_members, forks_in
-from bpe_explorer.project.bpex.manifest import (
-    corpus_fields,
-    corpus_in,
-    corpus_members,
-    numbers_in,
-    optional,
-    pieces_in,
-    require,
-    strings,
-    typed,
-)
+from bpe_explorer.project.bpex.members import Members, arrays_in, members_of, members_under, moved_under
 from bpe_explorer.project.bpex.trained_file import (
-    learned_members,
     recipe_fields,
     tokenizer_in,
+    training_arrays,
     training_fields,
     training_in,
-    training_members,
 )
 from bpe_explorer.project.forking.fork_jobs import show
+from bpe_explorer.project.forks import ForkFamily, Snapshot
 from bpe_explorer.project.project import MANIFEST, Project
 
 FORMAT = "bpe-explorer-project"
 VERSION = 5
 MAX_UNPACKED_BYTES = 2 << 30
-_SLICE = 1 << 20
-_SOURCE = "source/"
+_BYTES_BETWEEN_PAUSES = 1 << 20
+_SOURCE_FOLDER = "source/"
 
 
 class _NewerVersion(UserError):
-    pass
+    """The file is not damaged, but too new for this program."""
 
 
 def write_project(project: Project, stream: BinaryIO) -> Job[None]:
-    original = replace(project.original, step=project.step)
-    members = {MANIFEST: json.dumps(_manifest(original), indent=2).encode(), **_contents(original)}
-    members |= fork_members(project.forks) if project.forks else {}
-    total, done = sum(map(len, members.values())), 0
+    """Write the original and all its forks to a stream."""
+    members = {MANIFEST: json.dumps(_manifest_of(project), indent=2).encode(), **_members_of(project)}
+    total = sum(len(data) for data in members.values())
+    done = 0
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in members.items():
             with archive.open(name, "w") as member:
-                for at in range(0, len(data), _SLICE):
-                    done += member.write(data[at : at + _SLICE])
+                for start in range(0, len(data), _BYTES_BETWEEN_PAUSES):
+                    done += member.write(data[start : start + _BYTES_BETWEEN_PAUSES])
                     yield Progress("Saving", done / total)
 
 
 def read_project(stream: BinaryIO, name: str) -> Job[Project]:
+    """Read a project of this version or any earlier one. `name` is what an error calls the file."""
     try:
-        with zipfile.ZipFile(stream) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise UserError(f"it would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB")
-            manifest = json.loads(archive.read(MANIFEST))
-            require(manifest["format"] == FORMAT, "its manifest is not a project's")
-            if typed(manifest["version"], int) > VERSION:
-                raise _NewerVersion(
-                    f"{name} was saved by a newer BPE Explorer (format {manifest['version']}; "
-                    f"this one reads up to {VERSION}). Upgrade to open it."
-                )
-            members, names = {}, archive.namelist()
-            for member in names:
-                members[member] = archive.read(member)
-                yield Progress("Opening", len(members) / len(names))
-        return (yield from _project(manifest, members))
+        manifest, members = yield from _unpack(stream, name)
+        return (yield from _project_in(manifest, members))
     except _NewerVersion:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError) as error:
@@ -89,73 +76,123 @@ def read_project(stream: BinaryIO, name: str) -> Job[Project]:
     raise UserError(f"{name} is a damaged project: {cause}.")
 
 
-def _manifest(project: Project) -> dict[str, Any]:
-    source, corpus, training = project.source, project.corpus, project.training
-    recipe = None if source else project.tokenizer.recipe
-    return {
+def _manifest_of(project: Project) -> Fields:
+    """Return the JSON that describes the project and its original."""
+    original = project.family.original
+    manifest: Fields = {
         "format": FORMAT,
         "version": VERSION,
         "name": project.name,
         "step": project.step,
-        "tokenizer": recipe and recipe_fields(recipe),
-        "source": source
-        and {"format": source.format, "pattern": source.pattern, "files": list(map(str, project.files))},
-        "training": training and training_fields(training),
-        "corpus": corpus and corpus_fields(corpus),
+        "tokenizer": None,
+        "source": None,
+        "training": None,
+        "corpus": None,
     }
-
-
-def _contents(project: Project) -> dict[str, bytes]:
-    contents = {"text.txt": utf8.to_bytes(project.text)}
     if project.source:
-        contents |= {_SOURCE + part: data for part, data in project.source.parts.items()}
-    elif recipe := project.tokenizer.recipe:
-        contents |= learned_members(project.tokenizer, recipe)
-    if project.corpus and (stats := project.stats):
-        contents |= corpus_members(project.corpus, stats.pieces) | {
-            "merge_counts.i64": stats.counts.astype("<i8").tobytes(),
-            "corpus_tokens.i64": stats.totals.astype("<i8").tobytes(),
+        files = [str(path) for path in project.files]
+        manifest["source"] = {
+            "format": project.source.format,
+            "pattern": project.source.pattern,
+            "files": files,
         }
-    if project.training:
-        contents |= training_members(project.training)
-    return contents
+    elif original.tokenizer.recipe:
+        manifest["tokenizer"] = recipe_fields(original.tokenizer.recipe)
+    if original.training:
+        manifest["training"] = training_fields(original.training)
+    if original.corpus:
+        manifest["corpus"] = corpus_fields(original.corpus)
+    return manifest
 
 
-def _project(manifest: dict[str, Any], members: dict[str, bytes]) -> Job[Project]:
-    source = corpus = stats = None
-    files: tuple[Path, ...] = ()
-    if (fields := manifest.get("source")) is not None:  # format 1 has none
-        source, files = _source(fields, members), tuple(map(Path, strings(fields["files"])))
-        tokenizer = yield from read_tokenizer(source)
+def _members_of(project: Project) -> dict[str, bytes]:
+    """Return every member but the manifest."""
+    original = project.family.original
+    members = {"text.txt": utf8.to_bytes(project.text)}
+    if project.source:
+        members |= moved_under(_SOURCE_FOLDER, project.source.parts)
+    elif original.tokenizer.recipe:
+        members |= members_of(row_of(original.tokenizer.model.kind).save(original.tokenizer))
+    if original.corpus and original.stats:
+        members |= corpus_members(original.corpus, original.stats.pieces)
+        members |= members_of(
+            {"merge_counts.i64": original.stats.counts, "corpus_tokens.i64": original.stats.totals}
+        )
+    if original.training:
+        members |= members_of(training_arrays(original.training))
+    if project.forks:
+        members |= fork_members(project.family)
+    return members
+
+
+def _unpack(stream: BinaryIO, name: str) -> Job[tuple[Fields, Members]]:
+    """Return the manifest and all the members, once the file's size and version have been checked."""
+    with zipfile.ZipFile(stream) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise UserError(f"it would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+        manifest = json.loads(archive.read(MANIFEST))
+        require(manifest["format"] == FORMAT, "its manifest is not a project's")
+        if typed(manifest["version"], int) > VERSION:
+            raise _NewerVersion(
+                f"{name} was saved by a newer BPE Explorer (format {manifest['version']}; "
+                f"this one reads up to {VERSION}). Upgrade to open it."
+            )
+        names = archive.namelist()
+        members = {}
+        for member in names:
+            members[member] = archive.read(member)
+            yield Progress("Opening", len(members) / len(names))
+    return manifest, members
+
+
+def _project_in(manifest: Fields, members: Members) -> Job[Project]:
+    """Build the project again, with the same fork and step on show."""
+    arrays = arrays_in(members)
+    source_fields = manifest.get("source")  # format 1 has no such field
+    if source_fields is None:
+        source = None
+        files: tuple[Path, ...] = ()
+        tokenizer = tokenizer_in(manifest["tokenizer"], arrays)
     else:
-        tokenizer = tokenizer_in(manifest["tokenizer"], members)
-    if manifest["corpus"] is not None or manifest["training"] is not None:
-        corpus = corpus_in(manifest["corpus"], members)
-        stats = _survey(tokenizer, corpus.size, members)
-        if manifest["training"] is not None:
-            stats = training_in(stats, manifest["training"], members)
-    name, text = typed(manifest["name"], str), utf8.to_text(members["text.txt"])
-    project = Project(name, tokenizer, corpus, stats, text, 0, None, source, files)
+        parts = members_under(_SOURCE_FOLDER, members)
+        source = TokenizerSource(
+            TokenizerFormat(source_fields["format"]), parts, optional(source_fields["pattern"], str)
+        )
+        files = tuple(Path(file) for file in strings(source_fields["files"]))
+        tokenizer = yield from read_tokenizer(source)
+    original = yield from _original_in(manifest, members, arrays, tokenizer)
+    text = utf8.to_text(members["text.txt"])
+    project = Project(
+        typed(manifest["name"], str), ForkFamily(original), text=text, source=source, files=files
+    )
     if FORKS in members:
-        forks = forks_in(members, project.family.original)
-        project = yield from show(replace(project, forks=replace(forks, shown=0)), forks.shown)
+        forks, shown = forks_in(members)
+        project = yield from show(replace(project, family=ForkFamily(original, forks)), shown)
     return replace(project, step=project.tokenizer.checked_step(typed(manifest["step"], int)))
 
 
-def _source(fields: dict[str, Any], members: dict[str, bytes]) -> TokenizerSource:
-    parts = {name.removeprefix(_SOURCE): data for name, data in members.items() if name.startswith(_SOURCE)}
-    pattern = optional(fields["pattern"], str)
-    return TokenizerSource(TokenizerFormat(fields["format"]), parts, pattern)
-
-
-def _survey(tokenizer: Tokenizer, size: int, members: dict[str, bytes]) -> CorpusStats:
-    pieces, counts, totals = (
-        pieces_in(members),
-        *(numbers_in(members, name) for name in ("merge_counts", "corpus_tokens")),
-    )
-    require(
-        len(counts) == len(totals) - 1 == tokenizer.last_step,
-        "its history does not fit its merges",
-    )
+def _original_in(manifest: Fields, members: Members, arrays: Arrays, tokenizer: Tokenizer) -> Job[Snapshot]:
+    """Give the tokenizer the corpus that it was trained on, or that was attached to it, if there is one."""
+    if manifest["corpus"] is None and manifest["training"] is None:
+        return Snapshot(tokenizer)
+    corpus = corpus_in(manifest["corpus"], members)
+    pieces = pieces_in(arrays)
+    counts = arrays["merge_counts.i64"]
+    totals = arrays["corpus_tokens.i64"]
+    require(len(counts) == len(totals) - 1 == tokenizer.last_step, "its history does not fit its merges")
     require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
-    return CorpusStats(tokenizer, pieces, counts, totals, size)
+    if manifest["training"] is not None:
+        stats = CorpusStats(tokenizer, CutCorpus.of(pieces), counts, totals)
+        return Snapshot(tokenizer, corpus, training_in(stats, manifest["training"], arrays))
+    added_tokens = yield from _added_tokens(tokenizer, pieces, first_total=int(totals[0]))
+    cut = CutCorpus(pieces, added_tokens, corpus.size)
+    return Snapshot(tokenizer, corpus, CorpusStats(tokenizer, cut, counts, totals))
+
+
+def _added_tokens(tokenizer: Tokenizer, pieces: PieceCounts, first_total: int) -> Job[int]:
+    """Count a corpus's added tokens, which the file does not.
+
+    They are what its pieces leave of its first total.
+    """
+    history = yield from tokenizer.model.history(pieces)
+    return first_total - int(history.tokens[0])

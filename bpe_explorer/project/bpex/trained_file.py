@@ -1,110 +1,129 @@
-"""A trained tokenizer in a project's file: its recipe, what it learned, and the record of that."""
+"""A trained tokenizer in a project file: its recipe, its settings, and the record of its training.
 
-from dataclasses import asdict
+A recipe is a tokenizer's pre-tokenizer and alphabet. What the model learned is saved and loaded by its own
+row in the table of models. Fields that are read with a default were added in a later version of the format.
+"""
+
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.packed import Flags, Packed, bounds_of
-from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.recipe import Recipe
+from bpe_explorer.core.settings import DEFAULT_MODEL, Settings
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.alphabet import Alphabet, Units
+from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.core.training.baselines import LONGEST_WORD
-from bpe_explorer.core.training.bpe import Stop, Training
+from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.training.corpus_stats import CorpusStats
-from bpe_explorer.project.bpex.manifest import Members, numbers_in, require, settings_in, strings, typed
+from bpe_explorer.core.training.result import StopReason, Training
+from bpe_explorer.model_table.saved import Arrays
+from bpe_explorer.model_table.table import model_named, row_of
+from bpe_explorer.project.bpex.checks import Fields, optional, require, strings, typed
 
 
-def recipe_fields(recipe: Recipe) -> dict[str, Any]:
-    cutting = recipe.pre_tokenizer
+def recipe_fields(recipe: Recipe) -> Fields:
     return {
-        "pattern": cutting.pattern,
-        "drops_whitespace": cutting.drops_whitespace,
-        "normalisers": cutting.normalisers,
-        **asdict(recipe.alphabet),
+        "pattern": recipe.pre_tokenizer.pattern,
+        "drops_whitespace": recipe.pre_tokenizer.drops_whitespace,
+        "normalisers": recipe.pre_tokenizer.normalisers,
+        "units": recipe.alphabet.units,
+        "characters": recipe.alphabet.characters,
+        "specials": recipe.alphabet.specials,
+        "model": recipe.model.name,
     }
 
 
-def learned_members(tokenizer: Tokenizer, recipe: Recipe) -> dict[str, bytes]:
-    model, alphabet = tokenizer.model, recipe.alphabet
-    if recipe.model.has_merges:
-        crosses = (
-            {"merge_crosses.u8": model.merges.crosses.tobytes()}
-            if recipe.model is ModelKind.BOUNDLESS
-            else {}
-        )
-        return {"merges.i32": tokenizer.merges.astype("<i4").tobytes(), **crosses}
-    tokens = tokenizer.vocabulary.tokens.part(len(alphabet), len(tokenizer.vocabulary))
-    members = {
-        "tokens.bin": tokens.data.tobytes(),
-        "token_lengths.i64": tokens.lengths.astype("<i8").tobytes(),
-    }
-    if isinstance(model, Unigram):
-        members["token_scores.f64"] = model.scores[alphabet.first_mergeable :].astype("<f8").tobytes()
-    return members
-
-
-def tokenizer_in(fields: dict[str, Any], members: Members) -> Tokenizer:
-    """Up to format 4 there was only BPE."""
-    units, specials = Units(fields["units"]), strings(fields["specials"])
-    model = ModelKind(fields.get("model", ModelKind.BPE))
-    require(model is ModelKind.BPE or not units.marks_word_ends, "only BPE has an end-of-word marker")
-    require(model is not ModelKind.WORD or units is Units.CHARACTERS, "its words have no unknown token")
+def tokenizer_in(fields: Fields, arrays: Arrays) -> Tokenizer:
+    """Build the tokenizer again, from the fields of its recipe and the arrays that its model saved."""
+    model = _model_in(fields)
+    units = Units(fields["units"])
+    require(units in model.units, f"the {model.name} model cannot start from {units}")
+    specials = strings(fields["specials"])
     pre_tokenizer = PreTokenizer(
         typed(fields["pattern"], str),
-        typed(fields.get("drops_whitespace", units.marks_word_ends), bool),
-        specials,
-        strings(fields.get("normalisers", [])),
-        cuts_after_hash=model is ModelKind.WORDPIECE,
+        drops_whitespace=typed(fields.get("drops_whitespace", units.marks_word_ends), bool),
+        specials=specials,
+        normalisers=strings(fields.get("normalisers", [])),
+        cuts_after_hash=model.marks_inner_symbols,
     )
-    recipe = Recipe(pre_tokenizer, Alphabet(units, typed(fields["characters"], str), specials, model))
-    if model.has_merges:
-        merges = np.frombuffer(members["merges.i32"], "<i4").astype(np.int32).reshape(-1, 2)
-        crosses = _flags(members["merge_crosses.u8"], len(merges)) if model is ModelKind.BOUNDLESS else None
-        return recipe.with_merges(merges, crosses)
-    data, lengths = np.frombuffer(members["tokens.bin"], np.uint8), numbers_in(members, "token_lengths")
-    in_range = ((lengths > 0) & (lengths <= LONGEST_WORD)).all()
-    require(in_range and lengths.sum() == len(data), "its tokens do not match their lengths")
-    scores = (
-        np.frombuffer(members["token_scores.f64"], "<f8").astype(float)
-        if model is ModelKind.UNIGRAM
-        else None
+    alphabet = Alphabet(model, units, typed(fields["characters"], str), specials)
+    return row_of(model).load(Recipe(pre_tokenizer, alphabet), arrays)
+
+
+def settings_fields(settings: Settings) -> Fields:
+    return {
+        "preset": settings.preset,
+        "pattern": settings.pattern,
+        "ties": settings.ties,
+        "vocabulary_size": settings.vocabulary_size,
+        "merges": settings.merges,
+        "min_count": settings.min_count,
+        "specials": settings.specials,
+        "normalisers": settings.normalisers,
+        "model": settings.model.name,
+    }
+
+
+def settings_in(fields: Fields) -> Settings:
+    return Settings.of(
+        preset=typed(fields["preset"], str),
+        pattern=typed(fields["pattern"], str),
+        ties=typed(fields["ties"], str),
+        model=_model_in(fields),
+        vocabulary_size=typed(fields["vocabulary_size"], int),
+        merges=optional(fields["merges"], int),
+        min_count=typed(fields["min_count"], int),
+        specials=strings(fields["specials"]),
+        normalisers=strings(fields.get("normalisers", [])),
     )
-    return recipe.with_tokens(Packed(data, bounds_of(lengths)), scores)
 
 
-def training_fields(training: Training) -> dict[str, Any]:
-    return {"settings": asdict(training.settings), "stop": training.stop, "unknown": training.unknown}
+def training_fields(training: Training) -> Fields:
+    return {
+        "settings": settings_fields(training.settings),
+        "stop": training.stop,
+        "unknown": training.unknown,
+    }
 
 
-def training_members(training: Training) -> dict[str, bytes]:
-    members = {"merge_tied.u8": training.tied.astype("u1").tobytes()}
+def training_arrays(training: Training) -> Arrays:
+    """Return what training recorded beyond the counts and totals, which any corpus has."""
+    arrays: dict[str, NDArray[Any]] = {"merge_tied.u8": training.tied}
     if training.part_counts is not None:
-        members["merge_part_counts.i64"] = training.part_counts.astype("<i8").tobytes()
-    return members
+        arrays["merge_part_counts.i64"] = training.part_counts
+    return arrays
 
 
-def training_in(stats: CorpusStats, fields: dict[str, Any], members: Members) -> Training:
-    settings, tokenizer = settings_in(fields["settings"]), stats.tokenizer
-    if not tokenizer.recipe or tokenizer.recipe.model is not settings.model:
-        raise UserError("its history does not fit its merges")
-    tied, part_counts = _flags(members["merge_tied.u8"], tokenizer.last_step), None
-    counts = [stats.totals, stats.counts]
-    if settings.model is ModelKind.WORDPIECE:
-        counts.append(part_counts := numbers_in(members, "merge_part_counts").reshape(tokenizer.last_step, 2))
-    require(all(each.min(initial=1) > 0 for each in counts), "its history holds an impossible count")
-    surveyed = tokenizer, stats.pieces, stats.counts, stats.totals, stats.pieces.total_bytes
-    learned = tokenizer.recipe, settings, tied, Stop(fields["stop"])
+def training_in(stats: CorpusStats, fields: Fields, arrays: Arrays) -> Training:
+    """Return the training whose counts and totals are `stats`, with the rest of its record."""
+    tokenizer = stats.tokenizer
+    settings = settings_in(fields["settings"])
+    require(
+        tokenizer.recipe and tokenizer.recipe.model is settings.model, "its history does not fit its merges"
+    )
+    tied = arrays["merge_tied.u8"] != 0
+    require(len(tied) == tokenizer.last_step, "its history does not fit its merges")
+    every_count = [stats.totals, stats.counts]
+    part_counts = None
+    if settings.model.merges_by_score:
+        part_counts = arrays["merge_part_counts.i64"].reshape(tokenizer.last_step, 2)
+        every_count.append(part_counts.ravel())
+    require((np.concatenate(every_count) > 0).all(), "its history holds an impossible count")
     return Training(
-        *surveyed, *learned, part_counts=part_counts, unknown=typed(fields.get("unknown", 0), int)
+        tokenizer,
+        stats.cut,
+        counts=stats.counts,
+        totals=stats.totals,
+        settings=settings,
+        tied=tied,
+        stop=StopReason(fields["stop"]),
+        part_counts=part_counts,
+        unknown=typed(fields.get("unknown", 0), int),
     )
 
 
-def _flags(data: bytes, merges: int) -> Flags:
-    require(len(data) == merges, "its history does not fit its merges")
-    flags: Flags = np.frombuffer(data, np.uint8) != 0
-    return flags
+def _model_in(fields: Fields) -> ModelKind:
+    """Up to format 4 there was only BPE, and so no field for the model."""
+    return model_named(typed(fields.get("model", DEFAULT_MODEL.name), str))

@@ -6,7 +6,8 @@ from pathlib import Path
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.project import Project, train_project
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import train_project
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # Inside the package in a wheel, beside it in a checkout.
@@ -15,6 +16,8 @@ RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PA
 
 @dataclass(frozen=True)
 class Sample:
+    """A corpus in `resources/samples/`, the settings to train it with, and a text for the editor."""
+
     name: str
     file_name: str
     text: str
@@ -47,11 +50,13 @@ SAMPLES = (
 
 
 def sample_of(project: Project) -> Sample | None:
-    """The sample that this project is, with the sample's own settings."""
+    """Return the sample that this project is, or None if it is not one just as it comes."""
     if project.forks or not project.corpus or project.corpus.paths or not project.training:
         return None
-    key = project.name, project.training.settings
-    return next((sample for sample in SAMPLES if (sample.name, sample.settings) == key), None)
+    for sample in SAMPLES:
+        if sample.name == project.name and sample.settings == project.training.settings:
+            return sample
+    return None
 
 
 def train_sample(sample: Sample) -> Job[Project]:

@@ -9,7 +9,6 @@ from pkgutil import resolve_name
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.earlier_step import at_step
-from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.formats.gathering import companion_of
@@ -115,8 +114,8 @@ def prepare_export(project: Project, target: ExportFormat, step: int) -> Job[Exp
     try:
         if not target.write or not target.format:
             return Export(target, step, {MAIN: (yield from _table(project, step))}, ())
-        if isinstance(tokenizer.model, Boundless):
-            raise UserError("it has no place for BoundlessBPE's supermerges; a project keeps them")
+        if tokenizer.model.second_pass:
+            raise UserError(f"it has no place for {tokenizer.model.name}'s supermerges; a project keeps them")
         parts = yield from target.write(at_step(tokenizer, step))
         # BPE that was trained here is a plain list, which a tokenizer.json holds as it is.
         if (

@@ -20,7 +20,8 @@ from bpe_explorer.formats.gathering import (
 )
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import PatternNeeded
-from bpe_explorer.project.project import MANIFEST, PROJECT_SUFFIX, Project, train_project
+from bpe_explorer.project.project import MANIFEST, PROJECT_SUFFIX, Project
+from bpe_explorer.project.training import train_project
 
 _TOKENIZER_NAMES = ("tokenizer.json", "tekken.json", "vocab.json")
 _TOKENIZER_SUFFIXES = (".tiktoken", ".gguf", ".model")
@@ -71,9 +72,7 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         except UserError as error:
             raise UserError(f"Cannot open {path.name}: {str(error).rstrip('.')}.{_other_way(path)}") from None
     paths = tuple(each.absolute() for each in paths)
-    return Project(
-        name or name_for(paths[0]), tokenizer, step=tokenizer.last_step, source=source, files=paths
-    )
+    return replace(Project.of(name or name_for(paths[0]), tokenizer), source=source, files=paths)
 
 
 def _other_way(path: Path) -> str:

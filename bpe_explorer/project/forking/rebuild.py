@@ -1,22 +1,26 @@
-"""Works out a fork from the original and its edits.
+"""Works out a fork's tokenizer from the original and the fork's edits.
 
-The edits of a trained tokenizer are constraints on its training, up to the first that fixes the list.
-From there on, and in an opened tokenizer, they edit the list as it stands.
+If the original was trained, then bans, forced merges and new settings change its training, which is run
+again. That goes on up to the first edit that fixes the list of merges, such as a list written by hand. From
+there on, and always in an opened tokenizer, the edits change the list as it stands.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.editing.merge_editor import MergeEditor
-from bpe_explorer.core.editing.resume import head_of
+from bpe_explorer.core.editing.resume import resume_point
+from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.bpe import Stop, Training, train
+from bpe_explorer.core.tokens.forms import Rule
+from bpe_explorer.core.training.bpe import build_bpe, train_bpe
 from bpe_explorer.core.training.constraints import Constraints
 from bpe_explorer.core.training.corpus_stats import measure_corpus
+from bpe_explorer.core.training.result import StopReason, Training
 from bpe_explorer.formats.recutting import with_pattern
 from bpe_explorer.project.edits import (
     Attach,
@@ -34,110 +38,149 @@ from bpe_explorer.project.edits import (
 from bpe_explorer.project.forks import Snapshot
 
 
-def derive(
+def rebuild(
     original: Snapshot,
     edits: Sequence[Edit],
     earlier: Training | None = None,
     replay: CorpusReplay | None = None,
 ) -> Job[Snapshot]:
-    """An `earlier` training, and the `replay` of any, only save time."""
-    state, edits = original, _without_lifted(edits)
-    if original.basis and (
-        leading := list(takewhile(lambda edit: isinstance(edit, Ban | Force | Retrain), edits))
-    ):
-        state, edits = (yield from _retrained(original, leading, earlier, replay)), edits[len(leading) :]
-    state = (yield from _with_list_edited(state, edits)) if edits else state
-    state.tokenizer.forms.id_of(b"")  # its table is built here, not on the GUI thread
-    return state
+    """Return what these edits make of the original.
+
+    The last two arguments only save time. An `earlier` training is used again if it is the very one that is
+    needed, and a `replay` of any training of the same corpus lets the new one skip its first steps.
+    """
+    edits = _without_lifted_bans(edits)
+    training_edits = _count_training_edits(edits) if original.training else 0
+    snapshot = original
+    if training_edits:
+        snapshot = yield from _retrained(original, edits[:training_edits], earlier, replay)
+    if edits[training_edits:]:
+        snapshot = yield from _with_list_edited(snapshot, edits[training_edits:])
+    snapshot.tokenizer.forms.id_of(b"")  # this builds its table now, and not later on the GUI thread
+    return snapshot
 
 
-def _counted_in(state: Snapshot) -> CountedCorpus | None:
-    if not state.corpus or not state.stats:
-        return None
-    return CountedCorpus(state.corpus, state.stats.pieces, state.stats.added, state.stats.size)
+def _count_training_edits(edits: Sequence[Edit]) -> int:
+    """Count the edits at the start of the list that training can follow."""
+    for number, edit in enumerate(edits):
+        if not isinstance(edit, Ban | Force | Retrain):
+            return number
+    return len(edits)
 
 
-def _without_lifted(edits: Sequence[Edit]) -> list[Edit]:
+def _without_lifted_bans(edits: Sequence[Edit]) -> list[Edit]:
+    """Return the edits as if each ban that was lifted had never been made."""
     kept: list[Edit] = []
     for edit in edits:
         if isinstance(edit, Lift):
-            kept = [
-                replace(each, bans=tuple(ban for ban in each.bans if ban.rule != edit.rule))
-                if isinstance(each, Fix)
-                else each
-                for each in kept
-                if not (isinstance(each, Ban) and each.rule == edit.rule)
-            ]
+            kept = _without_ban(kept, edit.rule)
         else:
             kept.append(edit)
-    return [edit for edit in kept if edit != Fix((), ())]
+    empty_fix = Fix(bans=(), added=())
+    return [edit for edit in kept if edit != empty_fix]
+
+
+def _without_ban(edits: list[Edit], rule: Rule) -> list[Edit]:
+    kept: list[Edit] = []
+    for edit in edits:
+        if isinstance(edit, Fix):
+            kept.append(replace(edit, bans=tuple(ban for ban in edit.bans if ban.rule != rule)))
+        elif not (isinstance(edit, Ban) and edit.rule == rule):
+            kept.append(edit)
+    return kept
 
 
 def _retrained(
     original: Snapshot, edits: Sequence[Edit], earlier: Training | None, replay: CorpusReplay | None
 ) -> Job[Snapshot]:
-    basis, corpus, constraints = original.basis, original.corpus, Constraints()
-    assert basis
-    settings, pieces, cut_by = basis.settings, basis.pieces, basis.recipe.pre_tokenizer
-    if basis.stop is Stop.CANCELLED:
-        settings = replace(settings, merges=basis.tokenizer.last_step)
+    """Gather the edits into settings and constraints, and train with those."""
+    first_training = original.training
+    assert first_training
+    corpus = original.corpus
+    pieces = first_training.pieces
+    cut_by = first_training.recipe.pre_tokenizer
+    settings = first_training.settings
+    if first_training.stop is StopReason.CANCELLED:  # then the fork is no longer than the original
+        settings = replace(settings, merges=first_training.tokenizer.last_step)
+    constraints = Constraints()
     for edit in edits:
         match edit:
-            case Ban(rule, step):
-                constraints = constraints.with_ban(rule, step)
-            case Force(rule, step):
-                constraints = constraints.with_forced(rule, step)
-            case Retrain(settings, _, counted):
-                if counted:
-                    corpus, pieces, cut_by = counted.corpus, counted.pieces, settings.pre_tokenizer
+            case Ban():
+                constraints = constraints.with_ban(edit.rule, edit.step)
+            case Force():
+                constraints = constraints.with_forced(edit.rule, edit.step)
+            case Retrain():
+                settings = edit.settings
+                if edit.counted:
+                    corpus = edit.counted.corpus
+                    pieces = edit.counted.cut.pieces
+                    cut_by = settings.pre_tokenizer
     if cut_by != settings.pre_tokenizer:
         raise UserError(
             "This fork's settings cut the corpus as the original did before it was trained again."
         )
-    if not earlier or (earlier.pieces, earlier.settings, earlier.constraints) != (
-        pieces,
-        settings,
-        constraints,
+
+    if (
+        earlier
+        and earlier.pieces is pieces
+        and earlier.settings == settings
+        and earlier.constraints == constraints
     ):
-        head = None
-        if replay and isinstance(replay.stats, Training) and replay.stats.pieces is pieces:
-            head = head_of(replay.stats, replay.replay, replay.bounds, settings, constraints)
-        earlier = yield from train(pieces, settings, constraints, head)
-        _ = earlier.forced  # derived here, not on the GUI thread
-    return Snapshot(earlier.tokenizer, corpus, earlier, earlier)
+        training = earlier
+    else:
+        training = yield from _train(pieces, settings, constraints, replay)
+    return Snapshot(training.tokenizer, corpus, training)
 
 
-def _with_list_edited(state: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
-    draft, counted = MergeEditor(state.tokenizer), _counted_in(state)
+def _train(
+    pieces: PieceCounts, settings: Settings, constraints: Constraints, replay: CorpusReplay | None
+) -> Job[Training]:
+    resume = None
+    if replay and isinstance(replay.stats, Training) and replay.stats.pieces is pieces:
+        resume = resume_point(replay.stats, replay.replay, replay.bounds, settings, constraints)
+    training = yield from train_bpe(pieces, settings, constraints, resume)
+    _ = training.forced  # this fills its cache now, and not later on the GUI thread
+    return training
+
+
+def _with_list_edited(start: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
+    """Apply the edits to the list of merges, and then measure the result on whichever corpus came last."""
+    editor = MergeEditor(start.tokenizer)
+    counted = CountedCorpus(start.corpus, start.stats.cut) if start.corpus and start.stats else None
     pattern: str | None = None
     for edit in edits:
         match edit:
-            case Ban(rule, step):
-                yield from draft.amend({rule: step}, ())
-            case Force(rule, step):
-                yield from draft.place([rule], step)
-            case Fix(bans, added):
-                yield from draft.amend({ban.rule: ban.step for ban in bans}, added)
-            case ByHand(rules):
-                draft = _cleared(state.tokenizer)
-                yield from draft.place(rules)
-            case Extend(rules, counted):
-                yield from draft.place(rules)
+            case Ban():
+                yield from editor.amend({edit.rule: edit.step}, added=())
+            case Force():
+                yield from editor.place([edit.rule], edit.step)
+            case Fix():
+                yield from editor.amend({ban.rule: ban.step for ban in edit.bans}, edit.added)
+            case ByHand():
+                editor = _editor_from_alphabet(start.tokenizer)
+                yield from editor.place(edit.rules)
+            case Extend():
+                yield from editor.place(edit.rules)
+                counted = edit.counted
             case Recut():
-                pattern, counted = edit.pattern, edit.counted
+                pattern = edit.pattern
+                counted = edit.counted
             case Attach():
                 counted = edit.counted
-    tokenizer = draft.finished()
-    tokenizer = tokenizer if pattern is None else with_pattern(tokenizer, pattern)
+    tokenizer = editor.finished()
+    if pattern is not None:
+        tokenizer = with_pattern(tokenizer, pattern)
     yield from tokenizer.warming_up()
     if not counted:
-        return Snapshot(tokenizer, None, None, state.basis)
-    surveyed = yield from measure_corpus(tokenizer, counted.pieces, counted.added, counted.size)
-    return Snapshot(tokenizer, counted.corpus, surveyed, state.basis)
+        return Snapshot(tokenizer, edited_from=start.training)
+    stats = yield from measure_corpus(tokenizer, counted.cut)
+    return Snapshot(tokenizer, counted.corpus, stats, edited_from=start.training)
 
 
-def _cleared(tokenizer: Tokenizer) -> MergeEditor:
+def _editor_from_alphabet(tokenizer: Tokenizer) -> MergeEditor:
     """A trained tokenizer numbers its tokens afresh. An opened one keeps the ids that its model knows."""
-    draft = MergeEditor(tokenizer.recipe.with_merges(tokenizer.merges[:0]) if tokenizer.recipe else tokenizer)
-    draft.clear()
-    return draft
+    if tokenizer.recipe:
+        tokenizer = build_bpe(tokenizer.recipe, tokenizer.merges[:0])
+    editor = MergeEditor(tokenizer)
+    editor.clear()
+    return editor

@@ -17,7 +17,8 @@ from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.files.opening import open_files, open_project
-from bpe_explorer.project.project import PROJECT_SUFFIX, Project, train_project
+from bpe_explorer.project.project import PROJECT_SUFFIX, Project
+from bpe_explorer.project.training import train_project
 from bpe_explorer.ui.actions.source_actions import SourceActions
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers

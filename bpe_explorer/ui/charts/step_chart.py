@@ -5,7 +5,6 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, Q
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from bpe_explorer.analysis.text.summary import why_no_steps
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot
 from bpe_explorer.project.project import Project
@@ -68,7 +67,7 @@ class Chart(QAbstractScrollArea):
         if not (project := self._workspace.project) or not self.series:
             return
         with QPainter(self.viewport()) as painter:
-            if isinstance(project.tokenizer.model.as_trained, Bpe):
+            if project.tokenizer.model.has_steps:
                 self._picture = self._picture or self._draw_picture()
                 painter.drawPixmap(0, 0, self._picture)
                 self._draw_cursors(painter, project)

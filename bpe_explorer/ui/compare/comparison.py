@@ -14,7 +14,8 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, quietly, with_progress
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.files.opening import open_project
-from bpe_explorer.project.project import Project, train_beside
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import train_beside
 from bpe_explorer.ui.compare.activity import Activity
 from bpe_explorer.ui.compare.entries import RowChoice, RowKind
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles

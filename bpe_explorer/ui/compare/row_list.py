@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import PARAMETERS, RowChoice, RowKind
 from bpe_explorer.ui.compare.page import controls, settled
@@ -25,7 +26,7 @@ from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.icons import swatch
 from bpe_explorer.ui.widgets.labels import as_tooltip, heading, named, plain_label
 
-_BASELINES = (ModelKind.WORD, ModelKind.CHARACTER, ModelKind.BYTE)
+_BASELINES = tuple(kind for kind in MODEL_KINDS if kind.is_baseline)
 _VARIANTS = {
     RowKind.STEP: ("At Another Step", "Only its first merges"),
     RowKind.ORIGINAL: ("The Original of This Fork", "As it was before your changes"),
@@ -86,7 +87,7 @@ class RowList(QWidget):
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         for kind, (_, tip) in _VARIANTS.items():
             self._variants[kind].setToolTip(tip)
-        for model in ModelKind:
+        for model in MODEL_KINDS:
             self._models.addAction(entry := action(self, model.heading, partial(self._train, model)))
             entry.setToolTip(model.summary)
         menus.fill(

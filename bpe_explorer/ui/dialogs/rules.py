@@ -11,7 +11,7 @@ from bpe_explorer.core.editing.merge_editor import RuleError
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.project.edits import ByHand
-from bpe_explorer.project.forking.rebuild import derive
+from bpe_explorer.project.forking.rebuild import rebuild
 from bpe_explorer.project.forks import Snapshot
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
@@ -77,7 +77,7 @@ def _applied(project: Project, typed: str, text: bytes) -> Job[tuple[tuple[Rule,
     numbered = parse_rules(project.tokenizer, typed)
     rules = tuple(rule for _, rule in numbered)
     try:
-        tokenizer = (yield from derive(Snapshot(project.tokenizer, None, None), [ByHand(rules)])).tokenizer
+        tokenizer = (yield from rebuild(Snapshot(project.tokenizer, None, None), [ByHand(rules)])).tokenizer
     except RuleError as error:
         raise UserError(f"Line {numbered[error.number][0]:,}: {error}") from None
     ids = yield from tokenizer.encoding(text, tokenizer.last_step, False)

@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, parse_ids
 from bpe_explorer.ui.editor.ids_view import IdsView
@@ -208,7 +207,7 @@ def _counts(text: UserText, tokens: int, unknown: int) -> list[str]:
 
 
 def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
-    if not isinstance(tokenizer.model.as_trained, Bpe):
+    if not tokenizer.model.has_steps:
         return ""
     if not step:
         unmade = tokenizer.size - int(tokenizer.model.merges.adds_token.sum())

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox
 from bpe_explorer.analysis.tokens.search import find_merges, why_none
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints
-from bpe_explorer.core.models.boundless import Boundless
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
@@ -76,7 +75,7 @@ class MergeTable(SearchableTable):
             5: "you" if project.training else None,
             6: "no" if has_repeats else None,
             7: "0.00088" if project.training and project.training.part_counts is not None else None,
-            8: "super" if isinstance(tokenizer.model, Boundless) else None,
+            8: "super" if tokenizer.model.second_pass else None,
         }
         # There is no room for both.
         widest[3] = None if widest[7] or widest[8] else widest[3]

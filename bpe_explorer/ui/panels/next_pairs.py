@@ -5,9 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
 from bpe_explorer.analysis.text.summary import why_no_steps
-from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.result import Training
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -57,9 +55,7 @@ class NextPairs(QWidget):
 
     @property
     def _has_pairs(self) -> bool:
-        return bool(
-            self._workspace.project and isinstance(self._workspace.project.tokenizer.model.as_trained, Bpe)
-        )
+        return bool(self._workspace.project and self._workspace.project.tokenizer.model.has_steps)
 
     @guarded
     def showEvent(self, event: QShowEvent) -> None:
@@ -71,7 +67,7 @@ class NextPairs(QWidget):
         self._channel.cancel()
         self._candidates, self._counted_at = [], None
         self.table.tokenizer = project.tokenizer
-        self.table.set_column(1, _SCORE if isinstance(project.tokenizer.model, WordPiece) else _COUNT)
+        self.table.set_column(1, _SCORE if project.tokenizer.model.kind.merges_by_score else _COUNT)
         self.table.fit_column(2, "Merge next" if project.tokenizer.model.is_editable else None)
         self.caption.setText("")
         waiting = "Counting pairs…" if project.stats else "There is no corpus to count pairs in. Attach one."
@@ -95,7 +91,7 @@ class NextPairs(QWidget):
         self.table.show_rows(
             len(found),
             "No pairs are left that could be merged."
-            if isinstance(replay.stats.tokenizer.model, WordPiece)
+            if replay.stats.tokenizer.model.kind.merges_by_score
             else "No pairs are left: every piece is one token.",
         )
         self._refresh()

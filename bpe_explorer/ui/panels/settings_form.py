@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import PRESETS, Preset, Settings, Ties
-from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {
@@ -107,7 +107,7 @@ class SettingsForm(QWidget):
 
     def _lay_out(self) -> None:
         for box, tips in (
-            (self.model, {each.heading: each.summary for each in ModelKind}),
+            (self.model, {each.heading: each.summary for each in MODEL_KINDS}),
             (self.preset, {name: each.summary for name, each in PRESETS.items()}),
             (self.ties, _TIE_RULES),
         ):
@@ -153,14 +153,14 @@ class SettingsForm(QWidget):
         return PRESETS[self.preset.currentText()].for_model(self._model)
 
     def _take_model(self, row: int) -> None:
-        old, self._model = self._defaults, list(ModelKind)[row]
+        old, self._model = self._defaults, MODEL_KINDS[row]
         # What the user chose stays, and what came from the preset follows the model.
         if self.pattern.currentText() == old.pattern:
             self.pattern.setCurrentText(self._defaults.pattern)
         if self.ties.currentText() == old.ties:
             self.ties.setCurrentText(self._defaults.ties)
         self.model.setToolTip(self._model.summary)
-        self.vocabulary_size.setEnabled(self._model is not ModelKind.BYTE)
+        self.vocabulary_size.setEnabled(not self._model.has_fixed_size)
         self.ties.setEnabled(self._model.has_merges)
         self._show_advanced(self.advanced.isChecked())
         self._summarise()
@@ -179,11 +179,11 @@ class SettingsForm(QWidget):
 
     def _show_advanced(self, shown: bool) -> None:
         self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
-        is_wordpiece = self._model is ModelKind.WORDPIECE
+        merges_by_score = self._model.merges_by_score
         fields = self.pattern, self.normal_form, self.lower_case, self.ties, self.specials
         rows: dict[QWidget, bool] = dict.fromkeys(fields, shown)
-        rows[self.min_count] = shown or is_wordpiece  # it is the setting that matters most there
-        rows[self.advice] = is_wordpiece
-        rows[self._summary] = not (shown and is_wordpiece)  # 720 pixels hold only one of the two
+        rows[self.min_count] = shown or merges_by_score  # it is the setting that matters most there
+        rows[self.advice] = merges_by_score
+        rows[self._summary] = not (shown and merges_by_score)  # 720 pixels hold only one of the two
         for field in sorted(rows, key=rows.__getitem__):  # hiding comes first, or the window would grow
             self._layout.setRowVisible(field, rows[field])

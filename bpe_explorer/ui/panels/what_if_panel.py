@@ -60,7 +60,7 @@ class WhatIfPanel(QWidget):
             return
         self.forks.clear()
         self.forks.addItem("Original", 0)
-        for fork in project.family.each:
+        for fork in project.forks:
             more = f" and {len(fork.edits) - 1:,} more" * (len(fork.edits) > 1)
             self.forks.addItem(
                 f"{fork.name}: {str(fork.edits[0])[:60]}{more}" if fork.edits else fork.name, fork.number

@@ -3,7 +3,6 @@
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Part, Sentence, Step
 from bpe_explorer.analysis.text.contexts import Context, contexts_of
-from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
@@ -27,7 +26,7 @@ class ContextsPanel(Prose):
         if self._text.is_encoding or not self.isVisible():
             return
         if word := self._text.word:
-            at = None if isinstance(word.tokenizer.model, Bpe) else self._workspace.step
+            at = None if word.tokenizer.model.replays_merges else self._workspace.step
             self._asker.ask(
                 contexts_of, (word.tokenizer, word.text, at), lambda found: self._show(word.tokenizer, found)
             )
@@ -49,7 +48,7 @@ class ContextsPanel(Prose):
             ids = context.trace.tokens_at(self._workspace.step)[1].tolist()
             parting = _parting(tokenizer, context, context is contexts[0])
             rows.append((Aside(context.title), naming.split(tokenizer, ids), len(ids), parting))
-        header = _HEADER if isinstance(tokenizer.model, Bpe) and tokenizer.last_step else _HEADER[:2]
+        header = _HEADER if tokenizer.model.replays_merges and tokenizer.last_step else _HEADER[:2]
         self.say(ProseTable([header, *rows]) if rows else Aside("Click a word: this is only whitespace."))
 
 
@@ -58,7 +57,7 @@ def _parting(tokenizer: Tokenizer, context: Context, is_first: bool) -> Sentence
     if context.parts_at is not None:
         template = "{merge} fires only here" if context.fires_here else "{merge} does not fire"
         parts.append(Sentence.of(template, merge=naming.merge_at(tokenizer, context.parts_at)))
-    elif isinstance(tokenizer.model, Bpe) and tokenizer.last_step and not is_first:
+    elif tokenizer.model.replays_merges and tokenizer.last_step and not is_first:
         parts.append(Sentence((Aside("none: the same merges fire"),)))
     if context.whole_from:
         parts.append(Sentence.of("whole from {step}", step=Step(context.whole_from)))

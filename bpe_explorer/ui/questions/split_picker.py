@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from bpe_explorer.analysis.why.explanation import Letter
+from bpe_explorer.analysis.why.words import Letter
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box

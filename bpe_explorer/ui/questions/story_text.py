@@ -12,7 +12,7 @@ from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
-from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.result import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 

@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
-from bpe_explorer.analysis.why.boundaries import Explainer
-from bpe_explorer.analysis.why.explanation import WordSpan, letters_of
+from bpe_explorer.analysis.why.words import WordSpan, letters_of
 from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict, check_answerable, verdicts_on
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedies_for, remedy_heading
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.ui.questions.split_picker import SplitPicker
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
@@ -104,7 +104,7 @@ class WhyNotPanel(Card):
         if not is_marked or not self._marked[1]:
             self._stop(Aside(_HINT))
             return
-        explainer = Explainer(word.tokenizer, word.trace, self._facts.evidence_for(word.tokenizer))
+        explainer = explainer_for(word.tokenizer, word.trace, self._facts.evidence_for(word.tokenizer))
         self._judging.ask(
             verdicts_on, (explainer, expected, step), partial(self._judged, word, expected, step)
         )

@@ -7,9 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
 from bpe_explorer.analysis.sentence import Aside, Sentence
-from bpe_explorer.analysis.why.boundaries import ExplainedBoundary, Explainer, Reason
 from bpe_explorer.analysis.why.explanation import WordExplanation, explain
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason
 from bpe_explorer.core.tokens.display import counted, label, visible
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip
@@ -80,7 +81,7 @@ class WhyPanel(Card):
         self._asked = word, evidence
         self._channel.cancel()
         if word:
-            explainer = Explainer(word.tokenizer, word.trace, evidence)
+            explainer = explainer_for(word.tokenizer, word.trace, evidence)
             self._channel.submit(explain(explainer, word.first, word.stop, 0), self._show)
         else:
             self._show(None)

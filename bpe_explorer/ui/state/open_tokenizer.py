@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bpe_explorer.core.pipeline.patterns import source_of
-from bpe_explorer.core.tokens.model_kind import ModelKind
+from bpe_explorer.core.settings import DEFAULT_MODEL
 from bpe_explorer.corpus.corpus import Stamp
 from bpe_explorer.project.corpora.samples import sample_of
 from bpe_explorer.project.project import Project
@@ -62,9 +62,9 @@ def title_of(project: Project) -> str:
     if not project.training:
         return project.name
     settings = project.training.settings
-    if settings.model is ModelKind.BPE:
+    if settings.model is DEFAULT_MODEL:
         pattern = "own" if source_of(settings.pattern) == settings.pattern != "none" else settings.pattern
         changed = f", {pattern} pattern" * (settings.pattern != settings.defaults.pattern)
         return f"{project.name} · {settings.preset}{changed}"
-    has_one_size = not settings.model.has_merges and settings.model is not ModelKind.BYTE
+    has_one_size = not settings.model.has_merges and not settings.model.has_fixed_size
     return f"{project.name} · {settings.model.heading}" + f" {project.tokenizer.size:,}" * has_one_size

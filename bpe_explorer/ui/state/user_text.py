@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.analysis.why.explanation import WordSpan, word_at
+from bpe_explorer.analysis.why.words import WordSpan, word_at
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.encoding.incremental import Glimpse, glimpse_of, retrace
-from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.core.training.corpus_stats import count_words
@@ -134,7 +133,7 @@ class UserText(QObject):
 
     def _follow_step(self) -> None:
         project = self._workspace.project
-        if project and isinstance(project.tokenizer.model, WordPiece):
+        if project and not project.tokenizer.model.traces_every_step:
             self._submit(None if self._is_stale else self.current)
 
     def _follow_edit(self) -> None:
@@ -181,7 +180,8 @@ def _encoding_of(
 ) -> Job[Encoding]:
     """`same` is of another step."""
     trace, history = (yield from tokenizer.trace(data, specials, step)), same.history if same else None
-    if isinstance(model := tokenizer.model, WordPiece) and not history:
+    model = tokenizer.model
+    if not model.traces_every_step and not history:
         counter = PieceCounter()
         yield from count_words(model, trace.pieces, counter)
         tokens, changes = yield from model.history(counter.result())

@@ -13,12 +13,13 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.forms import Rule
-from bpe_explorer.core.training.bpe import Training
+from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.project.corpora.relocating import relocate
 from bpe_explorer.project.edits import ByHand, Lift
-from bpe_explorer.project.forking import fork_jobs
-from bpe_explorer.project.project import Project, train_beside, train_project
+from bpe_explorer.project.forking import extension, fork_jobs
+from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import train_beside, train_project
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
 
@@ -58,7 +59,7 @@ class WhatIf(QObject):
     def fix(self, tokenizer: Tokenizer, change: "Change") -> None:
         """Its steps mean nothing in another tokenizer."""
         if self._workspace.project and self._workspace.project.tokenizer is tokenizer:
-            self._change(lambda project: fork_jobs.fix(project, change))
+            self._change(lambda project: fork_jobs.fix(project, change.banned, change.added))
 
     def write_by_hand(self, rules: tuple[Rule, ...] = ()) -> None:
         self._change(lambda project: fork_jobs.edit(project, ByHand(rules)))
@@ -93,8 +94,8 @@ class WhatIf(QObject):
 
     def extend(self, corpus: Corpus, settings: Settings) -> None:
         def extending(project: Project) -> Job[Project]:
-            extended = yield from fork_jobs.extend(project, corpus, settings)
-            outcome.extend(fork_jobs.extension_outcome(project.tokenizer, extended, settings))
+            extended = yield from extension.extend(project, corpus, settings)
+            outcome.extend(extension.extension_outcome(project.tokenizer, extended, settings))
             return extended
 
         outcome: list[str] = []

@@ -9,9 +9,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
-from bpe_explorer.core.models.baselines import WordLevel
-from bpe_explorer.core.models.bpe import Bpe
-from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind
@@ -23,7 +20,7 @@ LEFT_TO_RIGHT = "\u200e"
 _WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
 _ORIGINS = {
     TokenKind.ORDINARY: "in the vocabulary",
-    TokenKind.UNKNOWN: "the unknown token, for a character outside the alphabet",
+    TokenKind.UNKNOWN: "the unknown token",
     TokenKind.SPECIAL: "a special token",
     TokenKind.ADDED: "an added token, taken whole wherever it occurs",
     TokenKind.UNUSED: "marked as unused",
@@ -148,16 +145,10 @@ def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
         origin = f"made at step {step:,}: {left} + {right}" + ", a supermerge" * tokenizer.is_superword(
             token_id
         )
-    elif kind is TokenKind.UNKNOWN and isinstance(model, WordLevel):
-        origin = "the unknown token, for a word outside the vocabulary"
-    elif kind is TokenKind.ORDINARY and isinstance(model, Unigram):
-        origin = f"score {model.scores[token_id]:.3f}"
-    elif kind is TokenKind.ORDINARY and isinstance(model, Bpe):
-        origin = (
-            "in the alphabet, from step 0"
-            if token_id in model.speller.ids or not token.data
-            else "made by no merge"
-        )
+    elif kind is TokenKind.UNKNOWN:
+        origin += f", for {model.unknown_stands_for}"
+    elif kind is TokenKind.ORDINARY:
+        origin = model.origin_of(token) or origin
     name = vocabulary.names[token_id] if vocabulary.names else token.text.encode()
     in_file = [f"spelled {isolated(visible(name, 40))} in the file"] * (name != token.text.encode())
     spelled = token.data[:24].hex(" ").upper() + " …" * (len(token.data) > 24)

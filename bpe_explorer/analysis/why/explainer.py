@@ -1,0 +1,156 @@
+"""Says why a text splits where it does. This is the part that is the same for every model.
+
+Every answer is read from a trace: the record that the encoder really made of the text's symbols, and of the
+step at which each gap between them closes. Gap i is just before symbol i. A boundary is a gap that is open.
+
+Each model has a subclass beside this file, and `explainer_for` in `model_table/table.py` picks the right one.
+A new model can use this class as it is, or override the four methods that say so.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.corpus_replay import Evidence
+from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.why.pattern_cut import explain_cut
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label, visible
+from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
+
+LONGEST_QUOTE = 24  # characters of a user's text
+_LONGEST_CHARACTER = 4  # bytes
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """Answers questions about one traced text."""
+
+    tokenizer: Tokenizer
+    trace: Trace
+    evidence: Evidence | None  # the pair counts of the tokenizer's corpus, if it has one
+
+    def boundary(self, gap: int) -> ExplainedBoundary:
+        """Return the first reason that applies to this gap."""
+        closes = int(self.trace.closes[gap])
+        if closes == PIECE_EDGE:
+            return self._beside_added_token(gap) or self.between_pieces(gap)
+        if closes < NEVER:
+            return ExplainedBoundary(gap, Reason.LATER_STEP, self._closes_later(gap, closes), (closes,))
+        return self._beside_unknown_character(gap) or self.inside_piece(gap)
+
+    def remarks(self, first: int, stop: int) -> Iterator[Remark]:
+        """Yield what there is to say of the tokens that the symbols from `first` to `stop` end up as."""
+        while first < stop:
+            _, end = self.trace.final_token_around(first)
+            remark = None if self.trace.is_added(first) else self.remark_on_token(first, end)
+            if remark:
+                yield remark
+            first = end
+
+    def about_whole_word(self, first: int, stop: int) -> Sentence:
+        """Return a sentence for a word that is one token, and so has no boundary to explain."""
+        token_id = self.trace.id_of(first, stop)
+        if self.trace.is_added(first):
+            return self._about_added_token(token_id)
+        token = Quote(label(self.tokenizer.token(token_id)))
+        if token_id == self.tokenizer.model.unknown:
+            text = Quote(visible(self.trace.prepared(first, stop), LONGEST_QUOTE))
+            return Sentence.of(
+                "{text} is not in the alphabet, so it becomes {token}.", text=text, token=token
+            )
+        return self.why_whole(token, first, stop)
+
+    def tokens_beside(self, gap: int) -> tuple[int, int]:
+        """Return the ids of the tokens on the left and on the right of a gap, after the last step."""
+        last_step = self.tokenizer.last_step
+        return self.trace.token_at(gap - 1, last_step), self.trace.token_at(gap, last_step)
+
+    # A model's own explainer overrides any of these four.
+
+    def inside_piece(self, gap: int) -> ExplainedBoundary:
+        """Say why the model leaves this gap open, between two tokens of one piece."""
+        model = self.tokenizer.model
+        sentence = Sentence.of("{name} cut here: it {method}.", name=model.name, method=model.method)
+        return ExplainedBoundary(gap, Reason.NO_RULE, sentence)
+
+    def between_pieces(self, gap: int) -> ExplainedBoundary:
+        """Say why the text was cut into two pieces here."""
+        sentence = explain_cut(self.trace, gap, has_merges=self.tokenizer.model.replays_merges)
+        return ExplainedBoundary(gap, Reason.PRE_TOKENIZER, sentence)
+
+    def remark_on_token(self, first: int, stop: int) -> Remark | None:
+        """Return a remark on the token that these symbols make, if it needs one."""
+        return None
+
+    def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
+        """Say why these symbols are the one ordinary token that is quoted."""
+        return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
+
+    # The reasons that come before any model's own.
+
+    def _beside_added_token(self, gap: int) -> ExplainedBoundary | None:
+        for symbol in (gap - 1, gap):
+            if self.trace.is_added(symbol):
+                sentence = self._about_added_token(int(self.trace.symbols[symbol]))
+                return ExplainedBoundary(gap, Reason.SPECIAL, sentence)
+        return None
+
+    def _about_added_token(self, token: int) -> Sentence:
+        is_special = self.tokenizer.vocabulary.kinds[token] == TokenKind.SPECIAL
+        return Sentence.of(
+            "{token} is {kind} token: it is taken whole and never joined.",
+            token=Quote(label(self.tokenizer.token(token))),
+            kind="a special" if is_special else "an added",
+        )
+
+    def _closes_later(self, gap: int, closes: int) -> Sentence:
+        """Say what closes this gap at the step `closes`. Mostly that is the merge of that very step."""
+        tokenizer = self.tokenizer
+        fired = self.trace.step_fired_at(gap)
+        if fired == closes:
+            template = "It closes later, at {step}, which joins {pair}."
+            if tokenizer.model.merges.crosses[closes - 1]:
+                template = "The pre-tokenizer cut here, but the supermerge of {step} joins the words {pair}."
+            return Sentence.of(template, pair=naming.merge(tokenizer, closes, "and"), step=Step(closes))
+        if fired != LOOKUP and fired < closes:
+            return Sentence.of(
+                "It closes later, at {step}, which makes what {pair} ({fired}) is waiting for.",
+                step=Step(closes),
+                pair=naming.merge(tokenizer, fired),
+                fired=Step(fired),
+            )
+        return Sentence.of(
+            "It closes later, at {step}, from which on the whole piece is a token, {token}, "
+            "and is looked up.",
+            step=Step(closes),
+            token=naming.quote(tokenizer, self.trace.token_at(gap, closes)),
+        )
+
+    def _beside_unknown_character(self, gap: int) -> ExplainedBoundary | None:
+        model = self.tokenizer.model
+        left, right = self.tokens_beside(gap)
+        for symbol, token in ((gap, right), (gap - 1, left)):
+            if token == model.unknown or self.tokenizer.vocabulary.kinds[token] == TokenKind.BYTE:
+                sentence = Sentence.of(
+                    "{character} is not in the alphabet, so it becomes {stand_in}{alone}.",
+                    character=Quote(visible(self._character_at(symbol))),
+                    stand_in="the unknown token" if token == model.unknown else "its bytes",
+                    alone=", which no merge joins" if model.replays_merges else "",
+                )
+                return ExplainedBoundary(gap, Reason.UNKNOWN_CHARACTER, sentence)
+        return None
+
+    def _character_at(self, symbol: int) -> bytes:
+        """Return the whole character that a symbol stands for, or is one byte of."""
+        start, _ = self.trace.places[symbol].tolist()
+        window_start = max(0, start - (_LONGEST_CHARACTER - 1))
+        window = utf8.to_text(self.trace.pieces.data[window_start : start + _LONGEST_CHARACTER])
+        ends = window_start + np.cumsum(utf8.byte_widths(utf8.code_points(window)), dtype=np.int64)
+        index = min(len(window) - 1, int(np.searchsorted(ends, start, "right")))
+        return utf8.to_bytes(window[index])

@@ -1,0 +1,98 @@
+"""A corpus in a project file: where its text came from, as JSON fields, and its counted pieces, as arrays.
+
+The text of its files is not saved. The counts are enough to train again and to explain.
+"""
+
+from pathlib import Path
+
+from bpe_explorer.core.base.packed import Packed, bounds_of
+from bpe_explorer.core.base.piece_counts import MAX_CORPUS_BYTES, PieceCounts
+from bpe_explorer.corpus.corpus import Corpus, CorpusSource
+from bpe_explorer.model_table.saved import Arrays
+from bpe_explorer.project.bpex.checks import Fields, optional, require, strings, typed
+from bpe_explorer.project.bpex.members import Members, members_of
+
+
+def corpus_fields(corpus: Corpus) -> Fields:
+    """Return the JSON that describes a corpus."""
+    return {
+        "name": corpus.name,
+        "sources": [_source_fields(source) for source in corpus.sources],
+        "keeps_line_ends": corpus.keeps_line_ends,
+        "sample": corpus.sample,
+        "files": [str(path) for path in corpus.files],
+        "skipped": corpus.skipped,
+        "is_count_table": corpus.is_count_table,
+        "size": corpus.size,
+        "stamps": corpus.stamps,
+        "notes": corpus.notes,
+    }
+
+
+def corpus_members(corpus: Corpus, pieces: PieceCounts) -> dict[str, bytes]:
+    """Return the members that hold the pieces, and the corpus's text if that was pasted and has no file."""
+    arrays: Arrays = {
+        "pieces.bin": pieces.pieces.data,
+        "piece_lengths.i64": pieces.pieces.lengths,
+        "piece_counts.i64": pieces.counts,
+    }
+    return {"corpus.txt": corpus.text, **members_of(arrays)}
+
+
+def corpus_in(fields: Fields, members: Members) -> Corpus:
+    """Return the corpus that `corpus_fields` and `corpus_members` saved, in any version."""
+    if "paths" in fields:  # up to format 3, a corpus was just a list of files
+        files = strings(fields["paths"])
+        sources = tuple(CorpusSource(Path(file)) for file in files)
+        skipped: tuple[str, ...] = ()
+    else:
+        files = strings(fields["files"])
+        sources = tuple(_source_in(source) for source in fields["sources"])
+        skipped = strings(fields["skipped"])
+    return Corpus(
+        name=typed(fields["name"], str),
+        sources=sources,
+        text=members["corpus.txt"],
+        is_count_table=typed(fields["is_count_table"], bool),
+        keeps_line_ends=typed(fields.get("keeps_line_ends", False), bool),
+        sample=optional(fields.get("sample"), int),
+        size=typed(fields["size"], int),
+        files=tuple(Path(file) for file in files),
+        stamps=tuple((size, changed) for size, changed in fields["stamps"]),
+        notes=strings(fields["notes"]),
+        skipped=skipped,
+    )
+
+
+def pieces_in(arrays: Arrays) -> PieceCounts:
+    """Return the saved pieces. They are checked here, as the kernels will trust them."""
+    data = arrays["pieces.bin"]
+    lengths = arrays["piece_lengths.i64"]
+    counts = arrays["piece_counts.i64"]
+    each_fits = len(lengths) > 0 and lengths.min() > 0 and lengths.max() <= len(data)
+    require(each_fits and lengths.sum() == len(data), "its pieces do not match their lengths")
+    require(len(counts) == len(lengths) and counts.min() > 0, "its pieces do not match their counts")
+    require((counts.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
+    return PieceCounts(Packed(data, bounds_of(lengths)), counts)
+
+
+def _source_fields(source: CorpusSource) -> Fields:
+    return {
+        "path": str(source.path),
+        "weight": source.weight,
+        "column": source.column,
+        "is_plain": source.is_plain,
+        "encoding": source.encoding,
+        "include": source.include,
+    }
+
+
+def _source_in(fields: Fields) -> CorpusSource:
+    return CorpusSource(
+        path=Path(typed(fields["path"], str)),
+        weight=typed(fields["weight"], int),
+        column=optional(fields["column"], str),
+        is_plain=typed(fields["is_plain"], bool),
+        encoding=optional(fields["encoding"], str),
+        include=strings(fields["include"]),
+    )

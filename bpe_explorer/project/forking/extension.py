@@ -1,0 +1,64 @@
+"""Extends a tokenizer with merges that are learned from another corpus, and says what came of that."""
+
+import numpy as np
+
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import bounds_of
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.editing.extending import learn_more, more_wanted
+from bpe_explorer.core.editing.merge_editor import model_with_merges
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, times, visible
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.corpora.attaching import count_for
+from bpe_explorer.project.edits import Extend
+from bpe_explorer.project.forking.fork_jobs import edit
+from bpe_explorer.project.project import Project
+
+_SHARE_WORTH_A_NOTE = 0.01
+_LONGEST_EXAMPLE = 20  # characters
+
+
+def extend(project: Project, corpus: Corpus, settings: Settings) -> Job[Project]:
+    """Add the new merges as an edit of the fork on show, or as a new fork. Every old id is kept."""
+    tokenizer = project.tokenizer
+    # These two refuse what cannot be done before the corpus is read.
+    model_with_merges(tokenizer)
+    more_wanted(tokenizer, settings)
+    source = yield from count_for(tokenizer, corpus)
+    rules = yield from learn_more(tokenizer, source.cut.pieces, settings)
+    if not rules:
+        often = times(settings.min_count)
+        raise UserError(f"{corpus.name} has nothing to teach it: no pair of its tokens occurs {often} there.")
+    return (yield from edit(project, Extend(rules, source)))
+
+
+def extension_outcome(old: Tokenizer, extended: Project, settings: Settings) -> tuple[str, ...]:
+    """Return a message that says what was added, and after it any warning."""
+    new = extended.tokenizer
+    added = new.last_step - old.last_step
+    message = (
+        f"Added {counted(added, 'merge')}, for a vocabulary of {new.size:,} tokens. Every old id is kept."
+    )
+    if added < more_wanted(old, settings):
+        message += f" Then the pairs ran out: none left occurs {times(settings.min_count)}."
+    assert extended.stats
+    warning = _warning_on_alphabet(new, extended.stats.pieces)
+    return (message, warning) if warning else (message,)
+
+
+def _warning_on_alphabet(tokenizer: Tokenizer, words: PieceCounts) -> str | None:
+    """Warn if many of the corpus's words have characters that the tokenizer's alphabet lacks."""
+    spelling = model_with_merges(tokenizer).speller.spell(*words.pieces.spans)
+    is_outside = np.diff(bounds_of(~tokenizer.joinable[spelling.symbols])[spelling.bounds]) > 0
+    counts_outside = np.where(is_outside, words.counts, 0)
+    share = counts_outside.sum() / words.total
+    if share < _SHARE_WORTH_A_NOTE:
+        return None
+    example = visible(words.pieces[int(counts_outside.argmax())], _LONGEST_EXAMPLE)
+    return (
+        f"{share:.0%} of the corpus's words, such as “{example}”, have characters outside the alphabet, "
+        "which no merge can join."
+    )

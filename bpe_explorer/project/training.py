@@ -1,0 +1,97 @@
+"""The job that trains a project: it counts the corpus's pieces, and hands them to the model's trainer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress, with_progress
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.alphabet import Alphabet
+from bpe_explorer.core.tokens.units import Units
+from bpe_explorer.core.training.loop_setup import merges_wanted
+from bpe_explorer.core.training.result import Training
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
+from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.corpus.listing import has_changed
+from bpe_explorer.model_table.table import train_model
+from bpe_explorer.project.forks import ForkFamily
+from bpe_explorer.project.project import Project
+
+
+def train_project(
+    corpus: Corpus, settings: Settings, previous: Project | None = None, is_watched: bool = True
+) -> Job[Project]:
+    """Train a tokenizer. The new project takes the place of `previous`, and keeps that one's forks.
+
+    If the job `is_watched`, its progress reports may carry a project of the merges so far.
+    """
+    corpus, pieces = yield from pieces_for(corpus, settings, previous)
+
+    def project_of(training: Training) -> Project:
+        project = Project.of(corpus.name, training.tokenizer, corpus, training)
+        if previous is None:
+            return project
+        return replace(project, family=previous.family.based_on(project.family.original))
+
+    def with_partial_project(progress: Progress) -> Progress:
+        if progress.partial is None:
+            return progress
+        return replace(progress, partial=project_of(progress.partial))
+
+    training = yield from with_progress(train_model(pieces, settings, is_watched), with_partial_project)
+    return project_of(training)
+
+
+def train_beside(project: Project, settings: Settings, corpus: Corpus) -> Job[Project]:
+    """Train a separate project, which may borrow this one's piece counts but not its forks."""
+    without_forks = replace(project, family=ForkFamily(project.family.snapshot))
+    return train_project(corpus, settings, without_forks)
+
+
+def pieces_for(
+    corpus: Corpus, settings: Settings, previous: Project | None
+) -> Job[tuple[Corpus, PieceCounts]]:
+    """Return the corpus as it was read, and its piece counts.
+
+    Those of `previous` serve if they still hold.
+    """
+    pre_tokenizer = settings.pre_tokenizer
+    needs_order = settings.model.needs_piece_order
+    if settings.units is Units.BYTES and not settings.model.has_fixed_size:
+        # This alphabet is known already, so a vocabulary that is too small is refused before any reading.
+        merges_wanted(settings, Alphabet(settings.model, Units.BYTES, specials=settings.specials))
+
+    earlier = previous.training if previous and previous.corpus == corpus else None
+    if earlier:
+        # A project keeps only the counts of its pieces, and not their order.
+        can_reuse = earlier.recipe.pre_tokenizer == pre_tokenizer and not needs_order
+        why_unreadable = _why_unreadable(corpus.files)
+        if why_unreadable and can_reuse:  # the counts are in the project alone now, and must not be lost
+            note = (
+                f"The corpus was not read again, as {why_unreadable}: its counts were kept. "
+                "Sources can change that."
+            )
+            if note not in corpus.notes:
+                corpus = replace(corpus, notes=(*corpus.notes, note))
+            return corpus, earlier.pieces
+        if why_unreadable:
+            purpose = "To cut the corpus another way it"
+            if needs_order:
+                purpose = "To see which words stand together, the corpus"
+            raise UserError(
+                f"{purpose} must be read again, but {why_unreadable}. Sources takes its new place."
+            )
+        if can_reuse and not (yield from has_changed(corpus)):
+            return corpus, earlier.pieces
+    return (yield from count_pieces(corpus, pre_tokenizer, needs_order))
+
+
+def _why_unreadable(files: tuple[Path, ...]) -> str | None:
+    """Return why these files cannot be read a second time, or None if they can."""
+    for path in files:
+        if path == STANDARD_INPUT:
+            return "it came from standard input"
+        if not path.exists():
+            return f"{path} does not exist"
+    return None
