@@ -1,6 +1,7 @@
 """Short ways to say what the tests need."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
@@ -49,6 +50,9 @@ any_bytes = st.lists(
 ).map(b"".join)
 # Few letters make many ties, overlaps and repeats.
 small_corpus = st.lists(st.text("aab<é1", min_size=1, max_size=9), min_size=1, max_size=14).map(" ".join)
+
+# Files that released versions saved. Every later version must open them, so they are never made again.
+RELEASED = Path(__file__).parent / "project" / "released"
 
 FIVE_WORDS = {"walk": 11, "singing": 10, "salt": 8, "paint": 6, "talking": 2}
 

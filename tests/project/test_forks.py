@@ -2,7 +2,6 @@ import io
 import json
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import brute_force
 import numpy as np
@@ -12,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from model_files import NAMES, PATTERNS
 from references import FAMILIES, HuggingFace, assert_same, family_json, generated_texts
-from support import five_words, history, reasons, sample_text, small_corpus, split, trained
+from support import RELEASED, five_words, history, reasons, sample_text, small_corpus, split, trained
 
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.forks.difference import Side, difference_of
@@ -329,7 +328,7 @@ def test_forks_are_saved_with_their_undo_and_redo(tmp_path):
 
 
 def test_format_3_opens():
-    check_every_edit(finish(open_project(Path(__file__).with_name("format_3.bpex"))))
+    check_every_edit(finish(open_project(RELEASED / "format_3.bpex")))
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"bert", "t5", "lines", "unigram"}))

@@ -3,12 +3,11 @@ import random
 import zipfile
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import pytest
 import tokenizers
 from references import generated_texts
-from support import FRAGMENTS, history, reasons, sample_text, split, trained
+from support import FRAGMENTS, RELEASED, history, reasons, sample_text, split, trained
 
 import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
@@ -110,5 +109,5 @@ def test_a_damaged_model_opens_or_is_refused_in_words(model):
     [("wordpiece", "of|the|th|##o"), ("unigram", "of| the| th|o"), ("boundless", "of| the| th|o")],
 )
 def test_format_5_opens(model, tokens):
-    project = finish(open_project(Path(__file__).with_name(f"format_5_{model}.bpex")))
+    project = finish(open_project(RELEASED / f"format_5_{model}.bpex"))
     assert (project.training.settings.model.name, split(project.tokenizer, "of the tho")) == (model, tokens)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import tokenizers
 from model_files import NAMES, PATTERNS
-from support import five_words, history, sample_text, split, trained
+from support import RELEASED, five_words, history, sample_text, split, trained
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
@@ -68,14 +68,14 @@ def test_everything_survives_saving(preset, tmp_path):
 
 
 def test_format_1_opens():
-    project = finish(open_project(Path(__file__).with_name("format_1.bpex")))
+    project = finish(open_project(RELEASED / "format_1.bpex"))
     assert (project.text, project.step, project.training.settings.preset) == ("walking <s>", 4, "classic")
     assert project.training.counts.tolist() == [28, 22, 21, 14, 13, 12]
     assert split(project.tokenizer, project.text, specials=True) == "w|alk|ing</w>|<s>"
 
 
 def test_format_2_opens():
-    project = finish(open_project(Path(__file__).with_name("format_2.bpex")))
+    project = finish(open_project(RELEASED / "format_2.bpex"))
     assert (project.text, project.step, project.corpus.text) == ("hello<|end|>", 1, b"he held her")
     assert (project.stats.counts.tolist(), project.stats.totals.tolist()) == ([3, 1], [11, 8, 7])
     assert split(project.tokenizer, project.text, specials=True) == "hel|l|o|<|end|>"
@@ -186,7 +186,7 @@ def test_how_a_corpus_is_read_survives_saving(tmp_path):
 
 
 def test_format_4_opens():
-    project = finish(open_project(Path(__file__).with_name("format_4.bpex")))
+    project = finish(open_project(RELEASED / "format_4.bpex"))
     assert project.corpus.sources == (CorpusSource(Path("a.csv"), 3, "b", False, "cp1252", ("*.csv",)),)
     assert (split(project.tokenizer, "E\u0301TÉ"), project.training.counts.tolist()) == ("été", [3, 3])
 
