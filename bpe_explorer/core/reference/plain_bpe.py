@@ -17,6 +17,8 @@ Pair = tuple[int, int]
 
 
 class LearnedMerge(NamedTuple):
+    """A merge, whether another pair was as frequent, and how many tokens the corpus has after it."""
+
     pair: Pair
     occurrences: int
     tied: bool
@@ -24,7 +26,7 @@ class LearnedMerge(NamedTuple):
 
 
 def cut(text: str, pattern: str) -> list[str]:
-    """The pattern's matches, and whatever lies between them."""
+    """Return the pattern's matches, and whatever lies between them."""
     edges = {edge for match in regex.finditer(pattern, text) for edge in match.span()}
     return [text[start:end] for start, end in pairwise(sorted(edges | {0, len(text)}))]
 
@@ -54,7 +56,10 @@ def learn_merges(
 ) -> Iterator[LearnedMerge]:
     """Join the most frequent pair, again and again."""
     spellings = list(alphabet)
-    while (counts := count_pairs(words)) and (best := max(counts.values())) >= min_count:
+    while counts := count_pairs(words):
+        best = max(counts.values())
+        if best < min_count:
+            return
         leaders = [pair for pair, count in counts.items() if count == best]
         if ties is Ties.FIRST_SEEN:
             left, right = leaders[0]
@@ -77,7 +82,7 @@ def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
 
 
 def encode_by_priority(word: Word, merges: dict[Pair, tuple[int, int]]) -> Word:
-    """For a file's list, in which each pair has a priority and a result: join the best, leftmost."""
+    """Encode by a file's list, which gives each pair a priority and a result: join the best, leftmost."""
     while ready := [(merges[pair][0], at) for at, pair in enumerate(pairwise(word)) if pair in merges]:
         at = min(ready)[1]
         word = (*word[:at], merges[word[at], word[at + 1]][1], *word[at + 2 :])
