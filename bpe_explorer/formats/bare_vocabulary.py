@@ -2,7 +2,7 @@
 
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.formats.hugging_face.models import Listing
-from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.long_json import Json
 from bpe_explorer.formats.settings_files import ROLES, listed_tokens, named_specials
 from bpe_explorer.formats.source import (
     TokenizerSource,

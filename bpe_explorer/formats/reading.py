@@ -12,8 +12,8 @@ from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
 # By name, so that only the one that is needed is loaded.
 _READERS = {
     TokenizerFormat.HUGGING_FACE: "hugging_face.reading:read_tokenizer_json",
-    TokenizerFormat.VOCAB_AND_MERGES: "vocab_files:read_vocab_and_merges",
-    TokenizerFormat.VOCAB_LINES: "vocab_lines:read_vocab_lines",
+    TokenizerFormat.VOCAB_AND_MERGES: "vocab_and_merges:read_vocab_and_merges",
+    TokenizerFormat.VOCAB_LINES: "vocab_txt:read_vocab_lines",
     TokenizerFormat.TIKTOKEN: "tiktoken_ranks:read_tiktoken",
     TokenizerFormat.TEKKEN: "tekken:read_tekken",
     TokenizerFormat.SENTENCEPIECE: "sentencepiece:read_sentencepiece",

@@ -19,7 +19,7 @@ from bpe_explorer.core.pipeline.rewriters import Insert, Replace, Where
 from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import replace, sequence
-from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.long_json import Json
 from bpe_explorer.formats.token_names import byte_ids_in, checked_ids, symbol_ids
 
 SPACE = "▁"

@@ -16,7 +16,7 @@ from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.components import not_implemented
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing
 from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import Conventions, quoted, vocabulary_of

@@ -9,7 +9,7 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
-from bpe_explorer.formats.json_parts import Json, field, typed
+from bpe_explorer.formats.long_json import Json, field, typed
 from bpe_explorer.formats.source import ADDED_TOKENS, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, with_texts
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.formats.json_parts import Json, small_json
+from bpe_explorer.formats.long_json import Json, small_json
 
 # The parts of a source, each by its usual name.
 MAIN, MERGES, COMPANION = "main", "merges.txt", "companion.json"

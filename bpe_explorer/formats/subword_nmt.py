@@ -17,7 +17,7 @@ from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, TokenKind
 from bpe_explorer.core.training.bpe import build_bpe
-from bpe_explorer.formats.json_parts import field, typed
+from bpe_explorer.formats.long_json import field, typed
 from bpe_explorer.formats.source import COMPANION, MAIN, TokenizerSource
 from bpe_explorer.formats.tiktoken_ranks import fingerprint
 

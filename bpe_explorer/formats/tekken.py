@@ -10,7 +10,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
-from bpe_explorer.formats.json_parts import Json, Unread, field, typed
+from bpe_explorer.formats.long_json import Json, Unread, field, typed
 from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order
 

@@ -17,7 +17,7 @@ from bpe_explorer.core.tokenizer import NO_TEMPLATE, Details, Template, Tokenize
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.hugging_face.templates import check_template
-from bpe_explorer.formats.json_parts import field
+from bpe_explorer.formats.long_json import field
 from bpe_explorer.formats.source import COMPANION, MAIN, PatternNeeded, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order, quoted
 

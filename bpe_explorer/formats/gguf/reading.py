@@ -25,7 +25,7 @@ from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing
 from bpe_explorer.formats.sentencepiece import checked_kinds
 from bpe_explorer.formats.source import MAIN, PatternNeeded, TokenizerSource
 from bpe_explorer.formats.token_names import Conventions, vocabulary_of
-from bpe_explorer.formats.vocab_lines import bert_sections
+from bpe_explorer.formats.vocab_txt import bert_sections
 
 Value = TypeVar("Value")
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding"}

@@ -22,7 +22,7 @@ from bpe_explorer.formats.hugging_face.normalisers import normalisers_of
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections
 from bpe_explorer.formats.hugging_face.pre_tokenizers import pre_tokenizers_of
 from bpe_explorer.formats.hugging_face.templates import check_template, template_of
-from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.long_json import Json
 from bpe_explorer.formats.token_names import Conventions, vocabulary_of
 
 SECTIONS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.finders import Literal, Pattern
 from bpe_explorer.formats.hugging_face.from_oniguruma import from_oniguruma
-from bpe_explorer.formats.json_parts import Json, field, typed
+from bpe_explorer.formats.long_json import Json, field, typed
 
 Built = TypeVar("Built")
 

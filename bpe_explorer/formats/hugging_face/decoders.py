@@ -9,7 +9,7 @@ from bpe_explorer.core.pipeline.finders import Pattern
 from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
 from bpe_explorer.formats.hugging_face.pre_tokenizers import prepending_of
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 
 
 def decoders_of(component: Any) -> tuple[Decoder, ...]:

@@ -20,7 +20,7 @@ from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokens.speller import Speller, no_byte_ids
 from bpe_explorer.formats.hugging_face.components import not_implemented, short_text
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 from bpe_explorer.formats.token_names import byte_ids_in, quoted, symbol_ids
 
 MAX_MERGES = 8_000_000

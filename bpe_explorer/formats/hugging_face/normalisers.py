@@ -14,7 +14,7 @@ from bpe_explorer.core.pipeline.finders import CharacterClass, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace
 from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 
 _CHINESE = (
     range(0x3400, 0x4DC0),

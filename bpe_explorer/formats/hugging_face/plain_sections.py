@@ -6,7 +6,7 @@ from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD
 from bpe_explorer.formats.hugging_face.components import byte_level, replace, sequence, split
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.long_json import Json
 
 
 def recipe_sections(recipe: Recipe, marker: str) -> Json:

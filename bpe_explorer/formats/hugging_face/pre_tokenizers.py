@@ -21,7 +21,7 @@ from bpe_explorer.formats.hugging_face.components import (
     split,
 )
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 
 _PUNCTUATION = CharacterClass(f"[{old_unicode.PUNCTUATION}]", "a punctuation mark")
 _DIGIT = CharacterClass(r"\p{N}", "a digit")

@@ -18,9 +18,9 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.hugging_face.assembly import SECTIONS, assemble
 from bpe_explorer.formats.hugging_face.components import not_implemented
 from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_lines
-from bpe_explorer.formats.hugging_face.scores import read_score
+from bpe_explorer.formats.hugging_face.unigram_scores import read_score
 from bpe_explorer.formats.hugging_face.version_2 import as_version_1
-from bpe_explorer.formats.json_parts import Json, Unread, field, typed
+from bpe_explorer.formats.long_json import Json, Unread, field, typed
 from bpe_explorer.formats.settings_files import added_token
 from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_names import checked_ids, in_id_order

@@ -7,7 +7,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokenizer import Template
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.hugging_face.components import built, flattened, not_implemented
-from bpe_explorer.formats.json_parts import Json, field, typed
+from bpe_explorer.formats.long_json import Json, field, typed
 
 
 def template_of(component: Any) -> Template:

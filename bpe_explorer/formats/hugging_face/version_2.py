@@ -5,7 +5,7 @@ from typing import Any
 from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.formats.hugging_face.components import byte_level, flattened, not_implemented, sequence
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.json_parts import Json, field, typed
+from bpe_explorer.formats.long_json import Json, field, typed
 
 
 def as_version_1(document: Json, model: Json) -> Json:

@@ -18,9 +18,9 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD, TokenKind
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections, recipe_sections
-from bpe_explorer.formats.hugging_face.scores import score_to_write
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
-from bpe_explorer.formats.json_parts import Json
+from bpe_explorer.formats.hugging_face.unigram_scores import score_to_write
+from bpe_explorer.formats.long_json import Json
 from bpe_explorer.formats.settings_files import ROLES, content_of
 from bpe_explorer.model_table.exported import ModelSection, TokenNames
 from bpe_explorer.model_table.table import row_of

@@ -11,11 +11,11 @@ from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.earlier_step import at_step
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.formats.export_check import check_same_ids
 from bpe_explorer.formats.gathering import companion_of
 from bpe_explorer.formats.hugging_face.writing import config_for, write_tokenizer_json
 from bpe_explorer.formats.merge_csv import write_merge_csv
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.same_ids import check_same_ids
 from bpe_explorer.formats.source import COMPANION, CONFIG, MAIN, TokenizerFormat, TokenizerSource
 from bpe_explorer.project.project import Project
 
@@ -93,7 +93,7 @@ VOCAB_AND_MERGES = ExportFormat(
     "GPT-2's pair of files, with a config for the special tokens.",
     "vocab.json",
     TokenizerFormat.VOCAB_AND_MERGES,
-    _writer("vocab_files:write_vocab_and_merges"),
+    _writer("vocab_and_merges:write_vocab_and_merges"),
     is_folder=True,
 )
 SUBWORD_NMT = ExportFormat(

@@ -16,7 +16,7 @@ from bpe_explorer.core.tokens.display import quoted_form
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.training.corpus_stats import CutCorpus
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.formats.recutting import with_pattern
+from bpe_explorer.formats.pattern_change import with_pattern
 from bpe_explorer.project.corpora.attaching import attach_corpus, count_for
 from bpe_explorer.project.edits import (
     LONGEST_PATTERN,

@@ -21,7 +21,7 @@ from bpe_explorer.core.training.bpe import build_bpe, train_bpe
 from bpe_explorer.core.training.constraints import Constraints
 from bpe_explorer.core.training.corpus_stats import measure_corpus
 from bpe_explorer.core.training.result import StopReason, Training
-from bpe_explorer.formats.recutting import with_pattern
+from bpe_explorer.formats.pattern_change import with_pattern
 from bpe_explorer.project.edits import (
     Attach,
     Ban,

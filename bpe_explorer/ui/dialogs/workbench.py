@@ -10,7 +10,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, name_of, source_of
 from bpe_explorer.core.settings import DEFAULT_PRESET
 from bpe_explorer.core.tokens.display import counted, visible
-from bpe_explorer.formats.recutting import pattern_of
+from bpe_explorer.formats.pattern_change import pattern_of
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker

@@ -21,7 +21,7 @@ from bpe_explorer.formats.hugging_face.reading import read_vocab
 from bpe_explorer.formats.hugging_face.templates import post_processor_for
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
 from bpe_explorer.formats.hugging_face.writing import config_for, names_of, write_items
-from bpe_explorer.formats.json_parts import Json, Unread, field
+from bpe_explorer.formats.long_json import Json, Unread, field
 from bpe_explorer.formats.settings_files import ROLES, content_of
 from bpe_explorer.formats.source import (
     CONFIG,

@@ -9,7 +9,7 @@ from bpe_explorer.formats.bare_vocabulary import added_tokens, around
 from bpe_explorer.formats.hugging_face import components
 from bpe_explorer.formats.hugging_face.assembly import assemble
 from bpe_explorer.formats.hugging_face.models import Listing
-from bpe_explorer.formats.json_parts import Json, field
+from bpe_explorer.formats.long_json import Json, field
 from bpe_explorer.formats.settings_files import content_of
 from bpe_explorer.formats.source import (
     MAIN,
