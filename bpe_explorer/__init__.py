@@ -21,10 +21,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # Imported at first use, so that `--version` and `--help` do not wait for numpy.
-    # Type checkers read __init__.pyi instead.
+    """Return a public name from `bpe_explorer.api`. Type checkers read __init__.pyi instead."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # This is imported at first use, so that `--version` and `--help` do not wait for numpy. With an import
+    # statement, import-linter would count every module that reads `__version__` as a user of the library.
     return getattr(import_module("bpe_explorer.api"), name)
 
 

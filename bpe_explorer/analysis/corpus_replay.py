@@ -206,3 +206,11 @@ class Evidence:
 def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
     _ = corpus.common_words  # sorted now, not at the first question
     return Evidence(corpus, (yield from corpus.count_pairs(corpus.stats.tokenizer.last_step)))
+
+
+def evidence_from(stats: CorpusStats | None) -> Job[Evidence | None]:
+    """Replay a corpus and gather its evidence. Return None for a tokenizer that has no corpus."""
+    if stats is None:
+        return None
+    corpus = yield from replay_corpus(stats)
+    return (yield from gather_evidence(corpus))

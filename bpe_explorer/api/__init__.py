@@ -1,4 +1,8 @@
-"""The library: a small, stable face on the jobs that the commands and the window run."""
+"""The Python library, which users import as `bpe_explorer`.
+
+It runs the same jobs as the commands and the window do. Its names, methods and arguments are public, and
+must stay as they are when the rest of the program changes.
+"""
 
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token

@@ -1,4 +1,4 @@
-"""Checks on what a caller passes, which type hints do not enforce."""
+"""This file checks what a user passes to the library, as Python does not enforce type hints."""
 
 from operator import index
 
@@ -7,6 +7,7 @@ from bpe_explorer.core.base.errors import UserError
 
 
 def as_bytes(text: str | bytes) -> bytes:
+    """Return a text as UTF-8, and refuse anything that is not a text."""
     # `bytes()` would take a number or a list of ids too, and quietly make nonsense of it.
     if not isinstance(text, str | bytes | bytearray | memoryview):
         raise TypeError(f"A text is a str or bytes, not {type(text).__name__}.")
@@ -14,6 +15,7 @@ def as_bytes(text: str | bytes) -> bytes:
 
 
 def whole_number(name: str, value: int) -> int:
+    """Return the value of the argument `name` as an int. A numpy integer will do, but a float will not."""
     try:
         return index(value)
     except TypeError:

@@ -1,4 +1,4 @@
-"""The two ways to get a tokenizer."""
+"""This file has the library's two ways to get a tokenizer: `load` opens one, and `train` learns one."""
 
 import os
 from collections.abc import Iterable
@@ -16,6 +16,8 @@ from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.training import train_project
 
 AnyPath = str | os.PathLike[str]
+
+_LONGEST_QUOTED_PATH = 200  # characters; what was given as a path may be a whole text
 
 
 def load(path: AnyPath, *, pattern: str | None = None) -> Tokenizer:
@@ -51,30 +53,43 @@ def train(
     """
     if vocab_size is not None and merges is not None:
         raise UserError("Give vocab_size or merges, not both.")
+    if vocab_size is None:
+        vocab_size = DEFAULT_VOCABULARY_SIZE
+    if isinstance(special_tokens, str):
+        special_tokens = [special_tokens]
     settings = Settings.of(
         preset,
         pattern,
         ties,
         model=model_named(model),
-        vocabulary_size=DEFAULT_VOCABULARY_SIZE
-        if vocab_size is None
-        else whole_number("vocab_size", vocab_size),
+        vocabulary_size=whole_number("vocab_size", vocab_size),
         merges=None if merges is None else whole_number("merges", merges),
         min_count=whole_number("min_count", min_count),
-        specials=tuple(
-            dict.fromkeys([special_tokens] if isinstance(special_tokens, str) else special_tokens)
-        ),
+        specials=tuple(dict.fromkeys(special_tokens)),
     )
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-    if bool(paths) == (text is not None):
-        raise UserError("Give files to train on, or text=" + (", but not both." if paths else "."))
-    if missing := next((str(path) for path in paths if not os.path.exists(path)), None):  # noqa: PTH110
-        raise UserError(f"There is no file {missing[:200]!r}. To train on a string, give it as text=.")
-    if isinstance(text, list | tuple):
-        raise UserError('text= is one string. For several, give "\\n".join(texts).')
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
+    _check_corpus_arguments(paths, text)
     sources = [CorpusSource(path, column=column, encoding=encoding) for path in paths]
-    corpus = Corpus("Text", text=as_bytes(b"" if text is None else text)).with_sources(sources)
+    corpus = Corpus("Text", text=b"" if text is None else as_bytes(text)).with_sources(sources)
+
     project = finish(train_project(corpus, settings, is_watched=False))
     assert project.corpus and project.training
-    stopped_early = (project.training.outcome,) * (project.training.stop is not StopReason.GOAL)
-    return Tokenizer(project, project.corpus.notes + stopped_early)
+    notes = project.corpus.notes
+    if project.training.stop is not StopReason.GOAL:
+        notes += (project.training.outcome,)
+    return Tokenizer(project, notes)
+
+
+def _check_corpus_arguments(paths: list[Path], text: str | bytes | None) -> None:
+    """Insist on either files that exist or one text."""
+    if paths and text is not None:
+        raise UserError("Give files to train on, or text=, but not both.")
+    if not paths and text is None:
+        raise UserError("Give files to train on, or text=.")
+    for path in paths:
+        # `Path.exists` would raise an error for a text that is too long to be the name of a file.
+        if not os.path.exists(path):  # noqa: PTH110
+            name = str(path)[:_LONGEST_QUOTED_PATH]
+            raise UserError(f"There is no file {name!r}. To train on a string, give it as text=.")
+    if isinstance(text, list | tuple):
+        raise UserError('text= is one string. For several, give "\\n".join(texts).')

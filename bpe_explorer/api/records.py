@@ -1,4 +1,7 @@
-"""The plain values that the library hands out. They hold nothing of its insides."""
+"""This file has the plain values that the library hands out. They hold nothing of the program's insides.
+
+Users' pickles name this module and its classes, so neither may be moved or renamed.
+"""
 
 from dataclasses import dataclass
 
@@ -7,7 +10,10 @@ from bpe_explorer.project.project import Project
 
 @dataclass(frozen=True)
 class Token:
-    """`data` is its bytes. `text` has `\\xNN` for any that are not UTF-8, and the marks `</w>` and `##`."""
+    """A token of a vocabulary.
+
+    `data` is its bytes. `text` has `\\xNN` for any that are not UTF-8, and the marks `</w>` and `##`.
+    """
 
     id: int
     text: str
@@ -24,7 +30,10 @@ class PlacedToken(Token):
 
 @dataclass(frozen=True)
 class Merge:
-    """`count` is how often the pair occurred in the corpus, or None without a corpus."""
+    """The merge that joins `left` and `right` into `token`.
+
+    `count` is how often the pair occurred in the corpus, or None without a corpus.
+    """
 
     step: int
     left: Token
@@ -35,7 +44,10 @@ class Merge:
 
 @dataclass(frozen=True)
 class Boundary:
-    """Why a token starts at `offset`: a fixed `reason`, a `message` for people, and its `steps`."""
+    """Why a token starts at the byte `offset` of a text.
+
+    `reason` is a fixed word for programs, `message` is for people, and `steps` are those that it names.
+    """
 
     offset: int
     reason: str
@@ -44,11 +56,18 @@ class Boundary:
 
 
 def token_of(project: Project, token_id: int) -> Token:
+    """Return the public record of one of the project's tokens."""
     token = project.tokenizer.token(token_id)
     return Token(token.id, token.text, token.data)
 
 
 def merge_of(project: Project, step: int) -> Merge:
-    ids = *project.tokenizer.merges[step - 1].tolist(), project.tokenizer.id_made_at(step)
-    left, right, made = (token_of(project, each) for each in ids)
-    return Merge(step, left, right, made, int(project.stats.counts[step - 1]) if project.stats else None)
+    """Return the public record of one of the project's merges."""
+    left, right = project.tokenizer.merges[step - 1].tolist()
+    return Merge(
+        step,
+        left=token_of(project, left),
+        right=token_of(project, right),
+        token=token_of(project, project.tokenizer.id_made_at(step)),
+        count=int(project.stats.counts[step - 1]) if project.stats else None,
+    )

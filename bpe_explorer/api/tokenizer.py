@@ -1,29 +1,32 @@
-"""The library's tokenizer."""
+"""This file has the library's `Tokenizer`, which checks a user's arguments and runs each job to its end.
+
+What saves and pickles is imported where it is used, as it would add about 30 ms to every first use.
+"""
 
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
+from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.model_table.table import explainer_for
 from bpe_explorer.project.project import Project
-
-if TYPE_CHECKING:
-    from bpe_explorer.analysis.corpus_replay import Evidence
 
 
 class Tokenizer:
-    """Made by `train` or `load`, and never changed.
+    """A tokenizer from `train` or `load`. It never changes.
 
     Where a method takes them, `step` uses only the first so many merges, and `specials` recognises special
     tokens in the text, which are otherwise ordinary characters.
@@ -39,10 +42,11 @@ class Tokenizer:
         return f"<Tokenizer {self._project.name!r}: {self._inner.model.name}, {sizes}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        """It is pickled as a project, as its tables point into this process's memory."""
+        """Pickle it as a project file, since its tables point into this process's memory."""
         from bpe_explorer.project.bpex.project_file import write_project
 
-        finish(write_project(self._project, stream := io.BytesIO()))
+        stream = io.BytesIO()
+        finish(write_project(self._project, stream))
         return _unpickled, (stream.getvalue(), self._notes)
 
     @property
@@ -63,18 +67,18 @@ class Tokenizer:
     @cached_property
     def tokens(self) -> Mapping[int, Token]:
         """The vocabulary, by id."""
-        ids = np.flatnonzero(self._inner.vocabulary.kinds).tolist()
+        ids = np.flatnonzero(self._inner.vocabulary.kinds != TokenKind.GAP).tolist()
         return {token_id: token_of(self._project, token_id) for token_id in ids}
 
     @cached_property
     def merges(self) -> Sequence[Merge]:
-        """In order: `merges[0]` is step 1."""
+        """The merges in order, so `merges[0]` is step 1."""
         return tuple(merge_of(self._project, step) for step in range(1, self.last_step + 1))
 
     def encode(
         self, text: str | bytes, *, step: int | None = None, specials: bool = False, template: bool = False
     ) -> NDArray[np.int32]:
-        """The ids of a text. `template` adds the tokens that the tokenizer puts around one."""
+        """Return the ids of a text. `template` adds the tokens that the tokenizer puts around one."""
         return self._inner.encode(as_bytes(text), step=self._step(step), specials=specials, template=template)
 
     def encode_batch(
@@ -85,56 +89,60 @@ class Tokenizer:
         specials: bool = False,
         template: bool = False,
     ) -> list[NDArray[np.int32]]:
-        """What `encode` gives for each text, and many times faster where they are short."""
+        """Return what `encode` gives for each text. For short texts, this is many times faster."""
         if isinstance(texts, str | bytes):
             raise TypeError("encode_batch takes several texts. For one, use encode.")
-        each = self._inner.encode_each(list(map(as_bytes, texts)), self._step(step), specials)
-        return list(map(self._inner.template.around, each)) if template else each
+        ids_by_text = self._inner.encode_each([as_bytes(text) for text in texts], self._step(step), specials)
+        if template:
+            return [self._inner.template.around(ids) for ids in ids_by_text]
+        return ids_by_text
 
     def decode(self, ids: Iterable[int]) -> bytes:
-        """The bytes that ids stand for, which need not be whole characters."""
+        """Return the bytes that these ids stand for, which need not be whole characters."""
         return self._inner.decode(ids)
 
     def split(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Split:
-        """The tokens of a text, each with its place. A notebook shows them in colour."""
-        step = self._step(step)
-        return Split(self._project, finish(self._inner.trace(as_bytes(text), specials, step)), step)
-
-    def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
-        """Which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
-        from bpe_explorer.analysis.why.explanation import explain
-        from bpe_explorer.model_table.table import explainer_for
-
+        """Return the tokens of a text, each with its place. A notebook shows them in colour."""
         step = self._step(step)
         trace = finish(self._inner.trace(as_bytes(text), specials, step))
-        word = finish(explain(explainer_for(self._inner, trace, self._evidence), 0, len(trace.symbols), step))
-        return Explanation(self._project, word, step)
+        return Split(self._project, trace, step)
+
+    def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
+        """Say which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
+        step = self._step(step)
+        trace = finish(self._inner.trace(as_bytes(text), specials, step))
+        explainer = explainer_for(self._inner, trace, self._evidence)
+        explained = finish(explain(explainer, 0, len(trace.symbols), step))
+        return Explanation(self._project, explained, step)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None
     ) -> tuple[str, ...]:
         """Write a project, or a file for another library, as `format` or else the suffix says.
 
-        It gives any remarks on using the file. A format that would give other ids is refused.
+        Return any remarks on using the file. A format that would give other ids is refused.
         """
         from bpe_explorer.project.files.saving import save, target_for
 
-        if step is not None and not target_for(Path(path), format):
-            raise UserError("A project keeps every merge, so step is for the other formats.")
-        return finish(save(self._project, Path(path), format, None if step is None else self._step(step)))
+        if step is not None:
+            saves_a_project = target_for(Path(path), format) is None
+            if saves_a_project:
+                raise UserError("A project keeps every merge, so step is for the other formats.")
+            step = self._step(step)
+        return finish(save(self._project, Path(path), format, step))
 
     def _step(self, step: int | None) -> int:
+        """Return the step that the user asked for, which must exist, or else the last."""
         return self._inner.checked_step(None if step is None else whole_number("step", step))
 
     @cached_property
-    def _evidence(self) -> "Evidence | None":
-        from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
-
-        stats = self._project.stats
-        return finish(gather_evidence(finish(replay_corpus(stats)))) if stats else None
+    def _evidence(self) -> Evidence | None:
+        """What explanations need to know of the corpus, or None if there is no corpus."""
+        return finish(evidence_from(self._project.stats))
 
 
 def _unpickled(saved: bytes, notes: tuple[str, ...]) -> Tokenizer:
+    """Rebuild a pickled tokenizer. Users' pickles name this function, so it may not be moved or renamed."""
     from bpe_explorer.project.bpex.project_file import read_project
 
     return Tokenizer(finish(read_project(io.BytesIO(saved), "The pickle")), notes)

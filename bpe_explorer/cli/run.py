@@ -1,28 +1,24 @@
-"""Runs a command, and turns a user's mistake into one line and exit status 2."""
+"""This file runs one command, and turns whatever goes wrong into one line and an exit status."""
 
 import gc
 import io
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from importlib import import_module
 
-from bpe_explorer.cli.arguments import PROGRAM, command_parser
+from bpe_explorer.cli.arguments import PROGRAM, USER_ERROR_STATUS, Parser
+from bpe_explorer.cli.command_table import COMMANDS, CommandModule
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 
+_OWN_FAULT_STATUS = 1
+_INTERRUPTED_STATUS = 130  # as shells report Ctrl+C
+
 
 def run_command(arguments: list[str]) -> int:
-    name, *rest = arguments
-    parser = command_parser(name)
-    # Options may stand between positionals; but that kind of parsing loses "--" on older Pythons.
-    options = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    """Run the command that the first argument names, and return the exit status."""
     try:
-        _loaded(name)(options)
-        sys.stdout.flush()
+        _parse_and_run(arguments[0], arguments[1:])
     except ChoiceNeeded as error:
         return _fail(f"{error} {error.option}.")
     except UserError as error:
@@ -30,31 +26,51 @@ def run_command(arguments: list[str]) -> int:
     except MemoryError:
         return _fail("There is not enough memory for this input.")
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough; the flush at exit must not fail again.
+        # The reader, such as `head`, has had enough. The flush at exit must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror}.")
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED_STATUS
     except Exception as error:
+        # This is imported here because the logging package would add about 10 ms to every start.
         from bpe_explorer.project.error_log import log_unexpected
 
-        _fail(log_unexpected(error))
-        return 1
+        return _fail(log_unexpected(error), _OWN_FAULT_STATUS)
     return 0
 
 
-def _loaded(name: str) -> Callable[[Namespace], None]:
+def _parse_and_run(name: str, arguments: list[str]) -> None:
+    command = _load(name)
+    options = _parse(name, command, arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    command.run(options)
+    sys.stdout.flush()
+
+
+def _load(name: str) -> CommandModule:
     # What is imported stays to the end, so looking through it for garbage would only cost time.
     gc.disable()
     try:
-        run: Callable[[Namespace], None] = import_module(f"bpe_explorer.cli.commands.{name}").run
+        return COMMANDS[name].load()
     finally:
         gc.freeze()
         gc.enable()
-    return run
 
 
-def _fail(message: str) -> int:
+def _parse(name: str, command: CommandModule, arguments: list[str]) -> Namespace:
+    """Return the command's options. After `--help` or a mistake, this ends the program."""
+    description = COMMANDS[name].summary.capitalize() + "."
+    parser = Parser(f"{PROGRAM} {name}", description=description, allow_abbrev=False)
+    command.add_arguments(parser)
+    # Intermixed parsing lets options stand between other arguments, but on older Pythons it loses "--".
+    if "--" in arguments:
+        return parser.parse_args(arguments)
+    return parser.parse_intermixed_args(arguments)
+
+
+def _fail(message: str, status: int = USER_ERROR_STATUS) -> int:
+    """Print the message as one line, and return the exit status."""
     print(f"{PROGRAM}: {' '.join(message.splitlines())}", file=sys.stderr)
-    return 2
+    return status

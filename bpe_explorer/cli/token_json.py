@@ -1,22 +1,26 @@
-"""Tokens as JSON."""
+"""This file gives tokens the shape that they have in the JSON of every command, and prints that JSON."""
 
 import json
-from typing import Any
+from typing import Any, TypeAlias
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import Trace
 
+JsonObject: TypeAlias = dict[str, Any]
 
-def as_json(token: Token) -> dict[str, Any]:
+
+def token_json(token: Token) -> JsonObject:
+    """Describe a token. Its id is null if it is not in the vocabulary."""
     return {"id": token.id if token.id >= 0 else None, "text": token.text, "hex": token.data.hex()}
 
 
-def placed_tokens(tokenizer: Tokenizer, trace: Trace, step: int) -> list[dict[str, Any]]:
+def placed_tokens_json(tokenizer: Tokenizer, trace: Trace, step: int) -> list[JsonObject]:
+    """Describe each token of a text at this step, with its start and end as byte offsets in the text."""
     ids, starts, ends = (column.tolist() for column in trace.spans_at(step))
-    described = {token: as_json(tokenizer.token(token)) for token in set(ids)}
+    json_by_id = {token: token_json(tokenizer.token(token)) for token in set(ids)}
     return [
-        {**described[token], "start": start, "end": end}
+        {**json_by_id[token], "start": start, "end": end}
         for token, start, end in zip(ids, starts, ends, strict=True)
     ]
 

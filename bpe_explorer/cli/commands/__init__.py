@@ -1,1 +1,4 @@
-"""A module for each command, with a function `run`, so that none waits for what the others load."""
+"""Each module here is one command. It declares its arguments in `add_arguments`, and does its work in `run`.
+
+`cli/command_table.py` lists them.
+"""

@@ -1,18 +1,27 @@
-"""Saves a tokenizer in another format."""
+"""The `convert` command saves a tokenizer in another format."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from bpe_explorer.cli.common_arguments import OUTPUT_HELP, add_step_option, add_tokenizer_arguments
+from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import run_job, say
-from bpe_explorer.cli.sources import opened
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.project.files.saving import save, target_for
+from bpe_explorer.project.files.saving import FORMAT_NAMES, save, target_for
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_tokenizer_arguments(parser)
+    add = parser.add_argument
+    add("output", metavar="OUT", type=Path, help=OUTPUT_HELP)
+    add("--format", metavar="NAME", help=f"in place of OUT's suffix: {', '.join(FORMAT_NAMES)}")
+    add_step_option(parser)
 
 
 def run(options: Namespace) -> None:
-    if not target_for(options.output, options.format) and options.step is not None:
+    saves_a_project = target_for(options.output, options.format) is None
+    if saves_a_project and options.step is not None:
         raise UserError("A project keeps every merge, so --step is for the other formats.")
-    say(
-        run_job(
-            save(opened(options.tokenizer, options.pattern), options.output, options.format, options.step)
-        )
-    )
+    project = open_tokenizer(options.tokenizer, options.pattern)
+    remarks = run_job(save(project, options.output, options.format, options.step))
+    say(*remarks)

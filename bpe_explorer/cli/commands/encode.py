@@ -1,28 +1,60 @@
-"""Prints a text's ids."""
+"""The `encode` command prints the ids of a text."""
 
-import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from bpe_explorer.cli.common_arguments import (
+    add_json_option,
+    add_specials_option,
+    add_step_option,
+    add_tokenizer_arguments,
+)
+from bpe_explorer.cli.inputs import open_tokenizer, read_input
 from bpe_explorer.cli.progress import run_job
-from bpe_explorer.cli.sources import given_or_read, opened
-from bpe_explorer.cli.token_json import as_json, placed_tokens, print_json
+from bpe_explorer.cli.token_json import JsonObject, placed_tokens_json, print_json, token_json
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokenizer import Tokenizer
+
+_IDS_PER_WRITE = 100_000  # so that the ids of a long text are never all in one string
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_tokenizer_arguments(parser)
+    add = parser.add_argument
+    add("text", metavar="TEXT", nargs="?", help="the text; without it or --file, standard input")
+    add("--file", metavar="F", type=Path, help="encode this file's exact bytes; - is standard input")
+    add("--template", action="store_true", help="add the tokens that the tokenizer puts around a text")
+    add_specials_option(parser)
+    add_step_option(parser)
+    add_json_option(parser)
 
 
 def run(options: Namespace) -> None:
-    tokenizer = opened(options.tokenizer, options.pattern).tokenizer
+    tokenizer = open_tokenizer(options.tokenizer, options.pattern).tokenizer
     step = tokenizer.checked_step(options.step)
-    text = given_or_read(options.text, options.file, "TEXT")
+    text = read_input(options.text, options.file, name="TEXT")
     if options.json:
-        tokens = placed_tokens(tokenizer, run_job(tokenizer.trace(text, options.specials, step)), step)
+        trace = run_job(tokenizer.trace(text, options.specials, step))
+        tokens = placed_tokens_json(tokenizer, trace, step)
         if options.template:
-            before, after = (
-                [as_json(tokenizer.token(token)) for token in side]
-                for side in (tokenizer.template.before, tokenizer.template.after)
-            )
-            tokens = before + tokens + after
+            tokens = _with_template(tokenizer, tokens)
         print_json({"ids": [token["id"] for token in tokens], "tokens": tokens})
-        return
-    ids = tokenizer.encode(text, step=step, specials=options.specials, template=options.template)
-    for at in range(0, len(ids), 100_000):
-        sys.stdout.write(" " * (at > 0) + " ".join(map(str, ids[at : at + 100_000].tolist())))
+    else:
+        _print_ids(tokenizer.encode(text, step=step, specials=options.specials, template=options.template))
+
+
+def _with_template(tokenizer: Tokenizer, tokens: list[JsonObject]) -> list[JsonObject]:
+    """Add the tokens that go around a text, such as [CLS] and [SEP]. They have no start and end in it."""
+    before = [token_json(tokenizer.token(token)) for token in tokenizer.template.before]
+    after = [token_json(tokenizer.token(token)) for token in tokenizer.template.after]
+    return before + tokens + after
+
+
+def _print_ids(ids: Ints) -> None:
+    """Print the ids on one line, with spaces between them."""
+    separator = ""
+    for first in range(0, len(ids), _IDS_PER_WRITE):
+        some_ids = ids[first : first + _IDS_PER_WRITE].tolist()
+        print(separator + " ".join(map(str, some_ids)), end="")
+        separator = " "
     print()

@@ -1,50 +1,97 @@
-"""Lists a tokenizer's merges."""
+"""The `merges` command lists a tokenizer's merges, as lines with tabs between their columns or as JSON."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
+from bpe_explorer.cli.common_arguments import add_json_option, add_tokenizer_arguments
+from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import say
-from bpe_explorer.cli.sources import opened
-from bpe_explorer.cli.token_json import as_json, print_json
+from bpe_explorer.cli.token_json import JsonObject, print_json, token_json
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.project.project import Project
 
 
+class _ListedMerge(NamedTuple):
+    """All that is printed of one merge."""
+
+    step: int
+    left: Token
+    right: Token
+    made: Token
+    pair_count: int | None  # None without a corpus
+    tied: bool | None  # whether another pair was just as good; None without the record of its training
+    score: float | None  # only if merges were chosen by score, as WordPiece's are
+    is_supermerge: bool | None  # only if the model can join whole pieces, as BoundlessBPE can
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_tokenizer_arguments(parser)
+    add_json_option(parser)
+
+
 def run(options: Namespace) -> None:
-    project = opened(options.tokenizer, options.pattern)
-    tokenizer, training = project.tokenizer, project.training
-    unknown = [None] * tokenizer.last_step
-    counts = project.stats.counts.tolist() if project.stats else unknown
-    ties = training.tied.tolist() if training else unknown
-    if not tokenizer.last_step and not tokenizer.model.has_steps:
-        say((f"A {tokenizer.model.name} tokenizer has no merges.",))
-    token = cache(tokenizer.token)
-    rows = []
-    for step, (pair, count, tied) in enumerate(zip(tokenizer.merges.tolist(), counts, ties, strict=True), 1):
-        left, right, made = map(token, (*pair, tokenizer.id_made_at(step)))
-        extra = _particular_to_model(project, step)
-        if options.json:
-            tokens = {"left": as_json(left), "right": as_json(right), "token": as_json(made)}
-            rows.append({"step": step, **tokens, "count": count, "tied": tied, **extra})
-        else:
-            labels = (label(each, None) for each in (left, right, made))
-            last = (f"{value:.4g}" if name == "score" else name * value for name, value in extra.items())
-            print(
-                step,
-                *labels,
-                made.id,
-                "" if count is None else count,
-                "tied" if tied else "",
-                *last,
-                sep="\t",
-            )
+    project = open_tokenizer(options.tokenizer, options.pattern)
+    tokenizer = project.tokenizer
+    if tokenizer.last_step == 0 and not tokenizer.model.has_steps:
+        say(f"A {tokenizer.model.name} tokenizer has no merges.")
     if options.json:
-        print_json(rows)
+        print_json([_as_json(merge) for merge in _merges_of(project)])
+    else:
+        for merge in _merges_of(project):
+            print(_as_line(merge))
 
 
-def _particular_to_model(project: Project, step: int) -> dict[str, Any]:
-    if project.training and project.training.part_counts is not None:
-        return {"score": project.training.score_at(step)}
-    model = project.tokenizer.model
-    return {"supermerge": bool(model.merges.crosses[step - 1])} if model.second_pass else {}
+def _merges_of(project: Project) -> Iterator[_ListedMerge]:
+    tokenizer = project.tokenizer
+    model = tokenizer.model
+    stats = project.stats
+    training = project.training
+    token = cache(tokenizer.token)
+    for index, (left, right) in enumerate(tokenizer.merges.tolist()):
+        step = index + 1
+        yield _ListedMerge(
+            step,
+            left=token(left),
+            right=token(right),
+            made=token(tokenizer.id_made_at(step)),
+            pair_count=int(stats.counts[index]) if stats else None,
+            tied=bool(training.tied[index]) if training else None,
+            score=training.score_at(step) if training and model.kind.merges_by_score else None,
+            is_supermerge=bool(model.merges.crosses[index]) if model.second_pass else None,
+        )
+
+
+def _as_json(merge: _ListedMerge) -> JsonObject:
+    fields: JsonObject = {
+        "step": merge.step,
+        "left": token_json(merge.left),
+        "right": token_json(merge.right),
+        "token": token_json(merge.made),
+        "count": merge.pair_count,
+        "tied": merge.tied,
+    }
+    if merge.score is not None:
+        fields["score"] = merge.score
+    if merge.is_supermerge is not None:
+        fields["supermerge"] = merge.is_supermerge
+    return fields
+
+
+def _as_line(merge: _ListedMerge) -> str:
+    columns = [
+        str(merge.step),
+        label(merge.left, limit=None),
+        label(merge.right, limit=None),
+        label(merge.made, limit=None),
+        str(merge.made.id),
+        "" if merge.pair_count is None else str(merge.pair_count),
+        "tied" if merge.tied else "",
+    ]
+    if merge.score is not None:
+        columns.append(f"{merge.score:.4g}")
+    if merge.is_supermerge is not None:
+        columns.append("supermerge" if merge.is_supermerge else "")
+    return "\t".join(columns)

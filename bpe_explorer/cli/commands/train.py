@@ -1,74 +1,153 @@
-"""Trains a tokenizer on a corpus, or extends one."""
+"""The `train` command learns a tokenizer from a corpus, or adds merges to one, and saves it."""
 
-import sys
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from bpe_explorer.cli.progress import run_job, say
-from bpe_explorer.cli.sources import corpus_from, opened
+from bpe_explorer.cli.common_arguments import OUTPUT_HELP, REPEATABLE
+from bpe_explorer.cli.corpus_arguments import add_corpus_arguments, corpus_from
+from bpe_explorer.cli.inputs import open_tokenizer
+from bpe_explorer.cli.progress import is_watched, run_job, say
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.editing.extending import more_wanted
-from bpe_explorer.core.settings import DEFAULT_MODEL, DEFAULT_PRESET, DEFAULT_VOCABULARY_SIZE, Settings
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
+from bpe_explorer.core.settings import (
+    DEFAULT_MODEL,
+    DEFAULT_PRESET,
+    DEFAULT_VOCABULARY_SIZE,
+    PRESETS,
+    Settings,
+    Ties,
+)
 from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.model_table.table import model_named
+from bpe_explorer.model_table.table import MODEL_KINDS, model_named
 from bpe_explorer.project.files.saving import check_target, save, target_for
+from bpe_explorer.project.forking.extension import extend, extension_outcome
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_project
+
+_SKIPPED_FILES_IN_NOTES = 3  # the corpus's own notes name this many of the files that it left out
+
+
+class _Learned(NamedTuple):
+    """A new tokenizer, and what there is to tell the user of how it went."""
+
+    project: Project
+    outcome: str
+    stopped_early: bool
+    warnings: tuple[str, ...] = ()
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help=OUTPUT_HELP)
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument(
+        "--vocab-size",
+        metavar="N",
+        type=int,
+        help=f"tokens in all, with the alphabet and special tokens (default {DEFAULT_VOCABULARY_SIZE})",
+    )
+    goal.add_argument("--merges", metavar="N", type=int, help="how many merges to learn")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(PRESETS)} (default {DEFAULT_PRESET})")
+    start.add_argument(
+        "--extend", metavar="TOKENIZER", type=Path, help="add merges to this tokenizer, and keep all its ids"
+    )
+    _add_settings_options(parser)
+    add_corpus_arguments(parser)
+
+
+def _add_settings_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    model_names = ", ".join(kind.name for kind in MODEL_KINDS)
+    add("--model", metavar="NAME", help=f"{model_names} (default {DEFAULT_MODEL})")
+    add("--pattern", metavar="NAME|REGEX", help=f"how to cut the text: {', '.join(ALTERNATIVES)}, or a regex")
+    add(
+        "--min-count",
+        metavar="N",
+        type=int,
+        default=Settings.min_count,
+        help="merge no pair rarer than this (default %(default)s)",
+    )
+    add("--ties", metavar="RULE", help=f"which of equally frequent pairs wins: {', '.join(Ties)}")
+    add("--special", metavar="TOKEN", **REPEATABLE, help="reserve a special token; may be repeated")
+    add("--normalize", choices=("nfc", "nfkc"), type=str.lower, help="put all text in this Unicode form")
+    add("--lowercase", action="store_true", help="put all text in lower case")
 
 
 def run(options: Namespace) -> None:
     corpus = corpus_from(options)
+    # These two refuse an output that cannot be written, before any time goes into training.
     target_for(options.output)
     check_target(options.output, corpus.paths)
-    project, outcome = _extended(options, corpus) if options.extend else _trained(options, corpus)
-    remarks = run_job(save(project, options.output))
-    assert project.corpus
-    skipped = tuple(f"  {line}" for line in project.corpus.skipped) * (len(project.corpus.skipped) > 3)
-    say(project.corpus.notes + skipped + remarks * sys.stderr.isatty() + outcome)
+    learned = _extend(options, corpus) if options.extend else _train(options, corpus)
+    export_remarks = run_job(save(learned.project, options.output))
+    _report(learned, export_remarks)
 
 
-def _trained(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
+def _train(options: Namespace, corpus: Corpus) -> _Learned:
+    normalisers = []
+    if options.normalize:
+        normalisers.append(options.normalize.upper())
+    if options.lowercase:
+        normalisers.append("Lowercase")
     settings = Settings.of(
         DEFAULT_PRESET if options.preset is None else options.preset,
         options.pattern,
         options.ties,
         model=model_named(options.model or DEFAULT_MODEL.name),
         specials=tuple(dict.fromkeys(options.special)),
-        normalisers=(
-            *[(options.normalize or "").upper()] * bool(options.normalize),
-            *["Lowercase"] * options.lowercase,
-        ),
-        **_goal(options),
+        normalisers=tuple(normalisers),
+        **_when_to_stop(options),
     )
     project = run_job(train_project(corpus, settings, is_watched=False))
-    assert project.training
-    return project, (project.training.outcome,) * (
-        project.training.stop is not StopReason.GOAL or sys.stderr.isatty()
-    )
+    training = project.training
+    assert training
+    return _Learned(project, training.outcome, stopped_early=training.stop is not StopReason.GOAL)
 
 
-def _extended(options: Namespace, corpus: Corpus) -> tuple[Project, tuple[str, ...]]:
-    from bpe_explorer.project.forking.extension import extend, extension_outcome
+def _extend(options: Namespace, corpus: Corpus) -> _Learned:
+    _check_extension_options(options)
+    old = open_tokenizer(options.extend, options.pattern)
+    check_target(options.output, old.inputs)
+    ties = options.ties or None
+    if ties is None and old.training:
+        ties = old.training.settings.ties
+    settings = Settings.of(ties=ties, **_when_to_stop(options))
 
+    new = run_job(extend(old, corpus, settings))
+    merges_added = new.tokenizer.last_step - old.tokenizer.last_step
+    stopped_early = merges_added < more_wanted(old.tokenizer, settings)
+    outcome, *warnings = extension_outcome(old.tokenizer, new, settings)
+    return _Learned(new, outcome, stopped_early, tuple(warnings))
+
+
+def _check_extension_options(options: Namespace) -> None:
     if options.merges is None and options.vocab_size is None:
         raise UserError("Say how far to extend it: --merges N, or --vocab-size N for the new total.")
     if options.special or options.normalize or options.lowercase:
         raise UserError("An extended tokenizer keeps its own special tokens and normalisers.")
     if options.model not in (None, DEFAULT_MODEL.name):
         raise UserError("Only BPE can be extended, so --extend takes no other --model.")
-    project = opened(options.extend, options.pattern)
-    check_target(options.output, project.inputs)
-    ties = options.ties or (project.training.settings.ties if project.training else None)
-    settings = Settings.of(ties=ties, **_goal(options))
-    extended = run_job(extend(project, corpus, settings))
-    is_short = extended.tokenizer.last_step - project.tokenizer.last_step < more_wanted(
-        project.tokenizer, settings
-    )
-    said = extension_outcome(project.tokenizer, extended, settings)
-    return extended, (said[0],) * (is_short or sys.stderr.isatty()) + said[1:]
 
 
-def _goal(options: Namespace) -> dict[str, Any]:
+def _when_to_stop(options: Namespace) -> dict[str, Any]:
+    """Return the fields of `Settings` that end a training."""
     size = DEFAULT_VOCABULARY_SIZE if options.vocab_size is None else options.vocab_size
     return {"vocabulary_size": size, "merges": options.merges, "min_count": options.min_count}
+
+
+def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:
+    """Tell a person at a terminal everything, and a script only what it would not expect."""
+    corpus = learned.project.corpus
+    assert corpus
+    say(*corpus.notes)
+    if len(corpus.skipped) > _SKIPPED_FILES_IN_NOTES:
+        for skipped_file in corpus.skipped:
+            say(f"  {skipped_file}")
+    if is_watched():
+        say(*export_remarks)
+    if is_watched() or learned.stopped_early:
+        say(learned.outcome)
+    say(*learned.warnings)
