@@ -68,7 +68,7 @@ def test_every_override_that_returns_a_value_has_a_fallback_of_that_type():
     assert wrong == set()
 
 
-# Without the guards, PySide 6.8 and 6.12 both end this with a segmentation fault.
+# Without the guards, this program either stops or loses an error, depending on the version of PySide.
 BROKEN_WINDOW = """
 from PySide6.QtCore import QAbstractListModel, QSize, QTimer
 from PySide6.QtWidgets import QApplication, QListView, QVBoxLayout, QWidget
