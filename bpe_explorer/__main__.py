@@ -1,13 +1,21 @@
-"""Opens the window, or runs a command."""
+"""The program's entry point. It runs a command if the arguments name one, and otherwise opens the window.
+
+The imports are inside the functions for two reasons. A command then never loads Qt, which saves it about half
+a second. And numpy and Qt are loaded only after the lines that prepare for them.
+"""
 
 import gc
 import os
 import sys
+from pathlib import Path
+from typing import Literal, TextIO
+
+_USER_ERROR_STATUS = 2
 
 
 def main() -> int:
-    _supply_streams()
-    # Nothing here multiplies matrices, and the thread pool for it costs time and address space.
+    _supply_missing_streams()
+    # Nothing here multiplies matrices, and numpy's thread pool for that costs time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bpe_explorer.cli import arguments
 
@@ -15,25 +23,36 @@ def main() -> int:
         from bpe_explorer.cli.run import run_command
 
         return run_command(sys.argv[1:])
-    files = arguments.window_parser().parse_args().files
+    return _open_window(arguments.window_parser().parse_args().files)
+
+
+def _open_window(files: list[Path]) -> int:
     from bpe_explorer.ui.system_check import show_on_desktop, what_is_missing
 
     if problem := what_is_missing():
         print(f"bpe-explorer: {problem}", file=sys.stderr)
         if not sys.stderr.isatty():
             show_on_desktop(problem)
-        return 2
-    gc.disable()  # until the window is built: all that is made before then is kept
+        return _USER_ERROR_STATUS
+    # All that is made while the window is built is kept, so collecting garbage would only waste time.
+    gc.disable()
     from bpe_explorer.ui.application import run_window
 
     return run_window(files)
 
 
-def _supply_streams() -> None:
-    """A Windows program without a console has None for each."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode, encoding="utf-8", errors="replace"))  # noqa: PTH123, SIM115
+def _supply_missing_streams() -> None:
+    """Give a Windows program without a console its standard streams, which are None there."""
+    if sys.stdin is None:
+        sys.stdin = _null_stream("r")
+    if sys.stdout is None:
+        sys.stdout = _null_stream("w")
+    if sys.stderr is None:
+        sys.stderr = _null_stream("w")
+
+
+def _null_stream(mode: Literal["r", "w"]) -> TextIO:
+    return Path(os.devnull).open(mode, encoding="utf-8", errors="replace")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Makes the pictures in this folder from the real window: python docs/make_screenshots.py
 
-It downloads GPT-2's and BERT's tokenizers, if they are not in the cache.
+It downloads GPT-2's and BERT's tokenizers, if they are not in the cache. All pictures are of one window, and
+each starts from where the last one left it.
 """
 
 import json
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -17,65 +19,44 @@ from bpe_explorer.lessons.lesson import all_lessons
 from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
 from bpe_explorer.project.hub.download import download
-from bpe_explorer.ui.application import prepare
+from bpe_explorer.ui.application import make_window, prepare
 from bpe_explorer.ui.lessons.window import LessonWindow
-from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.questions.why_not_panel import WhyNotPanel
 from bpe_explorer.ui.window.main_window import MainWindow
 
 FOLDER = Path(__file__).parent
+LIBRARY_SAMPLE = SAMPLES[0]
+LANGUAGES_SAMPLE = SAMPLES[-1]
+LESSON_NUMBER = 4
+# These are GPT-2's.
+ID_OF_BOOKS = 3835
+ID_OF_SHE = 673
+STEP_TO_BAN = 1237
 
 
 def wait() -> None:
-    """Unlike QTest's, this lets the worker thread run."""
+    """Wait a moment. Unlike QTest's wait, this lets the background thread run."""
     loop = QEventLoop()
     QTimer.singleShot(200, loop.quit)
     loop.exec()
 
 
 def settle(window: MainWindow) -> None:
+    """Wait until the window has worked everything out, and drawn it."""
     wait()
-    while not window.workspace.worker.idle:
+    while not window.state.workspace.worker.idle:
         wait()
     wait()
 
 
-def compare(window: MainWindow) -> None:
-    window.text_panel.template.setChecked(False)
-    window.document.switch_to(next(work for work in window.document.works if "Fork" in work.title))
+def save_window(window: MainWindow, name: str) -> None:
     settle(window)
-    window.what_if.delete_fork(1)
-    settle(window)
-    window.document.open_sample(SAMPLES[0])
-    window.text.replacement_wanted.emit(SAMPLES[0].text)
-    settle(window)
-    window.compare.show_page(0)
-    assert window.compare.panel and window.document.current
-    window.compare.panel.comparison.train(
-        window.document.current, model_named("unigram"), model_named("boundless")
-    )
-    settle(window)
-    window.grab().save(str(FOLDER / "compare.png"))
-    window.compare.show_page(1)
-    settle(window)
-    window.grab().save(str(FOLDER / "measures.png"))
-    window.compare.leave()
-
-
-def teach(window: MainWindow) -> None:
-    window.start_lesson(all_lessons()[3])
-    lesson = window.stand_in
-    assert isinstance(lesson, LessonWindow)
-    for _ in range(2):
-        settle(lesson)
-        lesson.guide.next.click()
-    settle(lesson)
-    lesson.grab().save(str(FOLDER / "lesson.png"))
-    lesson.guide.leave.click()
-    next(entry for entry in window.figures.menu.actions() if "Diagram" in entry.text()).trigger()
-    save_dialog(window, "figure.png")
+    window.grab().save(str(FOLDER / name))
 
 
 def save_dialog(window: MainWindow, name: str) -> None:
+    """Save a picture of the dialog that is open, and close it."""
     settle(window)
     dialog = QApplication.activeModalWidget()
     assert dialog
@@ -83,73 +64,135 @@ def save_dialog(window: MainWindow, name: str) -> None:
     dialog.close()
 
 
+def picture_first_launch(window: MainWindow) -> None:
+    workspace = window.state.workspace
+    word = window.panels.why.explanation
+    assert word
+    workspace.set_step(word.joins[-2].step)
+    save_window(window, "window.png")
+    workspace.set_step(workspace.last_step)
+
+
+def picture_lesson(window: MainWindow) -> None:
+    lesson = LessonWindow(window)
+    lesson.start_lesson(all_lessons()[LESSON_NUMBER - 1])
+    for _ in range(2):
+        settle(lesson)
+        lesson.guide.next.click()
+    save_window(lesson, "lesson.png")
+    lesson.guide.leave.click()
+
+
+def picture_figure_dialog(window: MainWindow) -> None:
+    for entry in window.findChildren(QAction):
+        if entry.text() == "Merge &Diagram…":
+            entry.trigger()
+    save_dialog(window, "figure.png")
+
+
+def picture_why_not(window: MainWindow) -> None:
+    window.files.open_paths([finish(download("openai-community/gpt2"))])
+    settle(window)
+    panel = window.places.bring_up(PanelId.WHY_NOT).findChild(WhyNotPanel)
+    assert panel
+    panel.typed.clear()
+    QTest.keyClicks(panel.typed, "book|she|lf")
+    window.state.workspace.select(ID_OF_BOOKS)
+    save_window(window, "why-not.png")
+
+
+def picture_fork(window: MainWindow) -> None:
+    window.state.what_if.ban(STEP_TO_BAN)
+    settle(window)
+    window.state.workspace.select(ID_OF_SHE)
+    window.places.bring_up(PanelId.STORY)
+    save_window(window, "fork.png")
+    window.places.bring_up(PanelId.CHART)
+    window.places.bring_up(PanelId.WHY)
+
+
+def picture_languages(window: MainWindow) -> None:
+    window.appearance.choose_theme("Dark")
+    window.state.tokenizers.open_sample(LANGUAGES_SAMPLE)
+    window.places.bring_up(PanelId.NEXT_PAIRS)
+    settle(window)
+    window.panels.text.editor.place_cursor(window.state.text.data.index("рыба".encode()))
+    window.state.workspace.set_step(25)
+    save_window(window, "languages.png")
+    window.appearance.choose_theme("Light")
+    window.places.bring_up(PanelId.MERGES)
+
+
+def picture_pipeline(window: MainWindow) -> None:
+    window.state.text.replacement_wanted.emit("The unaffable keeper of the Café counted 1024 ﬁsh 🐟.")
+    window.files.open_paths([finish(download("google-bert/bert-base-uncased"))])
+    settle(window)
+    window.panels.text.template.setChecked(True)
+    window.places.bring_up(PanelId.PIPELINE)
+    window.panels.text.editor.place_cursor(30)
+    save_window(window, "pipeline.png")
+    window.panels.text.template.setChecked(False)
+
+
+def picture_compare(window: MainWindow) -> None:
+    tokenizers = window.state.tokenizers
+    # GPT-2 is to be compared as it was published, so its fork is deleted first.
+    (gpt2,) = [opened for opened in tokenizers.all if "Fork" in opened.title]
+    tokenizers.switch_to(gpt2)
+    settle(window)
+    window.state.what_if.delete_fork(1)
+    settle(window)
+    tokenizers.open_sample(LIBRARY_SAMPLE)
+    window.state.text.replacement_wanted.emit(LIBRARY_SAMPLE.text)
+    settle(window)
+    window.places.bring_up(PanelId.COMPARE_SPLITS)
+    assert tokenizers.current
+    window.panels.compare.content.comparison.train(
+        tokenizers.current, model_named("unigram"), model_named("boundless")
+    )
+    save_window(window, "compare.png")
+    window.places.bring_up(PanelId.COMPARE_MEASURES)
+    save_window(window, "measures.png")
+    window.places.leave_compare()
+
+
+def picture_sources(window: MainWindow, scratch: Path) -> None:
+    samples = RESOURCES / "samples"
+    paragraphs = (samples / "languages.txt").read_text("utf-8").split("\n\n")
+    table = scratch / "harbour.jsonl"
+    with table.open("w") as rows:
+        for number, text in enumerate(paragraphs):
+            rows.write(json.dumps({"id": number, "text": text}) + "\n")
+    sources = [
+        CorpusSource(table, weight=3),
+        CorpusSource(samples / "library.txt"),
+        CorpusSource(samples / "code.txt"),
+    ]
+    window.files.open_corpus(Corpus("").with_sources(sources))
+    settle(window)
+    window.files.sources.edit.trigger()
+    save_dialog(window, "sources.png")
+
+
 def main() -> None:
     application = QApplication([])
     prepare(application)
-    with tempfile.TemporaryDirectory() as home:
-        window = MainWindow(Preferences(Path(home), Path(home)))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        window = make_window(config_folder=scratch, state_folder=scratch)
         window.appearance.choose_theme("Light")
         window.show()
         window.files.start([])
         settle(window)
-        assert window.questions.why.explanation
-        window.workspace.set_step(window.questions.why.explanation.joins[-2].step)
-        settle(window)
-        window.grab().save(str(FOLDER / "window.png"))
-        window.workspace.set_step(window.workspace.last_step)
-        teach(window)
-
-        window.files.open_paths([finish(download("openai-community/gpt2"))])
-        settle(window)
-        window.questions.bring_up("why_not")
-        why_not = window.questions.why_not
-        why_not.typed.clear()
-        QTest.keyClicks(why_not.typed, "book|she|lf")
-        window.workspace.select(3835)
-        settle(window)
-        window.grab().save(str(FOLDER / "why-not.png"))
-
-        window.what_if.ban(1237)
-        settle(window)
-        window.workspace.select(673)
-        window.questions.bring_up("story")
-        settle(window)
-        window.grab().save(str(FOLDER / "fork.png"))
-        window.chart_tabs.setCurrentIndex(0)
-        window.questions.bring_up("why")
-
-        window.appearance.choose_theme("Dark")
-        window.document.open_sample(SAMPLES[-1])
-        window.merge_tabs.setCurrentIndex(1)
-        settle(window)
-        window.text_panel.editor.place_cursor(window.text.data.index("рыба".encode()))
-        window.workspace.set_step(25)
-        settle(window)
-        window.grab().save(str(FOLDER / "languages.png"))
-
-        window.appearance.choose_theme("Light")
-        window.text.replacement_wanted.emit("The unaffable keeper of the Café counted 1024 ﬁsh 🐟.")
-        window.files.open_paths([finish(download("google-bert/bert-base-uncased"))])
-        settle(window)
-        window.text_panel.template.setChecked(True)
-        window.merge_tabs.setCurrentIndex(0)
-        window.questions.bring_up("pipeline")
-        window.text_panel.editor.place_cursor(30)
-        settle(window)
-        window.grab().save(str(FOLDER / "pipeline.png"))
-
-        compare(window)
-
-        lines = (RESOURCES / "samples" / "languages.txt").read_text("utf-8").split("\n\n")
-        with (table := Path(home, "harbour.jsonl")).open("w") as rows:
-            rows.writelines(
-                json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(lines)
-            )
-        samples = (CorpusSource(RESOURCES / "samples" / name) for name in ("library.txt", "code.txt"))
-        window.files.open_corpus(Corpus("").with_sources([CorpusSource(table, 3), *samples]))
-        settle(window)
-        window.files.sources.edit.trigger()
-        save_dialog(window, "sources.png")
+        picture_first_launch(window)
+        picture_lesson(window)
+        picture_figure_dialog(window)
+        picture_why_not(window)
+        picture_fork(window)
+        picture_languages(window)
+        picture_pipeline(window)
+        picture_compare(window)
+        picture_sources(window, scratch)
         window.close()
 
 

@@ -4,24 +4,33 @@ import regex
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets.card import Late
+from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE = 120_000
+PATIENCE = 120_000  # milliseconds
+_SLIDER_GROOVE_Y = 11
 
 
 class Driver:
+    """Most methods wait until the window has settled, and return the driver, so that calls can be chained."""
+
     def __init__(self, window, qtbot, monkeypatch):
-        self.window, self.qtbot, self.monkeypatch = window, qtbot, monkeypatch
-        self.workspace = window.workspace
-        self.editor = window.text_panel.editor
+        self.window = window
+        self.qtbot = qtbot
+        self.monkeypatch = monkeypatch
+        self.workspace = window.state.workspace
+        self.editor = window.panels.text.editor
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
 
     def settle(self):
+        """Waits until the background thread has nothing left to answer."""
         self.until(lambda: self.workspace.worker.idle)
         QApplication.processEvents()
         return self
@@ -31,7 +40,7 @@ class Driver:
         return self.settle()
 
     def drag(self, widget, *points):
-        """Yields at each point on the way."""
+        """Drags the mouse through the points, and yields at each one."""
         QTest.mousePress(widget, LEFT, pos=points[0])
         for point in points:
             QTest.mouseMove(widget, point)
@@ -48,26 +57,37 @@ class Driver:
         return self
 
     def type_in(self, widget, text):
-        """In place of what was there."""
+        """Types the text in place of what was in the widget."""
         widget.setFocus()
         self.press("Ctrl+A", "Backspace")
         QTest.keyClicks(widget, text)
         return self.settle()
 
     def paste(self, text):
+        """Pastes the text in place of what was in the editor."""
         QGuiApplication.clipboard().setText(text)
         self.editor.setFocus()
         return self.press("Ctrl+A", "Ctrl+V")
 
-    def choose(self, title):
+    def entry(self, title):
+        """The one action that has this title."""
         (entry,) = (
             each for each in self.window.findChildren(QAction) if each.text().replace("&", "") == title
         )
+        return entry
+
+    def menu(self, title):
+        (menu,) = (each for each in self.window.findChildren(QMenu) if each.title().replace("&", "") == title)
+        return menu
+
+    def choose(self, title):
+        entry = self.entry(title)
         assert entry.isEnabled()
         entry.trigger()
         return self.settle()
 
     def answer_dialogs(self, path):
+        """Makes every file dialog answer with this path, without opening."""
         self.monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
         self.monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
         self.monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
@@ -79,7 +99,7 @@ class Driver:
         return QApplication.activeModalWidget()
 
     def drop(self, path):
-        """On the editor, the middle of the window. Does not wait."""
+        """Drops the file on the editor, in the middle of the window. It does not wait."""
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
         where = self.editor.mapTo(self.window, self.editor.rect().center())
@@ -92,7 +112,7 @@ class Driver:
         return next(cell for cell in self.editor.layer().cells if cell.start <= offset < cell.end)
 
     def click_text(self, text):
-        offset = self.window.text.data.index(text.encode())
+        offset = self.window.state.text.data.index(text.encode())
         return self.click(self.editor.viewport(), self.cell_at(offset).box.center().toPoint())
 
     def click_row(self, table, row):
@@ -106,25 +126,38 @@ class Driver:
         view.setTextCursor(found)
         return self.click(view.viewport(), view.cursorRect(found).center())
 
-    def click_tab(self, tabs, title):
-        (page,) = (page for page in range(tabs.count()) if tabs.tabText(page) == title)
-        return self.click(tabs, tabs.tabRect(page).center())
+    def click_tab(self, title):
+        """The tab may be in any row of tabs that is on show."""
+        ((tabs, place),) = (
+            (tabs, place)
+            for tabs in self.window.findChildren(PanelTabs)
+            for place in range(tabs.count())
+            if tabs.isVisible() and tabs.tabText(place) == title
+        )
+        return self.click(tabs, tabs.tabRect(place).center())
 
     def every_tab(self):
         """Yields each one's title, with it on show."""
-        window = self.window
-        for tabs in (window.questions.tabs, window.merge_tabs, window.chart_tabs, window.text_panel.tabs):
-            for title in map(tabs.tabText, range(tabs.count())):
-                self.click_tab(tabs, title).settle()
-                yield title
-        for entry in window.compare.pages:
+        for row in self.window.panels.rows:
+            if row.tab:
+                self.click_tab(row.tab).settle()
+                yield row.tab
+                if row.panel is PanelId.COMPARE:  # It has put the docks away, with their tabs.
+                    self.click_tab("Text")
+        for entry in self.window.panels.compare.page_actions:
             entry.trigger()
             self.settle().settle()
             yield entry.text()
-        self.click_tab(window.text_panel.tabs, "Text")
+        self.click_tab("Text")
+
+    def panel(self, panel_id):
+        """The panel's widget, which need not be on show."""
+        (widget,) = (row.widget for row in self.window.panels.rows if row.panel is panel_id)
+        return widget.content if isinstance(widget, Late) else widget
 
     def on_slider(self, step):
-        return QPoint(round(self.window.steps.slider.x_of(step)), 11)
+        """The point on the slider that stands for this step."""
+        return QPoint(round(self.window.panels.steps.slider.x_of(step)), _SLIDER_GROOVE_Y)
 
     def boxes(self):
         return self.editor.layer().boxes_at(self.workspace.step)
@@ -134,10 +167,12 @@ class Driver:
         return "|".join(label(self.workspace.project.tokenizer.token(token)) for token in self.boxes().tokens)
 
     def error(self):
+        """What the banner says, or None if it is hidden."""
         return self.window.banner.label.text() if self.window.banner.isVisible() else None
 
 
 def rows_of(table, most=10):
+    """The texts of the table's first rows, less its hidden columns."""
     model = table.model()
     columns = [column for column in range(model.columnCount()) if not table.isColumnHidden(column)]
     return [
@@ -146,11 +181,14 @@ def rows_of(table, most=10):
 
 
 def curve_of(user, row):
-    """The main chart's xs and ys."""
-    plots = user.window.chart.plots
-    return (plots[row].curves[0].xs.tolist(), plots[row].curves[0].ys.tolist()) if plots else ([], [])
+    """The xs and the ys of one of the main chart's plots."""
+    plots = user.window.panels.chart.plots
+    if not plots:
+        return [], []
+    curve = plots[row].curves[0]
+    return curve.xs.tolist(), curve.ys.tolist()
 
 
 def said_in(view):
-    """Its words, less the marks and padding that only shape them."""
+    """The view's words, less the marks and padding that only shape them."""
     return " ".join(regex.sub(r"[\u200b-\u200f\u2060]", "", view.toPlainText()).split())

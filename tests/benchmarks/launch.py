@@ -23,7 +23,8 @@ class Plot(pyqtgraph.PlotWidget):
         super().paintEvent(event)
         os._exit(0)
 
-application, window = QApplication([]), QMainWindow()
+application = QApplication([])
+window = QMainWindow()
 window.setCentralWidget(Plot())
 window.resize(1280, 720)
 window.show()
@@ -34,25 +35,38 @@ import os
 from bpe_explorer.__main__ import main
 from PySide6.QtWidgets import QApplication
 
+def exit_if_there_is_text(layer, *_):
+    if layer.cells:
+        os._exit(0)
+
 def run_until_coloured(application):
     from bpe_explorer.ui.editor.token_layer import TokenLayer
-    TokenLayer.paint = lambda layer, *_: layer.cells and os._exit(0)
+    TokenLayer.paint = exit_if_there_is_text
     return run()
 
-run, QApplication.exec = QApplication.exec, run_until_coloured
+run = QApplication.exec
+QApplication.exec = run_until_coloured
 main()
 """
+
+
+def seconds_for(program):
+    seconds, _ = measure([sys.executable, "-c", program])
+    return seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=9)
-    runs = []
+    our_times = []
+    bare_times = []
     for _ in range(parser.parse_args().runs):
         with tempfile.TemporaryDirectory() as home:
             os.environ.update(XDG_CONFIG_HOME=home, XDG_STATE_HOME=home, OPENBLAS_NUM_THREADS="1")
-            runs.append([measure([sys.executable, "-c", program])[0] for program in (OURS, BARE)])
-    ours, bare = map(statistics.median, zip(*runs, strict=True))
+            our_times.append(seconds_for(OURS))
+            bare_times.append(seconds_for(BARE))
+    ours = statistics.median(our_times)
+    bare = statistics.median(bare_times)
     print(f"| Ours | Bare | Ratio |\n|---|---|---|\n| {ours:.2f} s | {bare:.2f} s | {ours / bare:.2f} |")
 
 

@@ -9,31 +9,34 @@ import statistics
 import tempfile
 import time
 from dataclasses import replace
-from functools import partial
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 from processes import SIZE, unpacked
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.ui.application import prepare
-from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.window.main_window import MainWindow
+from bpe_explorer.ui.application import make_window, prepare
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.window.panel_row import Ask
 
 KEY_MILLISECONDS = 40, 300  # between two keys: some come in a burst, and some as the other panels catch up
+LEAST_TICKS = 100  # so that a job that has yet to be submitted is not missed
+TEXT_BYTES = 1_000_000  # of the corpus, which are put in the editor
 
 
 def run_until_idle(window):
     """The longest time, in milliseconds, for which a 1 ms timer could not fire."""
-    loop, ticks = QEventLoop(), [time.perf_counter()]
+    loop = QEventLoop()
+    ticks = [time.perf_counter()]
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
 
     def tick():
         ticks.append(time.perf_counter())
-        if len(ticks) > 100 and window.workspace.worker.idle:
+        if len(ticks) > LEAST_TICKS and window.state.workspace.worker.idle:
             loop.quit()
 
     timer.timeout.connect(tick)
@@ -56,20 +59,23 @@ def timed(changes):
 
 
 def step_times(window, steps):
-    window.workspace.set_step(steps[0])
+    """Milliseconds for the move from each of these steps to the next."""
+    window.state.workspace.set_step(steps[0])
     run_until_idle(window)
-    return timed(lambda step=step: window.workspace.set_step(step) for step in steps[1:])
+    return timed(lambda step=step: window.state.workspace.set_step(step) for step in steps[1:])
 
 
 def key_times(window, keys=100):
-    """From each key, in the middle of the text, until the editor has painted that text's tokens."""
-    editor, times, gaps = window.text_panel.editor, [], random.Random(0)
-    editor.place_cursor(len(window.text.data) // 2)
+    """Return the milliseconds from each key, in the middle of the text, until its tokens are painted."""
+    editor = window.panels.text.editor
+    gaps = random.Random(0)
+    times = []
+    editor.place_cursor(len(window.state.text.data) // 2)
     run_until_idle(window)
     for key in islice(cycle("the quick brown fox "), keys):
         started = time.perf_counter()
         QTest.keyClick(editor, key)
-        while editor.layer().trace.text is not window.text.data:
+        while editor.layer().trace.text is not window.state.text.data:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         QApplication.processEvents()
         times.append(1000 * (time.perf_counter() - started))
@@ -84,9 +90,9 @@ def wait(milliseconds):
 
 
 def summary(times):
-    return (
-        f"{statistics.median(times):.1f} / {sorted(times)[len(times) * 95 // 100]:.1f} / {max(times):.1f} ms"
-    )
+    """The median, the 95th percentile and the longest."""
+    percentile_95 = sorted(times)[len(times) * 95 // 100]
+    return f"{statistics.median(times):.1f} / {percentile_95:.1f} / {max(times):.1f} ms"
 
 
 def bare_repaint(text, like):
@@ -101,17 +107,45 @@ def bare_repaint(text, like):
 
 def question_stalls(window):
     """The longest stall while each tab answers, a merge is banned, and that is undone."""
-    questions, stalls = window.questions, []
-    window.workspace.go_to_merge(100)
-    window.workspace.set_step(window.workspace.last_step)
-    asks = [*questions.asks.values(), window.changes.ban, window.changes.undo]
-    asks = [partial(window.places.search, "vocabulary"), *(ask.trigger for ask in asks)]
-    for ask in (*asks, questions.asks["why"].trigger):
-        QTimer.singleShot(5, ask)
+    workspace = window.state.workspace
+    workspace.go_to_merge(100)
+    workspace.set_step(workspace.last_step)
+    entries = {entry.text().replace("&", ""): entry for entry in window.findChildren(QAction)}
+    questions = [
+        row.menu_entry.title.replace("&", "") for row in window.panels.rows if isinstance(row.menu_entry, Ask)
+    ]
+    stalls = []
+    for title in ["Search the Vocabulary", *questions, "Ban This Merge", "Undo Change", questions[0]]:
+        QTimer.singleShot(5, entries[title].trigger)
         stalls.append(run_until_idle(window))
-    window.text_panel.tabs.setCurrentIndex(0)
-    window.chart_tabs.setCurrentIndex(0)
+    window.places.bring_up(PanelId.TEXT)
+    window.places.bring_up(PanelId.CHART)
     return max(stalls)
+
+
+def measure(window, corpus, vocabulary_size):
+    """Trains on the corpus with a part of it in the editor, and returns the cells of its row in the table."""
+    with corpus.open("rb") as stream:
+        stream.seek(corpus.stat().st_size // 2)
+        text = stream.read(TEXT_BYTES).decode(errors="ignore")
+    window.state.text.replacement_wanted.emit(text)
+    run_until_idle(window)
+    window.panels.corpus.form.show_settings(replace(Settings.of("gpt2"), vocabulary_size=vocabulary_size))
+    window.files.open_paths([corpus])
+    stall = run_until_idle(window)
+    last = window.state.workspace.last_step
+    steps = step_times(window, range(201))
+    jumps = step_times(window, range(200, last, last // 200))
+    return [
+        corpus.stem,
+        f"{last:,}",
+        f"{stall:.0f} ms",
+        summary(steps),
+        summary(jumps),
+        f"{statistics.median(steps) / bare_repaint(text, window):.1f}",
+        f"{question_stalls(window):.0f} ms",
+        summary(key_times(window)),
+    ]
 
 
 def main():
@@ -124,26 +158,13 @@ def main():
     print("| Corpus | Merges | Longest stall | One step | A jump | One step ÷ bare editor | Asking | A key |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        window = MainWindow(Preferences(Path(scratch), Path(scratch)))
+        window = make_window(config_folder=Path(scratch), state_folder=Path(scratch))
         window.show()
         window.files.start([])
         run_until_idle(window)
-        for corpus in (unpacked(corpus, Path(scratch)) for corpus in options.corpora):
-            with corpus.open("rb") as stream:
-                stream.seek(corpus.stat().st_size // 2)
-                text = stream.read(1_000_000).decode(errors="ignore")
-            window.text.replacement_wanted.emit(text)
-            run_until_idle(window)
-            window.corpus.form.show_settings(replace(Settings.of("gpt2"), vocabulary_size=options.vocab_size))
-            window.files.open_paths([corpus])
-            stall = run_until_idle(window)
-            last = window.workspace.last_step
-            steps, jumps = step_times(window, range(201)), step_times(window, range(200, last, last // 200))
-            print(
-                f"| {corpus.stem} | {last:,} | {stall:.0f} ms | {summary(steps)} | {summary(jumps)} "
-                f"| {statistics.median(steps) / bare_repaint(text, window):.1f} "
-                f"| {question_stalls(window):.0f} ms | {summary(key_times(window))} |"
-            )
+        for corpus in options.corpora:
+            cells = measure(window, unpacked(corpus, Path(scratch)), options.vocab_size)
+            print(f"| {' | '.join(cells)} |")
         window.close()
 
 

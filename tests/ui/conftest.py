@@ -1,9 +1,7 @@
 import pytest
 from driver import Driver
 
-from bpe_explorer.ui.application import prepare
-from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.window.main_window import MainWindow
+from bpe_explorer.ui.application import make_window, prepare
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +21,7 @@ def launch(application, qtbot, tmp_path, monkeypatch):
     """Opens the window as a launch does. Every launch in a test shares one home folder."""
 
     def launch(*files):
-        window = MainWindow(Preferences(tmp_path / "config", tmp_path / "state"))
+        window = make_window(config_folder=tmp_path / "config", state_folder=tmp_path / "state")
         qtbot.addWidget(window, before_close_func=leave_any_lesson)
         with qtbot.waitActive(window):
             window.show()

@@ -10,12 +10,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from bpe_explorer.compare import measures
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets import theme
 
 
 def compare(user, page):
-    panel = user.click_tab(user.window.text_panel.tabs, "Compare").window.compare.panel
-    user.click_tab(panel.tabs, page)
+    panel = user.click_tab("Compare").panel(PanelId.COMPARE)
+    user.click_tab(page)
     return panel
 
 
@@ -51,11 +52,15 @@ def held_out(tmp_path):
 
 def test_the_tab_takes_the_window_and_gives_it_back(student):
     window = student.window
-    before = window.merges.size(), student.editor.size()
+    before = window.panels.merges.size(), student.editor.size()
     panel = compare(student, "Splits")
-    assert not window.merges.isVisible() and panel.isAncestorOf(student.editor) and student.editor.isVisible()
+    assert (
+        not window.panels.merges.isVisible()
+        and panel.isAncestorOf(student.editor)
+        and student.editor.isVisible()
+    )
     student.press("Ctrl+F")
-    assert (window.merges.size(), student.editor.size()) == before
+    assert (window.panels.merges.size(), student.editor.size()) == before
     assert student.editor.isVisible() and not panel.isVisible()
 
 
@@ -88,7 +93,10 @@ def test_baselines_and_other_ways_join_the_rows(student):
         "walking|salt",
         "walk|ing·|salt",
     ]
-    assert student.window.switcher.count() == 4 and student.workspace.project.tokenizer.model.name == "BPE"
+    assert (
+        student.window.panels.switcher.count() == 4
+        and student.workspace.project.tokenizer.model.name == "BPE"
+    )
 
 
 def test_a_long_text_is_shown_a_stretch_at_a_time(student):
@@ -170,7 +178,7 @@ def test_dragging_in_the_size_chart_reads_each_file_at_that_size(student, held_o
 
 def test_two_vocabularies_and_their_export_keep_tokens_as_text(user, tmp_path):
     (corpus := tmp_path / "odd.txt").write_text("=SUM(A1) <b> " * 5)
-    user.window.corpus.form.preset.setCurrentText("subword-nmt")
+    user.window.panels.corpus.form.preset.setCurrentText("subword-nmt")
     user.drop(corpus).settle()
     panel = compare(user, "Vocabularies")
     page = panel.vocabularies
@@ -200,7 +208,7 @@ def test_a_price_and_a_context_give_the_cost_and_a_mark_in_the_editor(student):
     assert table_of(table)[0][1:] == ["2.50", "4", "6", "0.000015", "150.0%", "9", "inging"]
     type_in_cell(student, table, 0, 1, "cheap")
     assert "is not a price" in panel.cost.problem.label.text() and table_of(table)[0][1] == "2.50"
-    student.click_tab(student.window.text_panel.tabs, "Text").paste("salt salt salt")
+    student.click_tab("Text").paste("salt salt salt")
     assert student.editor.cut_offs[6] == "Five words · classic"
     cell = student.cell_at(6).box
     mark = student.editor.viewport().grab().toImage().pixelColor(round(cell.left()), round(cell.center().y()))
@@ -235,7 +243,7 @@ def test_the_comparison_is_back_after_a_launch(student, launch, held_out):
     before = table_of(panel.measures.table)
     student.window.close()
     again = launch()
-    assert again.window.merges.isVisible()
+    assert again.window.panels.merges.isVisible()
     panel = compare(again, "Measures")
     assert len(before) == 4 and table_of(panel.measures.table) == before
     assert table_of(compare(again, "Cost").cost.table)[0][1] == "3.00"
@@ -251,33 +259,33 @@ def test_a_closed_tokenizer_takes_its_rows_with_it(student, model_files):
 
 
 def train(user, model):
-    user.window.corpus.form.model.setCurrentText(model)
-    return user.click(user.window.corpus.train_button)
+    user.window.panels.corpus.form.model.setCurrentText(model)
+    return user.click(user.window.panels.corpus.train_button)
 
 
 def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):
     window = student.window
-    student.type_in(window.corpus.form.vocabulary_size, "24").press("Tab")
+    student.type_in(window.panels.corpus.form.vocabulary_size, "24").press("Tab")
     train(student.paste("walking"), "WordPiece")
-    assert window.switcher.count() == 2 and student.painted() == "wa|##lk|##i|##n|##g"
-    assert rows_of(window.merges.table)[0] == ["1", "##l+##k", "##lk", "13", "", "0.048"]
+    assert window.panels.switcher.count() == 2 and student.painted() == "wa|##lk|##i|##n|##g"
+    assert rows_of(window.panels.merges.table)[0] == ["1", "##l+##k", "##lk", "13", "", "0.048"]
     student.press("Alt+Home")
     assert student.painted() == "w|##a|##l|##k|##i|##n|##g"
-    assert "is a token only from step 1 on" in said_in(window.questions.why.sentences)
+    assert "is a token only from step 1 on" in said_in(window.panels.why.sentences)
     student.press("Alt+Down", "Alt+Down")
-    assert (student.workspace.step, window.chart.readings()["Your text: tokens"]) == (3, "5")
-    student.click_row(window.merges.table, 0).press("Ctrl+4")
-    assert "a score of 13 / (21 × 13) = 0.0476" in said_in(window.questions.story.origin)
+    assert (student.workspace.step, window.panels.chart.readings()["Your text: tokens"]) == (3, "5")
+    student.click_row(window.panels.merges.table, 0).press("Ctrl+4")
+    assert "a score of 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
 
 
 def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
     window = train(user.paste("It was on the"), "BoundlessBPE").window
-    user.type_in(window.merges.search, " on the").click_text("the")
+    user.type_in(window.panels.merges.search, " on the").click_text("the")
     assert (
-        rows_of(window.merges.table)[0][1:3] == ["·on+·the", "·on·the"]
-        and rows_of(window.merges.table)[0][-1] == "super"
+        rows_of(window.panels.merges.table)[0][1:3] == ["·on+·the", "·on·the"]
+        and rows_of(window.panels.merges.table)[0][-1] == "super"
     )
-    assert any(bracket.text.startswith("super ") for bracket in window.questions.why.diagram.brackets)
+    assert any(bracket.text.startswith("super ") for bracket in window.panels.why.diagram.brackets)
 
 
 @pytest.mark.parametrize(
@@ -291,13 +299,13 @@ def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
 )
 def test_each_model_is_explained_in_its_own_terms(user, model, said):
     window = train(user.paste("unwalked"), model).window
-    assert said in said_in(window.questions.why.sentences)
+    assert said in said_in(window.panels.why.sentences)
     for page in range(2, 7):
         assert not user.press(f"Ctrl+{page}").error()
 
 
 def test_a_model_without_steps_stays_beside_the_same_at_another_size(user):
-    switcher, form = user.window.switcher, user.window.corpus.form
+    switcher, form = user.window.panels.switcher, user.window.panels.corpus.form
     for size in ("400", "300", "300"):
         train(user.type_in(form.vocabulary_size, size).press("Tab"), "Unigram")
     form.min_count.setValue(3)
@@ -328,17 +336,17 @@ def test_the_cut_off_is_marked_after_a_launch_without_a_visit_to_its_page(studen
     student.window.close()
     again = launch().settle()
     assert again.editor.cut_offs[9] == "Five words · classic"  # w|alk|ing s|ing|ing
-    assert again.editor.isVisible() and again.window.merges.isVisible()
+    assert again.editor.isVisible() and again.window.panels.merges.isVisible()
     type_in_cell(again, compare(again, "Cost").cost.table, 0, 2, "")
     again.window.close()
-    assert launch().settle().window.compare.panel is None
+    assert not launch().settle().window.panels.compare.is_built
 
 
 def test_the_names_of_the_cut_offs_cover_no_text(student):
     panel = compare(student.paste("walking singing " * 200), "Cost")
     student.click_row(panel.rows.list, 1).type_in(panel.rows.numbers[0], "0").press("Return")
     type_in_cell(student, panel.cost.table, 0, 2, "4")
-    student.click_tab(student.window.text_panel.tabs, "Text").editor.setFocus()
+    student.click_tab("Text").editor.setFocus()
     key, viewport = panel.cost.key, student.press("Ctrl+Home").editor.viewport()
     assert sorted(student.editor.cut_offs) == [4, 9]  # w|a|l|k|i, and w|alk|ing s|ing
     said = "".join(filter(str.isprintable, key.text))
@@ -370,27 +378,30 @@ def test_figures_that_gain_by_lost_text_are_marked_in_the_table_and_the_chart(st
 
 
 def test_the_unknown_tokens_story_and_costs_name_the_words_that_are_lost(student):
-    student.window.corpus.form.min_count.setValue(7)  # "paint" occurs 6 times, and "talking" twice
-    questions = train(student.paste("paint walk zebra zebra"), "Words").window.questions
-    student.click_text("paint").click_tab(questions.tabs, "Story")
-    assert "Found in 2 words paint 6 75% talking 2 25%" in said_in(questions.story.origin)
-    said = said_in(student.click_tab(questions.tabs, "Costs") and questions.costs.words)
+    student.window.panels.corpus.form.min_count.setValue(7)  # "paint" occurs 6 times, and "talking" twice
+    train(student.paste("paint walk zebra zebra"), "Words")
+    student.click_text("paint").click_tab("Story")
+    assert "Found in 2 words paint 6 75% talking 2 25%" in said_in(student.panel(PanelId.STORY).origin)
+    said = said_in(student.click_tab("Costs") and student.panel(PanelId.COSTS).words)
     assert said.startswith("3 of 4 tokens are unknown") and "2 zebra why 1 paint why" in said
-    assert "No tokens" not in said and questions.costs.bar.parts == {"pieces": 4, "vocabulary": 0}
+    assert "No tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
+        "pieces": 4,
+        "vocabulary": 0,
+    }
 
 
 def test_a_wordpiece_story_puts_no_marker_on_the_start_of_a_word(student):
-    student.type_in(student.window.corpus.form.vocabulary_size, "24").press("Tab")
-    questions = train(student.paste("walk"), "WordPiece").press("Alt+Home").window.questions
-    student.click_text("l").click_tab(questions.tabs, "Story")
-    said = said_in(questions.story.origin).replace(" ", "")
+    student.type_in(student.window.panels.corpus.form.vocabulary_size, "24").press("Tab")
+    train(student.paste("walk"), "WordPiece").press("Alt+Home")
+    student.click_text("l").click_tab("Story")
+    said = said_in(student.panel(PanelId.STORY).origin).replace(" ", "")
     assert "3wordswa##l##k1152%sa##l##t838%ta##l##king210%" in said
 
 
 def test_next_pairs_is_headed_by_what_its_bars_show(student):
-    student.type_in(student.window.corpus.form.vocabulary_size, "24").press("Tab")
-    window = train(student, "WordPiece").window
-    table = student.press("Alt+Home").click_tab(window.merge_tabs, "Next pairs").window.next_pairs.table
+    student.type_in(student.window.panels.corpus.form.vocabulary_size, "24").press("Tab")
+    train(student, "WordPiece")
+    table = student.press("Alt+Home").click_tab("Next pairs").panel(PanelId.NEXT_PAIRS).table
     assert table.model().headerData(1, Qt.Orientation.Horizontal) == "Score"
     assert rows_of(table)[0] == ["##l+##k", "0.0476 (count 13)"]  # 13 / (21 × 13)
     student.press("Ctrl+Tab")
@@ -443,14 +454,14 @@ def test_a_missing_supermerges_count_is_given_as_a_bound(user, tmp_path):
     (corpus := tmp_path / "pairs.txt").write_text(
         " a b.\n" * 3
     )  # every pair occurs 3 times, and " b a" never
-    user.window.corpus.form.model.setCurrentText("BoundlessBPE")
+    user.window.panels.corpus.form.model.setCurrentText("BoundlessBPE")
     splits = compare(user.paste(" b a").drop(corpus).settle(), "Splits").splits
     user.click(splits.view.viewport(), splits.view.spot_of(2).center().toPoint())
     assert "may be anything from 0 to 3: with more" in said_in(splits.reasons)
 
 
 def test_choosing_wordpiece_brings_up_the_minimum_count_with_its_advice(user):
-    form = user.window.corpus.form
+    form = user.window.panels.corpus.form
     assert not form.min_count.isVisible() and not form.advice.isVisible()
     QTest.keyClick(form.model, Qt.Key.Key_Down)
     assert user.settle() and form.min_count.isVisible() and form.advice.isVisible()
@@ -463,8 +474,8 @@ def test_choosing_wordpiece_brings_up_the_minimum_count_with_its_advice(user):
 
 def test_a_search_for_super_lists_the_supermerges(user, tmp_path):
     (corpus := tmp_path / "pairs.txt").write_text(" a b.\n" * 3)
-    user.window.corpus.form.model.setCurrentText("BoundlessBPE")
-    merges = user.drop(corpus).settle().window.merges
+    user.window.panels.corpus.form.model.setCurrentText("BoundlessBPE")
+    merges = user.drop(corpus).settle().window.panels.merges
     user.type_in(merges.search, "super")
     assert [row[1] for row in rows_of(merges.table)] == ["·a+·b"]
 

@@ -39,29 +39,29 @@ def clipboard():
 def test_awkward_text_survives_the_editor_and_its_ids(user):
     for text in AWKWARD:
         user.paste(text).press("Ctrl+A", "Ctrl+C")
-        assert user.window.text.data == text.encode()
+        assert user.window.state.text.data == text.encode()
         assert clipboard() == text
         user.press("Ctrl+Shift+C")
         assert user.workspace.project.tokenizer.decode(map(int, clipboard().split())) == text.encode()
         user.press("Backspace")
-        assert (user.window.text.data, user.painted()) == (b"", "")
+        assert (user.window.state.text.data, user.painted()) == (b"", "")
         user.press("Ctrl+Shift+V")
-        assert user.window.text.data == text.encode()
+        assert user.window.state.text.data == text.encode()
 
 
 def test_ids_of_bytes_that_are_not_text_are_kept_as_those_bytes(user):
     user.paste("[64, 187]").press("Ctrl+A", "Ctrl+Shift+V")
-    assert (user.window.text.data, user.painted()) == (b"a\xff", r"a|\xff")
+    assert (user.window.state.text.data, user.painted()) == (b"a\xff", r"a|\xff")
 
 
 def test_unknown_id_is_named_and_the_text_stays(user):
     user.paste("1 99999").press("Ctrl+A", "Ctrl+Shift+V")
     assert "Unknown id 99999" in user.error()
-    assert user.window.text.text == "1 99999"
+    assert user.window.state.text.text == "1 99999"
 
 
 def test_edits_undo_and_redo_keep_the_true_text(user):
-    chance, history = random.Random(0), [user.window.text.text]
+    chance, history = random.Random(0), [user.window.state.text.text]
     for _ in range(150):
         text = history[-1]
         start, end = sorted(chance.choices(range(len(text) + 1), k=2))
@@ -72,21 +72,21 @@ def test_edits_undo_and_redo_keep_the_true_text(user):
         user.editor.setTextCursor(cursor)
         user.editor.insert(inserted)
         history.append(text[:start] + inserted + text[end:])
-        assert user.window.text.text == history[-1]
+        assert user.window.state.text.text == history[-1]
     for expected in reversed(history[-20:-1]):
-        assert user.press("Ctrl+Z").window.text.text == expected
-    assert user.choose("Redo").window.text.text == history[-19]
+        assert user.press("Ctrl+Z").window.state.text.text == expected
+    assert user.choose("Redo").window.state.text.text == history[-19]
 
 
 def test_typing_after_a_stand_in_and_shift_enter_give_ordinary_characters(user):
     user.paste("\r").press("x", "Shift+Return")
-    assert user.window.text.text == "\rx\n"
+    assert user.window.state.text.text == "\rx\n"
 
 
 def test_input_method_text_counts_once_it_is_committed(user):
     user.paste("b\na")
     QApplication.sendEvent(user.editor, QInputMethodEvent("さけ", []))
-    assert (user.settle().window.text.text, user.painted()) == ("b\na", "b|↵")
+    assert (user.settle().window.state.text.text, user.painted()) == ("b\na", "b|↵")
     commit = QInputMethodEvent()
     commit.setCommitString("鮭")
     QApplication.sendEvent(user.editor, commit)
@@ -95,7 +95,7 @@ def test_input_method_text_counts_once_it_is_committed(user):
 
 def test_colours_follow_bytes_across_wide_characters(user):
     user.paste("a🦊鮭b").press("Alt+Home")
-    assert user.window.text_panel.counts.text().startswith("9 tokens · 4 characters · 9 bytes")
+    assert user.window.panels.text.counts.text().startswith("9 tokens · 4 characters · 9 bytes")
     boxes, cursor = user.boxes(), user.editor.textCursor()
     assert user.painted() == r"a|\xf0|\x9f|\xa6|\x8a|\xe9|\xae|\xad|b"
     assert boxes.shared_cells.tolist() == [1, 2]
@@ -119,7 +119,7 @@ def test_colours_stay_true_when_scrolled_into_a_long_text(user):
     assert user.editor.verticalScrollBar().value() > 300
     assert user.painted().endswith("|·the|·end")
     assert all(
-        user.window.text.data[cell.start : cell.end] == cell.text.encode()
+        user.window.state.text.data[cell.start : cell.end] == cell.text.encode()
         for cell in user.editor.layer().cells
     )
 
@@ -136,10 +136,10 @@ def test_hover_gives_id_bytes_step_and_the_part_of_a_character(student):
 
 def test_markup_in_a_token_stays_text(user):
     QGuiApplication.clipboard().setText("<b>" * 9)
-    user.window.corpus.form.preset.setCurrentText("raw")
+    user.window.panels.corpus.form.preset.setCurrentText("raw")
     user.choose("Paste as Corpus").paste("<b><").press("Home")
     assert "&lt;b&gt;" in user.editor.tooltip_at(user.cell_at(0).box.center())
-    assert "<b>" in user.window.questions.why.sentences.toPlainText()
+    assert "<b>" in user.window.panels.why.sentences.toPlainText()
 
 
 def test_copy_takes_the_selections_tokens_at_the_current_step(student):
@@ -148,21 +148,23 @@ def test_copy_takes_the_selections_tokens_at_the_current_step(student):
 
 
 def test_ids_view_shows_the_tokens_and_a_click_explains_its_word(student):
-    panel = student.window.text_panel
-    student.paste("walking salt").click(panel.tabs, panel.tabs.tabRect(1).center())
+    panel = student.window.panels.text
+    student.paste("walking salt").click_tab("Ids")
     shown = panel.ids_view.shown()
     assert [token for _, _, token in shown] == [10, 16, 17, 8, 14, 15]
     student.click(panel.ids_view.viewport(), shown[1][0].center().toPoint())
     assert student.workspace.selected == 16
-    assert "occurs 11 times" in student.window.questions.why.sentences.toPlainText()
+    assert "occurs 11 times" in student.window.panels.why.sentences.toPlainText()
 
 
 def test_special_tokens_can_be_read_as_ordinary_text(user):
-    user.click(user.window.corpus.form.advanced).type_in(user.window.corpus.form.specials, "<|end|>")
-    user.click(user.window.corpus.train_button).paste("a<|end|>")
+    user.click(user.window.panels.corpus.form.advanced).type_in(
+        user.window.panels.corpus.form.specials, "<|end|>"
+    )
+    user.click(user.window.panels.corpus.train_button).paste("a<|end|>")
     assert user.painted() == "a|<|end|>"
-    assert "is a special token" in user.window.questions.why.sentences.toPlainText()
-    user.click(user.window.text_panel.specials, QPoint(6, user.window.text_panel.specials.height() // 2))
+    assert "is a special token" in user.window.panels.why.sentences.toPlainText()
+    user.click(user.window.panels.text.specials, QPoint(6, user.window.panels.text.specials.height() // 2))
     assert len(user.boxes().tokens) > 4
 
 
@@ -170,7 +172,7 @@ def test_text_past_the_limit_is_refused(user, monkeypatch):
     monkeypatch.setattr(true_text_edit, "MAX_CHARACTERS", 10)
     user.paste("ten chars.").paste("eleven long")
     assert "up to 10 characters" in user.error()
-    assert user.window.text.text == "ten chars."
+    assert user.window.state.text.text == "ten chars."
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "raw"])
@@ -185,8 +187,8 @@ def test_neighbours_never_share_a_colour_and_scrolling_changes_none(preset, text
 
 
 def test_ids_view_follows_the_step_of_a_project_that_arrives_before_its_trace(student):
-    panel, seen = student.window.text_panel, []
-    student.paste("walking").press("Alt+Home").click(panel.tabs, panel.tabs.tabRect(1).center())
+    panel, seen = student.window.panels.text, []
+    student.paste("walking").press("Alt+Home").click_tab("Ids")
     student.workspace.loaded.connect(lambda _: seen.append(len(panel.ids_view.shown())))
     student.press("Ctrl+T")
     assert seen == [3]
@@ -199,18 +201,18 @@ def test_a_long_text_is_recoloured_before_all_of_it_is_encoded_again(user, monke
             yield None
         return (yield from retrace(*given))
 
-    released, editor = [], user.window.text_panel.editor
+    released, editor = [], user.window.panels.text.editor
     monkeypatch.setattr(user_text, "retrace", held_back)
     user.paste("the reader walked home\n" * 1000 + "the").settle()
     user.qtbot.keyClicks(editor, " reader")
-    user.until(lambda: user.window.text.glimpse is not None)
+    user.until(lambda: user.window.state.text.glimpse is not None)
     early, cells = editor.layer().boxes_at(user.workspace.step), editor.layer().cells
-    assert user.window.text.current is None
+    assert user.window.state.text.current is None
     assert "".join(cell.text for cell in cells).endswith("home\nthe reader")
     released.append(True)
     user.settle()
     late = user.boxes()
-    assert user.window.text.glimpse is None
+    assert user.window.state.text.glimpse is None
     assert (early.tokens.tolist(), early.colours.tolist()) == (late.tokens.tolist(), late.colours.tolist())
 
 
@@ -221,12 +223,12 @@ def test_a_very_long_word_is_wrapped_anywhere_until_it_is_gone(user):
     user.paste("a few words")
     assert user.editor.wordWrapMode() == modes.WrapAtWordBoundaryOrAnywhere
     user.press("Ctrl+Z")
-    assert (user.editor.wordWrapMode(), user.window.text.text) == (modes.WrapAnywhere, "ACGT" * 3000)
+    assert (user.editor.wordWrapMode(), user.window.state.text.text) == (modes.WrapAnywhere, "ACGT" * 3000)
 
 
 def test_a_click_on_the_near_half_of_a_space_explains_the_word_after_it(user):
     user.paste("one bookshelf")
     box = user.editor.layer().cells[3].box
     user.click(user.editor.viewport(), QPoint(round(box.left()) + 1, round(box.center().y())))
-    word = user.window.text.word
+    word = user.window.state.text.word
     assert (user.editor.textCursor().position(), word.trace.ends[word.stop - 1]) == (3, 13)

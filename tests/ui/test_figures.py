@@ -18,7 +18,7 @@ def words_in(svg):
 
 
 def opened(user, title):
-    menu = user.window.figures.menu
+    menu = user.menu("Figures")
     user.until(
         lambda: menu.aboutToShow.emit() and title in [each.text().replace("&", "") for each in menu.actions()]
     )
@@ -98,7 +98,7 @@ def test_the_stepping_page_has_a_frame_for_each_merge_of_the_word(talker, tmp_pa
 
 
 def test_a_right_click_copies_svg_and_png(talker):
-    chart = talker.window.chart.viewport()
+    chart = talker.window.panels.chart.viewport()
     QApplication.sendEvent(chart, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(99, 99), QPoint()))
     menu = QApplication.activePopupWidget()
     (entry,) = (each for each in menu.actions() if each.text() == "Copy Chart")
@@ -119,7 +119,7 @@ def test_the_background_is_chosen_and_remembered(talker, tmp_path):
 
 
 def test_the_menu_says_what_a_figure_waits_for(student):
-    menu = student.paste("x").press("Backspace").window.figures.menu
+    menu = student.paste("x").press("Backspace").menu("Figures")
     menu.aboutToShow.emit()
     waiting = [each.text().replace("&", "") for each in menu.actions() if not each.isEnabled()]
     assert {

@@ -17,10 +17,10 @@ def test_a_saved_project_opens_with_its_settings_history_text_and_step(student, 
     assert student.window.windowTitle().startswith("work.bpex –")
     assert student.press("x").window.windowTitle().startswith("work.bpex* –")
     student.choose("Python code").answer_dialogs(tmp_path / "work.bpex").press("Ctrl+O")
-    assert (student.window.text.text, student.workspace.step) == ("my\xa0own text", 5)
-    assert student.window.corpus.form.preset.currentText() == "classic"
-    assert rows_of(student.window.merges.table)[0][4] == "28"
-    assert student.press("Ctrl+Z").window.text.text == "my\xa0own textx"
+    assert (student.window.state.text.text, student.workspace.step) == ("my\xa0own text", 5)
+    assert student.window.panels.corpus.form.preset.currentText() == "classic"
+    assert rows_of(student.window.panels.merges.table)[0][4] == "28"
+    assert student.press("Ctrl+Z").window.state.text.text == "my\xa0own textx"
 
 
 def test_save_after_opening_another_corpus_asks_for_a_new_name(student, tmp_path):
@@ -35,8 +35,8 @@ def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(studen
     student.click(student.dialog().export)
     assert tokenizers.Tokenizer.from_file(str(path)).encode("walking").ids == [10, 16, 17]
     student.drop(path).settle()
-    assert "No merge joins" in student.window.questions.why.sentences.toPlainText()
-    assert not student.window.corpus.train.isEnabled()
+    assert "No merge joins" in student.window.panels.why.sentences.toPlainText()
+    assert not student.window.panels.corpus.train.isEnabled()
 
 
 def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(launch, tmp_path):
@@ -47,13 +47,13 @@ def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(laun
     first.window.close()
     theme.apply("Light")
     second = launch()
-    assert (second.workspace.project.name, second.window.text.text, second.workspace.step) == (
+    assert (second.workspace.project.name, second.window.state.text.text, second.workspace.step) == (
         "a&b.txt",
         "slower",
         step,
     )
     assert theme.current().is_dark
-    assert second.press("Ctrl+Z").window.text.text == "slower"
+    assert second.press("Ctrl+Z").window.state.text.text == "slower"
     second.window.files.recent.aboutToShow.emit()
     assert [entry.text()[-8:] for entry in second.window.files.recent.actions()] == ["a&&b.txt"]
     chart = second.window.findChild(QDockWidget, "Chart")
@@ -65,7 +65,7 @@ def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(laun
 def test_a_toy_samples_settings_do_not_hobble_the_next_corpus(student, tmp_path):
     (tmp_path / "real.txt").write_text("The quick brown fox jumps over the lazy dog.")
     student.drop(tmp_path / "real.txt").settle()
-    assert (student.error(), student.window.corpus.form.preset.currentText()) == (None, "gpt4o")
+    assert (student.error(), student.window.panels.corpus.form.preset.currentText()) == (None, "gpt4o")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_bad_file_is_named_and_what_was_open_stays_open(student, tmp_path, nam
     before = student.workspace.project, student.painted()
     assert cause in student.drop(tmp_path / name).settle().error()
     assert (student.workspace.project, student.painted()) == before
-    assert student.window.corpus.train_button.text() == "Train"
+    assert student.window.panels.corpus.train_button.text() == "Train"
 
 
 @pytest.mark.parametrize(
@@ -97,9 +97,9 @@ def test_a_bad_file_is_named_and_what_was_open_stays_open(student, tmp_path, nam
 )
 def test_a_bad_setting_is_named_and_what_was_open_stays_open(student, monkeypatch, field, typed, cause):
     monkeypatch.setattr(streaming, "PATTERN_SECONDS", 0.05)
-    before, form = student.workspace.project, student.window.corpus.form
+    before, form = student.workspace.project, student.window.panels.corpus.form
     student.click(form.advanced).type_in(getattr(form, field), typed).click(
-        student.window.corpus.train_button
+        student.window.panels.corpus.train_button
     )
     assert cause in student.error()
     assert student.workspace.project is before
@@ -122,9 +122,9 @@ from bpe_explorer.__main__ import main
 from bpe_explorer.ui.window.main_window import MainWindow
 
 def copy_and_close(window):
-    if window.workspace.worker.idle and window.windowTitle().startswith("corpus.txt"):
-        window.text_panel.editor.selectAll()
-        window.text_panel.editor.copy()
+    if window.state.workspace.worker.idle and window.windowTitle().startswith("corpus.txt"):
+        window.panels.text.editor.selectAll()
+        window.panels.text.editor.copy()
         window.close()
     else:
         QTimer.singleShot(20, lambda: copy_and_close(window))
@@ -140,13 +140,15 @@ sys.exit(main())
 
 
 def test_settings_that_are_not_applied_yet_say_so(student):
-    corpus = student.window.corpus
+    corpus = student.window.panels.corpus
     assert corpus.status.text().startswith("Learned 6 merges")
-    assert "Press Train" in student.type_in(corpus.form.vocabulary_size, "19").window.corpus.status.text()
-    assert student.press("Ctrl+T").window.corpus.status.text().startswith("Learned 7 merges")
+    assert (
+        "Press Train" in student.type_in(corpus.form.vocabulary_size, "19").window.panels.corpus.status.text()
+    )
+    assert student.press("Ctrl+T").window.panels.corpus.status.text().startswith("Learned 7 merges")
 
 
 def test_a_pattern_that_cuts_nothing_is_noted(user):
-    form = user.window.corpus.form
+    form = user.window.panels.corpus.form
     user.click(form.advanced).type_in(form.pattern, "gpt-2").type_in(form.vocabulary_size, "300")
     assert "cut the text nowhere" in user.press("Ctrl+T").error()

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAccessible, QAction, QFontMetrics, QWheelEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
 
 from bpe_explorer.ui.help.manual import FOLDER, Manual
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.window import missing_fonts
 
@@ -72,7 +73,14 @@ def test_f6_leaves_the_editor_and_goes_round_every_panel(user):
     window, visited = user.window, []
     for _ in range(6):
         visited.append(user.press("F6") and QApplication.focusWidget())
-    panels = [window.questions, window.merges, window.chart, window.steps, window.corpus, user.editor]
+    panels = [
+        window.panels.why,
+        window.panels.merges,
+        window.panels.chart,
+        window.panels.steps,
+        window.panels.corpus,
+        user.editor,
+    ]
     assert all(panel is each or panel.isAncestorOf(each) for panel, each in zip(panels, visited, strict=True))
     assert user.press("Shift+F6") and QApplication.focusWidget() is visited[-2]
 
@@ -80,14 +88,14 @@ def test_f6_leaves_the_editor_and_goes_round_every_panel(user):
 def test_keys_alone_pick_a_token_and_step_from_the_diagram_and_the_chart(student):
     student.paste("talking").press("Home", "Right", "Ctrl+K")
     assert student.workspace.project.tokenizer.token(student.workspace.selected).text == "alk"
-    student.window.questions.why.life.setFocus()
+    student.window.panels.why.life.setFocus()
     assert student.press("Home", "Right").workspace.step == 1
     assert student.choose("Chart").press("End", "Left").workspace.step == 5
 
 
 def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
     user = launch().click_text("book")
-    width, diagram = user.cell_at(0).box.width(), user.window.questions.why.diagram
+    width, diagram = user.cell_at(0).box.width(), user.window.panels.why.diagram
     top_row = diagram.spots()[0].box.height()
     user.press("Ctrl+=", "Ctrl+=")
     turn = QWheelEvent(
@@ -104,7 +112,7 @@ def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
 
 
 def test_a_zoomed_comparison_is_clicked_where_it_is_drawn(student):
-    view = student.paste("walking salt").press("Alt+1", *["Ctrl+="] * 5).window.compare.panel.splits.view
+    view = student.paste("walking salt").press("Alt+1", *["Ctrl+="] * 5).panel(PanelId.COMPARE).splits.view
     clicked = []
     view.offset_clicked.connect(clicked.append)
     student.click(view.viewport(), (view.spot_of(4).center() * 2).toPoint())
@@ -115,10 +123,14 @@ def test_the_presentation_has_large_type_and_gives_the_layout_back(user):
     window, points = user.window, user.editor.font().pointSizeF()
     user.press("F5")
     assert window.isFullScreen() and user.editor.font().pointSizeF() == pytest.approx(1.75 * points)
-    assert window.questions.isVisible() and not window.merges.isVisible() and not window.corpus.isVisible()
+    assert (
+        window.panels.why.isVisible()
+        and not window.panels.merges.isVisible()
+        and not window.panels.corpus.isVisible()
+    )
     user.press("Esc")
     assert not window.isFullScreen() and user.editor.font().pointSizeF() == points
-    assert window.merges.isVisible() and window.corpus.isVisible()
+    assert window.panels.merges.isVisible() and window.panels.corpus.isVisible()
 
 
 def test_the_colour_blind_palette_recolours_the_text(user):

@@ -14,7 +14,7 @@ from support import PUBLISHED_PATTERNS
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.corpora.samples import RESOURCES
-from bpe_explorer.ui.questions.costs_panel import CostsPanel
+from bpe_explorer.ui.panel_id import PanelId
 
 LIBRARY, LANGUAGES, WORKSHOP = "samples/library.txt", "samples/languages.txt", "lessons/workshop.txt"
 SPECIALS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
@@ -122,10 +122,10 @@ def test_words_and_characters(start):
     pupil = start(1).says(
         f"{len(text_of(LIBRARY).encode()) / 1000:.1f} KB", f"of {len(words) + 1} tokens", "into 6 tokens"
     )
-    assert pupil.window.text_panel.ids_view.isVisible()
+    assert pupil.window.panels.text.ids_view.isVisible()
     pupil.turn().says("Here 2 words are hatched")
     assert [word for word in pieces_of(sentence) if word not in words] == [" relabelled", " smallest"]
-    assert " small" in words and "(2 unknown)" in pupil.window.text_panel.counts.text()
+    assert " small" in words and "(2 unknown)" in pupil.window.panels.text.counts.text()
     pupil.turn().says(
         f"only {len(set(text_of(LIBRARY))) + 1},", f"takes {len(sentence)} tokens", "took 7 tokens"
     )
@@ -136,7 +136,7 @@ def test_words_and_characters(start):
     pupil.turn().says(
         "Words: 7 tokens", f"Characters: {len(sentence)}", f"BPE: {bpe.count(sentence)} tokens"
     ).ends()
-    assert len(pupil.window.compare.panel.splits.alignment.splits) == 3
+    assert len(pupil.panel(PanelId.COMPARE).splits.alignment.splits) == 3
 
 
 def test_by_hand(start):
@@ -167,7 +167,7 @@ def test_a_word_never_seen(start):
     pupil.turn().says(f"the word is {len(' bookkeeper')} tokens")
     assert len(pupil.press("Alt+Down").boxes().tokens) < len("The bookkeeper was late.")
     pupil.turn().says(f"made at step {bpe.step_of('·book')},", f"occurred {corpus.count(' book')} times")
-    assert pupil.window.questions.story.story.token == bpe.id_of("·book")
+    assert pupil.panel(PanelId.STORY).story.token == bpe.id_of("·book")
     pupil.turn().says(f"apart: {bpe.split(' zyzzyva')}.", "costs 8 tokens").ends()
 
 
@@ -177,10 +177,10 @@ def test_order_matters(start):
     assert bpe.id_of("·line") and not bpe.id_of("·lines") and bpe.count(" lines") == 3
     assert pupil.turn().says(f"At step {bpe.step_of('es')}, e + s").painted().count("|es|") == 1
     pupil.turn().says(f"At step {bpe.step_of('ine')} comes in + e", "which is ·l + ine")
-    assert "in|es preempted" in said_in(pupil.window.questions.why.findChild(type(pupil.window.guide.words)))
+    assert "in|es preempted" in said_in(pupil.window.panels.why.findChild(type(pupil.window.guide.words)))
     assert bpe.step_of("es") < bpe.step_of("ine") == pupil.workspace.step
     pupil.turn().says("Costs tab").ends()
-    costs = tidied(said_in(pupil.window.questions.findChild(CostsPanel).words))
+    costs = tidied(said_in(pupil.panel(PanelId.COSTS).words))
     assert costs.index("·line|s at best") < costs.index("for merge order") < costs.index("could be")
 
 
@@ -229,7 +229,7 @@ def test_strawberry(start):
     bpe = Reference()
     pupil = start(8).says("along 10 characters", f"is the id {bpe.ids('r')}.")
     pupil.turn().says(f"is {bpe.split(' strawberry')}.", f"only {bpe.ids(' strawberry')}.")
-    assert pupil.window.questions.why.title.text().endswith(f"is {bpe.count(' strawberry')} tokens")
+    assert pupil.window.panels.why.title.text().endswith(f"is {bpe.count(' strawberry')} tokens")
     holders = [token for token in bpe.split(" strawberry").split("|") if "r" in token]
     assert [token.count("r") for token in holders] == [1, 2] and "r" not in holders
     pupil.turn().says(f"{text_of(LIBRARY).count('librarian')} times", f"single id {bpe.id_of('·librarian')}.")
@@ -244,13 +244,13 @@ def test_languages(start):
     assert english.count("Библиотека") == 20
     costs = map(english.cost, ("German", "Russian", "Hindi"))
     pupil.turn().says("German costs {} times as much, Russian {} times and Hindi {} times".format(*costs))
-    bars = pupil.window.compare.panel.measures.chart.bars
+    bars = pupil.panel(PanelId.COMPARE).measures.chart.bars
     assert {bar.colour for bar in bars} == {0}
     assert len(bars) == 12 and all(f"{bar.value:.2f}" == english.cost(bar.group) for bar in bars)
     pupil.turn().says(
         f"to {mixed.cost('Russian')} times", f"Hindi to {mixed.cost('Hindi')}.", mixed.cost("Thai")
     ).ends()
-    assert pupil.window.compare.panel.comparison.colours == {"On English": 0, "On ten languages": 1}
+    assert pupil.panel(PanelId.COMPARE).comparison.colours == {"On English": 0, "On ten languages": 1}
     lines = text_of("parallel/English.txt")
     assert mixed.count(lines) > english.count(lines) and not regex.search(r"\p{Thai}", text_of(LANGUAGES))
 
@@ -261,7 +261,7 @@ def test_special_tokens(start):
     assert (
         pupil.turn().says(f"the one id {chat.id_of('<|endoftext|>')},").painted().endswith("|<|endoftext|>")
     )
-    pupil.click(box := pupil.window.text_panel.specials, box.rect().center())
+    pupil.click(box := pupil.window.panels.text.specials, box.rect().center())
     assert pupil.painted() == chat.split("The end.<|endoftext|>")
     whole = f"<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n"
     count, own = 3 + sum(map(chat.count, regex.split(r"<\|\w+\|>", whole))), chat.count(question)
@@ -283,7 +283,7 @@ def test_vocabulary_size(start):
     assert full.step_of("he") == 1
     early, late = ([each.bytes_per_token(file) for file in (LIBRARY, sequel)] for each in (small, full))
     pupil.turn().says("close: {} and {} bytes".format(*early), "they are {} and {}.".format(*late))
-    assert pupil.window.compare.panel.sizes.chart.chosen == full.size
+    assert pupil.panel(PanelId.COMPARE).sizes.chart.chosen == full.size
     assert abs(float(early[0]) - float(early[1])) < 0.05 < float(late[0]) - float(late[1])
     megabytes = (f"{size * 4096 * 2 / 1e6:.1f} MB for {size:,}" for size in (356, full.size))
     pupil.turn().says(*megabytes).ends()
@@ -301,7 +301,7 @@ def test_beyond_bpe(start, user):
         f"takes {count} tokens, where BPE takes {Reference(size=1000).count(sentence)}",
     )
     assert "|·end·of·the|" in pupil.painted() and count < Reference(size=1000).count(sentence)
-    assert len(pupil.turn().says("Four answers").window.compare.panel.splits.alignment.splits) == 4
+    assert len(pupil.turn().says("Four answers").panel(PanelId.COMPARE).splits.alignment.splits) == 4
     assert pupil.window.guide.next.text() == "Finish"
     pupil.window.guide.next.click()
     assert user.window.isVisible() and not user.window.stand_in
@@ -316,7 +316,7 @@ def test_leaving_brings_back_the_work_as_it_was(user, start):
     window = user.window
 
     def work():
-        titles = [each.title for each in window.document.works]
+        titles = [each.title for each in window.state.tokenizers.all]
         return (
             titles,
             user.workspace.project,
@@ -335,7 +335,7 @@ def test_leaving_brings_back_the_work_as_it_was(user, start):
 def test_a_corpus_dropped_in_a_lesson_is_kept(user, start, tmp_path):
     (corpus := tmp_path / "mine.txt").write_text("my own words, my own words")
     start(3).drop(corpus).settle().turn().window.guide.leave.click()
-    assert any("mine.txt" in work.title for work in user.settle().window.document.works)
+    assert any("mine.txt" in opened.title for opened in user.settle().window.state.tokenizers.all)
 
 
 def test_keys_alone_turn_the_pages_and_lead_to_the_next_lesson(start):
@@ -349,9 +349,9 @@ def test_keys_alone_turn_the_pages_and_lead_to_the_next_lesson(start):
 def test_a_clicker_turns_the_pages_and_a_presentation_keeps_their_panels(start):
     pupil = start(2)
     pupil.window.activateWindow()
-    words = pupil.press("PgDown").window.corpus.words
+    words = pupil.press("PgDown").window.panels.corpus.words
     assert pupil.window.guide.place.text() == "Lesson 2 · page 2 of 8"
-    assert not pupil.window.corpus.train_button.isVisible()
+    assert not pupil.window.panels.corpus.train_button.isVisible()
     height = words.table.rowHeight(0)
     assert pupil.press("F5") and words.isVisible() and words.table.rowHeight(0) > height
     box = words.table.visualRect(words.table.model().index(1, 0))
@@ -362,7 +362,7 @@ def test_a_clicker_turns_the_pages_and_a_presentation_keeps_their_panels(start):
 
 def test_a_right_answer_steps_the_lessons_tokenizer_whatever_is_on_show(start, model_files):
     pupil = start(2).turn()
-    opened = pupil.drop(model_files["gpt2"]).settle().window.document.current
+    opened = pupil.drop(model_files["gpt2"]).settle().window.state.tokenizers.current
     pupil.answer("i + n")
-    assert (pupil.window.document.current.title, pupil.workspace.step) == ("Five words", 1)
+    assert (pupil.window.state.tokenizers.current.title, pupil.workspace.step) == ("Five words", 1)
     assert opened.step == opened.project.tokenizer.last_step

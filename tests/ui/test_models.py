@@ -11,10 +11,11 @@ from references import HuggingFace, family_json
 from support import sample_text
 
 import bpe_explorer
+from bpe_explorer.ui.panel_id import PanelId
 
 
 def titles(user):
-    return [user.window.switcher.itemText(row) for row in range(user.window.switcher.count())]
+    return [user.window.panels.switcher.itemText(row) for row in range(user.window.panels.switcher.count())]
 
 
 def copied_ids(user):
@@ -24,13 +25,13 @@ def copied_ids(user):
 
 
 def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_options(user, model_files):
-    text, panel, theirs = "The sea<s> was calm", user.window.text_panel, HuggingFace(family_json("llama2"))
+    text, panel, theirs = "The sea<s> was calm", user.window.panels.text, HuggingFace(family_json("llama2"))
     user.paste(text).drop(model_files["llama2"].parent).settle()
-    assert "byte fallback" in user.window.corpus.summary.toPlainText()
+    assert "byte fallback" in user.window.panels.corpus.summary.toPlainText()
     assert copied_ids(user) == theirs.encode(text, specials=True)
     user.click(panel.template)
     assert copied_ids(user) == theirs.encode(text, specials=True, template=True)
-    user.click_tab(panel.tabs, "Ids")
+    user.click_tab("Ids")
     assert [token for _, _, token in panel.ids_view.shown()] == theirs.encode(text, True, True)
     assert panel.counts.text().startswith(f"{len(theirs.encode(text, True, True))} tokens")
     assert copied_ids(user.click(panel.specials).click(panel.template)) == theirs.encode(text)
@@ -44,13 +45,13 @@ def test_switching_keeps_the_text_and_each_step_and_so_does_the_next_launch(laun
     assert (first.workspace.project.name, first.workspace.step) == ("gpt2", first.workspace.last_step)
     first.drop(model_files["gpt2"]).settle()
     assert len(titles(first)) == 3
-    first.window.text_panel.template.setChecked(True)
+    first.window.panels.text.template.setChecked(True)
     first.window.close()
     second = launch()
-    assert second.window.text_panel.template.isChecked()
-    second.window.switcher.setFocus()
+    assert second.window.panels.text.template.isChecked()
+    second.window.panels.switcher.setFocus()
     second.press("Down")
-    assert (second.workspace.project.name, second.workspace.step, second.window.text.text) == (
+    assert (second.workspace.project.name, second.workspace.step, second.window.state.text.text) == (
         "pair/vocab.json",
         7,
         "my text",
@@ -61,19 +62,23 @@ def test_switching_keeps_the_text_and_each_step_and_so_does_the_next_launch(laun
 def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files):
     user.paste("unshelved").drop(model_files["bert"]).settle()
     window = user.window
-    assert not window.steps.slider.isEnabled()
-    assert window.steps.toolTip() == window.merges.table.placeholder == window.next_pairs.table.placeholder
-    assert window.steps.toolTip().startswith("WordPiece has no merges")
-    assert "is the longest token that fits" in window.questions.why.sentences.toPlainText()
+    assert not window.panels.steps.slider.isEnabled()
+    assert (
+        window.panels.steps.toolTip()
+        == window.panels.merges.table.placeholder
+        == user.panel(PanelId.NEXT_PAIRS).table.placeholder
+    )
+    assert window.panels.steps.toolTip().startswith("WordPiece has no merges")
+    assert "is the longest token that fits" in window.panels.why.sentences.toPlainText()
     user.drop(model_files["t5"]).settle()
-    assert "the best splits" in window.questions.why.sentences.toPlainText()
+    assert "the best splits" in window.panels.why.sentences.toPlainText()
 
 
 def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_files):
     user.paste("One <b>Café</b>").drop(model_files["bert"]).settle()
-    user.click_tab(user.window.questions.tabs, "Pipeline").editor.setFocus()
+    user.click_tab("Pipeline").editor.setFocus()
     user.press("End", *["Shift+Left"] * 11)
-    shown = user.window.questions.pipeline.toPlainText().replace("\u200e", "")
+    shown = user.panel(PanelId.PIPELINE).toPlainText().replace("\u200e", "")
     assert "Original\n<b>Café</b>\nNormalised\n<b>cafe</b>" in shown
     assert [word for word in shown.split("Ids")[1].split() if word.isdigit()] == list(
         map(str, HuggingFace(family_json("bert")).encode("<b>Café</b>"))
@@ -81,10 +86,12 @@ def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_f
 
 
 def test_the_pipeline_never_mixes_one_tokenizers_template_with_anothers_tokens(user, model_files):
-    user.click_tab(user.window.questions.tabs, "Pipeline").paste("a").drop(model_files["minbpe"]).settle()
-    user.drop(model_files["bert"]).settle().click(user.window.text_panel.template).press("Ctrl+Shift+Tab")
-    user.window.text.encoded.connect(user.workspace.selection_changed)  # a redraw before the new stages come
-    assert "</s>" in user.press("Ctrl+Tab").window.questions.pipeline.toPlainText()
+    user.click_tab("Pipeline").paste("a").drop(model_files["minbpe"]).settle()
+    user.drop(model_files["bert"]).settle().click(user.window.panels.text.template).press("Ctrl+Shift+Tab")
+    user.window.state.text.encoded.connect(
+        user.workspace.selection_changed
+    )  # a redraw before the new stages come
+    assert "</s>" in user.press("Ctrl+Tab").panel(PanelId.PIPELINE).toPlainText()
 
 
 def test_tokens_that_a_normaliser_made_of_one_character_share_its_place(user, model_files):
@@ -98,7 +105,7 @@ def test_merges_that_add_no_token_are_marked_and_can_be_skipped(user, tmp_path):
     vocab = '{"a": 0, "b": 1, "ab": 2, "ba": 3, "aba": 4, "bb": 5}'
     merges = '["a b", "b a", "ab a", "a ba", "b b"]'
     (tmp_path / "t.json").write_text(f'{{"model": {{"vocab": {vocab}, "merges": {merges}}}}}')
-    merges = user.drop(tmp_path / "t.json").settle().window.merges
+    merges = user.drop(tmp_path / "t.json").settle().window.panels.merges
     assert rows_of(merges.table)[2:4] == [["3", "ab+a", "aba", "4", ""], ["4", "a+ba", "aba", "4", "no"]]
     user.click(merges.only_new).press("Alt+Left")
     assert (user.workspace.step, [row[0] for row in rows_of(merges.table)]) == (3, ["1", "2", "3", "5"])
@@ -110,14 +117,14 @@ def test_an_attached_corpus_gives_counts_and_is_saved_with_the_project(launch, m
     shutil.copy(model_files["gpt2"], tmp_path / "mine.json")
     user = launch(tmp_path / "mine.json")
     user.until(lambda: user.workspace.project.source)
-    user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.corpus.train_button)
+    user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.panels.corpus.train_button)
     ratio = f"{len(text.encode()) / len(HuggingFace(family_json('gpt2')).encode(text, specials=True)):.2f}"
-    assert user.window.chart.readings()["Corpus: bytes per token"] == ratio
-    assert rows_of(user.window.corpus.words.table)[0][0] == "·the"
+    assert user.window.panels.chart.readings()["Corpus: bytes per token"] == ratio
+    assert rows_of(user.window.panels.corpus.words.table)[0][0] == "·the"
     user.answer_dialogs(tmp_path / "work.bpex").choose("Save Project")
     (tmp_path / "mine.json").unlink()
     user.choose("Five words").drop(tmp_path / "work.bpex").settle()
-    assert user.window.chart.readings()["Corpus: bytes per token"] == ratio
+    assert user.window.panels.chart.readings()["Corpus: bytes per token"] == ratio
 
 
 def test_unknown_ranks_ask_for_their_pattern(user, model_files):
@@ -154,7 +161,7 @@ def test_the_export_dialog_says_what_cannot_be_written_and_asks_before_replacing
 
 @pytest.fixture
 def picker(user, hub):
-    dialog = user.click(user.window.steps.widgetForAction(user.window.files.models)).dialog()
+    dialog = user.click(user.window.panels.steps.widgetForAction(user.window.files.models)).dialog()
     user.until(dialog.isActiveWindow)
     return dialog
 
@@ -194,6 +201,6 @@ def test_the_picker_opens_a_typed_path_without_asking_the_hub(user, picker, hub,
 
 
 def test_a_search_for_a_token_that_no_merge_makes_names_it(user, model_files):
-    merges = user.drop(model_files["minbpe"]).settle().window.merges
+    merges = user.drop(model_files["minbpe"]).settle().window.panels.merges
     user.type_in(merges.search, "id 300")
     assert merges.table.placeholder == "Id 300 is “<|end|>”, which no merge makes."

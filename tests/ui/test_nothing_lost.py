@@ -49,7 +49,7 @@ def with_own_work(user, corpus="low lower lowest"):
 
 
 def titles(user):
-    return [work.title for work in user.window.document.works]
+    return [opened.title for opened in user.window.state.tokenizers.all]
 
 
 # Each generation of the work has its number in its text, and as many merges.
@@ -60,7 +60,7 @@ from pathlib import Path
 from support import sample_text, trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.ui.state.autosave_store import AutosaveStore, row_for
+from bpe_explorer.ui.state.autosave_store import AutosaveStore, as_listed
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 folder = Path(sys.argv[1])
@@ -70,14 +70,14 @@ for first in map(int, sys.stdin):
         os.wait()
         print("gone", flush=True)
         continue
-    session = AutosaveStore(folder)
-    session.take_over()
+    store = AutosaveStore(folder)
+    store.take_over()
     for number in itertools.count(first):
-        project, file = replace(projects[number % 8], text=str(number)), session.new_file()
+        project, file = replace(projects[number % 8], text=str(number)), store.new_file()
         finish(save(project, folder / "saved.bpex"))
-        row = row_for(OpenTokenizer("work", project), file, "")
+        row = as_listed(OpenTokenizer("work", project), file, "")
         listed = {"works": [row], "current": 0, "text": str(number), "closed": False}
-        finish(session.keep(listed, {file: project}))
+        finish(store.keep(listed, {file: project}))
         os.write(1, b"%d %d\\n" % (os.getpid(), number))
 """
 
@@ -96,13 +96,13 @@ def test_killed_at_any_moment_of_saving_the_last_saved_work_opens_whole(tmp_path
             for line in iter(saver.stdout.readline, "gone\n"):
                 done = int(line.split()[1])
             torn |= set(tmp_path.rglob(".*.part"))
-            left = (session := AutosaveStore(tmp_path)).take_over()
-            session.release()
-            assert left.crashed and not left.problems and len(left.works) == 1
+            left = (store := AutosaveStore(tmp_path)).take_over()
+            store.release()
+            assert left.crashed and not left.problems and len(left.tokenizers) == 1
             kept, saved = (
-                finish(open_project(path)) for path in (left.current.kept, tmp_path / "saved.bpex")
+                finish(open_project(path)) for path in (left.current.autosave_file, tmp_path / "saved.bpex")
             )
-            assert kept.text == left.current.text
+            assert kept.text == left.current.earlier_text
             for project in (kept, saved):
                 assert (
                     int(project.text) - done in (0, 1)
@@ -117,10 +117,12 @@ def test_after_a_crash_the_autosaved_work_is_back(launch, monkeypatch, tmp_path)
     listed = tmp_path / "state" / "windows" / "1.json"
     first.until(lambda: listed.exists() and "my unsaved text" in listed.read_text())
     # As in a crash, nothing more is written, and the lock is let go.
-    first.workspace.worker.close()
-    first.window.session.release()
+    first.window.state.close()
     second = launch()
-    assert (second.workspace.project.fork.name, second.window.text.text) == ("Fork 1", "my unsaved text")
+    assert (second.workspace.project.fork.name, second.window.state.text.text) == (
+        "Fork 1",
+        "my unsaved text",
+    )
     assert "did not close properly" in second.error()
 
 
@@ -132,14 +134,14 @@ def test_two_windows_keep_their_own_work_and_the_next_has_both(launch):
     time.sleep(0.02)
     second.window.close()
     third = launch()
-    assert (third.workspace.project.name, third.window.text.text, third.error()) == (
+    assert (third.workspace.project.name, third.window.state.text.text, third.error()) == (
         "Five words",
         "second text",
         None,
     )
     third.choose("Previous Tokenizer")
-    assert (third.workspace.project.name, third.window.text.text) == ("Pasted text", "first text")
-    assert third.press("Ctrl+Z").window.text.text == "second text"
+    assert (third.workspace.project.name, third.window.state.text.text) == ("Pasted text", "first text")
+    assert third.press("Ctrl+Z").window.state.text.text == "second text"
 
 
 def test_saving_over_what_another_window_saved_asks_first(launch, answer, tmp_path):
@@ -182,7 +184,7 @@ def test_damaged_kept_work_is_set_aside_with_a_message(launch, tmp_path, folder)
     (aside,) = (tmp_path / "state").glob("unreadable-*")
     assert "damaged" in user.error() and aside.name in user.error() and user.workspace.last_step > 1000
     assert aside.read_bytes().endswith(b"not a zip") and (
-        folder == "windows" or user.window.text.text == "my text"
+        folder == "windows" or user.window.state.text.text == "my text"
     )
 
 
@@ -200,8 +202,8 @@ def test_an_unexpected_error_is_logged_and_shown_and_the_window_lives_on(
     user = launch()
     show_unexpected_errors(user.window.banner.show_error)
     is_broken.append(True)
-    user.click_row(user.window.merges.table, 40).until(user.error)
+    user.click_row(user.window.panels.merges.table, 40).until(user.error)
     is_broken.clear()
     assert "ZeroDivisionError" in user.error() and str(tmp_path / "errors.log") in user.error()
     assert "Traceback" in (tmp_path / "errors.log").read_text()
-    assert user.click_row(user.window.merges.table, 2).workspace.step == 3
+    assert user.click_row(user.window.panels.merges.table, 2).workspace.step == 3

@@ -13,35 +13,41 @@ from support import by_hand
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.step_slider import step_at
 
 
 def handles(user):
     """Everything that shows the step."""
     window = user.window
-    row = window.merges.table.currentIndex().row()
-    return {user.workspace.step, window.steps.slider.value(), window.steps.step_box.value(), row + 1}
+    row = window.panels.merges.table.currentIndex().row()
+    return {
+        user.workspace.step,
+        window.panels.steps.slider.value(),
+        window.panels.steps.step_box.value(),
+        row + 1,
+    }
 
 
 def test_merge_table_shows_step_pair_token_id_count_and_ties(student):
-    student.type_in(student.window.corpus.form.vocabulary_size, "19").press("Ctrl+T")
-    rows = rows_of(student.window.merges.table)
+    student.type_in(student.window.panels.corpus.form.vocabulary_size, "19").press("Ctrl+T")
+    rows = rows_of(student.window.panels.merges.table)
     assert (rows[0], rows[6]) == (["1", "i+n", "in", "12", "28", ""], ["7", "w+alk", "walk", "18", "11", "="])
 
 
 def test_keys_buttons_rows_and_the_typed_step_move_one_step(student):
-    steps = student.window.steps
+    steps = student.window.panels.steps
     for key, step in (("Alt+Home", 0), ("Alt+Right", 1), ("Ctrl+]", 2), ("Alt+End", 6), ("Alt+Left", 5)):
         assert handles(student.press(key)) == {step}
     assert handles(student.click(steps.widgetForAction(steps.back))) == {4}
     assert handles(student.press("Ctrl+G", "2", "Return")) == {2}
-    assert handles(student.click_row(student.window.merges.table, 4)) == {5}
+    assert handles(student.click_row(student.window.panels.merges.table, 4)) == {5}
     assert handles(student.press("Up")) == {4}
 
 
 def test_focusing_the_table_leaves_the_step_alone(student):
     student.press("Alt+Home", "Ctrl+F", "Tab")
-    assert student.window.merges.table.hasFocus()
+    assert student.window.panels.merges.table.hasFocus()
     assert handles(student) == {0}
 
 
@@ -58,12 +64,12 @@ def test_next_change_skips_merges_that_leave_the_text_alone(student):
 def test_play_starts_again_from_the_alphabet_and_stops_at_the_end(student):
     seen = []
     student.workspace.step_changed.connect(lambda: seen.append(student.workspace.step))
-    student.window.steps.speed.setCurrentText("20 steps/s")
-    student.press("Ctrl+P").until(lambda: not student.window.steps.playing)
+    student.window.panels.steps.speed.setCurrentText("20 steps/s")
+    student.press("Ctrl+P").until(lambda: not student.window.panels.steps.playing)
     assert seen == [0, 1, 2, 3, 4, 5, 6]
-    student.window.steps.speed.setCurrentText("1 step/s")
-    assert student.press("Ctrl+P").window.steps.play.text() == "&Pause"
-    assert not student.press("Ctrl+P").window.steps.playing
+    student.window.panels.steps.speed.setCurrentText("1 step/s")
+    assert student.press("Ctrl+P").window.panels.steps.play.text() == "&Pause"
+    assert not student.press("Ctrl+P").window.panels.steps.playing
 
 
 @pytest.mark.parametrize("last", [6, 240, 260, 32_512, 200_000])
@@ -90,48 +96,49 @@ def test_what_was_just_joined_is_outlined(student):
 
 def test_a_token_clicked_in_the_editor_is_lit_in_the_tables(student):
     student.click_text("alking")
-    assert student.window.merges.table.highlights.selected == 16
-    assert student.window.corpus.words.table.highlights.selected == 16
+    assert student.window.panels.merges.table.highlights.selected == 16
+    assert student.window.panels.corpus.words.table.highlights.selected == 16
 
 
 def test_search_finds_merges_and_enter_goes_to_the_first(student):
-    merges = student.window.merges
-    assert [row[2] for row in rows_of(student.type_in(merges.search, "al").window.merges.table)] == [
+    merges = student.window.panels.merges
+    assert [row[2] for row in rows_of(student.type_in(merges.search, "al").window.panels.merges.table)] == [
         "al",
         "alk",
     ]
     assert student.press("Return").workspace.step == 3
     assert student.click_row(merges.table, 1).workspace.step == 5
-    assert rows_of(student.type_in(merges.search, "zz").window.merges.table) == []
-    assert len(rows_of(student.type_in(merges.search, "").window.merges.table)) == 6
+    assert rows_of(student.type_in(merges.search, "zz").window.panels.merges.table) == []
+    assert len(rows_of(student.type_in(merges.search, "").window.panels.merges.table)) == 6
 
 
 def test_word_list_is_split_as_at_the_step_and_can_be_searched(student):
-    words = student.window.corpus.words
+    words = student.window.panels.corpus.words
     assert rows_of(words.table, 2) == [["w|alk|</w>", "11"], ["s|ing|ing</w>", "10"]]
-    assert rows_of(student.press("Alt+Left", "Alt+Left").window.corpus.words.table, 1) == [
+    assert rows_of(student.press("Alt+Left", "Alt+Left").window.panels.corpus.words.table, 1) == [
         ["w|al|k|</w>", "11"]
     ]
     assert [
-        count for _, count in rows_of(student.type_in(words.search, "ing").window.corpus.words.table)
+        count for _, count in rows_of(student.type_in(words.search, "ing").window.panels.corpus.words.table)
     ] == ["10", "2"]
     student.click_row(words.table, 1).press("Return")
-    assert student.window.text.text.endswith("\ntalking")
+    assert student.window.state.text.text.endswith("\ntalking")
 
 
 def test_next_pairs_foretell_the_next_merge(student):
-    tabs = student.window.merge_tabs
-    student.click(tabs, tabs.tabRect(1).center()).press("Alt+Home")
-    assert [row[:2] for row in rows_of(student.window.next_pairs.table, 3)] == [
+    student.click_tab("Next pairs").press("Alt+Home")
+    assert [row[:2] for row in rows_of(student.panel(PanelId.NEXT_PAIRS).table, 3)] == [
         ["i+n", "28"],
         ["n+g", "22"],
         ["a+l", "21"],
     ]
-    assert rows_of(student.press("Alt+Right").window.next_pairs.table, 1) == [["in+g", "22", "Merge next"]]
+    assert rows_of(student.press("Alt+Right").panel(PanelId.NEXT_PAIRS).table, 1) == [
+        ["in+g", "22", "Merge next"]
+    ]
 
 
 def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
-    why = student.window.questions.why
+    why = student.window.panels.why
     student.paste("walking").press("Alt+Left", "Alt+Left")
     assert [bracket.join.step for bracket in why.diagram.brackets] == [1, 2, 3, 5, 6]
     assert np.all(np.diff([bracket.tag.top() for bracket in why.diagram.brackets]) > 0)
@@ -144,7 +151,7 @@ def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
 
 @pytest.mark.parametrize("logarithmic", [True, False])
 def test_chart_reads_out_on_hover_and_its_cursor_drags_the_step(student, logarithmic):
-    chart, box = student.window.chart, student.window.log_scale
+    chart, box = student.window.panels.chart, student.window.panels.chart.log_scale
     if not logarithmic:
         student.click(box, QPoint(6, box.height() // 2))
     assert (chart.x_of(2) - chart.x_of(1) == pytest.approx(chart.x_of(6) - chart.x_of(5))) != logarithmic
@@ -163,8 +170,8 @@ def test_chart_reads_out_on_hover_and_its_cursor_drags_the_step(student, logarit
 def test_a_count_past_32_bits_is_whole_in_the_table_and_the_chart(user, tmp_path):
     (tmp_path / "counts").write_text("ab 3000000000\ncd 7\n")
     user.answer_dialogs(tmp_path / "counts").choose("Open Word Counts…").press("Alt+Left")
-    assert rows_of(user.window.merges.table)[0][4] == "3,000,000,000"
-    assert user.window.chart.readings()["Count of the merged pair"] == "3,000,000,000"
+    assert rows_of(user.window.panels.merges.table)[0][4] == "3,000,000,000"
+    assert user.window.panels.chart.readings()["Count of the merged pair"] == "3,000,000,000"
     user.until(lambda: curve_of(user, 1)[1] == np.log10([3e9, 7]).tolist())
 
 
@@ -172,12 +179,12 @@ def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch
     letters = by_hand([chr(0x4E00 + code) for code in range(500)])
     pairs = np.argwhere(np.ones((400, 500))).astype(np.int32) + 1
     project = Project.of("large", build_bpe(letters.recipe, pairs))
-    table, made = user.window.merges.table, []
+    table, made = user.window.panels.merges.table, []
     cells_of = table.rows._cells_of
     monkeypatch.setattr(table.rows, "_cells_of", lambda row: made.append(row) or cells_of(row))
     user.workspace.load(at_once(lambda: project))
     user.settle()
-    QTest.mouseClick(user.window.steps.slider, LEFT, pos=user.on_slider(100))
+    QTest.mouseClick(user.window.panels.steps.slider, LEFT, pos=user.on_slider(100))
     user.settle().window.grab()
     assert table.model().rowCount() == 200_000
     assert 99 in made
@@ -190,21 +197,23 @@ def test_a_typed_step_past_the_last_goes_to_the_last(student):
 
 
 def test_the_linear_chart_has_the_first_merges_peak(user):
-    user.click(user.window.log_scale, QPoint(6, user.window.log_scale.height() // 2))
+    user.click(
+        user.window.panels.chart.log_scale, QPoint(6, user.window.panels.chart.log_scale.height() // 2)
+    )
     counts = user.workspace.project.training.counts
     user.until(lambda: curve_of(user, 1)[0][-1:] == [len(counts)])
     assert max(curve_of(user, 1)[1]) == counts[0]
 
 
 def test_unknown_characters_are_counted(student):
-    assert student.paste("walz é").window.text_panel.counts.text().startswith("6 tokens (2 unknown)")
+    assert student.paste("walz é").window.panels.text.counts.text().startswith("6 tokens (2 unknown)")
 
 
 def test_training_beside_keeps_the_last_tokenizer(student):
-    form = student.window.corpus.form
+    form = student.window.panels.corpus.form
     form.show_settings(replace(form.settings(), pattern="gpt4"))
     student.press("Ctrl+N")
-    assert [work.title for work in student.window.document.works] == [
+    assert [opened.title for opened in student.window.state.tokenizers.all] == [
         "Five words · classic",
         "Five words · classic, gpt4 pattern",
     ]
@@ -213,10 +222,7 @@ def test_training_beside_keeps_the_last_tokenizer(student):
 @pytest.mark.parametrize("zooms", [0, 4])
 def test_a_tall_diagram_closes_up_to_fit_and_no_tags_overlap(user, zooms):
     why = (
-        user.paste("the librarian read")
-        .click_text("librarian")
-        .press(*["Ctrl+="] * zooms)
-        .window.questions.why
+        user.paste("the librarian read").click_text("librarian").press(*["Ctrl+="] * zooms).window.panels.why
     )
     tags = [bracket.tag for bracket in why.diagram.brackets]
     assert len(tags) == 9 and why.diagram.geometry().bottom() <= why.viewport().height()
@@ -224,7 +230,7 @@ def test_a_tall_diagram_closes_up_to_fit_and_no_tags_overlap(user, zooms):
 
 
 def test_counts_that_do_not_fit_lose_whole_parts(student):
-    counts = student.paste("walk walk").window.text_panel.counts
+    counts = student.paste("walk walk").window.panels.text.counts
     counts.setFixedWidth(counts.width_needed)
     assert counts.shown == counts.text() and " · 9 characters · 9 bytes · " in counts.shown
     counts.setFixedWidth(counts.width_needed - 20)
@@ -233,14 +239,14 @@ def test_counts_that_do_not_fit_lose_whole_parts(student):
 
 def test_hovering_a_token_in_a_table_the_diagram_or_the_ids_gives_its_facts(student):
     window = student.paste("walking").window
-    student.click(window.text_panel.tabs, window.text_panel.tabs.tabRect(1).center())
-    table, ids = window.merges.table, window.text_panel.ids_view
+    student.click_tab("Ids")
+    table, ids = window.panels.merges.table, window.panels.text.ids_view
     cell = table.visualRect(table.model().index(0, 2))
     for widget, point, fact in (
         (table.viewport(), QPoint(cell.left() + 9, cell.center().y()), "id 12"),
         (
-            window.questions.why.diagram,
-            window.questions.why.diagram.brackets[1].tag.center().toPoint(),
+            window.panels.why.diagram,
+            window.panels.why.diagram.brackets[1].tag.center().toPoint(),
             "id 13",
         ),
         (ids.viewport(), ids.shown()[1][0].center().toPoint(), "id 16"),

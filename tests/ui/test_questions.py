@@ -7,14 +7,16 @@ from PySide6.QtTest import QTest
 from support import FIVE_WORDS, lines_of
 
 from bpe_explorer.core.models.merge_list import MergeList
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.window.panel_row import Area
 
 
 def asked(user, tab):
-    return user.click_tab(user.window.questions.tabs, tab).window.questions.currentWidget()
+    return user.click_tab(tab).panel(user.window.places.tabs[Area.QUESTIONS].current)
 
 
 def test_a_words_life_is_a_strip_to_click_through(student):
-    life = student.click_text("walking").window.questions.why.life
+    life = student.click_text("walking").window.panels.why.life
     assert life.steps == [0, 1, 2, 3, 5, 6]
     student.click(life, life.boxes()[3].center().toPoint())
     assert student.painted().startswith("w|al|k|ing|</w>|")
@@ -48,7 +50,7 @@ def test_contexts_show_where_the_variants_part(user):
 
 
 def test_a_story_from_the_merge_table(student):
-    table, story = student.window.merges.table, student.window.questions.story
+    table, story = student.window.panels.merges.table, student.panel(PanelId.STORY)
     student.click_row(table, 1).press("Return")
     assert story.isVisible()
     said = said_in(story.origin)
@@ -65,20 +67,20 @@ def test_a_story_from_the_merge_table(student):
 def test_a_story_says_that_the_corpus_has_moved_and_finds_it(launch, tmp_path):
     (path := tmp_path / "words.txt").write_text(lines_of(FIVE_WORDS))
     user = launch(path)
-    story = asked(user.click_row(user.window.merges.table, 0), "Story")
+    story = asked(user.click_row(user.window.panels.merges.table, 0), "Story")
     assert "words.txt:12 s in ging" in said_in(story.lines)
     moved = path.rename(tmp_path / "moved.txt")
-    user.click_row(user.window.merges.table, 1)
+    user.click_row(user.window.panels.merges.table, 1)
     assert "words.txt has moved, or is gone" in said_in(story.lines)
     user.answer_dialogs(moved).click_link(story.lines, "Find it…")
     assert "moved.txt:12 s ing ing" in said_in(story.lines) and "has moved" not in said_in(story.lines)
     moved.write_text("other words")
-    user.click_row(user.window.merges.table, 0)
+    user.click_row(user.window.panels.merges.table, 0)
     assert "moved.txt has changed since it was read" in said_in(story.lines)
 
 
 def test_the_vocabulary_is_searched_filtered_and_sorted(student):
-    panel = student.window.vocabulary.content
+    panel = student.panel(PanelId.VOCABULARY)
     student.press("Ctrl+Shift+F")
     assert panel.summary.text().strip() == "18 tokens"
     student.type_in(panel.search, "/^in/")
@@ -90,9 +92,7 @@ def test_the_vocabulary_is_searched_filtered_and_sorted(student):
         ["ing", "3", "2", "10"],
         ["in", "2", "1", "6"],
     ]
-    assert "won with a count of 12" in said_in(
-        student.click_row(panel.table, 0).window.questions.story.origin
-    )
+    assert "won with a count of 12" in said_in(student.click_row(panel.table, 0).panel(PanelId.STORY).origin)
     student.type_in(panel.search, "")
     QTest.keyClicks(panel.trait, "Unused")
     student.settle()
@@ -104,9 +104,9 @@ def test_the_vocabulary_is_searched_filtered_and_sorted(student):
 def test_costs_add_up_to_the_editors_count_and_lead_to_the_word(student):
     panel = asked(student, "Costs")
     assert panel.bar.parts == {"pieces": 4, "vocabulary": 9, "merge order": 0}
-    assert student.window.text_panel.counts.text().startswith("13 tokens")
+    assert student.window.panels.text.counts.text().startswith("13 tokens")
     student.click_link(panel.words, "why")
-    assert student.window.questions.why.isVisible() and "walz" in student.window.questions.why.title.text()
+    assert student.window.panels.why.isVisible() and "walz" in student.window.panels.why.title.text()
 
 
 @pytest.mark.parametrize("tab", ["Why not", "Contexts", "Story", "Costs"])
@@ -132,4 +132,4 @@ def test_a_tokenizer_without_merges_answers_what_it_can(user, model_files, name)
     assert sum(asked(user, "Costs").bar.parts.values()) == len(user.boxes().tokens)
     QTest.mouseClick(user.editor.viewport(), LEFT, pos=user.cell_at(1).box.center().toPoint())
     assert "id " in said_in(asked(user, "Story").origin)
-    assert not user.window.changes.force.isEnabled() and not user.error()
+    assert not user.entry("Force a Merge…").isEnabled() and not user.error()

@@ -83,9 +83,7 @@ class Monkey:
             QTest.mouseClick(widget, LEFT, pos=widget.mapFrom(window, point))
 
     def follow_a_link(self, window):
-        tabs = self.rng.choice(
-            [window.questions.tabs, window.text_panel.tabs, window.merge_tabs, window.chart_tabs]
-        )
+        tabs = self.rng.choice(list(window.places.tabs.values()))
         QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(self.rng.randrange(tabs.count())).center())
         if view := self.one_of(window, QTextBrowser, lambda each: not each.openLinks()):
             for _ in range(self.rng.randrange(1, 12)):
@@ -94,7 +92,7 @@ class Monkey:
 
     def choose_from_a_menu(self, window):
         *menus, _lessons, _help = (each.menu() for each in window.menuBar().actions())  # other windows
-        menu = self.rng.choice(menus + [window.changes.menu] * 3)
+        menu = self.rng.choice(menus + [self.user.menu("What If")] * 3)
         entry = self.rng.choice(menu.actions())
         entry = self.rng.choice(entry.menu().actions()) if entry.menu() and entry.menu().actions() else entry
         self.user.answer_dialogs(self.saved if "Save" in entry.text() else self.rng.choice(self.files))
@@ -121,12 +119,14 @@ class Monkey:
             QTest.keyClick(box, self.rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Down]))
 
     def train_another_model(self, window):
-        window.corpus.form.model.setCurrentIndex(self.rng.randrange(window.corpus.form.model.count()))
-        window.corpus.train.trigger()
+        window.panels.corpus.form.model.setCurrentIndex(
+            self.rng.randrange(window.panels.corpus.form.model.count())
+        )
+        window.panels.corpus.train.trigger()
 
     def add_a_row(self, window):
-        if window.compare.panel and window.compare.isVisible():
-            entry = self.rng.choice(window.compare.panel.rows.add.menu().actions()[3:])
+        if window.panels.compare.isVisible():
+            entry = self.rng.choice(window.panels.compare.content.rows.add.menu().actions()[3:])
             is_offered = entry.isEnabled()
             entry = self.rng.choice(entry.menu().actions()) if entry.menu() else entry
             if is_offered and entry.isEnabled():
@@ -151,11 +151,12 @@ def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     while dialog := QApplication.activeModalWidget():
         dialog.reject()
     window = user.settle().window
-    if window.steps.playing:
-        window.steps.play.trigger()
-    user.choose("Reset Layout").click_tab(window.text_panel.tabs, "Text").paste(
-        "The walking bookshelf, 1024."
-    )
+    if window.panels.steps.playing:
+        window.panels.steps.play.trigger()
+    user.choose("Reset Layout").click_tab("Text").paste("The walking bookshelf, 1024.")
     tokenizer, step = user.workspace.project.tokenizer, user.workspace.step
-    assert list(user.boxes().tokens) == tokenizer.encode(window.text.text, step=step, specials=True).tolist()
+    assert (
+        list(user.boxes().tokens)
+        == tokenizer.encode(window.state.text.text, step=step, specials=True).tolist()
+    )
     assert not [record.exc_info for record in caplog.records]

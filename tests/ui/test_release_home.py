@@ -11,6 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget
 
 from bpe_explorer.compare.pricing import Terms
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets import theme
 
 HOME = Path(__file__).with_name("release_home")
@@ -23,7 +24,7 @@ def returning(launch, tmp_path):
 
 
 def test_the_open_tokenizers_come_back_with_the_fork_the_text_and_the_step(returning):
-    switcher, project = returning.window.switcher, returning.workspace.project
+    switcher, project = returning.window.panels.switcher, returning.workspace.project
     assert returning.error() is None
     assert [switcher.itemText(row) for row in range(switcher.count())] == [
         "Five words · Fork 1",
@@ -31,12 +32,12 @@ def test_the_open_tokenizers_come_back_with_the_fork_the_text_and_the_step(retur
         "Pasted text · gpt4o (2)",
     ]
     assert (project.fork.name, [edit.step for edit in project.fork.edits]) == ("Fork 1", [6])
-    assert (returning.window.text.text, returning.workspace.step) == ("walking in the salt", 4)
+    assert (returning.window.state.text.text, returning.workspace.step) == ("walking in the salt", 4)
     assert returning.painted().startswith("w|al|k|ing|</w>|in|</w>|")
 
     returning.choose("Next Tokenizer")
     assert returning.workspace.project.corpus.text == b"low lower lowest new newer newest"
-    assert (returning.window.document.path, returning.workspace.step) == (Path("/data/low.bpex"), 8)
+    assert (returning.window.state.tokenizers.path, returning.workspace.step) == (Path("/data/low.bpex"), 8)
     assert returning.window.windowTitle() == "low.bpex* – BPE Explorer"
 
     returning.choose("Next Tokenizer")
@@ -59,15 +60,16 @@ def test_the_docks_are_where_they_were_left(returning):
 def test_the_theme_the_zooms_and_the_switches_are_as_they_were(returning):
     window = returning.window
     assert (theme.current().is_dark, theme.current().is_colour_blind, theme.zoom()) == (True, True, 1.25)
-    assert window.log_scale.isChecked()
-    assert window.text_panel.template.isChecked()
-    assert not window.text_panel.specials.isChecked()
+    assert window.panels.chart.log_scale.isChecked()
+    assert window.panels.text.template.isChecked()
+    assert not window.panels.text.specials.isChecked()
     returning.press("F5")
     assert theme.zoom() == 2
 
 
 def test_compare_has_its_rows_and_their_terms(returning):
-    comparison = returning.window.compare.panel.comparison
+    assert returning.window.panels.compare.is_built
+    comparison = returning.panel(PanelId.COMPARE).comparison
     assert [(each.kind, each.values, each.is_shown, each.colour) for each in comparison.entries] == [
         ("tokenizer", [], True, 0),
         ("tokenizer", [], True, 1),

@@ -3,10 +3,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSpinBox
 
 from bpe_explorer.corpus import memory
+from bpe_explorer.ui.panel_id import PanelId
 
 
 def words(user):
-    return {row[0].replace("|", ""): row[1] for row in rows_of(user.window.corpus.words.table)}
+    return {row[0].replace("|", ""): row[1] for row in rows_of(user.window.panels.corpus.words.table)}
 
 
 def pick(user, box, title):
@@ -21,7 +22,7 @@ def test_a_table_with_several_fields_asks_which_with_a_preview(user, tmp_path):
     pick(user, dialog.column, "en")
     assert said_in(dialog.preview) == "a.csv:2 <b>water</b> a.csv:3 fire"
     assert words(user.click(dialog.take))["fire"] == "1"
-    story = user.paste("fire").choose("The Token's Story").window.questions.story
+    story = user.paste("fire").choose("The Token's Story").panel(PanelId.STORY)
     assert "a.csv:3 fir e" in said_in(story.lines)
 
 
@@ -32,7 +33,7 @@ def test_a_guessed_encoding_is_noted_and_can_be_overridden(user, tmp_path):
     assert dialog.encoding.currentText() == "Automatic: Windows-1252 (a guess)"
     pick(user, dialog.encoding, "K")
     assert "cafИ cafИ" in said_in(dialog.preview)
-    assert user.click(dialog.take).error() is None and len(user.window.document.works) == 2
+    assert user.click(dialog.take).error() is None and len(user.window.state.tokenizers.all) == 2
 
 
 def test_a_dropped_folder_trains_and_a_weight_is_tried_in_a_fork(user, tmp_path):
@@ -47,8 +48,8 @@ def test_a_dropped_folder_trains_and_a_weight_is_tried_in_a_fork(user, tmp_path)
     dialog = user.press("Ctrl+Shift+D").dialog()
     user.answer_dialogs(tmp_path / "more.txt").click(dialog.add_files)
     user.type_in(dialog.list.findChildren(QSpinBox)[-1], "5").click(dialog.uses["Train in a Fork"])
-    assert [row[1::3] for row in rows_of(user.window.merges.table)] == [["c+d", "10"], ["a+b", "3"]]
-    assert "Gained 1 cd" in said_in(user.window.forks.content.difference)
+    assert [row[1::3] for row in rows_of(user.window.panels.merges.table)] == [["c+d", "10"], ["a+b", "3"]]
+    assert "Gained 1 cd" in said_in(user.panel(PanelId.WHAT_IF).difference)
 
 
 def test_a_corpus_that_would_not_fit_is_offered_a_sample(user, tmp_path, monkeypatch):
@@ -60,7 +61,7 @@ def test_a_corpus_that_would_not_fit_is_offered_a_sample(user, tmp_path, monkeyp
 
 
 def test_normalisers_become_part_of_the_tokenizer(user):
-    form = user.window.corpus.form
+    form = user.window.panels.corpus.form
     pick(user.click(form.advanced), form.normal_form, "NFK")
     QTest.keyClick(form.lower_case, " ")
     assert user.press("Ctrl+T").paste(" ＴＨＥ").painted() == "·the"

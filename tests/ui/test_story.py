@@ -46,10 +46,10 @@ def endless_training(monkeypatch):
 
 
 def test_first_launch_shows_a_trained_sample_with_a_word_explained(user):
-    assert user.window.corpus.name.text().startswith("The island library")
+    assert user.window.panels.corpus.name.text().startswith("The island library")
     assert user.workspace.step == user.workspace.last_step > 1000
     assert user.painted().startswith("The|·books|he|lf|")
-    assert "·books" in user.window.questions.why.sentences.toPlainText()
+    assert "·books" in user.window.panels.why.sentences.toPlainText()
 
 
 def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, big_corpus, monkeypatch):
@@ -59,19 +59,21 @@ def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, 
         MergeList, "replay", lambda *given: threads.add(threading.get_ident()) or replay(*given)
     )
     rows_seen = []
-    workspace.project_changed.connect(lambda: rows_seen.append(window.merges.table.model().rowCount()))
+    workspace.project_changed.connect(lambda: rows_seen.append(window.panels.merges.table.model().rowCount()))
 
     user.drop(big_corpus)
-    assert window.corpus.train_button.text() == "Cancel"
+    assert window.panels.corpus.train_button.text() == "Cancel"
     user.settle()
-    assert window.corpus.name.text().startswith("big.txt · 40." if COMPILED else "big.txt")
+    assert window.panels.corpus.name.text().startswith("big.txt · 40." if COMPILED else "big.txt")
     assert rows_seen == sorted(rows_seen)
     assert rows_seen[0] < rows_seen[-1] == workspace.last_step
-    assert window.corpus.status.text().startswith("Learned 7,936 merges" if COMPILED else "Stopped after")
+    assert window.panels.corpus.status.text().startswith(
+        "Learned 7,936 merges" if COMPILED else "Stopped after"
+    )
 
     user.type_in(user.editor, "the keeper zigzagged")
     stops = [user.on_slider(step) for step in (0, 10, 100, workspace.last_step)]
-    seen = [(workspace.step, user.painted()) for _ in user.drag(window.steps.slider, *stops)]
+    seen = [(workspace.step, user.painted()) for _ in user.drag(window.panels.steps.slider, *stops)]
     assert [step for step, _ in seen] == [0, 10, 100, workspace.last_step]
     assert seen[0][1] == "|".join("the·keeper·zigzagged")
     assert seen[-1][1].startswith("the|·keeper|")
@@ -79,11 +81,11 @@ def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, 
     assert sizes == sorted(set(sizes), reverse=True)
 
     user.click_text("gzag")
-    said = window.questions.why.sentences.toPlainText()
+    said = window.panels.why.sentences.toPlainText()
     assert said.count("|") == seen[-1][1].count("|") - 2
     assert "never followed by" in said
-    bracket = window.questions.why.diagram.brackets[0]
-    user.click(window.questions.why.diagram, bracket.tag.center().toPoint())
+    bracket = window.panels.why.diagram.brackets[0]
+    user.click(window.panels.why.diagram, bracket.tag.center().toPoint())
     assert workspace.step == bracket.join.step
     assert threads and threading.get_ident() not in threads
 
@@ -92,16 +94,16 @@ def test_cancel_keeps_the_merges_so_far_and_typing_cuts_in_meanwhile(user, big_c
     endless_training()
     user.drop(big_corpus).until(lambda: user.workspace.growing)
     QTest.keyClicks(user.editor, "@")
-    user.until(lambda: user.window.text.current)
+    user.until(lambda: user.window.state.text.current)
     assert "@" in user.painted()
     user.until(lambda: len(curve_of(user, 0)[0]) == user.workspace.last_step + 1)
 
-    user.click(user.window.corpus.train_button)
+    user.click(user.window.panels.corpus.train_button)
     kept = user.workspace.last_step
-    assert 0 < kept == user.window.merges.table.model().rowCount()
-    assert user.window.corpus.status.text().startswith(f"Cancelled after {kept}")
-    assert "Waiting" not in user.window.questions.why.sentences.toPlainText()
-    assert rows_of(user.window.corpus.words.table)
+    assert 0 < kept == user.window.panels.merges.table.model().rowCount()
+    assert user.window.panels.corpus.status.text().startswith(f"Cancelled after {kept}")
+    assert "Waiting" not in user.window.panels.why.sentences.toPlainText()
+    assert rows_of(user.window.panels.corpus.words.table)
 
 
 def test_closing_in_mid_training_ends_the_thread_and_the_next_launch_has_the_merges(

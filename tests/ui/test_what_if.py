@@ -4,9 +4,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox, QToolButton
 from support import history
 
+from bpe_explorer.ui.panel_id import PanelId
+
 
 def pairs(user):
-    return [row[1] for row in rows_of(user.window.merges.table)]
+    return [row[1] for row in rows_of(user.window.panels.merges.table)]
 
 
 def click_button(user, panel, text):
@@ -15,9 +17,11 @@ def click_button(user, panel, text):
 
 
 def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
-    original, panel = student.workspace.project, student.window.forks.content
-    click_button(student.click_row(student.window.merges.table, 0), student.window.merges, "Ban")
-    assert rows_of(student.window.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
+    original, panel = student.workspace.project, student.panel(PanelId.WHAT_IF)
+    click_button(
+        student.click_row(student.window.panels.merges.table, 0), student.window.panels.merges, "Ban"
+    )
+    assert rows_of(student.window.panels.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
     said = said_in(panel.difference)
     assert panel.isVisible() and "Diverges at step 1: n + g , in place of i + n" in said
     assert "Gained 1 ng Lost 1 in" in said and "1 word of the corpus splits otherwise 6 p | a | in" in said
@@ -30,17 +34,17 @@ def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
 def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
     student.click_text("alk").press("Ctrl+B")
     assert str(student.workspace.project.fork.edits[0]) == "Ban “al” + “k”"
-    why = student.press("Alt+End").click_text("walking").window.questions.why
+    why = student.press("Alt+End").click_text("walking").window.panels.why
     assert "al|k banned You banned al + k" in said_in(why.sentences)
     assert "al+k" in pairs(student.click_link(why.sentences, "Lift the ban"))
 
 
 def test_a_move_ahead_of_its_parts_is_refused_and_another_is_made(student):
-    dialog = student.click_row(student.window.merges.table, 4).press("Ctrl+M").dialog()
+    dialog = student.click_row(student.window.panels.merges.table, 4).press("Ctrl+M").dialog()
     student.type_in(dialog.step, "2")
     assert "“al”, which is made only at step 3" in dialog.verdict.text() and not dialog.take.isEnabled()
     student.type_in(dialog.step, "4").press("Return")
-    assert rows_of(student.window.merges.table)[3] == ["4", "al+k", "alk", "15", "13", "you"]
+    assert rows_of(student.window.panels.merges.table)[3] == ["4", "al+k", "alk", "15", "13", "you"]
 
 
 def test_a_merge_is_forced(student):
@@ -50,7 +54,7 @@ def test_a_merge_is_forced(student):
 
 
 def test_merges_are_picked_by_hand_from_next_pairs(student):
-    panel = student.click_tab(student.window.merge_tabs, "Next pairs").window.next_pairs
+    panel = student.click_tab("Next pairs").panel(PanelId.NEXT_PAIRS)
     click_button(student, panel, "By hand")
     for row in (2, 0):
         student.click(panel.table.viewport(), panel.table.visualRect(panel.table.rows.index(row, 2)).center())
@@ -95,7 +99,9 @@ def test_the_workbench_cuts_live_and_forks(user):
 def test_the_tie_rule_and_the_train_button_edit_the_fork(user, monkeypatch):
     original = user.paste("cd\ncd\nab\nab\nef\nef").choose("Paste as Corpus").workspace.project
     assert pairs(user.choose("lexicographic")) == ["e+f", "c+d", "a+b"]
-    user.type_in(user.window.corpus.form.vocabulary_size, "257").click(user.window.corpus.train_button)
+    user.type_in(user.window.panels.corpus.form.vocabulary_size, "257").click(
+        user.window.panels.corpus.train_button
+    )
     assert pairs(user) == ["e+f"]
     monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.StandardButton.Yes)
     project = user.choose("Delete This Fork").workspace.project

@@ -1,119 +1,105 @@
-"""The File menu's actions."""
+"""The actions that open something: files, a folder, a model's tokenizer, a sample or the clipboard's text.
+
+Opening a corpus trains a tokenizer on it. Whatever is opened joins the list of open tokenizers.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job, at_once
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokens.display import counted
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, stamp_of
+from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.files.opening import open_files, open_project
-from bpe_explorer.project.project import PROJECT_SUFFIX, Project
+from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_project
 from bpe_explorer.ui.actions.source_actions import SourceActions
-from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_folder, ask_to_open, ask_to_save
+from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open
+from bpe_explorer.ui.dialogs.pattern import PatternDialog
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.what_if import WhatIf
+from bpe_explorer.ui.state.what_if import CorpusQuestion, WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 
 
 class FileActions(QObject):
-    said = Signal(object)
+    """`settings` returns the settings for training on a new corpus, or raises a UserError if they are bad."""
 
     def __init__(
         self,
         window: QWidget,
         workspace: Workspace,
-        document: OpenTokenizers,
+        tokenizers: OpenTokenizers,
         what_if: WhatIf,
-        settings: Callable[[], Settings],
         preferences: Preferences,
+        settings: Callable[[], Settings],
     ) -> None:
         super().__init__(window)
         self._window = window
         self._workspace = workspace
-        self._document = document
+        self._tokenizers = tokenizers
         self._what_if = what_if
-        self._settings = settings
         self._preferences = preferences
-        keys = QKeySequence.StandardKey
-        self.open = action(self, "&Open…", self._ask_to_open, keys.Open)
-        self.open_counts = action(self, "Open Word &Counts…", self._open_counts)
-        self.paste = action(
-            self, "&Paste as Corpus", lambda: self.open_text(QGuiApplication.clipboard().text())
-        )
-        self.open_folder = action(self, "Open a &Folder…", self._open_folder)
-        self.sources = SourceActions(window, workspace, what_if, settings, self.open_corpus)
-        self.models = action(self, "Open a Model's &Tokenizer…", self._pick, "Ctrl+Shift+O")
-        self.attach = action(self, "&Attach a Corpus…", self._attach)
-        self.save = action(self, "&Save Project", lambda: self._save_to(document.path), keys.Save)
-        self.save_as = action(self, "Save Project &As…", lambda: self._save_to(None), "Ctrl+Shift+S")
-        self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
+        self._settings = settings
+        self.sources = SourceActions(window, workspace, what_if, settings, train_new=self.open_corpus)
+
+        self.open = action(self, "&Open…", self._ask_for_files, QKeySequence.StandardKey.Open)
         self.open.setToolTip("Open text, tables or archives to train on, a project, or a tokenizer's file")
+        self.open_folder = action(self, "Open a &Folder…", self._ask_for_folder)
+        self.open_counts = action(self, "Open Word &Counts…", self._ask_for_word_counts)
+        self.paste = action(self, "&Paste as Corpus", self._open_clipboard)
         self.paste.setToolTip("Train on the text that is on the clipboard")
+        self.models = action(self, "Open a Model's &Tokenizer…", self._ask_for_model, "Ctrl+Shift+O")
         self.models.setIconText("Models…")
         self.models.setToolTip("Open the tokenizer of GPT, Llama, Gemma or any other model (Ctrl+Shift+O)")
+        self.attach = action(self, "&Attach a Corpus…", self._ask_to_attach)
         self.attach.setToolTip("Count this tokenizer's merges and tokens in text files")
+
         self.samples = QMenu("Sa&mples", window)
         for sample in SAMPLES:
-            self.samples.addAction(action(self, sample.name, partial(document.open_sample, sample)))
+            self.samples.addAction(action(self, sample.name, partial(tokenizers.open_sample, sample)))
         self.recent = QMenu("Open &Recent", window)
-        self.recent.aboutToShow.connect(self._list_recent)
+        self.recent.aboutToShow.connect(self._list_recent_files)
 
     def start(self, paths: list[Path]) -> None:
-        """The last work comes first, so that it is there if `paths` cannot be opened."""
+        """Open what the last launch left open, and then the files that were named on the command line.
+
+        The last work comes first, so that it is there if `paths` cannot be opened.
+        """
 
         def open_when_idle() -> None:
             if not self._workspace.progress and self._workspace.project:
                 self._workspace.progress_changed.disconnect(open_when_idle)
                 self.open_paths(paths)
 
-        self._document.resume()
+        self._tokenizers.resume()
         if paths:
             self._workspace.progress_changed.connect(open_when_idle)
 
     def open_paths(self, paths: list[Path]) -> None:
-        self._open(partial(open_files, paths), paths, Corpus.of_files(paths))
+        """Open projects or tokenizers, or train on the files if they hold text."""
+        self._open(partial(open_files, paths), paths=paths, corpus=Corpus.of_files(paths))
 
     def open_corpus(self, corpus: Corpus) -> None:
         self._open(partial(train_project, corpus), corpus=corpus)
 
-    def close_tokenizer(self) -> None:
-        if not (work := self._document.current):
-            return
-        question = f"{work.title} is not saved. Save it as a project before it is closed?"
-        answer = (
-            ask(self._window, "Close Tokenizer", question, Button.Save | Button.Discard)
-            if work.is_unsaved
-            else Button.Discard
-        )
-        if answer == Button.Save:
-            self._save_to(
-                work.path, lambda: self._document.close_current() if self._document.current is work else None
-            )
-        elif answer == Button.Discard:
-            self._document.close_current()
-
     def open_text(self, text: str) -> None:
-        if text:
-            self._open(
-                lambda settings: train_project(Corpus("Pasted text", text=utf8.to_bytes(text)), settings)
-            )
-        else:
+        """Train on text that was pasted or dropped."""
+        if not text:
             self._workspace.worker.failed.emit(
                 "The clipboard holds no text. Copy some text to train on first."
             )
+            return
+        self._open(lambda settings: train_project(Corpus("Pasted text", text=utf8.to_bytes(text)), settings))
 
     def _open(
         self,
@@ -121,106 +107,74 @@ class FileActions(QObject):
         paths: Sequence[Path] = (),
         corpus: Corpus | None = None,
     ) -> None:
+        """Start a job that gives a project. `paths` and `corpus` are what it reads."""
         try:
-            self._document.open(
-                job_for(self._settings()), partial(self._opened, paths), partial(self._failed, paths, corpus)
+            self._tokenizers.open(
+                job_for(self._settings()),
+                on_arrival=partial(self._on_opened, paths),
+                on_error=partial(self._on_failure, paths, corpus),
             )
         except UserError as error:
             self._workspace.worker.failed.emit(error)
 
     def _open_tokenizer(self, path: Path, name: str | None = None, pattern: str | None = None) -> None:
-        self._open(lambda _: open_project(path, pattern, name), [path])
+        self._open(lambda _: open_project(path, pattern, name), paths=[path])
 
-    def _opened(self, paths: Sequence[Path], project: Project) -> None:
-        is_one_of_them = project.source or project.origin
-        if paths and (is_one_of_them or len(paths) == 1):
-            self._preferences.remember(paths[0])
-        if is_one_of_them and (
-            others := [path for path in paths[1:] if path.absolute() not in project.files]
-        ):
-            QTimer.singleShot(0, self, lambda: self.open_paths(others))
+    def _on_opened(self, paths: Sequence[Path], project: Project) -> None:
+        """Note the recent file. If several tokenizers were chosen at once, go on to the next."""
+        if not paths:
+            return
+        was_trained_now = not project.source and not project.origin
+        if was_trained_now and len(paths) > 1:
+            return  # The files are one corpus, and none of them can stand for it among the recent files.
+        self._preferences.add_recent_file(paths[0])
+        unopened = [path for path in paths[1:] if path.absolute() not in project.files]
+        if unopened:
+            QTimer.singleShot(0, self, lambda: self.open_paths(unopened))
 
-    def _failed(self, paths: Sequence[Path], corpus: Corpus | None, error: UserError) -> None:
+    def _on_failure(self, paths: Sequence[Path], corpus: Corpus | None, error: UserError) -> None:
+        """Ask the user for what is missing, if that would help. Otherwise show the error."""
         if corpus and isinstance(error, ChoiceNeeded):
-            self.sources.ask_how_to_read(error, corpus, "Train", self.open_corpus)
+            self.sources.ask_how_to_read(CorpusQuestion(error, corpus, "Train", self.open_corpus))
         elif isinstance(error, PatternNeeded):
-            from bpe_explorer.ui.dialogs.pattern import PatternDialog
-
             dialog = PatternDialog(self._window, str(error))
-            dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], None, pattern))
+            dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], pattern=pattern))
             dialog.open()
         else:
             self._workspace.worker.failed.emit(error)
 
-    def _pick(self) -> None:
+    def _ask_for_files(self) -> None:
+        if paths := ask_to_open(self._window, "Open", self._preferences.usual_folder()):
+            self.open_paths(paths)
+
+    def _ask_for_folder(self) -> None:
+        title = "Open a Folder of Text, or a Model's"
+        if folder := ask_for_folder(self._window, title, self._preferences.usual_folder()):
+            self.open_paths([folder])
+
+    def _ask_for_word_counts(self) -> None:
+        if paths := ask_to_open(self._window, "Open Word Counts", self._preferences.usual_folder()):
+            self.open_corpus(Corpus.of_files(paths, is_count_table=True))
+
+    def _ask_for_model(self) -> None:
+        # Importing the picker here, with its catalogue of models, saves a launch about 17 ms.
         from bpe_explorer.ui.dialogs.picker import Picker
 
         picker = Picker(self._window, self._workspace.worker, self._preferences)
         picker.chosen.connect(self._open_tokenizer)
         picker.open()
 
-    def _open_folder(self) -> None:
-        if folder := ask_for_folder(self._window, "Open a Folder of Text, or a Model's", self.folder()):
-            self.open_paths([folder])
-
-    def _attach(self) -> None:
-        if paths := ask_to_open(self._window, "Attach a Corpus", self.folder()):
+    def _ask_to_attach(self) -> None:
+        if paths := ask_to_open(self._window, "Attach a Corpus", self._preferences.usual_folder()):
             self._what_if.attach(Corpus.of_files(paths))
 
-    def _ask_to_open(self) -> None:
-        if paths := ask_to_open(self._window, "Open", self.folder()):
-            self.open_paths(paths)
+    def _open_clipboard(self) -> None:
+        self.open_text(QGuiApplication.clipboard().text())
 
-    def _open_counts(self) -> None:
-        if paths := ask_to_open(self._window, "Open Word Counts", self.folder()):
-            self.open_corpus(Corpus.of_files(paths, is_count_table=True))
-
-    def _list_recent(self) -> None:
+    def _list_recent_files(self) -> None:
         self.recent.clear()
         for path in self._preferences.recent_files:
-            title = str(path).replace("&", "&&")
+            title = str(path).replace("&", "&&")  # A single & would underline the next letter.
             self.recent.addAction(action(self.recent, title, partial(self.open_paths, [path])))
         if self.recent.isEmpty():
             self.recent.addAction("No recent files").setEnabled(False)
-
-    def folder(self) -> Path:
-        """Of the last file that the user chose; not a cache, where nothing of theirs belongs."""
-        from bpe_explorer.project.hub.catalogue import is_cached
-
-        recent = (path.parent for path in self._preferences.recent_files if not is_cached(path))
-        return next(recent, Path.cwd())
-
-    def _save_to(self, known: Path | None, then: Callable[[], None] = lambda: None) -> None:
-        if not (project := self._workspace.project) or not (work := self._document.current):
-            return
-        if known and stamp_of(known) not in (work.stamp, (0, 0)) and not self._document.is_writing:
-            question = f"{known.name} has changed since this window opened or saved it. Save over it?"
-            answer = ask(
-                self._window, "Save Project", f"{question}\nNo asks for another name.", Button.Yes | Button.No
-            )
-            if answer not in (Button.Yes, Button.No):
-                return
-            known = known if answer == Button.Yes else None
-        suggested = self._document.path or self.folder() / (project.file_stem + PROJECT_SUFFIX)
-        if path := known or ask_to_save(self._window, "Save Project", "BPE Explorer project", suggested):
-            self._document.save_to(path, partial(self._saved, path, then))
-
-    def _saved(self, path: Path, then: Callable[[], None]) -> None:
-        self._preferences.remember(path)
-        self.said.emit(f"Saved {path}.")
-        then()
-
-    def _export(self) -> None:
-        from bpe_explorer.project.files.exporting import Export
-        from bpe_explorer.project.files.saving import write_export
-        from bpe_explorer.ui.dialogs.export import ExportDialog
-
-        def write(export: Export, path: Path) -> None:
-            said = f"Exported {counted(export.step, 'merge')} to {path}."
-            self._document.write(at_once(write_export, export, path, inputs), lambda _: self.said.emit(said))
-
-        if project := self._workspace.project:
-            inputs, worker = project.inputs, self._workspace.worker
-            dialog = ExportDialog(self._window, worker, project, self._workspace.step, self.folder())
-            dialog.wanted.connect(write)
-            dialog.open()

@@ -1,4 +1,7 @@
-"""Opens the dialog of a corpus's sources: when the user asks, and when a corpus needs a choice."""
+"""Opens the dialog of a corpus's sources, which are its files and folders and the way to read each.
+
+It opens when the user asks for it, and when a corpus cannot be read without a choice.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,22 +12,27 @@ from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
-from bpe_explorer.ui.state.what_if import WhatIf
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.project import Project
+from bpe_explorer.ui.dialogs.sources import SourcesDialog
+from bpe_explorer.ui.state.what_if import CorpusQuestion, WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 
-Use = Callable[[Corpus], None]
+# The dialog's buttons. Each has its text, and what it does with the corpus that the user has put together.
+Buttons = dict[str, Callable[[Corpus], None]]
 
 
 class SourceActions(QObject):
+    """`settings` returns the settings to train with, and `train_new` opens a new tokenizer on a corpus."""
+
     def __init__(
         self,
         window: QWidget,
         workspace: Workspace,
         what_if: WhatIf,
         settings: Callable[[], Settings],
-        train_new: Use,
+        train_new: Callable[[Corpus], None],
     ) -> None:
         super().__init__(window)
         self._window = window
@@ -37,35 +45,37 @@ class SourceActions(QObject):
         self.edit.setToolTip("Add files and folders, weigh them, and choose their fields and encodings")
         what_if.choice_needed.connect(self.ask_how_to_read)
 
-    def ask_how_to_read(self, error: ChoiceNeeded, corpus: Corpus, verb: str, again: Use) -> None:
-        if not corpus.sources:
+    def ask_how_to_read(self, question: CorpusQuestion) -> None:
+        """Open the dialog for the user to choose. A corpus that is not of files only gets the error."""
+        error = question.error
+        buttons = {question.button: question.try_again}
+        if not question.corpus.sources:
             self._workspace.worker.failed.emit(error)
-            return
-        # Any other choice is about one source, and its preview says it again.
-        proposed, why = replace(corpus, sample=error.sample or corpus.sample), str(error) * bool(error.sample)
-        self._open(proposed, {verb: again}, why)
+        elif error.sample:  # The corpus is too large, so a sample that fits is proposed.
+            self._open(replace(question.corpus, sample=error.sample), buttons, why=str(error))
+        else:  # Any other choice is about one source, whose preview in the dialog gives the reason.
+            self._open(question.corpus, buttons)
 
     def _edit(self) -> None:
-        """A corpus that is not of files, such as a sample, gives way to a new one."""
-        if not (project := self._workspace.project):
+        project = self._workspace.project
+        if not project:
             return
+        # A corpus that is not of files, such as a sample, gives way to a new and empty one.
         corpus = project.corpus if project.corpus and project.corpus.sources else Corpus("")
-        uses: dict[str, Use] = {"Train": self._train_new}
+        self._open(corpus, self._buttons_for(project, corpus))
+
+    def _buttons_for(self, project: Project, corpus: Corpus) -> Buttons:
         if not project.training:
-            uses = {"Attach": self._what_if.attach, "Train a New Tokenizer": self._train_new}
-        elif corpus.sources:
-            uses = {"Train": partial(self._train, self._what_if.train)}
-            uses |= (
-                {}
-                if project.fork or not project.tokenizer.model.is_editable
-                else {"Train in a Fork": partial(self._train, self._what_if.retrain)}
-            )
-        self._open(corpus, uses)
+            return {"Attach": self._what_if.attach, "Train a New Tokenizer": self._train_new}
+        if not corpus.sources:
+            return {"Train": self._train_new}
+        buttons: Buttons = {"Train": partial(self._train, self._what_if.train)}
+        if not project.fork and project.tokenizer.model.is_editable:
+            buttons["Train in a Fork"] = partial(self._train, self._what_if.retrain)
+        return buttons
 
-    def _open(self, corpus: Corpus, uses: dict[str, Use], why: str = "") -> None:
-        from bpe_explorer.ui.dialogs.sources import SourcesDialog
-
-        SourcesDialog(self._window, self._workspace.worker, corpus, uses, why).open()
+    def _open(self, corpus: Corpus, buttons: Buttons, why: str = "") -> None:
+        SourcesDialog(self._window, self._workspace.worker, corpus, buttons, why).open()
 
     def _train(self, train: Callable[[Settings, Corpus], None], corpus: Corpus) -> None:
         try:

@@ -1,9 +1,10 @@
-"""The What If menu's actions."""
+"""The What If menu. Its actions ask for any details in a dialog, and leave the change itself to `WhatIf`.
 
-from collections.abc import Callable
+Each change goes into a fork: a copy of the tokenizer with a list of edits, which can be undone.
+"""
+
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
@@ -11,38 +12,41 @@ from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.display import counted, quoted_rule
+from bpe_explorer.ui.dialogs.extend import ExtendDialog
 from bpe_explorer.ui.dialogs.files import Button, ask
+from bpe_explorer.ui.dialogs.placing import PlacingDialog
+from bpe_explorer.ui.dialogs.rules import RulesDialog
+from bpe_explorer.ui.dialogs.workbench import Workbench
+from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets import menus
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.menus import SEPARATOR, fill
+
+_NEW_MERGE = 0  # No merge has this step, so the dialog asks which pair to join.
 
 
 class WhatIfActions(QObject):
-    picking_started = Signal()
+    picking_started = Signal()  # The user is about to pick each merge by hand.
 
     def __init__(
-        self,
-        window: QWidget,
-        workspace: Workspace,
-        text: UserText,
-        what_if: WhatIf,
-        folder: Callable[[], Path],
+        self, window: QWidget, workspace: Workspace, text: UserText, what_if: WhatIf, preferences: Preferences
     ) -> None:
         super().__init__(window)
         self._window = window
         self._workspace = workspace
         self._text = text
         self._what_if = what_if
-        self._folder = folder
-        self._typed: dict[type, str] = {}  # in each dialog, when it was last closed
+        self._preferences = preferences
+        self._drafts: dict[type[QDialog], str] = {}  # This was typed in each dialog when it was last closed.
+
         self.ban = action(self, "&Ban This Merge", lambda: what_if.ban(workspace.merge_in_view), "Ctrl+B")
         self.move = action(
             self, "&Move This Merge…", lambda: self.ask_to_move(workspace.merge_in_view), "Ctrl+M"
         )
-        self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(0), "Ctrl+Shift+M")
+        self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(_NEW_MERGE), "Ctrl+Shift+M")
         self.workbench = action(self, "&Pattern Workbench…", self._open_workbench, "Ctrl+Shift+P")
         self.from_alphabet = action(self, "Start from the &Alphabet", self._start_picking)
         self.rules = action(self, "Write the Ru&les…", self._ask_for_rules)
@@ -51,115 +55,122 @@ class WhatIfActions(QObject):
         self.redo = action(self, "&Redo Change", what_if.redo, "Ctrl+Alt+Shift+Z")
         self.new_fork = action(self, "&New Fork", what_if.new_fork)
         self.delete_fork = action(self, "&Delete This Fork", self._delete_fork)
-        short = {
-            self.ban: "Ban",
-            self.move: "Move…",
-            self.from_alphabet: "By hand",
-            self.undo: "Undo",
-            self.redo: "Redo",
-        }
-        for each, name in short.items():
-            each.setIconText(name)
-        self.from_alphabet.setToolTip("Start a fork from the alphabet, and pick each merge yourself")
         self.ties = QMenu("&Tie Rule", window)
-        for rule in Ties:
-            self.ties.addAction(entry := action(self, rule.value, partial(self._change_ties, rule)))
-            entry.setCheckable(True)
+        self._tie_entries: dict[Ties, QAction] = {}
         self.menu = QMenu("&What If", window)
-        changes: list[menus.MenuEntry] = [self.ban, self.move, self.force, self.workbench, self.ties]
-        own = [self.from_alphabet, self.rules, self.extend]
-        menus.fill(
-            self.menu,
-            [*changes, None, *own, None, self.undo, self.redo, None, self.new_fork, self.delete_fork],
-        )
+        self._name_the_buttons()
+        self._fill_menus()
+
         for signal in (workspace.step_changed, workspace.selection_changed, workspace.progress_changed):
             signal.connect(self._enable)
-        for each in (self.ban, self.move):
-            each.hovered.connect(self._name_the_merge)
-        what_if.changed.connect(lambda _: self._typed.clear())
+        self.ban.hovered.connect(self._name_the_merge)
+        self.move.hovered.connect(self._name_the_merge)
+        what_if.changed.connect(lambda _: self._drafts.clear())
         self._enable()
 
     def ask_to_move(self, step: int) -> None:
-        """Step 0 asks for a new merge."""
-        from bpe_explorer.ui.dialogs.placing import PlacingDialog
-
+        """Ask where the merge of this step should go instead, and force it there."""
         if project := self._workspace.project:
             dialog = PlacingDialog(self._window, self._workspace.worker, project, step, self._workspace.step)
             dialog.chosen.connect(lambda force: self._what_if.force(force.rule, force.step))
             dialog.open()
 
+    def _name_the_buttons(self) -> None:
+        """Set the short texts that the actions have as buttons in the panels."""
+        self.ban.setIconText("Ban")
+        self.move.setIconText("Move…")
+        self.undo.setIconText("Undo")
+        self.redo.setIconText("Redo")
+        self.from_alphabet.setIconText("By hand")
+        self.from_alphabet.setToolTip("Start a fork from the alphabet, and pick each merge yourself")
+
+    def _fill_menus(self) -> None:
+        for ties in Ties:
+            entry = action(self, ties.value, partial(self._change_ties, ties))
+            entry.setCheckable(True)
+            self.ties.addAction(entry)
+            self._tie_entries[ties] = entry
+        fill(self.menu, [self.ban, self.move, self.force, self.workbench, self.ties, SEPARATOR])
+        fill(self.menu, [self.from_alphabet, self.rules, self.extend, SEPARATOR])
+        fill(self.menu, [self.undo, self.redo, SEPARATOR])
+        fill(self.menu, [self.new_fork, self.delete_fork])
+
     def _enable(self) -> None:
-        project, is_possible = self._workspace.project, self._what_if.is_possible
-        fork, training = (project.fork, project.training) if project else (None, None)
-        needs: dict[QAction, object] = {
-            **dict.fromkeys((self.force, self.from_alphabet, self.rules, self.extend, self.new_fork), True),
-            **dict.fromkeys((self.ban, self.move), self._workspace.merge_in_view),
-            self.ties.menuAction(): training,
-            self.undo: fork and fork.edits,
-            self.redo: fork and fork.undone,
-            self.delete_fork: fork,
-        }
-        for each, need in needs.items():
-            each.setEnabled(is_possible and bool(need))
-        for entry in self.ties.actions():
-            entry.setChecked(bool(training and training.settings.ties == entry.text()))
+        project = self._workspace.project
+        fork = project.fork if project else None
+        training = project.training if project else None
+        can_change = self._what_if.is_possible
+        for entry in (self.force, self.from_alphabet, self.rules, self.extend, self.new_fork):
+            entry.setEnabled(can_change)
+        for entry in (self.ban, self.move):
+            entry.setEnabled(can_change and self._workspace.merge_in_view > 0)
+        self.undo.setEnabled(can_change and bool(fork and fork.edits))
+        self.redo.setEnabled(can_change and bool(fork and fork.undone))
+        self.delete_fork.setEnabled(can_change and bool(fork))
+        self.ties.menuAction().setEnabled(can_change and bool(training))
+        for ties, entry in self._tie_entries.items():
+            entry.setChecked(bool(training and training.settings.ties == ties))
 
     def _name_the_merge(self) -> None:
-        if (project := self._workspace.project) and (step := self._workspace.merge_in_view):
-            merge = f"{quoted_rule(project.tokenizer.rule_at(step))} (step {step:,})"
-            self.ban.setToolTip(as_tooltip(f"What if {merge} were never made?", "Try it in a fork (Ctrl+B)"))
-            self.move.setToolTip(
-                as_tooltip(f"What if {merge} came earlier, or later?", "Try it in a fork (Ctrl+M)")
-            )
+        """Say in the tooltips of Ban and Move which merge they would change."""
+        project = self._workspace.project
+        step = self._workspace.merge_in_view
+        if not project or not step:
+            return
+        merge = f"{quoted_rule(project.tokenizer.rule_at(step))} (step {step:,})"
+        self.ban.setToolTip(as_tooltip(f"What if {merge} were never made?", "Try it in a fork (Ctrl+B)"))
+        self.move.setToolTip(
+            as_tooltip(f"What if {merge} came earlier, or later?", "Try it in a fork (Ctrl+M)")
+        )
 
     def _change_ties(self, ties: Ties) -> None:
         project = self._workspace.project
         if project and project.training and project.training.settings.ties is not ties:
             self._what_if.retrain(replace(project.training.settings, ties=ties))
-        self._enable()
+        self._enable()  # The click has moved the tick, but that must show the rule that is in force.
 
     def _start_picking(self) -> None:
         self._what_if.write_by_hand()
         self.picking_started.emit()
 
     def _ask_for_rules(self) -> None:
-        from bpe_explorer.ui.dialogs.rules import RulesDialog
-
         if project := self._workspace.project:
             dialog = RulesDialog(self._window, self._workspace, project, self._text.text)
             dialog.chosen.connect(self._what_if.write_by_hand)
-            self._open_with_memory(dialog, dialog.rules)
+            self._open_with_draft(dialog, dialog.rules)
 
     def _ask_to_extend(self) -> None:
-        from bpe_explorer.ui.dialogs.extend import ExtendDialog
-
         if project := self._workspace.project:
-            dialog = ExtendDialog(self._window, project, self._folder())
+            dialog = ExtendDialog(self._window, project, self._preferences.usual_folder())
             dialog.chosen.connect(self._what_if.extend)
             dialog.open()
 
     def _open_workbench(self) -> None:
-        from bpe_explorer.ui.dialogs.workbench import Workbench
-
         if project := self._workspace.project:
             dialog = Workbench(self._window, self._workspace.worker, project, self._text.text)
             dialog.chosen.connect(self._what_if.change_pattern)
-            self._open_with_memory(dialog, dialog.pattern)
+            self._open_with_draft(dialog, dialog.pattern)
 
-    def _open_with_memory(self, dialog: QDialog, field: QPlainTextEdit) -> None:
-        """What was typed there comes back, until a change is made to a fork."""
-        kind, given = type(dialog), field.toPlainText()
-        if kind in self._typed:
+    def _open_with_draft(self, dialog: QDialog, field: QPlainTextEdit) -> None:
+        """Open the dialog with what was last typed in its field. A change to a fork forgets all drafts."""
+        kind = type(dialog)
+        usual_text = field.toPlainText()
+        if kind in self._drafts:
             field.selectAll()
-            field.insertPlainText(self._typed.pop(kind))
-        dialog.finished.connect(
-            lambda: self._typed.update({kind: field.toPlainText()} if field.toPlainText() != given else {})
-        )
+            field.insertPlainText(self._drafts.pop(kind))
+
+        def keep_draft() -> None:
+            if field.toPlainText() != usual_text:
+                self._drafts[kind] = field.toPlainText()
+
+        dialog.finished.connect(keep_draft)
         dialog.open()
 
     def _delete_fork(self) -> None:
-        if not self._workspace.project or not (fork := self._workspace.project.fork):
+        project = self._workspace.project
+        if not project or not project.fork:
             return
+        fork = project.fork
         question = f"Delete {fork.name} and its {counted(len(fork.edits), 'change')}? This cannot be undone."
         if not fork.edits or ask(self._window, "Delete Fork", question, Button.Yes) == Button.Yes:
             self._what_if.delete_fork(fork.number)

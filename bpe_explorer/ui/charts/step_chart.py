@@ -2,15 +2,18 @@
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea
+from PySide6.QtWidgets import QAbstractScrollArea, QCheckBox
 
 from bpe_explorer.analysis.text.summary import why_no_steps
+from bpe_explorer.core.base.job import at_once
+from bpe_explorer.figures.charts import steps_figure
 from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.step_plots import Series, StepScale, measures_of, step_plot
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.step_curves import TITLE_HEIGHT, areas_in, draw_plots
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.keys import place_after
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -24,11 +27,11 @@ class Chart(QAbstractScrollArea):
         super().__init__()
         self._workspace = workspace
         self._text = text
-        self._logarithmic = False
         self._hovered: int | None = None
         self._picture: QPixmap | None = None  # of the plots, which a step does not change
         self.series: list[Series] = []
         self.plots: list[Plot] = []
+        self.log_scale = QCheckBox("Log scale")  # The window puts it beside the chart's tab.
         self.setAccessibleName("Chart of three measures against the step")
         self.setProperty("card", True)
         self.setMinimumHeight(190)
@@ -37,7 +40,12 @@ class Chart(QAbstractScrollArea):
         # A new project and its text's new trace come one after the other, and are drawn once.
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
         self._redraw.timeout.connect(self._plot)
-        for signal in (workspace.project_changed, text.encoded, text.template_toggled):
+        for signal in (
+            workspace.project_changed,
+            text.encoded,
+            text.template_toggled,
+            self.log_scale.toggled,
+        ):
             signal.connect(self._take_measures)
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self.viewport().update)
@@ -45,11 +53,15 @@ class Chart(QAbstractScrollArea):
 
     @property
     def steps(self) -> StepScale:
-        return StepScale(self._workspace.last_step, self._logarithmic)
+        return StepScale(self._workspace.last_step, self.log_scale.isChecked())
 
-    def set_logarithmic(self, logarithmic: bool) -> None:
-        self._logarithmic = logarithmic
-        self._take_measures()
+    def offer_figure(self, project: Project) -> FigureOffer:
+        if why_no_steps(project.tokenizer):
+            raise NoFigure("this tokenizer has no merges")
+        if not any(series.values for series in self.series):
+            raise NoFigure("attach a corpus first")
+        name = name_in_caption(project)
+        return FigureOffer(at_once(steps_figure, name, self.series, self.steps, self._workspace.step))
 
     def readings(self) -> dict[str, str]:
         """At the step under the pointer, or else the current one."""

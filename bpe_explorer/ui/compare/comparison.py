@@ -19,7 +19,7 @@ from bpe_explorer.project.training import train_beside
 from bpe_explorer.ui.compare.activity import Activity
 from bpe_explorer.ui.compare.entries import RowChoice, RowKind
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles
-from bpe_explorer.ui.compare.tab import HAS_CONTEXT
+from bpe_explorer.ui.compare.page_list import HAS_CONTEXT
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
@@ -33,11 +33,15 @@ class Comparison(QObject):
     said = Signal(object)
 
     def __init__(
-        self, workspace: Workspace, document: OpenTokenizers, facts: CorpusFacts, preferences: Preferences
+        self,
+        workspace: Workspace,
+        open_tokenizers: OpenTokenizers,
+        facts: CorpusFacts,
+        preferences: Preferences,
     ) -> None:
         super().__init__(workspace)
         self.workspace = workspace
-        self.document = document
+        self.open_tokenizers = open_tokenizers
         self.preferences = preferences
         self._facts = facts
         self.activity = Activity(workspace)
@@ -47,14 +51,14 @@ class Comparison(QObject):
         self._titles: dict[OpenTokenizer, str] = {}
         self._fetched: dict[
             OpenTokenizer, Project | None
-        ] = {}  # of the works that are only on disk; None until read
+        ] = {}  # of the tokenizers that are only on disk; None until read
         self._terms: dict[str, Terms] = {}  # by title, so that they outlast a launch
         self._ticked: list[RowChoice] = []  # the longest ticked first
         self._listed: object = None
         self._training, self._opening = self.activity.task(), self.activity.task()
         self._restore()
         self.files.said.connect(self.said)
-        for signal in (document.changed, workspace.step_changed, facts.changed):
+        for signal in (open_tokenizers.changed, workspace.step_changed, facts.changed):
             signal.connect(self.refresh)
         self.refresh()
 
@@ -76,10 +80,10 @@ class Comparison(QObject):
         return {entry.row.name: entry.colour or 0 for entry in self.entries if entry.row}
 
     def title_of(self, entry: RowChoice) -> str:
-        return self._titles.get(entry.work, "") if entry.work else entry.kind
+        return self._titles.get(entry.opened, "") if entry.opened else entry.kind
 
-    def project_of(self, work: OpenTokenizer | None) -> Project | None:
-        return (work.project or self._fetched.get(work)) if work else None
+    def project_of(self, opened: OpenTokenizer | None) -> Project | None:
+        return (opened.project or self._fetched.get(opened)) if opened else None
 
     def terms_of(self, entry: RowChoice) -> Terms:
         return self._terms.get(self._owner_of_terms(entry), Terms())
@@ -90,11 +94,11 @@ class Comparison(QObject):
         self._remember()
         self.terms_changed.emit()
 
-    def add(self, kind: RowKind, work: OpenTokenizer | None) -> RowChoice:
-        entry = RowChoice(kind, None if kind in (RowKind.FIXED, RowKind.SPACES) else work)
-        if kind is RowKind.STEP and work and (project := self.project_of(work)):
+    def add(self, kind: RowKind, opened: OpenTokenizer | None) -> RowChoice:
+        entry = RowChoice(kind, None if kind in (RowKind.FIXED, RowKind.SPACES) else opened)
+        if kind is RowKind.STEP and opened and (project := self.project_of(opened)):
             last = project.tokenizer.last_step
-            entry.values = [work.step if work.step < last else last // 10 or last // 2]
+            entry.values = [opened.step if opened.step < last else last // 10 or last // 2]
         self.entries.append(entry)
         self.refresh()
         return entry
@@ -110,9 +114,9 @@ class Comparison(QObject):
         self.entries.remove(entry)
         self.refresh()
 
-    def train(self, work: OpenTokenizer, *models: ModelKind) -> None:
+    def train(self, opened: OpenTokenizer, *models: ModelKind) -> None:
         """On its corpus, with its settings. Each joins the open tokenizers when it is done."""
-        project = self.project_of(work)
+        project = self.project_of(opened)
         assert project and project.training and project.corpus
         settings, corpus = project.training.settings, project.corpus
 
@@ -122,20 +126,22 @@ class Comparison(QObject):
                 trained = yield from with_progress(job, partial(_of_model, model))
                 yield Progress(model.heading, 1, trained)
 
-        self._training.run(training(), on_partial=self.document.add_aside)
+        self._training.run(training(), on_partial=self.open_tokenizers.add_aside)
 
     def refresh(self) -> None:
         if self.workspace.growing:
             return
-        works = self.document.works
-        self._titles = dict(zip(works, told_apart([work.title for work in works]), strict=True))
+        all_open = self.open_tokenizers.all
+        self._titles = dict(zip(all_open, told_apart([opened.title for opened in all_open]), strict=True))
         self._fetched = {
-            work: each for work, each in self._fetched.items() if work in works and not work.project
+            opened: each
+            for opened, each in self._fetched.items()
+            if opened in all_open and not opened.project
         }
-        self._follow_works(works)
+        self._follow_open_tokenizers(all_open)
         self._give_colours()
         for entry in self.entries:
-            entry.make_row(self.title_of(entry), self.project_of(entry.work))
+            entry.make_row(self.title_of(entry), self.project_of(entry.opened))
         made = [(entry, entry.row) for entry in self.entries if entry.row]
         for (entry, row), name in zip(made, told_apart([row.name for _, row in made]), strict=True):
             if isinstance(row, TokenizerRow):
@@ -148,18 +154,18 @@ class Comparison(QObject):
             self._remember()
             self.changed.emit()
 
-    def _follow_works(self, works: list[OpenTokenizer]) -> None:
-        if any(entry.work in works for entry in self._closed.values()):
+    def _follow_open_tokenizers(self, all_open: list[OpenTokenizer]) -> None:
+        if any(entry.opened in all_open for entry in self._closed.values()):
             for at, entry in self._closed.items():
                 self.entries.insert(at, entry)
             self._closed = {}
-        if closed := self.document.last_closed:
+        if closed := self.open_tokenizers.last_closed:
             self._closed = {
-                at: each for at, each in enumerate(self.entries) if each.work is closed
+                at: each for at, each in enumerate(self.entries) if each.opened is closed
             } or self._closed
-        known = {entry.work for entry in self.entries if entry.kind is RowKind.TOKENIZER}
-        self.entries += [RowChoice(RowKind.TOKENIZER, work) for work in works if work not in known]
-        self.entries = [entry for entry in self.entries if not entry.work or entry.work in works]
+        known = {entry.opened for entry in self.entries if entry.kind is RowKind.TOKENIZER}
+        self.entries += [RowChoice(RowKind.TOKENIZER, opened) for opened in all_open if opened not in known]
+        self.entries = [entry for entry in self.entries if not entry.opened or entry.opened in all_open]
 
     def _give_colours(self) -> None:
         """No two ticked rows share one. Where they would, the one that was ticked last gives way."""
@@ -175,8 +181,8 @@ class Comparison(QObject):
         return entry.kind if entry.kind is RowKind.ENTROPY else self.title_of(entry)
 
     def _fetch_one(self) -> None:
-        def arrived(work: OpenTokenizer, project: Project) -> None:
-            self._fetched[work] = project
+        def arrived(opened: OpenTokenizer, project: Project) -> None:
+            self._fetched[opened] = project
             self.refresh()
 
         def failed(error: UserError) -> None:
@@ -184,18 +190,22 @@ class Comparison(QObject):
             self.refresh()
 
         wanted = (
-            entry.work for entry in self.entries if entry.is_shown and entry.work and not entry.work.project
+            entry.opened
+            for entry in self.entries
+            if entry.is_shown and entry.opened and not entry.opened.project
         )
-        work = next((work for work in wanted if work not in self._fetched), None)
-        if work and work.kept and not self._opening.busy:
-            self._fetched[work] = None
-            self._opening.run(open_project(work.kept), partial(arrived, work), failed, can_be_cancelled=False)
+        opened = next((opened for opened in wanted if opened not in self._fetched), None)
+        if opened and opened.autosave_file and not self._opening.busy:
+            self._fetched[opened] = None
+            self._opening.run(
+                open_project(opened.autosave_file), partial(arrived, opened), failed, can_be_cancelled=False
+            )
 
     def _remember(self) -> None:
         listed = [
             [
                 each.kind,
-                self._titles.get(each.work) if each.work else None,
+                self._titles.get(each.opened) if each.opened else None,
                 each.values,
                 each.is_shown,
                 each.colour,
@@ -208,9 +218,9 @@ class Comparison(QObject):
 
     def _restore(self) -> None:
         """The first time, a lone tokenizer gets an earlier step of its own to be compared with."""
-        works = self.document.works
-        known = [*works, *filter(None, [self.document.last_closed])]
-        by_title = dict(zip(told_apart([work.title for work in known]), known, strict=True))
+        all_open = self.open_tokenizers.all
+        known = [*all_open, *filter(None, [self.open_tokenizers.last_closed])]
+        by_title = dict(zip(told_apart([opened.title for opened in known]), known, strict=True))
         listed: Any = self.preferences.get_json("compared")
         with suppress(TypeError, ValueError, AttributeError, UserError):
             self._terms = {title: Terms(*each) for title, each in self.preferences.get_json("terms").items()}
@@ -226,9 +236,9 @@ class Comparison(QObject):
                 for kind, title, values, is_shown, *colour in listed
                 if title in by_title or kind in (RowKind.FIXED, RowKind.SPACES)
             ]
-        if listed is None and len(works) == 1 and self.workspace.last_step:
-            self.entries = [RowChoice(RowKind.TOKENIZER, works[0])]
-            self.add(RowKind.STEP, works[0])
+        if listed is None and len(all_open) == 1 and self.workspace.last_step:
+            self.entries = [RowChoice(RowKind.TOKENIZER, all_open[0])]
+            self.add(RowKind.STEP, all_open[0])
 
 
 def _of_model(model: ModelKind, progress: Progress) -> Progress:

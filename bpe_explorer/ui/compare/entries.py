@@ -64,7 +64,7 @@ PARAMETERS: dict[RowKind, tuple[Parameter, ...]] = {
 @dataclass(eq=False)
 class RowChoice:
     kind: RowKind
-    work: OpenTokenizer | None  # that it is made from
+    opened: OpenTokenizer | None  # that it is made from
     values: list[float] = field(default_factory=list)
     is_shown: bool = True
     colour: int | None = None  # its number in the series, once it has been ticked
@@ -89,11 +89,11 @@ class RowChoice:
 
     def _row_for(self, title: str, project: Project | None) -> Row | None:
         values = self.values
-        if not self.work:
+        if not self.opened:
             return variants.fixed_patches(int(values[0])) if values else variants.space_patches()
         if not project:
             return None
-        tokenizer, step = project.tokenizer, min(self.work.step, project.tokenizer.last_step)
+        tokenizer, step = project.tokenizer, min(self.opened.step, project.tokenizer.last_step)
         match self.kind:
             case RowKind.STEP:
                 return variants.tokenizer_row(title, tokenizer, min(int(values[0]), tokenizer.last_step))

@@ -13,11 +13,14 @@ from bpe_explorer.compare.measures import (
 )
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import at_once
 from bpe_explorer.figures.bar_layout import Bar
+from bpe_explorer.figures.charts import bars_figure
 from bpe_explorer.ui.charts.compare_charts import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided, settled
 from bpe_explorer.ui.compare.sheet_view import SheetView
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_wrapped_tooltip
@@ -55,6 +58,11 @@ class MeasuresPage(ComparePage):
     @property
     def sheet(self) -> Sheet | None:
         return self.table.sheet if self.table.sheet.rows else None
+
+    def offer_figure(self) -> FigureOffer:
+        if not self.chart.bars:
+            raise NoFigure("it needs a file and a row")
+        return FigureOffer(at_once(bars_figure, self.chart.placed, self.about_chart))
 
     def refresh(self) -> None:
         rows, files = self.comparison.rows, self.comparison.files.ready

@@ -19,6 +19,7 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import RowChoice
 from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.figures.offer import FigureOffer
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import plain_label
 
@@ -45,6 +46,10 @@ class ComparePage(QWidget):
     @property
     def sheet(self) -> Sheet | None:
         """What it exports."""
+        raise NotImplementedError
+
+    def offer_figure(self) -> FigureOffer:
+        """Offer the page's figure. A page has this if its row in `page_list.py` names a figure."""
         raise NotImplementedError
 
     def refresh(self) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.errors import UserError
@@ -21,20 +21,22 @@ from bpe_explorer.ui.compare.cost_page import CostPage
 from bpe_explorer.ui.compare.file_list import FileList
 from bpe_explorer.ui.compare.measures_page import MeasuresPage
 from bpe_explorer.ui.compare.page import ComparePage, controls, divided
+from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.compare.row_list import RowList
 from bpe_explorer.ui.compare.size_page import SizePage
 from bpe_explorer.ui.compare.splits_page import SplitsPage
-from bpe_explorer.ui.compare.tab import PAGES
 from bpe_explorer.ui.compare.vocabularies_page import VocabulariesPage
 from bpe_explorer.ui.dialogs.files import ask_to_save
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
-from bpe_explorer.ui.widgets.labels import ElidedLabel, named
+from bpe_explorer.ui.widgets.labels import ElidedLabel
+from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
-from bpe_explorer.ui.window.docks import paged
 
 Writer = Callable[[Sheet], Job[str]]
 
@@ -43,30 +45,39 @@ class ComparePanel(QWidget):
     said = Signal(object)
 
     def __init__(
-        self, comparison: Comparison, text: UserText, editor: TokenEditor, files: FileActions
+        self,
+        comparison: Comparison,
+        text: UserText,
+        editor: TokenEditor,
+        files: FileActions,
+        writer: FileWriter,
     ) -> None:
         super().__init__(acceptDrops=True)
         self.comparison = comparison
         self._editor = editor
         self._files = files
+        self._writer = writer
         self._copying = comparison.activity.task()
         self.rows = RowList(comparison, [files.models, files.open])
-        self.held_out = FileList(comparison.files, files.folder)
+        self.held_out = FileList(comparison.files, comparison.preferences.usual_folder)
         self.splits = SplitsPage(comparison, text)
         self.measures = MeasuresPage(comparison)
         self.sizes = SizePage(comparison)
         self.vocabularies = VocabulariesPage(comparison)
         self.cost = CostPage(comparison, text, editor)
-        self.chat = ChatPage(comparison, files.folder)
-        self._pages: list[ComparePage] = [
-            self.splits,
-            self.measures,
-            self.sizes,
-            self.vocabularies,
-            self.cost,
-            self.chat,
-        ]
-        self.tabs = named(QTabBar(drawBase=False, expanding=False), "Pages of Compare")
+        self.chat = ChatPage(comparison, comparison.preferences.usual_folder)
+        self._pages: dict[PanelId, ComparePage] = {
+            PanelId.COMPARE_SPLITS: self.splits,
+            PanelId.COMPARE_MEASURES: self.measures,
+            PanelId.COMPARE_SIZE: self.sizes,
+            PanelId.COMPARE_VOCABULARIES: self.vocabularies,
+            PanelId.COMPARE_COST: self.cost,
+            PanelId.COMPARE_CHAT: self.chat,
+        }
+        self.tabs = PanelTabs("Pages of Compare")
+        self.tabs.setExpanding(False)
+        for panel, row in COMPARE_PAGES.items():
+            self.tabs.add(panel, row.tab, self._pages[panel])
         self.status = ElidedLabel(muted=True)
         self.cancel = action(self, "Cancel Comparing", comparison.activity.cancel)
         self.export = QPushButton("Export")
@@ -74,18 +85,18 @@ class ComparePanel(QWidget):
         self._cancel_button = button_for(self.cancel)
         self._lay_out()
         self.chat.said.connect(self.said)
-        self.tabs.currentChanged.connect(self.take_editor)
+        self.tabs.panel_changed.connect(self.take_editor)
         comparison.activity.changed.connect(self._show_progress)
         self._show_progress()
 
     @property
     def page(self) -> ComparePage:
-        return self._pages[self.tabs.currentIndex()]
+        return self._pages[self.tabs.current]
 
     @property
     def inputs(self) -> tuple[Path, ...]:
         """What an export must never write over."""
-        projects = filter(None, map(self.comparison.project_of, self.comparison.document.works))
+        projects = filter(None, map(self.comparison.project_of, self.comparison.open_tokenizers.all))
         return *self.comparison.files.paths, *(each for project in projects for each in project.inputs)
 
     def take_editor(self) -> None:
@@ -126,13 +137,12 @@ class ComparePanel(QWidget):
         lists, pages = Slot(), Slot()
         lists.rows.addWidget(self.rows, 1)
         lists.rows.addWidget(self.held_out)
-        stack = paged(self.tabs, dict(zip(PAGES, self._pages, strict=True)))
         header = controls(self.tabs, self.status, self._progress, self._cancel_button, self.export)
         header.setStretch(1, 1)
         header.setSpacing(6)
         pages.rows.setSpacing(5)
         pages.rows.addLayout(header)
-        pages.rows.addWidget(stack, 1)
+        pages.rows.addWidget(self.tabs.stack, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.addWidget(divided({lists: 19, pages: 81}, Qt.Orientation.Horizontal))
@@ -149,12 +159,14 @@ class ComparePanel(QWidget):
         return sheet
 
     def _save(self, write: Writer, kind: str, suffix: str) -> None:
-        name = self.tabs.tabText(self.tabs.currentIndex()).lower() + suffix
+        name = COMPARE_PAGES[self.tabs.current].tab.lower() + suffix
         if (sheet := self._sheet()) and (
-            path := ask_to_save(self, f"Save as {kind}", kind, self._files.folder() / name)
+            path := ask_to_save(
+                self, f"Save as {kind}", kind, self.comparison.preferences.usual_folder() / name
+            )
         ):
-            self.comparison.document.write(
-                _saving(write(sheet), path, self.inputs), lambda _: self.said.emit(f"Saved {path}.")
+            self._writer.write(
+                _saving(write(sheet), path, self.inputs), lambda: self.said.emit(f"Saved {path}.")
             )
 
     def _copy(self) -> None:

@@ -74,9 +74,9 @@ class RowList(QWidget):
         )
 
     @property
-    def _work(self) -> OpenTokenizer | None:
+    def _opened(self) -> OpenTokenizer | None:
         """That new rows are made from."""
-        return (self.chosen.work if self.chosen else None) or self._comparison.document.current
+        return (self.chosen.opened if self.chosen else None) or self._comparison.open_tokenizers.current
 
     def _lay_out(self, openers: list[QAction]) -> None:
         self.list.setProperty("card", True)
@@ -134,7 +134,7 @@ class RowList(QWidget):
         )
 
     def _show_chosen(self) -> None:
-        entry, project = self.chosen, self._comparison.project_of(self._work)
+        entry, project = self.chosen, self._comparison.project_of(self._opened)
         parameters = PARAMETERS.get(entry.kind, ()) if entry else ()
         for at, (title, box) in enumerate(zip(self._titles, self.numbers, strict=True)):
             self._form.setRowVisible(box, at < len(parameters))
@@ -152,7 +152,7 @@ class RowList(QWidget):
         is_on_disk = bool(entry and not entry.row and not entry.is_shown)
         self.about.setText(entry.problem or "It is opened when you tick it." * is_on_disk if entry else "")
         self.about.setVisible(bool(self.about.text()))
-        self._of_whom.setText(f"From {self._work.title[:60].replace('&', '&&')}:" if self._work else "")
+        self._of_whom.setText(f"From {self._opened.title[:60].replace('&', '&&')}:" if self._opened else "")
         self._models.setEnabled(bool(project and project.training))
         for kind, need in (
             (RowKind.STEP, project and project.tokenizer.last_step),
@@ -173,7 +173,7 @@ class RowList(QWidget):
             self._comparison.refresh()
 
     def _add(self, kind: RowKind) -> None:
-        entry = self._comparison.add(kind, self._work)
+        entry = self._comparison.add(kind, self._opened)
         self.list.setCurrentRow(self._listed.index(entry) if entry in self._listed else -1)
 
     def _remove(self) -> None:
@@ -181,5 +181,5 @@ class RowList(QWidget):
             self._comparison.remove(self.chosen)
 
     def _train(self, *models: ModelKind) -> None:
-        if self._work:
-            self._comparison.train(self._work, *models)
+        if self._opened:
+            self._comparison.train(self._opened, *models)

@@ -5,12 +5,15 @@ from PySide6.QtWidgets import QSpinBox
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, MAX_WIDTH, NEXT_TOKENS, Sizes, sizes_of
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import byte_size
+from bpe_explorer.figures.charts import sizes_figure
 from bpe_explorer.ui.charts.compare_charts import SizeChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import RowKind
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, TokenizerBox, controls, divided, settled
 from bpe_explorer.ui.compare.sheet_view import SheetView
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _IN_TABLE = ("file", "tokens", "bytes_per_token", "gain_from_next_1000")
@@ -58,6 +61,11 @@ class SizePage(ComparePage):
         self.vocabulary_size.setMaximum(max(size, self.vocabulary_size.maximum()))
         self.vocabulary_size.setValue(size)
 
+    def offer_figure(self) -> FigureOffer:
+        if not self.sizes or not self.sizes.curves:
+            raise NoFigure("it needs a tokenizer with merges")
+        return FigureOffer(at_once(sizes_figure, self.tokenizer.currentText(), self.sizes, self.chart.chosen))
+
     def refresh(self) -> None:
         offered = [each for each in self.comparison.tokenizers if each[0].kind is not RowKind.STEP]
         self.tokenizer.offer(
@@ -65,7 +73,7 @@ class SizePage(ComparePage):
                 offered,
                 key=lambda each: (
                     not each[1].tokenizer.last_step,
-                    each[0].work is not self.comparison.document.current,
+                    each[0].opened is not self.comparison.open_tokenizers.current,
                 ),
             )
         )
@@ -74,7 +82,7 @@ class SizePage(ComparePage):
             self._fail(UserError(NO_ROWS))
             return
         (entry, row), files = current, self.comparison.files.ready
-        project = self.comparison.project_of(entry.work)
+        project = self.comparison.project_of(entry.opened)
         assert project
         state = project.family.original if entry.kind is RowKind.ORIGINAL else project
         if files is not None and (asked := (row.tokenizer, state.stats, state.corpus, files)) != self._asked:

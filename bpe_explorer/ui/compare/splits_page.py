@@ -8,16 +8,18 @@ from bpe_explorer.compare.rows import CutOrJoin
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import counted, visible
+from bpe_explorer.figures.comparison import comparison_figure
 from bpe_explorer.ui.compare.aligned_view import AlignedView
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.card import Slot, padded
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.prose import Problem, Prose, ProseTable
-from bpe_explorer.ui.window.docks import padded
 
 STRETCH = 1000  # bytes on show at once
 _AROUND = 12
@@ -54,6 +56,12 @@ class SplitsPage(ComparePage):
     @property
     def sheet(self) -> Sheet | None:
         return self.alignment.sheet() if self.alignment else None
+
+    def offer_figure(self) -> FigureOffer:
+        if not self.alignment:
+            raise NoFigure("it needs some text and a row")
+        start, stop = self.bounds
+        return FigureOffer(at_once(comparison_figure, self.alignment, start, stop, self.comparison.colours))
 
     def refresh(self) -> None:
         text, rows = self._text, self.comparison.rows

@@ -1,87 +1,72 @@
-"""The Compare tab's place in the window. It is built when first needed, and takes the docks' room too."""
+"""What the rest of the window knows of Compare: its pages, its menu entries and its figures.
 
-from collections.abc import Callable, Sequence
+Compare sets several tokenizers side by side. It is slow to import, so `ComparePanel` is only built when it is
+first needed. This small widget holds its place until then.
+"""
+
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.project.project import Project
+from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
+from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, OfferFigure
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.card import Late
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.compare.panel import ComparePanel
 
-# Each page's tab, and its entry in the menu.
-PAGES = {
-    "Splits": "&Splits of My Text",
-    "Measures": "&Measures on Held-Out Files",
-    "Size": "Choosing a Vocabulary Si&ze",
-    "Vocabularies": "Two &Vocabularies",
-    "Cost": "&Cost and Context",
-    "Chat": "C&hat Templates",
-}
-HAS_CONTEXT = "has_context"  # a preference: some row may put a mark in the editor, so a launch builds the tab
-_PLACE = 2  # among the text panel's tabs
 
+class CompareTab(Late["ComparePanel"]):
+    wanted = Signal()  # The window must bring this tab up.
 
-class CompareTab(Slot):
-    def __init__(self, window: QMainWindow) -> None:
-        super().__init__()
+    def __init__(self, build: Callable[[], "ComparePanel"]) -> None:
+        super().__init__(build)
+        # Otherwise the window would have to be wide enough for Compare and the docks at once.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._window = window
-        self._usual_layout: QByteArray | None = None  # while the docks are put away
-        self.panel: ComparePanel | None = None
-        self.pages: list[QAction] = [
-            action(self, title, partial(self.show_page, page), f"Alt+{page + 1}")
-            for page, title in enumerate(PAGES.values())
+        self.page_actions = [
+            action(self, page.menu_entry, partial(self.show_page, panel), page.key)
+            for panel, page in COMPARE_PAGES.items()
         ]
         self.tools = [
-            action(self, "&Add a Row…", lambda: self._shown().rows.add.showMenu()),
-            action(self, "Add Held-Out &Files…", self._add_files),
-            action(self, "&Export the Table…", lambda: self._shown().export.showMenu()),
+            action(self, "&Add a Row…", lambda: self._bring_up().rows.add.showMenu()),
+            action(self, "Add Held-Out &Files…", self._add_held_out_files),
+            action(self, "&Export the Table…", lambda: self._bring_up().export.showMenu()),
         ]
+        self.figures: dict[FigureKind, OfferFigure] = {}
+        for panel, page in COMPARE_PAGES.items():
+            if page.figure:
+                self.figures[page.figure] = partial(self._offer_figure, panel)
 
-    def build_with(
-        self, text_panel: TextPanel, docks: Sequence[QDockWidget], build: Callable[[], "ComparePanel"]
-    ) -> None:
-        self._text_panel = text_panel
-        self._docks = docks
-        self._build = build
-        text_panel.tabs.currentChanged.connect(self._follow_tabs)
+    def show_page(self, panel: PanelId) -> QWidget:
+        """Bring up one of Compare's pages, and return it."""
+        self._bring_up().tabs.bring_up(panel)
+        return self.content.page
 
-    def show_page(self, page: int) -> None:
-        self._shown().tabs.setCurrentIndex(page)
+    def figures_on_page(self) -> list[FigureKind]:
+        """Return the kinds of figure that the page on show has."""
+        figure = COMPARE_PAGES[self.content.tabs.current].figure
+        return [figure] if figure else []
 
-    def build(self) -> "ComparePanel":
-        if not self.panel:
-            self.panel = self._build()
-            self.rows.addWidget(self.panel)
-        return self.panel
+    def _bring_up(self) -> "ComparePanel":
+        self.wanted.emit()
+        return self.content
 
-    def leave(self) -> None:
-        if self._usual_layout is not None:
-            self._text_panel.tabs.setCurrentIndex(0)
+    def _add_held_out_files(self) -> None:
+        if not self._bring_up().page.uses_files:
+            self.show_page(PanelId.COMPARE_MEASURES)
+        self.content.held_out.add.click()
 
-    def _shown(self) -> "ComparePanel":
-        self._text_panel.tabs.setCurrentIndex(_PLACE)
-        return self.build()
-
-    def _add_files(self) -> None:
-        if not (panel := self._shown()).page.uses_files:
-            self.show_page(list(PAGES).index("Measures"))
-        panel.held_out.add.click()
-
-    def _follow_tabs(self, place: int) -> None:
-        if place == _PLACE:
-            self._usual_layout = self._window.saveState()
-            for dock in self._docks:
-                dock.hide()
-            self.build().take_editor()
-        elif self._usual_layout is not None:
-            self._text_panel.take_editor_back()
-            self._window.restoreState(self._usual_layout)
-            self._usual_layout = None
+    def _offer_figure(self, panel: PanelId, project: Project) -> FigureOffer:
+        # A page works only while it is on show, so the figure of any other would be out of date.
+        if not self.isVisible() or self.content.tabs.current is not panel:
+            raise NoFigure(f"open Compare's {COMPARE_PAGES[panel].tab} tab first")
+        if self.content.page.task.busy:
+            raise NoFigure("it is still being worked out")
+        return self.content.page.offer_figure()

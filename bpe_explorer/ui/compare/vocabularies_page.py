@@ -13,10 +13,10 @@ from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import RowKind
 from bpe_explorer.ui.compare.page import ComparePage, TokenizerBox, controls
+from bpe_explorer.ui.widgets.card import padded
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.labels import ElidedLabel
-from bpe_explorer.ui.window.docks import padded
 
 _COLUMNS = (
     Column(

@@ -11,7 +11,7 @@ from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted
+from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted, outline_of
 from bpe_explorer.ui.widgets.labels import show_token_tip
 
 _MARGIN = 12
@@ -83,7 +83,7 @@ class IdsView(QAbstractScrollArea):
                 )
                 draw_centred(painter, chip, label(encoding.tokenizer.token(token)))
                 draw_centred(painter, chip.translated(0, box.height() // 2), str(token))
-                if outline := self._workspace.highlights.outline(token, colours):
+                if outline := outline_of(token, self._workspace.highlights, colours):
                     draw_outline(painter, box, outline)
 
     @guarded

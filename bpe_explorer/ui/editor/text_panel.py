@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction, QGuiApplication, QTextCursor
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
-    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -18,32 +17,34 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, parse_ids
+from bpe_explorer.figures.coloured_text import text_figure
+from bpe_explorer.figures.figure import Figure
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.token_editor import TokenEditor
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
-from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, named, token_facts
-from bpe_explorer.ui.window.docks import paged
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, token_facts
+from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 
 
 class TextPanel(QWidget):
     said = Signal(object)
     editor_menu_opening = Signal(object)
 
-    def __init__(
-        self, workspace: Workspace, text: UserText, comparison: QWidget, vocabulary: QWidget
-    ) -> None:
+    def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
         self._clipboard_jobs = Channel(workspace.worker, Priority.TYPING)
         self.editor = TokenEditor(workspace, text)
-        self._editor_home = Slot()
+        self.editor_slot = Slot()  # the editor's usual place
         self.ids_view = IdsView(workspace, text)
-        self.tabs = named(QTabBar(drawBase=False), "Views of the text")
         self.caption = ElidedLabel(muted=True)
         self.counts = ElidedLabel()
         self.specials = QCheckBox("Special tokens")
@@ -53,7 +54,7 @@ class TextPanel(QWidget):
         self.paste_ids = action(self, "Paste I&ds", self._paste_ids, "Ctrl+Shift+V")
         self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
         self.word_actions: list[QAction] = []  # the questions on the word under the pointer
-        self._lay_out(comparison, vocabulary)
+        self._set_up_controls()
         self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.editor.customContextMenuRequested.connect(self._show_menu)
         self.editor.refused.connect(workspace.worker.failed)
@@ -64,8 +65,56 @@ class TextPanel(QWidget):
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._describe)
 
+    def lay_out_around(self, tabs: PanelTabs) -> None:
+        """Lay the panel out. `tabs` has every panel of the window's middle, the editor's among them."""
+        header = QHBoxLayout()
+        header.setSpacing(10)
+        header.setContentsMargins(0, 0, 8, 0)
+        for widget in (tabs, self.specials, self.template):
+            header.addWidget(widget)
+        header.addWidget(self.caption, stretch=1)
+        for control in tabs.controls.values():
+            header.addWidget(control)
+
+        footer = QWidget()
+        footer_row = QHBoxLayout(footer)
+        footer_row.setContentsMargins(0, 0, 0, 0)
+        footer_row.addWidget(self.counts, stretch=1)
+        for each in self.token_actions:
+            footer_row.addWidget(button_for(each))
+        tabs.panel_changed.connect(lambda: footer.setVisible(tabs.current in (PanelId.TEXT, PanelId.IDS)))
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addLayout(header)
+        layout.addWidget(tabs.stack, stretch=1)
+        layout.addWidget(footer)
+
+    def offer_figure(self, project: Project) -> FigureOffer:
+        """Offer the selection, or else the whole text, in its colours at the current step."""
+        text = self._text
+        encoding = text.current
+        if not text.data or (encoding and len(encoding.trace.symbols) == 0):
+            raise NoFigure("type some text first")
+        data = text.data
+        specials = text.recognises_specials
+        step = self._workspace.step
+        selection = None
+        if text.cursor != text.anchor:
+            selection = (min(text.cursor, text.anchor), max(text.cursor, text.anchor))
+
+        def making() -> Job[Figure]:
+            # The editor's trace may lag behind the text, the tokenizer or, for WordPiece, the step.
+            if encoding and encoding.tokenizer is project.tokenizer and not encoding.history:
+                trace = encoding.trace
+            else:
+                trace = yield from project.tokenizer.trace(data, specials, step)
+            return text_figure(name_in_caption(project), project.tokenizer, trace, step, selection)
+
+        return FigureOffer(making(), shows_ids=self.ids_view.isVisible())
+
     def show_word(self, offset: int) -> None:
-        self.tabs.setCurrentIndex(0)
         self.editor.place_cursor(offset + (self._text.data[offset : offset + 1] == b" "))
 
     def append_word(self, word: str) -> None:
@@ -83,19 +132,10 @@ class TextPanel(QWidget):
 
     def take_editor_back(self) -> None:
         """From the Compare tab, which borrows it."""
-        self._editor_home.rows.addWidget(self.editor)
+        self.editor_slot.rows.addWidget(self.editor)
 
-    def _lay_out(self, comparison: QWidget, vocabulary: QWidget) -> None:
+    def _set_up_controls(self) -> None:
         self.take_editor_back()
-        pages = paged(
-            self.tabs,
-            {
-                "Text": self._editor_home,
-                "Ids": self.ids_view,
-                "Compare": comparison,
-                "Vocabulary": vocabulary,
-            },
-        )
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         for label_ in (self.caption, self.counts):
             label_.setProperty("zooms_less", True)
@@ -113,27 +153,8 @@ class TextPanel(QWidget):
         self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
         self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
         self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
-        about_text = QWidget()
-        self.tabs.currentChanged.connect(
-            lambda: about_text.setVisible(pages.currentWidget() not in (comparison, vocabulary))
-        )
-        header, footer, layout = QHBoxLayout(), QHBoxLayout(about_text), QVBoxLayout(self)
-        footer.setContentsMargins(0, 0, 0, 0)
-        header.setSpacing(10)
-        header.setContentsMargins(0, 0, 8, 0)
-        header.addWidget(self.tabs)
-        header.addWidget(self.specials)
-        header.addWidget(self.template)
-        header.addWidget(self.caption, 1)
-        footer.addWidget(self.counts, 1)
         for each in self.token_actions:
             each.setIconText(each.iconText().capitalize())
-            footer.addWidget(button_for(each))
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        layout.addLayout(header)
-        layout.addWidget(pages, 1)
-        layout.addWidget(about_text)
 
     def _replace(self, text: str) -> None:
         """The cursor is left in the longest of the first few words, so that there is something to explain."""

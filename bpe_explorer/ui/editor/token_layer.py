@@ -13,7 +13,8 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.editor.geometry import ScreenCell, slots_of
-from bpe_explorer.ui.widgets.chips import Highlights, draw_outline, hatching
+from bpe_explorer.ui.state.highlights import Highlights
+from bpe_explorer.ui.widgets.chips import draw_outline, hatching, outline_of
 from bpe_explorer.ui.widgets.theme import Theme, zoom
 
 _OTHER_SPACE = regex.compile(r"\p{Zs}")
@@ -91,7 +92,7 @@ class TokenLayer:
         painter.setBrush(hatching(theme))
         painter.drawRects([QRect(*edges) for edges in unknown])
         for token in {highlights.just_made, highlights.selected}:
-            if token is not None and (outline := highlights.outline(token, theme)):
+            if token is not None and (outline := outline_of(token, highlights, theme)):
                 for left, top, width, height in boxes.edges[boxes.tokens == token].tolist():
                     draw_outline(painter, QRectF(left - 1, top - 1, width + 2, height + 2), outline)
         painter.setPen(QPen(theme.ink, 1, Qt.PenStyle.DotLine))

@@ -1,94 +1,101 @@
-"""The ways to a figure: the Figures submenu, and each figure's context menu. The rest loads on first use."""
+"""The ways to a figure: the File > Figures submenu, and the context menu of each panel that offers one."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QTabBar, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
+from bpe_explorer.ui.figures.exporter import Exporter
 from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, OfferFigure
+from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 
-if TYPE_CHECKING:
-    from bpe_explorer.ui.figures.exporter import Exporter
-    from bpe_explorer.ui.window.main_window import MainWindow
-
-_GROUPS = (
-    (FigureKind.TEXT, FigureKind.DIAGRAM, FigureKind.STEPPING_PAGE, FigureKind.TREE, FigureKind.COMPARISON),
-    (FigureKind.CHART, FigureKind.FREQUENCY, FigureKind.MEASURES, FigureKind.SIZES),
-)
-# The figures of each page, by its tab's title.
-_ON_PAGE = {
-    "Why": (FigureKind.DIAGRAM, FigureKind.STEPPING_PAGE),
-    "Story": (FigureKind.TREE, FigureKind.FREQUENCY),
-    "Splits": (FigureKind.COMPARISON,),
-    "Measures": (FigureKind.MEASURES,),
-    "Size": (FigureKind.SIZES,),
-}
+_Export = Callable[[FigureKind, FigureOffer], None]
 
 
 class FigureActions(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, exporter: Exporter) -> None:
         super().__init__(window)
-        self._window = window
-        self.menu = QMenu("Fi&gures", window)
+        self._workspace = workspace
+        self._exporter = exporter
+        self._offers: dict[FigureKind, OfferFigure] = {}
         self._entries: dict[FigureKind, QAction] = {}
-        for group in _GROUPS:
-            self.menu.addSeparator()
-            for kind in group:
-                self._entries[kind] = action(self, f"{kind.value}…", partial(self._open, kind))
-                self.menu.addAction(self._entries[kind])
-        self.menu.aboutToShow.connect(self._say_which_there_are)
-        window.text_panel.editor_menu_opening.connect(lambda menu: self._extend(menu, [FigureKind.TEXT]))
-        self._offer_on(window.text_panel.ids_view, lambda: [FigureKind.TEXT])
-        self._offer_on(window.chart, lambda: [FigureKind.CHART])
-        self._offer_on(window.questions, lambda: self._on_page_of(window.questions.tabs))
-        self._offer_on(window.compare, lambda: self._on_page_of(window.compare.build().tabs))
+        self.menu = QMenu("Fi&gures", window)
+        self._list_in_menu([kind for kind in FigureKind if not kind.is_chart])
+        self._list_in_menu([kind for kind in FigureKind if kind.is_chart])
+        self.menu.aboutToShow.connect(self._enable_entries)
 
-    @cached_property
-    def _exporter(self) -> "Exporter":
-        from bpe_explorer.ui.figures.exporter import Exporter
-
-        return Exporter(self._window)
-
-    def _open(self, kind: FigureKind) -> None:
-        self._exporter.open(kind)
-
-    def _say_which_there_are(self) -> None:
-        for kind, entry in self._entries.items():
-            self._explain(entry, kind, f"{kind.value}…")
-
-    def _explain(self, entry: QAction, kind: FigureKind, title: str) -> None:
-        """The reason is in the entry itself, as a disabled one gets neither the pointer nor the keys."""
-        why_not = self._exporter.why_not(kind)
-        entry.setEnabled(not why_not)
-        entry.setText(f"{title}  ({why_not})" if why_not else title)
-
-    def _offer_on(self, widget: QWidget, kinds: Callable[[], Sequence[FigureKind]]) -> None:
-        """Qt hands it the right-clicks and Menu keys that its children have no menu for."""
+    def add(
+        self,
+        panel: QWidget,
+        offers: Mapping[FigureKind, OfferFigure],
+        kinds_on_show: Callable[[], list[FigureKind]] | None = None,
+    ) -> None:
+        """Take a panel's offers, and give it a context menu that has them all, or only `kinds_on_show`."""
+        self._offers.update(offers)
 
         def show_menu(point: QPoint) -> None:
-            if offered := kinds():
-                menu = QMenu(widget)
+            kinds = kinds_on_show() if kinds_on_show else list(offers)
+            if kinds:
+                menu = QMenu(panel)
                 menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-                self._extend(menu, offered)
-                menu.popup(widget.mapToGlobal(point))
+                self.extend(menu, kinds)
+                menu.popup(panel.mapToGlobal(point))
 
-        widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        widget.customContextMenuRequested.connect(show_menu)
+        # Qt also hands the panel the right-clicks and Menu keys for which its children have no menu.
+        panel.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        panel.customContextMenuRequested.connect(show_menu)
 
-    def _extend(self, menu: QMenu, kinds: Sequence[FigureKind]) -> None:
+    def extend(self, menu: QMenu, kinds: Iterable[FigureKind]) -> None:
+        """Add the entries that copy and save these figures to a context menu."""
         for kind in kinds:
             menu.addSeparator()
-            wanted = (
-                {f"Copy {kind.noun}": self._exporter.copy} if kind is not FigureKind.STEPPING_PAGE else {}
-            )
-            for title, run in (wanted | {f"Save {kind.noun} As…": self._exporter.open}).items():
-                menu.addAction(entry := action(menu, title, partial(run, kind)))
-                self._explain(entry, kind, title)
+            if kind is not FigureKind.STEPPING_PAGE:  # A web page cannot be pasted as a picture.
+                self._add_entry(menu, f"Copy {kind.noun}", kind, self._exporter.copy)
+            self._add_entry(menu, f"Save {kind.noun} As…", kind, self._exporter.open_dialog)
 
-    @staticmethod
-    def _on_page_of(tabs: QTabBar) -> Sequence[FigureKind]:
-        return _ON_PAGE.get(tabs.tabText(tabs.currentIndex()), ())
+    def _list_in_menu(self, kinds: list[FigureKind]) -> None:
+        self.menu.addSeparator()
+        for kind in kinds:
+            entry = action(self, f"{kind.value}…", partial(self._export, kind, self._exporter.open_dialog))
+            self.menu.addAction(entry)
+            self._entries[kind] = entry
+
+    def _add_entry(self, menu: QMenu, title: str, kind: FigureKind, export: _Export) -> None:
+        entry = action(menu, title, partial(self._export, kind, export))
+        menu.addAction(entry)
+        self._enable(entry, title, kind)
+
+    def _enable_entries(self) -> None:
+        for kind, entry in self._entries.items():
+            self._enable(entry, f"{kind.value}…", kind)
+
+    def _enable(self, entry: QAction, title: str, kind: FigureKind) -> None:
+        """Enable the entry if there is such a figure now. Otherwise add the reason to its title."""
+        try:
+            self._offer_of(kind)
+        except NoFigure as why:
+            # A tooltip would not do, as a disabled entry gets neither the pointer nor the keys.
+            entry.setEnabled(False)
+            entry.setText(f"{title}  ({why})")
+        else:
+            entry.setEnabled(True)
+            entry.setText(title)
+
+    def _export(self, kind: FigureKind, export: _Export) -> None:
+        try:
+            offer = self._offer_of(kind)
+        except NoFigure as why:
+            self._workspace.worker.failed.emit(f"There is no {kind.noun.lower()}: {why}.")
+        else:
+            export(kind, offer)
+
+    def _offer_of(self, kind: FigureKind) -> FigureOffer:
+        project = self._workspace.project
+        if not project:
+            raise NoFigure("open a corpus or a tokenizer first")
+        offer_figure = self._offers[kind]
+        return offer_figure(project)

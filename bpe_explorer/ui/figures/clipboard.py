@@ -1,6 +1,4 @@
-"""Puts a figure on the clipboard as SVG and as PNG, for the program that pastes it to choose."""
-
-from functools import cache
+"""Puts a figure on the clipboard both as SVG and as PNG, so that the program that pastes it can choose."""
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -9,7 +7,7 @@ from bpe_explorer.ui.figures.rendering import Rendered
 
 
 class _CopiedFigure(QMimeData):
-    pass
+    """Its class tells `release_copied_figure` that the data on the clipboard is ours."""
 
 
 def put_on_clipboard(rendered: Rendered) -> None:
@@ -18,18 +16,13 @@ def put_on_clipboard(rendered: Rendered) -> None:
     data.setData("image/png", rendered.png)
     data.setImageData(rendered.image)
     QGuiApplication.clipboard().setMimeData(data)
-    _release_on_quitting()
 
 
-@cache
-def _release_on_quitting() -> None:
-    """Qt would delete data made in Python only after Python has ended, and crash."""
+def release_copied_figure() -> None:
+    """Put a plain image in place of a copied figure. This must be called before Python ends.
 
-    def release() -> None:
-        clipboard = QGuiApplication.clipboard()
-        if isinstance(clipboard.mimeData(), _CopiedFigure):
-            clipboard.setImage(clipboard.image())
-
-    application = QGuiApplication.instance()
-    assert application
-    application.aboutToQuit.connect(release)
+    Otherwise Qt would delete the data, which was made in Python, only afterwards, and crash.
+    """
+    clipboard = QGuiApplication.clipboard()
+    if isinstance(clipboard.mimeData(), _CopiedFigure):
+        clipboard.setImage(clipboard.image())

@@ -1,98 +1,102 @@
-"""Copies a figure, or opens its dialog and saves it."""
+"""Takes a figure that a panel has offered, and copies it, or opens its dialog and saves it."""
 
 import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QFont, QFontInfo, QGuiApplication
+from PySide6.QtWidgets import QWidget
 
+from bpe_explorer.figures.figure import Figure
 from bpe_explorer.ui.dialogs.files import ask_to_save
 from bpe_explorer.ui.figures.choices import Choices
 from bpe_explorer.ui.figures.clipboard import put_on_clipboard
 from bpe_explorer.ui.figures.dialog import FigureDialog
 from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.figures.offer import FigureOffer
 from bpe_explorer.ui.figures.rendering import Exportable, Rendered, render, save
-from bpe_explorer.ui.figures.subjects import NoFigure, subject_of
-from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.file_writer import FileWriter
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets import theme
 
-if TYPE_CHECKING:
-    from bpe_explorer.ui.window.main_window import MainWindow
 
+class Exporter(QObject):
+    """`input_files` returns the user's own files that are in use, which must never be written over."""
 
-class Exporter:
-    def __init__(self, window: "MainWindow") -> None:
+    said = Signal(object)  # It carries a message for the status bar.
+
+    def __init__(
+        self,
+        window: QWidget,
+        worker: Worker,
+        writer: FileWriter,
+        preferences: Preferences,
+        input_files: Callable[[], tuple[Path, ...]],
+    ) -> None:
+        super().__init__(window)
         self._window = window
-        self._making = Channel(window.workspace.worker, Priority.TYPING)
-        self._copying = Channel(window.workspace.worker, Priority.TYPING)
-        self._folder: Path | None = None  # of the last figure saved
-        if sys.platform != "linux":  # only there are there fonts by the generic names that the SVG uses
-            for generic, font in (("monospace", theme.token_font()), ("sans-serif", QGuiApplication.font())):
-                QFont.insertSubstitution(generic, QFontInfo(font).family())
+        self._worker = worker
+        self._writer = writer
+        self._preferences = preferences
+        self._input_files = input_files
+        self._making = Channel(worker, Priority.TYPING)
+        self._copying = Channel(worker, Priority.TYPING)
+        self._last_folder: Path | None = None  # The last figure was saved here.
 
-    def why_not(self, kind: FigureKind) -> str:
-        """Empty if there is such a figure now."""
-        try:
-            subject_of(kind, self._window)
-        except NoFigure as why:
-            return str(why)
-        return ""
+    def copy(self, kind: FigureKind, offer: FigureOffer) -> None:
+        """Put the figure on the clipboard, with its usual look."""
+        _name_generic_fonts()
+        self._making.submit(offer.making, lambda figure: self._copy(kind, figure, self._usual_choices(offer)))
 
-    def copy(self, kind: FigureKind) -> None:
-        self._make(kind, lambda what: self._copy(kind, what, self._usual_choices()))
+    def open_dialog(self, kind: FigureKind, offer: FigureOffer) -> None:
+        _name_generic_fonts()
+        self._making.submit(offer.making, partial(self._show_dialog, kind, offer))
 
-    def open(self, kind: FigureKind) -> None:
-        self._make(kind, partial(self._show, kind))
+    def _usual_choices(self, offer: FigureOffer) -> Choices:
+        choices = Choices.remembered(self._preferences)
+        return replace(choices, ids=True) if offer.shows_ids else choices
 
-    def _usual_choices(self) -> Choices:
-        choices = Choices.remembered(self._window.preferences)
-        return replace(choices, ids=True) if self._window.text_panel.ids_view.isVisible() else choices
+    def _show_dialog(self, kind: FigureKind, offer: FigureOffer, figure: Figure) -> None:
+        exportable = Exportable(figure, offer.stepping_page)
+        dialog = FigureDialog(self._window, self._worker, kind, exportable, self._usual_choices(offer))
 
-    def _make(self, kind: FigureKind, then: Callable[[Exportable], None]) -> None:
-        try:
-            subject = subject_of(kind, self._window)
-        except NoFigure as why:
-            self._window.banner.show_error(f"There is no {kind.noun.lower()}: {why}.")
-        else:
-            self._making.submit(subject.making, lambda figure: then(Exportable(figure, subject.page)))
-
-    def _show(self, kind: FigureKind, what: Exportable) -> None:
-        window = self._window
-        dialog = FigureDialog(window, window.workspace.worker, kind, what, self._usual_choices())
-
-        def copy() -> None:
-            self._copy(kind, what, dialog.choices)
+        def copy_and_close() -> None:
+            self._copy(kind, figure, dialog.choices)
             dialog.accept()
 
-        dialog.copy_wanted.connect(copy)
-        dialog.save_wanted.connect(partial(self._save, kind, what, dialog))
-        dialog.accepted.connect(lambda: dialog.choices.remember(window.preferences))
+        dialog.copy_wanted.connect(copy_and_close)
+        dialog.save_wanted.connect(partial(self._save, kind, exportable, dialog))
+        dialog.accepted.connect(lambda: dialog.choices.remember(self._preferences))
         dialog.open()
 
-    def _copy(self, kind: FigureKind, what: Exportable, choices: Choices) -> None:
-        def copied(rendered: Rendered) -> None:
+    def _copy(self, kind: FigureKind, figure: Figure, choices: Choices) -> None:
+        def on_rendered(rendered: Rendered) -> None:
             put_on_clipboard(rendered)
-            self._window.say(f"Copied the {kind.noun.lower()}, as SVG and PNG.")
+            self.said.emit(f"Copied the {kind.noun.lower()}, as SVG and PNG.")
 
-        self._copying.submit(render(what.figure, choices.look), copied)
+        self._copying.submit(render(figure, choices.look), on_rendered)
 
-    def _save(self, kind: FigureKind, what: Exportable, dialog: FigureDialog) -> None:
-        window, form = self._window, dialog.format
-        name = kind.noun.lower().replace(" ", "-") + form.suffix
-        suggested, forms = (
-            (self._folder or window.files.folder()) / name,
-            {each.suffix: each for each in what.formats},
-        )
-        if path := ask_to_save(dialog, "Save Figure", form.value, suggested, forms):
-            self._folder = path.parent
-            job = save(what, dialog.choices.look, forms[path.suffix.lower()], path, self._inputs())
-            window.document.write(job, lambda _: window.say(f"Saved {path}."))
-            dialog.accept()
+    def _save(self, kind: FigureKind, exportable: Exportable, dialog: FigureDialog) -> None:
+        """Ask for a file, and write it. A suffix that the user types overrides the dialog's format."""
+        folder = self._last_folder or self._preferences.usual_folder()
+        name = kind.noun.lower().replace(" ", "-") + dialog.format.suffix
+        formats_by_suffix = {each.suffix: each for each in exportable.formats}
+        path = ask_to_save(dialog, "Save Figure", dialog.format.value, folder / name, formats_by_suffix)
+        if not path:
+            return
+        self._last_folder = path.parent
+        file_format = formats_by_suffix[path.suffix.lower()]
+        job = save(exportable, dialog.choices.look, file_format, path, self._input_files())
+        self._writer.write(job, lambda: self.said.emit(f"Saved {path}."))
+        dialog.accept()
 
-    def _inputs(self) -> tuple[Path, ...]:
-        """What must never be written over: a corpus or a held-out file may well be CSV."""
-        project, panel = self._window.workspace.project, self._window.compare.panel
-        return *(project.inputs if project else ()), *(panel.inputs if panel else ())
+
+def _name_generic_fonts() -> None:
+    """Tell Qt which fonts a figure's SVG means by its generic names. Only Linux knows that already."""
+    if sys.platform != "linux":
+        QFont.insertSubstitution("monospace", QFontInfo(theme.token_font()).family())
+        QFont.insertSubstitution("sans-serif", QFontInfo(QGuiApplication.font()).family())

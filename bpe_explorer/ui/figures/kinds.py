@@ -1,10 +1,10 @@
-"""The figures that the window can give."""
+"""The figures that the window can copy and save."""
 
 from enum import Enum
 
 
 class FigureKind(Enum):
-    """Each with its entry in the menu."""
+    """Each value is the figure's entry in the menu, where & marks the letter that chooses it."""
 
     TEXT = "Coloured &Text"
     DIAGRAM = "Merge &Diagram"
@@ -18,4 +18,9 @@ class FigureKind(Enum):
 
     @property
     def noun(self) -> str:
+        """The figure's name, such as "Family Tree"."""
         return self.value.replace("&", "")
+
+    @property
+    def is_chart(self) -> bool:
+        return self in (FigureKind.CHART, FigureKind.FREQUENCY, FigureKind.MEASURES, FigureKind.SIZES)

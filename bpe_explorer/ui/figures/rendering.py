@@ -1,4 +1,7 @@
-"""The jobs that turn a figure into pixels and into files. They run on the worker's thread."""
+"""Turns a figure into pixels and into files. The jobs here run on the background thread.
+
+A figure draws itself as a picture, which is SVG text with a size. A PNG is that SVG, painted by Qt.
+"""
 
 import math
 from collections.abc import Callable
@@ -17,12 +20,15 @@ from bpe_explorer.figures.figure import Figure
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import check_target
 
-_PNG_SCALE = 2  # so that a figure as wide as a slide has 2,560 pixels
-_MOST_PIXELS, _LONGEST_SIDE = 16_000_000, 16_000
-_DOTS_PER_METRE = 96 / 0.0254
+_PNG_SCALE = 2  # A figure as wide as a slide then has 2,560 pixels.
+_MOST_PIXELS = 16_000_000
+_LONGEST_SIDE = 16_000
+_DOTS_PER_METRE = 96 / 0.0254  # An SVG has 96 pixels to the inch.
 
 
 class FigureFormat(Enum):
+    """Each value is the format's name in the dialog."""
+
     SVG = "SVG picture"
     PNG = "PNG picture"
     CSV = "CSV data"
@@ -35,17 +41,19 @@ class FigureFormat(Enum):
 
 @dataclass(frozen=True)
 class Exportable:
+    """A figure, and the function that writes it as an HTML page, if it has one."""
+
     figure: Figure
-    page: Callable[[Look], str] | None
+    stepping_page: Callable[[Look], str] | None
 
     @property
     def formats(self) -> list[FigureFormat]:
-        return [
-            FigureFormat.SVG,
-            FigureFormat.PNG,
-            *[FigureFormat.CSV] * bool(self.figure.data),
-            *[FigureFormat.HTML] * bool(self.page),
-        ]
+        formats = [FigureFormat.SVG, FigureFormat.PNG]
+        if self.figure.data:
+            formats.append(FigureFormat.CSV)
+        if self.stepping_page:
+            formats.append(FigureFormat.HTML)
+        return formats
 
 
 @dataclass(frozen=True)
@@ -56,13 +64,16 @@ class Rendered:
 
 
 def png_scale(picture: Picture) -> float:
+    """Return the PNG's pixels for each of the SVG's. A very large picture gets fewer."""
     by_area = math.sqrt(_MOST_PIXELS / (picture.width * picture.height))
-    return min(_PNG_SCALE, by_area, _LONGEST_SIDE / max(picture.width, picture.height))
+    by_length = _LONGEST_SIDE / max(picture.width, picture.height)
+    return min(_PNG_SCALE, by_area, by_length)
 
 
 def pixels_of(picture: Picture, scale: float) -> QImage:
-    size = (max(1, round(side * scale)) for side in (picture.width, picture.height))
-    image = QImage(next(size), next(size), QImage.Format.Format_ARGB32_Premultiplied)
+    width = max(1, round(picture.width * scale))
+    height = max(1, round(picture.height * scale))
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
         raise MemoryError
     image.fill(Qt.GlobalColor.transparent)
@@ -74,27 +85,34 @@ def pixels_of(picture: Picture, scale: float) -> QImage:
 def render(figure: Figure, look: Look) -> Job[Rendered]:
     picture = figure.picture(look)
     yield None
-    image = pixels_of(picture, scale := png_scale(picture))
+    scale = png_scale(picture)
+    image = pixels_of(picture, scale)
     yield None
-    # So that a slide program gives it the size that it gives the SVG.
+    # With this, a slide program gives the PNG the same size as it gives the SVG.
     image.setDotsPerMeterX(round(_DOTS_PER_METRE * scale))
     image.setDotsPerMeterY(round(_DOTS_PER_METRE * scale))
     buffer = QBuffer()
     writer = QImageWriter(buffer, QByteArray(b"png"))
     if not writer.write(image):
         raise UserError(f"Cannot make the PNG: {writer.errorString()}.")
-    return Rendered(picture, image, bytes(buffer.data().data()))
+    return Rendered(picture, image, png=bytes(buffer.data().data()))
 
 
-def save(what: Exportable, look: Look, form: FigureFormat, path: Path, inputs: tuple[Path, ...]) -> Job[None]:
+def save(
+    exportable: Exportable, look: Look, file_format: FigureFormat, path: Path, inputs: tuple[Path, ...]
+) -> Job[None]:
+    """Write the figure to `path`, unless that is one of `inputs`, the user's own files."""
     check_target(path, inputs)
-    if form is FigureFormat.PNG:
-        data = (yield from render(what.figure, look)).png
-    elif form is FigureFormat.CSV and what.figure.data:
-        data = (yield from what.figure.data().as_csv()).encode(errors="backslashreplace")
-    elif form is FigureFormat.HTML and what.page:
-        data = what.page(look).encode()
+    figure = exportable.figure
+    if file_format is FigureFormat.PNG:
+        rendered = yield from render(figure, look)
+        data = rendered.png
+    elif file_format is FigureFormat.CSV and figure.data:
+        table = yield from figure.data().as_csv()
+        data = table.encode(errors="backslashreplace")
+    elif file_format is FigureFormat.HTML and exportable.stepping_page:
+        data = exportable.stepping_page(look).encode()
     else:
-        data = what.figure.picture(look).svg.encode()
+        data = figure.picture(look).svg.encode()
     with atomic_write(path) as stream:
         stream.write(data)

@@ -1,17 +1,14 @@
-"""The Help menu's actions."""
+"""The Help menu."""
 
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import partial
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from bpe_explorer import __version__
+from bpe_explorer.ui.help.manual import Manual
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.widgets.menus import MenuEntry
-
-if TYPE_CHECKING:
-    from bpe_explorer.ui.help.manual import Manual
+from bpe_explorer.ui.widgets.menus import SEPARATOR, fill
 
 _ABOUT = f"""BPE Explorer {__version__}
 
@@ -21,27 +18,25 @@ It is free software, under the MIT licence. It uses Qt and PySide6, under the GN
 License, version 3."""
 
 
-def help_actions(window: QWidget) -> list[MenuEntry]:
-    @cache
-    def manual() -> "Manual":
-        from bpe_explorer.ui.help.manual import Manual
+class HelpMenu(QMenu):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__("&Help", window)
+        self._window = window
+        self._manual: Manual | None = None  # Its window is made when it is first wanted, and then kept.
+        help_key = QKeySequence.StandardKey.HelpContents
+        guide = action(self, "User &Guide", partial(self._open_manual, "guide.md"), help_key)
+        marks = action(self, "Colours and &Marks", partial(self._open_manual, "window.md#marks"))
+        keys = action(self, "&Keys", partial(self._open_manual, "window.md#keys"))
+        about = action(self, "&About BPE Explorer", self._say_about)
+        about.setMenuRole(QAction.MenuRole.AboutRole)
+        about_qt = action(self, "About &Qt", lambda: QMessageBox.aboutQt(window))
+        about_qt.setMenuRole(QAction.MenuRole.AboutQtRole)
+        fill(self, [guide, marks, keys, SEPARATOR, about, about_qt])
 
-        return Manual(window)
+    def _open_manual(self, link: str) -> None:
+        if not self._manual:
+            self._manual = Manual(self._window)
+        self._manual.bring_up(link)
 
-    def page(title: str, link: str, *keys: QKeySequence.StandardKey) -> QAction:
-        return action(window, title, lambda: manual().bring_up(link), *keys)
-
-    about = action(
-        window, "&About BPE Explorer", lambda: QMessageBox.about(window, "About BPE Explorer", _ABOUT)
-    )
-    about.setMenuRole(QAction.MenuRole.AboutRole)
-    about_qt = action(window, "About &Qt", lambda: QMessageBox.aboutQt(window))
-    about_qt.setMenuRole(QAction.MenuRole.AboutQtRole)
-    return [
-        page("User &Guide", "guide.md", QKeySequence.StandardKey.HelpContents),
-        page("Colours and &Marks", "window.md#marks"),
-        page("&Keys", "window.md#keys"),
-        None,
-        about,
-        about_qt,
-    ]
+    def _say_about(self) -> None:
+        QMessageBox.about(self._window, "About BPE Explorer", _ABOUT)

@@ -9,22 +9,36 @@ from bpe_explorer.ui.help.page_view import PageView
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import named, plain_label
 
-# Among the resources in a wheel, beside them in a checkout.
+# The pages are among the resources in a wheel, and beside them in a checkout.
 FOLDER = RESOURCES / "docs" if (RESOURCES / "docs").is_dir() else RESOURCES.parent / "docs"
-_FIRST = ("guide", "lessons", "window", "questions", "forks", "figures", "training", "models", "compare")
-_LAST = ("commands", "library", "formats", "limits", "install", "performance", "architecture")
+# Any page that is in neither list goes between them.
+_FIRST_PAGES = (
+    "guide",
+    "lessons",
+    "window",
+    "questions",
+    "forks",
+    "figures",
+    "training",
+    "models",
+    "compare",
+)
+_LAST_PAGES = ("commands", "library", "formats", "limits", "install", "performance", "architecture")
+_LIST_PADDING = 30  # The list of pages is this many pixels wider than its longest title.
 
 
 class Manual(QWidget):
+    """A page goes by its file's name, such as "guide.md"."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("BPE Explorer Help")
         self._texts = {path.name: path.read_text("utf-8") for path in FOLDER.glob("*.md")}
-        self._pages = sorted(self._texts, key=_rank_of)
+        self._pages = _in_reading_order(set(self._texts))
         self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the manual")
         self.contents = named(QListWidget(), "Pages")
         self.view = PageView(FOLDER)
-        self._found = plain_label(muted=True, wraps=True)
+        self._search_hint = plain_label(muted=True, wraps=True)
         self._lay_out()
         self.contents.currentRowChanged.connect(self._turn_to)
         self.view.anchorClicked.connect(self._follow)
@@ -35,6 +49,7 @@ class Manual(QWidget):
         self.addAction(action(self, "Search Help", self.search.setFocus, keys.Find))
 
     def bring_up(self, link: str) -> None:
+        """Show the window at a page, or at a heading as in "window.md#keys"."""
         self.show()
         self.activateWindow()
         self.raise_()
@@ -43,20 +58,23 @@ class Manual(QWidget):
         self.view.setFocus()
 
     def _lay_out(self) -> None:
-        self.contents.addItems([self._texts[page].partition("\n")[0].lstrip("# ") for page in self._pages])
+        self.contents.addItems([_title_in(self._texts[page]) for page in self._pages])
         self.contents.setProperty("card", True)
         self.search.setProperty("search", True)
-        side, layout = QVBoxLayout(), QHBoxLayout(self)
-        for widget in (self.search, self._found, self.contents):
-            widget.setFixedWidth(self.contents.sizeHintForColumn(0) + 30)
+        side = QVBoxLayout()
+        for widget in (self.search, self._search_hint, self.contents):
+            widget.setFixedWidth(self.contents.sizeHintForColumn(0) + _LIST_PADDING)
             side.addWidget(widget)
-        self._found.hide()
+        self._search_hint.hide()
+        layout = QHBoxLayout(self)
         layout.addLayout(side)
-        layout.addWidget(self.view, 1)
+        layout.addWidget(self.view, stretch=1)
         self.resize(1060, 660)
 
     def _follow(self, link: QUrl) -> None:
-        if (page := link.path() or self.view.page) in self._pages:
+        """Go to a link's target, unless that is outside the manual."""
+        page = link.path() or self.view.page
+        if page in self._pages:
             self.contents.setCurrentRow(self._pages.index(page))
             self.view.show_page(page, link.fragment())
 
@@ -66,11 +84,12 @@ class Manual(QWidget):
             self._find_next()
 
     def _filter(self, wanted: str) -> None:
-        rows = [at for at, page in enumerate(self._pages) if wanted.lower() in self._texts[page].lower()]
+        """List only the pages that have this text, and show where it first occurs."""
+        rows = [row for row, page in enumerate(self._pages) if wanted.lower() in self._texts[page].lower()]
         for row in range(len(self._pages)):
             self.contents.setRowHidden(row, row not in rows)
-        self._found.setText("Enter finds the next." if rows else "No page has that. Try fewer words.")
-        self._found.setVisible(bool(wanted))
+        self._search_hint.setText("Enter finds the next." if rows else "No page has that. Try fewer words.")
+        self._search_hint.setVisible(bool(wanted))
         if rows and self.contents.currentRow() not in rows:
             self.contents.setCurrentRow(rows[0])
         elif wanted:
@@ -78,11 +97,20 @@ class Manual(QWidget):
             self._find_next()
 
     def _find_next(self) -> None:
-        if (wanted := self.search.text()) and not self.view.find(wanted):
+        """Select the next match on the page. After the last, go round to the first."""
+        wanted = self.search.text()
+        if wanted and not self.view.find(wanted):
             self.view.moveCursor(QTextCursor.MoveOperation.Start)
             self.view.find(wanted)
 
 
-def _rank_of(page: str) -> tuple[int, str]:
-    order, name = (*_FIRST, "", *_LAST), page.removesuffix(".md")
-    return order.index(name if name in order else ""), name
+def _in_reading_order(pages: set[str]) -> list[str]:
+    first = [f"{name}.md" for name in _FIRST_PAGES]
+    last = [f"{name}.md" for name in _LAST_PAGES]
+    others = sorted(pages.difference(first, last))
+    return [page for page in first + others + last if page in pages]
+
+
+def _title_in(markdown: str) -> str:
+    first_line, _, _ = markdown.partition("\n")
+    return first_line.lstrip("# ")

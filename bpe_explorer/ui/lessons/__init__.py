@@ -1,1 +1,1 @@
-"""The guided tours, in the real window."""
+"""The guided tours. Each runs in a real window, with a column of text at its side. Start with `window.py`."""

@@ -1,5 +1,9 @@
-"""The column that tells a lesson: one page at a time, with its question if it has one."""
+"""The column that tells a lesson: one page at a time, with its question if it has one.
 
+A scene is a page whose tokenizers have been trained, and whose text has its numbers filled in.
+"""
+
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -12,90 +16,117 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card
 from bpe_explorer.ui.widgets.labels import heading, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
-from bpe_explorer.ui.widgets.prose import Heading, TallProse
+from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
 _CHARACTERS_WIDE = 36
-_MOST_ZOOM = 1.6  # past this the column stays as wide, and its text scrolls
+_MOST_ZOOM = 1.6  # Past this zoom the column gets no wider, and its text scrolls.
+_ANSWERS_IN_A_ROW = 2
+_LEAST_BUTTON_WIDTH = 56
 
 
 class Guide(QFrame):
-    predicted = Signal()
+    """Its style comes from `resources/window.qss`, which names this class."""
+
+    predicted = Signal()  # The user has chosen the right answer.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.place = plain_label(muted=True)
+        self.place = plain_label(muted=True)  # It says, for example, "Lesson 2 · page 1 of 8".
         self.title = heading("")
         self.page = Card("The lesson")
         self.words = TallProse("What to notice", workspace)
         self.reply = TallProse("Whether that was right", workspace)
         self.answers: list[QPushButton] = []
-        self.leave, self.back, self.next = QPushButton("Leave"), QPushButton("Back"), QPushButton("Next")
+        self.leave = QPushButton("Leave")
+        self.back = QPushButton("Back")
+        self.next = QPushButton("Next")
         self._progress = ProgressLine()
-        self._answers = QGridLayout()
+        self._answer_grid = QGridLayout()
+        self._fit_width()
         self._lay_out()
-        theme.on_change(self._fit)
+        theme.on_change(self._fit_width)
 
-    def show_waiting(self, number: int, title: str) -> None:
-        self.place.setText(f"Lesson {number}")
+    def show_waiting(self, lesson_number: int, title: str) -> None:
+        """Show a lesson's title while its tokenizers are being trained."""
+        self.place.setText(f"Lesson {lesson_number}")
         self.title.setText(title)
-        self._show(None)
+        self._show([Aside("Training…")], choices=())
 
-    def show_scene(self, scene: Scene, number: int, page: int, pages: int) -> None:
-        self.place.setText(f"Lesson {number} · page {page + 1} of {pages}")
-        self._progress.show_fraction((page + 1) / pages)
-        self._show(scene)
+    def show_scene(self, scene: Scene, *, lesson_number: int, page_number: int, page_count: int) -> None:
+        """Show a page. Both numbers count from 1."""
+        self.place.setText(f"Lesson {lesson_number} · page {page_number} of {page_count}")
+        self._progress.show_fraction(page_number / page_count)
+        self._show([Heading(scene.page.heading), *scene.paragraphs], scene.choices)
 
     def _lay_out(self) -> None:
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
-        self._fit()
         self.title.setWordWrap(True)
-        self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._answers.setContentsMargins(0, 10, 0, 10)
-        self._answers.setSpacing(6)
-        for prose in (self.words, self.reply):
-            prose.document().setDocumentMargin(0)
-        self.page.rows.addWidget(self.words)
-        self.page.rows.addLayout(self._answers)
-        self.page.rows.addWidget(self.reply)
-        self.page.rows.addStretch(1)
-        self.next.setProperty("primary", True)
-        self.leave.setToolTip("Back to your own work, as you left it")
-        buttons, layout = QHBoxLayout(), QVBoxLayout(self)
-        for button in (self.leave, self.back, self.next):
-            button.setAutoDefault(True)  # so that Enter presses the one that has the focus
-            button.setMinimumWidth(56)
-            buttons.addWidget(button, 1 + (button is self.next))
+        self._lay_out_page()
+        layout = QVBoxLayout(self)
         layout.setContentsMargins(14, 10, 14, 12)
         for widget in (self.place, self.title, self._progress):
             layout.addWidget(widget)
         layout.addSpacing(4)
-        layout.addWidget(self.page, 1)
-        layout.addLayout(buttons)
+        layout.addWidget(self.page, stretch=1)
+        layout.addLayout(self._row_of_buttons())
 
-    def _fit(self) -> None:
+    def _lay_out_page(self) -> None:
+        self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._answer_grid.setContentsMargins(0, 10, 0, 10)
+        self._answer_grid.setSpacing(6)
+        for prose in (self.words, self.reply):
+            prose.document().setDocumentMargin(0)
+        self.page.rows.addWidget(self.words)
+        self.page.rows.addLayout(self._answer_grid)
+        self.page.rows.addWidget(self.reply)
+        self.page.rows.addStretch(1)
+
+    def _row_of_buttons(self) -> QHBoxLayout:
+        self.next.setProperty("primary", True)
+        self.leave.setToolTip("Back to your own work, as you left it")
+        for button in (self.leave, self.back, self.next):
+            button.setAutoDefault(True)  # With this, Enter presses the one that has the focus.
+            button.setMinimumWidth(_LEAST_BUTTON_WIDTH)
+        row = QHBoxLayout()
+        row.addWidget(self.leave, stretch=1)
+        row.addWidget(self.back, stretch=1)
+        row.addWidget(self.next, stretch=2)
+        return row
+
+    def _fit_width(self) -> None:
         zoom = max(1, min(theme.zoom(), _MOST_ZOOM))
         self.setFixedWidth(round(self.fontMetrics().horizontalAdvance("n") * _CHARACTERS_WIDE * zoom))
 
-    def _show(self, scene: Scene | None) -> None:
-        while self.answers:
-            self._answers.removeWidget(button := self.answers.pop())
-            button.hide()
-            button.deleteLater()
-        for at, choice in enumerate(scene.choices if scene else ()):
-            button = QPushButton(choice.title.replace("&", "&&"), autoDefault=True)
-            button.setFont(theme.token_font(3))
-            button.setProperty("zooms", True)
-            button.clicked.connect(partial(self._answer, choice, button))
-            self._answers.addWidget(button, at // 2, at % 2)
-            self.setTabOrder(self.answers[-1] if self.answers else self.words, button)
-            self.answers.append(button)
-        self.words.say(*(Heading(scene.page.heading), *scene.paragraphs) if scene else [Aside("Training…")])
+    def _show(self, blocks: list[Block], choices: Sequence[Choice]) -> None:
+        self._remove_answers()
+        for choice in choices:
+            self._add_answer(choice)
+        self.words.say(*blocks)
         self.reply.say()
-        self.reply.setVisible(bool(self.answers))
+        self.reply.setVisible(bool(choices))
         self.page.verticalScrollBar().setValue(0)
 
-    def _answer(self, choice: Choice, chosen: QPushButton) -> None:
+    def _remove_answers(self) -> None:
+        while self.answers:
+            button = self.answers.pop()
+            self._answer_grid.removeWidget(button)
+            button.hide()
+            button.deleteLater()
+
+    def _add_answer(self, choice: Choice) -> None:
+        title = choice.title.replace("&", "&&")  # A single & would underline the next letter.
+        button = QPushButton(title, autoDefault=True)
+        button.setFont(theme.token_font(points_larger=3))
+        button.setProperty("zooms", True)
+        button.clicked.connect(partial(self._on_answer, choice, button))
+        row, column = divmod(len(self.answers), _ANSWERS_IN_A_ROW)
+        self._answer_grid.addWidget(button, row, column)
+        self.setTabOrder(self.answers[-1] if self.answers else self.words, button)
+        self.answers.append(button)
+
+    def _on_answer(self, choice: Choice, chosen: QPushButton) -> None:
         self.reply.say(choice.reply)
+        # The reply has its new height only after the next layout.
         QTimer.singleShot(0, self, lambda: self.page.ensureWidgetVisible(self.reply, 0, 0))
         if choice.is_right:
             self.next.setFocus(Qt.FocusReason.OtherFocusReason)

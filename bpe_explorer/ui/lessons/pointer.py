@@ -7,17 +7,20 @@ from PySide6.QtWidgets import QWidget
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 
-_WIDTH = 3
-_OUTSIDE = 4
+_LINE_WIDTH = 3
+_CORNER_RADIUS = 5
+_OVERHANG = 4  # The ring reaches this many pixels beyond its panel.
 _FOLLOW_MILLISECONDS = 50
 
 
 class Pointer(QWidget):
+    """It lies on top of the window's other widgets, and lets the mouse through."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.target: QWidget | None = None
-        # A panel is not told when one of its ancestors moves.
+        # A panel is not told when one of its ancestors moves, so the ring has to keep looking.
         timer = QTimer(self, interval=_FOLLOW_MILLISECONDS)
         timer.timeout.connect(self._follow)
         timer.start()
@@ -30,22 +33,25 @@ class Pointer(QWidget):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
+        inset = _LINE_WIDTH / 2
+        ring = QRectF(self.rect()).adjusted(inset, inset, -inset, -inset)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(theme.current().selected, _WIDTH))
-            inset = _WIDTH / 2
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(inset, inset, -inset, -inset), 5, 5)
+            painter.setPen(QPen(theme.current().selected, _LINE_WIDTH))
+            painter.drawRoundedRect(ring, _CORNER_RADIUS, _CORNER_RADIUS)
 
     def _follow(self) -> None:
+        """Move to the target, or hide while that is out of sight or in a floating dock."""
         target = self.target
         if not target or not target.isVisible() or target.window() is not self.window():
             self.hide()
             return
-        place = QRect(target.mapTo(self.window(), QPoint()), target.size())
-        place = place.adjusted(-_OUTSIDE, -_OUTSIDE, _OUTSIDE, _OUTSIDE) & self.window().rect()
+        panel = QRect(target.mapTo(self.window(), QPoint()), target.size())
+        place = panel.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG).intersected(self.window().rect())
         if place != self.geometry():
             self.setGeometry(place)
-            # So that it is not painted again with everything that it surrounds.
-            inside = self.rect().adjusted(2 * _WIDTH, 2 * _WIDTH, -2 * _WIDTH, -2 * _WIDTH)
-            self.setMask(QRegion(self.rect()) - QRegion(inside))
+            # The middle is cut out, so that the ring is not painted again with everything that it surrounds.
+            band = 2 * _LINE_WIDTH
+            middle = self.rect().adjusted(band, band, -band, -band)
+            self.setMask(QRegion(self.rect()) - QRegion(middle))
         self.show()

@@ -1,4 +1,7 @@
-"""Sets the window up as a lesson's page says."""
+"""Sets a lesson's window up as a page says: its tokenizers, its text, its step and its panels.
+
+A scene is a page whose tokenizers have been trained.
+"""
 
 from functools import partial
 
@@ -6,68 +9,86 @@ from bpe_explorer.compare.conversation import Message
 from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
-from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
+from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
+from bpe_explorer.ui.state.window_state import WindowState
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.window.main_window import MainWindow
-from bpe_explorer.ui.window.places import CORPUS_WIDTH
+from bpe_explorer.ui.window.panels import Panels
+from bpe_explorer.ui.window.places import LEAST_CORPUS_WIDTH, Places
 
-_MOST_WORDS_ZOOM = 1.6
+_MOST_WORD_LIST_ZOOM = 1.6
 
 
 class LessonStage:
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-        self._own: list[OpenTokenizer] = []
-        self._set_aside: list[OpenTokenizer] = []
-        self.pointer = Pointer(window)
+    def __init__(self, state: WindowState, panels: Panels, places: Places, pointer: Pointer) -> None:
+        self._workspace = state.workspace
+        self._text = state.text
+        self._tokenizers = state.tokenizers
+        self._panels = panels
+        self._places = places
+        self.pointer = pointer
+        self._of_the_page: list[OpenTokenizer] = []  # The first is the one that the page speaks of.
+        self._set_aside: list[OpenTokenizer] = []  # The user opened these on earlier pages.
 
     @property
-    def brought(self) -> list[OpenTokenizer]:
+    def users_own(self) -> list[OpenTokenizer]:
         """What the user opened or trained for themselves during the lessons, which must not be lost."""
-        others = (work for work in self._window.document.works if work not in self._own)
-        return self._set_aside + [work for work in others if work.project and not sample_of(work.project)]
+        found = list(self._set_aside)
+        for opened in self._tokenizers.all:
+            if opened not in self._of_the_page and opened.project and not sample_of(opened.project):
+                found.append(opened)
+        return found
 
     def set_up(self, scene: Scene) -> None:
-        window = self._window
-        window.steps.pause()
-        self._set_aside = self.brought
-        self._own = [OpenTokenizer(name, each, step=each.step) for name, each in scene.projects.items()]
-        self._own[0].step = scene.step
-        window.document.open_only(self._own, partial(self._arrange, scene))
+        self._panels.steps.pause()
+        self._set_aside = self.users_own
+        self._of_the_page = [
+            OpenTokenizer(title, project, step=project.step) for title, project in scene.projects.items()
+        ]
+        self._of_the_page[0].step = scene.step
+        self._tokenizers.open_only(self._of_the_page, then=partial(self._arrange, scene))
 
     def show_merge(self, step: int) -> None:
-        """Of the lesson's tokenizer, although the user may have opened another."""
-        document, go = self._window.document, partial(self._window.workspace.go_to_merge, step)
-        if document.current is self._own[0]:
-            go()
+        """Go to a merge of the page's tokenizer, even if the user has opened another."""
+        if self._tokenizers.current is self._of_the_page[0]:
+            self._workspace.go_to_merge(step)
         else:
-            document.switch_to(self._own[0], go)
+            self._tokenizers.switch_to(self._of_the_page[0], then=lambda: self._workspace.go_to_merge(step))
 
-    def fit_words(self) -> None:
-        """Alone in its panel, the word list has the room to be zoomed."""
-        corpus = self._window.corpus
-        scale = max(1, min(theme.zoom(), _MOST_WORDS_ZOOM)) if corpus.controls.isHidden() else 1
+    def fit_word_list(self) -> None:
+        """Zoom the word list too, if it is alone in its dock and so has the room."""
+        corpus = self._panels.corpus
+        scale = 1.0
+        if corpus.controls.isHidden():
+            scale = max(1, min(theme.zoom(), _MOST_WORD_LIST_ZOOM))
         corpus.words.enlarge(scale)
-        corpus.setMinimumWidth(round(CORPUS_WIDTH * scale))
+        corpus.setMinimumWidth(round(LEAST_CORPUS_WIDTH * scale))
 
     def _arrange(self, scene: Scene) -> None:
-        window, page = self._window, scene.page
-        window.text_panel.specials.setChecked(True)
-        window.text.replacement_wanted.emit(page.text)
+        page = scene.page
+        self._panels.text.specials.setChecked(True)
+        self._text.replacement_wanted.emit(page.text)
         if page.word:
-            window.text_panel.show_word(window.text.data.index(page.word.encode()))
-        window.workspace.select(scene.token)
-        if page.panels[0] in COMPARE_PAGES:
+            self._places.bring_up(PanelId.TEXT)
+            self._panels.text.show_word(self._text.data.index(page.word.encode()))
+        self._workspace.select(scene.token)
+
+        panels = [PanelId(name) for name in page.panels]
+        if panels[0] in COMPARE_PAGES:
             self._fill_compare(scene)
-        window.corpus.controls.setVisible("words" not in page.panels)
-        self.pointer.point_at(window.places.show_only(page.panels)[0])
-        self.fit_words()
+        self._panels.corpus.controls.setVisible(PanelId.WORDS not in panels)
+        widgets = self._places.show_only(panels)
+        self.pointer.point_at(widgets[0])
+        self.fit_word_list()
 
     def _fill_compare(self, scene: Scene) -> None:
-        panel = self._window.compare.build()
-        panel.comparison.files.choose([RESOURCES / scene.page.held_out] * bool(scene.page.held_out))
-        panel.comparison.colour_afresh()
-        panel.sizes.choose(next(iter(scene.projects.values())).tokenizer.size)
-        panel.chat.messages.show_messages((Message("user", QUESTION),))
+        """Give Compare the file, the size and the message on which the page's numbers were worked out."""
+        compare = self._panels.compare.content
+        held_out = [RESOURCES / scene.page.held_out] if scene.page.held_out else []
+        compare.comparison.files.choose(held_out)
+        compare.comparison.colour_afresh()
+        project_on_show = next(iter(scene.projects.values()))
+        compare.sizes.choose(project_on_show.tokenizer.size)
+        compare.chat.messages.show_messages((Message("user", QUESTION),))

@@ -1,4 +1,8 @@
-"""A lesson runs in a second window that stands in for the user's, so their work is never touched."""
+"""A lesson runs in a second main window, which stands in for the user's own while that is hidden.
+
+It has settings and an autosave of its own, in a temporary folder. So the user's work is never touched, and
+leaving has nothing to restore. The `Guide` shows each page's text, and the `LessonStage` sets up its panels.
+"""
 
 import tempfile
 from functools import partial
@@ -12,97 +16,109 @@ from bpe_explorer.lessons.lesson import Lesson, all_lessons
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.lessons.guide import Guide
+from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.lessons.stage import LessonStage
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.window.lessons_menu import LessonsMenu
+from bpe_explorer.ui.window.appearance import Occasion
 from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class LessonWindow(MainWindow):
+    """Making one hides `home`, the user's own window. Call `start_lesson` next."""
+
     def __init__(self, home: MainWindow) -> None:
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        preferences = Preferences(Path(self._scratch.name), Path(self._scratch.name))
-        preferences.set_json("compared", [])  # or Compare would add a row of its own
-        preferences.set("recent", list(map(str, home.preferences.recent_files)))
-        super().__init__(preferences, home.appearance)
+        folder = Path(self._scratch.name)
+        preferences = Preferences(folder)
+        preferences.set_json("compared", [])  # Otherwise Compare would add a row of its own.
+        preferences.set_recent_files(home.preferences.recent_files)
+        super().__init__(preferences, folder, home.appearance)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._home = home
         self._lessons = all_lessons()
-        self._number = 0  # of the lesson, from 0
-        self._page = 0
-        self._scenes: list[Scene] = []
-        self._preparing = Channel(self.workspace.worker, Priority.TASK)
-        self.stage = LessonStage(self)
-        self.guide = Guide(self.workspace)
+        self._lesson_index = 0
+        self._page_index = 0
+        self._scenes: list[Scene] = []  # There is one for each page, once the tokenizers have been trained.
+        self._preparing = Channel(self.state.workspace.worker, Priority.TASK)
+        self.stage = LessonStage(self.state, self.panels, self.places, Pointer(self))
+        self.guide = Guide(self.state.workspace)
         self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
         self._back = action(self, "&Previous Page", partial(self._turn, -1), "PgUp", "Alt+PgUp")
-        self._again = action(self, "&Set This Page Up Again", partial(self._turn, 0))
+        self._again = action(self, "&Set This Page Up Again", self._show_page)
         self._leave = action(self, "&Leave the Lesson", self._go_home, "Ctrl+Shift+L")
+        self.lessons_menu.addActions([self._next, self._back, self._again, self._leave])
+        self.lessons_menu.chosen.connect(self.start_lesson)
+        self.statusBar().clearMessage()  # It suggests the lessons to a new user.
         self._add_guide()
         self._take_over()
         theme.on_change(self._follow_zoom)
 
-    @property
-    def scene(self) -> Scene:
-        return self._scenes[self._page]
-
     def start_lesson(self, lesson: Lesson) -> None:
-        self._number = [each.title for each in self._lessons].index(lesson.title)
+        """Train the lesson's tokenizers in the background, and then show its first page."""
+        titles = [each.title for each in self._lessons]
+        self._lesson_index = titles.index(lesson.title)
         self._scenes = []
-        self.guide.show_waiting(self._number + 1, lesson.title)
+        self.guide.show_waiting(self._lesson_index + 1, lesson.title)
         self._enable()
-        self._preparing.submit(prepare_lesson(lesson), self._begin)
+        self._preparing.submit(prepare_lesson(lesson), self._on_prepared)
 
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
-        """To the user there is one window, so closing this one closes theirs."""
         super().closeEvent(event)
-        if event.isAccepted():
-            self._home.document.take_in(self.stage.brought)
-            self._home.stand_in = None
-            self.appearance.enlarge_for("lesson", False)
-            self._scratch.cleanup()
-            if self._home.isHidden() and not self._home.close():
+        if not event.isAccepted():
+            return
+        self._home.state.tokenizers.take_in(self.stage.users_own)
+        self._home.stand_in = None
+        self.appearance.end(Occasion.LESSON)
+        self._scratch.cleanup()
+        # To the user there is one window. So unless they are going back to theirs, that closes too.
+        if self._home.isHidden():
+            has_closed = self._home.close()
+            if not has_closed:
                 self._home.show()
 
+    @property
+    def _scene(self) -> Scene:
+        return self._scenes[self._page_index]
+
+    @property
+    def _has_next_lesson(self) -> bool:
+        return self._lesson_index + 1 < len(self._lessons)
+
     def _follow_zoom(self) -> None:
-        self.stage.fit_words()
+        # Qt disconnects this method when the window is deleted, but would go on calling the stage's own.
+        self.stage.fit_word_list()
 
     def _add_guide(self) -> None:
+        # As a toolbar, the column stays when the docks are closed, moved or put away.
         column = QToolBar("Lesson", movable=False)
         column.setObjectName("lesson")
         column.toggleViewAction().setVisible(False)
         column.addWidget(self.guide)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, column)
-        self.sidebars.append(self.guide)
-        for button, does in (
-            (self.guide.next, self._next),
-            (self.guide.back, self._back),
-            (self.guide.leave, self._leave),
-        ):
-            button.clicked.connect(does.trigger)
-        self.guide.predicted.connect(lambda: self.stage.show_merge(self.scene.step + 1))
-        menu = self.findChild(LessonsMenu)
-        assert menu
-        menu.addActions([self._next, self._back, self._again, self._leave])
-        self.statusBar().clearMessage()
+        self.places.sidebar = self.guide
+        self.guide.next.clicked.connect(self._next.trigger)
+        self.guide.back.clicked.connect(self._back.trigger)
+        self.guide.leave.clicked.connect(self._leave.trigger)
+        self.guide.predicted.connect(lambda: self.stage.show_merge(self._scene.step + 1))
 
     def _take_over(self) -> None:
+        """Appear in the place of the user's window, and hide that."""
         home = self._home
         home.stand_in = self
-        home.steps.pause()
-        was_presenting = home.presentation.toggle.isChecked()
+        home.panels.steps.pause()
+        was_presenting = home.presentation.is_on
         home.presentation.end()
         self.restoreGeometry(home.saveGeometry())
-        self.appearance.enlarge_for("lesson", True)
+        self.appearance.begin(Occasion.LESSON)
         self.places.show_only([])
         self.show()
         home.hide()
         if was_presenting:
-            self.presentation.toggle.trigger()
+            self.presentation.begin()
 
     def _go_home(self) -> None:
         self.presentation.end()
@@ -110,27 +126,42 @@ class LessonWindow(MainWindow):
         self._home.activateWindow()
         self.close()
 
-    def _begin(self, scenes: list[Scene]) -> None:
-        self._scenes, self._page = scenes, 0
-        self._turn(0)
+    def _on_prepared(self, scenes: list[Scene]) -> None:
+        self._scenes = scenes
+        self._page_index = 0
+        self._show_page()
         self.guide.next.setFocus()
 
     def _turn(self, by: int) -> None:
-        if self._page + by < len(self._scenes):
-            self._page += by
-            self.stage.set_up(self.scene)
-            self.guide.show_scene(self.scene, self._number + 1, self._page, len(self._scenes))
-            self._enable()
-        elif self._number + 1 < len(self._lessons):
-            self.start_lesson(self._lessons[self._number + 1])
+        """Go a page forward or back. After the last page comes the next lesson, or else the user's window."""
+        if self._page_index + by < len(self._scenes):
+            self._page_index += by
+            self._show_page()
+        elif self._has_next_lesson:
+            self.start_lesson(self._lessons[self._lesson_index + 1])
         else:
             self._go_home()
 
+    def _show_page(self) -> None:
+        self.stage.set_up(self._scene)
+        self.guide.show_scene(
+            self._scene,
+            lesson_number=self._lesson_index + 1,
+            page_number=self._page_index + 1,
+            page_count=len(self._scenes),
+        )
+        self._enable()
+
     def _enable(self) -> None:
-        is_ready, is_last = bool(self._scenes), self._page + 1 == len(self._scenes)
-        for each in (self._next, self._again, self.guide.next):
-            each.setEnabled(is_ready)
-        for each in (self._back, self.guide.back):
-            each.setEnabled(is_ready and self._page > 0)
-        ending = "Next lesson" if self._number + 1 < len(self._lessons) else "Finish"
-        self.guide.next.setText(ending if is_last else "Next")
+        is_ready = bool(self._scenes)
+        for control in (self._next, self._again, self.guide.next):
+            control.setEnabled(is_ready)
+        for control in (self._back, self.guide.back):
+            control.setEnabled(is_ready and self._page_index > 0)
+        is_last_page = self._page_index + 1 == len(self._scenes)
+        if not is_last_page:
+            self.guide.next.setText("Next")
+        elif self._has_next_lesson:
+            self.guide.next.setText("Next lesson")
+        else:
+            self.guide.next.setText("Finish")

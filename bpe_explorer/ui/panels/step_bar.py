@@ -7,7 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
 from bpe_explorer.analysis.text.summary import why_no_steps
-from bpe_explorer.ui.state.user_text import Encoding, UserText
+from bpe_explorer.ui.state.text_encoding import Encoding
+from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action

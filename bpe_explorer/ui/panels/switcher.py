@@ -14,21 +14,21 @@ from bpe_explorer.ui.widgets.labels import as_tooltip
 
 
 class Switcher(QComboBox):
-    def __init__(self, document: OpenTokenizers, close: Callable[[], None]) -> None:
+    def __init__(self, tokenizers: OpenTokenizers, close: Callable[[], None]) -> None:
         super().__init__()
-        self._document = document
+        self._tokenizers = tokenizers
         self.next = action(self, "&Next Tokenizer", lambda: self._move(1), "Ctrl+Tab", "Ctrl+PgDown")
         self.previous = action(
             self, "&Previous Tokenizer", lambda: self._move(-1), "Ctrl+Shift+Tab", "Ctrl+PgUp"
         )
         self.close_one = action(self, "&Close Tokenizer", close, "Ctrl+W")
-        self.reopen = action(self, "&Reopen Closed Tokenizer", document.reopen_closed, "Ctrl+Shift+T")
+        self.reopen = action(self, "&Reopen Closed Tokenizer", tokenizers.reopen_closed, "Ctrl+Shift+T")
         self.setAccessibleName("Open tokenizers")
         self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 26)
         self.setMaxVisibleItems(20)
         self.activated.connect(self._choose)
-        document.changed.connect(self._refresh)
+        tokenizers.changed.connect(self._refresh)
         self._refresh()
 
     @guarded
@@ -48,21 +48,21 @@ class Switcher(QComboBox):
         super().showPopup()
 
     def _refresh(self) -> None:
-        works, current = self._document.works, self._document.current
-        titles = told_apart([work.title for work in works])
+        all_open, current = self._tokenizers.all, self._tokenizers.current
+        titles = told_apart([opened.title for opened in all_open])
         if titles != list(map(self.itemText, range(self.count()))):
             self.clear()
             for row, title in enumerate(titles):
                 self.addItem(title)
                 self.setItemData(row, as_tooltip(title), Qt.ItemDataRole.ToolTipRole)
-        self.setCurrentIndex(works.index(current) if current else -1)
+        self.setCurrentIndex(all_open.index(current) if current else -1)
         for each in (self.next, self.previous, self.close_one):
-            each.setEnabled(len(works) > 1)
-        self.reopen.setEnabled(self._document.last_closed is not None)
+            each.setEnabled(len(all_open) > 1)
+        self.reopen.setEnabled(self._tokenizers.last_closed is not None)
 
     def _choose(self, row: int) -> None:
-        if (work := self._document.works[row]) is not self._document.current:
-            self._document.switch_to(work)
+        if (opened := self._tokenizers.all[row]) is not self._tokenizers.current:
+            self._tokenizers.switch_to(opened)
 
     def _move(self, by: int) -> None:
         self._choose((self.currentIndex() + by) % self.count())

@@ -8,8 +8,9 @@ from PySide6.QtGui import QPainter, QPen
 from bpe_explorer.analysis.why.explanation import Join, WordExplanation
 from bpe_explorer.figures.diagram_layout import Bracket, Diagram, Fonts
 from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, draw_lines, metrics_of
+from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.chips import Highlights, draw_box, hatching
+from bpe_explorer.ui.widgets.chips import draw_box, hatching, outline_of
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
 
 
@@ -71,7 +72,7 @@ class BracketDiagram(Pickable):
         if not (diagram := self._diagram):
             return
         for chip in diagram.chips_at(self._step):
-            outline = self._highlights.outline(chip.token, colours)
+            outline = outline_of(chip.token, self._highlights, colours)
             draw_box(painter, QRectF(*chip.box), colours.tokens[chip.colour], outline)
             if chip.token == diagram.word.tokenizer.model.unknown:
                 painter.fillRect(QRectF(*chip.box), hatching(colours))
@@ -92,6 +93,6 @@ class BracketDiagram(Pickable):
             painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
         draw_lines(painter, bracket.lines)
         fill = colours.accent if now else colours.chip if fired else colours.surface
-        draw_box(painter, QRectF(*bracket.tag), fill, self._highlights.outline(bracket.token, colours))
+        draw_box(painter, QRectF(*bracket.tag), fill, outline_of(bracket.token, self._highlights, colours))
         painter.setPen(colours.on_accent if now else colours.ink if fired else colours.muted)
         painter.drawText(QRectF(*bracket.tag), Qt.AlignmentFlag.AlignCenter, bracket.text)

@@ -13,7 +13,8 @@ from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import in_a_line, label, visible
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.error_guard import guarded
-from bpe_explorer.ui.state.user_text import Encoding, UserText
+from bpe_explorer.ui.state.text_encoding import Encoding
+from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme

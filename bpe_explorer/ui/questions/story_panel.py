@@ -9,14 +9,22 @@ from PySide6.QtWidgets import QBoxLayout
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
-from bpe_explorer.analysis.tokens.story import Story, story_of
+from bpe_explorer.analysis.tokens.family import family_tree
+from bpe_explorer.analysis.tokens.story import MOST_TREE_BYTES, Story, story_of
 from bpe_explorer.analysis.why_not.remedies import Change
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, at_once
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
+from bpe_explorer.figures.charts import frequency_figure
+from bpe_explorer.figures.figure import Figure
+from bpe_explorer.figures.tree import tree_figure
 from bpe_explorer.project.corpora.corpus_lines import CorpusLines, corpus_lines
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
 from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
 from bpe_explorer.ui.questions.token_tree import TokenTree
 from bpe_explorer.ui.state.asker import Asker
@@ -54,6 +62,33 @@ class StoryPanel(Card):
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed, text.encoded):
             signal.connect(self._ask)
         theme.on_change(self._restyle)
+
+    def offer_tree(self, project: Project) -> FigureOffer:
+        """Offer the tree of the selected token, or else of the one at the cursor, even while hidden."""
+        tokenizer = project.tokenizer
+        token = self._workspace.selected
+        word = self._text.word
+        if token is None and word and word.tokenizer is tokenizer:
+            token = word.trace.token_at(word.trace.symbol_at(self._text.cursor), self._workspace.step)
+        if token is None:
+            raise NoFigure("click a token first")
+        if len(tokenizer.form_of(token)) > MOST_TREE_BYTES:
+            raise NoFigure(f"the token has over {MOST_TREE_BYTES} bytes")
+
+        def making(token: int) -> Job[Figure]:
+            tree = yield from family_tree(tokenizer, token)
+            return tree_figure(name_in_caption(project), tokenizer, tree)
+
+        return FigureOffer(making(token))
+
+    def offer_frequency_curve(self, project: Project) -> FigureOffer:
+        if not self.isVisible():
+            raise NoFigure("open the Story tab first")
+        if not self.story or not self.curve.isVisible():
+            raise NoFigure("this token has none" if project.stats else "attach a corpus first")
+        name = name_in_caption(project)
+        token = label(self.story.tokenizer.token(self.story.token))
+        return FigureOffer(at_once(frequency_figure, name, token, self.curve.life, self._workspace.step))
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -1,6 +1,7 @@
 """Why the word under the cursor splits where it does."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -9,9 +10,14 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 from bpe_explorer.analysis.sentence import Aside, Sentence
 from bpe_explorer.analysis.why.explanation import WordExplanation, explain
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason
+from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import counted, label, visible
+from bpe_explorer.figures.diagram import diagram_figure
+from bpe_explorer.figures.stepping_page import stepping_page
 from bpe_explorer.model_table.table import explainer_for
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
 from bpe_explorer.ui.questions.life_strip import LifeStrip
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
@@ -54,6 +60,21 @@ class WhyPanel(Card):
         for signal in (workspace.step_changed, workspace.selection_changed):
             signal.connect(self._show_step)
         theme.on_change(self._arrange)
+
+    def offer_diagram(self, project: Project) -> FigureOffer:
+        word = self.explanation
+        if not word or word.tokenizer is not project.tokenizer:
+            raise NoFigure("click a word in your text first")
+        name = name_in_caption(project)
+        page = partial(stepping_page, name, word) if word.joins else None
+        return FigureOffer(at_once(diagram_figure, name, word, self._workspace.step), stepping_page=page)
+
+    def offer_stepping_page(self, project: Project) -> FigureOffer:
+        """Offer the same diagram, provided that it has merges to step through."""
+        offer = self.offer_diagram(project)
+        if not offer.stepping_page:
+            raise NoFigure("no merge fires in this word")
+        return offer
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -13,12 +13,18 @@ from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
 
 class Asker(QObject):
+    """Runs one question at a time for a panel, on the background thread.
+
+    A hidden panel's questions are ignored. So `on_show` is called each time that the panel appears, and
+    should ask again.
+    """
+
     def __init__(self, panel: QWidget, worker: Worker, on_show: Callable[[], None] | None = None) -> None:
         super().__init__(panel)
         self._panel = panel
         self._channel = Channel(worker, Priority.TASK)
         self._on_show = on_show
-        self._asked: object = None
+        self._last_asked: object = None
         if on_show:
             panel.installEventFilter(self)
 
@@ -29,15 +35,17 @@ class Asker(QObject):
         on_answer: Callable[[Any], None],
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        if (question, arguments) == self._asked:
+        """Run the job `question(*arguments)`, unless that is the one that was run last."""
+        if (question, arguments) == self._last_asked:
             return
         self.forget()
         if self._panel.isVisible():
-            self._asked = question, arguments
+            self._last_asked = (question, arguments)
             self._channel.submit(question(*arguments), on_answer, on_error=on_error)
 
     def forget(self) -> None:
-        self._asked = None
+        """Drop any answer that is on its way, and let the same question be asked again."""
+        self._last_asked = None
         self._channel.cancel()
 
     @guarded_returning(False)

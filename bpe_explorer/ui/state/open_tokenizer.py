@@ -1,32 +1,51 @@
-"""The tokenizers that are open, one of which is on show."""
+"""One entry in the list of open tokenizers: its project, where it is saved, and whether it has changed.
+
+A project is a tokenizer with its corpus and its forks. It is immutable, so any change makes another object.
+After a launch, an entry has no project until it is first shown. Until then it is only in its autosave file.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bpe_explorer.core.pipeline.patterns import source_of
-from bpe_explorer.core.settings import DEFAULT_MODEL
-from bpe_explorer.corpus.corpus import Stamp
+from bpe_explorer.core.settings import DEFAULT_MODEL, Settings
+from bpe_explorer.corpus.corpus import NO_STAMP, Stamp
 from bpe_explorer.project.corpora.samples import sample_of
 from bpe_explorer.project.project import Project
+
+
+class SavedState(NamedTuple):
+    """The project and the editor's text, as they were when they were last opened or saved."""
+
+    project: Project
+    text: str
 
 
 @dataclass(eq=False)
 class OpenTokenizer:
     title: str
-    project: Project | None  # None while it is only in its `kept` file
-    path: Path | None = None  # where Save writes
-    saved: tuple[Project, str] | None = None  # the project and the text that are there
+    project: Project | None
     step: int = 0
-    stamp: Stamp = (0, 0)  # of the file at `path`, when this window last read or wrote it
-    kept: Path | None = None  # by autosave
-    kept_project: Project | None = None  # the one that is in that file
-    was_modified: bool = False  # at the end of an earlier launch
-    text: str | None = None  # that it was last shown with then, until it is shown again
+
+    path: Path | None = None  # Save writes to this file.
+    saved: SavedState | None = None
+    stamp: Stamp = NO_STAMP  # The file had this size and date when this window last read or wrote it.
+
+    autosave_file: Path | None = None
+    autosaved_project: Project | None = None  # This is the project that is in that file.
+
+    # These two come from an earlier launch, and count only until the entry is first shown.
+    was_modified: bool = False
+    earlier_text: str | None = None  # The editor held this text when the entry was last on show.
 
     def is_modified(self, text: str) -> bool:
+        """Return whether the window's title gets a star, given the editor's text."""
         if not self.project:
             return self.was_modified
-        return self.saved != (self.project, text) if self.path else bool(self.project.forks)
+        if self.path:
+            return self.saved != SavedState(self.project, text)
+        return bool(self.project.forks)
 
     @property
     def is_unsaved(self) -> bool:
@@ -34,37 +53,55 @@ class OpenTokenizer:
         if not self.project:
             return True
         if self.path:
-            return not self.saved or self.saved[0] is not self.project
+            return not self.saved or self.saved.project is not self.project
         return bool(self.project.training or self.project.forks) and not sample_of(self.project)
 
     def gives_way_to(self, new: "OpenTokenizer") -> bool:
-        """To the same files opened again, and a sample to the next, where nothing is lost by it."""
-        if self.text:
+        """Return whether `new` takes this entry's place in the list, rather than being added to it.
+
+        It does if it is the same files opened again, or if both are samples; but only where nothing is lost.
+        """
+        if self.earlier_text:
             return False
-        if not self.project and (self.path or new.path):
-            return self.path == new.path and not self.was_modified
         if not self.project:
-            return (
-                self.title == new.title and not self.was_modified and bool(new.project and new.project.source)
-            )
+            return not self.was_modified and self._seems_the_same_as(new)
         if not new.project or self.is_unsaved:
             return False
         if self.path or new.path:
             return self.path == new.path
         if sample_of(self.project):
             return bool(sample_of(new.project))
-        return bool(self.project.files) and self.project.files == new.project.files and not self.project.stats
+        has_same_files = bool(self.project.files) and self.project.files == new.project.files
+        return has_same_files and not self.project.stats  # An attached corpus would be lost.
+
+    def _seems_the_same_as(self, new: "OpenTokenizer") -> bool:
+        """Compare by path, or else by title, as this entry's project has not been read yet."""
+        if self.path or new.path:
+            return self.path == new.path
+        is_from_tokenizer_files = bool(new.project and new.project.source)
+        return is_from_tokenizer_files and self.title == new.title
 
 
 def title_of(project: Project) -> str:
+    """Return the project's title in the list, such as "Five words · classic" or "Five words · Fork 1"."""
     if project.fork:
         return f"{project.name} · {project.fork.name}"
     if not project.training:
         return project.name
     settings = project.training.settings
     if settings.model is DEFAULT_MODEL:
-        pattern = "own" if source_of(settings.pattern) == settings.pattern != "none" else settings.pattern
-        changed = f", {pattern} pattern" * (settings.pattern != settings.defaults.pattern)
-        return f"{project.name} · {settings.preset}{changed}"
+        return f"{project.name} · {_preset_and_pattern(settings)}"
+    title = f"{project.name} · {settings.model.heading}"
     has_one_size = not settings.model.has_merges and not settings.model.has_fixed_size
-    return f"{project.name} · {settings.model.heading}" + f" {project.tokenizer.size:,}" * has_one_size
+    if has_one_size:
+        title += f" {project.tokenizer.size:,}"
+    return title
+
+
+def _preset_and_pattern(settings: Settings) -> str:
+    """Return the preset's name, followed by the pattern's if that is not the preset's own."""
+    if settings.pattern == settings.defaults.pattern:
+        return settings.preset
+    has_name = settings.pattern == "none" or source_of(settings.pattern) != settings.pattern
+    name = settings.pattern if has_name else "own"
+    return f"{settings.preset}, {name} pattern"

@@ -1,9 +1,13 @@
-"""The open tokenizers, which of them is on show, and whether it is saved."""
+"""The list of open tokenizers, and which of them is on show.
+
+Each entry is an `OpenTokenizer`. The workspace holds only the project on show, so opening and switching both
+load a project into the workspace. When training or a fork changes that project, its entry here follows.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,40 +19,58 @@ from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
 from bpe_explorer.ui.state.autosave_store import AutosaveStore
-from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer, title_of
+from bpe_explorer.ui.state.file_writer import FileWriter
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer, SavedState, title_of
 from bpe_explorer.ui.state.user_text import UserText
-from bpe_explorer.ui.state.worker import Channel, Priority, Ticket
 from bpe_explorer.ui.state.workspace import Workspace
 
 
 class OpenTokenizers(QObject):
-    arrived = Signal(object)  # a project that was opened or switched to, as against trained again
-    said = Signal(object)
+    arrived = Signal(object)  # It carries a project that was opened or switched to, not one trained again.
+    said = Signal(object)  # It carries a note for the user.
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, text: UserText, session: AutosaveStore) -> None:
+    def __init__(
+        self, workspace: Workspace, text: UserText, store: AutosaveStore, writer: FileWriter
+    ) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._text = text
-        self._session = session
-        self._write_failure: UserError | None = None
-        self._writes: list[Ticket] = []
-        self._replacing = False  # the project on its way is another work's, not this one's next state
-        self.works: list[OpenTokenizer] = []
+        self._store = store
+        self._writer = writer
+        self._is_switching = False  # The project on its way is another entry's, not a change to this one.
+        self.all: list[OpenTokenizer] = []
         self.current: OpenTokenizer | None = None
         self.last_closed: OpenTokenizer | None = None
-        workspace.project_changed.connect(self._follow)
+        workspace.project_changed.connect(self._follow_project)
         workspace.step_changed.connect(self._follow_step)
         workspace.progress_changed.connect(self._follow_progress)
         text.edited.connect(self.changed)
 
     @property
     def path(self) -> Path | None:
+        """The file to which Save writes the tokenizer on show, if it has one."""
         return self.current.path if self.current else None
 
     @property
-    def modified(self) -> bool:
+    def is_modified(self) -> bool:
         return bool(self.current and self.current.is_modified(self._text.text))
+
+    def resume(self) -> None:
+        """Open what the last launch left open, or else a sample, so that the window is never blank."""
+        left_open = self._store.take_over()
+        self.all = left_open.tokenizers
+        self._writer.write(self._store.sweep())
+        if left_open.current:
+            self.switch_to(left_open.current)
+        else:
+            self.open_sample(SAMPLES[0])
+        for problem in left_open.problems:
+            self.said.emit(problem)
+        if left_open.crashed:
+            self.said.emit(
+                "BPE Explorer did not close properly. Your work is back, as it was last autosaved."
+            )
 
     def open(
         self,
@@ -56,10 +78,10 @@ class OpenTokenizers(QObject):
         on_arrival: Callable[[Project], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
+        """Run the job in the background, add the project that it gives to the list, and show it."""
+
         def arrived(project: Project) -> None:
-            # Save must not put a project over a file whose suffix names an export.
-            is_saved = project.origin and project.origin.suffix.lower() == PROJECT_SUFFIX
-            self._add(project, project.origin.absolute() if project.origin and is_saved else None)
+            self._add_and_show(project, _path_to_save(project))
             if on_arrival:
                 on_arrival(project)
 
@@ -68,164 +90,147 @@ class OpenTokenizers(QObject):
     def open_sample(self, sample: Sample) -> None:
         def arrived(project: Project) -> None:
             # The user's own text is worth more than the sample's.
-            if self._text.text in ("", *(each.text for each in SAMPLES)):
+            sample_texts = [each.text for each in SAMPLES]
+            if not self._text.text or self._text.text in sample_texts:
                 self._put_text(sample.text)
-            self._add(project, None)
+            self._add_and_show(project, path=None)
 
         self._load(train_sample(sample), arrived)
 
     def add_aside(self, project: Project) -> None:
-        """It joins the open ones, and the one on show stays."""
-        self.works.append(OpenTokenizer(title_of(project), project, step=project.step))
+        """Add the project to the list without showing it."""
+        self.all.append(OpenTokenizer(title_of(project), project, step=project.step))
         self.changed.emit()
 
-    def open_only(self, works: list[OpenTokenizer], then: Callable[[], None]) -> None:
-        """In place of all that are open, with the first on show."""
+    def open_only(self, entries: list[OpenTokenizer], then: Callable[[], None]) -> None:
+        """Put these entries in place of all that are open, and show the first."""
 
         def forget_others() -> None:
-            self.works, self.last_closed = list(works), None
+            self.all = list(entries)
+            self.last_closed = None
             self.changed.emit()
             then()
 
-        self.switch_to(works[0], forget_others)
+        self.switch_to(entries[0], forget_others)
 
-    def take_in(self, works: list[OpenTokenizer]) -> None:
-        """From another window, whose autosaved files go with it."""
-        self.works += [replace(work, kept=None, kept_project=None) for work in works]
+    def take_in(self, entries: list[OpenTokenizer]) -> None:
+        """Add another window's entries. Their autosave files go with that window, so they are forgotten."""
+        for opened in entries:
+            self.all.append(replace(opened, autosave_file=None, autosaved_project=None))
         self.changed.emit()
 
-    def switch_to(self, work: OpenTokenizer, then: Callable[[], None] | None = None) -> None:
-        """The text stays."""
-
-        def fetched() -> Job[Project]:
-            if not work.project and work.kept:
-                project = yield from open_project(work.kept)
-                return replace(project, step=max(0, min(work.step, project.tokenizer.last_step)))
-            assert work.project
-            return work.project
+    def switch_to(self, opened: OpenTokenizer, then: Callable[[], None] | None = None) -> None:
+        """Show this entry, and then call `then`. The editor's text stays, unless the entry brings its own."""
 
         def arrived(project: Project) -> None:
-            step = work.step
-            self._put_text(work.text or "")
-            if not work.project:
-                work.kept_project, work.text = project, None
-                work.saved = None if work.was_modified else (project, self._text.text)
-            work.project = project
-            self.works += [work] * (work not in self.works)
-            self._show(work)
-            self._workspace.set_step(step)
+            self._on_switched(opened, project)
             if then:
                 then()
 
-        def failed(error: UserError) -> None:
-            self.works = [each for each in self.works if each is not work]
-            where = self._session.set_aside(work.kept) if work.kept else ""
-            if not self.current:
-                self._put_text(work.text or "")
-                self.open_sample(SAMPLES[0])
-            self._workspace.worker.failed.emit(f"{work.title} could not be opened again. {error} {where}")
-            self.changed.emit()
-
-        self._load(fetched(), arrived, failed)
+        self._load(_project_of(opened), arrived, on_error=partial(self._on_unreadable, opened))
 
     def close_current(self) -> None:
-        if not (work := self.current) or len(self.works) < 2:
+        """Close the entry on show, and show its neighbour. The only entry cannot be closed."""
+        closing = self.current
+        if not closing or len(self.all) < 2:
             return
 
         def forget() -> None:
-            self.works.remove(work)
-            self.last_closed = work
+            self.all.remove(closing)
+            self.last_closed = closing
             self.changed.emit()
 
-        place = self.works.index(work)
-        self.switch_to(self.works[place - 1 if place else 1], forget)
+        place = self.all.index(closing)
+        neighbour = self.all[place - 1] if place > 0 else self.all[1]
+        self.switch_to(neighbour, forget)
 
     def reopen_closed(self) -> None:
-        if work := self.last_closed:
+        if closed := self.last_closed:
             self.last_closed = None
-            self.switch_to(work)
+            self.switch_to(closed)
 
-    def resume(self) -> None:
-        """The work of the last launch, or else a sample, so that the window is never blank."""
-        left = self._session.take_over()
-        self.works, said = left.works, left.problems
-        said += [
-            "BPE Explorer did not close properly. Your work is back, as it was last autosaved."
-        ] * left.crashed
-        self.write(self._session.sweep())
-        if left.current:
-            self.switch_to(left.current)
-        else:
-            self.open_sample(SAMPLES[0])
-        for message in said:
-            self.said.emit(message)
-
-    def save_to(self, path: Path, done: Callable[[], None]) -> None:
-        work, text = self.current, self._text.text
-        if not work or not (project := work.project) or not (snapshot := self._snapshot()):
+    def save_to(self, path: Path, then: Callable[[], None]) -> None:
+        """Save the project on show, with the editor's text and the step. Call `then` if that succeeds."""
+        opened = self.current
+        if not opened or not opened.project or not self._workspace.project:
             return
+        # The user may go on while the file is written, so what is being saved is noted now.
+        saving = SavedState(opened.project, self._text.text)
+        snapshot = replace(self._workspace.project, text=saving.text, step=self._workspace.step)
 
-        def saved(_: object) -> None:
-            work.path, work.saved, work.stamp = path, (project, text), stamp_of(path)
+        def written() -> None:
+            opened.path = path
+            opened.saved = saving
+            opened.stamp = stamp_of(path)
             self.changed.emit()
-            done()
+            then()
 
-        self.write(save(snapshot, path), saved)
-
-    def write(self, job: Job[Any], done: Callable[[Any], None] = lambda _: None) -> None:
-        def failed(error: UserError) -> None:
-            self._write_failure = error
-            self._workspace.worker.failed.emit(error)
-
-        # A channel of its own, so that no later request can make it stale.
-        ticket = Channel(self._workspace.worker, Priority.TASK).submit(job, done, on_error=failed)
-        self._writes = [*(write for write in self._writes if not write.settled), ticket]
-
-    @property
-    def is_writing(self) -> bool:
-        return not all(write.settled for write in self._writes)
-
-    def take_write_failure(self) -> UserError | None:
-        failure, self._write_failure = self._write_failure, None
-        return failure
-
-    def _snapshot(self) -> Project | None:
-        project = self._workspace.project
-        return project and replace(project, text=self._text.text, step=self._workspace.step)
+        self._writer.write(save(snapshot, path), written)
 
     def _load(
         self,
         job: Job[Project],
-        take: Callable[[Project], None],
+        on_arrival: Callable[[Project], None],
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        self._workspace.load(job, take, on_error)
-        self._replacing = True
+        self._workspace.load(job, on_arrival, on_error)
+        self._is_switching = True
 
-    def _add(self, project: Project, path: Path | None) -> None:
+    def _add_and_show(self, project: Project, path: Path | None) -> None:
         self._put_text(project.text)
-        work = OpenTokenizer(title_of(project), project, path, (project, self._text.text))
-        work.stamp = stamp_of(path) if path else work.stamp
-        places = [at for at, each in enumerate(self.works) if each.gives_way_to(work)]
-        if places:
-            self.works[places[0]] = work
-        else:
-            self.works.append(work)
-        self._show(work)
+        new = OpenTokenizer(title_of(project), project, path=path, saved=SavedState(project, self._text.text))
+        if path:
+            new.stamp = stamp_of(path)
+        self._find_a_place_for(new)
+        self._make_current(new)
 
-    def _show(self, work: OpenTokenizer) -> None:
-        self.current, self._replacing, work.step = work, False, self._workspace.step
-        self.arrived.emit(work.project)
+    def _find_a_place_for(self, new: OpenTokenizer) -> None:
+        for place, opened in enumerate(self.all):
+            if opened.gives_way_to(new):
+                self.all[place] = new
+                return
+        self.all.append(new)
+
+    def _on_switched(self, opened: OpenTokenizer, project: Project) -> None:
+        step = opened.step  # Making it current overwrites this.
+        self._put_text(opened.earlier_text)
+        if not opened.project:  # It has just been read from its autosave file.
+            opened.autosaved_project = project
+            opened.earlier_text = None
+            opened.saved = None if opened.was_modified else SavedState(project, self._text.text)
+        opened.project = project
+        if opened not in self.all:
+            self.all.append(opened)
+        self._make_current(opened)
+        self._workspace.set_step(step)
+
+    def _on_unreadable(self, opened: OpenTokenizer, error: UserError) -> None:
+        """Take an entry off the list, as its autosave file cannot be read."""
+        self.all = [other for other in self.all if other is not opened]
+        where_it_is = self._store.set_aside(opened.autosave_file) if opened.autosave_file else ""
+        if not self.current:
+            self._put_text(opened.earlier_text)
+            self.open_sample(SAMPLES[0])
+        self._workspace.worker.failed.emit(f"{opened.title} could not be opened again. {error} {where_it_is}")
         self.changed.emit()
 
-    def _put_text(self, text: str) -> None:
+    def _make_current(self, opened: OpenTokenizer) -> None:
+        self.current = opened
+        self._is_switching = False
+        opened.step = self._workspace.step
+        self.arrived.emit(opened.project)
+        self.changed.emit()
+
+    def _put_text(self, text: str | None) -> None:
+        """Put this text in the editor, unless it is empty."""
         if text and text != self._text.text:
             self._text.replacement_wanted.emit(text)
 
-    def _follow(self) -> None:
-        work, project = self.current, self._workspace.project
-        if work and project and project is not work.project and not self._replacing:
-            work.project, work.title = project, title_of(project)
+    def _follow_project(self) -> None:
+        project = self._workspace.project
+        if self.current and project and project is not self.current.project and not self._is_switching:
+            self.current.project = project
+            self.current.title = title_of(project)
             self.changed.emit()
 
     def _follow_step(self) -> None:
@@ -234,5 +239,22 @@ class OpenTokenizers(QObject):
 
     def _follow_progress(self) -> None:
         if not self._workspace.progress:
-            self._replacing = False
+            self._is_switching = False
             self.changed.emit()
+
+
+def _project_of(opened: OpenTokenizer) -> Job[Project]:
+    """Return the entry's project, after reading it from its autosave file if need be."""
+    if opened.project:
+        return opened.project
+    assert opened.autosave_file
+    project = yield from open_project(opened.autosave_file)
+    return replace(project, step=max(0, min(opened.step, project.tokenizer.last_step)))
+
+
+def _path_to_save(project: Project) -> Path | None:
+    """Return the file that the project came from, or None if Save must ask for a name."""
+    # Save must not put a project over a file whose suffix names an export.
+    if project.origin and project.origin.suffix.lower() == PROJECT_SUFFIX:
+        return project.origin.absolute()
+    return None

@@ -1,53 +1,25 @@
-"""The editor's text, its trace, and the place of the cursor in it."""
+"""The editor's text, the place of the cursor in it, and its encoding, which this file keeps up to date.
 
-from dataclasses import dataclass
+The encoding holds a trace, which gives the text's tokens at every step. It is made on the background thread,
+so it lags a little behind the text. After an edit of a long text, a glimpse comes first: a trace of only the
+lines in view, to colour them at once. The whole trace follows when the typing pauses.
+"""
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.analysis.why.words import WordSpan, word_at
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Ints
-from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.encoding.incremental import Glimpse, glimpse_of, retrace
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
-from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.training.corpus_stats import count_words
+from bpe_explorer.ui.state.text_encoding import CountHistory, Encoding, encode_afresh, encoding_from
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
-MOST_SYMBOLS = 300
-LONG_TEXT = 20_000  # symbols; a shorter one is encoded afresh, which takes a few milliseconds
-_ROOM_TO_GROW = 1000  # bytes
-_TYPING_PAUSE = 0.15  # seconds; until then, only the lines in view of a long text are traced
-
-
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    """A trace with the tokenizer that made it, which may lag behind the workspace's."""
-
-    tokenizer: Tokenizer
-    trace: Trace
-    unknown_count: int
-    # WordPiece's trace is of one step. These are its tokens at each, and the steps that change them.
-    history: tuple[Ints, Ints] | None = None
-
-    def token_counts(self, steps: Ints | int) -> Ints:
-        return self.history[0].take(steps, mode="clip") if self.history else self.trace.token_counts(steps)
-
-    def next_change(self, step: int) -> int | None:
-        later = np.searchsorted(self._changes, np.int32(step), "right")
-        return int(self._changes[later]) if later < len(self._changes) else None
-
-    def previous_change(self, step: int) -> int | None:
-        earlier = np.searchsorted(self._changes, np.int32(step))
-        return int(self._changes[earlier - 1]) if earlier else None
-
-    @property
-    def _changes(self) -> Ints:
-        return self.history[1] if self.history else self.trace.changes[0]
+MOST_SYMBOLS = 300  # A longer word is not explained.
+LONG_TEXT = 20_000  # A text of fewer symbols is encoded afresh at each key, which takes a few milliseconds.
+_EXTRA_BYTES_IN_GLIMPSE = 1000  # An edit may bring more text into view.
+_TYPING_PAUSE_SECONDS = 0.15
 
 
 class UserText(QObject):
@@ -57,58 +29,63 @@ class UserText(QObject):
     cursor_moved = Signal()
     template_toggled = Signal()
     specials_toggled = Signal()
-    replacement_wanted = Signal(object)
+    replacement_wanted = Signal(object)  # It carries a new text, which the editor puts in as one edit.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self.text = ""
-        self.data = b""
-        self.cursor = self.anchor = 0  # in bytes; the selection lies between them
+        self.data = b""  # This is the text in UTF-8.
+        # The cursor and the anchor are offsets in `data`. The selection lies between them.
+        self.cursor = 0
+        self.anchor = 0
         self.recognises_specials = True
-        self._adds_template = False
-        self._is_stale = False  # the encoding is no help in making the next
         self.encoding: Encoding | None = None
-        self.glimpse: Glimpse | None = None  # by the encoding's tokenizer, until the next encoding
-        self.bytes_in_view = 0
-        workspace.project_changed.connect(self._encode)
+        self.glimpse: Glimpse | None = None  # It is by the encoding's tokenizer, and lasts until the next.
+        self.bytes_in_view = 0  # The editor sets this.
+        self._adds_template = False
+        self._is_stale = False  # The encoding is of no help in making the next one.
+        workspace.project_changed.connect(self._start_again)
         workspace.step_changed.connect(self._follow_step)
 
     @property
     def current(self) -> Encoding | None:
-        """The encoding, unless the text has changed since."""
-        return self.encoding if self.encoding and self.encoding.trace.text is self.data else None
+        """The encoding, or None if the text has changed since it was made."""
+        if self.encoding and self.encoding.trace.text is self.data:
+            return self.encoding
+        return None
 
     @property
     def is_encoding(self) -> bool:
-        """A newer trace is on its way."""
+        """Whether the encoding is of an earlier text, so that a newer one is on its way."""
         return self.encoding is not None and not self.current
 
     @property
     def word(self) -> WordSpan | None:
-        """At the cursor, unless it is too long to show."""
-        if not (encoding := self.current) or not len(encoding.trace.symbols):
+        """The word at the cursor, or None if there is none or it is too long to show."""
+        encoding = self.current
+        if not encoding or len(encoding.trace.symbols) == 0:
             return None
         first, stop = word_at(encoding.trace, self.cursor)
-        return (
-            WordSpan(encoding.tokenizer, encoding.trace, first, stop)
-            if stop - first <= MOST_SYMBOLS
-            else None
-        )
+        if stop - first > MOST_SYMBOLS:
+            return None
+        return WordSpan(encoding.tokenizer, encoding.trace, first, stop)
 
     @property
     def why_no_word(self) -> str:
+        """The sentence for a panel to show while `word` is None."""
         if self.current and len(self.current.trace.symbols):
             return f"The tokens here hold over {MOST_SYMBOLS} symbols, too many to draw."
         return "Type in the editor and click a word, to see its merges and why it splits."
 
     @property
     def template(self) -> Template:
+        """The tokens that are added around the encoding."""
         return self.template_of(self.encoding.tokenizer) if self.encoding else NO_TEMPLATE
 
     def template_of(self, tokenizer: Tokenizer) -> Template:
-        """Empty unless the user wants it."""
+        """Return the tokens that this tokenizer puts around every text, if the user wants them."""
         return tokenizer.template if self._adds_template else NO_TEMPLATE
 
     def add_template(self, added: bool) -> None:
@@ -116,85 +93,85 @@ class UserText(QObject):
         self.template_toggled.emit()
 
     def set_text(self, text: str) -> None:
+        """Take the editor's text after an edit. To change what the editor holds, use `replacement_wanted`."""
         if text != self.text:
-            self.text, self.data = text, utf8.to_bytes(text)
+            self.text = text
+            self.data = utf8.to_bytes(text)
             self._follow_edit()
             self.edited.emit()
 
     def set_cursor(self, offset: int, anchor: int) -> None:
         if (offset, anchor) != (self.cursor, self.anchor):
-            self.cursor, self.anchor = offset, anchor
+            self.cursor = offset
+            self.anchor = anchor
             self.cursor_moved.emit()
 
     def recognise_specials(self, recognised: bool) -> None:
+        """Choose whether the likes of <|endoftext|> in the text are special tokens or plain text."""
         self.recognises_specials = recognised
-        self._encode()
+        self._start_again()
         self.specials_toggled.emit()
 
     def _follow_step(self) -> None:
+        """Encode again if the trace is of one step only."""
         project = self._workspace.project
         if project and not project.tokenizer.model.traces_every_step:
-            self._submit(None if self._is_stale else self.current)
+            same_text = None if self._is_stale else self.current
+            self._encode(same_text.history if same_text else None)
 
     def _follow_edit(self) -> None:
-        self.glimpse, earlier = None, self.encoding
-        # WordPiece's trace may be of another step.
+        self.glimpse = None
+        earlier = self.encoding
+        # An encoding with a history has a trace of one step, and that may be another step than this.
         if self._is_stale or not earlier or earlier.history or len(earlier.trace.symbols) < LONG_TEXT:
-            self._encode()
-            return
-        tokenizer = earlier.tokenizer
-        given = tokenizer.pipeline, tokenizer.model, self.data, self.recognises_specials, earlier.trace
+            self._start_again()
+        else:
+            self._encode_what_changed(earlier)
 
-        def glimpsed(glimpse: Glimpse) -> None:
+    def _encode_what_changed(self, earlier: Encoding) -> None:
+        """Make a glimpse at once, and the whole trace after a pause. Another key cancels either."""
+        tokenizer = earlier.tokenizer
+        data = self.data
+        specials = self.recognises_specials
+
+        def on_glimpse(glimpse: Glimpse) -> None:
             self.glimpse = glimpse
             self.glimpsed.emit()
-            whole = _summed_up(tokenizer, retrace(*given))
-            self._channel.submit(whole, self._arrived, on_error=self._failed, after_seconds=_TYPING_PAUSE)
-
-        self._channel.submit(
-            glimpse_of(*given, self.bytes_in_view + _ROOM_TO_GROW), glimpsed, on_error=self._failed
-        )
-
-    def _encode(self) -> None:
-        self._is_stale, self.glimpse = True, None
-        self._submit(None)
-
-    def _submit(self, same: Encoding | None) -> None:
-        if project := self._workspace.project:
-            job = _encoding_of(
-                project.tokenizer, self.data, self.recognises_specials, self._workspace.step, same
+            tracing = retrace(tokenizer.pipeline, tokenizer.model, data, specials, earlier.trace)
+            self._channel.submit(
+                encoding_from(tokenizer, tracing),
+                self._on_encoded,
+                on_error=self._on_failure,
+                after_seconds=_TYPING_PAUSE_SECONDS,
             )
-            self._channel.submit(job, self._arrived, on_error=self._failed)
 
-    def _arrived(self, encoding: Encoding | None) -> None:
-        self.encoding, self.glimpse, self._is_stale = encoding, None, False
+        reach = self.bytes_in_view + _EXTRA_BYTES_IN_GLIMPSE
+        glimpsing = glimpse_of(tokenizer.pipeline, tokenizer.model, data, specials, earlier.trace, reach)
+        self._channel.submit(glimpsing, on_glimpse, on_error=self._on_failure)
+
+    def _start_again(self) -> None:
+        """Encode the text without using anything of the last encoding."""
+        self._is_stale = True
+        self.glimpse = None
+        self._encode(history=None)
+
+    def _encode(self, history: CountHistory | None) -> None:
+        if project := self._workspace.project:
+            job = encode_afresh(
+                project.tokenizer,
+                self.data,
+                specials=self.recognises_specials,
+                step=self._workspace.step,
+                history=history,
+            )
+            self._channel.submit(job, self._on_encoded, on_error=self._on_failure)
+
+    def _on_encoded(self, encoding: Encoding | None) -> None:
+        self.encoding = encoding
+        self.glimpse = None
+        self._is_stale = False
         self.encoded.emit()
 
-    def _failed(self, error: UserError) -> None:
-        self._arrived(None)
+    def _on_failure(self, error: UserError) -> None:
+        self._on_encoded(None)
         self._workspace.worker.failed.emit(error)
-
-
-def _encoding_of(
-    tokenizer: Tokenizer, data: bytes, specials: bool, step: int, same: Encoding | None
-) -> Job[Encoding]:
-    """`same` is of another step."""
-    trace, history = (yield from tokenizer.trace(data, specials, step)), same.history if same else None
-    model = tokenizer.model
-    if not model.traces_every_step and not history:
-        counter = PieceCounter()
-        yield from count_words(model, trace.pieces, counter)
-        tokens, changes = yield from model.history(counter.result())
-        history = tokens + len(trace.pieces) - len(trace.pieces.ordinary), np.flatnonzero(changes)
-    return _complete(tokenizer, trace, history)
-
-
-def _summed_up(tokenizer: Tokenizer, tracing: Job[Trace]) -> Job[Encoding]:
-    trace = yield from tracing
-    yield None
-    return _complete(tokenizer, trace, None)
-
-
-def _complete(tokenizer: Tokenizer, trace: Trace, history: tuple[Ints, Ints] | None) -> Encoding:
-    _ = trace.changes  # counted here, not on the GUI thread
-    return Encoding(tokenizer, trace, int(tokenizer.model.is_unknown(trace.symbols).sum()), history)

@@ -1,13 +1,18 @@
-"""The changes that the window can make to the open project's forks."""
+"""The changes that the window can make to the project on show: training it again, and editing its forks.
+
+A fork is a copy of the original tokenizer with a list of edits, such as a banned merge. Editing the original
+starts a fork. Each method here starts a job on the background thread, whose project then replaces the one on
+show. The jobs themselves are in `fork_jobs`.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from bpe_explorer.analysis.why_not.remedies import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
@@ -23,19 +28,24 @@ from bpe_explorer.project.training import train_beside, train_project
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
 
-if TYPE_CHECKING:
-    from bpe_explorer.analysis.why_not.remedies import Change
+
+@dataclass(frozen=True)
+class CorpusQuestion:
+    """A corpus cannot be read until the user chooses how, for example which column of a table to use."""
+
+    error: ChoiceNeeded
+    corpus: Corpus
+    button: str  # This is the text of the button that tries again, such as "Train".
+    try_again: Callable[[Corpus], None]
 
 
 class WhatIf(QObject):
-    """One at a time: a change that is asked for while another is on its way is not made."""
+    """Makes one change at a time. A change that is asked for while another is on its way is not made."""
 
-    changed = Signal(object)  # the project, with another fork or other edits on show
-    said = Signal(object)
-    other_model_wanted = Signal(object, object)  # the job that trains it, and what to do if that fails
-    choice_needed = Signal(
-        object, object, object, object
-    )  # the error, its corpus, a verb, and how to try again
+    changed = Signal(object)  # It carries the project, with another fork or other edits on show.
+    said = Signal(object)  # It carries a note for the user.
+    other_model_wanted = Signal(object, object)  # It carries the training job, and the handler of its error.
+    choice_needed = Signal(object)  # It carries a CorpusQuestion.
 
     def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
         super().__init__(workspace)
@@ -44,63 +54,78 @@ class WhatIf(QObject):
 
     @property
     def is_possible(self) -> bool:
+        """Whether the merges on show can be edited now."""
         project = self._workspace.project
         return bool(project and project.tokenizer.model.is_editable and not self._workspace.progress)
 
     def ban(self, step: int) -> None:
+        """Forbid the merge that is made at this step."""
         self._change(lambda project: fork_jobs.ban(project, step, self._facts.replay))
 
     def lift(self, rule: Rule) -> None:
+        """Allow a banned merge again."""
         self._change(lambda project: fork_jobs.edit(project, Lift(rule), self._facts.replay))
 
     def force(self, rule: Rule, step: int) -> None:
+        """Make this merge at this step, whatever its count."""
         self._change(lambda project: fork_jobs.force(project, rule, step, self._facts.replay))
 
-    def fix(self, tokenizer: Tokenizer, change: "Change") -> None:
-        """Its steps mean nothing in another tokenizer."""
+    def fix(self, tokenizer: Tokenizer, change: Change) -> None:
+        """Make a change that was found for `tokenizer`, if that is still on show: its steps fit no other."""
         if self._workspace.project and self._workspace.project.tokenizer is tokenizer:
             self._change(lambda project: fork_jobs.fix(project, change.banned, change.added))
 
     def write_by_hand(self, rules: tuple[Rule, ...] = ()) -> None:
+        """Replace all the merges by these. With none, the user starts from the alphabet."""
         self._change(lambda project: fork_jobs.edit(project, ByHand(rules)))
 
     def change_pattern(self, pattern: str) -> None:
         self._change(lambda project: fork_jobs.change_pattern(project, pattern))
 
     def retrain(self, settings: Settings, corpus: Corpus | None = None) -> None:
-        failed = self._asking(corpus, "Train in a Fork", partial(self.retrain, settings))
+        """Train with other settings, or on another corpus, in a fork."""
+        on_error = self._error_handler(corpus, "Train in a Fork", partial(self.retrain, settings))
         self._change(
-            lambda project: fork_jobs.retrain(project, settings, self._facts.replay, corpus), on_error=failed
+            lambda project: fork_jobs.retrain(project, settings, self._facts.replay, corpus),
+            on_error=on_error,
         )
 
     def train(self, settings: Settings, corpus: Corpus | None = None) -> None:
-        """What the Train button does: the original is replaced, a fork is edited, another model is added."""
+        """Do what the Train button does: add another kind of model, edit a fork, or replace the original."""
         project = self._workspace.project
-        if not project or not (read := corpus or project.corpus):
+        if not project:
             return
-        failed = self._asking(read, "Train", partial(self.train, settings))
-        if project.training and _stays_beside(project.training, settings):
+        to_read = corpus or project.corpus
+        if not to_read:
+            return
+        if project.training and _is_another_tokenizer(project.training, settings):
             self.train_another(settings, corpus)
         elif project.fork:
             self.retrain(settings, corpus)
         else:
-            self._workspace.load(train_project(read, settings, project), on_error=failed)
+            on_error = self._error_handler(to_read, "Train", partial(self.train, settings))
+            self._workspace.load(train_project(to_read, settings, project), on_error=on_error)
 
     def train_another(self, settings: Settings, corpus: Corpus | None = None) -> None:
-        """On the same corpus. The one on show stays open."""
-        if (project := self._workspace.project) and (read := corpus or project.corpus):
-            failed = self._asking(read, "Train", partial(self.train_another, settings))
-            self.other_model_wanted.emit(train_beside(project, settings, read), failed)
+        """Train a new tokenizer, by default on the same corpus. The one on show stays open."""
+        project = self._workspace.project
+        if not project:
+            return
+        if to_read := corpus or project.corpus:
+            on_error = self._error_handler(to_read, "Train", partial(self.train_another, settings))
+            self.other_model_wanted.emit(train_beside(project, settings, to_read), on_error)
 
     def extend(self, corpus: Corpus, settings: Settings) -> None:
+        """Add merges that are learned from a new corpus, and then say what came of it."""
+        sentences: list[str] = []
+
         def extending(project: Project) -> Job[Project]:
             extended = yield from extension.extend(project, corpus, settings)
-            outcome.extend(extension.extension_outcome(project.tokenizer, extended, settings))
+            sentences.extend(extension.extension_outcome(project.tokenizer, extended, settings))
             return extended
 
-        outcome: list[str] = []
-        failed = self._asking(corpus, "Extend", partial(self.extend, settings=settings))
-        self._change(extending, lambda: self.said.emit(" ".join(outcome)), failed)
+        on_error = self._error_handler(corpus, "Extend", partial(self.extend, settings=settings))
+        self._change(extending, then=lambda: self.said.emit(" ".join(sentences)), on_error=on_error)
 
     def undo(self) -> None:
         self._change(lambda project: fork_jobs.undo(project, self._facts.replay))
@@ -109,6 +134,7 @@ class WhatIf(QObject):
         self._change(lambda project: fork_jobs.redo(project, self._facts.replay))
 
     def show(self, number: int) -> None:
+        """Show the fork with this number. Number 0 is the original."""
         self._change(lambda project: fork_jobs.show(project, number))
 
     def new_fork(self) -> None:
@@ -118,26 +144,33 @@ class WhatIf(QObject):
         self._change(lambda project: fork_jobs.delete_fork(project, number))
 
     def attach(self, corpus: Corpus) -> None:
-        self._load(
-            lambda project: fork_jobs.attach(project, corpus),
-            on_error=self._asking(corpus, "Attach", self.attach),
-        )
+        """Give a corpus to a tokenizer that was opened without one, so that it has counts and a chart."""
+        on_error = self._error_handler(corpus, "Attach", self.attach)
+        self._load(lambda project: fork_jobs.attach(project, corpus), on_error=on_error)
 
     def relocate(self, lost: Path, found: Path) -> None:
+        """Note where a file of the corpus has moved to. The selected token stays selected."""
         selected = self._workspace.selected
-        self._load(lambda project: relocate(project, lost, found), lambda _: self._workspace.select(selected))
+        self._load(
+            lambda project: relocate(project, lost, found),
+            on_arrival=lambda _: self._workspace.select(selected),
+        )
 
-    def _asking(
-        self, corpus: Corpus | None, verb: str, again: Callable[[Corpus], None]
+    def _error_handler(
+        self, corpus: Corpus | None, button: str, try_again: Callable[[Corpus], None]
     ) -> Callable[[UserError], None]:
-        def failed(error: UserError) -> None:
-            project = self._workspace.project
-            if isinstance(error, ChoiceNeeded) and (read := corpus or (project and project.corpus)):
-                self.choice_needed.emit(error, read, verb, again)
+        """Return a handler that asks how to read the corpus if that would help, or else shows the error."""
+
+        def on_error(error: UserError) -> None:
+            unread = corpus
+            if not unread and self._workspace.project:
+                unread = self._workspace.project.corpus
+            if unread and isinstance(error, ChoiceNeeded):
+                self.choice_needed.emit(CorpusQuestion(error, unread, button, try_again))
             else:
                 self._workspace.worker.failed.emit(error)
 
-        return failed
+        return on_error
 
     def _change(
         self,
@@ -145,21 +178,19 @@ class WhatIf(QObject):
         then: Callable[[], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        workspace = self._workspace
-        old, selected, step = workspace.project, workspace.selected, workspace.merge_in_view
+        """Change a fork. The user keeps their place in the merge table."""
+        old = self._workspace.project
+        selected = self._workspace.selected
+        step_in_view = self._workspace.merge_in_view
 
-        def arrived(project: Project) -> None:
-            # The user keeps their place: at the same token, or else at the merge that took its step.
-            tokenizer = project.tokenizer
-            if old and selected is not None and project.step == tokenizer.last_step:
-                there = tokenizer.id_made_at(step) if 0 < step <= tokenizer.last_step else None
-                same = tokenizer.forms.id_of(old.tokenizer.form_of(selected))
-                workspace.select(there if same is None else same)
-            self.changed.emit(project)
+        def on_arrival(new: Project) -> None:
+            if old and selected is not None and new.step == new.tokenizer.last_step:
+                self._workspace.select(_counterpart(selected, step_in_view, old.tokenizer, new.tokenizer))
+            self.changed.emit(new)
             if then:
                 then()
 
-        self._load(job_for, arrived, on_error)
+        self._load(job_for, on_arrival, on_error)
 
     def _load(
         self,
@@ -167,13 +198,27 @@ class WhatIf(QObject):
         on_arrival: Callable[[Project], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        if (project := self._workspace.project) and not self._workspace.progress:
-            self._workspace.load(job_for(replace(project, step=self._workspace.step)), on_arrival, on_error)
+        project = self._workspace.project
+        if project and not self._workspace.progress:
+            job = job_for(replace(project, step=self._workspace.step))
+            self._workspace.load(job, on_arrival, on_error)
 
 
-def _stays_beside(training: Training, settings: Settings) -> bool:
-    """A model without merges has no steps to go back to, so each of its sizes is a tokenizer of its own."""
-    old, alphabet = training.settings, len(training.recipe.alphabet)
+def _counterpart(token: int, step: int, old: Tokenizer, new: Tokenizer) -> int | None:
+    """Return the id in `new` of a token of `old`. If it is gone, return the token that took its step."""
+    same_token = new.forms.id_of(old.form_of(token))
+    if same_token is not None:
+        return same_token
+    if 0 < step <= new.last_step:
+        return new.id_made_at(step)
+    return None
+
+
+def _is_another_tokenizer(training: Training, settings: Settings) -> bool:
+    """Return whether these settings make a tokenizer that should stand beside the trained one."""
+    old = training.settings
     if old.model is not settings.model:
         return True
-    return not old.model.has_merges and old.by_size(alphabet) != settings.by_size(alphabet)
+    # A model without merges has no steps to go back to, so each of its sizes is a tokenizer of its own.
+    alphabet_size = len(training.recipe.alphabet)
+    return not old.model.has_merges and old.by_size(alphabet_size) != settings.by_size(alphabet_size)

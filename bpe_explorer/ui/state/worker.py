@@ -1,11 +1,18 @@
-"""The one background thread, and the channels through which the window gives it jobs."""
+"""The one background thread, and the channels through which the window gives it jobs.
+
+A job is a generator that pauses every few milliseconds. At each pause the thread goes on with the most
+urgent job, so typing overtakes training. Every callback runs on the window's thread:
+
+    channel = Channel(worker, Priority.TASK)
+    channel.submit(count_words(corpus), on_done=show_counts)
+"""
 
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QThread, Signal
 
@@ -14,116 +21,142 @@ from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.error_log import log_unexpected
 from bpe_explorer.ui.error_guard import guarded
 
-_PROGRESS_SECONDS = 0.05
+_SECONDS_BETWEEN_REPORTS = 0.05
 
 
 class Priority(IntEnum):
-    TYPING = 0  # the user is waiting on every key
+    """How urgent a job is. The lowest number goes first."""
+
+    TYPING = 0  # The user is waiting on every key.
     TASK = 1
     IDLE = 2
 
 
 @dataclass(eq=False)
 class Ticket:
+    """A job that has been submitted, with its callbacks and what has become of it."""
+
     job: Job[Any]
     priority: Priority
     on_done: Callable[[Any], None]
     on_progress: Callable[[Progress], None] | None
     on_error: Callable[[UserError], None]
-    due: float = 0.0  # it does not start before then
-    stale: bool = False  # its answer is no longer wanted
-    settled: bool = False
-    progress_due: float = 0.0
+    starts_at: float  # The job does not start before this time of `time.monotonic`.
+    next_report_at: float = 0.0
+    is_stale: bool = False  # Its answer is no longer wanted.
+    is_settled: bool = False  # Its result or its error has reached the window's thread.
 
     @property
     def is_ready(self) -> bool:
-        return self.stale or self.due <= time.monotonic()
+        """Whether the thread has something to do for it now. A stale job has to be closed."""
+        return self.is_stale or self.starts_at <= time.monotonic()
+
+
+class _Answer(NamedTuple):
+    """A call of one of a ticket's callbacks, on its way to the window's thread."""
+
+    ticket: Ticket
+    callback: Callable[[Any], None]
+    value: Any
+    is_final: bool
 
 
 class Worker(QThread):
-    """Advances the most urgent job by one pause at a time; equals take turns."""
+    """Advances the most urgent job by one pause at a time. Equally urgent jobs take turns."""
 
-    failed = Signal(object)  # a UserError, or just its message
+    failed = Signal(object)  # It carries a UserError or a message, which the window shows in its banner.
     _answered = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._tickets: list[Ticket] = []
-        self._unsettled: set[Ticket] = set()
-        self._wake = threading.Condition()
-        self._closing = False
+        self._lock = threading.Condition()  # It guards `_queue` and `_is_closing`, which both threads use.
+        self._queue: list[Ticket] = []
+        self._is_closing = False
+        self._unsettled: set[Ticket] = set()  # Only the window's thread uses this.
         self._answered.connect(self._deliver)
         self.start()
 
     @property
     def idle(self) -> bool:
-        return all(ticket.stale for ticket in self._unsettled)
+        """Whether every answer that is still wanted has been delivered."""
+        return all(ticket.is_stale for ticket in self._unsettled)
 
     def submit(self, ticket: Ticket) -> None:
-        self._unsettled = {other for other in self._unsettled if not other.stale} | {ticket}
-        with self._wake:
-            self._tickets.append(ticket)
-            self._wake.notify()
+        # A stale job may never answer, so it is forgotten here.
+        self._unsettled = {other for other in self._unsettled if not other.is_stale}
+        self._unsettled.add(ticket)
+        with self._lock:
+            self._queue.append(ticket)
+            self._lock.notify()
 
     def close(self) -> None:
         """Drop every job, and wait for the thread to end."""
-        with self._wake:
+        with self._lock:
             for ticket in self._unsettled:
-                ticket.stale = True
-            self._closing = True
-            self._wake.notify()
+                ticket.is_stale = True
+            self._is_closing = True
+            self._lock.notify()
         self.wait()
 
     @guarded
     def run(self) -> None:
-        while ticket := self._next():
-            if ticket.stale:
+        while ticket := self._take_next():
+            if ticket.is_stale:
                 ticket.job.close()
-            elif self._advance(ticket):
-                with self._wake:
-                    self._tickets.append(ticket)
-            del ticket  # or its results would live until the next job
+            else:
+                self._advance(ticket)
+            del ticket  # Otherwise its results would stay in memory until the next job comes.
 
-    def _next(self) -> Ticket | None:
-        with self._wake:
-            while not (ready := [each for each in self._tickets if each.is_ready]):
-                if self._closing and not self._tickets:
+    def _take_next(self) -> Ticket | None:
+        """Wait for a ticket that is ready, and take it from the queue. Return None if the thread must end."""
+        with self._lock:
+            while True:
+                ready = [ticket for ticket in self._queue if ticket.is_ready]
+                if ready:
+                    # Stale jobs are closed first. Among equals, `min` gives the one that has waited longest.
+                    chosen = min(ready, key=lambda ticket: (not ticket.is_stale, ticket.priority))
+                    self._queue.remove(chosen)
+                    return chosen
+                if self._queue:
+                    first_start = min(ticket.starts_at for ticket in self._queue)
+                    self._lock.wait(first_start - time.monotonic())
+                elif self._is_closing:
                     return None
-                self._wake.wait(min((each.due - time.monotonic() for each in self._tickets), default=None))
-            ticket = min(ready, key=lambda ticket: (not ticket.stale, ticket.priority))
-            self._tickets.remove(ticket)
-            return ticket
+                else:
+                    self._lock.wait()
 
-    def _advance(self, ticket: Ticket) -> bool:
-        """Whether there is more to do."""
+    def _advance(self, ticket: Ticket) -> None:
+        """Run the job to its next pause. Unless it has ended, it then goes to the back of the queue."""
         try:
             progress = next(ticket.job)
         except StopIteration as stop:
-            self._answered.emit((ticket, ticket.on_done, stop.value, True))
+            self._answered.emit(_Answer(ticket, ticket.on_done, stop.value, is_final=True))
         except Exception as error:
-            self._answered.emit((ticket, ticket.on_error, _for_the_user(error), True))
+            self._answered.emit(_Answer(ticket, ticket.on_error, _as_user_error(error), is_final=True))
         else:
-            if (
-                progress
-                and ticket.on_progress
-                and (progress.partial or time.monotonic() > ticket.progress_due)
-            ):
-                ticket.progress_due = time.monotonic() + _PROGRESS_SECONDS
-                self._answered.emit((ticket, ticket.on_progress, progress, False))
-            return True
-        return False
+            if progress:
+                self._report(ticket, progress)
+            with self._lock:
+                self._queue.append(ticket)
 
-    def _deliver(self, answer: tuple[Ticket, Callable[[Any], None], Any, bool]) -> None:
-        ticket, receiver, value, final = answer
-        if final:
-            ticket.settled = True
-            self._unsettled.discard(ticket)
-        if not ticket.stale:
-            receiver(value)
+    def _report(self, ticket: Ticket, progress: Progress) -> None:
+        """Send on every partial result, but other progress only now and then, as each costs a repaint."""
+        now = time.monotonic()
+        if ticket.on_progress and (progress.partial or now > ticket.next_report_at):
+            ticket.next_report_at = now + _SECONDS_BETWEEN_REPORTS
+            self._answered.emit(_Answer(ticket, ticket.on_progress, progress, is_final=False))
+
+    def _deliver(self, answer: _Answer) -> None:
+        """Call the callback, unless the job has become stale. This runs on the window's thread."""
+        if answer.is_final:
+            answer.ticket.is_settled = True
+            self._unsettled.discard(answer.ticket)
+        if not answer.ticket.is_stale:
+            answer.callback(answer.value)
 
 
 class Channel:
-    """Holds one job at a time: a new one makes the last one stale."""
+    """Holds one job at a time. A new job makes the last one stale, so that its answers are dropped."""
 
     def __init__(self, worker: Worker, priority: Priority) -> None:
         self._worker = worker
@@ -132,7 +165,7 @@ class Channel:
 
     @property
     def busy(self) -> bool:
-        return self._ticket is not None and not self._ticket.settled
+        return self._ticket is not None and not self._ticket.is_settled
 
     def submit(
         self,
@@ -141,20 +174,28 @@ class Channel:
         on_progress: Callable[[Progress], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
         after_seconds: float = 0,
-    ) -> Ticket:
+    ) -> None:
+        """Start the job in place of the last one. Without `on_error`, an error goes to `Worker.failed`."""
         self.cancel()
-        failed, due = on_error or self._worker.failed.emit, time.monotonic() + after_seconds
-        self._ticket = Ticket(job, self._priority, on_done, on_progress, failed, due)
+        self._ticket = Ticket(
+            job,
+            self._priority,
+            on_done=on_done,
+            on_progress=on_progress,
+            on_error=on_error or self._worker.failed.emit,
+            starts_at=time.monotonic() + after_seconds,
+        )
         self._worker.submit(self._ticket)
-        return self._ticket
 
     def cancel(self) -> None:
+        """Drop the job. None of its callbacks is called again, and it is closed at its next pause."""
         if self._ticket:
-            self._ticket.stale = True
+            self._ticket.is_stale = True
         self._ticket = None
 
 
-def _for_the_user(error: Exception) -> UserError:
+def _as_user_error(error: Exception) -> UserError:
+    """Return an error that can be shown. One that is the program's own fault is logged too."""
     if isinstance(error, UserError):
         return error.with_traceback(None)
     if isinstance(error, MemoryError):

@@ -1,4 +1,8 @@
-"""The open project, the one step and the one selected token."""
+"""The project on show, with the one step and the one selected token that all panels share.
+
+A project is a tokenizer with its corpus and its forks, as one immutable value. Step k is that tokenizer
+after its first k merges. Every change of project, from training to opening a file, goes through `load`.
+"""
 
 from collections.abc import Callable
 
@@ -8,29 +12,29 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
-from bpe_explorer.ui.widgets.chips import Highlights
 
 
 class Workspace(QObject):
     project_changed = Signal()
-    step_changed = Signal()  # also after each new project, whose step it is
+    step_changed = Signal()  # It also follows each new project, as that brings a step of its own.
     selection_changed = Signal()
     skipping_changed = Signal()
     progress_changed = Signal()
     load_started = Signal()
-    loaded = Signal(object)  # a new project, or the start of one
+    loaded = Signal(object)  # It carries a new project, or the first merges of one that is being trained.
 
     def __init__(self, worker: Worker) -> None:
         super().__init__(worker.parent())
         self.worker = worker
         self.project: Project | None = None
         self.step = 0
-        self.skips_repeats = False  # stepping passes over the merges that add no token
-        self.selected: int | None = None  # a token's id
-        self._selected_last = False  # since the step last moved
-        self.progress: Progress | None = None  # None unless a project is on its way
-        self.growing = False  # the project is a training run's merges so far
+        self.skips_repeats = False  # Stepping passes over the merges that add no token.
+        self.selected: int | None = None  # This is a token's id.
+        self.progress: Progress | None = None  # It is None unless a project is on its way.
+        self.growing = False  # The project is a training run's merges so far.
+        self._selection_is_newer = False  # A token was selected after the step was last set.
         self._loading = Channel(worker, Priority.TASK)
         self._on_arrival: Callable[[Project], None] | None = None
 
@@ -40,29 +44,34 @@ class Workspace(QObject):
 
     @property
     def highlights(self) -> Highlights:
-        just_made = self.project.tokenizer.id_made_at(self.step) if self.project and self.step else None
-        return Highlights(just_made, self.selected)
+        just_made = None
+        if self.project and self.step:
+            just_made = self.project.tokenizer.id_made_at(self.step)
+        return Highlights(just_made=just_made, selected=self.selected)
 
     @property
     def merge_in_view(self) -> int:
-        """The one that the merge table shows: the current step, or that of a token selected since."""
-        if self.project and self.selected is not None and self._selected_last:
-            made = self.project.tokenizer.step_that_made(self.selected)
-            return self.step if self.selected == self.highlights.just_made else made or self.step
-        return self.step
+        """The step that the merge table shows: the current one, or that of a token selected since."""
+        if not self.project or self.selected is None or not self._selection_is_newer:
+            return self.step
+        # Several merges may make the same token. If the current one does, the table stays there.
+        if self.selected == self.highlights.just_made:
+            return self.step
+        return self.project.tokenizer.step_that_made(self.selected) or self.step
 
     def set_step(self, step: int) -> None:
-        step, self._selected_last = max(0, min(step, self.last_step)), False
+        """Go to this step, or to the nearest one that there is."""
+        step = max(0, min(step, self.last_step))
+        self._selection_is_newer = False
         if step != self.step:
             self.step = step
             self.step_changed.emit()
 
     def step_by(self, count: int) -> None:
+        """Go forward by `count` steps, or back if it is negative."""
         step = self.step + count
         if self.skips_repeats and self.project and 0 < step < self.last_step:
-            stops = np.flatnonzero(self.project.tokenizer.model.merges.adds_token) + 1
-            place = np.searchsorted(stops, self.step, "right" if count > 0 else "left") + count - (count > 0)
-            step = 0 if place < 0 else int(stops[place]) if place < len(stops) else self.last_step
+            step = self._step_without_repeats(self.project, count)
         self.set_step(step)
 
     def skip_repeats(self, skips: bool) -> None:
@@ -70,14 +79,16 @@ class Workspace(QObject):
         self.skipping_changed.emit()
 
     def select(self, token: int | None) -> None:
-        # A panel may still show the tokenizer before this one.
+        # A panel may still show the tokenizer before this one, and so name a token that is gone.
         if token is not None and (not self.project or token >= len(self.project.tokenizer.vocabulary)):
             token = None
         if token != self.selected:
-            self.selected, self._selected_last = token, True
+            self.selected = token
+            self._selection_is_newer = True
             self.selection_changed.emit()
 
     def go_to_merge(self, step: int) -> None:
+        """Go to this step, and select the token that it makes."""
         self.set_step(step)
         if self.project and self.step:
             self.select(self.project.tokenizer.id_made_at(self.step))
@@ -88,44 +99,65 @@ class Workspace(QObject):
         on_arrival: Callable[[Project], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        """What is open stays open until the job has a project, or the start of one, to put in its place."""
+        """Run the job on the background thread, and show the project that it gives.
+
+        What is on show stays until the job has a project, or the first merges of one, to put in its place.
+        `on_arrival` is called once, at that moment.
+        """
+        report_error = on_error or self.worker.failed.emit
 
         def failed(error: UserError) -> None:
             self.cancel()
-            (on_error or self.worker.failed.emit)(error)
+            report_error(error)
 
         self.cancel()
         self.load_started.emit()
         self._on_arrival = on_arrival
-        self._loading.submit(job, self._finished, self._progressed, failed)
+        self._loading.submit(job, on_done=self._on_finished, on_progress=self._on_progress, on_error=failed)
         self._set_progress(Progress("Working", 0))
 
     def cancel(self) -> None:
-        """The merges that are on show are kept."""
+        """Stop loading. If a training run is on show, its merges so far are kept."""
         self._loading.cancel()
-        was_growing, self.growing = self.growing, False
-        if was_growing:
+        if self.growing:
+            self.growing = False
             self.project_changed.emit()
         if self.progress:
             self._set_progress(None)
 
-    def _progressed(self, progress: Progress) -> None:
+    def _step_without_repeats(self, project: Project, count: int) -> int:
+        """Return the step that is `count` away, if only the merges that add a token are counted."""
+        stops = np.flatnonzero(project.tokenizer.model.merges.adds_token) + 1
+        if count > 0:
+            next_stop = np.searchsorted(stops, self.step, side="right")
+            place = next_stop + count - 1
+        else:
+            stops_before = np.searchsorted(stops, self.step, side="left")
+            place = stops_before + count
+        if place < 0:
+            return 0
+        if place >= len(stops):
+            return self.last_step
+        return int(stops[place])
+
+    def _on_progress(self, progress: Progress) -> None:
         if progress.partial:
-            self._adopt(progress.partial, growing=True)
+            self._show(progress.partial, growing=True)
         self._set_progress(progress)
 
-    def _finished(self, project: Project) -> None:
-        self._adopt(project, growing=False)
+    def _on_finished(self, project: Project) -> None:
+        self._show(project, growing=False)
         self._set_progress(None)
 
-    def _adopt(self, project: Project, growing: bool) -> None:
+    def _show(self, project: Project, *, growing: bool) -> None:
         is_new = not self.growing
         # The step follows the training, unless the user has gone back to look at something.
         if is_new or self.step == self.last_step:
             self.step = project.step
         if is_new:
             self.selected = None
-        self.project, self.growing = project, growing
+        self.project = project
+        self.growing = growing
         self.project_changed.emit()
         self.step_changed.emit()
         if is_new:

@@ -1,1 +1,1 @@
-"""Parts that know nothing of the work that is open."""
+"""Small parts that many panels use."""

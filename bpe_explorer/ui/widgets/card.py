@@ -1,11 +1,10 @@
 """Containers."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Generic, TypeVar
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from bpe_explorer.ui.error_guard import guarded
 
@@ -38,18 +37,41 @@ class Slot(QWidget):
 class Late(Slot, Generic[Content]):
     """Builds its content when that is first shown or asked for, so that a launch does not wait for it."""
 
-    def __init__(self, build: Callable[[], Content]) -> None:
+    def __init__(self, build_content: Callable[[], Content]) -> None:
         super().__init__()
-        self._build = build
+        self._build_content = build_content
+        self._content: Content | None = None
 
-    @cached_property
+    @property
+    def is_built(self) -> bool:
+        return self._content is not None
+
+    @property
     def content(self) -> Content:
-        self.rows.addWidget(content := self._build())
-        return content
+        return self.build()
+
+    def build(self) -> Content:
+        """Build the content, unless that has been done, and return it."""
+        if self._content is None:
+            self._content = self._build_content()
+            self.rows.addWidget(self._content)
+        return self._content
 
     @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self.content.show()
+
+
+def padded(*widgets: QWidget, right: int = 0) -> QWidget:
+    """Return a widget that holds these one above another. The last takes the room that is left."""
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, right, 0)
+    layout.setSpacing(4)
+    for widget in widgets[:-1]:
+        layout.addWidget(widget)
+    layout.addWidget(widgets[-1], stretch=1)
+    return holder
 
 
 def tight(direction: QBoxLayout.Direction) -> QBoxLayout:

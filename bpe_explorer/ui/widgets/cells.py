@@ -9,7 +9,8 @@ from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPainter
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
-from bpe_explorer.ui.widgets.chips import PADDING, Highlights, draw_box, draw_centred, fitted
+from bpe_explorer.ui.state.highlights import Highlights
+from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, outline_of
 from bpe_explorer.ui.widgets.labels import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
@@ -81,7 +82,7 @@ class ChipsCell:
         painter.setFont(token_font())
         boxes = self.boxes(area)
         for token, text, box in zip(self.tokens, self.labels, boxes, strict=False):
-            draw_box(painter, box, theme.chip, highlights.outline(token, theme))
+            draw_box(painter, box, theme.chip, outline_of(token, highlights, theme))
             draw_centred(painter, box, text)
         if boxes and (self.link or len(boxes) < len(self.tokens)):
             painter.setPen(theme.muted)

@@ -31,9 +31,9 @@ from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import MARGIN, ChipsCell, PhraseCell, TableCell
-from bpe_explorer.ui.widgets.chips import Highlights
 from bpe_explorer.ui.widgets.labels import show_token_tip
 
 Index = QModelIndex | QPersistentModelIndex

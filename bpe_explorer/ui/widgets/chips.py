@@ -1,29 +1,22 @@
 """A chip is a token drawn as a small box."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QStaticText
 
+from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.labels import isolated
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
 PADDING = 3
 
 
-@dataclass(frozen=True)
-class Highlights:
-    just_made: int | None
-    selected: int | None
-
-    def among(self, tokens: set[int]) -> "Highlights":
-        return Highlights(*(token if token in tokens else None for token in (self.just_made, self.selected)))
-
-    def outline(self, token: int, theme: Theme) -> QColor | None:
-        if token == self.just_made:
-            return theme.accent
-        return theme.selected if token == self.selected else None
+def outline_of(token: int, highlights: Highlights, theme: Theme) -> QColor | None:
+    """Return the colour of the token's outline, or None if it is not highlighted."""
+    if token == highlights.just_made:
+        return theme.accent
+    return theme.selected if token == highlights.selected else None
 
 
 def draw_box(painter: QPainter, box: QRectF, fill: QColor, outline: QColor | None = None) -> None:

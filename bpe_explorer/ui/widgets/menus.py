@@ -1,63 +1,41 @@
-"""Filling a menu, and the entries that stand for something elsewhere in the window."""
+"""Fills a menu, and makes the entries that stand for a control elsewhere in the window."""
 
 from collections.abc import Iterable
-from functools import partial
 
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QMenu, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu
 
-from bpe_explorer.ui.widgets.actions import action, choice_of, switch
+from bpe_explorer.ui.widgets.actions import choice_of, switch
 
-MenuEntry = QAction | QMenu | None  # None is a separator
+SEPARATOR = None
+MenuEntry = QAction | QMenu | None  # An entry is an action, a submenu, or SEPARATOR.
 
 
 def fill(menu: QMenu, entries: Iterable[MenuEntry]) -> None:
     for entry in entries:
-        if isinstance(entry, QMenu):
-            menu.addMenu(entry)
-        elif entry:
-            menu.addAction(entry)
-        else:
+        if entry is SEPARATOR:
             menu.addSeparator()
-
-
-def editing_actions(parent: QWidget, editor: QWidget, changes: dict[str, QAction]) -> list[MenuEntry]:
-    """Each goes to the field that has the focus; or else to a fork's `changes`; or else to the editor."""
-
-    def run(method: str) -> None:
-        focused = QApplication.focusWidget()
-        if not hasattr(focused, "undo") and method in changes and changes[method].isEnabled():
-            changes[method].trigger()
+        elif isinstance(entry, QMenu):
+            menu.addMenu(entry)
         else:
-            getattr(focused if hasattr(focused, "undo") else editor, method)()
-
-    keys = QKeySequence.StandardKey
-    undo, redo, *others = (
-        action(parent, title, partial(run, method), key)
-        for title, method, key in (
-            ("&Undo", "undo", keys.Undo),
-            ("&Redo", "redo", keys.Redo),
-            ("Cu&t", "cut", keys.Cut),
-            ("&Copy", "copy", keys.Copy),
-            ("&Paste", "paste", keys.Paste),
-            ("Select &All", "selectAll", keys.SelectAll),
-        )
-    )
-    return [undo, redo, None, *others]
+            menu.addAction(entry)
 
 
 def mirror_of(box: QCheckBox, title: str, menu: QMenu) -> QAction:
-    """It is disabled while the box is put away, as that means that it does not apply."""
-    entry = switch(menu, title, box.isChecked())
+    """Return an entry for `menu` that is ticked and unticked together with the box."""
+    entry = switch(menu, title, is_on=box.isChecked())
     entry.toggled.connect(box.setChecked)
     box.toggled.connect(entry.setChecked)
+    # A box is hidden when it does not apply.
     menu.aboutToShow.connect(lambda: entry.setEnabled(not box.isHidden()))
     return entry
 
 
 def menu_of(box: QComboBox, title: str) -> QMenu:
+    """Return a submenu that has the same choices as the box, and follows it."""
     menu = QMenu(title, box)
-    entries = choice_of(menu, map(box.itemText, range(box.count())), box.currentText(), box.setCurrentText)
-    box.currentIndexChanged.connect(lambda at: entries[at].setChecked(True))
+    choices = [box.itemText(row) for row in range(box.count())]
+    entries = choice_of(menu, choices, box.currentText(), box.setCurrentText)
+    box.currentIndexChanged.connect(lambda row: entries[row].setChecked(True))
     menu.addActions(entries)
     return menu

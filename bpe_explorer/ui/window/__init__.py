@@ -1,1 +1,1 @@
-"""The main window: its docks, menus and appearance."""
+"""The main window, which puts the panels, the docks and the menus together. Start with `panels.py`."""

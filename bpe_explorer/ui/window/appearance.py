@@ -1,5 +1,6 @@
-"""The user's choice of colours and zoom, which is remembered, and which a lesson's window shares."""
+"""The user's choice of colours and zoom, with its menu entries. A lesson's window shares the same object."""
 
+from enum import Enum
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -7,66 +8,100 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.widgets import menus, theme
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, choice_of, switch
+from bpe_explorer.ui.widgets.menus import SEPARATOR, fill
 
-PERCENTS = (80, 90, 100, 110, 125, 150, 175, 200, 250, 300)
-_USUAL = {"presentation": "175", "lesson": "125", "work": "100"}  # the first that is going on has its way
+_ZOOM_PERCENTS = (80, 90, 100, 110, 125, 150, 175, 200, 250, 300)
+
+
+class Occasion(Enum):
+    """What the window is being used for. Each has a zoom of its own, which is saved under the value's key."""
+
+    WORK = "work_zoom"
+    LESSON = "lesson_zoom"
+    PRESENTATION = "presentation_zoom"
+
+
+_USUAL_PERCENT = {Occasion.WORK: 100, Occasion.LESSON: 125, Occasion.PRESENTATION: 175}
 
 
 class Appearance(QObject):
-    said = Signal(object)
+    said = Signal(object)  # It carries a message for the status bar.
 
     def __init__(self, window: QWidget, preferences: Preferences) -> None:
         super().__init__(window)
         self._preferences = preferences
-        self._going_on = {"work"}
-        # A new style takes long enough for more keys to queue, and one will do for all of them.
-        self._zooming = QTimer(self, singleShot=True, interval=0)
-        self._zooming.timeout.connect(self.apply)
+        self._going_on: set[Occasion] = set()
+        # Applying a style takes long enough for more keys to queue up, and once will do for all of them.
+        self._apply_soon = QTimer(self, singleShot=True, interval=0)
+        self._apply_soon.timeout.connect(self.apply)
+
         keys = QKeySequence.StandardKey
         self.zoom_in = action(self, "Zoom &In", partial(self.zoom_by, 1), keys.ZoomIn, "Ctrl+=")
         self.zoom_out = action(self, "Zoom &Out", partial(self.zoom_by, -1), keys.ZoomOut)
-        self.actual_size = action(
-            self, "&Usual Size", lambda: self._zoom_to(_USUAL[self._occasion]), "Ctrl+0"
+        self.usual_size = action(self, "&Usual Size", self._zoom_as_usual, "Ctrl+0")
+        self._colour_blind = switch(
+            self, "For &Colour-Blind Eyes", is_on=preferences.get("colour_blind", False)
         )
-        self.colour_blind = switch(self, "For &Colour-Blind Eyes", preferences.get("colour_blind", False))
-        self.colour_blind.toggled.connect(partial(self._choose, "colour_blind"))
+        self._colour_blind.toggled.connect(self._choose_colour_blind)
         self.themes = QMenu("&Theme", window)
-        schemes = choice_of(self, theme.SCHEMES, preferences.get("theme", "System"), self.choose_theme)
-        menus.fill(self.themes, [*schemes, None, self.colour_blind])
+        schemes = choice_of(self, theme.SCHEMES, self._scheme, self.choose_theme)
+        fill(self.themes, [*schemes, SEPARATOR, self._colour_blind])
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
-    def choose_theme(self, choice: str) -> None:
-        self._choose("theme", choice)
+    def choose_theme(self, scheme: str) -> None:
+        """Use "Light", "Dark", or "System" to follow the desktop."""
+        self._preferences.set("theme", scheme)
+        self.apply()
 
     def zoom_by(self, notches: int) -> None:
-        self._zoom_to(str(PERCENTS[max(0, min(PERCENTS.index(self._percent) + notches, len(PERCENTS) - 1))]))
+        """Zoom in by so many sizes, or out if the number is negative."""
+        place = _ZOOM_PERCENTS.index(self._percent) + notches
+        place = max(0, min(place, len(_ZOOM_PERCENTS) - 1))
+        self._zoom_to(_ZOOM_PERCENTS[place])
 
-    def enlarge_for(self, occasion: str, is_on: bool) -> None:
-        """Each has a zoom of its own."""
-        (self._going_on.add if is_on else self._going_on.discard)(occasion)
+    def begin(self, occasion: Occasion) -> None:
+        """Use this occasion's zoom until `end` is called."""
+        self._going_on.add(occasion)
+        self.apply()
+
+    def end(self, occasion: Occasion) -> None:
+        self._going_on.discard(occasion)
         self.apply()
 
     def apply(self) -> None:
-        theme.apply(
-            self._preferences.get("theme", "System"), self.colour_blind.isChecked(), self._percent / 100
-        )
+        """Restyle every window with the choices that are in force."""
+        theme.apply(self._scheme, colour_blind=self._colour_blind.isChecked(), zoom=self._percent / 100)
 
     @property
-    def _occasion(self) -> str:
-        return next(each for each in _USUAL if each in self._going_on)
+    def _scheme(self) -> str:
+        return self._preferences.get("theme", "System")
+
+    @property
+    def _occasion(self) -> Occasion:
+        if Occasion.PRESENTATION in self._going_on:
+            return Occasion.PRESENTATION
+        if Occasion.LESSON in self._going_on:
+            return Occasion.LESSON
+        return Occasion.WORK
 
     @property
     def _percent(self) -> int:
-        kept = self._preferences.get(f"{self._occasion}_zoom", "")
-        return int(kept if kept in map(str, PERCENTS) else _USUAL[self._occasion])
+        saved = self._preferences.get(self._occasion.value, "")
+        for percent in _ZOOM_PERCENTS:
+            if saved == str(percent):
+                return percent
+        return _USUAL_PERCENT[self._occasion]
 
-    def _zoom_to(self, percent: str) -> None:
-        self._preferences.set(f"{self._occasion}_zoom", percent)
-        self._zooming.start()
+    def _zoom_as_usual(self) -> None:
+        self._zoom_to(_USUAL_PERCENT[self._occasion])
+
+    def _zoom_to(self, percent: int) -> None:
+        self._preferences.set(self._occasion.value, str(percent))  # An ini file gives numbers back as text.
+        self._apply_soon.start()
         self.said.emit(f"Zoom {percent}%")
 
-    def _choose(self, key: str, value: object) -> None:
-        self._preferences.set(key, value)
+    def _choose_colour_blind(self, is_on: bool) -> None:
+        self._preferences.set("colour_blind", is_on)
         self.apply()

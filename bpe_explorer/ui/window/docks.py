@@ -1,80 +1,83 @@
-"""The panels' places around the editor."""
+"""The four docks around the middle of the window, and their usual arrangement."""
+
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QDockWidget,
-    QHBoxLayout,
-    QMainWindow,
-    QStackedWidget,
-    QTabBar,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QWidget
 
 from bpe_explorer.ui.widgets.labels import ElidedLabel
+from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 
-_AREA = Qt.DockWidgetArea
+_TITLE_PADDING = 14  # A title bar is this many pixels taller than its text.
+_HEIGHT_OF_BARS = 90  # The menu bar, the toolbar and the status bar take about this many pixels.
+_LEAST_USUAL_CORPUS_WIDTH = 240
+# These are percentages of the window's width, and of the height between its bars.
+_CORPUS_WIDTH_PERCENT = 19
+_MERGES_WIDTH_PERCENT = 34
+_QUESTIONS_HEIGHT_PERCENT = 52
+_MERGES_HEIGHT_PERCENT = 52
+_CHART_HEIGHT_PERCENT = 48
 
 
 class Dock(QDockWidget):
-    """Its title bar is a quiet heading, or else tabs, and may have a control at its end."""
+    """A dock whose title bar holds its tabs, or else a quiet heading.
 
-    def __init__(
-        self, name: str, content: QWidget, tabs: QTabBar | None = None, end: QWidget | None = None
-    ) -> None:
+    Qt saves the layout under each dock's name, so a name must never change.
+    """
+
+    def __init__(self, name: str, content: QWidget, tabs: PanelTabs | None = None) -> None:
         super().__init__(name)
         self.setObjectName(name)
         self.toggleViewAction().setText(f"{name} Panel")
         self.heading = ElidedLabel(heading=True)
-        self.heading.setText("" if tabs else name)
-        bar = QWidget(minimumHeight=self.fontMetrics().height() + 14)
-        layout = QHBoxLayout(bar)
-        layout.setContentsMargins(0 if tabs else 8, 0, 6, 2)
-        for widget in filter(None, (tabs, self.heading, end)):
-            layout.addWidget(widget, int(widget is self.heading))
-        self.setTitleBarWidget(bar)
+        title_bar = QWidget(minimumHeight=self.fontMetrics().height() + _TITLE_PADDING)
+        layout = QHBoxLayout(title_bar)
+        if tabs:
+            layout.setContentsMargins(0, 0, 6, 2)
+            layout.addWidget(tabs)
+            layout.addWidget(self.heading, stretch=1)  # It is empty, and pushes the controls to the end.
+            for control in tabs.controls.values():
+                layout.addWidget(control)
+        else:
+            layout.setContentsMargins(8, 0, 6, 2)
+            layout.addWidget(self.heading, stretch=1)
+            self.heading.setText(name)
+        self.setTitleBarWidget(title_bar)
         self.setWidget(content)
 
 
-def padded(*widgets: QWidget, right: int = 0) -> QWidget:
-    """One above another, the last taking the room that is left."""
-    holder = QWidget()
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, right, 0)
-    layout.setSpacing(4)
-    for widget in widgets:
-        layout.addWidget(widget, int(widget is widgets[-1]))
-    return holder
+class Docks(NamedTuple):
+    corpus: Dock
+    questions: Dock
+    merges: Dock
+    chart: Dock
 
 
-def paged(tabs: QTabBar, pages: dict[str, QWidget]) -> QStackedWidget:
-    """The tabs stand apart from their pages, in a title bar or a row of controls."""
-    stack = QStackedWidget()
-    for title, page in pages.items():
-        tabs.addTab(title)
-        stack.addWidget(page)
-    tabs.currentChanged.connect(stack.setCurrentIndex)
-    return stack
-
-
-def arrange(window: QMainWindow, corpus: Dock, why: Dock, merges: Dock, chart: Dock) -> None:
-    window.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
-    window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
-    for dock, area in (
-        (corpus, _AREA.LeftDockWidgetArea),
-        (why, _AREA.BottomDockWidgetArea),
-        (merges, _AREA.RightDockWidgetArea),
-        (chart, _AREA.RightDockWidgetArea),
+def arrange(window: QMainWindow, docks: Docks) -> None:
+    """Show every dock in its usual place, at a size that suits the window."""
+    area = Qt.DockWidgetArea
+    # The side docks reach down to the status bar, so the questions are only as wide as the editor.
+    window.setCorner(Qt.Corner.BottomLeftCorner, area.LeftDockWidgetArea)
+    window.setCorner(Qt.Corner.BottomRightCorner, area.RightDockWidgetArea)
+    for dock, side in (
+        (docks.corpus, area.LeftDockWidgetArea),
+        (docks.questions, area.BottomDockWidgetArea),
+        (docks.merges, area.RightDockWidgetArea),
+        (docks.chart, area.RightDockWidgetArea),
     ):
         dock.setFloating(False)
-        window.addDockWidget(area, dock)
+        window.addDockWidget(side, dock)
         dock.show()
-    width, height = window.width(), window.height() - 90
-    window.resizeDocks(
-        [corpus, merges], [max(240, width * 19 // 100), width * 34 // 100], Qt.Orientation.Horizontal
-    )
-    window.resizeDocks(
-        [why, merges, chart],
-        [height * 52 // 100, height * 52 // 100, height * 48 // 100],
-        Qt.Orientation.Vertical,
-    )
+
+    widths = {
+        docks.corpus: max(_LEAST_USUAL_CORPUS_WIDTH, window.width() * _CORPUS_WIDTH_PERCENT // 100),
+        docks.merges: window.width() * _MERGES_WIDTH_PERCENT // 100,
+    }
+    room = window.height() - _HEIGHT_OF_BARS
+    heights = {
+        docks.questions: room * _QUESTIONS_HEIGHT_PERCENT // 100,
+        docks.merges: room * _MERGES_HEIGHT_PERCENT // 100,
+        docks.chart: room * _CHART_HEIGHT_PERCENT // 100,
+    }
+    window.resizeDocks(list(widths), list(widths.values()), Qt.Orientation.Horizontal)
+    window.resizeDocks(list(heights), list(heights.values()), Qt.Orientation.Vertical)

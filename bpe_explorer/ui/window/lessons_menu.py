@@ -1,29 +1,32 @@
-"""The Lessons menu. It reads the lessons when it is first opened."""
+"""The Lessons menu. It reads the lessons' files when it is first opened."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.ui.widgets.actions import action
 
-if TYPE_CHECKING:
-    from bpe_explorer.lessons.lesson import Lesson
-
 
 class LessonsMenu(QMenu):
-    def __init__(self, window: QWidget, start: Callable[["Lesson"], None]) -> None:
-        super().__init__("&Lessons", window, toolTipsVisible=True)
-        self._start = start
-        self._end = self.addSeparator()
-        self.aboutToShow.connect(self._list)
+    """The lessons stand above a separator. A lesson's window adds its own entries below that."""
 
-    def _list(self) -> None:
+    chosen = Signal(object)  # It carries a Lesson.
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__("&Lessons", window, toolTipsVisible=True)
+        self._separator = self.addSeparator()
+        self._is_filled = False
+        self.aboutToShow.connect(self._list_lessons)
+
+    def _list_lessons(self) -> None:
+        # Importing the lessons here, with their TOML parser, saves a launch about 10 ms.
         from bpe_explorer.lessons.lesson import all_lessons
 
-        if self.actions()[0] is self._end:
-            for number, lesson in enumerate(all_lessons(), 1):
-                entry = action(self, f"{number}. {lesson.title}", partial(self._start, lesson))
-                entry.setToolTip(lesson.summary)
-                self.insertAction(self._end, entry)
+        if self._is_filled:
+            return
+        self._is_filled = True
+        for number, lesson in enumerate(all_lessons(), start=1):
+            entry = action(self, f"{number}. {lesson.title}", partial(self.chosen.emit, lesson))
+            entry.setToolTip(lesson.summary)
+            self.insertAction(self._separator, entry)

@@ -1,121 +1,86 @@
-"""Puts the panels together. It holds no state of its own but the layout."""
+"""The main window. It makes the parts, gives each what it needs, and passes their messages to the user.
+
+No part is given this class. Those that need a parent for a dialog, or move the docks, see a plain Qt window.
+"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QCheckBox, QMainWindow, QTabBar, QWidget
+from PySide6.QtWidgets import QMainWindow
 
 from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.actions.file_actions import FileActions
+from bpe_explorer.ui.actions.save_actions import SaveActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
-from bpe_explorer.ui.charts.step_chart import Chart
-from bpe_explorer.ui.compare.tab import HAS_CONTEXT, CompareTab
+from bpe_explorer.ui.compare.page_list import HAS_CONTEXT
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.actions import FigureActions
-from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
-from bpe_explorer.ui.panels.merge_table import MergeTable
-from bpe_explorer.ui.panels.next_pairs import NextPairs
-from bpe_explorer.ui.panels.settings_form import SettingsForm
-from bpe_explorer.ui.panels.step_bar import StepBar
-from bpe_explorer.ui.panels.switcher import Switcher
-from bpe_explorer.ui.panels.word_list import WordList
-from bpe_explorer.ui.questions.questions import Questions
-from bpe_explorer.ui.state.autosave import Autosave
-from bpe_explorer.ui.state.autosave_store import AutosaveStore
-from bpe_explorer.ui.state.corpus_facts import CorpusFacts
-from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
+from bpe_explorer.ui.figures.exporter import Exporter
+from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.help.actions import HelpMenu
+from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.state.user_text import UserText
-from bpe_explorer.ui.state.what_if import WhatIf
-from bpe_explorer.ui.state.worker import Worker
-from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.state.window_state import WindowState
 from bpe_explorer.ui.widgets.banner import Banner
-from bpe_explorer.ui.widgets.card import Late
-from bpe_explorer.ui.widgets.labels import named, plain_label
+from bpe_explorer.ui.widgets.labels import plain_label
+from bpe_explorer.ui.window import menu_bar
 from bpe_explorer.ui.window.appearance import Appearance
-from bpe_explorer.ui.window.docks import padded
-from bpe_explorer.ui.window.menu_bar import fill_menu_bar
+from bpe_explorer.ui.window.lessons_menu import LessonsMenu
 from bpe_explorer.ui.window.missing_fonts import advice_on_fonts
+from bpe_explorer.ui.window.navigation import Navigation
+from bpe_explorer.ui.window.panels import Panels
 from bpe_explorer.ui.window.places import Places
 from bpe_explorer.ui.window.presentation import Presentation
-
-if TYPE_CHECKING:
-    from bpe_explorer.lessons.lesson import Lesson
-    from bpe_explorer.ui.compare.panel import ComparePanel
-    from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
-    from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
+from bpe_explorer.ui.window.saved_layout import SavedLayout, SavedSwitch
 
 _STATUS_MILLISECONDS = 8000
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, preferences: Preferences, appearance: Appearance | None = None) -> None:
+    """The window is blank until `files.start` is called. Its autosave goes into `state_folder`."""
+
+    def __init__(
+        self, preferences: Preferences, state_folder: Path, appearance: Appearance | None = None
+    ) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("BPE Explorer")
+        self.stand_in: MainWindow | None = None  # This is a lesson's window, while this one is hidden.
+        self._noted_corpus: Corpus | None = None  # The banner last showed the notes on this corpus.
+
         self.preferences = preferences
         self.appearance = appearance or Appearance(self, preferences)
-        self.stand_in: MainWindow | None = None  # a lesson's window, while this one is hidden
-        self.sidebars: list[QWidget] = []  # panels that are not docks
-        self.workspace = workspace = Workspace(Worker(self))
-        self.text = text = UserText(workspace)
-        self.session = AutosaveStore(preferences.state_folder)
-        self.document = OpenTokenizers(workspace, text, self.session)
-        self._autosave = Autosave(workspace, text, self.document, self.session)
-        self._facts = facts = CorpusFacts(workspace)
-        self.what_if = what_if = WhatIf(workspace, facts)
-        self.banner = Banner()
-        self.steps = StepBar(workspace, text)
-        self.vocabulary = Late(self._make_vocabulary)
-        self.compare = CompareTab(self)
-        self.text_panel = TextPanel(workspace, text, self.compare, self.vocabulary)
-        self.corpus = CorpusPanel(workspace, what_if, SettingsForm(), WordList(workspace, facts))
+        self.state = WindowState(self, state_folder)
+        state = self.state
+
         self.files = FileActions(
-            self, workspace, self.document, what_if, self.corpus.settings_for_new_corpus, preferences
+            self, state.workspace, state.tokenizers, state.what_if, preferences, self._settings_for_new_corpus
         )
-        self.changes = WhatIfActions(self, workspace, text, what_if, self.files.folder)
-        self.merges = MergeTable(workspace)
-        self.next_pairs = NextPairs(workspace, facts, what_if, self.changes.from_alphabet)
-        self.questions = Questions(workspace, text, facts, what_if)
-        self.switcher = Switcher(self.document, self.files.close_tokenizer)
-        self.chart = Chart(workspace, text)
-        self.forks = Late(self._make_forks)
-        self.merge_tabs = named(QTabBar(drawBase=False), "Merges or next pairs")
-        self.chart_tabs = named(QTabBar(drawBase=False), "Chart or forks")
-        self.log_scale = QCheckBox("Log scale")
-        self._noted: object = None  # the corpus whose notes were shown last
-        self._switches = {
-            "log_scale": self.log_scale,
-            "specials": self.text_panel.specials,
-            "template": self.text_panel.template,
-        }
-        self.steps.lead_with(self.switcher, self.files.models)
-        self.addToolBar(self.steps)
-        self.setCentralWidget(padded(self.banner, self.text_panel))
-        self.places = Places(self)
-        self.presentation = Presentation(self)
-        self.compare.build_with(self.text_panel, self.places.docks, self._make_comparison)
-        self.figures = FigureActions(self)
-        self._connect()
-        self._connect_questions()
-        fill_menu_bar(self)
-        self._restore_layout()
-        # Last, as a style sheet is applied again each time that a widget gets a new parent.
+        self._saving = SaveActions(self, state.workspace, state.tokenizers, state.writer, preferences)
+        self._changes = WhatIfActions(self, state.workspace, state.text, state.what_if, preferences)
+
+        self.banner = Banner()
+        self.panels = Panels(self, state, preferences, self.files, self._saving, self._changes)
+        self.places = Places(self, self.panels, self.banner)
+        self.presentation = Presentation(self, self.places, self.appearance, state.workspace)
+        self.lessons_menu = LessonsMenu(self)
+        self._navigation = Navigation(self, self.places, self.panels.rows)
+        self._figures = self._make_figure_actions()
+        self._saved_layout = self._make_saved_layout()
+
+        self._connect_messages()
+        self._connect_parts()
+        self._fill_menu_bar()
+        self._fill_status_bar()
+        self._saved_layout.restore()
+        # This comes last, as a style sheet is applied again each time that a widget gets a new parent.
         self.appearance.apply()
-        self.text_panel.editor.setFocus()
-
-    def say(self, message: str) -> None:
-        self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
-
-    def start_lesson(self, lesson: "Lesson") -> None:
-        from bpe_explorer.ui.lessons.window import LessonWindow
-
-        LessonWindow(self).start_lesson(lesson)
+        self.panels.text.editor.setFocus()
 
     @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -126,7 +91,8 @@ class MainWindow(QMainWindow):
     @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         dropped = event.mimeData()
-        if paths := [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]:
+        paths = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
+        if paths:
             self.files.open_paths(paths)
         elif dropped.hasUrls():
             self.banner.show_error("That is a link, not a file. Download it first, then drop the file.")
@@ -137,114 +103,143 @@ class MainWindow(QMainWindow):
 
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace.worker.isRunning():
-            if failure := self._autosave.keep_for_closing():
-                question = f"Your work could not be kept. {failure}\n\nClose, and lose what is not saved?"
-                if ask(self, "Close BPE Explorer", question, Button.Discard) != Button.Discard:
-                    event.ignore()
-                    return
-            self.presentation.end()
-            self.compare.leave()
-            self.preferences.set("geometry", self.saveGeometry())
-            self.preferences.set("layout", self.saveState())
-            for key, box in self._switches.items():
-                self.preferences.set(key, box.isChecked())
-            self.workspace.worker.close()
-            self.preferences.flush()
-            self.session.release()
+        if self.state.is_closed:
+            event.accept()
+            return
+        if failure := self.state.autosave.keep_for_closing():
+            question = f"Your work could not be kept. {failure}\n\nClose, and lose what is not saved?"
+            if ask(self, "Close BPE Explorer", question, Button.Discard) != Button.Discard:
+                event.ignore()
+                return
+        self.presentation.end()
+        self._saved_layout.save()
+        self.preferences.flush()
+        self.state.close()
         event.accept()
 
-    def _make_vocabulary(self) -> "VocabularyPanel":
-        from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
+    def _make_figure_actions(self) -> FigureActions:
+        workspace = self.state.workspace
+        exporter = Exporter(self, workspace.worker, self.state.writer, self.preferences, self._input_files)
+        exporter.said.connect(self._say)
+        figures = FigureActions(self, workspace, exporter)
+        for row in self.panels.rows:
+            if row.figures:
+                figures.add(row.widget, row.figures)
+        compare = self.panels.compare
+        figures.add(compare, compare.figures, kinds_on_show=compare.figures_on_page)
+        # The editor has a context menu of its own, which the figure joins.
+        self.panels.text.editor_menu_opening.connect(lambda menu: figures.extend(menu, [FigureKind.TEXT]))
+        return figures
 
-        panel = VocabularyPanel(self.workspace, self._facts)
-        panel.story_wanted.connect(self.questions.asks["story"].trigger)
-        return panel
+    def _make_saved_layout(self) -> SavedLayout:
+        switches = [
+            SavedSwitch("log_scale", self.panels.chart.log_scale, default=True),
+            SavedSwitch("specials", self.panels.text.specials, default=True),
+            SavedSwitch("template", self.panels.text.template, default=False),
+        ]
+        return SavedLayout(self, self.places, self.preferences, switches)
 
-    def _make_forks(self) -> "WhatIfPanel":
-        from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
+    def _connect_messages(self) -> None:
+        """Send errors and notes to the banner, and passing remarks to the status bar."""
+        state = self.state
+        state.workspace.worker.failed.connect(self.banner.show_error)
+        state.workspace.load_started.connect(self.banner.hide)
+        state.workspace.loaded.connect(self._show_notes_on_corpus)
+        for signal in (state.tokenizers.said, state.what_if.said, self.panels.noted):
+            signal.connect(self.banner.show_note)
+        for signal in (self._saving.said, self.panels.said, self.appearance.said, self.presentation.said):
+            signal.connect(self._say)
+        state.text.encoded.connect(self._check_fonts)
+        state.tokenizers.changed.connect(self._show_title)
 
-        return WhatIfPanel(self.workspace, self.text, self.what_if, self.changes)
-
-    def _make_comparison(self) -> "ComparePanel":
-        from bpe_explorer.ui.compare.comparison import Comparison
-        from bpe_explorer.ui.compare.panel import ComparePanel
-
-        comparison = Comparison(self.workspace, self.document, self._facts, self.preferences)
-        panel = ComparePanel(comparison, self.text, self.text_panel.editor, self.files)
-        panel.said.connect(self.say)
-        comparison.said.connect(self.banner.show_note)
-        return panel
-
-    def _connect(self) -> None:
-        self.what_if.other_model_wanted.connect(lambda job, failed: self.document.open(job, on_error=failed))
-        self.corpus.offer_sources(
-            self.files.open, self.files.paste, self.files.samples, self.files.attach, self.files.sources.edit
-        )
-        self.corpus.words.word_chosen.connect(self.text_panel.append_word)
-        self.log_scale.toggled.connect(self.chart.set_logarithmic)
-        self.workspace.worker.failed.connect(self.banner.show_error)
-        self.workspace.load_started.connect(self.banner.hide)
-        self.workspace.loaded.connect(self._show_notes)
-        self.document.arrived.connect(self.corpus.show_settings_of)
+    def _connect_parts(self) -> None:
+        """Give the panels the actions that lead to other panels, and follow changes to a fork."""
+        asks = self._navigation.ask
+        changes = self._changes
+        questions = [asks[PanelId.WHY_NOT], asks[PanelId.CONTEXTS], asks[PanelId.STORY]]
+        self.panels.text.word_actions = [*questions, changes.ban, changes.move]
+        self.panels.merges.offer(asks[PanelId.STORY], changes.ban, changes.move)
+        self.panels.text.editor.zoom_wanted.connect(self.appearance.zoom_by)
+        changes.picking_started.connect(lambda: self.places.bring_up(PanelId.NEXT_PAIRS))
+        self.state.what_if.changed.connect(self._show_fork)
+        # Compare marks in the editor where a context is full, so it must be built if one has been set.
         if self.preferences.get(HAS_CONTEXT, False):
-            self.document.arrived.connect(self.compare.build, Qt.ConnectionType.QueuedConnection)
-        self.document.said.connect(self.banner.show_note)
-        self.document.changed.connect(self._show_title)
-        for signal in (self.files.said, self.text_panel.said, self.appearance.said):
-            signal.connect(self.say)
-        self.text_panel.editor.zoom_wanted.connect(self.appearance.zoom_by)
-        self.text.encoded.connect(self._check_fonts)
-        self.statusBar().setSizeGripEnabled(False)
+            self.state.tokenizers.arrived.connect(
+                self.panels.compare.build, Qt.ConnectionType.QueuedConnection
+            )
+
+    def _fill_menu_bar(self) -> None:
+        bar = self.menuBar()
+        panels = self.panels
+        menu_bar.fill_file_menu(
+            bar.addMenu("&File"), self.files, self._saving, self._figures.menu, self.close
+        )
+        menu_bar.fill_edit_menu(bar.addMenu("&Edit"), panels.text, self._changes, self._navigation)
+        menu_bar.fill_view_menu(
+            bar.addMenu("&View"),
+            self._navigation,
+            self.places,
+            self.appearance,
+            self.presentation.toggle,
+            panels.chart.log_scale,
+        )
+        menu_bar.fill_tokenizer_menu(
+            bar.addMenu("&Tokenizer"), panels.corpus, self.files.attach, panels.text, panels.switcher
+        )
+        menu_bar.fill_step_menu(bar.addMenu("&Step"), panels.steps, panels.merges.only_new)
+        menu_bar.fill_ask_menu(bar.addMenu("&Ask"), self._navigation)
+        bar.addMenu(self._changes.menu)
+        menu_bar.fill_compare_menu(bar.addMenu("&Compare"), panels.compare)
+        bar.addMenu(self.lessons_menu)
+        bar.addMenu(HelpMenu(self))
+
+    def _fill_status_bar(self) -> None:
+        bar = self.statusBar()
+        bar.setSizeGripEnabled(False)
         if not COMPILED:
             slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
-            self.statusBar().addPermanentWidget(plain_label(slow, muted=True))
+            bar.addPermanentWidget(plain_label(slow, muted=True))
+        if not self._saved_layout.exists:
+            bar.showMessage("New to tokenizers? Start with the Lessons menu. F1 opens the user guide.")
 
-    def _connect_questions(self) -> None:
-        questions, changes = self.questions, self.changes
-        self.text_panel.word_actions = [questions.asks[page] for page in ("why_not", "contexts", "story")]
-        self.text_panel.word_actions += [changes.ban, changes.move]
-        self.merges.offer(questions.asks["story"], changes.ban, changes.move)
-        questions.wanted.connect(self.compare.leave)
-        questions.wanted.connect(self.places.docks[1].show)
-        questions.move_wanted.connect(changes.ask_to_move)
-        questions.workbench_wanted.connect(changes.workbench.trigger)
-        questions.word_wanted.connect(self.text_panel.show_word)
-        changes.picking_started.connect(lambda: self.places.bring_up("next_pairs"))
-        self.what_if.changed.connect(self._show_fork)
-        self.what_if.said.connect(self.banner.show_note)
-        self.chart_tabs.currentChanged.connect(lambda page: self.log_scale.setVisible(not page))
+    def _settings_for_new_corpus(self) -> Settings:
+        return self.panels.corpus.settings_for_new_corpus()
 
-    def _restore_layout(self) -> None:
-        if self.preferences.get("layout", QByteArray()).isEmpty():
-            self.statusBar().showMessage(
-                "New to tokenizers? Start with the Lessons menu. F1 opens the user guide."
-            )
-        self.resize(1280, 720)
-        self.restoreGeometry(self.preferences.get("geometry", QByteArray()))
-        self.places.reset()
-        self.restoreState(self.preferences.get("layout", QByteArray()))
-        for key, box in self._switches.items():
-            box.setChecked(self.preferences.get(key, box is not self.text_panel.template))
+    def _input_files(self) -> tuple[Path, ...]:
+        """Return the files that a figure must never be saved over. A corpus, like a chart, may be CSV."""
+        inputs: tuple[Path, ...] = ()
+        if project := self.state.workspace.project:
+            inputs += project.inputs
+        if self.panels.compare.is_built:
+            inputs += self.panels.compare.content.inputs
+        return inputs
 
-    def _show_fork(self, project: Project) -> None:
-        self.corpus.show_settings_of(project)
-        self.places.bring_up("what_if")
-        # So that Undo takes back this change, and not the last typing.
-        if self.text_panel.editor.hasFocus():
-            self.forks.content.difference.setFocus()
+    def _say(self, message: str) -> None:
+        self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
 
-    def _show_notes(self, project: Project) -> None:
-        if project.corpus and project.corpus.notes and not (project.forks and project.corpus == self._noted):
+    def _show_fork(self) -> None:
+        self.places.bring_up(PanelId.WHAT_IF)
+        # The focus leaves the editor, so that Undo does not take back the last typing.
+        if self.panels.text.editor.hasFocus():
+            self.panels.what_if.content.difference.setFocus()
+
+    def _show_notes_on_corpus(self, project: Project) -> None:
+        """Show what was noticed in reading the corpus, but not again at each edit of a fork."""
+        is_repeat = bool(project.forks) and project.corpus == self._noted_corpus
+        if project.corpus and project.corpus.notes and not is_repeat:
             self.banner.show_note(" ".join(project.corpus.notes), self.files.sources.edit)
-        self._noted = project.corpus
+        self._noted_corpus = project.corpus
 
     def _check_fonts(self) -> None:
-        if advice := advice_on_fonts(self.text.text):
-            self.say(advice)
+        if advice := advice_on_fonts(self.state.text.text):
+            self._say(advice)
 
     def _show_title(self) -> None:
-        if project := self.workspace.project:
-            name = self.document.path.name if self.document.path else project.name
-            self.places.docks[0].heading.setText("Corpus" if project.training else "Tokenizer")
-            self.setWindowTitle(f"{name}{'*' * self.document.modified} – BPE Explorer")
+        project = self.state.workspace.project
+        if not project:
+            return
+        tokenizers = self.state.tokenizers
+        name = tokenizers.path.name if tokenizers.path else project.name
+        star = "*" if tokenizers.is_modified else ""
+        self.setWindowTitle(f"{name}{star} – BPE Explorer")
+        self.places.docks.corpus.heading.setText("Corpus" if project.training else "Tokenizer")

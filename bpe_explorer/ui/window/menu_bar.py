@@ -1,118 +1,84 @@
-"""The menu bar, which holds every action of the window."""
+"""The order of the entries in the menus. Each function fills one menu with the actions that it is given.
 
-from functools import partial
-from typing import TYPE_CHECKING
+Every action of the window is in the menu bar, which is also what makes its keys work.
+"""
+
+from collections.abc import Callable
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QCheckBox, QMenu
 
-from bpe_explorer.ui.help.actions import help_actions
+from bpe_explorer.ui.actions.edit_actions import edit_actions
+from bpe_explorer.ui.actions.file_actions import FileActions
+from bpe_explorer.ui.actions.save_actions import SaveActions
+from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
+from bpe_explorer.ui.compare.tab import CompareTab
+from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
+from bpe_explorer.ui.panels.step_bar import StepBar
+from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.widgets.menus import MenuEntry, editing_actions, fill, menu_of, mirror_of
-from bpe_explorer.ui.window.lessons_menu import LessonsMenu
-
-if TYPE_CHECKING:
-    from bpe_explorer.ui.window.main_window import MainWindow
-
-_KEYS = QKeySequence.StandardKey
-# Those that no other menu leads to, by their names in `Places`.
-_PANELS = {
-    "text": ("&Text", "Ctrl+E"),
-    "ids": ("&Ids", "Ctrl+I"),
-    "settings": ("Training &Settings",),
-    "words": ("&Word List",),
-    "merges": ("&Merges",),
-    "next_pairs": ("&Next Pairs",),
-    "chart": ("&Chart",),
-    "what_if": ("What I&f",),
-}
+from bpe_explorer.ui.widgets.menus import SEPARATOR, fill, menu_of, mirror_of
+from bpe_explorer.ui.window.appearance import Appearance
+from bpe_explorer.ui.window.navigation import Navigation
+from bpe_explorer.ui.window.places import Places
 
 
-def fill_menu_bar(window: "MainWindow") -> None:
-    bar = window.menuBar()
-    for title, entries in (
-        ("&File", _file),
-        ("&Edit", _edit),
-        ("&View", _view),
-        ("&Tokenizer", _tokenizer),
-        ("&Step", _step),
-        ("&Ask", _ask),
-    ):
-        fill(menu := bar.addMenu(title), entries(window, menu))
-    bar.addMenu(window.changes.menu)
-    fill(bar.addMenu("&Compare"), [*window.compare.pages, None, *window.compare.tools])
-    bar.addMenu(LessonsMenu(window, window.start_lesson))
-    fill(bar.addMenu("&Help"), help_actions(window))
+def fill_file_menu(
+    menu: QMenu, files: FileActions, saving: SaveActions, figures: QMenu, close_window: Callable[[], object]
+) -> None:
+    quit_entry = action(menu, "&Quit", close_window, QKeySequence.StandardKey.Quit, "Ctrl+Q")
+    quit_entry.setMenuRole(QAction.MenuRole.QuitRole)
+    fill(menu, [files.open, files.models, files.open_folder, files.open_counts, files.sources.edit])
+    fill(menu, [files.recent, files.paste, files.samples, SEPARATOR])
+    fill(menu, [saving.save, saving.save_as, saving.export, figures, SEPARATOR])
+    fill(menu, [quit_entry])
 
 
-def _file(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    files = window.files
-    quit_ = action(menu, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
-    quit_.setMenuRole(QAction.MenuRole.QuitRole)
-    opening = files.open, files.models, files.open_folder, files.open_counts, files.sources.edit
-    saving = files.save, files.save_as, files.export, window.figures.menu
-    return [*opening, files.recent, files.paste, files.samples, None, *saving, None, quit_]
+def fill_edit_menu(menu: QMenu, text: TextPanel, changes: WhatIfActions, navigation: Navigation) -> None:
+    select_token = action(menu, "Select the To&ken at the Cursor", text.describe_token, "Ctrl+K")
+    fill(menu, edit_actions(menu, text.editor, undo_change=changes.undo, redo_change=changes.redo))
+    fill(menu, [SEPARATOR, *text.token_actions])
+    fill(menu, [SEPARATOR, select_token, navigation.find_merge])
 
 
-def _edit(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    panel, changes = window.text_panel, window.changes
-    return [
-        *editing_actions(window, panel.editor, {"undo": changes.undo, "redo": changes.redo}),
-        None,
-        *panel.token_actions,
-        None,
-        action(menu, "Select the To&ken at the Cursor", panel.describe_token, "Ctrl+K"),
-        action(menu, "&Find a Merge", partial(window.places.search, "merges"), _KEYS.Find),
-    ]
+def fill_view_menu(
+    menu: QMenu,
+    navigation: Navigation,
+    places: Places,
+    appearance: Appearance,
+    presentation: QAction,
+    log_scale: QCheckBox,
+) -> None:
+    go_to = QMenu("&Go to", menu)
+    fill(go_to, [*navigation.go_to.values(), SEPARATOR, navigation.next_panel, navigation.previous_panel])
+    fill(menu, [go_to, SEPARATOR])
+    fill(menu, [dock.toggleViewAction() for dock in places.docks])
+    fill(menu, [action(menu, "&Reset Layout", places.reset), SEPARATOR])
+    fill(menu, [appearance.zoom_in, appearance.zoom_out, appearance.usual_size, presentation, SEPARATOR])
+    fill(menu, [appearance.themes, mirror_of(log_scale, "&Log Scale", menu)])
 
 
-def _view(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    places, appearance, panels = window.places, window.appearance, QMenu("&Go to", menu)
-    for name, (title, *keys) in _PANELS.items():
-        panels.addAction(action(panels, title, partial(places.focus, name), *keys))
-    panels.addSeparator()
-    panels.addAction(action(panels, "Ne&xt Panel", partial(places.move_focus, 1), "F6"))
-    panels.addAction(action(panels, "&Previous Panel", partial(places.move_focus, -1), "Shift+F6"))
-    return [
-        panels,
-        None,
-        *(dock.toggleViewAction() for dock in places.docks),
-        action(menu, "&Reset Layout", places.reset),
-        None,
-        appearance.zoom_in,
-        appearance.zoom_out,
-        appearance.actual_size,
-        window.presentation.toggle,
-        None,
-        appearance.themes,
-        mirror_of(window.log_scale, "&Log Scale", menu),
-    ]
+def fill_tokenizer_menu(
+    menu: QMenu, corpus: CorpusPanel, attach: QAction, text: TextPanel, switcher: Switcher
+) -> None:
+    specials = mirror_of(text.specials, "Recognise &Special Tokens", menu)
+    template = mirror_of(text.template, "Add the Te&mplate", menu)
+    fill(menu, [corpus.train, corpus.train_another, corpus.cancel, attach, SEPARATOR])
+    fill(menu, [specials, template, SEPARATOR])
+    fill(menu, [switcher.next, switcher.previous, switcher.close_one, switcher.reopen])
 
 
-def _tokenizer(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    switcher, panel = window.switcher, window.text_panel
-    return [
-        *(window.corpus.train, window.corpus.train_another, window.corpus.cancel, window.files.attach, None),
-        mirror_of(panel.specials, "Recognise &Special Tokens", menu),
-        mirror_of(panel.template, "Add the Te&mplate", menu),
-        *(None, switcher.next, switcher.previous, switcher.close_one, switcher.reopen),
-    ]
+def fill_step_menu(menu: QMenu, steps: StepBar, only_new_tokens: QCheckBox) -> None:
+    fill(menu, [steps.play, menu_of(steps.speed, "&Speed"), SEPARATOR])
+    fill(menu, [steps.first, steps.back, steps.forward, steps.last, steps.type_step, SEPARATOR])
+    fill(menu, [steps.next_change, steps.previous_change])
+    fill(menu, [mirror_of(only_new_tokens, "&Only Merges That Add a Token", menu)])
 
 
-def _step(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    steps = window.steps
-    return [
-        *(steps.play, menu_of(steps.speed, "&Speed"), None),
-        *(steps.first, steps.back, steps.forward, steps.last, steps.type_step, None),
-        *(steps.next_change, steps.previous_change),
-        mirror_of(window.merges.only_new, "&Only Merges That Add a Token", menu),
-    ]
+def fill_ask_menu(menu: QMenu, navigation: Navigation) -> None:
+    fill(menu, [*navigation.ask.values(), SEPARATOR, navigation.find_token])
 
 
-def _ask(window: "MainWindow", menu: QMenu) -> list[MenuEntry]:
-    search = partial(window.places.search, "vocabulary")
-    return [
-        *window.questions.asks.values(),
-        None,
-        action(menu, "Search the &Vocabulary", search, "Ctrl+Shift+F"),
-    ]
+def fill_compare_menu(menu: QMenu, compare: CompareTab) -> None:
+    fill(menu, [*compare.page_actions, SEPARATOR, *compare.tools])

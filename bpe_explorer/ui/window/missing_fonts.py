@@ -1,39 +1,68 @@
-"""Says so when no installed font has a script of the user's text, which is then drawn as boxes."""
+"""Finds the scripts of the user's text that no installed font has, and that are therefore drawn as boxes."""
 
 import sys
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import regex
 from PySide6.QtGui import QFontMetrics
 
 from bpe_explorer.ui.widgets import theme
 
-_LOOKED_AT = 2000  # characters
-_INDIC = "Devanagari Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala"
-# Each pattern's name for a person, and Debian's package.
-_SCRIPTS = {
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]": ("Chinese, Japanese or Korean", "fonts-noto-cjk"),
-    r"\p{Emoji_Presentation}": ("emoji", "fonts-noto-color-emoji"),
-    **{
-        rf"\p{{{name}}}": (name, "fonts-noto-core")
-        for name in (*_INDIC.split(), "Arabic", "Hebrew", "Thai", "Khmer", "Myanmar", "Ethiopic")
-    },
-}
+_MOST_CHARACTERS = 2000  # The check follows every key, so it looks only at the start of the text.
+
+
+class _Script(NamedTuple):
+    name: str
+    pattern: str  # It matches one character of the script.
+    debian_package: str
+
+
+_SCRIPTS_OF_NOTO_CORE = (
+    "Devanagari",
+    "Bengali",
+    "Gurmukhi",
+    "Gujarati",
+    "Oriya",
+    "Tamil",
+    "Telugu",
+    "Kannada",
+    "Malayalam",
+    "Sinhala",
+    "Arabic",
+    "Hebrew",
+    "Thai",
+    "Khmer",
+    "Myanmar",
+    "Ethiopic",
+)
+_SCRIPTS = [
+    _Script("Chinese, Japanese or Korean", r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]", "fonts-noto-cjk"),
+    _Script("emoji", r"\p{Emoji_Presentation}", "fonts-noto-color-emoji"),
+    *[_Script(name, r"\p{" + name + "}", "fonts-noto-core") for name in _SCRIPTS_OF_NOTO_CORE],
+]
 
 
 def advice_on_fonts(text: str) -> str:
-    """Empty if all is well."""
-    if not (missing := dict(_missing_in(text[:_LOOKED_AT]))):
+    """Return a message that names the scripts without a font, or "" if all of the text can be drawn."""
+    missing = _scripts_without_a_font(text[:_MOST_CHARACTERS])
+    if not missing:
         return ""
-    how = f" On Debian or Ubuntu, install {' '.join(dict.fromkeys(missing.values()))}." * (
-        sys.platform == "linux"
-    )
-    return f"No installed font has this text's {', '.join(missing)}. Its tokens are still exact.{how}"
+    names = ", ".join(script.name for script in missing)
+    advice = f"No installed font has this text's {names}. Its tokens are still exact."
+    if sys.platform == "linux":
+        packages = dict.fromkeys(script.debian_package for script in missing)  # This drops the repeats.
+        advice += f" On Debian or Ubuntu, install {' '.join(packages)}."
+    return advice
 
 
-def _missing_in(text: str) -> Iterator[tuple[str, str]]:
-    for pattern, about in () if text.isascii() else _SCRIPTS.items():
-        if (found := regex.search(pattern, text)) and not QFontMetrics(theme.token_font()).inFontUcs4(
-            ord(found[0])
-        ):
-            yield about
+def _scripts_without_a_font(text: str) -> list[_Script]:
+    """Judge each script by the first of its characters in the text."""
+    if text.isascii():
+        return []
+    fonts = QFontMetrics(theme.token_font())
+    missing = []
+    for script in _SCRIPTS:
+        first = regex.search(script.pattern, text)
+        if first and not fonts.inFontUcs4(ord(first.group())):
+            missing.append(script)
+    return missing

@@ -1,138 +1,149 @@
-"""Where each panel is: its dock and its tab. It brings one up by name, and moves the focus among them."""
+"""Puts each panel in the tab and the dock that its row names, and brings any panel up by its `PanelId`.
+
+The Compare tab needs the whole window. So the docks are put away while it is on show, and come back after.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QTabBar, QWidget
+from PySide6.QtCore import QByteArray
+from PySide6.QtWidgets import QMainWindow, QWidget
 from shiboken6 import isValid
 
-from bpe_explorer.ui.compare.tab import PAGES as COMPARE_PAGES
-from bpe_explorer.ui.questions.questions import PAGES as QUESTIONS
-from bpe_explorer.ui.window.docks import Dock, arrange, padded, paged
+from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets.card import padded
+from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
+from bpe_explorer.ui.window.docks import Dock, Docks, arrange
+from bpe_explorer.ui.window.panel_row import Area
+from bpe_explorer.ui.window.panels import Panels
 
-if TYPE_CHECKING:
-    from bpe_explorer.ui.window.main_window import MainWindow
-
-CORPUS_WIDTH = 236  # at least
-_MARGIN = 8
-
-
-class Place(NamedTuple):
-    widget: QWidget
-    dock: Dock | None = None
-    tabs: QTabBar | None = None
-    page: int = 0
+LEAST_CORPUS_WIDTH = 236
+_LEAST_MERGES_WIDTH = 340
+_MARGIN = 8  # This many pixels stay free between a panel and the window's edge.
 
 
 class Places:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QMainWindow, panels: Panels, banner: QWidget) -> None:
         self._window = window
-        merge_tabs, chart_tabs, middle = window.merge_tabs, window.chart_tabs, window.text_panel.tabs
-        merges = paged(merge_tabs, {"Merges": window.merges, "Next pairs": window.next_pairs})
-        charts = paged(chart_tabs, {"Chart": window.chart, "What if": window.forks})
-        window.corpus.setMinimumWidth(CORPUS_WIDTH)
-        merges.setMinimumWidth(340)
-        self.docks = corpus, why, right, corner = (
-            Dock("Corpus", window.corpus),
-            Dock("Why", window.questions, window.questions.tabs),
-            Dock("Merges", padded(merges, right=8), merge_tabs),
-            Dock("Chart", padded(charts, right=8), chart_tabs, window.log_scale),
-        )
-        for dock in self.docks:
-            dock.visibilityChanged.connect(self._keep_margins)
-        self._places = {
-            "steps": Place(window.steps),
-            "settings": Place(window.corpus.form, corpus),
-            "words": Place(window.corpus.words, corpus),
-            "text": Place(window.text_panel.editor, None, middle, 0),
-            "ids": Place(window.text_panel.ids_view, None, middle, 1),
-            "vocabulary": Place(window.vocabulary, None, middle, 3),
-            **{
-                name: Place(window.questions, why, window.questions.tabs, at)
-                for at, name in enumerate(QUESTIONS)
-            },
-            "merges": Place(window.merges, right, merge_tabs, 0),
-            "next_pairs": Place(window.next_pairs, right, merge_tabs, 1),
-            "chart": Place(window.chart, corner, chart_tabs, 0),
-            "what_if": Place(window.forks, corner, chart_tabs, 1),
+        self._panels = panels
+        self._rows = {row.panel: row for row in panels.rows}
+        self._layout_before_compare: QByteArray | None = None  # It is None unless Compare is on show.
+        self.sidebar: QWidget | None = None  # A lesson puts its guide here, at the left edge.
+        self.tabs = {
+            Area.MIDDLE: PanelTabs("Views of the text"),
+            Area.QUESTIONS: PanelTabs("Questions"),
+            Area.MERGES: PanelTabs("Merges or next pairs"),
+            Area.CHART: PanelTabs("Chart or forks"),
+        }
+        for row in panels.rows:
+            if row.tab:
+                self.tabs[row.area].add(row.panel, row.tab, row.widget, row.control)
+        self._middle = self.tabs[Area.MIDDLE]
+        panels.text.lay_out_around(self._middle)
+        window.addToolBar(panels.steps)
+        window.setCentralWidget(padded(banner, panels.text))
+        self.docks = self._make_docks()
+        self._dock_of = {
+            Area.CORPUS: self.docks.corpus,
+            Area.QUESTIONS: self.docks.questions,
+            Area.MERGES: self.docks.merges,
+            Area.CHART: self.docks.chart,
         }
 
-    def bring_up(self, name: str) -> QWidget:
-        """A page of Compare goes by its tab's title."""
-        compare = self._window.compare
-        if name in COMPARE_PAGES:
-            compare.show_page(list(COMPARE_PAGES).index(name))
-            return compare.build().page
-        widget, dock, tabs, page = self._places[name]
-        if dock:
-            compare.leave()
-            dock.show()
-        if name == "settings":
-            self._window.corpus.controls.show()
-        if tabs:
-            tabs.setCurrentIndex(page)
-        return widget
-
-    def show_only(self, names: Sequence[str]) -> list[QWidget]:
-        self.bring_up("text")
-        arrange(self._window, *self.docks)
         for dock in self.docks:
-            dock.setVisible(any(name in self._places and self._places[name].dock is dock for name in names))
-        return list(map(self.bring_up, names))
+            dock.visibilityChanged.connect(self._keep_margins)
+        self._middle.panel_changed.connect(self._make_room_for_compare)
+        panels.wanted.connect(self.bring_up)
+        panels.compare.wanted.connect(lambda: self._middle.bring_up(PanelId.COMPARE))
 
-    def focus(self, name: str) -> None:
-        _focus_in(self.bring_up(name))
+    def bring_up(self, panel: PanelId) -> QWidget:
+        """Put the panel on show, and return its widget."""
+        if panel in COMPARE_PAGES:
+            return self._panels.compare.show_page(panel)
+        row = self._rows[panel]
+        if row.tab:
+            self.tabs[row.area].bring_up(panel)
+        if dock := self._dock_of.get(row.area):
+            self.leave_compare()
+            dock.show()
+        if panel is PanelId.SETTINGS:
+            self._panels.corpus.controls.show()  # A lesson may have hidden them.
+        return row.widget
 
-    def search(self, name: str) -> None:
-        if field := self.bring_up(name).findChild(QLineEdit):
-            field.setFocus()
-            field.selectAll()
+    def show_only(self, panels: Sequence[PanelId]) -> list[QWidget]:
+        """Bring these panels up in their usual places, close the other docks, and return the widgets."""
+        self.bring_up(PanelId.TEXT)
+        arrange(self._window, self.docks)
+        areas = {self._rows[panel].area for panel in panels if panel not in COMPARE_PAGES}
+        for area, dock in self._dock_of.items():
+            dock.setVisible(area in areas)
+        return [self.bring_up(panel) for panel in panels]
 
-    def move_focus(self, by: int) -> None:
-        """The way out of the editor, where Tab types a tab."""
-        window, focused = self._window, QApplication.focusWidget()
-        left, *others = (dock.widget() for dock in self.docks)
-        shown = [
-            each
-            for each in (*window.sidebars, window.steps, left, window.text_panel, *others)
-            if each and each.isVisible()
+    def parts_on_show(self) -> list[QWidget]:
+        """Return the window's main parts that are visible, in the order in which F6 visits them."""
+        parts = [
+            self.sidebar,
+            self._panels.steps,
+            self.docks.corpus.widget(),
+            self._panels.text,
+            self.docks.questions.widget(),
+            self.docks.merges.widget(),
+            self.docks.chart.widget(),
         ]
-        at = next((at for at, each in enumerate(shown) if focused and each.isAncestorOf(focused)), -1)
-        _focus_in(shown[(at + by) % len(shown)])
+        return [part for part in parts if part and part.isVisible()]
 
     def reset(self) -> None:
+        """Put every dock back in its usual place."""
         with self.rearranging():
-            arrange(self._window, *self.docks)
+            arrange(self._window, self.docks)
+
+    def leave_compare(self) -> None:
+        """Go back to the Text tab if Compare is on show, so that the docks come back."""
+        if self._middle.current is PanelId.COMPARE:
+            self._middle.bring_up(PanelId.TEXT)
 
     @contextmanager
     def rearranging(self) -> Iterator[None]:
-        """Compare has put the docks away, and would put them back as they were."""
-        tabs = self._window.text_panel.tabs
-        page = tabs.currentIndex()
-        self._window.compare.leave()
+        """Leave Compare while the docks are moved, or it would later put them back as they were."""
+        panel = self._middle.current
+        self.leave_compare()
         yield
-        tabs.setCurrentIndex(page)
+        self._middle.bring_up(panel)
+
+    def _make_docks(self) -> Docks:
+        questions = self.tabs[Area.QUESTIONS]
+        merges = self.tabs[Area.MERGES]
+        chart = self.tabs[Area.CHART]
+        self._panels.corpus.setMinimumWidth(LEAST_CORPUS_WIDTH)
+        merges.stack.setMinimumWidth(_LEAST_MERGES_WIDTH)
+        return Docks(
+            corpus=Dock("Corpus", self._panels.corpus),
+            questions=Dock("Why", questions.stack, questions),
+            merges=Dock("Merges", padded(merges.stack, right=_MARGIN), merges),
+            chart=Dock("Chart", padded(chart.stack, right=_MARGIN), chart),
+        )
+
+    def _make_room_for_compare(self) -> None:
+        """Give Compare the docks' room and the editor when its tab is chosen, and take both back after."""
+        if self._middle.current is PanelId.COMPARE:
+            self._layout_before_compare = self._window.saveState()
+            for dock in self.docks:
+                dock.hide()
+            self._panels.compare.content.take_editor()
+        elif self._layout_before_compare is not None:
+            self._panels.text.take_editor_back()
+            self._window.restoreState(self._layout_before_compare)
+            self._layout_before_compare = None
 
     def _keep_margins(self) -> None:
-        """Where no dock stands between the middle and the window's edge."""
-        if not isValid(self._window):  # its docks hide as it is deleted
+        """Give the middle a margin on each side where no dock stands between it and the window's edge."""
+        if not isValid(self._window):  # The docks also hide while the window is being deleted.
             return
-        corpus, why, *right = self.docks
-        sides = corpus.isHidden() and not self._window.sidebars, all(dock.isHidden() for dock in right)
-        for middle in filter(None, (self._window.centralWidget(), why)):
-            middle.setContentsMargins(_MARGIN * sides[0], 0, _MARGIN * sides[1], 0)
-
-
-def _focus_in(panel: QWidget) -> None:
-    """On what it shows, if that takes keys; or else on its first control."""
-    able = [
-        each
-        for each in (panel, *panel.findChildren(QWidget))
-        if each.isVisible() and each.isEnabled() and each.focusPolicy() & Qt.FocusPolicy.TabFocus
-    ]
-    if able:
-        chosen = max(able, key=lambda each: isinstance(each, QAbstractScrollArea) and each.height())
-        chosen.window().activateWindow()  # a dock may float
-        chosen.setFocus(Qt.FocusReason.TabFocusReason)
+        is_left_bare = self.docks.corpus.isHidden() and not self.sidebar
+        is_right_bare = self.docks.merges.isHidden() and self.docks.chart.isHidden()
+        left = _MARGIN if is_left_bare else 0
+        right = _MARGIN if is_right_bare else 0
+        for widget in (self._window.centralWidget(), self.docks.questions):
+            if widget:
+                widget.setContentsMargins(left, 0, right, 0)

@@ -1,67 +1,97 @@
-"""For a projector: the whole screen, in large type, with only the text and the questions about it."""
+"""The mode for a projector: the whole screen, in large type, with only the text and the questions."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, QObject, Qt, QTimer
+from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMainWindow
 
+from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.window.appearance import Appearance, Occasion
+from bpe_explorer.ui.window.places import Places
 
-if TYPE_CHECKING:
-    from bpe_explorer.ui.window.main_window import MainWindow
+_RESIZE_MILLISECONDS = 150  # The window manager takes its time to change the window's size.
+_QUESTIONS_HEIGHT_PERCENT = 54
 
-_RESIZE_MILLISECONDS = 150  # the window manager takes its time to change the window's size
+
+class _Before(NamedTuple):
+    """What the end of the presentation puts back."""
+
+    window_state: Qt.WindowState
+    layout: QByteArray | None  # It is None if the docks were left as they were.
 
 
 class Presentation(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    said = Signal(object)  # It carries a message for the status bar.
+
+    def __init__(
+        self, window: QMainWindow, places: Places, appearance: Appearance, workspace: Workspace
+    ) -> None:
         super().__init__(window)
         self._window = window
-        self._before: tuple[QByteArray | None, Qt.WindowState] | None = None
+        self._places = places
+        self._appearance = appearance
+        self._workspace = workspace
+        self._before: _Before | None = None
         self.toggle = action(self, "&Presentation", self._toggle, "F5", QKeySequence.StandardKey.FullScreen)
         self.toggle.setCheckable(True)
         self._escape = action(self, "End the Presentation", self.end, "Esc")
         window.addAction(self._escape)
-        window.workspace.progress_changed.connect(self._offer_escape)
-        self._offer_escape()
+        workspace.progress_changed.connect(self._update_actions)
+        self._update_actions()
+
+    @property
+    def is_on(self) -> bool:
+        return self._before is not None
+
+    def begin(self) -> None:
+        window_state = self._window.windowState()
+        # In a lesson, the page has chosen the panels, so they stay.
+        layout = None if self._places.sidebar else self._hide_side_docks()
+        self._before = _Before(window_state, layout)
+        self._window.showFullScreen()
+        self._appearance.begin(Occasion.PRESENTATION)
+        self.said.emit("Esc ends the presentation. View brings other panels back, and zooms.")
+        QTimer.singleShot(_RESIZE_MILLISECONDS, self, self._share_height)
+        self._update_actions()
 
     def end(self) -> None:
-        if self._before:
-            (layout, state), self._before = self._before, None
-            self._window.appearance.enlarge_for("presentation", False)
-            self._window.setWindowState(state)
-            if layout:
-                with self._window.places.rearranging():
-                    self._window.restoreState(layout)
-            self._window.statusBar().clearMessage()
-            self._offer_escape()
+        """Put the window back as it was. This does nothing if no presentation is going on."""
+        before = self._before
+        if not before:
+            return
+        self._before = None
+        self._appearance.end(Occasion.PRESENTATION)
+        self._window.setWindowState(before.window_state)
+        if before.layout:
+            with self._places.rearranging():
+                self._window.restoreState(before.layout)
+        self._window.statusBar().clearMessage()
+        self._update_actions()
 
     def _toggle(self) -> None:
-        (self.end if self._before else self._begin)()
-
-    def _begin(self) -> None:
-        window = self._window
-        if window.sidebars:  # a lesson's page has chosen the panels
-            self._before = None, window.windowState()
+        if self.is_on:
+            self.end()
         else:
-            with window.places.rearranging():
-                self._before = window.saveState(), window.windowState()
-                for dock in window.places.docks:
-                    dock.setVisible(dock.widget() is window.questions and not dock.isHidden())
-        window.showFullScreen()
-        window.appearance.enlarge_for("presentation", True)
-        window.say("Esc ends the presentation. View brings other panels back, and zooms.")
-        QTimer.singleShot(_RESIZE_MILLISECONDS, self, self._share_height)
-        self._offer_escape()
+            self.begin()
+
+    def _hide_side_docks(self) -> QByteArray:
+        """Hide every dock but the questions, and return the layout as it was."""
+        docks = self._places.docks
+        with self._places.rearranging():
+            layout = self._window.saveState()
+            for dock in docks:
+                if dock is not docks.questions:
+                    dock.hide()
+        return layout
 
     def _share_height(self) -> None:
-        if self._before:
-            window = self._window
-            window.resizeDocks(
-                [window.places.docks[1]], [window.height() * 54 // 100], Qt.Orientation.Vertical
-            )
+        if self.is_on:
+            height = self._window.height() * _QUESTIONS_HEIGHT_PERCENT // 100
+            self._window.resizeDocks([self._places.docks.questions], [height], Qt.Orientation.Vertical)
 
-    def _offer_escape(self) -> None:
-        """Esc cancels a training first."""
-        self.toggle.setChecked(bool(self._before))
-        self._escape.setEnabled(bool(self._before) and not self._window.workspace.progress)
+    def _update_actions(self) -> None:
+        self.toggle.setChecked(self.is_on)
+        # Esc also cancels a training, which comes first.
+        self._escape.setEnabled(self.is_on and not self._workspace.progress)

@@ -1,0 +1,49 @@
+"""Undo, Cut, Copy and the like in the Edit menu, which act on whichever field has the focus."""
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
+
+from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.menus import SEPARATOR, MenuEntry
+
+TextField = QLineEdit | QPlainTextEdit | QTextEdit
+
+
+def edit_actions(
+    parent: QWidget, editor: QPlainTextEdit, *, undo_change: QAction, redo_change: QAction
+) -> list[MenuEntry]:
+    """Return the entries. If no field has the focus, they act on the editor.
+
+    In that case Undo and Redo first try `undo_change` and `redo_change`, which act on a fork's edits.
+    """
+
+    def field() -> TextField:
+        return _focused_field() or editor
+
+    def undo() -> None:
+        if not _focused_field() and undo_change.isEnabled():
+            undo_change.trigger()
+        else:
+            field().undo()
+
+    def redo() -> None:
+        if not _focused_field() and redo_change.isEnabled():
+            redo_change.trigger()
+        else:
+            field().redo()
+
+    keys = QKeySequence.StandardKey
+    return [
+        action(parent, "&Undo", undo, keys.Undo),
+        action(parent, "&Redo", redo, keys.Redo),
+        SEPARATOR,
+        action(parent, "Cu&t", lambda: field().cut(), keys.Cut),
+        action(parent, "&Copy", lambda: field().copy(), keys.Copy),
+        action(parent, "&Paste", lambda: field().paste(), keys.Paste),
+        action(parent, "Select &All", lambda: field().selectAll(), keys.SelectAll),
+    ]
+
+
+def _focused_field() -> TextField | None:
+    focused = QApplication.focusWidget()
+    return focused if isinstance(focused, TextField) else None

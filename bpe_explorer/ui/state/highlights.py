@@ -1,0 +1,18 @@
+"""The two tokens that every panel outlines wherever it draws them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Highlights:
+    """Each is a token's id, or None if there is no such token."""
+
+    just_made: int | None  # The current step's merge made this token.
+    selected: int | None  # The user clicked this token.
+
+    def among(self, tokens: set[int]) -> "Highlights":
+        """Return only the highlights that fall on one of these tokens."""
+        return Highlights(
+            just_made=self.just_made if self.just_made in tokens else None,
+            selected=self.selected if self.selected in tokens else None,
+        )

@@ -1,0 +1,43 @@
+"""Makes all the state of one window, and ends it.
+
+Only the code that puts a window together holds a `WindowState`. A panel gets just the parts it needs.
+"""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from bpe_explorer.ui.state.autosave import Autosave
+from bpe_explorer.ui.state.autosave_store import AutosaveStore
+from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.file_writer import FileWriter
+from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.what_if import WhatIf
+from bpe_explorer.ui.state.worker import Worker
+from bpe_explorer.ui.state.workspace import Workspace
+
+
+class WindowState:
+    def __init__(self, window: QObject, state_folder: Path) -> None:
+        self._worker = Worker(window)
+        self._store = AutosaveStore(state_folder)
+        self.workspace = Workspace(self._worker)  # the project on show, the step and the selected token
+        self.text = UserText(self.workspace)  # the editor's text and its tokens
+        self.writer = FileWriter(self._worker)  # the saves and exports that are under way
+        self.tokenizers = OpenTokenizers(self.workspace, self.text, self._store, self.writer)
+        self.autosave = Autosave(self.workspace, self.text, self.tokenizers, self._store, self.writer)
+        self.facts = CorpusFacts(self.workspace)  # the corpus's words and pair counts at any step
+        self.what_if = WhatIf(self.workspace, self.facts)  # the ways to train again and to change a fork
+        self.what_if.other_model_wanted.connect(
+            lambda job, failed: self.tokenizers.open(job, on_error=failed)
+        )
+
+    @property
+    def is_closed(self) -> bool:
+        return not self._worker.isRunning()
+
+    def close(self) -> None:
+        """End the background thread, and leave the autosave for the next launch to take over."""
+        self._worker.close()
+        self._store.release()

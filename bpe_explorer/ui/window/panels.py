@@ -1,0 +1,234 @@
+"""Makes every panel of the window, and says where each one goes.
+
+To add a panel, write its widget, add a member to `PanelId`, and add a row to the table in `_rows`. The tabs,
+the menus, the keys, the figures and the lessons all follow from that row.
+
+A panel is made with the window, before any project is open, so it has only to listen to the state. The few
+that would slow the launch are wrapped in `Late`, which builds them when they are first shown. Such a panel
+must also catch up with what is open by then.
+"""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from bpe_explorer.ui.actions.file_actions import FileActions
+from bpe_explorer.ui.actions.save_actions import SaveActions
+from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
+from bpe_explorer.ui.charts.step_chart import Chart
+from bpe_explorer.ui.compare.tab import CompareTab
+from bpe_explorer.ui.editor.text_panel import TextPanel
+from bpe_explorer.ui.figures.kinds import FigureKind
+from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
+from bpe_explorer.ui.panels.merge_table import MergeTable
+from bpe_explorer.ui.panels.next_pairs import NextPairs
+from bpe_explorer.ui.panels.settings_form import SettingsForm
+from bpe_explorer.ui.panels.step_bar import StepBar
+from bpe_explorer.ui.panels.switcher import Switcher
+from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.questions.contexts_panel import ContextsPanel
+from bpe_explorer.ui.questions.costs_panel import CostsPanel
+from bpe_explorer.ui.questions.pipeline_view import PipelineView
+from bpe_explorer.ui.questions.why_panel import WhyPanel
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.window_state import WindowState
+from bpe_explorer.ui.widgets.card import Late
+from bpe_explorer.ui.window.panel_row import Area, Ask, GoTo, PanelRow
+
+if TYPE_CHECKING:
+    from bpe_explorer.ui.compare.panel import ComparePanel
+    from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
+    from bpe_explorer.ui.questions.story_panel import StoryPanel
+
+
+class Panels(QObject):
+    """A panel is an attribute here only if something outside its own row needs it."""
+
+    wanted = Signal(object)  # It carries the PanelId of a panel to which another one leads.
+    said = Signal(object)  # It carries a message for the status bar.
+    noted = Signal(object)  # It carries a note for the banner.
+
+    def __init__(
+        self,
+        parent: QObject,
+        state: WindowState,
+        preferences: Preferences,
+        files: FileActions,
+        saving: SaveActions,
+        changes: WhatIfActions,
+    ) -> None:
+        super().__init__(parent)
+        self._state = state
+        self._preferences = preferences
+        self._files = files
+        self._changes = changes
+
+        self.steps = StepBar(state.workspace, state.text)
+        self.switcher = Switcher(state.tokenizers, saving.close_tokenizer)
+        self.text = TextPanel(state.workspace, state.text)
+        self.compare = CompareTab(self._build_compare)
+        words = WordList(state.workspace, state.facts)
+        self.corpus = CorpusPanel(state.workspace, state.what_if, SettingsForm(), words)
+        self.merges = MergeTable(state.workspace)
+        self.why = WhyPanel(state.workspace, state.text, state.facts)
+        self.chart = Chart(state.workspace, state.text)
+        self.what_if = Late(self._build_what_if)
+        self.rows = self._rows()
+
+        self.steps.lead_with(self.switcher, files.models)
+        self.corpus.offer_sources(files.open, files.paste, files.samples, files.attach, files.sources.edit)
+        state.tokenizers.arrived.connect(self.corpus.show_settings_of)
+        state.what_if.changed.connect(self.corpus.show_settings_of)
+        words.word_chosen.connect(self.text.append_word)
+        self.why.sentences.followed.connect(state.what_if.lift)
+        self.text.said.connect(self.said)
+
+    def _rows(self) -> list[PanelRow]:
+        """Return the table. Tabs and menu entries stand in the order of their rows."""
+        workspace = self._state.workspace
+        text = self._state.text
+        story = Late(self._build_story)
+        return [
+            PanelRow(PanelId.STEPS, Area.TOOLBAR, None, self.steps),
+            PanelRow(
+                PanelId.TEXT,
+                Area.MIDDLE,
+                "Text",
+                self.text.editor_slot,
+                GoTo("&Text", "Ctrl+E"),
+                figures={FigureKind.TEXT: self.text.offer_figure},
+            ),
+            PanelRow(
+                PanelId.IDS,
+                Area.MIDDLE,
+                "Ids",
+                self.text.ids_view,
+                GoTo("&Ids", "Ctrl+I"),
+                figures={FigureKind.TEXT: self.text.offer_figure},
+            ),
+            PanelRow(PanelId.COMPARE, Area.MIDDLE, "Compare", self.compare),
+            PanelRow(PanelId.VOCABULARY, Area.MIDDLE, "Vocabulary", Late(self._build_vocabulary)),
+            PanelRow(PanelId.SETTINGS, Area.CORPUS, None, self.corpus.form, GoTo("Training &Settings")),
+            PanelRow(PanelId.WORDS, Area.CORPUS, None, self.corpus.words, GoTo("&Word List")),
+            PanelRow(
+                PanelId.WHY,
+                Area.QUESTIONS,
+                "Why",
+                self.why,
+                Ask("&Why It Splits There", "Ctrl+1"),
+                figures={
+                    FigureKind.DIAGRAM: self.why.offer_diagram,
+                    FigureKind.STEPPING_PAGE: self.why.offer_stepping_page,
+                },
+            ),
+            PanelRow(
+                PanelId.WHY_NOT,
+                Area.QUESTIONS,
+                "Why not",
+                Late(self._build_why_not),
+                Ask("Why &Not Another Split", "Ctrl+2"),
+            ),
+            PanelRow(
+                PanelId.CONTEXTS,
+                Area.QUESTIONS,
+                "Contexts",
+                ContextsPanel(workspace, text),
+                Ask("The Word in Other &Contexts", "Ctrl+3"),
+            ),
+            PanelRow(
+                PanelId.STORY,
+                Area.QUESTIONS,
+                "Story",
+                story,
+                Ask("The Token's &Story", "Ctrl+4"),
+                figures={
+                    FigureKind.TREE: lambda project: story.content.offer_tree(project),
+                    FigureKind.FREQUENCY: lambda project: story.content.offer_frequency_curve(project),
+                },
+            ),
+            PanelRow(
+                PanelId.COSTS,
+                Area.QUESTIONS,
+                "Costs",
+                self._build_costs(),
+                Ask("Where the Tokens &Go", "Ctrl+5"),
+            ),
+            PanelRow(
+                PanelId.PIPELINE,
+                Area.QUESTIONS,
+                "Pipeline",
+                PipelineView(workspace, text),
+                Ask("Each Stage of the &Pipeline", "Ctrl+6"),
+            ),
+            PanelRow(PanelId.MERGES, Area.MERGES, "Merges", self.merges, GoTo("&Merges")),
+            PanelRow(
+                PanelId.NEXT_PAIRS,
+                Area.MERGES,
+                "Next pairs",
+                NextPairs(workspace, self._state.facts, self._state.what_if, self._changes.from_alphabet),
+                GoTo("&Next Pairs"),
+            ),
+            PanelRow(
+                PanelId.CHART,
+                Area.CHART,
+                "Chart",
+                self.chart,
+                GoTo("&Chart"),
+                control=self.chart.log_scale,
+                figures={FigureKind.CHART: self.chart.offer_figure},
+            ),
+            PanelRow(PanelId.WHAT_IF, Area.CHART, "What if", self.what_if, GoTo("What I&f")),
+        ]
+
+    def _build_costs(self) -> QWidget:
+        def explain_word(offset: int) -> None:
+            self.wanted.emit(PanelId.TEXT)
+            self.text.show_word(offset)
+            self.wanted.emit(PanelId.WHY)
+
+        panel = CostsPanel(self._state.workspace, self._state.text)
+        panel.word_wanted.connect(explain_word)
+        return panel
+
+    # The rest are built late. Each saves a launch 10 to 20 ms, and Compare, with pyqtgraph, about 400 ms.
+
+    def _build_why_not(self) -> QWidget:
+        from bpe_explorer.ui.questions.why_not_panel import WhyNotPanel
+
+        state = self._state
+        panel = WhyNotPanel(state.workspace, state.text, state.facts, state.what_if)
+        panel.workbench_wanted.connect(self._changes.workbench.trigger)
+        return panel
+
+    def _build_story(self) -> "StoryPanel":
+        from bpe_explorer.ui.questions.story_panel import StoryPanel
+
+        state = self._state
+        panel = StoryPanel(state.workspace, state.text, state.facts, state.what_if)
+        panel.move_wanted.connect(self._changes.ask_to_move)
+        return panel
+
+    def _build_vocabulary(self) -> QWidget:
+        from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
+
+        panel = VocabularyPanel(self._state.workspace, self._state.facts)
+        panel.story_wanted.connect(lambda: self.wanted.emit(PanelId.STORY))
+        return panel
+
+    def _build_what_if(self) -> "WhatIfPanel":
+        from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
+
+        return WhatIfPanel(self._state.workspace, self._state.text, self._state.what_if, self._changes)
+
+    def _build_compare(self) -> "ComparePanel":
+        from bpe_explorer.ui.compare.comparison import Comparison
+        from bpe_explorer.ui.compare.panel import ComparePanel
+
+        state = self._state
+        comparison = Comparison(state.workspace, state.tokenizers, state.facts, self._preferences)
+        panel = ComparePanel(comparison, state.text, self.text.editor, self._files, state.writer)
+        panel.said.connect(self.said)
+        comparison.said.connect(self.noted)
+        return panel

@@ -1,0 +1,48 @@
+"""Keeps the window's size, the places of its docks and its check boxes from one launch to the next."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtWidgets import QCheckBox, QMainWindow
+
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.window.places import Places
+
+_FIRST_SIZE = QSize(1280, 720)
+
+
+class SavedSwitch(NamedTuple):
+    key: str
+    box: QCheckBox
+    default: bool
+
+
+class SavedLayout:
+    def __init__(
+        self, window: QMainWindow, places: Places, preferences: Preferences, switches: list[SavedSwitch]
+    ) -> None:
+        self._window = window
+        self._places = places
+        self._preferences = preferences
+        self._switches = switches
+
+    @property
+    def exists(self) -> bool:
+        """Whether an earlier launch has saved a layout."""
+        return not self._preferences.get("layout", QByteArray()).isEmpty()
+
+    def restore(self) -> None:
+        # Qt ignores a saved value that is missing or damaged, so the usual one is always set first.
+        self._window.resize(_FIRST_SIZE)
+        self._window.restoreGeometry(self._preferences.get("geometry", QByteArray()))
+        self._places.reset()
+        self._window.restoreState(self._preferences.get("layout", QByteArray()))
+        for switch in self._switches:
+            switch.box.setChecked(self._preferences.get(switch.key, switch.default))
+
+    def save(self) -> None:
+        self._places.leave_compare()  # Otherwise the docks would be saved as hidden.
+        self._preferences.set("geometry", self._window.saveGeometry())
+        self._preferences.set("layout", self._window.saveState())
+        for switch in self._switches:
+            self._preferences.set(switch.key, switch.box.isChecked())
