@@ -1,4 +1,8 @@
-"""A sentence keeps its quotations and steps apart from its words, so that a view can style and link them."""
+"""This file has the sentences in which answers are given.
+
+A `Sentence` keeps its quotations, steps and other special parts apart from its plain words. So the window can
+style them and make links of them, while the commands and the library just print `str(sentence)`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +12,10 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Quote:
-    """The user's text, already made visible."""
+    """Some of the user's text, in which spaces and other unseen characters have been made visible."""
 
     text: str
-    token: int | None = None  # if it is one of the tokenizer on show
+    token: int | None = None  # its id, if it is a token of the tokenizer on show
 
     def __str__(self) -> str:
         return f"“{self.text}”"
@@ -19,7 +23,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class Tokens:
-    """A way to split a text, each token already made visible."""
+    """One way to split a text. Each token has been made visible, as in a `Quote`."""
 
     labels: tuple[str, ...]
 
@@ -29,6 +33,8 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Step:
+    """A step of the tokenizer on show, to which the window can jump."""
+
     number: int
 
     def __str__(self) -> str:
@@ -47,7 +53,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Aside:
-    """Words that matter less."""
+    """Words that matter less than the rest."""
 
     text: str
 
@@ -57,10 +63,10 @@ class Aside:
 
 @dataclass(frozen=True)
 class Link:
-    """Something to do, which a view may offer. It is no part of the plain sentence."""
+    """Something to do, which the window may offer. The plain sentence leaves it out."""
 
     text: str
-    target: object
+    target: object  # what the panel that shows the link is given when it is clicked
 
     def __str__(self) -> str:
         return ""
@@ -71,28 +77,52 @@ Part = str | Quote | Tokens | Step | Code | Aside | Link
 
 @dataclass(frozen=True)
 class Sentence:
+    """A sentence, or a part of one, or several."""
+
     parts: tuple[Part, ...]
 
     @classmethod
     def of(cls, template: str, **fields: "Part | Sentence") -> Self:
+        """Fill in a template, as `str.format` does.
+
+        >>> print(Sentence.of("{token} is made at {step}.", token=Quote("th"), step=Step(2)))
+        “th” is made at step 2.
+        """
         parts: list[Part] = []
-        for words, name, _, _ in Formatter().parse(template):
-            field = fields[name] if name else ""
-            parts += [words, *(field.parts if isinstance(field, Sentence) else [field])]
-        return cls(tuple(part for part in parts if part))
+        for words, field_name, _, _ in Formatter().parse(template):
+            parts.append(words)
+            if field_name:
+                parts += _parts_of(fields[field_name])
+        return cls(tuple(part for part in parts if part != ""))
 
     @classmethod
-    def listing(cls, quotes: Sequence["Quote | Sentence"], last: str = " and ") -> Self:
+    def listing(cls, items: Sequence["Quote | Sentence"], last: str = " and ") -> Self:
+        """List the items with commas between them, but with `last` before the last one."""
         parts: list[Part] = []
-        for index, quote in enumerate(quotes):
-            parts += [last if index == len(quotes) - 1 else ", "] * (index > 0)
-            parts += quote.parts if isinstance(quote, Sentence) else [quote]
+        for index, item in enumerate(items):
+            if index > 0:
+                parts.append(last if index == len(items) - 1 else ", ")
+            parts += _parts_of(item)
         return cls(tuple(parts))
 
     def unlinked(self) -> "Sentence":
-        """For a tokenizer that is not on show, whose steps and ids would lead elsewhere."""
-        parts = (str(part) if isinstance(part, Step | Link) else part for part in self.parts)
-        return Sentence(tuple(Quote(part.text) if isinstance(part, Quote) else part for part in parts))
+        """Return the same words without links.
+
+        That is for a sentence about a tokenizer that is not on show, whose steps and ids would lead astray.
+        """
+        parts: list[Part] = []
+        for part in self.parts:
+            if isinstance(part, Step | Link):
+                parts.append(str(part))
+            elif isinstance(part, Quote):
+                parts.append(Quote(part.text))
+            else:
+                parts.append(part)
+        return Sentence(tuple(parts))
 
     def __str__(self) -> str:
         return "".join(map(str, self.parts)).rstrip(" ")
+
+
+def _parts_of(item: Part | Sentence) -> tuple[Part, ...]:
+    return item.parts if isinstance(item, Sentence) else (item,)

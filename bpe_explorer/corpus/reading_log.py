@@ -6,7 +6,7 @@ from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 
 _MOST_NOTES = 20
 _MOST_SKIPPED_KEPT = 1000
-_MOST_SKIPPED_IN_NOTE = 3
+MOST_SKIPPED_IN_NOTE = 3
 
 
 class ReadingLog:
@@ -46,8 +46,8 @@ class ReadingLog:
             left_out = len(sentences) - _MOST_NOTES
             sentences = [*sentences[:_MOST_NOTES], f"There are {left_out:,} more such notes."]
         if self._skipped:
-            some = "; ".join(self._skipped[:_MOST_SKIPPED_IN_NOTE])
-            ending = "; …" if len(self._skipped) > _MOST_SKIPPED_IN_NOTE else "."
+            some = "; ".join(self._skipped[:MOST_SKIPPED_IN_NOTE])
+            ending = "; …" if len(self._skipped) > MOST_SKIPPED_IN_NOTE else "."
             sentences.append(f"Skipped {len(self._skipped):,}: {some}{ending}")
         return sentences
 

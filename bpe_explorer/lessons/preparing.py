@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 import regex
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.corpus_replay import Candidate, replay_corpus
+from bpe_explorer.analysis.corpus_replay import replay_corpus
+from bpe_explorer.analysis.next_pairs import Candidate, next_pairs
 from bpe_explorer.analysis.sentence import Part, Quote, Sentence
 from bpe_explorer.core.base.job import Job, quietly
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -135,7 +136,7 @@ def _choices(project: Project, step: int) -> Job[tuple[Choice, ...]]:
     """Offer the most frequent pairs after `step` merges. The one that training takes next is right."""
     assert project.stats
     replay = yield from replay_corpus(project.stats)
-    candidates = yield from replay.next_pairs(step, _CHOICE_COUNT)
+    candidates = yield from next_pairs(replay, step, _CHOICE_COUNT)
     choices = [_choice(project.tokenizer, step, each, winner=candidates[0]) for each in candidates]
     # They are sorted by spelling, as the order of their counts would give the answer away.
     return tuple(sorted(choices, key=lambda choice: choice.title))

@@ -7,6 +7,7 @@ from support import by_hand, five_words, small_corpus, trained
 
 from bpe_explorer.analysis import corpus_replay
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
+from bpe_explorer.analysis.next_pairs import next_pairs
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.analysis.why.words import word_at
 from bpe_explorer.core.base.job import finish
@@ -160,7 +161,7 @@ def test_next_pairs_are_the_best_pairs_and_the_first_is_the_next_merge(corpus, p
     replay = finish(replay_corpus(project.training))
     for step, merge in enumerate(project.tokenizer.merges.tolist()):
         best, expected = (
-            finish(replay.next_pairs(step, 4)),
+            finish(next_pairs(replay, step, 4)),
             plain_bpe.count_pairs(corpus_words(project, step)),
         )
         assert [best[0].left, best[0].right] == merge

@@ -14,6 +14,7 @@ import numpy as np
 from processes import SIZE, unpacked
 
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
+from bpe_explorer.analysis.next_pairs import next_pairs
 from bpe_explorer.analysis.tokens.story import story_of
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.analysis.why_not.expected_split import Expected
@@ -75,7 +76,7 @@ def questions(project, corpus):
         spread(map(why, words)),
         spread(map(why_not, words)),
         spread(story_of(tokenizer, tokenizer.id_made_at(step), corpus) for step in steps),
-        spread(corpus.next_pairs(step - 1, 30) for step in steps),
+        spread(next_pairs(corpus, step - 1, 30) for step in steps),
     ]
 
 

@@ -1,9 +1,10 @@
-"""The examples in the docstrings of core's foundations are true."""
+"""The examples in the docstrings of the program's foundations are true."""
 
 import doctest
 
 import pytest
 
+from bpe_explorer.analysis import ranking, sentence
 from bpe_explorer.core import trace
 from bpe_explorer.core.base import byte_spelling, job, lexicon, packed, piece_counts, utf8
 from bpe_explorer.core.pipeline import (
@@ -29,6 +30,7 @@ MODULES = [
     *(pre_tokenizer, rewriters, splitters, streaming),
     *(display, forms, speller, vocabulary),
     *(trace, plain_other_models),
+    *(ranking, sentence),
 ]
 
 

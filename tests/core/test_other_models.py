@@ -21,6 +21,7 @@ from support import (
 )
 
 from bpe_explorer.analysis.corpus_replay import replay_corpus
+from bpe_explorer.analysis.next_pairs import next_pairs
 from bpe_explorer.analysis.tokens.census import Trait, census_of, with_corpus
 from bpe_explorer.analysis.tokens.story import story_of
 from bpe_explorer.core.base.errors import UserError
@@ -97,7 +98,7 @@ def test_next_pairs_are_ranked_by_wordpieces_score():
     project = trained(PROSE, model="wordpiece", merges=60)
     replay = finish(replay_corpus(project.stats))
     for step in (0, 7, 59):
-        best = finish(replay.next_pairs(step, 3))[0]
+        best = finish(next_pairs(replay, step, 3))[0]
         assert [best.left, best.right] == project.tokenizer.merges[step].tolist()
         assert best.score == project.training.score_at(step + 1)
 

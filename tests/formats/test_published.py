@@ -14,7 +14,7 @@ from support import PUBLISHED_PATTERNS, loaded, reasons, sample_text, split
 
 import bpe_explorer
 from bpe_explorer.analysis.text.contexts import contexts_of
-from bpe_explorer.analysis.why_not.remedies import Change
+from bpe_explorer.analysis.why_not.change_search import Change
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings

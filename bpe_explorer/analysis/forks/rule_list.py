@@ -1,4 +1,7 @@
-"""An ordered list of merges as a person types it."""
+"""This file reads and writes a list of merges as a person types it, with a line such as "t + h" for each.
+
+Each merge becomes a `Rule`: a pair of *forms*, which are tokens' bytes together with their markers.
+"""
 
 import regex
 
@@ -10,56 +13,85 @@ from bpe_explorer.core.tokens.display import from_visible, label
 from bpe_explorer.core.tokens.forms import WORD_END, WORD_START, Rule
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, INSIDE_WORD
 
-_IN_A_ROW = regex.compile(r"[^\s+]+ ?\+ ?[^\s+]+?(?:[,;] *[^\s+]+ ?\+ ?[^\s+]+?)+")
-_RULE = regex.compile(r"(\S+)\s+(?:\+\s+)?(\S+)|(\S+?)\+(\S+)")
-_NUMBERING = regex.compile(r"\d+[.)]\s+(?=\S+\s*\+\s*\S)")
+_BYTE_ORDER_MARK = "\ufeff"
+_LINE_END = regex.compile(r"\r\n?|\n")
+_NUMBERING = regex.compile(r"\d+[.)]\s+(?=\S+\s*\+\s*\S)")  # the "1. " of "1. t + h"
+_SEVERAL_RULES = regex.compile(r"[^\s+]+ ?\+ ?[^\s+]+?(?:[,;] *[^\s+]+ ?\+ ?[^\s+]+?)+")  # "t+h, th + e"
+_BETWEEN_RULES = regex.compile(r"(?<=[^\s+] *)[,;] *(?=[^\s+])")
+_RULE_WITH_SPACES = regex.compile(r"(\S+)\s+(?:\+\s+)?(\S+)")  # "t + h" or "t h"
+_RULE_WITHOUT_SPACES = regex.compile(r"(\S+?)\+(\S+)")  # "t+h"
+_LONGEST_QUOTE = 40
 
 
 def parse_rules(tokenizer: Tokenizer, text: str) -> list[tuple[int, Rule]]:
-    """Each with its line number. The lines of a merges.txt will do too."""
-    lines = regex.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    """Return each rule of the text after its line number. The lines of a merges.txt will do too."""
+    lines = _LINE_END.split(text.removeprefix(_BYTE_ORDER_MARK))
     has_header = lines[0].startswith("#version")
-    is_spelled = tokenizer.model.by_bytes and (has_header or "Ġ" in text) and " + " not in text
+    if has_header:
+        lines[0] = ""
+    # The merges.txt of a byte-level tokenizer has a character in place of each byte, such as Ġ for a space.
+    is_byte_spelled = tokenizer.model.by_bytes and (has_header or "Ġ" in text) and " + " not in text
+
     rules = []
-    for number, line in enumerate(lines, 1):
-        line = line.strip(" \t")
-        if not line or (has_header and number == 1):
-            continue
-        line = line[found.end() :] if (found := _NUMBERING.match(line)) else line
-        for written in (
-            regex.split(r"(?<=[^\s+] *)[,;] *(?=[^\s+])", line) if _IN_A_ROW.fullmatch(line) else [line]
-        ):
-            if not (parts := _RULE.fullmatch(written)):
+    for number, line in enumerate(lines, start=1):
+        for written in _rules_on(line):
+            match = _RULE_WITH_SPACES.fullmatch(written) or _RULE_WITHOUT_SPACES.fullmatch(written)
+            if not match:
                 raise UserError(
-                    f"Line {number:,}: “{written[:40]}” is not a rule. Write two tokens, as in “t + h”, "
-                    "with · for a space."
+                    f"Line {number:,}: “{written[:_LONGEST_QUOTE]}” is not a rule. Write two tokens, "
+                    "as in “t + h”, with · for a space."
                 )
-            rules.append(
-                (number, Rule(*(_form(tokenizer, part, is_spelled) for part in parts.groups() if part)))
-            )
+            left, right = (_read_token(tokenizer, token, is_byte_spelled) for token in match.groups())
+            rules.append((number, Rule(left, right)))
     return rules
 
 
 def written_rules(tokenizer: Tokenizer, steps: range) -> str:
-    return "".join(
-        " + ".join(_written(tokenizer, token) for token in tokenizer.merges[step - 1].tolist()) + "\n"
-        for step in steps
-    )
+    """Write these merges, one on each line, so that `parse_rules` reads them back."""
+    lines = []
+    for step in steps:
+        left, right = tokenizer.merges[step - 1].tolist()
+        lines.append(f"{_write_token(tokenizer, left)} + {_write_token(tokenizer, right)}\n")
+    return "".join(lines)
 
 
-def _form(tokenizer: Tokenizer, part: str, is_spelled: bool) -> bytes:
-    start = end = b""
-    if tokenizer.marks_word_ends and part.endswith(END_OF_WORD):
-        part, end = part.removesuffix(END_OF_WORD), WORD_END
+def _rules_on(line: str) -> list[str]:
+    """Return the text of each rule on a line, without any number in front."""
+    line = line.strip(" \t")
+    if not line:
+        return []
+    if numbering := _NUMBERING.match(line):
+        line = line[numbering.end() :]
+    if _SEVERAL_RULES.fullmatch(line):
+        return _BETWEEN_RULES.split(line)
+    return [line]
+
+
+def _read_token(tokenizer: Tokenizer, written: str, is_byte_spelled: bool) -> bytes:
+    """Return the form of a written token, such as "ing</w>" or "##ing"."""
+    end_marker = b""
+    if tokenizer.marks_word_ends and written.endswith(END_OF_WORD):
+        written = written.removesuffix(END_OF_WORD)
+        end_marker = WORD_END
+    # People mark the tokens inside a word, but a form marks those that start one.
+    start_marker = b""
     if tokenizer.marks_word_starts:
-        inner = part.startswith(INSIDE_WORD) and part != INSIDE_WORD
-        part, start = (part.removeprefix(INSIDE_WORD), b"") if inner else (part, WORD_START)
-    return start + (unspelled(Packed.of([part.encode()]))[0][0] if is_spelled else from_visible(part)) + end
+        if written.startswith(INSIDE_WORD) and written != INSIDE_WORD:
+            written = written.removeprefix(INSIDE_WORD)
+        else:
+            start_marker = WORD_START
+    if is_byte_spelled:
+        tokens, _ = unspelled(Packed.of([written.encode()]))
+        data = tokens[0]
+    else:
+        data = from_visible(written)
+    return start_marker + data + end_marker
 
 
-def _written(tokenizer: Tokenizer, token_id: int) -> str:
-    """In bytes, where its label would be read as something else."""
+def _write_token(tokenizer: Tokenizer, token_id: int) -> str:
+    """Return the token's label, or its bytes in hexadecimal if that label would be read as another token."""
     token = tokenizer.token(token_id)
-    if _form(tokenizer, shown := label(token, None), False) == tokenizer.form_of(token_id):
-        return shown
+    written = label(token, limit=None)
+    if _read_token(tokenizer, written, is_byte_spelled=False) == tokenizer.form_of(token_id):
+        return written
     return token.marked("".join(f"\\x{byte:02x}" for byte in token.data))

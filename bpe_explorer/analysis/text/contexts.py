@@ -1,4 +1,7 @@
-"""The same word in other surroundings and spellings, and the first merge at which each parts from it."""
+"""This file encodes one word in other surroundings and spellings, for the window's Contexts panel.
+
+For each of them, it finds the first merge that goes otherwise than for the word as it stands.
+"""
 
 import unicodedata
 from collections import Counter
@@ -11,35 +14,63 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
 
+# A word, with the one space before it if it has any. Other whitespace and punctuation after it are left out.
 _WORD = regex.compile(r"(?s)\s*?(?P<space> ?)(?P<word>\S.*?)[\p{P}\s]*")
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
+    """One variant of the word."""
+
     title: str
     trace: Trace
-    parts_at: int | None  # the first step whose merge fires in only one of the two, or more often
-    fires_here: bool  # whether that one is this
+    parts_at: int | None  # the first step whose merge fires more or less often than in the word as it stands
+    fires_here: bool  # whether that merge fires more often here
 
     @property
     def whole_from(self) -> int | None:
-        """The step from which it is one token."""
-        last = int(self.trace.closes[1:].max(initial=0))
-        return last if last < NEVER and len(self.trace.symbols) else None
+        """The step from which it is one token, or None if it never is."""
+        if len(self.trace.symbols) == 0:
+            return None
+        last_join = int(self.trace.closes[1:].max(initial=0))
+        return last_join if last_join < NEVER else None
 
 
 def contexts_of(tokenizer: Tokenizer, text: bytes, at: int | None = None) -> Job[list[Context]]:
-    """The first is the word as it stands, less any punctuation after it. The others are set beside it."""
-    if not (found := _WORD.fullmatch(utf8.to_text(text))):
+    """Return the word in `text` as it stands, and then each variant whose text is new. `at` is a step."""
+    match = _WORD.fullmatch(utf8.to_text(text))
+    if not match:
         return []
-    # Where a space is put before every text, the start of a text is what a space is elsewhere.
-    probe = yield from tokenizer.trace(b"a")
-    adds_space = any(tokenizer.token(first).data.startswith(b" ") for first in probe.symbols[:1])
-    space, word = found["space"] * (not adds_space), found["word"]
-    other = {"No space before": word} if space else {"After a space": f" {word}"}
-    variants = {
+    adds_space = yield from _puts_space_before_text(tokenizer)
+    contexts: list[Context] = []
+    for title, variant in _variants(match["space"], match["word"], adds_space).items():
+        data = utf8.to_bytes(variant)
+        if any(data == context.trace.text for context in contexts):
+            continue
+        trace = yield from tokenizer.trace(data, step=at)
+        as_it_stands = contexts[0].trace if contexts else trace
+        contexts.append(_compared(title, trace, as_it_stands))
+    return contexts
+
+
+def _puts_space_before_text(tokenizer: Tokenizer) -> Job[bool]:
+    trace = yield from tokenizer.trace(b"a")
+    return len(trace.symbols) > 0 and tokenizer.token(trace.symbols[0]).data.startswith(b" ")
+
+
+def _variants(space: str, word: str, adds_space: bool) -> dict[str, str]:
+    """Return the texts to encode, by their titles. `space` is the one before the word, or is empty."""
+    if adds_space:
+        # The tokenizer supplies the space itself, so only something in front can keep it from the word.
+        space = ""
+        other_start = {"After a bracket": f"({word}"}
+    elif space:
+        other_start = {"No space before": word}
+    else:
+        other_start = {"After a space": f" {word}"}
+    return {
         "As in your text": space + word,
-        **({"After a bracket": f"({word}"} if adds_space else other),
+        **other_start,
         "Lower case": space + word.lower(),
         "Capitalised": space + word[:1].title() + word[1:].lower(),
         "In capitals": space + word.upper(),
@@ -48,17 +79,17 @@ def contexts_of(tokenizer: Tokenizer, text: bytes, at: int | None = None) -> Job
         "Composed (NFC)": space + unicodedata.normalize("NFC", word),
         "Decomposed (NFD)": space + unicodedata.normalize("NFD", word),
     }
-    contexts: list[Context] = []
-    for title, variant in variants.items():
-        data = utf8.to_bytes(variant)
-        if all(data != each.trace.text for each in contexts):
-            trace = yield from tokenizer.trace(data, step=at)
-            here, there = _fired(trace), _fired(contexts[0].trace if contexts else trace)
-            step = min((here - there) + (there - here), default=None)
-            contexts.append(Context(title, trace, step, step is not None and here[step] > there[step]))
-    return contexts
 
 
-def _fired(trace: Trace) -> Counter[int]:
+def _compared(title: str, trace: Trace, as_it_stands: Trace) -> Context:
+    here = _firings_by_step(trace)
+    there = _firings_by_step(as_it_stands)
+    for step in sorted(here.keys() | there.keys()):
+        if here[step] != there[step]:
+            return Context(title, trace, parts_at=step, fires_here=here[step] > there[step])
+    return Context(title, trace, parts_at=None, fires_here=False)
+
+
+def _firings_by_step(trace: Trace) -> Counter[int]:
     steps = trace.fired[trace.turns[trace.turns < NEVER]]
     return Counter(steps[steps != LOOKUP].tolist())

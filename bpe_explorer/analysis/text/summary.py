@@ -1,4 +1,4 @@
-"""What a tokenizer is, in a few lines."""
+"""This file describes a tokenizer in a few lines for the window, and says why it lacks steps or editing."""
 
 from bpe_explorer.analysis.why.pattern_cut import visible_rule
 from bpe_explorer.core.pipeline.finders import Literal
@@ -10,64 +10,100 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import in_a_line, label
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 
-_LONGEST_RULE = 70
+_LONGEST_RULE = 70  # characters
 _MOST_SPECIALS = 12
+_MOST_TEMPLATE_TOKENS = 5  # on each side of the text
 
 
 def why_no_steps(tokenizer: Tokenizer) -> str:
-    """Empty if there are some."""
+    """Say why there are no merges to step through. Return "" if there are some."""
     model = tokenizer.model
-    if model.has_steps:
-        return "" if tokenizer.last_step else "There are no merges."
-    return f"{model.name} has no merges: it {model.method}."
+    if not model.has_steps:
+        return f"{model.name} has no merges: it {model.method}."
+    if tokenizer.last_step == 0:
+        return "There are no merges."
+    return ""
 
 
 def why_not_editable(tokenizer: Tokenizer) -> str:
-    """Empty for BPE."""
-    if tokenizer.model.is_editable:
+    """Say why the merges cannot be changed. Return "" if they can."""
+    model = tokenizer.model
+    if model.is_editable:
         return ""
-    return (
-        why_no_steps(tokenizer)
-        or f"Only BPE's merges can be changed, and these are {tokenizer.model.name}'s."
-    )
+    return why_no_steps(tokenizer) or f"Only BPE's merges can be changed, and these are {model.name}'s."
 
 
 def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
-    model, pipeline, template = tokenizer.model, tokenizer.pipeline, tokenizer.template
-    specials = sum(token.special for token in pipeline.added)
-    repeats = int((~model.merges.adds_token).sum())
-    traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
-    traits += ["byte fallback"] * bool((tokenizer.vocabulary.kinds == TokenKind.BYTE).any())
-    traits += ["whole pieces are looked up first"] * model.looks_up
-    before, after = (
-        [label(tokenizer.token(token)) for token in side[:5]] for side in (template.before, template.after)
-    )
-    some = [token for token in pipeline.added if token.special][:_MOST_SPECIALS]
-    named = [f"{label(tokenizer.token(token.id))} {token.id}" for token in some]
+    """Return the lines of the summary by their titles. A line with nothing to say is left out."""
+    pipeline = tokenizer.pipeline
     lines = {
-        "Model": "; ".join(traits),
-        "Tokens": _with_parts(tokenizer.size, {"special": specials, "added": len(pipeline.added) - specials}),
-        "Merges": _with_parts(tokenizer.last_step, {"add no token": repeats}) if tokenizer.last_step else "",
-        "Template": " ".join([*before, "…", *after]) if template else "",
-        "Normalises": _rules(pipeline.normalisers),
-        "Pre-tokenizes": _rules(_effective_cuts(pipeline)) or "not at all: a whole text is one piece",
-        "Special tokens": ", ".join(named + ["…"] * (specials > len(named))),
+        "Model": _model_line(tokenizer),
+        "Tokens": _tokens_line(tokenizer),
+        "Merges": _merges_line(tokenizer),
+        "Template": _template_line(tokenizer),
+        "Normalises": _rules_line(pipeline.normalisers),
+        "Pre-tokenizes": _rules_line(_stages_that_cut(pipeline)) or "not at all: a whole text is one piece",
+        "Special tokens": _specials_line(tokenizer),
     }
-    return {name: line for name, line in lines.items() if line}
+    return {title: line for title, line in lines.items() if line}
 
 
-def _with_parts(total: int, parts: dict[str, int]) -> str:
-    listed = ", ".join(f"{count:,} {kind}" for kind, count in parts.items() if count)
-    return f"{total:,}" + f" ({listed})" * bool(listed)
+def _model_line(tokenizer: Tokenizer) -> str:
+    model = tokenizer.model
+    traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
+    if (tokenizer.vocabulary.kinds == TokenKind.BYTE).any():
+        traits.append("byte fallback")
+    if model.looks_up:
+        traits.append("whole pieces are looked up first")
+    return "; ".join(traits)
 
 
-def _effective_cuts(pipeline: Pipeline) -> tuple[Stage, ...]:
-    """Gemma's file cuts at spaces, after its normaliser has replaced them all."""
+def _tokens_line(tokenizer: Tokenizer) -> str:
+    added = tokenizer.pipeline.added
+    special_count = sum(token.special for token in added)
+    return _total_with_parts(tokenizer.size, {"special": special_count, "added": len(added) - special_count})
+
+
+def _merges_line(tokenizer: Tokenizer) -> str:
+    if tokenizer.last_step == 0:
+        return ""
+    repeats = int((~tokenizer.model.merges.adds_token).sum())
+    return _total_with_parts(tokenizer.last_step, {"add no token": repeats})
+
+
+def _template_line(tokenizer: Tokenizer) -> str:
+    template = tokenizer.template
+    if not template:
+        return ""
+    before = [label(tokenizer.token(token)) for token in template.before[:_MOST_TEMPLATE_TOKENS]]
+    after = [label(tokenizer.token(token)) for token in template.after[:_MOST_TEMPLATE_TOKENS]]
+    return " ".join([*before, "…", *after])
+
+
+def _specials_line(tokenizer: Tokenizer) -> str:
+    ids = [token.id for token in tokenizer.pipeline.added if token.special]
+    named = [f"{label(tokenizer.token(token))} {token}" for token in ids[:_MOST_SPECIALS]]
+    if len(ids) > _MOST_SPECIALS:
+        named.append("…")
+    return ", ".join(named)
+
+
+def _total_with_parts(total: int, parts: dict[str, int]) -> str:
+    """Write a total such as "1,000 (2 special)". A part whose count is 0 is left out."""
+    listed = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
+    return f"{total:,} ({listed})" if listed else f"{total:,}"
+
+
+def _stages_that_cut(pipeline: Pipeline) -> tuple[Stage, ...]:
+    """Return the pre-tokenizers, but for one that can find nothing.
+
+    Gemma's file cuts at spaces, after its last normaliser has replaced them all.
+    """
     space = Literal(" ")
-    if pipeline.normalisers[-1:] != (Replace(space, "▁"),):
+    if not pipeline.normalisers or pipeline.normalisers[-1] != Replace(space, "▁"):
         return pipeline.pre_tokenizers
-    return tuple(each for each in pipeline.pre_tokenizers if each != Splitter(space, Keep.WITH_PREVIOUS))
+    return tuple(stage for stage in pipeline.pre_tokenizers if stage != Splitter(space, Keep.WITH_PREVIOUS))
 
 
-def _rules(stages: tuple[Stage, ...]) -> str:
+def _rules_line(stages: tuple[Stage, ...]) -> str:
     return in_a_line((visible_rule(stage.rule) for stage in stages), _LONGEST_RULE)

@@ -1,6 +1,5 @@
-"""Every token of a vocabulary: what kind it is, how often a corpus uses it, and how to find it."""
+"""This file sorts all the tokens of a vocabulary into kinds, so that the Vocabulary panel can filter them."""
 
-import time
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,17 +8,23 @@ import regex
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.tokens.family import own_symbols
-from bpe_explorer.analysis.tokens.search import tokens_with
+from bpe_explorer.analysis.tokens.search import tokens_matching, tokens_with
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, concatenated, strides
+from bpe_explorer.core.base.packed import (
+    Flags,
+    Ints,
+    Packed,
+    bounds_of,
+    concatenated,
+    owners_of,
+    strides,
+    sums_between,
+)
 from bpe_explorer.core.encoding.sections import run_whole
-from bpe_explorer.core.pipeline.patterns import compile_pattern
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.splitters import Splitter
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import SPACE
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import NEVER
 
@@ -28,21 +33,25 @@ SCRIPTS = (
     "Telugu Kannada Malayalam Sinhala Thai Lao Khmer Myanmar Tibetan Ethiopic Han Hiragana Katakana Hangul"
 )
 STEPPING_STONE_SHARE = 0.1
-_SEARCH_SECONDS = 3
-_BATCH = 5000
+_STRAY_BYTE = "[\udc80-\udcff]"  # a byte that is not valid UTF-8 is decoded as one of these
+_NEVER_IN_UTF8 = 0xFF
 
 
 class Trait(StrEnum):
+    """A kind of token. The values are what the panel's filter shows."""
+
     DIGITS = "With digits"
     WHITESPACE = "Only whitespace"
     PARTIAL = "Partial UTF-8"
     SPECIAL = "Special or added"
-    UNREACHABLE = "Unreachable"
+    UNREACHABLE = "Unreachable"  # even its own text is not encoded as this token
     UNUSED = "Unused in the corpus"
-    STEPPING_STONE = "Stepping stones"
+    STEPPING_STONE = "Stepping stones"  # later merges leave at most STEPPING_STONE_SHARE of those made
 
 
 class Order(StrEnum):
+    """What tokens can be sorted by."""
+
     ID = "id"
     LENGTH = "length"
     STEP = "step"
@@ -51,140 +60,168 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """All is by id, and of the finished tokenizer."""
+    """What is known of each token after the last step. Every array has an entry for each id."""
 
     tokenizer: Tokenizer
     traits: dict[Trait, Flags]
-    scripts: dict[str, Flags]  # those that occur
-    frequencies: Ints | None = None
+    scripts: dict[str, Flags]  # only those that some token has
+    frequencies: Ints | None = None  # in the corpus, if there is one
 
     def find(
         self, query: str, trait: Trait | None, script: str | None, order: Order | None, descending: bool
     ) -> Job[Ints]:
-        """Without an order, what the query names exactly comes first."""
-        tokenizer = self.tokenizer
-        kept = tokenizer.vocabulary.kinds != TokenKind.GAP
-        kept &= self.traits[trait] if trait else True
-        kept &= self.scripts[script] if script else True
-        if len(query) > 2 and query[0] == query[-1] == "/":
-            found = yield from _matching(tokenizer.vocabulary.tokens, np.flatnonzero(kept), query[1:-1])
+        """Return the ids of the tokens that pass the filters. A query between slashes is a pattern.
+
+        Without an order, what the query names exactly comes first.
+        """
+        passes = self.tokenizer.vocabulary.kinds != TokenKind.GAP
+        if trait:
+            passes &= self.traits[trait]
+        if script:
+            passes &= self.scripts[script]
+        if len(query) > len("//") and query.startswith("/") and query.endswith("/"):
+            ids = yield from tokens_matching(self.tokenizer, query[1:-1], among=np.flatnonzero(passes))
         else:
-            found = tokens_with(tokenizer, query)
-            found = found[kept[found]]
+            ids = tokens_with(self.tokenizer, query)
+            ids = ids[passes[ids]]
         if order is None:
-            return found
-        found = np.sort(found)
-        keys = {
-            Order.LENGTH: tokenizer.vocabulary.tokens.lengths,
-            Order.STEP: tokenizer.first_steps,
-            Order.FREQUENCY: self.frequencies,
-        }.get(order)
-        values = (found if keys is None else keys[found]).astype(np.int64)
-        return found[np.argsort(-values if descending else values, kind="stable")]
+            return ids
+        ids = np.sort(ids)
+        keys = self._sort_keys(ids, order).astype(np.int64)
+        return ids[np.argsort(-keys if descending else keys, kind="stable")]
+
+    def _sort_keys(self, ids: Ints, order: Order) -> Ints:
+        if order == Order.LENGTH:
+            return self.tokenizer.vocabulary.tokens.lengths[ids]
+        if order == Order.STEP:
+            return self.tokenizer.first_steps[ids]
+        if order == Order.FREQUENCY and self.frequencies is not None:
+            return self.frequencies[ids]
+        return ids
+
+
+class _TokenCharacters:
+    """The characters of all the tokens, in one array. A pattern is tried just once on each distinct one."""
+
+    def __init__(self, code_points: Ints, owners: Ints, token_count: int) -> None:
+        self._code_points = code_points
+        self._owners = owners  # the id of the token that has each
+        self._token_count = token_count
+        self._distinct = "".join(map(chr, np.flatnonzero(np.bincount(code_points)).tolist()))
+
+    def tokens_having(self, character_pattern: str) -> Flags:
+        """Return, for each id, whether its token has a character that matches."""
+        matching = utf8.code_points("".join(regex.findall(character_pattern, self._distinct)))
+        has_one = np.zeros(self._token_count, np.bool_)
+        if len(matching):
+            has_one[self._owners[np.isin(self._code_points, matching, kind="table")]] = True
+        return has_one
 
 
 def census_of(tokenizer: Tokenizer) -> Job[Census]:
+    """Find the scripts, and the traits that need no corpus."""
     vocabulary = tokenizer.vocabulary
-    codes, owners = yield from _characters(vocabulary.tokens)
-    distinct = "".join(map(chr, np.flatnonzero(np.bincount(codes)).tolist()))
-
-    def having(characters: str) -> Flags:
-        chosen = utf8.code_points("".join(regex.findall(characters, distinct)))
-        found = np.zeros(len(vocabulary), np.bool_)
-        found[owners[np.isin(codes, chosen, kind="table")] if len(chosen) else []] = True
-        return found
-
+    characters = yield from _characters_of(vocabulary.tokens)
     scripts = {}
     for script in SCRIPTS.split():
-        scripts[script] = having(rf"\p{{Script={script}}}")
+        scripts[script] = characters.tokens_having(rf"\p{{Script={script}}}")
         yield None
-    scripts["Emoji"] = having(r"\p{Emoji_Presentation}")
-    partial = having("[\udc80-\udcff]")
+    scripts["Emoji"] = characters.tokens_having(r"\p{Emoji_Presentation}")
+    is_partial = characters.tokens_having(_STRAY_BYTE)
     traits = {
-        Trait.DIGITS: having(r"\p{N}"),
-        Trait.WHITESPACE: ~having(r"\S") & (vocabulary.tokens.lengths > 0),
-        Trait.PARTIAL: partial,
+        Trait.DIGITS: characters.tokens_having(r"\p{N}"),
+        Trait.WHITESPACE: ~characters.tokens_having(r"\S") & (vocabulary.tokens.lengths > 0),
+        Trait.PARTIAL: is_partial,
         Trait.SPECIAL: np.isin(vocabulary.kinds, (TokenKind.SPECIAL, TokenKind.ADDED)),
-        Trait.UNREACHABLE: (yield from _unreachable(tokenizer, partial)),
+        Trait.UNREACHABLE: (yield from _unreachable(tokenizer, is_partial)),
     }
-    return Census(tokenizer, traits, {script: found for script, found in scripts.items() if found.any()})
+    return Census(tokenizer, traits, {script: flags for script, flags in scripts.items() if flags.any()})
 
 
 def with_corpus(census: Census, corpus: CorpusReplay) -> Job[Census]:
-    tokenizer, stats = census.tokenizer, corpus.stats
-    replay = corpus.replay
-    frequencies, made = (
-        (yield from corpus.token_counts(tokenizer.last_step)),
-        np.zeros(len(tokenizer.vocabulary), np.int64),
-    )
-    for first, stop in strides(corpus.bounds):
-        weights = np.repeat(stats.pieces.counts[first:stop], np.diff(corpus.bounds[first : stop + 1]))
-        turns = replay.turns[corpus.bounds[first] : corpus.bounds[stop]]
-        np.add.at(made, replay.made[turns[turns < NEVER]], weights[turns < NEVER])
-        yield None
-    steps, joins = stats.superjoins
-    for counts in (made, frequencies):
-        counts[tokenizer.model.merges.results[steps - 1]] += joins
-    np.subtract.at(frequencies, tokenizer.merges[steps - 1], joins[:, None])
-    is_merged = tokenizer.first_steps > 0
+    """Return the census with each token's frequency, and the traits that depend on it."""
+    tokenizer = census.tokenizer
+    frequencies = yield from corpus.token_counts(tokenizer.last_step)
+    times_made = yield from _times_made(corpus)
+
+    # The replay has only the merges inside pieces. Those that join whole pieces are added here.
+    steps, joins = corpus.stats.superjoins
+    superwords = tokenizer.model.merges.results[steps - 1]
+    times_made[superwords] += joins
+    frequencies[superwords] += joins
+    for parts in tokenizer.merges[steps - 1].T:  # the left ones, and then the right ones
+        np.subtract.at(frequencies, parts, joins)
+
+    was_made = (tokenizer.first_steps > 0) & (times_made > 0)
     traits = {
         Trait.UNUSED: (frequencies == 0) & ~census.traits[Trait.SPECIAL],
-        Trait.STEPPING_STONE: is_merged & (made > 0) & (frequencies <= STEPPING_STONE_SHARE * made),
+        Trait.STEPPING_STONE: was_made & (frequencies <= STEPPING_STONE_SHARE * times_made),
     }
     return Census(tokenizer, census.traits | traits, census.scripts, frequencies)
 
 
-def _characters(tokens: Packed) -> Job[tuple[Ints, Ints]]:
-    """Every token's code points, and whose each is."""
-    codes, owners = [], []
+def _times_made(corpus: CorpusReplay) -> Job[Ints]:
+    """Return, for each id, how many joins in the corpus made that token."""
+    bounds = corpus.bounds
+    counts = np.zeros(len(corpus.stats.tokenizer.vocabulary), np.int64)
+    for first, stop in strides(bounds):
+        weights = np.repeat(corpus.stats.pieces.counts[first:stop], np.diff(bounds[first : stop + 1]))
+        turns = corpus.replay.turns[bounds[first] : bounds[stop]]
+        is_joined = turns < NEVER
+        np.add.at(counts, corpus.replay.made[turns[is_joined]], weights[is_joined])
+        yield None
+    return counts
+
+
+def _characters_of(tokens: Packed) -> Job[_TokenCharacters]:
+    code_points = []
+    owners = []
     for first, stop in strides(tokens.bounds):
         part = tokens.part(first, stop)
-        # A stray byte after each token keeps its neighbours' bytes from reading as one character.
-        decoded = utf8.decode_code_points(np.insert(part.data, part.bounds[1:], 0xFF))
-        offsets, ends = bounds_of(utf8.byte_widths(decoded))[:-1], part.bounds[1:] + np.arange(len(part))
-        whose = np.searchsorted(ends, offsets)
-        is_own = offsets != ends[whose]
-        codes.append(decoded[is_own])
-        owners.append(first + whose[is_own])
+        # A separator after each token keeps the bytes of two neighbours from being read as one character.
+        separated = np.insert(part.data, part.bounds[1:], _NEVER_IN_UTF8)
+        separator_offsets = part.bounds[1:] + np.arange(len(part))
+        decoded = utf8.decode_code_points(separated)
+        offsets = bounds_of(utf8.byte_widths(decoded))[:-1]
+        owner_in_part = np.searchsorted(separator_offsets, offsets)
+        is_real = offsets != separator_offsets[owner_in_part]
+        code_points.append(decoded[is_real])
+        owners.append(first + owner_in_part[is_real])
         yield None
-    return concatenated(codes), concatenated(owners)
+    return _TokenCharacters(concatenated(code_points), concatenated(owners), len(tokens))
 
 
-def _unreachable(tokenizer: Tokenizer, partial: Flags) -> Job[Flags]:
-    """Its own text, taken as it stands in a word, is cut or is merged into other tokens."""
-    model, vocabulary = tokenizer.model, tokenizer.vocabulary
-    asked = vocabulary.kinds == TokenKind.ORDINARY
-    asked[model.merges.results[model.merges.crosses]] = False  # a superword is meant to be cut
-    # A marker is no part of the text, and the pre-tokenizer never meets a part of a character by itself.
-    keys = vocabulary.tokens if tokenizer.marks_word_ends else model.lexicon.keys
-    keys = keys.only((asked & ~partial & ~vocabulary.continues_word)[: len(keys)])
-    pieces = Pieces.of(keys)
-    for stage in tokenizer.pipeline.pre_tokenizers:
-        pieces = (yield from stage.apply(pieces)) if isinstance(stage, Splitter) else pieces
-    owners = np.searchsorted(keys.bounds, pieces.starts, "right") - 1
-    missed = np.bincount(owners, minlength=len(vocabulary)) > 1
+def _unreachable(tokenizer: Tokenizer, is_partial: Flags) -> Job[Flags]:
+    """Return which tokens their own text does not give: the pre-tokenizer cuts it, or the model splits it."""
+    model = tokenizer.model
+    vocabulary = tokenizer.vocabulary
+    is_checked = vocabulary.kinds == TokenKind.ORDINARY
+    is_checked[model.merges.results[model.merges.crosses]] = False  # a superword is meant to be cut
+
+    # A marker is no part of a text. And a part of a character or of a word never stands by itself in one.
+    texts = vocabulary.tokens if tokenizer.marks_word_ends else model.lexicon.keys
+    can_stand_alone = is_checked & ~is_partial & ~vocabulary.continues_word
+    texts = texts.only(can_stand_alone[: len(texts)])
+
+    is_split = yield from _is_cut_by_pre_tokenizer(tokenizer, texts)
     if not model.replays_merges:
-        outcome = yield from run_whole(model, keys.take(tried := np.flatnonzero(keys.lengths)))
-        missed[tried] |= np.diff(outcome.bounds) > 1
-    elif not model.looks_up:
+        ids = np.flatnonzero(texts.lengths)
+        run = yield from run_whole(model, texts.take(ids))
+        is_split[ids] |= np.diff(run.bounds) > 1
+    elif not model.looks_up:  # lookup would take any token's own text whole
         symbols, bounds = yield from own_symbols(tokenizer)
         replay = yield from model.merges.replay(symbols, bounds)
-        missed |= np.diff(bounds_of(replay.closes >= NEVER)[bounds]) != 1
-    unreachable: Flags = missed & asked
+        final_token_counts = sums_between(replay.closes >= NEVER, bounds)
+        is_split |= final_token_counts != 1
+    unreachable: Flags = is_split & is_checked
     return unreachable
 
 
-def _matching(tokens: Packed, among: Ints, source: str) -> Job[Ints]:
-    pattern, spent = compile_pattern(f"(?:{source.replace(SPACE, ' ')})"), 0.0
-    found: list[bool] = []
-    for at in range(0, len(among), _BATCH):
-        started, texts = time.monotonic(), map(utf8.to_text, tokens.take(among[at : at + _BATCH]))
-        try:
-            for text in texts:
-                left = _SEARCH_SECONDS - spent - (time.monotonic() - started)
-                found.append(bool(pattern.search(text, timeout=max(1e-6, left))))
-        except TimeoutError:
-            raise UserError(f"That pattern takes over {_SEARCH_SECONDS} seconds to search with.") from None
-        spent += time.monotonic() - started
-        yield None
-    return among[np.array(found, np.bool_)]
+def _is_cut_by_pre_tokenizer(tokenizer: Tokenizer, texts: Packed) -> Job[Flags]:
+    """Return, for each id, whether its text becomes more than one piece."""
+    pieces = Pieces.of(texts)
+    for stage in tokenizer.pipeline.pre_tokenizers:
+        if isinstance(stage, Splitter):
+            pieces = yield from stage.apply(pieces)
+    owners = owners_of(pieces.starts, starts=texts.bounds)
+    return np.bincount(owners, minlength=len(tokenizer.vocabulary)) > 1

@@ -1,4 +1,4 @@
-"""What a token is made of, and what was made of it."""
+"""This file finds what a token is made of, and which tokens were made of it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,92 +10,124 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import NEVER
 
-_BATCH = 10_000
+_MERGES_PER_PAUSE = 10_000
+_BYTES_PER_ID = 4
+_NO_STEP = 0
 
 
 @dataclass(frozen=True)
 class Branch:
+    """One join in a tree. It makes `token` of `leaves[first:middle]` and `leaves[middle:stop]`."""
+
     token: int
     step: int
-    first: int  # among the leaves
+    first: int
     middle: int
     stop: int
 
 
 @dataclass(frozen=True)
 class Tree:
-    leaves: tuple[int, ...]
-    branches: tuple[Branch, ...]  # each after its parts
+    """The joins that make one token of its symbols."""
+
+    leaves: tuple[int, ...]  # the ids of the symbols
+    branches: tuple[Branch, ...]  # each comes after those that make its two parts
 
     def steps_by_span(self, offset: int) -> dict[tuple[int, int], int]:
-        return {(offset + each.first, offset + each.stop): each.step for each in self.branches}
+        """Return the step of each join by its `first, stop`, for a text with the first leaf at `offset`."""
+        return {(offset + branch.first, offset + branch.stop): branch.step for branch in self.branches}
 
 
 def family_tree(tokenizer: Tokenizer, token: int) -> Job[Tree]:
-    """As its own text merges; or as the list has it, if that text never gets there."""
+    """Return the joins that fire in the token's own text.
+
+    If they do not end in this token, return the tree that the list of merges describes.
+    """
     listed = _listed_tree(tokenizer, token)
     yield None
     symbols = np.array(listed.leaves, np.int32)
     replay = yield from tokenizer.model.merges.replay(symbols, np.array([0, len(symbols)]))
-    if replay.tokens_at(NEVER - 1)[1].tolist() != [token]:
+    _, final_ids = replay.tokens_at(NEVER - 1)
+    if final_ids.tolist() != [token]:
         return listed
     branches = []
-    for gap in np.argsort(replay.turns)[:-1].tolist():
+    inner_gaps = range(1, len(symbols))
+    for gap in sorted(inner_gaps, key=lambda gap: replay.turns[gap]):
         first, stop = replay.joined_at(gap)
         branches.append(Branch(replay.id_of(first, stop), replay.step_fired_at(gap), first, gap, stop))
     return Tree(listed.leaves, tuple(branches))
 
 
 def descendants_of(tokenizer: Tokenizer, token: int) -> Job[Flags]:
-    """Which tokens have a merge that holds this one, however deep."""
-    merges, found = tokenizer.model.merges, np.zeros(len(tokenizer.vocabulary), np.bool_)
-    newest = np.arange(len(found)) == token
-    while newest.any():
-        made = np.zeros_like(found)
-        made[merges.results[np.logical_or(*newest[merges.pairs.T])]] = True
-        newest = made & ~found
-        found |= newest
+    """Return, for each id, whether a merge makes it of this token, or of a descendant of this token."""
+    merges = tokenizer.model.merges
+    lefts, rights = merges.pairs.T
+    is_descendant = np.zeros(len(tokenizer.vocabulary), np.bool_)
+    is_newly_found = np.arange(len(is_descendant)) == token
+    while is_newly_found.any():
+        is_child = np.zeros_like(is_descendant)
+        is_child[merges.results[is_newly_found[lefts] | is_newly_found[rights]]] = True
+        is_newly_found = is_child & ~is_descendant
+        is_descendant |= is_newly_found
         yield None
-    return found
+    return is_descendant
 
 
 def own_symbols(tokenizer: Tokenizer) -> Job[tuple[Ints, Ints]]:
-    """Each token in base symbols, and their bounds by id. A token that no merges lead to has none."""
-    merges, spelled = tokenizer.model.merges, [b""] * len(tokenizer.vocabulary)
-    for token in np.flatnonzero(tokenizer.in_alphabet).tolist():
-        spelled[token] = np.int32(token).tobytes()
+    """Spell every token in the alphabet's symbols. A token that no merges lead to has none.
+
+    Return `symbols, bounds`, where the token with id i is `symbols[bounds[i]:bounds[i + 1]]`.
+    """
+    merges = tokenizer.model.merges
+    # Each spelling is the raw bytes of its ids, as those are quick to join.
+    spellings = [b""] * len(tokenizer.vocabulary)
+    for symbol in np.flatnonzero(tokenizer.in_alphabet).tolist():
+        spellings[symbol] = np.int32(symbol).tobytes()
+    # A file may list a merge before those that make its parts, but the parts are always shorter.
     shortest_first = np.argsort(tokenizer.forms.keys.lengths[merges.results], kind="stable")
     rows = np.column_stack([merges.pairs, merges.results])[shortest_first]
-    for at in range(0, len(rows), _BATCH):
-        for left, right, made in rows[at : at + _BATCH].tolist():
-            if not spelled[made] and spelled[left] and spelled[right]:
-                spelled[made] = spelled[left] + spelled[right]
+    for first in range(0, len(rows), _MERGES_PER_PAUSE):
+        for left, right, made in rows[first : first + _MERGES_PER_PAUSE].tolist():
+            if not spellings[made] and spellings[left] and spellings[right]:
+                spellings[made] = spellings[left] + spellings[right]
         yield None
-    packed = Packed.of(spelled)
-    return packed.data.view(np.int32), packed.bounds // 4
+    packed = Packed.of(spellings)
+    return packed.data.view(np.int32), packed.bounds // _BYTES_PER_ID
 
 
 def _listed_tree(tokenizer: Tokenizer, root: int) -> Tree:
+    """Return the tree in which each token is made by the first merge that makes it."""
     leaves: list[int] = []
     branches: list[Branch] = []
-    starts: list[int] = []  # of the parts that wait for their join
-    for token, step in _parts_first(tokenizer, root):
-        if step:
-            middle = starts.pop()
-            branches.append(Branch(token, step, starts[-1], middle, len(leaves)))
-        else:
-            starts.append(len(leaves))
+    part_firsts: list[int] = []  # the first leaf of each part that is not joined yet
+    for token, step in _parts_before_wholes(tokenizer, root):
+        if step == _NO_STEP:
+            part_firsts.append(len(leaves))
             leaves.append(token)
+        else:
+            middle = part_firsts.pop()
+            branches.append(Branch(token, step, first=part_firsts[-1], middle=middle, stop=len(leaves)))
     return Tree(tuple(leaves), tuple(branches))
 
 
-def _parts_first(tokenizer: Tokenizer, root: int) -> Iterator[tuple[int, int]]:
-    waiting = [(root, 0)]
-    while waiting:
-        token, step = waiting.pop()
-        made = 0 if step or tokenizer.in_alphabet[token] else tokenizer.step_that_made(token)
-        left, right = tokenizer.merges[made - 1].tolist() if made else (token, token)
-        if token in (left, right):  # a file may join a token with an empty one
-            yield token, step
+def _parts_before_wholes(tokenizer: Tokenizer, root: int) -> Iterator[tuple[int, int]]:
+    """Yield each token of the tree after its left and right parts, with its step, or _NO_STEP for a leaf."""
+    # This is a loop with a stack, as a tree may be deeper than Python lets a recursion go.
+    # A token on the stack has a step once its parts have been put above it.
+    stack = [(root, _NO_STEP)]
+    while stack:
+        token, step = stack.pop()
+        if step == _NO_STEP and not _is_leaf(tokenizer, token):
+            step = tokenizer.step_that_made(token)
+            left, right = tokenizer.merges[step - 1].tolist()
+            stack += [(token, step), (right, _NO_STEP), (left, _NO_STEP)]
         else:
-            waiting += [(token, made), (right, 0), (left, 0)]
+            yield token, step
+
+
+def _is_leaf(tokenizer: Tokenizer, token: int) -> bool:
+    step = tokenizer.step_that_made(token)
+    if step == _NO_STEP or tokenizer.in_alphabet[token]:
+        return True
+    # A file may join a token with an empty one, which makes the token a part of itself.
+    return token in tokenizer.merges[step - 1].tolist()

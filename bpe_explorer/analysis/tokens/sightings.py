@@ -1,7 +1,10 @@
-"""Finds lines of a corpus's text in which a token is really made."""
+"""This file finds lines of a corpus in which a token is really made, as examples for the token's story.
+
+A search for the text finds places where it may be. Each is then encoded with its surroundings, to be sure.
+"""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,21 +12,24 @@ from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 
 MOST_SIGHTINGS = 6
-_MOST_TRIES = 400
-_AROUND = 60  # bytes
+_MOST_TRIES = 400  # places that are encoded, for each text that is searched for
+_LONGEST_WORD = 60  # bytes
+_SURROUNDINGS = 240  # bytes on each side, within the line
 
 
 @dataclass(frozen=True)
 class Passage:
-    """Whole lines."""
+    """Some whole lines of one of the corpus's files."""
 
     file: str
     text: bytes
-    line_at: Callable[[int], int]  # an offset's
+    line_at: Callable[[int], int]  # gives the number of the line that holds an offset of the text
 
 
 @dataclass(frozen=True)
 class Sighting:
+    """One occurrence of the token, with the text on each side of it."""
+
     file: str
     line: int
     before: bytes
@@ -31,60 +37,115 @@ class Sighting:
     after: bytes
 
 
+@dataclass
+class _Search:
+    """The search for one text, and how far it has come."""
+
+    text: bytes
+    wanted: int  # sightings
+    as_word: bool  # a place counts only if no letter stands next to it
+    tries_left: int = _MOST_TRIES
+    found: list[Sighting] = field(default_factory=list)
+
+    @property
+    def is_over(self) -> bool:
+        return len(self.found) == self.wanted or self.tries_left == 0
+
+
 def sightings_of(story: Story, passages: Iterable[Passage]) -> Job[list[Sighting]]:
-    """A line for each of the words that voted most, or else any lines. Each is encoded, to be sure."""
-    words = _words(story)
-    any_line = _as_written(story, story.tokenizer.model.lexicon.keys[story.token]).strip() or b"".join(
-        words[:1]
-    )
-    wanted = dict.fromkeys(words, 1) | {any_line: MOST_SIGHTINGS}
-    found: dict[bytes, list[Sighting]] = {text: [] for text in wanted}
-    tries = dict.fromkeys(wanted, _MOST_TRIES)
-    folds = story.tokenizer.pipeline.normalisers and not any(text != text.lower() for text in wanted)
+    """Return a line for each of the words that hold the token most often, and then any other lines."""
+    searches = _searches_for(story)
+    # A normaliser may have put the corpus in lower case, and then the file can have capitals.
+    all_are_lower_case = all(search.text == search.text.lower() for search in searches)
+    ignores_case = bool(story.tokenizer.pipeline.normalisers) and all_are_lower_case
     for passage in passages:
-        searched = passage.text.lower() if folds else passage.text
-        for word in wanted:
-            at = searched.find(word)
-            while 0 <= at < len(searched) and tries[word] and len(found[word]) < wanted[word]:
-                tries[word] -= 1
-                if seen := (
-                    yield from _sighting(story, passage.text, at, at + len(word), word is not any_line)
-                ):
-                    found[word].append(replace(seen, file=passage.file, line=passage.line_at(at)))
-                at = searched.find(word, max(at + 1, searched.find(b"\n", at) * bool(seen)))
+        searched_text = passage.text.lower() if ignores_case else passage.text
+        for search in searches:
+            yield from _search_passage(story, search, passage, searched_text)
         yield None
-        if all(len(found[word]) == wanted[word] or not tries[word] for word in wanted):
+        if all(search.is_over for search in searches):
             break
-    return _distinct(found)
+
+    by_line: dict[tuple[str, int], Sighting] = {}
+    for search in searches:
+        for sighting in search.found:
+            by_line.setdefault((sighting.file, sighting.line), sighting)
+    return list(by_line.values())[:MOST_SIGHTINGS]
 
 
-def _words(story: Story) -> list[bytes]:
+def _searches_for(story: Story) -> list[_Search]:
+    """Return a search for each of the token's commonest words, and one for its own text to fill up with."""
+    words = _commonest_words(story)
+    searches = {word: _Search(word, wanted=1, as_word=True) for word in words}
+    written = _as_in_file(story, story.tokenizer.model.lexicon.keys[story.token])
+    text = written.strip()
+    if text:
+        # A token that is one of its own words is shown as that word. A single byte may stand anywhere.
+        as_word = text in words and len(text) > 1
+    else:  # the token is only whitespace, so its commonest word stands in for it
+        text = words[0] if words else b""
+        as_word = False
+    searches[text] = _Search(text, MOST_SIGHTINGS, as_word)
+    return list(searches.values())
+
+
+def _commonest_words(story: Story) -> list[bytes]:
     assert story.corpus and story.career
-    pieces = story.corpus.stats.pieces.pieces
-    words = (_as_written(story, pieces[voter.piece]) for voter in story.career.voters[:MOST_SIGHTINGS])
-    return [word.strip() or word for word in words if 0 < len(word) <= _AROUND]
+    words = []
+    for voter in story.career.voters[:MOST_SIGHTINGS]:
+        word = _as_in_file(story, story.corpus.stats.pieces.pieces[voter.piece])
+        if 0 < len(word) <= _LONGEST_WORD:
+            words.append(word.strip() or word)
+    return words
 
 
-def _as_written(story: Story, prepared: bytes) -> bytes:
-    return prepared if story.tokenizer.model.by_bytes else prepared.replace("▁".encode(), b" ")
+def _as_in_file(story: Story, text: bytes) -> bytes:
+    """Turn ▁ back into the space that it stands for, in a tokenizer whose symbols are characters."""
+    return text if story.tokenizer.model.by_bytes else text.replace("▁".encode(), b" ")
 
 
-def _sighting(story: Story, text: bytes, start: int, end: int, as_word: bool) -> Job[Sighting | None]:
-    if as_word and (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()):
-        return None
-    low = max(text.rfind(b"\n", 0, start) + 1, start - 4 * _AROUND)
-    high = min(text.find(b"\n", end - 1) + 1 or len(text), end + 4 * _AROUND)
-    trace = yield from story.tokenizer.trace(text[low:high], True)
+def _search_passage(story: Story, search: _Search, passage: Passage, searched_text: bytes) -> Job[None]:
+    """Carry a search on through one passage. `searched_text` is the passage's, perhaps in lower case."""
+    start = searched_text.find(search.text)
+    while 0 <= start < len(searched_text) and not search.is_over:
+        search.tries_left -= 1
+        end = start + len(search.text)
+        resume_at = start + 1
+        if not search.as_word or _stands_alone(passage.text, start, end):
+            sighting = yield from _sighting_at(story, passage, start, end)
+            if sighting:
+                search.found.append(sighting)
+                resume_at = max(resume_at, searched_text.find(b"\n", start))  # one is enough for a line
+        start = searched_text.find(search.text, resume_at)
+
+
+def _stands_alone(text: bytes, start: int, end: int) -> bool:
+    return not text[start - 1 : start].isalpha() and not text[end : end + 1].isalpha()
+
+
+def _sighting_at(story: Story, passage: Passage, start: int, end: int) -> Job[Sighting | None]:
+    """Encode the text around a span. Return the token there, or None if it is not made there."""
+    line_start = passage.text.rfind(b"\n", 0, start) + 1
+    line_feed = passage.text.find(b"\n", end - 1)
+    line_end = line_feed + 1 if line_feed >= 0 else len(passage.text)
+    low = max(line_start, start - _SURROUNDINGS)
+    high = min(line_end, end + _SURROUNDINGS)
+    excerpt = passage.text[low:high]
+    trace = yield from story.tokenizer.trace(excerpt, specials=True)
+
+    # Later merges may take it, so it is looked for at its own step first.
     for step in dict.fromkeys((story.step, story.tokenizer.last_step)):
         ids, starts, ends = trace.spans_at(step)
-        for row in np.flatnonzero((ids == story.token) & (ends >= start - low) & (starts < end - low))[:1]:
-            before, after = trace.text[: starts[row]], trace.text[ends[row] :]
-            return Sighting("", 0, before.lstrip(), trace.text[starts[row] : ends[row]], after.rstrip())
+        touches_span = (ends >= start - low) & (starts < end - low)
+        matches = np.flatnonzero((ids == story.token) & touches_span)
+        if len(matches):
+            token_start = starts[matches[0]]
+            token_end = ends[matches[0]]
+            return Sighting(
+                passage.file,
+                passage.line_at(start),
+                before=excerpt[:token_start].lstrip(),
+                token=excerpt[token_start:token_end],
+                after=excerpt[token_end:].rstrip(),
+            )
     return None
-
-
-def _distinct(found: dict[bytes, list[Sighting]]) -> list[Sighting]:
-    by_place: dict[tuple[str, int], Sighting] = {}
-    for each in (each for some in found.values() for each in some):
-        by_place.setdefault((each.file, each.line), each)
-    return list(by_place.values())[:MOST_SIGHTINGS]

@@ -195,10 +195,11 @@ class BpeExplainer(Explainer):
 
     def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> ExplainedBoundary:
         """Say that the corpus lacks the pair, and name some of its words that come near."""
+        left_token = self.tokenizer.token(left)
         right_token = self.tokenizer.token(right)
-        text = self.tokenizer.token(left).data + right_token.data
+        text = left_token.data + right_token.data
         # The letters may well meet in the corpus, inside other tokens. That must not seem to be denied.
-        words = evidence.corpus.words_with(text)
+        words = evidence.common_words.containing(text)
         if right_token.ends_word:
             words = [word for word in words if word.endswith(text)]
         if words:
@@ -206,7 +207,7 @@ class BpeExplainer(Explainer):
             ending = "; where the same text occurs, as in {words}, other merges took it."
         else:
             piece = self.trace.prepared(*self.trace.piece_around(gap))
-            words = evidence.corpus.nearest_words(piece, left, right)
+            words = evidence.common_words.nearest(piece, parts=(left_token.data, right_token.data))
             ending = "; similar words there are {words}." if words else "."
         sentence = Sentence.of(
             "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,

@@ -1,7 +1,13 @@
-"""What stands in the way of each token of an expected split. It is read from the trace, as boundaries are."""
+"""This file says what stands in the way of each token of a split that a person expected.
+
+It reads the answers from the trace of the text. There, gap i is the one before symbol i. `closes` has the
+step at which each gap closes, and `turns` has the order in which the gaps close.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,186 +21,252 @@ from bpe_explorer.analysis.why_not.expected_split import Expected
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, finish
-from bpe_explorer.core.editing.merge_editor import model_with_merges
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.core.tokens.forms import token_for
 from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
 
-Span = tuple[int, int]
+_MOST_SIMILAR_TOKENS = 2
+
+_SymbolSpan = tuple[int, int]  # `first, stop`
 
 
 class Obstacle(StrEnum):
-    NONE = "none"
-    PRE_TOKENIZER = "pre-tokenizer"
-    SPECIAL = "special"
-    UNKNOWN_CHARACTER = "unknown-character"
+    """Why an expected token is not there. The commands' JSON gives these values, so they never change."""
+
+    NONE = "none"  # it is there
+    PRE_TOKENIZER = "pre-tokenizer"  # the text was cut inside it before the model saw it
+    SPECIAL = "special"  # a part of it is a special or added token
+    UNKNOWN_CHARACTER = "unknown-character"  # a part of it is outside the alphabet
     NOT_IN_VOCABULARY = "not-in-vocabulary"
-    LATER_STEP = "later-step"
-    LOOKUP = "lookup"
-    MERGED_FURTHER = "merged-further"
-    PREEMPTED = "preempted"
-    NO_RULE = "no-rule"
+    LATER_STEP = "later-step"  # it is not a token yet at this step
+    LOOKUP = "lookup"  # its whole piece is a token, and is taken as it is
+    MERGED_FURTHER = "merged-further"  # it is made, and then becomes part of a longer token
+    PREEMPTED = "preempted"  # another merge took a part that it needed
+    NO_RULE = "no-rule"  # it is in the vocabulary, but no merges lead to it
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The answer for one expected token, which covers the symbols from `first` to `stop`."""
+
     first: int
     stop: int
-    token: Token  # its id is -1 if it has none
+    token: Token  # its id is -1 if it is not in the vocabulary
+    obstacle: Obstacle
+    sentence: Sentence
+    steps: tuple[int, ...] = ()  # those that are to blame
+
+
+class _Finding(NamedTuple):
+    """The part of a verdict that has to be worked out."""
+
     obstacle: Obstacle
     sentence: Sentence
     steps: tuple[int, ...] = ()
 
 
 def check_answerable(tokenizer: Tokenizer) -> None:
+    """Raise a `UserError` if "why not?" cannot be asked of this tokenizer."""
     if not tokenizer.model.is_editable:
         why = why_no_steps(tokenizer) or f"This question is for BPE, not {tokenizer.model.name}."
         raise UserError(f"{why} The reason for each boundary names what it passed over.")
 
 
 def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[Verdict, ...]]:
+    """Return a verdict on each expected token at this step. The tokenizer must pass `check_answerable`."""
     verdicts = []
     for first, stop in expected.spans:
-        verdicts.append(_Case(explainer, first, stop).verdict(step))
+        verdicts.append(_ExpectedToken(explainer, first, stop).verdict(step))
         yield None
     return tuple(verdicts)
 
 
-class _Case:
-    """One expected token."""
+class _ExpectedToken:
+    """The symbols from `first` to `stop`, which a person expected to be one token."""
 
     def __init__(self, explainer: Explainer, first: int, stop: int) -> None:
-        self._explainer, self._first, self._stop = explainer, first, stop
+        self._explainer = explainer
         self._tokenizer: Tokenizer = explainer.tokenizer
         self._trace: Trace = explainer.trace
+        self._first = first
+        self._stop = stop
         symbols = self._trace.symbols[first:stop].tolist()
-        self._form = b"".join(map(self._tokenizer.form_of, symbols))
+        self._form = b"".join(map(self._tokenizer.form_of, symbols))  # its bytes, with any markers
         self._id = symbols[0] if len(symbols) == 1 else self._tokenizer.forms.id_of(self._form)
-        self._inner = range(first + 1, stop)
-        self._edges = [gap for gap in (first, stop) if gap < len(self._trace.symbols)]
+        self._inner_gaps = range(first + 1, stop)  # these must close
+        self._edges = [gap for gap in (first, stop) if gap < len(self._trace.symbols)]  # these must stay open
+        self._whole_at = int(self._trace.closes[first + 1 : stop].max(initial=0))  # a step, or NEVER
 
     def verdict(self, step: int) -> Verdict:
-        obstacle, sentence, *steps = self._judged(step)
+        finding = self._cut_inside() or self._finding_at(step)
         token = token_for(self._form) if self._id is None else self._tokenizer.token(self._id)
-        return Verdict(self._first, self._stop, token, obstacle, sentence, tuple(steps))
+        return Verdict(self._first, self._stop, token, finding.obstacle, finding.sentence, finding.steps)
 
-    def _judged(self, step: int) -> tuple[Obstacle, Sentence, *tuple[int, ...]]:
-        trace, tokenizer = self._trace, self._tokenizer
-        for gap in self._inner:
-            if (
-                trace.closes[gap] == PIECE_EDGE
-                or not tokenizer.joinable[trace.symbols[gap - 1 : gap + 1]].all()
-            ):
+    def _cut_inside(self) -> _Finding | None:
+        """Look for a gap inside it that no merge may close."""
+        for gap in self._inner_gaps:
+            both_sides = self._trace.symbols[gap - 1 : gap + 1]
+            if self._trace.closes[gap] == PIECE_EDGE or not self._tokenizer.joinable[both_sides].all():
                 boundary = self._explainer.boundary(gap)
-                is_cut = boundary.reason in (Reason.PRE_TOKENIZER, Reason.SPECIAL)
-                return Obstacle(boundary.reason) if is_cut else Obstacle.UNKNOWN_CHARACTER, boundary.sentence
+                if boundary.reason is Reason.PRE_TOKENIZER:
+                    return _Finding(Obstacle.PRE_TOKENIZER, boundary.sentence)
+                if boundary.reason is Reason.SPECIAL:
+                    return _Finding(Obstacle.SPECIAL, boundary.sentence)
+                return _Finding(Obstacle.UNKNOWN_CHARACTER, boundary.sentence)
+        return None
+
+    def _finding_at(self, step: int) -> _Finding:
         if self._id is None:
-            return Obstacle.NOT_IN_VOCABULARY, self._missing()
-        whole = int(trace.closes[self._first + 1 : self._stop].max(initial=0))
-        crossed = min(int(trace.closes[gap]) for gap in self._edges)
-        if whole <= step < crossed:
-            return Obstacle.NONE, Sentence.of("It is a token here.")
-        if step < whole < min(crossed, NEVER):
-            return Obstacle.LATER_STEP, Sentence.of("It comes later, at {step}.", step=Step(whole)), whole
-        obstacle, sentence, *steps = self._in_the_end(whole)
-        if (enters := tokenizer.step_that_made(self._id)) > step:
+            return _Finding(Obstacle.NOT_IN_VOCABULARY, self._why_missing())
+        whole_at = self._whole_at
+        edge_closes_at = min(int(self._trace.closes[gap]) for gap in self._edges)
+        if whole_at <= step < edge_closes_at:
+            return _Finding(Obstacle.NONE, Sentence.of("It is a token here."))
+        if step < whole_at < min(edge_closes_at, NEVER):
+            sentence = Sentence.of("It comes later, at {step}.", step=Step(whole_at))
+            return _Finding(Obstacle.LATER_STEP, sentence, (whole_at,))
+
+        # From here on, it is a token that even the last step does not give in this place.
+        finding = self._lookup() or self._merged_further() or self._preempted(self._id) or self._no_rule()
+        learned_at = self._tokenizer.step_that_made(self._id)
+        if learned_at > step:
             template = "It is a token only from {step} on, and does not form here even then. {why}"
-            return Obstacle.LATER_STEP, Sentence.of(template, step=Step(enters), why=sentence), enters
-        return obstacle, sentence, *steps
+            sentence = Sentence.of(template, step=Step(learned_at), why=finding.sentence)
+            return _Finding(Obstacle.LATER_STEP, sentence, (learned_at,))
+        return finding
 
-    def _in_the_end(self, whole: int) -> tuple[Obstacle, Sentence, *tuple[int, ...]]:
-        """For a token of the vocabulary that the finished tokenizer does not give here."""
-        trace, tokenizer = self._trace, self._tokenizer
-        model, piece = model_with_merges(tokenizer), trace.piece_around(self._first)
-        crossing = min(self._edges, key=trace.turns.__getitem__)
-        is_merged_across = trace.turns[crossing] < NEVER and trace.step_fired_at(crossing) != LOOKUP
-        taken = model.lexicon.id_of(trace.prepared(*piece)) if model.looks_up else None
-        if taken is not None and not is_merged_across:
-            template = "The whole piece is a token, {token}, and from {step} on lookup takes it as it is."
-            entry = int(model.entry_steps[taken])
-            return (
-                Obstacle.LOOKUP,
-                Sentence.of(template, token=naming.quote(tokenizer, taken), step=Step(entry)),
-                entry,
-            )
-        if whole < NEVER and trace.turns[self._first + 1 : self._stop].max(initial=0) < trace.turns[crossing]:
-            fired = trace.step_fired_at(crossing)
-            sentence = Sentence.of(
-                "It is there from {step} on, until {merge} takes it into a longer token.",
-                step=Step(whole),
-                merge=naming.merge_at(tokenizer, fired),
-            )
-            return Obstacle.MERGED_FURTHER, sentence, fired
-        return self._preempted()
+    @property
+    def _first_edge_to_close(self) -> int:
+        return min(self._edges, key=lambda gap: self._trace.turns[gap])
 
-    def _preempted(self) -> tuple[Obstacle, Sentence, *tuple[int, ...]]:
-        """Blames the first join here that is no part of the token's own family tree."""
-        trace, tokenizer = self._trace, self._tokenizer
-        assert self._id is not None
-        needed = finish(family_tree(tokenizer, self._id)).steps_by_span(self._first)
-        fired = [gap for gap in (*self._inner, *self._edges) if trace.turns[gap] < NEVER]
-        for gap in sorted(fired, key=trace.turns.__getitem__) * bool(needed):
-            first, stop = trace.joined_at(gap)
-            if (first, stop) in needed or trace.step_fired_at(gap) == LOOKUP:
-                continue
-            parts = [span for span in ((first, gap), (gap, stop)) if self._first <= span[0] < self._stop]
-            (_, lost), taken = min((_smallest_around(part, needed), part) for part in parts)
-            blamed = trace.step_fired_at(gap)
-            sentence = Sentence.of(
-                "It is a token, but {fired} joins from left to right, and had just used its {taken}."
-                if blamed == lost
-                else "It is a token, but {fired} took the {taken} that {lost} needed.",
-                fired=naming.merge_at(tokenizer, blamed),
-                taken=naming.quote(tokenizer, trace.id_of(*taken)),
-                lost=naming.merge_at(tokenizer, lost),
-            )
-            return Obstacle.PREEMPTED, sentence, blamed, lost
-        only = ": only lookup gives it, as a whole piece" * model_with_merges(tokenizer).looks_up
-        return Obstacle.NO_RULE, Sentence.of("It is a token, but no merges lead to it{only}.", only=only)
+    def _is_closed_by_a_merge(self, gap: int) -> bool:
+        return bool(self._trace.turns[gap] < NEVER) and self._trace.step_fired_at(gap) != LOOKUP
 
-    def _missing(self) -> Sentence:
-        tokenizer, token = self._tokenizer, token_for(self._form)
-        text = utf8.to_text(token.data)
-        bare = text.lstrip(" ")
-        cases = (bare, bare.lower(), bare.capitalize())
-        variants = (utf8.to_bytes(space + case) for case in cases for space in (" ", ""))
-        forms = dict.fromkeys(self._form.replace(token.data, data, 1) for data in variants)
-        near = [found for found in map(tokenizer.forms.id_of, forms) if found is not None][:2]
-        named = [Sentence((naming.quote(tokenizer, each), f" ({each})")) for each in near]
+    def _lookup(self) -> _Finding | None:
+        """Check whether its whole piece is taken as one token, with no merge to blame."""
+        model = self._tokenizer.model
+        if not model.looks_up or self._is_closed_by_a_merge(self._first_edge_to_close):
+            return None
+        piece = self._trace.prepared(*self._trace.piece_around(self._first))
+        piece_token = model.lexicon.id_of(piece)
+        if piece_token is None:
+            return None
+        entry_step = int(model.entry_steps[piece_token])
+        sentence = Sentence.of(
+            "The whole piece is a token, {token}, and from {step} on lookup takes it as it is.",
+            token=naming.quote(self._tokenizer, piece_token),
+            step=Step(entry_step),
+        )
+        return _Finding(Obstacle.LOOKUP, sentence, (entry_step,))
+
+    def _merged_further(self) -> _Finding | None:
+        """Check whether it becomes whole before either of its edges closes."""
+        turns = self._trace.turns
+        edge = self._first_edge_to_close
+        last_inner_turn = turns[self._first + 1 : self._stop].max(initial=0)
+        if self._whole_at >= NEVER or last_inner_turn >= turns[edge]:
+            return None
+        fired_step = self._trace.step_fired_at(edge)
+        sentence = Sentence.of(
+            "It is there from {step} on, until {merge} takes it into a longer token.",
+            step=Step(self._whole_at),
+            merge=naming.merge_at(self._tokenizer, fired_step),
+        )
+        return _Finding(Obstacle.MERGED_FURTHER, sentence, (fired_step,))
+
+    def _preempted(self, token: int) -> _Finding | None:
+        """Look for the first join here that is not one of those that make the token."""
+        needed = finish(family_tree(self._tokenizer, token)).steps_by_span(self._first)
+        if not needed:
+            return None
+        merged_gaps = [gap for gap in (*self._inner_gaps, *self._edges) if self._is_closed_by_a_merge(gap)]
+        for gap in sorted(merged_gaps, key=lambda gap: self._trace.turns[gap]):
+            if self._trace.joined_at(gap) not in needed:
+                return self._blame(gap, needed)
+        return None
+
+    def _blame(self, gap: int, needed: dict[_SymbolSpan, int]) -> _Finding:
+        """Say which part of the token the join at this gap took, and which of the needed merges missed it."""
+        joined_first, joined_stop = self._trace.joined_at(gap)
+        losses = []
+        for first, stop in ((joined_first, gap), (gap, joined_stop)):
+            if self._first <= first < self._stop:
+                size, step = _smallest_join_around((first, stop), needed)
+                losses.append((size, step, (first, stop)))
+        _, lost_step, taken = min(losses)
+
+        fired_step = self._trace.step_fired_at(gap)
+        if fired_step == lost_step:
+            template = "It is a token, but {fired} joins from left to right, and had just used its {taken}."
+        else:
+            template = "It is a token, but {fired} took the {taken} that {lost} needed."
+        sentence = Sentence.of(
+            template,
+            fired=naming.merge_at(self._tokenizer, fired_step),
+            taken=naming.quote(self._tokenizer, self._trace.id_of(*taken)),
+            lost=naming.merge_at(self._tokenizer, lost_step),
+        )
+        return _Finding(Obstacle.PREEMPTED, sentence, (fired_step, lost_step))
+
+    def _no_rule(self) -> _Finding:
+        only = ": only lookup gives it, as a whole piece" if self._tokenizer.model.looks_up else ""
+        sentence = Sentence.of("It is a token, but no merges lead to it{only}.", only=only)
+        return _Finding(Obstacle.NO_RULE, sentence)
+
+    def _why_missing(self) -> Sentence:
+        token = token_for(self._form)
         return Sentence.of(
-            "{token} is not in the vocabulary{near}.{banned}{seen}",
+            "{token} is not in the vocabulary{similar}.{banned}{seen}",
             token=Quote(label(token)),
-            near=Sentence.of("; {near} {are}", near=Sentence.listing(named), are="are" if near[1:] else "is")
-            if near
-            else "",
-            banned=self._banned(),
-            seen=self._seen(token.data),
+            similar=self._about_similar_tokens(token.data),
+            banned=self._about_ban(),
+            seen=self._about_corpus(token.data),
         )
 
-    def _banned(self) -> Sentence | str:
-        rule = next((rule for rule in self._tokenizer.banned if rule.result == self._form), None)
-        return Sentence.of(" You banned {rule}.", rule=naming.rule(rule)) if rule else ""
+    def _about_similar_tokens(self, data: bytes) -> Sentence | str:
+        """Name the tokens that differ from it only in case, or by a space in front."""
+        bare = utf8.to_text(data).lstrip(" ")
+        similar = []
+        for spelling, space in product((bare, bare.lower(), bare.capitalize()), (" ", "")):
+            form = self._form.replace(data, utf8.to_bytes(space + spelling), 1)
+            token = self._tokenizer.forms.id_of(form)
+            if token is not None and token not in similar:
+                similar.append(token)
+        if not similar:
+            return ""
+        named = [
+            Sentence((naming.quote(self._tokenizer, token), f" ({token})"))
+            for token in similar[:_MOST_SIMILAR_TOKENS]
+        ]
+        verb = "is" if len(named) == 1 else "are"
+        return Sentence.of("; {tokens} {verb}", tokens=Sentence.listing(named), verb=verb)
 
-    def _seen(self, text: bytes) -> str:
-        """Only where the corpus's pieces are spelled as the tokens are."""
+    def _about_ban(self) -> Sentence | str:
+        for rule in self._tokenizer.banned:
+            if rule.result == self._form:
+                return Sentence.of(" You banned {rule}.", rule=naming.rule(rule))
+        return ""
+
+    def _about_corpus(self, data: bytes) -> str:
+        """Say how often the corpus has this text, if its pieces are sure to be spelled as the tokens are."""
         evidence = self._explainer.evidence
-        if not evidence or not (self._tokenizer.model.by_bytes or self._tokenizer.recipe):
+        is_spelled_alike = self._tokenizer.model.by_bytes or self._tokenizer.recipe is not None
+        if not evidence or not is_spelled_alike:
             return ""
         counted = evidence.corpus.stats.pieces
-        count = int(np.sum(counted.counts, where=counted.pieces.containing(text)))
-        return (
-            f" Words with it occur {times(count)} in the corpus."
-            if count
-            else " No word of the corpus has it."
-        )
+        count = int(np.sum(counted.counts, where=counted.pieces.containing(data)))
+        if count == 0:
+            return " No word of the corpus has it."
+        return f" Words with it occur {times(count)} in the corpus."
 
 
-def _smallest_around(part: Span, needed: dict[Span, int]) -> tuple[int, int]:
-    """The length and the step of the join that would have used this part."""
+def _smallest_join_around(part: _SymbolSpan, needed: dict[_SymbolSpan, int]) -> tuple[int, int]:
+    """Return the number of symbols and the step of the needed join that would have used this part."""
+    part_first, part_stop = part
     return min(
         (stop - first, step)
         for (first, stop), step in needed.items()
-        if first <= part[0] and part[1] <= stop and (first, stop) != part
+        if first <= part_first and part_stop <= stop and (first, stop) != part
     )

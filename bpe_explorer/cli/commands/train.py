@@ -21,13 +21,12 @@ from bpe_explorer.core.settings import (
 )
 from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.reading_log import MOST_SKIPPED_IN_NOTE
 from bpe_explorer.model_table.table import MODEL_KINDS, model_named
 from bpe_explorer.project.files.saving import check_target, save, target_for
 from bpe_explorer.project.forking.extension import extend, extension_outcome
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_project
-
-_SKIPPED_FILES_IN_NOTES = 3  # the corpus's own notes name this many of the files that it left out
 
 
 class _Learned(NamedTuple):
@@ -143,7 +142,7 @@ def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:
     corpus = learned.project.corpus
     assert corpus
     say(*corpus.notes)
-    if len(corpus.skipped) > _SKIPPED_FILES_IN_NOTES:
+    if len(corpus.skipped) > MOST_SKIPPED_IN_NOTE:  # then the notes did not name them all
         for skipped_file in corpus.skipped:
             say(f"  {skipped_file}")
     if is_watched():

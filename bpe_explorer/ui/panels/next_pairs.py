@@ -3,7 +3,8 @@
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from bpe_explorer.analysis.corpus_replay import Candidate, CorpusReplay
+from bpe_explorer.analysis.corpus_replay import CorpusReplay
+from bpe_explorer.analysis.next_pairs import Candidate, next_pairs
 from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.ui.error_guard import guarded
@@ -80,7 +81,7 @@ class NextPairs(QWidget):
         # A count in progress is let finish, or a moving slider would never see one.
         if replay and self._has_pairs and step != self._counted_at and not self._channel.busy:
             self._channel.submit(
-                replay.next_pairs(step, _MOST), lambda found: self._show(replay, step, found)
+                next_pairs(replay, step, _MOST), lambda found: self._show(replay, step, found)
             )
         self.table.highlights = self._workspace.highlights
         self.table.viewport().update()

@@ -11,7 +11,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.tokens.family import family_tree
 from bpe_explorer.analysis.tokens.story import MOST_TREE_BYTES, Story, story_of
-from bpe_explorer.analysis.why_not.remedies import Change
+from bpe_explorer.analysis.why_not.change_search import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
 from bpe_explorer.core.tokens.display import label

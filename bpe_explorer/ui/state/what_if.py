@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from bpe_explorer.analysis.why_not.remedies import Change
+from bpe_explorer.analysis.why_not.change_search import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
