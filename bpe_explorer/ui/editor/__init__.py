@@ -1,1 +1,13 @@
-"""The text that the user types, coloured by token."""
+"""This package is the middle of the window: the text that the user types, coloured by token.
+
+text_panel.py lays it out, with the editor (token_editor.py), the view of ids (ids_view.py), and the
+copying and pasting of tokens (token_clipboard.py).
+
+Qt draws the editor's text, and the colours are painted under it, in three stages:
+
+    screen_cells.py   finds where each character in view is on screen
+    slots.py          divides each character's box among its symbols
+    token_layer.py    joins those into a box for each token at the current step, and paints them
+
+blank_marks.py draws a mark on spaces and the like. cut_offs.py marks where a model's context is full.
+"""

@@ -1,31 +1,72 @@
-"""The text as its tokens, each above its id. Only the rows in view are worked out."""
+"""This is the Ids tab. It shows the user's text as a grid of tiles, each with a token above its id.
+
+Only the rows in view are worked out. If the user asks for the *template*, the grid also has the tokens that
+the tokenizer puts around every text, such as [CLS] and [SEP].
+"""
+
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.state.text_encoding import Encoding
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted, outline_of
 from bpe_explorer.ui.widgets.labels import show_token_tip
 
+# These are in pixels, before the zoom.
 _MARGIN = 12
-_GAP = 4
+_GAP = 4  # between two tiles
+_EXTRA_WIDTH = 10  # of a column, beyond its letters
+_EXTRA_HEIGHT = 8  # of a tile, beyond its two lines
+
+_LETTERS_IN_TILE = 11
+
+
+class Tile(NamedTuple):
+    """One token in view."""
+
+    box: QRectF  # It is before the zoom.
+    first_symbol: int | None  # This is an index in the trace. A token of the template has none.
+    token: int
+
+
+class _TileGrid(NamedTuple):
+    """How the tiles are laid out. The sizes are before the zoom, and include the gap between tiles."""
+
+    columns: int
+    whole_rows: int
+    column_width: int
+    row_height: int
+
+    def box_of(self, index: int) -> QRectF:
+        """Return the box of a tile, counted from the first in view."""
+        row, column = divmod(index, self.columns)
+        left = _MARGIN + column * self.column_width
+        top = _MARGIN + row * self.row_height
+        return QRectF(left, top, self.column_width - _GAP, self.row_height - _GAP)
 
 
 class IdsView(QAbstractScrollArea):
-    offset_clicked = Signal(object)
+    """The grid of tiles, which scrolls by whole rows."""
+
+    offset_clicked = Signal(object)  # It carries the byte offset at which the clicked token starts.
 
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
-        self._firsts = np.zeros(0, np.intp)  # each token's first symbol
+        self._first_symbols: Ints = np.zeros(0, np.intp)  # There is one for each token of the text.
         self.setAccessibleName("Token ids")
         self.setProperty("card", True)
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
@@ -33,76 +74,59 @@ class IdsView(QAbstractScrollArea):
         workspace.selection_changed.connect(self.viewport().update)
         theme.on_change(self._restyle)
 
-    def shown(self) -> list[tuple[QRectF, int, int]]:
-        """The box, first symbol and id of each token in view. The template's have no symbol, but -1."""
-        columns, rows, width, height = self._grid()
-        start, template = self.verticalScrollBar().value() * columns, self._text.template
-        stop, skipped = start + columns * (rows + 1), len(template.before)
-        firsts = self._firsts[max(0, start - skipped) : max(0, stop - skipped)]
-        tokens = [(-1, token) for token in template.before[start:stop]]
-        if self._text.encoding and len(firsts):
-            trace, step = self._text.encoding.trace, self._workspace.step
-            ids = trace.tokens_at(step, int(firsts[0]), trace.token_around(int(firsts[-1]), step)[1])[1]
-            tokens += zip(firsts.tolist(), ids.tolist(), strict=True)
-        skipped += len(self._firsts)
-        tokens += [(-1, token) for token in template.after[max(0, start - skipped) : max(0, stop - skipped)]]
+    def shown(self) -> list[Tile]:
+        """Return the tiles in view, with those of the row that the bottom edge cuts."""
+        grid = self._grid()
+        start = self.verticalScrollBar().value() * grid.columns
+        stop = start + grid.columns * (grid.whole_rows + 1)
+
+        def in_view(tiles_before: int) -> slice:
+            """Return the part in view of a run of tokens that comes after so many tiles."""
+            return slice(max(0, start - tiles_before), max(0, stop - tiles_before))
+
+        template = self._text.template
+        text_start = len(template.before)
+        text_end = text_start + len(self._first_symbols)
+        tokens: list[tuple[int | None, int]] = []
+        tokens += [(None, token) for token in template.before[in_view(0)]]
+        tokens += self._with_ids(self._first_symbols[in_view(text_start)])
+        tokens += [(None, token) for token in template.after[in_view(text_end)]]
         return [
-            (
-                QRectF(
-                    _MARGIN + at % columns * width,
-                    _MARGIN + at // columns * height,
-                    width - _GAP,
-                    height - _GAP,
-                ),
-                first,
-                token,
-            )
-            for at, (first, token) in enumerate(tokens)
+            Tile(grid.box_of(index), first_symbol, token)
+            for index, (first_symbol, token) in enumerate(tokens)
         ]
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        encoding, shown, colours = self._text.encoding, self.shown(), theme.current()
-        if not encoding or not shown:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colours.muted)
-                hint = "Type something in the Text tab, to see its ids here."
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, hint)
-            return
-        placed = [first for _, first, _ in shown if first >= 0]
-        numbers = colours_of(encoding.trace, placed[0], placed[-1] + 1) if placed else self._firsts[:0]
+        encoding = self._text.encoding
+        tiles = self.shown()
         with QPainter(self.viewport()) as painter:
-            painter.scale(theme.zoom(), theme.zoom())
-            painter.setFont(theme.token_font())
-            painter.setPen(colours.ink)
-            for box, first, token in shown:
-                chip = box.adjusted(0, 0, 0, -(box.height() // 2))
-                draw_box(painter, box, colours.chip)
-                draw_box(
-                    painter, chip, colours.tokens[numbers[first - placed[0]]] if first >= 0 else colours.line
-                )
-                draw_centred(painter, chip, label(encoding.tokenizer.token(token)))
-                draw_centred(painter, chip.translated(0, box.height() // 2), str(token))
-                if outline := outline_of(token, self._workspace.highlights, colours):
-                    draw_outline(painter, box, outline)
+            if encoding and tiles:
+                self._paint_tiles(painter, tiles, encoding)
+            else:
+                hint = "Type something in the Text tab, to see its ids here."
+                painter.setPen(theme.current().muted)
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, hint)
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (hit := self._hit(event.position()))
-            and self._text.current
-        ):
-            self._workspace.select(hit[1])
-            if hit[0] >= 0:
-                self.offset_clicked.emit(int(self._text.current.trace.starts[hit[0]]))
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        tile = self._tile_at(event.position())
+        encoding = self._text.current
+        if tile and encoding:
+            self._workspace.select(tile.token)
+            if tile.first_symbol is not None:
+                self.offset_clicked.emit(int(encoding.trace.starts[tile.first_symbol]))
 
     @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
             return super().viewportEvent(event)
-        hit, encoding = self._hit(QPointF(event.pos())), self._text.encoding
-        show_token_tip(event, self, encoding.tokenizer if encoding else None, hit[1] if hit else None)
+        tile = self._tile_at(QPointF(event.pos()))
+        token = tile.token if tile else None
+        tokenizer = self._text.encoding.tokenizer if self._text.encoding else None
+        show_token_tip(event, self, tokenizer, token)
         return True
 
     @guarded
@@ -113,28 +137,82 @@ class IdsView(QAbstractScrollArea):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def _with_ids(self, first_symbols: Ints) -> list[tuple[int, int]]:
+        """Pair the first symbols of a run of tokens with the ids of those tokens."""
+        if not self._text.encoding or len(first_symbols) == 0:
+            return []
+        trace = self._text.encoding.trace
+        step = self._workspace.step
+        _, stop = trace.token_around(int(first_symbols[-1]), step)
+        _, ids = trace.tokens_at(step, int(first_symbols[0]), stop)
+        return list(zip(first_symbols.tolist(), ids.tolist(), strict=True))
+
+    def _paint_tiles(self, painter: QPainter, tiles: list[Tile], encoding: Encoding) -> None:
+        colours = theme.current()
+        highlights = self._workspace.highlights
+        painter.scale(theme.zoom(), theme.zoom())
+        painter.setFont(theme.token_font())
+        painter.setPen(colours.ink)
+        for tile, fill in zip(tiles, _fills_of(tiles, encoding.trace), strict=True):
+            half_height = tile.box.height() // 2
+            upper_half = tile.box.adjusted(0, 0, 0, -half_height)
+            lower_half = upper_half.translated(0, half_height)
+            draw_box(painter, tile.box, colours.chip)
+            draw_box(painter, upper_half, fill)
+            draw_centred(painter, upper_half, label(encoding.tokenizer.token(tile.token)))
+            draw_centred(painter, lower_half, str(tile.token))
+            outline = outline_of(tile.token, highlights, colours)
+            if outline:
+                draw_outline(painter, tile.box, outline)
+
+    def _tile_at(self, point: QPointF) -> Tile | None:
+        unzoomed = point / theme.zoom()
+        for tile in self.shown():
+            if tile.box.contains(unzoomed):
+                return tile
+        return None
+
+    def _grid(self) -> _TileGrid:
+        view = self.viewport().size() / theme.zoom()
+        sample = fitted("n" * _LETTERS_IN_TILE)
+        room = view.width() - 2 * _MARGIN + _GAP  # The last column needs no gap after it.
+        columns = max(1, room // (sample.width + _EXTRA_WIDTH))
+        row_height = 2 * round(sample.height) + _EXTRA_HEIGHT + _GAP
+        whole_rows = max(1, (view.height() - _MARGIN) // row_height)
+        return _TileGrid(columns, whole_rows, column_width=room // columns, row_height=row_height)
+
     def _restyle(self) -> None:
         if self.isVisible():
             self._refresh()
 
-    def _hit(self, point: QPointF) -> tuple[int, int] | None:
-        point = point / theme.zoom()
-        return next(((first, token) for box, first, token in self.shown() if box.contains(point)), None)
-
-    def _grid(self) -> tuple[int, int, int, int]:
-        """Columns, whole rows, and a cell's width and height, before the zoom."""
-        view = self.viewport().size() / theme.zoom()
-        _, width, line = fitted("n" * 11)
-        room, height = view.width() - 2 * _MARGIN + _GAP, 2 * round(line) + 8 + _GAP
-        columns = max(1, room // (width + 10))
-        return columns, max(1, (view.height() - _MARGIN) // height), room // columns, height
-
     def _refresh(self) -> None:
-        encoding = self._text.encoding if self.isVisible() else None
-        self._firsts = np.flatnonzero(encoding.trace.closes > self._workspace.step if encoding else [])
-        columns, rows, _, _ = self._grid()
-        self.verticalScrollBar().setRange(
-            0, max(0, -(-(len(self._firsts) + len(self._text.template)) // columns) - rows)
-        )
-        self.verticalScrollBar().setPageStep(rows)
+        """Find the tokens at the current step, and fit the scroll bar to them. A hidden view has none."""
+        encoding = self._text.encoding
+        if encoding and self.isVisible():
+            # A token starts at each symbol that is not yet joined to the one before it.
+            self._first_symbols = np.flatnonzero(encoding.trace.closes > self._workspace.step)
+        else:
+            self._first_symbols = np.zeros(0, np.intp)
+        grid = self._grid()
+        tile_count = len(self._first_symbols) + len(self._text.template)
+        row_count = ceil(tile_count / grid.columns)
+        self.verticalScrollBar().setRange(0, max(0, row_count - grid.whole_rows))
+        self.verticalScrollBar().setPageStep(grid.whole_rows)
         self.viewport().update()
+
+
+def _fills_of(tiles: list[Tile], trace: Trace) -> list[QColor]:
+    """Return the colour that each tile's token has in the editor, or grey for a token of the template."""
+    colours = theme.current()
+    symbols = [tile.first_symbol for tile in tiles if tile.first_symbol is not None]
+    if not symbols:
+        return [colours.line for _ in tiles]
+    colour_numbers = colours_of(trace, symbols[0], symbols[-1] + 1).tolist()
+    fills = []
+    for tile in tiles:
+        if tile.first_symbol is None:
+            fills.append(colours.line)
+        else:
+            number = colour_numbers[tile.first_symbol - symbols[0]]
+            fills.append(colours.tokens[number])
+    return fills

@@ -1,69 +1,66 @@
-"""The middle of the window: the editor or its ids, with counts, and ways to copy and paste tokens."""
+"""This is the panel in the middle of the window, which holds the editor and the view of its ids.
 
-import json
-from collections.abc import Callable
+Above them are the tabs, two switches and a caption that names the current merge. Below them are the text's
+counts, and the buttons that copy and paste tokens.
+"""
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QTextCursor
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QHBoxLayout,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QAction, QTextCursor
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from bpe_explorer.core.base import utf8
-from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job, at_once
-from bpe_explorer.core.tokenizer import Template, Tokenizer
-from bpe_explorer.core.tokens.display import counted, label, parse_ids
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.figures.coloured_text import text_figure
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.editor.ids_view import IdsView
+from bpe_explorer.ui.editor.token_clipboard import TokenClipboard
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.user_text import UserText
-from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, token_facts
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 
+_LONGEST_LABEL_IN_CAPTION = 16
+# In a new text, the cursor goes to the longest of this many words within this many bytes of the start.
+_OPENING_WORDS = 3
+_OPENING_BYTES = 40
+
 
 class TextPanel(QWidget):
-    said = Signal(object)
-    editor_menu_opening = Signal(object)
+    """The editor and the view of ids, with their controls. It is empty until `lay_out_around` is called."""
+
+    said = Signal(object)  # It carries a message for the status bar.
+    editor_menu_opening = Signal(object)  # It carries the editor's context menu, so others can add to it.
 
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
-        self._clipboard_jobs = Channel(workspace.worker, Priority.TYPING)
         self.editor = TokenEditor(workspace, text)
-        self.editor_slot = Slot()  # the editor's usual place
+        self.editor_slot = Slot()  # This is the editor's usual place.
         self.ids_view = IdsView(workspace, text)
         self.caption = ElidedLabel(muted=True)
         self.counts = ElidedLabel()
         self.specials = QCheckBox("Special tokens")
         self.template = QCheckBox("Template")
-        self.copy_ids = action(self, "Copy &Ids", lambda: self._copy(_as_ids), "Ctrl+Shift+C")
-        self.copy_tokens = action(self, "Copy T&okens", lambda: self._copy(_as_tokens))
-        self.paste_ids = action(self, "Paste I&ds", self._paste_ids, "Ctrl+Shift+V")
+        clipboard = TokenClipboard(workspace, text, self.editor, say=self.said.emit)
+        self.copy_ids = action(self, "Copy &Ids", clipboard.copy_ids, "Ctrl+Shift+C")
+        self.copy_tokens = action(self, "Copy T&okens", clipboard.copy_tokens)
+        self.paste_ids = action(self, "Paste I&ds", clipboard.paste_ids, "Ctrl+Shift+V")
         self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
-        self.word_actions: list[QAction] = []  # the questions on the word under the pointer
-        self._set_up_controls()
-        self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.editor.customContextMenuRequested.connect(self._show_menu)
-        self.editor.refused.connect(workspace.worker.failed)
-        self.ids_view.offset_clicked.connect(self.editor.place_cursor)
-        self.specials.toggled.connect(text.recognise_specials)
-        self.template.toggled.connect(text.add_template)
-        text.replacement_wanted.connect(self._replace)
-        for signal in (text.encoded, text.template_toggled, workspace.step_changed):
-            signal.connect(self._describe)
+        self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
+
+        self.take_editor_back()
+        self._set_up_labels()
+        self._set_up_switches()
+        self._set_up_token_actions()
+        self._connect()
 
     def lay_out_around(self, tabs: PanelTabs) -> None:
         """Lay the panel out. `tabs` has every panel of the window's middle, the editor's among them."""
@@ -115,30 +112,43 @@ class TextPanel(QWidget):
         return FigureOffer(making(), shows_ids=self.ids_view.isVisible())
 
     def show_word(self, offset: int) -> None:
-        self.editor.place_cursor(offset + (self._text.data[offset : offset + 1] == b" "))
+        """Put the cursor in the word that starts at this byte offset, after its leading space if any."""
+        if self._text.data.startswith(b" ", offset):
+            offset += 1
+        self.editor.place_cursor(offset)
 
     def append_word(self, word: str) -> None:
+        """Add a word at the end of the text. It gets a new line if it would run into the last word."""
         self.editor.moveCursor(QTextCursor.MoveOperation.End)
-        apart = not self._text.text or self._text.text[-1].isspace() or word[0].isspace()
-        self.editor.insert(word if apart else f"\n{word}")
+        text = self._text.text
+        if text and not text[-1].isspace() and not word[0].isspace():
+            word = "\n" + word
+        self.editor.insert(word)
 
     def describe_token(self) -> None:
-        """For the keyboard, what a click and a hover do."""
-        encoding, project = self._text.current, self._workspace.project
-        if encoding and project and encoding.tokenizer is project.tokenizer and len(encoding.trace.symbols):
-            token = encoding.trace.token_at(encoding.trace.symbol_at(self._text.cursor), self._workspace.step)
-            self._workspace.select(token)
-            self.said.emit(" · ".join(token_facts(encoding.tokenizer, token)))
+        """Select the token at the cursor and say its facts. This is the keyboard's click and hover."""
+        encoding = self._text.current
+        project = self._workspace.project
+        if not encoding or not project or encoding.tokenizer is not project.tokenizer:
+            return
+        trace = encoding.trace
+        if len(trace.symbols) == 0:
+            return
+        token = trace.token_at(trace.symbol_at(self._text.cursor), self._workspace.step)
+        self._workspace.select(token)
+        self.said.emit(" · ".join(token_facts(encoding.tokenizer, token)))
 
     def take_editor_back(self) -> None:
-        """From the Compare tab, which borrows it."""
+        """Put the editor in its usual place. The Compare tab borrows it while that is on show."""
         self.editor_slot.rows.addWidget(self.editor)
 
-    def _set_up_controls(self) -> None:
-        self.take_editor_back()
+    def _set_up_labels(self) -> None:
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        for label_ in (self.caption, self.counts):
-            label_.setProperty("zooms_less", True)
+        self.caption.setProperty("zooms_less", True)
+        self.counts.setProperty("zooms_less", True)
+
+    def _set_up_switches(self) -> None:
+        """Set up the two check boxes. Each is hidden until a tokenizer has a use for it."""
         self.specials.setToolTip(
             as_tooltip(
                 "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text."
@@ -150,107 +160,100 @@ class TextPanel(QWidget):
             "Add the tokens that this tokenizer puts around every text, to the ids and the count"
         )
         self.template.hide()
+
+    def _set_up_token_actions(self) -> None:
         self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
         self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
         self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
+        # A menu says "Copy Ids", but a button says "Copy ids".
         for each in self.token_actions:
             each.setIconText(each.iconText().capitalize())
 
-    def _replace(self, text: str) -> None:
-        """The cursor is left in the longest of the first few words, so that there is something to explain."""
-        is_first = not self._text.text and not self.editor.document().isUndoAvailable()
+    def _connect(self) -> None:
+        self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.editor.customContextMenuRequested.connect(self._show_menu)
+        self.editor.refused.connect(self._workspace.worker.failed)
+        self.ids_view.offset_clicked.connect(self.editor.place_cursor)
+        self.specials.toggled.connect(self._text.recognise_specials)
+        self.template.toggled.connect(self._text.add_template)
+        self._text.replacement_wanted.connect(self._replace_text)
+        for signal in (self._text.encoded, self._text.template_toggled, self._workspace.step_changed):
+            signal.connect(self._update_controls)
+
+    def _replace_text(self, text: str) -> None:
+        """Put a new text in the editor, with the cursor in a word, so that there is something to explain."""
+        is_first_text = not self._text.text and not self.editor.document().isUndoAvailable()
         self.editor.replace_all(text)
-        if is_first:  # Undo could only empty the editor
+        if is_first_text:  # Undo could only empty the editor.
             self.editor.document().clearUndoRedoStacks()
         self.editor.moveCursor(QTextCursor.MoveOperation.Start)
-        opening = self._text.data[:40]
-        self.editor.place_cursor(opening.find(max(opening.split()[:3], key=len, default=b"")))
+        opening = self._text.data[:_OPENING_BYTES]
+        longest_word = max(opening.split()[:_OPENING_WORDS], key=len, default=b"")
+        self.editor.place_cursor(opening.find(longest_word))
 
-    def _describe(self) -> None:
-        project, step = self._workspace.project, self._workspace.step
+    def _update_controls(self) -> None:
+        project = self._workspace.project
         if not project:
             return
+        step = self._workspace.step
         self.specials.setVisible(any(token.special for token in project.tokenizer.pipeline.added))
         self.template.setVisible(bool(project.tokenizer.template))
         self.caption.setText(_merge_caption(project.tokenizer, step))
-        if encoding := self._text.current:
-            tokens = int(encoding.trace.token_counts(step)) + len(self._text.template)
-            self.counts.set_choices(_counts(self._text, tokens, encoding.unknown_count))
+        # While a newer encoding is on its way, the old counts stay.
+        encoding = self._text.current
+        if encoding:
+            token_count = int(encoding.trace.token_counts(step)) + len(self._text.template)
+            self.counts.set_choices(_count_lines(self._text, token_count, encoding.unknown_count))
         elif not self._text.encoding:
             self.counts.setText("")
 
     def _show_menu(self, point: QPoint) -> None:
         self.editor.point_at(QPointF(point))
         menu = self.editor.createStandardContextMenu()
-        menu.insertActions(first := menu.actions()[0], self.word_actions)
-        menu.insertSeparator(first)
+        first_entry = menu.actions()[0]
+        menu.insertActions(first_entry, self.word_actions)
+        menu.insertSeparator(first_entry)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
         menu.addActions(self.token_actions)
         self.editor_menu_opening.emit(menu)
         menu.popup(self.editor.viewport().mapToGlobal(point))
 
-    def _copy(self, spell: Callable[[Tokenizer, list[int]], str]) -> None:
-        """The tokens that the selection touches, as they are in the whole text."""
-        project, cursor, data = self._workspace.project, self.editor.textCursor(), self._text.data
-        step, specials = self._workspace.step, self._text.recognises_specials
-        low, high = map(self.editor.offset_of, (cursor.selectionStart(), cursor.selectionEnd()))
 
-        def spelled(tokenizer: Tokenizer, template: Template) -> Job[tuple[int, str]]:
-            ids, starts, ends = (yield from tokenizer.trace(data, specials, step)).spans_at(step)
-            if low < high:
-                chosen = ids[(ends > low) & ((starts < high) | (ends == high))].tolist()
-            else:
-                chosen = [*template.before, *ids.tolist(), *template.after]
-            return len(chosen), spell(tokenizer, chosen)
-
-        def copied(result: tuple[int, str]) -> None:
-            QGuiApplication.clipboard().setText(result[1])
-            self.said.emit(f"Copied {counted(result[0], 'id' if spell is _as_ids else 'token')}.")
-
-        if project:
-            self._clipboard_jobs.submit(
-                spelled(project.tokenizer, self._text.template_of(project.tokenizer)), copied
-            )
-
-    def _paste_ids(self) -> None:
-        if project := self._workspace.project:
-            job = at_once(_decoded, project.tokenizer, QGuiApplication.clipboard().text())
-            self._clipboard_jobs.submit(job, self.editor.insert)
-
-
-def _counts(text: UserText, tokens: int, unknown: int) -> list[str]:
-    """In full, then with less and less."""
-    first = counted(tokens, "token") + f" ({unknown:,} unknown)" * (unknown > 0)
-    sizes = [counted(len(text.text), "character"), counted(len(text.data), "byte")]
-    rate = [f"{len(text.data) / tokens:.2f} bytes/token"] if tokens else []
-    return [" · ".join([first, *rest]) for rest in (sizes + rate, sizes[:1] + rate, sizes[:1], [])]
+def _count_lines(text: UserText, token_count: int, unknown_count: int) -> list[str]:
+    """Return the line of counts in full, and then ever shorter ones for a narrow window."""
+    tokens = counted(token_count, "token")
+    if unknown_count > 0:
+        tokens += f" ({unknown_count:,} unknown)"
+    characters = counted(len(text.text), "character")
+    size = counted(len(text.data), "byte")
+    rate = ""
+    if token_count:
+        rate = f" · {len(text.data) / token_count:.2f} bytes/token"
+    return [
+        f"{tokens} · {characters} · {size}{rate}",
+        f"{tokens} · {characters}{rate}",
+        f"{tokens} · {characters}",
+        tokens,
+    ]
 
 
 def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
+    """Say what this step merges, or return "" if the model has no steps."""
     if not tokenizer.model.has_steps:
         return ""
-    if not step:
-        unmade = tokenizer.size - int(tokenizer.model.merges.adds_token.sum())
-        return f"Step 0: the alphabet of {counted(unmade, 'token')}, with nothing merged"
-    tokens = (*tokenizer.merges[step - 1], tokenizer.id_made_at(step))
-    left, right, made = (isolated(label(tokenizer.token(token), 16)) for token in tokens)
-    verb = "joins the words" if tokenizer.model.merges.crosses[step - 1] else "joins"
-    return f"Step {step:,} {verb}  {left} + {right}  →  {made}" + " (again)" * (
-        not tokenizer.model.merges.adds_token[step - 1]
-    )
+    merges = tokenizer.model.merges
+    if step == 0:
+        alphabet_size = tokenizer.size - int(merges.adds_token.sum())
+        return f"Step 0: the alphabet of {counted(alphabet_size, 'token')}, with nothing merged"
 
+    def shown(token: int) -> str:
+        return isolated(label(tokenizer.token(token), _LONGEST_LABEL_IN_CAPTION))
 
-def _as_ids(tokenizer: Tokenizer, ids: list[int]) -> str:
-    return " ".join(map(str, ids))
-
-
-def _as_tokens(tokenizer: Tokenizer, ids: list[int]) -> str:
-    texts = {token: tokenizer.token(token).text for token in set(ids)}
-    return json.dumps([texts[token] for token in ids], ensure_ascii=False)
-
-
-def _decoded(tokenizer: Tokenizer, listed: str) -> str:
-    if not (ids := list(parse_ids(listed))):
-        raise UserError("The clipboard holds no ids. Copy some first, such as 72 101 108.")
-    return utf8.to_text(tokenizer.decode(ids))
+    left, right = tokenizer.merges[step - 1]
+    made = tokenizer.id_made_at(step)
+    verb = "joins the words" if merges.crosses[step - 1] else "joins"
+    caption = f"Step {step:,} {verb}  {shown(left)} + {shown(right)}  →  {shown(made)}"
+    if not merges.adds_token[step - 1]:  # An earlier step has made the same token.
+        caption += " (again)"
+    return caption

@@ -1,146 +1,175 @@
-"""What is painted under the text: a box for each token, and a mark on each character that has no ink."""
+"""This file paints what lies under the editor's text: a coloured box for each token in view.
+
+A *cell* is the box of one character on screen, and a *slot* is one symbol's part of a cell. Both are the
+same at every step. At each step, the slots of a token that stand side by side are joined into one box.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import regex
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.figures.token_colours import colours_of
-from bpe_explorer.ui.editor.geometry import ScreenCell, slots_of
+from bpe_explorer.ui.editor.blank_marks import BlankMarks
+from bpe_explorer.ui.editor.screen_cells import ScreenCell
+from bpe_explorer.ui.editor.slots import slots_of
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.chips import draw_outline, hatching, outline_of
-from bpe_explorer.ui.widgets.theme import Theme, zoom
+from bpe_explorer.ui.widgets.theme import Theme
 
-_OTHER_SPACE = regex.compile(r"\p{Zs}")
-# Joiners and direction marks must stay in the text to shape it; in an emoji their work is plain to see.
-_UNSEEN = regex.compile(
-    r"^\P{Extended_Pictographic}*?(?![\xad\u200b\u2060\ufeff])\p{Default_Ignorable_Code_Point}"
-)
+# These are in pixels.
+_BARE_EDGE = 1  # It is left above, below and to the right of a box, to show a boundary even without colour.
+_WIDEST_GAP_IN_BOX = 2  # Two slots of a token that are further apart get a box each.
+_UNDERLINE_RISE = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """The tokens in view at one step. A token has two boxes where it wraps or changes direction."""
+    """The boxes in view at one step. A token has two boxes where it wraps or changes direction."""
 
-    edges: Ints  # left, top, width, height
-    tokens: Ints
-    colours: Ints
-    shared_cells: Ints  # those that several tokens divide between them
+    edges: Ints  # a row for each box: left, top, width, height
+    tokens: Ints  # the id of each box's token
+    colours: Ints  # the number of each box's colour
+    shared_cells: Ints  # the indexes of the cells that are divided between several tokens
+
+
+class SymbolInCell(NamedTuple):
+    """What is under a point of the editor."""
+
+    symbol: int  # its index in the trace
+    cell: ScreenCell
 
 
 class TokenLayer:
+    """The tokens of one trace under one screenful of cells. It can paint them at any step.
+
+    The trace may be of only a part of the text. Then `tokens_before` counts the tokens before that part,
+    so that the colours are those of the whole text.
+    """
+
     def __init__(
         self, tokenizer: Tokenizer, trace: Trace, cells: list[ScreenCell], tokens_before: int
     ) -> None:
-        """The trace may be of only a part of the text, which comes after so many tokens."""
         self.tokenizer = tokenizer
         self.trace = trace
         self.cells = cells
         self._tokens_before = tokens_before
-        self._slots = slots = slots_of(cells, trace)
+        self._slots = slots_of(cells, trace)
+        # The symbols from `_first` up to `_stop` cover the view, and are whole tokens at every step.
         self._first = self._stop = 0
-        if len(slots.symbols):
-            self._first = trace.final_token_around(int(slots.symbols.min()))[0]
-            self._stop = trace.final_token_around(int(slots.symbols.max()))[1]
+        if len(self._slots.symbols):
+            self._first, _ = trace.final_token_around(int(self._slots.symbols.min()))
+            _, self._stop = trace.final_token_around(int(self._slots.symbols.max()))
 
-    def hit(self, point: QPointF) -> tuple[int, ScreenCell] | None:
-        """The symbol under a point, and its cell."""
-        left, top, right, bottom = self._slots.boxes.T
-        under = np.flatnonzero(
-            (left <= point.x()) & (point.x() < right) & (top <= point.y()) & (point.y() < bottom)
-        )
-        return (
-            (int(self._slots.symbols[under[0]]), self.cells[self._slots.cells[under[0]]])
-            if len(under)
-            else None
-        )
+    def hit(self, point: QPointF) -> SymbolInCell | None:
+        """Return the symbol under a point, with its cell, or None if there is none."""
+        slots = self._slots
+        in_column = (slots.lefts <= point.x()) & (point.x() < slots.rights)
+        in_line = (slots.tops <= point.y()) & (point.y() < slots.bottoms)
+        found = np.flatnonzero(in_column & in_line)
+        if len(found) == 0:
+            return None
+        slot = found[0]
+        return SymbolInCell(int(slots.symbols[slot]), self.cells[slots.cells[slot]])
 
     def boxes_at(self, step: int) -> Boxes:
-        slots = self._slots
-        if not len(slots.symbols):
-            return Boxes(np.zeros((0, 4), int), slots.symbols, slots.symbols, slots.symbols)
-        firsts, ids = self.trace.tokens_at(step, self._first, self._stop)
-        owners = np.searchsorted(firsts, slots.symbols, "right") - 1
-        left, top, right, bottom = np.rint(slots.boxes).astype(int).T
-        parts = owners[1:] != owners[:-1]
-        opens = np.flatnonzero(np.append(True, parts | (top[1:] != top[:-1]) | (left[1:] > right[:-1] + 2)))
-        # The pixel left bare on the right shows a boundary without the help of colour.
-        widths = np.maximum.reduceat(right, opens) - left[opens] - 1
-        edges = np.column_stack(
-            [left[opens], top[opens] + 1, np.maximum(1, widths), (bottom - top)[opens] - 2]
+        if len(self._slots.symbols) == 0:
+            nothing = np.zeros(0, int)
+            return Boxes(edges=np.zeros((0, 4), int), tokens=nothing, colours=nothing, shared_cells=nothing)
+        first_symbols, ids = self.trace.tokens_at(step, self._first, self._stop)
+        # A token is given here by its index in those two arrays.
+        token_of_slot = np.searchsorted(first_symbols, self._slots.symbols, "right") - 1
+        token_changes = token_of_slot[1:] != token_of_slot[:-1]
+        first_slots, edges = self._join_slots(token_changes)
+        token_of_box = token_of_slot[first_slots]
+        return Boxes(
+            edges=edges,
+            tokens=ids[token_of_box],
+            colours=self._symbol_colours[first_symbols[token_of_box] - self._first],
+            shared_cells=self._shared_cells(token_changes),
         )
-        has_bytes = self.trace.ends[slots.symbols] > self.trace.starts[slots.symbols]
-        shared = slots.cells[1:][
-            parts & (slots.cells[1:] == slots.cells[:-1]) & has_bytes[1:] & has_bytes[:-1]
-        ]
-        colours = self._colours[firsts[owners[opens]] - self._first]
-        return Boxes(edges, ids[owners[opens]], colours, np.flatnonzero(np.bincount(shared)))
 
     def paint(self, painter: QPainter, step: int, highlights: Highlights, theme: Theme) -> None:
         boxes = self.boxes_at(step)
         painter.setPen(Qt.PenStyle.NoPen)
         for number, colour in enumerate(theme.tokens):
-            painter.setBrush(colour)
-            painter.drawRects([QRect(*edges) for edges in boxes.edges[boxes.colours == number].tolist()])
-        unknown = boxes.edges[self.tokenizer.model.is_unknown(boxes.tokens)].tolist()
-        painter.setBrush(hatching(theme))
-        painter.drawRects([QRect(*edges) for edges in unknown])
-        for token in {highlights.just_made, highlights.selected}:
-            if token is not None and (outline := outline_of(token, highlights, theme)):
-                for left, top, width, height in boxes.edges[boxes.tokens == token].tolist():
-                    draw_outline(painter, QRectF(left - 1, top - 1, width + 2, height + 2), outline)
-        painter.setPen(QPen(theme.ink, 1, Qt.PenStyle.DotLine))
-        shared = (self.cells[cell].box for cell in boxes.shared_cells.tolist())
-        painter.drawLines(
-            [QLineF(box.left(), box.bottom() - 2, box.right() - 1, box.bottom() - 2) for box in shared]
-        )
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        dots, strokes = self._marks
-        painter.setPen(QPen(theme.muted, 2 * zoom()))
-        painter.drawPoints(dots)
-        painter.setPen(QPen(theme.muted, zoom()))
-        painter.drawLines(strokes)
+            _fill(painter, boxes.edges[boxes.colours == number], colour)
+        is_unknown = self.tokenizer.model.is_unknown(boxes.tokens)
+        _fill(painter, boxes.edges[is_unknown], hatching(theme))
+        _outline_highlights(painter, boxes, highlights, theme)
+        self._underline_cells(painter, boxes.shared_cells, theme.ink)
+        self._blank_marks.paint(painter, theme.muted)
+
+    def _join_slots(self, token_changes: Flags) -> tuple[Ints, Ints]:
+        """Return the first slot of each box, and each box's edges.
+
+        `token_changes[i]` says whether slot i and slot i + 1 are of different tokens.
+        """
+        lefts, tops, rights, bottoms = self._whole_pixels
+        line_changes = tops[1:] != tops[:-1]
+        stands_apart = lefts[1:] > rights[:-1] + _WIDEST_GAP_IN_BOX
+        starts_box = np.append(True, token_changes | line_changes | stands_apart)
+        first_slots = np.flatnonzero(starts_box)
+
+        left = lefts[first_slots]
+        right = np.maximum.reduceat(rights, first_slots) - _BARE_EDGE  # This takes each box's greatest.
+        top = tops[first_slots] + _BARE_EDGE
+        bottom = bottoms[first_slots] - _BARE_EDGE
+        width = np.maximum(1, right - left)
+        return first_slots, np.column_stack([left, top, width, bottom - top])
+
+    def _shared_cells(self, token_changes: Flags) -> Ints:
+        """Return the cells in which one token ends and another begins, where both hold some of its bytes."""
+        slots = self._slots
+        has_bytes = self.trace.ends[slots.symbols] > self.trace.starts[slots.symbols]
+        both_have_bytes = has_bytes[1:] & has_bytes[:-1]
+        in_same_cell = slots.cells[1:] == slots.cells[:-1]
+        shared = slots.cells[1:][token_changes & in_same_cell & both_have_bytes]
+        return np.flatnonzero(np.bincount(shared))  # Each cell is listed once.
+
+    def _underline_cells(self, painter: QPainter, cells: Ints, colour: QColor) -> None:
+        lines = []
+        for cell in cells.tolist():
+            box = self.cells[cell].box
+            y = box.bottom() - _UNDERLINE_RISE
+            lines.append(QLineF(box.left(), y, box.right() - _BARE_EDGE, y))
+        painter.setPen(QPen(colour, 1, Qt.PenStyle.DotLine))
+        painter.drawLines(lines)
 
     @cached_property
-    def _colours(self) -> Ints:
+    def _whole_pixels(self) -> Ints:
+        """The slots' lefts, tops, rights and bottoms, rounded, as four rows."""
+        slots = self._slots
+        rounded: Ints = np.rint([slots.lefts, slots.tops, slots.rights, slots.bottoms]).astype(int)
+        return rounded
+
+    @cached_property
+    def _symbol_colours(self) -> Ints:
+        """A colour's number for each symbol from `_first` on. A token has that of its first symbol."""
         return colours_of(self.trace, self._first, self._stop, self._tokens_before)
 
     @cached_property
-    def _marks(self) -> tuple[list[QPointF], list[QLineF]]:
-        dots: list[QPointF] = []
-        strokes: list[QLineF] = []
-        for cell in self.cells:
-            if cell.text == " ":
-                dots.append(QPointF(cell.box.center().toPoint()))
-            elif _needs_mark(cell.text):
-                x, y = round(cell.box.center().x()) - 0.5, round(cell.box.center().y()) + 0.5
-                at, by = QPointF(x, y), zoom()
-                strokes += [
-                    QLineF(at + QPointF(a, b) * by, at + QPointF(c, d) * by) for a, b, c, d in _mark_for(cell)
-                ]
-        return dots, strokes
+    def _blank_marks(self) -> BlankMarks:
+        return BlankMarks(self.cells)
 
 
-@lru_cache(maxsize=4096)
-def _needs_mark(cluster: str) -> bool:
-    return cluster in ("\n", "\t") or bool(_OTHER_SPACE.fullmatch(cluster) or _UNSEEN.match(cluster))
+def _fill(painter: QPainter, edges: Ints, brush: QColor | QBrush) -> None:
+    painter.setBrush(brush)
+    painter.drawRects([QRect(*row) for row in edges.tolist()])
 
 
-def _mark_for(cell: ScreenCell) -> list[tuple[float, float, float, float]]:
-    """Strokes around the cell's centre, before the zoom."""
-    width, height = cell.box.width() / zoom(), cell.box.height() / zoom()
-    if cell.text == "\n":
-        return [(3, -4, 3, 2), (3, 2, -3, 2), (-3, 2, -1, 0), (-3, 2, -1, 4)]
-    if cell.text == "\t":
-        reach = max(2, width / 2 - 4)
-        return [(-reach, 0, reach, 0), (reach, 0, reach - 3, -3), (reach, 0, reach - 3, 3)]
-    if _OTHER_SPACE.fullmatch(cell.text):
-        return [(-3, 2, -3, 5), (-3, 5, 3, 5), (3, 5, 3, 2)]
-    x, reach = (width / 2 - 1) * (-1 if cell.leftward else 1), height / 2 - 1
-    return [(x, -reach, x, reach), (x - 2, -reach, x + 2, -reach)]
+def _outline_highlights(painter: QPainter, boxes: Boxes, highlights: Highlights, theme: Theme) -> None:
+    for token in {highlights.just_made, highlights.selected}:
+        if token is None:
+            continue
+        colour = outline_of(token, highlights, theme)
+        assert colour is not None
+        for left, top, width, height in boxes.edges[boxes.tokens == token].tolist():
+            one_pixel_outside = QRectF(left - 1, top - 1, width + 2, height + 2)
+            draw_outline(painter, one_pixel_outside, colour)

@@ -1,4 +1,4 @@
-"""Making an action in one line."""
+"""These functions make Qt's actions, which are the commands behind menu entries, buttons and shortcuts."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -7,29 +7,29 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QToolButton
 
+Shortcut = str | QKeySequence.StandardKey
 
-def action(
-    parent: QObject, text: str, run: Callable[[], object], *keys: str | QKeySequence.StandardKey
-) -> QAction:
-    made = QAction(text, parent)
-    made.triggered.connect(lambda: run())  # without the `checked` that Qt would pass
-    sequences = (QKeySequence(key) for key in keys)
-    # A standard key may be none on this platform, or one that is listed already.
-    made.setShortcuts(list({each.toString(): each for each in sequences if not each.isEmpty()}.values()))
-    if made.shortcuts():
-        made.setToolTip(
-            f"{made.iconText()} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
-        )
-    return made
+
+def action(parent: QObject, text: str, run: Callable[[], object], *keys: Shortcut) -> QAction:
+    """Return an action that calls `run`. Its tooltip names the first of its shortcuts."""
+    new_action = QAction(text, parent)
+    new_action.triggered.connect(lambda: run())  # The lambda drops the `checked` that Qt would pass.
+    new_action.setShortcuts(_distinct_sequences(keys))
+    if new_action.shortcuts():
+        shortcut = new_action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        new_action.setToolTip(f"{new_action.iconText()} ({shortcut})")
+    return new_action
 
 
 def switch(parent: QObject, text: str, is_on: bool = False) -> QAction:
+    """Return an action that the user ticks and unticks."""
     return QAction(text, parent, checkable=True, checked=is_on)
 
 
 def choice_of(
     parent: QObject, names: Iterable[str], chosen: str, choose: Callable[[str], object]
 ) -> list[QAction]:
+    """Return an action for each name, of which only one is ticked. Each calls `choose` with its name."""
     group = QActionGroup(parent)
     for name in names:
         entry = group.addAction(action(group, name, partial(choose, name)))
@@ -39,6 +39,17 @@ def choice_of(
 
 
 def button_for(chosen: QAction) -> QToolButton:
+    """Return a flat button that shows this action and triggers it."""
     button = QToolButton(autoRaise=True)
     button.setDefaultAction(chosen)
     return button
+
+
+def _distinct_sequences(keys: Iterable[Shortcut]) -> list[QKeySequence]:
+    # On this platform, a standard key may be missing, or be the same as another of the keys.
+    by_name = {}
+    for key in keys:
+        sequence = QKeySequence(key)
+        if not sequence.isEmpty():
+            by_name[sequence.toString()] = sequence
+    return list(by_name.values())

@@ -1,4 +1,4 @@
-"""Containers."""
+"""These plain containers hold other widgets. The window and its panels are laid out with them."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -12,7 +12,7 @@ Content = TypeVar("Content", bound=QWidget)
 
 
 class Card(QScrollArea):
-    """A white page that scrolls as a whole."""
+    """A page with a border, which scrolls as a whole. Widgets are added to its `rows`."""
 
     def __init__(self, name: str) -> None:
         super().__init__(widgetResizable=True)
@@ -35,7 +35,7 @@ class Slot(QWidget):
 
 
 class Late(Slot, Generic[Content]):
-    """Builds its content when that is first shown or asked for, so that a launch does not wait for it."""
+    """A place whose content is built when first shown or asked for, so that a launch does not wait for it."""
 
     def __init__(self, build_content: Callable[[], Content]) -> None:
         super().__init__()
@@ -75,6 +75,7 @@ def padded(*widgets: QWidget, right: int = 0) -> QWidget:
 
 
 def tight(direction: QBoxLayout.Direction) -> QBoxLayout:
+    """Return a layout with no margins and no spacing."""
     layout = QBoxLayout(direction)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)

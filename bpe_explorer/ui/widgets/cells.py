@@ -1,4 +1,8 @@
-"""What a table's cell can hold, and how each kind is drawn."""
+"""These are the kinds of cell that a `ChipTable` can hold. Each has a `text`, and paints itself.
+
+A chip is a token drawn as a small box. A cell is frozen, so that it can be a key in the table's cache of
+pictures. Its `text` is what a screen reader says.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,102 +18,127 @@ from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitte
 from bpe_explorer.ui.widgets.labels import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
-MARGIN = 5
-_LINK_WIDTH = 13
+# These are all in pixels.
+MARGIN = 5  # at the left and the right of a cell
+_SIGN_WIDTH = 13  # for the sign between a pair of chips, or the "…" after a row that is cut short
+_CHIP_GAP = 2
+_CHIP_INSET = 2  # above and below a chip
+_NARROWEST_CHIP = 16
+_BAR_INSET = 3  # above and below a bar
+_BAR_TEXT_INDENT = 4
+_SHORTEST_BAR = 2
 
 
 @dataclass(frozen=True)
 class NumberCell:
+    """A number, which stands at the right of its cell."""
+
     text: str
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
-        _draw_figures(painter, area.right() + 1 - MARGIN - sum(map(_advance, self.text)), area, self.text)
+        right = area.left() + area.width() - MARGIN
+        text_width = sum(map(_character_width, self.text))
+        _draw_text(painter, right - text_width, area, self.text)
 
 
 @dataclass(frozen=True)
 class BarCell:
+    """A text on a bar."""
+
     text: str
-    share: float
+    share: float  # The bar fills this much of the cell, from 0 to 1.
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
-        length = max(2, (area.width() - 2 * MARGIN) * self.share)
-        draw_box(
-            painter, QRectF(area.left() + MARGIN, area.top() + 3, length, area.height() - 6), theme.tokens[0]
-        )
-        _draw_figures(painter, area.left() + MARGIN + 4, area, self.text)
+        left = area.left() + MARGIN
+        length = max(_SHORTEST_BAR, (area.width() - 2 * MARGIN) * self.share)
+        bar = QRectF(left, area.top() + _BAR_INSET, length, area.height() - 2 * _BAR_INSET)
+        draw_box(painter, bar, theme.tokens[0])
+        _draw_text(painter, left + _BAR_TEXT_INDENT, area, self.text)
 
 
 @dataclass(frozen=True)
 class ChipsCell:
+    """A row of tokens, each drawn as a chip."""
+
     tokens: tuple[int, ...]
     labels: tuple[str, ...]
-    link: str = ""
+    link: str = ""  # This is a sign, such as "+", to draw between the two tokens of a pair.
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, tokens: Iterable[int], link: str = "") -> "ChipsCell":
         tokens = tuple(tokens)
-        return cls(tokens, tuple(label(tokenizer.token(token)) for token in tokens), link)
+        labels = tuple(label(tokenizer.token(token)) for token in tokens)
+        return cls(tokens, labels, link)
 
     @cached_property
     def text(self) -> str:
-        return (self.link or "|").join(self.labels)
+        separator = self.link or "|"
+        return separator.join(self.labels)
+
+    def boxes(self, area: QRect) -> list[QRectF]:
+        """Return a box for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
+        gap = _SIGN_WIDTH if self.link else _CHIP_GAP
+        room = area.width() - 2 * MARGIN
+        widths = [_chip_width(text) for text in self.labels]
+        if len(widths) == 2:
+            # The first chip may take half of the room, or more if the second does not need its half.
+            first_width, second_width = widths
+            most_for_first = max((room - gap) // 2, room - gap - second_width)
+            widths = [min(first_width, most_for_first), second_width]
+
+        left = area.left() + MARGIN
+        top = area.top() + _CHIP_INSET
+        height = area.height() - 2 * _CHIP_INSET
+        boxes = []
+        used = 0
+        for width in widths:
+            free = room - used
+            if free < min(width, _NARROWEST_CHIP):
+                break
+            boxes.append(QRectF(left + used, top, min(width, free), height))
+            used += width + gap
+        if boxes and self._reads_leftward:
+            _mirror(boxes)
+        return boxes
+
+    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
+        boxes = self.boxes(area)
+        if not boxes:
+            return
+        painter.save()
+        painter.setFont(token_font())
+        for token, text, box in zip(self.tokens, self.labels, boxes, strict=False):
+            draw_box(painter, box, theme.chip, outline_of(token, highlights, theme))
+            draw_centred(painter, box, text)
+        if self.link:
+            _draw_sign_after(painter, boxes[0], self.link, theme)
+        elif len(boxes) < len(self.tokens):
+            rightmost = boxes[0] if self._reads_leftward else boxes[-1]
+            _draw_sign_after(painter, rightmost, "…", theme)
+        painter.restore()
 
     @cached_property
     def _reads_leftward(self) -> bool:
         return not self.link and any(map(is_right_to_left, self.labels))
 
-    def boxes(self, area: QRect) -> list[QRectF]:
-        """One for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
-        gap, room = (_LINK_WIDTH if self.link else 2), area.width() - 2 * MARGIN
-        widths = [fitted(text)[1] + 2 * PADDING for text in self.labels]
-        if len(widths) == 2:
-            widths[0] = min(widths[0], max((room - gap) // 2, room - gap - widths[1]))
-        left, top, height = area.left() + MARGIN, area.top() + 2, area.height() - 4
-        boxes, used = [], 0
-        for width in widths:
-            if room - used < min(width, 16):
-                break
-            boxes.append(QRectF(left + used, top, min(width, room - used), height))
-            used += width + gap
-        if self._reads_leftward:
-            end = boxes[-1].right() if boxes else left
-            for box in boxes:
-                box.moveRight(end - (box.left() - left))
-        return boxes
-
-    def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
-        painter.save()
-        painter.setFont(token_font())
-        boxes = self.boxes(area)
-        for token, text, box in zip(self.tokens, self.labels, boxes, strict=False):
-            draw_box(painter, box, theme.chip, outline_of(token, highlights, theme))
-            draw_centred(painter, box, text)
-        if boxes and (self.link or len(boxes) < len(self.tokens)):
-            painter.setPen(theme.muted)
-            after = boxes[0 if self.link or self._reads_leftward else -1]
-            draw_centred(
-                painter, QRectF(after.right(), after.top(), _LINK_WIDTH, after.height()), self.link or "…", 0
-            )
-        painter.restore()
-
 
 @dataclass(frozen=True)
 class UnsplitCell:
-    """Text whose tokens are not known yet."""
+    """A text whose tokens are not known yet. It is drawn like a chip, but without the box."""
 
     text: str
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
         painter.save()
         painter.setFont(token_font())
-        width = min(fitted(self.text)[1] + 2 * PADDING, area.width() - 2 * MARGIN)
+        width = min(_chip_width(self.text), area.width() - 2 * MARGIN)
         draw_centred(painter, QRectF(area.left() + MARGIN, area.top(), width, area.height()), self.text)
         painter.restore()
 
 
 @dataclass(frozen=True)
 class PhraseCell:
-    """A remark, or with `is_link` something to click."""
+    """A few words: a remark, or a link that the user can click."""
 
     text: str
     is_link: bool = False
@@ -117,26 +146,44 @@ class PhraseCell:
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
         painter.save()
         painter.setPen(theme.accent if self.is_link else theme.muted)
-        shown = painter.fontMetrics().elidedText(
-            self.text, Qt.TextElideMode.ElideRight, area.width() - MARGIN
-        )
-        _draw_figures(painter, area.left() + MARGIN, area, shown)
+        room = area.width() - MARGIN
+        shown = painter.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, room)
+        _draw_text(painter, area.left() + MARGIN, area, shown)
         painter.restore()
 
 
 TableCell = NumberCell | BarCell | ChipsCell | UnsplitCell | PhraseCell
 
 
+def _chip_width(text: str) -> int:
+    return fitted(text).width + 2 * PADDING
+
+
+def _mirror(boxes: list[QRectF]) -> None:
+    """Move a row of boxes so that it runs from right to left in the same space."""
+    start = boxes[0].left()
+    end = boxes[-1].right()
+    for box in boxes:
+        box.moveRight(end - (box.left() - start))
+
+
+def _draw_sign_after(painter: QPainter, chip: QRectF, sign: str, theme: Theme) -> None:
+    painter.setPen(theme.muted)
+    draw_centred(painter, QRectF(chip.right(), chip.top(), _SIGN_WIDTH, chip.height()), sign, padding=0)
+
+
+def _draw_text(painter: QPainter, left: float, area: QRect, text: str) -> None:
+    """Draw text in the window's font, halfway between the top and the bottom of the area."""
+    painter.drawText(round(left), area.top() + _baseline(area.height()), text)
+
+
 @lru_cache(maxsize=256)
-def _advance(character: str) -> float:
+def _character_width(character: str) -> float:
     return QFontMetricsF(QGuiApplication.font()).horizontalAdvance(character)
 
 
 @cache
-def _baseline(height: int) -> int:
+def _baseline(row_height: int) -> int:
+    """Return how far below the top of a row the text must stand to be centred."""
     metrics = QFontMetricsF(QGuiApplication.font())
-    return round((height - metrics.height()) / 2 + metrics.ascent())
-
-
-def _draw_figures(painter: QPainter, left: float, area: QRect, text: str) -> None:
-    painter.drawText(round(left), area.top() + _baseline(area.height()), text)
+    return round((row_height - metrics.height()) / 2 + metrics.ascent())

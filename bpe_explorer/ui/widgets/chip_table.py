@@ -1,9 +1,12 @@
-"""A lazy table whose cells are numbers, chips or bars. Only the rows in view are ever made."""
+"""This is the table in which the panels list merges, tokens and words.
+
+Its cells hold numbers, bars, phrases or chips. A chip is a token drawn as a small box. The table may have
+hundreds of thousands of rows, so it asks its panel for a row's cells only when that row comes into view.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -38,49 +41,62 @@ from bpe_explorer.ui.widgets.labels import show_token_tip
 
 Index = QModelIndex | QPersistentModelIndex
 TableRow = tuple[TableCell, ...]
-_ROOT = QModelIndex()
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_MOST_KEPT = 200
-_SIDEWAYS = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}
+
+_ROOT = QModelIndex()  # In a Qt model, this is the parent of every row.
+_ALIGN_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_ALIGN_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_DIRECTION_OF_KEY = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}
+_MOST_ROWS_CACHED = 200
+
+# These are in pixels.
+_ROW_PADDING = 8
+_NARROWEST_COLUMN = 16
+_PLACEHOLDER_MARGIN = 16
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column's heading, and how it gets its width.
+
+    A column without a `share` holds numbers, and `ChipTable.fit_column` sets its width. The others divide
+    the width that is left, and `share` is this one's part of it, from 0 to 1.
+    """
+
     title: str
     tip: str
-    share: float = 0  # of the width that the numbers leave; a column with none holds a number
+    share: float = 0
 
 
-class TableLook(NamedTuple):
-    """All that decides how a row in view is drawn."""
+class _RowInView(NamedTuple):
+    """All that decides how a row is drawn. While none of it changes, the row needs no repainting."""
 
     top: int
     cells: TableRow
     highlights: Highlights
-    dimmed: bool
-    current: bool
+    is_dimmed: bool
+    is_current: bool
 
 
-class _Rows(QAbstractTableModel):
+class _LazyRows(QAbstractTableModel):
+    """The Qt model behind the table. It makes a row when that is first asked for, and keeps it a while."""
+
     def __init__(self, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
         super().__init__()
         self.columns = list(columns)
         self.count = 0
         self._cells_of = cells_of
-        self._made: dict[int, TableRow] = {}
+        self._cache: dict[int, TableRow] = {}
 
     def cells(self, row: int) -> TableRow:
-        if row not in self._made:
-            if len(self._made) > _MOST_KEPT:
-                self.forget()
-            self._made[row] = self._cells_of(row)
-        return self._made[row]
+        if row not in self._cache:
+            if len(self._cache) > _MOST_ROWS_CACHED:
+                self._cache.clear()
+            self._cache[row] = self._cells_of(row)
+        return self._cache[row]
 
-    def forget(self) -> None:
-        self._made.clear()
-
-    def resize(self, count: int) -> None:
+    def start_again(self, count: int) -> None:
+        """Forget the rows that were made, and tell Qt that there are now `count` rows."""
+        self._cache.clear()
         if count > self.count:
             self.beginInsertRows(_ROOT, self.count, count - 1)
             self.count = count
@@ -100,31 +116,43 @@ class _Rows(QAbstractTableModel):
 
     @guarded_returning(None)
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return self.cells(index.row())[index.column()].text if role == Qt.ItemDataRole.DisplayRole else None
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        return self.cells(index.row())[index.column()].text
 
     @guarded_returning(None)
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _LEFT if column.share else _RIGHT
-        return {Qt.ItemDataRole.DisplayRole: column.title, Qt.ItemDataRole.ToolTipRole: column.tip}.get(role)  # type: ignore[call-overload]
+            return _ALIGN_LEFT if column.share else _ALIGN_RIGHT
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.title
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return column.tip
+        return None
 
 
 class ChipTable(QTableView):
-    token_clicked = Signal(object)
-    link_clicked = Signal(object)  # its row
+    """A table that calls `cells_of` with a row's number to get its cells. `name` is for a screen reader."""
+
+    token_clicked = Signal(object)  # It carries the token's id.
+    link_clicked = Signal(object)  # It carries the link's row.
 
     def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
         super().__init__()
-        self.tokenizer: Tokenizer | None = None
-        self.highlights = Highlights(None, None)
+        # The panel that owns the table sets these three.
+        self.tokenizer: Tokenizer | None = None  # The chips' tooltips need it.
+        self.highlights = Highlights(just_made=None, selected=None)
         self.is_dimmed: Callable[[int], bool] = lambda row: False
+
         self.placeholder = ""
-        self._painted: list[TableLook] = []
+        self._last_painted: list[_RowInView] = []
         self._scale = 1.0
-        self.rows = _Rows(columns, cells_of)
+        self.rows = _LazyRows(columns, cells_of)
         self.setModel(self.rows)
         self.setAccessibleName(name)
         self.setProperty("card", True)
@@ -133,51 +161,49 @@ class ChipTable(QTableView):
         self.setTabKeyNavigation(False)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.scale_rows(1)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSectionsClickable(False)
-        header.setMinimumSectionSize(16)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._set_up_headers()
 
     def show_rows(self, count: int, placeholder: str = "") -> None:
         """Make the rows afresh. The placeholder is shown when there are none."""
         self.placeholder = placeholder
-        self.rows.forget()
-        self.rows.resize(count)
-        if not count or self._looks() != self._painted:
+        self.rows.start_again(count)
+        if count == 0 or self._rows_in_view() != self._last_painted:
             self.viewport().update()
 
     def scale_rows(self, scale: float) -> None:
+        """Draw the rows at this many times their usual size."""
         self._scale = scale
-        self.verticalHeader().setDefaultSectionSize(round((self.fontMetrics().height() + 8) * scale))
+        usual_height = self.fontMetrics().height() + _ROW_PADDING
+        self.verticalHeader().setDefaultSectionSize(round(usual_height * scale))
 
     def set_column(self, at: int, column: Column) -> None:
         self.rows.columns[at] = column
         self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, at, at)
 
     def fit_column(self, column: int, widest: str | None) -> None:
-        """None hides it."""
+        """Make a column just wide enough for its title and its widest text, or hide it if that is None."""
         self.setColumnHidden(column, widest is None)
-        widths = map(self.fontMetrics().horizontalAdvance, (widest or "", self.rows.columns[column].title))
-        self.setColumnWidth(column, round((max(widths) + 2 * MARGIN + 1) * self._scale))
+        metrics = self.fontMetrics()
+        text_width = metrics.horizontalAdvance(widest or "")
+        title_width = metrics.horizontalAdvance(self.rows.columns[column].title)
+        width = max(text_width, title_width) + 2 * MARGIN + 1
+        self.setColumnWidth(column, round(width * self._scale))
         self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
+        """Return the id of the chip at this point of the viewport, or None if there is no chip there."""
         index = self.indexAt(point)
-        cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
+        cell = self._cell_at(index)
         if not isinstance(cell, ChipsCell):
             return None
+        # A cell knows nothing of the scale, so the area and the point are brought back to the usual size.
         area = self.visualRect(index)
-        boxes, point = (
-            cell.boxes(QRect(QPoint(), area.size() / self._scale)),
-            (point - area.topLeft()) / self._scale,
-        )
-        return next(
-            (token for token, box in zip(cell.tokens, boxes, strict=False) if box.contains(point)), None
-        )
+        boxes = cell.boxes(QRect(QPoint(), area.size() / self._scale))
+        point_in_cell = (point - area.topLeft()) / self._scale
+        for token, box in zip(cell.tokens, boxes, strict=False):
+            if box.contains(point_in_cell):
+                return token
+        return None
 
     @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
@@ -188,9 +214,11 @@ class ChipTable(QTableView):
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        # What was clicked is looked up first, as a new current row may scroll or refill the table.
         point = event.position().toPoint()
-        token, index = self.token_at(point), self.indexAt(point)
-        cell = self.rows.cells(index.row())[index.column()] if index.isValid() else None
+        token = self.token_at(point)
+        index = self.indexAt(point)
+        cell = self._cell_at(index)
         super().mousePressEvent(event)
         if token is not None:
             self.token_clicked.emit(token)
@@ -199,17 +227,13 @@ class ChipTable(QTableView):
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Left and Right do for the current row's tokens what a click does."""
-        by, row = _SIDEWAYS.get(event.keyCombination().toCombined()), self.currentIndex().row()
-        cells = self.rows.cells(row) if by and row >= 0 else ()
-        tokens = list(
-            dict.fromkeys(each for cell in cells if isinstance(cell, ChipsCell) for each in cell.tokens)
-        )
-        if by and tokens:
-            at = tokens.index(selected) + by if (selected := self.highlights.selected) in tokens else 0
-            self.token_clicked.emit(tokens[at % len(tokens)])
-        else:
+        """Let Left and Right go round the tokens of the current row, as if each were clicked."""
+        direction = _DIRECTION_OF_KEY.get(event.keyCombination().toCombined())
+        token = self._next_token(direction) if direction else None
+        if token is None:
             super().keyPressEvent(event)
+        else:
+            self.token_clicked.emit(token)
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -218,7 +242,8 @@ class ChipTable(QTableView):
 
     @guarded
     def focusInEvent(self, event: QFocusEvent) -> None:
-        # A table would make its first row current, and tabbing through the window would move the step.
+        # QTableView's own method is skipped. It makes the first row current, and in the table of merges that
+        # would change the step whenever the user tabs through the window.
         QAbstractScrollArea.focusInEvent(self, event)
 
     @guarded
@@ -228,76 +253,116 @@ class ChipTable(QTableView):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        # Painted by rows: a delegate would cost several calls into Python for every cell.
-        colours, area = theme.current(), self.viewport().rect()
-        self._painted = self._looks()
+        # Whole rows are painted here, as a Qt delegate would cost several calls into Python for every cell.
+        self._last_painted = self._rows_in_view()
         with QPainter(self.viewport()) as painter:
-            if not self.rows.count:
-                painter.setPen(colours.muted)
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(area.adjusted(16, 0, -16, 0), flags, self.placeholder)
-                return
-            widths = tuple(map(self.columnWidth, range(len(self.rows.columns))))
-            height, ratio = self.verticalHeader().defaultSectionSize(), self.devicePixelRatio()
-            for look in self._painted:
-                painter.setOpacity(theme.DIMMED if look.dimmed else 1)
-                if look.current:
-                    painter.fillRect(0, look.top, area.width(), height, colours.wash)
-                painter.drawPixmap(
-                    0,
-                    look.top,
-                    _picture(look.cells, look.highlights, widths, height, ratio, self._scale, colours),
-                )
+            if self.rows.count:
+                self._paint_rows(painter, self._last_painted)
+            else:
+                self._paint_placeholder(painter)
 
-    def _looks(self) -> list[TableLook]:
-        first, current = max(0, self.rowAt(0)), self.currentIndex().row()
-        tops = range(
-            self.rowViewportPosition(first),
-            self.viewport().height(),
-            self.verticalHeader().defaultSectionSize(),
-        )
-        looks = []
-        for row, top in zip(range(first, self.rows.count), tops, strict=False):
-            cells = self.rows.cells(row)
-            tokens = {token for cell in cells if isinstance(cell, ChipsCell) for token in cell.tokens}
-            looks.append(
-                TableLook(top, cells, self.highlights.among(tokens), self.is_dimmed(row), row == current)
+    def _set_up_headers(self) -> None:
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.scale_rows(1)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        header.setMinimumSectionSize(_NARROWEST_COLUMN)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def _cell_at(self, index: QModelIndex) -> TableCell | None:
+        if not index.isValid():
+            return None
+        return self.rows.cells(index.row())[index.column()]
+
+    def _next_token(self, direction: int) -> int | None:
+        """Return the current row's token beside the selected one, or else its first. It may have none."""
+        row = self.currentIndex().row()
+        if row < 0:
+            return None
+        tokens = list(dict.fromkeys(_tokens_in(self.rows.cells(row))))  # Each is listed once.
+        if not tokens:
+            return None
+        selected = self.highlights.selected
+        if selected not in tokens:
+            return tokens[0]
+        return tokens[(tokens.index(selected) + direction) % len(tokens)]
+
+    def _paint_placeholder(self, painter: QPainter) -> None:
+        area = self.viewport().rect().adjusted(_PLACEHOLDER_MARGIN, 0, -_PLACEHOLDER_MARGIN, 0)
+        painter.setPen(theme.current().muted)
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.placeholder)
+
+    def _paint_rows(self, painter: QPainter, rows: list[_RowInView]) -> None:
+        colours = theme.current()
+        widths = tuple(self.columnWidth(column) for column in range(len(self.rows.columns)))
+        height = self.verticalHeader().defaultSectionSize()
+        pixel_ratio = self.devicePixelRatio()
+        for row in rows:
+            painter.setOpacity(theme.DIMMED if row.is_dimmed else 1)
+            if row.is_current:
+                painter.fillRect(0, row.top, self.viewport().width(), height, colours.wash)
+            picture = _row_picture(
+                row.cells, row.highlights, widths, height, pixel_ratio, self._scale, colours
             )
-        return looks
+            painter.drawPixmap(0, row.top, picture)
+
+    def _rows_in_view(self) -> list[_RowInView]:
+        first_row = max(0, self.rowAt(0))
+        current_row = self.currentIndex().row()
+        row_height = self.verticalHeader().defaultSectionSize()
+        tops = range(self.rowViewportPosition(first_row), self.viewport().height(), row_height)
+        in_view = []
+        for row, top in zip(range(first_row, self.rows.count), tops, strict=False):
+            cells = self.rows.cells(row)
+            # A row gets only its own highlights, so that its picture lasts while those of others change.
+            highlights = self.highlights.among(set(_tokens_in(cells)))
+            is_current = row == current_row
+            in_view.append(_RowInView(top, cells, highlights, self.is_dimmed(row), is_current))
+        return in_view
 
     def _share_width(self) -> None:
-        columns = list(enumerate(self.rows.columns))
-        room = self.viewport().width() - sum(
-            self.columnWidth(at) for at, column in columns if not column.share
-        )
-        for at, column in columns:
+        """Divide the width that the columns of numbers leave among the other columns."""
+        room = self.viewport().width()
+        for number, column in enumerate(self.rows.columns):
+            if not column.share:
+                room -= self.columnWidth(number)
+        for number, column in enumerate(self.rows.columns):
             if column.share:
-                self.setColumnWidth(at, int(room * column.share))
+                self.setColumnWidth(number, int(room * column.share))
 
 
-@lru_cache(maxsize=_MOST_KEPT)
-def _picture(
+def _tokens_in(cells: TableRow) -> list[int]:
+    tokens: list[int] = []
+    for cell in cells:
+        if isinstance(cell, ChipsCell):
+            tokens += cell.tokens
+    return tokens
+
+
+@lru_cache(maxsize=_MOST_ROWS_CACHED)
+def _row_picture(
     cells: TableRow,
     highlights: Highlights,
     widths: tuple[int, ...],
     height: int,
-    ratio: float,
+    pixel_ratio: float,
     scale: float,
     colours: theme.Theme,
 ) -> QPixmap:
-    """A row is drawn once, as most rows look the same after a step or a scroll."""
-    picture = QPixmap(ceil(max(1, sum(widths)) * ratio), ceil(height * ratio))
-    picture.setDevicePixelRatio(ratio)
+    """Draw a row. The picture is cached, as most rows look the same after a step or a scroll."""
+    row_width = max(1, sum(widths))
+    picture = QPixmap(ceil(row_width * pixel_ratio), ceil(height * pixel_ratio))
+    picture.setDevicePixelRatio(pixel_ratio)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         painter.setPen(colours.ink)
         painter.scale(scale, scale)
-        for cell, left, width in zip(cells, accumulate(widths, initial=0), widths, strict=False):
+        left = 0
+        for cell, width in zip(cells, widths, strict=False):
             if cell.text and width:
-                cell.paint(
-                    painter,
-                    QRect(*(round(each / scale) for each in (left, 0, width, height))),
-                    colours,
-                    highlights,
-                )
+                area = QRect(round(left / scale), 0, round(width / scale), round(height / scale))
+                cell.paint(painter, area, colours, highlights)
+            left += width
     return picture

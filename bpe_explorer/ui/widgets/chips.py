@@ -1,6 +1,7 @@
-"""A chip is a token drawn as a small box."""
+"""A chip is a token drawn as a small box. The tables, the editor and the diagrams draw theirs from here."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QStaticText
@@ -9,14 +10,30 @@ from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.labels import isolated
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
-PADDING = 3
+# These are in pixels.
+PADDING = 3  # on each side of a chip's text
+_OUTLINE_WIDTH = 1.6
+_OUTLINE_INSET = 0.6
+_OUTLINE_RADIUS = 2.5
+
+_HATCHING_ALPHA = 170  # out of 255
+
+
+class FittedText(NamedTuple):
+    """A text that Qt has laid out in the token font, ready to be drawn many times."""
+
+    static_text: QStaticText
+    width: int
+    height: float
 
 
 def outline_of(token: int, highlights: Highlights, theme: Theme) -> QColor | None:
     """Return the colour of the token's outline, or None if it is not highlighted."""
     if token == highlights.just_made:
         return theme.accent
-    return theme.selected if token == highlights.selected else None
+    if token == highlights.selected:
+        return theme.selected
+    return None
 
 
 def draw_box(painter: QPainter, box: QRectF, fill: QColor, outline: QColor | None = None) -> None:
@@ -28,37 +45,42 @@ def draw_box(painter: QPainter, box: QRectF, fill: QColor, outline: QColor | Non
 
 
 def hatching(theme: Theme) -> QBrush:
-    """Over a character that became the unknown token, and so is lost."""
+    """Return the striped brush that marks text which became the unknown token, and so is lost."""
     colour = QColor(theme.muted)
-    colour.setAlpha(170)
+    colour.setAlpha(_HATCHING_ALPHA)
     return QBrush(colour, Qt.BrushStyle.BDiagPattern)
 
 
 def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(colour, 1.6))
+    painter.setPen(QPen(colour, _OUTLINE_WIDTH))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRoundedRect(box.adjusted(0.6, 0.6, -0.6, -0.6), 2.5, 2.5)
+    inside = box.adjusted(_OUTLINE_INSET, _OUTLINE_INSET, -_OUTLINE_INSET, -_OUTLINE_INSET)
+    painter.drawRoundedRect(inside, _OUTLINE_RADIUS, _OUTLINE_RADIUS)
     painter.restore()
 
 
 @lru_cache(maxsize=4096)
-def fitted(text: str, room: int | None = None) -> tuple[QStaticText, int, float]:
-    """Text laid out once in the token font and cut to `room` pixels, with its width and height."""
-    # ASCII needs no direction mark, and without one Qt takes its quick path.
-    shown = text if text.replace("·", "").isascii() else isolated(text)
+def fitted(text: str, room: int | None = None) -> FittedText:
+    """Lay the text out in the token font. If it is wider than `room` pixels, cut it short with "…"."""
+    # ASCII needs no direction marks, and Qt is quicker without them. The dot stands for a space.
+    is_simple = text.replace("·", "").isascii()
+    shown = text if is_simple else isolated(text)
     if room is not None:
         shown = QFontMetrics(token_font()).elidedText(shown, Qt.TextElideMode.ElideRight, room)
-    static = QStaticText(shown)
-    static.setTextFormat(Qt.TextFormat.PlainText)
-    static.prepare(font=token_font())
-    return static, round(static.size().width()), static.size().height()
+    static_text = QStaticText(shown)
+    static_text.setTextFormat(Qt.TextFormat.PlainText)
+    static_text.prepare(font=token_font())
+    size = static_text.size()
+    return FittedText(static_text, round(size.width()), size.height())
 
 
 def draw_centred(painter: QPainter, box: QRectF, text: str, padding: int = PADDING) -> None:
-    """The painter's font must be the token font."""
-    static, width, height = fitted(text)
-    if width > box.width() - 2 * padding:
-        static, width, height = fitted(text, int(box.width()) - 2 * padding)
-    painter.drawStaticText(QPointF(box.center().x() - width / 2, box.center().y() - height / 2), static)
+    """Draw as much of the text as fits in the middle of the box. The painter must have the token font."""
+    shown = fitted(text)
+    if shown.width > box.width() - 2 * padding:
+        shown = fitted(text, int(box.width()) - 2 * padding)
+    centre = box.center()
+    top_left = QPointF(centre.x() - shown.width / 2, centre.y() - shown.height / 2)
+    painter.drawStaticText(top_left, shown.static_text)

@@ -1,49 +1,78 @@
-"""The stepping icons, drawn in the theme's ink, and the squares of a legend."""
+"""This file draws the icons of the step buttons in the theme's ink, and the coloured squares of a legend."""
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
 from bpe_explorer.ui.widgets import theme
 
-# Strokes on a 16 by 16 grid; one that ends where it began is filled.
-_STROKES: dict[str, list[list[tuple[float, float]]]] = {
+_PIXELS = 64  # This is the side of every picture. Qt scales it down as needed.
+_GRID = 16  # The shapes below are on a grid with this many units to a side.
+_PIXELS_PER_UNIT = _PIXELS // _GRID
+_PEN_UNITS = 1.7
+_SWATCH_MARGIN_UNITS = 3
+_DISABLED_OPACITY = 0.28
+
+# A stroke is a line through some (x, y) points. One that ends where it began is filled.
+_Stroke = list[tuple[float, float]]
+_STROKES: dict[str, list[_Stroke]] = {
     "first": [[(4, 3.5), (4, 12.5)], [(12, 3.5), (7.5, 8), (12, 12.5)]],
     "back": [[(10, 3.5), (5.5, 8), (10, 12.5)]],
     "play": [[(4.5, 3), (13, 8), (4.5, 13), (4.5, 3)]],
-    "pause": [[(x, 3.5), (x + 1.5, 3.5), (x + 1.5, 12.5), (x, 12.5), (x, 3.5)] for x in (4.0, 10.5)],
+    "pause": [
+        [(4, 3.5), (5.5, 3.5), (5.5, 12.5), (4, 12.5), (4, 3.5)],
+        [(10.5, 3.5), (12, 3.5), (12, 12.5), (10.5, 12.5), (10.5, 3.5)],
+    ],
     "forward": [[(6, 3.5), (10.5, 8), (6, 12.5)]],
     "last": [[(12, 3.5), (12, 12.5)], [(4, 3.5), (8.5, 8), (4, 12.5)]],
     "change": [[(3, 3.5), (7.5, 8), (3, 12.5)], [(8.5, 3.5), (13, 8), (8.5, 12.5)]],
 }
-_SIZE = 64
 
 
 def swatch(colour: QColor) -> QIcon:
-    pixmap = QPixmap(_SIZE, _SIZE)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.fillRect(_SIZE * 3 // 16, _SIZE * 3 // 16, _SIZE * 10 // 16, _SIZE * 10 // 16, colour)
-    made = QIcon(pixmap)
-    made.addPixmap(pixmap, QIcon.Mode.Selected)
-    return made
+    """Return a square of this colour."""
+    margin = _SWATCH_MARGIN_UNITS * _PIXELS_PER_UNIT
+    side = _PIXELS - 2 * margin
+    picture = _blank_picture()
+    with QPainter(picture) as painter:
+        painter.fillRect(margin, margin, side, side, colour)
+    square = QIcon(picture)
+    square.addPixmap(picture, QIcon.Mode.Selected)  # Otherwise Qt tints it in a selected row.
+    return square
 
 
 def icon(name: str) -> QIcon:
-    ink = theme.current().ink
-    pixmap = QPixmap(_SIZE, _SIZE)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
+    """Return the icon of a step button, such as "play", in the current theme."""
+    picture = _drawn(_STROKES[name], theme.current().ink)
+    button_icon = QIcon(picture)
+    button_icon.addPixmap(_faded(picture), QIcon.Mode.Disabled)
+    return button_icon
+
+
+def _drawn(strokes: list[_Stroke], ink: QColor) -> QPixmap:
+    picture = _blank_picture()
+    with QPainter(picture) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(_SIZE / 16, _SIZE / 16)
-        painter.setPen(QPen(ink, 1.7, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
+        painter.scale(_PIXELS_PER_UNIT, _PIXELS_PER_UNIT)
+        painter.setPen(QPen(ink, _PEN_UNITS, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
         painter.setBrush(ink)
-        for stroke in _STROKES[name]:
+        for stroke in strokes:
             points = [QPointF(x, y) for x, y in stroke]
-            (painter.drawPolygon if stroke[0] == stroke[-1] else painter.drawPolyline)(points)
-    made, faded = QIcon(pixmap), QPixmap(pixmap.size())
-    faded.fill(Qt.GlobalColor.transparent)
+            if stroke[0] == stroke[-1]:
+                painter.drawPolygon(points)
+            else:
+                painter.drawPolyline(points)
+    return picture
+
+
+def _faded(picture: QPixmap) -> QPixmap:
+    faded = _blank_picture()
     with QPainter(faded) as painter:
-        painter.setOpacity(0.28)
-        painter.drawPixmap(0, 0, pixmap)
-    made.addPixmap(faded, QIcon.Mode.Disabled)
-    return made
+        painter.setOpacity(_DISABLED_OPACITY)
+        painter.drawPixmap(0, 0, picture)
+    return faded
+
+
+def _blank_picture() -> QPixmap:
+    picture = QPixmap(_PIXELS, _PIXELS)
+    picture.fill(Qt.GlobalColor.transparent)
+    return picture

@@ -1,4 +1,10 @@
-"""Labels and tooltips in which the user's text stays text."""
+"""These labels and tooltips show the user's text as it is. Every panel uses them.
+
+Two things could change such text. Qt reads it as HTML if it looks like HTML, and a word in a right-to-left
+script, such as Arabic, can reorder what stands around it.
+
+The properties that are set here ("muted", "heading" and "error") pick rules in the window's style sheet.
+"""
 
 import html
 import textwrap
@@ -11,14 +17,28 @@ from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
-from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.core.tokens.vocabulary import Token, TokenKind
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 
 Widget = TypeVar("Widget", bound=QWidget)
 
+# These two marks are invisible. Each counts as a letter that is written in its direction.
 LEFT_TO_RIGHT = "\u200e"
-_WHOLLY_RIGHT_TO_LEFT = regex.compile(r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])\P{Bidi_Class=L}+")
-_ORIGINS = {
+_RIGHT_TO_LEFT = "\u200f"
+_WHOLLY_RIGHT_TO_LEFT = regex.compile(
+    r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])"  # The text has a right-to-left letter,
+    r"\P{Bidi_Class=L}+"  # and no left-to-right letter.
+)
+
+# These are in pixels.
+_NOTICE_MARGIN = 8
+_ELIDED_LABEL_WIDTH = 40
+_ELIDED_LABEL_SLACK = 4
+
+_TOOLTIP_COLUMNS = 70
+_MOST_BYTES_SHOWN = 24
+_LONGEST_FILE_SPELLING = 40
+_ORIGIN_OF_KIND = {
     TokenKind.ORDINARY: "in the vocabulary",
     TokenKind.UNKNOWN: "the unknown token",
     TokenKind.SPECIAL: "a special token",
@@ -29,12 +49,13 @@ _ORIGINS = {
 
 
 def named(widget: Widget, name: str) -> Widget:
-    """For a screen reader."""
+    """Give the widget a name for a screen reader, and return the widget."""
     widget.setAccessibleName(name)
     return widget
 
 
 def plain_label(text: str = "", *, muted: bool = False, wraps: bool = False) -> QLabel:
+    """Return a label that never reads its text as HTML."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
     widget.setProperty("muted", muted)
     return widget
@@ -46,24 +67,35 @@ def heading(text: str) -> QLabel:
     return widget
 
 
+def style_as_error(widget: QWidget, is_error: bool) -> None:
+    """Give a banner or a notice the colour of an error, or its usual colour."""
+    widget.setProperty("error", is_error)
+    # Qt does not read the style sheet again by itself when a property changes.
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
 class Notice(QLabel):
     """A dialog's message. It keeps room for some lines, so that the dialog does not jump."""
 
     def __init__(self, lines: int) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=8)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=_NOTICE_MARGIN)
         self.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setMinimumHeight(lines * self.fontMetrics().lineSpacing() + 18)
+        text_height = lines * self.fontMetrics().lineSpacing()
+        self.setMinimumHeight(text_height + 2 * (_NOTICE_MARGIN + 1))
 
     def say(self, message: str, error: bool = False) -> None:
         self.setText(message)
-        self.setProperty("error", error)
-        self.style().unpolish(self)
-        self.style().polish(self)
+        style_as_error(self, error)
 
 
 class ElidedLabel(QLabel):
-    """One line that never asks for room, so that changing it never lays the window out again."""
+    """One line of text, which is cut short with "…" if it does not fit. Its tooltip has the whole text.
+
+    It never asks for more room, so changing the text never lays the window out again. For the same reason
+    it keeps and paints the text itself, and QLabel's own text stays empty.
+    """
 
     def __init__(self, *, muted: bool = False, heading: bool = False) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -78,7 +110,7 @@ class ElidedLabel(QLabel):
         self.set_choices([text])
 
     def set_choices(self, choices: list[str]) -> None:
-        """The whole text, then ever shorter ones for when it does not fit."""
+        """Take the whole text, followed by ever shorter ones. The first that fits is shown."""
         if choices != self._choices:
             self._choices = choices
             self.setAccessibleName(self.text())
@@ -87,17 +119,23 @@ class ElidedLabel(QLabel):
 
     @property
     def shown(self) -> str:
+        """The text that is painted at the label's present width."""
         metrics = self.fontMetrics()
-        fitting = (text for text in self._choices if metrics.horizontalAdvance(text) < self.width())
-        return metrics.elidedText(next(fitting, self._choices[-1]), Qt.TextElideMode.ElideRight, self.width())
+        chosen = self._choices[-1]
+        for choice in self._choices:
+            if metrics.horizontalAdvance(choice) < self.width():
+                chosen = choice
+                break
+        return metrics.elidedText(chosen, Qt.TextElideMode.ElideRight, self.width())
 
     @property
     def width_needed(self) -> int:
-        return self.fontMetrics().horizontalAdvance(self.text()) + 4
+        """The width at which the whole text is shown."""
+        return self.fontMetrics().horizontalAdvance(self.text()) + _ELIDED_LABEL_SLACK
 
     @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
-        return QSize(40, self.fontMetrics().height() + 4)
+        return QSize(_ELIDED_LABEL_WIDTH, self.fontMetrics().height() + _ELIDED_LABEL_SLACK)
 
     @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:
@@ -110,48 +148,74 @@ class ElidedLabel(QLabel):
 
 
 def is_right_to_left(text: str) -> bool:
+    """Return whether the text has letters, and all of them are written from right to left."""
     return not text.isascii() and bool(_WHOLLY_RIGHT_TO_LEFT.fullmatch(text))
 
 
 def isolated(text: str) -> str:
-    """Keeps right-to-left text from reordering what stands around it, and its leading space on its right."""
-    inner = f"\u200f{text}\u200f" if is_right_to_left(text) else text
-    return f"{LEFT_TO_RIGHT}{inner}{LEFT_TO_RIGHT}"
+    """Put direction marks around the text, so that it cannot reorder what stands around it."""
+    if is_right_to_left(text):
+        # These inner marks keep a leading space on the right, where such a word begins.
+        text = f"{_RIGHT_TO_LEFT}{text}{_RIGHT_TO_LEFT}"
+    return f"{LEFT_TO_RIGHT}{text}{LEFT_TO_RIGHT}"
 
 
 def as_tooltip(*lines: str) -> str:
-    """Qt guesses whether a tooltip is HTML, so it is always given HTML, escaped."""
-    return f"<p style='white-space:pre'>{'<br>'.join(map(html.escape, lines))}</p>"
+    """Return the lines as escaped HTML. Given plain text, Qt would guess whether it is HTML."""
+    escaped = "<br>".join(map(html.escape, lines))
+    return f"<p style='white-space:pre'>{escaped}</p>"
 
 
 def as_wrapped_tooltip(text: str) -> str:
-    return as_tooltip(*textwrap.wrap(text, 70))
+    return as_tooltip(*textwrap.wrap(text, _TOOLTIP_COLUMNS))
 
 
 def show_token_tip(
     event: QHelpEvent, widget: QWidget, tokenizer: Tokenizer | None, token: int | None
 ) -> None:
-    """Without a token, any tip on show is hidden."""
-    tip = as_tooltip(*token_facts(tokenizer, token)) if tokenizer and token is not None else ""
+    """Show the token's facts at the pointer. If there is no token, hide any tooltip that is on show."""
+    tip = ""
+    if tokenizer and token is not None:
+        tip = as_tooltip(*token_facts(tokenizer, token))
     QToolTip.showText(event.globalPos(), tip, widget)
 
 
 def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
-    token, vocabulary, model = tokenizer.token(token_id), tokenizer.vocabulary, tokenizer.model
-    kind = TokenKind.UNKNOWN if token_id == model.unknown else TokenKind(vocabulary.kinds[token_id])
-    origin = _ORIGINS[kind]
-    if step := tokenizer.step_that_made(token_id):
+    """Return the lines of a token's tooltip: its text, its id, its bytes and where it came from."""
+    token = tokenizer.token(token_id)
+    facts = [isolated(label(token)), f"id {token_id}", _describe_bytes(token)]
+    if tokenizer.vocabulary.names:
+        in_file = tokenizer.vocabulary.names[token_id]
+        if in_file != token.text.encode():
+            facts.append(f"spelled {isolated(visible(in_file, _LONGEST_FILE_SPELLING))} in the file")
+    facts.append(_describe_origin(tokenizer, token_id))
+    return facts
+
+
+def _describe_bytes(token: Token) -> str:
+    if not token.data:
+        return "the end-of-word marker"
+    description = "bytes " + token.data[:_MOST_BYTES_SHOWN].hex(" ").upper()
+    if len(token.data) > _MOST_BYTES_SHOWN:
+        description += " …"
+    if token.ends_word:
+        description += ", then the end-of-word marker"
+    return description
+
+
+def _describe_origin(tokenizer: Tokenizer, token_id: int) -> str:
+    step = tokenizer.step_that_made(token_id)
+    if step:
         left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])
-        origin = f"made at step {step:,}: {left} + {right}" + ", a supermerge" * tokenizer.is_superword(
-            token_id
-        )
-    elif kind is TokenKind.UNKNOWN:
-        origin += f", for {model.unknown_stands_for}"
-    elif kind is TokenKind.ORDINARY:
-        origin = model.origin_of(token) or origin
-    name = vocabulary.names[token_id] if vocabulary.names else token.text.encode()
-    in_file = [f"spelled {isolated(visible(name, 40))} in the file"] * (name != token.text.encode())
-    spelled = token.data[:24].hex(" ").upper() + " …" * (len(token.data) > 24)
-    marker = ", then the end-of-word marker" * token.ends_word
-    contents = f"bytes {spelled}{marker}" if token.data else "the end-of-word marker"
-    return [isolated(label(token)), f"id {token_id}", contents, *in_file, origin]
+        origin = f"made at step {step:,}: {left} + {right}"
+        if tokenizer.is_superword(token_id):
+            origin += ", a supermerge"
+        return origin
+
+    model = tokenizer.model
+    kind = TokenKind(tokenizer.vocabulary.kinds[token_id])
+    if token_id == model.unknown or kind is TokenKind.UNKNOWN:
+        return f"{_ORIGIN_OF_KIND[TokenKind.UNKNOWN]}, for {model.unknown_stands_for}"
+    if kind is TokenKind.ORDINARY:
+        return model.origin_of(tokenizer.token(token_id)) or _ORIGIN_OF_KIND[kind]
+    return _ORIGIN_OF_KIND[kind]

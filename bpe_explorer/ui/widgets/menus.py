@@ -1,4 +1,4 @@
-"""Fills a menu, and makes the entries that stand for a control elsewhere in the window."""
+"""These functions fill a menu, and make the entries that stand for a control elsewhere in the window."""
 
 from collections.abc import Iterable
 

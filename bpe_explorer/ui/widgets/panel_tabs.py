@@ -1,4 +1,4 @@
-"""A row of tabs whose panels are found by their `PanelId`."""
+"""The docks and the middle of the window each have this row of tabs, whose panels go by their `PanelId`."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -7,7 +7,7 @@ from bpe_explorer.ui.panel_id import PanelId
 
 
 class PanelTabs(QTabBar):
-    """The tabs stand apart from their panels, in a dock's title bar or a row of controls.
+    """A row of tabs that stands apart from its panels, in a dock's title bar or a row of controls.
 
     So whoever lays them out must also give a place to `stack`, which holds the panels, and to `controls`.
     """

@@ -1,4 +1,4 @@
-"""pyqtgraph, which must be told which Qt to use before it is imported."""
+"""The charts import pyqtgraph from here, because it must be told which Qt to use before it is imported."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""A thin progress bar. Qt's own repaints the whole window on the spot at each new value."""
+"""Panels show the progress of a job with this bar. Qt's own repaints the whole window at each new value."""
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -8,26 +8,30 @@ from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box
 
+# These are in pixels.
+_HEIGHT = 5
+_SHORTEST_BAR = 3
+
 
 class ProgressLine(QWidget):
+    """A thin progress bar, which keeps its room in the layout even while it shows nothing."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(5)
+        self.setFixedHeight(_HEIGHT)
         self._fraction: float | None = None
 
     def show_fraction(self, fraction: float | None) -> None:
-        """None draws nothing, but keeps the room."""
+        """Show how much is done, from 0 to 1, or show nothing if `fraction` is None."""
         self._fraction = fraction
         self.update()
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._fraction is not None:
-            colours = theme.current()
-            with QPainter(self) as painter:
-                draw_box(painter, QRectF(self.rect()), colours.line)
-                draw_box(
-                    painter,
-                    QRectF(0, 0, max(3, self.width() * self._fraction), self.height()),
-                    colours.accent,
-                )
+        if self._fraction is None:
+            return
+        colours = theme.current()
+        done_width = max(_SHORTEST_BAR, self.width() * self._fraction)
+        with QPainter(self) as painter:
+            draw_box(painter, QRectF(self.rect()), colours.line)
+            draw_box(painter, QRectF(0, 0, done_width, self.height()), colours.accent)

@@ -1,9 +1,12 @@
-"""Sentences and small tables, in which steps, tokens and things to do are links."""
+"""Panels explain things in these views of text, where steps, tokens and things to do are links.
+
+A panel gives `Prose.say` some *blocks*: sentences, headings, small tables and so on. A sentence is made of
+*parts*: plain words, a quoted token, a step, a link. This file writes them as HTML, and follows the links.
+"""
 
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
@@ -16,8 +19,13 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import isolated
 
-_SHORT_PATTERN = 16
-_PAD = "<span class='pad'>&nbsp;</span>"
+_MARGIN = 10  # pixels
+_LONGEST_PATTERN_SHOWN = 16  # A longer regular expression is hidden behind a link until that is clicked.
+# A row of tokens is kept on one line if it is below both of these.
+_MANY_TOKENS = 8
+_MANY_CHARACTERS = 30
+_PAD = "<span class='pad'>&nbsp;</span>"  # Qt's HTML has no padding for a span, so a tiny space stands in.
+_MAY_WRAP_HERE = "&#8203;"  # This is a space of no width.
 
 
 @dataclass(frozen=True)
@@ -31,48 +39,55 @@ class ProseEntry:
 
 @dataclass(frozen=True)
 class Heading:
+    """A line in bold, above the blocks that it names."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class ProseTable:
-    """A whole number stands on the right of its cell."""
+    """A small table without borders. A whole number stands at the right of its cell."""
 
     rows: Sequence[Sequence[Sentence | Part | int]]
 
 
 @dataclass(frozen=True)
 class Problem:
+    """A message on the colour of an error."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Coloured:
-    """A text's tokens, as in the editor."""
+    """A text's tokens, coloured in turn as in the editor."""
 
     labels: tuple[str, ...]
-    quiet: frozenset[int] = frozenset()  # the places of those that get no colour
+    quiet: frozenset[int] = frozenset()  # The labels with these indexes are grey.
 
 
 Block = Sentence | Aside | ProseEntry | Heading | ProseTable | Problem | Coloured
 
 
 class Prose(QTextBrowser):
-    followed = Signal(object)  # the target of a link, unless that is a function, which is called
+    """A view of some blocks, which scrolls by itself. `name` is for a screen reader."""
+
+    followed = Signal(object)  # It carries a clicked link's target. A function is called instead.
 
     def __init__(self, name: str, workspace: Workspace) -> None:
         super().__init__(openLinks=False)
         self._blocks: Sequence[Block] = ()
         self._workspace = workspace
-        self._targets: list[Part] = []
-        self._shows_patterns = False
+        self._linked_parts: list[Part] = []  # A link's address is an index into this list.
+        self._shows_long_patterns = False
         self.setAccessibleName(name)
         self.setProperty("card", True)
-        self.document().setDocumentMargin(10)
+        self.document().setDocumentMargin(_MARGIN)
         self.anchorClicked.connect(self._follow)
         theme.on_change(self._restyle)
 
     def say(self, *blocks: Block) -> None:
+        """Show these blocks in place of the earlier ones."""
         if blocks != self._blocks:
             self._blocks = blocks
             self._draw()
@@ -82,106 +97,31 @@ class Prose(QTextBrowser):
             self._draw()
 
     def _follow(self, link: QUrl) -> None:
-        match self._targets[int(link.toString())]:
-            case Step(number):
+        match self._linked_parts[int(link.toString())]:
+            case Step(number=number):
                 self._workspace.go_to_merge(number)
-            case Quote(_, token):
+            case Quote(token=token):
                 self._workspace.select(token)
-            case Link(_, target) if callable(target):
+            case Link(target=target) if callable(target):
                 target()
-            case Link(_, target):
+            case Link(target=target):
                 self.followed.emit(target)
-            case _:
-                self._shows_patterns = True
+            case Code():
+                self._shows_long_patterns = True
                 self._draw()
 
     def _draw(self) -> None:
-        colours, family, scrolled = (
-            theme.current(),
-            theme.token_font().family(),
-            self.verticalScrollBar().value(),
-        )
-        self._targets = []
-        self.document().setDefaultStyleSheet(
-            f"""p, table {{ margin: 0 0 9px 0 }}
-            td {{ padding: 1px 10px 3px 0 }}
-            a, .cut {{ color: {colours.accent.name()} }}
-            a.token {{ color: {colours.ink.name()}; text-decoration: none }}
-            .muted {{ color: {colours.muted.name()} }}
-            .heading {{ font-weight: 600; margin: 3px 0 3px 0 }}
-            b, .quote, .code {{ font-family: '{family}' }}
-            .quote, .code {{ background: {colours.chip.name()} }}
-            .quote {{ white-space: pre }}
-            .pad {{ font-size: 4px }}"""
-        )
-        self.setHtml("".join(map(self._block, self._blocks)))
-        self.verticalScrollBar().setValue(scrolled)
-
-    def _block(self, block: Block) -> str:
-        match block:
-            case ProseEntry(labels, kind, sentence):
-                tokens = "<span class='cut'>|</span>".join(html.escape(isolated(each)) for each in labels)
-                named = f"<b>{tokens}</b>&nbsp; " * bool(labels)
-                return f"<p>{named}{self._html(Aside(kind))}<br>{self._html(sentence)}</p>"
-            case Heading(text):
-                return f"<p class='heading'>{html.escape(text)}</p>"
-            case Problem(text):
-                cell = f"<td style='padding: 7px'>{html.escape(text)}</td>"
-                return f"<table width=100% bgcolor={theme.current().alarm.name()}><tr>{cell}</tr></table>"
-            case Coloured(labels, quiet):
-                fills = (
-                    (theme.current().chip, theme.current().line)[at % 2] if at in quiet else colour
-                    for at, colour in enumerate(cycle(theme.current().tokens))
-                )
-                chips = (
-                    f"<span class='code' style='background: {colour.name()}'>"
-                    f"{html.escape(isolated(each))}</span>"
-                    + ("<br>" if each.endswith(LINE_FEED) else "&#8203;")
-                    for each, colour in zip(labels, fills, strict=False)
-                )
-                return f"<p style='font-size: large; line-height: 125%'>{''.join(chips)}</p>"
-            case ProseTable(rows):
-                lines = "".join(f"<tr>{''.join(map(self._cell, row))}</tr>" for row in rows)
-                return f"<table cellspacing=0>{lines}</table>" * bool(rows)
-        return f"<p>{self._html(block)}</p>"
-
-    def _cell(self, content: Sentence | Part | int) -> str:
-        if isinstance(content, int):
-            return f"<td align=right>{content:,}</td>"
-        wrapping = " style='white-space: nowrap'" * isinstance(content, Aside | Link | Step)
-        return f"<td{wrapping}>{self._html(content)}</td>"
-
-    def _html(self, part: Sentence | Part) -> str:
-        match part:
-            case Sentence(parts):
-                return "".join(map(self._html, parts))
-            case Quote(text, token):
-                chip = f"<span class='quote'>{_PAD}{html.escape(isolated(text))}{_PAD}</span>"
-                return chip if token is None else self._link(part, chip, "token")
-            case Tokens(labels):
-                is_short = len(labels) < 8 and sum(map(len, labels)) < 30
-                cut = "<b class='cut'>|</b>" + "&#8203;" * (not is_short)
-                chips = cut.join(self._html(Quote(each)) for each in labels)
-                return f"<span style='white-space: pre'>{chips}</span>" if is_short else chips
-            case Step(number):
-                return self._link(part, f"step&nbsp;{number:,}")
-            case Link(text):
-                return self._link(part, html.escape(text).replace(" ", "&nbsp;"))
-            case Aside(text):
-                return f"<span class='muted'>{html.escape(text)}</span>"
-            case Code(source) if len(source) > _SHORT_PATTERN and not self._shows_patterns:
-                return self._link(part, "show the rule")
-            case Code(source):
-                return f"<span class='code'>{html.escape(source)}</span>"
-        return html.escape(str(part)).replace("\n", "<br>")
-
-    def _link(self, part: Part, content: str, kind: str = "") -> str:
-        self._targets.append(part)
-        return f"<a class='{kind}' href='{len(self._targets) - 1}'>{content}</a>"
+        writer = _HtmlWriter(self._shows_long_patterns)
+        page = "".join(writer.block(block) for block in self._blocks)
+        self._linked_parts = writer.linked_parts
+        scrolled_to = self.verticalScrollBar().value()
+        self.document().setDefaultStyleSheet(_style_sheet())
+        self.setHtml(page)
+        self.verticalScrollBar().setValue(scrolled_to)
 
 
 class TallProse(Prose):
-    """As tall as its text, so that it scrolls together with what stands beside it."""
+    """A view that is as tall as its text, so that it scrolls together with what stands beside it."""
 
     def __init__(self, name: str, workspace: Workspace) -> None:
         super().__init__(name, workspace)
@@ -190,18 +130,137 @@ class TallProse(Prose):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
-        # Not at once: a new height inside a resize starts another, and Qt can recurse until it crashes.
+        # The call is queued. A new height inside a resize starts another, and Qt can recurse and crash.
         self.document().documentLayout().documentSizeChanged.connect(
-            self._fit, Qt.ConnectionType.QueuedConnection
+            self._fit_height, Qt.ConnectionType.QueuedConnection
         )
 
     def say(self, *blocks: Block) -> None:
         super().say(*blocks)
-        self._fit()
+        self._fit_height()
 
     @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+        event.ignore()  # The page that holds this view scrolls instead.
 
-    def _fit(self) -> None:
+    def _fit_height(self) -> None:
         self.setFixedHeight(round(self.document().size().height()))
+
+
+class _HtmlWriter:
+    """A writer of one page of HTML, which collects the parts that it turns into links."""
+
+    def __init__(self, shows_long_patterns: bool) -> None:
+        self._shows_long_patterns = shows_long_patterns
+        self.linked_parts: list[Part] = []
+
+    def block(self, block: Block) -> str:
+        match block:
+            case ProseEntry():
+                return self._entry(block)
+            case Heading(text):
+                return f"<p class='heading'>{html.escape(text)}</p>"
+            case Problem(text):
+                cell = f"<td style='padding: 7px'>{html.escape(text)}</td>"
+                return f"<table width=100% bgcolor={theme.current().alarm.name()}><tr>{cell}</tr></table>"
+            case Coloured():
+                return _coloured_html(block)
+            case ProseTable():
+                return self._table(block)
+        return f"<p>{self._part(block)}</p>"
+
+    def _entry(self, entry: ProseEntry) -> str:
+        title = self._part(Aside(entry.kind))
+        if entry.labels:
+            tokens = "<span class='cut'>|</span>".join(map(_token_html, entry.labels))
+            title = f"<b>{tokens}</b>&nbsp; {title}"
+        return f"<p>{title}<br>{self._part(entry.sentence)}</p>"
+
+    def _table(self, table: ProseTable) -> str:
+        if not table.rows:
+            return ""
+        rows = ""
+        for row in table.rows:
+            cells = "".join(map(self._cell, row))
+            rows += f"<tr>{cells}</tr>"
+        return f"<table cellspacing=0>{rows}</table>"
+
+    def _cell(self, content: Sentence | Part | int) -> str:
+        if isinstance(content, int):
+            return f"<td align=right>{content:,}</td>"
+        if isinstance(content, Aside | Link | Step):
+            return f"<td style='white-space: nowrap'>{self._part(content)}</td>"
+        return f"<td>{self._part(content)}</td>"
+
+    def _part(self, part: Sentence | Part) -> str:
+        match part:
+            case Sentence(parts):
+                return "".join(map(self._part, parts))
+            case Quote(text, token=None):
+                return _quote_html(text)
+            case Quote(text):
+                return self._link(part, _quote_html(text), css_class="token")
+            case Tokens(labels):
+                return _split_html(labels)
+            case Step(number):
+                return self._link(part, f"step&nbsp;{number:,}")
+            case Link(text):
+                return self._link(part, html.escape(text).replace(" ", "&nbsp;"))
+            case Aside(text):
+                return f"<span class='muted'>{html.escape(text)}</span>"
+            case Code(source) if len(source) > _LONGEST_PATTERN_SHOWN and not self._shows_long_patterns:
+                return self._link(part, "show the rule")
+            case Code(source):
+                return f"<span class='code'>{html.escape(source)}</span>"
+        return html.escape(str(part)).replace("\n", "<br>")
+
+    def _link(self, part: Part, content: str, css_class: str = "") -> str:
+        address = len(self.linked_parts)
+        self.linked_parts.append(part)
+        return f"<a class='{css_class}' href='{address}'>{content}</a>"
+
+
+def _token_html(label: str) -> str:
+    return html.escape(isolated(label))
+
+
+def _quote_html(text: str) -> str:
+    return f"<span class='quote'>{_PAD}{_token_html(text)}{_PAD}</span>"
+
+
+def _split_html(labels: tuple[str, ...]) -> str:
+    """Write some tokens with a bar between each two."""
+    bar = "<b class='cut'>|</b>"
+    quotes = [_quote_html(label) for label in labels]
+    is_short = len(labels) < _MANY_TOKENS and sum(map(len, labels)) < _MANY_CHARACTERS
+    if is_short:
+        return f"<span style='white-space: pre'>{bar.join(quotes)}</span>"
+    return (bar + _MAY_WRAP_HERE).join(quotes)
+
+
+def _coloured_html(block: Coloured) -> str:
+    colours = theme.current()
+    greys = (colours.chip, colours.line)
+    chips = ""
+    for index, label in enumerate(block.labels):
+        fills = greys if index in block.quiet else colours.tokens
+        fill = fills[index % len(fills)]
+        chips += f"<span class='code' style='background: {fill.name()}'>{_token_html(label)}</span>"
+        chips += "<br>" if label.endswith(LINE_FEED) else _MAY_WRAP_HERE
+    return f"<p style='font-size: large; line-height: 125%'>{chips}</p>"
+
+
+def _style_sheet() -> str:
+    colours = theme.current()
+    return f"""
+        p, table {{ margin: 0 0 9px 0 }}
+        td {{ padding: 1px 10px 3px 0 }}
+        a, .cut {{ color: {colours.accent.name()} }}
+        a.token {{ color: {colours.ink.name()}; text-decoration: none }}
+        .muted {{ color: {colours.muted.name()} }}
+        .heading {{ font-weight: 600; margin: 3px 0 3px 0 }}
+        b, .quote, .code {{ font-family: '{theme.token_font().family()}' }}
+        .quote, .code {{ background: {colours.chip.name()} }}
+        .quote {{ white-space: pre }}
+        .pad {{ font-size: 4px }}
+    """

@@ -1,4 +1,4 @@
-"""A search box above a table."""
+"""The panels that have a search box above a table share this layout. Each does its own searching."""
 
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
@@ -6,16 +6,19 @@ from bpe_explorer.ui.widgets.chip_table import ChipTable
 
 
 class SearchableTable(QWidget):
+    """A search box above a table. A panel may add widgets beside the box (`header`) or below (`rows`)."""
+
     def __init__(self, table: ChipTable, hint: str) -> None:
         super().__init__()
         self.table = table
         self.search = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
         self.search.setAccessibleName(hint)
         self.search.setProperty("search", True)
-        self.rows = layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
+
         self.header = QHBoxLayout()
-        self.header.addWidget(self.search, 1)
-        layout.addLayout(self.header)
-        layout.addWidget(table)
+        self.header.addWidget(self.search, stretch=1)
+        self.rows = QVBoxLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setSpacing(4)
+        self.rows.addLayout(self.header)
+        self.rows.addWidget(table)

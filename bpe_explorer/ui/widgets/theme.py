@@ -1,4 +1,8 @@
-"""The look that is in force: its colours as Qt's, its fonts, and its zoom."""
+"""This file holds the colours, the fonts and the zoom that are in force in the whole window.
+
+The View menu calls `apply` to change them. A widget that paints itself asks for `current()` and `zoom()`
+at each paint. Qt's own widgets get theirs from Qt's palette and from the style sheet, resources/window.qss.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,123 +17,171 @@ from bpe_explorer.figures.palette import Palette, palette_of
 from bpe_explorer.project.corpora.samples import RESOURCES
 
 SCHEMES = {"System": Qt.ColorScheme.Unknown, "Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
-EDITOR_POINTS = 4  # larger than the window's font
-DIMMED = 0.66  # the least opacity at which ink still has a contrast of 4.5:1
+DIMMED = 0.66  # This is the least opacity at which ink still has a contrast of 4.5:1.
+_DISABLED_ALPHA = 150  # out of 255
+
+EDITOR_POINTS = 4  # The editor's font is this much larger than the window's.
+_ANSWER_POINTS = 2  # The buttons that answer a lesson's question are this much larger.
+_MOST_ANSWER_ZOOM = 1.6
+_CAPTION_SHARE_OF_ZOOM = 0.75
+_SMALL_FONT_SCALE = 0.84
 
 
 @dataclass(frozen=True, eq=False)
 class Theme:
-    """The roles are those of its palette."""
+    """A palette's colours as Qt's colours, ready for painting."""
 
     palette: Palette
     is_dark: bool
     is_colour_blind: bool
-    window: QColor
-    surface: QColor
-    ink: QColor
-    muted: QColor
-    line: QColor
-    chip: QColor
-    accent: QColor
-    on_accent: QColor
-    wash: QColor
-    selected: QColor
-    alarm: QColor
-    tokens: tuple[QColor, ...]
+    window: QColor  # behind the panels
+    surface: QColor  # behind text, tables and figures
+    ink: QColor  # for text
+    muted: QColor  # for text and lines that matter less
+    line: QColor  # for borders and grids
+    chip: QColor  # behind a token that has no place in the text, and so no colour
+    accent: QColor  # for what is current, such as the newest merge
+    on_accent: QColor  # for text that stands on the accent
+    wash: QColor  # behind the current row
+    selected: QColor  # around the selected token
+    alarm: QColor  # behind an error
+    tokens: tuple[QColor, ...]  # behind the tokens of a text
 
     def of_series(self, number: int) -> QColor:
+        """Return the colour of a chart's bar or curve, counted from 0."""
         return QColor(self.palette.of_series(number))
 
 
 @cache
-def _theme(dark: bool, colour_blind: bool) -> Theme:
-    palette = palette_of(dark, colour_blind)
-    roles = {role: QColor(name) for role, name in vars(palette).items() if isinstance(name, str)}
-    return Theme(palette, dark, colour_blind, tokens=tuple(map(QColor, palette.tokens)), **roles)
+def _theme_for(is_dark: bool, is_colour_blind: bool) -> Theme:
+    palette = palette_of(is_dark, is_colour_blind)
+    return Theme(
+        palette,
+        is_dark,
+        is_colour_blind,
+        window=QColor(palette.window),
+        surface=QColor(palette.surface),
+        ink=QColor(palette.ink),
+        muted=QColor(palette.muted),
+        line=QColor(palette.line),
+        chip=QColor(palette.chip),
+        accent=QColor(palette.accent),
+        on_accent=QColor(palette.on_accent),
+        wash=QColor(palette.wash),
+        selected=QColor(palette.selected),
+        alarm=QColor(palette.alarm),
+        tokens=tuple(map(QColor, palette.tokens)),
+    )
 
 
-_in_force = _theme(False, False), 1.0
+class _InForce(QObject):
+    """The theme and the zoom that were last applied."""
 
-
-class _Herald(QObject):
     changed = Signal()
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme = _theme_for(is_dark=False, is_colour_blind=False)
+        self.zoom = 1.0
 
-_herald = _Herald()
+
+_in_force = _InForce()
 
 
 def on_change(redraw: Callable[[], None]) -> None:
-    """For a method of a widget that keeps a drawing. Qt's own StyleChange comes dozens of times a change."""
-    _herald.changed.connect(redraw)
+    """Call `redraw` after each change of theme or zoom. It must be a method of a widget, to end with it.
+
+    This is for a widget that keeps a drawing. Qt's own StyleChange event comes dozens of times a change.
+    """
+    _in_force.changed.connect(redraw)
 
 
 def current() -> Theme:
-    return _in_force[0]
+    return _in_force.theme
 
 
 def zoom() -> float:
-    """Of the text, its diagrams and the sentences about it. Controls and tables keep the system's size."""
-    return _in_force[1]
+    """Return the zoom of the text, its diagrams and the sentences about it. Controls and tables have none."""
+    return _in_force.zoom
 
 
 @cache
 def token_font(points_larger: int = 0) -> QFont:
-    """For a script that it lacks, Qt takes an installed font that can shape that script."""
+    """Return the fixed-width font for tokens. For a script that it lacks, Qt takes another installed font."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPointSizeF(QGuiApplication.font().pointSizeF() + points_larger)
-    for ligatures in ("liga", "calt"):  # they would fuse what the tokenizer keeps apart
-        font.setFeature(QFont.Tag(ligatures), 0)
+    # Ligatures are turned off, as they would fuse what the tokenizer keeps apart.
+    for feature in ("liga", "calt"):
+        font.setFeature(QFont.Tag(feature), 0)
     return font
 
 
 @cache
 def small_font() -> QFont:
     font = QGuiApplication.font()
-    font.setPointSizeF(font.pointSizeF() * 0.84)
+    font.setPointSizeF(font.pointSizeF() * _SMALL_FONT_SCALE)
     return font
 
 
 def apply(choice: str, colour_blind: bool = False, zoom: float = 1.0) -> None:
-    global _in_force
+    """Restyle the whole application. `choice` is a name in SCHEMES; any other name counts as "System"."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    theme = _theme_for(is_dark=_means_dark(choice), is_colour_blind=colour_blind)
+    if theme is _in_force.theme and zoom == _in_force.zoom and application.styleSheet():
+        return
+    _in_force.theme = theme
+    _in_force.zoom = zoom
+    application.setPalette(_qt_palette(theme))
+    application.setStyleSheet(_style_sheet(theme, zoom))
+    _in_force.changed.emit()
+
+
+def _means_dark(choice: str) -> bool:
     scheme = SCHEMES.get(choice, Qt.ColorScheme.Unknown)
     if scheme == Qt.ColorScheme.Unknown:
         scheme = QGuiApplication.styleHints().colorScheme()
-    application, wanted = QApplication.instance(), (_theme(scheme == Qt.ColorScheme.Dark, colour_blind), zoom)
-    assert isinstance(application, QApplication)
-    if wanted != _in_force or not application.styleSheet():
-        _in_force = wanted
-        application.setPalette(_palette(current()))
-        application.setStyleSheet(_style_sheet(*wanted))
-        _herald.changed.emit()
+    return scheme == Qt.ColorScheme.Dark
 
 
-def _palette(theme: Theme) -> QPalette:
-    role = QPalette.ColorRole
-    palette = QPalette(theme.chip if theme.is_dark else theme.surface, theme.window)
-    for roles, colour in (
-        ((role.Base, role.ToolTipBase), theme.surface),
-        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.ink),
-        ((role.Highlight, role.Link, role.Accent), theme.accent),
-        ((role.HighlightedText,), theme.on_accent),
-        ((role.PlaceholderText,), theme.muted),
-    ):
-        for each in roles:
-            palette.setColor(each, colour)
+def _qt_palette(theme: Theme) -> QPalette:
+    button_colour = theme.chip if theme.is_dark else theme.surface
+    palette = QPalette(button_colour, theme.window)
+    roles = QPalette.ColorRole
+    colour_of_role = {
+        roles.Base: theme.surface,
+        roles.ToolTipBase: theme.surface,
+        roles.WindowText: theme.ink,
+        roles.Text: theme.ink,
+        roles.ButtonText: theme.ink,
+        roles.ToolTipText: theme.ink,
+        roles.Highlight: theme.accent,
+        roles.Link: theme.accent,
+        roles.Accent: theme.accent,
+        roles.HighlightedText: theme.on_accent,
+        roles.PlaceholderText: theme.muted,
+    }
+    for role, colour in colour_of_role.items():
+        palette.setColor(role, colour)
+
     faded = QColor(theme.muted)
-    faded.setAlpha(150)
-    for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
+    faded.setAlpha(_DISABLED_ALPHA)
+    for role in (roles.WindowText, roles.Text, roles.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, faded)
     return palette
 
 
 def _style_sheet(theme: Theme, zoom: float) -> str:
+    """Return window.qss with its $names filled in: the palette's colours, a picture and the font sizes."""
+    template = Template((RESOURCES / "window.qss").read_text("utf-8"))
+    tick_file = "tick-dark.svg" if theme.is_dark else "tick-light.svg"
     points = QGuiApplication.font().pointSizeF()
-    return Template((RESOURCES / "window.qss").read_text("utf-8")).substitute(
+    return template.substitute(
         vars(theme.palette),
-        tick=(RESOURCES / f"tick-{'dark' if theme.is_dark else 'light'}.svg").as_posix(),
+        tick=(RESOURCES / tick_file).as_posix(),
         points=points * zoom,
-        answer_points=(points + 2) * min(zoom, 1.6),
-        caption_points=points * max(1, 0.75 * zoom),
+        answer_points=(points + _ANSWER_POINTS) * min(zoom, _MOST_ANSWER_ZOOM),
+        caption_points=points * max(1, _CAPTION_SHARE_OF_ZOOM * zoom),
         editor_points=(points + EDITOR_POINTS) * zoom,
     )

@@ -1,12 +1,16 @@
-"""A text editor that gives back exactly the text it was given.
+"""This text editor gives back exactly the text that it was given. The main editor is built on it.
 
-Qt changes or hides some characters. Each of those stands in the document as one visible glyph, whose
-format carries the real code point; so positions agree, and undo restores the truth with the glyph.
+Qt changes or hides some characters, such as a carriage return. So Qt's document holds a *stand-in* for each
+of those: one visible character, whose format carries the real code point. The *true text* has the real
+characters. The two have the same length, and Undo brings the real character back with its stand-in.
+
+A *position* is Qt's, and counts UTF-16 units. An *offset* is the tokenizer's, and counts UTF-8 bytes.
 """
 
 import regex
 from PySide6.QtCore import QMimeData, QTimer, Signal
 from PySide6.QtGui import (
+    QClipboard,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
@@ -21,81 +25,125 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 
 MAX_CHARACTERS = 2_000_000
-_LONGEST_WORD = 10_000  # that is wrapped as a word, which takes Qt a time that is quadratic in its length
+# To keep a word whole when wrapping takes Qt a time that is quadratic in the word's length.
+_LONGEST_WORD_KEPT_WHOLE = 10_000
 
-_REAL_CODE_POINT = QTextFormat.Property.UserProperty.value
-_STAND_INS = {
-    **{chr(code): chr(0x2400 + code) for code in range(32) if chr(code) not in "\t\n"},
-    **dict.fromkeys(map(chr, [*range(0x80, 0xA0), 0xFDD0, 0xFDD1, 0xFFFC, 0xFFFE, 0xFFFF]), "▯"),
-    **dict.fromkeys(map(chr, range(0xDC80, 0xDD00)), "\ufffd"),
-    **dict.fromkeys("\u200b\u2060\ufeff", "¦"),
-    **{"\x7f": "␡", "\xad": "¬", "\u2028": "↲", "\u2029": "¶"},
-}
-_HIDDEN = regex.compile(f"([{regex.escape(''.join(_STAND_INS))}])")
-_GLYPHS = regex.compile(f"[{''.join(set(_STAND_INS.values()))}]")
+_UNIT_BYTES = 2  # the size of a UTF-16 unit
+_REAL_CODE_POINT = QTextFormat.Property.UserProperty.value  # This property of a stand-in's format holds it.
+_QT_LINE_END = "\u2029"
+
+_CONTROLS = range(0x20)
+_CONTROL_PICTURES = 0x2400  # Unicode has a picture of each of those controls, such as ␍, from here on.
+_HIGH_CONTROLS = range(0x80, 0xA0)
+_RESERVED = (0xFDD0, 0xFDD1, 0xFFFC, 0xFFFE, 0xFFFF)  # Qt or Unicode keeps these for its own use.
+_ESCAPED_BYTES = range(0xDC80, 0xDD00)  # In a str, these stand for bytes that are not UTF-8.
+_ZERO_WIDTH_SPACES = (0x200B, 0x2060, 0xFEFF)
+
+
+def _make_stand_ins() -> dict[str, str]:
+    """Return the stand-in for each character that Qt would change or hide."""
+    stand_ins = {
+        "\x7f": "␡",  # delete
+        "\xad": "¬",  # soft hyphen
+        "\u2028": "↲",  # line separator
+        "\u2029": "¶",  # paragraph separator
+    }
+    for code in _CONTROLS:
+        if chr(code) not in "\t\n":
+            stand_ins[chr(code)] = chr(_CONTROL_PICTURES + code)
+    for code in (*_HIGH_CONTROLS, *_RESERVED):
+        stand_ins[chr(code)] = "▯"
+    for code in _ESCAPED_BYTES:
+        stand_ins[chr(code)] = "\N{REPLACEMENT CHARACTER}"
+    for code in _ZERO_WIDTH_SPACES:
+        stand_ins[chr(code)] = "¦"
+    return stand_ins
+
+
+_STAND_INS = _make_stand_ins()
+# The group makes `split` return the characters that it splits at, too.
+_NEEDS_STAND_IN = regex.compile(f"([{regex.escape(''.join(_STAND_INS))}])")
+_MAY_BE_STAND_IN = regex.compile(f"[{''.join(set(_STAND_INS.values()))}]")
 
 
 def utf16_length(text: str) -> int:
-    return len(_units_of(text)) // 2
+    """Return the length of the text in Qt's positions. An emoji, for example, takes two."""
+    return len(_to_utf16(text)) // _UNIT_BYTES
 
 
-class _Copied(QMimeData):
-    pass
+class _CopiedText(QMimeData):
+    """Text that the editor put on the clipboard. The class only lets `release_clipboard` recognise it."""
 
 
 def release_clipboard() -> None:
-    """Call before Python ends: Qt would delete data made in Python only afterwards, and crash."""
+    """Replace what the editor copied with the same text, held by Qt alone.
+
+    Call this before Python ends. Qt would delete data that was made in Python only afterwards, and crash.
+    """
     clipboard = QGuiApplication.clipboard()
-    for mode in (clipboard.Mode.Clipboard, *[clipboard.Mode.Selection] * clipboard.supportsSelection()):
-        if isinstance(clipboard.mimeData(mode), _Copied):
+    modes = [QClipboard.Mode.Clipboard]
+    if clipboard.supportsSelection():
+        modes.append(QClipboard.Mode.Selection)
+    for mode in modes:
+        if isinstance(clipboard.mimeData(mode), _CopiedText):
             clipboard.setText(clipboard.text(mode), mode)
 
 
 class TrueTextEdit(QPlainTextEdit):
+    """A plain text editor that keeps the true text beside Qt's document, and follows each edit of that."""
+
     true_text_changed = Signal()
-    refused = Signal(object)
+    refused = Signal(object)  # It carries the message that says why a text was not inserted.
 
     def __init__(self) -> None:
         super().__init__()
-        self._units = b""  # the true text in UTF-16, which is what Qt's positions count
-        self._landmark = 0, 0  # the last position asked for, and its offset; the next is usually near
+        self._utf16 = b""  # This is the true text. It is in UTF-16, so that it can be cut at Qt's positions.
+        # `offset_of` counts on from its last answer, as the next position is usually near.
+        self._known_position = 0
+        self._known_offset = 0
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().contentsChange.connect(self._follow_edit)
 
     def true_text(self, start: int = 0, end: int | None = None) -> str:
-        return self._units[2 * start : None if end is None else 2 * end].decode("utf-16-le", "surrogatepass")
+        """Return the true text between two positions, or all of it."""
+        end_byte = None if end is None else end * _UNIT_BYTES
+        return self._utf16[start * _UNIT_BYTES : end_byte].decode("utf-16-le", "surrogatepass")
 
     def offset_of(self, position: int) -> int:
-        """The byte offset of one of Qt's positions."""
-        known, offset = self._landmark
-        between = len(utf8.to_bytes(self.true_text(min(known, position), max(known, position))))
-        self._landmark = position, offset + (between if position > known else -between)
-        return self._landmark[1]
+        """Return the byte offset of one of Qt's positions."""
+        if position > self._known_position:
+            self._known_offset += self._bytes_between(self._known_position, position)
+        else:
+            self._known_offset -= self._bytes_between(position, self._known_position)
+        self._known_position = position
+        return self._known_offset
 
     def place_cursor(self, offset: int) -> None:
-        """At the start of the character that holds this byte."""
+        """Put the cursor before the character that holds the byte at this offset."""
         text = self.true_text()
-        widths = utf8.byte_widths(utf8.code_points(text))
+        character_ends = utf8.byte_widths(utf8.code_points(text)).cumsum(dtype=int)
+        characters_before = int(character_ends.searchsorted(offset, "right"))
         cursor = self.textCursor()
-        cursor.setPosition(utf16_length(text[: int((widths.cumsum(dtype=int) <= offset).sum())]))
+        cursor.setPosition(utf16_length(text[:characters_before]))
         self.setTextCursor(cursor)
 
     def replace_all(self, text: str) -> None:
-        """As an edit, so that what was there is one Undo away."""
+        """Replace the whole text in one edit, so that Undo brings the old text back."""
         cursor = self.textCursor()
         cursor.select(QTextCursor.SelectionType.Document)
         self._insert(cursor, text)
 
     def insert(self, text: str) -> None:
+        """Insert the text at the cursor, in place of any selection."""
         cursor = self.textCursor()
         self._insert(cursor, text)
         self.setTextCursor(cursor)
-        # Later, as Qt wraps the new lines only when it comes to paint them.
+        # The scrolling must wait, as Qt wraps the new lines only when it comes to paint them.
         QTimer.singleShot(0, self, self.ensureCursorVisible)
 
     @guarded_returning(False)
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        # A dropped file is the window's to open.
+        # A dropped file is left for the window to open.
         return source.hasText() and not any(url.isLocalFile() for url in source.urls())
 
     @guarded
@@ -104,71 +152,94 @@ class TrueTextEdit(QPlainTextEdit):
 
     @guarded_returning(None)
     def createMimeDataFromSelection(self) -> QMimeData:
-        cursor, data = self.textCursor(), _Copied()
-        data.setText(self.true_text(cursor.selectionStart(), cursor.selectionEnd()))
-        return data
+        cursor = self.textCursor()
+        copied = _CopiedText()
+        copied.setText(self.true_text(cursor.selectionStart(), cursor.selectionEnd()))
+        return copied
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        typed = event.text()
         if event.matches(QKeySequence.StandardKey.InsertLineSeparator):
-            self.insert("\n")
-        elif _HIDDEN.search(event.text()) and not event.text().isascii():
-            self.insert(event.text())
+            self.insert("\n")  # For Shift+Enter, Qt would insert U+2028.
+        elif _NEEDS_STAND_IN.search(typed) and not typed.isascii():  # An ASCII control is a key like Enter.
+            self.insert(typed)
         else:
             super().keyPressEvent(event)
 
+    def _bytes_between(self, start: int, end: int) -> int:
+        return len(utf8.to_bytes(self.true_text(start, end)))
+
     def _insert(self, cursor: QTextCursor, text: str) -> None:
-        kept = len(self._units) // 2 - (cursor.selectionEnd() - cursor.selectionStart())
-        if kept + len(text) > MAX_CHARACTERS:
+        selected_length = cursor.selectionEnd() - cursor.selectionStart()
+        kept_length = len(self._utf16) // _UNIT_BYTES - selected_length
+        if kept_length + len(text) > MAX_CHARACTERS:
             self.refused.emit(
                 f"The editor holds up to {MAX_CHARACTERS:,} characters. Open longer text as a corpus."
             )
             return
         cursor.beginEditBlock()
         cursor.removeSelectedText()
-        for at, part in enumerate(_HIDDEN.split(utf8.without_half_characters(text))):
-            format_ = QTextCharFormat()
-            if at % 2:
-                format_.setProperty(_REAL_CODE_POINT, ord(part))
-            cursor.insertText(_STAND_INS[part] if at % 2 else part, format_)
+        for part in _NEEDS_STAND_IN.split(utf8.without_half_characters(text)):
+            character_format = QTextCharFormat()
+            if part in _STAND_INS:
+                character_format.setProperty(_REAL_CODE_POINT, ord(part))
+                cursor.insertText(_STAND_INS[part], character_format)
+            else:
+                cursor.insertText(part, character_format)
         cursor.endEditBlock()
 
     def _follow_edit(self, start: int, removed: int, added: int) -> None:
-        # Qt may count the document's closing paragraph mark in both figures, so they are clamped.
-        if self._landmark[0] > start:
-            self.offset_of(start)
-        units = memoryview(self._units)
-        tail = units[2 * (start + removed) :]
-        end = self.document().characterCount() - 1 - len(tail) // 2
-        self._units = b"".join([units[: 2 * start], _units_of(self._read(start, end)), tail])
-        if max(removed, added) > _LONGEST_WORD:
+        """Make the same edit to the true text as Qt has just made to its document."""
+        if self._known_position > start:
+            self.offset_of(start)  # This moves the known position back to where the edit cannot change it.
+        old_text = memoryview(self._utf16)
+        head = old_text[: start * _UNIT_BYTES]
+        tail = old_text[(start + removed) * _UNIT_BYTES :]
+        # A document ends with a paragraph mark that is not part of the text. Qt may count it in `removed`
+        # and `added`, so the end of the new part is worked out from the length of the tail.
+        new_length = self.document().characterCount() - 1
+        end = new_length - len(tail) // _UNIT_BYTES
+        self._utf16 = b"".join([head, _to_utf16(self._read_document(start, end)), tail])
+        if max(removed, added) > _LONGEST_WORD_KEPT_WHOLE:
             self._choose_wrapping()
         self.true_text_changed.emit()
 
     def _choose_wrapping(self) -> None:
-        modes, longest = QTextOption.WrapMode, max(map(len, self.true_text().split()), default=0)
-        self.setWordWrapMode(
-            modes.WrapAnywhere if longest > _LONGEST_WORD else modes.WrapAtWordBoundaryOrAnywhere
-        )
+        longest_word = max(map(len, self.true_text().split()), default=0)
+        if longest_word > _LONGEST_WORD_KEPT_WHOLE:
+            self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
+        else:
+            self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
 
-    def _read(self, start: int, end: int) -> str:
+    def _read_document(self, start: int, end: int) -> str:
+        """Return Qt's text between two positions, with the real character in place of each stand-in."""
         cursor = QTextCursor(self.document())
         cursor.setPosition(start)
         cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-        shown = cursor.selectedText().replace("\u2029", "\n")
-        position, scanned = start, 0
+        shown = cursor.selectedText().replace(_QT_LINE_END, "\n")
 
-        def real(glyph: regex.Match[str]) -> str:
-            nonlocal position, scanned
-            position += utf16_length(shown[scanned : glyph.end()])
-            scanned = glyph.end()
-            cursor.setPosition(position)
-            character = chr(cursor.charFormat().intProperty(_REAL_CODE_POINT))
-            carried = cursor.charFormat().hasProperty(_REAL_CODE_POINT)
-            return character if carried and _STAND_INS.get(character) == glyph[0] else glyph[0]
+        parts = []
+        position = start
+        read_up_to = 0  # This is the index in `shown` of that position.
+        for found in _MAY_BE_STAND_IN.finditer(shown):
+            before = shown[read_up_to : found.start()]
+            position += utf16_length(before + found.group())
+            read_up_to = found.end()
+            cursor.setPosition(position)  # A cursor has the format of the character before it.
+            parts += [before, _real_character(found.group(), cursor.charFormat())]
+        parts.append(shown[read_up_to:])
+        return "".join(parts)
 
-        return _GLYPHS.sub(real, shown)
+
+def _real_character(shown: str, character_format: QTextCharFormat) -> str:
+    """Return what a character stands in for, or the character itself if the user really typed that."""
+    if not character_format.hasProperty(_REAL_CODE_POINT):
+        return shown
+    # A character that is typed after a stand-in inherits its format, so the two must also match.
+    real = chr(character_format.intProperty(_REAL_CODE_POINT))
+    return real if _STAND_INS.get(real) == shown else shown
 
 
-def _units_of(text: str) -> bytes:
+def _to_utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")

@@ -1,0 +1,93 @@
+"""This file copies the editor's text to the clipboard as ids or tokens, and pastes ids back as text.
+
+The text panel's buttons and menu entries call it. The encoding and decoding run in the background.
+"""
+
+import json
+from collections.abc import Callable
+
+from PySide6.QtGui import QGuiApplication
+
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, at_once
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, parse_ids
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
+
+
+class TokenClipboard:
+    """The three commands. After a copy, `say` is called with a message for the user."""
+
+    def __init__(
+        self, workspace: Workspace, text: UserText, editor: TrueTextEdit, say: Callable[[str], None]
+    ) -> None:
+        self._workspace = workspace
+        self._text = text
+        self._editor = editor
+        self._say = say
+        self._channel = Channel(workspace.worker, Priority.TYPING)
+
+    def copy_ids(self) -> None:
+        self._copy(_as_numbers, noun="id")
+
+    def copy_tokens(self) -> None:
+        self._copy(_as_json_list, noun="token")
+
+    def paste_ids(self) -> None:
+        project = self._workspace.project
+        if project:
+            job = at_once(_decode, project.tokenizer, QGuiApplication.clipboard().text())
+            self._channel.submit(job, self._editor.insert)
+
+    def _copy(self, write: Callable[[Tokenizer, list[int]], str], noun: str) -> None:
+        """Copy the tokens that the selection touches, as they are in the whole text, or else all of them."""
+        project = self._workspace.project
+        if not project:
+            return
+        # The job runs on another thread, so all that it needs is read now.
+        tokenizer = project.tokenizer
+        template = self._text.template_of(tokenizer)
+        data = self._text.data
+        specials = self._text.recognises_specials
+        step = self._workspace.step
+        cursor = self._editor.textCursor()
+        selection_start = self._editor.offset_of(cursor.selectionStart())
+        selection_end = self._editor.offset_of(cursor.selectionEnd())
+
+        def encode_and_write() -> Job[tuple[int, str]]:
+            trace = yield from tokenizer.trace(data, specials, step)
+            ids, starts, ends = trace.spans_at(step)
+            if selection_start < selection_end:
+                # An end-of-word marker has no bytes, so one at the end of the selection needs its own test.
+                is_touched = (ends > selection_start) & ((starts < selection_end) | (ends == selection_end))
+                chosen = ids[is_touched].tolist()
+            else:
+                chosen = [*template.before, *ids.tolist(), *template.after]
+            return len(chosen), write(tokenizer, chosen)
+
+        def on_written(result: tuple[int, str]) -> None:
+            count, written = result
+            QGuiApplication.clipboard().setText(written)
+            self._say(f"Copied {counted(count, noun)}.")
+
+        self._channel.submit(encode_and_write(), on_written)
+
+
+def _as_numbers(tokenizer: Tokenizer, ids: list[int]) -> str:
+    return " ".join(map(str, ids))
+
+
+def _as_json_list(tokenizer: Tokenizer, ids: list[int]) -> str:
+    text_of = {token: tokenizer.token(token).text for token in set(ids)}
+    return json.dumps([text_of[token] for token in ids], ensure_ascii=False)
+
+
+def _decode(tokenizer: Tokenizer, clipboard_text: str) -> str:
+    ids = list(parse_ids(clipboard_text))
+    if not ids:
+        raise UserError("The clipboard holds no ids. Copy some first, such as 72 101 108.")
+    return utf8.to_text(tokenizer.decode(ids))
