@@ -10,6 +10,7 @@ from references import HuggingFace, family_json
 from support import FIVE_WORDS, lines_of
 
 import bpe_explorer
+from bpe_explorer.cli.command_table import COMMANDS
 
 
 @pytest.fixture(scope="module")
@@ -243,3 +244,11 @@ def test_an_export_does_not_overwrite_the_file_on_standard_input(tmp_path):
         command = [sys.executable, "-m", "bpe_explorer", "train", "-", "-o", path]
         assert subprocess.run(command, stdin=stdin, capture_output=True, timeout=120).returncode == 2
     assert path.read_text() == "text\nab ab\n"
+
+
+def test_the_programs_help_lists_the_commands_without_importing_them(folder):
+    command = [sys.executable, "-X", "importtime", "-m", "bpe_explorer", "--help"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    assert all(f"\n  {name} " in result.stdout for name in COMMANDS)
+    assert "cli.command_table" in result.stderr
+    assert "cli.commands" not in result.stderr and "numpy" not in result.stderr
