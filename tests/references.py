@@ -19,8 +19,9 @@ from tokenizers import pre_tokenizers as pre
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
+from bpe_explorer.formats import table
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.source import MAIN, TokenizerFormat, TokenizerSource
+from bpe_explorer.formats.source import MAIN, TokenizerSource
 
 LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
@@ -211,9 +212,9 @@ def _character_map():
     return norm.Precompiled(ModelProto.FromString(sentencepiece_model()).normalizer_spec.precompiled_charsmap)
 
 
-def read(data, format=TokenizerFormat.HUGGING_FACE, pattern=None):
+def read(data, format=table.TOKENIZER_JSON, pattern=None):
     data = json.dumps(data).encode() if isinstance(data, dict) else data
-    return finish(read_tokenizer(TokenizerSource(format, {MAIN: data}, pattern)))
+    return finish(read_tokenizer(TokenizerSource(format.name, {MAIN: data}, pattern)))
 
 
 @cache

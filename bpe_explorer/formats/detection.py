@@ -1,28 +1,16 @@
-"""Tells a tokenizer's format from the start of its file."""
+"""Tells a tokenizer's format from the start of its file, or else says what the file is instead."""
 
-import codecs
+from pathlib import Path
 
 import regex
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.formats.gguf.metadata import MAGIC
-from bpe_explorer.formats.source import TokenizerFormat
+from bpe_explorer.formats.file_head import FileHead
+from bpe_explorer.formats.table import FORMATS, FormatRow
 
-HEAD_BYTES = 8192
-
-_BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_STRING = rb'"(?:[^"\\]|\\.)*+"'
-_NAMES_AND_IDS = regex.compile(
-    rb"\s*\{(?:\s*%s\s*:\s*\d+\s*[,}]){2,}+\s*(?:\Z|[^{}]{0,200}\Z|.{0,80}\Z)" % _STRING
-)
-_JSON_KEYS = {
-    TokenizerFormat.TEKKEN: rb'"(?:default_num_special_tokens|token_bytes)"\s*:',
-    TokenizerFormat.HUGGING_FACE: rb'"(?:added_tokens|pre_tokenizer|post_processor|truncation)"\s*:\s*[\[{n]'
-    rb'|"model"\s*:\s*\{.*"(?:vocab|merges)"\s*:',
-}
-# Files that people take for the tokenizer, each with what it is.
 _INSTEAD = "Open the model's folder, or the tokenizer.json in it"
-_MISTAKEN = {
+# The files that people take for a tokenizer: a regular expression that finds each, and what it really is.
+_MISTAKEN_FILES = {
     rb"\Aversion https://git-lfs": "a Git LFS pointer, not the file itself. Fetch that with “git lfs pull”",
     rb'\A\s*\{.*"(?:architectures|model_type|transformers_version)"\s*:': (
         f"a model's configuration, not its tokenizer. {_INSTEAD}"
@@ -32,48 +20,63 @@ _MISTAKEN = {
     ),
     rb'\A.{8}\{"(?:__metadata__|[^"]+":\{"dtype)"': f"a model's weights, not its tokenizer. {_INSTEAD}",
 }
-_JSON_LINES = regex.compile(rb"\s*\{.*\}\s*\n\{")
-_RANKS = regex.compile(rb"\s*(?:[\w+/]{2}== +\d+\s+){2}")
-_PAIR = regex.compile(rb"[^ ]+ [^ ]+ ?")
+_WEB_PAGE_STARTS = (b"<!doc", b"<html")
 
 
-def as_utf8(data: bytes) -> bytes:
-    """Text as editors and PowerShell save it. A file without a byte-order mark stays as it is."""
-    encoding = next((name for mark, name in _BOMS.items() if data.startswith(mark)), None)
-    return data.decode(encoding, "replace").encode() if encoding else data
-
-
-def format_of(head: bytes) -> TokenizerFormat | None:
-    """A list of merges is called codes here: only a vocabulary beside it could make it a merges.txt."""
-    text = as_utf8(head)
-    if head.startswith(MAGIC) and 0 in head[4:8]:  # its version, which no text has
-        return TokenizerFormat.GGUF
-    if len(head) > 4 and head[0] == head[2] == 10 and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
-        return TokenizerFormat.SENTENCEPIECE
-    if _JSON_LINES.match(text):
-        return None
-    if text.lstrip().startswith(b"{"):
-        keyed = (found for found, keys in _JSON_KEYS.items() if regex.search(keys, text, regex.DOTALL))
-        return TokenizerFormat.VOCAB_AND_MERGES if _NAMES_AND_IDS.match(text) else next(keyed, None)
-    if text.startswith(b"minbpe v"):
-        return TokenizerFormat.MINBPE
-    if _RANKS.match(text):
-        return TokenizerFormat.TIKTOKEN
-    lines = text.rstrip().splitlines()[: -1 if len(head) == HEAD_BYTES else None]
-    if text.startswith(b"#version:") or _are_merges(lines):
-        return TokenizerFormat.SUBWORD_NMT
-    if b"[UNK]" in lines and not any(b" " in line.strip() for line in lines):
-        return TokenizerFormat.VOCAB_LINES
+def format_of(head: FileHead) -> FormatRow | None:
+    """Return the format that recognises this file, or None if none does."""
+    for row in FORMATS:
+        if row.recognises(head):
+            return row
     return None
 
 
-def refuse_if_mistaken(head: bytes) -> None:
-    text = as_utf8(head)
-    for start, what in _MISTAKEN.items():
-        if regex.search(start, text, regex.DOTALL) and not _JSON_LINES.match(text):
-            raise UserError(f"it is {what}")
+def format_to_open(path: Path, head: FileHead) -> FormatRow:
+    """Return the format in which to read a file that the user has given as a tokenizer, or refuse it."""
+    if not head.data.strip():
+        raise UserError("it is empty")
+    if recognised := format_of(head):
+        return recognised
+    if what_it_is := _mistaken_file(head):
+        raise UserError(f"it is {what_it_is}")
+    if head.text.lstrip().lower().startswith(_WEB_PAGE_STARTS):
+        raise UserError("it is a web page. Download the raw file, not the page that shows it")
+    if by_name := _format_by_name(path):
+        return by_name
+    raise UserError("it is not a project (.bpex) or a tokenizer in a format that is known here")
 
 
-def _are_merges(lines: list[bytes]) -> bool:
-    marked = any(line.endswith(b"</w>") or line.startswith("Ġ".encode()) for line in lines)
-    return marked and all(map(_PAIR.fullmatch, lines))
+def is_meant_as_tokenizer(path: Path, head: FileHead) -> bool:
+    """Return whether this is a tokenizer, a damaged one, or a file that people mistake for one.
+
+    Such a file is opened or refused with a reason. It is never trained on as a corpus.
+    """
+    any_with_suffix = "*" + path.suffix.lower()
+    for row in FORMATS:
+        if path.name in row.never_a_corpus or any_with_suffix in row.never_a_corpus:
+            return True
+    return format_of(head) is not None or _mistaken_file(head) is not None
+
+
+def _mistaken_file(head: FileHead) -> str | None:
+    """Return what the file is, if it is one that people mistake for a tokenizer."""
+    if head.is_json_lines:
+        return None
+    for pattern, what_it_is in _MISTAKEN_FILES.items():
+        if regex.search(pattern, head.text, regex.DOTALL):
+            return what_it_is
+    return None
+
+
+def _format_by_name(path: Path) -> FormatRow | None:
+    """Return the format that a damaged file's name suggests. The pattern with the most letters wins."""
+    name = Path(path.name.lower())
+    best = None
+    best_length = 0
+    for row in FORMATS:
+        for pattern in row.names_if_damaged:
+            length = len(pattern.replace("*", ""))
+            if length > best_length and name.match(pattern):
+                best = row
+                best_length = length
+    return best

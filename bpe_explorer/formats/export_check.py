@@ -1,4 +1,6 @@
-"""The last check on an export: what was written is read again, and must give the same ids."""
+"""The last check on an export: what was written has been read again, and must give the same ids."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,54 +10,100 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 
-_PROBES = (
+_AWKWARD_TEXTS = (
     "Hello, World! I'LL pay 1234567.50 for it's",
     "  two  spaces \t\n\n\r\n end ",
     "Café cafe\u0301 ﬁne Ａ\u0301 ΣΑΣ İ ▁ Ġ \xa0\u200b पानी 中文 🦊",
-    *(f"a{blank * count}b" for blank in " \n\t" for count in range(2, 70)),
 )
+_WHITESPACE_RUN_LENGTHS = range(2, 70)
 _TOKENS_AT_A_TIME = 4000
-_LONGEST_TOKEN = 256  # uncut text can train tokens of megabytes
+_LONGEST_TOKEN = 256  # training on uncut text can make tokens of megabytes
+_IDS_SHOWN = 4
 
 
-def check_same_ids(ours: Tokenizer, step: int, theirs: Tokenizer) -> Job[None]:
-    """On each token's own text, alone and run together, on the added tokens, and on some odd text."""
-    if ours.template != theirs.template:
+def check_same_ids(original: Tokenizer, step: int, exported: Tokenizer) -> Job[None]:
+    """Raise a UserError unless the exported tokenizer encodes as the original does at this step."""
+    if original.template != exported.template:
         raise UserError("it would put other tokens around a text")
-    specials = [{token.id for token in each.pipeline.added if token.special} for each in (ours, theirs)]
-    if specials[0] != specials[1]:
+    if _special_ids(original) != _special_ids(exported):
         raise UserError("other tokens would be special")
-    added = [token.content for token in ours.pipeline.added]
-    batches = [[probe] for probe in _PROBES[:3]] + [list(_PROBES[3:])]
-    batches += [added, [f"a {token} b" for token in added], [f"a{token}b" for token in added]]
-    tokens = ours.vocabulary.tokens
-    for first in range(0, len(tokens), _TOKENS_AT_A_TIME):
-        some = tokens.part(first, min(len(tokens), first + _TOKENS_AT_A_TIME))
-        batches.append([token.decode(errors="ignore") for token in some if len(token) <= _LONGEST_TOKEN])
-        yield None
-    for texts in batches:
-        for glue in ("\n", ""):
-            if difference := (yield from _shortest_difference(ours, step, theirs, texts, glue)):
+    comparison = _Comparison(original, step, exported)
+    for texts in (yield from _batches_of_texts(original)):
+        # The texts are tried each on its own line, and then run together.
+        for separator in ("\n", ""):
+            difference = yield from comparison.shortest_difference(texts, separator)
+            if difference:
                 raise UserError(difference)
 
 
-def _shortest_difference(
-    ours: Tokenizer, step: int, theirs: Tokenizer, texts: list[str], glue: str
-) -> Job[str]:
-    text = glue.join(texts)
-    try:
-        here = yield from ours.encoding(utf8.to_bytes(text), step, True)
-    except UserError:  # text that this tokenizer cannot encode at all
-        return ""
-    there = yield from theirs.encoding(utf8.to_bytes(text), theirs.last_step, True)
-    if np.array_equal(here, there):
-        return ""
-    for half in (texts[: len(texts) // 2], texts[len(texts) // 2 :]) * (len(texts) > 1):
-        if shorter := (yield from _shortest_difference(ours, step, theirs, half, glue)):
-            return shorter
-    at = next((at for at, pair in enumerate(zip(here, there, strict=False)) if pair[0] != pair[1]), 0)
-    return f"it would give other ids: in {text[:50]!r}, {_some(there, at)} where this gives {_some(here, at)}"
+def _special_ids(tokenizer: Tokenizer) -> set[int]:
+    return {token.id for token in tokenizer.pipeline.added if token.special}
 
 
-def _some(ids: Ints, first: int) -> str:
-    return " ".join(map(str, ids[first : first + 4].tolist())) + " …" * (len(ids) > first + 4) or "nothing"
+def _batches_of_texts(tokenizer: Tokenizer) -> Job[list[list[str]]]:
+    """Return the texts to try: awkward ones, runs of whitespace, and the text of every token."""
+    batches = [[text] for text in _AWKWARD_TEXTS]
+
+    whitespace_runs = []
+    for blank in " \n\t":
+        whitespace_runs += [f"a{blank * length}b" for length in _WHITESPACE_RUN_LENGTHS]
+    batches.append(whitespace_runs)
+
+    added = [token.content for token in tokenizer.pipeline.added]
+    batches.append(added)
+    batches.append([f"a {content} b" for content in added])
+    batches.append([f"a{content}b" for content in added])
+
+    tokens = tokenizer.vocabulary.tokens
+    for first in range(0, len(tokens), _TOKENS_AT_A_TIME):
+        batch = tokens.part(first, min(len(tokens), first + _TOKENS_AT_A_TIME))
+        batches.append([token.decode(errors="ignore") for token in batch if len(token) <= _LONGEST_TOKEN])
+        yield None
+    return batches
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """The two tokenizers that should agree."""
+
+    original: Tokenizer
+    step: int  # of the original
+    exported: Tokenizer
+
+    def shortest_difference(self, texts: list[str], separator: str) -> Job[str | None]:
+        """Say how the ids of the joined texts differ, in as few texts as show it, or return None."""
+        text = separator.join(texts)
+        data = utf8.to_bytes(text)
+        try:
+            expected = yield from self.original.encoding(data, self.step, specials=True)
+        except UserError:  # the original cannot encode this text at all
+            return None
+        found = yield from self.exported.encoding(data, self.exported.last_step, specials=True)
+        if np.array_equal(expected, found):
+            return None
+        if len(texts) > 1:
+            middle = len(texts) // 2
+            for half in (texts[:middle], texts[middle:]):
+                difference = yield from self.shortest_difference(half, separator)
+                if difference:
+                    return difference
+        first = _first_difference(expected, found)
+        return (
+            f"it would give other ids: in {text[:50]!r}, "
+            f"{_first_few(found[first:])} where this gives {_first_few(expected[first:])}"
+        )
+
+
+def _first_difference(expected: Ints, found: Ints) -> int:
+    """Return the first index at which the ids differ, or 0 if one list only goes on for longer."""
+    for index, (expected_id, found_id) in enumerate(zip(expected, found, strict=False)):
+        if expected_id != found_id:
+            return index
+    return 0
+
+
+def _first_few(ids: Ints) -> str:
+    if len(ids) == 0:
+        return "nothing"
+    shown = " ".join(str(token) for token in ids[:_IDS_SHOWN].tolist())
+    return shown + " …" if len(ids) > _IDS_SHOWN else shown

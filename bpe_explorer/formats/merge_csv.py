@@ -1,15 +1,15 @@
-"""The merge table, for a spreadsheet."""
+"""Writes the table of merges as CSV, for a spreadsheet. It cannot be opened again as a tokenizer."""
 
 import csv
 import io
-from collections.abc import Callable
 
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
-from bpe_explorer.core.base.packed import Flags, Ints
-from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.vocabulary import Token
+from bpe_explorer.core.tokens.display import label
+from bpe_explorer.formats.export_request import ExportRequest
+from bpe_explorer.formats.source import MAIN, Parts
 
-CSV_MARK = "\ufeff"  # Excel needs it to see that a file is UTF-8
+CSV_MARK = "\ufeff"  # Excel needs this byte-order mark to see that a file is UTF-8
 
 _HEADER = (
     "step",
@@ -24,32 +24,47 @@ _HEADER = (
     "count",
     "tied",
 )
+_FORMULA_STARTS = tuple("=+-@'\t\r\n")
+_ROWS_BETWEEN_PAUSES = 500
 
 
 def as_csv_text(text: str) -> str:
-    """A spreadsheet would run some as a formula, or read them as a number or a date."""
-    return "'" + text if text.lstrip(" ").startswith(tuple("=+-@'\t\r\n")) or text[:1].isdigit() else text
+    """Put an apostrophe before text that a spreadsheet would take for a formula, a number or a date."""
+    if text.lstrip(" ").startswith(_FORMULA_STARTS) or text[:1].isdigit():
+        return "'" + text
+    return text
 
 
-def write_merge_csv(
-    tokenizer: Tokenizer, steps: int, label: Callable[[Token], str], counts: Ints | None, tied: Flags | None
-) -> Job[bytes]:
-    def cell(token: int) -> str:
-        return as_csv_text(label(tokenizer.token(token)))
+def check_fits(request: ExportRequest) -> None:
+    if request.with_all_merges.last_step == 0:
+        raise UserError("this tokenizer has no merges")
 
-    stream, parts = io.StringIO(), []
-    writer = csv.writer(stream)
-    writer.writerow(_HEADER)
-    for row in range(steps):
-        ids = *tokenizer.merges[row].tolist(), tokenizer.id_made_at(row + 1)
-        spelled = "0x" + tokenizer.token(ids[2]).data.hex()
-        history = ("" if column is None else column[row] for column in (counts, tied))
-        writer.writerow(
-            [row + 1, *map(cell, ids), *ids, spelled, tokenizer.model.merges.adds_token[row], *history]
-        )
-        if row % 500 == 0:
-            parts.append(stream.getvalue().encode())
-            stream.seek(0)
-            stream.truncate()
-            yield Progress("Exporting", row / steps)
-    return b"".join([CSV_MARK.encode(), *parts, stream.getvalue().encode()])
+
+def write_merge_csv(request: ExportRequest) -> Job[Parts]:
+    chunks = [CSV_MARK.encode(), _as_csv([list(_HEADER)])]
+    for first in range(0, request.step, _ROWS_BETWEEN_PAUSES):
+        stop = min(first + _ROWS_BETWEEN_PAUSES, request.step)
+        chunks.append(_as_csv([_row(request, index) for index in range(first, stop)]))
+        yield Progress("Exporting", first / request.step)
+    return {MAIN: b"".join(chunks)}
+
+
+def _row(request: ExportRequest, index: int) -> list[object]:
+    """Return the cells for one merge, in the order of the header."""
+    tokenizer = request.with_all_merges
+    step = index + 1
+    left, right = tokenizer.merges[index].tolist()
+    result = tokenizer.id_made_at(step)
+    ids = [left, right, result]
+    labels = [as_csv_text(label(tokenizer.token(token), None)) for token in ids]
+    in_hex = "0x" + tokenizer.token(result).data.hex()
+    adds_token = tokenizer.model.merges.adds_token[index]
+    count = "" if request.merge_counts is None else request.merge_counts[index]
+    tied = "" if request.tied is None else request.tied[index]
+    return [step, *labels, *ids, in_hex, adds_token, count, tied]
+
+
+def _as_csv(rows: list[list[object]]) -> bytes:
+    stream = io.StringIO()
+    csv.writer(stream).writerows(rows)
+    return stream.getvalue().encode()

@@ -1,7 +1,8 @@
-"""Gives a tokenizer another pattern, both to cut by and to export."""
+"""Gives a tokenizer another pattern to cut text by. Forks and the pattern workbench use this."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.pipeline import cut_by
@@ -11,23 +12,34 @@ from bpe_explorer.formats.hugging_face.plain_sections import plain_sections
 
 
 def pattern_of(tokenizer: Tokenizer) -> str | None:
-    """None unless one pattern does all the cutting, and so can be changed."""
+    """Return the one pattern that does all the cutting, or None if there is no such pattern to change."""
     if tokenizer.recipe:
         return tokenizer.recipe.pre_tokenizer.pattern
-    return replace(tokenizer.pipeline, normalisers=()).only_pattern if tokenizer.model.by_bytes else None
+    if not tokenizer.model.by_bytes:
+        return None
+    return replace(tokenizer.pipeline, normalisers=()).only_pattern
 
 
 def with_pattern(tokenizer: Tokenizer, pattern: str) -> Tokenizer:
+    """Return the same tokenizer, but one that cuts text by this pattern, and is exported with it too."""
     if tokenizer.recipe:
-        recipe = replace(
-            tokenizer.recipe, pre_tokenizer=replace(tokenizer.recipe.pre_tokenizer, pattern=pattern)
-        )
-        return replace(tokenizer, pipeline=recipe.pre_tokenizer.pipeline, recipe=recipe)
+        pre_tokenizer = replace(tokenizer.recipe.pre_tokenizer, pattern=pattern)
+        recipe = replace(tokenizer.recipe, pre_tokenizer=pre_tokenizer)
+        return replace(tokenizer, pipeline=pre_tokenizer.pipeline, recipe=recipe)
     if pattern_of(tokenizer) is None:
         raise UserError("This tokenizer is not cut by one pattern, so there is none to change.")
-    sections = None
-    with suppress(UserError):  # a pattern that Hugging Face cannot read is refused only by an export
-        cut = {"pre_tokenizer": plain_sections(Units.BYTES, pattern)["pre_tokenizer"]}
-        sections = tokenizer.details.sections and {**tokenizer.details.sections, **cut}
+    details = replace(tokenizer.details, sections=_sections_with(tokenizer.details.sections, pattern))
     pipeline = replace(tokenizer.pipeline, pre_tokenizers=cut_by(pattern))
-    return replace(tokenizer, pipeline=pipeline, details=replace(tokenizer.details, sections=sections))
+    return replace(tokenizer, pipeline=pipeline, details=details)
+
+
+def _sections_with(sections: Mapping[str, Any] | None, pattern: str) -> Mapping[str, Any] | None:
+    """Put the pattern into the sections that are kept for writing a tokenizer.json."""
+    if not sections:
+        return sections
+    try:
+        pre_tokenizer = plain_sections(Units.BYTES, pattern)["pre_tokenizer"]
+    except UserError:
+        # Hugging Face cannot read this pattern. It still works here, and only an export will refuse it.
+        return None
+    return {**sections, "pre_tokenizer": pre_tokenizer}

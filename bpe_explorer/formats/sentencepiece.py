@@ -1,6 +1,8 @@
-"""SentencePiece's `.model`, a protobuf."""
+"""Reads SentencePiece's `.model` file, which holds a Unigram or a BPE tokenizer.
 
-from functools import cache
+What SentencePiece calls a piece is called a token here, except in messages for the user.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -9,166 +11,174 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES, Decoder
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.hugging_face.components import not_implemented
-from bpe_explorer.formats.long_json import Json, field
-from bpe_explorer.formats.scored_pieces import SPACE, ScoredPieces, Spacing
+from bpe_explorer.formats.json_fields import Json, field
+from bpe_explorer.formats.scored_tokens import ScoredTokens, checked_kinds
+from bpe_explorer.formats.sentencepiece_proto import parse_model
+from bpe_explorer.formats.sentencepiece_spacing import SPACE_MARKER, Spacing
 from bpe_explorer.formats.source import MAIN, TokenizerSource
-from bpe_explorer.formats.token_names import Conventions, quoted, vocabulary_of
+from bpe_explorer.formats.token_ids import quoted
+from bpe_explorer.formats.token_names import Conventions, vocabulary_of
 
-_UNIGRAM, _BPE = 1, 2
+# The file gives the type of its model as a number.
+_UNIGRAM = 1
+_BPE = 2
 _OTHER_MODELS = {3: "word", 4: "char"}
-# The fields that matter here: each one's name, number, type and default.
-_MESSAGES: dict[str, list[tuple[str, int, str, str]]] = {
-    "Piece": [("name", 1, "bytes", ""), ("score", 2, "float", ""), ("kind", 3, "int32", "1")],
-    "Trainer": [
-        ("model", 3, "int32", "1"),
-        ("as_suffix", 24, "bool", ""),
-        ("unknown_text", 44, "string", " ⁇ "),
-        ("first", 46, "string", "<s>"),
-        ("last", 47, "string", "</s>"),
-    ],
-    "Normaliser": [
-        ("character_map", 2, "bytes", ""),
-        ("adds_space", 3, "bool", "true"),
-        ("collapses", 4, "bool", "true"),
-        ("escapes", 5, "bool", "true"),
-    ],
-    "Model": [
-        ("pieces", 1, "Piece", ""),
-        ("trainer", 2, "Trainer", ""),
-        ("normaliser", 3, "Normaliser", ""),
-        ("denormaliser", 5, "Normaliser", ""),
-    ],
-}
+
+# In protobuf, a tag before each field says which field it is.
+_TOKEN_TAG = 0x0A
+_NAME_TAG = 0x0A
+_SCORE_TAG = b"\x15"
+_KIND_TAG = b"\x18"
+
+
+def is_sentencepiece(head: FileHead) -> bool:
+    """Look for the first token, as the file has no signature: its name, and then its score or its kind."""
+    if len(head.data) <= 4:
+        return False
+    token_tag, _token_length, name_tag, name_length = head.data[:4]
+    after_name = head.data[4 + name_length :]
+    return (
+        token_tag == _TOKEN_TAG and name_tag == _NAME_TAG and after_name.startswith((_SCORE_TAG, _KIND_TAG))
+    )
 
 
 def read_sentencepiece(source: TokenizerSource) -> Job[Tokenizer]:
-    proto = _parsed(source.parts[MAIN])
+    proto = parse_model(source.parts[MAIN])
     yield None
-    if proto.trainer.model not in (_UNIGRAM, _BPE):
-        raise not_implemented(f"the model type {_OTHER_MODELS.get(proto.trainer.model, proto.trainer.model)}")
+    model_type = proto.trainer.model
+    if model_type not in (_UNIGRAM, _BPE):
+        raise not_implemented(f"the model type {_OTHER_MODELS.get(model_type, model_type)}")
     if proto.denormaliser.character_map:
         raise not_implemented("a denormaliser")
-    pieces = ScoredPieces(
-        Packed.of([piece.name for piece in proto.pieces]),
-        checked_kinds([piece.kind for piece in proto.pieces]),
-        np.array([piece.score for piece in proto.pieces], np.float32),
-    )
-    if pieces.unknown is None:
-        raise UserError("it has no unknown piece")
-    options = proto.normaliser
-    spacing = Spacing(
-        options.character_map, options.adds_space, options.collapses, options.escapes, proto.trainer.as_suffix
-    )
-    model, notes = yield from _model(pieces, proto.trainer.model)
-    # Unigram weighs a user-defined piece like any other, only far above them.
-    taken = (TokenKind.SPECIAL, TokenKind.UNKNOWN, *[TokenKind.ADDED] * (proto.trainer.model == _BPE))
-    added = [
-        AddedToken(
-            token, pieces.names[token].decode(), kind != TokenKind.ADDED, normalized=kind == TokenKind.ADDED
-        )
-        for token, kind in enumerate(pieces.kinds.tolist())
-        if kind in taken
-    ]
+    tokens = _tokens(proto)
+    spacing = _spacing(proto)
+
+    model: Model
+    if model_type == _BPE:
+        model = yield from _bpe(tokens)
+        notes = tokens.notes_on(model)
+    else:
+        model = tokens.unigram(single_precision=True)
+        notes = ()
+    added = _added_tokens(tokens, model_type)
     return Tokenizer(
-        Pipeline(tuple(added), spacing.stages(pieces), normalises_added=False),
+        Pipeline(tuple(added), spacing.stages(tokens), normalises_added=False),
         model,
-        vocabulary_of(pieces.names, pieces.kinds, Conventions(space=SPACE), added),
-        _template(pieces, proto.trainer, source.config),
-        (_decoder(pieces, spacing, _bytes(proto.trainer.unknown_text)),),
-        details=Details("", notes, spacing.sections()),
+        vocabulary_of(tokens.names, tokens.kinds, Conventions(space=SPACE_MARKER), added),
+        template=_template(tokens, proto.trainer, source.config),
+        decoders=(_decoder(tokens, spacing, _as_bytes(proto.trainer.unknown_text)),),
+        details=Details(notes=notes, sections=spacing.sections() if spacing.has_sections else None),
     )
 
 
-def checked_kinds(numbers: Any) -> Any:
-    kinds = np.asarray(numbers, np.int64)
-    if len(wrong := kinds[(kinds < 1) | (kinds > max(TokenKind))]):
-        raise UserError(f"one of its tokens has the type {wrong[0]}, which is not known")
-    return kinds.astype(np.uint8)
-
-
-def _model(pieces: ScoredPieces, kind: int) -> Job[tuple[Model, tuple[str, ...]]]:
-    if kind == _UNIGRAM:
-        return pieces.unigram(single_precision=True), ()
-    model = yield from pieces.bpe(np.isin(pieces.kinds, (TokenKind.ORDINARY, TokenKind.UNUSED)))
-    if len(unused := model.merges.results[pieces.kinds[model.merges.results] == TokenKind.UNUSED]):
-        raise not_implemented(
-            f"unused pieces that merges make and then undo, such as {quoted(pieces.names[unused[0]])}"
-        )
-    return model, pieces.notes_on(model)
-
-
-def _template(pieces: ScoredPieces, trainer: Any, config: Json) -> Template:
-    """The file has none. Without a config: a first token, as Llama has, or else a last one, as T5 has."""
-    specials = Lexicon(pieces.names.only(pieces.kinds == TokenKind.SPECIAL))
-    first, last = (
-        () if (token := specials.id_of(_bytes(name))) is None else (token,)
-        for name in (trainer.first, trainer.last)
+def _tokens(proto: Any) -> ScoredTokens:
+    tokens = ScoredTokens(
+        names=Packed.of([token.name for token in proto.tokens]),
+        kinds=checked_kinds(np.array([token.kind for token in proto.tokens], np.int64)),
+        scores=np.array([token.score for token in proto.tokens], np.float32),
     )
+    if tokens.unknown is None:
+        raise UserError("it has no unknown piece")
+    return tokens
+
+
+def _spacing(proto: Any) -> Spacing:
+    return Spacing(
+        character_map=proto.normaliser.character_map,
+        adds_space=proto.normaliser.adds_space,
+        collapses=proto.normaliser.collapses,
+        escapes=proto.normaliser.escapes,
+        as_suffix=proto.trainer.as_suffix,
+    )
+
+
+def _bpe(tokens: ScoredTokens) -> Job[Bpe]:
+    model = yield from tokens.bpe(usable=np.isin(tokens.kinds, (TokenKind.ORDINARY, TokenKind.UNUSED)))
+    made = model.merges.results
+    unused = made[tokens.kinds[made] == TokenKind.UNUSED]
+    if len(unused) > 0:
+        example = quoted(tokens.names[unused[0]])
+        raise not_implemented(f"unused pieces that merges make and then undo, such as {example}")
+    return model
+
+
+def _added_tokens(tokens: ScoredTokens, model_type: int) -> list[AddedToken]:
+    """Return the tokens that are taken whole before the model sees the text."""
+    kinds = [TokenKind.SPECIAL, TokenKind.UNKNOWN]
+    # Unigram does not take a user-defined token whole. It weighs it like any other, only far above them.
+    if model_type == _BPE:
+        kinds.append(TokenKind.ADDED)
+    added = []
+    for token_id in tokens.ids_of(*kinds):
+        special = bool(tokens.kinds[token_id] != TokenKind.ADDED)
+        added.append(AddedToken(token_id, tokens.names[token_id].decode(), special, normalized=not special))
+    return added
+
+
+def _template(tokens: ScoredTokens, trainer: Any, config: Json) -> Template:
+    """Return the ids to put around a text, which only a config can give.
+
+    Without one, a text gets a first token, as in Llama. If there is none, it gets a last token, as in T5.
+    """
+    specials = Lexicon(tokens.names_of(TokenKind.SPECIAL))
+    first = specials.id_of(_as_bytes(trainer.first_token))
+    last = specials.id_of(_as_bytes(trainer.last_token))
+    adds_first = field(config, "add_bos_token", bool, True)
+    adds_last = field(config, "add_eos_token", bool, first is None)
     return Template(
-        first * field(config, "add_bos_token", bool, True),
-        last * field(config, "add_eos_token", bool, not first),
+        before=(first,) if adds_first and first is not None else (),
+        after=(last,) if adds_last and last is not None else (),
     )
 
 
-def _decoder(pieces: ScoredPieces, spacing: Spacing, unknown_text: bytes) -> Decoder:
-    fixed = {TokenKind.SPECIAL: b"", TokenKind.UNKNOWN: unknown_text}
-    texts = {
-        (name := pieces.names[token]): fixed.get(TokenKind(pieces.kinds[token]), BYTE_NAMES.get(name, name))
-        for token in np.flatnonzero(np.isin(pieces.kinds, (*fixed, TokenKind.BYTE))).tolist()
-    }
-    marker = SPACE.encode()
+def _decoder(tokens: ScoredTokens, spacing: Spacing, unknown_text: bytes) -> Decoder:
+    """Return a function that turns the names of tokens into their texts, as SentencePiece decodes them."""
+    fixed_texts = _fixed_texts(tokens, unknown_text)
+    marker = SPACE_MARKER.encode()
 
-    def decode(tokens: list[bytes]) -> list[bytes]:
-        parts, at_start = [], spacing.adds_space or spacing.collapses
-        for token in tokens:
-            if token in texts:
-                parts.append(texts[token])
+    def decode(names: list[bytes]) -> list[bytes]:
+        texts = []
+        # The space that encoding put before the text is dropped again.
+        drops_space = spacing.adds_space or spacing.collapses
+        for name in names:
+            if name in fixed_texts:
+                text = fixed_texts[name]
             else:
-                parts.append((token.removeprefix(marker) if at_start else token).replace(marker, b" "))
-            at_start &= not parts[-1] and (spacing.collapses or token in texts)
-        return parts
+                text = name.removeprefix(marker) if drops_space else name
+                text = text.replace(marker, b" ")
+                if not spacing.collapses:  # then only one space is dropped
+                    drops_space = False
+            if text:
+                drops_space = False
+            texts.append(text)
+        return texts
 
     return decode
 
 
-def _bytes(text: str | bytes) -> bytes:
-    """protobuf gives bytes for a string that is not UTF-8."""
+def _fixed_texts(tokens: ScoredTokens, unknown_text: bytes) -> dict[bytes, bytes]:
+    """Return the text of each token that does not decode to its own name, under that name."""
+    texts = {}
+    for token_id in tokens.ids_of(TokenKind.SPECIAL, TokenKind.UNKNOWN, TokenKind.BYTE):
+        name = tokens.names[token_id]
+        if tokens.kinds[token_id] == TokenKind.SPECIAL:
+            texts[name] = b""
+        elif tokens.kinds[token_id] == TokenKind.UNKNOWN:
+            texts[name] = unknown_text
+        else:
+            texts[name] = BYTE_NAMES.get(name, name)
+    return texts
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    """Encode a string from protobuf, which gives bytes already if the string is not UTF-8."""
     return text if isinstance(text, bytes) else text.encode()
-
-
-def _parsed(data: bytes) -> Any:
-    from google.protobuf.message import DecodeError
-
-    try:
-        proto = _model_class().FromString(data)
-    except DecodeError:
-        raise UserError("it is cut short or damaged: a field's length does not fit the file") from None
-    if not proto.HasField("trainer") or not proto.HasField("normaliser"):
-        raise UserError("it is cut short: its settings, which follow the pieces, are missing")
-    return proto
-
-
-@cache
-def _model_class() -> Any:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
-    schema, described = descriptor_pb2.FileDescriptorProto(name="model"), descriptor_pb2.FieldDescriptorProto
-    for message_name, fields in _MESSAGES.items():
-        message = schema.message_type.add(name=message_name)
-        for name, number, kind, default in fields:
-            label = described.LABEL_REPEATED if name == "pieces" else described.LABEL_OPTIONAL
-            entry = message.field.add(name=name, number=number, label=label, default_value=default or None)
-            if kind in _MESSAGES:
-                entry.type, entry.type_name = described.TYPE_MESSAGE, f".{kind}"
-            else:
-                entry.type = described.Type.Value(f"TYPE_{kind.upper()}")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(schema)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Model"))

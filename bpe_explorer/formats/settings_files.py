@@ -1,19 +1,23 @@
-"""What transformers takes from the files beside a tokenizer: more added tokens, and its options."""
+"""Applies the settings that transformers saves beside a tokenizer, such as tokenizer_config.json.
+
+They may list added tokens that the tokenizer's own file lacks, and options that contradict that file.
+This is done for every format. Several readers also ask here which tokens the settings name.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 import regex
 
-from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
-from bpe_explorer.formats.long_json import Json, field, typed
+from bpe_explorer.formats.json_fields import Json, field, typed
 from bpe_explorer.formats.source import ADDED_TOKENS, TokenizerSource
-from bpe_explorer.formats.token_names import checked_ids, with_texts
+from bpe_explorer.formats.token_ids import checked_ids, with_texts
+from bpe_explorer.formats.token_names import mark_added
 
-# Each role, and the tokens that usually have it.
+# The key in a config for each role of a special token, and the tokens that usually have that role.
 ROLES = {
     "bos_token": ("<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>"),
     "eos_token": ("</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
@@ -26,95 +30,127 @@ ROLES = {
 _MOST_EXTRA_IDS = 10_000
 
 
-def added_token(token: int, entry: Json) -> AddedToken:
+def added_token(token_id: int, entry: Json) -> AddedToken:
+    """Return the added token that an entry describes, in a config or in a tokenizer.json."""
     special = field(entry, "special", bool, False)
-    options = (field(entry, option, bool, False) for option in ("single_word", "lstrip", "rstrip"))
-    normalized = field(entry, "normalized", bool, not special)
-    return AddedToken(token, field(entry, "content", str), special, normalized, *options)
+    return AddedToken(
+        id=token_id,
+        special=special,
+        normalized=field(entry, "normalized", bool, not special),
+        content=field(entry, "content", str),
+        single_word=field(entry, "single_word", bool, False),
+        lstrip=field(entry, "lstrip", bool, False),
+        rstrip=field(entry, "rstrip", bool, False),
+    )
 
 
 def content_of(token: object) -> str:
-    """A config gives a token as its text, or as an object with options."""
+    """Return the text of a token in a config, or "" if there is none. It may be an object with options."""
     content = token.get("content") if isinstance(token, dict) else token
     return content if isinstance(content, str) else ""
 
 
 def named_specials(config: Json) -> set[str]:
+    """Return the text of each token to which the config gives a role, or that it calls special."""
+    tokens = [config.get(role) for role in ROLES]
     others = config.get("additional_special_tokens")
-    return set(map(content_of, [*map(config.get, ROLES), *(others if isinstance(others, list) else [])])) - {
-        ""
-    }
+    if isinstance(others, list):
+        tokens += others
+    return {content_of(token) for token in tokens if content_of(token)}
 
 
 def listed_tokens(source: TokenizerSource) -> list[AddedToken]:
+    """Return the added tokens that the settings list with their ids."""
     config = source.config
-    if listed := field(config, "added_tokens_decoder", dict, {}):
-        ids = checked_ids([int(key) if regex.fullmatch("[0-9]{1,20}", key) else key for key in listed])
-        entries = (typed(entry, dict, "an added token") for entry in listed.values())
-        return [token for token in map(added_token, ids.tolist(), entries) if token.content]
-    listed, specials = source.json(ADDED_TOKENS), named_specials(config)
+    entry_by_id = field(config, "added_tokens_decoder", dict, {})
+    if entry_by_id:
+        tokens = _tokens_of_config(entry_by_id)
+    else:
+        tokens = _tokens_of_older_file(source.json(ADDED_TOKENS), named_specials(config))
+    return [token for token in tokens if token.content]
+
+
+def _tokens_of_config(entry_by_id: Json) -> list[AddedToken]:
+    # JSON's keys are text. One that is no number is passed on as it is, to be refused.
+    ids = checked_ids([int(key) if regex.fullmatch("[0-9]{1,20}", key) else key for key in entry_by_id])
     return [
-        AddedToken(token, content, content in specials, normalized=content not in specials)
-        for content, token in zip(listed, checked_ids(list(listed.values())).tolist(), strict=True)
-        if content
+        added_token(token_id, typed(entry, dict, "an added token"))
+        for token_id, entry in zip(ids.tolist(), entry_by_id.values(), strict=True)
+    ]
+
+
+def _tokens_of_older_file(id_by_content: Json, specials: set[str]) -> list[AddedToken]:
+    checked_ids(list(id_by_content.values()))
+    return [
+        AddedToken(token_id, content, special=content in specials, normalized=content not in specials)
+        for content, token_id in id_by_content.items()
     ]
 
 
 def with_settings(tokenizer: Tokenizer, source: TokenizerSource) -> Tokenizer:
-    """Gives it the added tokens that only its settings have, as a fine-tune's often are, and says so."""
-    vocabulary, known = tokenizer.vocabulary, {token.content for token in tokenizer.pipeline.added}
-    listed = listed_tokens(source) or _sentinels(source.config, len(vocabulary))
-    new = [
-        token if tokenizer.pipeline.normalises_added else replace(token, normalized=False)
-        for token in listed
-        if token.content not in known and (token.id >= len(vocabulary) or not vocabulary.kinds[token.id])
-    ]
-    notes = tokenizer.details.notes + _overruled(tokenizer, source.config)
+    """Add the tokens that only the settings have, as is common after fine-tuning, and any notes."""
+    new = _tokens_only_in_settings(tokenizer, source)
+    notes = tokenizer.details.notes + _notes_on_contradictions(tokenizer, source.config)
     if new:
         first = new[0].content[:40]
         notes += (
             f"Added tokens such as {first} are only in the settings beside it, and are used: {len(new):,}.",
         )
         pipeline = replace(tokenizer.pipeline, added=(*tokenizer.pipeline.added, *new))
-        tokenizer = replace(tokenizer, pipeline=pipeline, vocabulary=_extended(vocabulary, new))
+        tokenizer = replace(tokenizer, pipeline=pipeline, vocabulary=_with_added(tokenizer.vocabulary, new))
     return replace(tokenizer, details=replace(tokenizer.details, notes=notes))
 
 
-def _sentinels(config: Json, size: int) -> list[AddedToken]:
-    """T5 numbers them backwards from its last id."""
+def _tokens_only_in_settings(tokenizer: Tokenizer, source: TokenizerSource) -> list[AddedToken]:
+    vocabulary = tokenizer.vocabulary
+    known = {token.content for token in tokenizer.pipeline.added}
+    new = []
+    for token in listed_tokens(source) or _t5_extra_tokens(source.config, len(vocabulary)):
+        is_id_free = token.id >= len(vocabulary) or vocabulary.kinds[token.id] == TokenKind.GAP
+        if is_id_free and token.content not in known:
+            new.append(replace(token, normalized=token.normalized and tokenizer.pipeline.normalises_added))
+    return new
+
+
+def _t5_extra_tokens(config: Json, first_free_id: int) -> list[AddedToken]:
+    """Return <extra_id_0>, <extra_id_1> and so on. T5 numbers them backwards from its last id."""
     count = min(field(config, "extra_ids", int, 0), _MOST_EXTRA_IDS)
-    return [AddedToken(size + count - 1 - number, f"<extra_id_{number}>") for number in range(count)]
+    last_id = first_free_id + count - 1
+    return [AddedToken(last_id - number, f"<extra_id_{number}>") for number in range(count)]
 
 
-def _extended(vocabulary: Vocabulary, added: list[AddedToken]) -> Vocabulary:
+def _with_added(vocabulary: Vocabulary, added: list[AddedToken]) -> Vocabulary:
     texts = {token.id: token.content.encode() for token in added}
     tokens = with_texts(vocabulary.tokens, texts)
-    kinds, ends_word, continues_word = (
-        np.pad(column, (0, len(tokens) - len(vocabulary)))
-        for column in (vocabulary.kinds, vocabulary.ends_word, vocabulary.continues_word)
-    )
-    kinds[[token.id for token in added]] = [
-        TokenKind.SPECIAL if token.special else TokenKind.ADDED for token in added
-    ]
-    names: Packed | None = vocabulary.names and with_texts(vocabulary.names, texts)
+    room_at_end = (0, len(tokens) - len(vocabulary))
+    kinds = np.pad(vocabulary.kinds, room_at_end)
+    mark_added(kinds, added)
     return Vocabulary(
-        tokens, kinds.astype(np.uint8), ends_word.astype(bool), continues_word.astype(bool), names
+        tokens,
+        kinds,
+        ends_word=np.pad(vocabulary.ends_word, room_at_end),
+        continues_word=np.pad(vocabulary.continues_word, room_at_end),
+        names=with_texts(vocabulary.names, texts) if vocabulary.names else None,
     )
 
 
-def _overruled(tokenizer: Tokenizer, config: Json) -> tuple[str, ...]:
-    """Some classes of transformers rebuild a pipeline from these, whatever its file says."""
+def _notes_on_contradictions(tokenizer: Tokenizer, config: Json) -> tuple[str, ...]:
+    """Warn of each option on which the config and the file differ. Parts of transformers obey the config."""
     sections = tokenizer.details.sections or {}
-    normalizer, cuts = (sections.get(name) or {} for name in ("normalizer", "pre_tokenizer"))
-    in_file = {
+    normalizer = sections.get("normalizer") or {}
+    pre_tokenizer = sections.get("pre_tokenizer") or {}
+    options_in_file = {
         "do_lower_case": normalizer.get("lowercase"),
-        "add_prefix_space": cuts.get("add_prefix_space"),
+        "add_prefix_space": pre_tokenizer.get("add_prefix_space"),
         "add_bos_token": bool(tokenizer.template.before),
         "add_eos_token": bool(tokenizer.template.after),
     }
-    return tuple(
-        f"Its config has {key}: {str(not value).lower()}, against the file itself. "
-        "The file is followed here; transformers may follow the config."
-        for key, value in in_file.items()
-        if value is not None and config.get(key) is (not value)
-    )
+    notes = []
+    for key, in_file in options_in_file.items():
+        in_config = config.get(key)
+        if in_file is not None and isinstance(in_config, bool) and in_config != bool(in_file):
+            notes.append(
+                f"Its config has {key}: {str(in_config).lower()}, against the file itself. "
+                "The file is followed here; transformers may follow the config."
+            )
+    return tuple(notes)

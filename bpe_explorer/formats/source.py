@@ -1,30 +1,31 @@
-"""A tokenizer's files, as they were read. A project keeps them, and is opened by reading them again."""
+"""The bytes of a tokenizer's files, which the reader of each format is given.
+
+A project keeps these bytes, and is opened by reading them again.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import TypeAlias
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.formats.long_json import Json, small_json
+from bpe_explorer.formats.json_fields import Json, typed
+from bpe_explorer.formats.long_json import parse_json
 
-# The parts of a source, each by its usual name.
-MAIN, MERGES, COMPANION = "main", "merges.txt", "companion.json"
-CONFIG, CHAT_TEMPLATE, MODEL_CONFIG = "tokenizer_config.json", "chat_template.jinja", "config.json"
-SPECIALS_MAP, ADDED_TOKENS = "special_tokens_map.json", "added_tokens.json"
+# Each file of a tokenizer is a *part*, and these are the names of the parts. Projects save them.
+MAIN = "main"  # the file with the vocabulary, whatever it is called on disk
+MERGES = "merges.txt"
+COMPANION = "companion.json"  # what our own exports keep beside a format that has no place for it
+MODEL_CONFIG = "config.json"
+CONFIG = "tokenizer_config.json"
+SPECIALS_MAP = "special_tokens_map.json"
+ADDED_TOKENS = "added_tokens.json"
+CHAT_TEMPLATE = "chat_template.jinja"
 
+# The library transformers saves these beside a tokenizer.
+SETTINGS_FILES = (CONFIG, SPECIALS_MAP, ADDED_TOKENS, CHAT_TEMPLATE)
 
-class TokenizerFormat(StrEnum):
-    """Saved in projects, by these values."""
-
-    HUGGING_FACE = "tokenizer.json"
-    VOCAB_AND_MERGES = "vocab.json and merges.txt"
-    VOCAB_LINES = "vocab.txt"
-    TIKTOKEN = "tiktoken ranks"
-    TEKKEN = "tekken.json"
-    SENTENCEPIECE = "SentencePiece model"
-    GGUF = "GGUF"
-    SUBWORD_NMT = "subword-nmt codes"
-    MINBPE = "minbpe model"
+# The bytes of each file, under the name of its part.
+Parts: TypeAlias = dict[str, bytes]
 
 
 class PatternNeeded(UserError):
@@ -33,22 +34,32 @@ class PatternNeeded(UserError):
 
 @dataclass(frozen=True, eq=False)
 class TokenizerSource:
-    format: TokenizerFormat
-    parts: Mapping[str, bytes]
-    pattern: str | None = None  # the user's
+    """All that is needed to build one tokenizer."""
 
-    def json(self, part: str, name: str = "") -> Json:
-        return small_json(self.parts[part], name or part) if part in self.parts else {}
+    format: str  # the name of a row in the table of formats
+    parts: Mapping[str, bytes]
+    pattern: str | None = None  # how text is cut, if the user has said
+
+    def json(self, part: str, called: str = "") -> Json:
+        """Return the object in a small JSON part, or an empty one if there is no such part.
+
+        An error names the part, or uses the words in `called` for it.
+        """
+        if part not in self.parts:
+            return {}
+        try:
+            return typed(parse_json(self.parts[part]), dict, "the whole")
+        except UserError as error:
+            raise UserError(f"in {called or part} beside it, {error}") from None
 
     @property
     def config(self) -> Json:
-        """What transformers would read, from all the files that it is spread over."""
+        """The settings that transformers would read, from all the files that they are spread over."""
         config = self.json(SPECIALS_MAP) | self.json(CONFIG)
         if CHAT_TEMPLATE in self.parts:
             config["chat_template"] = self.parts[CHAT_TEMPLATE].decode(errors="replace")
         return config
 
-
-def lines_of(data: bytes) -> list[bytes]:
-    """With any kind of line end, and without the empty lines at the end."""
-    return data.rstrip(b"\r\n").splitlines()
+    def lines(self, part: str) -> list[bytes]:
+        """Return the lines of a part, whatever its line ends, without the empty lines at its end."""
+        return self.parts[part].rstrip(b"\r\n").splitlines()

@@ -1,9 +1,17 @@
-"""subword-nmt's codes: a merge on each line. They have no ids, so they get those that training would give."""
+"""Reads and writes subword-nmt's codes, which are a version and then a merge on each line:
 
-import json
+    #version: 0.2
+    t h
+    th e</w>
+
+Codes hold no ids, so the tokens get those that training here would give them. Our own exports keep the
+alphabet, the pattern and the special tokens in a companion file.
+"""
+
 from dataclasses import replace
 
 import numpy as np
+import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
@@ -17,89 +25,154 @@ from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, TokenKind
 from bpe_explorer.core.training.bpe import build_bpe
-from bpe_explorer.formats.long_json import field, typed
-from bpe_explorer.formats.source import COMPANION, MAIN, TokenizerSource
-from bpe_explorer.formats.tiktoken_ranks import fingerprint
+from bpe_explorer.formats.companion import read_companion, with_companion
+from bpe_explorer.formats.export_request import ExportRequest
+from bpe_explorer.formats.file_head import FileHead
+from bpe_explorer.formats.json_fields import field, typed
+from bpe_explorer.formats.source import MAIN, Parts, TokenizerSource
 
-_VERSIONS = {"0.1": Units.SEPARATE_MARKER, "0.2": Units.JOINED_MARKER}
+# In version 0.1, </w> is a symbol of its own. In version 0.2, it is joined to a word's last character.
+_UNITS_OF_VERSION = {"0.1": Units.SEPARATE_MARKER, "0.2": Units.JOINED_MARKER}
+_TWO_TOKENS = regex.compile(rb"[^ ]+ [^ ]+ ?")
+_VISIBLE_ASCII = "".join(chr(code) for code in range(ord("!"), ord("~") + 1))
+_FINGERPRINT_KEY = "codes_sha256"
+_MERGES_BETWEEN_PAUSES = 2000
 _NO_ALPHABET = (
     "Codes hold no ids and no alphabet. The ids here are BPE Explorer's own, and a character beyond ASCII "
     "that is in no merge shows as <unk>, where subword-nmt leaves it standing alone."
 )
 
 
+# Reading.
+
+
+def is_merge_list(head: FileHead) -> bool:
+    """Recognise codes, and also GPT-2's merges.txt, which looks the same."""
+    if head.text.startswith(b"#version:"):
+        return True
+    if head.starts_like_json:
+        return False
+    # A corpus may have two words on each line too, but it has no word markers.
+    has_marker = any(line.endswith(b"</w>") or line.startswith("Ġ".encode()) for line in head.lines)
+    return has_marker and all(_TWO_TOKENS.fullmatch(line) for line in head.lines)
+
+
 def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
     text = source.parts[MAIN].decode().replace("\r\n", "\n").replace("\r", "\n")
-    lines, version = text.rstrip("\n").split("\n"), "0.1"
+    lines = text.rstrip("\n").split("\n")
+    version = "0.1"
     if lines[0].startswith("#version:"):
         version = lines.pop(0).split()[-1].removesuffix(".0")
-    if version not in _VERSIONS:
+    if version not in _UNITS_OF_VERSION:
         raise UserError(f"its version is {version[:20]}, and only 0.1 and 0.2 are known")
-    merges = [tuple(line.strip(" ").split(" ")) for line in lines]
-    if wrong := next((at for at, pair in enumerate(merges, 1) if len(pair) != 2), None):
-        raise UserError(f"merge {wrong:,}, {lines[wrong - 1][:60]!r}, is not two tokens with a space between")
-    companion = source.json(COMPANION, "the .json file")
-    if companion.get("codes_sha256") != fingerprint(source.parts[MAIN]):
-        companion = {}
-    seen = {*map(chr, range(33, 127)), *"".join(lines)} - {" "}
-    characters = "".join(sorted(set(field(companion, "characters", str, "".join(seen)))))
-    specials = tuple(
-        typed(each, str, "a special token") for each in field(companion, "special_tokens", list, [])
+    merges = _merges_in(lines)
+
+    companion = read_companion(source, _FINGERPRINT_KEY)
+    assumed_characters = _VISIBLE_ASCII + "".join(lines).replace(" ", "")
+    characters = "".join(sorted(set(field(companion, "characters", str, assumed_characters))))
+    listed_specials = field(companion, "special_tokens", list, [])
+    specials = tuple(typed(special, str, "a special token") for special in listed_specials)
+    pattern = source.pattern or field(companion, "pattern", str, "spaces")
+    recipe = Recipe(
+        PreTokenizer(pattern, drops_whitespace=True, specials=specials),
+        Alphabet(Bpe.kind, _UNITS_OF_VERSION[version], characters, specials),
     )
-    pre_tokenizer = PreTokenizer(source.pattern or field(companion, "pattern", str, "spaces"), True, specials)
-    recipe = Recipe(pre_tokenizer, Alphabet(Bpe.kind, _VERSIONS[version], characters, specials))
     tokenizer = yield from _with_merges(recipe, merges)
-    return replace(tokenizer, details=Details(notes=(_NO_ALPHABET,) * (not companion)))
+    return replace(tokenizer, details=Details(notes=() if companion else (_NO_ALPHABET,)))
 
 
-def write_codes(tokenizer: Tokenizer) -> Job[dict[str, bytes]]:
-    model, vocabulary = tokenizer.model, tokenizer.vocabulary
-    if not isinstance(model, Bpe) or model.by_bytes or not vocabulary.ends_word.any():
+def _merges_in(lines: list[str]) -> list[tuple[str, str]]:
+    merges = []
+    for number, line in enumerate(lines, 1):
+        try:
+            left, right = line.strip(" ").split(" ")
+        except ValueError:
+            raise UserError(
+                f"merge {number:,}, {line[:60]!r}, is not two tokens with a space between"
+            ) from None
+        merges.append((left, right))
+    return merges
+
+
+def _with_merges(recipe: Recipe, merges: list[tuple[str, str]]) -> Job[Tokenizer]:
+    """Build the tokenizer. Each new token gets the next id, and several merges may make the same token."""
+    alphabet = recipe.alphabet.vocabulary
+    symbols = np.flatnonzero(alphabet.kinds == TokenKind.ORDINARY).tolist()
+    id_of = {alphabet[symbol].text: symbol for symbol in symbols}
+    first_pairs: list[tuple[int, int]] = []  # for each new token, the pair that first makes it
+    result_of_pair: dict[tuple[int, int], int] = {}  # every merge, in order; a repeated line adds nothing
+    for number, (left, right) in enumerate(merges, 1):
+        for part in (left, right):
+            if part not in id_of:
+                raise UserError(
+                    f"merge {number:,} joins {left!r} and {right!r}, but no earlier merge makes {part!r}"
+                )
+        pair = (id_of[left], id_of[right])
+        if left + right not in id_of:
+            id_of[left + right] = len(alphabet) + len(first_pairs)
+            first_pairs.append(pair)
+        result_of_pair.setdefault(pair, id_of[left + right])
+        if number % _MERGES_BETWEEN_PAUSES == 0:
+            yield None
+
+    tokenizer = build_bpe(recipe, np.array(first_pairs, np.int32).reshape(-1, 2))
+    pairs = np.array(list(result_of_pair), np.int32)
+    results = np.array(list(result_of_pair.values()), np.int32)
+    return replace(tokenizer, model=replace(tokenizer.model, merges=MergeList.of(pairs, results)))
+
+
+# Writing.
+
+
+def check_fits(request: ExportRequest) -> None:
+    tokenizer = request.tokenizer
+    model = tokenizer.model
+    if not isinstance(model, Bpe) or model.by_bytes or not tokenizer.vocabulary.ends_word.any():
         raise UserError(
             "they hold only characters with an end-of-word marker, as in the subword-nmt and classic presets"
         )
-    pattern = "spaces" if model.speller.marker is None else "whitespace"
-    if (pattern := tokenizer.recipe.pre_tokenizer.pattern if tokenizer.recipe else pattern) not in (
-        "spaces",
-        "whitespace",
-    ):
+    if _pattern_of(tokenizer, model) not in ("spaces", "whitespace"):
         raise UserError("subword-nmt cuts text at spaces, and this tokenizer cuts it by a pattern")
-    if vocabulary.tokens.containing(END_OF_WORD.encode()).any():
+    if tokenizer.vocabulary.tokens.containing(END_OF_WORD.encode()).any():
         raise UserError(
             f"a token holds the characters {END_OF_WORD}, which subword-nmt would take for its marker"
         )
-    lines = [f"#version: 0.{2 if model.speller.marker is None else 1}\n"]
-    for step, (left, right) in enumerate(tokenizer.merges.tolist()):
-        lines.append(f"{vocabulary[left].text} {vocabulary[right].text}\n")
-        if step % 2000 == 0:
+
+
+def write_codes(request: ExportRequest) -> Job[Parts]:
+    tokenizer = request.tokenizer
+    model = tokenizer.model
+    assert isinstance(model, Bpe)
+    version = "0.1" if _has_separate_marker(model) else "0.2"
+    lines = [f"#version: {version}\n"]
+    for index, (left, right) in enumerate(tokenizer.merges.tolist()):
+        lines.append(f"{tokenizer.vocabulary[left].text} {tokenizer.vocabulary[right].text}\n")
+        if index % _MERGES_BETWEEN_PAUSES == 0:
             yield None
-    codes = "".join(lines).encode()
-    known = np.flatnonzero((model.speller.ids != MISSING).any(axis=(0, 1)))
-    companion = {
-        "codes_sha256": fingerprint(codes),
-        "pattern": pattern,
-        "characters": "".join(map(chr, known.tolist())).replace(" ", ""),
+
+    # The speller's last axis is the code point. The other two are the character's place in a word.
+    code_points = np.flatnonzero((model.speller.ids != MISSING).any(axis=(0, 1)))
+    settings = {
+        "pattern": _pattern_of(tokenizer, model),
+        "characters": "".join(chr(code) for code in code_points.tolist()).replace(" ", ""),
         "special_tokens": [token.content for token in tokenizer.pipeline.added],
     }
-    return {MAIN: codes, COMPANION: json.dumps(companion, ensure_ascii=False, indent=2).encode()}
+    return with_companion("".join(lines).encode(), _FINGERPRINT_KEY, settings)
 
 
-def _with_merges(recipe: Recipe, merges: list[tuple[str, ...]]) -> Job[Tokenizer]:
-    base = recipe.alphabet.vocabulary
-    ids = {base[token].text: token for token in np.flatnonzero(base.kinds == TokenKind.ORDINARY).tolist()}
-    makers: list[tuple[int, int]] = []  # of each new token
-    results: dict[tuple[int, int], int] = {}  # of two equal lines, the first counts
-    for number, (left, right) in enumerate(merges, 1):
-        if missing := next((part for part in (left, right) if part not in ids), None):
-            raise UserError(
-                f"merge {number:,} joins {left!r} and {right!r}, but no earlier merge makes {missing!r}"
-            )
-        if left + right not in ids:
-            ids[left + right] = len(base) + len(makers)
-            makers.append((ids[left], ids[right]))
-        results.setdefault((ids[left], ids[right]), ids[left + right])
-        if number % 5000 == 0:
-            yield None
-    tokenizer = build_bpe(recipe, np.array(makers, np.int32).reshape(-1, 2))
-    every = MergeList.of(np.array(list(results), np.int32), np.array(list(results.values()), np.int32))
-    return replace(tokenizer, model=replace(tokenizer.model, merges=every))
+def _has_separate_marker(model: Bpe) -> bool:
+    return model.speller.marker is not None
+
+
+def _pattern_of(tokenizer: Tokenizer, model: Bpe) -> str:
+    """Return the tokenizer's pattern. One from another format is assumed to have that of the like preset."""
+    if tokenizer.recipe:
+        return tokenizer.recipe.pre_tokenizer.pattern
+    return "whitespace" if _has_separate_marker(model) else "spaces"
+
+
+def export_remarks(tokenizer: Tokenizer) -> list[str]:
+    remarks = ["Codes hold no ids: the alphabet and the special tokens are in the .json file beside them."]
+    if not tokenizer.recipe or tokenizer.recipe.pre_tokenizer.pattern != "spaces":
+        remarks.append("subword-nmt cuts only at spaces, so turn other whitespace into spaces first.")
+    return remarks

@@ -1,51 +1,69 @@
-"""BERT's `vocab.txt`: a token on each line. The rest is in its config, or assumed."""
+"""Reads BERT's `vocab.txt`, a WordPiece vocabulary. Each line is a token, and the first has the id 0."""
 
 import numpy as np
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.formats.bare_vocabulary import added_tokens, around
-from bpe_explorer.formats.hugging_face import components
+from bpe_explorer.core.tokens.vocabulary import INSIDE_WORD
+from bpe_explorer.formats.bare_vocabulary import added_tokens, post_processor_around
+from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.hugging_face.assembly import assemble
-from bpe_explorer.formats.hugging_face.models import Listing
-from bpe_explorer.formats.long_json import Json, field
+from bpe_explorer.formats.hugging_face.components import not_implemented
+from bpe_explorer.formats.hugging_face.listing import ModelListing
+from bpe_explorer.formats.json_fields import Json, field
 from bpe_explorer.formats.settings_files import content_of
-from bpe_explorer.formats.source import (
-    MAIN,
-    TokenizerSource,
-    lines_of,
-)
-from bpe_explorer.formats.token_names import checked_ids, in_id_order
+from bpe_explorer.formats.source import MAIN, TokenizerSource
+from bpe_explorer.formats.token_ids import checked_ids, in_id_order
 
 _BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
-def read_vocab_lines(source: TokenizerSource) -> Job[Tokenizer]:
-    names = Packed.of([line.decode().rstrip().encode() for line in lines_of(source.parts[MAIN])])
+def is_vocab_txt(head: FileHead) -> bool:
+    if head.starts_like_json:
+        return False
+    return b"[UNK]" in head.lines and not any(b" " in line.strip() for line in head.lines)
+
+
+def read_vocab_txt(source: TokenizerSource) -> Job[Tokenizer]:
+    # Each line is decoded so that any of Unicode's whitespace is stripped, and not only ASCII's.
+    names = Packed.of([line.decode().rstrip().encode() for line in source.lines(MAIN)])
     checked_ids([len(names)])
     config = source.config
-    if field(config, "word_tokenizer_type", str, "basic") != "basic":
-        raise components.not_implemented(f"the word tokenizer {config['word_tokenizer_type'][:40]}")
-    options = {"type": "WordPiece", "unk_token": content_of(config.get("unk_token")) or "[UNK]"}
-    listing = Listing(options, *in_id_order(names, np.arange(len(names))))
-    has_capitals = listing.by_name.id_of(b"A") is not None
-    lowers = field(config, "do_lower_case", bool, not has_capitals)
+    word_tokenizer = field(config, "word_tokenizer_type", str, "basic")
+    if word_tokenizer != "basic":
+        raise not_implemented(f"the word tokenizer {word_tokenizer[:40]}")
+    names, kinds = in_id_order(names, np.arange(len(names)))
+    unknown = content_of(config.get("unk_token")) or "[UNK]"
+    listing = ModelListing({"type": "WordPiece", "unk_token": unknown}, names, kinds)
+
+    has_capitals = listing.id_of("A") is not None
     sections = bert_sections(
-        lowers, config.get("strip_accents"), field(config, "tokenize_chinese_chars", bool, True)
+        lowercases=field(config, "do_lower_case", bool, not has_capitals),
+        strips_accents=config.get("strip_accents"),
+        spaces_chinese=field(config, "tokenize_chinese_chars", bool, True),
     )
-    sections["post_processor"] = around(
-        listing, *(content_of(config.get(f"{role}_token")) or f"[{role.upper()}]" for role in ("cls", "sep"))
-    )
-    rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
-    notes = (f"No config gives the case rule. The vocabulary {rule}.",) * ("do_lower_case" not in config)
+    first = content_of(config.get("cls_token")) or "[CLS]"
+    last = content_of(config.get("sep_token")) or "[SEP]"
+    sections["post_processor"] = post_processor_around(listing, first, last)
+
+    notes = []
+    if "do_lower_case" not in config:
+        rule = "has capitals, so case is kept" if has_capitals else "has no capitals, so text is lower-cased"
+        notes.append(f"No config gives the case rule. The vocabulary {rule}.")
     return (yield from assemble(listing, sections, added_tokens(source, listing, _BERT_SPECIALS), notes))
 
 
-def bert_sections(lowers: bool, strips_accents: bool | None = None, spaces_chinese: bool = True) -> Json:
-    options = {"handle_chinese_chars": spaces_chinese, "strip_accents": strips_accents, "lowercase": lowers}
+def bert_sections(lowercases: bool, strips_accents: bool | None = None, spaces_chinese: bool = True) -> Json:
+    """Return BERT's pipeline as the sections of a tokenizer.json. By default, accents go if case does."""
     return {
-        "normalizer": {"type": "BertNormalizer", "clean_text": True, **options},
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": spaces_chinese,
+            "strip_accents": strips_accents,
+            "lowercase": lowercases,
+        },
         "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+        "decoder": {"type": "WordPiece", "prefix": INSIDE_WORD, "cleanup": True},
     }

@@ -10,7 +10,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.formats.gathering import files_of_model
+from bpe_explorer.formats.model_folder import files_of_model
 from bpe_explorer.formats.source import TokenizerSource
 from bpe_explorer.project.edits import corpus_of
 from bpe_explorer.project.forks import Fork, ForkFamily, Snapshot

@@ -19,8 +19,9 @@ from support import loaded, sample_text, split
 
 import bpe_explorer
 from bpe_explorer.core.base.job import finish
+from bpe_explorer.formats import table
 from bpe_explorer.formats.gathering import gather
-from bpe_explorer.formats.source import PatternNeeded, TokenizerFormat
+from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.files.opening import FileKind, kind_of
 
 TEXT = "Hello, the helper's 1024 bookshelves: é 中 🦊\n"
@@ -161,7 +162,7 @@ def test_gpt2s_own_file_names_open_from_either_file(model_files, tmp_path):
 @pytest.mark.parametrize("version", ["0.1", "0.2"])
 def test_codes_split_words_as_subword_nmt_does(version):
     codes = nmt_codes() if version == "0.2" else "t h\ne </w>\nth e</w>\ni n\nt h\nin g\ning </w>\n"
-    ours, theirs = read(codes.encode(), TokenizerFormat.SUBWORD_NMT), BPE(io.StringIO(codes))
+    ours, theirs = read(codes.encode(), table.SUBWORD_NMT), BPE(io.StringIO(codes))
     for line in sample_text("library").splitlines()[:40]:
         _, starts, ends = finish(ours.trace(line.encode())).spans_at(ours.last_step)
         parts = [
@@ -173,7 +174,7 @@ def test_codes_split_words_as_subword_nmt_does(version):
 def test_minbpe_numbers_bytes_as_they_are(model_files):
     ours = loaded(model_files["minbpe"])
     assert ours.encode("hello he<|end|>", specials=True).tolist() == [257, 108, 111, 32, 256, 300]
-    assert split(read(b"minbpe v1\n\n0\n101 32\n", TokenizerFormat.MINBPE), "be be") == "b|e |b|e"
+    assert split(read(b"minbpe v1\n\n0\n101 32\n", table.MINBPE), "be be") == "b|e |b|e"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ from support import PUBLISHED_PATTERNS, loaded, sample_text, trained
 import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.formats.source import PatternNeeded, TokenizerFormat
+from bpe_explorer.formats import table
+from bpe_explorer.formats.source import PatternNeeded
 
 BYTES = [bytes([byte]) for byte in range(256)]
 tokens_in_any_order = st.lists(st.text("ab", min_size=2, max_size=5), max_size=20, unique=True)
@@ -37,7 +38,7 @@ def ranks_file(ranks):
 @given(tokens=tokens_in_any_order, text=st.text("ab ", max_size=40))
 def test_recovered_merges_give_tiktokens_ids_whatever_the_ranks(tokens, text):
     ranks = {token: 2 * rank for rank, token in enumerate([*BYTES, *map(str.encode, tokens)])}
-    ours = read(ranks_file(ranks), TokenizerFormat.TIKTOKEN, r"\S+|\s")
+    ours = read(ranks_file(ranks), table.TIKTOKEN, r"\S+|\s")
     assert_same(ours, Tiktoken(ranks, r"\S+|\s", {}), [text, *tokens])
 
 
@@ -48,15 +49,13 @@ def test_recovered_merges_give_sentencepieces_ids_with_equal_scores_too(tokens, 
     for token in ("a", "b", *tokens):
         proto.pieces.add(piece=token, score=-data.draw(st.integers(1, 4)))
     model = proto.SerializeToString()
-    assert_same(read(model, TokenizerFormat.SENTENCEPIECE), SentencePiece(model), [text])
+    assert_same(read(model, table.SENTENCEPIECE), SentencePiece(model), [text])
 
 
 def test_the_merges_recovered_from_ranks_are_those_that_were_trained():
     original = trained(sample_text(), "gpt4", merges=600).tokenizer
     ranks = {token: rank for rank, token in enumerate(original.vocabulary.tokens)}
-    assert (
-        read(ranks_file(ranks), TokenizerFormat.TIKTOKEN, "gpt4").merges.tolist() == original.merges.tolist()
-    )
+    assert read(ranks_file(ranks), table.TIKTOKEN, "gpt4").merges.tolist() == original.merges.tolist()
 
 
 def test_ranks_that_are_not_published_need_their_pattern(tmp_path):
@@ -88,7 +87,7 @@ DEFINED = {"user_defined_symbols": "<sep>,ing,ﬁ,▁the", "control_symbols": "<
 )
 def test_ids_and_decoded_text_equal_sentencepieces(options):
     model = sentencepiece_model(**options)
-    ours, theirs = read(model, TokenizerFormat.SENTENCEPIECE), SentencePiece(model)
+    ours, theirs = read(model, table.SENTENCEPIECE), SentencePiece(model)
     assert_same(ours, theirs, generated_texts(["<sep>", "<ctl>", "<s>"]))
     assert ours.decode([1, 0, 400, 2]).decode() == theirs.decode([1, 0, 400, 2])
     assert ours.encode("a", template=True).tolist() == theirs.encode("a", add_bos=True)
@@ -96,7 +95,7 @@ def test_ids_and_decoded_text_equal_sentencepieces(options):
 
 def test_a_sentencepiece_model_of_words_is_refused_by_name():
     with pytest.raises(UserError, match="model type word"):
-        read(sentencepiece_model(model_type="word"), TokenizerFormat.SENTENCEPIECE)
+        read(sentencepiece_model(model_type="word"), table.SENTENCEPIECE)
 
 
 @pytest.mark.skipif(not COMPILED, reason="full-size vocabularies need the compiled kernels")
@@ -122,6 +121,6 @@ def test_a_later_tekken_file_lists_its_special_tokens():
     specials = [{"rank": 0, "token_str": "<unk>"}, {"rank": 1, "token_str": "[THINK]"}]
     ours = read(
         json.dumps({"config": config, "vocab": vocab, "special_tokens": specials}).encode(),
-        TokenizerFormat.TEKKEN,
+        table.TEKKEN,
     )
     assert ours.encode("abab[THINK]<SPECIAL_2>", specials=True).tolist() == [259, 259, 1, 2]

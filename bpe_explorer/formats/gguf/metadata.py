@@ -1,85 +1,130 @@
-"""The typed keys and values that come before a GGUF file's weights."""
+"""Reads the metadata of a GGUF file: the typed keys and values that come before the model's weights.
 
+The tokenizer is in the metadata, so the gigabytes of weights are never read.
+"""
+
+import io
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.formats.file_head import FileHead
 
-MAGIC = b"GGUF"
-MAX_METADATA_BYTES = 256 << 20
+_MAGIC = b"GGUF"
+_VERSIONS = (2, 3)
+_BIG_ENDIAN_VERSIONS = (0x02000000, 0x03000000)  # those versions, with their bytes in the other order
+_MOST_METADATA_BYTES = 256 * 1024 * 1024
 _MOST_KEYS = 100_000
 _MOST_STRINGS = 8_000_000
-_STRING, _ARRAY = 8, 9
-_NUMBERS = {
-    0: "u1",
-    1: "i1",
-    2: "u2",
-    3: "i2",
-    4: "u4",
-    5: "i4",
-    6: "f4",
-    7: "?",
-    10: "u8",
-    11: "i8",
-    12: "f8",
+_SHORTEST_STRING = 8  # the bytes that give its length
+_STRINGS_BETWEEN_PAUSES = 5000
+
+# A number before each value says what type it has. The types of numbers are given here as numpy names them.
+_STRING_TYPE = 8
+_ARRAY_TYPE = 9
+_NUMBER_TYPES = {
+    0: "uint8",
+    1: "int8",
+    2: "uint16",
+    3: "int16",
+    4: "uint32",
+    5: "int32",
+    6: "float32",
+    7: "bool",
+    10: "uint64",
+    11: "int64",
+    12: "float64",
 }
 
 
+def is_gguf(head: FileHead) -> bool:
+    # A text may start with the same four letters, but it has no zero byte where the version is.
+    version = head.data[len(_MAGIC) : len(_MAGIC) + 4]
+    return head.data.startswith(_MAGIC) and b"\0" in version
+
+
+def metadata_length(stream: BinaryIO) -> Job[int]:
+    """Return the offset at which the metadata ends."""
+    yield from read_metadata(stream)
+    return stream.tell()
+
+
 def read_metadata(stream: BinaryIO) -> Job[dict[str, Any]]:
-    """Leaves the stream just after it. A string is bytes, and an array is a list of them or of numpy."""
+    """Return the value of each key. A string is bytes, and an array is a list of bytes or a numpy array."""
     reader = _Reader(stream)
-    reader.take(len(MAGIC))
-    if (version := reader.number(4)) not in (2, 3):
-        problem = "is big-endian" if version in (2 << 24, 3 << 24) else f"is GGUF version {version}"
+    reader.take(len(_MAGIC))
+    version = reader.uint32()
+    if version not in _VERSIONS:
+        problem = "is big-endian" if version in _BIG_ENDIAN_VERSIONS else f"is GGUF version {version}"
         raise UserError(f"it {problem}, and only little-endian versions 2 and 3 are read")
-    reader.number(8)  # tensors
-    if (count := reader.number(8)) > _MOST_KEYS:
-        raise UserError(f"it claims {count:,} keys")
+    reader.uint64()  # the number of tensors
+    key_count = reader.uint64()
+    if key_count > _MOST_KEYS:
+        raise UserError(f"it claims {key_count:,} keys")
+
     values: dict[str, Any] = {}
-    for _ in range(count):
-        key, kind = reader.string().decode(errors="replace"), reader.number(4)
-        if kind != _ARRAY:
-            values[key] = reader.string() if kind == _STRING else reader.numbers(kind, 1)[0].item()
-            continue
-        kind, length = reader.number(4), reader.number(8)
-        if kind != _STRING:
-            values[key] = reader.numbers(kind, length)
-            continue
-        if length > min(_MOST_STRINGS, reader.left // 8):
-            raise UserError(f"it is cut short or damaged: it claims {length:,} strings for {key[:60]}")
-        values[key] = []
-        for done in range(0, length, 5000):
-            values[key] += [reader.string() for _ in range(min(5000, length - done))]
-            yield None
+    for _ in range(key_count):
+        key = reader.string().decode(errors="replace")
+        value_type = reader.uint32()
+        if value_type == _ARRAY_TYPE:
+            values[key] = yield from _read_array(reader, key)
+        elif value_type == _STRING_TYPE:
+            values[key] = reader.string()
+        else:
+            values[key] = reader.numbers(value_type, count=1).item()
     return values
 
 
+def _read_array(reader: "_Reader", key: str) -> Job[list[bytes] | NDArray[Any]]:
+    item_type = reader.uint32()
+    length = reader.uint64()
+    if item_type != _STRING_TYPE:
+        return reader.numbers(item_type, length)
+    if length > min(_MOST_STRINGS, reader.bytes_left // _SHORTEST_STRING):
+        raise UserError(f"it is cut short or damaged: it claims {length:,} strings for {key[:60]}")
+    strings = []
+    for index in range(length):
+        strings.append(reader.string())
+        if index % _STRINGS_BETWEEN_PAUSES == 0:
+            yield None
+    return strings
+
+
 class _Reader:
+    """Reads little-endian values from the start of a file on, and checks each length before trusting it."""
+
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        self._size = stream.seek(0, 2)
-        self.left = min(self._size, MAX_METADATA_BYTES)
+        self._file_size = stream.seek(0, io.SEEK_END)
+        self.bytes_left = min(self._file_size, _MOST_METADATA_BYTES)
         stream.seek(0)
 
     def take(self, length: int) -> bytes:
-        if length > self.left:
+        if length > self.bytes_left:
+            is_small_file = self._file_size <= _MOST_METADATA_BYTES
+            why = "past its end" if is_small_file else "more than any metadata needs"
             raise UserError(
-                f"it is cut short or damaged: byte {self._stream.tell():,} claims a length of {length:,}, "
-                + ("past its end" if self._size <= MAX_METADATA_BYTES else "more than any metadata needs")
+                f"it is cut short or damaged: byte {self._stream.tell():,} "
+                f"claims a length of {length:,}, {why}"
             )
-        self.left -= length
+        self.bytes_left -= length
         return self._stream.read(length)
 
-    def number(self, size: int) -> int:
-        return int.from_bytes(self.take(size), "little")
+    def uint32(self) -> int:
+        return int.from_bytes(self.take(4), "little")
+
+    def uint64(self) -> int:
+        return int.from_bytes(self.take(8), "little")
 
     def string(self) -> bytes:
-        return self.take(self.number(8))
+        length = self.uint64()
+        return self.take(length)
 
-    def numbers(self, kind: int, count: int) -> Any:
-        if kind not in _NUMBERS:
-            raise UserError(f"it is damaged: a value has the unknown type {kind}")
-        dtype = np.dtype("<" + _NUMBERS[kind])
+    def numbers(self, number_type: int, count: int) -> NDArray[Any]:
+        if number_type not in _NUMBER_TYPES:
+            raise UserError(f"it is damaged: a value has the unknown type {number_type}")
+        dtype = np.dtype(_NUMBER_TYPES[number_type]).newbyteorder("little")
         return np.frombuffer(self.take(count * dtype.itemsize), dtype)

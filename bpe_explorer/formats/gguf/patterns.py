@@ -1,15 +1,21 @@
-"""How llama.cpp cuts text for each name that `tokenizer.ggml.pre` can have. The file holds only the name."""
+"""How llama.cpp cuts text into pieces, for each pre-tokenizer that it knows.
+
+A GGUF file holds only the pre-tokenizer's name, under `tokenizer.ggml.pre`. The patterns are in llama.cpp.
+"""
 
 from bpe_explorer.core.pipeline.old_unicode import members
 
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
-_ENDING = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_LEAD = r"[^\r\n\p{L}\p{N}]?"  # the space or punctuation mark that a word may start with
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-_DIGIT, _THREE_DIGITS = r"\p{N}", "[0-9][0-9][0-9]"
+_DIGIT = r"\p{N}"
+_THREE_DIGITS = "[0-9][0-9][0-9]"
 _EAST_ASIAN = r"[\u0800-\u9fa5\uac00-\ud7ff]+"
 _UNTIL_A_STOP = r" ?[^(\s|.,!?…。，、।۔،)]+"
 # llama.cpp tells only ASCII's capitals from its small letters.
-_UPPER, _LOWER = r"(?:(?![a-z])[\p{L}\p{M}])", r"(?:(?![A-Z])[\p{L}\p{M}])"
+_UPPER = r"(?:(?![a-z])[\p{L}\p{M}])"
+_LOWER = r"(?:(?![A-Z])[\p{L}\p{M}])"
+# Ranges of code points, in hexadecimal.
 _CASED_LETTERS = members("""
     41-5A 61-7A B5 C0-D6 D8-F6 F8-1BA 1BC-1BF 1C4-293 295-2AF 370-373 376 377 37B-37D 37F 386 388-38A
     38C 38E-3A1 3A3-3F5 3F7-481 48A-52F 531-556 10A0-10C5 13A0-13F5 13F8-13FD 1C90-1CBA 1CBD-1CBF
@@ -23,12 +29,14 @@ _CASED_LETTERS = members("""
 
 
 def _by_case(ending: str, digits: str) -> str:
+    """Return a pattern like GPT-4o's, which also cuts a word where a capital follows a small letter."""
     words = f"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}"
     return rf"{words}|{digits}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_WHITESPACE}"
 
 
-# Each pattern cuts the pieces of the one before.
-_FAMILIES = {
+# A key is the names that cut alike, with spaces between them. A value is their patterns, each of which cuts
+# the pieces of the one before. A pattern is a regular expression, or the name of one of ours, such as "gpt2".
+_PATTERNS_OF_NAMES = {
     "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat mellum modern-bert roberta-bpe "
     "a.x-4.0 jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code": ["gpt2"],
     "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 glm4 glm5 dbrx smaug-bpe chatglm-bpe": [
@@ -38,11 +46,11 @@ _FAMILIES = {
         "qwen2"
     ],
     "qwen35": [
-        rf"{_ENDING}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_WHITESPACE}"
+        rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_WHITESPACE}"
     ],
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": [_DIGIT, "gpt2"],
     "tekken pixtral": [_by_case("", _DIGIT)],
-    "gpt-4o llama4 kanana2 minimax-m2": [_by_case(_ENDING + "?", r"\p{N}{1,3}")],
+    "gpt-4o llama4 kanana2 minimax-m2": [_by_case(_CONTRACTION + "?", r"\p{N}{1,3}")],
     "falcon": [r"[\p{P}$+<=>^~|`]+", "gpt2", _THREE_DIGITS],
     "bloom poro-chat gpt3-finnish": [_UNTIL_A_STOP],
     "viking": [_UNTIL_A_STOP, _DIGIT],
@@ -58,8 +66,9 @@ _FAMILIES = {
     "deepseek-v3 hunyuan-dense joyai-llm": ["deepseek"],
     "default": [r"[\p{P}$+<=>^~|]+", "gpt2", r"\p{N}+", _THREE_DIGITS],
 }
-PATTERNS = {name: patterns for names, patterns in _FAMILIES.items() for name in names.split()}
-_LIKE_LLAMA3 = (
+
+# With these pre-tokenizers, a text gets a first token unless the file says otherwise.
+ADD_FIRST_TOKEN = (
     "llama3",
     "llama-v3",
     "llama-bpe",
@@ -70,5 +79,13 @@ _LIKE_LLAMA3 = (
     "tekken",
     "pixtral",
 )
-ADD_FIRST_TOKEN = _LIKE_LLAMA3
-LOOK_UP_PIECES = (*_LIKE_LLAMA3, "glm4", "glm5")
+# With these, a piece that is itself a token is taken whole, without any merge.
+LOOK_UP_PIECES = (*ADD_FIRST_TOKEN, "glm4", "glm5")
+
+
+def patterns_named(name: str) -> list[str] | None:
+    """Return the patterns of the pre-tokenizer with this name, or None if it is not known."""
+    for names, patterns in _PATTERNS_OF_NAMES.items():
+        if name in names.split():
+            return patterns
+    return None

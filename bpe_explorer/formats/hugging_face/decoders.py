@@ -1,4 +1,8 @@
-"""A tokenizer.json's decoders."""
+"""Turns the "decoder" section of a tokenizer.json into our decoders.
+
+Decoders run one after another, to turn the names of tokens back into text. The table at the end has a builder
+for each type.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,45 +11,60 @@ from bpe_explorer.core.pipeline import decoders
 from bpe_explorer.core.pipeline.decoders import Decoder
 from bpe_explorer.core.pipeline.finders import Pattern
 from bpe_explorer.core.pipeline.patterns import compile_pattern
-from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
-from bpe_explorer.formats.hugging_face.pre_tokenizers import prepending_of
-from bpe_explorer.formats.long_json import Json, field
+from bpe_explorer.formats.hugging_face.components import build_all, finder_of, flattened, short_text
+from bpe_explorer.formats.hugging_face.pre_tokenizers import where_marker_is_added
+from bpe_explorer.formats.json_fields import Json, field
 
 
-def decoders_of(component: Any) -> tuple[Decoder, ...]:
-    if component is None:
+def decoders_of(section: Any) -> tuple[Decoder, ...]:
+    if section is None:
         return (decoders.with_spaces_between,)
-    return tuple(built(flattened(component, "decoders"), _MAKERS, "decoder"))
+    return tuple(build_all(flattened(section, "decoders"), _BUILDERS, "decoder"))
 
 
-def _bytes(options: Json, key: str, default: str | None = None) -> bytes:
-    return short_text(options, key, default).encode()
+def _end_of_word(options: Json) -> list[Decoder]:
+    suffix = short_text(options, "suffix", "</w>")
+    return [decoders.from_word_ends(suffix.encode())]
+
+
+def _metaspace(options: Json) -> list[Decoder]:
+    marker = short_text(options, "replacement")
+    drops_first_space = where_marker_is_added(options) is not None
+    return [decoders.from_space_marker(marker.encode(), drops_first_space)]
 
 
 def _replace(options: Json) -> list[Decoder]:
-    finder, content = finder_of(options), short_text(options, "content")
+    finder = finder_of(options)
+    content = short_text(options, "content")
     if isinstance(finder, Pattern):
         return [decoders.replacing(compile_pattern(finder.pattern), content)]
-    old, new = finder.text.encode(), content.encode()
+    old = finder.text.encode()
+    new = content.encode()
     return [decoders.each(lambda token: token.replace(old, new))]
 
 
-_MAKERS: dict[str, Callable[[Json], list[Decoder]]] = {
-    "BPEDecoder": lambda options: [decoders.from_word_ends(_bytes(options, "suffix", "</w>"))],
+def _strip(options: Json) -> list[Decoder]:
+    character = short_text(options, "content")
+    most_at_start = field(options, "start", int)
+    most_at_end = field(options, "stop", int)
+    return [decoders.stripping(character.encode(), most_at_start, most_at_end)]
+
+
+def _wordpiece(options: Json) -> list[Decoder]:
+    prefix = short_text(options, "prefix", "##")
+    steps = [decoders.from_word_pieces(prefix.encode())]
+    if field(options, "cleanup", bool, True):
+        steps.append(decoders.each(decoders.tidied))
+    return steps
+
+
+_BUILDERS: dict[str, Callable[[Json], list[Decoder]]] = {
+    "BPEDecoder": _end_of_word,
     "ByteFallback": lambda _: [decoders.from_fallback_bytes],
     "ByteLevel": lambda _: [decoders.from_spelled_bytes],
     "Fuse": lambda _: [decoders.fuse],
-    "Metaspace": lambda options: [
-        decoders.from_space_marker(_bytes(options, "replacement"), prepending_of(options) is not None)
-    ],
+    "Metaspace": _metaspace,
     "Replace": _replace,
-    "Strip": lambda options: [
-        decoders.stripping(
-            _bytes(options, "content"), field(options, "start", int), field(options, "stop", int)
-        )
-    ],
-    "WordPiece": lambda options: [
-        decoders.from_word_pieces(_bytes(options, "prefix", "##")),
-        *[decoders.each(decoders.tidied)] * field(options, "cleanup", bool, True),
-    ],
+    "Strip": _strip,
+    "WordPiece": _wordpiece,
 }

@@ -1,92 +1,70 @@
-"""The models, from tokens and merges as Hugging Face spells them."""
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+"""Builds one of our models from a file's listing of its options, tokens and merges."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bpe_explorer.core.base.byte_spelling import unspelled
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
-from bpe_explorer.core.base.packed import Packed, concatenated
+from bpe_explorer.core.base.packed import Ints, Packed, concatenated
 from bpe_explorer.core.models.baselines import WordLevel
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
 from bpe_explorer.core.models.wordpiece import WordPiece
-from bpe_explorer.core.tokens.speller import Speller, no_byte_ids
-from bpe_explorer.formats.hugging_face.components import not_implemented, short_text
-from bpe_explorer.formats.long_json import Json, field
-from bpe_explorer.formats.token_names import byte_ids_in, quoted, symbol_ids
+from bpe_explorer.core.tokens.speller import Speller
+from bpe_explorer.formats.hugging_face.components import not_implemented
+from bpe_explorer.formats.hugging_face.listing import ModelListing
+from bpe_explorer.formats.json_fields import field
+from bpe_explorer.formats.token_ids import quoted
+from bpe_explorer.formats.token_names import symbol_ids
 
-MAX_MERGES = 8_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Listing:
-    """A model as a file lists it."""
-
-    options: Json  # a tokenizer.json's "model", with its "type"
-    names: Packed  # by id
-    kinds: NDArray[np.uint8]
-    merges: Iterable[Packed] = ()  # in batches, each of left, right, left, right…
-    scores: Sequence[float] = ()
-
-    @cached_property
-    def by_name(self) -> Lexicon:
-        return Lexicon(self.names)
-
-    @property
-    def prefix(self) -> bytes:
-        usual = "##" * (self.options["type"] == "WordPiece")
-        return short_text(self.options, "continuing_subword_prefix", usual).encode()
-
-    @property
-    def suffix(self) -> bytes:
-        return short_text(self.options, "end_of_word_suffix", "").encode()
-
-    @property
-    def byte_ids(self) -> NDArray[np.int32]:
-        return (
-            byte_ids_in(self.by_name) if field(self.options, "byte_fallback", bool, False) else no_byte_ids()
-        )
-
-    @property
-    def unknown(self) -> int | None:
-        return self.by_name.id_of(field(self.options, "unk_token", str, "").encode())
+_MOST_MERGES = 8_000_000
 
 
-def model_of(listing: Listing, by_bytes: bool) -> Job[Model]:
-    options, lexicon = listing.options, listing.by_name
-    if by_bytes:
-        if not (listing.prefix + listing.suffix).isascii():
-            raise not_implemented("a byte-level model whose prefix or suffix is not ASCII")
-        lexicon = Lexicon(Packed.only(*unspelled(listing.names)))
+def model_of(listing: ModelListing, by_bytes: bool) -> Job[Model]:
+    """Build the model. If it works `by_bytes`, the file spells each byte as a character: Ġ is a space."""
+    lexicon = _lexicon_of_bytes(listing) if by_bytes else listing.by_name
     yield None
-    if options["type"] == "BPE":
+    model_type = listing.options["type"]
+    if model_type == "BPE":
         return (yield from _bpe(listing, lexicon, by_bytes))
-    if options["type"] in ("WordPiece", "WordLevel"):
-        if listing.unknown is None:
-            raise UserError(
-                f"its unknown token, {str(options.get('unk_token'))[:40]}, is not in its vocabulary"
-            )
-        if options["type"] == "WordLevel":
-            return WordLevel(lexicon=lexicon, by_bytes=by_bytes, unknown=listing.unknown)
-        longest = field(options, "max_input_chars_per_word", int, 100)
+    if model_type == "WordPiece":
         return WordPiece(
             lexicon=lexicon,
             by_bytes=by_bytes,
-            unknown=listing.unknown,
+            unknown=_required_unknown(listing),
+            longest_word=field(listing.options, "max_input_chars_per_word", int, 100),
             prefix=listing.prefix,
-            longest_word=longest,
         )
-    unknown = options.get("unk_id")
-    if unknown is not None and not 0 <= field(options, "unk_id", int) < len(listing.names):
-        raise UserError(f"its unknown token has the id {str(unknown)[:40]}, which no token has")
+    if model_type == "WordLevel":
+        return WordLevel(lexicon=lexicon, by_bytes=by_bytes, unknown=_required_unknown(listing))
+    return _unigram(listing, lexicon, by_bytes)
+
+
+def _lexicon_of_bytes(listing: ModelListing) -> Lexicon:
+    """Return a lexicon of the bytes that the names spell. A name that spells no bytes is left out."""
+    if not (listing.prefix + listing.suffix).isascii():
+        raise not_implemented("a byte-level model whose prefix or suffix is not ASCII")
+    texts, is_spelled = unspelled(listing.names)
+    return Lexicon(texts.only(is_spelled))
+
+
+def _required_unknown(listing: ModelListing) -> int:
+    unknown = listing.unknown
+    if unknown is None:
+        name = str(listing.options.get("unk_token"))
+        raise UserError(f"its unknown token, {name[:40]}, is not in its vocabulary")
+    return unknown
+
+
+def _unigram(listing: ModelListing, lexicon: Lexicon, by_bytes: bool) -> Unigram:
+    unknown = None
+    if listing.options.get("unk_id") is not None:
+        unknown = field(listing.options, "unk_id", int)
+        if not 0 <= unknown < len(listing.names):
+            raise UserError(f"its unknown token has the id {str(unknown)[:40]}, which no token has")
     return Unigram(
         lexicon=lexicon,
         by_bytes=by_bytes,
@@ -97,67 +75,76 @@ def model_of(listing: Listing, by_bytes: bool) -> Job[Model]:
     )
 
 
-def _bpe(listing: Listing, lexicon: Lexicon, by_bytes: bool) -> Job[Bpe]:
-    prefix, suffix, byte_ids = listing.prefix, listing.suffix, listing.byte_ids
+def _bpe(listing: ModelListing, lexicon: Lexicon, by_bytes: bool) -> Job[Bpe]:
+    prefix = listing.prefix
+    suffix = listing.suffix
+    byte_ids = listing.byte_ids
     if (prefix or suffix) and (byte_ids != MISSING).any():
         raise not_implemented("byte fallback together with a prefix or a suffix")
     speller = Speller(
         symbol_ids(lexicon.keys, by_bytes, prefix, suffix),
-        by_bytes,
-        byte_ids,
-        listing.unknown,
-        field(listing.options, "fuse_unk", bool, False),
+        by_bytes=by_bytes,
+        byte_ids=byte_ids,
+        unknown=listing.unknown,
+        fuses_unknown=field(listing.options, "fuse_unk", bool, False),
     )
+    merges = yield from _merge_list(listing)
     return Bpe(
         lexicon=lexicon,
         by_bytes=by_bytes,
         unknown=speller.unknown,
-        merges=(yield from _merge_list(listing)),
+        merges=merges,
         speller=speller,
         looks_up=field(listing.options, "ignore_merges", bool, False),
     )
 
 
-def _merge_list(listing: Listing) -> Job[MergeList]:
-    pairs, results, done = [], [], 0
-    for batch in listing.merges:
-        starts = batch.bounds[:-1].copy()
-        starts[1::2] = np.minimum(starts[1::2] + len(listing.prefix), batch.bounds[2::2])
-        parts = Packed.cut_from(batch.data, starts, batch.bounds[1:])
-        joined = Packed(parts.data, parts.bounds[::2])
-        pairs.append(listing.by_name.find(*batch.spans))
-        results.append(listing.by_name.find(*joined.spans))
-        found = np.column_stack([pairs[-1].reshape(-1, 2), results[-1]])
-        if (found == MISSING).any():
-            row, column = np.argwhere(found == MISSING)[0].tolist()
-            left, right, _ = names = [
-                quoted(name) for name in (batch[2 * row], batch[2 * row + 1], joined[row])
-            ]
-            raise UserError(
-                f"merge {done + row + 1:,} joins {left} and {right}, "
-                f"but {names[column]} is not in its vocabulary"
-            )
-        if (done := done + len(joined)) > MAX_MERGES:
-            raise UserError(f"it has over {MAX_MERGES:,} merges")
+def _merge_list(listing: ModelListing) -> Job[MergeList]:
+    """Look up the ids of each merge's two parts, and of the token that they make."""
+    part_batches = []
+    result_batches = []
+    done = 0
+    for parts in listing.merges:
+        results = _joined_pairs(parts, listing.prefix)
+        part_ids = listing.by_name.find(*parts.spans)
+        result_ids = listing.by_name.find(*results.spans)
+        _check_all_found(parts, part_ids, results, result_ids, first_number=done + 1)
+        part_batches.append(part_ids)
+        result_batches.append(result_ids)
+        done += len(results)
+        if done > _MOST_MERGES:
+            raise UserError(f"it has over {_MOST_MERGES:,} merges")
         yield None
-    return MergeList.of(concatenated(pairs), concatenated(results))
+    return MergeList.of(concatenated(part_batches), concatenated(result_batches))
 
 
-def pairs_in_lines(lines: list[bytes], first_number: int) -> Packed:
-    """Each line is two tokens with a space between."""
-    whole = Packed.of(lines)
-    spaces = np.flatnonzero(whole.data == ord(" "))
-    if len(wrong := np.flatnonzero(np.diff(np.searchsorted(spaces, whole.bounds)) != 1)):
-        raise UserError(
-            f"merge {first_number + wrong[0]:,}, {quoted(lines[wrong[0]])}, "
-            "is not two tokens with a space between"
-        )
-    starts, ends = (
-        np.column_stack([whole.bounds[:-1], spaces + 1]),
-        np.column_stack([spaces, whole.bounds[1:]]),
+def _joined_pairs(parts: Packed, prefix: bytes) -> Packed:
+    """Return the name that each left and right part make. The right one loses its prefix.
+
+    >>> list(_joined_pairs(Packed.of([b"walk", b"##ing", b"##e", b"##d"]), prefix=b"##"))
+    [b'walking', b'##ed']
+    """
+    starts = parts.bounds[:-1].copy()
+    ends = parts.bounds[1:]
+    rights = slice(1, None, 2)
+    starts[rights] = np.minimum(starts[rights] + len(prefix), ends[rights])
+    trimmed = Packed.cut_from(parts.data, starts, ends)
+    # Leaving out every second bound joins each two strings into one.
+    return Packed(trimmed.data, trimmed.bounds[::2])
+
+
+def _check_all_found(
+    parts: Packed, part_ids: Ints, results: Packed, result_ids: Ints, first_number: int
+) -> None:
+    """Refuse the first merge whose left part, right part or result is not in the vocabulary."""
+    ids = np.column_stack([part_ids.reshape(-1, 2), result_ids])
+    if not (ids == MISSING).any():
+        return
+    merge, column = np.argwhere(ids == MISSING)[0].tolist()
+    left = parts[2 * merge]
+    right = parts[2 * merge + 1]
+    missing = [left, right, results[merge]][column]
+    raise UserError(
+        f"merge {first_number + merge:,} joins {quoted(left)} and {quoted(right)}, "
+        f"but {quoted(missing)} is not in its vocabulary"
     )
-    return Packed.cut_from(whole.data, starts.ravel(), ends.ravel())
-
-
-def pairs_in_batches(lines: list[bytes]) -> Iterable[Packed]:
-    return (pairs_in_lines(lines[at : at + 10_000], at + 1) for at in range(0, len(lines), 10_000))

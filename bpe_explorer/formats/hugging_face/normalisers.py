@@ -1,4 +1,7 @@
-"""A tokenizer.json's normalisers, as stages."""
+"""Turns the "normalizer" section of a tokenizer.json into stages of our pipeline.
+
+A normaliser rewrites the text before it is cut. The table at the end has a builder for each type.
+"""
 
 import binascii
 from collections.abc import Callable
@@ -13,10 +16,11 @@ from bpe_explorer.core.pipeline.clusters import RewriteClusters, lower_case, nor
 from bpe_explorer.core.pipeline.finders import CharacterClass, Pattern
 from bpe_explorer.core.pipeline.pieces import Stage
 from bpe_explorer.core.pipeline.rewriters import Insert, Replace
-from bpe_explorer.formats.hugging_face.components import built, finder_of, flattened, short_text
-from bpe_explorer.formats.long_json import Json, field
+from bpe_explorer.formats.hugging_face.components import build_all, finder_of, flattened, short_text
+from bpe_explorer.formats.json_fields import Json, field
 
-_CHINESE = (
+# The code points that BERT counts as Chinese.
+_CHINESE_BLOCKS = (
     range(0x3400, 0x4DC0),
     range(0x4E00, 0xA000),
     range(0xF900, 0xFB00),
@@ -27,59 +31,78 @@ _CHINESE = (
 )
 
 
-def normalisers_of(component: Any) -> tuple[Stage, ...]:
-    return tuple(built(flattened(component, "normalizers"), _MAKERS, "normaliser"))
+def normalisers_of(section: Any) -> tuple[Stage, ...]:
+    return tuple(build_all(flattened(section, "normalizers"), _BUILDERS, "normaliser"))
 
 
-def _removing(members: str, what: str) -> Stage:
-    return Replace(CharacterClass(f"[{members}]", what), "")
-
-
-def _spaced_if_chinese(character: str) -> str:
-    return f" {character} " if any(ord(character) in block for block in _CHINESE) else character
+def _removing(characters: str, in_words: str) -> Stage:
+    """Return a stage that removes these characters, which are the inside of a regular expression's [set]."""
+    return Replace(CharacterClass(f"[{characters}]", in_words), "")
 
 
 def _bert(options: Json) -> list[Stage]:
-    lowers, stages = field(options, "lowercase", bool, True), []
+    lowercases = field(options, "lowercase", bool, True)
+    stages = []
     if field(options, "clean_text", bool, True):
-        stages += [
-            _removing(old_unicode.UNPRINTABLE, "a control character"),
-            Replace(CharacterClass(r"[^\S ]", "other whitespace"), " "),
-        ]
+        stages.append(_removing(old_unicode.UNPRINTABLE, "a control character"))
+        stages.append(Replace(CharacterClass(r"[^\S ]", "other whitespace"), " "))
     if field(options, "handle_chinese_chars", bool, True):
         stages.append(RewriteClusters("a Chinese character gets a space on each side", _spaced_if_chinese))
-    if field(options, "strip_accents", bool, lowers):
-        stages += [normal_form("NFD"), _removing(old_unicode.NONSPACING_MARKS, "an accent")]
-    return stages + [lower_case()] * lowers
+    if field(options, "strip_accents", bool, lowercases):
+        stages.append(normal_form("NFD"))
+        stages.append(_removing(old_unicode.NONSPACING_MARKS, "an accent"))
+    if lowercases:
+        stages.append(lower_case())
+    return stages
 
 
-def _strip(options: Json) -> list[Stage]:
-    sides = {
-        "strip_left": Pattern(r"\A\s+", "leading whitespace"),
-        "strip_right": Pattern(r"(?<!\s)\s++\Z", "trailing whitespace"),
-    }
-    return [Replace(pattern, "") for side, pattern in sides.items() if field(options, side, bool)]
+def _spaced_if_chinese(character: str) -> str:
+    if any(ord(character) in block for block in _CHINESE_BLOCKS):
+        return f" {character} "
+    return character
+
+
+def _byte_level(_options: Json) -> list[Stage]:
+    return [RewriteClusters("each byte is spelled as a character", lambda text: spelled(utf8.to_bytes(text)))]
+
+
+def _nmt(_options: Json) -> list[Stage]:
+    """Build SentencePiece's clean-up for machine translation."""
+    return [
+        _removing(r"\x01-\x08\x0b\x0e-\x1f\x7f\x8f\x9f", "a control character"),
+        Replace(CharacterClass(r"[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029▁\ufeff\ufffd]", "a blank"), " "),
+    ]
 
 
 def _precompiled(options: Json) -> list[Stage]:
+    """Build SentencePiece's character map, which is a compiled list of replacements."""
     try:
-        blob = binascii.a2b_base64(field(options, "precompiled_charsmap", str, ""))
+        compiled = binascii.a2b_base64(field(options, "precompiled_charsmap", str, ""))
     except ValueError:
         raise UserError("its character map is not base64") from None
-    return [CharacterMap(blob).by_graphemes()] if blob else []
+    if not compiled:
+        return []
+    return [CharacterMap(compiled).by_graphemes()]
 
 
-_MAKERS: dict[str, Callable[[Json], list[Stage]]] = {
-    **dict.fromkeys(("NFC", "NFD", "NFKC", "NFKD"), lambda options: [normal_form(options["type"])]),
+def _strip(options: Json) -> list[Stage]:
+    stages: list[Stage] = []
+    if field(options, "strip_left", bool):
+        stages.append(Replace(Pattern(r"\A\s+", "leading whitespace"), ""))
+    if field(options, "strip_right", bool):
+        stages.append(Replace(Pattern(r"(?<!\s)\s++\Z", "trailing whitespace"), ""))
+    return stages
+
+
+_BUILDERS: dict[str, Callable[[Json], list[Stage]]] = {
     "BertNormalizer": _bert,
-    "ByteLevel": lambda _: [
-        RewriteClusters("each byte is spelled as a character", lambda text: spelled(utf8.to_bytes(text)))
-    ],
+    "ByteLevel": _byte_level,
     "Lowercase": lambda _: [lower_case()],
-    "Nmt": lambda _: [
-        _removing(r"\x01-\x08\x0b\x0e-\x1f\x7f\x8f\x9f", "a control character"),
-        Replace(CharacterClass(r"[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029▁\ufeff\ufffd]", "a blank"), " "),
-    ],
+    "NFC": lambda _: [normal_form("NFC")],
+    "NFD": lambda _: [normal_form("NFD")],
+    "NFKC": lambda _: [normal_form("NFKC")],
+    "NFKD": lambda _: [normal_form("NFKD")],
+    "Nmt": _nmt,
     "Precompiled": _precompiled,
     "Prepend": lambda options: [Insert(short_text(options, "prepend"))],
     "Replace": lambda options: [Replace(finder_of(options), short_text(options, "content"))],

@@ -1,7 +1,6 @@
-"""Reads a `tokenizer.json`. A component that is not implemented is refused, never skipped."""
+"""Reads a `tokenizer.json`. A component that is not implemented is refused, and never skipped."""
 
 import json
-import math
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -15,17 +14,26 @@ from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.vocabulary import TokenKind
+from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.hugging_face.assembly import SECTIONS, assemble
 from bpe_explorer.formats.hugging_face.components import not_implemented
-from bpe_explorer.formats.hugging_face.models import Listing, pairs_in_lines
+from bpe_explorer.formats.hugging_face.listing import ModelListing, merges_in_lines
 from bpe_explorer.formats.hugging_face.unigram_scores import read_score
 from bpe_explorer.formats.hugging_face.version_2 import as_version_1
-from bpe_explorer.formats.long_json import Json, Unread, field, typed
+from bpe_explorer.formats.json_fields import Json, field, typed
+from bpe_explorer.formats.long_json import LongJson
 from bpe_explorer.formats.settings_files import added_token
 from bpe_explorer.formats.source import MAIN, TokenizerSource
-from bpe_explorer.formats.token_names import checked_ids, in_id_order
+from bpe_explorer.formats.token_ids import checked_ids, in_id_order
 
-_OTHER_FIELDS = (
+# One of the usual first fields, with a list, an object or null. Or else a model with its tokens or merges.
+_TELLING_FIELDS = (
+    rb'"(?:added_tokens|pre_tokenizer|post_processor|truncation)"\s*:\s*[\[{n]'
+    rb'|"model"\s*:\s*\{.*"(?:vocab|merges)"\s*:'
+)
+_FIELDS_OF_VERSION_2 = {
+    *SECTIONS,
     "version",
     "truncation",
     "padding",
@@ -33,104 +41,167 @@ _OTHER_FIELDS = (
     "model",
     "piece_normalizer",
     "role_to_token",
-)
+}
+
+
+def is_tokenizer_json(head: FileHead) -> bool:
+    return head.is_json_with(_TELLING_FIELDS)
 
 
 def read_tokenizer_json(source: TokenizerSource) -> Job[Tokenizer]:
-    document = Unread.of_file(source.parts[MAIN]).members(unread=("model",))
+    document = LongJson.of_file(source.parts[MAIN]).members(left_unparsed=("model",))
     yield None
-    if not (model := field(document, "model", Unread)).is_object:
+    unparsed_model = field(document, "model", LongJson)
+    if not unparsed_model.is_object:
         raise UserError('"model" should be an object')
-    options = model.members(unread=("vocab", "merges"))
-    version, sections = field(document, "version", str, "1.0"), document
-    if version == "2.0":
-        sections = as_version_1(document, options)
-        if unknown := set(document) - {*SECTIONS, *_OTHER_FIELDS}:
-            raise not_implemented(f'the section "{min(unknown)[:40]}"')
-    elif version != "1.0":
-        raise not_implemented(f"version {version[:20]} of the format")
-    listing = yield from _listing(options)
+    model = unparsed_model.members(left_unparsed=("vocab", "merges"))
+    sections = _sections(document, model)
+    listing = yield from _listing(model)
     added, notes = _added_tokens(field(document, "added_tokens", list, []), listing)
-    for name, settings in (("truncation", document), ("padding", document), ("dropout", options)):
-        if settings.get(name):
-            notes.append(
-                f"The file sets {name}, which is not applied here: {json.dumps(settings[name])[:200]}."
-            )
-    return (yield from assemble(listing, sections, added, tuple(notes)))
+    notes += _notes_on_ignored_options(document, model)
+    return (yield from assemble(listing, sections, added, notes))
 
 
-def read_vocab(vocab: Unread) -> Job[tuple[Packed, NDArray[np.uint8]]]:
-    """An object of names and ids."""
+def _sections(document: Json, model: Json) -> Json:
+    """Return the sections that describe the pipeline, as version 1.0 of the format has them."""
+    version = field(document, "version", str, "1.0")
+    if version == "1.0":
+        return document
+    if version != "2.0":
+        raise not_implemented(f"version {version[:20]} of the format")
+    sections = as_version_1(document, model)
+    unknown_fields = set(document) - _FIELDS_OF_VERSION_2
+    if unknown_fields:
+        raise not_implemented(f'the section "{min(unknown_fields)[:40]}"')
+    return sections
+
+
+def _notes_on_ignored_options(document: Json, model: Json) -> list[str]:
+    options = {
+        "truncation": document.get("truncation"),
+        "padding": document.get("padding"),
+        "dropout": model.get("dropout"),
+    }
+    return [
+        f"The file sets {name}, which is not applied here: {json.dumps(value)[:200]}."
+        for name, value in options.items()
+        if value
+    ]
+
+
+def _listing(model: Json) -> Job[ModelListing]:
+    vocab = field(model, "vocab", LongJson)
+    model_type = field(model, "type", str, _evident_type(model, vocab))
+    options = model | {"type": model_type}
+    if model_type == "Unigram":
+        return (yield from _unigram_listing(options, vocab))
+    if model_type not in ("BPE", "WordPiece", "WordLevel"):
+        raise not_implemented(f"the model {model_type[:40]}")
+    merges = _merge_batches(field(model, "merges", LongJson)) if model_type == "BPE" else ()
+    names, kinds = yield from read_vocab(vocab)
+    return ModelListing(options, names, kinds, merges)
+
+
+def _evident_type(model: Json, vocab: LongJson) -> str:
+    """Tell the type of a model from its fields, as old files do not name it."""
+    if "merges" in model:
+        return "BPE"
+    if not vocab.is_object:
+        return "Unigram"
+    if "max_input_chars_per_word" in model:
+        return "WordPiece"
+    return "WordLevel"
+
+
+def read_vocab(vocab: LongJson) -> Job[tuple[Packed, NDArray[np.uint8]]]:
+    """Read an object such as {"a": 0, "b": 1}. Return the name and the `TokenKind` of each id."""
     if not vocab.is_object:
         raise UserError("its vocabulary should be an object of tokens and ids")
-    names, ids = [], []
+    name_batches = []
+    id_batches = []
     for batch in vocab.batches():
-        names.append(Packed.of(list(map(str.encode, batch))))
-        ids.append(checked_ids(list(batch.values())))
+        name_batches.append(_packed(list(batch)))
+        id_batches.append(checked_ids(list(batch.values())))
         yield Progress("Opening", 0.1)
-    return in_id_order(Packed.joined(names), concatenated(ids))
+    return in_id_order(Packed.joined(name_batches), concatenated(id_batches))
 
 
-def _listing(options: Json) -> Job[Listing]:
-    vocab = field(options, "vocab", Unread)
-    # Old files name no type.
-    evident = "WordPiece" if "max_input_chars_per_word" in options else "WordLevel"
-    evident = "BPE" if "merges" in options else evident if vocab.is_object else "Unigram"
-    options["type"] = kind = field(options, "type", str, evident)
-    if kind == "Unigram":
-        return (yield from _scored_listing(options, vocab))
-    if kind not in ("BPE", "WordPiece", "WordLevel"):
-        raise not_implemented(f"the model {kind[:40]}")
-    merges = _merge_batches(field(options, "merges", Unread)) if kind == "BPE" else ()
-    return Listing(options, *(yield from read_vocab(vocab)), merges)
-
-
-def _scored_listing(options: Json, vocab: Unread) -> Job[Listing]:
-    names: list[Packed] = []
+def _unigram_listing(options: Json, vocab: LongJson) -> Job[ModelListing]:
+    """Read a list such as [["a", -2.5], ["b", -3.1]], which is in the order of the ids."""
+    name_batches = []
     scores: list[float] = []
-    for batch in vocab.batches(read_score):
+    for batch in vocab.batches(parse_float=read_score):
         try:
-            names.append(Packed.of([str.encode(name) for name, _ in batch]))
-            scores += [math.fsum([score]) for _, score in batch]
+            name_batches.append(_packed([name for name, _ in batch]))
+            # Adding 0.0 makes a float of a number, and unlike float() it refuses text.
+            scores += [score + 0.0 for _, score in batch]
         except (TypeError, ValueError, OverflowError):
             raise UserError("its Unigram vocabulary should be a list of tokens, each with a score") from None
         yield None
     if not np.isfinite(scores).all():
         raise UserError("one of its scores is not a finite number")
-    checked_ids([max(0, len(scores) - 1)])
-    return Listing(options, *in_id_order(Packed.joined(names), np.arange(len(scores))), scores=scores)
+    last_id = max(0, len(scores) - 1)
+    checked_ids([last_id])
+    names, kinds = in_id_order(Packed.joined(name_batches), np.arange(len(scores)))
+    return ModelListing(options, names, kinds, scores=scores)
 
 
-def _merge_batches(merges: Unread) -> Iterator[Packed]:
+def _merge_batches(merges: LongJson) -> Iterator[Packed]:
+    """Yield the names in each batch of merges, as left, right, left, right…"""
     done = 0
     for batch in merges.batches():
-        kinds = set(map(type, typed(batch, list, '"merges"')))
-        if kinds <= {str}:
-            yield pairs_in_lines(list(map(str.encode, batch)), done + 1)
-        elif kinds == {list} and set(map(len, batch)) == {2} and set(map(type, chain(*batch))) == {str}:
-            yield Packed.of(list(map(str.encode, chain(*batch))))
+        typed(batch, list, '"merges"')
+        if _all_are(str, batch):
+            yield merges_in_lines([line.encode() for line in batch], first_number=done + 1)
+        elif _are_pairs_of_text(batch):
+            yield _packed(list(chain.from_iterable(batch)))
         else:
             raise UserError('each of its merges should be "a b" or ["a", "b"]')
         done += len(batch)
 
 
-def _added_tokens(entries: list[Any], listing: Listing) -> tuple[list[AddedToken], list[str]]:
-    """With the ids that Hugging Face gives them, which pays no heed to those in the file."""
-    entries = [entry for entry in entries if field(typed(entry, dict, "an added token"), "content", str)]
-    claimed = checked_ids([entry.get("id") for entry in entries]).tolist()
-    known = listing.by_name.find(*Packed.of([entry["content"].encode() for entry in entries]).spans).tolist()
-    tokens: dict[str, AddedToken] = {}
+def _are_pairs_of_text(items: list[Any]) -> bool:
+    if not _all_are(list, items) or set(map(len, items)) != {2}:
+        return False
+    return _all_are(str, list(chain.from_iterable(items)))
+
+
+def _all_are(kind: type, items: list[Any]) -> bool:
+    return set(map(type, items)) <= {kind}
+
+
+def _packed(names: list[str]) -> Packed:
+    return Packed.of(list(map(str.encode, names)))
+
+
+def _added_tokens(listed: list[Any], listing: ModelListing) -> tuple[list[AddedToken], list[str]]:
+    """Return the added tokens, and a note if one does not get the id that the file gives it.
+
+    Hugging Face pays no heed to those ids. A token has its id in the vocabulary, or else the next free one.
+    """
+    entries = []
+    for entry in listed:
+        typed(entry, dict, "an added token")
+        if field(entry, "content", str):
+            entries.append(entry)
+    checked_ids([entry.get("id") for entry in entries])
+    contents = _packed([entry["content"] for entry in entries])
+    ids_in_vocabulary = listing.by_name.find(*contents.spans).tolist()
+
+    token_of_content: dict[str, AddedToken] = {}
     notes: list[str] = []
-    next_id = int(np.count_nonzero(listing.kinds))
-    for entry, token, wanted in zip(entries, known, claimed, strict=True):
-        if entry["content"] in tokens:
-            token = tokens[entry["content"]].id
-        elif token == MISSING:
-            token, next_id = next_id, next_id + 1
-        tokens[entry["content"]] = added_token(token, entry)
-        if token != wanted and not notes:
+    next_id = int(np.count_nonzero(listing.kinds != TokenKind.GAP))
+    for entry, token_id in zip(entries, ids_in_vocabulary, strict=True):
+        content = entry["content"]
+        if content in token_of_content:
+            token_id = token_of_content[content].id
+        elif token_id == MISSING:
+            token_id = next_id
+            next_id += 1
+        token_of_content[content] = added_token(token_id, entry)
+        if token_id != entry["id"] and not notes:
             notes.append(
-                f"The file gives {entry['content'][:40]} the id {wanted}, "
-                f"but Hugging Face numbers it {token}, and so it is here."
+                f"The file gives {content[:40]} the id {entry['id']}, "
+                f"but Hugging Face numbers it {token_id}, and so it is here."
             )
-    return list(tokens.values()), notes
+    return list(token_of_content.values()), notes

@@ -1,4 +1,8 @@
-"""A tokenizer.json's post-processors, of which only the tokens put around a single text matter here."""
+"""Reads and writes the "post_processor" section of a tokenizer.json.
+
+All that matters of it here is its *template*: the ids that it puts around a single text, such as those of
+BERT's [CLS] and [SEP].
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,69 +10,77 @@ from typing import Any
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokenizer import Template
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
-from bpe_explorer.formats.hugging_face.components import built, flattened, not_implemented
-from bpe_explorer.formats.long_json import Json, field, typed
+from bpe_explorer.formats.hugging_face.components import build_all, flattened, not_implemented
+from bpe_explorer.formats.json_fields import Json, field, typed
 
 
-def template_of(component: Any) -> Template:
+def template_of(section: Any) -> Template:
+    """Return the template of a whole section. Each post-processor wraps what the one before it gave."""
     whole = Template()
-    for each in built(flattened(component, "processors"), _MAKERS, "post-processor"):
-        whole = Template(each.before + whole.before, whole.after + each.after)
+    for outer in build_all(flattened(section, "processors"), _BUILDERS, "post-processor"):
+        whole = Template(outer.before + whole.before, whole.after + outer.after)
     return whole
 
 
 def check_template(template: Template, vocabulary: Vocabulary) -> None:
+    """Refuse a template from a file unless each of its values is the id of a token."""
     for token in template.before + template.after:
-        if (
-            type(token) is not int
-            or not 0 <= token < len(vocabulary)
-            or vocabulary.kinds[token] == TokenKind.GAP
-        ):
+        is_in_range = type(token) is int and 0 <= token < len(vocabulary)
+        if not is_in_range or vocabulary.kinds[token] == TokenKind.GAP:
             raise UserError(f"its template has the id {str(token)[:40]}, which no token has")
 
 
 def post_processor_for(template: Template, name_of: Callable[[int], str]) -> Json | None:
+    """Return the section for this template. `name_of` gives the name that an id has in the file."""
     if not template:
         return None
 
-    def around(sequence: str, type_id: int) -> list[Json]:
-        before, after = (
-            [{"SpecialToken": {"id": name_of(token), "type_id": type_id}} for token in side]
-            for side in (template.before, template.after)
-        )
-        return [*before, {"Sequence": {"id": sequence, "type_id": type_id}}, *after]
+    def items_around(text: str, type_id: int) -> list[Json]:
+        before = [{"SpecialToken": {"id": name_of(token), "type_id": type_id}} for token in template.before]
+        after = [{"SpecialToken": {"id": name_of(token), "type_id": type_id}} for token in template.after]
+        return [*before, {"Sequence": {"id": text, "type_id": type_id}}, *after]
 
-    names = {name_of(token): token for token in template.before + template.after}
+    special_tokens = {}
+    for token in template.before + template.after:
+        name = name_of(token)
+        special_tokens[name] = {"id": name, "ids": [token], "tokens": [name]}
+    # Hugging Face also needs a template for a pair of texts, which it calls A and B.
     return {
         "type": "TemplateProcessing",
-        "single": around("A", 0),
-        "pair": around("A", 0) + around("B", 1),
-        "special_tokens": {
-            name: {"id": name, "ids": [token], "tokens": [name]} for name, token in names.items()
-        },
+        "single": items_around("A", type_id=0),
+        "pair": items_around("A", type_id=0) + items_around("B", type_id=1),
+        "special_tokens": special_tokens,
     }
 
 
-def _from_template(options: Json) -> list[Template]:
-    sides: list[list[int]] = [[]]
+def _from_items(options: Json) -> list[Template]:
+    """Read a list of items. One is a "Sequence", which stands for the text, and the others name tokens."""
+    before: list[int] = []
+    after: list[int] = []
+    texts_seen = 0
     for item in field(options, "single", list):
         if "Sequence" in typed(item, dict, "a template's item"):
-            sides.append([])
-        else:
-            name = field(field(item, "SpecialToken", dict), "id", str)
-            sides[-1] += field(field(field(options, "special_tokens", dict), name, dict), "ids", list)
-    if len(sides) != 2:
+            texts_seen += 1
+            continue
+        name = field(field(item, "SpecialToken", dict), "id", str)
+        entry = field(field(options, "special_tokens", dict), name, dict)
+        side = before if texts_seen == 0 else after
+        side.extend(field(entry, "ids", list))
+    if texts_seen != 1:
         raise not_implemented("a template that does not hold the text exactly once")
-    return [Template(*map(tuple, sides))]
+    return [Template(tuple(before), tuple(after))]
 
 
 def _from_cls_and_sep(options: Json) -> list[Template]:
-    return [Template(*(tuple(field(options, key, list)[1:2]) for key in ("cls", "sep")))]
+    # Each of the two is a list of a name and an id. A slice, unlike an index, survives a shorter list.
+    before = field(options, "cls", list)[1:2]
+    after = field(options, "sep", list)[1:2]
+    return [Template(tuple(before), tuple(after))]
 
 
-_MAKERS: dict[str, Callable[[Json], list[Template]]] = {
+_BUILDERS: dict[str, Callable[[Json], list[Template]]] = {
     "BertProcessing": _from_cls_and_sep,
-    "ByteLevel": lambda _: [],
+    "ByteLevel": lambda _: [],  # it only trims offsets
     "RobertaProcessing": _from_cls_and_sep,
-    "TemplateProcessing": _from_template,
+    "TemplateProcessing": _from_items,
 }

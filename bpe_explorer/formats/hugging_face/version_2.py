@@ -1,81 +1,109 @@
-"""Says in the words of version 1.0 what tokenizers 1.0 saves as version 2.0."""
+"""Translates version 2.0 of tokenizer.json into version 1.0, which is all that the other files here know.
+
+The library tokenizers saves version 2.0 from its own version 1.0 on. These are the differences:
+
+- A "piece_normalizer" adds the first space, or writes spaces as ▁. In 1.0, a pre-tokenizer does that.
+- The model has an option "byte_level". In 1.0, that is the pre-tokenizer "ByteLevel".
+- A regular expression is an object that names its syntax. In 1.0, it is text in Oniguruma's syntax.
+- The items of a template hold their ids. In 1.0, they name an entry that does.
+"""
 
 from typing import Any
 
 from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.formats.hugging_face.components import byte_level, flattened, not_implemented, sequence
 from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
-from bpe_explorer.formats.long_json import Json, field, typed
+from bpe_explorer.formats.json_fields import Json, field, typed
 
 
 def as_version_1(document: Json, model: Json) -> Json:
-    cuts = _in_old_words(document.get("pre_tokenizer"), "pretokenizers")
-    prefix_space = False
+    """Return the four sections of version 1.0 for a whole file of version 2.0 and its "model"."""
+    pre_tokenizers = _pre_tokenizers(document, model)
+    return {
+        "normalizer": sequence("normalizers", _components(document.get("normalizer"), "normalizers")),
+        "pre_tokenizer": sequence("pretokenizers", pre_tokenizers),
+        "post_processor": _post_processor(document.get("post_processor")),
+        "decoder": sequence("decoders", _components(document.get("decoder"), "decoders")),
+    }
+
+
+def _components(section: Any, key: str) -> list[Json]:
+    """Return a section's components with their regular expressions as text, and no option left to default."""
+    components = []
+    for component in flattened(section, key):
+        expression = field(component, "pattern", dict, {}).get("Regex")
+        if isinstance(expression, dict):
+            source = field(expression, "pattern", str)
+            if field(expression, "syntax", str, "") != "oniguruma":
+                source = for_oniguruma(name_of(source))
+            component["pattern"] = {"Regex": source}
+        if component["type"] == "Split":
+            component = {"behavior": "Isolated", "invert": False} | component
+        components.append(component)
+    return components
+
+
+def _pre_tokenizers(document: Json, model: Json) -> list[Json]:
+    cuts = _components(document.get("pre_tokenizer"), "pretokenizers")
+    adds_space = False
     match document.get("piece_normalizer"):
         case None:
             pass
         case {"type": "PrefixSpace"}:
-            prefix_space = True
+            adds_space = True
         case {"type": "Metaspace"} as options:
-            cuts = _with_metaspace(options, cuts)
+            cuts = _with_metaspace(cuts, options)
         case other:
             raise not_implemented(f"the piece normaliser {str(other)[:60]}")
     if field(model, "byte_level", bool, False):
-        as_gpt2 = bool(cuts) and _cuts_as_gpt2(cuts[-1])
-        if prefix_space and len(cuts) > as_gpt2:
-            raise not_implemented("PrefixSpace with a pre-tokenizer other than GPT-2's")
-        cuts = [*cuts[: len(cuts) - as_gpt2], byte_level(as_gpt2, prefix_space)]
-    elif prefix_space:
+        return _with_byte_level(cuts, adds_space)
+    if adds_space:
         raise not_implemented("PrefixSpace in a model that is not byte-level")
-    return {
-        "normalizer": sequence("normalizers", _in_old_words(document.get("normalizer"), "normalizers")),
-        "pre_tokenizer": sequence("pretokenizers", cuts),
-        "post_processor": _with_named_ids(document.get("post_processor")),
-        "decoder": sequence("decoders", _in_old_words(document.get("decoder"), "decoders")),
-    }
+    return cuts
 
 
-def _in_old_words(component: Any, key: str) -> list[Json]:
-    parts = []
-    for each in flattened(component, key):
-        if isinstance(pattern := field(each, "pattern", dict, {}).get("Regex"), dict):
-            source = field(pattern, "pattern", str)
-            is_native = field(pattern, "syntax", str, "") == "oniguruma"
-            each["pattern"] = {"Regex": source if is_native else for_oniguruma(name_of(source))}
-        parts.append({"behavior": "Isolated", "invert": False} | each if each["type"] == "Split" else each)
-    return parts
-
-
-def _with_named_ids(component: Any) -> Json | None:
-    """A template's items hold their ids, where they used to name an entry that does."""
-    processors = flattened(component, "processors")
-    for each in processors:
-        if each["type"] == "TemplateProcessing" and "special_tokens" not in each:
-            each["special_tokens"] = {}
-            for key in ("single", "pair"):
-                each[key] = [_item(item, each["special_tokens"]) for item in field(each, key, list, [])]
-    return sequence("processors", processors)
-
-
-def _item(item: Any, named: Json) -> Json:
-    type_id = field(typed(item, dict, "a template's item"), "type_id", int, 0)
-    if "seq" in item:
-        return {"Sequence": {"id": item["seq"], "type_id": type_id}}
-    ids = field(item, "ids", list)
-    name = str(ids)
-    named[name] = {"id": name, "ids": ids, "tokens": list(map(str, ids))}
-    return {"SpecialToken": {"id": name, "type_id": type_id}}
-
-
-def _cuts_as_gpt2(cut: Json) -> bool:
-    return cut.get("pattern") == {"Regex": for_oniguruma("gpt2")} and cut["behavior"] == "Isolated"
-
-
-def _with_metaspace(options: Json, cuts: list[Json]) -> list[Json]:
-    marker, scheme = field(options, "replacement", str), field(options, "prepend", str)
+def _with_metaspace(cuts: list[Json], options: Json) -> list[Json]:
+    marker = field(options, "replacement", str)
+    scheme = field(options, "prepend", str)
     metaspace = {"type": "Metaspace", "replacement": marker, "prepend_scheme": scheme, "split": False}
     if field(options, "whitespace_match", str, "only_space") == "only_space":
         return [metaspace, *cuts]
     if scheme != "always" or not cuts or cuts[0].get("pattern") != {"String": marker}:
         raise not_implemented("a Metaspace for any whitespace that does not cut the text into words")
     return [{"type": "WhitespaceSplit"}, metaspace, *cuts]
+
+
+def _with_byte_level(cuts: list[Json], adds_space: bool) -> list[Json]:
+    # "ByteLevel" has GPT-2's pattern built in, so it takes the place of a last cut by that pattern.
+    ends_with_gpt2 = len(cuts) > 0 and _is_gpt2_cut(cuts[-1])
+    other_cuts = cuts[:-1] if ends_with_gpt2 else cuts
+    if adds_space and other_cuts:
+        raise not_implemented("PrefixSpace with a pre-tokenizer other than GPT-2's")
+    return [*other_cuts, byte_level(use_regex=ends_with_gpt2, add_prefix_space=adds_space)]
+
+
+def _is_gpt2_cut(cut: Json) -> bool:
+    return cut.get("pattern") == {"Regex": for_oniguruma("gpt2")} and cut.get("behavior") == "Isolated"
+
+
+def _post_processor(section: Any) -> Json | None:
+    processors = flattened(section, "processors")
+    for processor in processors:
+        if processor["type"] == "TemplateProcessing" and "special_tokens" not in processor:
+            entries: Json = {}
+            processor["special_tokens"] = entries
+            for key in ("single", "pair"):
+                processor[key] = [_template_item(item, entries) for item in field(processor, key, list, [])]
+    return sequence("processors", processors)
+
+
+def _template_item(item: Any, entries: Json) -> Json:
+    """Translate one item of a template. If it holds ids, add the entry that it must name to `entries`."""
+    typed(item, dict, "a template's item")
+    type_id = field(item, "type_id", int, 0)
+    if "seq" in item:
+        return {"Sequence": {"id": item["seq"], "type_id": type_id}}
+    ids = field(item, "ids", list)
+    name = str(ids)
+    entries[name] = {"id": name, "ids": ids, "tokens": [str(token) for token in ids]}
+    return {"SpecialToken": {"id": name, "type_id": type_id}}

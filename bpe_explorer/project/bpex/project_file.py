@@ -18,7 +18,7 @@ from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.corpus_stats import CorpusStats, CutCorpus
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.source import TokenizerFormat, TokenizerSource
+from bpe_explorer.formats.source import TokenizerSource
 from bpe_explorer.model_table.saved import Arrays
 from bpe_explorer.model_table.table import row_of
 from bpe_explorer.project.bpex.checks import Fields, optional, require, strings, typed
@@ -156,7 +156,7 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
     else:
         parts = members_under(_SOURCE_FOLDER, members)
         source = TokenizerSource(
-            TokenizerFormat(source_fields["format"]), parts, optional(source_fields["pattern"], str)
+            typed(source_fields["format"], str), parts, optional(source_fields["pattern"], str)
         )
         files = tuple(Path(file) for file in strings(source_fields["files"]))
         tokenizer = yield from read_tokenizer(source)

@@ -1,88 +1,111 @@
-"""Saves a project, or exports its tokenizer, in the format that is named or that the path suggests."""
+"""Saves a project, or exports its tokenizer, in the format that is named or that the path suggests.
+
+The window, the commands and the library all write through here.
+"""
 
 import os
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT
+from bpe_explorer.formats.export_table import (
+    EXPORT_FORMATS,
+    HUGGING_FACE,
+    TRANSFORMERS,
+    VOCAB_AND_MERGES,
+    ExportFormat,
+)
 from bpe_explorer.project.atomic_write import atomic_write
-from bpe_explorer.project.files import exporting
-from bpe_explorer.project.files.exporting import TARGETS, Export, ExportFormat
+from bpe_explorer.project.bpex.project_file import write_project
+from bpe_explorer.project.files.exporting import Export, prepare_export
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
 
-FORMAT_NAMES = ("project", *(target.name for target in TARGETS))
-_BY_SUFFIX = {
-    ".json": exporting.HUGGING_FACE,
-    ".tiktoken": exporting.TIKTOKEN,
-    ".codes": exporting.SUBWORD_NMT,
-    ".csv": exporting.CSV,
-    "": exporting.TRANSFORMERS,
-}
+_PROJECT = "project"
+FORMAT_NAMES = (_PROJECT, *(target.name for target in EXPORT_FORMATS))
 
 
 def target_for(path: Path, name: str | None = None) -> ExportFormat | None:
-    """None is a project."""
-    if name is not None and name not in FORMAT_NAMES:
-        raise UserError(f"There is no format {name!r}. The formats are {', '.join(FORMAT_NAMES)}.")
+    """Return the export format with this name, or else the one for this path. Return None for a project."""
     suffix = "" if path.is_dir() else path.suffix.lower()
-    if name:
-        target = next((target for target in TARGETS if target.name == name), None)
-        return exporting.TRANSFORMERS if target is exporting.HUGGING_FACE and not suffix else target
-    if suffix not in (PROJECT_SUFFIX, *_BY_SUFFIX):
-        raise UserError(
-            f"The suffix of {path.name} names no format. Use {PROJECT_SUFFIX} for a project, .json for a "
-            "tokenizer.json, .tiktoken, .codes, .csv, or none for a folder."
-        )
-    return exporting.VOCAB_AND_MERGES if path.name == "vocab.json" else _BY_SUFFIX.get(suffix)
+    if name is not None:
+        target = _target_named(name)
+        if target is HUGGING_FACE and not suffix:  # a folder gets a config too
+            return TRANSFORMERS
+        return target
+    if suffix == PROJECT_SUFFIX:
+        return None
+    if path.name == VOCAB_AND_MERGES.file_name:
+        return VOCAB_AND_MERGES
+    for target in EXPORT_FORMATS:
+        if target.suffix == suffix:
+            return target
+    others = [target.suffix for target in EXPORT_FORMATS if target.suffix and target is not HUGGING_FACE]
+    raise UserError(
+        f"The suffix of {path.name} names no format. Use {PROJECT_SUFFIX} for a project, .json for a "
+        f"tokenizer.json, {', '.join(others)}, or none for a folder."
+    )
+
+
+def _target_named(name: str) -> ExportFormat | None:
+    if name == _PROJECT:
+        return None
+    for target in EXPORT_FORMATS:
+        if target.name == name:
+            return target
+    raise UserError(f"There is no format {name!r}. The formats are {', '.join(FORMAT_NAMES)}.")
 
 
 def save(
     project: Project, path: Path, name: str | None = None, step: int | None = None
 ) -> Job[tuple[str, ...]]:
-    """Gives an export's remarks. A project keeps all its merges, whatever the step."""
+    """Write a project or an export, and return any remarks on using it.
+
+    `name` is the name of a format. `step` is only for an export, as a project keeps all its merges.
+    """
     target = target_for(path, name)
     check_target(path, project.inputs)
-    if not target:
-        from bpe_explorer.project.bpex.project_file import write_project
-
+    if target is None:
         with atomic_write(path) as stream:
             yield from write_project(project, stream)
         return ()
-    export = yield from exporting.prepare_export(project, target, project.tokenizer.checked_step(step))
+    export = yield from prepare_export(project, target, project.tokenizer.checked_step(step))
     write_export(export, path, project.inputs)
     return export.remarks
 
 
 def write_export(export: Export, path: Path, inputs: tuple[Path, ...]) -> None:
-    """No file takes its place until all are written."""
+    """Write an export's files, but never over the `inputs`. None is put in place until all are written."""
     files = export.files(path)
-    if (folder := next(iter(files)).parent) == path:
+    is_folder = path not in files
+    if is_folder:
         try:
-            folder.mkdir(exist_ok=True)
+            path.mkdir(exist_ok=True)
         except OSError as error:
-            raise UserError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    for each in files:
-        check_target(each, inputs)
+            raise UserError(f"Cannot make the folder {path}: {error.strerror}.") from None
+    for file in files:
+        check_target(file, inputs)
     with ExitStack() as stack:
-        for each, data in files.items():
-            stack.enter_context(atomic_write(each)).write(data)
+        for file, data in files.items():
+            stream = stack.enter_context(atomic_write(file))
+            stream.write(data)
 
 
 def check_target(path: Path, inputs: tuple[Path, ...]) -> None:
-    """What can be known to be wrong before any work is done."""
+    """Refuse a path in a missing folder, or one of the `inputs`. Call this before any long work."""
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists() and any(_is_same_file(path, each) for each in inputs):
+    if path.exists() and any(_is_same_file(path, file) for file in inputs):
         raise UserError(
             f"{path.name} is one of the files that this came from. Choose another name or folder."
         )
 
 
 def _is_same_file(path: Path, other: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):  # a window may have no standard input
-        status = os.fstat(sys.stdin.fileno()) if other == STANDARD_INPUT else other.stat()
-        return os.path.samestat(path.stat(), status)
-    return False
+    try:
+        other_status = os.fstat(sys.stdin.fileno()) if other == STANDARD_INPUT else other.stat()
+        return os.path.samestat(path.stat(), other_status)
+    except (OSError, ValueError, AttributeError):  # the file is gone, or a window has no standard input
+        return False

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.project.files.exporting import CSV, HUGGING_FACE, TARGETS, Export, prepare_export
+from bpe_explorer.formats.export_table import EXPORT_FORMATS
+from bpe_explorer.project.files.exporting import Export, prepare_export
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_save, may_replace
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
@@ -56,7 +57,7 @@ class ExportDialog(QDialog):
         self.step.setAccessibleName("Step")
         self.export.setProperty("primary", True)
         grid, steps, layout = QGridLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for row, target in enumerate(TARGETS):
+        for row, target in enumerate(EXPORT_FORMATS):
             self.formats.addButton(button := QRadioButton(target.title), row)
             grid.addWidget(button, row, 0)
             grid.addWidget(plain_label(target.purpose, muted=True), row, 1)
@@ -75,13 +76,13 @@ class ExportDialog(QDialog):
         self._ready = None
         self.export.setEnabled(False)
         self.verdict.say("Checking…")
-        job = prepare_export(self._project, TARGETS[self.formats.checkedId()], self.step.value())
+        job = prepare_export(self._project, EXPORT_FORMATS[self.formats.checkedId()], self.step.value())
         self._channel.submit(job, self._checked, on_error=self._refused)
 
     def _checked(self, export: Export) -> None:
         self._ready = export
         self.export.setEnabled(True)
-        passed = "Ready." if export.target is CSV else "Ready. This format holds it exactly."
+        passed = "Ready. This format holds it exactly." if export.target.read_back_as else "Ready."
         self.verdict.say(" ".join([passed, *export.remarks]))
 
     def _refused(self, error: UserError) -> None:
@@ -96,7 +97,7 @@ class ExportDialog(QDialog):
         else:
             name = (
                 target.file_name
-                if target is HUGGING_FACE
+                if target.needs_file_name
                 else self._project.file_stem + Path(target.file_name).suffix
             )
             if (self._folder / name).absolute() in self._project.inputs:

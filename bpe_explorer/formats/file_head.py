@@ -1,0 +1,60 @@
+"""The first bytes of a file, from which each format tells whether the file is one of its own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+from bpe_explorer.formats.file_text import as_utf8
+
+HEAD_BYTES = 8192
+
+_JSON_LINES = regex.compile(rb"\s*\{.*\}\s*\n\{")
+_JSON_STRING = rb'"(?:[^"\\]|\\.)*+"'
+# Two or more entries such as "the": 262, and then nothing but the entry in which the head was cut off.
+_TOKENS_AND_IDS = regex.compile(
+    rb"\s*\{(?:\s*%s\s*:\s*\d+\s*[,}]){2,}+\s*(?:\Z|[^{}]{0,200}\Z|.{0,80}\Z)" % _JSON_STRING
+)
+
+
+@dataclass(frozen=True)
+class FileHead:
+    """The first `HEAD_BYTES` of a file, or all of a shorter one."""
+
+    data: bytes
+
+    @cached_property
+    def text(self) -> bytes:
+        """The head as UTF-8, if it is text."""
+        return as_utf8(self.data)
+
+    @property
+    def lines(self) -> list[bytes]:
+        """The lines of the text, without one that may have been cut off."""
+        lines = self.text.rstrip().splitlines()
+        if len(self.data) == HEAD_BYTES:
+            return lines[:-1]
+        return lines
+
+    @property
+    def starts_like_json(self) -> bool:
+        return self.text.lstrip().startswith(b"{")
+
+    @property
+    def is_json_lines(self) -> bool:
+        """Whether there is an object on each line. Many corpora are like that, and no tokenizer is."""
+        return _JSON_LINES.match(self.text) is not None
+
+    @property
+    def is_json_vocabulary(self) -> bool:
+        """Whether this is one JSON object that has nothing but tokens and their ids."""
+        return not self.is_json_lines and _TOKENS_AND_IDS.match(self.text) is not None
+
+    def is_json_with(self, fields: bytes) -> bool:
+        """Return whether this is one JSON object in which the regular expression finds these fields.
+
+        A vocabulary never counts, as any name may be one of its tokens.
+        """
+        if not self.starts_like_json or self.is_json_lines or self.is_json_vocabulary:
+            return False
+        return regex.search(fields, self.text, regex.DOTALL) is not None
