@@ -34,7 +34,7 @@ class CodePage(NamedTuple):
 
 
 # The encodings older than Unicode that the Sources dialog offers, by the names of Python's codecs.
-LEGACY = {
+CODE_PAGES = {
     "cp1252": CodePage("Windows-1252", "Western European"),
     "cp1250": CodePage("Windows-1250", "Central European"),
     "iso8859_2": CodePage("ISO-8859-2", "Central European"),
@@ -70,7 +70,7 @@ class FileEncoding:
     @property
     def name(self) -> str:
         """Return the name that people know it by, such as "Windows-1252" for cp1252."""
-        code_page = LEGACY.get(self.codec.replace("-", "_"))
+        code_page = CODE_PAGES.get(self.codec.replace("-", "_"))
         if code_page:
             return code_page.name
         return self.codec.upper().removesuffix("-SIG")

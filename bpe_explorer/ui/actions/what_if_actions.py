@@ -14,9 +14,9 @@ from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.display import counted, quoted_rule
 from bpe_explorer.ui.dialogs.extend import ExtendDialog
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.dialogs.placing import PlacingDialog
+from bpe_explorer.ui.dialogs.force_merge import NEW_MERGE, ForceMergeDialog
 from bpe_explorer.ui.dialogs.rules import RulesDialog
-from bpe_explorer.ui.dialogs.workbench import Workbench
+from bpe_explorer.ui.dialogs.workbench import WorkbenchDialog
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -24,8 +24,6 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
 from bpe_explorer.ui.widgets.menus import SEPARATOR, fill
-
-_NEW_MERGE = 0  # No merge has this step, so the dialog asks which pair to join.
 
 
 class WhatIfActions(QObject):
@@ -46,7 +44,7 @@ class WhatIfActions(QObject):
         self.move = action(
             self, "&Move This Merge…", lambda: self.ask_to_move(workspace.merge_in_view), "Ctrl+M"
         )
-        self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(_NEW_MERGE), "Ctrl+Shift+M")
+        self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(NEW_MERGE), "Ctrl+Shift+M")
         self.workbench = action(self, "&Pattern Workbench…", self._open_workbench, "Ctrl+Shift+P")
         self.from_alphabet = action(self, "Start from the &Alphabet", self._start_picking)
         self.rules = action(self, "Write the Ru&les…", self._ask_for_rules)
@@ -71,7 +69,9 @@ class WhatIfActions(QObject):
     def ask_to_move(self, step: int) -> None:
         """Ask where the merge of this step should go instead, and force it there."""
         if project := self._workspace.project:
-            dialog = PlacingDialog(self._window, self._workspace.worker, project, step, self._workspace.step)
+            dialog = ForceMergeDialog(
+                self._window, self._workspace.worker, project, step, self._workspace.step
+            )
             dialog.chosen.connect(lambda force: self._what_if.force(force.rule, force.step))
             dialog.open()
 
@@ -147,7 +147,7 @@ class WhatIfActions(QObject):
 
     def _open_workbench(self) -> None:
         if project := self._workspace.project:
-            dialog = Workbench(self._window, self._workspace.worker, project, self._text.text)
+            dialog = WorkbenchDialog(self._window, self._workspace.worker, project, self._text.text)
             dialog.chosen.connect(self._what_if.change_pattern)
             self._open_with_draft(dialog, dialog.pattern)
 

@@ -1,1 +1,1 @@
-"""The windows that ask something. None of them blocks the jobs."""
+"""The dialogs, which are small windows that ask the user something. Jobs go on running while one is open."""

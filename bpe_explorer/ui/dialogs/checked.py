@@ -1,4 +1,4 @@
-"""A dialog whose choice is tried as it is typed, and can be taken only once it has passed."""
+"""The base of the dialogs that try the user's input as it is typed, and accept it only once it has passed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,12 @@ from bpe_explorer.ui.widgets.labels import Notice
 
 
 class CheckedDialog(QDialog):
-    chosen = Signal(object)
+    """A subclass calls `check` at each edit, and then `offer` with what the check has found.
+
+    `verb` is the label of the main button, such as "Move".
+    """
+
+    chosen = Signal(object)  # It carries the choice last offered, when the user presses the main button.
 
     def __init__(self, parent: QWidget, worker: Worker, title: str, verb: str) -> None:
         super().__init__(parent)
@@ -21,17 +26,18 @@ class CheckedDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._channel = Channel(worker, Priority.TYPING)
         self._choice: object = None
-        self._is_wanted = False  # Enter came while it was being checked
+        self._accepts_after_check = False  # The user pressed Enter while a check was still running.
         self.verdict = Notice(lines=2)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.take = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.take.setProperty("primary", True)
         self.take.setDefault(True)
-        self.buttons.accepted.connect(self._take)
+        self.buttons.accepted.connect(self._accept_choice)
         self.buttons.rejected.connect(self.reject)
         self.finished.connect(self._channel.cancel)
 
     def lay_out(self, content: QLayout) -> None:
+        """Put the subclass's fields above the verdict and the buttons."""
         layout = QVBoxLayout(self)
         layout.setSpacing(10)
         layout.addLayout(content, 1)
@@ -39,24 +45,26 @@ class CheckedDialog(QDialog):
         layout.addWidget(self.buttons)
 
     def check(self, job: Job[Any], on_pass: Callable[[Any], None]) -> None:
+        """Run the job in the background, in place of the last one. If it fails, show why."""
         self._channel.submit(job, on_pass, on_error=self._refuse)
 
     def offer(self, choice: object, message: str) -> None:
-        """None leaves nothing to take."""
+        """Show the message, and let the main button accept this choice. None disables the button."""
         self._channel.cancel()
         self._choice = choice
         self.take.setEnabled(choice is not None)
         self.verdict.say(message)
-        if self._is_wanted:
-            self._take()
+        if self._accepts_after_check:
+            self._accept_choice()
 
     def _refuse(self, error: UserError) -> None:
-        self._choice, self._is_wanted = None, False
+        self._choice = None
+        self._accepts_after_check = False
         self.take.setEnabled(False)
         self.verdict.say(str(error), error=True)
 
-    def _take(self) -> None:
-        self._is_wanted = self._channel.busy
-        if not self._is_wanted and self._choice is not None:
+    def _accept_choice(self) -> None:
+        self._accepts_after_check = self._channel.busy
+        if not self._accepts_after_check and self._choice is not None:
             self.accept()
             self.chosen.emit(self._choice)

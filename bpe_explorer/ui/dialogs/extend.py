@@ -1,4 +1,4 @@
-"""Asks for a corpus, and how many merges to learn from it."""
+"""The dialog that asks for a corpus from which a tokenizer is to learn more merges, and how many."""
 
 from pathlib import Path
 
@@ -20,14 +20,19 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_to_open
 from bpe_explorer.ui.widgets.labels import ElidedLabel, plain_label
 
+_LARGEST_SPIN_VALUE = 2**31 - 1
+
 
 class ExtendDialog(QDialog):
-    chosen = Signal(object, object)  # a corpus, and the settings
+    """The dialog only asks. Its file dialog opens in `folder`."""
+
+    chosen = Signal(object, object)  # It carries the corpus, and the settings to train with.
 
     def __init__(self, parent: QWidget, project: Project, folder: Path) -> None:
         super().__init__(parent)
         self.setWindowTitle("Extend from a Corpus")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        # Ties between pairs are broken by the rule that trained the project, or else by the default one.
         self._ties = project.training.settings.ties if project.training else None
         self._folder = folder
         self._corpus: Corpus | None = None
@@ -36,12 +41,12 @@ class ExtendDialog(QDialog):
         self.choose = QPushButton("Choose Files…", autoDefault=False)
         room = max(1, MAX_VOCABULARY_SIZE - len(project.tokenizer.vocabulary))
         self.merges = QSpinBox(minimum=1, maximum=room, value=1000, singleStep=100)
-        self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1, value=Settings.min_count)
+        self.min_count = QSpinBox(minimum=1, maximum=_LARGEST_SPIN_VALUE, value=Settings.min_count)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.take = buttons.addButton("Extend", QDialogButtonBox.ButtonRole.AcceptRole)
         self._lay_out(project, buttons)
         self.choose.clicked.connect(self._ask_for_files)
-        buttons.accepted.connect(self._take)
+        buttons.accepted.connect(self._accept_choice)
         buttons.rejected.connect(self.reject)
 
     def _lay_out(self, project: Project, buttons: QDialogButtonBox) -> None:
@@ -52,9 +57,10 @@ class ExtendDialog(QDialog):
             f"A fork of {project.name} gets more merges, learned from a new corpus. "
             f"Its {project.tokenizer.size:,} tokens keep their ids, and the new ones come after them."
         )
-        files, form = QHBoxLayout(), QFormLayout(self)
+        files = QHBoxLayout()
         files.addWidget(self.corpus_name, 1)
         files.addWidget(self.choose)
+        form = QFormLayout(self)
         form.setVerticalSpacing(10)
         form.addRow(plain_label(about, wraps=True))
         form.addRow("Corpus", files)
@@ -69,9 +75,7 @@ class ExtendDialog(QDialog):
             self.corpus_name.setText(self._corpus.name)
             self.take.setEnabled(True)
 
-    def _take(self) -> None:
+    def _accept_choice(self) -> None:
+        settings = Settings.of(ties=self._ties, merges=self.merges.value(), min_count=self.min_count.value())
         self.accept()
-        self.chosen.emit(
-            self._corpus,
-            Settings.of(ties=self._ties, merges=self.merges.value(), min_count=self.min_count.value()),
-        )
+        self.chosen.emit(self._corpus, settings)

@@ -1,4 +1,4 @@
-"""Asking for files, and before anything is lost."""
+"""Qt's standard dialogs: those that ask for files, and the one that asks before anything is lost."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -10,41 +10,55 @@ Button = QMessageBox.StandardButton
 
 
 def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
-    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, str(folder))[0]))
+    """Return the files that the user picks, or an empty list if they cancel."""
+    names, _filter = QFileDialog.getOpenFileNames(parent, title, str(folder))
+    return [Path(name) for name in names]
 
 
 def ask_for_file(parent: QWidget, title: str, folder: Path) -> Path | None:
-    chosen = QFileDialog.getOpenFileName(parent, title, str(folder))[0]
-    return Path(chosen) if chosen else None
+    """Return the one file that the user picks, or None if they cancel."""
+    name, _filter = QFileDialog.getOpenFileName(parent, title, str(folder))
+    return Path(name) if name else None
 
 
 def ask_to_save(
-    parent: QWidget, title: str, kind: str, suggested: Path, others: Collection[str] = ()
+    parent: QWidget, title: str, kind: str, suggested: Path, other_suffixes: Collection[str] = ()
 ) -> Path | None:
-    """The answer has the suggestion's suffix, unless one of the `others` is typed."""
-    chosen = QFileDialog.getSaveFileName(parent, title, str(suggested), f"{kind} (*{suggested.suffix})")[0]
-    if not chosen or Path(chosen).suffix.lower() in (suggested.suffix.lower(), *others):
-        return Path(chosen) if chosen else None
-    # The dialog asked about replacing the name as typed, not this one.
-    path = Path(chosen + suggested.suffix)
-    return ask_to_save(parent, f"{title}: {path.name} exists", kind, path, others) if path.exists() else path
+    """Return the path to save to, or None if the user cancels. `kind` names the type of file.
+
+    The suggestion's suffix is added to a name that ends neither in it nor in one of `other_suffixes`.
+    """
+    name, _filter = QFileDialog.getSaveFileName(
+        parent, title, str(suggested), f"{kind} (*{suggested.suffix})"
+    )
+    if not name:
+        return None
+    if Path(name).suffix.lower() in (suggested.suffix.lower(), *other_suffixes):
+        return Path(name)
+    path = Path(name + suggested.suffix)
+    if path.exists():
+        # Qt asked about replacing the name as typed, not this one, so it must ask again.
+        return ask_to_save(parent, f"{title}: {path.name} exists", kind, path, other_suffixes)
+    return path
 
 
 def ask_for_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, title, str(folder))
-    return Path(chosen) if chosen else None
+    """Return the folder that the user picks, or None if they cancel."""
+    name = QFileDialog.getExistingDirectory(parent, title, str(folder))
+    return Path(name) if name else None
 
 
 def may_replace(parent: QWidget, paths: list[Path]) -> bool:
-    """For the files of an export that the file dialog did not ask about."""
-    if not (existing := [path.name for path in paths if path.exists()]):
+    """Ask before replacing any of these files that exist. Return True if all of them may be written."""
+    existing = [path.name for path in paths if path.exists()]
+    if not existing:
         return True
     question = f"Replace {' and '.join(existing)} in {paths[0].parent}?"
     return ask(parent, "Replace Files", question, Button.Yes) == Button.Yes
 
 
 def ask(parent: QWidget, title: str, question: str, answers: QMessageBox.StandardButton) -> int:
-    """Cancel is always among the answers, and is the one that Enter gives."""
+    """Return the button that the user presses. Cancel is always offered, and Enter presses it."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, "", answers | Button.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)

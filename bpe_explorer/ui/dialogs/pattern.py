@@ -1,4 +1,4 @@
-"""Asks how text is cut, for files that do not say."""
+"""The dialog that asks for the pre-tokenizer's pattern, when a tokenizer's files do not say which it is."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
@@ -11,7 +11,9 @@ _ADVICE = "Choose the model's own, or paste its regular expression. Any other gi
 
 
 class PatternDialog(QDialog):
-    chosen = Signal(object)
+    """`why` is a sentence that tells the user why they are asked."""
+
+    chosen = Signal(object)  # It carries a pattern's name, or a regular expression.
 
     def __init__(self, parent: QWidget, why: str) -> None:
         super().__init__(parent)
@@ -27,13 +29,13 @@ class PatternDialog(QDialog):
         buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
         )
-        buttons.accepted.connect(self._take)
+        buttons.accepted.connect(self._accept_if_valid)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         for widget in (plain_label(why, wraps=True), self.pattern, self.advice, buttons):
             layout.addWidget(widget)
 
-    def _take(self) -> None:
+    def _accept_if_valid(self) -> None:
         try:
             compile_pattern(self.pattern.currentText())
         except UserError as error:

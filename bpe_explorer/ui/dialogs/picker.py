@@ -1,8 +1,8 @@
-"""Lists the tokenizers on this computer and the well-known ones, and downloads one when asked."""
+"""The Models dialog. It lists the tokenizers on this computer, and well-known ones to download."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -29,177 +29,232 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
-_CLAUDE = "Claude's tokenizer is not published, so it cannot be opened, here or anywhere."
-_PROMISE = (
+_NOTE_ON_CLAUDE = "Claude's tokenizer is not published, so it cannot be opened, here or anywhere."
+_NOTE_ON_DOWNLOADS = (
     "Download fetches only the tokenizer's files, from the Hugging Face hub. After that it opens offline."
 )
+_FOLDERS_KEY = "tokenizer_folders"
+_NAME_COLUMN = 0
+_ABOUT_COLUMN = 1
 
 
-class Picker(QDialog):
-    chosen = Signal(object, object)  # a path, and its name
+class _Offer(NamedTuple):
+    """One row of the list."""
+
+    name: str
+    about: str
+    local: Found | None  # None means that it must be downloaded, by its name, from the Hugging Face hub.
+
+    def matches(self, typed: str) -> bool:
+        return typed.casefold() in f"{self.name} {WELL_KNOWN.get(self.name, '')}".casefold()
+
+
+class ModelPicker(QDialog):
+    """The search field filters the list. It also takes a path, or any name on the hub."""
+
+    chosen = Signal(object, object)  # It carries a path, and a name for the tokenizer if one is known.
 
     def __init__(self, parent: QWidget, worker: Worker, preferences: Preferences) -> None:
         super().__init__(parent)
         self.setWindowTitle("Open a Model's Tokenizer")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(700, 580)
         self._preferences = preferences
         self._searching = Channel(worker, Priority.TASK)
         self._downloading = Channel(worker, Priority.IDLE)
-        self._local: list[Found] = []
-        self._choices: dict[QTreeWidgetItem | None, Found | str] = {}  # a str is a name on the hub
-        self.search = QLineEdit(
-            placeholderText="Search, or type any name on the hub, such as Qwen/Qwen3-0.6B"
-        )
-        self.list = QTreeWidget()
-        self.status = Notice(lines=2)
-        self.add_folder = QPushButton("Add Folder…")
-        self.forget_folders = QPushButton("Forget Folders")
-        self.go = QPushButton()
-        self.dismiss = QPushButton()
-        self._progress = ProgressLine()
-        self._lay_out()
-        self.search.textChanged.connect(self._list)
-        self.list.currentItemChanged.connect(self._show_buttons)
-        self.list.itemDoubleClicked.connect(self._go)
-        self.add_folder.clicked.connect(self._add_folder)
-        self.forget_folders.clicked.connect(lambda: self._look_in([]))
-        self.go.clicked.connect(self._go)
-        self.dismiss.clicked.connect(self.reject)
         self.finished.connect(self._searching.cancel)
+        self._local: list[Found] = []
+        self._offers: dict[QTreeWidgetItem | None, _Offer] = {}  # None, for no selection, is never a key.
+
+        self.search = self._make_search_field()
+        self.list = self._make_list()
+        self.status = Notice(lines=2)
+        self._progress = ProgressLine()
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.search)
+        layout.addWidget(self.list, 1)
+        layout.addWidget(plain_label(_NOTE_ON_CLAUDE, muted=True, wraps=True))
+        layout.addWidget(self.status)
+        layout.addWidget(self._progress)
+        layout.addLayout(self._make_buttons())
+
         self._look_in(self._folders)
-        self._list()
+        self._fill_list()
 
     @guarded
     def reject(self) -> None:
-        """Cancels the download, if there is one, and else closes."""
+        """Cancel the download if there is one, and otherwise close the dialog."""
         if self._downloading.busy:
             self._downloading.cancel()
-            self._stopped("The download was cancelled.")
+            self._show_download_stopped("The download was cancelled.")
         else:
             super().reject()
 
     @property
     def _folders(self) -> list[str]:
-        return self._preferences.get("tokenizer_folders", [])
+        """These are the user's own folders, which are searched as well as the usual places."""
+        return self._preferences.get(_FOLDERS_KEY, [])
 
-    def _lay_out(self) -> None:
-        self.resize(700, 580)
-        self.search.setProperty("search", True)
-        self.search.setAccessibleName("Search, or a name on the hub")
-        self.list.setProperty("card", True)
-        self.list.setAccessibleName("Tokenizers")
-        self.list.setColumnCount(2)
-        self.list.setColumnWidth(0, 310)
-        self.list.setHeaderHidden(True)
-        self.list.setRootIsDecorated(False)
-        self.list.setItemsExpandable(False)
-        self.list.setIndentation(10)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    def _make_search_field(self) -> QLineEdit:
+        field = QLineEdit(placeholderText="Search, or type any name on the hub, such as Qwen/Qwen3-0.6B")
+        field.setProperty("search", True)
+        field.setAccessibleName("Search, or a name on the hub")
+        field.textChanged.connect(self._fill_list)
+        return field
+
+    def _make_list(self) -> QTreeWidget:
+        tree = QTreeWidget()
+        tree.setProperty("card", True)
+        tree.setAccessibleName("Tokenizers")
+        tree.setColumnCount(2)
+        tree.setColumnWidth(_NAME_COLUMN, 310)
+        tree.setHeaderHidden(True)
+        tree.setRootIsDecorated(False)
+        tree.setItemsExpandable(False)
+        tree.setIndentation(10)
+        tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        tree.currentItemChanged.connect(self._update_buttons)
+        tree.itemDoubleClicked.connect(self._open_or_download)
+        return tree
+
+    def _make_buttons(self) -> QHBoxLayout:
+        self.add_folder = QPushButton("Add Folder…", autoDefault=False)
         self.add_folder.setToolTip(
             "Also list the tokenizers in a folder of yours, and in the folders inside it"
         )
+        self.add_folder.clicked.connect(self._add_folder)
+        self.forget_folders = QPushButton("Forget Folders", autoDefault=False)
+        self.forget_folders.clicked.connect(lambda: self._look_in([]))
+        self.go = QPushButton()  # It reads Open or Download.
         self.go.setProperty("primary", True)
         self.go.setDefault(True)
-        buttons, footer, layout = QDialogButtonBox(), QHBoxLayout(), QVBoxLayout(self)
+        self.go.clicked.connect(self._open_or_download)
+        self.dismiss = QPushButton()  # It reads Close or Cancel.
+        self.dismiss.clicked.connect(self.reject)
+        buttons = QDialogButtonBox()
         buttons.addButton(self.go, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
-        for button in (self.add_folder, self.forget_folders):
-            button.setAutoDefault(False)
-            footer.addWidget(button)
-        footer.addWidget(buttons, 1)
-        for widget in (
-            self.search,
-            self.list,
-            plain_label(_CLAUDE, muted=True, wraps=True),
-            self.status,
-            self._progress,
-        ):
-            layout.addWidget(widget, int(widget is self.list))
-        layout.addLayout(footer)
+        row = QHBoxLayout()
+        row.addWidget(self.add_folder)
+        row.addWidget(self.forget_folders)
+        row.addWidget(buttons, 1)
+        return row
 
     def _add_folder(self) -> None:
         if folder := ask_for_folder(self, "Add a Folder", Path.home()):
-            self._look_in(list(dict.fromkeys([*self._folders, str(folder)])))
+            without_repeats = dict.fromkeys([*self._folders, str(folder)])
+            self._look_in(list(without_repeats))
 
     def _look_in(self, folders: list[str]) -> None:
-        self._preferences.set("tokenizer_folders", folders)
+        """Remember these as the user's own folders, and search this computer again."""
+        self._preferences.set(_FOLDERS_KEY, folders)
         self.forget_folders.setVisible(bool(folders))
         self.forget_folders.setToolTip(as_tooltip("Stop listing:", *folders))
-        self._searching.submit(find_local(list(map(Path, folders))), self._found)
+        self._searching.submit(find_local([Path(folder) for folder in folders]), self._on_found)
 
-    def _found(self, local: list[Found]) -> None:
+    def _on_found(self, local: list[Found]) -> None:
         self._local = local
-        self._list()
+        self._fill_list()
 
-    def _list(self) -> None:
-        typed, here = self.search.text().strip(), {each.name for each in self._local}
+    def _fill_list(self) -> None:
+        typed = self.search.text().strip()
         if not self._downloading.busy:
-            self.status.say(_PROMISE)
-        self._choices = {}
+            self.status.say(_NOTE_ON_DOWNLOADS)
+        self._offers = {}
         self.list.clear()
-        local = [(each.name, each.place, each) for each in self._local]
-        known = [(name, about, name) for name, about in WELL_KNOWN.items() if name not in here]
-        nothing = "Looking…" if self._searching.busy else "None found. Download one, or add a folder."
-        self._add_group("On this computer", local, typed, "" if typed else nothing)
-        self._add_group("Well known, to download", known, typed)
-        if (path := Path(os.path.expanduser(typed))).is_absolute():  # noqa: PTH111 (an unknown ~name is no error)
-            self._add_group("A path", [(typed, "a file or a model's folder", Found("", "", path))], "")
-        elif typed and typed not in {*here, *WELL_KNOWN} and ("/" in typed or not self._choices):
-            self._add_group("On the hub", [(typed, "if there is a model of this name", typed)], "")
-        exact = (item for item in self._choices if item and item.text(0) == typed)
-        if first := next(exact, None) or next(
-            (item for item, each in self._choices.items() if typed or isinstance(each, Found)), None
-        ):
-            self.list.setCurrentItem(first)
-        self._show_buttons()
+        self._list_local(typed)
+        self._list_well_known(typed)
+        if typed:
+            self._list_typed(typed)
+        if best := self._best_item(typed):
+            self.list.setCurrentItem(best)
+        self._update_buttons()
 
-    def _add_group(
-        self, title: str, rows: Sequence[tuple[str, str, Found | str]], typed: str, otherwise: str = ""
-    ) -> None:
-        rows = [
-            row for row in rows if typed.casefold() in f"{row[0]} {WELL_KNOWN.get(row[0], '')}".casefold()
-        ]
-        if not rows and not otherwise:
-            return
-        group = QTreeWidgetItem(self.list, [title, "" if rows else otherwise])
-        font = group.font(0)
+    def _list_local(self, typed: str) -> None:
+        title = "On this computer"
+        offers = [_Offer(found.name, found.place, found) for found in self._local]
+        matching = [offer for offer in offers if offer.matches(typed)]
+        if matching:
+            self._add_group(title, matching)
+        elif not typed:
+            remark = "Looking…" if self._searching.busy else "None found. Download one, or add a folder."
+            self._add_group(title, [], remark)
+
+    def _list_well_known(self, typed: str) -> None:
+        offers = [_Offer(name, about, None) for name, about in WELL_KNOWN.items() if not self._is_local(name)]
+        if matching := [offer for offer in offers if offer.matches(typed)]:
+            self._add_group("Well known, to download", matching)
+
+    def _list_typed(self, typed: str) -> None:
+        """Offer the typed text itself: as a path, or as a name on the hub that is not listed already."""
+        path = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser fails on an unknown ~name)
+        is_listed = typed in WELL_KNOWN or self._is_local(typed)
+        if path.is_absolute():
+            self._add_group("A path", [_Offer(typed, "a file or a model's folder", Found("", "", path))])
+        elif not is_listed and ("/" in typed or not self._offers):
+            self._add_group("On the hub", [_Offer(typed, "if there is a model of this name", None)])
+
+    def _is_local(self, name: str) -> bool:
+        return any(found.name == name for found in self._local)
+
+    def _add_group(self, title: str, offers: list[_Offer], remark: str = "") -> None:
+        group = QTreeWidgetItem(self.list, [title, remark])
+        font = group.font(_NAME_COLUMN)
         font.setBold(True)
-        group.setFont(0, font)
+        group.setFont(_NAME_COLUMN, font)
         group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        group.setForeground(1, theme.current().muted)
-        for name, about, choice in rows:
-            item = QTreeWidgetItem(group, [name, about])
-            item.setForeground(1, theme.current().muted)
-            item.setToolTip(1, as_tooltip(str(choice.path) if isinstance(choice, Found) else about))
-            self._choices[item] = choice
+        group.setForeground(_ABOUT_COLUMN, theme.current().muted)
+        for offer in offers:
+            item = QTreeWidgetItem(group, [offer.name, offer.about])
+            item.setForeground(_ABOUT_COLUMN, theme.current().muted)
+            item.setToolTip(_ABOUT_COLUMN, as_tooltip(str(offer.local.path) if offer.local else offer.about))
+            self._offers[item] = offer
         group.setExpanded(True)
 
-    def _show_buttons(self) -> None:
-        choice, busy = self._choices.get(self.list.currentItem()), self._downloading.busy
-        self.go.setText("Download" if isinstance(choice, str) else "Open")
-        self.go.setEnabled(choice is not None and not busy)
-        self.dismiss.setText("Cancel" if busy else "Close")
+    def _best_item(self, typed: str) -> QTreeWidgetItem | None:
+        """Return the row to select. Until the user types, Enter must not start a download."""
+        for item, offer in self._offers.items():
+            if offer.name == typed:
+                return item
+        for item, offer in self._offers.items():
+            if typed or offer.local:
+                return item
+        return None
 
-    def _go(self) -> None:
-        choice = self._choices.get(self.list.currentItem())
-        if isinstance(choice, Found) and not self._downloading.busy:
-            self._choose(choice.path, choice.name)
-        elif isinstance(choice, str) and not self._downloading.busy:
-            self._downloading.submit(download(choice), self._choose, self._show_progress, self._failed)
-            self._show_buttons()
+    def _update_buttons(self) -> None:
+        offer = self._offers.get(self.list.currentItem())
+        is_downloading = self._downloading.busy
+        self.go.setText("Download" if offer and not offer.local else "Open")
+        self.go.setEnabled(offer is not None and not is_downloading)
+        self.dismiss.setText("Cancel" if is_downloading else "Close")
+
+    def _open_or_download(self) -> None:
+        offer = self._offers.get(self.list.currentItem())
+        if not offer or self._downloading.busy:
+            return
+        if offer.local:
+            self._choose(offer.local.path, offer.local.name)
+        else:
+            self._downloading.submit(
+                download(offer.name), self._choose, self._show_progress, self._on_failure
+            )
+            self._update_buttons()
 
     def _choose(self, path: Path, name: str | None = None) -> None:
         self.chosen.emit(path, name)
         self.accept()
 
     def _show_progress(self, progress: Progress) -> None:
-        self.status.say(f"{progress.activity}…" + f" {progress.fraction:.0%}" * (progress.fraction > 0))
+        message = f"{progress.activity}…"
+        if progress.fraction > 0:
+            message += f" {progress.fraction:.0%}"
+        self.status.say(message)
         self._progress.show_fraction(progress.fraction)
 
-    def _failed(self, error: UserError) -> None:
-        self._stopped(str(error), error=True)
+    def _on_failure(self, error: UserError) -> None:
+        self._show_download_stopped(str(error), error=True)
 
-    def _stopped(self, message: str, error: bool = False) -> None:
+    def _show_download_stopped(self, message: str, error: bool = False) -> None:
         self.status.say(message, error)
         self._progress.show_fraction(None)
-        self._show_buttons()
+        self._update_buttons()

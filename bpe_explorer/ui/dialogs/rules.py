@@ -1,4 +1,6 @@
-"""Takes an ordered list of merges, typed or pasted, and shows it applied to the user's text."""
+"""The dialog in which the user types or pastes a list of merges, and sees it applied to their text."""
+
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QPlainTextEdit, QWidget
 
@@ -20,11 +22,18 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import plain_label
 from bpe_explorer.ui.widgets.prose import Coloured, Prose
 
-_MOST_FILLED_IN = 2000
+_MOST_FILLED_IN = 2000  # This many of the tokenizer's merges may be copied into the list.
 _PREVIEW_CHARACTERS = 200
 
 
+class _TriedRules(NamedTuple):
+    rules: tuple[Rule, ...]
+    tokens: Coloured  # These are the tokens of the user's text under those rules.
+
+
 class RulesDialog(CheckedDialog):
+    """The choice is a tuple of rules. A rule is a merge, written as the two tokens that it joins."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, project: Project, text: str) -> None:
         super().__init__(parent, workspace.worker, "Write the Rules", "Apply in a Fork")
         self._project = project
@@ -32,15 +41,11 @@ class RulesDialog(CheckedDialog):
         self.rules = QPlainTextEdit(placeholderText="a + m\nr + a\nra + m", tabChangesFocus=True)
         self.preview = Prose("Your text under these rules", workspace)
         self._lay_out()
-        steps = min(workspace.step, _MOST_FILLED_IN)
-        if steps:
-            fill = self.buttons.addButton(
-                f"Fill in Steps 1 to {steps:,}", QDialogButtonBox.ButtonRole.ResetRole
-            )
-            fill.setAutoDefault(False)
-            fill.clicked.connect(lambda: self._fill_in(steps))
-        if project.fork and project.fork.is_by_hand:
-            self._fill_in(project.tokenizer.last_step * (project.tokenizer.last_step <= _MOST_FILLED_IN))
+        if workspace.step > 0:
+            self._add_fill_in_button(min(workspace.step, _MOST_FILLED_IN))
+        last_step = project.tokenizer.last_step
+        if project.fork and project.fork.is_by_hand and last_step <= _MOST_FILLED_IN:
+            self._fill_in(last_step)
         self.rules.textChanged.connect(self._check)
         self._check()
         self.rules.setFocus()
@@ -50,35 +55,48 @@ class RulesDialog(CheckedDialog):
         self.rules.setAccessibleName("The rules")
         self.rules.setProperty("card", True)
         grid = QGridLayout()
-        for column, (title, widget) in enumerate(
-            (("Rules, in order", self.rules), ("Your text", self.preview))
-        ):
-            grid.addWidget(plain_label(title, muted=True), 0, column)
-            grid.addWidget(widget, 1, column)
-            grid.setColumnStretch(column, 2 + column)
+        grid.addWidget(plain_label("Rules, in order", muted=True), 0, 0)
+        grid.addWidget(self.rules, 1, 0)
+        grid.addWidget(plain_label("Your text", muted=True), 0, 1)
+        grid.addWidget(self.preview, 1, 1)
+        grid.setColumnStretch(0, 2)
+        grid.setColumnStretch(1, 3)
         self.lay_out(grid)
         self.resize(680, 440)
 
-    def _fill_in(self, steps: int) -> None:
+    def _add_fill_in_button(self, last_step: int) -> None:
+        title = f"Fill in Steps 1 to {last_step:,}"
+        button = self.buttons.addButton(title, QDialogButtonBox.ButtonRole.ResetRole)
+        button.setAutoDefault(False)
+        button.clicked.connect(lambda: self._fill_in(last_step))
+
+    def _fill_in(self, last_step: int) -> None:
+        """Replace the list by the tokenizer's own merges up to this step, in a way that can be undone."""
         self.rules.selectAll()
-        self.rules.insertPlainText(written_rules(self._project.tokenizer, range(1, steps + 1)))
+        self.rules.insertPlainText(written_rules(self._project.tokenizer, range(1, last_step + 1)))
 
     def _check(self) -> None:
-        self.check(_applied(self._project, self.rules.toPlainText(), self._text), self._passed)
+        self.check(_try_rules(self._project, self.rules.toPlainText(), self._text), self._on_passed)
 
-    def _passed(self, applied: tuple[tuple[Rule, ...], Coloured]) -> None:
-        rules, split = applied
-        self.preview.say(split)
-        hint = "One merge on each line, from the alphabet up. · is a space. A merges.txt will do too."
-        self.offer(rules or None, f"{counted(len(rules), 'rule')}, fired in this order." if rules else hint)
+    def _on_passed(self, tried: _TriedRules) -> None:
+        self.preview.say(tried.tokens)
+        if tried.rules:
+            self.offer(tried.rules, f"{counted(len(tried.rules), 'rule')}, fired in this order.")
+        else:
+            hint = "One merge on each line, from the alphabet up. · is a space. A merges.txt will do too."
+            self.offer(None, hint)
 
 
-def _applied(project: Project, typed: str, text: bytes) -> Job[tuple[tuple[Rule, ...], Coloured]]:
-    numbered = parse_rules(project.tokenizer, typed)
-    rules = tuple(rule for _, rule in numbered)
+def _try_rules(project: Project, typed: str, text: bytes) -> Job[_TriedRules]:
+    """Give the project's alphabet the typed merges, and encode the text. An error names its line."""
+    numbered_rules = parse_rules(project.tokenizer, typed)
+    rules = tuple(rule for _line, rule in numbered_rules)
+    without_corpus = Snapshot(project.tokenizer, None, None)
     try:
-        tokenizer = (yield from rebuild(Snapshot(project.tokenizer, None, None), [ByHand(rules)])).tokenizer
+        rebuilt = yield from rebuild(without_corpus, [ByHand(rules)])
     except RuleError as error:
-        raise UserError(f"Line {numbered[error.number][0]:,}: {error}") from None
-    ids = yield from tokenizer.encoding(text, tokenizer.last_step, False)
-    return rules, Coloured(naming.split(tokenizer, ids.tolist()).labels)
+        line, _rule = numbered_rules[error.number]
+        raise UserError(f"Line {line:,}: {error}") from None
+    tokenizer = rebuilt.tokenizer
+    ids = yield from tokenizer.encoding(text, tokenizer.last_step, specials=False)
+    return _TriedRules(rules, Coloured(naming.split(tokenizer, ids.tolist()).labels))

@@ -1,11 +1,13 @@
-"""A corpus's sources: their weights, fields, encodings and filters, with a preview of what will be read."""
+"""The dialog that edits a corpus's sources, which are the files and folders that it is read from.
 
-import html
-from collections.abc import Callable, Sequence
+Each source has a weight, a field that holds the text, an encoding and a filter on the names of files. Each
+change reads the start of the source again in the background, to show what will be read.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -20,30 +22,36 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QSpinBox,
-    QTextBrowser,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
 
-from bpe_explorer.core.tokens.display import byte_size, counted, readable, visible
+from bpe_explorer.core.tokens.display import byte_size, counted, readable
 from bpe_explorer.corpus.corpus import MAX_WEIGHT, Corpus, CorpusSource
-from bpe_explorer.corpus.encodings import LEGACY
+from bpe_explorer.corpus.encodings import CODE_PAGES
 from bpe_explorer.corpus.preview import CorpusPreview, preview_of
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open
+from bpe_explorer.ui.dialogs.source_preview import SourcePreview
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
-from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, named, plain_label
 
-_UNICODE = {name: name.upper() for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")}
-_ENCODINGS = _UNICODE | {encoding: f"{name} ({where})" for encoding, (name, where) in LEGACY.items()}
-_MOST_NUMBERED = 4
-_AUTOMATIC, _AS_IT_IS = "Automatic", "None: read it as plain text"
-_MOST_SKIPPED = 200
+_UNICODE_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
+_AUTOMATIC = "Automatic"
+_PLAIN_TEXT = "None: read it as plain text"
+_MOST_NUMBERED_COLUMNS = 4  # This many are offered by number, for a table with no header.
+_MOST_FIELD_CHARACTERS = 60
+_MEGABYTE = 10**6
+_DEFAULT_SAMPLE_MEGABYTES = 100
+_NAME_COLUMN = 0
+_WEIGHT_COLUMN = 1
 
 
 class SourcesDialog(QDialog):
+    """The sources are listed on the left. The fields on the right belong to the one that is selected."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -52,175 +60,199 @@ class SourcesDialog(QDialog):
         uses: dict[str, Callable[[Corpus], None]],
         why: str = "",
     ) -> None:
-        """Each of `uses` is a button; the first is the main one."""
+        """Make a button of each of `uses`: its title, and what it does with the edited corpus.
+
+        The first is the main button. `why` tells the user why the dialog opened, if they did not ask for it.
+        """
         super().__init__(parent)
         self.setWindowTitle("Corpus Sources")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._corpus, self._sources, self._why = corpus, list(corpus.sources), why
+        self._corpus = corpus
+        self._sources = list(corpus.sources)
+        self._why = why
         self._channel = Channel(worker, Priority.TYPING)
-        self.list = named(QTreeWidget(), "Sources")
-        self.column, self.encoding = QComboBox(), QComboBox()
-        self.include = QLineEdit(placeholderText="All. Or for example: *.txt *.md !test_*")
-        self.counts = QCheckBox("They are word-count tables")
-        self.line_ends = QCheckBox("Keep CR and CRLF line ends")
-        self.sampled = QCheckBox("Take a sample of")
-        self.sample = named(QSpinBox(minimum=1, maximum=10**6, suffix=" MB", value=100), "The sample's size")
-        self.add_files, self.add_folder, self.remove = (
-            QPushButton(title, autoDefault=False) for title in ("Add Files…", "Add a Folder…", "Remove")
-        )
-        self.preview = named(QTextBrowser(), "What will be read")
+        self.finished.connect(self._channel.cancel)
         self.verdict = Notice(lines=2)
-        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.uses = {
-            title: self._buttons.addButton(title, QDialogButtonBox.ButtonRole.ActionRole) for title in uses
-        }
-        self.take = next(iter(self.uses.values()))
-        self._lay_out()
-        self._connect(uses)
-        self._list_sources(0)
 
-    @property
-    def corpus(self) -> Corpus:
-        return replace(
-            self._corpus.unread.with_sources(self._sources),
-            is_count_table=self.counts.isChecked(),
-            keeps_line_ends=self.line_ends.isChecked(),
-            sample=self.sample.value() * 10**6 if self.sampled.isChecked() else None,
-        )
-
-    def _lay_out(self) -> None:
-        self.take.setProperty("primary", True)
-        self.take.setDefault(True)
-        self.list.setHeaderLabels(["Source", "Weight"])
-        self.list.setRootIsDecorated(False)
-        self.list.header().setStretchLastSection(False)
-        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.list.setColumnWidth(1, 90)
-        self.counts.setChecked(self._corpus.is_count_table)
-        self.line_ends.setChecked(self._corpus.keeps_line_ends)
-        self.line_ends.setToolTip(
-            "Otherwise they are read as LF, so that a Windows copy trains the same tokenizer"
-        )
-        self.sampled.setChecked(self._corpus.sample is not None)
-        self.sample.setValue(max(1, (self._corpus.sample or 10**8) // 10**6))
-        self.include.setToolTip(
-            "Which files of a folder or an archive to read. A pattern led by ! leaves files out."
-        )
-        self.encoding.setMaxVisibleItems(16)
-        for view in (self.list, self.preview):
-            view.setProperty("card", True)
-        buttons, sampling, form, side = QHBoxLayout(), QHBoxLayout(), QFormLayout(), QVBoxLayout()
-        for button in (self.add_files, self.add_folder, self.remove):
-            buttons.addWidget(button)
-        sampling.addWidget(self.sampled)
-        sampling.addWidget(self.sample)
-        sampling.addStretch()
-        side.addWidget(self.list, 1)
-        side.addLayout(buttons)
-        side.addSpacing(6)
-        side.addWidget(self.counts)
-        side.addWidget(self.line_ends)
-        side.addLayout(sampling)
-        for title, field in (
-            ("Text field", self.column),
-            ("Encoding", self.encoding),
-            ("Only files", self.include),
-        ):
-            form.addRow(title, field)
-        form.addRow(plain_label("What will be read", muted=True))
-        form.addRow(self.preview)
         grid = QGridLayout(self)
         grid.setSpacing(12)
-        grid.addLayout(side, 0, 0)
-        grid.addLayout(form, 0, 1)
+        grid.addLayout(self._make_left_side(), 0, 0)
+        grid.addLayout(self._make_fields_of_one_source(), 0, 1)
         grid.addWidget(self.verdict, 1, 0, 1, 2)
-        grid.addWidget(self._buttons, 2, 0, 1, 2)
+        grid.addWidget(self._make_buttons(uses), 2, 0, 1, 2)
         grid.setColumnStretch(0, 2)
         grid.setColumnStretch(1, 3)
         grid.setRowStretch(0, 1)
         self.resize(920, 580)
+        self._list_sources(current=0)
 
-    def _connect(self, uses: dict[str, Callable[[Corpus], None]]) -> None:
-        for title, use in uses.items():
-            self.uses[title].clicked.connect(partial(self._use, use))
-        self._buttons.rejected.connect(self.reject)
-        self.finished.connect(self._channel.cancel)
+    @property
+    def corpus(self) -> Corpus:
+        """This is the corpus as the dialog has it now."""
+        return replace(
+            self._corpus.unread.with_sources(self._sources),
+            is_count_table=self.counts.isChecked(),
+            keeps_line_ends=self.line_ends.isChecked(),
+            sample=self.sample.value() * _MEGABYTE if self.sampled.isChecked() else None,
+        )
+
+    def _make_left_side(self) -> QVBoxLayout:
+        """Make the list of sources, and under it the settings that hold for all of them."""
+        self.list = named(QTreeWidget(), "Sources")
+        self.list.setProperty("card", True)
+        self.list.setHeaderLabels(["Source", "Weight"])
+        self.list.setRootIsDecorated(False)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(_NAME_COLUMN, QHeaderView.ResizeMode.Stretch)
+        self.list.setColumnWidth(_WEIGHT_COLUMN, 90)
         self.list.currentItemChanged.connect(self._show_source)
-        self.column.activated.connect(self._take_column)
-        self.encoding.activated.connect(lambda: self._change(encoding=self.encoding.currentData()))
-        self.include.textEdited.connect(
-            lambda text: self._change(include=tuple(text.replace(",", " ").split()))
+
+        self.counts = QCheckBox("They are word-count tables")
+        self.counts.setChecked(self._corpus.is_count_table)
+        self.counts.toggled.connect(self._ask_for_preview)
+        self.line_ends = QCheckBox("Keep CR and CRLF line ends")
+        self.line_ends.setChecked(self._corpus.keeps_line_ends)
+        self.line_ends.setToolTip(
+            "Otherwise they are read as LF, so that a Windows copy trains the same tokenizer"
         )
-        for box in (self.counts, self.line_ends):
-            box.toggled.connect(self._ask_for_preview)
-        self.sample.valueChanged.connect(lambda: self.sampled.setChecked(True))
-        self.add_files.clicked.connect(lambda: self._add(ask_to_open(self, "Add Files", self._folder)))
-        self.add_folder.clicked.connect(
-            lambda: self._add([ask_for_folder(self, "Add a Folder", self._folder)])
-        )
+        self.line_ends.toggled.connect(self._ask_for_preview)
+
+        side = QVBoxLayout()
+        side.addWidget(self.list, 1)
+        side.addLayout(self._make_list_buttons())
+        side.addSpacing(6)
+        side.addWidget(self.counts)
+        side.addWidget(self.line_ends)
+        side.addLayout(self._make_sample_row())
+        return side
+
+    def _make_list_buttons(self) -> QHBoxLayout:
+        self.add_files = QPushButton("Add Files…", autoDefault=False)
+        self.add_files.clicked.connect(self._ask_for_files)
+        self.add_folder = QPushButton("Add a Folder…", autoDefault=False)
+        self.add_folder.clicked.connect(self._ask_for_folder)
+        self.remove = QPushButton("Remove", autoDefault=False)
         self.remove.clicked.connect(self._remove)
+        row = QHBoxLayout()
+        for button in (self.add_files, self.add_folder, self.remove):
+            row.addWidget(button)
+        return row
+
+    def _make_sample_row(self) -> QHBoxLayout:
+        self.sampled = QCheckBox("Take a sample of")
+        self.sampled.setChecked(self._corpus.sample is not None)
+        self.sample = named(QSpinBox(minimum=1, maximum=10**6, suffix=" MB"), "The sample's size")
+        if self._corpus.sample:
+            self.sample.setValue(self._corpus.sample // _MEGABYTE)
+        else:
+            self.sample.setValue(_DEFAULT_SAMPLE_MEGABYTES)
+        self.sample.valueChanged.connect(lambda: self.sampled.setChecked(True))
+        row = QHBoxLayout()
+        row.addWidget(self.sampled)
+        row.addWidget(self.sample)
+        row.addStretch()
+        return row
+
+    def _make_fields_of_one_source(self) -> QFormLayout:
+        self.column = QComboBox()
+        self.column.activated.connect(self._set_column)
+        self.encoding = QComboBox()
+        self.encoding.setMaxVisibleItems(16)
+        self.encoding.activated.connect(self._set_encoding)
+        self.include = QLineEdit(placeholderText="All. Or for example: *.txt *.md !test_*")
+        self.include.setToolTip(
+            "Which files of a folder or an archive to read. A pattern led by ! leaves files out."
+        )
+        self.include.textEdited.connect(self._set_file_patterns)
+        self.preview = SourcePreview()
+        self.preview.setProperty("card", True)
+        form = QFormLayout()
+        form.addRow("Text field", self.column)
+        form.addRow("Encoding", self.encoding)
+        form.addRow("Only files", self.include)
+        form.addRow(plain_label("What will be read", muted=True))
+        form.addRow(self.preview)
+        return form
+
+    def _make_buttons(self, uses: dict[str, Callable[[Corpus], None]]) -> QDialogButtonBox:
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.rejected.connect(self.reject)
+        self.uses: dict[str, QPushButton] = {}
+        for title, use in uses.items():
+            self.uses[title] = buttons.addButton(title, QDialogButtonBox.ButtonRole.ActionRole)
+            self.uses[title].clicked.connect(partial(self._close_and_use, use))
+        self.take = next(iter(self.uses.values()))
+        self.take.setProperty("primary", True)
+        self.take.setDefault(True)
+        return buttons
 
     @property
     def _row(self) -> int:
+        """This is the selected row, or -1 if the list is empty."""
         return self.list.currentIndex().row()
 
     @property
-    def _folder(self) -> Path:
+    def _last_folder(self) -> Path:
         return self._sources[-1].path.parent if self._sources else Path.cwd()
 
-    def _use(self, use: Callable[[Corpus], None], *_: object) -> None:
+    def _close_and_use(self, use: Callable[[Corpus], None], *_checked: object) -> None:
         self.accept()
         use(self.corpus)
 
-    def _add(self, paths: Sequence[Path | None]) -> None:
-        self._sources += [CorpusSource(path) for path in paths if path]
-        self._list_sources(len(self._sources) - 1)
+    def _ask_for_files(self) -> None:
+        self._add(ask_to_open(self, "Add Files", self._last_folder))
+
+    def _ask_for_folder(self) -> None:
+        if folder := ask_for_folder(self, "Add a Folder", self._last_folder):
+            self._add([folder])
+
+    def _add(self, paths: list[Path]) -> None:
+        self._sources += [CorpusSource(path) for path in paths]
+        self._list_sources(current=len(self._sources) - 1)
 
     def _remove(self) -> None:
-        del self._sources[row := self._row]
-        self._list_sources(max(0, row - 1))
+        row = self._row
+        del self._sources[row]
+        self._list_sources(current=max(0, row - 1))
 
     def _list_sources(self, current: int) -> None:
+        """Fill the list again, and select the row `current`."""
         self.list.blockSignals(True)
         self.list.clear()
         for row, source in enumerate(self._sources):
-            item = QTreeWidgetItem(self.list, [source.name + " (missing)" * (not source.path.exists())])
-            item.setToolTip(0, as_tooltip(str(source.path)))
+            name = source.name if source.path.exists() else f"{source.name} (missing)"
+            item = QTreeWidgetItem(self.list, [name])
+            item.setToolTip(_NAME_COLUMN, as_tooltip(str(source.path)))
             weight = named(QSpinBox(maximum=MAX_WEIGHT, value=source.weight, prefix="× "), "Weight")
             weight.setToolTip("As if it were given so many times. 0 leaves it out.")
-            weight.valueChanged.connect(partial(self._weigh, row))
-            self.list.setItemWidget(item, 1, weight)
-        self.list.setCurrentIndex(self.list.model().index(current, 0))
+            weight.valueChanged.connect(partial(self._set_weight, row))
+            self.list.setItemWidget(item, _WEIGHT_COLUMN, weight)
+        self.list.setCurrentIndex(self.list.model().index(current, _NAME_COLUMN))
         self.list.blockSignals(False)
         for widget in (self.remove, self.column, self.encoding, self.include, *self.uses.values()):
             widget.setEnabled(bool(self._sources))
         self._show_source()
 
-    def _weigh(self, row: int, weight: int) -> None:
+    def _set_weight(self, row: int, weight: int) -> None:
         self._sources[row] = replace(self._sources[row], weight=weight)
 
-    def _take_column(self) -> None:
-        self._change(column=self.column.currentData(), is_plain=self.column.currentText() == _AS_IT_IS)
+    def _set_encoding(self) -> None:
+        self._sources[self._row] = replace(self._sources[self._row], encoding=self.encoding.currentData())
+        self._ask_for_preview()
 
-    def _change(self, **fields: Any) -> None:
-        old = self._sources[self._row]
-        # Files of one kind, such as a dataset's shards, have their text in the same field.
-        alike = (
-            [self._row]
-            if "column" not in fields
-            else [
-                row
-                for row, each in enumerate(self._sources)
-                if row == self._row
-                or (
-                    (each.path.suffixes[-1:], each.column) == (old.path.suffixes[-1:], None)
-                    and each.path.suffix
-                    and not each.is_plain
-                )
-            ]
-        )
-        for row in alike:
-            self._sources[row] = replace(self._sources[row], **fields)
+    def _set_file_patterns(self, typed: str) -> None:
+        patterns = tuple(typed.replace(",", " ").split())
+        self._sources[self._row] = replace(self._sources[self._row], include=patterns)
+        self._ask_for_preview()
+
+    def _set_column(self) -> None:
+        """Set the field that holds the text, for this source and for those like it that have none yet."""
+        selected = self._sources[self._row]
+        column = self.column.currentData()
+        is_plain = self.column.currentText() == _PLAIN_TEXT
+        for row, source in enumerate(self._sources):
+            if row == self._row or _takes_column_from(source, selected):
+                self._sources[row] = replace(source, column=column, is_plain=is_plain)
         self._ask_for_preview()
 
     def _show_source(self) -> None:
@@ -230,10 +262,9 @@ class SourcesDialog(QDialog):
             self.verdict.say("Add files or folders of text. They may be compressed, archives or tables.")
             return
         source = self._sources[self._row]
+        is_archive = any(suffix in _ARCHIVE_SUFFIXES for suffix in source.path.suffixes)
         self.include.setText(" ".join(source.include))
-        self.include.setEnabled(
-            source.path.is_dir() or bool({".zip", ".tar", ".tgz"} & set(source.path.suffixes))
-        )
+        self.include.setEnabled(source.path.is_dir() or is_archive)
         self._ask_for_preview()
 
     def _ask_for_preview(self) -> None:
@@ -242,46 +273,62 @@ class SourcesDialog(QDialog):
 
     def _show_preview(self, preview: CorpusPreview) -> None:
         source = self._sources[self._row]
-        fields = {field: readable(field[:60].encode(errors="replace")) for field in preview.fields}
-        if source.path.is_file():
-            header = "" if self.counts.isChecked() else ", with no header"
-            fields |= {str(number): f"Column {number}{header}" for number in range(1, _MOST_NUMBERED + 1)}
-        _fill(self.column, _AUTOMATIC, fields, source.column)
-        if not self.counts.isChecked():
-            self.column.addItem(_AS_IT_IS, None)
-            self.column.setCurrentText(_AS_IT_IS if source.is_plain else self.column.currentText())
-        found = f": {preview.encoding}{' (a guess)' * preview.is_guess}" * bool(
-            preview.encoding and not source.encoding
-        )
-        _fill(self.encoding, _AUTOMATIC + found, _ENCODINGS, source.encoding)
-        self.preview.setHtml(_as_html(preview))
+        self._offer_columns(source, preview)
+        self._offer_encodings(source, preview)
+        self.preview.show_preview(preview)
         for button in self.uses.values():
             button.setEnabled(not preview.problem or len(self._sources) > 1)
-        size = f"{source.name}: {counted(preview.file_count, 'file')}, {byte_size(preview.size)}."
-        guess = f" {preview.encoding} is a guess: check that the accents look right." * preview.is_guess
-        self.verdict.say(preview.problem or self._why or size + guess, error=bool(preview.problem))
+        if preview.problem:
+            self.verdict.say(preview.problem, error=True)
+        else:
+            self.verdict.say(self._why or _summary_of(source, preview))
+
+    def _offer_columns(self, source: CorpusSource, preview: CorpusPreview) -> None:
+        titles = {}
+        for field in preview.fields:
+            titles[field] = readable(field[:_MOST_FIELD_CHARACTERS].encode(errors="replace"))
+        if source.path.is_file():
+            remark = "" if self.counts.isChecked() else ", with no header"
+            for number in range(1, _MOST_NUMBERED_COLUMNS + 1):
+                titles[str(number)] = f"Column {number}{remark}"
+        _fill(self.column, _AUTOMATIC, titles, source.column)
+        if not self.counts.isChecked():
+            self.column.addItem(_PLAIN_TEXT, None)
+            if source.is_plain:
+                self.column.setCurrentText(_PLAIN_TEXT)
+
+    def _offer_encodings(self, source: CorpusSource, preview: CorpusPreview) -> None:
+        automatic = _AUTOMATIC
+        if preview.encoding and not source.encoding:
+            automatic += f": {preview.encoding}"
+            if preview.is_guess:
+                automatic += " (a guess)"
+        titles = {codec: codec.upper() for codec in _UNICODE_CODECS}
+        for codec, (name, languages) in CODE_PAGES.items():
+            titles[codec] = f"{name} ({languages})"
+        _fill(self.encoding, automatic, titles, source.encoding)
+
+
+def _takes_column_from(source: CorpusSource, selected: CorpusSource) -> bool:
+    """Tell whether both are files of one kind, such as a data set's shards, and `source` has no field yet."""
+    if source.column is not None or source.is_plain:
+        return False
+    return source.path.suffix != "" and source.path.suffixes[-1:] == selected.path.suffixes[-1:]
+
+
+def _summary_of(source: CorpusSource, preview: CorpusPreview) -> str:
+    summary = f"{source.name}: {counted(preview.file_count, 'file')}, {byte_size(preview.size)}."
+    if preview.is_guess:
+        summary += f" {preview.encoding} is a guess: check that the accents look right."
+    return summary
 
 
 def _fill(box: QComboBox, automatic: str, titles: dict[str, str], chosen: str | None) -> None:
+    """Fill a box with an entry for None, titled `automatic`, and one for each value in `titles`."""
     box.clear()
     box.addItem(automatic, None)
-    for value, title in ({chosen: chosen} | titles if chosen and chosen not in titles else titles).items():
+    if chosen and chosen not in titles:
+        box.addItem(chosen, chosen)
+    for value, title in titles.items():
         box.addItem(title, value)
     box.setCurrentIndex(box.findData(chosen) if chosen else 0)
-
-
-def _as_html(preview: CorpusPreview) -> str:
-    muted = f"<span style='color: {theme.current().muted.name()}'>{{}}</span>"
-    paragraphs = []
-    for excerpt in preview.excerpts:
-        place = muted.format(html.escape(excerpt.place))
-        if excerpt.count is None:
-            paragraphs.append(f"{place}<br>{html.escape(readable(excerpt.text))}")
-        else:
-            paragraphs.append(f"{html.escape(visible(excerpt.text))}  × {excerpt.count:,}  {place}")
-    if preview.skipped:
-        listed = html.escape("\n".join(preview.skipped[:_MOST_SKIPPED]))
-        paragraphs.insert(
-            0 if len(preview.skipped) < 6 else len(paragraphs), f"<b>Skipped</b><br>{muted.format(listed)}"
-        )
-    return "".join(f"<p style='white-space: pre-wrap; margin: 0 0 8px 0'>{each}</p>" for each in paragraphs)

@@ -1,4 +1,8 @@
-"""Edits a pattern, and shows the pieces that it cuts, each with the alternative that matched it."""
+"""The dialog that edits the pre-tokenizer's pattern, and shows the pieces into which it cuts a text.
+
+A pattern is a regular expression made of alternatives, as in `a|b|c`. Each piece is coloured by the
+alternative that matched it.
+"""
 
 import html
 from collections import Counter
@@ -20,13 +24,19 @@ from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 _OWN = "Your own"
 _SAMPLE = "I'LL pay 12345 for   it's camelCase.\n"
+_FIELD_LINES = 5
+_FIELD_MARGIN = 12  # in pixels
+_LONGEST_PIECE_SHOWN = 200
+_NO_LINE_BREAK = "&#8288;"  # This is the word joiner, which keeps a piece's number on its line.
 
 
-class Workbench(CheckedDialog):
+class WorkbenchDialog(CheckedDialog):
+    """The choice is a pattern, for a fork of the project to use."""
+
     def __init__(self, parent: QWidget, worker: Worker, project: Project, text: str) -> None:
         super().__init__(parent, worker, "Pattern Workbench", "Use in a Fork")
         self._project = project
-        self._in_use = pattern_of(project.tokenizer)
+        self._in_use = pattern_of(project.tokenizer)  # It is None if no single pattern cuts the text.
         self.presets = named(QComboBox(), "A named pattern")
         self.pattern = named(QPlainTextEdit(tabChangesFocus=True), "The pattern")
         self.sample = TrueTextEdit()
@@ -46,23 +56,23 @@ class Workbench(CheckedDialog):
         self.sample.setTabChangesFocus(True)
         for field in (self.pattern, self.sample):
             field.setFont(theme.token_font(1))
-            field.setFixedHeight(field.fontMetrics().lineSpacing() * 5 + 12)
+            field.setFixedHeight(field.fontMetrics().lineSpacing() * _FIELD_LINES + _FIELD_MARGIN)
         for view in (self.pattern, self.sample, self.pieces, self.alternatives):
             view.setProperty("card", True)
-        header, grid = QHBoxLayout(), QGridLayout()
+        header = QHBoxLayout()
         header.addWidget(plain_label("Pattern", muted=True), 1)
         header.addWidget(self.presets)
+        grid = QGridLayout()
         grid.addLayout(header, 0, 0)
-        for title, row, column in (("Text", 0, 1), ("Its alternatives", 2, 0), ("Pieces", 2, 1)):
-            grid.addWidget(plain_label(title, muted=True), row, column)
-        for view, row, column in (
-            (self.pattern, 1, 0),
-            (self.sample, 1, 1),
-            (self.alternatives, 3, 0),
-            (self.pieces, 3, 1),
-        ):
-            grid.addWidget(view, row, column)
-            grid.setColumnStretch(column, 1)
+        grid.addWidget(plain_label("Text", muted=True), 0, 1)
+        grid.addWidget(self.pattern, 1, 0)
+        grid.addWidget(self.sample, 1, 1)
+        grid.addWidget(plain_label("Its alternatives", muted=True), 2, 0)
+        grid.addWidget(plain_label("Pieces", muted=True), 2, 1)
+        grid.addWidget(self.alternatives, 3, 0)
+        grid.addWidget(self.pieces, 3, 1)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
         self.lay_out(grid)
         self.resize(1000, 640)
 
@@ -71,68 +81,80 @@ class Workbench(CheckedDialog):
             self.pattern.setPlainText(source_of(name))
 
     def _cut(self) -> None:
+        # This is the pattern's name if it is a well-known one, and otherwise its own text.
         pattern = name_of(self.pattern.toPlainText().strip("\n"))
         self.presets.setCurrentText(pattern if pattern in ALTERNATIVES else _OWN)
         job = cutting_of(pattern, self.sample.true_text()[:MOST_CHARACTERS])
         self.check(job, lambda cutting: self._show(pattern, cutting))
 
     def _show(self, pattern: str, cutting: Cutting) -> None:
-        uses = Counter(piece.alternative for piece in cutting.pieces)
-        _fill(self.pieces, _pieces(cutting))
-        _fill(self.alternatives, _alternatives(cutting, uses))
-        said = f"{counted(len(cutting.pieces), 'piece')}."
+        _set_html(self.pieces, _pieces_html(cutting))
+        _set_html(self.alternatives, _alternatives_html(cutting))
+        count = counted(len(cutting.pieces), "piece")
         if len(self.sample.true_text()) >= MOST_CHARACTERS:
-            said = f"{said[:-1]} in the first {MOST_CHARACTERS:,} characters."
+            count += f" in the first {MOST_CHARACTERS:,} characters"
         if self._in_use is None:
-            self.offer(
-                None, f"{said} {self._project.name} is not cut by one pattern, so it cannot take this one."
-            )
+            name = self._project.name
+            self.offer(None, f"{count}. {name} is not cut by one pattern, so it cannot take this one.")
         elif pattern == self._in_use:
-            self.offer(None, f"{said} This is the tokenizer's own pattern. Edit it, or choose another.")
+            self.offer(None, f"{count}. This is the tokenizer's own pattern. Edit it, or choose another.")
+        elif self._project.training:
+            self.offer(pattern, f"{count}. A fork trains again with this pattern.")
         else:
-            then = (
-                "trains again with this pattern"
-                if self._project.training
-                else "keeps its merges, and is cut by this"
-            )
-            self.offer(pattern, f"{said} A fork {then}.")
+            self.offer(pattern, f"{count}. A fork keeps its merges, and is cut by this.")
 
 
-def _colour(alternative: int | None) -> str:
+def _colour_of(alternative: int | None) -> str:
+    """Return the colour of the alternative at this place in the pattern. None is for unmatched text."""
     colours = theme.current()
-    return (colours.chip if alternative is None else colours.tokens[alternative % len(colours.tokens)]).name()
+    if alternative is None:
+        return colours.chip.name()
+    return colours.tokens[alternative % len(colours.tokens)].name()
 
 
-def _number(alternative: int | None) -> str:
+def _number_of(alternative: int | None) -> str:
     return "–" if alternative is None else str(alternative + 1)
 
 
-def _pieces(cutting: Cutting) -> str:
-    chips = (
-        f"<span class='piece' style='background: {_colour(piece.alternative)}'>"
-        f"{html.escape(isolated(visible(utf8.to_bytes(piece.text), 200)))}</span>"
-        f"<sub class='muted'>&#8288;({_number(piece.alternative)})</sub>"
-        + ("<br>" if piece.text.endswith("\n") else " ")
-        for piece in cutting.pieces
-    )
-    return f"<p style='line-height: 135%'>{''.join(chips)}</p>"
+def _pieces_html(cutting: Cutting) -> str:
+    """Return the pieces in a paragraph, each with the colour and the number of its alternative."""
+    parts = []
+    for piece in cutting.pieces:
+        text = html.escape(isolated(visible(utf8.to_bytes(piece.text), _LONGEST_PIECE_SHOWN)))
+        parts.append(f"<span class='piece' style='background: {_colour_of(piece.alternative)}'>{text}</span>")
+        parts.append(f"<sub class='muted'>{_NO_LINE_BREAK}({_number_of(piece.alternative)})</sub>")
+        parts.append("<br>" if piece.text.endswith("\n") else " ")
+    return f"<p style='line-height: 135%'>{''.join(parts)}</p>"
 
 
-def _alternatives(cutting: Cutting, uses: Counter[int | None]) -> str:
-    listed: dict[int | None, tuple[str, str]] = dict(enumerate(cutting.alternatives.items()))
-    if uses[None]:
-        listed[None] = "", "what no alternative matches is a piece too"
-    rows = (
-        f"<tr><td align=center width=22 style='background: {_colour(place)}'>{_number(place)}</td>"
-        f"<td width=100%><span class='code'>{html.escape(source)}</span>{'<br>' * bool(source and meaning)}"
-        f"<span class='muted'>{html.escape(meaning)}</span></td><td align=right>{uses[place]:,}</td></tr>"
-        for place, (source, meaning) in listed.items()
-    )
+def _alternatives_html(cutting: Cutting) -> str:
+    """Return a table of the alternatives, with the number of pieces that each one matched."""
+    matches = Counter(piece.alternative for piece in cutting.pieces)
+    rows = []
+    for place, (source, meaning) in enumerate(cutting.alternatives.items()):
+        rows.append(_row_html(place, source, meaning, matches[place]))
+    if matches[None]:
+        rows.append(_row_html(None, "", "what no alternative matches is a piece too", matches[None]))
     return f"<table cellspacing=3 cellpadding=2 width=100%>{''.join(rows)}</table>"
 
 
-def _fill(view: QTextBrowser, content: str) -> None:
-    font, scrolled = theme.token_font(), view.verticalScrollBar().value()
+def _row_html(alternative: int | None, source: str, meaning: str, matches: int) -> str:
+    line_break = "<br>" if source and meaning else ""
+    return (
+        "<tr>"
+        f"<td align=center width=22 style='background: {_colour_of(alternative)}'>"
+        f"{_number_of(alternative)}</td>"
+        f"<td width=100%><span class='code'>{html.escape(source)}</span>{line_break}"
+        f"<span class='muted'>{html.escape(meaning)}</span></td>"
+        f"<td align=right>{matches:,}</td>"
+        "</tr>"
+    )
+
+
+def _set_html(view: QTextBrowser, content: str) -> None:
+    """Replace what the view shows, and keep it scrolled as it was."""
+    font = theme.token_font()
+    scrolled = view.verticalScrollBar().value()
     view.document().setDefaultStyleSheet(
         f""".muted {{ color: {theme.current().muted.name()} }}
         .piece, .code {{ font-family: '{font.family()}'; white-space: pre-wrap }}

@@ -1,0 +1,98 @@
+"""The dialog that asks at which step to force a merge: a new one, or one that the tokenizer has already."""
+
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from bpe_explorer.analysis.forks.rule_list import parse_rules, written_rules
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokens.forms import Rule, token_for
+from bpe_explorer.project.edits import Force
+from bpe_explorer.project.forking.fork_jobs import checked_force
+from bpe_explorer.project.project import Project
+from bpe_explorer.ui.dialogs.checked import CheckedDialog
+from bpe_explorer.ui.state.worker import Worker
+from bpe_explorer.ui.widgets import theme
+
+NEW_MERGE = 0  # No merge has this step, so the dialog asks which pair to join.
+
+
+class _CheckedForce(NamedTuple):
+    force: Force
+    spans_pieces: bool  # The pre-tokenizer cuts the text of the token that the merge would make.
+
+
+class ForceMergeDialog(CheckedDialog):
+    """The choice is a `Force`: a merge, and the step at which it must be made."""
+
+    def __init__(
+        self, parent: QWidget, worker: Worker, project: Project, moved_step: int, step_on_show: int
+    ) -> None:
+        """Offer to move the merge of `moved_step`, or for NEW_MERGE to add one after `step_on_show`."""
+        tokenizer = project.tokenizer
+        if moved_step == NEW_MERGE:
+            super().__init__(parent, worker, "Force a Merge", "Force")
+            self._make_fields("", step_on_show + 1, last_step=tokenizer.last_step + 1)
+        else:
+            super().__init__(parent, worker, "Move a Merge", "Move")
+            written = written_rules(tokenizer, range(moved_step, moved_step + 1)).strip()
+            self._make_fields(written, moved_step, last_step=tokenizer.last_step)
+            self.step.setFocus()
+            self.step.selectAll()
+        self._project = project
+        self.rule.textChanged.connect(self._check)
+        self.step.valueChanged.connect(self._check)
+        self._check()
+
+    def _make_fields(self, rule: str, step: int, last_step: int) -> None:
+        self.rule = QLineEdit(rule)
+        self.rule.setPlaceholderText("·book + s")
+        self.rule.setFont(theme.token_font())
+        self.step = QSpinBox(minimum=1, maximum=last_step, value=step, suffix=f" of {last_step:,}")
+        self.step.setGroupSeparatorShown(True)
+        form = QFormLayout()
+        form.addRow("Merge", self.rule)
+        form.addRow("At step", self.step)
+        self.lay_out(form)
+        self.setMinimumWidth(440)
+
+    def _check(self) -> None:
+        if self.rule.text().strip():
+            self.check(_check_force(self._project, self.rule.text(), self.step.value()), self._on_passed)
+        else:
+            self.offer(None, "Type two tokens with + between them. · is a space, and \\x20 is too.")
+
+    def _on_passed(self, checked: _CheckedForce) -> None:
+        force = checked.force
+        if force.step == force.old_step:
+            self.offer(None, f"It is at step {force.step:,} now. Choose an earlier step, or a later one.")
+        elif checked.spans_pieces:
+            self.offer(force, f"{force}. The pre-tokenizer cuts that text, so the merge may never fire.")
+        elif self._project.training:
+            self.offer(force, f"{force}. A fork trains on from there.")
+        else:
+            self.offer(force, f"{force}. In a fork, the others keep their order.")
+
+
+def _check_force(project: Project, typed: str, step: int) -> Job[_CheckedForce]:
+    """Check that the typed merge can be made at this step, or raise a UserError that says why not."""
+    rule = _only_rule_in(project, typed)
+    force = checked_force(project, rule, step)
+    data = token_for(rule.result).data
+    pieces = yield from project.tokenizer.pipeline.prepare(data, specials=False)
+    # A token that holds part of a character is not a text, so its pieces say nothing.
+    is_whole_characters = data.decode(errors="ignore").encode() == data
+    return _CheckedForce(force, spans_pieces=len(pieces) > 1 and is_whole_characters)
+
+
+def _only_rule_in(project: Project, typed: str) -> Rule:
+    advice = "Type two tokens with + between them, as in “t + h”, with · for a space."
+    try:
+        numbered_rules = parse_rules(project.tokenizer, typed)
+    except (UserError, ValueError):
+        raise UserError(advice) from None
+    if len(numbered_rules) != 1:
+        raise UserError(advice)
+    _line, rule = numbered_rules[0]
+    return rule
