@@ -5,6 +5,7 @@ map_key, number, end_map and end_array. This module decides which values are row
 """
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -20,7 +21,10 @@ MAX_DEPTH = 1000
 
 _Event = tuple[str, Any]  # its kind, and its key, string or number if it has one
 
-_BYTES_OF_ESCAPES = b"\\u0123456789abcdefABCDEF"
+_BYTES_OF_ESCAPES_AND_NUMBERS = b"\\u0123456789abcdefABCDEF+-.NaNInfinity"
+# Python's json.dump writes these, and ijson refuses them. An integer of 19 digits may be beyond 64 bits.
+_UNUSUAL_NUMBER = re.compile(rb"NaN|-?Infinity|(?<![0-9.eE+])(?P<integer>[0-9]{19,300})(?![0-9.eE])")
+_DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _SURROGATE_ESCAPE = regex.compile(rb"\\u[dD][89a-fA-F]")
 _HALF_PAIR = regex.compile(
     rb"""
@@ -40,6 +44,7 @@ class JsonReader:
         self._note = note
         self._line = 1  # the line of the latest event
         self._bytes_since_record = 0
+        self._quotes_passed = 0  # While this is odd, the reader is inside a string.
 
     def records(self) -> Iterator[Record]:
         """Yield each item of a list, or each member of an object. The file may hold several of those."""
@@ -104,8 +109,10 @@ class JsonReader:
         parsed = ijson.sendable_list()
         # Without `use_float`, an integer of thousands of digits crashes ijson's compiled parser.
         parser = ijson.basic_parse_coro(parsed, multiple_values=True, use_float=True)
-        for chunk in self._chunks_with_whole_escapes():
-            for line in io.BytesIO(self._with_only_characters(chunk)):
+        for chunk in self._chunks_with_safe_edges():
+            chunk = self._with_only_characters(chunk)
+            chunk = self._with_only_usual_numbers(chunk)
+            for line in io.BytesIO(chunk):
                 try:
                     parser.send(line)
                 except ijson.JSONError as error:
@@ -120,14 +127,14 @@ class JsonReader:
             raise self._invalid("it is cut short") from None
         yield from parsed
 
-    def _chunks_with_whole_escapes(self) -> Iterator[bytes]:
-        r"""Yield the text in chunks that cut through no escape, and no pair such as \ud83e\udd8a."""
+    def _chunks_with_safe_edges(self) -> Iterator[bytes]:
+        r"""Yield the text in chunks that cut through no number, no escape and no pair like \ud83e\udd8a."""
         held = b""
         for chunk in self._chunks:
             if self._bytes_since_record > MAX_LINE_BYTES:
                 raise UserError(f"{self._name} has one value of over {MAX_LINE_BYTES // 10**6} MB.")
             self._bytes_since_record += len(chunk)
-            safe = chunk.rstrip(_BYTES_OF_ESCAPES)
+            safe = chunk.rstrip(_BYTES_OF_ESCAPES_AND_NUMBERS)
             if safe:
                 yield held + safe
                 held = chunk[len(safe) :]
@@ -148,8 +155,34 @@ class JsonReader:
                 self._note(HALF_PAIR_NOTE)
         return chunk
 
+    def _with_only_usual_numbers(self, chunk: bytes) -> bytes:
+        """Outside strings, turn NaN and Infinity into null, and an integer beyond 64 bits into a float."""
+        # With the escapes blanked out, every quote that is left opens or closes a string.
+        blanked = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        counted_to = 0
+
+        def replacement(found: re.Match[bytes]) -> bytes:
+            nonlocal counted_to
+            self._quotes_passed += blanked.count(b'"', counted_to, found.start())
+            counted_to = found.start()
+            is_in_string = self._quotes_passed % 2 == 1
+            return found.group() if is_in_string else _as_usual_number(found)
+
+        # These three searches are many times quicker than the pattern.
+        if b"NaN" in chunk or b"Infinity" in chunk or b"0" * 19 in chunk.translate(_DIGITS_TO_ZEROS):
+            chunk = _UNUSUAL_NUMBER.sub(replacement, chunk)
+        self._quotes_passed += blanked.count(b'"', counted_to)
+        return chunk
+
     def _invalid(self, reason: str) -> NotJson:
         return NotJson(f"{self._name} is not valid JSON, at line {self._line:,}: {reason}.")
+
+
+def _as_usual_number(found: re.Match[bytes]) -> bytes:
+    integer = found["integer"]
+    if integer is None:
+        return b"null"
+    return integer if int(integer) < 2**63 else integer + b".0"
 
 
 def _reason_in(error: Exception) -> str:

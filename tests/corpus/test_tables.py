@@ -202,6 +202,18 @@ def test_any_documents_survive_json_and_csv_in_reads_of_any_size(documents, chun
             assert read(folder, name, table)[0] == expected
 
 
+@pytest.mark.parametrize("chunk", [1, 2, 7, 1000])
+def test_every_number_that_python_writes_is_read_and_the_same_words_in_a_string_are_kept(
+    chunk, tmp_path, monkeypatch
+):
+    numbers = [float("nan"), float("inf"), -float("inf"), 2**64 - 1, -(2**70), 2**63 - 1, 1e-300]
+    texts = ["NaN", 'say "-Infinity"', "ends in \\", "18446744073709551615", '\\" NaN', "a", "b"]
+    rows = [{"score": number, "text": text} for number, text in zip(numbers, texts, strict=True)]
+    monkeypatch.setattr(unpacking, "STRIDE", chunk)
+    monkeypatch.setattr(unpacking, "HEAD_BYTES", chunk)
+    assert read(tmp_path, "a.json", json.dumps(rows))[0] == dict.fromkeys(texts, 1)
+
+
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
