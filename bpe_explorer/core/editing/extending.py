@@ -1,10 +1,9 @@
 """Learns more merges for any BPE tokenizer, from the tokens in which it leaves a new corpus."""
 
-import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
-from bpe_explorer.core.base.packed import Flags, bounds_of
+from bpe_explorer.core.base.packed import Flags, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.editing.merge_editor import model_with_merges
 from bpe_explorer.core.encoding.sections import run_whole
@@ -75,7 +74,7 @@ def _joinable(tokenizer: Tokenizer) -> Flags:
         return tokenizer.joinable
     tokens = tokenizer.vocabulary.tokens
     is_digit = (tokens.data >= ord("0")) & (tokens.data <= ord("9"))
-    has_digit = np.diff(bounds_of(is_digit)[tokens.bounds]) > 0
+    has_digit = sums_between(is_digit, tokens.bounds) > 0
     if has_digit[tokenizer.model.merges.results].any():
         return tokenizer.joinable
     return tokenizer.joinable & ~has_digit

@@ -6,7 +6,7 @@ import numpy as np
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.base.packed import Ints, Packed, bounds_of, strides
+from bpe_explorer.core.base.packed import Ints, Packed, strides, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.trie import UNKNOWN
@@ -111,8 +111,8 @@ class WordPiece(Model):
             pieces.data.data, pieces.bounds.data, self.prefix, view(id_limits, np.int32), chosen.data
         )
         opens_symbol = (pieces.data & 0xC0 != 0x80) | self.by_bytes
-        is_too_long = np.diff(bounds_of(opens_symbol)[pieces.bounds]) > self.longest_word
-        is_stuck = np.diff(bounds_of(chosen == UNKNOWN)[pieces.bounds]) > 0
+        is_too_long = sums_between(opens_symbol, pieces.bounds) > self.longest_word
+        is_stuck = sums_between(chosen == UNKNOWN, pieces.bounds) > 0
         is_unknown = is_too_long | is_stuck
         chosen[np.repeat(is_unknown, pieces.lengths)] = MISSING
         chosen[pieces.bounds[:-1][is_unknown]] = self.unknown

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.base.lexicon import Lexicon
-from bpe_explorer.core.base.packed import Flags, bounds_of
+from bpe_explorer.core.base.packed import Flags, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
@@ -143,7 +143,7 @@ def least_winning_count(
         frequent = frequent[is_short][: 4 * size]
         texts = pieces.pieces.take(frequent)
         spelling = speller.spell(*texts.spans)
-        is_free = np.diff(bounds_of(~start.joinable[spelling.symbols])[spelling.bounds]) == 0
+        is_free = sums_between(~start.joinable[spelling.symbols], spelling.bounds) == 0
         for rule in banned:
             is_free &= ~texts.containing(token_for(rule.result).data)
         frequent = frequent[is_free]

@@ -4,7 +4,7 @@ import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import bounds_of
+from bpe_explorer.core.base.packed import sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.editing.extending import learn_more, more_wanted
 from bpe_explorer.core.editing.merge_editor import model_with_merges
@@ -52,7 +52,7 @@ def extension_outcome(old: Tokenizer, extended: Project, settings: Settings) -> 
 def _warning_on_alphabet(tokenizer: Tokenizer, words: PieceCounts) -> str | None:
     """Warn if many of the corpus's words have characters that the tokenizer's alphabet lacks."""
     spelling = model_with_merges(tokenizer).speller.spell(*words.pieces.spans)
-    is_outside = np.diff(bounds_of(~tokenizer.joinable[spelling.symbols])[spelling.bounds]) > 0
+    is_outside = sums_between(~tokenizer.joinable[spelling.symbols], spelling.bounds) > 0
     counts_outside = np.where(is_outside, words.counts, 0)
     share = counts_outside.sum() / words.total
     if share < _SHARE_WORTH_A_NOTE:
