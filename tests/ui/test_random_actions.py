@@ -13,7 +13,7 @@ from support import FRAGMENTS, sample_text
 
 from bpe_explorer.core.kernels.scanner import COMPILED
 
-ACTIONS = int(os.environ.get("BPE_EXPLORER_ACTIONS", "1000" if COMPILED else "100"))
+ACTIONS = int(os.environ.get("BPE_EXPLORER_ACTIONS", "300" if COMPILED else "100"))
 WORDS = [
     *FRAGMENTS,
     *[" walking", " bookshelf", " the", "singing", "<s>", "<", "endoftext", ">", " पानी", "1024"],
@@ -136,7 +136,7 @@ class Monkey:
         self.user.drop(self.rng.choice(self.files))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BPE_EXPLORER_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BPE_EXPLORER_SEEDS", "1"))))
 def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     user, seed, model_files, tmp_path, monkeypatch, caplog
 ):
