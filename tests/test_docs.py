@@ -25,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Elsewhere, the launcher would first install a whole environment.
 IS_LAUNCHED = Path(sys.prefix) == ROOT / ".venv"
+SOURCE_FOLDERS = ("bpe_explorer", "docs", "packaging", "tests")
 PROGRAM = [sys.executable, "-m", "bpe_explorer"]
 slow = pytest.mark.skipif("BPE_EXPLORER_SLOW" not in os.environ, reason="set BPE_EXPLORER_SLOW=1 to run this")
 
@@ -107,6 +108,49 @@ def test_the_launcher_opens_the_window_and_runs_tests(sample, tmp_path):
 @each_sample("python", "README", "library")
 def test_python(sample, folder):
     run(sys.executable, "-c", sample)
+
+
+def claim(language, page):
+    """Return all of a page's samples in this language, for a test that needs them together."""
+    chosen = [each for each in SAMPLES if (each.language, each.page) == (language, page)]
+    CLAIMED.extend(chosen)
+    return [each.text for each in chosen]
+
+
+TOY_MODEL, TOY_TRAINER, TOY_ROW = claim("python", "architecture")[:3]
+TOY_IMPORTS = """
+from bpe_explorer.core.models.beginnings import Beginnings
+from bpe_explorer.core.training.beginnings import build_beginnings, train_beginnings
+"""
+
+
+def test_the_toy_model_needs_only_its_two_files_and_its_row(tmp_path, monkeypatch):
+    package = shutil.copytree(ROOT / "bpe_explorer", tmp_path / "bpe_explorer")
+    (package / "core/models/beginnings.py").write_text(TOY_MODEL)
+    (package / "core/training/beginnings.py").write_text(TOY_TRAINER)
+    table = package / "model_table/table.py"
+    table.write_text(table.read_text().replace("\nMODELS = (", f"{TOY_IMPORTS}\nMODELS = ({TOY_ROW},"))
+    monkeypatch.chdir(tmp_path)  # `python -m` looks here first, and so runs the copy.
+    Path("corpus.txt").write_text("low low lot")
+
+    run(*PROGRAM, "train", "corpus.txt", "--model", "beginnings", "--vocab-size", "257", "-o", "toy.bpex")
+    explained = json.loads(run(*PROGRAM, "explain", "toy.bpex", " lot", "--json"))
+    # " l" begins two of the three pieces, so it takes the only place after the 256 bytes.
+    assert [token["text"] for token in explained["tokens"]] == [" l", "o", "t"]
+
+
+@each_sample("sh", "architecture")
+def test_the_test_commands_name_what_exists(sample):
+    for command in commands_in(sample):
+        paths = [word for word in command if "/" in word]
+        assert paths and all((ROOT / path).exists() for path in paths), command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_source_files_that_a_page_names_exist(page):
+    tracked = [path.as_posix() for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*.p[yx]*")]
+    for name in regex.findall(r"`([\w/]+/\w+\.(?:py|pxd))`", page.read_text("utf-8")):
+        assert "beginnings" in name or any(path.endswith(f"/{name}") for path in tracked), name
 
 
 @each_sample("text", "commands")
