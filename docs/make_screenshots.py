@@ -17,8 +17,9 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.lessons.lesson import all_lessons
 from bpe_explorer.model_table.table import model_named
-from bpe_explorer.project.corpora.samples import RESOURCES, SAMPLES
+from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.hub.download import download
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.application import make_window, prepare
 from bpe_explorer.ui.lessons.window import LessonWindow
 from bpe_explorer.ui.panel_id import PanelId

@@ -18,8 +18,8 @@ from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.training.bpe import build_bpe
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.model_table.table import explainer_for, model_named
-from bpe_explorer.project.corpora.samples import RESOURCES
 from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.project.training import train_project
 
 # As their makers publish them, so that the scanners are held to something outside our code.

@@ -20,7 +20,7 @@ from bpe_explorer.core.pipeline.pieces import Spans
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader, Rows
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 
 _MEGABYTE = 10**6
 MAX_FILE_BYTES = 50 * _MEGABYTE

@@ -19,8 +19,8 @@ from bpe_explorer.compare.sizes import BYTES_PER_PARAMETER, DEFAULT_WIDTH
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import byte_size, counted, label, times, visible
-from bpe_explorer.project.corpora.samples import RESOURCES
 from bpe_explorer.project.project import Project
+from bpe_explorer.project.resource_folder import RESOURCES
 
 QUESTION = "When does it open?"  # the one message of a lesson's chat
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from bpe_explorer.core.settings import DEFAULT_MODEL, Settings
 from bpe_explorer.model_table.table import model_named
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 
 FOLDER = RESOURCES / "lessons"
 

@@ -12,7 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.error_guard import show_unexpected_errors
 from bpe_explorer.ui.figures.clipboard import release_copied_figure
 from bpe_explorer.ui.state.preferences import Preferences

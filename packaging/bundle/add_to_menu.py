@@ -15,7 +15,7 @@ from pathlib import Path
 
 import platformdirs
 
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.system_check import show_on_desktop, what_is_missing
 
 DESCRIPTION = (

@@ -14,7 +14,7 @@ from PySide6.QtGui import QImageReader
 from bpe_explorer import __main__ as entry_point
 from bpe_explorer.compare import templates
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui import system_check
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -13,7 +13,7 @@ from support import PUBLISHED_PATTERNS
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.panel_id import PanelId
 
 LIBRARY, LANGUAGES, WORKSHOP = "samples/library.txt", "samples/languages.txt", "lessons/workshop.txt"

@@ -1,6 +1,5 @@
 """Learns more merges for any BPE tokenizer, from the tokens in which it leaves a new corpus."""
 
-
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.base.packed import Flags, sums_between

@@ -1,17 +1,13 @@
 """The bundled corpora, each with a sentence that shows it off."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.project.training import train_project
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-# Inside the package in a wheel, beside it in a checkout.
-RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
 
 
 @dataclass(frozen=True)

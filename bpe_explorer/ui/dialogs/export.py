@@ -1,4 +1,4 @@
-"""Chooses a format and a step, and says before anything is written whether the format can hold them."""
+"""The dialog that asks for a format and a step, and checks before anything is written that they fit."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.formats.export_table import EXPORT_FORMATS
+from bpe_explorer.formats.export_table import EXPORT_FORMATS, ExportFormat
 from bpe_explorer.project.files.exporting import Export, prepare_export
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_save, may_replace
@@ -25,84 +25,104 @@ from bpe_explorer.ui.widgets.labels import Notice, plain_label
 
 
 class ExportDialog(QDialog):
-    wanted = Signal(object, object)  # an export, and its path
+    """Each choice is exported in memory, and read back. The dialog writes no file itself."""
+
+    wanted = Signal(object, object)  # It carries an export that is ready, and the path to write it to.
 
     def __init__(self, parent: QWidget, worker: Worker, project: Project, step: int, folder: Path) -> None:
         super().__init__(parent)
-        self.setWindowTitle(f"Export {project.name}" + (f", {project.fork.name}" if project.fork else ""))
+        title = f"Export {project.name}"
+        if project.fork:
+            title += f", {project.fork.name}"
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._project = project
         self._folder = folder
         self._channel = Channel(worker, Priority.TASK)
-        self._ready: Export | None = None
-        self.formats = QButtonGroup(self)
-        self.step = QSpinBox()
-        self.verdict = Notice(lines=4)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.export = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._lay_out(step, buttons)
-        buttons.accepted.connect(self._ask_where)
-        buttons.rejected.connect(self.reject)
         self.finished.connect(self._channel.cancel)
-        self.formats.idToggled.connect(self._check)
-        self.step.valueChanged.connect(self._check)
+        self._ready: Export | None = None
+        self.verdict = Notice(lines=4)
+
+        layout = QVBoxLayout(self)
+        layout.setSpacing(12)
+        layout.addLayout(self._make_format_buttons())
+        layout.addLayout(self._make_step_row(step))
+        layout.addWidget(self.verdict, 1)
+        layout.addWidget(self._make_buttons())
         self.formats.button(0).setChecked(True)
 
-    def _lay_out(self, step: int, buttons: QDialogButtonBox) -> None:
+    def _make_format_buttons(self) -> QGridLayout:
+        self.formats = QButtonGroup(self)  # A button's id is the place of its format in EXPORT_FORMATS.
+        self.formats.idToggled.connect(self._check)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(18)
+        for row, target in enumerate(EXPORT_FORMATS):
+            button = QRadioButton(target.title)
+            self.formats.addButton(button, row)
+            grid.addWidget(button, row, 0)
+            grid.addWidget(plain_label(target.purpose, muted=True), row, 1)
+        return grid
+
+    def _make_step_row(self, step: int) -> QHBoxLayout:
         last = self._project.tokenizer.last_step
-        self.step.setRange(0, last)
-        self.step.setValue(step)
+        self.step = QSpinBox(minimum=0, maximum=last, value=step)
         self.step.setGroupSeparatorShown(True)
         self.step.setEnabled(last > 0)
         self.step.setAccessibleName("Step")
+        self.step.valueChanged.connect(self._check)
+        remark = f"of {last:,}. Every token keeps its id." if last else "This tokenizer has no merges."
+        row = QHBoxLayout()
+        row.addWidget(plain_label("At step"))
+        row.addWidget(self.step)
+        row.addWidget(plain_label(remark, muted=True))
+        row.addStretch()
+        return row
+
+    def _make_buttons(self) -> QDialogButtonBox:
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.export = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
         self.export.setProperty("primary", True)
-        grid, steps, layout = QGridLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for row, target in enumerate(EXPORT_FORMATS):
-            self.formats.addButton(button := QRadioButton(target.title), row)
-            grid.addWidget(button, row, 0)
-            grid.addWidget(plain_label(target.purpose, muted=True), row, 1)
-        grid.setHorizontalSpacing(18)
-        after = f"of {last:,}. Every token keeps its id." if last else "This tokenizer has no merges."
-        for widget in (plain_label("At step"), self.step, plain_label(after, muted=True)):
-            steps.addWidget(widget)
-        steps.addStretch()
-        layout.setSpacing(12)
-        layout.addLayout(grid)
-        layout.addLayout(steps)
-        layout.addWidget(self.verdict, 1)
-        layout.addWidget(buttons)
+        buttons.accepted.connect(self._ask_where)
+        buttons.rejected.connect(self.reject)
+        return buttons
 
     def _check(self) -> None:
         self._ready = None
         self.export.setEnabled(False)
         self.verdict.say("Checking…")
         job = prepare_export(self._project, EXPORT_FORMATS[self.formats.checkedId()], self.step.value())
-        self._channel.submit(job, self._checked, on_error=self._refused)
+        self._channel.submit(job, self._on_ready, on_error=self._on_refused)
 
-    def _checked(self, export: Export) -> None:
+    def _on_ready(self, export: Export) -> None:
         self._ready = export
         self.export.setEnabled(True)
         passed = "Ready. This format holds it exactly." if export.target.read_back_as else "Ready."
         self.verdict.say(" ".join([passed, *export.remarks]))
 
-    def _refused(self, error: UserError) -> None:
+    def _on_refused(self, error: UserError) -> None:
         self.verdict.say(str(error), error=True)
 
     def _ask_where(self) -> None:
-        if not (export := self._ready):
+        export = self._ready
+        if not export:
             return
-        target = export.target
-        if target.is_folder:
+        if export.target.is_folder:
             path = ask_for_folder(self, "Export to a Folder", self._folder)
         else:
-            name = (
-                target.file_name
-                if target.needs_file_name
-                else self._project.file_stem + Path(target.file_name).suffix
-            )
-            if (self._folder / name).absolute() in self._project.inputs:
-                name = f"exported-{name}"
-            path = ask_to_save(self, "Export", target.title, self._folder / name)
-        if path and may_replace(self, [each for each in export.files(path) if each != path]):
+            path = ask_to_save(self, "Export", export.target.title, self._suggested_path(export.target))
+        if not path:
+            return
+        # The file dialog has asked about replacing `path` itself.
+        other_files = [file for file in export.files(path) if file != path]
+        if may_replace(self, other_files):
             self.wanted.emit(export, path)
             self.accept()
+
+    def _suggested_path(self, target: ExportFormat) -> Path:
+        """Return a path named after the project, but never that of a file from which it was opened."""
+        name = target.file_name
+        if not target.needs_file_name:
+            name = self._project.file_stem + Path(target.file_name).suffix
+        if (self._folder / name).absolute() in self._project.inputs:
+            name = f"exported-{name}"
+        return self._folder / name

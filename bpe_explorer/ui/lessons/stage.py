@@ -8,7 +8,8 @@ from functools import partial
 from bpe_explorer.compare.conversation import Message
 from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
-from bpe_explorer.project.corpora.samples import RESOURCES, sample_of
+from bpe_explorer.project.corpora.samples import sample_of
+from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.panel_id import PanelId

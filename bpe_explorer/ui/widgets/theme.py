@@ -14,7 +14,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalett
 from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.figures.palette import Palette, palette_of
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 
 SCHEMES = {"System": Qt.ColorScheme.Unknown, "Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
 DIMMED = 0.66  # This is the least opacity at which ink still has a contrast of 4.5:1.
