@@ -1,4 +1,10 @@
-"""The training settings: model, preset and vocabulary size, and the rest under Advanced."""
+"""The form for the training settings, which stands in the corpus panel.
+
+The model, the preset and the vocabulary size are always on show. The other fields are under Advanced. A
+preset is a named choice of the alphabet, the pattern and the tie rule, such as "classic".
+"""
+
+from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -18,72 +24,65 @@ from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {
-    Ties.LOWEST_ID: "The pair with the lowest ids wins, as in Hugging Face's trainer",
-    Ties.FIRST_SEEN: "The pair that comes first in the corpus wins",
-    Ties.LEXICOGRAPHIC: "The pair that sorts last wins, as in subword-nmt",
+    Ties.LOWEST_ID.value: "The pair with the lowest ids wins, as in Hugging Face's trainer",
+    Ties.FIRST_SEEN.value: "The pair that comes first in the corpus wins",
+    Ties.LEXICOGRAPHIC.value: "The pair that sorts last wins, as in subword-nmt",
 }
+_NO_NORMAL_FORM = "As is"
+_LOWER_CASE = "Lowercase"  # This is the normaliser's name in the settings.
+_LARGEST_IN_SPIN_BOX = 2**31 - 1
+_SPECIALS_PADDING = 14
+_ARROW_SCALE = 0.6
 
 
 class SettingsForm(QWidget):
+    """`show_settings` fills in the fields, and `settings` reads them."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
+        self._shown = Settings.of()  # The fields were last filled in from these.
+        self._model = self._shown.model
+
         self.model = QComboBox()
         self.preset = QComboBox()
+        self._summary = ElidedLabel(muted=True)
         self.vocabulary_size = QSpinBox(
             minimum=1, maximum=MAX_VOCABULARY_SIZE, singleStep=256, suffix=" tokens"
         )
         self.advanced = QToolButton(autoRaise=True)
         self.pattern = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.ties = QComboBox()
-        self.min_count = QSpinBox(minimum=1, maximum=2**31 - 1)
-        self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
         self.normal_form = QComboBox()
         self.lower_case = QCheckBox("Lower case")
-        self._summary = ElidedLabel(muted=True)
+        self.ties = QComboBox()
+        self.min_count = QSpinBox(minimum=1, maximum=_LARGEST_IN_SPIN_BOX)
         self.advice = ElidedLabel(muted=True)
+        self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
         self._layout = QFormLayout(self)
-        self._shown = Settings.of()
-        self._model = self._shown.model
+
+        self._set_up_main_fields()
+        self._set_up_advanced_fields()
         self._lay_out()
-        self.model.currentIndexChanged.connect(self._take_model)
-        self.preset.currentTextChanged.connect(self._take_preset)
-        self.advanced.toggled.connect(self._show_advanced)
-        self.pattern.currentTextChanged.connect(self._summarise)
-        for box in (self.model, self.preset, self.pattern, self.ties, self.normal_form):
-            box.currentTextChanged.connect(self.changed)
-        for number in (self.vocabulary_size, self.min_count):
-            number.valueChanged.connect(self.changed)
-        self.lower_case.toggled.connect(self.changed)
-        self.specials.textChanged.connect(self.changed)
+        self._connect_fields()
         self._show_advanced(False)
         self.show_settings(self._shown)
 
     def settings(self) -> Settings:
-        # What the fields cannot spell, such as a special token with a line break, stays until edited.
-        shown, typed = self._shown, self.specials.toPlainText()
-        specials = (
-            shown.specials
-            if typed == "\n".join(shown.specials)
-            else filter(None, map(str.strip, typed.split("\n")))
-        )
-        at_most = self.min_count.value() == self.min_count.maximum()
+        """Return what the fields say. Raise `UserError` if that cannot be trained with."""
         return Settings.of(
             self.preset.currentText(),
             self.pattern.currentText(),
             self.ties.currentText(),
             model=self._model,
             vocabulary_size=self.vocabulary_size.value(),
-            min_count=max(shown.min_count * at_most, self.min_count.value()),
-            specials=tuple(dict.fromkeys(specials)),
-            normalisers=(
-                *[self.normal_form.currentText()] * (self.normal_form.currentIndex() > 0),
-                *["Lowercase"] * self.lower_case.isChecked(),
-            ),
+            min_count=self._read_min_count(),
+            specials=self._read_specials(),
+            normalisers=self._read_normalisers(),
         )
 
     def show_settings(self, settings: Settings, alphabet_size: int = 0) -> None:
+        """Fill in the fields. `alphabet_size` is needed to show a number of merges as a vocabulary size."""
         self._shown = settings
         self.model.setCurrentText(settings.model.heading)
         self.preset.setCurrentText(settings.preset)
@@ -91,43 +90,63 @@ class SettingsForm(QWidget):
         self.pattern.setCurrentText(settings.pattern)
         self.ties.setCurrentText(settings.ties)
         self.vocabulary_size.setValue(settings.by_size(alphabet_size).vocabulary_size)
-        self.min_count.setValue(min(settings.min_count, self.min_count.maximum()))
+        self.min_count.setValue(min(settings.min_count, _LARGEST_IN_SPIN_BOX))
         self.specials.setPlainText("\n".join(settings.specials))
-        self.normal_form.setCurrentText(
-            next((name for name in settings.normalisers if name != "Lowercase"), "As is")
-        )
-        self.lower_case.setChecked("Lowercase" in settings.normalisers)
-        if settings != Settings.of(
-            settings.preset,
-            model=settings.model,
-            vocabulary_size=settings.vocabulary_size,
-            merges=settings.merges,
-        ):
+        normal_forms = [name for name in settings.normalisers if name != _LOWER_CASE]
+        self.normal_form.setCurrentText(normal_forms[0] if normal_forms else _NO_NORMAL_FORM)
+        self.lower_case.setChecked(_LOWER_CASE in settings.normalisers)
+        if _needs_advanced_fields(settings):
             self.advanced.setChecked(True)
 
-    def _lay_out(self) -> None:
-        for box, tips in (
-            (self.model, {each.heading: each.summary for each in MODEL_KINDS}),
-            (self.preset, {name: each.summary for name, each in PRESETS.items()}),
-            (self.ties, _TIE_RULES),
-        ):
-            for row, (name, tip) in enumerate(tips.items()):
-                box.addItem(str(name))
-                box.setItemData(row, tip, Qt.ItemDataRole.ToolTipRole)
+    def _read_min_count(self) -> int:
+        typed = self.min_count.value()
+        if typed == _LARGEST_IN_SPIN_BOX:  # A count that is too large for the box stays until it is edited.
+            return max(typed, self._shown.min_count)
+        return typed
+
+    def _read_specials(self) -> tuple[str, ...]:
+        typed = self.specials.toPlainText()
+        # What the field cannot spell, such as a special token with a line break, stays until it is edited.
+        if typed == "\n".join(self._shown.specials):
+            specials = list(self._shown.specials)
+        else:
+            specials = [line.strip() for line in typed.split("\n") if line.strip()]
+        return tuple(dict.fromkeys(specials))  # This drops the repeats.
+
+    def _read_normalisers(self) -> tuple[str, ...]:
+        normalisers = []
+        if self.normal_form.currentText() != _NO_NORMAL_FORM:
+            normalisers.append(self.normal_form.currentText())
+        if self.lower_case.isChecked():
+            normalisers.append(_LOWER_CASE)
+        return tuple(normalisers)
+
+    def _set_up_main_fields(self) -> None:
+        _add_choices(self.model, {kind.heading: kind.summary for kind in MODEL_KINDS})
+        _add_choices(self.preset, {name: preset.summary for name, preset in PRESETS.items()})
+        self.vocabulary_size.setGroupSeparatorShown(True)
+        self.vocabulary_size.setToolTip("The alphabet, the special tokens, and one token for each merge")
+        self.advanced.setText("Advanced")
+        self.advanced.setCheckable(True)
+        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.advanced.setIconSize(self.advanced.iconSize() * _ARROW_SCALE)
+
+    def _set_up_advanced_fields(self) -> None:
         self.pattern.addItems(list(ALTERNATIVES))
         self.pattern.setCompleter(None)  # type: ignore[arg-type]
         self.pattern.setToolTip(
             "How text is cut into pieces before merging: a name, or any regular expression"
         )
-        self.vocabulary_size.setGroupSeparatorShown(True)
-        self.vocabulary_size.setToolTip("The alphabet, the special tokens, and one token for each merge")
+        self.normal_form.addItems([_NO_NORMAL_FORM, "NFC", "NFKC"])
+        self.normal_form.setToolTip("Unicode's form for all text, in training and in every later encoding")
+        _add_choices(self.ties, _TIE_RULES)
         self.min_count.setToolTip("Training stops when no pair occurs this often")
+        self.advice.setText("Raise this to learn common words")
+        self.advice.setToolTip("WordPiece's score favours rare pairs, so a low count fills it with oddities")
         self.specials.setToolTip("Tokens such as <|endoftext|> that are kept whole and never learned")
-        self.specials.setFixedHeight(self.fontMetrics().height() * 2 + 14)
-        self.advanced.setText("Advanced")
-        self.advanced.setCheckable(True)
-        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.advanced.setIconSize(self.advanced.iconSize() * 0.6)
+        self.specials.setFixedHeight(2 * self.fontMetrics().height() + _SPECIALS_PADDING)
+
+    def _lay_out(self) -> None:
         layout = self._layout
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(4)
@@ -137,27 +156,37 @@ class SettingsForm(QWidget):
         layout.addRow("Vocabulary", self.vocabulary_size)
         layout.addRow(self.advanced)
         layout.addRow("Pattern", self.pattern)
-        self.normal_form.addItems(["As is", "NFC", "NFKC"])
-        self.normal_form.setToolTip("Unicode's form for all text, in training and in every later encoding")
         layout.addRow("Normalise", self.normal_form)
         layout.addRow("", self.lower_case)
         layout.addRow("Ties", self.ties)
         layout.addRow("Min. count", self.min_count)
-        self.advice.setText("Raise this to learn common words")
-        self.advice.setToolTip("WordPiece's score favours rare pairs, so a low count fills it with oddities")
         layout.addRow(self.advice)
         layout.addRow("Specials", self.specials)
 
+    def _connect_fields(self) -> None:
+        self.model.currentIndexChanged.connect(self._take_model)
+        self.preset.currentTextChanged.connect(self._take_preset)
+        self.advanced.toggled.connect(self._show_advanced)
+        self.pattern.currentTextChanged.connect(self._summarise)
+        for box in (self.model, self.preset, self.pattern, self.ties, self.normal_form):
+            box.currentTextChanged.connect(self.changed)
+        for spin_box in (self.vocabulary_size, self.min_count):
+            spin_box.valueChanged.connect(self.changed)
+        self.lower_case.toggled.connect(self.changed)
+        self.specials.textChanged.connect(self.changed)
+
     @property
     def _defaults(self) -> Preset:
+        """The chosen preset, as near as the chosen model can follow it."""
         return PRESETS[self.preset.currentText()].for_model(self._model)
 
     def _take_model(self, row: int) -> None:
-        old, self._model = self._defaults, MODEL_KINDS[row]
+        old_defaults = self._defaults
+        self._model = MODEL_KINDS[row]
         # What the user chose stays, and what came from the preset follows the model.
-        if self.pattern.currentText() == old.pattern:
+        if self.pattern.currentText() == old_defaults.pattern:
             self.pattern.setCurrentText(self._defaults.pattern)
-        if self.ties.currentText() == old.ties:
+        if self.ties.currentText() == old_defaults.ties:
             self.ties.setCurrentText(self._defaults.ties)
         self.model.setToolTip(self._model.summary)
         self.vocabulary_size.setEnabled(not self._model.has_fixed_size)
@@ -172,18 +201,48 @@ class SettingsForm(QWidget):
 
     def _summarise(self) -> None:
         preset = self._defaults
-        own_pattern = self.pattern.currentText() == preset.pattern
-        self._summary.setText(
-            preset.summary if own_pattern else f"{preset.summary.split(',')[0]}, cut by your pattern"
-        )
+        if self.pattern.currentText() == preset.pattern:
+            self._summary.setText(preset.summary)
+        else:
+            about_alphabet = preset.summary.split(",")[0]  # The rest is about the preset's own pattern.
+            self._summary.setText(f"{about_alphabet}, cut by your pattern")
 
-    def _show_advanced(self, shown: bool) -> None:
-        self.advanced.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
-        merges_by_score = self._model.merges_by_score
-        fields = self.pattern, self.normal_form, self.lower_case, self.ties, self.specials
-        rows: dict[QWidget, bool] = dict.fromkeys(fields, shown)
-        rows[self.min_count] = shown or merges_by_score  # it is the setting that matters most there
-        rows[self.advice] = merges_by_score
-        rows[self._summary] = not (shown and merges_by_score)  # 720 pixels hold only one of the two
-        for field in sorted(rows, key=rows.__getitem__):  # hiding comes first, or the window would grow
-            self._layout.setRowVisible(field, rows[field])
+    def _show_advanced(self, is_open: bool) -> None:
+        self.advanced.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+        # Where pairs are merged by their score, the least count is the setting that matters most.
+        stresses_min_count = self._model.merges_by_score
+        visibility: dict[QWidget, bool] = {
+            self.pattern: is_open,
+            self.normal_form: is_open,
+            self.lower_case: is_open,
+            self.ties: is_open,
+            self.specials: is_open,
+            self.min_count: is_open or stresses_min_count,
+            self.advice: stresses_min_count,
+            # A window of 720 pixels cannot hold the open form with both the advice and the summary.
+            self._summary: not (is_open and stresses_min_count),
+        }
+        # Rows are hidden before others are shown, or the window would grow.
+        for field, is_visible in visibility.items():
+            if not is_visible:
+                self._layout.setRowVisible(field, False)
+        for field, is_visible in visibility.items():
+            if is_visible:
+                self._layout.setRowVisible(field, True)
+
+
+def _add_choices(box: QComboBox, tooltips_by_name: Mapping[str, str]) -> None:
+    for row, (name, tooltip) in enumerate(tooltips_by_name.items()):
+        box.addItem(name)
+        box.setItemData(row, tooltip, Qt.ItemDataRole.ToolTipRole)
+
+
+def _needs_advanced_fields(settings: Settings) -> bool:
+    """Return whether any field under Advanced differs from its default."""
+    plain = Settings.of(
+        settings.preset,
+        model=settings.model,
+        vocabulary_size=settings.vocabulary_size,
+        merges=settings.merges,
+    )
+    return settings != plain

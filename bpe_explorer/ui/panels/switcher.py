@@ -1,4 +1,4 @@
-"""Chooses among the open tokenizers."""
+"""The drop-down list of the open tokenizers, which stands at the start of the step bar."""
 
 from collections.abc import Callable
 
@@ -12,8 +12,15 @@ from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
 
+_WIDTH_IN_LETTERS = 26
+_TEXT_MARGIN = 8
+_POPUP_MARGIN = 40
+_WIDEST_POPUP = 520
+
 
 class Switcher(QComboBox):
+    """Chooses the tokenizer on show. Its four actions go into the Tokenizer menu."""
+
     def __init__(self, tokenizers: OpenTokenizers, close: Callable[[], None]) -> None:
         super().__init__()
         self._tokenizers = tokenizers
@@ -23,46 +30,60 @@ class Switcher(QComboBox):
         )
         self.close_one = action(self, "&Close Tokenizer", close, "Ctrl+W")
         self.reopen = action(self, "&Reopen Closed Tokenizer", tokenizers.reopen_closed, "Ctrl+Shift+T")
+
         self.setAccessibleName("Open tokenizers")
         self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 26)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * _WIDTH_IN_LETTERS)
         self.setMaxVisibleItems(20)
+
         self.activated.connect(self._choose)
         tokenizers.changed.connect(self._refresh)
         self._refresh()
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        self.initStyleOption(option := QStyleOptionComboBox())
-        room = self.width() - self.height() - 8
+        """Paint the box as Qt does, but cut a long title at its start, as titles differ at their ends."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        arrow_width = self.height()
+        room = self.width() - arrow_width - _TEXT_MARGIN
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideLeft, room
         )
-        with (painter := QStylePainter(self)):
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     @guarded
     def showPopup(self) -> None:
-        self.view().setMinimumWidth(min(520, self.view().sizeHintForColumn(0) + 40))
+        widest_title = self.view().sizeHintForColumn(0)
+        self.view().setMinimumWidth(min(_WIDEST_POPUP, widest_title + _POPUP_MARGIN))
         super().showPopup()
 
     def _refresh(self) -> None:
-        all_open, current = self._tokenizers.all, self._tokenizers.current
-        titles = told_apart([opened.title for opened in all_open])
-        if titles != list(map(self.itemText, range(self.count()))):
-            self.clear()
-            for row, title in enumerate(titles):
-                self.addItem(title)
-                self.setItemData(row, as_tooltip(title), Qt.ItemDataRole.ToolTipRole)
+        all_open = self._tokenizers.all
+        current = self._tokenizers.current
+        self._list_titles(told_apart([opened.title for opened in all_open]))
         self.setCurrentIndex(all_open.index(current) if current else -1)
-        for each in (self.next, self.previous, self.close_one):
-            each.setEnabled(len(all_open) > 1)
+        for needs_another in (self.next, self.previous, self.close_one):
+            needs_another.setEnabled(len(all_open) > 1)
         self.reopen.setEnabled(self._tokenizers.last_closed is not None)
 
-    def _choose(self, row: int) -> None:
-        if (opened := self._tokenizers.all[row]) is not self._tokenizers.current:
-            self._tokenizers.switch_to(opened)
+    def _list_titles(self, titles: list[str]) -> None:
+        listed = [self.itemText(row) for row in range(self.count())]
+        if titles == listed:
+            return
+        self.clear()
+        for row, title in enumerate(titles):
+            self.addItem(title)
+            self.setItemData(row, as_tooltip(title), Qt.ItemDataRole.ToolTipRole)
 
-    def _move(self, by: int) -> None:
-        self._choose((self.currentIndex() + by) % self.count())
+    def _choose(self, row: int) -> None:
+        chosen = self._tokenizers.all[row]
+        if chosen is not self._tokenizers.current:
+            self._tokenizers.switch_to(chosen)
+
+    def _move(self, rows: int) -> None:
+        """Choose the tokenizer that is this many rows further down, going round at the ends."""
+        self._choose((self.currentIndex() + rows) % self.count())

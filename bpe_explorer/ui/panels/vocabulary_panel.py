@@ -1,7 +1,13 @@
-"""Every token: searched, sorted and filtered."""
+"""The Vocabulary tab, which lists every token, and can search, filter and sort them.
+
+Three jobs run in the background, one after another. The first takes a census, which says what kind each token
+is. The second adds how often each stands in the corpus. The third finds the tokens that the controls ask for.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox
 
 from bpe_explorer.analysis.tokens.census import Census, Order, Trait, census_of, with_corpus
@@ -16,174 +22,213 @@ from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
-_COLUMNS = (
-    Column("Id", "The token's id"),
-    Column("Token", "Click a row for the token's story", share=0.6),
-    Column("Bytes", "Its length"),
-    Column("Step", "The first merge that makes it"),
-    Column("Count", "How often it stands in the corpus, after the last merge"),
-    Column("Notes", "What sets it apart", share=0.4),
+_ID = Column("Id", "The token's id")
+_TOKEN = Column("Token", "Click a row for the token's story", share=0.6)
+_BYTES = Column("Bytes", "Its length")
+_STEP = Column("Step", "The first merge that makes it")
+_COUNT = Column("Count", "How often it stands in the corpus, after the last merge")
+_NOTES = Column("Notes", "What sets it apart", share=0.4)
+_COLUMNS = (_ID, _TOKEN, _BYTES, _STEP, _COUNT, _NOTES)
+
+
+class _Sorting(NamedTuple):
+    """One entry in the list of orders."""
+
+    title: str
+    column: Column  # A click on this column's heading chooses the entry.
+    order: Order | None  # None is by id, but a token that the search names exactly comes first.
+    descending: bool
+
+
+_SORTINGS = (
+    _Sorting("By id", _ID, None, descending=False),
+    _Sorting("Last id first", _ID, Order.ID, descending=True),
+    _Sorting("Longest", _BYTES, Order.LENGTH, descending=True),
+    _Sorting("Shortest", _BYTES, Order.LENGTH, descending=False),
+    _Sorting("Earliest", _STEP, Order.STEP, descending=False),
+    _Sorting("Latest", _STEP, Order.STEP, descending=True),
+    _Sorting("Commonest", _COUNT, Order.FREQUENCY, descending=True),
+    _Sorting("Rarest", _COUNT, Order.FREQUENCY, descending=False),
 )
-_ORDERS: dict[str, tuple[Order | None, bool]] = {
-    "By id": (None, False),
-    "Last id first": (Order.ID, True),
-    "Longest": (Order.LENGTH, True),
-    "Shortest": (Order.LENGTH, False),
-    "Earliest": (Order.STEP, False),
-    "Latest": (Order.STEP, True),
-    "Commonest": (Order.FREQUENCY, True),
-    "Rarest": (Order.FREQUENCY, False),
-}
-_ORDER_BY_COLUMN = {0: 0, 2: 2, 3: 4, 4: 6}  # the first of two in `_ORDERS`
-_MEANINGS = {
+
+_ANY_TRAIT = "All tokens"
+_ANY_SCRIPT = "Any script"
+# These follow the number of tokens, under the table.
+_MEANING_OF_TRAIT: dict[str, str] = {
     Trait.PARTIAL: "with bytes that are only part of a character",
     Trait.UNREACHABLE: "whose own text does not encode to them",
     Trait.UNUSED: "that are nowhere in the corpus after the last merge",
     Trait.STEPPING_STONE: "of which later merges take nine in ten, or more",
 }
-_NOTES = {
+_NOTE_ON_TRAIT = {
     Trait.SPECIAL: "special or added",
     Trait.UNREACHABLE: "unreachable",
     Trait.STEPPING_STONE: "stepping stone",
     Trait.PARTIAL: "partial UTF-8",
 }
+_NO_TOKENS: Ints = np.zeros(0, np.int64)
 
 
 class VocabularyPanel(SearchableTable):
-    story_wanted = Signal()
+    """Lists the tokens that match the controls. Those that are made after the current step are dimmed."""
+
+    story_wanted = Signal()  # The user has chosen a row, and its token is now selected.
 
     def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
         super().__init__(ChipTable("Vocabulary", _COLUMNS, self._cells), "Text, id or /pattern/")
         self._workspace = workspace
         self._facts = facts
-        self._describing = Asker(self, workspace.worker, self._ask)
-        self._counting, self._finding = (Asker(self, workspace.worker) for _ in range(2))
+        self._describing = Asker(self, workspace.worker, on_show=self._ask)
+        self._counting = Asker(self, workspace.worker)
+        self._finding = Asker(self, workspace.worker)
         self._census: Census | None = None
-        self._ids: Ints = np.zeros(0, np.int64)
-        self.trait, self.script, self.order = (
-            named(QComboBox(), name) for name in ("Kind", "Script", "Order")
-        )
+        self._token_in_row = _NO_TOKENS
+
+        self.trait = self._add_box("Kind", [_ANY_TRAIT, *Trait], letters=13)
+        self.script = self._add_box("Script", [_ANY_SCRIPT], letters=8)
+        self.order = self._add_box("Order", [sorting.title for sorting in _SORTINGS], letters=9)
         self.summary = ElidedLabel(muted=True)
-        self._lay_out()
+        self.rows.addWidget(self.summary)
+        self.table.is_dimmed = self._is_yet_to_come
+        self.table.horizontalHeader().setSectionsClickable(True)
+
         self.search.textChanged.connect(self._find)
-        for box in (self.trait, self.script, self.order):
-            box.currentIndexChanged.connect(self._find)
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by)
         self.table.selectionModel().currentRowChanged.connect(self._choose)
         self.table.pressed.connect(self._choose)
-        self.table.is_dimmed = self._is_yet_to_come
-        workspace.project_changed.connect(self._forget)
+        workspace.project_changed.connect(self._start_again)
+        workspace.step_changed.connect(self._show_highlights)
+        workspace.selection_changed.connect(self._show_highlights)
         facts.changed.connect(self._ask)
-        for signal in (workspace.step_changed, workspace.selection_changed):
-            signal.connect(self._light)
 
-    def _lay_out(self) -> None:
-        self.trait.addItems(["All tokens", *Trait])
-        self.script.addItem("Any script")
-        self.order.addItems(list(_ORDERS))
-        self.table.horizontalHeader().setSectionsClickable(True)
-        for box, characters in ((self.trait, 13), (self.script, 8), (self.order, 9)):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(characters)
-            box.setMaxVisibleItems(30)
-            box.view().setMinimumWidth(180)
-            self.header.addWidget(box)
-        self.rows.addWidget(self.summary)
+    def _add_box(self, name: str, choices: list[str], *, letters: int) -> QComboBox:
+        """Put a drop-down list that is this many letters wide beside the search box."""
+        box = named(QComboBox(), name)
+        box.addItems(choices)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.setMinimumContentsLength(letters)
+        box.setMaxVisibleItems(30)
+        box.view().setMinimumWidth(180)
+        box.currentIndexChanged.connect(self._find)
+        self.header.addWidget(box)
+        return box
 
-    def _forget(self) -> None:
+    def _start_again(self) -> None:
         self._census = None
         for asker in (self._describing, self._counting, self._finding):
             asker.forget()
-        self._show(self._ids[:0], "Reading the vocabulary…")
+        self._show(_NO_TOKENS, "Reading the vocabulary…")
         self._ask()
 
     def _ask(self) -> None:
-        project, census = self._workspace.project, self._census
+        """Ask for what the census still lacks, and list the tokens by what it has."""
+        project = self._workspace.project
+        census = self._census
         if not census and project and not self._workspace.growing:
-            self._describing.ask(census_of, (project.tokenizer,), self._take)
+            self._describing.ask(census_of, (project.tokenizer,), self._take_census)
         elif census and census.frequencies is None and self._facts.replay:
-            self._counting.ask(with_corpus, (census, self._facts.replay), self._take)
+            self._counting.ask(with_corpus, (census, self._facts.replay), self._take_census)
         self._find()
 
-    def _take(self, census: Census) -> None:
-        self._census, tokenizer = census, census.tokenizer
-        self.table.tokenizer = tokenizer
-        widest = {
-            0: f" {len(tokenizer.vocabulary)}",
-            2: "",
-            3: f"{tokenizer.last_step:,} " if tokenizer.last_step else None,
-            4: None if census.frequencies is None else f"{census.frequencies.max():,} ",
-        }
-        for column, text in widest.items():
-            self.table.fit_column(column, text)
-        chosen = self.script.currentText()
-        self.script.blockSignals(True)
-        self.script.clear()
-        self.script.addItems(["Any script", *census.scripts])
-        self.script.setCurrentText(chosen)
-        self.script.blockSignals(False)
+    def _take_census(self, census: Census) -> None:
+        self._census = census
+        self.table.tokenizer = census.tokenizer
+        for column, widest in _widest_texts(census).items():
+            self.table.fit_column(_COLUMNS.index(column), widest)
+        chosen_script = self.script.currentText()
+        with QSignalBlocker(self.script):
+            self.script.clear()
+            self.script.addItems([_ANY_SCRIPT, *census.scripts])
+            self.script.setCurrentText(chosen_script)
         self._ask()
 
     def _find(self) -> None:
-        if not (census := self._census):
+        census = self._census
+        if not census:
             return
-        trait = Trait(self.trait.currentText()) if self.trait.currentIndex() else None
-        script = self.script.currentText() if self.script.currentIndex() else None
-        order, descending = _ORDERS[self.order.currentText()]
-        if census.frequencies is None and (
-            order is Order.FREQUENCY or (trait and trait not in census.traits)
-        ):
-            has_corpus = self._workspace.project and self._workspace.project.stats
-            self._finding.forget()
-            self._show(self._ids[:0], "Counting…" if has_corpus else "That needs a corpus. Attach one.")
-        else:
-            arguments = self.search.text(), trait, script, order, descending
-            self._finding.ask(census.find, arguments, self._show, self._refuse)
+        trait = None if self.trait.currentText() == _ANY_TRAIT else Trait(self.trait.currentText())
+        script = None if self.script.currentText() == _ANY_SCRIPT else self.script.currentText()
+        sorting = _SORTINGS[self.order.currentIndex()]
+        # A trait such as "unused" is not in the census until the corpus has been counted.
+        lacks_trait = trait is not None and trait not in census.traits
+        if census.frequencies is None and (lacks_trait or sorting.order is Order.FREQUENCY):
+            self._wait_for_corpus()
+            return
+        arguments = (self.search.text(), trait, script, sorting.order, sorting.descending)
+        self._finding.ask(census.find, arguments, self._show, on_error=self._show_error)
 
-    def _refuse(self, error: UserError) -> None:
-        self._show(self._ids[:0], str(error))
+    def _wait_for_corpus(self) -> None:
+        project = self._workspace.project
+        self._finding.forget()
+        self._show(
+            _NO_TOKENS, "Counting…" if project and project.stats else "That needs a corpus. Attach one."
+        )
 
-    def _show(self, ids: Ints, why_none: str = "No token matches that.") -> None:
-        self._ids = ids
-        self.table.show_rows(0)
-        self.table.show_rows(len(ids), why_none)
+    def _show_error(self, error: UserError) -> None:
+        self._show(_NO_TOKENS, str(error))
+
+    def _show(self, tokens: Ints, why_empty: str = "No token matches that.") -> None:
+        self._token_in_row = tokens
+        self.table.show_rows(0)  # This drops the current row, which would now be another token's.
+        self.table.show_rows(len(tokens), why_empty)
         self.table.scrollToTop()
-        meaning = next((text for trait, text in _MEANINGS.items() if trait == self.trait.currentText()), "")
-        self.summary.setText(f"{counted(len(ids), 'token')} {meaning}" if self._census else "")
-        self._light()
+        meaning = _MEANING_OF_TRAIT.get(self.trait.currentText(), "")
+        self.summary.setText(f"{counted(len(tokens), 'token')} {meaning}" if self._census else "")
+        self._show_highlights()
 
     def _cells(self, row: int) -> TableRow:
-        census, token = self._census, int(self._ids[row])
-        assert census
-        tokenizer = census.tokenizer
-        is_counted = census.frequencies is not None and not census.traits[Trait.SPECIAL][token]
-        notes = (
-            note for trait, note in _NOTES.items() if trait in census.traits and census.traits[trait][token]
-        )
-        return (
-            NumberCell(str(token)),
-            ChipsCell.of(tokenizer, [token]),
-            NumberCell(f"{len(tokenizer.token(token).data):,}"),
-            NumberCell(f"{step:,}" if (step := tokenizer.step_that_made(token)) else ""),
-            NumberCell(
-                f"{census.frequencies[token]:,}" if is_counted and census.frequencies is not None else ""
-            ),
-            PhraseCell(", ".join(notes)),
-        )
+        assert self._census
+        return _cells_of_token(self._census, int(self._token_in_row[row]))
 
     def _is_yet_to_come(self, row: int) -> bool:
         assert self._census
-        return self._census.tokenizer.step_that_made(int(self._ids[row])) > self._workspace.step
+        return self._census.tokenizer.step_that_made(int(self._token_in_row[row])) > self._workspace.step
 
     def _sort_by(self, column: int) -> None:
-        if (first := _ORDER_BY_COLUMN.get(column)) is not None:
-            self.order.setCurrentIndex(first + (self.order.currentIndex() == first))
+        """Choose the column's first order; or its second, if the first is chosen already."""
+        titles = [sorting.title for sorting in _SORTINGS if sorting.column == _COLUMNS[column]]
+        if titles:
+            first, second = titles
+            self.order.setCurrentText(second if self.order.currentText() == first else first)
 
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():
-            self._workspace.select(int(self._ids[index.row()]))
+            self._workspace.select(int(self._token_in_row[index.row()]))
             self.story_wanted.emit()
 
-    def _light(self) -> None:
+    def _show_highlights(self) -> None:
         self.table.highlights = self._workspace.highlights
         self.table.viewport().update()
+
+
+def _widest_texts(census: Census) -> dict[Column, str | None]:
+    """Return the widest text that each narrow column must hold, or None for a column that is hidden."""
+    tokenizer = census.tokenizer
+    return {
+        _ID: f" {len(tokenizer.vocabulary)}",
+        _BYTES: "",  # Its heading is wider than its numbers.
+        _STEP: f"{tokenizer.last_step:,} " if tokenizer.last_step else None,
+        _COUNT: None if census.frequencies is None else f"{census.frequencies.max():,} ",
+    }
+
+
+def _cells_of_token(census: Census, token: int) -> TableRow:
+    """Return a cell for each of `_COLUMNS`, even for those that are hidden."""
+    tokenizer = census.tokenizer
+    step = tokenizer.step_that_made(token)
+    count = ""
+    if census.frequencies is not None and not _has_trait(census, token, Trait.SPECIAL):
+        count = f"{census.frequencies[token]:,}"
+    notes = [note for trait, note in _NOTE_ON_TRAIT.items() if _has_trait(census, token, trait)]
+    return (
+        NumberCell(str(token)),
+        ChipsCell.of(tokenizer, [token]),
+        NumberCell(f"{len(tokenizer.token(token).data):,}"),
+        NumberCell(f"{step:,}" if step else ""),
+        NumberCell(count),
+        PhraseCell(", ".join(notes)),
+    )
+
+
+def _has_trait(census: Census, token: int, trait: Trait) -> bool:
+    return trait in census.traits and bool(census.traits[trait][token])

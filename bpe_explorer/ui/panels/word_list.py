@@ -1,7 +1,12 @@
-"""The corpus's pieces by frequency, each split as at the current step."""
+"""The table of the corpus's pieces, the most frequent first, each split into its tokens at the current step.
+
+It stands at the foot of the corpus panel. The window calls the pieces words, as most of them are.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QModelIndex, Signal
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.tokens.search import find_words
@@ -17,59 +22,73 @@ from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, UnsplitCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
-_COLUMNS = (
-    Column(
-        "Word",
-        "A piece that the pre-tokenizer cut, in its tokens. Double-click to add it to your text.",
-        share=1,
-    ),
-    Column("Count", "How often it occurs in the corpus"),
+_WORD = Column(
+    "Word",
+    "A piece that the pre-tokenizer cut, in its tokens. Double-click to add it to your text.",
+    share=1,
 )
-_MOST_CHIPS = 24
+_COUNT = Column("Count", "How often it occurs in the corpus")
+_COLUMNS = (_WORD, _COUNT)
+
+_MOST_TOKENS_IN_ROW = 24
 _MOST_ROWS = 1_000_000
-_LONGEST_WORD = 2000
+_MOST_BYTES_IN_WORD = 2000
+_NO_PIECES: Ints = np.zeros(0, np.int64)
+
+
+class _KeptCell(NamedTuple):
+    """A piece's tokens, and the steps at which it has those same tokens."""
+
+    cell: ChipsCell
+    steps: range
 
 
 class WordList(SearchableTable):
-    word_chosen = Signal(object)
+    """Lists the pieces that hold the text in the search box."""
+
+    word_chosen = Signal(object)  # It carries the text of the piece that was double-clicked.
 
     def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
         super().__init__(ChipTable("Words of the corpus", _COLUMNS, self._cells), "Search words")
         self._workspace = workspace
         self._facts = facts
         self._channel = Channel(workspace.worker, Priority.TYPING)
-        self._counted: PieceCounts | None = None
-        self._found: Ints = np.zeros(0, np.int64)
-        self._splits: dict[int, tuple[range, ChipsCell]] = {}  # by piece, with the steps for which each holds
+        self._corpus: PieceCounts | None = None
+        self._piece_in_row = _NO_PIECES  # A piece is known by its index in the corpus.
+        self._kept_cells: dict[int, _KeptCell] = {}  # The keys are pieces.
+
         self.search.textChanged.connect(self._find)
         self.table.token_clicked.connect(workspace.select)
-        self.table.activated.connect(lambda index: self._choose(index.row()))
+        self.table.activated.connect(self._choose)
         workspace.project_changed.connect(self._take_corpus)
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
             signal.connect(self._refresh)
 
     def enlarge(self, scale: float) -> None:
+        """Draw the rows at this many times their usual size, as a lesson does."""
         self.table.scale_rows(scale)
-        self._show(self._found)
+        self._show(self._piece_in_row)
 
     def _take_corpus(self) -> None:
-        self._splits.clear()
+        self._kept_cells.clear()
         project = self._workspace.project
-        counted = project.stats.pieces if project and project.stats else None
-        if counted is not self._counted:
-            self._counted, self._found = counted, self._found[:0]
+        corpus = project.stats.pieces if project and project.stats else None
+        if corpus is not self._corpus:
+            self._corpus = corpus
+            self._piece_in_row = _NO_PIECES
             self._channel.cancel()
             self._find()
         self._refresh()
 
     def _find(self) -> None:
-        if self._counted:
-            self._channel.submit(at_once(find_words, self._counted, self.search.text()), self._show)
+        if self._corpus:
+            self._channel.submit(at_once(find_words, self._corpus, self.search.text()), self._show)
 
-    def _show(self, found: Ints) -> None:
-        self._found = found[:_MOST_ROWS]
-        if self._counted and len(found):
-            self.table.fit_column(1, f"{self._counted.counts[found[0]]:,}")
+    def _show(self, pieces: Ints) -> None:
+        self._piece_in_row = pieces[:_MOST_ROWS]
+        if self._corpus and len(pieces):
+            highest_count = self._corpus.counts[pieces[0]]
+            self.table.fit_column(_COLUMNS.index(_COUNT), f"{highest_count:,}")
         self._refresh()
         self.table.scrollToTop()
 
@@ -77,25 +96,36 @@ class WordList(SearchableTable):
         project = self._workspace.project
         self.table.tokenizer = project.tokenizer if project else None
         self.table.highlights = self._workspace.highlights
-        empty = "No word of the corpus contains that." if self._counted else "There is no corpus."
-        self.table.show_rows(len(self._found), "" if self._channel.busy else empty)
+        self.table.show_rows(len(self._piece_in_row), self._why_empty())
+
+    def _why_empty(self) -> str:
+        if self._channel.busy:
+            return ""
+        return "No word of the corpus contains that." if self._corpus else "There is no corpus."
 
     def _cells(self, row: int) -> TableRow:
-        assert self._counted
-        piece, replay = int(self._found[row]), self._facts.replay
-        word = self._split(replay, piece) if replay else UnsplitCell(visible(self._start_of(piece), 40))
-        return word, NumberCell(f"{self._counted.counts[piece]:,}")
+        assert self._corpus
+        piece = int(self._piece_in_row[row])
+        count = NumberCell(f"{self._corpus.counts[piece]:,}")
+        if not self._facts.replay:  # The pieces' tokens are still being worked out.
+            return UnsplitCell(visible(self._bytes_of(piece), limit=40)), count
+        return self._tokens_cell(self._facts.replay, piece), count
 
-    def _split(self, replay: CorpusReplay, piece: int) -> ChipsCell:
+    def _tokens_cell(self, replay: CorpusReplay, piece: int) -> ChipsCell:
         step = self._workspace.step
-        if piece not in self._splits or step not in self._splits[piece][0]:
-            tokens, steps = replay.split_of(piece, step, _MOST_CHIPS)
-            self._splits[piece] = steps, ChipsCell.of(replay.stats.tokenizer, tokens)
-        return self._splits[piece][1]
+        kept = self._kept_cells.get(piece)
+        if kept is None or step not in kept.steps:
+            tokens, steps = replay.split_of(piece, step, _MOST_TOKENS_IN_ROW)
+            kept = _KeptCell(ChipsCell.of(replay.stats.tokenizer, tokens), steps)
+            self._kept_cells[piece] = kept
+        return kept.cell
 
-    def _start_of(self, piece: int) -> bytes:
-        assert self._counted
-        return self._counted.pieces.part(piece, piece + 1).data[:_LONGEST_WORD].tobytes()
+    def _bytes_of(self, piece: int) -> bytes:
+        """Return the piece's bytes, or only the first of them if it is very long."""
+        assert self._corpus
+        data = self._corpus.pieces.part(piece, piece + 1).data
+        return data[:_MOST_BYTES_IN_WORD].tobytes()
 
-    def _choose(self, row: int) -> None:
-        self.word_chosen.emit(utf8.to_text(self._start_of(int(self._found[row]))))
+    def _choose(self, index: QModelIndex) -> None:
+        piece = int(self._piece_in_row[index.row()])
+        self.word_chosen.emit(utf8.to_text(self._bytes_of(piece)))
