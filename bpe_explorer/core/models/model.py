@@ -72,6 +72,7 @@ class Model(ABC):
     name: ClassVar[str]  # as in "a Word-level tokenizer"
     method: ClassVar[str]  # what it does with a piece, in words that can follow "it"
     unknown_stands_for: ClassVar[str] = "a character outside the alphabet"
+    chooses_split_by: ClassVar[str | None] = None  # what picks among a piece's splits, if not its merges
 
     replays_merges: ClassVar[bool] = False  # it encodes by running its merges, so a trace shows them fire
     is_editable: ClassVar[bool] = False  # its merges can be banned, moved and added to

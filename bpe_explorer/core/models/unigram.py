@@ -36,6 +36,7 @@ class Unigram(Model):
     )
     name = "Unigram"
     method = "picks the best-scoring split"
+    chooses_split_by = "the scores"
 
     scores: NDArray[np.float64]  # by id: the log of the token's probability
     unknown_score: float

@@ -41,6 +41,7 @@ class WordPiece(Model):
     )
     name = "WordPiece"
     method = "takes the longest token that fits"
+    chooses_split_by = "longest match"
     traces_every_step = False
 
     unknown: int

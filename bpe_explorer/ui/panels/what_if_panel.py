@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, 
 from bpe_explorer.analysis.forks.difference import Difference, Side, difference_of
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.text.summary import why_not_editable
-from bpe_explorer.project.forks import Fork
+from bpe_explorer.project.forks import Fork, Snapshot
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
 from bpe_explorer.ui.panels.difference_text import describe_difference
@@ -125,10 +125,10 @@ def _title_of(fork: Fork) -> str:
     return title
 
 
-def _side_of(project: Project) -> Side:
-    """Return the project as one of the two sides of a comparison."""
-    corpus = project.corpus.unread if project.corpus else None
-    return Side(project.tokenizer, project.stats, corpus)
+def _side_of(version: Snapshot | Project) -> Side:
+    """Return the original, or the fork that a project has on show, as one side of a comparison."""
+    corpus = version.corpus.unread if version.corpus else None
+    return Side(version.tokenizer, version.stats, corpus)
 
 
 def _ways_to_fork(project: Project, actions: WhatIfActions) -> list[Block]:

@@ -1,28 +1,37 @@
-"""A word's symbols, with a bracket under them for each merge, in firing order."""
+"""The drawing in the Why tab: a word's tokens, with a bracket under them for each merge, in firing order.
+
+`figures/diagram_layout.py` says where everything goes. This file paints it as it is at the current step.
+"""
 
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QFont, QPainter, QPen
 
 from bpe_explorer.analysis.why.explanation import Join, WordExplanation
-from bpe_explorer.figures.diagram_layout import Bracket, Diagram, Fonts
+from bpe_explorer.figures.diagram_layout import BoxedText, Bracket, Diagram, Fonts
 from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, draw_lines, metrics_of
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, hatching, outline_of
 from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
 
+# These are in points, beyond the size of the token font.
+_LETTER_SIZE = 3
+_BYTE_SIZE = -1
+
 
 @dataclass(frozen=True)
 class BracketSpot(Spot):
-    """Its box is the whole bar."""
+    """A bracket that can be picked. Its `box` is the bracket's whole bar."""
 
-    join: Join
-    tag: QRectF
+    join: Join  # This is the firing of a merge for which it stands.
+    tag: QRectF  # This is the small box on the bar that holds the step's number.
 
 
 class BracketDiagram(Pickable):
+    """A click on a bracket goes to its step, and a click on a token selects that token."""
+
     step_clicked = Signal(object)
 
     def __init__(self) -> None:
@@ -30,37 +39,50 @@ class BracketDiagram(Pickable):
         self.brackets: list[BracketSpot] = []
         self._diagram: Diagram | None = None
         self._step = 0
-        self._highlights = Highlights(None, None)
+        self._highlights = Highlights(just_made=None, selected=None)
 
-    def show_word(self, word: WordExplanation | None, room: int, height: int) -> None:
-        """It draws itself closer together, as far as it can, to fit in `room` by `height` pixels."""
-        self._diagram, self.brackets = None, []
+    def show_word(self, word: WordExplanation | None, width: int, height: int) -> None:
+        """Lay the word out. It is drawn closer together, as far as it can be, to fit in this many pixels."""
         if not word:
+            self._diagram = None
+            self.brackets = []
             self._hold(None)
             return
-        fonts = Fonts(*map(metrics_of, (theme.token_font(3), theme.token_font(-1), theme.small_font())))
-        inside = (each / theme.zoom() - 2 * MARGIN for each in (room, height))
-        self._tokenizer, self._diagram = word.tokenizer, Diagram(word, fonts, *inside)
-        self.brackets = [
-            BracketSpot(
-                self._in_pixels(each.bar), each.token, each.text, each.join, self._in_pixels(each.tag)
-            )
-            for each in self._diagram.brackets
-        ]
+        fonts = Fonts(
+            letters=metrics_of(theme.token_font(_LETTER_SIZE)),
+            bytes=metrics_of(theme.token_font(_BYTE_SIZE)),
+            tags=metrics_of(theme.small_font()),
+        )
+        inner_width = width / theme.zoom() - 2 * MARGIN
+        inner_height = height / theme.zoom() - 2 * MARGIN
+        self._tokenizer = word.tokenizer
+        self._diagram = Diagram(word, fonts, inner_width, inner_height)
+        self.brackets = [self._spot_of(bracket) for bracket in self._diagram.brackets]
         self._hold((self._diagram.width, self._diagram.height))
 
     def show_step(self, step: int, highlights: Highlights) -> None:
-        # Most steps are about other words.
-        low, high = sorted((self._step, step))
-        touched = any(low <= bracket.join.step <= high for bracket in self.brackets)
-        if touched or highlights.selected != self._highlights.selected:
+        # Most steps are about other words, and need no repainting.
+        earlier, later = sorted((self._step, step))
+        passes_a_bracket = any(earlier <= bracket.join.step <= later for bracket in self.brackets)
+        if passes_a_bracket or highlights.selected != self._highlights.selected:
             self.update()
-        self._step, self._highlights = step, highlights
+        self._step = step
+        self._highlights = highlights
 
     def spots(self) -> list[Spot]:
-        """The brackets come first, as they stay while the tokens come and go."""
+        """Return the brackets and then the tokens, as the brackets stay while the tokens come and go."""
         chips = self._diagram.chips_at(self._step) if self._diagram else []
-        return [*self.brackets, *(Spot(self._in_pixels(chip.box), chip.token, "") for chip in chips)]
+        tokens = [Spot(self._in_pixels(chip.box), chip.token, text="") for chip in chips]
+        return [*self.brackets, *tokens]
+
+    def _spot_of(self, bracket: Bracket) -> BracketSpot:
+        return BracketSpot(
+            box=self._in_pixels(bracket.bar),
+            token=bracket.token,
+            text=bracket.text,
+            join=bracket.join,
+            tag=self._in_pixels(bracket.tag),
+        )
 
     def _pick(self, spot: Spot) -> None:
         if isinstance(spot, BracketSpot):
@@ -69,30 +91,45 @@ class BracketDiagram(Pickable):
             super()._pick(spot)
 
     def _paint(self, painter: QPainter, colours: theme.Theme) -> None:
-        if not (diagram := self._diagram):
+        diagram = self._diagram
+        if not diagram:
             return
         for chip in diagram.chips_at(self._step):
+            box = QRectF(*chip.box)
             outline = outline_of(chip.token, self._highlights, colours)
-            draw_box(painter, QRectF(*chip.box), colours.tokens[chip.colour], outline)
+            draw_box(painter, box, colours.tokens[chip.colour], outline)
             if chip.token == diagram.word.tokenizer.model.unknown:
-                painter.fillRect(QRectF(*chip.box), hatching(colours))
+                painter.fillRect(box, hatching(colours))
         painter.setPen(colours.ink)
-        for font, texts in ((theme.token_font(3), diagram.letters), (theme.token_font(-1), diagram.bytes)):
-            painter.setFont(font)
-            for box, text in texts:
-                painter.drawText(QRectF(*box), Qt.AlignmentFlag.AlignCenter, LEFT_TO_RIGHT + text)
+        _draw_texts(painter, diagram.letters, theme.token_font(_LETTER_SIZE))
+        _draw_texts(painter, diagram.bytes, theme.token_font(_BYTE_SIZE))
         painter.setFont(theme.small_font())
+        # Where brackets overlap, the one that fires first is on top.
         for bracket in reversed(diagram.brackets):
             self._paint_bracket(painter, bracket, colours)
 
     def _paint_bracket(self, painter: QPainter, bracket: Bracket, colours: theme.Theme) -> None:
-        fired, now = bracket.join.step <= self._step, bracket.join.step == self._step
-        if fired:
-            painter.setPen(QPen(colours.accent if now else colours.muted, 2 if now else 1))
+        if bracket.join.step == self._step:  # It fires now.
+            pen = QPen(colours.accent, 2)
+            fill = colours.accent
+            ink = colours.on_accent
+        elif bracket.join.step < self._step:  # It has fired.
+            pen = QPen(colours.muted, 1)
+            fill = colours.chip
+            ink = colours.ink
         else:
-            painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
+            pen = QPen(colours.muted, 1, Qt.PenStyle.DotLine)
+            fill = colours.surface
+            ink = colours.muted
+        painter.setPen(pen)
         draw_lines(painter, bracket.lines)
-        fill = colours.accent if now else colours.chip if fired else colours.surface
-        draw_box(painter, QRectF(*bracket.tag), fill, outline_of(bracket.token, self._highlights, colours))
-        painter.setPen(colours.on_accent if now else colours.ink if fired else colours.muted)
-        painter.drawText(QRectF(*bracket.tag), Qt.AlignmentFlag.AlignCenter, bracket.text)
+        tag = QRectF(*bracket.tag)
+        draw_box(painter, tag, fill, outline_of(bracket.token, self._highlights, colours))
+        painter.setPen(ink)
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, bracket.text)
+
+
+def _draw_texts(painter: QPainter, texts: list[BoxedText], font: QFont) -> None:
+    painter.setFont(font)
+    for box, text in texts:
+        painter.drawText(QRectF(*box), Qt.AlignmentFlag.AlignCenter, LEFT_TO_RIGHT + text)

@@ -1,4 +1,7 @@
-"""A word's life: the few steps at which its split changes, to click through."""
+"""The row of numbers at the top of the Why tab: the few steps at which the word's split changes.
+
+A click on a number goes to that step. The last of them that has been reached is lit.
+"""
 
 from bisect import bisect_right
 
@@ -14,112 +17,150 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_outline
 from bpe_explorer.ui.widgets.labels import as_tooltip, isolated
 
-_GAP = 7
-_HEIGHT = 17
-_RING = 2  # room for the mark of the focus
+# These are in pixels.
+_WIDEST_GAP = 7
+_NARROWEST_GAP = 2
+_BOX_HEIGHT = 17
+_BOX_PADDING = 10
+_FOCUS_RING = 2
+_HEIGHT = _BOX_HEIGHT + 2 * _FOCUS_RING
+_DOT_RADIUS = 3
+_CLICK_REACH = 3  # A click may miss a box by this much.
+
+_MOST_TOKENS_IN_TOOLTIP = 40
 
 
 class LifeStrip(QWidget):
+    """Where there is no room for all the numbers, all but the current one are drawn as dots."""
+
     step_clicked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__(accessibleName="The steps at which the word's split changes", mouseTracking=True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.steps: list[int] = []
+        self.steps: list[int] = []  # They start with step 0. There are none if no merge fires in the word.
         self._word: WordExplanation | None = None
-        self._current = 0
+        self._current = 0  # This is an index in `steps`.
 
     def show_word(self, word: WordExplanation | None, step: int) -> None:
         if word is not self._word:
             self._word = word
-            self.steps = sorted({0, *(join.step for join in word.joins)}) if word and word.joins else []
-            self.setEnabled(bool(self.steps))  # or Tab would stop at nothing
+            self.steps = []
+            if word and word.joins:
+                self.steps = sorted({0} | {join.step for join in word.joins})
+            self.setEnabled(bool(self.steps))  # Otherwise Tab would stop at nothing.
             self.updateGeometry()
             self.update()
-        if (current := bisect_right(self.steps, step) - 1) != self._current:
+        current = bisect_right(self.steps, step) - 1
+        if current != self._current:
             self._current = current
             self.update()
 
     def boxes(self) -> list[QRectF]:
-        """Where there is no room for the numbers, all but the current one are dots."""
-        widths = self._widths()
-        if not self._has_room:
-            share = (self.width() - widths[self._current]) / max(1, len(widths) - 1)
-            widths = [each if at == self._current else max(1, share - 2) for at, each in enumerate(widths)]
-        gap = min(_GAP, (self.width() - sum(widths)) / max(1, len(widths) - 1))
-        left, boxes = self.width() - _RING - sum(widths) - gap * (len(widths) - 1), []
+        """Return a box for each step. Together they stand against the right edge."""
+        widths = self._full_widths() if self._has_room else self._squeezed_widths()
+        gap_count = len(widths) - 1
+        gap = min(_WIDEST_GAP, (self.width() - sum(widths)) / max(1, gap_count))
+        left = self.width() - _FOCUS_RING - sum(widths) - gap * gap_count
+        top = (self.height() - _BOX_HEIGHT) // 2
+        boxes = []
         for width in widths:
-            boxes.append(QRectF(round(left), (self.height() - _HEIGHT) // 2, round(width), _HEIGHT))
+            boxes.append(QRectF(round(left), top, round(width), _BOX_HEIGHT))
             left += width + gap
         return boxes
 
     @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
-        return QSize(round(sum(self._widths())) + _GAP * len(self.steps), _HEIGHT + 4)
+        return QSize(round(sum(self._full_widths())) + _WIDEST_GAP * len(self.steps), _HEIGHT)
 
     @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, _HEIGHT + 4)
+        return QSize(0, _HEIGHT)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.current()
         if not self.steps:
             return
+        colours = theme.current()
+        boxes = self.boxes()
         with QPainter(self) as painter:
             painter.setFont(theme.small_font())
             painter.setPen(colours.line)
-            boxes = self.boxes()
             painter.drawLine(boxes[0].center(), boxes[-1].center())
-            for at, (step, box) in enumerate(zip(self.steps, boxes, strict=True)):
-                is_current = at == self._current
-                if is_current or self._has_room:
-                    draw_box(painter, box, colours.accent if is_current else colours.chip)
-                    if is_current and self.hasFocus():
-                        draw_outline(painter, box.adjusted(-_RING, -_RING, _RING, _RING), colours.ink)
-                    painter.setPen(colours.on_accent if is_current else colours.ink)
-                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{step:,}")
-                else:
-                    dot = QRectF(round(box.center().x()) - 3, round(box.center().y()) - 3, 6, 6)
-                    draw_box(painter, dot, colours.muted)
+            for index, box in enumerate(boxes):
+                self._paint_step(painter, index, box, colours)
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (step := self._step_at(event.position())) is not None
-        ):
+        step = self._step_at(event.position())
+        if step is not None and event.button() == Qt.MouseButton.LeftButton:
             self.step_clicked.emit(step)
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.steps and (place := place_after(event, self._current, 0, len(self.steps) - 1)) is not None:
-            self.step_clicked.emit(self.steps[place])
-            self.setAccessibleDescription(f"Step {self.steps[place]:,}")
+        index = place_after(event, self._current, first=0, last=len(self.steps) - 1)
+        if self.steps and index is not None:
+            step = self.steps[index]
+            self.step_clicked.emit(step)
+            self.setAccessibleDescription(f"Step {step:,}")
         else:
             super().keyPressEvent(event)
 
     @guarded_returning(False)
     def event(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent) or not (word := self._word):
+        if (
+            not isinstance(event, QHelpEvent) or not self._word
+        ):  # Qt sends a help event when a tooltip is due.
             return super().event(event)
-        tip = ""
-        if (step := self._step_at(QPointF(event.pos()))) is not None:
-            ids = word.trace.tokens_at(step, word.first, word.stop)[1][:40].tolist()
-            split = "|".join(isolated(label(word.tokenizer.token(token))) for token in ids)
-            tip = as_tooltip(f"From step {step:,} on, the word is", split)
-        QToolTip.showText(event.globalPos(), tip, self)
+        step = self._step_at(QPointF(event.pos()))
+        tooltip = "" if step is None else _tooltip_for(self._word, step)
+        QToolTip.showText(event.globalPos(), tooltip, self)
         return True
+
+    def _paint_step(self, painter: QPainter, index: int, box: QRectF, colours: theme.Theme) -> None:
+        number = f"{self.steps[index]:,}"
+        if index == self._current:
+            draw_box(painter, box, colours.accent)
+            if self.hasFocus():
+                ring = box.adjusted(-_FOCUS_RING, -_FOCUS_RING, _FOCUS_RING, _FOCUS_RING)
+                draw_outline(painter, ring, colours.ink)
+            painter.setPen(colours.on_accent)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, number)
+        elif self._has_room:
+            draw_box(painter, box, colours.chip)
+            painter.setPen(colours.ink)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, number)
+        else:
+            left = round(box.center().x()) - _DOT_RADIUS
+            top = round(box.center().y()) - _DOT_RADIUS
+            draw_box(painter, QRectF(left, top, 2 * _DOT_RADIUS, 2 * _DOT_RADIUS), colours.muted)
 
     @property
     def _has_room(self) -> bool:
-        return sum(self._widths()) + 2 * len(self.steps) <= self.width()
+        return sum(self._full_widths()) + _NARROWEST_GAP * len(self.steps) <= self.width()
 
-    def _widths(self) -> list[float]:
+    def _full_widths(self) -> list[float]:
         metrics = QFontMetrics(theme.small_font())
-        return [metrics.horizontalAdvance(f"{step:,}") + 10 for step in self.steps]
+        return [metrics.horizontalAdvance(f"{step:,}") + _BOX_PADDING for step in self.steps]
+
+    def _squeezed_widths(self) -> list[float]:
+        """Return the widths if the current step keeps its own, and the others share what is left."""
+        width_of_current = self._full_widths()[self._current]
+        share = (self.width() - width_of_current) / max(1, len(self.steps) - 1)
+        widths = [max(1, share - _NARROWEST_GAP) for _ in self.steps]
+        widths[self._current] = width_of_current
+        return widths
 
     def _step_at(self, point: QPointF) -> int | None:
-        boxes = zip(self.steps, self.boxes(), strict=True) if self.steps else ()
-        return next((step for step, box in boxes if box.left() - 3 <= point.x() <= box.right() + 3), None)
+        for step, box in zip(self.steps, self.boxes(), strict=True):
+            if box.left() - _CLICK_REACH <= point.x() <= box.right() + _CLICK_REACH:
+                return step
+        return None
+
+
+def _tooltip_for(word: WordExplanation, step: int) -> str:
+    _, ids = word.trace.tokens_at(step, word.first, word.stop)
+    shown = ids[:_MOST_TOKENS_IN_TOOLTIP].tolist()
+    split = "|".join(isolated(label(word.tokenizer.token(token))) for token in shown)
+    return as_tooltip(f"From step {step:,} on, the word is", split)

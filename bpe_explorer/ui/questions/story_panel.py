@@ -1,4 +1,8 @@
-"""The story of the selected token. Where there is none, it selects the one at the cursor."""
+"""The Story tab, which says where the selected token came from, and what became of it.
+
+If no token is selected, the tab selects the one at the cursor. A story has a `career` if there is a corpus to
+count the token in. The lines of the corpus that hold the token are read last, as that may be slow.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -8,9 +12,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Link, Sentence
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
 from bpe_explorer.analysis.tokens.family import family_tree
 from bpe_explorer.analysis.tokens.story import MOST_TREE_BYTES, Story, story_of
+from bpe_explorer.analysis.why.words import WordSpan
 from bpe_explorer.analysis.why_not.change_search import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
@@ -19,7 +24,7 @@ from bpe_explorer.corpus.corpus import STANDARD_INPUT
 from bpe_explorer.figures.charts import frequency_figure
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.figures.tree import tree_figure
-from bpe_explorer.project.corpora.corpus_lines import CorpusLines, corpus_lines
+from bpe_explorer.project.corpora.corpus_lines import ChangedFile, CorpusLines, corpus_lines
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.frequency_curve import FrequencyCurve
 from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
@@ -36,12 +41,15 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
-_SENTENCE_WIDTH = 240  # narrower than this, the sentences go under the tree
-_LINES = Heading("In the corpus")
+_NARROWEST_SENTENCES = 240  # With fewer pixels than this beside the tree, the sentences go above it.
+_SCROLL_BAR_WIDTH = 14
+_HEADING_OF_LINES = Heading("In the corpus")
 
 
 class StoryPanel(Card):
-    move_wanted = Signal(object)  # a step
+    """The token's family tree and its frequency at each step, with sentences, above lines of the corpus."""
+
+    move_wanted = Signal(object)  # It carries the step of a merge that the user wants to move.
 
     def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts, what_if: WhatIf) -> None:
         super().__init__("The token's story")
@@ -49,15 +57,17 @@ class StoryPanel(Card):
         self._text = text
         self._facts = facts
         self._what_if = what_if
-        self._telling = Asker(self, workspace.worker, self._ask)
+        self._telling = Asker(self, workspace.worker, on_show=self._ask)
         self._reading = Asker(self, workspace.worker)
         self.story: Story | None = None
+
         self.tree = TokenTree()
         self.curve = FrequencyCurve(workspace)
         self.origin = TallProse("Where it came from, and what became of it", workspace)
         self.lines = TallProse("Lines of the corpus", workspace)
-        self._sides = tight(QBoxLayout.Direction.LeftToRight)
+        self._body = tight(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
+
         self.tree.token_clicked.connect(workspace.select)
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed, text.encoded):
             signal.connect(self._ask)
@@ -74,12 +84,7 @@ class StoryPanel(Card):
             raise NoFigure("click a token first")
         if len(tokenizer.form_of(token)) > MOST_TREE_BYTES:
             raise NoFigure(f"the token has over {MOST_TREE_BYTES} bytes")
-
-        def making(token: int) -> Job[Figure]:
-            tree = yield from family_tree(tokenizer, token)
-            return tree_figure(name_in_caption(project), tokenizer, tree)
-
-        return FigureOffer(making(token))
+        return FigureOffer(_make_tree_figure(project, token))
 
     def offer_frequency_curve(self, project: Project) -> FigureOffer:
         if not self.isVisible():
@@ -95,108 +100,142 @@ class StoryPanel(Card):
         super().resizeEvent(event)
         self._arrange()
 
+    def _lay_out(self) -> None:
+        pictures = tight(QBoxLayout.Direction.TopToBottom)
+        pictures.addWidget(self.tree, alignment=Qt.AlignmentFlag.AlignLeft)
+        pictures.addWidget(self.curve)
+        pictures.addStretch()
+        self._body.addLayout(pictures)
+        self._body.addWidget(self.origin, stretch=1, alignment=Qt.AlignmentFlag.AlignTop)
+        self.rows.addLayout(self._body)
+        self.rows.addWidget(self.lines)
+        self.rows.addStretch(1)
+
+    def _arrange(self) -> None:
+        """Put the pictures beside the sentences if they fit there, and otherwise under them."""
+        width = self.width() - _SCROLL_BAR_WIDTH
+        if self.tree.width() <= width - _NARROWEST_SENTENCES * theme.zoom():
+            self._body.setDirection(QBoxLayout.Direction.LeftToRight)
+        else:
+            self._body.setDirection(QBoxLayout.Direction.BottomToTop)
+        for widget in (self.origin, self.lines, self.curve):
+            widget.setMaximumWidth(width)
+
     def _restyle(self) -> None:
         if self.story:
             self.tree.show_tree(self.story.tokenizer, self.story.tree)
             self._arrange()
 
-    def _lay_out(self) -> None:
-        pictures = tight(QBoxLayout.Direction.TopToBottom)
-        pictures.addWidget(self.tree, 0, Qt.AlignmentFlag.AlignLeft)
-        pictures.addWidget(self.curve)
-        pictures.addStretch()
-        self._sides.addLayout(pictures)
-        self._sides.addWidget(self.origin, 1, Qt.AlignmentFlag.AlignTop)
-        self.rows.addLayout(self._sides)
-        self.rows.addWidget(self.lines)
-        self.rows.addStretch(1)
-
-    def _arrange(self) -> None:
-        room = self.width() - 14
-        beside = self.tree.width() <= room - _SENTENCE_WIDTH * theme.zoom()
-        self._sides.setDirection(
-            QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.BottomToTop
-        )
-        for widget in (self.origin, self.lines, self.curve):
-            widget.setMaximumWidth(room)
-
     def _ask(self) -> None:
-        project, token = self._workspace.project, self._workspace.selected
-        word = self._text.word if token is None and self.isVisible() else None
-        if word and project and word.tokenizer is project.tokenizer:
-            symbol = min(max(word.trace.symbol_at(self._text.cursor), word.first), word.stop - 1)
-            self._workspace.select(word.trace.token_at(symbol, self._workspace.step))
-            return
-        if self.story and (not project or self.story.tokenizer is not project.tokenizer or token is None):
-            self._show(None)
-        if project and token is not None:
-            self._telling.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
-        else:
+        project = self._workspace.project
+        token = self._workspace.selected
+        if project and token is None and self.isVisible():
+            word = self._text.word
+            if word and word.tokenizer is project.tokenizer:
+                self._workspace.select(self._token_at_cursor(word))  # Its signal calls this method again.
+                return
+        if not project or token is None:
+            self._clear()
             self._telling.forget()
             self.origin.say(Aside("Click a token anywhere, or a merge, to see where it came from."))
-
-    def _show(self, story: Story | None) -> None:
-        if not story or not self.story or story.token != self.story.token:
-            self.verticalScrollBar().setValue(0)
-        self.story, project = story, self._workspace.project
-        self._reading.forget()
-        self.tree.show_tree(*(story.tokenizer, story.tree) if story else (None, None))
-        self.curve.setVisible(bool(story and story.career and story.tokenizer.last_step))
-        self._arrange()
-        if not story or not project:
-            self.origin.say()
-            self.lines.say()
             return
+        if self.story and self.story.tokenizer is not project.tokenizer:
+            self._clear()
+        self._telling.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
+
+    def _token_at_cursor(self, word: WordSpan) -> int:
+        """Return the token of the word that is nearest to the cursor, which may stand just outside it."""
+        symbol = word.trace.symbol_at(self._text.cursor)
+        symbol_in_word = min(max(symbol, word.first), word.stop - 1)
+        return word.trace.token_at(symbol_in_word, self._workspace.step)
+
+    def _clear(self) -> None:
+        if not self.story:
+            return
+        self.story = None
+        self._reading.forget()
+        self.verticalScrollBar().setValue(0)
+        self.tree.show_tree(None, None)
+        self.curve.hide()
+        self._arrange()
+        self.origin.say()
+        self.lines.say()
+
+    def _show(self, story: Story) -> None:
+        if not self.story or story.token != self.story.token:
+            self.verticalScrollBar().setValue(0)
+        self.story = story
+        self._reading.forget()
+        self.tree.show_tree(story.tokenizer, story.tree)
+        self.curve.setVisible(story.career is not None and story.tokenizer.last_step > 0)
+        self._arrange()
         self.origin.say(self._title(story), *origin_of(story), *fate_of(story))
-        if story.career and project.corpus and story.career.votes:
-            self.curve.show_frequencies(story.career.frequencies, story.step)
-            self.lines.say(_LINES, Aside("Reading…"))
+        self._show_in_corpus(story)
+
+    def _show_in_corpus(self, story: Story) -> None:
+        """Show the curve of the token's frequency, and start to read the lines that hold it."""
+        project = self._workspace.project
+        assert project
+        career = story.career
+        if career and career.votes and project.corpus:
+            self.curve.show_frequencies(career.frequencies, story.step)
+            self.lines.say(_HEADING_OF_LINES, Aside("Reading…"))
             self._reading.ask(corpus_lines, (story, project.corpus), self._show_lines, self._show_failure)
-        elif story.career:
+        elif career:  # The token is nowhere in the corpus.
             self.curve.hide()
             self.lines.say()
+        elif project.stats:
+            self.lines.say()
         else:
-            self.lines.say(
-                *[Aside("Attach a corpus to see its words, lines and counts.")] * (not project.stats)
-            )
+            self.lines.say(Aside("Attach a corpus to see its words, lines and counts."))
 
     def _title(self, story: Story) -> Sentence:
-        links = (
-            Link(
-                f"Ban its {len(story.makers):,} merges",
-                partial(self._what_if.fix, story.tokenizer, Change(frozenset(story.makers))),
-            )
-            if story.makers[1:]
-            else Link("Ban", partial(self._what_if.ban, story.step)),
-            Aside(" · "),
-            Link("Move…", partial(self.move_wanted.emit, story.step)),
-        )
-        is_changeable = bool(story.step) and story.tokenizer.model.is_editable
-        named = (
-            naming.quote(story.tokenizer, story.token),
-            Aside(f"  id {story.token}" + " · " * is_changeable),
-        )
-        return Sentence(named + links * is_changeable)
+        """Return the token and its id, with links to change its merge if that can be done."""
+        parts: list[Part] = [naming.quote(story.tokenizer, story.token), Aside(f"  id {story.token}")]
+        if story.step and story.tokenizer.model.is_editable:
+            move = Link("Move…", partial(self.move_wanted.emit, story.step))
+            parts += [Aside(" · "), self._ban_link(story), Aside(" · "), move]
+        return Sentence(tuple(parts))
+
+    def _ban_link(self, story: Story) -> Link:
+        steps = story.makers  # Several merges may make the same token, from other parts.
+        if len(steps) == 1:
+            return Link("Ban", partial(self._what_if.ban, story.step))
+        ban_all = partial(self._what_if.fix, story.tokenizer, Change(banned=frozenset(steps)))
+        return Link(f"Ban its {len(steps):,} merges", ban_all)
 
     def _show_lines(self, found: CorpusLines) -> None:
         blocks: list[Block] = []
-        for path, is_there in found.changed[:1]:
-            if path == STANDARD_INPUT:
-                why = "The corpus came from standard input, so its lines are gone."
-            else:
-                why = (
-                    f"{path} has changed since it was read." if is_there else f"{path} has moved, or is gone."
-                )
-            blocks.append(Sentence((why, " ", Link("Find it…", partial(self._find, path)))))
+        if found.changed:
+            file = found.changed[0]
+            find = Link("Find it…", partial(self._ask_where_it_is, file.path))
+            blocks.append(Sentence((_what_happened_to(file), " ", find)))
         if found.sightings:
             blocks.append(lines_of(found.sightings))
-        self.lines.say(_LINES, *blocks or [Aside("No line with it was found.")])
+        if not blocks:
+            blocks.append(Aside("No line with it was found."))
+        self.lines.say(_HEADING_OF_LINES, *blocks)
 
     def _show_failure(self, error: UserError) -> None:
-        self.lines.say(_LINES, Sentence((str(error),)))
+        self.lines.say(_HEADING_OF_LINES, Sentence((str(error),)))
 
-    def _find(self, lost: Path) -> None:
-        corpus = self._workspace.project.corpus if self._workspace.project else None
-        was_folder = corpus and corpus.files and lost not in corpus.files and lost != STANDARD_INPUT
-        if found := (ask_for_folder if was_folder else ask_for_file)(self, f"Find {lost.name}", lost.parent):
+    def _ask_where_it_is(self, lost: Path) -> None:
+        project = self._workspace.project
+        files = project.corpus.files if project and project.corpus else ()
+        was_folder = bool(files) and lost not in files and lost != STANDARD_INPUT
+        ask_for_path = ask_for_folder if was_folder else ask_for_file
+        if found := ask_for_path(self, f"Find {lost.name}", lost.parent):
             self._what_if.relocate(lost, found)
+
+
+def _make_tree_figure(project: Project, token: int) -> Job[Figure]:
+    tree = yield from family_tree(project.tokenizer, token)
+    return tree_figure(name_in_caption(project), project.tokenizer, tree)
+
+
+def _what_happened_to(file: ChangedFile) -> str:
+    if file.path == STANDARD_INPUT:
+        return "The corpus came from standard input, so its lines are gone."
+    if file.still_exists:
+        return f"{file.path} has changed since it was read."
+    return f"{file.path} has moved, or is gone."

@@ -1,4 +1,8 @@
-"""A token's story in sentences."""
+"""Tells a token's story in sentences and small tables, for the Story tab.
+
+A story has a `career` if there is a corpus. Each time that the token's pair stands in the corpus is a vote
+for its merge, and the words that hold the pair are its voters. Its rivals were the next best pairs.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,139 +15,221 @@ from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 
-_MOST_USES = 8
-_MOST_EATERS = 3
-_MOST_TOKENS = 24
-_LONGEST = 16
-_AROUND = 30  # characters
+_MOST_TOKENS_BUILT_ON_IT = 8
+_MOST_USES_LOOKED_AT = 40  # It is more than the tokens that are listed, as several merges may make one.
+_MOST_TAKING_MERGES = 3
+_MOST_TOKENS_IN_WORD = 24
+
+# These are in characters.
+_LONGEST_LABEL = 16
+_LONGEST_UNKNOWN_WORD = 32
+_LONGEST_FILE_NAME = 23
+_LONGEST_PART_OF_LINE = 30  # A line has three parts: the token, and the text before and after it.
 
 
 def origin_of(story: Story) -> Iterator[Block]:
-    tokenizer, career = story.tokenizer, story.career
-    if not story.step:
-        fact = token_facts(tokenizer, story.token)[-1]
-        yield Sentence((f"{fact[0].upper()}{fact[1:]}.",))
+    """Yield how the token was made, and the words of the corpus in which it was made most often."""
+    if story.step:
+        yield _how_it_was_made(story)
     else:
-        yield Sentence.of(
-            "Made at {step}, of {pair}{again}. {how}",
-            step=Step(story.step),
-            pair=naming.merge(tokenizer, story.step),
-            again=f", and by {counted(len(story.makers) - 1, 'later merge')}" * bool(story.makers[1:]),
-            how=_election(story, career) if career else "",
-        )
-    if career and career.voters:
-        was_learned = story.step and story.corpus and isinstance(story.corpus.stats, Training)
-        how = "Voted for by" if was_learned else "Made in" if story.step else "Found in"
-        yield Heading(f"{how} {counted(career.voter_count, 'word')}")
-        yield ProseTable([_voter(story, each.piece, each.votes, career.votes) for each in career.voters])
+        origin = token_facts(story.tokenizer, story.token)[-1]  # The last fact says where it is from.
+        yield Sentence((f"{origin[0].upper()}{origin[1:]}.",))
+    if story.career and story.career.voters:
+        yield from _voters(story, story.career)
 
 
 def fate_of(story: Story) -> Iterator[Block]:
-    tokenizer, career = story.tokenizer, story.career
-    if tokenizer.last_step:
+    """Yield the tokens that were built on this one, and how many of its occurrences they take."""
+    if story.tokenizer.last_step:
         yield Heading("Built on it")
-        made = dict.fromkeys(tokenizer.id_made_at(step) for step in story.uses[: 5 * _MOST_USES].tolist())
-        some = [part for token in list(made)[:_MOST_USES] for part in (naming.quote(tokenizer, token), " ")]
-        template = "{some}{more}\n{uses} it, and {tokens} from it."
-        yield Sentence.of(
-            template if made else "Nothing: no merge uses it.",
-            some=Sentence(tuple(some)),
-            more="… " * (len(made) > _MOST_USES),
-            uses=counted(len(story.uses), "merge") + (" uses" if len(story.uses) == 1 else " use"),
-            tokens=counted(story.descendants, "token")
-            + (" descends" if story.descendants == 1 else " descend"),
-        )
-    if career and career.eaten:
-        left, gone = int(career.frequencies[-1]), career.taken
-        eaters = [
-            Sentence.of("{count} by {merge}", count=f"{count:,}", merge=naming.merge_at(tokenizer, step))
-            for step, count in career.eaten[:_MOST_EATERS]
-        ]
-        template = "Later merges take {gone} of its {all} and leave {left}: {eaters}{more}."
-        yield Sentence.of(
-            template,
-            gone=f"{gone:,}",
-            all=counted(gone + left, "occurrence"),
-            left=f"{left:,}" if left else "none",
-            eaters=Sentence.listing(eaters, ", "),
-            more=", and so on" * (len(career.eaten) > _MOST_EATERS),
-        )
+        yield _tokens_built_on_it(story)
+    if story.career and story.career.eaten:
+        yield _occurrences_taken(story.tokenizer, story.career)
 
 
 def lines_of(sightings: list[Sighting]) -> ProseTable:
-    def plain(data: bytes) -> str:
-        return readable(regex.sub(rb"\s+", b" ", data))
-
+    """Return a table of lines of the corpus, each with its file and number, and with the token marked."""
     rows = []
-    for each in sightings:
-        before, after = utf8.to_text(each.before), utf8.to_text(each.after)
-        lead = "…" * (len(before) > _AROUND) + plain(utf8.to_bytes(before[-_AROUND:]))
-        rest = plain(utf8.to_bytes(after[:_AROUND])) + "…" * (len(after) > _AROUND)
-        name = each.file if len(each.file) < 24 else f"…{each.file[-22:]}"
-        line = Sentence((isolated(lead), Quote(visible(each.token, 30)), isolated(rest)))
-        rows.append((Aside(f"{name}:{each.line}"), line))
+    for sighting in sightings:
+        before = isolated(_end_of(sighting.before))
+        token = Quote(visible(sighting.token, _LONGEST_PART_OF_LINE))
+        after = isolated(_start_of(sighting.after))
+        place = Aside(f"{_short_file_name(sighting.file)}:{sighting.line}")
+        rows.append((place, Sentence((before, token, after))))
     return ProseTable(rows)
 
 
-def _election(story: Story, career: Career) -> Sentence:
-    assert story.corpus
-    training, tokenizer = story.corpus.stats, story.tokenizer
-    if not isinstance(training, Training):
-        return Sentence(
-            (
-                f"In the corpus it is made {times(career.votes)}."
-                if career.votes
-                else "The corpus never makes it.",
-            )
-        )
-    if tokenizer.is_superword(story.token):
+def _training_of(story: Story) -> Training | None:
+    """Return the training that made the token, or None if there is no corpus or it was only attached."""
+    if story.corpus and isinstance(story.corpus.stats, Training):
+        return story.corpus.stats
+    return None
+
+
+def _how_it_was_made(story: Story) -> Sentence:
+    later_makers = len(story.makers) - 1
+    return Sentence.of(
+        "Made at {step}, of {pair}{again}. {why}",
+        step=Step(story.step),
+        pair=naming.merge(story.tokenizer, story.step),
+        again=f", and by {counted(later_makers, 'later merge')}" if later_makers else "",
+        why=_how_it_fared(story, story.career) if story.career else "",
+    )
+
+
+def _how_it_fared(story: Story, career: Career) -> Sentence:
+    """Say how the token's pair fared in the corpus."""
+    training = _training_of(story)
+    if not training:
+        if career.votes:
+            return Sentence.of("In the corpus it is made {times}.", times=times(career.votes))
+        return Sentence.of("The corpus never makes it.")
+    if story.tokenizer.is_superword(story.token):
         return Sentence.of(
             "This supermerge joins whole words, which stood side by side {times}.", times=times(career.votes)
         )
-    if training.part_counts is not None:
-        left, right = training.part_counts[story.step - 1].tolist()
-        score = f"{{count}} / ({left:,} × {right:,}) = {training.score_at(story.step):.3g}"
-        tie = f", in a tie that the {training.settings.ties} rule decided" * bool(
-            training.tied[story.step - 1]
-        )
-        template = f"It won with a score of {score}{tie}."
-    elif training.forced[story.step - 1]:
-        template = "You forced it, with a count of {count}."
-    elif training.tied[story.step - 1]:
-        template = f"Its count of {{count}} was a tie, which the {training.settings.ties} rule decided."
+    return Sentence.of(
+        "{win} {rivals}",
+        win=_how_it_won(training, story.step, career.votes),
+        rivals=_runners_up(story.tokenizer, career),
+    )
+
+
+def _how_it_won(training: Training, step: int, count: int) -> str:
+    merge = step - 1  # This is its index in the arrays.
+    tie_rule = training.settings.ties
+    if training.part_counts is not None:  # The pairs were ranked by a score, and not by their counts.
+        left_count, right_count = training.part_counts[merge].tolist()
+        score = f"{count:,} / ({left_count:,} × {right_count:,}) = {training.score_at(step):.3g}"
+        if training.tied[merge]:
+            return f"It won with a score of {score}, in a tie that the {tie_rule} rule decided."
+        return f"It won with a score of {score}."
+    if training.forced[merge]:
+        return f"You forced it, with a count of {count:,}."
+    if training.tied[merge]:
+        return f"Its count of {count:,} was a tie, which the {tie_rule} rule decided."
+    return f"It won with a count of {count:,}, and no tie."
+
+
+def _runners_up(tokenizer: Tokenizer, career: Career) -> Sentence:
+    if not career.rivals:
+        return Sentence.of("No other pair was left.")
+    rivals = []
+    for rival in career.rivals:
+        pair = naming.pair(tokenizer, rival.left, rival.right)
+        merit = f"{rival.score:.3g}" if rival.score else f"{rival.count:,}"
+        rivals.append(Sentence.of("{pair} ({merit})", pair=pair, merit=merit))
+    return Sentence.of("Runners-up: {rivals}.", rivals=Sentence.listing(rivals, ", "))
+
+
+def _voters(story: Story, career: Career) -> Iterator[Block]:
+    words = counted(career.voter_count, "word")
+    if not story.step:
+        yield Heading(f"Found in {words}")
+    elif _training_of(story):
+        yield Heading(f"Voted for by {words}")
     else:
-        template = "It won with a count of {count}, and no tie."
-    rivals = [
-        Sentence.of(
-            "{pair} {count}",
-            pair=naming.pair(tokenizer, each.left, each.right),
-            count=f"({each.score:.3g})" if each.score else f"({each.count:,})",
-        )
-        for each in career.rivals
-    ]
-    ending = " Runners-up: {rivals}." if rivals else " No other pair was left."
-    return Sentence.of(template + ending, count=f"{career.votes:,}", rivals=Sentence.listing(rivals, ", "))
+        yield Heading(f"Made in {words}")
+    rows = []
+    for voter in career.voters:
+        share = Aside(_percentage(voter.votes, career.votes))
+        rows.append((_word_with_token_marked(story, voter.piece), voter.votes, share))
+    yield ProseTable(rows)
 
 
-def _voter(story: Story, piece: int, votes: int, total: int) -> tuple[Part | Sentence, int, Part]:
-    """The word, with the token marked wherever its merge makes it."""
+def _percentage(part: int, whole: int) -> str:
+    rounds_to_zero = 200 * part <= whole
+    return "<1%" if rounds_to_zero else f"{part / whole:.0%}"
+
+
+def _word_with_token_marked(story: Story, piece: int) -> Sentence:
+    """Return a piece of the corpus, with the token marked wherever its merge makes it."""
     assert story.corpus
-    tokenizer, parts = story.tokenizer, list[Part]()
-    share = Aside(f"{votes / total:.0%}" if 200 * votes > total else "<1%")
-    if story.token == tokenizer.model.unknown:  # the tokens have lost the word
-        return isolated(visible(story.corpus.stats.pieces.pieces[piece], 2 * _LONGEST)), votes, share
-    tokens = story.corpus.split_of(piece, story.step, _MOST_TOKENS + 1)[0]
-    for is_own, run in groupby(tokens[:_MOST_TOKENS], story.token.__eq__):
-        held = list(map(tokenizer.token, run))
-        if is_own:
-            parts += [Quote(label(each, _LONGEST)) for each in held]
+    tokenizer = story.tokenizer
+    if story.token == tokenizer.model.unknown:  # The tokens no longer spell the word.
+        word = story.corpus.stats.pieces.pieces[piece]
+        return Sentence((isolated(visible(word, _LONGEST_UNKNOWN_WORD)),))
+    ids, _ = story.corpus.split_of(piece, story.step, _MOST_TOKENS_IN_WORD + 1)
+    parts: list[Part] = []
+    for is_marked, run in groupby(ids[:_MOST_TOKENS_IN_WORD], key=lambda token: token == story.token):
+        tokens = [tokenizer.token(token) for token in run]
+        if is_marked:
+            parts += [Quote(label(token, _LONGEST_LABEL)) for token in tokens]
         else:
-            joined = replace(held[0], data=b"".join(each.data for each in held), ends_word=held[-1].ends_word)
-            parts.append(isolated(label(joined, _LONGEST)))
-    word = Sentence((*parts, "…" * (len(tokens) > _MOST_TOKENS)))
-    return word, votes, share
+            parts.append(isolated(label(_as_one_token(tokens), _LONGEST_LABEL)))
+    if len(ids) > _MOST_TOKENS_IN_WORD:
+        parts.append("…")
+    return Sentence(tuple(parts))
+
+
+def _as_one_token(tokens: list[Token]) -> Token:
+    """Join the tokens for a label, so that a character whose bytes are in several of them shows whole."""
+    data = b"".join(token.data for token in tokens)
+    return replace(tokens[0], data=data, ends_word=tokens[-1].ends_word)
+
+
+def _tokens_built_on_it(story: Story) -> Sentence:
+    if len(story.uses) == 0:
+        return Sentence.of("Nothing: no merge uses it.")
+    tokenizer = story.tokenizer
+    made = [tokenizer.id_made_at(step) for step in story.uses[:_MOST_USES_LOOKED_AT].tolist()]
+    distinct = list(dict.fromkeys(made))
+    listed: list[Part] = []
+    for token in distinct[:_MOST_TOKENS_BUILT_ON_IT]:
+        listed += [naming.quote(tokenizer, token), " "]
+    if len(distinct) > _MOST_TOKENS_BUILT_ON_IT:
+        listed.append("… ")
+    return Sentence.of(
+        "{listed}\n{merges} {use} it, and {tokens} {descend} from it.",
+        listed=Sentence(tuple(listed)),
+        merges=counted(len(story.uses), "merge"),
+        use="uses" if len(story.uses) == 1 else "use",
+        tokens=counted(story.descendants, "token"),
+        descend="descends" if story.descendants == 1 else "descend",
+    )
+
+
+def _occurrences_taken(tokenizer: Tokenizer, career: Career) -> Sentence:
+    remaining = int(career.frequencies[-1])
+    takers = []
+    for step, count in career.eaten[:_MOST_TAKING_MERGES]:
+        merge = naming.merge_at(tokenizer, step)
+        takers.append(Sentence.of("{count} by {merge}", count=f"{count:,}", merge=merge))
+    return Sentence.of(
+        "Later merges take {taken} of its {all} and leave {remaining}: {takers}{more}.",
+        taken=f"{career.taken:,}",
+        all=counted(career.taken + remaining, "occurrence"),
+        remaining=f"{remaining:,}" if remaining else "none",
+        takers=Sentence.listing(takers, ", "),
+        more=", and so on" if len(career.eaten) > _MOST_TAKING_MERGES else "",
+    )
+
+
+def _end_of(data: bytes) -> str:
+    text = utf8.to_text(data)
+    end = _in_one_line(text[-_LONGEST_PART_OF_LINE:])
+    return f"…{end}" if len(text) > _LONGEST_PART_OF_LINE else end
+
+
+def _start_of(data: bytes) -> str:
+    text = utf8.to_text(data)
+    start = _in_one_line(text[:_LONGEST_PART_OF_LINE])
+    return f"{start}…" if len(text) > _LONGEST_PART_OF_LINE else start
+
+
+def _in_one_line(text: str) -> str:
+    return readable(regex.sub(rb"\s+", b" ", utf8.to_bytes(text)))
+
+
+def _short_file_name(name: str) -> str:
+    if len(name) <= _LONGEST_FILE_NAME:
+        return name
+    kept = _LONGEST_FILE_NAME - len("…")
+    return f"…{name[-kept:]}"

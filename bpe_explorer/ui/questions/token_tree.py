@@ -1,4 +1,7 @@
-"""A token's family tree: the token on top, and its base symbols along the bottom."""
+"""The drawing in the Story tab: a token on top, and under each token the two that were merged to make it.
+
+`figures/tree_layout.py` says where everything goes, and this file paints it.
+"""
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
@@ -11,23 +14,32 @@ from bpe_explorer.ui.figures.pickable import Pickable, Spot, draw_lines
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, fitted
 
-_ROOM_FOR_STEP = 10  # beside the last stem
+_ROOM_FOR_STEP = 10  # A step's number may reach this far past the rightmost token.
+_STEP_OFFSET = QPointF(3, -3)  # A step's number stands above and to the right of its fork in the lines.
 
 
 class TokenTree(Pickable):
+    """A click on any token of the tree selects that token."""
+
     def __init__(self) -> None:
         super().__init__("The token's family tree")
-        self.nodes: list[Spot] = []  # from the root down, row by row
-        self._layout: list[Node] = []
+        self.nodes: list[Spot] = []  # They go from the root down, row by row.
+        self._layout: list[Node] = []  # The root is last.
 
     def show_tree(self, tokenizer: Tokenizer | None, tree: Tree | None) -> None:
-        font = Metrics(lambda text: fitted(text)[1], round(fitted("n")[2]))
-        self._tokenizer, self._focused = tokenizer, 0
-        self._layout = lay_out_tree(tokenizer, tree, font) if tokenizer and tree else []
+        self._tokenizer = tokenizer
+        self._focused = 0
+        if not tokenizer or not tree:
+            self._layout = []
+            self.nodes = []
+            self._hold(None)
+            return
+        self._layout = lay_out_tree(tokenizer, tree, _metrics_of_chips())
         in_rows = sorted(self._layout, key=lambda node: (node.box.top, node.box.left))
         self.nodes = [Spot(self._in_pixels(node.box), node.token, node.text) for node in in_rows]
-        right = max((node.box.right for node in in_rows), default=0)
-        self._hold((right + _ROOM_FOR_STEP, in_rows[-1].box.bottom) if in_rows else None)
+        right = max(node.box.right for node in in_rows)
+        bottom = in_rows[-1].box.bottom
+        self._hold((right + _ROOM_FOR_STEP, bottom))
 
     def spots(self) -> list[Spot]:
         return self.nodes
@@ -38,10 +50,22 @@ class TokenTree(Pickable):
         for node in self._layout:
             if node.parts:
                 draw_lines(painter, node.lines)
-                painter.drawText(QPointF(*node.fork) + QPointF(3, -3), f"{node.step:,}")
+                painter.drawText(QPointF(*node.fork) + _STEP_OFFSET, f"{node.step:,}")
         painter.setPen(colours.ink)
         painter.setFont(theme.token_font())
         for node in self._layout:
             box = QRectF(*node.box)
-            draw_box(painter, box, colours.chip, colours.selected if node is self._layout[-1] else None)
+            is_root = node is self._layout[-1]
+            draw_box(painter, box, colours.chip, outline=colours.selected if is_root else None)
             draw_centred(painter, box, node.text)
+
+
+def _metrics_of_chips() -> Metrics:
+    """Return the measures of text as `draw_centred` draws it."""
+
+    def width_of(text: str) -> int:
+        _, width, _ = fitted(text)
+        return width
+
+    _, _, height = fitted("n")
+    return Metrics(width_of=width_of, height=round(height))

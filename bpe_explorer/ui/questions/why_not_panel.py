@@ -1,11 +1,15 @@
-"""Why the word does not split as the user expected, and what would make it."""
+"""The Why not tab. It says why the word does not split as the user expected, and what would make it.
+
+The user marks a split, by clicks or by typing. The panel first gives a verdict on each expected token, which
+names what stands in its way. It then looks for remedies: another step, or a change to the merges.
+"""
 
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence
 from bpe_explorer.analysis.why.words import WordSpan, letters_of
 from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
 from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict, check_answerable, verdicts_on
@@ -27,11 +31,16 @@ from bpe_explorer.ui.widgets.prose import Block, Heading, Problem, ProseTable, T
 _HINT = (
     "Mark the split that you expected: a click between two letters adds a cut, or removes one. Or type it."
 )
-_FIELD_WIDTH = 170
+_NARROWEST_FIELD = 110
+_WIDEST_FIELD = 230
+_ROOM_FOR_FIELD = 200  # The picker tries to leave this much of the panel's width.
+_LONGEST_LABEL = 16
 
 
 class WhyNotPanel(Card):
-    workbench_wanted = Signal()
+    """The picker and the field show the same split, and the answer stands under them."""
+
+    workbench_wanted = Signal()  # The user wants the dialog for trying out patterns.
 
     def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts, what_if: WhatIf) -> None:
         super().__init__("Why not")
@@ -39,15 +48,19 @@ class WhyNotPanel(Card):
         self._text = text
         self._facts = facts
         self._what_if = what_if
-        self._judging = Asker(self, workspace.worker, self._ask)
+        self._judging = Asker(self, workspace.worker, on_show=self._ask)
         self._searching = Asker(self, workspace.worker)
-        self._marked: tuple[bytes, str] = b"", ""  # a word and its split, which outlast a change of tokenizer
-        self._shown: tuple[WordSpan, Expected] | None = None
+        # What the user marked is kept as text, such as "book|shelf", so it outlasts a change of tokenizer.
+        self._marked_word = b""
+        self._marked_split = ""
+        self._in_picker: tuple[WordSpan, Expected] | None = None
+
         self.picker = SplitPicker()
         self.typed = named(QLineEdit(placeholderText="book|shelf"), "The split that you expected")
         self.answer = TallProse("What stands in its way", workspace)
         self._lay_out()
-        self.picker.toggled.connect(self._toggle)
+
+        self.picker.toggled.connect(self._toggle_cut)
         self.typed.textEdited.connect(self._mark)
         for signal in (text.encoded, text.cursor_moved, facts.changed, workspace.step_changed):
             signal.connect(self._ask)
@@ -55,108 +68,125 @@ class WhyNotPanel(Card):
     def _lay_out(self) -> None:
         self.typed.setProperty("search", True)
         self.typed.setFont(theme.token_font())
-        self.typed.setMinimumWidth(110)
-        self.typed.setMaximumWidth(_FIELD_WIDTH + 60)
+        self.typed.setMinimumWidth(_NARROWEST_FIELD)
+        self.typed.setMaximumWidth(_WIDEST_FIELD)
         header = QHBoxLayout()
         header.setContentsMargins(0, 0, 10, 0)
-        header.addWidget(self.picker, 0, Qt.AlignmentFlag.AlignLeft)
+        header.addWidget(self.picker, alignment=Qt.AlignmentFlag.AlignLeft)
         header.addWidget(self.typed)
         self.rows.addLayout(header)
         self.rows.addWidget(self.answer)
         self.rows.addStretch(1)
 
-    def _toggle(self, gap: int) -> None:
-        if self._shown:
-            word, expected = self._shown
-            edges = ({word.first, *expected.edges, word.stop} ^ {gap}) & set(self.picker.places)
-            self._mark(Expected(tuple(sorted(edges))).typed(word.tokenizer, word.trace))
+    def _toggle_cut(self, gap: int) -> None:
+        if not self._in_picker:
+            return
+        word, expected = self._in_picker
+        cuts = {word.first, *expected.edges, word.stop}
+        if gap in cuts:
+            cuts.remove(gap)
+        else:
+            cuts.add(gap)
+        # The tokenizer may cut between the bytes of one letter. The picker has no place for such a cut.
+        edges = sorted(cut for cut in cuts if cut in self.picker.places)
+        self._mark(Expected(tuple(edges)).typed(word.tokenizer, word.trace))
 
-    def _mark(self, typed: str) -> None:
+    def _mark(self, split: str) -> None:
         if word := self._text.word:
-            self._marked = word.text, typed
+            self._marked_word = word.text
+            self._marked_split = split
             self._ask()
 
     def _ask(self) -> None:
         if self._text.is_encoding or not self.isVisible():
             return
-        word, step = self._text.word, self._workspace.step
+        word = self._text.word
+        if not word:
+            self._show_no_word(self._text.why_no_word)
+            return
         try:
-            if not word:
-                raise UserError(self._text.why_no_word)
             check_answerable(word.tokenizer)
         except UserError as error:
-            self._shown = None
-            self.picker.show_split([], set(), 0)
-            self.typed.hide()
-            self._stop(Aside(str(error)))
+            self._show_no_word(str(error))
             return
-        step = min(step, word.tokenizer.last_step)
-        as_it_is = Expected((*word.trace.tokens_at(step, word.first, word.stop)[0].tolist(), word.stop))
-        is_marked = self._marked[0] == word.text
-        self._put_typed(self._marked[1] if is_marked else as_it_is.typed(word.tokenizer, word.trace))
+        self._ask_about(word, step=min(self._workspace.step, word.tokenizer.last_step))
+
+    def _ask_about(self, word: WordSpan, step: int) -> None:
+        firsts, _ = word.trace.tokens_at(step, word.first, word.stop)
+        real_split = Expected((*firsts.tolist(), word.stop))
+        is_marked = word.text == self._marked_word
+        self._show_in_field(self._marked_split if is_marked else real_split.typed(word.tokenizer, word.trace))
+        if not is_marked or not self._marked_split:
+            self._show_in_picker(word, real_split)
+            self._say_instead(Aside(_HINT))
+            return
         try:
-            expected = self._expected(word) if is_marked and self._marked[1] else as_it_is
+            expected = expected_in(word.tokenizer, word.trace, word.first, word.stop, self._marked_split)
         except UserError as error:
-            self._show_split(word, as_it_is)
-            self._stop(Problem(str(error)))
+            self._show_in_picker(word, real_split)
+            self._say_instead(Problem(str(error)))
             return
-        self._show_split(word, expected)
-        if not is_marked or not self._marked[1]:
-            self._stop(Aside(_HINT))
-            return
+        self._show_in_picker(word, expected)
         explainer = explainer_for(word.tokenizer, word.trace, self._facts.evidence_for(word.tokenizer))
-        self._judging.ask(
-            verdicts_on, (explainer, expected, step), partial(self._judged, word, expected, step)
-        )
+        on_answer = partial(self._show_verdicts, word, expected, step)
+        self._judging.ask(verdicts_on, (explainer, expected, step), on_answer)
 
-    def _expected(self, word: WordSpan) -> Expected:
-        return expected_in(word.tokenizer, word.trace, word.first, word.stop, self._marked[1])
+    def _show_no_word(self, why: str) -> None:
+        self._in_picker = None
+        self.picker.show_split([], set(), room=0)
+        self.typed.hide()
+        self._say_instead(Aside(why))
 
-    def _put_typed(self, typed: str) -> None:
+    def _show_in_field(self, split: str) -> None:
         self.typed.show()
-        if typed != self.typed.text():
-            self.typed.setText(typed)
+        if split != self.typed.text():  # Setting it again would move the cursor while the user types.
+            self.typed.setText(split)
 
-    def _show_split(self, word: WordSpan, expected: Expected) -> None:
-        if (word, expected) != self._shown:
-            self._shown = word, expected
+    def _show_in_picker(self, word: WordSpan, split: Expected) -> None:
+        if (word, split) != self._in_picker:
+            self._in_picker = (word, split)
             letters = letters_of(word.tokenizer, word.trace, word.first, word.stop)
-            self.picker.show_split(letters, set(expected.edges), self.width() - _FIELD_WIDTH - 30)
+            self.picker.show_split(letters, set(split.edges), room=self.width() - _ROOM_FOR_FIELD)
 
-    def _stop(self, why: Block) -> None:
+    def _say_instead(self, message: Block) -> None:
+        """Show a message in place of the answer, and drop any answer that is on its way."""
         self._judging.forget()
         self._searching.forget()
-        self.answer.say(why)
+        self.answer.say(message)
 
-    def _judged(self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[Verdict, ...]) -> None:
-        def found(remedies: list[Remedy]) -> None:
-            heading = remedy_heading(verdicts, remedies)
-            is_cut = any(verdict.obstacle is Obstacle.PRE_TOKENIZER for verdict in verdicts)
-            workbench = [Link("Try a pattern…", self.workbench_wanted.emit)] * is_cut
-            offers = ProseTable([(self._offer(word, each), each.sentence) for each in remedies])
-            ending = (Heading(heading), offers) if remedies else (Sentence((heading, " ", *workbench)),)
-            self.answer.say(_table_of(verdicts), *ending)
-
+    def _show_verdicts(
+        self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[Verdict, ...]
+    ) -> None:
         self.answer.say(_table_of(verdicts), Aside("Looking for a change that gives this split…"))
+        on_answer = partial(self._show_remedies, word, verdicts)
         self._searching.forget()
-        self._searching.ask(remedies_for, (word.tokenizer, word.trace, expected, step), found)
+        self._searching.ask(remedies_for, (word.tokenizer, word.trace, expected, step), on_answer)
 
-    def _offer(self, word: WordSpan, remedy: Remedy) -> Link:
+    def _show_remedies(self, word: WordSpan, verdicts: tuple[Verdict, ...], remedies: list[Remedy]) -> None:
+        heading = remedy_heading(verdicts, remedies)
+        if remedies:
+            rows = [(self._link_to(remedy, word), remedy.sentence) for remedy in remedies]
+            self.answer.say(_table_of(verdicts), Heading(heading), ProseTable(rows))
+            return
+        ending: list[Part] = [heading, " "]
+        if any(verdict.obstacle is Obstacle.PRE_TOKENIZER for verdict in verdicts):
+            ending.append(Link("Try a pattern…", self.workbench_wanted.emit))
+        self.answer.say(_table_of(verdicts), Sentence(tuple(ending)))
+
+    def _link_to(self, remedy: Remedy, word: WordSpan) -> Link:
         if remedy.step is not None:
             return Link("Go there", partial(self._workspace.set_step, remedy.step))
         return Link("Do it in a fork", partial(self._what_if.fix, word.tokenizer, remedy.change))
 
 
 def _table_of(verdicts: tuple[Verdict, ...]) -> ProseTable:
-    rows = []
+    rows: list[tuple[Quote, Aside, Sentence | str]] = []
     for verdict in verdicts:
-        token, is_there = verdict.token, verdict.obstacle is Obstacle.NONE
-        quote = Quote(label(token, 16), token.id if token.id >= 0 else None)
-        rows.append(
-            (
-                quote,
-                Aside("as expected" if is_there else verdict.obstacle.value),
-                "" if is_there else verdict.sentence,
-            )
-        )
+        token = verdict.token
+        is_in_vocabulary = token.id >= 0
+        quote = Quote(label(token, _LONGEST_LABEL), token.id if is_in_vocabulary else None)
+        if verdict.obstacle is Obstacle.NONE:
+            rows.append((quote, Aside("as expected"), ""))
+        else:
+            rows.append((quote, Aside(verdict.obstacle.value), verdict.sentence))
     return ProseTable(rows)

@@ -1,15 +1,23 @@
-"""Why the word under the cursor splits where it does."""
+"""The Why tab, which says why the word at the cursor splits where it does.
+
+It shows a diagram of the word's merges, and a sentence on each boundary between two of its tokens. The word
+is explained once, for all steps, so a change of step only picks from that explanation.
+"""
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout
 
+from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Aside, Sentence
 from bpe_explorer.analysis.why.explanation import WordExplanation, explain
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason
+from bpe_explorer.analysis.why.words import WordSpan
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import counted, label, visible
 from bpe_explorer.figures.diagram import diagram_figure
@@ -27,31 +35,53 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.card import Card, tight
 from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
-from bpe_explorer.ui.widgets.prose import ProseEntry, TallProse
+from bpe_explorer.ui.widgets.prose import Block, ProseEntry, TallProse
 
-_SENTENCE_WIDTH = 300  # narrower than this, the sentences go under the diagram
-_ABOUT_FINAL_TOKENS = (
+# These are in pixels.
+_NARROWEST_SENTENCES = 300  # With less room than this beside the diagram, the sentences go under it.
+_SCROLL_BAR_WIDTH = 14
+_SPARE_HEIGHT = 12
+
+# These are in characters.
+_LONGEST_WORD_IN_TITLE = 30
+_LONGEST_LABEL = 14
+
+_REASONS_ABOUT_FINAL_TOKENS = {Reason.PREEMPTED, Reason.TOO_RARE, Reason.NEVER_SEEN, Reason.NO_RULE}
+_NOTE_ON_FINAL_TOKENS = (
     "Where a boundary lasts, its reason names the tokens that meet there after the last merge."
 )
 
 
+class _Wording(NamedTuple):
+    """All that the sentences depend on. Most steps change none of it."""
+
+    word: WordExplanation
+    boundary_count: int
+    remark_count: int
+    awaits_corpus: bool
+
+
 class WhyPanel(Card):
+    """A title and a strip of steps, above the diagram and the sentences."""
+
     def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts) -> None:
         super().__init__("Why it splits")
         self._workspace = workspace
         self._text = text
         self._facts = facts
         self._channel = Channel(workspace.worker, Priority.TYPING)
-        self._asked: object = None
-        self._said: object = None
+        self._last_asked: tuple[WordSpan, Evidence | None] | None = None
+        self._last_wording: _Wording | None = None
         self.explanation: WordExplanation | None = None
+
         self.title = ElidedLabel(heading=True)
         self.title.setProperty("zooms", True)
         self.life = LifeStrip()
         self.diagram = BracketDiagram()
         self.sentences = TallProse("The word's boundaries", workspace)
-        self._sides = tight(QBoxLayout.Direction.LeftToRight)
+        self._body = tight(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
+
         self.life.step_clicked.connect(workspace.set_step)
         self.diagram.step_clicked.connect(workspace.go_to_merge)
         self.diagram.token_clicked.connect(workspace.select)
@@ -84,28 +114,44 @@ class WhyPanel(Card):
     def _lay_out(self) -> None:
         header = QHBoxLayout()
         header.setContentsMargins(12, 5, 8, 0)
-        header.addWidget(self.title, 1)
+        header.addWidget(self.title, stretch=1)
         header.addWidget(self.life)
-        self._sides.addWidget(self.diagram, 0, Qt.AlignmentFlag.AlignTop)
-        self._sides.addWidget(self.sentences, 1, Qt.AlignmentFlag.AlignTop)
+        self._body.addWidget(self.diagram, alignment=Qt.AlignmentFlag.AlignTop)
+        self._body.addWidget(self.sentences, stretch=1, alignment=Qt.AlignmentFlag.AlignTop)
         self.rows.addLayout(header)
-        self.rows.addLayout(self._sides)
+        self.rows.addLayout(self._body)
         self.rows.addStretch(1)
+
+    def _arrange(self) -> None:
+        """Put the diagram beside the sentences if it fits there, and otherwise above them."""
+        header_height = max(self.life.sizeHint().height(), self.title.sizeHint().height())
+        width = self.width() - _SCROLL_BAR_WIDTH
+        height = self.height() - header_height - _SPARE_HEIGHT
+        width_beside_sentences = width - round(_NARROWEST_SENTENCES * theme.zoom())
+        self.diagram.show_word(self.explanation, width_beside_sentences, height)
+        if self.diagram.width() <= width_beside_sentences:
+            self._body.setDirection(QBoxLayout.Direction.LeftToRight)
+        else:
+            self.diagram.show_word(self.explanation, width, height // 2)
+            self._body.setDirection(QBoxLayout.Direction.TopToBottom)
+        self.sentences.setMaximumWidth(width)
 
     def _ask(self) -> None:
         if self._text.is_encoding:
             return
         word = self._text.word
-        evidence = self._facts.evidence_for(word.tokenizer) if word else None
-        if word and (word, evidence) == self._asked:
-            return
-        self._asked = word, evidence
-        self._channel.cancel()
-        if word:
-            explainer = explainer_for(word.tokenizer, word.trace, evidence)
-            self._channel.submit(explain(explainer, word.first, word.stop, 0), self._show)
-        else:
+        if not word:
+            self._last_asked = None
+            self._channel.cancel()
             self._show(None)
+            return
+        evidence = self._facts.evidence_for(word.tokenizer)
+        if (word, evidence) == self._last_asked:
+            return
+        self._last_asked = (word, evidence)
+        self._channel.cancel()
+        explainer = explainer_for(word.tokenizer, word.trace, evidence)
+        self._channel.submit(explain(explainer, word.first, word.stop, 0), self._show)
 
     def _show(self, explanation: WordExplanation | None) -> None:
         self.explanation = explanation
@@ -113,55 +159,62 @@ class WhyPanel(Card):
         self._show_step()
 
     def _show_step(self) -> None:
-        step, word, project = self._workspace.step, self.explanation, self._workspace.project
+        step = self._workspace.step
         self.diagram.show_step(step, self._workspace.highlights)
-        self.life.show_word(word, step)
-        if not word:
-            self._said = None
+        self.life.show_word(self.explanation, step)
+        if self.explanation:
+            self._show_sentences(self.explanation, step)
+        else:
+            self._last_wording = None
             self.title.setText("Why it splits")
             self.sentences.say(Aside(self._text.why_no_word))
-            return
-        boundaries, remarks = word.boundaries_at(step), word.remarks_at(step)
+
+    def _show_sentences(self, word: WordExplanation, step: int) -> None:
+        project = self._workspace.project
         awaits_corpus = bool(project and project.training and not self._facts.evidence)
-        if (said := (word, len(boundaries), len(remarks), awaits_corpus)) == self._said:
+        boundary_count = len(word.boundaries_at(step))
+        wording = _Wording(word, boundary_count, len(word.remarks_at(step)), awaits_corpus)
+        if wording == self._last_wording:
             return
-        self._said = said
-        spelled = visible(word.trace.text[word.trace.starts[word.first] : word.trace.ends[word.stop - 1]], 30)
-        outcome = f"is {counted(len(boundaries) + 1, 'token')}" if boundaries else "is one token"
-        self.title.setText(f"Why “{isolated(spelled)}” {outcome}")
+        self._last_wording = wording
+        self.title.setText(_title_for(word, token_count=boundary_count + 1))
         self.title.setMinimumWidth(min(self.width() // 2, self.title.width_needed))
-        ids = word.trace.tokens_at(step, word.first, word.stop)[1].tolist()
-        labels = [label(word.tokenizer.token(token), 14) for token in ids]
-        self.sentences.say(
-            *(ProseEntry((), each.title, each.sentence) if each.title else each.sentence for each in remarks),
-            *(_entry(*sides, awaits_corpus) for sides in zip(labels, boundaries, labels[1:], strict=False)),
-            *[Aside(_ABOUT_FINAL_TOKENS)] * _speaks_of_later_tokens(boundaries),
-        )
-
-    def _arrange(self) -> None:
-        header = max(self.life.sizeHint().height(), self.title.sizeHint().height())
-        room, height = self.width() - 14, self.height() - header - 12
-        beside_sentences = room - round(_SENTENCE_WIDTH * theme.zoom())
-        self.diagram.show_word(self.explanation, beside_sentences, height)
-        beside = self.diagram.width() <= beside_sentences
-        if not beside:
-            self.diagram.show_word(self.explanation, room, height // 2)
-        self._sides.setDirection(
-            QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom
-        )
-        self.sentences.setMaximumWidth(room)
+        self.sentences.say(*_remarks(word, step), *_reasons(word, step, awaits_corpus=awaits_corpus))
 
 
-def _speaks_of_later_tokens(boundaries: Sequence[ExplainedBoundary]) -> bool:
+def _title_for(word: WordExplanation, token_count: int) -> str:
+    trace = word.trace
+    text = trace.text[trace.starts[word.first] : trace.ends[word.stop - 1]]
+    tokens = "one token" if token_count == 1 else counted(token_count, "token")
+    return f"Why “{isolated(visible(text, _LONGEST_WORD_IN_TITLE))}” is {tokens}"
+
+
+def _remarks(word: WordExplanation, step: int) -> list[Block]:
+    """Return what there is to say of whole tokens."""
+    blocks: list[Block] = []
+    for remark in word.remarks_at(step):
+        blocks.append(ProseEntry((), remark.title, remark.sentence) if remark.title else remark.sentence)
+    return blocks
+
+
+def _reasons(word: WordExplanation, step: int, *, awaits_corpus: bool) -> list[Block]:
+    """Return the reason for each boundary, under the two tokens that meet there."""
+    boundaries = word.boundaries_at(step)
+    _, ids = word.trace.tokens_at(step, word.first, word.stop)
+    labels = [label(word.tokenizer.token(token), _LONGEST_LABEL) for token in ids.tolist()]
+    blocks: list[Block] = []
+    for boundary, neighbours in zip(boundaries, pairwise(labels), strict=False):
+        if boundary.reason is Reason.NO_RULE and awaits_corpus:
+            waiting = Sentence.of("Waiting while the corpus is merged, to count this pair in it…")
+            blocks.append(ProseEntry(neighbours, "", waiting))
+        else:
+            blocks.append(ProseEntry(neighbours, boundary.reason.value, boundary.sentence))
+    if _may_name_later_tokens(boundaries):
+        blocks.append(Aside(_NOTE_ON_FINAL_TOKENS))
+    return blocks
+
+
+def _may_name_later_tokens(boundaries: Sequence[ExplainedBoundary]) -> bool:
+    """Return whether a reason is about the word's final tokens, while some of those are yet to be made."""
     reasons = {boundary.reason for boundary in boundaries}
-    return Reason.LATER_STEP in reasons and not reasons.isdisjoint(
-        (Reason.PREEMPTED, Reason.TOO_RARE, Reason.NEVER_SEEN, Reason.NO_RULE)
-    )
-
-
-def _entry(left: str, boundary: ExplainedBoundary, right: str, awaits_corpus: bool) -> ProseEntry:
-    if boundary.reason is Reason.NO_RULE and awaits_corpus:
-        return ProseEntry(
-            (left, right), "", Sentence.of("Waiting while the corpus is merged, to count this pair in it…")
-        )
-    return ProseEntry((left, right), boundary.reason.value, boundary.sentence)
+    return Reason.LATER_STEP in reasons and bool(reasons & _REASONS_ABOUT_FINAL_TOKENS)
