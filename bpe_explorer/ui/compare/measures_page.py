@@ -16,7 +16,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.figures.bar_layout import Bar
 from bpe_explorer.figures.charts import bars_figure
-from bpe_explorer.ui.charts.compare_charts import BarChart
+from bpe_explorer.ui.charts.bar_chart import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided, settled
 from bpe_explorer.ui.compare.sheet_view import SheetView

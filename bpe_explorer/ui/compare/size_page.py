@@ -8,7 +8,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.figures.charts import sizes_figure
-from bpe_explorer.ui.charts.compare_charts import SizeChart
+from bpe_explorer.ui.charts.size_chart import SizeChart
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.entries import RowKind
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, TokenizerBox, controls, divided, settled

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QWidget
 from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.actions.save_actions import SaveActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
-from bpe_explorer.ui.charts.step_chart import Chart
+from bpe_explorer.ui.charts.step_chart import StepChart
 from bpe_explorer.ui.compare.tab import CompareTab
 from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.figures.kinds import FigureKind
@@ -73,7 +73,7 @@ class Panels(QObject):
         self.corpus = CorpusPanel(state.workspace, state.what_if, SettingsForm(), words)
         self.merges = MergeTable(state.workspace)
         self.why = WhyPanel(state.workspace, state.text, state.facts)
-        self.chart = Chart(state.workspace, state.text)
+        self.chart = StepChart(state.workspace, state.text)
         self.what_if = Late(self._build_what_if)
         self.rows = self._rows()
 
