@@ -22,7 +22,7 @@ def compare(user, page):
 
 def shown_rows(panel):
     found = {}
-    for box, _, is_main in panel.splits.view.boxes():
+    for box, _, is_main in panel.splits.view.box_parts():
         found.setdefault(box.row, []).extend([box.label] * is_main)
     return ["|".join(labels) for labels in found.values()]
 
@@ -66,7 +66,7 @@ def test_the_tab_takes_the_window_and_gives_it_back(student):
 
 def test_one_tokenizer_at_two_steps_and_a_click_explains(student):
     panel = compare(student.paste("walking"), "Splits")
-    student.click_row(panel.rows.list, 1).type_in(panel.rows.numbers[0], "4").press("Return")
+    student.click_row(panel.rows.list, 1).type_in(panel.rows.parameters.boxes[0], "4").press("Return")
     assert shown_rows(panel) == ["w|alk|ing</w>", "w|al|k|ing|</w>"]
     view = panel.splits.view
     student.click(view.viewport(), view.spot_of(3).center().toPoint() + QPoint(2, 0))
@@ -183,7 +183,7 @@ def test_two_vocabularies_and_their_export_keep_tokens_as_text(user, tmp_path):
     panel = compare(user, "Vocabularies")
     page = panel.vocabularies
     user.type_in(page.search, "<b>")
-    assert [row[0] for row in rows_of(page.tables[2])] == ["<b></w>"]
+    assert [row[0] for row in rows_of(page.only_second.table)] == ["<b></w>"]
     user.answer_dialogs(tmp_path / "out.csv").choose("Save as CSV…")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
         assert {"'=SUM(A1)</w>", "<b></w>"} <= {row[0] for row in csv.reader(stream)}
@@ -324,7 +324,7 @@ def listed(panel):
 
 def test_a_reopened_tokenizer_brings_its_rows_back(student, model_files):
     panel = compare(student.drop(model_files["gpt2"]).settle(), "Splits")
-    student.choose("At Another Step").type_in(panel.rows.numbers[0], "7").press("Return")
+    student.choose("At Another Step").type_in(panel.rows.parameters.boxes[0], "7").press("Return")
     before = listed(student.choose("With BPE-Dropout").choose("Patches at Spaces") and panel)
     assert len(before) == 5 and before[2] == "gpt2 at step 7"
     assert len(listed(student.press("Ctrl+W") and panel)) == 2
@@ -344,7 +344,7 @@ def test_the_cut_off_is_marked_after_a_launch_without_a_visit_to_its_page(studen
 
 def test_the_names_of_the_cut_offs_cover_no_text(student):
     panel = compare(student.paste("walking singing " * 200), "Cost")
-    student.click_row(panel.rows.list, 1).type_in(panel.rows.numbers[0], "0").press("Return")
+    student.click_row(panel.rows.list, 1).type_in(panel.rows.parameters.boxes[0], "0").press("Return")
     type_in_cell(student, panel.cost.table, 0, 2, "4")
     student.click_tab("Text").editor.setFocus()
     key, viewport = panel.cost.key, student.press("Ctrl+Home").editor.viewport()

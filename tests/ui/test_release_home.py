@@ -70,14 +70,14 @@ def test_the_theme_the_zooms_and_the_switches_are_as_they_were(returning):
 def test_compare_has_its_rows_and_their_terms(returning):
     assert returning.window.panels.compare.is_built
     comparison = returning.panel(PanelId.COMPARE).comparison
-    assert [(each.kind, each.values, each.is_shown, each.colour) for each in comparison.entries] == [
+    assert [(each.kind, each.values, each.is_ticked, each.colour) for each in comparison.choices] == [
         ("tokenizer", [], True, 0),
         ("tokenizer", [], True, 1),
         ("tokenizer", [], False, 2),
         ("dropout", [0.25, 7], True, 3),
         ("spaces", [], True, 4),
     ]
-    assert comparison.terms_of(comparison.entries[0]) == Terms(price=2.5, context=4)
+    assert comparison.terms_of(comparison.choices[0]) == Terms(price=2.5, context=4)
     assert returning.editor.cut_offs
 
 

@@ -1,4 +1,7 @@
-"""The work that the Compare tab has under way, under one progress line and one Cancel."""
+"""The work that the Compare tab has under way. All of it shares one progress line and one Cancel button.
+
+A job is a generator that the background thread runs, and that reports its progress as it goes.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,47 +10,22 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
-from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.state.workspace import Workspace
 
 
-class Activity(QObject):
-    changed = Signal()
-
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.workspace = workspace
-        self._tasks: list[Task] = []
-        workspace.progress_changed.connect(self.changed)
-
-    @property
-    def progress(self) -> Progress | None:
-        """The workspace's counts too, as its own panel is put away."""
-        return next(filter(None, (self.workspace.progress, *(task.progress for task in self._tasks))), None)
-
-    def task(self) -> "Task":
-        self._tasks.append(Task(self))
-        return self._tasks[-1]
-
-    def cancel(self) -> None:
-        self.workspace.cancel()
-        for task in self._tasks:
-            if task.progress and task.can_be_cancelled:
-                task.drop()
-                task.cancelled.emit()
-
-
 class Task(QObject):
-    """Holds one job at a time."""
+    """Runs one job at a time. A new job takes the place of the last, whose result is then dropped."""
 
-    cancelled = Signal()
+    progress_changed = Signal()
+    cancelled = Signal()  # The user has pressed Cancel.
 
-    def __init__(self, activity: Activity) -> None:
-        super().__init__(activity)
-        self._activity = activity
-        self._channel = Channel(activity.workspace.worker, Priority.TASK)
+    def __init__(self, parent: QObject, worker: Worker) -> None:
+        super().__init__(parent)
+        self._worker = worker
+        self._channel = Channel(worker, Priority.TASK)
+        self._can_be_cancelled = True
         self.progress: Progress | None = None
-        self.can_be_cancelled = True
 
     @property
     def busy(self) -> bool:
@@ -56,31 +34,80 @@ class Task(QObject):
     def run(
         self,
         job: Job[Any],
-        on_done: Callable[[Any], None] = lambda _: None,
+        on_done: Callable[[Any], None] | None = None,
         on_error: Callable[[UserError], None] | None = None,
         on_partial: Callable[[Any], None] | None = None,
         can_be_cancelled: bool = True,
     ) -> None:
+        """Start a job. `on_partial` is given each result so far that comes with the job's progress.
+
+        Without `on_error`, an error goes to the window's banner.
+        """
+
         def progressed(progress: Progress) -> None:
-            self._show(progress)
+            self._set_progress(progress)
             if progress.partial and on_partial:
                 on_partial(progress.partial)
 
-        def ended(receiver: Callable[[Any], None]) -> Callable[[Any], None]:
-            def receive(value: object) -> None:
-                self._show(None)
-                receiver(value)
+        def finished(result: object) -> None:
+            self._set_progress(None)
+            if on_done:
+                on_done(result)
 
-            return receive
+        def failed(error: UserError) -> None:
+            self._set_progress(None)
+            if on_error:
+                on_error(error)
+            else:
+                self._worker.failed.emit(error)
 
-        self.can_be_cancelled = can_be_cancelled
-        failed = on_error or self._activity.workspace.worker.failed.emit
-        self._channel.submit(job, ended(on_done), progressed, ended(failed))
+        self._can_be_cancelled = can_be_cancelled
+        self._channel.submit(job, finished, progressed, failed)
 
     def drop(self) -> None:
+        """Stop the job, as its result is no longer wanted."""
         self._channel.cancel()
-        self._show(None)
+        self._set_progress(None)
 
-    def _show(self, progress: Progress | None) -> None:
+    def cancel(self) -> None:
+        """Stop the job at the user's wish, if it has shown any progress and may be cancelled."""
+        if self.progress and self._can_be_cancelled:
+            self.drop()
+            self.cancelled.emit()
+
+    def _set_progress(self, progress: Progress | None) -> None:
         self.progress = progress
-        self._activity.changed.emit()
+        self.progress_changed.emit()
+
+
+class Activity(QObject):
+    """All of Compare's tasks. The workspace's job counts too, as Compare hides the panel that shows it."""
+
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._tasks: list[Task] = []
+        workspace.progress_changed.connect(self.changed)
+
+    @property
+    def progress(self) -> Progress | None:
+        """The progress to show: the workspace's, or else that of the first task that has any."""
+        if self._workspace.progress:
+            return self._workspace.progress
+        for task in self._tasks:
+            if task.progress:
+                return task.progress
+        return None
+
+    def new_task(self) -> Task:
+        task = Task(self, self._workspace.worker)
+        task.progress_changed.connect(self.changed)
+        self._tasks.append(task)
+        return task
+
+    def cancel(self) -> None:
+        self._workspace.cancel()
+        for task in self._tasks:
+            task.cancel()

@@ -1,10 +1,12 @@
-"""A conversation through each tokenizer's chat template."""
+"""Compare's Chat page puts one conversation through the chat template of each ticked tokenizer.
+
+A chat template writes the messages as the one text that a model reads. A chat is that text, in tokens. A
+tokenizer without a template of its own is assumed to use ChatML, which is a common one.
+"""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -21,161 +23,197 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.messages import Messages
-from bpe_explorer.ui.compare.page import ComparePage, controls, divided, ticked
+from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, splitter_of, ticked_box
+from bpe_explorer.ui.compare.message_list import MessageList
+from bpe_explorer.ui.compare.page import ComparePage
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
+from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.widgets.card import Slot
 from bpe_explorer.ui.widgets.prose import Block, Coloured, Problem, Prose
 
-Chats = dict[tuple[TokenizerRow, Conversation], Chat | UserError]
+# What each tokenizer's template made of a conversation: a chat, or the error with which it failed.
+Outcomes = dict[tuple[TokenizerRow, Conversation], Chat | UserError]
 
-_FIRST_MESSAGES = (
+_MESSAGES_KEY = "chat"  # in the preferences
+_EXAMPLE_MESSAGES = (
     Message("system", "You answer questions about the island's library."),
     Message("user", "When does it open?"),
 )
-_MOST_SHOWN = 1500  # tokens
+_MOST_TOKENS_SHOWN = 1500
 
 
 class ChatPage(ComparePage):
-    said = Signal(object)
+    """The messages are on the left. On the right are a line for each tokenizer, and the selected one's chat."""
 
-    def __init__(self, comparison: Comparison, folder: Callable[[], Path]) -> None:
+    said = Signal(object)  # It carries a message for the status bar.
+
+    def __init__(self, comparison: Comparison, preferences: Preferences) -> None:
         super().__init__(comparison)
-        self._folder = folder
-        self._reading = comparison.activity.task()
-        self._chats: Chats = {}
-        self._shown: list[Chat | UserError] = []
-        self.messages = Messages()
-        self.add, self.open = QPushButton("Add a Message"), QPushButton("Open…")
-        self.asks_for_reply = ticked("End with the start of the reply")
+        self._preferences = preferences
+        self._reading = comparison.activity.new_task()
+        self._outcomes: Outcomes = {}  # They are kept, so that a new row does not run every template again.
+        self._listed: list[Chat | UserError] = []  # one for each line of the table
+
+        self.messages = MessageList()
+        self.add = QPushButton("Add a Message")
+        self.open = QPushButton("Open…")
+        self.asks_for_reply = ticked_box("End with the start of the reply")
         self.table = SheetView("The conversation's tokens")
         self.tokens = Prose("The conversation as the model reads it", comparison.workspace)
         self._lay_out()
-        self.messages.show_messages(self._remembered())
+        self.messages.show_messages(self._saved_messages())
+
         self.add.clicked.connect(self.messages.add_next)
-        self.open.clicked.connect(self._open)
-        self.messages.refused.connect(comparison.workspace.worker.failed)
-        self.messages.changed.connect(self._remember)
-        for signal in (self.messages.changed, self.asks_for_reply.toggled):
-            signal.connect(self.refresh_if_shown)
-        self.table.row_chosen.connect(self._show_tokens)
-
-    @property
-    def sheet(self) -> Sheet | None:
-        return self.table.sheet if self._shown else None
-
-    def refresh(self) -> None:
-        try:
-            conversation = Conversation(self.messages.messages, self.asks_for_reply.isChecked())
-            if not (rows := [row for _, row in self.comparison.tokenizers]):
-                raise UserError("Tick a tokenizer on the left, or add one.")
-        except UserError as error:
-            self.task.drop()
-            self._shown = []
-            self.table.show_sheet(None, {}, str(error))
-            self.tokens.say()
-            return
-        self.task.run(
-            _chats(rows, conversation, self._chats),
-            lambda chats: self._show(chats, conversation),
-            on_partial=self._keep,
-        )
+        self.open.clicked.connect(self._open_file)
+        self.messages.refused.connect(comparison.failed)
+        self.messages.changed.connect(self._save_messages)
+        self.messages.changed.connect(self.refresh_if_shown)
+        self.asks_for_reply.toggled.connect(self.refresh_if_shown)
+        self.table.row_chosen.connect(self._show_selected)
 
     def _lay_out(self) -> None:
         self.open.setToolTip("A JSON list of messages, each with a role and a content")
         self.asks_for_reply.setToolTip("As transformers does with add_generation_prompt")
-        writing = Slot()
-        writing.rows.setSpacing(5)
-        writing.rows.addWidget(self.messages, 1)
-        writing.rows.addLayout(controls(self.add, self.open, None))
-        writing.rows.addWidget(self.asks_for_reply)
-        answers = divided({self.table: 4, self.tokens: 6})
-        self.rows.addWidget(divided({writing: 3, answers: 7}, Qt.Orientation.Horizontal))
+        left = Slot()
+        left.rows.setSpacing(5)
+        left.rows.addWidget(self.messages, stretch=1)
+        left.rows.addLayout(line_of(self.add, self.open, SPARE_ROOM))
+        left.rows.addWidget(self.asks_for_reply)
+        right = splitter_of({self.table: 4, self.tokens: 6})
+        self.body.addWidget(splitter_of({left: 3, right: 7}, Qt.Orientation.Horizontal))
 
-    def _remembered(self) -> tuple[Message, ...]:
-        with suppress(UserError):
-            return messages_in(self.comparison.preferences.get("chat", ""))
-        return _FIRST_MESSAGES
+    @property
+    def sheet(self) -> Sheet | None:
+        return self.table.sheet if self._listed else None
 
-    def _remember(self) -> None:
-        self.comparison.preferences.set("chat", json.dumps(list(map(asdict, self.messages.messages))))
+    # The messages.
 
-    def _open(self) -> None:
-        def arrived(messages: tuple[Message, ...]) -> None:
-            is_own = self.messages.messages not in ((), _FIRST_MESSAGES, messages)
-            if (
-                not is_own
-                or ask(self, "Open a Conversation", "Replace the messages here?", Button.Yes) == Button.Yes
-            ):
-                self.messages.show_messages(messages)
+    def _saved_messages(self) -> tuple[Message, ...]:
+        try:
+            return messages_in(self._preferences.get(_MESSAGES_KEY, ""))
+        except UserError:
+            return _EXAMPLE_MESSAGES
 
-        if path := ask_for_file(self, "Open a Conversation", self._folder()):
-            self._reading.run(read_messages(path), arrived)
+    def _save_messages(self) -> None:
+        saved = [asdict(message) for message in self.messages.messages]
+        self._preferences.set(_MESSAGES_KEY, json.dumps(saved))
 
-    def _keep(self, chats: Chats) -> None:
-        self._chats = chats
+    def _open_file(self) -> None:
+        path = ask_for_file(self, "Open a Conversation", self._preferences.usual_folder())
+        if path:
+            self._reading.run(read_messages(path), self._replace_messages)
 
-    def _show(self, chats: Chats, conversation: Conversation) -> None:
-        self._chats, comparison = chats, self.comparison
-        listed = [
-            (row, chats[row, conversation], comparison.terms_of(entry))
-            for entry, row in comparison.tokenizers
-            if (row, conversation) in chats
-        ]
-        self._shown = [chat for _, chat, _ in listed]
-        sheet = chats_sheet(
-            [(row, chat if isinstance(chat, Chat) else None, terms) for row, chat, terms in listed]
-        )
-        self.table.show_sheet(sheet, comparison.colours)
-        if self.table.chosen is None and listed:
-            # One with a template of its own has more to show.
-            self.table.choose(
-                int(np.argmin([isinstance(chat, Chat) and chat.is_assumed for chat in self._shown]))
-            )
-        self._show_tokens()
+    def _replace_messages(self, messages: tuple[Message, ...]) -> None:
+        """Show these messages, but ask first if the user would lose some of their own."""
+        current = self.messages.messages
+        if current and current not in (_EXAMPLE_MESSAGES, messages):
+            answer = ask(self, "Open a Conversation", "Replace the messages here?", Button.Yes)
+            if answer != Button.Yes:
+                return
+        self.messages.show_messages(messages)
 
-    def _show_tokens(self) -> None:
-        if (chosen := self.table.chosen) is None or chosen >= len(self._shown):
+    # The table.
+
+    def refresh(self) -> None:
+        try:
+            conversation = Conversation(self.messages.messages, self.asks_for_reply.isChecked())
+        except UserError as error:
+            self._clear(str(error))
             return
-        if isinstance(chat := self._shown[chosen], UserError):
-            self.tokens.say(Problem(str(chat)))
+        rows = [ticked.row for ticked in self.comparison.tokenizers]
+        if not rows:
+            self._clear("Tick a tokenizer on the left, or add one.")
             return
-        count, split = min(_MOST_SHOWN, len(chat.is_content)), chat.split
-        links = (
-            Link(
-                "Copy the ids",
-                lambda: self._copy(
-                    " ".join(map(str, split.tokens.ids.tolist())), counted(len(split.tokens), "id")
-                ),
-            ),
-            Aside(" · "),
-            Link("Copy the text", lambda: self._copy(utf8.to_text(split.text), "the text")),
-        )
-        blocks: list[Block] = [
-            *[Sentence((ABOUT_CHATML,))] * chat.is_assumed,
-            Sentence((Aside("Your content is coloured, and the template's tokens are grey. "), *links)),
-            Coloured(
-                tuple(map(split.label, range(count))),
-                frozenset(np.flatnonzero(~chat.is_content[:count]).tolist()),
-            ),
-            *[Aside(f"And {len(chat.is_content) - count:,} more.")] * (count < len(chat.is_content)),
-        ]
+        job = _run_templates(rows, conversation, self._outcomes)
+        self.task.run(job, partial(self._show_table, conversation), on_partial=self._keep_outcomes)
+
+    def _clear(self, why: str) -> None:
+        self.task.drop()
+        self._listed = []
+        self.table.show_sheet(None, colours={}, placeholder=why)
+        self.tokens.say()
+
+    def _keep_outcomes(self, outcomes: Outcomes) -> None:
+        self._outcomes = outcomes
+
+    def _show_table(self, conversation: Conversation, outcomes: Outcomes) -> None:
+        self._outcomes = outcomes
+        self._listed = []
+        lines = []
+        for choice, row in self.comparison.tokenizers:
+            outcome = outcomes.get((row, conversation))
+            if outcome is None:
+                continue
+            self._listed.append(outcome)
+            chat = outcome if isinstance(outcome, Chat) else None
+            lines.append((row, chat, self.comparison.terms_of(choice)))
+        self.table.show_sheet(chats_sheet(lines), self.comparison.colours)
+        if self.table.chosen is None and lines:
+            self.table.choose(_first_with_own_template(self._listed))
+        self._show_selected()
+
+    # The selected tokenizer's chat.
+
+    def _show_selected(self) -> None:
+        line = self.table.chosen
+        if line is None or line >= len(self._listed):
+            return
+        outcome = self._listed[line]
+        if isinstance(outcome, UserError):
+            self.tokens.say(Problem(str(outcome)))
+        else:
+            self._show_chat(outcome)
+
+    def _show_chat(self, chat: Chat) -> None:
+        blocks: list[Block] = []
+        if chat.is_assumed:
+            blocks.append(Sentence((ABOUT_CHATML,)))
+        legend = Aside("Your content is coloured, and the template's tokens are grey. ")
+        copy_ids = Link("Copy the ids", partial(self._copy_ids, chat))
+        copy_text = Link("Copy the text", partial(self._copy_text, chat))
+        blocks.append(Sentence((legend, copy_ids, Aside(" · "), copy_text)))
+
+        token_count = len(chat.is_content)
+        shown_count = min(_MOST_TOKENS_SHOWN, token_count)
+        labels = tuple(chat.split.label(index) for index in range(shown_count))
+        of_template = np.flatnonzero(~chat.is_content[:shown_count])
+        blocks.append(Coloured(labels, frozenset(of_template.tolist())))
+        if shown_count < token_count:
+            blocks.append(Aside(f"And {token_count - shown_count:,} more."))
         self.tokens.say(*blocks)
 
-    def _copy(self, text: str, what: str) -> None:
-        QGuiApplication.clipboard().setText(text)
-        self.said.emit(f"Copied {what}.")
+    def _copy_ids(self, chat: Chat) -> None:
+        ids = chat.split.tokens.ids.tolist()
+        QGuiApplication.clipboard().setText(" ".join(str(token) for token in ids))
+        self.said.emit(f"Copied {counted(len(ids), 'id')}.")
+
+    def _copy_text(self, chat: Chat) -> None:
+        QGuiApplication.clipboard().setText(utf8.to_text(chat.split.text))
+        self.said.emit("Copied the text.")
 
 
-def _chats(rows: list[TokenizerRow], conversation: Conversation, known: Chats) -> Job[Chats]:
-    """One template's failure does not stop the others."""
-    chats = {(row, conversation): known[row, conversation] for row in rows if (row, conversation) in known}
-    for done, row in enumerate(rows):
-        if (row, conversation) not in chats:
-            yield Progress("Rendering the templates", done / len(rows), dict(chats))
-            try:
-                chats[row, conversation] = yield from chat_under(row, conversation)
-            except UserError as error:
-                chats[row, conversation] = error.with_traceback(None)
-    return chats
+def _first_with_own_template(outcomes: list[Chat | UserError]) -> int:
+    """Return the index of the first tokenizer that has a template, as it has more to show; or else 0."""
+    for index, outcome in enumerate(outcomes):
+        if isinstance(outcome, UserError) or not outcome.is_assumed:
+            return index
+    return 0
+
+
+def _run_templates(rows: list[TokenizerRow], conversation: Conversation, known: Outcomes) -> Job[Outcomes]:
+    """Run each row's template, unless its outcome is `known`. One's failure does not stop the others."""
+    outcomes: Outcomes = {}
+    for row in rows:
+        if (row, conversation) in known:
+            outcomes[row, conversation] = known[row, conversation]
+    for index, row in enumerate(rows):
+        if (row, conversation) in outcomes:
+            continue
+        yield Progress("Rendering the templates", index / len(rows), partial=dict(outcomes))
+        try:
+            outcomes[row, conversation] = yield from chat_under(row, conversation)
+        except UserError as error:
+            # A traceback would keep all of the template's work in memory.
+            outcomes[row, conversation] = error.with_traceback(None)
+    return outcomes

@@ -1,25 +1,29 @@
-"""The rows that are compared, and the terms for each. Every open tokenizer is one; the user adds more."""
+"""The state that all of Compare's pages share: which rows are compared, and on which files.
 
-from contextlib import suppress
-from dataclasses import astuple, replace
+A row is one way to cut a text. A choice is one line in the user's list of rows, and holds the row that is
+made of it. Every open tokenizer has a choice, and the user adds more. Only the ticked ones are compared.
+A row's terms are the price and the context size that the user has typed for it.
+"""
+
+from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.pricing import Terms
 from bpe_explorer.compare.rows import Row, TokenizerRow, told_apart
-from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, quietly, with_progress
 from bpe_explorer.core.tokens.model_kind import ModelKind
-from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_beside
 from bpe_explorer.ui.compare.activity import Activity
-from bpe_explorer.ui.compare.entries import RowChoice, RowKind
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles
 from bpe_explorer.ui.compare.page_list import HAS_CONTEXT
+from bpe_explorer.ui.compare.project_loader import ProjectLoader
+from bpe_explorer.ui.compare.row_choice import KINDS_WITHOUT_TOKENIZER, RowChoice, RowKind
+from bpe_explorer.ui.compare.saved_choices import load_choices, load_terms, save_choices, save_terms
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
@@ -27,10 +31,20 @@ from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.workspace import Workspace
 
 
+class TickedTokenizer(NamedTuple):
+    """A ticked choice whose row is a plain tokenizer."""
+
+    choice: RowChoice
+    row: TokenizerRow
+
+
 class Comparison(QObject):
-    changed = Signal()
+    """Keeps the choices in line with the open tokenizers. Call `refresh` after changing a choice."""
+
+    changed = Signal()  # The choices, or their rows, have changed.
     terms_changed = Signal()
-    said = Signal(object)
+    said = Signal(object)  # It carries a note for the banner.
+    failed = Signal(object)  # It carries an error for the banner.
 
     def __init__(
         self,
@@ -42,204 +56,242 @@ class Comparison(QObject):
         super().__init__(workspace)
         self.workspace = workspace
         self.open_tokenizers = open_tokenizers
-        self.preferences = preferences
         self._facts = facts
+        self._preferences = preferences
+
         self.activity = Activity(workspace)
-        self.files = HeldOutFiles(self.activity, preferences)
-        self.entries: list[RowChoice] = []
-        self._closed: dict[int, RowChoice] = {}  # those of the last tokenizer to be closed, by their places
+        self.files = HeldOutFiles(self, self.activity.new_task(), preferences)
+        self._training = self.activity.new_task()
+        self._loader = ProjectLoader(self, self.activity.new_task())
+
+        self.choices: list[RowChoice] = []
+        self._in_order_of_ticking: list[RowChoice] = []
+        # The last tokenizer to be closed may be reopened, so its choices are kept, by their old indices.
+        self._closed_choices: dict[int, RowChoice] = {}
         self._titles: dict[OpenTokenizer, str] = {}
-        self._fetched: dict[
-            OpenTokenizer, Project | None
-        ] = {}  # of the tokenizers that are only on disk; None until read
-        self._terms: dict[str, Terms] = {}  # by title, so that they outlast a launch
-        self._ticked: list[RowChoice] = []  # the longest ticked first
-        self._listed: object = None
-        self._training, self._opening = self.activity.task(), self.activity.task()
-        self._restore()
+        self._terms = load_terms(preferences)  # They are kept by title, so that they outlast a launch.
+        self._last_announced: object = None
+
+        self.failed.connect(workspace.worker.failed)
         self.files.said.connect(self.said)
-        for signal in (open_tokenizers.changed, workspace.step_changed, facts.changed):
-            signal.connect(self.refresh)
+        self.files.failed.connect(self.failed)
+        self._loader.failed.connect(self.failed)
+        self._loader.finished.connect(self.refresh)
+        self._restore_choices()
+        open_tokenizers.changed.connect(self.refresh)
+        workspace.step_changed.connect(self.refresh)
+        facts.changed.connect(self.refresh)
         self.refresh()
 
+    # What the pages read.
+
     @property
-    def shown(self) -> list[RowChoice]:
-        return [entry for entry in self.entries if entry.is_shown and entry.row]
+    def compared(self) -> list[RowChoice]:
+        """The choices that are ticked and have a row."""
+        return [choice for choice in self.choices if choice.is_ticked and choice.row]
 
     @property
     def rows(self) -> list[Row]:
-        return [entry.row for entry in self.shown if entry.row]
+        """The rows of the ticked choices."""
+        return [choice.row for choice in self.choices if choice.is_ticked and choice.row]
 
     @property
-    def tokenizers(self) -> list[tuple[RowChoice, TokenizerRow]]:
-        return [(entry, entry.row) for entry in self.shown if type(entry.row) is TokenizerRow]
+    def tokenizers(self) -> list[TickedTokenizer]:
+        """The ticked rows that are plain tokenizers. A subclass, such as the row with dropout, is not one."""
+        return [
+            TickedTokenizer(choice, choice.row)
+            for choice in self.compared
+            if type(choice.row) is TokenizerRow
+        ]
 
     @property
     def colours(self) -> dict[str, int]:
-        """A number for each row's name, which stays when others are hidden or closed."""
-        return {entry.row.name: entry.colour or 0 for entry in self.entries if entry.row}
+        """The number of each row's colour, by the row's name. It stays when others are unticked or closed."""
+        return {choice.row.name: choice.colour or 0 for choice in self.choices if choice.row}
 
-    def title_of(self, entry: RowChoice) -> str:
-        return self._titles.get(entry.opened, "") if entry.opened else entry.kind
+    def title_of(self, choice: RowChoice) -> str:
+        """Return the title of the choice's tokenizer, or else its kind."""
+        if choice.opened:
+            return self._titles.get(choice.opened, "")
+        return choice.kind
 
     def project_of(self, opened: OpenTokenizer | None) -> Project | None:
-        return (opened.project or self._fetched.get(opened)) if opened else None
+        """Return an open tokenizer's project, or None if it has not been read from disk."""
+        return self._loader.project_of(opened) if opened else None
 
-    def terms_of(self, entry: RowChoice) -> Terms:
-        return self._terms.get(self._owner_of_terms(entry), Terms())
+    def terms_of(self, choice: RowChoice) -> Terms:
+        return self._terms.get(self._terms_key(choice), Terms())
 
-    def set_terms(self, entry: RowChoice, terms: Terms) -> None:
-        self._terms[self._owner_of_terms(entry)] = terms
-        self.preferences.set_json("terms", {title: astuple(each) for title, each in self._terms.items()})
-        self._remember()
+    # What the user changes.
+
+    def set_terms(self, choice: RowChoice, terms: Terms) -> None:
+        self._terms[self._terms_key(choice)] = terms
+        save_terms(self._preferences, self._terms)
+        self._save()
         self.terms_changed.emit()
 
     def add(self, kind: RowKind, opened: OpenTokenizer | None) -> RowChoice:
-        entry = RowChoice(kind, None if kind in (RowKind.FIXED, RowKind.SPACES) else opened)
-        if kind is RowKind.STEP and opened and (project := self.project_of(opened)):
-            last = project.tokenizer.last_step
-            entry.values = [opened.step if opened.step < last else last // 10 or last // 2]
-        self.entries.append(entry)
+        """Add a choice of this kind to the list, made from this tokenizer if it needs one, and return it."""
+        if kind in KINDS_WITHOUT_TOKENIZER:
+            opened = None
+        choice = RowChoice(kind, opened)
+        project = self.project_of(opened)
+        if kind is RowKind.STEP and opened and project:
+            choice.values = [_step_to_compare(opened.step, project.tokenizer.last_step)]
+        self.choices.append(choice)
         self.refresh()
-        return entry
+        return choice
+
+    def remove(self, choice: RowChoice) -> None:
+        self.choices.remove(choice)
+        self.refresh()
 
     def colour_afresh(self) -> None:
-        """In the rows' order, as if none had been there before."""
-        self._ticked, self._listed = [], None
-        for entry in self.entries:
-            entry.colour = None
-        self.refresh()
-
-    def remove(self, entry: RowChoice) -> None:
-        self.entries.remove(entry)
+        """Give the rows their colours in the order of the list, as if none had had one before."""
+        self._in_order_of_ticking = []
+        self._last_announced = None
+        for choice in self.choices:
+            choice.colour = None
         self.refresh()
 
     def train(self, opened: OpenTokenizer, *models: ModelKind) -> None:
-        """On its corpus, with its settings. Each joins the open tokenizers when it is done."""
+        """Train other models with a tokenizer's corpus and settings. Each is opened when it is done."""
         project = self.project_of(opened)
-        assert project and project.training and project.corpus
-        settings, corpus = project.training.settings, project.corpus
+        assert project
+        self._training.run(_train_each(project, models), on_partial=self.open_tokenizers.add_aside)
 
-        def training() -> Job[None]:
-            for model in models:
-                job = quietly(train_beside(project, settings.with_model(model), corpus))
-                trained = yield from with_progress(job, partial(_of_model, model))
-                yield Progress(model.heading, 1, trained)
-
-        self._training.run(training(), on_partial=self.open_tokenizers.add_aside)
+    # Keeping up to date.
 
     def refresh(self) -> None:
-        if self.workspace.growing:
+        """Make every row again, and emit `changed` if anything is different."""
+        if self.workspace.growing:  # The tokenizer on show is still being trained.
             return
         all_open = self.open_tokenizers.all
-        self._titles = dict(zip(all_open, told_apart([opened.title for opened in all_open]), strict=True))
-        self._fetched = {
-            opened: each
-            for opened, each in self._fetched.items()
-            if opened in all_open and not opened.project
-        }
-        self._follow_open_tokenizers(all_open)
+        self._titles = _distinct_titles(all_open)
+        self._loader.drop_unneeded(all_open)
+        self._put_back_reopened(all_open)
+        self._set_aside_closed()
+        self._list_exactly(all_open)
         self._give_colours()
-        for entry in self.entries:
-            entry.make_row(self.title_of(entry), self.project_of(entry.opened))
-        made = [(entry, entry.row) for entry in self.entries if entry.row]
-        for (entry, row), name in zip(made, told_apart([row.name for _, row in made]), strict=True):
-            if isinstance(row, TokenizerRow):
-                row = replace(row, evidence=self._facts.evidence_for(row.tokenizer))
-            entry.row = replace(row, name=name)
-        self._fetch_one()
-        listed = [(each, each.row, each.row and each.row.name, each.is_shown) for each in self.entries]
-        if (listed, self._facts.evidence) != self._listed:
-            self._listed = listed, self._facts.evidence
-            self._remember()
-            self.changed.emit()
+        self._make_rows()
+        self._loader.load_next([each.opened for each in self.choices if each.is_ticked and each.opened])
+        self._announce_if_changed()
 
-    def _follow_open_tokenizers(self, all_open: list[OpenTokenizer]) -> None:
-        if any(entry.opened in all_open for entry in self._closed.values()):
-            for at, entry in self._closed.items():
-                self.entries.insert(at, entry)
-            self._closed = {}
-        if closed := self.open_tokenizers.last_closed:
-            self._closed = {
-                at: each for at, each in enumerate(self.entries) if each.opened is closed
-            } or self._closed
-        known = {entry.opened for entry in self.entries if entry.kind is RowKind.TOKENIZER}
-        self.entries += [RowChoice(RowKind.TOKENIZER, opened) for opened in all_open if opened not in known]
-        self.entries = [entry for entry in self.entries if not entry.opened or entry.opened in all_open]
+    def _put_back_reopened(self, all_open: list[OpenTokenizer]) -> None:
+        if any(choice.opened in all_open for choice in self._closed_choices.values()):
+            for index, choice in self._closed_choices.items():
+                self.choices.insert(index, choice)
+            self._closed_choices = {}
+
+    def _set_aside_closed(self) -> None:
+        closed = self.open_tokenizers.last_closed
+        if not closed:
+            return
+        its_choices = {index: choice for index, choice in enumerate(self.choices) if choice.opened is closed}
+        if its_choices:
+            self._closed_choices = its_choices
+
+    def _list_exactly(self, all_open: list[OpenTokenizer]) -> None:
+        """Give each open tokenizer a choice, and drop the choices of those that are closed."""
+        listed = {choice.opened for choice in self.choices if choice.kind is RowKind.TOKENIZER}
+        for opened in all_open:
+            if opened not in listed:
+                self.choices.append(RowChoice(RowKind.TOKENIZER, opened))
+        self.choices = [choice for choice in self.choices if not choice.opened or choice.opened in all_open]
 
     def _give_colours(self) -> None:
-        """No two ticked rows share one. Where they would, the one that was ticked last gives way."""
-        in_turn = dict.fromkeys([*self._ticked, *self.entries])
-        self._ticked = [entry for entry in in_turn if entry.is_shown and entry in self.entries]
-        owners = {entry.colour: entry for entry in reversed(self._ticked) if entry.colour is not None}
-        free = (colour for colour in count() if colour not in owners)
-        for entry in self._ticked:
-            if entry not in owners.values():
-                entry.colour = next(free)
+        """Give each ticked choice a colour of its own. Of two with one colour, the last ticked gives way."""
+        ticked = [choice for choice in self.choices if choice.is_ticked]
+        still_ticked = [choice for choice in self._in_order_of_ticking if choice in ticked]
+        newly_ticked = [choice for choice in ticked if choice not in still_ticked]
+        self._in_order_of_ticking = still_ticked + newly_ticked
 
-    def _owner_of_terms(self, entry: RowChoice) -> str:
-        return entry.kind if entry.kind is RowKind.ENTROPY else self.title_of(entry)
+        taken: set[int] = set()
+        needing_colour = []
+        for choice in self._in_order_of_ticking:
+            if choice.colour is None or choice.colour in taken:
+                needing_colour.append(choice)
+            else:
+                taken.add(choice.colour)
+        free_colours = (colour for colour in count() if colour not in taken)
+        for choice in needing_colour:
+            choice.colour = next(free_colours)
 
-    def _fetch_one(self) -> None:
-        def arrived(opened: OpenTokenizer, project: Project) -> None:
-            self._fetched[opened] = project
-            self.refresh()
+    def _make_rows(self) -> None:
+        """Make each choice's row, with a name of its own and with what is known of its corpus."""
+        rows: dict[RowChoice, Row] = {}
+        for choice in self.choices:
+            choice.make_row(self.title_of(choice), self.project_of(choice.opened))
+            if choice.row:
+                rows[choice] = choice.row
+        names = told_apart([row.name for row in rows.values()])
+        for (choice, row), name in zip(rows.items(), names, strict=True):
+            if isinstance(row, TokenizerRow):
+                row = replace(row, evidence=self._facts.evidence_for(row.tokenizer))
+            choice.row = replace(row, name=name)
 
-        def failed(error: UserError) -> None:
-            self.workspace.worker.failed.emit(error)
-            self.refresh()
+    def _announce_if_changed(self) -> None:
+        # Two rows that cut alike are equal, so the names and the corpus's facts must be compared too.
+        state: list[object] = [self._facts.evidence]
+        for choice in self.choices:
+            name = choice.row.name if choice.row else None
+            state.append((choice, choice.row, name, choice.is_ticked))
+        if state != self._last_announced:
+            self._last_announced = state
+            self._save()
+            self.changed.emit()
 
-        wanted = (
-            entry.opened
-            for entry in self.entries
-            if entry.is_shown and entry.opened and not entry.opened.project
-        )
-        opened = next((opened for opened in wanted if opened not in self._fetched), None)
-        if opened and opened.autosave_file and not self._opening.busy:
-            self._fetched[opened] = None
-            self._opening.run(
-                open_project(opened.autosave_file), partial(arrived, opened), failed, can_be_cancelled=False
-            )
+    # Between launches.
 
-    def _remember(self) -> None:
-        listed = [
-            [
-                each.kind,
-                self._titles.get(each.opened) if each.opened else None,
-                each.values,
-                each.is_shown,
-                each.colour,
-            ]
-            for each in self.entries
-        ]
-        self.preferences.set_json("compared", listed)
-        has_context = any(self.terms_of(each).context for each in self.entries if each.is_shown)
-        self.preferences.set(HAS_CONTEXT, has_context)
+    def _terms_key(self, choice: RowChoice) -> str:
+        """Return whose terms a choice has. The rows of one tokenizer share them, but patches do not."""
+        if choice.kind is RowKind.ENTROPY:
+            return choice.kind
+        return self.title_of(choice)
 
-    def _restore(self) -> None:
-        """The first time, a lone tokenizer gets an earlier step of its own to be compared with."""
+    def _save(self) -> None:
+        save_choices(self._preferences, self.choices, self._titles)
+        has_context = any(self.terms_of(choice).context for choice in self.choices if choice.is_ticked)
+        self._preferences.set(HAS_CONTEXT, has_context)
+
+    def _restore_choices(self) -> None:
         all_open = self.open_tokenizers.all
-        known = [*all_open, *filter(None, [self.open_tokenizers.last_closed])]
-        by_title = dict(zip(told_apart([opened.title for opened in known]), known, strict=True))
-        listed: Any = self.preferences.get_json("compared")
-        with suppress(TypeError, ValueError, AttributeError, UserError):
-            self._terms = {title: Terms(*each) for title, each in self.preferences.get_json("terms").items()}
-        with suppress(TypeError, ValueError):
-            self.entries = [
-                RowChoice(
-                    RowKind(kind),
-                    by_title.get(title),
-                    values,
-                    bool(is_shown),
-                    next((each for each in colour if isinstance(each, int)), None),
-                )
-                for kind, title, values, is_shown, *colour in listed
-                if title in by_title or kind in (RowKind.FIXED, RowKind.SPACES)
-            ]
-        if listed is None and len(all_open) == 1 and self.workspace.last_step:
-            self.entries = [RowChoice(RowKind.TOKENIZER, all_open[0])]
-            self.add(RowKind.STEP, all_open[0])
+        known = list(all_open)
+        if self.open_tokenizers.last_closed:
+            known.append(self.open_tokenizers.last_closed)
+        saved = load_choices(self._preferences, _distinct_titles(known))
+        if saved is not None:
+            self.choices = saved
+        elif len(all_open) == 1 and self.workspace.last_step:
+            # The first time, a lone tokenizer is compared with an earlier step of its own.
+            (only,) = all_open
+            self.choices = [RowChoice(RowKind.TOKENIZER, only)]
+            self.add(RowKind.STEP, only)
 
 
-def _of_model(model: ModelKind, progress: Progress) -> Progress:
+def _distinct_titles(tokenizers: list[OpenTokenizer]) -> dict[OpenTokenizer, str]:
+    titles = told_apart([opened.title for opened in tokenizers])
+    return dict(zip(tokenizers, titles, strict=True))
+
+
+def _step_to_compare(step_on_show: int, last_step: int) -> int:
+    """Return the step at which a new "At Another Step" row starts: the one on show, unless it is the last."""
+    if step_on_show < last_step:
+        return step_on_show
+    if last_step >= 10:
+        return last_step // 10
+    return last_step // 2
+
+
+def _train_each(project: Project, models: tuple[ModelKind, ...]) -> Job[None]:
+    """Train one model after another. Each new project is handed over as a partial result."""
+    assert project.training and project.corpus
+    for model in models:
+        settings = project.training.settings.with_model(model)
+        job = quietly(train_beside(project, settings, project.corpus))
+        trained = yield from with_progress(job, partial(_with_model_name, model))
+        yield Progress(model.heading, fraction=1, partial=trained)
+
+
+def _with_model_name(model: ModelKind, progress: Progress) -> Progress:
     return replace(progress, activity=f"{model.heading}: {progress.activity.lower()}")

@@ -1,59 +1,82 @@
-"""Each row on each held-out file: a table, and a bar chart of one of its columns."""
+"""Compare's Measures page measures each row on each held-out file, and charts one column of that table.
+
+A row is one way to cut a text, and a held-out file has text that no tokenizer was trained on. If the files
+are translations of each other, one of them can be the reference, and each gets its cost relative to that.
+"""
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from bpe_explorer.compare.held_out import ABOUT_LANGUAGES, HeldOut, check_parallel
-from bpe_explorer.compare.measures import (
-    DEFAULT_ALPHA,
-    HIGHEST_ALPHA,
-    Renyi,
-    Results,
-    measure_all,
-    measures_sheet,
-)
-from bpe_explorer.compare.sheet import Sheet
+from bpe_explorer.compare.measures import DEFAULT_ALPHA, HIGHEST_ALPHA, Renyi, Results, measure_all, measures_sheet
+from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, WAY, Field, Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.figures.bar_layout import Bar
 from bpe_explorer.figures.charts import bars_figure
 from bpe_explorer.ui.charts.bar_chart import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, controls, divided, settled
+from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, number_box, set_width_in_characters, splitter_of
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.banner import Banner
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_wrapped_tooltip
 
-_NOT_PARALLEL = "Nothing"
-_UNCHARTED = ("tokenizer", "file", "renyi_vocabulary")
+_RELATIVE_COST_KEY = "relative_cost"
+_UNCHARTED_KEYS = (WAY.key, FILE.key, "renyi_vocabulary")
+_NO_REFERENCE_INDEX = 0  # The box of references starts with "Nothing", and then has the files.
+_OVER_VOCABULARY = "the whole vocabulary"
+_OVER_USED_TOKENS = "the tokens that occur"
 
 
 class MeasuresPage(ComparePage):
+    """The table and the chart fill up as the measurements arrive."""
+
     uses_files = True
 
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self._results: Results = {}
         self._files: list[HeldOut] = []
-        self._asked: object = None
-        self.about_chart = ""  # its caption as a figure
-        self._charted: str | None = None  # each None until the user chooses
-        self._reference: str | None = None
-        self.measure, self.relative_to, self.over = QComboBox(), QComboBox(), QComboBox()
-        self.alpha = settled(QDoubleSpinBox(maximum=HIGHEST_ALPHA, singleStep=0.5, value=DEFAULT_ALPHA))
+        self._last_asked: object = None  # the rows and files of the last job; None if it did not finish
+        # These two are None until the user chooses.
+        self._charted_key: str | None = None
+        self._reference_name: str | None = None  # It is "" if the user wants no reference.
+        self._figure_caption = ""
+
+        self.measure = QComboBox()
+        self.relative_to = QComboBox()
+        self.alpha = number_box(QDoubleSpinBox(maximum=HIGHEST_ALPHA, singleStep=0.5, value=DEFAULT_ALPHA))
+        self.over = QComboBox()
         self.problem = Banner()
         self.chart = BarChart()
         self.table = SheetView("Measures")
         self.caption = ElidedLabel(muted=True)
         self.go_on = action(self, "Go On", self.refresh)
         self._lay_out()
+
         self.measure.activated.connect(self._choose_measure)
         self.relative_to.activated.connect(self._choose_reference)
         self.alpha.valueChanged.connect(self._show)
         self.over.activated.connect(self._show)
         self.task.cancelled.connect(self._say_cancelled)
         comparison.files.changed.connect(self.refresh_if_shown)
+
+    def _lay_out(self) -> None:
+        self.over.addItems([_OVER_VOCABULARY, _OVER_USED_TOKENS])
+        for box in (self.measure, self.relative_to):
+            set_width_in_characters(box, 12)
+            box.setMaxVisibleItems(20)
+        self.relative_to.setToolTip(
+            "For parallel texts, which say the same line for line: the file whose cost is 1"
+        )
+        on_the_left = ("Chart", self.measure, "Cost relative to", self.relative_to)
+        on_the_right = ("Rényi α", self.alpha, "over", self.over)
+        self.body.addLayout(line_of(*on_the_left, SPARE_ROOM, *on_the_right))
+        self.body.addWidget(self.problem)
+        self.body.addWidget(splitter_of({self.chart: 4, self.table: 5}), stretch=1)
+        self.body.addWidget(self.caption)
 
     @property
     def sheet(self) -> Sheet | None:
@@ -62,104 +85,119 @@ class MeasuresPage(ComparePage):
     def offer_figure(self) -> FigureOffer:
         if not self.chart.bars:
             raise NoFigure("it needs a file and a row")
-        return FigureOffer(at_once(bars_figure, self.chart.placed, self.about_chart))
+        return FigureOffer(at_once(bars_figure, self.chart.placed, self._figure_caption))
+
+    # Measuring.
 
     def refresh(self) -> None:
-        rows, files = self.comparison.rows, self.comparison.files.ready
-        if files is None:
+        rows = self.comparison.rows
+        files = self.comparison.files.read()
+        if files is None:  # This is called again when they have been read.
             return
         self._files = files
-        if (rows, files) != self._asked:
-            self._asked = rows, files
-            self.task.run(measure_all(rows, files, False, self._results), self._take, self._fail, self._take)
+        if (rows, files) != self._last_asked:
+            self._last_asked = (rows, files)
+            job = measure_all(rows, files, specials=False, known=self._results)
+            self.task.run(job, self._take_results, self._show_error, on_partial=self._take_results)
         self._show()
 
-    def _lay_out(self) -> None:
-        self.over.addItems(["the whole vocabulary", "the tokens that occur"])
-        for box, characters in ((self.measure, 12), (self.relative_to, 12)):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(characters)
-            box.setMaxVisibleItems(20)
-        self.relative_to.setToolTip(
-            "For parallel texts, which say the same line for line: the file whose cost is 1"
-        )
-        line = (
-            "Chart",
-            self.measure,
-            "Cost relative to",
-            self.relative_to,
-            None,
-            "Rényi α",
-            self.alpha,
-            "over",
-            self.over,
-        )
-        self.rows.addLayout(controls(*line))
-        self.rows.addWidget(self.problem)
-        self.rows.addWidget(divided({self.chart: 4, self.table: 5}), 1)
-        self.rows.addWidget(self.caption)
-
-    def _choose_measure(self) -> None:
-        self._charted = self.measure.currentData()
-        self._show()
-
-    def _choose_reference(self, at: int) -> None:
-        self._reference, self._charted = self.relative_to.currentText() * bool(at), None
-        self._show()
-
-    def _take(self, results: Results) -> None:
+    def _take_results(self, results: Results) -> None:
         self._results = results
         self._show()
 
-    def _fail(self, error: UserError) -> None:
-        self._asked = None
+    def _show_error(self, error: UserError) -> None:
+        self._last_asked = None
         self.problem.show_error(error)
 
     def _say_cancelled(self) -> None:
-        self._asked = None
+        self._last_asked = None
         self.problem.show_note("Cancelled. The table has what was measured by then.", self.go_on)
 
-    def _parallel_to(self) -> HeldOut | None:
-        """The bundled languages, by themselves, are relative to the first."""
-        usual = "" if self.comparison.files.paths or not self._files else self._files[0].name
-        name = usual if self._reference is None else self._reference
-        reference = next((file for file in self._files if file.name == name), None)
-        self.relative_to.clear()
-        self.relative_to.addItems([_NOT_PARALLEL, *(file.name for file in self._files)])
-        self.relative_to.setCurrentIndex(self._files.index(reference) + 1 if reference else 0)
-        try:
-            if reference:
-                check_parallel(self._files, reference)
-        except UserError as error:
-            self.problem.show_error(error)
-            return None
-        return reference
+    # The user's choices.
+
+    def _choose_measure(self) -> None:
+        self._charted_key = self.measure.currentData()
+        self._show()
+
+    def _choose_reference(self, index: int) -> None:
+        self._reference_name = "" if index == _NO_REFERENCE_INDEX else self.relative_to.currentText()
+        self._charted_key = None
+        self._show()
+
+    def _reference(self) -> HeldOut | None:
+        """Return the reference that the user chose. The bundled languages, alone, start with their first."""
+        name = self._reference_name
+        if name is None and self._files and not self.comparison.files.paths:
+            return self._files[0]
+        for file in self._files:
+            if file.name == name:
+                return file
+        return None
+
+    # Showing the results.
 
     def _show(self) -> None:
-        if self._asked:
+        if self._last_asked:
             self.problem.hide()
-        rows, colours = self.comparison.rows, self.comparison.colours
-        renyi = Renyi(self.alpha.value(), bool(self.over.currentIndex()))
-        sheet = measures_sheet(rows, self._files, self._results, renyi, self._parallel_to())
-        sheet = sheet.remarking(ABOUT_LANGUAGES * self.comparison.files.has_languages)
-        self.table.show_sheet(sheet, colours, "Measuring…" if rows else NO_ROWS)
-        self.caption.setText(
-            sheet.caption.removeprefix(str(renyi)).strip()
-            or "Point at a column's heading for its definition."
-        )
-        fields = {field.key: field for field in sheet.fields if field.key not in _UNCHARTED}
-        usual = "relative_cost" if "relative_cost" in fields else "bytes_per_token"
-        field = fields.get(self._charted or usual, fields[usual])
+        rows = self.comparison.rows
+        reference = self._reference()
+        self._list_references(reference)
+        if reference:
+            try:
+                check_parallel(self._files, reference)
+            except UserError as error:
+                self.problem.show_error(error)
+                reference = None
+
+        renyi = Renyi(self.alpha.value(), self.over.currentText() == _OVER_USED_TOKENS)
+        sheet = measures_sheet(rows, self._files, self._results, renyi, reference)
+        if self.comparison.files.has_languages:
+            sheet = sheet.remarking(ABOUT_LANGUAGES)
+        self.table.show_sheet(sheet, self.comparison.colours, "Measuring…" if rows else NO_ROWS)
+        # The sheet's caption starts with the Rényi settings, which the boxes above already show.
+        remarks = sheet.caption.removeprefix(str(renyi)).strip()
+        self.caption.setText(remarks or "Point at a column's heading for its definition.")
+        self._show_chart(sheet)
+
+    def _list_references(self, current: HeldOut | None) -> None:
+        self.relative_to.clear()
+        self.relative_to.addItem("Nothing")
+        self.relative_to.addItems([file.name for file in self._files])
+        self.relative_to.setCurrentIndex(self._files.index(current) + 1 if current else _NO_REFERENCE_INDEX)
+
+    def _show_chart(self, sheet: Sheet) -> None:
+        """Chart the column that the user chose, or else the relative cost, or else the bytes per token."""
+        chartable = {field.key: field for field in sheet.fields if field.key not in _UNCHARTED_KEYS}
+        if self._charted_key in chartable:
+            charted = chartable[self._charted_key]
+        else:
+            charted = chartable.get(_RELATIVE_COST_KEY, BYTES_PER_TOKEN)
+
         self.measure.clear()
-        for key, each in fields.items():
-            self.measure.addItem(each.title, key)
-        self.measure.setCurrentText(field.title)
-        self.measure.setToolTip(as_wrapped_tooltip(field.tip))
-        self.about_chart = " ".join([field.tip, *[ABOUT_LANGUAGES] * self.comparison.files.has_languages])
-        at, bars = sheet.fields.index(field), []
-        for line in sheet.rows:
-            name, file, value = str(line[0]), str(line[1]), float(line[at] or 0)
-            bars.append(
-                Bar(file, name, colours[name], value, sheet.cell(line, at), sheet.is_marked(line, at))
-            )
-        self.chart.show_bars(bars, field.title, str(field.spelling).endswith("%"))
+        for field in chartable.values():
+            self.measure.addItem(field.title, field.key)
+        self.measure.setCurrentText(charted.title)
+        self.measure.setToolTip(as_wrapped_tooltip(charted.tip))
+
+        self._figure_caption = charted.tip
+        if self.comparison.files.has_languages:
+            self._figure_caption += f" {ABOUT_LANGUAGES}"
+        is_share = str(charted.spelling).endswith("%")
+        self.chart.show_bars(_bars_of(sheet, charted, self.comparison.colours), charted.title, is_share)
+
+
+def _bars_of(sheet: Sheet, charted: Field, colours: dict[str, int]) -> list[Bar]:
+    """Return a bar for each line of the table."""
+    column = sheet.fields.index(charted)
+    bars = []
+    for line, name, file in zip(sheet.rows, sheet.column(WAY.key), sheet.column(FILE.key), strict=True):
+        bar = Bar(
+            group=str(file),
+            name=str(name),
+            colour=colours[str(name)],
+            value=float(line[column] or 0),
+            text=sheet.cell(line, column),
+            is_lossy=sheet.is_marked(line, column),
+        )
+        bars.append(bar)
+    return bars

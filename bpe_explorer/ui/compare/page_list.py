@@ -10,6 +10,8 @@ HAS_CONTEXT = "has_context"
 
 
 class PageRow(NamedTuple):
+    """One page's names and key, and the kind of figure that it can export."""
+
     tab: str
     menu_entry: str
     key: str

@@ -1,63 +1,77 @@
-"""One tokenizer at every vocabulary size: what more tokens would buy, and what they would cost."""
+"""Compare's Size page shows one tokenizer at every vocabulary size: what more tokens would save and cost.
+
+The chart has a curve for each held-out file, and one for the tokenizer's corpus. The table under it reads
+each curve at the size that the user has chosen.
+"""
 
 from PySide6.QtWidgets import QSpinBox
 
-from bpe_explorer.compare.sheet import Sheet
+from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, TOKENS, Sheet
 from bpe_explorer.compare.sizes import DEFAULT_WIDTH, MAX_WIDTH, NEXT_TOKENS, Sizes, sizes_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.figures.charts import sizes_figure
 from bpe_explorer.ui.charts.size_chart import SizeChart
-from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import RowKind
-from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage, TokenizerBox, controls, divided, settled
+from bpe_explorer.ui.compare.comparison import Comparison, TickedTokenizer
+from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, number_box, splitter_of
+from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage
+from bpe_explorer.ui.compare.row_choice import RowKind
 from bpe_explorer.ui.compare.sheet_view import SheetView
+from bpe_explorer.ui.compare.tokenizer_box import TokenizerBox
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
-_IN_TABLE = ("file", "tokens", "bytes_per_token", "gain_from_next_1000")
+_TABLE_KEYS = (FILE.key, TOKENS.key, BYTES_PER_TOKEN.key, "gain_from_next_1000")
 
 
 class SizePage(ComparePage):
+    """The box `vocabulary_size` holds the chosen size. The chart and the table follow it."""
+
     uses_files = True
 
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
-        self._asked: object = None
-        self._why_none = ""
-        self.sizes: Sizes | None = None
-        self.tokenizer = TokenizerBox("Tokenizer", 0)
-        self.vocabulary_size = settled(QSpinBox(suffix=" tokens", singleStep=100))
-        self.model_width = settled(QSpinBox(minimum=1, maximum=MAX_WIDTH, singleStep=256))
+        self.sizes: Sizes | None = None  # the curves
+        self._why_no_curves = ""
+        self._last_asked: object = None  # the arguments of the last job; None if it did not finish
+
+        self.tokenizer = TokenizerBox("Tokenizer", default_index=0)
+        self.vocabulary_size = number_box(QSpinBox(suffix=" tokens", singleStep=100))
+        self.model_width = number_box(QSpinBox(minimum=1, maximum=MAX_WIDTH, singleStep=256))
         self.chart = SizeChart()
-        self.table = SheetView("Each file at the chosen size", coloured="file")
+        self.table = SheetView("Each file at the chosen size", coloured_key=FILE.key)
         self.embedding = ElidedLabel()
         self._lay_out()
+
         self.tokenizer.activated.connect(self.refresh)
         self.chart.size_chosen.connect(self.vocabulary_size.setValue)
-        for signal in (
-            self.vocabulary_size.valueChanged,
-            self.model_width.valueChanged,
-            self.table.row_chosen,
-        ):
-            signal.connect(self._show)
-        self.task.cancelled.connect(
-            lambda: self._fail(UserError("Cancelled. Choose the tokenizer again to go on."))
-        )
+        self.vocabulary_size.valueChanged.connect(self._show)
+        self.model_width.valueChanged.connect(self._show)
+        self.table.row_chosen.connect(self._show)
+        self.task.cancelled.connect(lambda: self._give_up("Cancelled. Choose the tokenizer again to go on."))
         comparison.files.changed.connect(self.refresh_if_shown)
+
+    def _lay_out(self) -> None:
+        self.model_width.setValue(DEFAULT_WIDTH)
+        self.model_width.setToolTip("The length of each token's embedding")
+        self.vocabulary_size.setToolTip("Or drag in the chart")
+        self.vocabulary_size.setMinimumWidth(self.fontMetrics().horizontalAdvance("1,000,000 tokens") + 30)
+        numbers = ("Vocabulary", self.vocabulary_size, "Model width", self.model_width)
+        self.body.addLayout(line_of(self.tokenizer, *numbers, SPARE_ROOM))
+        self.body.addWidget(splitter_of({self.chart: 6, self.table: 4}), stretch=1)
+        self.body.addWidget(self.embedding)
 
     @property
     def sheet(self) -> Sheet | None:
-        """The whole curves."""
+        """The export has round sizes along the whole curves, as well as the chosen size."""
         if not self.sizes:
             return None
-        return self.sizes.sheet(
-            sorted({*self.sizes.landmarks, self.vocabulary_size.value()}), self.model_width.value()
-        )
+        listed_sizes = sorted({*self.sizes.landmarks, self.vocabulary_size.value()})
+        return self.sizes.sheet(listed_sizes, self.model_width.value())
 
     def choose(self, size: int) -> None:
-        """It holds for curves that are still to come."""
+        """Choose a vocabulary size, even one that only the curves still to come will reach."""
         self.vocabulary_size.setMaximum(max(size, self.vocabulary_size.maximum()))
         self.vocabulary_size.setValue(size)
 
@@ -66,74 +80,88 @@ class SizePage(ComparePage):
             raise NoFigure("it needs a tokenizer with merges")
         return FigureOffer(at_once(sizes_figure, self.tokenizer.currentText(), self.sizes, self.chart.chosen))
 
+    # Working out the curves.
+
     def refresh(self) -> None:
-        offered = [each for each in self.comparison.tokenizers if each[0].kind is not RowKind.STEP]
-        self.tokenizer.offer(
-            sorted(
-                offered,
-                key=lambda each: (
-                    not each[1].tokenizer.last_step,
-                    each[0].opened is not self.comparison.open_tokenizers.current,
-                ),
-            )
-        )
-        if not (current := self.tokenizer.current):
+        self.tokenizer.offer(self._tokenizers_to_offer())
+        current = self.tokenizer.current
+        if not current:
             self.task.drop()
-            self._fail(UserError(NO_ROWS))
+            self._give_up(NO_ROWS)
             return
-        (entry, row), files = current, self.comparison.files.ready
-        project = self.comparison.project_of(entry.opened)
+        files = self.comparison.files.read()
+        if files is None:  # This is called again when they have been read.
+            return
+        project = self.comparison.project_of(current.choice.opened)
         assert project
-        state = project.family.original if entry.kind is RowKind.ORIGINAL else project
-        if files is not None and (asked := (row.tokenizer, state.stats, state.corpus, files)) != self._asked:
-            self._asked, self._why_none = asked, "Encoding at every size…"
-            self._take(None)
-            self.task.run(sizes_of(*asked), self._take, self._fail)
+        trained = project.family.original if current.choice.kind is RowKind.ORIGINAL else project
+        arguments = (current.row.tokenizer, trained.stats, trained.corpus, files)
+        if arguments != self._last_asked:
+            self._last_asked = arguments
+            self._why_no_curves = "Encoding at every size…"
+            self._take_curves(None)
+            self.task.run(sizes_of(*arguments), self._take_curves, self._show_error)
 
-    def _lay_out(self) -> None:
-        self.model_width.setValue(DEFAULT_WIDTH)
-        self.model_width.setToolTip("The length of each token's embedding")
-        self.vocabulary_size.setToolTip("Or drag in the chart")
-        self.vocabulary_size.setMinimumWidth(self.fontMetrics().horizontalAdvance("1,000,000 tokens") + 30)
-        self.rows.addLayout(
-            controls(
-                self.tokenizer, "Vocabulary", self.vocabulary_size, "Model width", self.model_width, None
-            )
-        )
-        self.rows.addWidget(divided({self.chart: 6, self.table: 4}), 1)
-        self.rows.addWidget(self.embedding)
+    def _tokenizers_to_offer(self) -> list[TickedTokenizer]:
+        """Return those with merges first, and then the window's current one before the others."""
 
-    def _take(self, sizes: Sizes | None) -> None:
+        def rank(ticked: TickedTokenizer) -> tuple[bool, bool]:
+            has_merges = ticked.row.tokenizer.last_step > 0
+            is_current = ticked.choice.opened is self.comparison.open_tokenizers.current
+            return has_merges, is_current
+
+        # A row at another step would have the same curves as its tokenizer.
+        offered = [ticked for ticked in self.comparison.tokenizers if ticked.choice.kind is not RowKind.STEP]
+        return sorted(offered, key=rank, reverse=True)
+
+    def _take_curves(self, sizes: Sizes | None) -> None:
         self.sizes = sizes
-        self.vocabulary_size.setEnabled(bool(sizes))
+        self.vocabulary_size.setEnabled(sizes is not None)
         if sizes:
-            low, high = int(sizes.by_step[0]), int(sizes.by_step[-1])
-            is_kept = low < self.vocabulary_size.value() <= high
-            self.vocabulary_size.setRange(low, high)
-            if not is_kept:
-                self.vocabulary_size.setValue(high - NEXT_TOKENS if high - NEXT_TOKENS > low else high)
+            still_fits = sizes.smallest < self.vocabulary_size.value() <= sizes.largest
+            self.vocabulary_size.setRange(sizes.smallest, sizes.largest)
+            if not still_fits:
+                self.vocabulary_size.setValue(_default_size(sizes))
         self._show()
 
-    def _fail(self, error: UserError) -> None:
-        self._asked, self._why_none = None, str(error)
-        self._take(None)
+    def _show_error(self, error: UserError) -> None:
+        self._give_up(str(error))
+
+    def _give_up(self, why: str) -> None:
+        self._last_asked = None
+        self._why_no_curves = why
+        self._take_curves(None)
+
+    # Showing them.
 
     def _show(self) -> None:
-        self.chart.show_curves(self.sizes, self.table.chosen)
+        self.chart.show_curves(self.sizes, bold_curve=self.table.chosen)
         if not self.sizes:
-            self.table.show_sheet(None, {}, self._why_none)
+            self.table.show_sheet(None, colours={}, placeholder=self._why_no_curves)
             self.embedding.setText("")
             return
-        sheet = self.sizes.sheet([self.vocabulary_size.value()], self.model_width.value())
-        held_out = [curve.name for curve in self.sizes.curves if not curve.is_corpus]
-        self.table.show_sheet(sheet.only(_IN_TABLE), {name: at for at, name in enumerate(held_out)})
-        size, parameters, memory = (
-            int(sheet.column(key)[0] or 0) for key in ("vocabulary_size", "parameters", "memory_bytes")
-        )
+        width = self.model_width.value()
+        sheet = self.sizes.sheet([self.vocabulary_size.value()], width)
+        file_names = [curve.name for curve in self.sizes.curves if not curve.is_corpus]
+        colours = {name: number for number, name in enumerate(file_names)}
+        self.table.show_sheet(sheet.only(_TABLE_KEYS), colours)
+
+        size = _shared_number(sheet, "vocabulary_size")
+        parameters = _shared_number(sheet, "parameters")
+        memory = byte_size(_shared_number(sheet, "memory_bytes"))
         self.chart.point_at(size)
-        self.embedding.setText(
-            f"Embedding table: {size:,} × {self.model_width.value():,} = {parameters:,} parameters, "
-            f"{byte_size(memory)} at 16 bits each."
-            + " The dashed curve is the corpus's."
-            * self.sizes.curves[0].is_corpus
-        )
+        text = f"Embedding table: {size:,} × {width:,} = {parameters:,} parameters, {memory} at 16 bits each."
+        if self.sizes.curves[0].is_corpus:
+            text += " The dashed curve is the corpus's."
+        self.embedding.setText(text)
+
+
+def _default_size(sizes: Sizes) -> int:
+    """Return the largest size at which the table can say what 1,000 more tokens save, or else the largest."""
+    size = sizes.largest - NEXT_TOKENS
+    return size if size > sizes.smallest else sizes.largest
+
+
+def _shared_number(sheet: Sheet, key: str) -> int:
+    """Return the number in a column that is the same for every file."""
+    return int(sheet.column(key)[0] or 0)

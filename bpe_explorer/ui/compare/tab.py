@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class CompareTab(Late["ComparePanel"]):
+    """`content` is the `ComparePanel`, and builds it if need be. The actions are for the Compare menu."""
+
     wanted = Signal()  # The window must bring this tab up.
 
     def __init__(self, build: Callable[[], "ComparePanel"]) -> None:

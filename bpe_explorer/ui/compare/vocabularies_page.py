@@ -1,18 +1,25 @@
-"""Two vocabularies: the tokens that they share, and those only in each."""
+"""Compare's Vocabularies page lists the tokens that two tokenizers share, and those that only one has.
 
-from functools import partial
+Those three parts are the overlap. Each part is an array with a line for each token, and two columns: the
+token's id in the first vocabulary, and its id in the second.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from bpe_explorer.analysis.tokens.search import tokens_with
-from bpe_explorer.compare.overlap import Overlap, overlap_of
+from bpe_explorer.compare.overlap import FIRST_ID, SECOND_ID, Overlap, overlap_of
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.entries import RowKind
-from bpe_explorer.ui.compare.page import ComparePage, TokenizerBox, controls
+from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of
+from bpe_explorer.ui.compare.page import ComparePage
+from bpe_explorer.ui.compare.row_choice import RowKind
+from bpe_explorer.ui.compare.tokenizer_box import TokenizerBox
 from bpe_explorer.ui.widgets.card import padded
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
@@ -27,96 +34,135 @@ _COLUMNS = (
     Column("First id", "Its id in the first vocabulary"),
     Column("Second id", "Its id in the second"),
 )
-_PARTS = ("Only in the first", "Shared", "Only in the second")
-_SPELLED_BY = (0, 0, 1)  # for each part: the first vocabulary, or the second
+_FIRST_ID_COLUMN = 1
+_SECOND_ID_COLUMN = 2
+_WIDEST_ID = "1000000"
+_NO_TOKENS: Ints = np.zeros((0, 2), np.int64)
+
+
+class _Matches(NamedTuple):
+    """The lines of each part of the overlap that match the search."""
+
+    only_first: Ints
+    shared: Ints
+    only_second: Ints
+
+
+class OverlapTable:
+    """The heading and the table of one part. It has a column of ids for each vocabulary that it is in."""
+
+    def __init__(self, title: str, in_first: bool, in_second: bool) -> None:
+        self._title = title
+        self._in_first = in_first
+        self._ids = _NO_TOKENS
+        self.heading = ElidedLabel(heading=True)
+        self.table = ChipTable(title, _COLUMNS, self._cells_of)
+        self.table.fit_column(_FIRST_ID_COLUMN, _WIDEST_ID if in_first else None)
+        self.table.fit_column(_SECOND_ID_COLUMN, _WIDEST_ID if in_second else None)
+
+    def show_tokens(self, ids: Ints, overlap: Overlap | None) -> None:
+        self._ids = ids
+        self.table.tokenizer = self._tokenizer_in(overlap) if overlap else None
+        self.table.show_rows(0)  # This scrolls back to the top.
+        self.table.show_rows(len(ids), "None." if overlap else "")
+        self.heading.setText(f"{self._title}: {len(ids):,}" if overlap else self._title)
+
+    def _tokenizer_in(self, overlap: Overlap) -> Tokenizer:
+        """Return the tokenizer that spells this part's tokens. For the shared ones, that is the first."""
+        return overlap.first.tokenizer if self._in_first else overlap.second.tokenizer
+
+    def _cells_of(self, row: int) -> TableRow:
+        assert self.table.tokenizer
+        first_id = int(self._ids[row, FIRST_ID])
+        second_id = int(self._ids[row, SECOND_ID])
+        token = first_id if self._in_first else second_id
+        return ChipsCell.of(self.table.tokenizer, [token]), NumberCell(str(first_id)), NumberCell(str(second_id))
 
 
 class VocabulariesPage(ComparePage):
+    """Two boxes pick the tokenizers, and one search narrows all three tables."""
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
-        self._finding = comparison.activity.task()
-        self._asked: object = None
-        self._parts: list[Ints] = []
+        self._searching = comparison.activity.new_task()
+        self._last_asked: object = None  # the two rows of the last job
         self.overlap: Overlap | None = None
-        self.first, self.second = TokenizerBox("The first", 0), TokenizerBox("The second", 1)
+
+        self.first = TokenizerBox("The first", default_index=0)
+        self.second = TokenizerBox("The second", default_index=1)
         self.search = QLineEdit(placeholderText="Search by text or id", clearButtonEnabled=True)
         self.summary = ElidedLabel()
-        self.headings = [ElidedLabel(heading=True) for _ in _PARTS]
-        self.tables = [ChipTable(name, _COLUMNS, partial(self._cells, at)) for at, name in enumerate(_PARTS)]
+        self.only_first = OverlapTable("Only in the first", in_first=True, in_second=False)
+        self.shared = OverlapTable("Shared", in_first=True, in_second=True)
+        self.only_second = OverlapTable("Only in the second", in_first=False, in_second=True)
         self._lay_out()
-        for box in (self.first, self.second):
-            box.activated.connect(self.refresh)
-        self.search.textChanged.connect(self._find)
+
+        self.first.activated.connect(self.refresh)
+        self.second.activated.connect(self.refresh)
+        self.search.textChanged.connect(self._start_search)
+
+    def _lay_out(self) -> None:
+        self.search.setMinimumWidth(170)
+        self.search.setProperty("search", True)
+        self.search.setAccessibleName(self.search.placeholderText())
+        self.body.addLayout(line_of("First", self.first, "Second", self.second, SPARE_ROOM, self.search))
+        self.body.addWidget(self.summary)
+        tables = QHBoxLayout()
+        for part in (self.only_first, self.shared, self.only_second):
+            tables.addWidget(padded(part.heading, part.table), stretch=1)
+        self.body.addLayout(tables, stretch=1)
 
     @property
     def sheet(self) -> Sheet | None:
         return self.overlap.sheet() if self.overlap else None
 
     def refresh(self) -> None:
-        offered = sorted(self.comparison.tokenizers, key=lambda each: each[0].kind is RowKind.STEP)
-        for box in (self.first, self.second):
-            box.offer(offered)
+        # The rows at another step go last, so that two different tokenizers are compared if there are two.
+        offered = sorted(self.comparison.tokenizers, key=lambda ticked: ticked.choice.kind is RowKind.STEP)
+        self.first.offer(offered)
+        self.second.offer(offered)
         if len(offered) < 2 or not self.first.current or not self.second.current:
             self.task.drop()
-            self._asked = None
-            self._take(None)
+            self._last_asked = None
+            self._take_overlap(None)
             return
-        first, second = self.first.current[1], self.second.current[1]
-        if (asked := (first, second, first.name, second.name)) != self._asked:
-            self._asked = asked
-            self.task.run(overlap_of(first, second), self._take)
+        first = self.first.current.row
+        second = self.second.current.row
+        asked = (first, second, first.name, second.name)  # Rows that differ only in name are equal.
+        if asked != self._last_asked:
+            self._last_asked = asked
+            self.task.run(overlap_of(first, second), self._take_overlap)
 
-    def _lay_out(self) -> None:
-        self.search.setMinimumWidth(170)
-        self.search.setProperty("search", True)
-        self.search.setAccessibleName(self.search.placeholderText())
-        self.rows.addLayout(controls("First", self.first, "Second", self.second, None, self.search))
-        self.rows.addWidget(self.summary)
-        lists = QHBoxLayout()
-        for at, (heading, table) in enumerate(zip(self.headings, self.tables, strict=True)):
-            table.fit_column(1, "1000000" if at < 2 else None)
-            table.fit_column(2, "1000000" if at > 0 else None)
-            lists.addWidget(padded(heading, table), 1)
-        self.rows.addLayout(lists, 1)
-
-    def _take(self, overlap: Overlap | None) -> None:
+    def _take_overlap(self, overlap: Overlap | None) -> None:
         self.overlap = overlap
-        self.summary.setText(
-            overlap.summary
-            if overlap
-            else "This takes two tokenizers, or one at two steps. Add one on the left."
-        )
-        self._show([np.zeros((0, 2), np.int64)] * len(_PARTS))
-        self._find()
+        if overlap:
+            self.summary.setText(overlap.summary)
+        else:
+            self.summary.setText("This takes two tokenizers, or one at two steps. Add one on the left.")
+        # The old ids mean nothing to the new tokenizers, so the tables are empty until the search is done.
+        self._show_matches(_Matches(_NO_TOKENS, _NO_TOKENS, _NO_TOKENS))
+        self._start_search()
 
-    def _find(self) -> None:
-        self._finding.drop()
+    def _start_search(self) -> None:
+        self._searching.drop()
         if self.overlap:
-            self._finding.run(at_once(_matching, self.overlap, self.search.text()), self._show)
+            self._searching.run(at_once(_search, self.overlap, self.search.text()), self._show_matches)
 
-    def _show(self, parts: list[Ints]) -> None:
-        self._parts = parts
-        for at, (heading, table) in enumerate(zip(self.headings, self.tables, strict=True)):
-            table.tokenizer = (
-                (self.overlap.first, self.overlap.second)[_SPELLED_BY[at]].tokenizer if self.overlap else None
-            )
-            table.show_rows(0)
-            table.show_rows(len(parts[at]), "None." * bool(self.overlap))
-            heading.setText(f"{_PARTS[at]}: {len(parts[at]):,}" if self.overlap else _PARTS[at])
-
-    def _cells(self, part: int, row: int) -> TableRow:
-        ids, tokenizer = self._parts[part][row].tolist(), self.tables[part].tokenizer
-        assert tokenizer
-        return (
-            ChipsCell.of(tokenizer, [ids[_SPELLED_BY[part]]]),
-            NumberCell(str(ids[0])),
-            NumberCell(str(ids[1])),
-        )
+    def _show_matches(self, matches: _Matches) -> None:
+        self.only_first.show_tokens(matches.only_first, self.overlap)
+        self.shared.show_tokens(matches.shared, self.overlap)
+        self.only_second.show_tokens(matches.only_second, self.overlap)
 
 
-def _matching(overlap: Overlap, query: str) -> list[Ints]:
-    parts = [overlap.only_first, overlap.shared, overlap.only_second]
+def _search(overlap: Overlap, query: str) -> _Matches:
+    """Return the tokens that match the query in either vocabulary. An empty query matches them all."""
     if not query:
-        return parts
-    first, second = (tokens_with(row.tokenizer, query) for row in (overlap.first, overlap.second))
-    return [part[np.isin(part[:, 0], first) | np.isin(part[:, 1], second)] for part in parts]
+        return _Matches(overlap.only_first, overlap.shared, overlap.only_second)
+    found_in_first = tokens_with(overlap.first.tokenizer, query)
+    found_in_second = tokens_with(overlap.second.tokenizer, query)
+
+    def matching(part: Ints) -> Ints:
+        is_found = np.isin(part[:, FIRST_ID], found_in_first) | np.isin(part[:, SECOND_ID], found_in_second)
+        return part[is_found]
+
+    return _Matches(matching(overlap.only_first), matching(overlap.shared), matching(overlap.only_second))
