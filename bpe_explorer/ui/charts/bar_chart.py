@@ -166,7 +166,9 @@ class BarChart(CompareChart):
             pens[self._focused] = pg.mkPen(colours.ink, width=3)
         placed = self.placed
         width = placed.width * _FILLED_SHARE
-        item = pg.BarGraphItem(x=placed.places, height=placed.heights, width=width, brushes=brushes, pens=pens)
+        item = pg.BarGraphItem(
+            x=placed.places, height=placed.heights, width=width, brushes=brushes, pens=pens
+        )
         self.plotItem.addItem(item)
 
     def _value_captions(self, colours: theme.Theme, bar_pixels: float) -> list[_Caption]:

@@ -1,4 +1,4 @@
-"""The Chart panel plots three measures against the step: two of the corpus, and the tokens of the user's text.
+"""The Chart panel plots three measures against the step: two of the corpus, and one of the user's text.
 
 The curves are painted once into a picture. Only the cursors and the readings are painted at each step. A
 cursor is an upright line through all three plots, and a reading is one measure's value at one step, as text.

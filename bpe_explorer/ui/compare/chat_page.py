@@ -44,7 +44,7 @@ _MOST_TOKENS_SHOWN = 1500
 
 
 class ChatPage(ComparePage):
-    """The messages are on the left. On the right are a line for each tokenizer, and the selected one's chat."""
+    """The messages are on the left. On the right are a table of tokenizers, and the selected one's chat."""
 
     said = Signal(object)  # It carries a message for the status bar.
 

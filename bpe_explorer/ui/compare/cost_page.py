@@ -31,7 +31,7 @@ _LEAST_EDITOR_LINES = 6
 
 
 class CostPage(ComparePage):
-    """The cut-offs are marked in the editor. So, unlike the other pages, this one works while it is hidden."""
+    """The cut-offs are marked in the editor. So this page, unlike the others, works while it is hidden."""
 
     def __init__(self, comparison: Comparison, text: UserText, editor: TokenEditor) -> None:
         super().__init__(comparison)

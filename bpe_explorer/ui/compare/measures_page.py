@@ -7,7 +7,14 @@ are translations of each other, one of them can be the reference, and each gets 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from bpe_explorer.compare.held_out import ABOUT_LANGUAGES, HeldOut, check_parallel
-from bpe_explorer.compare.measures import DEFAULT_ALPHA, HIGHEST_ALPHA, Renyi, Results, measure_all, measures_sheet
+from bpe_explorer.compare.measures import (
+    DEFAULT_ALPHA,
+    HIGHEST_ALPHA,
+    Renyi,
+    Results,
+    measure_all,
+    measures_sheet,
+)
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, FILE, WAY, Field, Sheet
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import at_once
@@ -15,7 +22,13 @@ from bpe_explorer.figures.bar_layout import Bar
 from bpe_explorer.figures.charts import bars_figure
 from bpe_explorer.ui.charts.bar_chart import BarChart
 from bpe_explorer.ui.compare.comparison import Comparison
-from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, number_box, set_width_in_characters, splitter_of
+from bpe_explorer.ui.compare.controls import (
+    SPARE_ROOM,
+    line_of,
+    number_box,
+    set_width_in_characters,
+    splitter_of,
+)
 from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure

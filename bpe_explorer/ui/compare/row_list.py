@@ -53,7 +53,7 @@ class RowList(QWidget):
 
     @property
     def _source(self) -> OpenTokenizer | None:
-        """The tokenizer that new rows are made from: the selected line's, or else the window's current one."""
+        """The tokenizer that new rows are made from: the selected line's, or else the one on show."""
         if self._selected and self._selected.opened:
             return self._selected.opened
         return self._comparison.open_tokenizers.current

@@ -133,7 +133,7 @@ class SheetView(QTableView):
             self.setColumnWidth(column, width + spare // len(widths))
 
     def _narrowed_to(self, room: int) -> list[int]:
-        """Return the wanted widths. If they do not fit, the widest columns of text give way, but no numbers."""
+        """Return the wanted widths. If they do not fit, the widest columns of text are made narrower."""
         widths = list(self._wanted_widths)
         fields = self.sheet.fields[: len(widths)]  # A resize can come before a new sheet has been measured.
         text_columns = [column for column, field in enumerate(fields) if not field.holds_numbers]

@@ -68,7 +68,9 @@ class SplitsPage(ComparePage):
         line.setStretchFactor(self.caption, 1)
         header = Slot()
         header.rows.addLayout(line)
-        self.body.addWidget(splitter_of({self.editor_slot: 3, padded(header, self.view): 10, self.reasons: 5}))
+        self.body.addWidget(
+            splitter_of({self.editor_slot: 3, padded(header, self.view): 10, self.reasons: 5})
+        )
 
     @property
     def sheet(self) -> Sheet | None:
@@ -213,7 +215,7 @@ class SplitsPage(ComparePage):
 
 
 def _start_of_stretch(text: bytes, stretch: int) -> int:
-    """Return the offset at which a stretch starts: at a space if one is near, and never inside a character."""
+    """Return where a stretch starts: at a space if one is near, and never inside a character."""
     offset = min(len(text), stretch * _STRETCH_BYTES)
     if offset == 0:
         return 0

@@ -76,7 +76,11 @@ class OverlapTable:
         first_id = int(self._ids[row, FIRST_ID])
         second_id = int(self._ids[row, SECOND_ID])
         token = first_id if self._in_first else second_id
-        return ChipsCell.of(self.table.tokenizer, [token]), NumberCell(str(first_id)), NumberCell(str(second_id))
+        return (
+            ChipsCell.of(self.table.tokenizer, [token]),
+            NumberCell(str(first_id)),
+            NumberCell(str(second_id)),
+        )
 
 
 class VocabulariesPage(ComparePage):

@@ -229,7 +229,9 @@ class Panels(QObject):
         state = self._state
         comparison = Comparison(state.workspace, state.tokenizers, state.facts, self._preferences)
         openers = [self._files.models, self._files.open]
-        panel = ComparePanel(comparison, state.text, self.text.editor, self._preferences, state.writer, openers)
+        panel = ComparePanel(
+            comparison, state.text, self.text.editor, self._preferences, state.writer, openers
+        )
         panel.open_wanted.connect(self._files.open_paths)
         panel.said.connect(self.said)
         comparison.said.connect(self.noted)
