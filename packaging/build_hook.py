@@ -36,7 +36,7 @@ DIRECTIVES = {
     "binding": False,
     "auto_pickle": False,
 }
-MOST_PROCESSES = 16  # There are about this many kernels.
+MOST_PROCESSES = 16  # There are too few kernels to keep more processes busy.
 
 
 def compile_kernels(root: Path, scratch: Path) -> list[Path]:

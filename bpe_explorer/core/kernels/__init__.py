@@ -4,7 +4,16 @@
 BPE_EXPLORER_INTERPRETED is set, Python runs the same source, slowly. Most kernels have a twin: plain, slow
 code that must give the same results, and that the tests compare them with.
 
-How to read one:
+Where to look:
+
+- To cut text into pieces: `scanner`, with `classified_text`, `piece_starts` and `piece_ends`.
+- To train: `tally` counts the pieces, and `merge_loop`, with `pair_index` and `pair_queue`, finds the merges.
+  WordPiece adds `score_queue`, and Unigram uses `lattice`.
+- To encode: `id_cache` finds the distinct pieces, and `characters` spells them. Then `id_encoder`, with
+  `lanes`, `windows` and `pair_table`, runs the merges, or `encoder` runs them and records each join.
+  WordPiece and Unigram use `trie`.
+
+How to read a kernel:
 
 - `cython.int[::1]` is an array of C ints, and `cython.int[:, ::1]` is a table with rows and columns.
   `cython.p_int` is a bare pointer to ints. `cython.Py_ssize_t` is an index, and `cython.bint` is a bool.

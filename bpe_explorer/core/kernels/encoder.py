@@ -1,23 +1,39 @@
-"""Runs a merge list on pieces. Its twin is `core.plain.encode`. A piece of n symbols costs O(n log n)."""
+"""Runs a merge list on pieces of text, and records every join, so that the result can be shown at any step.
+
+Step s is the s-th merge of the list. A *join* is one use of a merge, which closes the gap between two tokens.
+Joins take *turns*, counted from 1. The record is the arrays of a `core.trace.Replay`. `id_encoder.py` is the
+faster way, which keeps only the ids.
+
+`core.models.merge_list` and `core.trace` call this. Its twin is `plain_bpe.encode`.
+"""
 
 import cython
 import numpy as np
 
 from bpe_explorer.core.kernels.buffers import table_size, zeros
 
+NO_STEP = cython.declare(cython.const[cython.int], 0)
 LOW_32 = cython.declare(cython.const[cython.longlong], 0xFFFFFFFF)
-DICE = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)  # the modulus of Park and Miller's generator
+# Any large odd numbers would do to scatter pairs over a hash table.
+LEFT_FACTOR = cython.declare(cython.const[cython.longlong], 0x4F1BBCDD)
+RIGHT_FACTOR = cython.declare(cython.const[cython.longlong], 0x2545F491)
+# Park and Miller's random numbers: each is the one before times the multiplier, modulo the modulus.
+RANDOM_MULTIPLIER = cython.declare(cython.const[cython.longlong], 48271)
+RANDOM_MODULUS = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
 
 
 @cython.final
 @cython.cclass
 class MergeIndex:
-    """Finds the step that merges a pair: an open-addressed table of steps, with 0 for an empty slot."""
+    """Finds the step that merges a pair of tokens, among the steps that were added.
 
-    pairs: cython.const[cython.int][::1]  # left and right of step s at 2s - 2 and 2s - 1
+    Merge i, which is step i + 1, joins `pairs[2 * i]` and `pairs[2 * i + 1]` into `results[i]`.
+    """
+
+    pairs: cython.const[cython.int][::1]
     results: cython.const[cython.int][::1]
-    priorities: cython.const[cython.int][::1]
-    slots: cython.int[::1]
+    priorities: cython.const[cython.int][::1]  # by merge; a lower one goes first
+    slots: cython.int[::1]  # an open-addressed hash table of steps, with NO_STEP in an empty slot
 
     def __init__(self, pairs: object, results: object, priorities: object) -> None:
         self.pairs = pairs
@@ -26,62 +42,70 @@ class MergeIndex:
         self.slots = zeros(table_size(len(self.results)), np.int32)
 
     def add(self, steps: cython.const[cython.int][::1]) -> None:
-        """Of two steps with the same pair, the one added last counts."""
+        """Let these steps be found. Of two steps with the same pair, the one added last counts."""
         at: cython.Py_ssize_t
         with cython.nogil:
             for at in range(len(steps)):
-                step: cython.int = steps[at]
-                self.slots[self._slot(self.pairs[2 * step - 2], self.pairs[2 * step - 1])] = step
+                merge: cython.Py_ssize_t = steps[at] - 1
+                self.slots[self.slot_of(self.pairs[2 * merge], self.pairs[2 * merge + 1])] = steps[at]
 
     def step_of(self, left: int, right: int) -> int:
-        """0 if no merge joins the two."""
-        return self.slots[self._slot(left, right)]
+        """Return the step that joins these two tokens, or 0 if none does."""
+        return self.slots[self.slot_of(left, right)]
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _slot(self, left: cython.longlong, right: cython.longlong) -> cython.Py_ssize_t:
-        slot: cython.Py_ssize_t = (left * 0x4F1BBCDD + right * 0x2545F491) >> 11 & (len(self.slots) - 1)
-        while self.slots[slot]:
-            step: cython.int = self.slots[slot]
-            if self.pairs[2 * step - 2] == left and self.pairs[2 * step - 1] == right:
+    def slot_of(self, left: cython.longlong, right: cython.longlong) -> cython.Py_ssize_t:
+        """Return the slot that holds this pair's step, or the empty slot where it belongs."""
+        slot_mask: cython.Py_ssize_t = len(self.slots) - 1
+        slot: cython.Py_ssize_t = ((left * LEFT_FACTOR + right * RIGHT_FACTOR) >> 11) & slot_mask
+        while self.slots[slot] != NO_STEP:
+            merge: cython.Py_ssize_t = self.slots[slot] - 1
+            if self.pairs[2 * merge] == left and self.pairs[2 * merge + 1] == right:
                 break
-            slot = (slot + 1) & (len(self.slots) - 1)
+            slot = (slot + 1) & slot_mask
         return slot
 
 
 @cython.final
 @cython.cclass
 class Encoder:
-    """Joins the pair of best priority, the leftmost on a tie, and fills in the arrays of a `Replay`.
+    """In each piece `symbols[bounds[i]:bounds[i + 1]]`, joins the pair of best priority until none is left.
 
-    For the piece in hand, `tokens` is a list linked by `following` and `previous`, and `due` is the
-    step that would join each token to the next. A heap entry is a priority above a place, and is
-    stale if `due` no longer agrees. `reached` is the latest step that has fired in the piece.
+    The leftmost pair wins a tie. A piece of n symbols costs O(n log n).
     """
 
     index: MergeIndex
     symbols: cython.const[cython.int][::1]
     bounds: cython.const[cython.longlong][::1]
-    closes: cython.int[::1]
-    turns: cython.int[::1]
-    fired: cython.int[::1]
-    tokens: cython.int[::1]
+
+    # The record. Gap i is the one before symbol i.
+    closes: cython.int[::1]  # by gap: the latest step that had fired in its piece when it closed
+    turns: cython.int[::1]  # by gap: the turn of the join that closed it
+    fired: cython.int[::1]  # by turn: the step whose merge it used
+    joins = cython.declare(cython.int, visibility="readonly")  # how many there have been
+
+    # The piece in hand. A token stays at the place of its first symbol.
+    next_piece: cython.Py_ssize_t
+    offset: cython.Py_ssize_t  # of the piece in `symbols`
+    length: cython.int
+    latest_step: cython.int  # that has fired in it
+    tokens: cython.int[::1]  # a list, linked by `following` and `previous`
     following: cython.int[::1]
     previous: cython.int[::1]
-    due: cython.int[::1]
+    due: cython.int[::1]  # the step that would join each token to the next, or NO_STEP
+
+    # A binary heap of `priority << 32 | place`, least first. An entry is stale if `due` no longer agrees.
     heap: cython.longlong[::1]
     heap_size: cython.Py_ssize_t
-    next_piece: cython.Py_ssize_t
-    offset: cython.Py_ssize_t
-    length: cython.int
-    reached: cython.int
+
+    # BPE-dropout; see `drop`.
+    dropout: cython.longlong  # a random number up to this drops a pair; 0 if none is dropped
+    random_number: cython.longlong
     dropped: cython.int[::1]  # the places that have lost their turn since the last join
     dropped_count: cython.Py_ssize_t
-    dropout: cython.longlong  # a throw up to this drops a merge
-    throw: cython.longlong
-    joins = cython.declare(cython.int, visibility="readonly")
 
     def __init__(
         self, index: MergeIndex, symbols: object, bounds: object, closes: object, turns: object, fired: object
@@ -92,27 +116,32 @@ class Encoder:
         self.closes = closes
         self.turns = turns
         self.fired = fired
+        self.joins = 0
+        self.next_piece = 0
         longest = int(np.diff(np.asarray(self.bounds)).max(initial=1))
         self.tokens = zeros(longest, np.int32)
         self.following = zeros(longest, np.int32)
         self.previous = zeros(longest, np.int32)
         self.due = zeros(longest, np.int32)
         self.heap = zeros(2 * longest + 1, np.int64)  # each join takes one entry and brings at most two
-        self.heap_size = self.next_piece = self.offset = self.length = self.reached = self.joins = 0
-        self.dropout = self.dropped_count = 0
+        self.heap_size = 0
+        self.dropout = 0
 
     def drop(self, chance: float, seed: int) -> None:
-        """BPE-dropout: before each join, each ready pair is left out by chance. If all are, it is done."""
+        """Use BPE-dropout: before each join, each pair that could be joined is left out with this chance.
+
+        If all of a piece's pairs are left out, that piece is done.
+        """
         self.dropped = zeros(len(self.tokens), np.int32)
-        self.dropout = int(chance * DICE)
-        self.throw = int(np.random.default_rng(seed).integers(1, DICE))
+        self.dropout = int(chance * RANDOM_MODULUS)
+        self.random_number = int(np.random.default_rng(seed).integers(1, RANDOM_MODULUS))
 
     def run(self, effort: cython.longlong) -> bool:
-        """Do about `effort` joins, stopping inside a piece if need be. True when all pieces are done."""
+        """Do about `effort` joins, stopping inside a piece if need be. Return True once all are done."""
         with cython.nogil:
             while effort > 0:
-                if self.heap_size:
-                    self._fire(self._pop())
+                if self.heap_size > 0:
+                    self._try_entry(self._pop())
                 elif self.next_piece + 1 < len(self.bounds):
                     self._take_next_piece()
                 else:
@@ -124,10 +153,12 @@ class Encoder:
     @cython.nogil
     @cython.exceptval(check=False)
     def _take_next_piece(self) -> cython.void:
+        """Make the next piece the one in hand, with each symbol a token, and offer all its pairs."""
         self.offset = self.bounds[self.next_piece]
         self.next_piece += 1
         self.length = self.bounds[self.next_piece] - self.offset
-        self.reached = self.dropped_count = 0
+        self.latest_step = 0
+        self.dropped_count = 0
         at: cython.int
         for at in range(self.length):
             self.tokens[at] = self.symbols[self.offset + at]
@@ -139,63 +170,72 @@ class Encoder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _fire(self, entry: cython.longlong) -> cython.void:
+    def _try_entry(self, entry: cython.longlong) -> cython.void:
+        """Make the join that this entry of the heap stands for, unless it is stale or is dropped."""
         at: cython.int = entry & LOW_32
         step: cython.int = self.due[at]
-        if not step or self.index.priorities[step - 1] != entry >> 32:
+        if step == NO_STEP or self.index.priorities[step - 1] != entry >> 32:
             return
-        if self.dropout and self._is_dropped(at):
-            return
+        if self.dropout:
+            self.random_number = self.random_number * RANDOM_MULTIPLIER % RANDOM_MODULUS
+            if self.random_number <= self.dropout:
+                self.due[at] = NO_STEP
+                self.dropped[self.dropped_count] = at
+                self.dropped_count += 1
+                return
         joined: cython.int = self.following[at]
-        self.reached = max(self.reached, step)
-        self.joins += 1
-        self.closes[self.offset + joined] = self.reached
-        self.turns[self.offset + joined] = self.joins
-        self.fired[self.joins] = step
-        self.due[joined] = 0
-        self.tokens[at] = self.index.results[step - 1]
-        self.following[at] = self.following[joined]
-        if self.following[at] < self.length:
-            self.previous[self.following[at]] = at
-        self._offer(at)
-        if at:
-            self._offer(self.previous[at])
-        while self.dropped_count:
+        self._join(at, joined, step)
+        # After a join, the pairs that were dropped get another chance.
+        while self.dropped_count > 0:
             self.dropped_count -= 1
-            at = self.dropped[self.dropped_count]
-            if at != joined and not self.due[at]:
-                self._offer(at)
+            place: cython.int = self.dropped[self.dropped_count]
+            if place != joined and self.due[place] == NO_STEP:
+                self._offer(place)
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _is_dropped(self, at: cython.int) -> cython.bint:
-        self.throw = self.throw * 48271 % DICE
-        if self.throw > self.dropout:
-            return False
-        self.due[at] = 0
-        self.dropped[self.dropped_count] = at
-        self.dropped_count += 1
-        return True
+    def _join(self, at: cython.int, joined: cython.int, step: cython.int) -> cython.void:
+        """Join the token at `at` with the next, at `joined`. Record that, and offer the two new pairs."""
+        self.latest_step = max(self.latest_step, step)
+        self.joins += 1
+        self.closes[self.offset + joined] = self.latest_step
+        self.turns[self.offset + joined] = self.joins
+        self.fired[self.joins] = step
+
+        self.due[joined] = NO_STEP
+        self.tokens[at] = self.index.results[step - 1]
+        after: cython.int = self.following[joined]
+        self.following[at] = after
+        if after < self.length:
+            self.previous[after] = at
+        self._offer(at)
+        if at > 0:
+            self._offer(self.previous[at])
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def _offer(self, at: cython.int) -> cython.void:
-        step: cython.int = 0
+        """Look up the pair that starts at `at`, and put it on the heap if a merge joins it."""
+        step: cython.int = NO_STEP
         if self.following[at] < self.length:
-            step = self.index.slots[self.index._slot(self.tokens[at], self.tokens[self.following[at]])]
+            step = self.index.slots[self.index.slot_of(self.tokens[at], self.tokens[self.following[at]])]
         self.due[at] = step
-        if not step:
+        if step == NO_STEP:
             return
-        entry: cython.longlong = self.index.priorities[step - 1]
-        entry = entry << 32 | at
+        priority: cython.longlong = self.index.priorities[step - 1]
+        entry: cython.longlong = (priority << 32) | at
         hole: cython.Py_ssize_t = self.heap_size
         self.heap_size += 1
-        while hole and entry < self.heap[(hole - 1) >> 1]:
-            self.heap[hole] = self.heap[(hole - 1) >> 1]
-            hole = (hole - 1) >> 1
+        while hole > 0:
+            parent: cython.Py_ssize_t = (hole - 1) >> 1
+            if self.heap[parent] <= entry:
+                break
+            self.heap[hole] = self.heap[parent]
+            hole = parent
         self.heap[hole] = entry
 
     @cython.cfunc
@@ -203,14 +243,15 @@ class Encoder:
     @cython.nogil
     @cython.exceptval(check=False)
     def _pop(self) -> cython.longlong:
+        """Remove and return the heap's least entry. Its hole moves down until the last entry can fill it."""
         best: cython.longlong = self.heap[0]
         self.heap_size -= 1
         last: cython.longlong = self.heap[self.heap_size]
         hole: cython.Py_ssize_t = 0
         child: cython.Py_ssize_t = 1
         while child < self.heap_size:
-            # The slot past the end still holds `last`, so a missing sibling needs no test.
-            child += self.heap[child + 1] < self.heap[child]
+            # The place past the end still holds `last`, so a missing sibling needs no test.
+            child += 1 if self.heap[child + 1] < self.heap[child] else 0
             if last <= self.heap[child]:
                 break
             self.heap[hole] = self.heap[child]
@@ -227,13 +268,16 @@ def read_tokens(
     firsts: cython.const[cython.longlong][::1],
     ids: cython.int[::1],
 ) -> None:
-    """The id of each token of a `Replay`, from its first symbol. The last join inside a token made it."""
+    """Write to `ids` the token that covers the symbols from each of `firsts` up to the next.
+
+    The last join inside a token made it, and `made` has what each turn made. A lone symbol is its own token.
+    """
     token: cython.Py_ssize_t
     gap: cython.Py_ssize_t
     with cython.nogil:
         for token in range(len(firsts)):
             stop: cython.Py_ssize_t = firsts[token + 1] if token + 1 < len(firsts) else len(turns)
-            turn: cython.int = 0
+            last_turn: cython.int = 0
             for gap in range(firsts[token] + 1, stop):
-                turn = max(turn, turns[gap])
-            ids[token] = made[turn] if turn else symbols[firsts[token]]
+                last_turn = max(last_turn, turns[gap])
+            ids[token] = made[last_turn] if last_turn else symbols[firsts[token]]

@@ -55,7 +55,7 @@ cdef extern from * nogil:
         least = _mm_min_ps(least, _mm_movehl_ps(least, least));
         return _mm_cvtsi128_si32(_mm_castps_si128(_mm_min_ps(least, _mm_shuffle_ps(least, least, 1))));
     }
-    #else
+    #else  /* Other processors get the same two functions in plain C. */
     static inline unsigned long long bpe_matches(const unsigned char *data, Py_ssize_t at, int bits, int value) {
         const unsigned long long each = 0x0101010101010101, low = 127 * each;
         unsigned long long found = 0;

@@ -223,7 +223,9 @@ class PairIndex:
         If "a b c d" becomes "a bc d", then (a, b) gives way to its heir (a, bc), and (c, d) to (bc, d).
         """
         if cell > 0:
-            previous: cython.int = cell - 1 + min(0, self.cells[cell - 1, LINK])
+            # The token before ends at `cell - 1`. If it is longer than that cell, a negative LINK leads back.
+            way_back: cython.int = min(0, self.cells[cell - 1, LINK])
+            previous: cython.int = cell - 1 + way_back
             pair_before: cython.int = self.cells[previous, LINK]
             if pair_before > RARE:
                 self.counts[pair_before] -= weight

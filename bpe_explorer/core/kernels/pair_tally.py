@@ -1,4 +1,7 @@
-"""Counts the pairs of neighbouring tokens in a corpus. Its twin is `core.plain.count_pairs`."""
+"""Counts the pairs of neighbouring tokens in a corpus, as it stands at some step of training.
+
+`analysis.corpus_replay` calls it, to show which pairs could be next. Its twin is `plain_bpe.count_pairs`.
+"""
 
 from typing import Any
 
@@ -7,24 +10,29 @@ import numpy as np
 
 from bpe_explorer.core.kernels.buffers import grown, table_size, zeros
 
-KEY = cython.declare(cython.const[cython.int], 0)
-COUNT = cython.declare(cython.const[cython.int], 1)
+# The columns of `slots`.
+KEY = cython.declare(cython.const[cython.int], 0)  # the pair, as `left << 32 | right`
+COUNT = cython.declare(cython.const[cython.int], 1)  # 0 in an empty slot
+COLUMNS = 2
+
+GROWTH = 4  # the factor by which the table grows
+LOW_31 = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
+# Any large odd numbers would do to scatter pairs over a hash table.
+LEFT_FACTOR = cython.declare(cython.const[cython.longlong], 0x4F1BBCDD)
+RIGHT_FACTOR = cython.declare(cython.const[cython.longlong], 0x2545F491)
 
 
 @cython.final
 @cython.cclass
 class PairTally:
-    """`slots` is an open-addressed table of a KEY, left << 32 | right, and its COUNT, which is 0 if unused.
+    """Call `add` for each part of the corpus, and then `arrays`. The cost is linear in the tokens."""
 
-    `keys` has the distinct pairs in the order that they were first seen.
-    """
-
-    slots: cython.longlong[:, ::1]
-    keys: cython.longlong[::1]
-    size: cython.Py_ssize_t
+    slots: cython.longlong[:, ::1]  # an open-addressed hash table, at most half full
+    keys: cython.longlong[::1]  # the distinct pairs, in the order they were first seen
+    size: cython.Py_ssize_t  # how many those are
 
     def __init__(self) -> None:
-        self.slots = zeros((table_size(0), 2), np.int64)
+        self.slots = zeros((table_size(0), COLUMNS), np.int64)
         self.keys = zeros(1, np.int64)
         self.size = 0
 
@@ -36,45 +44,50 @@ class PairTally:
         bounds: cython.const[cython.longlong][::1],
         weights: cython.const[cython.longlong][::1],
     ) -> None:
-        """Token i starts at symbol `firsts[i]`. Piece p has the symbols from `bounds[p]`, and a weight."""
+        """Count the pairs among the tokens `ids`, of which the i-th starts at symbol `firsts[i]`.
+
+        Piece p has the symbols from `bounds[p]` to `bounds[p + 1]`, and occurs `weights[p]` times. Two tokens
+        are a pair if they are in one piece and both are `joinable`.
+        """
         self.keys = grown(self.keys, self.size + len(ids))
         piece: cython.Py_ssize_t = np.searchsorted(bounds, firsts[0], "right") - 1
-        token: cython.Py_ssize_t
+        at: cython.Py_ssize_t
         with cython.nogil:
-            for token in range(1, len(ids)):
-                if firsts[token] >= bounds[piece + 1]:
-                    while firsts[token] >= bounds[piece + 1]:
+            for at in range(1, len(ids)):
+                if firsts[at] >= bounds[piece + 1]:  # this token starts a later piece
+                    while firsts[at] >= bounds[piece + 1]:
                         piece += 1
-                elif joinable[ids[token - 1]] and joinable[ids[token]]:
+                elif joinable[ids[at - 1]] and joinable[ids[at]]:
                     if 2 * self.size >= len(self.slots):
                         with cython.gil:
-                            self._rehash()
-                    key: cython.longlong = ids[token - 1]
-                    key = key << 32 | ids[token]
-                    slot: cython.Py_ssize_t = self._slot(key)
-                    if not self.slots[slot, COUNT]:
-                        self.slots[slot, KEY] = self.keys[self.size] = key
+                            self._grow_table()
+                    left: cython.longlong = ids[at - 1]
+                    key: cython.longlong = (left << 32) | ids[at]
+                    slot: cython.Py_ssize_t = self._slot_of(key)
+                    if self.slots[slot, COUNT] == 0:
+                        self.slots[slot, KEY] = key
+                        self.keys[self.size] = key
                         self.size += 1
                     self.slots[slot, COUNT] += weights[piece]
 
     def arrays(self) -> tuple[Any, Any]:
-        """A row of left and right for each pair, and their counts."""
+        """Return a table with each pair's left and right token in a row, and the pairs' counts."""
         counts: cython.longlong[::1] = zeros(self.size + 1, np.int64)
         pair: cython.Py_ssize_t
         with cython.nogil:
             for pair in range(self.size):
-                counts[pair] = self.slots[self._slot(self.keys[pair]), COUNT]
+                counts[pair] = self.slots[self._slot_of(self.keys[pair]), COUNT]
         keys = np.asarray(self.keys)[: self.size]
-        return np.column_stack([keys >> 32, keys & 0x7FFFFFFF]), np.asarray(counts)[: self.size]
+        return np.column_stack([keys >> 32, keys & LOW_31]), np.asarray(counts)[: self.size]
 
-    def _rehash(self) -> None:
+    def _grow_table(self) -> None:
         old: cython.longlong[:, ::1] = self.slots
-        self.slots = zeros((4 * len(old), 2), np.int64)
+        self.slots = zeros((GROWTH * len(old), COLUMNS), np.int64)
         row: cython.Py_ssize_t
         with cython.nogil:
             for row in range(len(old)):
-                if old[row, COUNT]:
-                    slot: cython.Py_ssize_t = self._slot(old[row, KEY])
+                if old[row, COUNT] != 0:
+                    slot: cython.Py_ssize_t = self._slot_of(old[row, KEY])
                     self.slots[slot, KEY] = old[row, KEY]
                     self.slots[slot, COUNT] = old[row, COUNT]
 
@@ -82,9 +95,11 @@ class PairTally:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _slot(self, key: cython.longlong) -> cython.Py_ssize_t:
-        mixed: cython.longlong = (key >> 32) * 0x4F1BBCDD + (key & 0x7FFFFFFF) * 0x2545F491
-        slot: cython.Py_ssize_t = mixed >> 11 & (len(self.slots) - 1)
-        while self.slots[slot, COUNT] and self.slots[slot, KEY] != key:
-            slot = (slot + 1) & (len(self.slots) - 1)
+    def _slot_of(self, key: cython.longlong) -> cython.Py_ssize_t:
+        """Return the slot that holds this key, or the empty slot where it belongs."""
+        slot_mask: cython.Py_ssize_t = len(self.slots) - 1
+        mixed: cython.longlong = (key >> 32) * LEFT_FACTOR + (key & LOW_31) * RIGHT_FACTOR
+        slot: cython.Py_ssize_t = (mixed >> 11) & slot_mask
+        while self.slots[slot, COUNT] != 0 and self.slots[slot, KEY] != key:
+            slot = (slot + 1) & slot_mask
         return slot

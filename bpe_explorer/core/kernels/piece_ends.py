@@ -231,7 +231,7 @@ def _symbols_end(text: ClassifiedText, at: Offset, classes: cython.int) -> Offse
 
 
 def _lines_end(text: ClassifiedText, at: Offset, run_end: Offset) -> Offset:
-    """Of the whitespace from `at` to `run_end`, take all up to its last line end, if it has one."""
+    """Take the whitespace from `at` to `run_end` up to its last line end, if it has one."""
     end: Offset = at
     blanks_end: Offset = _run_end(text, at, kind.BLANK)
     while blanks_end < run_end:
@@ -243,7 +243,7 @@ def _lines_end(text: ClassifiedText, at: Offset, run_end: Offset) -> Offset:
 
 
 def _all_but_last_end(text: ClassifiedText, at: Offset, run_end: Offset) -> Offset:
-    """Of the whitespace from `at` to `run_end`, leave the last character to lead the next word.
+    """Take the whitespace from `at` to `run_end`, but leave its last character to lead the next word.
 
     Nothing is left if the text ends there, or if that character is the only one.
     """

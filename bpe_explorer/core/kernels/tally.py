@@ -1,64 +1,81 @@
-"""Counts byte strings. Its twin is `collections.Counter`."""
+"""Counts byte strings, such as the pieces of a corpus, and numbers them in the order they are first seen.
+
+`core.base.piece_counts` calls it. Its twin is `collections.Counter`.
+"""
 
 from typing import Any
 
 import cython
 import numpy as np
 
-from bpe_explorer.core.kernels.buffers import grown, zeros
+from bpe_explorer.core.kernels.buffers import first_bytes_masks, grown, zeros
 
 if cython.compiled:
-    from cython.cimports.bpe_explorer.core.kernels.machine import bytes_of, prefetch, word_at
+    from cython.cimports.bpe_explorer.core.kernels.machine import bytes_of, prefetch, word_at, words_of
 else:
-    from bpe_explorer.core.kernels.machine import bytes_of, prefetch, word_at
+    from bpe_explorer.core.kernels.machine import bytes_of, prefetch, word_at, words_of
 
+# A string's *key* is a head of 8 bytes and a tail of 4. A short string is its own key: its bytes, and in the
+# tail's last byte its length. A longer string's head is a hash, and its tail is HASHED.
+SHORT = cython.declare(cython.const[cython.int], 11)  # bytes
+HASHED = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFF)
+_HEAD_MASKS, _TAIL_MASKS = first_bytes_masks(SHORT)
+
+# A slot of the hash table is two words, and is known by the index of the first.
+HEAD = cython.declare(cython.const[cython.int], 0)
+TAIL_AND_INDEX = cython.declare(cython.const[cython.int], 1)  # `tail << 32 | (index + 1)`; 0 if it is empty
+SLOT_SIZE = cython.declare(cython.const[cython.int], 2)
+_FIRST_BITS = 4  # the table starts with 2 ** 4 slots
+_SMALL_BITS = 18  # a table with fewer than 2 ** 18 slots grows fourfold, and a larger one twofold
+
+# While a string is looked up, it has three words in `keys`: the HEAD, and then these.
+TAIL = cython.declare(cython.const[cython.int], 1)
+HOME = cython.declare(cython.const[cython.int], 2)  # the slot at which its search starts
+KEY_SIZE = cython.declare(cython.const[cython.int], 3)
+GROUP = cython.declare(cython.const[cython.int], 128)  # strings whose slots come from memory together
+
+LEAST_GROWTH = cython.declare(cython.const[cython.int], 1024)  # of the arena and of the counts
+SCATTER = cython.declare(cython.const[cython.ulonglong], 0x9E3779B97F4A7C15)  # 2 ** 64 / the golden ratio
+ALL_64 = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFFFFFFFFFF)  # cuts a Python int as C does
 LOW_32 = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFF)
-ALL_64 = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFFFFFFFFFF)
-SCATTER = cython.declare(cython.const[cython.ulonglong], 0x9E3779B97F4A7C15)
-SHORT = cython.declare(cython.const[cython.int], 11)  # bytes; such a string is its own key
-GROUP = cython.declare(cython.const[cython.int], 128)
-
-# For each short length, the bytes of two words that a string has.
-_MASKS = np.array(
-    [[256 ** min(8, length) - 1, 256 ** max(0, length - 8) - 1] for length in range(12)], np.uint64
-)
 
 
 @cython.final
 @cython.cclass
 class Tally:
-    """Distinct strings in the order they were first seen, each with a 64-bit count.
+    """Distinct strings, each with a 64-bit count. String i is `arena[bounds[i]:bounds[i + 1]]`.
 
-    String i is `arena[bounds[i]:bounds[i + 1]]`. A slot of the open-addressed table is two words: a `head`,
-    and a `tail` above i + 1. Those of a short string are its bytes and its length, so finding it never reads
-    the arena. A longer one's head is a hash. Keys are made a group at a time, so that their slots come
-    from memory together, and not one after another.
+    They are found by an open-addressed hash table that is at most half full. To find a short string
+    nearly always takes one read from memory, that of its slot. Only a long one is compared with the arena.
     """
 
     arena: cython.uchar[::1]
-    stored: cython.p_uchar  # the arena's bytes
+    arena_bytes: cython.p_uchar  # the same, as a pointer
     bounds: cython.longlong[::1]
     counts: cython.longlong[::1]
     slots: cython.ulonglong[::1]
-    masks: cython.const[cython.ulonglong][::1]
     shift: cython.int  # leaves as many bits of a hash as number the slots
-    size = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    head_masks: cython.const[cython.ulonglong][::1]  # by length, the bytes of a word that a short string has
+    tail_masks: cython.const[cython.ulonglong][::1]
+    size = cython.declare(cython.Py_ssize_t, visibility="readonly")  # the number of distinct strings
 
     def __init__(self) -> None:
         self.arena = zeros(8, np.uint8)
-        self.stored = bytes_of(self.arena)
+        self.arena_bytes = bytes_of(self.arena)
         self.bounds = zeros(1, np.int64)
         self.counts = zeros(1, np.int64)
-        self.slots = zeros(2 << 4, np.uint64)
-        self.masks = _MASKS.ravel().data
-        self.shift = 64 - 4
+        self.slots = zeros(SLOT_SIZE * 2**_FIRST_BITS, np.uint64)
+        self.shift = 64 - _FIRST_BITS
+        self.head_masks = _HEAD_MASKS
+        self.tail_masks = _TAIL_MASKS
         self.size = 0
 
     def stored_bytes(self) -> int:
+        """Return the length of all the distinct strings together."""
         return self.bounds[self.size]
 
     def arrays(self) -> tuple[Any, Any, Any]:
-        """Copies of the arena, the bounds and the counts."""
+        """Return copies of the arena, the bounds and the counts."""
         return (
             np.array(self.arena[: self.bounds[self.size]]),
             np.array(self.bounds[: self.size + 1]),
@@ -66,21 +83,26 @@ class Tally:
         )
 
     def reserve(self, strings: cython.Py_ssize_t) -> None:
-        """Room in the table for so many in all."""
-        old: cython.ulonglong[::1] = self.slots
-        if 4 * strings <= len(old):
+        """Make room in the hash table for this many strings in all."""
+        if self._has_room_for(strings):
             return
+        old: cython.ulonglong[::1] = self.slots
         bits = int(2 * strings - 1).bit_length()
-        bits += bits < 18  # a small table grows fourfold
-        self.slots, self.shift = zeros(2 << bits, np.uint64), 64 - bits
-        source: cython.Py_ssize_t
+        if bits < _SMALL_BITS:
+            bits += 1
+        self.slots = zeros(SLOT_SIZE * 2**bits, np.uint64)
+        self.shift = 64 - bits
+        source: cython.Py_ssize_t = 0
         with cython.nogil:
-            for source in range(0, len(old), 2):
-                if old[source + 1]:
-                    slot: cython.Py_ssize_t = self._home(old[source], old[source + 1] >> 32)
-                    while self.slots[slot + 1]:
-                        slot = (slot + 2) & (len(self.slots) - 1)
-                    self.slots[slot], self.slots[slot + 1] = old[source], old[source + 1]
+            while source < len(old):
+                if old[source + TAIL_AND_INDEX]:
+                    tail: cython.ulonglong = old[source + TAIL_AND_INDEX] >> 32
+                    slot: cython.Py_ssize_t = self._home(old[source + HEAD], tail)
+                    while self.slots[slot + TAIL_AND_INDEX]:
+                        slot = (slot + SLOT_SIZE) & (len(self.slots) - 1)
+                    self.slots[slot + HEAD] = old[source + HEAD]
+                    self.slots[slot + TAIL_AND_INDEX] = old[source + TAIL_AND_INDEX]
+                source += SLOT_SIZE
 
     def look_up(
         self,
@@ -91,62 +113,90 @@ class Tally:
         weights: cython.const[cython.longlong][::1],
         indices: cython.int[::1],
     ) -> None:
-        """Note the index of each `text[start:end]`, or -1. If it `adds`, count each by its weight.
+        """Write the index of each `text[starts[i]:ends[i]]` to `indices`, or -1 if it is not there.
 
-        `weights` and `indices` may be empty.
+        With `adds`, a new string is added, and each string's count rises by its weight. If `weights` is
+        empty, each weight is 1. `indices` may be empty too.
         """
         data: cython.p_uchar = bytes_of(text)
-        keys: cython.ulonglong[::1] = zeros(3 * GROUP, np.uint64)
+        # These are not a field, since several threads may look strings up at once.
+        keys_view: cython.ulonglong[::1] = zeros(KEY_SIZE * GROUP, np.uint64)
+        keys: cython.p_ulonglong = words_of(keys_view)
         first: cython.Py_ssize_t = 0
         item: cython.Py_ssize_t
         with cython.nogil:
             while first < len(starts):
-                count: cython.Py_ssize_t = min(GROUP, len(starts) - first)
-                if adds and 4 * (self.size + count) > len(self.slots):
+                stop: cython.Py_ssize_t = min(first + GROUP, len(starts))
+                if adds and not self._has_room_for(self.size + stop - first):
                     with cython.gil:
-                        self.reserve(self.size + count)
-                for item in range(count):
-                    start: cython.Py_ssize_t = starts[first + item]
-                    length: cython.Py_ssize_t = ends[first + item] - start
-                    head: cython.ulonglong
-                    tail: cython.ulonglong
-                    if length > SHORT:
-                        head, tail = _digest(data, start, length), LOW_32
-                    elif start + 16 <= len(text):
-                        head = word_at(data, start) & self.masks[2 * length]
-                        tail = word_at(data, start + 8) & self.masks[2 * length + 1] | length << 24
-                    else:
-                        head, tail = (
-                            _gathered(data, start, min(8, length)),
-                            _gathered(data, start + 8, length - 8) | length << 24,
-                        )
-                    slot: cython.Py_ssize_t = self._home(head, tail)
-                    prefetch(self.slots[slot])
-                    keys[3 * item], keys[3 * item + 1], keys[3 * item + 2] = head, tail, slot
-                for item in range(count):
-                    head, tail, slot = keys[3 * item], keys[3 * item + 1], keys[3 * item + 2]
-                    # Nearly always, the first slot has it and it is short.
-                    if (
-                        (self.slots[slot] ^ head) | (self.slots[slot + 1] >> 32 ^ tail)
-                        or tail == LOW_32
-                        or not tail
-                    ):
-                        slot = self._seek(
-                            data, starts[first + item], ends[first + item], head, tail, slot, adds
-                        )
-                    number: cython.int = self.slots[slot + 1] & LOW_32
+                        self.reserve(self.size + stop - first)
+                for item in range(first, stop):
+                    self._make_key(data, len(text), starts[item], ends[item], keys, KEY_SIZE * (item - first))
+                for item in range(first, stop):
+                    key: cython.Py_ssize_t = KEY_SIZE * (item - first)
+                    head: cython.ulonglong = keys[key + HEAD]
+                    tail: cython.ulonglong = keys[key + TAIL]
+                    slot: cython.Py_ssize_t = keys[key + HOME]
+                    # Nearly always, the string is short and is in its home slot. A tail of 0 is the empty
+                    # string's, whose key looks like an empty slot.
+                    head_differs: cython.ulonglong = self.slots[slot + HEAD] ^ head
+                    tail_differs: cython.ulonglong = (self.slots[slot + TAIL_AND_INDEX] >> 32) ^ tail
+                    if (head_differs | tail_differs) != 0 or tail == HASHED or tail == 0:
+                        slot = self._seek(data, starts[item], ends[item], head, tail, slot, adds)
+                    index: cython.int = (self.slots[slot + TAIL_AND_INDEX] & LOW_32) - 1
                     if adds:
-                        self.counts[number - 1] += weights[first + item] if len(weights) else 1
+                        self.counts[index] += weights[item] if len(weights) else 1
                     if len(indices):
-                        indices[first + item] = number - 1
-                first += count
+                        indices[item] = index
+                first = stop
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _has_room_for(self, strings: cython.Py_ssize_t) -> cython.bint:
+        return 2 * strings * SLOT_SIZE <= len(self.slots)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _make_key(
+        self,
+        data: cython.p_uchar,
+        data_size: cython.Py_ssize_t,
+        start: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+        keys: cython.p_ulonglong,
+        key: cython.Py_ssize_t,
+    ) -> cython.void:
+        """Write the key and the home of `data[start:end]` from `keys[key]` on, and prefetch that slot."""
+        length: cython.Py_ssize_t = end - start
+        head: cython.ulonglong
+        tail: cython.ulonglong
+        if length > SHORT:
+            head = _digest(data, start, length)
+            tail = HASHED
+        elif start + 16 <= data_size:  # two whole words can be read
+            head = word_at(data, start) & self.head_masks[length]
+            tail = (word_at(data, start + 8) & self.tail_masks[length]) | (length << 24)
+        else:
+            head = _bytes_as_word(data, start, min(8, length))
+            tail = _bytes_as_word(data, start + 8, length - 8) | (length << 24)
+        home: cython.Py_ssize_t = self._home(head, tail)
+        prefetch(self.slots[home])
+        keys[key + HEAD] = head
+        keys[key + TAIL] = tail
+        keys[key + HOME] = home
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def _home(self, head: cython.ulonglong, tail: cython.ulonglong) -> cython.Py_ssize_t:
-        return 2 * ((((head ^ head >> 29) + (tail << 21)) * SCATTER & ALL_64) >> self.shift)
+        """Return the slot at which the search for this key starts. Any thorough mixing would do."""
+        mixed: cython.ulonglong = (head ^ (head >> 29)) + (tail << 21)
+        return SLOT_SIZE * (((mixed * SCATTER) & ALL_64) >> self.shift)
 
     @cython.cfunc
     @cython.nogil
@@ -161,48 +211,66 @@ class Tally:
         slot: cython.Py_ssize_t,
         adds: cython.bint,
     ) -> cython.Py_ssize_t:
-        """The string's slot, which stays empty if it is new and not to be added."""
-        while self.slots[slot + 1]:
-            is_alike: cython.bint = self.slots[slot] == head and self.slots[slot + 1] >> 32 == tail
-            if is_alike and (
-                tail != LOW_32 or self._holds((self.slots[slot + 1] & LOW_32) - 1, data, start, end)
-            ):
-                return slot
-            slot = (slot + 2) & (len(self.slots) - 1)
-        if not adds:
-            return slot
-        used: cython.Py_ssize_t = self.bounds[self.size]
-        if used + end - start > len(self.arena) or self.size + 2 > len(self.bounds):
-            with cython.gil:
-                self.arena = grown(self.arena, used + end - start + 1024)
-                self.stored = bytes_of(self.arena)
-                self.bounds = grown(self.bounds, self.size + 1024)
-                self.counts = grown(self.counts, len(self.bounds))
-        arena: cython.p_uchar = self.stored
-        at: cython.Py_ssize_t
-        for at in range(end - start):
-            arena[used + at] = data[start + at]
-        self.size += 1
-        self.bounds[self.size] = used + end - start
-        self.slots[slot], self.slots[slot + 1] = head, tail << 32 | self.size
+        """Return the slot that holds `data[start:end]`, searching from `slot` on.
+
+        If the string is new, that is an empty slot. With `adds`, the string is then put there.
+        """
+        while self.slots[slot + TAIL_AND_INDEX]:
+            if self.slots[slot + HEAD] == head and self.slots[slot + TAIL_AND_INDEX] >> 32 == tail:
+                index: cython.Py_ssize_t = (self.slots[slot + TAIL_AND_INDEX] & LOW_32) - 1
+                if tail != HASHED or self._equals(index, data, start, end):
+                    return slot
+            slot = (slot + SLOT_SIZE) & (len(self.slots) - 1)
+        if adds:
+            new_index: cython.Py_ssize_t = self._store(data, start, end)
+            self.slots[slot + HEAD] = head
+            self.slots[slot + TAIL_AND_INDEX] = (tail << 32) | (new_index + 1)
         return slot
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def _store(
+        self, data: cython.p_uchar, start: cython.Py_ssize_t, end: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
+        """Add `data[start:end]` to the arena, and return its index."""
+        index: cython.Py_ssize_t = self.size
+        used: cython.Py_ssize_t = self.bounds[index]
+        length: cython.Py_ssize_t = end - start
+        if used + length > len(self.arena) or index + 2 > len(self.bounds):
+            with cython.gil:
+                self.arena = grown(self.arena, used + length + LEAST_GROWTH)
+                self.arena_bytes = bytes_of(self.arena)
+                self.bounds = grown(self.bounds, index + LEAST_GROWTH)
+                self.counts = grown(self.counts, len(self.bounds))
+        arena: cython.p_uchar = self.arena_bytes
+        at: cython.Py_ssize_t
+        for at in range(length):
+            arena[used + at] = data[start + at]
+        self.bounds[index + 1] = used + length
+        self.size += 1
+        return index
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
-    def _holds(
+    def _equals(
         self, index: cython.Py_ssize_t, data: cython.p_uchar, start: cython.Py_ssize_t, end: cython.Py_ssize_t
     ) -> cython.bint:
-        """For a string of eight bytes at least."""
-        ahead: cython.Py_ssize_t = self.bounds[index] - start
-        if self.bounds[index + 1] - ahead != end:
+        """Return whether string `index` is `data[start:end]`, which is at least one word long."""
+        stored: cython.Py_ssize_t = self.bounds[index]
+        length: cython.Py_ssize_t = end - start
+        if self.bounds[index + 1] - stored != length:
             return False
-        arena: cython.p_uchar = self.stored
-        differences: cython.ulonglong = word_at(arena, ahead + end - 8) ^ word_at(data, end - 8)
-        while start + 8 < end:
-            differences |= word_at(arena, ahead + start) ^ word_at(data, start)
-            start += 8
+        arena: cython.p_uchar = self.arena_bytes
+        last: cython.Py_ssize_t = length - 8  # the last word may overlap the one before
+        differences: cython.ulonglong = word_at(arena, stored + last) ^ word_at(data, start + last)
+        at: cython.Py_ssize_t = 0
+        while at < last:
+            differences |= word_at(arena, stored + at) ^ word_at(data, start + at)
+            at += 8
         return not differences
 
 
@@ -211,10 +279,11 @@ class Tally:
 @cython.nogil
 @cython.exceptval(check=False)
 def _digest(data: cython.p_uchar, start: cython.Py_ssize_t, length: cython.Py_ssize_t) -> cython.ulonglong:
+    """Return a hash of eight bytes or more, which are read a word at a time."""
     last: cython.Py_ssize_t = start + length - 8
-    digest: cython.ulonglong = word_at(data, last) * SCATTER + length & ALL_64
+    digest: cython.ulonglong = (word_at(data, last) * SCATTER + length) & ALL_64
     while start < last:
-        digest = (digest ^ digest >> 31 ^ word_at(data, start)) * SCATTER & ALL_64
+        digest = ((digest ^ (digest >> 31) ^ word_at(data, start)) * SCATTER) & ALL_64
         start += 8
     return digest
 
@@ -222,10 +291,12 @@ def _digest(data: cython.p_uchar, start: cython.Py_ssize_t, length: cython.Py_ss
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _gathered(data: cython.p_uchar, start: cython.Py_ssize_t, length: cython.Py_ssize_t) -> cython.ulonglong:
-    """As `word_at`, where that would read past the end."""
+def _bytes_as_word(
+    data: cython.p_uchar, start: cython.Py_ssize_t, length: cython.Py_ssize_t
+) -> cython.ulonglong:
+    """Return up to eight bytes as one number, the first lowest. Unlike `word_at`, it reads no others."""
     word: cython.ulonglong = 0
     while length > 0:
         length -= 1
-        word = word << 8 | data[start + length]
+        word = (word << 8) | data[start + length]
     return word

@@ -1,4 +1,11 @@
-"""A trie of tokens, and the walks over it. The tests hold them to the reference libraries."""
+"""Keeps tokens in a trie, and walks over it to find them in text without a merge list.
+
+A trie is a tree with a byte on each edge, so that the path from the root to a node spells a string. A walk
+from one place in a text meets every token that starts there, and costs the length of the longest.
+
+`core.base.lexicon` builds it. Added tokens, WordPiece and Unigram use the walks. Their twins are the
+libraries `tokenizers` and `sentencepiece`.
+"""
 
 from typing import Any
 
@@ -9,18 +16,88 @@ from bpe_explorer.core.kernels.buffers import grown, table_size, zeros
 
 UNKNOWN = -2  # what a walk writes where nothing in the trie fits
 
+ROOT = cython.declare(cython.const[cython.int], 0)
+EMPTY = cython.declare(cython.const[cython.int], 0)  # a slot without a node, since the root is in none
+DEAD_END = cython.declare(cython.const[cython.int], -1)  # stands for any string that is not in the trie
+NO_TOKEN = cython.declare(cython.const[cython.int], -1)
+UNREACHED = cython.declare(cython.const[cython.int], -1)
+LARGEST_SUM = cython.declare(cython.const[cython.double], 1e5)  # beyond it, SentencePiece shifts its sums
+
+# The rows of the result of `find`, which has a column for each token.
+FOUND_PIECE = cython.declare(cython.const[cython.int], 0)
+FOUND_START = cython.declare(cython.const[cython.int], 1)
+FOUND_END = cython.declare(cython.const[cython.int], 2)
+FOUND_TOKEN = cython.declare(cython.const[cython.int], 3)
+# The rows of the result of `find_all`.
+START = cython.declare(cython.const[cython.int], 0)
+END = cython.declare(cython.const[cython.int], 1)
+TOKEN = cython.declare(cython.const[cython.int], 2)
+FIELD_COUNT = 3
+
+
+@cython.final
+@cython.cclass
+class BestSplits:
+    """Viterbi's table keeps, for each byte of a text, the split with the best score that ends there."""
+
+    scores: cython.double[::1]
+    last_token: cython.int[::1]
+    last_start: cython.longlong[::1]  # where that token starts, or UNREACHED
+    frontier: cython.Py_ssize_t  # the furthest byte that a split reaches
+    single: cython.bint  # whether sums are rounded to 32 bits
+    rounded: cython.float[::1]  # to store a number here rounds it, even in interpreted code
+
+    def __init__(self, size: int, single: bool) -> None:
+        self.scores = zeros(size + 1, np.float64)
+        self.last_token = zeros(size + 1, np.int32)
+        self.last_start = np.full(size + 1, UNREACHED, np.int64).data
+        self.frontier = 0
+        self.single = single
+        self.rounded = zeros(1, np.float32)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def offer(
+        self, start: cython.Py_ssize_t, end: cython.Py_ssize_t, token: cython.int, token_score: cython.double
+    ) -> cython.void:
+        """Extend the best split at `start` by a token, and keep that if it is the best at `end`."""
+        score: cython.double = self.scores[start] + token_score
+        if self.single:
+            self.rounded[0] = score
+            score = self.rounded[0]
+        if self.last_start[end] == UNREACHED or score > self.scores[end]:
+            self.scores[end] = score
+            self.last_token[end] = token
+            self.last_start[end] = start
+        self.frontier = max(self.frontier, end)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def keep_sums_small(self, at: cython.Py_ssize_t) -> cython.void:
+        """Subtract the score at `at` from all scores from there on, if it is too large for 32 bits."""
+        end: cython.Py_ssize_t
+        if self.single and not -LARGEST_SUM <= self.scores[at] <= LARGEST_SUM:
+            for end in range(self.frontier, at - 1, -1):
+                self.rounded[0] = self.scores[end] - self.scores[at]
+                self.scores[end] = self.rounded[0]
+
 
 @cython.final
 @cython.cclass
 class Trie:
-    """Node 0 is the root. `slots` is an open-addressed table of nodes, each found by its `edges` entry:
-    its parent above its byte. `ids[node]` is one more than the token that ends there, or 0.
+    """Holds each string `data[bounds[i]:bounds[i + 1]]` as the token `ids[i]`. Empty ones are left out.
+
+    Nodes are numbers. A node has no list of children: one hash table finds a node by its parent and its byte.
     """
 
-    slots: cython.int[::1]
-    edges: cython.longlong[::1]
-    ids: cython.int[::1]
-    opens: cython.uchar[::1]  # the bytes that some token starts with
+    slots: cython.int[::1]  # that table of nodes, which is open-addressed
+    edges: cython.longlong[::1]  # by node: `256 * parent + byte`
+    tokens_plus_1: cython.int[::1]  # by node: 1 + the token that ends there, so that zeroed memory has none
+    starts_token: cython.uchar[::1]  # by byte: whether some token starts with it
 
     def __init__(
         self,
@@ -28,26 +105,27 @@ class Trie:
         bounds: cython.const[cython.longlong][::1],
         ids: cython.const[cython.int][::1],
     ) -> None:
+        # There is at most one node for each byte, and mostly far fewer, so a smaller table will do.
         self.slots = zeros(table_size(3 * len(data) // 4), np.int32)
         self.edges = zeros(len(data) + 1, np.int64)
-        self.ids = zeros(len(data) + 1, np.int32)
-        self.opens = zeros(256, np.uint8)
-        nodes: cython.int = 1
+        self.tokens_plus_1 = zeros(len(data) + 1, np.int32)
+        self.starts_token = zeros(256, np.uint8)
+        node_count: cython.int = 1
         item: cython.Py_ssize_t
         at: cython.Py_ssize_t
         with cython.nogil:
             for item in range(len(ids)):
-                node: cython.longlong = 0
+                node: cython.longlong = ROOT
                 for at in range(bounds[item], bounds[item + 1]):
-                    slot: cython.Py_ssize_t = self._slot(node, data[at])
-                    if not self.slots[slot]:
-                        self.slots[slot] = nodes
-                        self.edges[nodes] = node << 8 | data[at]
-                        nodes += 1
+                    slot: cython.Py_ssize_t = self._slot_of(node, data[at])
+                    if self.slots[slot] == EMPTY:
+                        self.slots[slot] = node_count
+                        self.edges[node_count] = 256 * node + data[at]
+                        node_count += 1
                     node = self.slots[slot]
-                if node:
-                    self.ids[node] = ids[item] + 1
-                    self.opens[data[bounds[item]]] = 1
+                if node != ROOT:
+                    self.tokens_plus_1[node] = ids[item] + 1
+                    self.starts_token[data[bounds[item]]] = 1
 
     def find(
         self,
@@ -56,27 +134,35 @@ class Trie:
         ends: cython.const[cython.longlong][::1],
         found: cython.longlong[:, ::1],
     ) -> int:
-        """The leftmost, longest tokens in each piece, as columns of piece, start, end and id."""
+        """Write the tokens in each piece `data[starts[i]:ends[i]]` to `found`, and return how many there are.
+
+        They are taken from left to right and do not overlap. At each place the longest is taken.
+        """
         count: cython.Py_ssize_t = 0
         piece: cython.Py_ssize_t
+        reach: cython.Py_ssize_t
         with cython.nogil:
             for piece in range(len(starts)):
                 at: cython.Py_ssize_t = starts[piece]
                 while at < ends[piece]:
-                    token: cython.int = 0
+                    if not self.starts_token[data[at]]:  # this spares most bytes the hash table
+                        at += 1
+                        continue
+                    token: cython.int = NO_TOKEN
                     end: cython.Py_ssize_t = at + 1
-                    node: cython.int = 0
-                    reach: cython.Py_ssize_t = at if self.opens[data[at]] else ends[piece]
-                    while reach < ends[piece]:
-                        node = self.slots[self._slot(node, data[reach])]
-                        if not node:
+                    node: cython.int = ROOT
+                    for reach in range(at, ends[piece]):
+                        node = self.slots[self._slot_of(node, data[reach])]
+                        if node == EMPTY:
                             break
-                        reach += 1
-                        if self.ids[node]:
-                            token, end = self.ids[node], reach
-                    if token:
-                        found[0, count], found[1, count], found[2, count] = piece, at, end
-                        found[3, count] = token - 1
+                        if self.tokens_plus_1[node]:
+                            token = self.tokens_plus_1[node] - 1
+                            end = reach + 1
+                    if token != NO_TOKEN:
+                        found[FOUND_PIECE, count] = piece
+                        found[FOUND_START, count] = at
+                        found[FOUND_END, count] = end
+                        found[FOUND_TOKEN, count] = token
                         count += 1
                     at = end
         return count
@@ -84,8 +170,9 @@ class Trie:
     def find_all(
         self, data: cython.const[cython.uchar][::1], bounds: cython.const[cython.longlong][::1]
     ) -> Any:
-        """Every token at every place of each piece, as rows of start, end and id."""
-        found: cython.int[:, ::1] = zeros((len(data) + 1, 3), np.int32)
+        """Return every token at every place of each piece, as a table with the rows START, END and TOKEN."""
+        # Until the end it has a row for each token, since a table grows by rows.
+        found: cython.int[:, ::1] = zeros((len(data) + 1, FIELD_COUNT), np.int32)
         count: cython.Py_ssize_t = 0
         piece: cython.Py_ssize_t
         at: cython.Py_ssize_t
@@ -93,21 +180,20 @@ class Trie:
         with cython.nogil:
             for piece in range(len(bounds) - 1):
                 for at in range(bounds[piece], bounds[piece + 1]):
-                    node: cython.int = 0
+                    node: cython.int = ROOT
                     for reach in range(at, bounds[piece + 1]):
-                        node = self.slots[self._slot(node, data[reach])]
-                        if not node:
+                        node = self.slots[self._slot_of(node, data[reach])]
+                        if node == EMPTY:
                             break
-                        if self.ids[node]:
-                            if count == len(found):
-                                with cython.gil:
-                                    found = grown(found, count + 1)
-                            found[count, 0], found[count, 1], found[count, 2] = (
-                                at,
-                                reach + 1,
-                                self.ids[node] - 1,
-                            )
-                            count += 1
+                        if not self.tokens_plus_1[node]:
+                            continue
+                        if count == len(found):
+                            with cython.gil:
+                                found = grown(found, count + 1)
+                        found[count, START] = at
+                        found[count, END] = reach + 1
+                        found[count, TOKEN] = self.tokens_plus_1[node] - 1
+                        count += 1
         return np.asarray(found)[:count].T.copy()
 
     def take_longest(
@@ -118,32 +204,36 @@ class Trie:
         known: cython.const[cython.int][::1],
         chosen: cython.int[::1],
     ) -> None:
-        """WordPiece. Writes each token to `chosen` at its first byte. Inner tokens have `prefix`.
+        """Split each piece as WordPiece does: take the longest token that fits, and go on from its end.
 
-        For each piece, only the ids below its `known` count.
+        Each token goes to `chosen` at its first byte. Where none fits, UNKNOWN does, and the piece is left.
+        A token that does not start its piece must have the `prefix`, such as ##. In piece i, only the ids
+        below `known[i]` count.
         """
-        unknown: cython.int = UNKNOWN
-        inner_root: cython.int = 0
+        unknown: cython.int = UNKNOWN  # Python's constants cannot be read without the GIL
+        after_prefix: cython.int = ROOT
         for byte in prefix:
-            inner_root = self.slots[self._slot(inner_root, byte)] or -1
+            after_prefix = self._child(after_prefix, byte)
         piece: cython.Py_ssize_t
+        reach: cython.Py_ssize_t
         with cython.nogil:
             for piece in range(len(bounds) - 1):
                 at: cython.Py_ssize_t = bounds[piece]
                 while at < bounds[piece + 1]:
-                    node: cython.int = inner_root if at > bounds[piece] else 0
-                    start: cython.Py_ssize_t = at
-                    reach: cython.Py_ssize_t = at
-                    while reach < bounds[piece + 1]:
-                        node = self.slots[self._slot(node, data[reach])]
-                        if not node:
+                    node: cython.int = after_prefix if at > bounds[piece] else ROOT
+                    end: cython.Py_ssize_t = at
+                    for reach in range(at, bounds[piece + 1]):
+                        node = self.slots[self._slot_of(node, data[reach])]
+                        if node == EMPTY:
                             break
-                        reach += 1
-                        if 0 < self.ids[node] <= known[piece]:
-                            chosen[start], at = self.ids[node] - 1, reach
-                    if at == start:
-                        chosen[start] = unknown
+                        token: cython.int = self.tokens_plus_1[node] - 1
+                        if 0 <= token < known[piece]:
+                            chosen[at] = token
+                            end = reach + 1
+                    if end == at:
+                        chosen[at] = unknown
                         break
+                    at = end
 
     def take_best(
         self,
@@ -155,59 +245,59 @@ class Trie:
         single: cython.bint,
         chosen: cython.int[::1],
     ) -> None:
-        """Unigram. Writes the tokens of each piece's best split to `chosen`, at their first bytes.
+        """Split each piece as Unigram does: into the tokens whose `scores` have the highest sum.
 
+        Each token goes to `chosen` at its first byte. A character that is no token can be taken as UNKNOWN.
         With `single`, sums are rounded as SentencePiece rounds them, which decides near ties.
         """
         unknown: cython.int = UNKNOWN
-        best: cython.double[::1] = zeros(len(data) + 1, np.float64)
-        came_from: cython.longlong[::1] = np.full(len(data) + 1, -1).data
-        last_token: cython.int[::1] = zeros(len(data) + 1, np.int32)
-        rounded: cython.float[::1] = zeros(1, np.float32)
+        best: BestSplits = BestSplits(len(data), single)
         piece: cython.Py_ssize_t
         reach: cython.Py_ssize_t
         with cython.nogil:
             for piece in range(len(bounds) - 1):
                 at: cython.Py_ssize_t = bounds[piece]
                 end: cython.Py_ssize_t = bounds[piece + 1]
-                frontier: cython.Py_ssize_t = at
-                best[at] = 0
+                best.scores[at] = 0
                 while at < end:
-                    if single and not -1e5 <= best[at] <= 1e5:
-                        for reach in range(frontier, at - 1, -1):
-                            rounded[0] = best[reach] - best[at]
-                            best[reach] = rounded[0]
-                    following: cython.Py_ssize_t = at + 1
-                    while not by_bytes and following < end and data[following] & 0xC0 == 0x80:
-                        following += 1
-                    node: cython.int = 0
+                    best.keep_sums_small(at)
+                    character_end: cython.Py_ssize_t = at + 1
+                    while not by_bytes and character_end < end and data[character_end] & 0xC0 == 0x80:
+                        character_end += 1  # in UTF-8, such a byte continues a character
+                    node: cython.int = ROOT
                     for reach in range(at + 1, end + 1):
-                        node = self.slots[self._slot(node, data[reach - 1])] or -1
-                        token: cython.int = self.ids[node] - 1 if node > 0 else -1
-                        if token >= 0 or reach == following:
-                            score: cython.double = best[at] + (scores[token] if token >= 0 else unknown_score)
-                            if single:
-                                rounded[0] = score
-                                score = rounded[0]
-                            if came_from[reach] < 0 or score > best[reach]:
-                                best[reach], came_from[reach] = score, at
-                                last_token[reach] = token if token >= 0 else unknown
-                            frontier = max(frontier, reach)
-                        if node < 0 and reach >= following:
+                        node = self._child(node, data[reach - 1])
+                        token: cython.int = NO_TOKEN if node == DEAD_END else self.tokens_plus_1[node] - 1
+                        if token != NO_TOKEN:
+                            best.offer(at, reach, token, scores[token])
+                        elif reach == character_end:
+                            best.offer(at, reach, unknown, unknown_score)
+                        if node == DEAD_END and reach >= character_end:
                             break
-                    at = following
+                    at = character_end
+                # The best split is read from the piece's end back.
                 while at > bounds[piece]:
-                    chosen[came_from[at]] = last_token[at]
-                    at = came_from[at]
+                    chosen[best.last_start[at]] = best.last_token[at]
+                    at = best.last_start[at]
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _slot(self, parent: cython.longlong, byte: cython.int) -> cython.Py_ssize_t:
-        """A parent of -1 has no children."""
-        edge: cython.longlong = parent * 256 + byte
-        slot: cython.Py_ssize_t = (edge * 0x9E3779) >> 7 & (len(self.slots) - 1)
-        while self.slots[slot] and self.edges[self.slots[slot]] != edge:
-            slot = (slot + 1) & (len(self.slots) - 1)
+    def _child(self, parent: cython.int, byte: cython.int) -> cython.int:
+        """Return the node that this byte leads to, or DEAD_END. From DEAD_END, every byte leads there."""
+        node: cython.int = self.slots[self._slot_of(parent, byte)]
+        return DEAD_END if node == EMPTY else node
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _slot_of(self, parent: cython.longlong, byte: cython.int) -> cython.Py_ssize_t:
+        """Return the slot that holds this child of `parent`, or the empty slot where it belongs."""
+        edge: cython.longlong = 256 * parent + byte
+        slot_mask: cython.Py_ssize_t = len(self.slots) - 1
+        slot: cython.Py_ssize_t = ((edge * 0x9E3779) >> 7) & slot_mask  # a large odd factor scatters them
+        while self.slots[slot] != EMPTY and self.edges[self.slots[slot]] != edge:
+            slot = (slot + 1) & slot_mask
         return slot

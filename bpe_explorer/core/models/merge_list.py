@@ -10,7 +10,8 @@ from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.encoder import Encoder, MergeIndex
-from bpe_explorer.core.kernels.id_encoder import IdEncoder, PairTable
+from bpe_explorer.core.kernels.id_encoder import IdEncoder
+from bpe_explorer.core.kernels.pair_table import PairTable
 from bpe_explorer.core.tokens.speller import Spelling
 from bpe_explorer.core.trace import Replay
 

@@ -13,7 +13,7 @@ import numpy as np
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, Packed, strides
-from bpe_explorer.core.kernels.id_encoder import PairTable
+from bpe_explorer.core.kernels.pair_table import PairTable
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.tokens.speller import Speller
 
