@@ -5,8 +5,9 @@ import random
 import shutil
 import struct
 import tracemalloc
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 
+import numpy as np
 import pytest
 from model_files import NAMES, PATTERNS, write_gguf
 from references import FAMILIES, family_json, read
@@ -22,6 +23,9 @@ from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.model_table.table import explainer_for
 
 ROUNDS = int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")) // (1 if COMPILED else 20)
+# Tracing memory is slow, so of many rounds only each tenth is traced. The few interpreted ones all are.
+TRACED_EVERY = 10 if COMPILED else 1
+MOST_BYTES = 300 << 20
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a21\nsize 33384568\n"
 GGUF = b"GGUF" + struct.pack("<IQ", 3, 0)
 
@@ -160,6 +164,24 @@ def damaged(data, chance):
     return data
 
 
+@contextmanager
+def bounded_memory():
+    """Fail if the block ever holds `MOST_BYTES`, even if it then raises an error."""
+    tracemalloc.start()
+    try:
+        yield
+    finally:
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert peak < MOST_BYTES, f"it allocated {peak >> 20} MiB"
+
+
+def test_the_bound_on_memory_catches_a_runaway_that_is_then_refused():
+    with pytest.raises(AssertionError, match="allocated 300 MiB"), bounded_memory():
+        np.zeros(MOST_BYTES, np.uint8)
+        raise UserError("it claims too much")
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files, tmp_path):
     chance, main = random.Random(name), model_files[name]
@@ -170,16 +192,11 @@ def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files,
             shutil.copy(each, tmp_path)
         victim = chance.choice(originals)
         (tmp_path / victim.name).write_bytes(damaged(victim.read_bytes(), chance))
-        if round_number % 10 == 0:  # tracing is slow
-            tracemalloc.start()
         try:
-            use(loaded(tmp_path / main.name, pattern=PATTERNS.get(name)))
+            with bounded_memory() if round_number % TRACED_EVERY == 0 else nullcontext():
+                use(loaded(tmp_path / main.name, pattern=PATTERNS.get(name)))
         except UserError:
             refused += 1
-        finally:
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-        assert peak < 300 << 20
     assert refused
 
 

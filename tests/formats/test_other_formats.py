@@ -1,6 +1,8 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 import transformers
@@ -18,6 +20,7 @@ from subword_nmt.apply_bpe import BPE
 from support import loaded, sample_text, split
 
 import bpe_explorer
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats import table
 from bpe_explorer.formats.gathering import gather
@@ -49,16 +52,36 @@ def test_a_file_is_known_by_its_content_and_from_its_folder(name, model_files, t
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
         lambda text: text.removesuffix("\n").encode(),
         lambda text: (text + "\n\n").encode(),
     ],
-    ids=["notepad", "powershell", "no-last-line-end", "blank-lines"],
+    ids=["notepad", "powershell", "utf-16-without-a-mark", "no-last-line-end", "blank-lines"],
 )
 def test_a_text_file_saved_again_gives_the_same_ids(name, saved, model_files, tmp_path):
     path = model_files[name]
     for each in path.parent.iterdir():
         (tmp_path / each.name).write_bytes(saved(each.read_bytes().decode()))
     assert ids_of(tmp_path / path.name, name) == ids_of(path, name)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "pair", "lines", "codes"])
+def test_a_stray_byte_is_refused_and_never_read_as_a_code_page(name, model_files, tmp_path):
+    path = shutil.copytree(model_files[name].parent, tmp_path / "copy") / model_files[name].name
+    data = path.read_bytes()
+    at = data.index(b"a", 1000)
+    path.write_bytes(data[:at] + b"\xe9" + data[at:])
+    with pytest.raises(UserError, match=r"not UTF-8|not valid Unicode"):
+        bpe_explorer.load(path)
+
+
+def test_the_packages_of_other_formats_are_not_loaded(model_files, tmp_path):
+    script = """if True:
+        import sys, bpe_explorer
+        bpe_explorer.load(sys.argv[1]).save(sys.argv[2])
+        bpe_explorer.load(sys.argv[2]).encode("a")
+        assert not {"google.protobuf", "huggingface_hub"} & set(sys.modules)"""
+    subprocess.run([sys.executable, "-c", script, model_files["gpt2"], tmp_path / "a.bpex"], check=True)
 
 
 @pytest.mark.parametrize(
