@@ -101,8 +101,8 @@ def _rewritten(source: str) -> str:
         elif part.startswith("{") and part != "{" and items:
             items[-1] = _repeated(items[-1], count=part)
         elif part.startswith("[") and part != "[":
-            opening, *members, _closing = _PART_OF_SET.findall(part)
-            items.append(_character_set(opening, members))
+            members = _PART_OF_SET.findall(part)[1:-1]  # without the brackets
+            items.append(_character_set(members, is_negated=part.startswith("[^")))
             if _NESTING_PARTS.intersection(members):
                 flags = "(?V1)"
         else:
@@ -122,7 +122,7 @@ def _repeated(item: str, count: str) -> str:
     return item + count
 
 
-def _character_set(opening: str, members: list[str]) -> str:
+def _character_set(members: list[str], is_negated: bool) -> str:
     rewritten = []
     for member in members:
         if member in _REWRITTEN_IN_SET:
@@ -131,6 +131,7 @@ def _character_set(opening: str, members: list[str]) -> str:
             raise _refusal(member)
         else:
             rewritten.append(_character_or_escape(member))
+    opening = "[^" if is_negated else "["
     return opening + "".join(rewritten) + "]"
 
 
