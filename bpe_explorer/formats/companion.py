@@ -21,7 +21,7 @@ def files_beside(main: Path) -> dict[str, Path]:
 
 def fingerprint(text: bytes) -> str:
     """Return the SHA-256 of a text file. It is the same whatever line ends the file was saved with."""
-    # The import loads OpenSSL, which takes 4 ms, and most tokenizers have no fingerprint.
+    # The import loads OpenSSL, which takes 6 ms, and most tokenizers have no fingerprint.
     import hashlib
 
     if b"\r" in text:

@@ -2,6 +2,8 @@
 
 This is the only list of them: the commands, the library, the window and the project file all read it. To add
 a format, write a module that recognises it and reads it, and add a row.
+
+Every module that is named here is loaded at each start, so it must import a heavy package only when it reads.
 """
 
 from collections.abc import Callable
