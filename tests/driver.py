@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.panel_id import PanelId
-from bpe_explorer.ui.widgets.card import Late
+from bpe_explorer.ui.widgets.containers import LazyPanel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 
 LEFT = Qt.MouseButton.LeftButton
@@ -153,7 +153,7 @@ class Driver:
     def panel(self, panel_id):
         """The panel's widget, which need not be on show."""
         (widget,) = (row.widget for row in self.window.panels.rows if row.panel is panel_id)
-        return widget.content if isinstance(widget, Late) else widget
+        return widget.content if isinstance(widget, LazyPanel) else widget
 
     def on_slider(self, step):
         """The point on the slider that stands for this step."""

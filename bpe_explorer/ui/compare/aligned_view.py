@@ -22,7 +22,9 @@ from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import is_pick
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, hatching
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, token_facts
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT
+from bpe_explorer.ui.widgets.token_tooltip import token_facts
 
 _MARGIN = 10
 _TOKEN_GAP = 4

@@ -29,7 +29,7 @@ from bpe_explorer.ui.compare.page import ComparePage
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
 from bpe_explorer.ui.state.preferences import Preferences
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.containers import Holder
 from bpe_explorer.ui.widgets.prose import Block, Coloured, Problem, Prose
 
 # What each tokenizer's template made of a conversation: a chat, or the error with which it failed.
@@ -75,7 +75,7 @@ class ChatPage(ComparePage):
     def _lay_out(self) -> None:
         self.open.setToolTip("A JSON list of messages, each with a role and a content")
         self.asks_for_reply.setToolTip("As transformers does with add_generation_prompt")
-        left = Slot()
+        left = Holder()
         left.rows.setSpacing(5)
         left.rows.addWidget(self.messages, stretch=1)
         left.rows.addLayout(line_of(self.add, self.open, SPARE_ROOM))

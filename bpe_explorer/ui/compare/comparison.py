@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.pricing import Terms
 from bpe_explorer.compare.rows import Row, TokenizerRow, told_apart
-from bpe_explorer.core.base.job import Job, Progress, quietly, with_progress
+from bpe_explorer.core.base.job import Job, Progress, with_progress, without_partial_results
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_beside
@@ -288,7 +288,7 @@ def _train_each(project: Project, models: tuple[ModelKind, ...]) -> Job[None]:
     assert project.training and project.corpus
     for model in models:
         settings = project.training.settings.with_model(model)
-        job = quietly(train_beside(project, settings, project.corpus))
+        job = without_partial_results(train_beside(project, settings, project.corpus))
         trained = yield from with_progress(job, partial(_with_model_name, model))
         yield Progress(model.heading, fraction=1, partial=trained)
 

@@ -24,7 +24,7 @@ from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.banner import Banner
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.containers import Holder
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _LEAST_EDITOR_LINES = 6
@@ -42,7 +42,7 @@ class CostPage(ComparePage):
         self._choices: list[RowChoice] = []
         self.bills: list[Bill] = []
 
-        self.editor_slot = Slot()
+        self.editor_slot = Holder()
         self.key = CutOffKey(editor)  # It names the marks, at the foot of the editor.
         self.table = SheetView("Cost and context", editable_keys=(PRICE.key, CONTEXT.key))
         self.problem = Banner()

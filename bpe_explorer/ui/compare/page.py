@@ -11,7 +11,7 @@ from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.offer import FigureOffer
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.containers import Holder
 
 NO_ROWS = "Tick a row on the left, or add one."
 
@@ -25,7 +25,7 @@ class ComparePage(QWidget):
         super().__init__()
         self.comparison = comparison
         self.task = comparison.activity.new_task()  # It runs the page's main job in the background.
-        self.editor_slot: Slot | None = None  # A page that has this borrows the window's text editor.
+        self.editor_slot: Holder | None = None  # A page that has this borrows the window's text editor.
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(5)

@@ -36,7 +36,7 @@ from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
-from bpe_explorer.ui.widgets.card import Slot
+from bpe_explorer.ui.widgets.containers import Holder
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
@@ -148,10 +148,10 @@ class ComparePanel(QWidget):
         return tabs
 
     def _lay_out(self) -> None:
-        lists = Slot()
+        lists = Holder()
         lists.rows.addWidget(self.rows, stretch=1)
         lists.rows.addWidget(self.held_out)
-        pages = Slot()
+        pages = Holder()
         pages.rows.setSpacing(5)
         pages.rows.addLayout(self._header())
         pages.rows.addWidget(self.tabs.stack, stretch=1)

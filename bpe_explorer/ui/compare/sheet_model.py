@@ -15,7 +15,8 @@ from bpe_explorer.ui.error_guard import guarded_returning
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chip_table import Index
 from bpe_explorer.ui.widgets.icons import swatch
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, as_tooltip, as_wrapped_tooltip
+from bpe_explorer.ui.widgets.labels import as_tooltip, as_wrapped_tooltip
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT
 
 EMPTY_SHEET = Sheet(fields=(), rows=[])
 SORT_ROLE = Qt.ItemDataRole.UserRole

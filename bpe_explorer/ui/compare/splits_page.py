@@ -23,7 +23,7 @@ from bpe_explorer.ui.compare.page import NO_ROWS, ComparePage
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.widgets.actions import action, button_for
-from bpe_explorer.ui.widgets.card import Slot, padded
+from bpe_explorer.ui.widgets.containers import Holder, column_of
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.prose import Problem, Prose, ProseTable
 
@@ -63,13 +63,13 @@ class SplitsPage(ComparePage):
         text.cursor_moved.connect(self._follow_cursor)
 
     def _lay_out(self) -> None:
-        self.editor_slot = Slot()
+        self.editor_slot = Holder()
         line = line_of(self.caption, *self._stretch_buttons, button_for(self.previous), button_for(self.next))
         line.setStretchFactor(self.caption, 1)
-        header = Slot()
+        header = Holder()
         header.rows.addLayout(line)
         self.body.addWidget(
-            splitter_of({self.editor_slot: 3, padded(header, self.view): 10, self.reasons: 5})
+            splitter_of({self.editor_slot: 3, column_of(header, self.view): 10, self.reasons: 5})
         )
 
     @property

@@ -17,13 +17,13 @@ from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, OfferFigure
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.actions import action
-from bpe_explorer.ui.widgets.card import Late
+from bpe_explorer.ui.widgets.containers import LazyPanel
 
 if TYPE_CHECKING:
     from bpe_explorer.ui.compare.panel import ComparePanel
 
 
-class CompareTab(Late["ComparePanel"]):
+class CompareTab(LazyPanel["ComparePanel"]):
     """`content` is the `ComparePanel`, and builds it if need be. The actions are for the Compare menu."""
 
     wanted = Signal()  # The window must bring this tab up.

@@ -20,9 +20,9 @@ from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of
 from bpe_explorer.ui.compare.page import ComparePage
 from bpe_explorer.ui.compare.row_choice import RowKind
 from bpe_explorer.ui.compare.tokenizer_box import TokenizerBox
-from bpe_explorer.ui.widgets.card import padded
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
+from bpe_explorer.ui.widgets.containers import column_of
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _COLUMNS = (
@@ -113,7 +113,7 @@ class VocabulariesPage(ComparePage):
         self.body.addWidget(self.summary)
         tables = QHBoxLayout()
         for part in (self.only_first, self.shared, self.only_second):
-            tables.addWidget(padded(part.heading, part.table), stretch=1)
+            tables.addWidget(column_of(part.heading, part.table), stretch=1)
         self.body.addLayout(tables, stretch=1)
 
     @property

@@ -19,7 +19,8 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import isolated, named, plain_label
+from bpe_explorer.ui.widgets.labels import named, plain_label
+from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 _OWN = "Your own"

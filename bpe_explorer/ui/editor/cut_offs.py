@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from bpe_explorer.ui.editor.screen_cells import ScreenCell
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import as_tooltip, isolated
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.text_direction import isolated
 
 # These are in pixels.
 _BRACKET_THICKNESS = 2

@@ -22,7 +22,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred, draw_outline, fitted, outline_of
-from bpe_explorer.ui.widgets.labels import show_token_tip
+from bpe_explorer.ui.widgets.token_tooltip import show_token_tip
 
 # These are in pixels, before the zoom.
 _MARGIN = 12

@@ -22,9 +22,11 @@ from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action, button_for
-from bpe_explorer.ui.widgets.card import Slot
-from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, isolated, token_facts
+from bpe_explorer.ui.widgets.containers import Holder
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
+from bpe_explorer.ui.widgets.text_direction import isolated
+from bpe_explorer.ui.widgets.token_tooltip import token_facts
 
 _LONGEST_LABEL_IN_CAPTION = 16
 # In a new text, the cursor goes to the longest of this many words within this many bytes of the start.
@@ -43,7 +45,7 @@ class TextPanel(QWidget):
         self._workspace = workspace
         self._text = text
         self.editor = TokenEditor(workspace, text)
-        self.editor_slot = Slot()  # This is the editor's usual place.
+        self.editor_slot = Holder()  # This is the editor's usual place.
         self.ids_view = IdsView(workspace, text)
         self.caption = ElidedLabel(muted=True)
         self.counts = ElidedLabel()

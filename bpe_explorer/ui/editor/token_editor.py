@@ -21,7 +21,9 @@ from bpe_explorer.ui.state.text_encoding import Encoding
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import as_tooltip, isolated, token_facts
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.text_direction import isolated
+from bpe_explorer.ui.widgets.token_tooltip import token_facts
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 _WHEEL_NOTCH = 120  # This is one notch of a mouse wheel, in Qt's units.

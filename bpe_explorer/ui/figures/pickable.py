@@ -11,7 +11,8 @@ from bpe_explorer.figures.geometry import Metrics, Point, Rect
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import is_pick, place_after
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import as_tooltip, show_token_tip, token_facts
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.token_tooltip import show_token_tip, token_facts
 
 MARGIN = 10
 _RING_WIDTH = 2  # The ring marks the spot that the keyboard is on.

@@ -13,7 +13,7 @@ from bpe_explorer.analysis.sentence import Aside
 from bpe_explorer.lessons.preparing import Choice, Scene
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.card import Card
+from bpe_explorer.ui.widgets.containers import Card
 from bpe_explorer.ui.widgets.labels import heading, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse

@@ -14,7 +14,7 @@ from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, draw_lines,
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, hatching, outline_of
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT
 
 # These are in points, beyond the size of the token font.
 _LETTER_SIZE = 3

@@ -17,7 +17,7 @@ from bpe_explorer.ui.questions.stacked_bar import StackedBar
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.card import Card
+from bpe_explorer.ui.widgets.containers import Card
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable, TallProse
 
 

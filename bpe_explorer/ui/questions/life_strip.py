@@ -15,7 +15,8 @@ from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.figures.keys import place_after
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_outline
-from bpe_explorer.ui.widgets.labels import as_tooltip, isolated
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.text_direction import isolated
 
 # These are in pixels.
 _WIDEST_GAP = 7

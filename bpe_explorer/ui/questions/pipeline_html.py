@@ -14,7 +14,7 @@ from bpe_explorer.analysis.text.stages import MOST_BYTES, Marked, Stages
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import in_a_line, label, visible
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT, isolated
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT, isolated
 
 EMPTY_PAGE = "<span class='muted'>Type in the editor, and select some text to follow it through.</span>"
 

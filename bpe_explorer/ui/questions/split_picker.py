@@ -13,7 +13,7 @@ from bpe_explorer.analysis.why.words import Letter
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box
-from bpe_explorer.ui.widgets.labels import LEFT_TO_RIGHT
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT
 
 # These are in pixels.
 _MARGIN = 10

@@ -38,7 +38,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.card import Card, tight
+from bpe_explorer.ui.widgets.containers import Card, tight_layout
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
 _NARROWEST_SENTENCES = 240  # With fewer pixels than this beside the tree, the sentences go above it.
@@ -65,7 +65,7 @@ class StoryPanel(Card):
         self.curve = FrequencyCurve(workspace)
         self.origin = TallProse("Where it came from, and what became of it", workspace)
         self.lines = TallProse("Lines of the corpus", workspace)
-        self._body = tight(QBoxLayout.Direction.LeftToRight)
+        self._body = tight_layout(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
 
         self.tree.token_clicked.connect(workspace.select)
@@ -101,7 +101,7 @@ class StoryPanel(Card):
         self._arrange()
 
     def _lay_out(self) -> None:
-        pictures = tight(QBoxLayout.Direction.TopToBottom)
+        pictures = tight_layout(QBoxLayout.Direction.TopToBottom)
         pictures.addWidget(self.tree, alignment=Qt.AlignmentFlag.AlignLeft)
         pictures.addWidget(self.curve)
         pictures.addStretch()

@@ -19,8 +19,9 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
 from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.training.result import Training
-from bpe_explorer.ui.widgets.labels import isolated, token_facts
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
+from bpe_explorer.ui.widgets.text_direction import isolated
+from bpe_explorer.ui.widgets.token_tooltip import token_facts
 
 _MOST_TOKENS_BUILT_ON_IT = 8
 _MOST_USES_LOOKED_AT = 40  # It is more than the tokens that are listed, as several merges may make one.

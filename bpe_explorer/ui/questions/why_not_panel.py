@@ -24,7 +24,7 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.card import Card
+from bpe_explorer.ui.widgets.containers import Card
 from bpe_explorer.ui.widgets.labels import named
 from bpe_explorer.ui.widgets.prose import Block, Heading, Problem, ProseTable, TallProse
 

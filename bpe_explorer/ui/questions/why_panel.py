@@ -33,9 +33,10 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.card import Card, tight
-from bpe_explorer.ui.widgets.labels import ElidedLabel, isolated
+from bpe_explorer.ui.widgets.containers import Card, tight_layout
+from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.prose import Block, ProseEntry, TallProse
+from bpe_explorer.ui.widgets.text_direction import isolated
 
 # These are in pixels.
 _NARROWEST_SENTENCES = 300  # With less room than this beside the diagram, the sentences go under it.
@@ -79,7 +80,7 @@ class WhyPanel(Card):
         self.life = LifeStrip()
         self.diagram = BracketDiagram()
         self.sentences = TallProse("The word's boundaries", workspace)
-        self._body = tight(QBoxLayout.Direction.LeftToRight)
+        self._body = tight_layout(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
 
         self.life.step_clicked.connect(workspace.set_step)

@@ -15,7 +15,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, outline_of
-from bpe_explorer.ui.widgets.labels import is_right_to_left
+from bpe_explorer.ui.widgets.text_direction import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
 # These are all in pixels.

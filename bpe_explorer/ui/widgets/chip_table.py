@@ -37,7 +37,7 @@ from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import MARGIN, ChipsCell, PhraseCell, TableCell
-from bpe_explorer.ui.widgets.labels import show_token_tip
+from bpe_explorer.ui.widgets.token_tooltip import show_token_tip
 
 Index = QModelIndex | QPersistentModelIndex
 TableRow = tuple[TableCell, ...]

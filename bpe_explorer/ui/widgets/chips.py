@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QStaticText
 
 from bpe_explorer.ui.state.highlights import Highlights
-from bpe_explorer.ui.widgets.labels import isolated
+from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.theme import Theme, token_font
 
 # These are in pixels.

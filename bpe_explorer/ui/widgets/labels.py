@@ -1,7 +1,6 @@
 """These labels and tooltips show the user's text as it is. Every panel uses them.
 
-Two things could change such text. Qt reads it as HTML if it looks like HTML, and a word in a right-to-left
-script, such as Arabic, can reorder what stands around it.
+Left to itself, Qt reads a text as HTML if it looks like HTML.
 
 The properties that are set here ("muted", "heading" and "error") pick rules in the window's style sheet.
 """
@@ -10,25 +9,14 @@ import html
 import textwrap
 from typing import TypeVar
 
-import regex
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolTip, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QWidget
 
-from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import label, visible
-from bpe_explorer.core.tokens.vocabulary import Token, TokenKind
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT
 
 Widget = TypeVar("Widget", bound=QWidget)
-
-# These two marks are invisible. Each counts as a letter that is written in its direction.
-LEFT_TO_RIGHT = "\u200e"
-_RIGHT_TO_LEFT = "\u200f"
-_WHOLLY_RIGHT_TO_LEFT = regex.compile(
-    r"(?=.*[\p{Bidi_Class=R}\p{Bidi_Class=AL}])"  # The text has a right-to-left letter,
-    r"\P{Bidi_Class=L}+"  # and no left-to-right letter.
-)
 
 # These are in pixels.
 _NOTICE_MARGIN = 8
@@ -36,16 +24,6 @@ _ELIDED_LABEL_WIDTH = 40
 _ELIDED_LABEL_SLACK = 4
 
 _TOOLTIP_COLUMNS = 70
-_MOST_BYTES_SHOWN = 24
-_LONGEST_FILE_SPELLING = 40
-_ORIGIN_OF_KIND = {
-    TokenKind.ORDINARY: "in the vocabulary",
-    TokenKind.UNKNOWN: "the unknown token",
-    TokenKind.SPECIAL: "a special token",
-    TokenKind.ADDED: "an added token, taken whole wherever it occurs",
-    TokenKind.UNUSED: "marked as unused",
-    TokenKind.BYTE: "a fallback byte, for a character outside the alphabet",
-}
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -147,19 +125,6 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), LEFT_TO_RIGHT + self.shown)
 
 
-def is_right_to_left(text: str) -> bool:
-    """Return whether the text has letters, and all of them are written from right to left."""
-    return not text.isascii() and bool(_WHOLLY_RIGHT_TO_LEFT.fullmatch(text))
-
-
-def isolated(text: str) -> str:
-    """Put direction marks around the text, so that it cannot reorder what stands around it."""
-    if is_right_to_left(text):
-        # These inner marks keep a leading space on the right, where such a word begins.
-        text = f"{_RIGHT_TO_LEFT}{text}{_RIGHT_TO_LEFT}"
-    return f"{LEFT_TO_RIGHT}{text}{LEFT_TO_RIGHT}"
-
-
 def as_tooltip(*lines: str) -> str:
     """Return the lines as escaped HTML. Given plain text, Qt would guess whether it is HTML."""
     escaped = "<br>".join(map(html.escape, lines))
@@ -168,54 +133,3 @@ def as_tooltip(*lines: str) -> str:
 
 def as_wrapped_tooltip(text: str) -> str:
     return as_tooltip(*textwrap.wrap(text, _TOOLTIP_COLUMNS))
-
-
-def show_token_tip(
-    event: QHelpEvent, widget: QWidget, tokenizer: Tokenizer | None, token: int | None
-) -> None:
-    """Show the token's facts at the pointer. If there is no token, hide any tooltip that is on show."""
-    tip = ""
-    if tokenizer and token is not None:
-        tip = as_tooltip(*token_facts(tokenizer, token))
-    QToolTip.showText(event.globalPos(), tip, widget)
-
-
-def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
-    """Return the lines of a token's tooltip: its text, its id, its bytes and where it came from."""
-    token = tokenizer.token(token_id)
-    facts = [isolated(label(token)), f"id {token_id}", _describe_bytes(token)]
-    if tokenizer.vocabulary.names:
-        in_file = tokenizer.vocabulary.names[token_id]
-        if in_file != token.text.encode():
-            facts.append(f"spelled {isolated(visible(in_file, _LONGEST_FILE_SPELLING))} in the file")
-    facts.append(_describe_origin(tokenizer, token_id))
-    return facts
-
-
-def _describe_bytes(token: Token) -> str:
-    if not token.data:
-        return "the end-of-word marker"
-    description = "bytes " + token.data[:_MOST_BYTES_SHOWN].hex(" ").upper()
-    if len(token.data) > _MOST_BYTES_SHOWN:
-        description += " …"
-    if token.ends_word:
-        description += ", then the end-of-word marker"
-    return description
-
-
-def _describe_origin(tokenizer: Tokenizer, token_id: int) -> str:
-    step = tokenizer.step_that_made(token_id)
-    if step:
-        left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])
-        origin = f"made at step {step:,}: {left} + {right}"
-        if tokenizer.is_superword(token_id):
-            origin += ", a supermerge"
-        return origin
-
-    model = tokenizer.model
-    kind = TokenKind(tokenizer.vocabulary.kinds[token_id])
-    if token_id == model.unknown or kind is TokenKind.UNKNOWN:
-        return f"{_ORIGIN_OF_KIND[TokenKind.UNKNOWN]}, for {model.unknown_stands_for}"
-    if kind is TokenKind.ORDINARY:
-        return model.origin_of(tokenizer.token(token_id)) or _ORIGIN_OF_KIND[kind]
-    return _ORIGIN_OF_KIND[kind]

@@ -17,7 +17,7 @@ from bpe_explorer.core.tokens.display import LINE_FEED
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.labels import isolated
+from bpe_explorer.ui.widgets.text_direction import isolated
 
 _MARGIN = 10  # pixels
 _LONGEST_PATTERN_SHOWN = 16  # A longer regular expression is hidden behind a link until that is clicked.

@@ -4,8 +4,8 @@ To add a panel, write its widget, add a member to `PanelId`, and add a row to th
 the menus, the keys, the figures and the lessons all follow from that row.
 
 A panel is made with the window, before any project is open, so it has only to listen to the state. The few
-that would slow the launch are wrapped in `Late`, which builds them when they are first shown. Such a panel
-must also catch up with what is open by then.
+that would slow the launch are wrapped in `LazyPanel`, which builds them when they are first shown. Such a
+panel must also catch up with what is open by then.
 """
 
 from typing import TYPE_CHECKING
@@ -34,7 +34,7 @@ from bpe_explorer.ui.questions.pipeline_view import PipelineView
 from bpe_explorer.ui.questions.why_panel import WhyPanel
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.window_state import WindowState
-from bpe_explorer.ui.widgets.card import Late
+from bpe_explorer.ui.widgets.containers import LazyPanel
 from bpe_explorer.ui.window.panel_row import Area, Ask, GoTo, PanelRow
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Panels(QObject):
         self.merges = MergeTable(state.workspace)
         self.why = WhyPanel(state.workspace, state.text, state.facts)
         self.chart = StepChart(state.workspace, state.text)
-        self.what_if = Late(self._build_what_if)
+        self.what_if = LazyPanel(self._build_what_if)
         self.rows = self._rows()
 
         self.steps.lead_with(self.switcher, files.models)
@@ -89,7 +89,7 @@ class Panels(QObject):
         """Return the table. Tabs and menu entries stand in the order of their rows."""
         workspace = self._state.workspace
         text = self._state.text
-        story = Late(self._build_story)
+        story = LazyPanel(self._build_story)
         return [
             PanelRow(PanelId.STEPS, Area.TOOLBAR, None, self.steps),
             PanelRow(
@@ -109,7 +109,7 @@ class Panels(QObject):
                 figures={FigureKind.TEXT: self.text.offer_figure},
             ),
             PanelRow(PanelId.COMPARE, Area.MIDDLE, "Compare", self.compare),
-            PanelRow(PanelId.VOCABULARY, Area.MIDDLE, "Vocabulary", Late(self._build_vocabulary)),
+            PanelRow(PanelId.VOCABULARY, Area.MIDDLE, "Vocabulary", LazyPanel(self._build_vocabulary)),
             PanelRow(PanelId.SETTINGS, Area.CORPUS, None, self.corpus.form, GoTo("Training &Settings")),
             PanelRow(PanelId.WORDS, Area.CORPUS, None, self.corpus.words, GoTo("&Word List")),
             PanelRow(
@@ -127,7 +127,7 @@ class Panels(QObject):
                 PanelId.WHY_NOT,
                 Area.QUESTIONS,
                 "Why not",
-                Late(self._build_why_not),
+                LazyPanel(self._build_why_not),
                 Ask("Why &Not Another Split", "Ctrl+2"),
             ),
             PanelRow(

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.panel_id import PanelId
-from bpe_explorer.ui.widgets.card import padded
+from bpe_explorer.ui.widgets.containers import column_of
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.window.docks import Dock, Docks, arrange
 from bpe_explorer.ui.window.panel_row import Area
@@ -42,7 +42,7 @@ class Places:
         self._middle = self.tabs[Area.MIDDLE]
         panels.text.lay_out_around(self._middle)
         window.addToolBar(panels.steps)
-        window.setCentralWidget(padded(banner, panels.text))
+        window.setCentralWidget(column_of(banner, panels.text))
         self.docks = self._make_docks()
         self._dock_of = {
             Area.CORPUS: self.docks.corpus,
@@ -120,8 +120,8 @@ class Places:
         return Docks(
             corpus=Dock("Corpus", self._panels.corpus),
             questions=Dock("Why", questions.stack, questions),
-            merges=Dock("Merges", padded(merges.stack, right=_MARGIN), merges),
-            chart=Dock("Chart", padded(chart.stack, right=_MARGIN), chart),
+            merges=Dock("Merges", column_of(merges.stack, right=_MARGIN), merges),
+            chart=Dock("Chart", column_of(chart.stack, right=_MARGIN), chart),
         )
 
     def _make_room_for_compare(self) -> None:

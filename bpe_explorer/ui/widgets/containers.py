@@ -19,22 +19,22 @@ class Card(QScrollArea):
         self.setAccessibleName(name)
         self.setProperty("card", True)
         page = QWidget()
-        self.rows = tight(QBoxLayout.Direction.TopToBottom)
+        self.rows = tight_layout(QBoxLayout.Direction.TopToBottom)
         page.setLayout(self.rows)
         self.setWidget(page)
         page.setAutoFillBackground(False)
 
 
-class Slot(QWidget):
+class Holder(QWidget):
     """The place of a widget that comes later, or comes and goes."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = tight(QBoxLayout.Direction.TopToBottom)
+        self.rows = tight_layout(QBoxLayout.Direction.TopToBottom)
         self.setLayout(self.rows)
 
 
-class Late(Slot, Generic[Content]):
+class LazyPanel(Holder, Generic[Content]):
     """A place whose content is built when first shown or asked for, so that a launch does not wait for it."""
 
     def __init__(self, build_content: Callable[[], Content]) -> None:
@@ -62,7 +62,7 @@ class Late(Slot, Generic[Content]):
         self.content.show()
 
 
-def padded(*widgets: QWidget, right: int = 0) -> QWidget:
+def column_of(*widgets: QWidget, right: int = 0) -> QWidget:
     """Return a widget that holds these one above another. The last takes the room that is left."""
     holder = QWidget()
     layout = QVBoxLayout(holder)
@@ -74,7 +74,7 @@ def padded(*widgets: QWidget, right: int = 0) -> QWidget:
     return holder
 
 
-def tight(direction: QBoxLayout.Direction) -> QBoxLayout:
+def tight_layout(direction: QBoxLayout.Direction) -> QBoxLayout:
     """Return a layout with no margins and no spacing."""
     layout = QBoxLayout(direction)
     layout.setContentsMargins(0, 0, 0, 0)
