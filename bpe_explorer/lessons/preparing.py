@@ -14,7 +14,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.next_pairs import Candidate, next_pairs
 from bpe_explorer.analysis.sentence import Part, Quote, Sentence
-from bpe_explorer.core.base.job import Job, quietly
+from bpe_explorer.core.base.job import Job, without_partial_results
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.corpus.corpus import Corpus
@@ -55,7 +55,7 @@ def prepare_lesson(lesson: Lesson) -> Job[list[Scene]]:
         # The corpus is read as text, so that a checkout with CRLF teaches the same numbers.
         text = learner.corpus.read_text("utf-8")
         corpus = Corpus(learner.corpus.name, text=text.encode())
-        projects[key] = yield from quietly(train_project(corpus, learner.settings))
+        projects[key] = yield from without_partial_results(train_project(corpus, learner.settings))
 
     scenes = []
     for page in lesson.pages:

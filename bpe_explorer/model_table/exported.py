@@ -38,7 +38,7 @@ class ModelSection:
 
 
 def bpe_section(tokenizer: Tokenizer, names: TokenNames) -> ModelSection:
-    """This serves the baselines of single characters or bytes too, which are BPE with no merges."""
+    """Describe a BPE model. The baselines of single characters or bytes count as BPE with no merges."""
     model = tokenizer.model
     assert isinstance(model, Bpe | CharacterLevel)
     prefix, suffix = tokenizer.details.affixes

@@ -79,7 +79,7 @@ def with_progress(job: Job[Result], changed: Callable[[Progress], Progress]) -> 
                 yield changed(progress)
 
 
-def quietly(job: Job[Result]) -> Job[Result]:
+def without_partial_results(job: Job[Result]) -> Job[Result]:
     """Run a job, and report its progress without its partial results."""
     return with_progress(job, lambda progress: replace(progress, partial=None))
 

@@ -6,6 +6,7 @@ rule can name tokens that the tokenizer does not have yet.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class MergeEditor:
         The two go together, as a new merge may make a token that a ban alone would lose.
         """
         self._banned |= bans
-        banned_pairs = self._ids_of(form for rule in bans for form in rule).reshape(-1, 2)
+        banned_pairs = self._ids_of(bans).reshape(-1, 2)
         self.merges = self.merges.only(~self._rows_of(banned_pairs))
         yield from self.place(added)
         while True:
@@ -90,7 +91,7 @@ class MergeEditor:
         made: set[int] = set()
         for first in range(0, len(rules), _RULES_BETWEEN_PAUSES):
             batch = rules[first : first + _RULES_BETWEEN_PAUSES]
-            found = self._ids_of(form for rule in batch for form in (*rule, rule.result)).reshape(-1, 3)
+            found = self._ids_of((rule.left, rule.right, rule.result) for rule in batch).reshape(-1, 3)
             for number, (rule, (left, right, result)) in enumerate(
                 zip(batch, found.tolist(), strict=True), first
             ):
@@ -145,9 +146,9 @@ class MergeEditor:
         """The number of ids, with those of the new tokens."""
         return len(self._base.vocabulary) + len(self._new_ids)
 
-    def _ids_of(self, forms: Iterable[bytes]) -> Ints:
-        """Return the id of each form, old or new, or MISSING for one that is no token."""
-        listed = list(forms)
+    def _ids_of(self, rows: Iterable[Iterable[bytes]]) -> Ints:
+        """Return the id of each form in these rows, old or new, or MISSING for one that is no token."""
+        listed = list(chain.from_iterable(rows))
         old_ids = self._base.forms.find(*Packed.of(listed).spans).tolist()
         ids = [self._new_ids.get(form, old_id) for form, old_id in zip(listed, old_ids, strict=True)]
         return np.array(ids, np.int64)

@@ -1,6 +1,7 @@
 """Finds how much of an earlier training a fork can take over, so that it need not start from step 0."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def resume_point(
 
     # A pair that only one of them holds back counts, if only in a tie, as soon as both its tokens exist.
     differing_rules = earlier.constraints.held ^ constraints.held
-    forms = Packed.of([form for rule in differing_rules for form in rule])
+    forms = Packed.of(list(chain.from_iterable(differing_rules)))
     pairs = tokenizer.forms.find(*forms.spans).reshape(-1, 2)
     pairs = pairs[(pairs != MISSING).all(axis=1)]
     limits += tokenizer.first_steps[pairs].max(axis=1).tolist()

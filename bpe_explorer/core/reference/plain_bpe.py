@@ -27,8 +27,10 @@ class LearnedMerge(NamedTuple):
 
 def cut(text: str, pattern: str) -> list[str]:
     """Return the pattern's matches, and whatever lies between them."""
-    edges = {edge for match in regex.finditer(pattern, text) for edge in match.span()}
-    return [text[start:end] for start, end in pairwise(sorted(edges | {0, len(text)}))]
+    edges = {0, len(text)}
+    for match in regex.finditer(pattern, text):
+        edges.update(match.span())
+    return [text[start:end] for start, end in pairwise(sorted(edges))]
 
 
 def join(word: Word, pair: Pair, token: int) -> Word:

@@ -120,5 +120,5 @@ def _symbols_of(pieces: PieceCounts, by_bytes: bool) -> _Symbols:
 
 
 def _flag_if_stray(code: int) -> int:
-    """A byte that is not UTF-8 is read as one of these surrogates."""
+    """Return the flag if this code is one of the surrogates that stand for invalid bytes, or else 0."""
     return _STRAY if 0xDC80 <= code <= 0xDCFF else 0

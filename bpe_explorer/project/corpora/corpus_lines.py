@@ -44,7 +44,7 @@ def corpus_lines(story: Story, corpus: Corpus) -> Job[CorpusLines]:
 
 
 def _can_be_read_again(path: Path) -> bool:
-    """A pipe cannot be read a second time."""
+    """Return whether the path is a file or a folder. A pipe cannot be read a second time."""
     return path != STANDARD_INPUT and (path.is_file() or path.is_dir())
 
 

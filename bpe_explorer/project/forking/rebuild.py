@@ -178,7 +178,10 @@ def _with_list_edited(start: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
 
 
 def _editor_from_alphabet(tokenizer: Tokenizer) -> MergeEditor:
-    """A trained tokenizer numbers its tokens afresh. An opened one keeps the ids that its model knows."""
+    """Return an editor of this tokenizer with no merges.
+
+    A trained tokenizer numbers its tokens afresh. An opened one keeps the ids that its model knows.
+    """
     if tokenizer.recipe:
         tokenizer = build_bpe(tokenizer.recipe, tokenizer.merges[:0])
     editor = MergeEditor(tokenizer)
