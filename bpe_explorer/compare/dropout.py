@@ -54,7 +54,7 @@ class DropoutRow(TokenizerRow):
             spelling.symbols, spelling.bounds, learned_merges, self.chance, self.seed
         )
         placed, _ = PlacedTokens.of(ModelRun(replay, spelling.bounds, spelling.places), self.step)
-        return placed.with_added(pieces).in_original(pieces)
+        return placed.with_added(pieces).with_original_offsets(pieces)
 
     def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         """Give the tokenizer's own reason if it cuts here too, and otherwise blame a dropped merge."""

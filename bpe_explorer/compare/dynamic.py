@@ -56,7 +56,7 @@ class DynamicRow(TokenizerRow):
 
         new_merges = yield from self._learn(ids, word_bounds)
         replay = yield from new_merges.replay(ids, word_bounds)
-        return placed.joined_as(replay, step=len(new_merges)).in_original(pieces)
+        return placed.joined_as(replay, step=len(new_merges)).with_original_offsets(pieces)
 
     @property
     def vocabulary_size(self) -> int:

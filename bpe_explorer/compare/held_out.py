@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from bpe_explorer.compare.rows import told_apart
+from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
@@ -98,7 +98,7 @@ def names_for(paths: Sequence[Path]) -> list[str]:
         if short_names.count(name) > 1:
             name = f"{path.parent.name}/{name}".lstrip("/")
         names.append(name)
-    return told_apart(names)
+    return with_repeats_numbered(names)
 
 
 def read_held_out(source: CorpusSource, name: str, keeps_line_ends: bool = False) -> Job[HeldOut]:

@@ -16,7 +16,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.earlier_step import tokens_by
+from bpe_explorer.core.earlier_step import tokens_existing_at
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.tokens.forms import WORD_END, WORD_START
 from bpe_explorer.core.tokens.vocabulary import TokenKind
@@ -151,7 +151,7 @@ def _texts_to_match(row: TokenizerRow) -> Packed:
 
     # The mark of a word's end is put in front, as its place makes no difference to the matching.
     texts = texts.led_by(WORD_END, vocabulary.ends_word)
-    texts = texts.only(tokens_by(row.tokenizer, row.step))
+    texts = texts.only(tokens_existing_at(row.tokenizer, row.step))
 
     # A text can be there twice, the second time as a fallback byte or as a token inside a word. That
     # second one is marked, so that it matches only its like.

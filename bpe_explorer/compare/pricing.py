@@ -131,7 +131,7 @@ class Bill:
     @property
     def tokens(self) -> int:
         if self.templated:
-            return len(self.split.tokens) + self.split.row.around
+            return len(self.split.tokens) + self.split.row.template_length
         return len(self.split.tokens)
 
     @property

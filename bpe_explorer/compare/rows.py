@@ -16,7 +16,7 @@ from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
-from bpe_explorer.core.earlier_step import tokens_by
+from bpe_explorer.core.earlier_step import tokens_existing_at
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
@@ -51,8 +51,8 @@ class Row(ABC):
         return None
 
     @property
-    def around(self) -> int:
-        """The number of tokens that the row's template puts around a text, such as [CLS] and [SEP]."""
+    def template_length(self) -> int:
+        """The number of tokens that the model's library puts around any text, such as [CLS] and [SEP]."""
         return 0
 
     def label(self, token: int, text: bytes) -> str:
@@ -105,15 +105,16 @@ class RowSplit:
         A token that starts on the other side of a space will do, if none starts at the very offset.
         """
         starts = self.tokens.starts
-        first_near = max(1, int(np.searchsorted(starts, offset - 1)))  # Token 0 has no boundary before it.
-        stop_near = int(np.searchsorted(starts, offset + 1, "right"))
-        near = np.arange(first_near, stop_near)
+        # These are the tokens that start within one byte of the offset. Token 0 has no boundary before it.
+        first = max(1, int(np.searchsorted(starts, offset - 1)))
+        stop = int(np.searchsorted(starts, offset + 1, "right"))
+        near = np.arange(first, stop)
 
         exact = near[starts[near] == offset]
         if len(exact):
             return int(exact[0])
-        place = past_a_space(self.text, np.array([offset]))
-        across_a_space = near[past_a_space(self.text, starts[near]) == place]
+        moved_offset = past_a_space(self.text, np.array([offset]))
+        across_a_space = near[past_a_space(self.text, starts[near]) == moved_offset]
         if len(across_a_space):
             return int(across_a_space[0])
         return None
@@ -167,18 +168,18 @@ class TokenizerRow(Row):
         model = self.tokenizer.model.at(self.step)
         text_starts = texts.bounds[:-1]
         placed = yield from place_tokens(model, pieces, self.step, text_starts)
-        return placed.in_original(pieces)
+        return placed.with_original_offsets(pieces)  # The pipeline may have rewritten the text.
 
     @property
     def vocabulary_size(self) -> int:
-        return int(np.count_nonzero(tokens_by(self.tokenizer, self.step)))
+        return int(np.count_nonzero(tokens_existing_at(self.tokenizer, self.step)))
 
     @property
     def unknown(self) -> int | None:
         return self.tokenizer.model.unknown
 
     @property
-    def around(self) -> int:
+    def template_length(self) -> int:
         return len(self.tokenizer.template)
 
     def label(self, token: int, text: bytes) -> str:
@@ -198,8 +199,9 @@ class TokenizerRow(Row):
 
         is_at_a_closed_gap = trace.starts[symbol] == offset and trace.closes[symbol] <= self.step
         if is_at_a_closed_gap:
+            # This is the merge's own step. The gap closes later if the merge had to wait for another.
             fired = trace.step_fired_at(symbol)
-            if fired == LOOKUP:
+            if fired == LOOKUP:  # No merge closed it.
                 return Sentence.of("The whole piece {token} is a token, and is looked up.", token=token)
             merge = naming.merge_at(self.tokenizer, fired)
             return Sentence.of("{merge} joined it, and it is now inside {token}.", merge=merge, token=token)
@@ -216,7 +218,7 @@ class TokenizerRow(Row):
         return split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
 
 
-def told_apart(names: list[str]) -> list[str]:
+def with_repeats_numbered(names: list[str]) -> list[str]:
     """Number the names that repeat: ["a", "b", "a"] becomes ["a", "b", "a (2)"]."""
     times_seen: Counter[str] = Counter()
     distinct = []

@@ -24,7 +24,7 @@ def entry_steps(tokenizer: Tokenizer) -> Ints:
     return steps
 
 
-def tokens_by(tokenizer: Tokenizer, step: int) -> Flags:
+def tokens_existing_at(tokenizer: Tokenizer, step: int) -> Flags:
     """Return, for each id, whether it has its token by this step."""
     return entry_steps(tokenizer) <= step
 
@@ -34,7 +34,7 @@ def at_step(tokenizer: Tokenizer, step: int) -> Tokenizer:
     if step == tokenizer.last_step:
         return tokenizer
     model = tokenizer.model
-    exists = tokens_by(tokenizer, step)
+    exists = tokens_existing_at(tokenizer, step)
     # A file may list a merge before the one that makes its parts. Such a merge cannot fire yet.
     can_fire = exists[model.merges.pairs[:step]].all(axis=1)
     keys = model.lexicon.keys

@@ -1,4 +1,7 @@
-"""This file writes the reasons for a word's split as HTML, for the stepping page and for notebooks."""
+"""Writes why a word splits as HTML, for notebooks and for the exported page that steps through its merges.
+
+A *reason* is about one boundary between two tokens, and a *remark* is about a whole token.
+"""
 
 from itertools import pairwise
 
@@ -12,12 +15,17 @@ _LONGEST_LABEL = 14  # in characters
 
 
 def quoted(text: str) -> str:
-    """Return a text as code. <bdi> keeps right-to-left text from reordering the sentence around it."""
+    """Return a text as code.
+
+    `directed` puts a right-to-left word's leading space on its right, and <bdi> keeps such a word from
+    reordering the sentence around it.
+    """
     return f"<bdi><code>{escaped(directed(text))}</code></bdi>"
 
 
 def reasons_html(word: WordExplanation, step: int) -> str:
     """Return a list with the remarks on the word after `step` merges, and the reason for each boundary."""
+    # The word is the trace's symbols from `first` to just before `stop`.
     _, ids = word.trace.tokens_at(step, word.first, word.stop)
     labels = [quoted(label(word.tokenizer.token(token), _LONGEST_LABEL)) for token in ids.tolist()]
     items = [_sentence_html(remark.sentence) for remark in word.remarks_at(step)]

@@ -213,7 +213,7 @@ def test_a_text_is_cut_off_where_hugging_face_truncates_it(model_files):
         True,
     )
     lost = theirs.encode(text).overflowing[0]
-    assert bill.split.row.around == 2
+    assert bill.split.row.template_length == 2
     assert bill.cut_off == lost.offsets[1][0]
 
 

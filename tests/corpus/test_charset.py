@@ -1,24 +1,25 @@
 import pytest
 from support import sample_text
 
-from bpe_explorer.core.base.charset import detect_encoding, to_utf8
+from bpe_explorer.core.base.charset import detect_encoding
+from bpe_explorer.formats.file_text import as_utf8
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_whole_file_becomes_utf8_without_a_mark(encoding):
     text = sample_text("languages")
-    assert to_utf8(text.encode(encoding)) == text.encode()
+    assert as_utf8(text.encode(encoding)) == text.encode()
 
 
-def test_a_whole_file_is_judged_to_its_end():
+def test_utf8_is_kept_where_its_start_suggests_a_code_page():
     # By its start alone, the form feed would make this a code page.
     data = ("page one\f\n" + "plain text\n" * 30_000 + "café\n").encode()
-    assert to_utf8(data) == data
+    assert as_utf8(data) == data
 
 
 @pytest.mark.parametrize("data", [b"", b"plain", bytes(range(256)), b"%PDF-1.7\n\xe2\xe3"], ids=range(4))
 def test_ascii_and_what_is_not_text_stay_as_they_are(data):
-    assert to_utf8(data) == data
+    assert as_utf8(data) == data
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32"])

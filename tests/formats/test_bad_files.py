@@ -5,7 +5,7 @@ import random
 import shutil
 import struct
 import tracemalloc
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
@@ -211,7 +211,7 @@ def places_in(value):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_wrong_value_anywhere_in_the_json_is_refused_or_works(family):
-    chance, opened = random.Random(family), 0
+    chance, refused = random.Random(family), 0
     wrong = [
         None,
         True,
@@ -232,11 +232,15 @@ def test_a_wrong_value_anywhere_in_the_json_is_refused_or_works(family):
         {},
         {"type": 1},
     ]
-    for _ in range(ROUNDS // 2):
+    for number in range(max(ROUNDS // 2, 60)):
+        # The few rounds of the interpreted kernels go on until one is refused.
+        if number >= ROUNDS // 2 and refused:
+            break
         document = json.loads(family_json(family))
         holder, key = chance.choice(list(places_in(document)))
         holder[key] = copy.deepcopy(chance.choice(wrong))
-        with suppress(UserError):
+        try:
             use(read(document))
-            opened += 1
-    assert opened < ROUNDS // 2 or not COMPILED
+        except UserError:
+            refused += 1
+    assert refused

@@ -88,7 +88,7 @@ def test_f6_leaves_the_editor_and_goes_round_every_panel(user):
 def test_keys_alone_pick_a_token_and_step_from_the_diagram_and_the_chart(student):
     student.paste("talking").press("Home", "Right", "Ctrl+K")
     assert student.workspace.project.tokenizer.token(student.workspace.selected).text == "alk"
-    student.window.panels.why.life.setFocus()
+    student.window.panels.why.changing_steps.setFocus()
     assert student.press("Home", "Right").workspace.step == 1
     assert student.choose("Chart").press("End", "Left").workspace.step == 5
 

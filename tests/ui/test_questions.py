@@ -16,7 +16,7 @@ def asked(user, tab):
 
 
 def test_a_words_life_is_a_strip_to_click_through(student):
-    life = student.click_text("walking").window.panels.why.life
+    life = student.click_text("walking").window.panels.why.changing_steps
     assert life.steps == [0, 1, 2, 3, 5, 6]
     student.click(life, life.boxes()[3].center().toPoint())
     assert student.painted().startswith("w|al|k|ing|</w>|")

@@ -17,7 +17,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, strides, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounter
-from bpe_explorer.core.earlier_step import tokens_by
+from bpe_explorer.core.earlier_step import tokens_existing_at
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
 
@@ -184,7 +184,7 @@ def _shortest_split(
 
 def _usable_tokens(tokenizer: Tokenizer, step: int, real_ids: Ints) -> Flags:
     """Return, for each id, whether the shortest split may use that token."""
-    usable = tokens_by(tokenizer, step)
+    usable = tokens_existing_at(tokenizer, step)
     # A superword, which spans pieces, counts only if the real split has it too.
     merges = tokenizer.model.merges
     usable[merges.results[merges.crosses]] = False

@@ -71,7 +71,7 @@ def check_answerable(tokenizer: Tokenizer) -> None:
     """Raise a `UserError` if "why not?" cannot be asked of this tokenizer."""
     if not tokenizer.model.is_editable:
         why = why_no_steps(tokenizer) or f"This question is for BPE, not {tokenizer.model.name}."
-        raise UserError(f"{why} The reason for each boundary names what it passed over.")
+        raise UserError(f"{why} Ask why it splits instead, for the reason of each boundary.")
 
 
 def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[Verdict, ...]]:

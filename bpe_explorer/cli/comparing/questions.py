@@ -93,7 +93,7 @@ def _with_costs(sheet: Sheet, priced_rows: list[PricedRow], counts_template: boo
     for line, tokens, priced in zip(sheet.rows, sheet.column("tokens"), cycle(priced_rows)):
         token_count = int(tokens or 0)
         if counts_template:
-            token_count += priced.row.around
+            token_count += priced.row.template_length
         lines.append((*line, *priced.terms.of(token_count)))
     return replace(sheet, fields=(*sheet.fields, COST, CONTEXT_SHARE), rows=lines)
 

@@ -43,14 +43,3 @@ def detect_encoding(data: bytes, most_bytes: int) -> Detection:
     if encoding == "ascii":
         encoding = "utf-8"
     return Detection(encoding, found["confidence"], found["mime_type"])
-
-
-def to_utf8(data: bytes) -> bytes:
-    """Return the text of a whole file as UTF-8, without a byte-order mark.
-
-    A file that is UTF-8 already, or that is not text, is returned as it is.
-    """
-    encoding = detect_encoding(data, most_bytes=len(data)).encoding
-    if encoding is None or encoding == "utf-8":
-        return data
-    return data.decode(encoding, "replace").encode()

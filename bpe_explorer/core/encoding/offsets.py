@@ -56,14 +56,14 @@ class PlacedTokens:
             np.insert(self.ends, before, pieces.ends[added]),
         )
 
-    def in_original(self, pieces: Pieces) -> "PlacedTokens":
+    def with_original_offsets(self, pieces: Pieces) -> "PlacedTokens":
         """Return the same tokens with their offsets in the original text, before any normaliser."""
         starts, ends = pieces.spans_in(None, self.starts, self.ends)
         return PlacedTokens(self.ids, starts, ends)
 
     def supermerged(self, second_pass: SecondPass, pieces: Pieces, text_starts: Ints) -> Job[Replay]:
         """Return the replay of a second pass over these tokens. It joins nothing across `text_starts`."""
-        opens_text = self.in_original(pieces).firsts_from(text_starts)
+        opens_text = self.with_original_offsets(pieces).firsts_from(text_starts)
         return second_pass.join_pieces(self.ids, self.opening(pieces.starts), opens_text)
 
     def firsts_from(self, offsets: Ints) -> Ints:

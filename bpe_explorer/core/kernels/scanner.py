@@ -26,8 +26,8 @@ COMPILED = cython.compiled  # the kernels are compiled all together or not at al
 GPT2 = cython.declare(cython.const[cython.int], 0)
 GPT4 = cython.declare(cython.const[cython.int], 1)
 GPT4O = cython.declare(cython.const[cython.int], 2)
-WHITESPACE = cython.declare(cython.const[cython.int], 3)
-SPACES = cython.declare(cython.const[cython.int], 4)
+WHITESPACE = cython.declare(cython.const[cython.int], 3)  # cuts at any whitespace
+SPACES = cython.declare(cython.const[cython.int], 4)  # cuts only at spaces and line ends
 SENTENCEPIECE = cython.declare(cython.const[cython.int], 5)
 DEEPSEEK = cython.declare(cython.const[cython.int], 6)
 _FAMILIES = {
@@ -56,7 +56,7 @@ class Scanner:
     family: cython.int
     most_digits: cython.int  # in one piece
     keeps_last_spaces: cython.bint  # whether whitespace at the end of the text stays together
-    takes_contractions: cython.bint  # whether a word includes an ending such as 's
+    takes_contractions: cython.bint  # in the GPT4O family, whether a word includes an ending such as 's
 
     def __init__(self, name: str, data: bytes) -> None:
         self.text = ClassifiedText(data, deepseek_classes() if name == "deepseek" else usual_classes())
@@ -75,11 +75,13 @@ class Scanner:
         """Cut each `data[starts[i]:stops[i]]` as a text of its own, and fill in `ends` and `bounds`.
 
         The pieces of text i then end at `ends[bounds[i]:bounds[i + 1]]`. `bounds[0]` must be 0.
+        Nothing checks the size of `ends`: it must have room for a piece at every byte.
         """
         found: cython.Py_ssize_t = 0
         number: cython.Py_ssize_t
         with cython.nogil:
             for number in range(len(starts)):
+                # `longs_of` gives a plain pointer to the array.
                 found = self._cut(starts[number], stops[number], longs_of(ends), found)
                 bounds[number + 1] = found
 
@@ -132,7 +134,7 @@ class Scanner:
     @cython.nogil
     @cython.exceptval(check=False)
     def _piece_end(self, family: cython.int, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        """Return the end of the piece that starts at `at`."""
+        """Return the end of the piece that starts at `at`. `classify` has marked where the text stops."""
         if family == GPT2:
             return piece_ends.gpt2_end(self.text, at)
         if family == GPT4:

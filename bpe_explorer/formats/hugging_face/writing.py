@@ -1,6 +1,8 @@
 """Writes a `tokenizer.json`, and the config that the library transformers needs beside it.
 
-It has version 1.0 of the format, which tokenizers 0.23 and tokenizers 1.0 both read.
+It has version 1.0 of the format, which tokenizers 0.23 and tokenizers 1.0 both read. The writers return
+`Parts`: the bytes of each file, under the name of its part, such as MAIN or CONFIG. The message of an error
+is the end of a sentence that has named this format already.
 """
 
 import io
@@ -74,7 +76,7 @@ def write_tokenizer_json(tokenizer: Tokenizer) -> Job[bytes]:
         entries = (f"[{quoted_names[token]}, {_score_as_json(scores[token])}]" for token in ids)
         yield from write_items(stream, entries, b"[]")
     if model.lists_merges:
-        # Going through the memory of each column makes no list of half a million integers first.
+        # An array's `data` yields its numbers one by one, where `tolist` would make half a million at once.
         lefts, rights = tokenizer.merges.T
         pairs = zip(lefts.data, rights.data, strict=True)
         merges = (f"[{quoted_names[left]}, {quoted_names[right]}]" for left, right in pairs)
@@ -98,13 +100,14 @@ def write_items(stream: io.BytesIO, items: Iterator[str], brackets: bytes) -> Jo
 def config_for(tokenizer: Tokenizer) -> Json:
     """Return a tokenizer_config.json, but for its "tokenizer_class".
 
-    It gives a role only to a special token that exists, as transformers would add any other as a new one.
+    A role is a key such as "eos_token". It is given only to a special token that exists, as transformers
+    would add any other as a new one.
     """
     old_config = tokenizer.details.config
     specials = {token.content for token in tokenizer.pipeline.added if token.special}
     config: Json = {"clean_up_tokenization_spaces": False}
-    for role, usual in ROLES.items():
-        candidates = [content_of(old_config[role])] if role in old_config else usual
+    for role, usual_tokens in ROLES.items():
+        candidates = [content_of(old_config[role])] if role in old_config else usual_tokens
         for content in candidates:
             if content and content in specials:
                 config[role] = content
@@ -142,7 +145,7 @@ def _short_fields(tokenizer: Tokenizer, model: ModelSection, names: list[str]) -
 
 
 def _sections(tokenizer: Tokenizer) -> Json:
-    """Return the four sections that describe the pipeline."""
+    """Return the sections "normalizer", "pre_tokenizer", "post_processor" and "decoder"."""
     if tokenizer.details.sections is not None:
         return dict(tokenizer.details.sections)
     if tokenizer.recipe:
@@ -156,12 +159,13 @@ def _sections(tokenizer: Tokenizer) -> Json:
 def _listed_ids(tokenizer: Tokenizer) -> list[int]:
     """Return the ids to list in the model's vocabulary.
 
-    Hugging Face gives the next free id to an added token that the model lacks. That is right only if no id is
-    a gap. If one is, the added tokens must be listed too.
+    Hugging Face gives the next free id to an added token that the model lacks. That is right only if the ids
+    skip no number. If they do, the added tokens must be listed too.
     """
     is_token = tokenizer.vocabulary.kinds != TokenKind.GAP
     if is_token.all():
-        is_token = is_token[: len(tokenizer.model.lexicon.keys)]
+        ids_in_model = len(tokenizer.model.lexicon.keys)
+        is_token = is_token[:ids_in_model]
     ids: list[int] = np.flatnonzero(is_token).tolist()
     return ids
 

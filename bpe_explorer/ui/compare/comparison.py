@@ -13,7 +13,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.pricing import Terms
-from bpe_explorer.compare.rows import Row, TokenizerRow, told_apart
+from bpe_explorer.compare.rows import Row, TokenizerRow, with_repeats_numbered
 from bpe_explorer.core.base.job import Job, Progress, with_progress, without_partial_results
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.project import Project
@@ -224,7 +224,7 @@ class Comparison(QObject):
             choice.make_row(self.title_of(choice), self.project_of(choice.opened))
             if choice.row:
                 rows[choice] = choice.row
-        names = told_apart([row.name for row in rows.values()])
+        names = with_repeats_numbered([row.name for row in rows.values()])
         for (choice, row), name in zip(rows.items(), names, strict=True):
             if isinstance(row, TokenizerRow):
                 row = replace(row, evidence=self._facts.evidence_for(row.tokenizer))
@@ -270,7 +270,7 @@ class Comparison(QObject):
 
 
 def _distinct_titles(tokenizers: list[OpenTokenizer]) -> dict[OpenTokenizer, str]:
-    titles = told_apart([opened.title for opened in tokenizers])
+    titles = with_repeats_numbered([opened.title for opened in tokenizers])
     return dict(zip(tokenizers, titles, strict=True))
 
 

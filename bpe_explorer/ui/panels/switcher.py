@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
-from bpe_explorer.compare.rows import told_apart
+from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
@@ -64,7 +64,7 @@ class Switcher(QComboBox):
     def _refresh(self) -> None:
         all_open = self._tokenizers.all
         current = self._tokenizers.current
-        self._list_titles(told_apart([opened.title for opened in all_open]))
+        self._list_titles(with_repeats_numbered([opened.title for opened in all_open]))
         self.setCurrentIndex(all_open.index(current) if current else -1)
         for needs_another in (self.next, self.previous, self.close_one):
             needs_another.setEnabled(len(all_open) > 1)

@@ -2,6 +2,9 @@
 
 It shows a diagram of the word's merges, and a sentence on each boundary between two of its tokens. The word
 is explained once, for all steps, so a change of step only picks from that explanation.
+
+A *reason* is about one boundary, and a *remark* is about a whole token. The *evidence* is the counts of the
+tokenizer's corpus, which a reason quotes once they have been worked out.
 """
 
 from collections.abc import Sequence
@@ -27,7 +30,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.questions.bracket_diagram import BracketDiagram
-from bpe_explorer.ui.questions.life_strip import LifeStrip
+from bpe_explorer.ui.questions.changing_steps import ChangingSteps
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -47,6 +50,7 @@ _SPARE_HEIGHT = 12
 _LONGEST_WORD_IN_TITLE = 30
 _LONGEST_LABEL = 14
 
+# Each of these says why the two tokens that meet after the last merge were never joined.
 _REASONS_ABOUT_FINAL_TOKENS = {Reason.PREEMPTED, Reason.TOO_RARE, Reason.NEVER_SEEN, Reason.NO_RULE}
 _NOTE_ON_FINAL_TOKENS = (
     "Where a boundary lasts, its reason names the tokens that meet there after the last merge."
@@ -70,20 +74,21 @@ class WhyPanel(Card):
         self._workspace = workspace
         self._text = text
         self._facts = facts
+        # Unlike other panels, this one works while it is hidden too, as its diagram can be exported then.
         self._channel = Channel(workspace.worker, Priority.TYPING)
         self._last_asked: tuple[WordSpan, Evidence | None] | None = None
         self._last_wording: _Wording | None = None
         self.explanation: WordExplanation | None = None
 
         self.title = ElidedLabel(heading=True)
-        self.title.setProperty("zooms", True)
-        self.life = LifeStrip()
+        self.title.setProperty("zooms", True)  # The style sheet scales it with the window's zoom.
+        self.changing_steps = ChangingSteps()
         self.diagram = BracketDiagram()
         self.sentences = TallProse("The word's boundaries", workspace)
         self._body = tight_layout(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
 
-        self.life.step_clicked.connect(workspace.set_step)
+        self.changing_steps.step_clicked.connect(workspace.set_step)
         self.diagram.step_clicked.connect(workspace.go_to_merge)
         self.diagram.token_clicked.connect(workspace.select)
         for signal in (text.encoded, text.cursor_moved, facts.changed):
@@ -97,7 +102,8 @@ class WhyPanel(Card):
         if not word or word.tokenizer is not project.tokenizer:
             raise NoFigure("click a word in your text first")
         name = name_in_caption(project)
-        page = partial(stepping_page, name, word) if word.joins else None
+        has_merges = bool(word.joins)
+        page = partial(stepping_page, name, word) if has_merges else None
         return FigureOffer(at_once(diagram_figure, name, word, self._workspace.step), stepping_page=page)
 
     def offer_stepping_page(self, project: Project) -> FigureOffer:
@@ -116,7 +122,7 @@ class WhyPanel(Card):
         header = QHBoxLayout()
         header.setContentsMargins(12, 5, 8, 0)
         header.addWidget(self.title, stretch=1)
-        header.addWidget(self.life)
+        header.addWidget(self.changing_steps)
         self._body.addWidget(self.diagram, alignment=Qt.AlignmentFlag.AlignTop)
         self._body.addWidget(self.sentences, stretch=1, alignment=Qt.AlignmentFlag.AlignTop)
         self.rows.addLayout(header)
@@ -125,7 +131,7 @@ class WhyPanel(Card):
 
     def _arrange(self) -> None:
         """Put the diagram beside the sentences if it fits there, and otherwise above them."""
-        header_height = max(self.life.sizeHint().height(), self.title.sizeHint().height())
+        header_height = max(self.changing_steps.sizeHint().height(), self.title.sizeHint().height())
         width = self.width() - _SCROLL_BAR_WIDTH
         height = self.height() - header_height - _SPARE_HEIGHT
         width_beside_sentences = width - round(_NARROWEST_SENTENCES * theme.zoom())
@@ -152,7 +158,7 @@ class WhyPanel(Card):
         self._last_asked = (word, evidence)
         self._channel.cancel()
         explainer = explainer_for(word.tokenizer, word.trace, evidence)
-        self._channel.submit(explain(explainer, word.first, word.stop, 0), self._show)
+        self._channel.submit(explain(explainer, word.first, word.stop, from_step=0), self._show)
 
     def _show(self, explanation: WordExplanation | None) -> None:
         self.explanation = explanation
@@ -162,7 +168,7 @@ class WhyPanel(Card):
     def _show_step(self) -> None:
         step = self._workspace.step
         self.diagram.show_step(step, self._workspace.highlights)
-        self.life.show_word(self.explanation, step)
+        self.changing_steps.show_word(self.explanation, step)
         if self.explanation:
             self._show_sentences(self.explanation, step)
         else:
@@ -194,7 +200,11 @@ def _remarks(word: WordExplanation, step: int) -> list[Block]:
     """Return what there is to say of whole tokens."""
     blocks: list[Block] = []
     for remark in word.remarks_at(step):
-        blocks.append(ProseEntry((), remark.title, remark.sentence) if remark.title else remark.sentence)
+        if remark.title:
+            no_tokens = ()
+            blocks.append(ProseEntry(no_tokens, remark.title, remark.sentence))
+        else:
+            blocks.append(remark.sentence)
     return blocks
 
 

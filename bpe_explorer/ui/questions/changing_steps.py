@@ -31,7 +31,7 @@ _CLICK_REACH = 3  # A click may miss a box by this much.
 _MOST_TOKENS_IN_TOOLTIP = 40
 
 
-class LifeStrip(QWidget):
+class ChangingSteps(QWidget):
     """Where there is no room for all the numbers, all but the current one are drawn as dots."""
 
     step_clicked = Signal(object)
