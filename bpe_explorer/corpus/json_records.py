@@ -129,18 +129,20 @@ class JsonReader:
 
     def _chunks_with_safe_edges(self) -> Iterator[bytes]:
         r"""Yield the text in chunks that cut through no number, no escape and no pair like \ud83e\udd8a."""
-        held = b""
+        held: list[bytes] = []
         for chunk in self._chunks:
             if self._bytes_since_record > MAX_LINE_BYTES:
                 raise UserError(f"{self._name} has one value of over {MAX_LINE_BYTES // 10**6} MB.")
             self._bytes_since_record += len(chunk)
             safe = chunk.rstrip(_BYTES_OF_ESCAPES_AND_NUMBERS)
-            if safe:
-                yield held + safe
-                held = chunk[len(safe) :]
+            # ijson reads an unfinished string again at each call, so a long one is given to it whole.
+            string_goes_on = self._quotes_passed % 2 == 1 and b'"' not in chunk
+            if string_goes_on or not safe:
+                held.append(chunk)
             else:
-                held += chunk
-        yield held
+                yield b"".join([*held, safe])
+                held = [chunk[len(safe) :]]
+        yield b"".join(held)
 
     def _with_only_characters(self, chunk: bytes) -> bytes:
         """Put U+FFFD in place of what is no character, which ijson would refuse or misread.
