@@ -88,7 +88,8 @@ def install_extra(extra: str) -> None:
     if stamp_matches(stamp, listing):
         return
     print(f"Installing the {extra} packages into {ENVIRONMENT}, once.", file=sys.stderr)
-    pip_install(requirements)
+    # Compiling all their modules would take most of the time, and few of those are ever imported.
+    pip_install(["--no-compile", *requirements])
     stamp.write_text(listing, "utf-8")
 
 

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from effort import EXAMPLES
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -14,7 +15,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")),
+    max_examples=EXAMPLES,
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

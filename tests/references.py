@@ -10,6 +10,7 @@ import numpy as np
 import sentencepiece
 import tiktoken
 import tokenizers
+from effort import THOROUGH
 from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
 from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 from support import FRAGMENTS, sample_text
@@ -18,7 +19,6 @@ from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.formats import table
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import MAIN, TokenizerSource
@@ -232,9 +232,10 @@ def generated_texts(extra=(), count=300):
     pools = [FRAGMENTS, ODD, ODD, *_assigned(), [" "], list(extra) or FRAGMENTS]
     texts = [
         "".join(chance.choice(chance.choice(pools)) for _ in range(chance.randrange(12)))
-        for _ in range(count if COMPILED else count // 10)
+        for _ in range(count if THOROUGH else count // 10)
     ]
-    return [*texts, "".join(texts), sample_text()[:: 1 if COMPILED else 37]]
+    lines = sample_text().splitlines(keepends=True)
+    return [*texts, "".join(texts), "".join(lines[:: 1 if THOROUGH else 23])]
 
 
 class HuggingFace:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 import tokenizers
+from effort import THOROUGH
 from model_files import PATTERNS
 from support import FIVE_WORDS, lines_of, sample_text
 
@@ -112,7 +113,7 @@ def short_texts():
     ]
     parts += ["<|endoftext|>", "[CLS]", "<mask>", "."]
     chance = random.Random(3)
-    return ["".join(chance.choices(parts, k=chance.randrange(5))) for _ in range(150)]
+    return ["".join(chance.choices(parts, k=chance.randrange(5))) for _ in range(150 if THOROUGH else 30)]
 
 
 def assert_a_batch_is_each_text_alone(tokenizer):

@@ -2,6 +2,7 @@ import itertools
 import random
 
 import pytest
+from effort import THOROUGH
 from hypothesis import given
 from hypothesis import strategies as st
 from support import FRAGMENTS, PUBLISHED_PATTERNS, any_bytes, pieces_of
@@ -9,7 +10,7 @@ from support import FRAGMENTS, PUBLISHED_PATTERNS, any_bytes, pieces_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.kernels.scanner import COMPILED, SCANNERS
+from bpe_explorer.core.kernels.scanner import SCANNERS
 from bpe_explorer.core.pipeline import cutters, streaming
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, source_of
 from bpe_explorer.core.pipeline.pieces import ORDINARY
@@ -59,7 +60,7 @@ def test_pieces_equal_those_of_regex(pattern, data):
 @pytest.mark.parametrize("pattern", SCANNERS)
 def test_scanner_equals_regex_on_every_short_string_of_classes(pattern):
     scanned = PreTokenizer(pattern)
-    for characters in itertools.product("Al中\u03011 \t\n'/", repeat=4 if COMPILED else 3):
+    for characters in itertools.product("Al中\u03011 \t\n'/", repeat=4 if THOROUGH else 3):
         data = "".join(characters).encode()
         assert pieces_of(scanned, [data]) == by_regex(pattern, data)
 
@@ -68,7 +69,7 @@ def test_scanner_equals_regex_on_every_short_string_of_classes(pattern):
 def test_texts_long_enough_to_be_cut_64_bytes_at_a_time_are_cut_as_regex_does(pattern, monkeypatch):
     monkeypatch.setattr(streaming, "STRIDE", 150)
     rng = random.Random(7)
-    for _ in range(1500 if COMPILED else 30):
+    for _ in range(1500 if THOROUGH else 60):
         # A few kinds at a time make long runs, and let rare neighbours meet.
         kinds = ["a", " ", *rng.sample([*FRAGMENTS, "\udcff", "\udce2\udc80", " " * 40], rng.randint(1, 7))]
         data = utf8.to_bytes("".join(rng.choices(kinds, [rng.random() ** 2 for _ in kinds], k=200)))
@@ -83,7 +84,7 @@ def test_texts_long_enough_to_be_cut_64_bytes_at_a_time_are_cut_as_regex_does(pa
 
 @pytest.mark.parametrize("pattern", PUBLISHED_PATTERNS)
 def test_scanner_equals_regex_on_every_code_point(pattern):
-    codes = (code for code in range(0, 0x110000, 1 if COMPILED else 97) if not 0xD800 <= code < 0xE000)
+    codes = (code for code in range(0, 0x110000, 1 if THOROUGH else 97) if not 0xD800 <= code < 0xE000)
     data = "".join(
         f"a{chr(code)}A!{chr(code)}" for code in codes if code < 0x33000 or code % 50 == 0
     ).encode()
@@ -175,7 +176,7 @@ def test_training_and_encoding_cut_alike(pattern, monkeypatch):
         [False, True],
     ):
         pre_tokenizer = PreTokenizer(pattern, drops_whitespace, specials, normalisers, cuts_after_hash)
-        for _ in range(10 if COMPILED else 3):
+        for _ in range(10 if THOROUGH else 3):
             data = awkward_bytes(rng)
             chunks = in_random_chunks(data, rng)
             expected = cut_for_encoding(pre_tokenizer, data)

@@ -8,6 +8,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from effort import THOROUGH
 from hypothesis import given
 from hypothesis import strategies as st
 from references import DEEPSEEK_V3, FAMILIES, family_json, read, split
@@ -19,7 +20,6 @@ from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.encoding.incremental import glimpse_of, retrace
 from bpe_explorer.core.kernels.rank_lines import read_ranks
-from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
@@ -147,7 +147,7 @@ def test_one_scanner_cuts_as_deepseeks_three_patterns_do(text):
 
 
 def test_deepseeks_scanner_on_every_short_string_of_classes_and_every_kana():
-    for characters in product("aя中・\u3097\u03011 \n!\0", repeat=4 if COMPILED else 2):
+    for characters in product("aя中・\u3097\u03011 \n!\0", repeat=4 if THOROUGH else 2):
         assert_cut_as_deepseek_does("".join(characters))
     assert_cut_as_deepseek_does("".join(f"の{chr(code)}の a{chr(code)}!" for code in range(0x3030, 0x3110)))
 

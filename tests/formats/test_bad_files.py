@@ -1,6 +1,5 @@
 import copy
 import json
-import os
 import random
 import shutil
 import struct
@@ -9,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
+from effort import EXAMPLES
 from model_files import NAMES, PATTERNS, write_gguf
 from references import FAMILIES, family_json, read
 from support import loaded
@@ -22,7 +22,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.model_table.table import explainer_for
 
-ROUNDS = int(os.environ.get("BPE_EXPLORER_EXAMPLES", "120")) // (1 if COMPILED else 20)
+ROUNDS = EXAMPLES if COMPILED else max(6, EXAMPLES // 20)
 # Tracing memory is slow, so of many rounds only each tenth is traced. The few interpreted ones all are.
 TRACED_EVERY = 10 if COMPILED else 1
 MOST_BYTES = 300 << 20

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from effort import THOROUGH
 from layout_faults import faults_in
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
@@ -63,6 +64,7 @@ def test_every_dialog_fits(user, scheme):
 
 @pytest.mark.skipif("QT_SCALE_FACTOR" in os.environ, reason="this is the scaled run")
 def test_all_of_that_holds_at_a_scale_of_200_percent():
+    schemes = ["Light", "Dark"] if THOROUGH else ["Light"]
     command = [
         sys.executable,
         "-m",
@@ -72,7 +74,7 @@ def test_all_of_that_holds_at_a_scale_of_200_percent():
         "no:cacheprovider",
         __file__,
         "-k",
-        "Light or Dark",
+        " or ".join(schemes),
     ]
     run = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": "2"}, capture_output=True, text=True)
-    assert run.returncode == 0 and "4 passed" in run.stdout, run.stdout
+    assert run.returncode == 0 and f"{2 * len(schemes)} passed" in run.stdout, run.stdout

@@ -7,12 +7,12 @@ import sys
 import time
 
 import pytest
+from effort import THOROUGH
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
 import bpe_explorer
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.project import error_log
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.ui.error_guard import show_unexpected_errors
@@ -88,7 +88,7 @@ def test_killed_at_any_moment_of_saving_the_last_saved_work_opens_whole(tmp_path
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": environment}
     rng, done, torn = random.Random(0), 0, set()
     with subprocess.Popen([sys.executable, "-c", SAVER, tmp_path], **pipes) as saver:
-        for _ in range(100 if COMPILED else 10):
+        for _ in range(100 if THOROUGH else 40):
             print(done + 2, file=saver.stdin, flush=True)
             process, done = map(int, saver.stdout.readline().split())
             time.sleep(rng.uniform(0, 0.02))
@@ -189,7 +189,7 @@ def test_damaged_kept_work_is_set_aside_with_a_message(launch, tmp_path, folder)
 
 
 @pytest.mark.qt_no_exception_capture
-@pytest.mark.parametrize("method", ["_cells", "_go"], ids=["in a paint", "in a slot"])
+@pytest.mark.parametrize("method", ["_cells", "_go_to_row"], ids=["in a paint", "in a slot"])
 def test_an_unexpected_error_is_logged_and_shown_and_the_window_lives_on(
     launch, monkeypatch, tmp_path, method
 ):

@@ -5,15 +5,15 @@ import random
 
 import pytest
 from driver import LEFT
+from effort import THOROUGH
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QMessageBox, QTextBrowser, QWidget
 from support import FRAGMENTS, sample_text
 
-from bpe_explorer.core.kernels.scanner import COMPILED
-
-ACTIONS = int(os.environ.get("BPE_EXPLORER_ACTIONS", "300" if COMPILED else "100"))
+ACTIONS = int(os.environ.get("BPE_EXPLORER_ACTIONS", 1000 if THOROUGH else 200))
+SEEDS = int(os.environ.get("BPE_EXPLORER_SEEDS", 3 if THOROUGH else 1))
 WORDS = [
     *FRAGMENTS,
     *[" walking", " bookshelf", " the", "singing", "<s>", "<", "endoftext", ">", " पानी", "1024"],
@@ -136,7 +136,7 @@ class Monkey:
         self.user.drop(self.rng.choice(self.files))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BPE_EXPLORER_SEEDS", "1"))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     user, seed, model_files, tmp_path, monkeypatch, caplog
 ):
