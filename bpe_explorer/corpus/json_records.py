@@ -25,6 +25,12 @@ _BYTES_OF_ESCAPES_AND_NUMBERS = b"\\u0123456789abcdefABCDEF+-.NaNInfinity"
 # Python's json.dump writes these, and ijson refuses them. An integer of 19 digits may be beyond 64 bits.
 _UNUSUAL_NUMBER = re.compile(rb"NaN|-?Infinity|(?<![0-9.eE+])(?P<integer>[0-9]{19,300})(?![0-9.eE])")
 _DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+# These are the commonest faults of JSON that was edited by hand, by ijson's words for them.
+_PLAINER_REASONS = {
+    "unallowed token at this point in JSON text": "a value is missing. Is there a comma before a ]?",
+    "invalid object key (must be a string)": "a key in quotes is missing. Is there a comma before a }?",
+    "invalid character inside string": "a string holds a real tab or line break. Write it as \\t or \\n.",
+}
 _SURROGATE_ESCAPE = regex.compile(rb"\\u[dD][89a-fA-F]")
 _HALF_PAIR = regex.compile(
     rb"""
@@ -124,7 +130,7 @@ class JsonReader:
         try:
             parser.close()
         except ijson.JSONError:
-            raise self._invalid("it is cut short") from None
+            raise self._invalid("it is cut short.") from None
         yield from parsed
 
     def _chunks_with_safe_edges(self) -> Iterator[bytes]:
@@ -177,7 +183,7 @@ class JsonReader:
         return chunk
 
     def _invalid(self, reason: str) -> NotJson:
-        return NotJson(f"{self._name} is not valid JSON, at line {self._line:,}: {reason}.")
+        return NotJson(f"{self._name} is not valid JSON, at line {self._line:,}: {reason}")
 
 
 def _as_usual_number(found: re.Match[bytes]) -> bytes:
@@ -191,5 +197,7 @@ def _reason_in(error: Exception) -> str:
     """Shorten ijson's message, such as "parse error: after array element, I expect ',' or ']'"."""
     first_line, _, _ = str(error).partition("\n")  # the other lines quote the file
     reason = first_line.removeprefix("parse error: ").removeprefix("lexical error: ").rstrip(".")
+    if reason in _PLAINER_REASONS:
+        return _PLAINER_REASONS[reason]
     _, expects, expected = reason.partition("I expect ")
-    return f"expecting {expected}" if expects else reason
+    return f"expecting {expected}." if expects else f"{reason}."

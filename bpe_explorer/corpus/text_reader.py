@@ -111,9 +111,9 @@ class TextReader:
         # Files share a note only if its words are the same, so the figure goes in steps of ten.
         confidence = self.encoding.guess_confidence or 0.0
         whole_tenths = int(confidence * 10)
-        percent = min(100, (whole_tenths + 1) * 10)
+        how_sure = "at least 90%" if whole_tenths >= 9 else f"less than {(whole_tenths + 1) * 10}%"
         return (
-            f"was read as {self.encoding.name}, which is a guess, and less than {percent}% sure. "
+            f"was read as {self.encoding.name}, which is a guess, and {how_sure} sure. "
             f"If that is wrong, {_HOW_TO_CHOOSE}"
         )
 

@@ -222,8 +222,11 @@ def test_every_number_that_python_writes_is_read_and_the_same_words_in_a_string_
         ("a.json", '["a",\n' + "1" * 5000 + "]", "not valid JSON, at line 2: integer overflow"),
         ("a.parquet", TABLES["a.parquet"][:-9], "Parquet file that is damaged or cut short"),
         ("a.csv", "x,y\n1,2\n", "table with no field of text"),
+        ("a.json", '[\n"a",\n]', r"at line 3: a value is missing. Is there a comma before a \]"),
+        ("a.json", '[{"text": "a",}]', "at line 1: a key in quotes is missing. Is there a comma before a }"),
+        ("a.json", '["a\tb"]', "at line 1: a string holds a real tab or line break"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_a_bad_table_is_named_with_its_cause(name, data, cause, tmp_path):
     with pytest.raises(UserError, match=f"{name} is .*{cause}"):
