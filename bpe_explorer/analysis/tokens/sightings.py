@@ -12,7 +12,7 @@ from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 
 MOST_SIGHTINGS = 6
-_MOST_TRIES = 400  # places that are encoded, for each text that is searched for
+_MOST_TRIES = 400  # the places at which one search looks
 _LONGEST_WORD = 60  # bytes
 _SURROUNDINGS = 240  # bytes on each side, within the line
 
@@ -90,6 +90,7 @@ def _searches_for(story: Story) -> list[_Search]:
 
 
 def _commonest_words(story: Story) -> list[bytes]:
+    """Return the words that gave the token's merge the most of its count. The story calls them voters."""
     assert story.corpus and story.career
     words = []
     for voter in story.career.voters[:MOST_SIGHTINGS]:
@@ -136,6 +137,7 @@ def _sighting_at(story: Story, passage: Passage, start: int, end: int) -> Job[Si
     # Later merges may take it, so it is looked for at its own step first.
     for step in dict.fromkeys((story.step, story.tokenizer.last_step)):
         ids, starts, ends = trace.spans_at(step)
+        # A token that ends where the span starts counts too, as it may cover no bytes of its own.
         touches_span = (ends >= start - low) & (starts < end - low)
         matches = np.flatnonzero((ids == story.token) & touches_span)
         if len(matches):

@@ -71,7 +71,7 @@ def check_answerable(tokenizer: Tokenizer) -> None:
     """Raise a `UserError` if "why not?" cannot be asked of this tokenizer."""
     if not tokenizer.model.is_editable:
         why = why_no_steps(tokenizer) or f"This question is for BPE, not {tokenizer.model.name}."
-        raise UserError(f"{why} Ask why it splits instead, for the reason of each boundary.")
+        raise UserError(f"{why} The Why tab, or explain without --instead, gives each boundary's reason.")
 
 
 def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[Verdict, ...]]:
