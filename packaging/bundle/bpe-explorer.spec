@@ -12,7 +12,7 @@ import licences
 
 from bpe_explorer import __version__
 from bpe_explorer.core.kernels.scanner import COMPILED
-from bpe_explorer.project.corpora.samples import RESOURCES
+from bpe_explorer.project.resource_folder import RESOURCES
 
 if not COMPILED:
     sys.exit("The kernels are not compiled. Install a C compiler, then reinstall.")
@@ -26,7 +26,7 @@ icon = write_icon and str(write_icon(RESOURCES / "icon.svg", scratch))
 
 found = Analysis(
     [str(here / "main.py")] + [str(here / "add_to_menu.py")] * is_linux,
-    # Commands, readers and writers are imported by name. A kernel's imports are read from the source beside it.
+    # The library is imported by name, and the kernels import each other from C, where PyInstaller cannot look.
     hiddenimports=collect_submodules("bpe_explorer"),
     datas=collect_data_files("bpe_explorer", includes=["resources"])
     + [(str(here / "linux"), "linux")] * is_linux,
