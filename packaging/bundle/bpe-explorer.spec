@@ -19,17 +19,27 @@ if not COMPILED:
 
 NAME = "BPE Explorer"
 PROJECT_TYPE = "bpe-explorer.project"
-here, scratch = Path(SPECPATH), Path(workpath)
+here = Path(SPECPATH)
+scratch = Path(workpath)
 is_linux = sys.platform == "linux"
-write_icon = {"win32": icons.write_ico, "darwin": icons.write_icns}.get(sys.platform)
-icon = write_icon and str(write_icon(RESOURCES / "icon.svg", scratch))
+
+icon = None
+if sys.platform == "win32":
+    icon = str(icons.write_ico(RESOURCES / "icon.svg", scratch))
+elif sys.platform == "darwin":
+    icon = str(icons.write_icns(RESOURCES / "icon.svg", scratch))
+
+entry_scripts = [str(here / "main.py")]
+data_files = collect_data_files("bpe_explorer", includes=["resources"])
+if is_linux:
+    entry_scripts.append(str(here / "add_to_menu.py"))
+    data_files.append((str(here / "linux"), "linux"))
 
 found = Analysis(
-    [str(here / "main.py")] + [str(here / "add_to_menu.py")] * is_linux,
+    entry_scripts,
     # The library is imported by name, and the kernels import each other from C, where PyInstaller cannot look.
     hiddenimports=collect_submodules("bpe_explorer"),
-    datas=collect_data_files("bpe_explorer", includes=["resources"])
-    + [(str(here / "linux"), "linux")] * is_linux,
+    datas=data_files,
     runtime_hooks=[str(here / "environment.py")],
     excludes=contents.UNUSED_MODULES,
     noarchive=True,  # or each program would hold its own copy of all the modules
