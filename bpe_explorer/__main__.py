@@ -1,7 +1,7 @@
 """The program's entry point. It runs a command if the arguments name one, and otherwise opens the window.
 
-The imports are inside the functions for two reasons. A command then never loads Qt, which saves it about half
-a second. And numpy and Qt are loaded only after the lines that prepare for them.
+The slow imports are inside the functions for two reasons. A command then never loads Qt, which saves it about
+half a second. And numpy and Qt are loaded only after the lines that prepare for them.
 """
 
 import gc
@@ -10,15 +10,13 @@ import sys
 from pathlib import Path
 from typing import Literal, TextIO
 
-_USER_ERROR_STATUS = 2
+from bpe_explorer.cli import arguments
 
 
 def main() -> int:
     _supply_missing_streams()
     # Nothing here multiplies matrices, and numpy's thread pool for that costs time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from bpe_explorer.cli import arguments
-
     if arguments.names_a_command(sys.argv[1:]):
         from bpe_explorer.cli.run import run_command
 
@@ -33,7 +31,7 @@ def _open_window(files: list[Path]) -> int:
         print(f"bpe-explorer: {problem}", file=sys.stderr)
         if not sys.stderr.isatty():
             show_on_desktop(problem)
-        return _USER_ERROR_STATUS
+        return arguments.USER_ERROR_STATUS
     # All that is made while the window is built is kept, so collecting garbage would only waste time.
     gc.disable()
     from bpe_explorer.ui.application import run_window

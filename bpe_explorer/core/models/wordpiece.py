@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, Packed, strides, sums_between
@@ -111,7 +112,7 @@ class WordPiece(Model):
         self.lexicon.trie.take_longest(
             pieces.data.data, pieces.bounds.data, self.prefix, view(id_limits, np.int32), chosen.data
         )
-        opens_symbol = (pieces.data & 0xC0 != 0x80) | self.by_bytes
+        opens_symbol = utf8.starts_character(pieces.data) | self.by_bytes
         is_too_long = sums_between(opens_symbol, pieces.bounds) > self.longest_word
         is_stuck = sums_between(chosen == UNKNOWN, pieces.bounds) > 0
         is_unknown = is_too_long | is_stuck
