@@ -1,7 +1,7 @@
 """How many inputs the tests try.
 
-Every test and every assertion always runs. With BPE_EXPLORER_SOAK set, as `.ci/run` does, those that draw
-random inputs or sweep a range try many more.
+With BPE_EXPLORER_SOAK set, as `.ci/run` does, the tests that draw random inputs or sweep a range try many
+more, and the layout is checked at 200% in the dark theme too. The assertions are the same either way.
 """
 
 import os

@@ -117,7 +117,7 @@ def claim(language, page):
     return [each.text for each in chosen]
 
 
-TOY_MODEL, TOY_TRAINER, TOY_ROW = claim("python", "architecture")[:3]
+TOY_MODEL, TOY_TRAINER, TOY_ROW = claim("python", "architecture")
 TOY_IMPORTS = """
 from bpe_explorer.core.models.beginnings import Beginnings
 from bpe_explorer.core.training.beginnings import build_beginnings, train_beginnings
