@@ -135,6 +135,17 @@ class Replay:
         firsts += first
         return firsts, ids
 
+    def runs_of_pair(self, left: int, right: int, step: int, first: int, stop: int) -> tuple[Ints, Ints]:
+        """Return the firsts and the stops of the runs of symbols in which this pair stands at this step.
+
+        Only the symbols from `first` to `stop` are searched, as in `tokens_at`. Two runs may overlap.
+        """
+        firsts, ids = self.tokens_at(step, first, stop)
+        stops = np.append(firsts[1:], stop)
+        is_in_one_piece = self.closes[firsts[1:]] != PIECE_EDGE
+        left_tokens = np.flatnonzero((ids[:-1] == left) & (ids[1:] == right) & is_in_one_piece)
+        return firsts[left_tokens], stops[left_tokens + 1]
+
     def id_of(self, first: int, stop: int) -> int:
         """Return the id of the token that covers exactly these symbols. There must be one at some turn."""
         if stop - first == 1:

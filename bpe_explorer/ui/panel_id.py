@@ -12,9 +12,11 @@ class PanelId(StrEnum):
 
     TEXT = "text"
     IDS = "ids"
+    CORPUS = "corpus"
     COMPARE = "compare"
     VOCABULARY = "vocabulary"
 
+    STEP = "step"
     WHY = "why"
     WHY_NOT = "why_not"
     CONTEXTS = "contexts"

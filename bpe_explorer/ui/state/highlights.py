@@ -1,6 +1,18 @@
-"""The two tokens that every panel outlines wherever it draws them."""
+"""The two tokens that every panel outlines wherever it draws them, and the pair that the panels light."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class ChosenPair(NamedTuple):
+    """A pair that the user chose in the Step panel. It is lit wherever it stood when it was counted.
+
+    That may be one step before the step on show, when a merge has since taken one of its two tokens.
+    """
+
+    left: int
+    right: int
+    step: int  # The pair was counted after this many merges.
 
 
 @dataclass(frozen=True)

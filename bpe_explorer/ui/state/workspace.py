@@ -12,14 +12,14 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.highlights import Highlights
+from bpe_explorer.ui.state.highlights import ChosenPair, Highlights
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
 
 class Workspace(QObject):
     project_changed = Signal()
     step_changed = Signal()  # It also follows each new project, as that brings a step of its own.
-    selection_changed = Signal()
+    selection_changed = Signal()  # It tells of a new `selected` token or a new `chosen_pair`.
     skipping_changed = Signal()
     progress_changed = Signal()
     load_started = Signal()
@@ -32,6 +32,7 @@ class Workspace(QObject):
         self.step = 0
         self.skips_repeats = False  # Stepping passes over the merges that add no token.
         self.selected: int | None = None  # This is a token's id.
+        self.chosen_pair: ChosenPair | None = None  # A change of step or of project drops it.
         self.progress: Progress | None = None  # It is None unless a project is on its way.
         self.growing = False  # The project is a training run's merges so far.
         self._selection_is_newer = False  # A token was selected after the step was last set.
@@ -65,6 +66,7 @@ class Workspace(QObject):
         self._selection_is_newer = False
         if step != self.step:
             self.step = step
+            self.chosen_pair = None
             self.step_changed.emit()
 
     def step_by(self, count: int) -> None:
@@ -85,6 +87,12 @@ class Workspace(QObject):
         if token != self.selected:
             self.selected = token
             self._selection_is_newer = True
+            self.selection_changed.emit()
+
+    def choose_pair(self, pair: ChosenPair | None) -> None:
+        """Light this pair in the word list, the corpus and the editor, or light none."""
+        if pair != self.chosen_pair:
+            self.chosen_pair = pair
             self.selection_changed.emit()
 
     def go_to_merge(self, step: int) -> None:
@@ -156,6 +164,7 @@ class Workspace(QObject):
             self.step = project.step
         if is_new:
             self.selected = None
+        self.chosen_pair = None
         self.project = project
         self.growing = growing
         self.project_changed.emit()
