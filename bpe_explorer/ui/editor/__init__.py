@@ -1,7 +1,8 @@
 """This package is the middle of the window: the text that the user types, coloured by token.
 
 text_panel.py lays it out, with the editor (token_editor.py), the view of ids (ids_view.py), and the
-copying and pasting of tokens (token_clipboard.py).
+copying and pasting of tokens (token_clipboard.py). The editor is a `TokenView` (token_view.py), as is the
+Corpus tab's page.
 
 Qt draws the editor's text, and the colours are painted under it, in three stages:
 

@@ -16,6 +16,10 @@ _OUTLINE_WIDTH = 1.6
 _OUTLINE_INSET = 0.6
 _OUTLINE_RADIUS = 2.5
 
+# These are shares of a box's height.
+_PAIR_MARK_THICKNESS = 0.14
+_PAIR_MARK_ARM = 0.45
+
 _HATCHING_ALPHA = 170  # out of 255
 
 
@@ -59,6 +63,19 @@ def draw_outline(painter: QPainter, box: QRectF, colour: QColor) -> None:
     inside = box.adjusted(_OUTLINE_INSET, _OUTLINE_INSET, -_OUTLINE_INSET, -_OUTLINE_INSET)
     painter.drawRoundedRect(inside, _OUTLINE_RADIUS, _OUTLINE_RADIUS)
     painter.restore()
+
+
+def draw_pair_mark(painter: QPainter, box: QRectF, theme: Theme) -> None:
+    """Light the chosen pair, with a thick bracket under it. `box` spans both of its tokens.
+
+    The bracket lies inside the box, along the bottom edge, and its two ends turn up.
+    """
+    thickness = round(box.height() * _PAIR_MARK_THICKNESS)
+    arm = round(box.height() * _PAIR_MARK_ARM)
+    arm_width = max(1, thickness - 1)
+    painter.fillRect(QRectF(box.left(), box.bottom() - thickness, box.width(), thickness), theme.selected)
+    for left in (box.left(), box.right() - arm_width):
+        painter.fillRect(QRectF(left, box.bottom() - arm, arm_width, arm), theme.selected)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,207 @@
+"""This is a view of a text, coloured by token. The editor and the Corpus tab's page are built on it.
+
+Qt draws the text, and a `TokenLayer` is painted under it, at the workspace's step. The view does not encode
+anything. Whoever owns the text calls `show_encoding`, or, for a text that the user edits, `show_tokens`.
+"""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QToolTip
+
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import visible
+from bpe_explorer.core.trace import Trace
+from bpe_explorer.ui.editor.screen_cells import ScreenCell, visible_cells
+from bpe_explorer.ui.editor.token_layer import TokenLayer
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.state.text_encoding import Encoding
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.labels import as_tooltip
+from bpe_explorer.ui.widgets.text_direction import isolated
+from bpe_explorer.ui.widgets.token_tooltip import token_facts
+from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
+
+_WHEEL_NOTCH = 120  # This is one notch of a mouse wheel, in Qt's units.
+_MARGIN = 14  # pixels
+_SPACES_PER_TAB = 4
+_LONGEST_CHARACTER_SHOWN = 12  # With its marks or joiners, one character can be long.
+
+
+class TextTokens(NamedTuple):
+    """A trace of the text, or of the part of it between the byte offsets `start` and `end`."""
+
+    tokenizer: Tokenizer
+    trace: Trace
+    start: int
+    end: int
+    tokens_before: int = 0  # So many tokens come before that part. They decide its colours.
+
+    @classmethod
+    def of(cls, encoding: Encoding) -> "TextTokens":
+        return cls(encoding.tokenizer, encoding.trace, start=0, end=len(encoding.trace.text))
+
+
+class _Placement(NamedTuple):
+    """All that decides where the characters are on screen. While it is the same, they are not measured."""
+
+    edit_count: int
+    unfinished_input: str  # An input method shows this before it is part of the text.
+    scrolled_to: int
+    size: QSize
+    zoom: float
+
+
+class TokenView(TrueTextEdit):
+    """The coloured text, in which a click selects a token and a tooltip describes it."""
+
+    zoom_wanted = Signal(object)  # It carries the number of notches that the wheel turned with Ctrl held.
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._tokens: TextTokens | None = None  # It is None from an edit until the new text's tokens come.
+        self._layer: TokenLayer | None = None
+        self._placement_of_layer: _Placement | None = None
+        self._edit_count = 0
+        self._wheel_turn = 0
+
+        self.setProperty("card", True)
+        self.setFont(theme.token_font(theme.EDITOR_POINTS))
+        self.document().setDocumentMargin(_MARGIN)
+        self.document().clearUndoRedoStacks()  # Qt counts setting the margin as an edit.
+
+        self.true_text_changed.connect(self._forget_tokens)
+        workspace.step_changed.connect(self.viewport().update)
+        workspace.selection_changed.connect(self.viewport().update)
+
+    def show_encoding(self, encoding: Encoding | None) -> None:
+        """Show the text of this encoding in its colours, or show nothing.
+
+        If the view already has that text, only the colours change, so the cursor and the scroll bar stay.
+        """
+        text = utf8.to_text(encoding.trace.text) if encoding else ""
+        if text != self.true_text():
+            self.replace_all(text)
+            self.document().clearUndoRedoStacks()
+            self.place_cursor(0)
+        self.show_tokens(TextTokens.of(encoding) if encoding else None)
+
+    def show_tokens(self, tokens: TextTokens | None) -> None:
+        """Colour the text that the view holds now with these tokens, or take the colours away."""
+        self._tokens = tokens
+        if tokens is None:
+            self._layer = None
+        self.viewport().update()
+
+    def layer(self) -> TokenLayer | None:
+        """Return the tokens to paint under the text, or None if it has none.
+
+        Between a key press and its trace this is still the last layer, so that the colours do not flicker.
+        """
+        if self._tokens:
+            self._update_layer(self._tokens)
+        return self._layer
+
+    def tooltip_at(self, point: QPointF) -> str:
+        """Return the tooltip of the token at this point, or "" if there is none."""
+        layer = self.layer()
+        hit = layer.hit(point) if layer else None
+        if not layer or not hit:
+            return ""
+        trace = layer.trace
+        first, stop = trace.token_around(hit.symbol, self._workspace.step)
+        lines = token_facts(layer.tokenizer, trace.id_of(first, stop))
+
+        cell = hit.cell
+        character_bytes = cell.end - cell.start
+        bytes_held = min(cell.end, trace.ends[stop - 1]) - max(cell.start, trace.starts[first])
+        if 0 < bytes_held < character_bytes:
+            character = isolated(visible(utf8.to_bytes(cell.text), _LONGEST_CHARACTER_SHOWN))
+            lines.append(f"holds {bytes_held} of the {character_bytes} bytes of {character}")
+        return as_tooltip(*lines)
+
+    def point_at(self, point: QPointF) -> None:
+        """Move the cursor and select the token, as a click does, but keep any selection of text."""
+        if not self.textCursor().hasSelection():
+            self.setTextCursor(self.cursorForPosition(point.toPoint()))
+        self._select_token(point)
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        layer = self.layer()
+        if layer:
+            with QPainter(self.viewport()) as painter:
+                layer.paint(painter, self._workspace.step, self._workspace.highlights, theme.current())
+        super().paintEvent(event)
+
+    @guarded
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self.setTabStopDistance(_SPACES_PER_TAB * self.fontMetrics().horizontalAdvance(" "))
+
+    @guarded
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+            return
+        self._wheel_turn += event.angleDelta().y()  # A touchpad sends parts of a notch.
+        notches = int(self._wheel_turn / _WHEEL_NOTCH)
+        if notches:
+            self._wheel_turn = 0
+            self.zoom_wanted.emit(notches)
+
+    @guarded_returning(False)
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        QToolTip.showText(event.globalPos(), self.tooltip_at(QPointF(event.pos())), self)
+        return True
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._select_token(event.position())
+
+    def _forget_tokens(self) -> None:
+        self._edit_count += 1
+        self._tokens = None
+
+    def _update_layer(self, tokens: TextTokens) -> None:
+        """Make a new layer if the text has moved or has new tokens, unless those do not cover the view."""
+        placement = self._placement()
+        cells = self._cells_at(placement)
+        if cells and (cells[0].start < tokens.start or cells[-1].end > tokens.end):
+            return
+        if self._layer and self._layer.cells is cells and self._layer.trace is tokens.trace:
+            return
+        self._layer = TokenLayer(tokens.tokenizer, tokens.trace, cells, tokens.tokens_before)
+        self._placement_of_layer = placement
+
+    def _placement(self) -> _Placement:
+        return _Placement(
+            edit_count=self._edit_count,
+            unfinished_input=self.textCursor().block().layout().preeditAreaText(),
+            scrolled_to=self.verticalScrollBar().value(),
+            size=self.viewport().size(),
+            zoom=theme.zoom(),
+        )
+
+    def _cells_at(self, placement: _Placement) -> list[ScreenCell]:
+        if self._layer and placement == self._placement_of_layer:
+            return self._layer.cells
+        return visible_cells(self)
+
+    def _select_token(self, point: QPointF) -> None:
+        """Select the token at this point, or no token if there is none."""
+        layer = self.layer()
+        if not layer:
+            return
+        hit = layer.hit(point)
+        token = layer.trace.token_at(hit.symbol, self._workspace.step) if hit else None
+        self._workspace.select(token)
