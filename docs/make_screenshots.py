@@ -185,6 +185,8 @@ def main() -> None:
         window.show()
         window.files.start([])
         settle(window)
+        window.state.tokenizers.open_sample(LIBRARY_SAMPLE)
+        settle(window)
         picture_first_launch(window)
         picture_lesson(window)
         picture_figure_dialog(window)

@@ -1,7 +1,9 @@
 import pytest
 from driver import Driver
 
+from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.ui.application import make_window, prepare
+from bpe_explorer.ui.state import open_tokenizers
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +19,7 @@ def leave_any_lesson(window):
 
 
 @pytest.fixture
-def launch(application, qtbot, tmp_path, monkeypatch):
+def true_launch(application, qtbot, tmp_path, monkeypatch):
     """Opens the window as a launch does. Every launch in a test shares one home folder."""
 
     def launch(*files):
@@ -33,7 +35,21 @@ def launch(application, qtbot, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def launch(true_launch, monkeypatch):
+    """The same, but an empty home opens on The island library, which gives most tests more to work with."""
+    monkeypatch.setattr(open_tokenizers, "FIRST_SAMPLE", SAMPLES[0])
+    return true_launch
+
+
+@pytest.fixture
+def newcomer(true_launch):
+    """Has launched the program for the first time, and sees the five words at step 0."""
+    return true_launch()
+
+
+@pytest.fixture
 def user(launch):
+    """Sees The island library, at its last step."""
     return launch()
 
 

@@ -1,6 +1,6 @@
 """The bundled corpora, each with a sentence that shows it off."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
@@ -18,7 +18,14 @@ class Sample:
     file_name: str
     text: str
     settings: Settings
+    opens_at_step: int | None = None  # None stands for the last step
 
+
+FIVE_WORDS = Sample(
+    "Five words", "five_words.txt", "walking singing salk walz", Settings.of("classic", merges=6)
+)
+# The first launch shows this, before any merge. Each of the six merges joins something in its text.
+FIRST_SAMPLE = replace(FIVE_WORDS, text="walking singing salt paint", opens_at_step=0)
 
 SAMPLES = (
     Sample(
@@ -28,7 +35,7 @@ SAMPLES = (
         "Walking home, the keeper counted 1024 unread letters and one strawberry.",
         Settings.of(),
     ),
-    Sample("Five words", "five_words.txt", "walking singing salk walz", Settings.of("classic", merges=6)),
+    FIVE_WORDS,
     Sample(
         "Python code",
         "code.txt",
@@ -55,6 +62,14 @@ def sample_of(project: Project) -> Sample | None:
     return None
 
 
+def is_sample_text(text: str) -> bool:
+    """Return whether a sample put this text in the editor, so that it is not the user's own."""
+    return any(text == sample.text for sample in (FIRST_SAMPLE, *SAMPLES))
+
+
 def train_sample(sample: Sample) -> Job[Project]:
     corpus = Corpus(sample.name, text=(RESOURCES / "samples" / sample.file_name).read_bytes())
-    return (yield from train_project(corpus, sample.settings))
+    if sample.opens_at_step is None:
+        return (yield from train_project(corpus, sample.settings))
+    project = yield from train_project(corpus, sample.settings, is_watched=False)
+    return replace(project, step=sample.opens_at_step)

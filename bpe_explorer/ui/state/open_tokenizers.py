@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
-from bpe_explorer.project.corpora.samples import SAMPLES, Sample, train_sample
+from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, is_sample_text, train_sample
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
@@ -64,7 +64,7 @@ class OpenTokenizers(QObject):
         if left_open.current:
             self.switch_to(left_open.current)
         else:
-            self.open_sample(SAMPLES[0])
+            self.open_sample(FIRST_SAMPLE)
         for problem in left_open.problems:
             self.said.emit(problem)
         if left_open.crashed:
@@ -90,8 +90,7 @@ class OpenTokenizers(QObject):
     def open_sample(self, sample: Sample) -> None:
         def arrived(project: Project) -> None:
             # The user's own text is worth more than the sample's.
-            sample_texts = [each.text for each in SAMPLES]
-            if not self._text.text or self._text.text in sample_texts:
+            if not self._text.text or is_sample_text(self._text.text):
                 self._put_text(sample.text)
             self._add_and_show(project, path=None)
 
@@ -210,7 +209,7 @@ class OpenTokenizers(QObject):
         where_it_is = self._store.set_aside(opened.autosave_file) if opened.autosave_file else ""
         if not self.current:
             self._put_text(opened.earlier_text)
-            self.open_sample(SAMPLES[0])
+            self.open_sample(FIRST_SAMPLE)
         self._workspace.worker.failed.emit(f"{opened.title} could not be opened again. {error} {where_it_is}")
         self.changed.emit()
 
