@@ -10,6 +10,7 @@ from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.containers import LazyPanel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
+from bpe_explorer.ui.widgets.sections import Sections
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 120_000  # milliseconds
@@ -136,10 +137,19 @@ class Driver:
         )
         return self.click(tabs, tabs.tabRect(place).center())
 
+    def click_section(self, title):
+        """Opens the Why tab, and then one of its sections."""
+        buttons = self.click_tab("Why").window.findChild(Sections).buttons.values()
+        (button,) = (each for each in buttons if each.text() == title)
+        return self.click(button)
+
     def every_tab(self):
-        """Yields each one's title, with it on show."""
+        """Yields the title of each tab and section, with it on show."""
         for row in self.window.panels.rows:
-            if row.tab:
+            if row.section:
+                self.click_section(row.section).settle()
+                yield row.section
+            elif row.tab:
                 self.click_tab(row.tab).settle()
                 yield row.tab
                 if row.panel is PanelId.COMPARE:  # It has put the docks away, with their tabs.

@@ -380,9 +380,9 @@ def test_figures_that_gain_by_lost_text_are_marked_in_the_table_and_the_chart(st
 def test_the_unknown_tokens_story_and_costs_name_the_words_that_are_lost(student):
     student.window.panels.corpus.form.min_count.setValue(7)  # "paint" occurs 6 times, and "talking" twice
     train(student.paste("paint walk zebra zebra"), "Words")
-    student.click_text("paint").click_tab("Story")
+    student.click_text("paint").click_tab("Token")
     assert "Found in 2 words paint 6 75% talking 2 25%" in said_in(student.panel(PanelId.STORY).origin)
-    said = said_in(student.click_tab("Costs") and student.panel(PanelId.COSTS).words)
+    said = said_in(student.click_section("Costs") and student.panel(PanelId.COSTS).words)
     assert said.startswith("3 of 4 tokens are unknown") and "2 zebra why 1 paint why" in said
     assert "No tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
         "pieces": 4,
@@ -393,7 +393,7 @@ def test_the_unknown_tokens_story_and_costs_name_the_words_that_are_lost(student
 def test_a_wordpiece_story_puts_no_marker_on_the_start_of_a_word(student):
     student.type_in(student.window.panels.corpus.form.vocabulary_size, "24").press("Tab")
     train(student.paste("walk"), "WordPiece").press("Alt+Home")
-    student.click_text("l").click_tab("Story")
+    student.click_text("l").click_tab("Token")
     said = said_in(student.panel(PanelId.STORY).origin).replace(" ", "")
     assert "3wordswa##l##k1152%sa##l##t838%ta##l##king210%" in said
 

@@ -106,7 +106,7 @@ def tidied(said):
 @pytest.fixture
 def start(user):
     def start(number):
-        menu = next(each.menu() for each in user.window.menuBar().actions() if each.text() == "&Lessons")
+        menu = next(each.menu() for each in user.window.menuBar().actions() if each.text() == "&Learn")
         menu.popup(user.window.pos())
         user.click(menu, menu.actionGeometry(menu.actions()[number - 1]).center())
         window = user.window.stand_in
@@ -179,7 +179,7 @@ def test_order_matters(start):
     pupil.turn().says(f"At step {bpe.step_of('ine')} comes in + e", "which is ·l + ine")
     assert "in|es preempted" in said_in(pupil.window.panels.why.findChild(type(pupil.window.guide.words)))
     assert bpe.step_of("es") < bpe.step_of("ine") == pupil.workspace.step
-    pupil.turn().says("Costs tab").ends()
+    pupil.turn().says("Costs section").ends()
     costs = tidied(said_in(pupil.panel(PanelId.COSTS).words))
     assert costs.index("·line|s at best") < costs.index("for merge order") < costs.index("could be")
 

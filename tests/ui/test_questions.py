@@ -11,8 +11,10 @@ from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.window.panel_row import Area
 
 
-def asked(user, tab):
-    return user.click_tab(tab).panel(user.window.places.tabs[Area.QUESTIONS].current)
+def asked(user, title):
+    """Opens the Token tab, or a section of the Why tab, and returns its panel."""
+    click = user.click_tab if title == "Token" else user.click_section
+    return click(title).panel(user.window.places.tabs[Area.QUESTIONS].current)
 
 
 def test_a_words_life_is_a_strip_to_click_through(student):
@@ -25,7 +27,7 @@ def test_a_words_life_is_a_strip_to_click_through(student):
 
 
 def test_marking_a_split_explains_it_and_the_fix_gives_it(student):
-    panel = asked(student.click_text("walking"), "Why not")
+    panel = asked(student.click_text("walking"), "Why not another")
     assert panel.typed.text() == "w|alk|ing"
     student.click(panel.picker, QPoint(panel.picker.places[1], 20))
     assert panel.typed.text() == "walk|ing"
@@ -37,7 +39,7 @@ def test_marking_a_split_explains_it_and_the_fix_gives_it(student):
 
 
 def test_a_typed_split_offers_its_step_or_is_refused(student):
-    panel = asked(student.click_text("walking"), "Why not")
+    panel = asked(student.click_text("walking"), "Why not another")
     student.type_in(panel.typed, "w|a|l|k|in|g|</w>").click_link(panel.answer, "Go there")
     assert student.workspace.step == 1
     student.type_in(panel.typed, "walk|in")
@@ -67,7 +69,7 @@ def test_a_story_from_the_merge_table(student):
 def test_a_story_says_that_the_corpus_has_moved_and_finds_it(launch, tmp_path):
     (path := tmp_path / "words.txt").write_text(lines_of(FIVE_WORDS))
     user = launch(path)
-    story = asked(user.click_row(user.window.panels.merges.table, 0), "Story")
+    story = asked(user.click_row(user.window.panels.merges.table, 0), "Token")
     assert "words.txt:12 s in ging" in said_in(story.lines)
     moved = path.rename(tmp_path / "moved.txt")
     user.click_row(user.window.panels.merges.table, 1)
@@ -109,7 +111,7 @@ def test_costs_add_up_to_the_editors_count_and_lead_to_the_word(student):
     assert student.window.panels.why.isVisible() and "walz" in student.window.panels.why.title.text()
 
 
-@pytest.mark.parametrize("tab", ["Why not", "Contexts", "Story", "Costs"])
+@pytest.mark.parametrize("tab", ["Why not another", "Contexts", "Token", "Costs"])
 def test_the_users_text_stays_text_and_no_encoding_is_on_the_gui_thread(user, tab, monkeypatch):
     threads, replay = set(), MergeList.replay
     monkeypatch.setattr(
@@ -117,9 +119,9 @@ def test_the_users_text_stays_text_and_no_encoding_is_on_the_gui_thread(user, ta
     )
     user.paste("<b>&amp;</b> <b>&amp;</b> <b>&amp;</b>").choose("Paste as Corpus")
     panel = asked(user.click_text("<"), tab)
-    if tab == "Why not":
+    if tab == "Why not another":
         user.type_in(panel.typed, "<b|>&amp;</b>")
-    view = {"Why not": "answer", "Story": "lines", "Costs": "words"}.get(tab)
+    view = {"Why not another": "answer", "Token": "lines", "Costs": "words"}.get(tab)
     assert "<b" in said_in(getattr(panel, view) if view else panel).replace(" | ", "")
     assert threads and threading.get_ident() not in threads
 
@@ -127,9 +129,9 @@ def test_the_users_text_stays_text_and_no_encoding_is_on_the_gui_thread(user, ta
 @pytest.mark.parametrize("name", ["bert", "t5"])
 def test_a_tokenizer_without_merges_answers_what_it_can(user, model_files, name):
     user.drop(model_files[name]).settle()
-    assert "has no merges" in said_in(asked(user, "Why not").answer)
+    assert "has no merges" in said_in(asked(user, "Why not another").answer)
     assert "In capitals" in said_in(asked(user, "Contexts"))
     assert sum(asked(user, "Costs").bar.parts.values()) == len(user.boxes().tokens)
     QTest.mouseClick(user.editor.viewport(), LEFT, pos=user.cell_at(1).box.center().toPoint())
-    assert "id " in said_in(asked(user, "Story").origin)
+    assert "id " in said_in(asked(user, "Token").origin)
     assert not user.entry("Force a Merge…").isEnabled() and not user.error()

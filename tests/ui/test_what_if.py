@@ -22,6 +22,9 @@ def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
         student.click_row(student.window.panels.merges.table, 0), student.window.panels.merges, "Ban"
     )
     assert rows_of(student.window.panels.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
+    assert student.window.panels.chart.isVisible()  # The ban has left the tabs alone.
+    assert "Fork 1. The What if tab says" in student.window.statusBar().currentMessage()
+    student.click_tab("What if")
     said = said_in(panel.difference)
     assert panel.isVisible() and "Diverges at step 1: n + g , in place of i + n" in said
     assert "Gained 1 ng Lost 1 in" in said and "1 word of the corpus splits otherwise 6 p | a | in" in said

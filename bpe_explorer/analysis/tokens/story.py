@@ -1,4 +1,4 @@
-"""This file gathers the facts of one token for the window's Story panel.
+"""This file gathers the facts of one token for the window's Token tab.
 
 They are which merges make it and use it and, with a corpus, which words caused it and what became of it.
 """

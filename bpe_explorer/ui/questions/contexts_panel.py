@@ -1,4 +1,4 @@
-"""The Contexts tab, which shows how the word at the cursor splits in other surroundings and spellings.
+"""The Contexts section, which shows how the word at the cursor splits in other surroundings and spellings.
 
 Each context, such as the word with a capital letter, has a row. The first row is the word as it is.
 """

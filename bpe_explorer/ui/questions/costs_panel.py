@@ -1,4 +1,4 @@
-"""The Costs tab, which says what the tokens of the editor's text are spent on.
+"""The Costs section, which says what the tokens of the editor's text are spent on.
 
 There are three shares. Each piece needs one token, which is the floor. The vocabulary's share is what even
 the shortest split needs beyond that. The order's share is what the real split has beyond the shortest.

@@ -1,4 +1,4 @@
-"""The word at the top of the Why not tab. A click between two of its letters adds a cut, or removes one.
+"""The word at the top of the Why not section. A click between two of its letters adds a cut, or removes one.
 
 A gap is the place before a symbol, and has that symbol's index in the trace. A letter lies between two gaps.
 """

@@ -1,4 +1,4 @@
-"""The bar at the top of the Costs tab, which divides the text's tokens among their causes."""
+"""The bar at the top of the Costs section, which divides the text's tokens among their causes."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent

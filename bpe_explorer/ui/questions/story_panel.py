@@ -1,4 +1,4 @@
-"""The Story tab, which says where the selected token came from, and what became of it.
+"""The Token tab, which says where the selected token came from, and what became of it.
 
 If no token is selected, the tab selects the one at the cursor. A story has a `career` if there is a corpus to
 count the token in. The lines of the corpus that hold the token are read last, as that may be slow.
@@ -88,7 +88,7 @@ class StoryPanel(Card):
 
     def offer_frequency_curve(self, project: Project) -> FigureOffer:
         if not self.isVisible():
-            raise NoFigure("open the Story tab first")
+            raise NoFigure("open the Token tab first")
         if not self.story or not self.curve.isVisible():
             raise NoFigure("this token has none" if project.stats else "attach a corpus first")
         name = name_in_caption(project)

@@ -1,4 +1,4 @@
-"""Tells a token's story in sentences and small tables, for the Story tab.
+"""Tells a token's story in sentences and small tables, for the Token tab.
 
 A story has a `career` if there is a corpus. Each time that the token's pair stands in the corpus is a vote
 for its merge, and the words that hold the pair are its voters. Its rivals were the next best pairs.

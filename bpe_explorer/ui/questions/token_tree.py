@@ -1,4 +1,4 @@
-"""The drawing in the Story tab: a token on top, and under each token the two that were merged to make it.
+"""The drawing in the Token tab: a token on top, and under each token the two that were merged to make it.
 
 `figures/tree_layout.py` says where everything goes, and this file paints it.
 """

@@ -1,4 +1,4 @@
-"""The Why not tab. It says why the word does not split as the user expected, and what would make it.
+"""The Why not section. It says why the word does not split as the user expected, and what would make it.
 
 The user marks a split, by clicks or by typing. The panel first gives a verdict on each expected token, which
 names what stands in its way. It then looks for remedies: another step, or a change to the merges.

@@ -1,4 +1,4 @@
-"""The Lessons menu. It reads the lessons' files when it is first opened."""
+"""The Learn menu, which lists the lessons. It reads the lessons' files when it is first opened."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ class LessonsMenu(QMenu):
     chosen = Signal(object)  # It carries a Lesson.
 
     def __init__(self, window: QWidget) -> None:
-        super().__init__("&Lessons", window, toolTipsVisible=True)
+        super().__init__("&Learn", window, toolTipsVisible=True)
         self._separator = self.addSeparator()
         self._is_filled = False
         self.aboutToShow.connect(self._list_lessons)

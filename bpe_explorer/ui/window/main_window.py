@@ -161,7 +161,7 @@ class MainWindow(QMainWindow):
         self.panels.merges.offer(asks[PanelId.STORY], changes.ban, changes.move)
         self.panels.text.editor.zoom_wanted.connect(self.appearance.zoom_by)
         changes.picking_started.connect(lambda: self.places.bring_up(PanelId.NEXT_PAIRS))
-        self.state.what_if.changed.connect(self._show_fork)
+        self.state.what_if.changed.connect(self._announce_fork)
         # Compare marks in the editor where a context is full, so it must be built if one has been set.
         if self.preferences.get(HAS_CONTEXT, False):
             self.state.tokenizers.arrived.connect(
@@ -184,12 +184,15 @@ class MainWindow(QMainWindow):
             panels.chart.log_scale,
         )
         menu_bar.fill_tokenizer_menu(
-            bar.addMenu("&Tokenizer"), panels.corpus, self.files.attach, panels.text, panels.switcher
+            bar.addMenu("&Tokenizer"),
+            panels.corpus,
+            self.files.attach,
+            panels.text,
+            panels.switcher,
+            self._changes.menu,
+            panels.compare,
         )
         menu_bar.fill_step_menu(bar.addMenu("&Step"), panels.steps, panels.merges.only_new)
-        menu_bar.fill_ask_menu(bar.addMenu("&Ask"), self._navigation)
-        bar.addMenu(self._changes.menu)
-        menu_bar.fill_compare_menu(bar.addMenu("&Compare"), panels.compare)
         bar.addMenu(self.lessons_menu)
         bar.addMenu(HelpMenu(self))
 
@@ -200,7 +203,7 @@ class MainWindow(QMainWindow):
             slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
             bar.addPermanentWidget(plain_label(slow, muted=True))
         if not self._saved_layout.exists:
-            bar.showMessage("New to tokenizers? Start with the Lessons menu. F1 opens the user guide.")
+            bar.showMessage("New to tokenizers? Start with the Learn menu. F1 opens the user guide.")
 
     def _settings_for_new_corpus(self) -> Settings:
         return self.panels.corpus.settings_for_new_corpus()
@@ -217,11 +220,15 @@ class MainWindow(QMainWindow):
     def _say(self, message: str) -> None:
         self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
 
-    def _show_fork(self) -> None:
-        self.places.bring_up(PanelId.WHAT_IF)
+    def _announce_fork(self, project: Project) -> None:
+        """Say where to read about a change. The tabs stay as the user has them."""
+        if project.fork and not self.panels.what_if.isVisible():
+            self._say(
+                f"You are in {project.fork.name}. The What if tab says how it differs from the original."
+            )
         # The focus leaves the editor, so that Undo does not take back the last typing.
         if self.panels.text.editor.hasFocus():
-            self.panels.what_if.content.difference.setFocus()
+            self.panels.merges.table.setFocus()
 
     def _show_notes_on_corpus(self, project: Project) -> None:
         """Show what was noticed in reading the corpus, but not again at each edit of a fork."""

@@ -39,7 +39,7 @@ def fill_edit_menu(menu: QMenu, text: TextPanel, changes: WhatIfActions, navigat
     select_token = action(menu, "Select the To&ken at the Cursor", text.describe_token, "Ctrl+K")
     fill(menu, edit_actions(menu, text.editor, undo_change=changes.undo, redo_change=changes.redo))
     fill(menu, [SEPARATOR, *text.token_actions])
-    fill(menu, [SEPARATOR, select_token, navigation.find_merge])
+    fill(menu, [SEPARATOR, select_token, navigation.find_merge, navigation.find_token])
 
 
 def fill_view_menu(
@@ -52,7 +52,9 @@ def fill_view_menu(
 ) -> None:
     go_to = QMenu("&Go to", menu)
     fill(go_to, [*navigation.go_to.values(), SEPARATOR, navigation.next_panel, navigation.previous_panel])
-    fill(menu, [go_to, SEPARATOR])
+    explain = QMenu("&Explain", menu)
+    fill(explain, navigation.ask.values())
+    fill(menu, [go_to, explain, SEPARATOR])
     fill(menu, [dock.toggleViewAction() for dock in places.docks])
     fill(menu, [action(menu, "&Reset Layout", places.reset), SEPARATOR])
     fill(menu, [appearance.zoom_in, appearance.zoom_out, appearance.usual_size, presentation, SEPARATOR])
@@ -60,11 +62,18 @@ def fill_view_menu(
 
 
 def fill_tokenizer_menu(
-    menu: QMenu, corpus: CorpusPanel, attach: QAction, text: TextPanel, switcher: Switcher
+    menu: QMenu,
+    corpus: CorpusPanel,
+    attach: QAction,
+    text: TextPanel,
+    switcher: Switcher,
+    what_if: QMenu,
+    compare: CompareTab,
 ) -> None:
     specials = mirror_of(text.specials, "Recognise &Special Tokens", menu)
     template = mirror_of(text.template, "Add the Te&mplate", menu)
     fill(menu, [corpus.train, corpus.train_another, corpus.cancel, attach, SEPARATOR])
+    fill(menu, [what_if, _compare_menu(menu, compare), SEPARATOR])
     fill(menu, [specials, template, SEPARATOR])
     fill(menu, [switcher.next, switcher.previous, switcher.close_one, switcher.reopen])
 
@@ -76,9 +85,7 @@ def fill_step_menu(menu: QMenu, steps: StepBar, only_new_tokens: QCheckBox) -> N
     fill(menu, [mirror_of(only_new_tokens, "&Only Merges That Add a Token", menu)])
 
 
-def fill_ask_menu(menu: QMenu, navigation: Navigation) -> None:
-    fill(menu, [*navigation.ask.values(), SEPARATOR, navigation.find_token])
-
-
-def fill_compare_menu(menu: QMenu, compare: CompareTab) -> None:
+def _compare_menu(parent: QMenu, compare: CompareTab) -> QMenu:
+    menu = QMenu("C&ompare", parent)
     fill(menu, [*compare.page_actions, SEPARATOR, *compare.tools])
+    return menu

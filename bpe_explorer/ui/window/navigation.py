@@ -14,7 +14,7 @@ from bpe_explorer.ui.window.places import Places
 
 
 class Navigation(QObject):
-    """`go_to` and `ask` have an action for each row that wants an entry in the menu of that name."""
+    """`go_to` and `ask` have an action for each row with a `GoTo` or an `Ask` as its menu entry."""
 
     def __init__(self, parent: QObject, places: Places, rows: Sequence[PanelRow]) -> None:
         super().__init__(parent)

@@ -39,7 +39,7 @@ class GoTo:
 
 @dataclass(frozen=True)
 class Ask:
-    """An entry in the Ask menu. It brings the panel up, and leaves the focus where the user is typing."""
+    """An entry in View > Explain. It brings the panel up, and leaves the focus where the user is typing."""
 
     title: str
     key: str = ""
@@ -52,6 +52,7 @@ class PanelRow:
     tab: str | None  # The toolbar and the corpus's dock have no tabs. They lay their own parts out.
     widget: QWidget
     menu_entry: GoTo | Ask | None = None
+    section: str | None = None  # Neighbouring rows may share a tab. Each is then a section, with this title.
     control: QWidget | None = None  # It stands beside the tabs while the panel is on show.
     # These are in File > Figures, and in the panel's context menu.
     figures: Mapping[FigureKind, OfferFigure] = field(default_factory=dict)

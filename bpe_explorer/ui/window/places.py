@@ -33,11 +33,13 @@ class Places:
         self.tabs = {
             Area.MIDDLE: PanelTabs("Views of the text"),
             Area.QUESTIONS: PanelTabs("Questions"),
-            Area.MERGES: PanelTabs("Merges or next pairs"),
+            Area.MERGES: PanelTabs("Merges"),
             Area.CHART: PanelTabs("Chart or forks"),
         }
         for row in panels.rows:
-            if row.tab:
+            if row.tab and row.section:
+                self.tabs[row.area].add_section(row.panel, row.tab, row.section, row.widget)
+            elif row.tab:
                 self.tabs[row.area].add(row.panel, row.tab, row.widget, row.control)
         self._middle = self.tabs[Area.MIDDLE]
         panels.text.lay_out_around(self._middle)

@@ -1,4 +1,4 @@
-"""Keeps the window's size, the places of its docks and its check boxes from one launch to the next."""
+"""Keeps the window's size, its docks, its tabs and its check boxes from one launch to the next."""
 
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ class SavedLayout:
         self._window.restoreGeometry(self._preferences.get("geometry", QByteArray()))
         self._places.reset()
         self._window.restoreState(self._preferences.get("layout", QByteArray()))
+        self._restore_tabs()
         for switch in self._switches:
             switch.box.setChecked(self._preferences.get(switch.key, switch.default))
 
@@ -46,3 +47,11 @@ class SavedLayout:
         self._preferences.set("layout", self._window.saveState())
         for switch in self._switches:
             self._preferences.set(switch.key, switch.box.isChecked())
+        self._preferences.set("tabs", [tabs.current.value for tabs in self._places.tabs.values()])
+
+    def _restore_tabs(self) -> None:
+        chosen: list[str] = self._preferences.get("tabs", [])
+        for tabs in self._places.tabs.values():
+            for panel in tabs.panels:
+                if panel.value in chosen:
+                    tabs.bring_up(panel)
