@@ -149,7 +149,7 @@ def test_copy_takes_the_selections_tokens_at_the_current_step(student):
 
 def test_ids_view_shows_the_tokens_and_a_click_explains_its_word(student):
     panel = student.window.panels.text
-    student.paste("walking salt").click_tab("Ids")
+    student.paste("walking salt").press("Ctrl+I")
     shown = panel.ids_view.shown()
     assert [token for _, _, token in shown] == [10, 16, 17, 8, 14, 15]
     student.click(panel.ids_view.viewport(), shown[1][0].center().toPoint())
@@ -188,7 +188,7 @@ def test_neighbours_never_share_a_colour_and_scrolling_changes_none(preset, text
 
 def test_ids_view_follows_the_step_of_a_project_that_arrives_before_its_trace(student):
     panel, seen = student.window.panels.text, []
-    student.paste("walking").press("Alt+Home").click_tab("Ids")
+    student.paste("walking").press("Alt+Home").press("Ctrl+I")
     student.workspace.loaded.connect(lambda _: seen.append(len(panel.ids_view.shown())))
     student.press("Ctrl+T")
     assert seen == [3]

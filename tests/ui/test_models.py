@@ -31,7 +31,7 @@ def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_opt
     assert copied_ids(user) == theirs.encode(text, specials=True)
     user.click(panel.template)
     assert copied_ids(user) == theirs.encode(text, specials=True, template=True)
-    user.click_tab("Ids")
+    user.press("Ctrl+I")
     assert [token for _, _, token in panel.ids_view.shown()] == theirs.encode(text, True, True)
     assert panel.counts.text().startswith(f"{len(theirs.encode(text, True, True))} tokens")
     assert copied_ids(user.click(panel.specials).click(panel.template)) == theirs.encode(text)

@@ -239,7 +239,7 @@ def test_counts_that_do_not_fit_lose_whole_parts(student):
 
 def test_hovering_a_token_in_a_table_the_diagram_or_the_ids_gives_its_facts(student):
     window = student.paste("walking").window
-    student.click_tab("Ids")
+    student.press("Ctrl+I")
     table, ids = window.panels.merges.table, window.panels.text.ids_view
     cell = table.visualRect(table.model().index(0, 2))
     for widget, point, fact in (

@@ -1,4 +1,4 @@
-"""This is the Ids tab. It shows the user's text as a grid of tiles, each with a token above its id.
+"""This view takes the editor's place under "Show ids". It is a grid of tiles, each a token above its id.
 
 Only the rows in view are worked out. If the user asks for the *template*, the grid also has the tokens that
 the tokenizer puts around every text, such as [CLS] and [SEP].
@@ -61,18 +61,25 @@ class IdsView(QAbstractScrollArea):
     """The grid of tiles, which scrolls by whole rows."""
 
     offset_clicked = Signal(object)  # It carries the byte offset at which the clicked token starts.
+    height_needed_changed = Signal()
 
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
         self._workspace = workspace
         self._text = text
         self._first_symbols: Ints = np.zeros(0, np.intp)  # There is one for each token of the text.
+        self._row_count = 0
         self.setAccessibleName("Token ids")
         self.setProperty("card", True)
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._refresh)
         workspace.selection_changed.connect(self.viewport().update)
         theme.on_change(self._restyle)
+
+    def height_needed(self) -> int:
+        """Return the height at which all the tiles are in view."""
+        rows_height = max(1, self._row_count) * self._grid().row_height - _GAP
+        return ceil((rows_height + 2 * _MARGIN) * theme.zoom()) + 2 * self.frameWidth()
 
     def shown(self) -> list[Tile]:
         """Return the tiles in view, with those of the row that the bottom edge cuts."""
@@ -104,7 +111,7 @@ class IdsView(QAbstractScrollArea):
             if encoding and tiles:
                 self._paint_tiles(painter, tiles, encoding)
             else:
-                hint = "Type something in the Text tab, to see its ids here."
+                hint = "There is no text. Untick Show ids, and type some."
                 painter.setPen(theme.current().muted)
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, hint)
 
@@ -199,6 +206,9 @@ class IdsView(QAbstractScrollArea):
         self.verticalScrollBar().setRange(0, max(0, row_count - grid.whole_rows))
         self.verticalScrollBar().setPageStep(grid.whole_rows)
         self.viewport().update()
+        if row_count != self._row_count:
+            self._row_count = row_count
+            self.height_needed_changed.emit()
 
 
 def _fills_of(tiles: list[Tile], trace: Trace) -> list[QColor]:

@@ -1,12 +1,12 @@
 """This is the panel in the middle of the window, which holds the editor and the view of its ids.
 
-Above them are the tabs, two switches and a caption that names the current merge. Below them are the text's
-counts, and the buttons that copy and paste tokens.
+The "Show ids" switch says which of the two is on show. Above them are the tabs, and a caption that names the
+current merge. Below them is the row of controls (text_controls.py).
 """
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QAction, QTextCursor
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -15,15 +15,16 @@ from bpe_explorer.figures.coloured_text import text_figure
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.editor.ids_view import IdsView
+from bpe_explorer.ui.editor.text_controls import TextControls
 from bpe_explorer.ui.editor.token_clipboard import TokenClipboard
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.actions import action, button_for
+from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.containers import Holder
-from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip
+from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.token_tooltip import token_facts
@@ -39,6 +40,7 @@ class TextPanel(QWidget):
 
     said = Signal(object)  # It carries a message for the status bar.
     editor_menu_opening = Signal(object)  # It carries the editor's context menu, so others can add to it.
+    height_needed_changed = Signal()
 
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__()
@@ -47,21 +49,22 @@ class TextPanel(QWidget):
         self.editor = TokenEditor(workspace, text)
         self.editor_slot = Holder()  # This is the editor's usual place.
         self.ids_view = IdsView(workspace, text)
+        self.views = QStackedWidget()  # This is the Text tab's page.
+        self.views.addWidget(self.editor_slot)
+        self.views.addWidget(self.ids_view)
         self.caption = ElidedLabel(muted=True)
-        self.counts = ElidedLabel()
-        self.specials = QCheckBox("Special tokens")
-        self.template = QCheckBox("Template")
-        clipboard = TokenClipboard(workspace, text, self.editor, say=self.said.emit)
-        self.copy_ids = action(self, "Copy &Ids", clipboard.copy_ids, "Ctrl+Shift+C")
-        self.copy_tokens = action(self, "Copy T&okens", clipboard.copy_tokens)
-        self.paste_ids = action(self, "Paste I&ds", clipboard.paste_ids, "Ctrl+Shift+V")
-        self.token_actions = [self.copy_ids, self.copy_tokens, self.paste_ids]
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.caption.setProperty("zooms_less", True)
+
+        self.token_actions = self._make_token_actions()
         self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
+        self.controls = TextControls(workspace, text, self.token_actions)
+        self.counts = self.controls.counts
+        self.specials = self.controls.specials
+        self.template = self.controls.template
+        self.show_ids = self.controls.show_ids
 
         self.take_editor_back()
-        self._set_up_labels()
-        self._set_up_switches()
-        self._set_up_token_actions()
         self._connect()
 
     def lay_out_around(self, tabs: PanelTabs) -> None:
@@ -69,26 +72,29 @@ class TextPanel(QWidget):
         header = QHBoxLayout()
         header.setSpacing(10)
         header.setContentsMargins(0, 0, 8, 0)
-        for widget in (tabs, self.specials, self.template):
-            header.addWidget(widget)
+        header.addWidget(tabs)
         header.addWidget(self.caption, stretch=1)
         for control in tabs.controls.values():
             header.addWidget(control)
 
-        footer = QWidget()
-        footer_row = QHBoxLayout(footer)
-        footer_row.setContentsMargins(0, 0, 0, 0)
-        footer_row.addWidget(self.counts, stretch=1)
-        for each in self.token_actions:
-            footer_row.addWidget(button_for(each))
-        tabs.panel_changed.connect(lambda: footer.setVisible(tabs.current in (PanelId.TEXT, PanelId.IDS)))
+        tabs.panel_changed.connect(lambda: self._show_controls_for(tabs.current))
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addLayout(header)
         layout.addWidget(tabs.stack, stretch=1)
-        layout.addWidget(footer)
+        layout.addWidget(self.controls)
+
+    def height_needed(self, most: int) -> int:
+        """Return the height at which this panel shows the whole text or all its ids, but at most `most`.
+
+        It is meant for when the Text tab is on show. `height_needed_changed` says when to ask again.
+        """
+        around_view = self.height() - self.views.height()
+        if self.show_ids.isChecked():
+            return min(most, around_view + self.ids_view.height_needed())
+        return around_view + self.editor.height_needed(most - around_view)
 
     def offer_figure(self, project: Project) -> FigureOffer:
         """Offer the selection, or else the whole text, in its colours at the current step."""
@@ -144,43 +150,37 @@ class TextPanel(QWidget):
         """Put the editor in its usual place. The Compare tab borrows it while that is on show."""
         self.editor_slot.rows.addWidget(self.editor)
 
-    def _set_up_labels(self) -> None:
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.caption.setProperty("zooms_less", True)
-        self.counts.setProperty("zooms_less", True)
-
-    def _set_up_switches(self) -> None:
-        """Set up the two check boxes. Each is hidden until a tokenizer has a use for it."""
-        self.specials.setToolTip(
-            as_tooltip(
-                "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text."
-            )
-        )
-        self.specials.setChecked(True)
-        self.specials.hide()
-        self.template.setToolTip(
-            "Add the tokens that this tokenizer puts around every text, to the ids and the count"
-        )
-        self.template.hide()
-
-    def _set_up_token_actions(self) -> None:
-        self.copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
-        self.copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
-        self.paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
-        # A menu says "Copy Ids", but a button says "Copy ids".
-        for each in self.token_actions:
-            each.setIconText(each.iconText().capitalize())
+    def _make_token_actions(self) -> list[QAction]:
+        clipboard = TokenClipboard(self._workspace, self._text, self.editor, say=self.said.emit)
+        copy_ids = action(self, "Copy &Ids", clipboard.copy_ids, "Ctrl+Shift+C")
+        copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
+        copy_tokens = action(self, "Copy T&okens", clipboard.copy_tokens)
+        copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
+        paste_ids = action(self, "Paste I&ds", clipboard.paste_ids, "Ctrl+Shift+V")
+        paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
+        return [copy_ids, copy_tokens, paste_ids]
 
     def _connect(self) -> None:
         self.editor.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.editor.customContextMenuRequested.connect(self._show_menu)
         self.editor.refused.connect(self._workspace.worker.failed)
         self.ids_view.offset_clicked.connect(self.editor.place_cursor)
-        self.specials.toggled.connect(self._text.recognise_specials)
-        self.template.toggled.connect(self._text.add_template)
+        self.show_ids.toggled.connect(self._switch_view)
         self._text.replacement_wanted.connect(self._replace_text)
-        for signal in (self._text.encoded, self._text.template_toggled, self._workspace.step_changed):
-            signal.connect(self._update_controls)
+        self._workspace.step_changed.connect(self._update_caption)
+        self.editor.height_needed_changed.connect(self.height_needed_changed)
+        self.ids_view.height_needed_changed.connect(self.height_needed_changed)
+
+    def _switch_view(self, shows_ids: bool) -> None:
+        self.views.setCurrentWidget(self.ids_view if shows_ids else self.editor_slot)
+        self.height_needed_changed.emit()
+
+    def _show_controls_for(self, tab: PanelId) -> None:
+        """Show the row of controls under the text. Compare also encodes the text, so it gets the switches."""
+        is_text = tab is PanelId.TEXT
+        has_switch_for_compare = tab is PanelId.COMPARE and not self.specials.isHidden()
+        self.controls.setVisible(is_text or has_switch_for_compare)
+        self.show_ids.setVisible(is_text)
 
     def _replace_text(self, text: str) -> None:
         """Put a new text in the editor, with the cursor in a word, so that there is something to explain."""
@@ -193,21 +193,10 @@ class TextPanel(QWidget):
         longest_word = max(opening.split()[:_OPENING_WORDS], key=len, default=b"")
         self.editor.place_cursor(opening.find(longest_word))
 
-    def _update_controls(self) -> None:
+    def _update_caption(self) -> None:
         project = self._workspace.project
-        if not project:
-            return
-        step = self._workspace.step
-        self.specials.setVisible(any(token.special for token in project.tokenizer.pipeline.added))
-        self.template.setVisible(bool(project.tokenizer.template))
-        self.caption.setText(_merge_caption(project.tokenizer, step))
-        # While a newer encoding is on its way, the old counts stay.
-        encoding = self._text.current
-        if encoding:
-            token_count = int(encoding.trace.token_counts(step)) + len(self._text.template)
-            self.counts.set_choices(_count_lines(self._text, token_count, encoding.unknown_count))
-        elif not self._text.encoding:
-            self.counts.setText("")
+        if project:
+            self.caption.setText(_merge_caption(project.tokenizer, self._workspace.step))
 
     def _show_menu(self, point: QPoint) -> None:
         self.editor.point_at(QPointF(point))
@@ -220,24 +209,6 @@ class TextPanel(QWidget):
         menu.addActions(self.token_actions)
         self.editor_menu_opening.emit(menu)
         menu.popup(self.editor.viewport().mapToGlobal(point))
-
-
-def _count_lines(text: UserText, token_count: int, unknown_count: int) -> list[str]:
-    """Return the line of counts in full, and then ever shorter ones for a narrow window."""
-    tokens = counted(token_count, "token")
-    if unknown_count > 0:
-        tokens += f" ({unknown_count:,} unknown)"
-    characters = counted(len(text.text), "character")
-    size = counted(len(text.data), "byte")
-    rate = ""
-    if token_count:
-        rate = f" · {len(text.data) / token_count:.2f} bytes/token"
-    return [
-        f"{tokens} · {characters} · {size}{rate}",
-        f"{tokens} · {characters}{rate}",
-        f"{tokens} · {characters}",
-        tokens,
-    ]
 
 
 def _merge_caption(tokenizer: Tokenizer, step: int) -> str:

@@ -5,6 +5,9 @@ encodes the text in the background. After an edit of a long text, a *glimpse* co
 a trace of only the part around the edit.
 """
 
+from math import ceil
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from bpe_explorer.ui.editor.cut_offs import paint_cut_offs
@@ -16,6 +19,8 @@ from bpe_explorer.ui.state.workspace import Workspace
 
 class TokenEditor(TokenView):
     """The view of the user's own text. It also marks where a model's context is full."""
+
+    height_needed_changed = Signal()
 
     def __init__(self, workspace: Workspace, text: UserText) -> None:
         super().__init__(workspace)
@@ -32,6 +37,10 @@ class TokenEditor(TokenView):
         self.selectionChanged.connect(self._report_cursor)
         text.encoded.connect(self._follow_encoding)
         text.glimpsed.connect(self._follow_encoding)
+        # Qt finds a new number of lines in the middle of a paint or an edit, when nothing may be resized.
+        self.document().documentLayout().documentSizeChanged.connect(
+            self.height_needed_changed, Qt.ConnectionType.QueuedConnection
+        )
 
     @property
     def cut_offs(self) -> dict[int, str]:
@@ -45,6 +54,16 @@ class TokenEditor(TokenView):
         self._text_of_cut_offs = text
         self._cut_offs = marks
         self.viewport().update()
+
+    def height_needed(self, most: int) -> int:
+        """Return the height at which the whole text is in view, but at most `most`."""
+        # Qt starts to scroll unless a pixel is left over.
+        height = 2 * self.frameWidth() + self.document().documentMargin() + 1
+        block = self.document().firstBlock()
+        while block.isValid() and height < most:
+            height += self.blockBoundingRect(block).height()  # The last block's includes the lower margin.
+            block = block.next()
+        return min(most, ceil(height))
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

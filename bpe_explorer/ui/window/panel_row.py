@@ -1,6 +1,6 @@
 """The columns of the table in `panels.py`, which has a row for each panel of the window."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -54,5 +54,7 @@ class PanelRow:
     menu_entry: GoTo | Ask | None = None
     section: str | None = None  # Neighbouring rows may share a tab. Each is then a section, with this title.
     control: QWidget | None = None  # It stands beside the tabs while the panel is on show.
+    inside: PanelId | None = None  # A panel with no tab may stand inside another, which is brought up first.
+    reveal: Callable[[], None] | None = None  # This sets a switch that must be set for the panel to show.
     # These are in File > Figures, and in the panel's context menu.
     figures: Mapping[FigureKind, OfferFigure] = field(default_factory=dict)

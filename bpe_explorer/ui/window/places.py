@@ -64,6 +64,10 @@ class Places:
         if panel in COMPARE_PAGES:
             return self._panels.compare.show_page(panel)
         row = self._rows[panel]
+        if row.inside:
+            self.bring_up(row.inside)
+        if row.reveal:
+            row.reveal()
         if row.tab:
             self.tabs[row.area].bring_up(panel)
         if dock := self._dock_of.get(row.area):
