@@ -13,6 +13,7 @@ from bpe_explorer.ui.help.manual import FOLDER, Manual
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.window import missing_fonts
+from bpe_explorer.ui.window.panel_row import Area
 
 
 def menus_in(parent):
@@ -109,6 +110,29 @@ def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
     user = launch()
     assert user.cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
     assert user.press("Ctrl+0").cell_at(0).box.width() == width
+
+
+def test_zoom_enlarges_tables_tabs_and_controls_too(user):
+    panels = user.window.panels
+    table = panels.merges.table
+
+    def sizes():
+        return [
+            table.rowHeight(0),
+            table.columnWidth(0),
+            table.horizontalHeader().height(),
+            panels.merges.search.height(),
+            panels.steps.slider.height(),
+            user.window.places.tabs[Area.MIDDLE].tabRect(0).width(),
+            theme.small_font().pointSizeF(),
+            theme.token_font().pointSizeF(),
+        ]
+
+    plain = sizes()
+    user.press(*["Ctrl+="] * 3).settle()
+    assert sizes() == pytest.approx([1.5 * size for size in plain], rel=0.15)
+    user.press("Ctrl+0").settle()
+    assert sizes() == plain
 
 
 def test_a_zoomed_comparison_is_clicked_where_it_is_drawn(student):

@@ -12,7 +12,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QFontMetrics,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from bpe_explorer.compare.alignment import Alignment
@@ -129,7 +137,7 @@ class AlignedView(QAbstractScrollArea):
 
     @property
     def _row_height(self) -> int:
-        _, _, text_height = fitted("n")
+        _, _, text_height = fitted("n", zoomed=False)
         return round(text_height) + _ROW_PADDING
 
     @property
@@ -162,7 +170,7 @@ class AlignedView(QAbstractScrollArea):
         self.viewport().update()
 
     def _width_of_names(self, alignment: Alignment) -> int:
-        metrics = self.fontMetrics()
+        metrics = QFontMetrics(theme.window_font(zoomed=False))
         widest = 0
         for split in alignment.splits:
             name_width = min(_WIDEST_NAME, metrics.horizontalAdvance(split.row.name))
@@ -180,6 +188,7 @@ class AlignedView(QAbstractScrollArea):
         colours = theme.current()
         with QPainter(self.viewport()) as painter:
             painter.scale(theme.zoom(), theme.zoom())
+            painter.setFont(theme.window_font(zoomed=False))
             painter.setPen(colours.muted)
             if not self.alignment or not self._lines:
                 painter.drawText(self._room, Qt.AlignmentFlag.AlignCenter, self.placeholder)
@@ -190,14 +199,14 @@ class AlignedView(QAbstractScrollArea):
             spot = self.spot_of(self._chosen_offset)
             if spot:
                 painter.fillRect(spot, colours.accent)
-            painter.setFont(theme.token_font())
+            painter.setFont(theme.token_font(zoomed=False))
             painter.setPen(colours.ink)
             for part in self.box_parts():
                 self._paint_part(painter, self.alignment, part)
 
     def _paint_names(self, painter: QPainter, alignment: Alignment, line: int) -> None:
         """Paint each row's swatch, name and count of tokens, at the left of a line."""
-        metrics = self.fontMetrics()
+        metrics = QFontMetrics(theme.window_font(zoomed=False))
         row_height = self._row_height
         left = _MARGIN + _NAME_INDENT
         width = self._tokens_left - _MARGIN - left
@@ -222,7 +231,7 @@ class AlignedView(QAbstractScrollArea):
         if is_unknown(alignment, box):
             painter.fillRect(area, hatching(colours))
         if part.has_label:
-            draw_centred(painter, area, box.label)
+            draw_centred(painter, area, box.label, zoomed=False)
 
         # A disputed boundary gets a stripe in the gap before its token, unless the marker is there.
         is_disputed = alignment.disputed[box.row][box.index]
@@ -319,7 +328,7 @@ class AlignedView(QAbstractScrollArea):
 
 def _width_for(label: str) -> int:
     """Return the room that a token with this label needs, with the gap after it."""
-    _, text_width, _ = fitted(label)
+    _, text_width, _ = fitted(label, zoomed=False)
     return text_width + 2 * PADDING + _TOKEN_GAP
 
 

@@ -12,6 +12,7 @@ from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.widgets import theme
 
 # These are in pixels.
+_ROW_PADDING = 8
 _CELL_PADDING = 13
 _SWATCH_WIDTH = 24
 _NARROWEST_TEXT_COLUMN = 130
@@ -45,6 +46,7 @@ class SheetView(QTableView):
         self.setAccessibleName(accessible_name)
         self._set_up_cells()
         self._set_up_headers()
+        theme.on_change(self._fit_to_font)
         self._model.typed.connect(self.typed)
         self.clicked.connect(self._edit_if_editable)
         self.selectionModel().currentRowChanged.connect(self.row_chosen)
@@ -72,8 +74,7 @@ class SheetView(QTableView):
         """Show a sheet, or the placeholder if it has no rows. `colours` has a number for each name."""
         self._placeholder = placeholder
         self._model.set_sheet(sheet or EMPTY_SHEET, colours)
-        self._wanted_widths = [self._wanted_width(column) for column in range(len(self.sheet.fields))]
-        self._share_width()
+        self._fit_to_font()
         self.viewport().update()
 
     @guarded
@@ -102,13 +103,18 @@ class SheetView(QTableView):
 
     def _set_up_headers(self) -> None:
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self._fit_to_font()
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSortIndicator(_UNSORTED, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
+
+    def _fit_to_font(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + theme.scaled(_ROW_PADDING))
+        self._wanted_widths = [self._wanted_width(column) for column in range(len(self.sheet.fields))]
+        self._share_width()
 
     def _edit_if_editable(self, index: QModelIndex) -> None:
         if index.flags() & Qt.ItemFlag.ItemIsEditable:
@@ -123,7 +129,7 @@ class SheetView(QTableView):
         width = max(metrics.horizontalAdvance(field.title), metrics.horizontalAdvance(longest))
         if field.key == self._model.coloured_key:
             width += _SWATCH_WIDTH
-        return width + _CELL_PADDING
+        return width + theme.scaled(_CELL_PADDING)
 
     def _share_width(self) -> None:
         """Give each column the width that it wants, and an equal part of any that is left over."""

@@ -158,7 +158,7 @@ class IdsView(QAbstractScrollArea):
         colours = theme.current()
         highlights = self._workspace.highlights
         painter.scale(theme.zoom(), theme.zoom())
-        painter.setFont(theme.token_font())
+        painter.setFont(theme.token_font(zoomed=False))
         painter.setPen(colours.ink)
         for tile, fill in zip(tiles, _fills_of(tiles, encoding.trace), strict=True):
             half_height = tile.box.height() // 2
@@ -166,8 +166,8 @@ class IdsView(QAbstractScrollArea):
             lower_half = upper_half.translated(0, half_height)
             draw_box(painter, tile.box, colours.chip)
             draw_box(painter, upper_half, fill)
-            draw_centred(painter, upper_half, label(encoding.tokenizer.token(tile.token)))
-            draw_centred(painter, lower_half, str(tile.token))
+            draw_centred(painter, upper_half, label(encoding.tokenizer.token(tile.token)), zoomed=False)
+            draw_centred(painter, lower_half, str(tile.token), zoomed=False)
             outline = outline_of(tile.token, highlights, colours)
             if outline:
                 draw_outline(painter, tile.box, outline)
@@ -181,7 +181,7 @@ class IdsView(QAbstractScrollArea):
 
     def _grid(self) -> _TileGrid:
         view = self.viewport().size() / theme.zoom()
-        sample = fitted("n" * _LETTERS_IN_TILE)
+        sample = fitted("n" * _LETTERS_IN_TILE, zoomed=False)
         room = view.width() - 2 * _MARGIN + _GAP  # The last column needs no gap after it.
         columns = max(1, room // (sample.width + _EXTRA_WIDTH))
         row_height = 2 * round(sample.height) + _EXTRA_HEIGHT + _GAP

@@ -19,7 +19,6 @@ from bpe_explorer.ui.widgets.progress_line import ProgressLine
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
 _CHARACTERS_WIDE = 36
-_MOST_ZOOM = 1.6  # Past this zoom the column gets no wider, and its text scrolls.
 _ANSWERS_IN_A_ROW = 2
 _LEAST_BUTTON_WIDTH = 56
 
@@ -94,8 +93,7 @@ class Guide(QFrame):
         return row
 
     def _fit_width(self) -> None:
-        zoom = max(1, min(theme.zoom(), _MOST_ZOOM))
-        self.setFixedWidth(round(self.fontMetrics().horizontalAdvance("n") * _CHARACTERS_WIDE * zoom))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * _CHARACTERS_WIDE)
 
     def _show(self, blocks: list[Block], choices: Sequence[Choice]) -> None:
         self._remove_answers()
@@ -117,7 +115,7 @@ class Guide(QFrame):
         title = choice.title.replace("&", "&&")  # A single & would underline the next letter.
         button = QPushButton(title, autoDefault=True)
         button.setFont(theme.token_font(points_larger=3))
-        button.setProperty("zooms", True)
+        button.setProperty("answer", True)
         button.clicked.connect(partial(self._on_answer, choice, button))
         row, column = divmod(len(self.answers), _ANSWERS_IN_A_ROW)
         self._answer_grid.addWidget(button, row, column)

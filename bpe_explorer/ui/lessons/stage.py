@@ -15,11 +15,8 @@ from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.window_state import WindowState
-from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.window.panels import Panels
-from bpe_explorer.ui.window.places import LEAST_CORPUS_WIDTH, Places
-
-_MOST_WORD_LIST_ZOOM = 1.6
+from bpe_explorer.ui.window.places import Places
 
 
 class LessonStage:
@@ -58,15 +55,6 @@ class LessonStage:
         else:
             self._tokenizers.switch_to(self._of_the_page[0], then=lambda: self._workspace.go_to_merge(step))
 
-    def fit_word_list(self) -> None:
-        """Zoom the word list too, if it is alone in its dock and so has the room."""
-        corpus = self._panels.corpus
-        scale = 1.0
-        if corpus.controls.isHidden():
-            scale = max(1, min(theme.zoom(), _MOST_WORD_LIST_ZOOM))
-        corpus.words.enlarge(scale)
-        corpus.setMinimumWidth(round(LEAST_CORPUS_WIDTH * scale))
-
     def _arrange(self, scene: Scene) -> None:
         page = scene.page
         self._panels.text.specials.setChecked(True)
@@ -82,7 +70,6 @@ class LessonStage:
         self._panels.corpus.controls.setVisible(PanelId.WORDS not in panels)
         widgets = self._places.show_only(panels)
         self.pointer.point_at(widgets[0])
-        self.fit_word_list()
 
     def _fill_compare(self, scene: Scene) -> None:
         """Give Compare the file, the size and the message on which the page's numbers were worked out."""

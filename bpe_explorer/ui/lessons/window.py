@@ -20,7 +20,6 @@ from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.lessons.stage import LessonStage
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority
-from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.window.appearance import Occasion
 from bpe_explorer.ui.window.main_window import MainWindow
@@ -54,7 +53,6 @@ class LessonWindow(MainWindow):
         self.statusBar().clearMessage()  # It suggests the lessons to a new user.
         self._add_guide()
         self._take_over()
-        theme.on_change(self._follow_zoom)
 
     def start_lesson(self, lesson: Lesson) -> None:
         """Train the lesson's tokenizers in the background, and then show its first page."""
@@ -87,10 +85,6 @@ class LessonWindow(MainWindow):
     @property
     def _has_next_lesson(self) -> bool:
         return self._lesson_index + 1 < len(self._lessons)
-
-    def _follow_zoom(self) -> None:
-        # Qt disconnects this method when the window is deleted, but would go on calling the stage's own.
-        self.stage.fit_word_list()
 
     def _add_guide(self) -> None:
         # As a toolbar, the column stays when the docks are closed, moved or put away.

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from bpe_explorer.compare.rows import with_repeats_numbered
-from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import as_tooltip
@@ -33,12 +33,21 @@ class Switcher(QComboBox):
 
         self.setAccessibleName("Open tokenizers")
         self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * _WIDTH_IN_LETTERS)
         self.setMaxVisibleItems(20)
 
         self.activated.connect(self._choose)
         tokenizers.changed.connect(self._refresh)
         self._refresh()
+
+    @guarded_returning(QSize())
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance("n") * _WIDTH_IN_LETTERS
+        return QSize(width, super().sizeHint().height())
+
+    @guarded_returning(QSize())
+    def minimumSizeHint(self) -> QSize:
+        usual = self.sizeHint()
+        return QSize(usual.width() // 2, usual.height())
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -64,11 +64,6 @@ class WordList(SearchableTable):
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed):
             signal.connect(self._refresh)
 
-    def enlarge(self, scale: float) -> None:
-        """Draw the rows at this many times their usual size, as a lesson does."""
-        self.table.scale_rows(scale)
-        self._show(self._piece_in_row)
-
     def _take_corpus(self) -> None:
         self._kept_cells.clear()
         project = self._workspace.project

@@ -49,9 +49,9 @@ class BracketDiagram(Pickable):
             self._hold(None)
             return
         fonts = Fonts(
-            letters=metrics_of(theme.token_font(_LETTER_SIZE)),
-            bytes=metrics_of(theme.token_font(_BYTE_SIZE)),
-            tags=metrics_of(theme.small_font()),
+            letters=metrics_of(theme.token_font(_LETTER_SIZE, zoomed=False)),
+            bytes=metrics_of(theme.token_font(_BYTE_SIZE, zoomed=False)),
+            tags=metrics_of(theme.small_font(zoomed=False)),
         )
         inner_width = width / theme.zoom() - 2 * MARGIN
         inner_height = height / theme.zoom() - 2 * MARGIN
@@ -101,9 +101,9 @@ class BracketDiagram(Pickable):
             if chip.token == diagram.word.tokenizer.model.unknown:
                 painter.fillRect(box, hatching(colours))
         painter.setPen(colours.ink)
-        _draw_texts(painter, diagram.letters, theme.token_font(_LETTER_SIZE))
-        _draw_texts(painter, diagram.bytes, theme.token_font(_BYTE_SIZE))
-        painter.setFont(theme.small_font())
+        _draw_texts(painter, diagram.letters, theme.token_font(_LETTER_SIZE, zoomed=False))
+        _draw_texts(painter, diagram.bytes, theme.token_font(_BYTE_SIZE, zoomed=False))
+        painter.setFont(theme.small_font(zoomed=False))
         # Where brackets overlap, the one that fires first is on top.
         for bracket in reversed(diagram.brackets):
             self._paint_bracket(painter, bracket, colours)

@@ -24,7 +24,6 @@ _NARROWEST_GAP = 2
 _BOX_HEIGHT = 17
 _BOX_PADDING = 10
 _FOCUS_RING = 2
-_HEIGHT = _BOX_HEIGHT + 2 * _FOCUS_RING
 _DOT_RADIUS = 3
 _CLICK_REACH = 3  # A click may miss a box by this much.
 
@@ -64,20 +63,22 @@ class ChangingSteps(QWidget):
         gap_count = len(widths) - 1
         gap = min(_WIDEST_GAP, (self.width() - sum(widths)) / max(1, gap_count))
         left = self.width() - _FOCUS_RING - sum(widths) - gap * gap_count
-        top = (self.height() - _BOX_HEIGHT) // 2
+        height = theme.scaled(_BOX_HEIGHT)
+        top = (self.height() - height) // 2
         boxes = []
         for width in widths:
-            boxes.append(QRectF(round(left), top, round(width), _BOX_HEIGHT))
+            boxes.append(QRectF(round(left), top, round(width), height))
             left += width + gap
         return boxes
 
     @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
-        return QSize(round(sum(self._full_widths())) + _WIDEST_GAP * len(self.steps), _HEIGHT)
+        width = round(sum(self._full_widths())) + _WIDEST_GAP * len(self.steps)
+        return QSize(width, self.minimumSizeHint().height())
 
     @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, _HEIGHT)
+        return QSize(0, theme.scaled(_BOX_HEIGHT) + 2 * _FOCUS_RING)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -143,7 +144,7 @@ class ChangingSteps(QWidget):
 
     def _full_widths(self) -> list[float]:
         metrics = QFontMetrics(theme.small_font())
-        return [metrics.horizontalAdvance(f"{step:,}") + _BOX_PADDING for step in self.steps]
+        return [metrics.horizontalAdvance(f"{step:,}") + theme.scaled(_BOX_PADDING) for step in self.steps]
 
     def _squeezed_widths(self) -> list[float]:
         """Return the widths if the current step keeps its own, and the others share what is left."""

@@ -134,6 +134,4 @@ def _places_of_gaps(letters: list[Letter], room: int) -> dict[int, int]:
 
 
 def _font() -> QFont:
-    font = QFont(theme.token_font(3))
-    font.setPointSizeF(font.pointSizeF() * theme.zoom())
-    return font
+    return theme.token_font(points_larger=3)

@@ -46,26 +46,26 @@ class TokenTree(Pickable):
 
     def _paint(self, painter: QPainter, colours: theme.Theme) -> None:
         painter.setPen(colours.muted)
-        painter.setFont(theme.small_font())
+        painter.setFont(theme.small_font(zoomed=False))
         for node in self._layout:
             if node.parts:
                 draw_lines(painter, node.lines)
                 painter.drawText(QPointF(*node.fork) + _STEP_OFFSET, f"{node.step:,}")
         painter.setPen(colours.ink)
-        painter.setFont(theme.token_font())
+        painter.setFont(theme.token_font(zoomed=False))
         for node in self._layout:
             box = QRectF(*node.box)
             is_root = node is self._layout[-1]
             draw_box(painter, box, colours.chip, outline=colours.selected if is_root else None)
-            draw_centred(painter, box, node.text)
+            draw_centred(painter, box, node.text, zoomed=False)
 
 
 def _metrics_of_chips() -> Metrics:
     """Return the measures of text as `draw_centred` draws it."""
 
     def width_of(text: str) -> int:
-        _, width, _ = fitted(text)
+        _, width, _ = fitted(text, zoomed=False)
         return width
 
-    _, _, height = fitted("n")
+    _, _, height = fitted("n", zoomed=False)
     return Metrics(width_of=width_of, height=round(height))

@@ -67,9 +67,8 @@ class WhyNotPanel(Card):
 
     def _lay_out(self) -> None:
         self.typed.setProperty("search", True)
-        self.typed.setFont(theme.token_font())
-        self.typed.setMinimumWidth(_NARROWEST_FIELD)
-        self.typed.setMaximumWidth(_WIDEST_FIELD)
+        self._fit_to_zoom()
+        theme.on_change(self._fit_to_zoom)
         header = QHBoxLayout()
         header.setContentsMargins(0, 0, 10, 0)
         header.addWidget(self.picker, alignment=Qt.AlignmentFlag.AlignLeft)
@@ -77,6 +76,13 @@ class WhyNotPanel(Card):
         self.rows.addLayout(header)
         self.rows.addWidget(self.answer)
         self.rows.addStretch(1)
+
+    def _fit_to_zoom(self) -> None:
+        self.typed.setFont(theme.token_font())
+        self.typed.setMinimumWidth(theme.scaled(_NARROWEST_FIELD))
+        self.typed.setMaximumWidth(theme.scaled(_WIDEST_FIELD))
+        self._in_picker = None  # The picker must lay its letters out again.
+        self._ask()
 
     def _toggle_cut(self, gap: int) -> None:
         if not self._in_picker:
@@ -146,7 +152,8 @@ class WhyNotPanel(Card):
         if (word, split) != self._in_picker:
             self._in_picker = (word, split)
             letters = letters_of(word.tokenizer, word.trace, word.first, word.stop)
-            self.picker.show_split(letters, set(split.edges), room=self.width() - _ROOM_FOR_FIELD)
+            room = self.width() - theme.scaled(_ROOM_FOR_FIELD)
+            self.picker.show_split(letters, set(split.edges), room)
 
     def _say_instead(self, message: Block) -> None:
         """Show a message in place of the answer, and drop any answer that is on its way."""

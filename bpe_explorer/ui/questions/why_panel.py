@@ -81,7 +81,6 @@ class WhyPanel(Card):
         self.explanation: WordExplanation | None = None
 
         self.title = ElidedLabel(heading=True)
-        self.title.setProperty("zooms", True)  # The style sheet scales it with the window's zoom.
         self.changing_steps = ChangingSteps()
         self.diagram = BracketDiagram()
         self.sentences = TallProse("The word's boundaries", workspace)

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPainter
+from PySide6.QtGui import QFontMetricsF, QPainter
 
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, outline_of
 from bpe_explorer.ui.widgets.text_direction import is_right_to_left
-from bpe_explorer.ui.widgets.theme import Theme, token_font
+from bpe_explorer.ui.widgets.theme import Theme, scaled, token_font, window_font, zoom
 
 # These are all in pixels.
 MARGIN = 5  # at the left and the right of a cell
@@ -37,7 +37,7 @@ class NumberCell:
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
         right = area.left() + area.width() - MARGIN
-        text_width = sum(map(_character_width, self.text))
+        text_width = sum(_character_width(character, zoom()) for character in self.text)
         _draw_text(painter, right - text_width, area, self.text)
 
 
@@ -77,7 +77,7 @@ class ChipsCell:
 
     def boxes(self, area: QRect) -> list[QRectF]:
         """Return a box for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
-        gap = _SIGN_WIDTH if self.link else _CHIP_GAP
+        gap = scaled(_SIGN_WIDTH) if self.link else _CHIP_GAP
         room = area.width() - 2 * MARGIN
         widths = [_chip_width(text) for text in self.labels]
         if len(widths) == 2:
@@ -169,21 +169,25 @@ def _mirror(boxes: list[QRectF]) -> None:
 
 def _draw_sign_after(painter: QPainter, chip: QRectF, sign: str, theme: Theme) -> None:
     painter.setPen(theme.muted)
-    draw_centred(painter, QRectF(chip.right(), chip.top(), _SIGN_WIDTH, chip.height()), sign, padding=0)
+    box = QRectF(chip.right(), chip.top(), scaled(_SIGN_WIDTH), chip.height())
+    draw_centred(painter, box, sign, padding=0)
 
 
 def _draw_text(painter: QPainter, left: float, area: QRect, text: str) -> None:
     """Draw text in the window's font, halfway between the top and the bottom of the area."""
-    painter.drawText(round(left), area.top() + _baseline(area.height()), text)
+    painter.drawText(round(left), area.top() + _baseline(area.height(), zoom()), text)
+
+
+# These two take the zoom only so that each zoom has its own answers in the cache.
 
 
 @lru_cache(maxsize=256)
-def _character_width(character: str) -> float:
-    return QFontMetricsF(QGuiApplication.font()).horizontalAdvance(character)
+def _character_width(character: str, at_zoom: float) -> float:
+    return QFontMetricsF(window_font()).horizontalAdvance(character)
 
 
 @cache
-def _baseline(row_height: int) -> int:
+def _baseline(row_height: int, at_zoom: float) -> int:
     """Return how far below the top of a row the text must stand to be centred."""
-    metrics = QFontMetricsF(QGuiApplication.font())
+    metrics = QFontMetricsF(window_font())
     return round((row_height - metrics.height()) / 2 + metrics.ascent())

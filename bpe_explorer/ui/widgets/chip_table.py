@@ -151,7 +151,7 @@ class ChipTable(QTableView):
 
         self.placeholder = ""
         self._last_painted: list[_RowInView] = []
-        self._scale = 1.0
+        self._widest_texts: dict[int, str | None] = {}  # Each column was last fitted to this text.
         self.rows = _LazyRows(columns, cells_of)
         self.setModel(self.rows)
         self.setAccessibleName(name)
@@ -162,6 +162,7 @@ class ChipTable(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._set_up_headers()
+        theme.on_change(self._fit_to_font)
 
     def show_rows(self, count: int, placeholder: str = "") -> None:
         """Make the rows afresh. The placeholder is shown when there are none."""
@@ -170,24 +171,18 @@ class ChipTable(QTableView):
         if count == 0 or self._rows_in_view() != self._last_painted:
             self.viewport().update()
 
-    def scale_rows(self, scale: float) -> None:
-        """Draw the rows at this many times their usual size."""
-        self._scale = scale
-        usual_height = self.fontMetrics().height() + _ROW_PADDING
-        self.verticalHeader().setDefaultSectionSize(round(usual_height * scale))
-
     def set_column(self, at: int, column: Column) -> None:
         self.rows.columns[at] = column
         self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, at, at)
 
     def fit_column(self, column: int, widest: str | None) -> None:
         """Make a column just wide enough for its title and its widest text, or hide it if that is None."""
+        self._widest_texts[column] = widest
         self.setColumnHidden(column, widest is None)
         metrics = self.fontMetrics()
         text_width = metrics.horizontalAdvance(widest or "")
         title_width = metrics.horizontalAdvance(self.rows.columns[column].title)
-        width = max(text_width, title_width) + 2 * MARGIN + 1
-        self.setColumnWidth(column, round(width * self._scale))
+        self.setColumnWidth(column, max(text_width, title_width) + theme.scaled(2 * MARGIN + 1))
         self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
@@ -196,12 +191,8 @@ class ChipTable(QTableView):
         cell = self._cell_at(index)
         if not isinstance(cell, ChipsCell):
             return None
-        # A cell knows nothing of the scale, so the area and the point are brought back to the usual size.
-        area = self.visualRect(index)
-        boxes = cell.boxes(QRect(QPoint(), area.size() / self._scale))
-        point_in_cell = (point - area.topLeft()) / self._scale
-        for token, box in zip(cell.tokens, boxes, strict=False):
-            if box.contains(point_in_cell):
+        for token, box in zip(cell.tokens, cell.boxes(self.visualRect(index)), strict=False):
+            if box.contains(point):
                 return token
         return None
 
@@ -264,12 +255,18 @@ class ChipTable(QTableView):
     def _set_up_headers(self) -> None:
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.scale_rows(1)
+        self._fit_to_font()
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
         header.setMinimumSectionSize(_NARROWEST_COLUMN)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def _fit_to_font(self) -> None:
+        row_height = self.fontMetrics().height() + theme.scaled(_ROW_PADDING)
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        for column, widest in self._widest_texts.items():
+            self.fit_column(column, widest)
 
     def _cell_at(self, index: QModelIndex) -> TableCell | None:
         if not index.isValid():
@@ -303,9 +300,7 @@ class ChipTable(QTableView):
             painter.setOpacity(theme.DIMMED if row.is_dimmed else 1)
             if row.is_current:
                 painter.fillRect(0, row.top, self.viewport().width(), height, colours.wash)
-            picture = _row_picture(
-                row.cells, row.highlights, widths, height, pixel_ratio, self._scale, colours
-            )
+            picture = _row_picture(row.cells, row.highlights, widths, height, pixel_ratio, colours)
             painter.drawPixmap(0, row.top, picture)
 
     def _rows_in_view(self) -> list[_RowInView]:
@@ -348,7 +343,6 @@ def _row_picture(
     widths: tuple[int, ...],
     height: int,
     pixel_ratio: float,
-    scale: float,
     colours: theme.Theme,
 ) -> QPixmap:
     """Draw a row. The picture is cached, as most rows look the same after a step or a scroll."""
@@ -358,11 +352,9 @@ def _row_picture(
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         painter.setPen(colours.ink)
-        painter.scale(scale, scale)
         left = 0
         for cell, width in zip(cells, widths, strict=False):
             if cell.text and width:
-                area = QRect(round(left / scale), 0, round(width / scale), round(height / scale))
-                cell.paint(painter, area, colours, highlights)
+                cell.paint(painter, QRect(left, 0, width, height), colours, highlights)
             left += width
     return picture

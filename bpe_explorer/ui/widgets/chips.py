@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QStaticText
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter, QPen, QStaticText
 
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets.text_direction import isolated
@@ -78,26 +78,32 @@ def draw_pair_mark(painter: QPainter, box: QRectF, theme: Theme) -> None:
         painter.fillRect(QRectF(left, box.bottom() - arm, arm_width, arm), theme.selected)
 
 
-@lru_cache(maxsize=4096)
-def fitted(text: str, room: int | None = None) -> FittedText:
+def fitted(text: str, room: int | None = None, *, zoomed: bool = True) -> FittedText:
     """Lay the text out in the token font. If it is wider than `room` pixels, cut it short with "…"."""
+    return _fitted_in(token_font(zoomed=zoomed), text, room)
+
+
+@lru_cache(maxsize=4096)
+def _fitted_in(font: QFont, text: str, room: int | None) -> FittedText:
     # ASCII needs no direction marks, and Qt is quicker without them. The dot stands for a space.
     is_simple = text.replace("·", "").isascii()
     shown = text if is_simple else isolated(text)
     if room is not None:
-        shown = QFontMetrics(token_font()).elidedText(shown, Qt.TextElideMode.ElideRight, room)
+        shown = QFontMetrics(font).elidedText(shown, Qt.TextElideMode.ElideRight, room)
     static_text = QStaticText(shown)
     static_text.setTextFormat(Qt.TextFormat.PlainText)
-    static_text.prepare(font=token_font())
+    static_text.prepare(font=font)
     size = static_text.size()
     return FittedText(static_text, round(size.width()), size.height())
 
 
-def draw_centred(painter: QPainter, box: QRectF, text: str, padding: int = PADDING) -> None:
+def draw_centred(
+    painter: QPainter, box: QRectF, text: str, padding: int = PADDING, *, zoomed: bool = True
+) -> None:
     """Draw as much of the text as fits in the middle of the box. The painter must have the token font."""
-    shown = fitted(text)
+    shown = fitted(text, zoomed=zoomed)
     if shown.width > box.width() - 2 * padding:
-        shown = fitted(text, int(box.width()) - 2 * padding)
+        shown = fitted(text, int(box.width()) - 2 * padding, zoomed=zoomed)
     centre = box.center()
     top_left = QPointF(centre.x() - shown.width / 2, centre.y() - shown.height / 2)
     painter.drawStaticText(top_left, shown.static_text)

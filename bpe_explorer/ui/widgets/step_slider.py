@@ -22,7 +22,7 @@ _LATE_SHARE = 1 - EARLY_SHARE
 _MOST_STEPS_ALL_NUMBERED = 20  # A slider with more steps is numbered only at the round ones.
 _ROUND_STEPS = (0, 10, 50, 100, 1000, 10_000, 100_000, 1_000_000)
 
-# These are in pixels.
+# These are in pixels, before the zoom.
 _PREFERRED_WIDTH = 200
 _HEIGHT = 34
 _MARGIN = 10  # at each end of the groove
@@ -63,11 +63,11 @@ class StepSlider(QSlider):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def x_of(self, step: int) -> float:
-        return _MARGIN + share_of(step, self.maximum()) * self._groove_length
+        return theme.scaled(_MARGIN) + share_of(step, self.maximum()) * self._groove_length
 
     @guarded_returning(QSize())
     def sizeHint(self) -> QSize:
-        return QSize(_PREFERRED_WIDTH, _HEIGHT)
+        return QSize(_PREFERRED_WIDTH, _HEIGHT) * theme.zoom()
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -77,7 +77,7 @@ class StepSlider(QSlider):
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            share = (event.position().x() - _MARGIN) / self._groove_length
+            share = (event.position().x() - theme.scaled(_MARGIN)) / self._groove_length
             self.setValue(step_at(share, self.maximum()))
 
     @guarded
@@ -89,11 +89,13 @@ class StepSlider(QSlider):
         colours = theme.current()
         accent = colours.accent if self.isEnabled() else colours.line
         handle_border = colours.ink if self.hasFocus() else colours.window
-        handle_x = self.x_of(self.value())
+        zoom = theme.zoom()
+        handle_x = self.x_of(self.value()) / zoom
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(zoom, zoom)
             self._paint_numbers(painter, colours.muted)
-            _paint_groove(painter, colours.line, up_to=self.width() - _MARGIN)
+            _paint_groove(painter, colours.line, up_to=self.width() / zoom - _MARGIN)
             _paint_groove(painter, accent, up_to=handle_x)
             painter.setPen(QPen(handle_border, _HANDLE_BORDER))
             painter.setBrush(accent)
@@ -101,14 +103,14 @@ class StepSlider(QSlider):
 
     @property
     def _groove_length(self) -> int:
-        return self.width() - 2 * _MARGIN
+        return self.width() - 2 * theme.scaled(_MARGIN)
 
     def _paint_numbers(self, painter: QPainter, colour: QColor) -> None:
-        painter.setFont(theme.small_font())
+        painter.setFont(theme.small_font(zoomed=False))
         painter.setPen(colour)
         for step in _numbered_steps(self.maximum()):
             number = _laid_out_number(step)
-            left = round(self.x_of(step) - number.size().width() / 2)
+            left = round(self.x_of(step) / theme.zoom() - number.size().width() / 2)
             painter.drawStaticText(left, _NUMBERS_Y, number)
 
 
@@ -125,7 +127,7 @@ def _numbered_steps(last: int) -> list[int]:
 @cache
 def _laid_out_number(step: int) -> QStaticText:
     number = QStaticText(short_number(step))
-    number.prepare(font=theme.small_font())
+    number.prepare(font=theme.small_font(zoomed=False))
     return number
 
 

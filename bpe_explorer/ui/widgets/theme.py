@@ -2,8 +2,12 @@
 
 The View menu calls `apply` to change them. A widget that paints itself asks for `current()` and `zoom()`
 at each paint. Qt's own widgets get theirs from Qt's palette and from the style sheet, resources/window.qss.
+
+The zoom enlarges the application's font, so a size that comes from font metrics follows it. A size in pixels
+must go through `scaled`. A drawing that scales its whole painter asks for fonts with `zoomed=False` instead.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -22,8 +26,6 @@ _DISABLED_ALPHA = 150  # out of 255
 
 EDITOR_POINTS = 4  # The editor's font is this much larger than the window's.
 _ANSWER_POINTS = 2  # The buttons that answer a lesson's question are this much larger.
-_MOST_ANSWER_ZOOM = 1.6
-_CAPTION_SHARE_OF_ZOOM = 0.75
 _SMALL_FONT_SCALE = 0.84
 
 
@@ -101,16 +103,34 @@ def current() -> Theme:
 
 
 def zoom() -> float:
-    """Return the zoom of the text, its diagrams and the sentences about it. Controls and tables have none."""
+    """Return how many times its plain size everything in the window is drawn."""
     return _in_force.zoom
 
 
-@cache
-def token_font(points_larger: int = 0) -> QFont:
+def scaled(pixels: float) -> int:
+    """Return what a length that is meant for a zoom of 100% comes to now."""
+    return round(pixels * _in_force.zoom)
+
+
+def window_font(*, zoomed: bool = True) -> QFont:
+    """Return the font of ordinary words and numbers."""
+    return _resized(_system_font(), _in_force.zoom if zoomed else 1)
+
+
+def small_font(*, zoomed: bool = True) -> QFont:
+    return _resized(window_font(zoomed=zoomed), _SMALL_FONT_SCALE)
+
+
+def token_font(points_larger: int = 0, *, zoomed: bool = True) -> QFont:
     """Return the fixed-width font for tokens. For a script that it lacks, Qt takes another installed font."""
+    return _token_font_at(_in_force.zoom if zoomed else 1, points_larger)
+
+
+@cache
+def _token_font_at(zoom: float, points_larger: int) -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setStyleHint(QFont.StyleHint.Monospace)
-    font.setPointSizeF(QGuiApplication.font().pointSizeF() + points_larger)
+    font.setPointSizeF((_system_font().pointSizeF() + points_larger) * zoom)
     # Ligatures are turned off, as they would fuse what the tokenizer keeps apart.
     for feature in ("liga", "calt"):
         font.setFeature(QFont.Tag(feature), 0)
@@ -118,10 +138,15 @@ def token_font(points_larger: int = 0) -> QFont:
 
 
 @cache
-def small_font() -> QFont:
-    font = QGuiApplication.font()
-    font.setPointSizeF(font.pointSizeF() * _SMALL_FONT_SCALE)
-    return font
+def _system_font() -> QFont:
+    """Return the font that the application had at the start. `apply` calls this before it sets another."""
+    return QGuiApplication.font()
+
+
+def _resized(font: QFont, factor: float) -> QFont:
+    resized = QFont(font)
+    resized.setPointSizeF(font.pointSizeF() * factor)
+    return resized
 
 
 def apply(choice: str, colour_blind: bool = False, zoom: float = 1.0) -> None:
@@ -134,6 +159,7 @@ def apply(choice: str, colour_blind: bool = False, zoom: float = 1.0) -> None:
     _in_force.theme = theme
     _in_force.zoom = zoom
     application.setPalette(_qt_palette(theme))
+    application.setFont(window_font())
     application.setStyleSheet(_style_sheet(theme, zoom))
     _in_force.changed.emit()
 
@@ -173,15 +199,14 @@ def _qt_palette(theme: Theme) -> QPalette:
 
 
 def _style_sheet(theme: Theme, zoom: float) -> str:
-    """Return window.qss with its $names filled in: the palette's colours, a picture and the font sizes."""
-    template = Template((RESOURCES / "window.qss").read_text("utf-8"))
+    """Return window.qss with its $names filled in, and with its lengths in pixels zoomed."""
+    text = (RESOURCES / "window.qss").read_text("utf-8")
     tick_file = "tick-dark.svg" if theme.is_dark else "tick-light.svg"
-    points = QGuiApplication.font().pointSizeF()
-    return template.substitute(
+    points = _system_font().pointSizeF()
+    zoomed = re.sub(r"(\d+)px", lambda length: f"{max(1, int(int(length[1]) * zoom))}px", text)
+    return Template(zoomed).substitute(
         vars(theme.palette),
         tick=(RESOURCES / tick_file).as_posix(),
-        points=points * zoom,
-        answer_points=(points + _ANSWER_POINTS) * min(zoom, _MOST_ANSWER_ZOOM),
-        caption_points=points * max(1, _CAPTION_SHARE_OF_ZOOM * zoom),
+        answer_points=(points + _ANSWER_POINTS) * zoom,
         editor_points=(points + EDITOR_POINTS) * zoom,
     )
