@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 
@@ -13,6 +15,12 @@ def with_line_feeds(text: bytes) -> bytes:
     if b"\r" not in text:
         return text
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def count_line_feeds(data: bytes) -> int:
+    # This is several times as fast as `bytes.count`.
+    is_line_feed = np.frombuffer(data, np.uint8) == ord("\n")
+    return int(np.count_nonzero(is_line_feed))
 
 
 def lines_of(chunks: Iterator[bytes], name: str) -> Iterator[str]:

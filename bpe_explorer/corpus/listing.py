@@ -33,6 +33,11 @@ class ListedFile:
         return self.path != self.source.path
 
 
+def file_of_text(corpus: Corpus) -> ListedFile:
+    """Return what stands for text that was pasted or bundled, which is read as if it were one plain file."""
+    return ListedFile(CorpusSource(Path(), is_plain=True), Path(), corpus.name)
+
+
 def files_of(corpus: Corpus) -> Job[list[ListedFile]]:
     """Return the files of every source that has a weight, with those that are to be skipped."""
     files = []

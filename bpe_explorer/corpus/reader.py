@@ -14,12 +14,11 @@ They do so in a job, which is a generator that pauses often so that it can be ca
 import io
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import IO
 
 import regex
@@ -32,11 +31,11 @@ from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource, NotTe
 from bpe_explorer.corpus.encodings import KNOWN_UTF8, encoding_of
 from bpe_explorer.corpus.hints import hint_on, refuse_if_not_the_text
 from bpe_explorer.corpus.lines import lines_of, with_line_feeds
-from bpe_explorer.corpus.listing import ListedFile, files_of, is_hidden, is_included
+from bpe_explorer.corpus.listing import ListedFile, file_of_text, files_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import is_parquet, parquet_records
 from bpe_explorer.corpus.reading_log import ReadingLog
 from bpe_explorer.corpus.records import HALF_PAIR_NOTE, MOST_FIELDS, RowText, name_of
-from bpe_explorer.corpus.tables import JSON_SUFFIXES, TableReader, records_in
+from bpe_explorer.corpus.tables import JSON_SUFFIXES, TableReader, TextFormat, format_of, records_in
 from bpe_explorer.corpus.text_reader import TextReader
 from bpe_explorer.corpus.unpacking import Stream, Unpacker
 
@@ -73,12 +72,15 @@ class CorpusReader:
         self.files: list[ListedFile] = []  # those that are to be read
         self.size = 0  # the bytes of text handed on so far
         self.documents = 0
+        # These tell how the latest file is being read.
+        self.last_stream: Stream | None = None
+        self.last_format: TextFormat | None = None
+        self.last_table: TableReader | None = None
         self.last_text: TextReader | None = None
         self.has_changed_line_ends = False  # in running text; those of a table only part its rows
 
         self._corpus = corpus
         self._log = ReadingLog()
-        self._last_table: TableReader | None = None
         self._earlier_fields: dict[str, str] = {}
         self._allowance = math.inf  # the bytes that a sample may still take from the open file
 
@@ -100,20 +102,23 @@ class CorpusReader:
         """Yield the documents. Each `Text` must be used up before the next. None is a chance to pause."""
         files = self.files
         if not self._corpus.sources:
-            # Text that was pasted or bundled is read as if it were one plain file.
-            files = [ListedFile(CorpusSource(Path(), is_plain=True), Path(), self._corpus.name)]
+            files = [file_of_text(self._corpus)]
         for file in files:
-            if self._corpus.sample is not None:
-                share = file.size / self._size_of_all_files if file.size else 1
-                self._allowance = self._corpus.sample * share
-            with self._open(file) as opened:
-                self._open_file = opened
-                yield from self._read_file(file, opened)
-            self._open_file = None
-            self._size_of_finished_files += file.size
+            yield from self.parts_of(file, self._size_of_all_files)
             yield None
         if not self.documents:
             raise self._log.why_nothing_was_read(self._corpus)
+
+    def parts_of(self, file: ListedFile, size_of_all_files: int) -> Generator[Text | Rows | None, None, None]:
+        """Yield the documents of one file, as `parts` does. A sample takes from each file by its size."""
+        if self._corpus.sample is not None:
+            share = file.size / size_of_all_files if file.size else 1
+            self._allowance = self._corpus.sample * share
+        with self._open(file) as opened:
+            self._open_file = opened
+            yield from self._read_file(file, opened)
+        self._open_file = None
+        self._size_of_finished_files += file.size
 
     def as_read(self) -> Corpus:
         """Return the corpus with what reading has found out: its size, its files and the notes."""
@@ -133,10 +138,17 @@ class CorpusReader:
     def fields(self) -> dict[str, str]:
         """Return the names of the text fields in the tables so far, each with a text from it."""
         fields = dict(self._earlier_fields)
-        if self._last_table:
-            for path, text in self._last_table.fields.items():
+        if self.last_table:
+            for path, text in self.last_table.fields.items():
                 fields[name_of(path)] = text
         return dict(islice(fields.items(), MOST_FIELDS))
+
+    @property
+    def file_bytes_read(self) -> int:
+        """Return how far reading has come in the files themselves, before any unpacking or decoding."""
+        if self._open_file and self._open_file.seekable():
+            return self._size_of_finished_files + self._open_file.tell()
+        return self._size_of_finished_files
 
     @property
     def progress(self) -> Progress:
@@ -145,9 +157,7 @@ class CorpusReader:
             done = self.size
         else:
             total = self._size_of_all_files
-            done = self._size_of_finished_files
-            if self._open_file and self._open_file.seekable():
-                done += self._open_file.tell()
+            done = self.file_bytes_read
         if not total or not done:
             return Progress("Reading", 0, detail=byte_size(self.size))
         return _progress_of(min(done, total), total, seconds_spent=time.monotonic() - self._start_time)
@@ -180,7 +190,8 @@ class CorpusReader:
         """Yield the documents of one unpacked file, or record why it is skipped."""
         self._earlier_fields = self.fields
         table = TableReader(stream, file.source.column, partial(self._log.note, stream.name))
-        self._last_table = table
+        self.last_stream = stream
+        self.last_table = table
         try:
             if is_parquet(stream.head):
                 yield from self._read_parquet(stream, file.source, table)
@@ -214,7 +225,8 @@ class CorpusReader:
         chunks = text.chunks()
         head = next(chunks, b"")
         chunks = chain([head], chunks)
-        records = records_in(stream, head, chunks, source, note)
+        self.last_format = format_of(stream, head, source)
+        records = records_in(self.last_format, chunks, name, source.column, note)
 
         if self._corpus.is_count_table:
             # The import takes 15 ms, which a launch need not spend.

@@ -5,6 +5,7 @@ Every format of table is first read into records. A record is one row, as dicts,
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from itertools import chain
 
 import regex
@@ -39,16 +40,22 @@ _FIRST_BYTES = 16 << 20
 _MOST_NAME_CHARACTERS = 40
 
 
-def records_in(
-    stream: Stream, head: bytes, chunks: Iterator[bytes], source: CorpusSource, note: Callable[[str], None]
-) -> Iterator[Record] | None:
-    """Return the records of a table, or None if the file is plain text.
+class TextFormat(Enum):
+    """What the text of a file is."""
 
-    `chunks` is the file's whole text in UTF-8, and `head` is the start of that. A table shows by its
-    suffix, or by a field that was chosen for it. JSON Lines also shows by its content.
+    PLAIN = auto()
+    JSON_LINES = auto()
+    JSON = auto()
+    CSV = auto()
+
+
+def format_of(stream: Stream, head: bytes, source: CorpusSource) -> TextFormat:
+    """Tell a table from plain text. `head` is the start of the file's text, in UTF-8.
+
+    A table shows by its suffix, or by a field that was chosen for it. JSON Lines also shows by its content.
     """
     if source.is_plain:
-        return None
+        return TextFormat.PLAIN
     suffix = stream.suffix
     opening = head.lstrip()[:1]
     # A field that was chosen for a folder does not make a table of every file in it.
@@ -60,13 +67,31 @@ def records_in(
     may_be_unnamed_json = opening == b"{" and (stream.stands_alone or suffix in ("", ".txt"))
 
     if (is_json or may_be_unnamed_json) and is_json_lines(head):
-        return json_line_records(chunks, stream.name)
+        return TextFormat.JSON_LINES
     if suffix in _JSON_LINES_SUFFIXES and not _ONE_JSON_VALUE.match(head):
-        return json_line_records(chunks, stream.name)
+        return TextFormat.JSON_LINES
     if is_json:
-        return JsonReader(chunks, stream.name, note).records()
+        return TextFormat.JSON
     if suffix in _CSV_SUFFIXES or has_chosen_field:
-        return csv_records(lines_of(chunks, stream.name), source.column)
+        return TextFormat.CSV
+    return TextFormat.PLAIN
+
+
+def records_in(
+    text_format: TextFormat,
+    chunks: Iterator[bytes],
+    name: str,
+    column: str | None,
+    note: Callable[[str], None],
+) -> Iterator[Record] | None:
+    """Return the records of a table, or None for plain text. `chunks` is the file's whole text in UTF-8."""
+    match text_format:
+        case TextFormat.JSON_LINES:
+            return json_line_records(chunks, name)
+        case TextFormat.JSON:
+            return JsonReader(chunks, name, note).records()
+        case TextFormat.CSV:
+            return csv_records(lines_of(chunks, name), column)
     return None
 
 

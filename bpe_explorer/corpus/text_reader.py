@@ -8,13 +8,11 @@ import codecs
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import NotText
 from bpe_explorer.corpus.encodings import FileEncoding
-from bpe_explorer.corpus.lines import with_line_feeds
+from bpe_explorer.corpus.lines import count_line_feeds, with_line_feeds
 from bpe_explorer.corpus.unpacking import Stream
 
 _MOST_NULS_WITHOUT_A_NOTE = 20
@@ -61,7 +59,7 @@ class TextReader:
         """Yield the text as UTF-8, in chunks that end between characters."""
         last_ended_in_return = False
         for chunk in self._decoded_chunks():
-            self._lines_read += _count_line_feeds(chunk)
+            self._lines_read += count_line_feeds(chunk)
             self._is_all_ascii = self._is_all_ascii and chunk.isascii()
             if b"\0" in chunk:  # searching is much faster than counting
                 self._nul_bytes += chunk.count(b"\0")
@@ -150,9 +148,3 @@ def _valid_utf8(decoder: codecs.IncrementalDecoder, chunk: bytes) -> bytes | Non
         return None
     decoder.setstate((data[finished_size:], flags))
     return data[:finished_size]
-
-
-def _count_line_feeds(data: bytes) -> int:
-    # This is several times as fast as `bytes.count`.
-    is_line_feed = np.frombuffer(data, np.uint8) == ord("\n")
-    return int(np.count_nonzero(is_line_feed))

@@ -10,6 +10,7 @@ import numpy as np
 
 from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokenizer import Tokenizer
 
 MOST_SIGHTINGS = 6
 _MOST_TRIES = 400  # the places at which one search looks
@@ -77,7 +78,7 @@ def _searches_for(story: Story) -> list[_Search]:
     """Return a search for each of the token's commonest words, and one for its own text to fill up with."""
     words = _commonest_words(story)
     searches = {word: _Search(word, wanted=1, as_word=True) for word in words}
-    written = _as_in_file(story, story.tokenizer.model.lexicon.keys[story.token])
+    written = as_in_file(story.tokenizer, story.tokenizer.model.lexicon.keys[story.token])
     text = written.strip()
     if text:
         # A token that is one of its own words is shown as that word. A single byte may stand anywhere.
@@ -94,15 +95,15 @@ def _commonest_words(story: Story) -> list[bytes]:
     assert story.corpus and story.career
     words = []
     for voter in story.career.voters[:MOST_SIGHTINGS]:
-        word = _as_in_file(story, story.corpus.stats.pieces.pieces[voter.piece])
+        word = as_in_file(story.tokenizer, story.corpus.stats.pieces.pieces[voter.piece])
         if 0 < len(word) <= _LONGEST_WORD:
             words.append(word.strip() or word)
     return words
 
 
-def _as_in_file(story: Story, text: bytes) -> bytes:
+def as_in_file(tokenizer: Tokenizer, text: bytes) -> bytes:
     """Turn ▁ back into the space that it stands for, in a tokenizer whose symbols are characters."""
-    return text if story.tokenizer.model.by_bytes else text.replace("▁".encode(), b" ")
+    return text if tokenizer.model.by_bytes else text.replace("▁".encode(), b" ")
 
 
 def _search_passage(story: Story, search: _Search, passage: Passage, searched_text: bytes) -> Job[None]:

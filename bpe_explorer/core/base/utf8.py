@@ -74,6 +74,18 @@ def character_start(data: bytes, offset: int) -> int:
     return offset
 
 
+def next_character_start(data: bytes) -> int:
+    """Return how many bytes at the start of the data may belong to a character that began before it.
+
+    >>> next_character_start("€a".encode()[1:])
+    2
+    """
+    offset = 0
+    while offset < min(len(data), LONGEST_CHARACTER - 1) and (data[offset] & _TOP_TWO_BITS) == _CONTINUATION:
+        offset += 1
+    return offset
+
+
 def starts_character(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Return which bytes of valid UTF-8 are the first of a character."""
     is_first: NDArray[np.bool_] = (data & _TOP_TWO_BITS) != _CONTINUATION

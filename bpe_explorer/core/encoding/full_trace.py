@@ -21,19 +21,24 @@ StageHistory = tuple[tuple[Stage, Pieces], ...]  # each stage, with the text as 
 
 def trace_text(pipeline: Pipeline, model: Model, text: bytes, specials: bool) -> Job[Trace]:
     """Return the trace of a text. `specials` recognises special tokens in it."""
-    history, pieces = yield from run_pipeline(pipeline, text, specials)
+    return (yield from trace_documents(pipeline, model, Pieces.of_text(text), specials))
+
+
+def trace_documents(pipeline: Pipeline, model: Model, documents: Pieces, specials: bool) -> Job[Trace]:
+    """Return one trace of several documents in one text. Each is encoded as if it stood alone."""
+    history, pieces = yield from run_pipeline(pipeline, documents, specials)
     replay, places = yield from replay_pieces(model, pieces)
-    trace = trace_of(text, history, pieces, replay, places)
+    trace = trace_of(documents.data, history, pieces, replay, places)
     if model.second_pass:
         return (yield from _with_second_pass(model.second_pass, trace))
     return trace
 
 
-def run_pipeline(pipeline: Pipeline, text: bytes, specials: bool) -> Job[tuple[StageHistory, Pieces]]:
+def run_pipeline(pipeline: Pipeline, documents: Pieces, specials: bool) -> Job[tuple[StageHistory, Pieces]]:
     """Return what each stage did, and the pieces that the model is to be given."""
-    history = yield from pipeline.history(text, specials)
+    history = yield from pipeline.history(documents, specials)
     if not history:
-        return (), Pieces.of(Packed.of([text]))
+        return (), documents
     _, pieces = history[-1]
     return tuple(history), pieces
 
@@ -86,7 +91,8 @@ def _with_second_pass(second_pass: SecondPass, trace: Trace) -> Job[Trace]:
     """Add the joins of the second pass. A piece's edge that it closes becomes a gap like any other."""
     first_symbols, ids = trace.tokens_at(NEVER - 1)
     opens_piece = trace.closes[first_symbols] == PIECE_EDGE
-    outer = yield from second_pass.join_pieces(ids, opens_piece, opens_text=np.zeros(0, np.int64))
+    opens_text = np.searchsorted(trace.starts[first_symbols], trace.pieces.text_starts)
+    outer = yield from second_pass.join_pieces(ids, opens_piece, opens_text)
     is_joined = outer.closes < NEVER
     gaps = first_symbols[is_joined]
     trace.closes[gaps] = outer.closes[is_joined]

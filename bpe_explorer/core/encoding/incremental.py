@@ -59,7 +59,7 @@ def retrace(pipeline: Pipeline, model: Model, text: bytes, specials: bool, earli
     if model.second_pass or is_bloated:
         return (yield from trace_text(pipeline, model, text, specials))
 
-    history, pieces = yield from run_pipeline(pipeline, text, specials)
+    history, pieces = yield from run_pipeline(pipeline, Pieces.of_text(text), specials)
     same_before = _same_pieces_at_start(earlier.pieces, pieces)
     same_after = _same_pieces_at_end(earlier.pieces, pieces, same_before)
     changed = slice(same_before, len(pieces) - same_after)

@@ -133,8 +133,18 @@ class Pieces:
     def of(cls, texts: Packed) -> "Pieces":
         """Make each text one ordinary piece. An empty text has no piece."""
         data, starts, ends = texts.spans
-        tokens = np.full(len(texts), ORDINARY, np.int32)
-        whole = cls(data.tobytes(), starts, ends, tokens, original_size=len(data), text_starts=starts)
+        return cls.within(data.tobytes(), starts, ends)
+
+    @classmethod
+    def of_text(cls, text: bytes) -> "Pieces":
+        """Make one piece of the text. Its `data` is that very object, and not a copy."""
+        return cls.within(text, np.array([0]), np.array([len(text)]))
+
+    @classmethod
+    def within(cls, data: bytes, starts: Ints, ends: Ints) -> "Pieces":
+        """Make each `data[start:end]` a text of its own. What lies between them is left out."""
+        tokens = np.full(len(starts), ORDINARY, np.int32)
+        whole = cls(data, starts, ends, tokens, original_size=len(data), text_starts=starts)
         return whole.cut(starts, ends, tokens)
 
     @classmethod

@@ -63,9 +63,8 @@ class Pipeline:
             pieces = yield from stage.apply(pieces)
         return pieces
 
-    def history(self, text: bytes, specials: bool) -> Job[list[tuple[Stage, Pieces]]]:
-        """Run all the stages on one text, and return each stage with the text as it left it."""
-        pieces = Pieces.of(Packed.of([text]))
+    def history(self, pieces: Pieces, specials: bool) -> Job[list[tuple[Stage, Pieces]]]:
+        """Run all the stages on these pieces, and return each stage with the text as it left it."""
         history = []
         for stage in self.stages(specials):
             pieces = yield from stage.apply(pieces)

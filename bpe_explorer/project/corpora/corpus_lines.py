@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bpe_explorer.analysis.tokens.sightings import Passage, Sighting, sightings_of
 from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.corpus.browsing.present_files import can_be_read_again
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
 
@@ -34,18 +35,13 @@ class CorpusLines:
 def corpus_lines(story: Story, corpus: Corpus) -> Job[CorpusLines]:
     """Search those of the corpus's sources that can still be read, for the token of this story."""
     changed = [ChangedFile(path, path != STANDARD_INPUT and path.exists()) for path in corpus.changed_files()]
-    readable = tuple(source for source in corpus.sources if _can_be_read_again(source.path))
+    readable = tuple(source for source in corpus.sources if can_be_read_again(source.path))
     if corpus.sources and not readable:
         return CorpusLines([], changed)
     reader = CorpusReader(replace(corpus, sources=readable))
     yield from reader.list_files()
     sightings = yield from sightings_of(story, _passages(reader))
     return CorpusLines(sightings, changed)
-
-
-def _can_be_read_again(path: Path) -> bool:
-    """Return whether the path is a file or a folder. A pipe cannot be read a second time."""
-    return path != STANDARD_INPUT and (path.is_file() or path.is_dir())
 
 
 def _passages(reader: CorpusReader) -> Iterator[Passage]:
