@@ -11,6 +11,7 @@ __all__ = [
     "Merge",
     "PlacedToken",
     "Split",
+    "Step",
     "Token",
     "Tokenizer",
     "UserError",

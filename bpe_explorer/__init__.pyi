@@ -4,6 +4,7 @@ from bpe_explorer.api import Explanation as Explanation
 from bpe_explorer.api import Merge as Merge
 from bpe_explorer.api import PlacedToken as PlacedToken
 from bpe_explorer.api import Split as Split
+from bpe_explorer.api import Step as Step
 from bpe_explorer.api import Token as Token
 from bpe_explorer.api import Tokenizer as Tokenizer
 from bpe_explorer.api import load as load

@@ -1,6 +1,6 @@
 """This file ranks the pairs that training could merge next, as training itself would rank them.
 
-The window's list of next pairs, a token's story and the lessons' questions all show that ranking.
+The Step panel, a token's story and the lessons' questions all show that ranking.
 """
 
 import heapq
@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.analysis.corpus_replay import CorpusReplay, PairCounts
+from bpe_explorer.analysis.corpus_replay import CorpusReplay
+from bpe_explorer.analysis.piece_replay import PairCounts
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.forms import Rule
-from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.loop_setup import tie_spelling
 from bpe_explorer.core.training.result import Training
 
@@ -30,52 +29,97 @@ class Candidate:
     right: int
     count: int
     is_held: bool = False  # the user banned it, or forced it at another step, so training passes it over
-    score: float | None = None  # only if merges are chosen by score, as WordPiece's are
+    # Only if merges are chosen by score, as WordPiece's are: how often each of its two tokens occurs.
+    part_counts: tuple[int, int] | None = None
+
+    @property
+    def score(self) -> float | None:
+        """WordPiece's count(ab) / (count(a) · count(b)), or None if merges are chosen by count."""
+        if self.part_counts is None:
+            return None
+        left_count, right_count = self.part_counts
+        return self.count / (float(left_count) * right_count)
+
+    @property
+    def merit(self) -> float:
+        """What training compares: the score if there is one, or else the count."""
+        return self.score or self.count
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The best pairs at one step, the best first, with any held ones among them."""
+
+    best: list[Candidate]
+    leader_count: int  # how many of the pairs that are not held share the first place
+
+    def candidate_for(self, left: int, right: int, count: int) -> Candidate:
+        """Return this pair as it is ranked, or just with its count if it is not among the best."""
+        for candidate in self.best:
+            if (candidate.left, candidate.right) == (left, right):
+                return candidate
+        return Candidate(left, right, count)
 
 
 def next_pairs(corpus: CorpusReplay, step: int, most: int) -> Job[list[Candidate]]:
     """Return the `most` best pairs after `step` merges, the best first, and any held ones among them."""
     found = yield from corpus.count_pairs(step)
-    if corpus.stats.tokenizer.model.kind.merges_by_score:
-        return (yield from _best_by_score(corpus, found, step, most))
-    return (yield from _best_by_count(corpus, found, step, most))
+    ranking = yield from rank_pairs(corpus, found, most)
+    return ranking.best
 
 
-def _best_by_count(corpus: CorpusReplay, found: PairCounts, step: int, most: int) -> Job[list[Candidate]]:
-    tokenizer = corpus.stats.tokenizer
-    held = _held_rules(corpus.stats)
-    rows = yield from _best_rows(corpus, found, merits=found.counts, most=most + len(held))
-    if step < tokenizer.last_step:
-        held -= {tokenizer.rule_at(step + 1)}  # a forced merge is not passed over at its own step
+def rank_pairs(corpus: CorpusReplay, found: PairCounts, most: int) -> Job[Ranking]:
+    """Do what `next_pairs` does, with pairs that have been counted already."""
+    if corpus.tokenizer.model.kind.merges_by_score:
+        return (yield from _rank_by_score(corpus, found, most))
+    return (yield from _rank_by_count(corpus, found, most))
 
+
+def _rank_by_count(corpus: CorpusReplay, found: PairCounts, most: int) -> Job[Ranking]:
+    is_held = _which_are_held(corpus, found)
+    rows = yield from _best_rows(corpus, found, merits=found.counts, most=most + int(is_held.sum()))
     candidates = []
     for row in rows:
         left, right = found.pairs[row].tolist()
-        is_held = tokenizer.rule_for(left, right) in held
-        candidates.append(Candidate(left, right, int(found.counts[row]), is_held))
+        candidates.append(Candidate(left, right, int(found.counts[row]), bool(is_held[row])))
     held_count = sum(candidate.is_held for candidate in candidates)
-    return candidates[: most + held_count]
+    return Ranking(candidates[: most + held_count], _leader_count(found.counts[~is_held]))
 
 
-def _best_by_score(corpus: CorpusReplay, found: PairCounts, step: int, most: int) -> Job[list[Candidate]]:
+def _rank_by_score(corpus: CorpusReplay, found: PairCounts, most: int) -> Job[Ranking]:
     """Rank by count(ab) / (count(a) · count(b)), leaving out the pairs that are too rare to be merged."""
     stats = corpus.stats
     min_count = stats.settings.min_count if isinstance(stats, Training) else 1
-    token_counts = yield from corpus.token_counts(step)
+    token_counts = yield from corpus.token_counts(found.step)
     products = token_counts.astype(float)[found.pairs].prod(axis=1)
     scores = np.where(found.counts >= min_count, found.counts / products, 0)
 
     candidates = []
     for row in (yield from _best_rows(corpus, found, merits=scores, most=most)):
         left, right = found.pairs[row].tolist()
-        candidates.append(Candidate(left, right, int(found.counts[row]), score=float(scores[row])))
-    return candidates
+        part_counts = (int(token_counts[left]), int(token_counts[right]))
+        candidates.append(Candidate(left, right, int(found.counts[row]), part_counts=part_counts))
+    return Ranking(candidates, _leader_count(scores))
 
 
-def _held_rules(stats: CorpusStats) -> frozenset[Rule]:
-    if isinstance(stats, Training):
-        return stats.constraints.held
-    return frozenset(stats.tokenizer.banned)
+def _leader_count(merits: Ints | NDArray[np.float64]) -> int:
+    return int(np.count_nonzero(merits == merits.max(initial=0)))
+
+
+def _which_are_held(corpus: CorpusReplay, found: PairCounts) -> Flags:
+    """Return, for each pair, whether a fork keeps training from picking it at the next step."""
+    tokenizer = corpus.tokenizer
+    stats = corpus.stats
+    held = stats.constraints.held if isinstance(stats, Training) else frozenset(tokenizer.banned)
+    if found.step < tokenizer.last_step:
+        held -= {tokenizer.rule_at(found.step + 1)}  # a forced merge is not passed over at its own step
+    is_held = np.zeros(len(found.counts), np.bool_)
+    for rule in held:
+        left = tokenizer.forms.id_of(rule.left)
+        right = tokenizer.forms.id_of(rule.right)
+        if left is not None and right is not None:
+            is_held |= found.is_pair(left, right)
+    return is_held
 
 
 def _best_rows(

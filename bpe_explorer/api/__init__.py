@@ -6,7 +6,18 @@ must stay as they are when the rest of the program changes.
 
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token
-from bpe_explorer.api.results import Explanation, Split
+from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.api.tokenizer import Tokenizer
 
-__all__ = ["Boundary", "Explanation", "Merge", "PlacedToken", "Split", "Token", "Tokenizer", "load", "train"]
+__all__ = [
+    "Boundary",
+    "Explanation",
+    "Merge",
+    "PlacedToken",
+    "Split",
+    "Step",
+    "Token",
+    "Tokenizer",
+    "load",
+    "train",
+]

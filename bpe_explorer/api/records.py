@@ -55,6 +55,38 @@ class Boundary:
     steps: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class CountedPair:
+    """A pair of neighbouring tokens, and how often the corpus has it.
+
+    `score` is WordPiece's, and is None for the other models.
+    """
+
+    left: Token
+    right: Token
+    count: int
+    score: float | None
+
+
+@dataclass(frozen=True)
+class CountedWord:
+    """A word that the corpus has `count` times, and that holds a pair `occurrences` times."""
+
+    text: str
+    count: int
+    occurrences: int
+
+
+@dataclass(frozen=True)
+class CountChange:
+    """A pair's count before a merge and after it."""
+
+    left: Token
+    right: Token
+    before: int
+    after: int
+
+
 def token_of(project: Project, token_id: int) -> Token:
     """Return the public record of one of the project's tokens."""
     token = project.tokenizer.token(token_id)

@@ -1,16 +1,27 @@
-"""This file has what the library's `Tokenizer.split` and `Tokenizer.explain` return.
+"""This file has what the library's `Tokenizer.split`, `Tokenizer.explain` and `Tokenizer.step` return.
 
-Both can draw themselves. Notebooks call their `_repr_svg_` and `_repr_html_` methods to show them.
+Each can draw itself. Notebooks call its `_repr_svg_` and `_repr_html_` methods to show it.
 The figures are imported only where they are drawn, as they would add about 40 ms to every first use.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, overload
 
+from bpe_explorer.analysis.step.report import StepReport
+from bpe_explorer.analysis.step.wording import WHAT_A_CORPUS_ADDS, what_is_joined, why_picked
 from bpe_explorer.analysis.why.explanation import WordExplanation
-from bpe_explorer.api.records import Boundary, Merge, PlacedToken, merge_of, token_of
+from bpe_explorer.api.records import (
+    Boundary,
+    CountChange,
+    CountedPair,
+    CountedWord,
+    Merge,
+    PlacedToken,
+    merge_of,
+    token_of,
+)
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import Trace
@@ -134,6 +145,80 @@ class Explanation:
         from bpe_explorer.figures.diagram import diagram_figure
 
         return diagram_figure(self._project.name, self._word, self._step).picture(look).svg
+
+
+class Step:
+    """What one merge did to the corpus, from `Tokenizer.step`. Without a corpus, its lists are empty."""
+
+    def __init__(self, project: Project, step: int, report: StepReport | None) -> None:
+        self._project = project
+        self._step = step
+        self._report = report
+
+    def __repr__(self) -> str:
+        return f"<{what_is_joined(self._project.tokenizer, self._step)}>"
+
+    @property
+    def merge(self) -> Merge:
+        return merge_of(self._project, self._step)
+
+    @property
+    def tied(self) -> bool | None:
+        """Whether another pair was just as good. It is None if the tokenizer was not trained here."""
+        training = self._project.training
+        return bool(training.tied[self._step - 1]) if training else None
+
+    @property
+    def message(self) -> str:
+        """Why this pair was picked, for people to read."""
+        if not self._report:
+            return WHAT_A_CORPUS_ADDS
+        return " ".join(map(str, why_picked(self._report)))
+
+    @cached_property
+    def candidates(self) -> Sequence[CountedPair]:
+        """The leading pairs just before the merge, with the merge's own pair first."""
+        if not self._report:
+            return ()
+        token = partial(token_of, self._project)
+        pairs = self._report.candidates
+        return tuple(
+            CountedPair(token(pair.left), token(pair.right), pair.count, pair.score) for pair in pairs
+        )
+
+    @cached_property
+    def words(self) -> Sequence[CountedWord]:
+        """The words from which the merge's pair has its count."""
+        if not self._report:
+            return ()
+        words = self._report.words.first(len(self._report.words))
+        return tuple(CountedWord(word.text, word.frequency, word.occurrences) for word in words)
+
+    @cached_property
+    def changes(self) -> Sequence[CountChange]:
+        """The pairs whose counts fell or rose, the largest change first."""
+        if not self._report:
+            return ()
+        token = partial(token_of, self._project)
+        changes = self._report.replacement.changes
+        return tuple(
+            CountChange(token(change.left), token(change.right), change.before, change.after)
+            for change in changes.first(len(changes))
+        )
+
+    def svg(self, *, dark: bool = False) -> str:
+        """Draw the count, the pick and the replacement, at the size of a slide."""
+        return self._draw(_slide_look(dark))
+
+    def _repr_svg_(self) -> str | None:
+        return self._draw(_notebook_look()) if self._report else None
+
+    def _draw(self, look: "Look") -> str:
+        from bpe_explorer.figures.step_figure import step_figure
+
+        if not self._report:
+            raise UserError("There are no counts to draw, as this tokenizer has no corpus.")
+        return step_figure(self._project.name, self._report).picture(look).svg
 
 
 def _notebook_look(has_ids: bool = False) -> "Look":

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
+from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, whole_number
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
-from bpe_explorer.api.results import Explanation, Split
+from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.display import counted
@@ -114,6 +115,19 @@ class Tokenizer:
         explainer = explainer_for(self._inner, trace, self._evidence)
         explained = finish(explain(explainer, 0, len(trace.symbols), step))
         return Explanation(self._project, explained, step)
+
+    def step(self, step: int, *, top: int = 10) -> Step:
+        """Show merge number `step`: the pairs counted, why one won, and what it replaced.
+
+        `top` is how many of the leading pairs to list, and 0 lists them all. A notebook shows the figure.
+        """
+        step = checked_merge(self._inner, whole_number("step", step))
+        if whole_number("top", top) < 0:
+            raise UserError(f"top cannot be {top}. Give a number of pairs, or 0 for all of them.")
+        report = None
+        if self._evidence:
+            report = finish(report_on_step(self._evidence.corpus, step, top or None))
+        return Step(self._project, step, report)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None

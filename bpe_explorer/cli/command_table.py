@@ -42,6 +42,12 @@ def _merges() -> CommandModule:
     return merges
 
 
+def _step() -> CommandModule:
+    from bpe_explorer.cli.commands import step
+
+    return step
+
+
 def _encode() -> CommandModule:
     from bpe_explorer.cli.commands import encode
 
@@ -76,6 +82,7 @@ def _compare() -> CommandModule:
 COMMANDS = {
     "train": Command("learn a tokenizer from text files", _train),
     "merges": Command("list a tokenizer's merges", _merges),
+    "step": Command("show one merge: the pairs counted, the one picked, and what it replaced", _step),
     "encode": Command("print the ids of a text", _encode),
     "decode": Command("write the bytes that ids stand for", _decode),
     "explain": Command("say why a text splits where it does", _explain),

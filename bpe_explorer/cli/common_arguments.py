@@ -7,6 +7,7 @@ from typing import Any
 OUTPUT_HELP = "a .bpex, .json, .tiktoken, .codes or .csv file, or a folder for AutoTokenizer"
 # The keywords of `add_argument` for an option that may be given many times. Its value is a list.
 REPEATABLE: dict[str, Any] = {"action": "append", "default": []}
+STANDARD_OUTPUT = Path("-")
 
 
 def add_tokenizer_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +24,15 @@ def add_specials_option(parser: ArgumentParser) -> None:
 
 def add_step_option(parser: ArgumentParser) -> None:
     parser.add_argument("--step", metavar="K", type=int, help="use only the first K merges")
+
+
+def add_svg_option(parser: ArgumentParser, what_is_drawn: str) -> None:
+    parser.add_argument(
+        "--svg",
+        metavar="FILE",
+        type=Path,
+        help=f"also draw {what_is_drawn} in this file; - is standard output",
+    )
 
 
 def add_json_option(parser: ArgumentParser) -> None:

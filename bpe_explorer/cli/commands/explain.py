@@ -10,9 +10,11 @@ from bpe_explorer.analysis.why_not.expected_split import expected_in
 from bpe_explorer.analysis.why_not.obstacles import check_answerable, verdicts_on
 from bpe_explorer.analysis.why_not.remedies import remedies_for
 from bpe_explorer.cli.common_arguments import (
+    STANDARD_OUTPUT,
     add_json_option,
     add_specials_option,
     add_step_option,
+    add_svg_option,
     add_tokenizer_arguments,
 )
 from bpe_explorer.cli.explanation_output import (
@@ -23,16 +25,11 @@ from bpe_explorer.cli.explanation_output import (
     why_not_json,
 )
 from bpe_explorer.cli.inputs import open_tokenizer
-from bpe_explorer.cli.progress import run_job, say
+from bpe_explorer.cli.progress import run_job
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.model_table.table import explainer_for
-from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.project import Project
-
-_STANDARD_OUTPUT = Path("-")
-_OTHER_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT")
     add("--instead", metavar="'a|b'", help="say why the text, or a word of it, does not split like this")
-    add("--svg", metavar="FILE", type=Path, help="also draw its merges in this file; - is standard output")
+    add_svg_option(parser, "its merges")
     add_specials_option(parser)
     add_step_option(parser)
     add_json_option(parser)
@@ -59,7 +56,7 @@ def run(options: Namespace) -> None:
 
     if options.svg:
         _draw(project, explanation, step, options.svg)
-    if options.svg == _STANDARD_OUTPUT:
+    if options.svg == STANDARD_OUTPUT:
         return  # anything more would spoil the picture
     if options.json:
         answer = explanation_json(explanation, step)
@@ -87,22 +84,7 @@ def _ask_why_not(explainer: Explainer, typed_split: str, step: int) -> WhyNot:
 def _draw(project: Project, explanation: WordExplanation, step: int, path: Path) -> None:
     """Write the diagram of the merges as SVG."""
     # These are imported here because they would add about 40 ms to every explanation that is not drawn.
-    from bpe_explorer.figures.canvas import Look
+    from bpe_explorer.cli.svg_output import write_svg
     from bpe_explorer.figures.diagram import diagram_figure
-    from bpe_explorer.project.files.saving import check_target
 
-    if path.suffix.lower() in _OTHER_PICTURE_SUFFIXES:
-        raise UserError(f"--svg writes SVG, so name the file {path.stem}.svg. The window can save a PNG.")
-    figure = diagram_figure(project.name, explanation, step)
-    svg = figure.picture(Look()).svg
-    if path == _STANDARD_OUTPUT:
-        print(svg, end="")
-    else:
-        files_to_keep = project.inputs
-        if project.origin:
-            files_to_keep += (project.origin,)
-        check_target(path, files_to_keep)
-        with atomic_write(path) as stream:
-            stream.write(svg.encode())
-    if figure.warning:
-        say(figure.warning)
+    write_svg(diagram_figure(project.name, explanation, step), path, project)

@@ -1,0 +1,233 @@
+"""This file says in sentences what one merge did, and why its pair was picked."""
+
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.next_pairs import Candidate
+from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.step.pair_words import PairWords, WordShare
+from bpe_explorer.analysis.step.recounting import PairChange
+from bpe_explorer.analysis.step.report import StepReport
+from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, times, visible
+from bpe_explorer.core.training.result import Training
+
+_MOST_RIVALS_NAMED = 3
+_LONGEST_WORD = 24  # characters
+
+WHAT_A_CORPUS_ADDS = (
+    "A tokenizer's file keeps its merges, but not the counts that picked them. With a corpus, each step shows"
+    " the most frequent pairs, the words that hold them, and the counts that fall and rise."
+)
+
+
+def what_is_joined(tokenizer: Tokenizer, step: int) -> Sentence:
+    """Name a merge, which takes no corpus."""
+    return Sentence.of(
+        "Step {step} joins {pair} into {token}.",
+        step=f"{step:,}",
+        pair=naming.merge(tokenizer, step),
+        token=naming.quote(tokenizer, tokenizer.id_made_at(step)),
+    )
+
+
+def what_it_did(report: StepReport) -> Sentence:
+    """Name the merge, and say how much it changed."""
+    joined = what_is_joined(report.tokenizer, report.step)
+    places = report.replacement.places
+    if places == 0:
+        return Sentence.of("{joined} It changes nothing in this corpus.", joined=joined)
+    # WordPiece encodes by longest match, so its totals are not those of the words that training saw.
+    if not report.tokenizer.model.replays_merges:
+        return Sentence.of("{joined} It does so in {places}.", joined=joined, places=counted(places, "place"))
+    before, after = report.corpus.stats.totals[report.step - 1 : report.step + 1].tolist()
+    return Sentence.of(
+        "{joined} The corpus goes from {before} to {after}.",
+        joined=joined,
+        before=f"{before:,}",
+        after=counted(after, "token"),
+    )
+
+
+def why_picked(report: StepReport) -> list[Sentence]:
+    """Say why the first candidate was merged, or, after the last merge, why it was not."""
+    training = report.training
+    if not report.has_merge:
+        return _why_no_merge(report)
+    winner = report.candidates[0]
+    pair = _named(report, winner)
+    often = times(winner.count) if winner.count else "nowhere"
+    if not training:
+        template = (
+            "{pair} is next in the tokenizer's list, whatever its count. In this corpus it occurs {often}."
+        )
+        return [Sentence.of(template, pair=pair, often=often)]
+    if report.is_forced:
+        template = "You forced {pair} at this step, whatever its count. It occurs {often}."
+        return [Sentence.of(template, pair=pair, often=often)]
+    if report.is_supermerge:
+        return _why_supermerge(report, training)
+
+    if report.leader_count > 1:
+        sentences = [_who_tied(report), _how_the_tie_was_decided(report, training.settings.ties)]
+    elif winner.score is not None:
+        sentences = [Sentence.of("{pair} has the best score.", pair=pair)]
+    else:
+        sentences = [
+            Sentence.of("{pair} is the most frequent pair: it occurs {often}.", pair=pair, often=often)
+        ]
+    if held := [other for other in report.candidates if other.is_held and other.count >= winner.count]:
+        template = "That leaves out {pairs}, which this fork bans or keeps for another step."
+        sentences.append(Sentence.of(template, pairs=_listed(report, held, len(held))))
+    if winner.score is not None:
+        sentences.append(how_scored(report, winner))
+    return sentences
+
+
+def why_passed_over(report: StepReport, other: Candidate) -> list[Sentence]:
+    """Say how a pair that is not the first candidate compares with it."""
+    leader = report.candidates[0]
+    if other.is_held:
+        template = "{pair} occurs {often}, but this fork bans it or keeps it for another step."
+    elif other.merit == leader.merit:
+        template = "{pair} occurs {often}, and ties with {leader}."
+    elif other.score is not None:
+        template = "{pair} occurs {often}, and its score is lower than that of {leader}."
+    else:
+        template = "{pair} occurs {often}, against {lead} for {leader}."
+    comparison = Sentence.of(
+        template,
+        pair=_named(report, other),
+        often=times(other.count),
+        leader=_named(report, leader),
+        lead=f"{leader.count:,}",
+    )
+    return [comparison] if other.score is None else [comparison, how_scored(report, other)]
+
+
+def how_scored(report: StepReport, pair: Candidate) -> Sentence:
+    """Work WordPiece's score out."""
+    assert pair.part_counts
+    left_count, right_count = pair.part_counts
+    return Sentence.of(
+        "Its score is its count, divided by the counts of {left} and {right}: {sum}.",
+        left=naming.quote(report.tokenizer, pair.left),
+        right=naming.quote(report.tokenizer, pair.right),
+        sum=f"{pair.count:,} ÷ ({left_count:,} × {right_count:,}) = {pair.score:.3g}",
+    )
+
+
+def note_on_overlaps(report: StepReport) -> Sentence | None:
+    """Say why a pair of two equal tokens was replaced less often than it was counted, if it was."""
+    if not report.has_merge:
+        return None
+    winner = report.candidates[0]
+    places = report.replacement.places
+    if winner.left != winner.right or not 0 < places < winner.count:
+        return None
+    return Sentence.of(
+        "It is replaced in only {places}. Pairs that overlap are all counted, but cannot all be joined.",
+        places=counted(places, "place"),
+    )
+
+
+def merit_of(pair: Candidate) -> str:
+    """Return the number by which a pair is ranked."""
+    return f"{pair.count:,}" if pair.score is None else f"{pair.score:.3g}"
+
+
+def change_of(change: PairChange) -> str:
+    return f"{change.before:,} → {change.after:,}"
+
+
+def word_of(word: WordShare) -> Quote:
+    return Quote(visible(word.data, _LONGEST_WORD))
+
+
+def term_of(word: WordShare) -> str:
+    """Return a word's term in the sum: how often it occurs, times how often it holds the pair."""
+    if word.occurrences == 1:
+        return f"{word.frequency:,}"
+    return f"{word.frequency:,} × {word.occurrences:,}"
+
+
+def rest_of(words: PairWords, listed: list[WordShare]) -> tuple[str, int]:
+    """Return a name for the words that are not listed, such as "5 more words", and their share of the sum."""
+    name = counted(len(words) - len(listed), "more word")
+    return name, words.total - sum(word.share for word in listed)
+
+
+def _why_no_merge(report: StepReport) -> list[Sentence]:
+    training = report.training
+    ending = training.outcome if training else "The tokenizer's list has no more merges."
+    if not report.candidates:
+        return [Sentence((ending,))]
+    leader = report.candidates[0]
+    leftover = Sentence.of(
+        "The best pair that is left is {pair}, which occurs {often}.",
+        pair=_named(report, leader),
+        often=times(leader.count),
+    )
+    return [Sentence((ending,)), leftover]
+
+
+def _why_supermerge(report: StepReport, training: Training) -> list[Sentence]:
+    winner = report.candidates[0]
+    sentences = [
+        Sentence.of(
+            "{pair} is a supermerge: two whole words, which stand together {often}."
+            " No pair inside a word is as frequent.",
+            pair=_named(report, winner),
+            often=times(winner.count),
+        )
+    ]
+    if training.tied[report.step - 1]:
+        sentences.append(Sentence(("It tied with another pair of whole words, and was seen first.",)))
+    sentences.append(
+        Sentence(("Training counted the other pairs of whole words too, but did not keep them.",))
+    )
+    return sentences
+
+
+def _who_tied(report: StepReport) -> Sentence:
+    winner = report.candidates[0]
+    each = "have the same score" if winner.score is not None else f"each occur {times(winner.count)}"
+    return Sentence.of(
+        "{pair} ties with {rivals}: they {each}.",
+        pair=_named(report, winner),
+        rivals=_listed(report, report.rivals, report.leader_count - 1),
+        each=each,
+    )
+
+
+def _how_the_tie_was_decided(report: StepReport, ties: Ties) -> Sentence:
+    if ties is Ties.FIRST_SEEN:
+        return Sentence((f"The tie rule, {ties}, picks the pair that comes first in the corpus.",))
+    if ties is Ties.LEXICOGRAPHIC:
+        return Sentence((f"The tie rule, {ties}, picks the pair whose text sorts last.",))
+    rule = f"The tie rule, {ties}, picks the pair with the lowest ids"
+    if not report.rivals:  # The list is too short to hold any.
+        return Sentence((f"{rule}.",))
+    winner = report.candidates[0]
+    rival = report.rivals[0]
+    # The right tokens decide only if the left ones are the same.
+    won, lost = (winner.right, rival.right) if winner.left == rival.left else (winner.left, rival.left)
+    return Sentence.of(
+        "{rule}: {won} is id {won_id}, and {lost} is id {lost_id}.",
+        rule=rule,
+        won=naming.quote(report.tokenizer, won),
+        won_id=str(won),
+        lost=naming.quote(report.tokenizer, lost),
+        lost_id=str(lost),
+    )
+
+
+def _listed(report: StepReport, pairs: list[Candidate], count: int) -> Sentence:
+    """Name the first few of `count` pairs, and say how many others there are."""
+    named = [_named(report, pair) for pair in pairs[:_MOST_RIVALS_NAMED]]
+    if count > len(named):
+        named.append(Sentence((counted(count - len(named), "other pair"),)))
+    return Sentence.listing(named)
+
+
+def _named(report: StepReport, pair: Candidate) -> Sentence:
+    return naming.pair(report.tokenizer, pair.left, pair.right)
