@@ -4,6 +4,12 @@ text_panel.py lays it out, with the editor (token_editor.py), the view of ids (i
 copying and pasting of tokens (token_clipboard.py). The editor is a `TokenView` (token_view.py), as is the
 Corpus tab's page.
 
+The lines break between tokens, and leave room for the `</w>` labels that end_labels.py draws:
+
+    paragraph_plan.py     reads from the tokens where a line may break, and where the words end
+    paragraph_layout.py   lays one paragraph out by its plan
+    typesetter.py         does that for the paragraphs in view, whenever they change
+
 Qt draws the editor's text, and the colours are painted under it, in three stages:
 
     screen_cells.py   finds where each character in view is on screen

@@ -10,20 +10,19 @@ Qt calls a paragraph a *block*, and wraps it into *lines*. Its *positions* count
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import regex
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QTextBlock, QTextLayout, QTextLine
 
 from bpe_explorer.core.base import utf8
+from bpe_explorer.ui.editor.paragraph_layout import RIGHT_TO_LEFT, LabelRoom, ParagraphLayout
+from bpe_explorer.ui.editor.paragraph_plan import CLUSTER
+from bpe_explorer.ui.editor.typesetter import Typesetter
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit, utf16_length
 
-_CLUSTER = regex.compile(r"\X")
-# This finds a right-to-left letter, an Arabic digit, or a control that turns the text leftward.
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\u202b\u202e\u2067]")
 _SLIVER = 4  # A character that has no width is given this many pixels.
 _LINE_END_LETTERS = 1.2  # A line end is given the width of this many letters.
 
@@ -36,6 +35,7 @@ class ScreenCell(NamedTuple):
     end: int
     box: QRectF  # It is in the coordinates of the editor's viewport.
     leftward: bool  # The character is read from right to left.
+    label_box: QRectF | None = None  # The character ends a word, and this is the room for its `</w>`.
 
 
 @dataclass(slots=True)
@@ -46,33 +46,55 @@ class _Extent:
     width: float
     leftward: bool
 
+    def give_up(self, width: float, *, on_left: bool) -> "_Extent":
+        """Become narrower by this width on one side, and return the part that was given up."""
+        self.width -= width
+        if on_left:
+            self.left += width
+            return _Extent(self.left - width, width, self.leftward)
+        return _Extent(self.left + self.width, width, self.leftward)
 
-def visible_cells(editor: TrueTextEdit) -> list[ScreenCell]:
+
+@dataclass
+class _MeasuredLine:
+    clusters: list[str]
+    positions: Sequence[int]  # These are the start of each cluster, and then the end of the last.
+    extents: list[_Extent]  # There is one for each cluster.
+    is_leftward: bool  # Its block is read from right to left.
+    labels: dict[int, _Extent] = field(default_factory=dict)  # A key is the index of a word's last cluster.
+
+
+def visible_cells(editor: TrueTextEdit, typesetter: Typesetter) -> list[ScreenCell]:
     """Return the cells of the lines in view, in the order of the text."""
     cells: list[ScreenCell] = []
-    line_end_width = editor.fontMetrics().horizontalAdvance("n") * _LINE_END_LETTERS
     offset = None  # This is where the next cell starts, if that is known.
     for block, line, origin in _visible_lines(editor):
         if block.layout().preeditAreaText():  # An input method's unfinished text has no tokens yet.
             offset = None
             continue
-        position = block.position() + line.textStart()
+        measured = _measure_line(editor, block, line, typesetter.layout_of(block))
         if offset is None:
-            offset = editor.offset_of(position)
-        text = editor.true_text(position, position + line.textLength())
-        clusters, extents = _measure_line(block, line, text, line_end_width)
+            offset = editor.offset_of(block.position() + measured.positions[0])
+        cells += _cells_of(measured, offset, origin.x(), origin.y() + line.y(), line.height())
+        offset = cells[-1].end if cells else offset
+    return cells
 
-        block_left = origin.x()
-        top = origin.y() + line.y()
-        height = line.height()
-        for cluster, extent in zip(clusters, extents, strict=True):
-            if extent.width < 1:
-                box = QRectF(block_left + (extent.left - _SLIVER / 2), top, _SLIVER, height)
-            else:
-                box = QRectF(block_left + extent.left, top, extent.width, height)
-            byte_count = len(cluster) if cluster.isascii() else len(utf8.to_bytes(cluster))
-            cells.append(ScreenCell(cluster, offset, offset + byte_count, box, extent.leftward))
-            offset += byte_count
+
+def _cells_of(
+    measured: _MeasuredLine, offset: int, left: float, top: float, height: float
+) -> list[ScreenCell]:
+    """Return the cells of a line that starts at this byte offset. `left` is its block's left edge."""
+    cells = []
+    for cluster, extent in zip(measured.clusters, measured.extents, strict=True):
+        if extent.width < 1:
+            box = QRectF(left + (extent.left - _SLIVER / 2), top, _SLIVER, height)
+        else:
+            box = QRectF(left + extent.left, top, extent.width, height)
+        byte_count = len(cluster) if cluster.isascii() else len(utf8.to_bytes(cluster))
+        cells.append(ScreenCell(cluster, offset, offset + byte_count, box, extent.leftward))
+        offset += byte_count
+    for index, label in measured.labels.items():
+        cells[index] = cells[index]._replace(label_box=QRectF(left + label.left, top, label.width, height))
     return cells
 
 
@@ -100,28 +122,72 @@ def _first_line_reaching(layout: QTextLayout, y: float) -> int:
 
 
 def _measure_line(
-    block: QTextBlock, line: QTextLine, text: str, line_end_width: float
-) -> tuple[list[str], list[_Extent]]:
-    """Return the clusters of a line's text, and the extent of each. A line end counts as a cluster."""
-    clusters = list(text) if text.isascii() else _CLUSTER.findall(text)
-    positions: Sequence[int]  # These are the start of each cluster, and then the end of the last.
-    if utf16_length(text) == len(clusters):  # This is the usual case, and it is quicker.
-        positions = range(line.textStart(), line.textStart() + len(clusters) + 1)
-    else:
-        positions = list(accumulate(map(utf16_length, clusters), initial=line.textStart()))
+    editor: TrueTextEdit, block: QTextBlock, line: QTextLine, paragraph: ParagraphLayout | None
+) -> _MeasuredLine:
+    """Find the clusters that a line shows, and where they are. A line end counts as a cluster."""
+    number = line.lineNumber()
+    start = line.textStart()
+    end = start + line.textLength()
+    if paragraph:
+        start, end = paragraph.breaks[number : number + 2]
+    text = editor.true_text(block.position() + start, block.position() + end)
+    is_leftward = block.textDirection() == Qt.LayoutDirection.RightToLeft
 
-    block_is_leftward = block.textDirection() == Qt.LayoutDirection.RightToLeft
-    if block_is_leftward or _RIGHT_TO_LEFT.search(text):
-        extents = [_extent_of_glyphs(line, start, end) for start, end in pairwise(positions)]
+    clusters = list(text) if text.isascii() else CLUSTER.findall(text)
+    positions: Sequence[int]
+    if end - start == len(clusters):  # This is the usual case, and it is quicker.
+        positions = range(start, end + 1)
     else:
-        edges = _cursor_xs(line, positions)
+        positions = list(accumulate(map(utf16_length, clusters), initial=start))
+    carried_count = bisect_left(positions, line.textStart())
+    if is_leftward or RIGHT_TO_LEFT.search(text):
+        extents = [_extent_of_glyphs(line, *span) for span in pairwise(positions[carried_count:])]
+    else:
+        edges = _cursor_xs(line, positions[carried_count:])
         extents = [_Extent(left, right - left, False) for left, right in pairwise(edges)]
 
-    ends_block = line.lineNumber() == block.layout().lineCount() - 1
-    if ends_block and block.next().isValid():
-        clusters.append("\n")
-        extents.append(_line_end_extent(line, extents, line_end_width, block_is_leftward))
-    return clusters, extents
+    measured = _MeasuredLine(clusters, positions, extents, is_leftward)
+    if paragraph:
+        _add_carried_spaces(measured, line, carried_count, paragraph.widths.space)
+        _add_labels(measured, line, paragraph)
+    if number == block.layout().lineCount() - 1 and block.next().isValid():
+        line_end_width = editor.fontMetrics().horizontalAdvance("n") * _LINE_END_LETTERS
+        measured.extents.append(_extent_after(measured, line, line_end_width))
+        measured.clusters.append("\n")
+    return measured
+
+
+def _add_carried_spaces(measured: _MeasuredLine, line: QTextLine, count: int, width: float) -> None:
+    """Place the spaces that Qt left on the line before. They go where this line is first read."""
+    text_box = line.naturalTextRect()
+    for nearer_spaces in range(count):
+        if measured.is_leftward:
+            left = text_box.right() + nearer_spaces * width
+        else:
+            left = text_box.left() - (nearer_spaces + 1) * width
+        measured.extents.insert(0, _Extent(left, width, measured.is_leftward))
+
+
+def _add_labels(measured: _MeasuredLine, line: QTextLine, paragraph: ParagraphLayout) -> None:
+    """Find the room that was made for each `</w>`, and take it from the cluster that was widened for it."""
+    if not paragraph.labels:
+        return
+    width = paragraph.widths.label
+    extents = measured.extents
+    for index, position in enumerate(measured.positions[1:]):
+        room = paragraph.labels.get(position)
+        if room is None:
+            continue
+        if room is LabelRoom.LAST_CHARACTER:
+            measured.labels[index] = extents[index].give_up(width, on_left=False)
+        elif index == len(extents) - 1:
+            measured.labels[index] = _extent_after(measured, line, width)
+        elif extents[index + 1].width < width:  # At the end of a leftward line, Qt gives a space no width.
+            measured.labels[index] = _extent_after(measured, line, width)
+            extents[index + 1] = _extent_after(measured, line, paragraph.widths.space)
+        else:
+            space = extents[index + 1]
+            measured.labels[index] = space.give_up(width, on_left=not space.leftward)
 
 
 def _cursor_xs(line: QTextLine, positions: Sequence[int]) -> list[float]:
@@ -141,11 +207,12 @@ def _extent_of_glyphs(line: QTextLine, start: int, end: int) -> _Extent:
     return _Extent(left, right - left, leftward=any(run.isRightToLeft() for run in runs))
 
 
-def _line_end_extent(line: QTextLine, extents: list[_Extent], width: float, is_leftward: bool) -> _Extent:
-    """Place a line end to the right of the line, or to the left if it is read leftward and there is room."""
+def _extent_after(measured: _MeasuredLine, line: QTextLine, width: float) -> _Extent:
+    """Return a place to the right of the line, or to the left if it is read leftward and there is room."""
+    taken = [*measured.extents, *measured.labels.values()]
     line_left = line.naturalTextRect().left()
-    if is_leftward and line_left > width:
-        leftmost = min([line_left, *(extent.left for extent in extents)])
+    leftmost = min([line_left, *(extent.left for extent in taken)])
+    if measured.is_leftward and leftmost > width:
         return _Extent(leftmost - width, width, leftward=True)
-    rightmost = max((extent.left + extent.width for extent in extents), default=line_left)
+    rightmost = max((extent.left + extent.width for extent in taken), default=line_left)
     return _Extent(rightmost, width, leftward=False)

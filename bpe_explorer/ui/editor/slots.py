@@ -4,8 +4,9 @@ A character's box is its *cell*, and one symbol's part of one cell is a *slot*. 
 at the byte level, "é" has two symbols, so it has two slots of half its width. A symbol that stands for
 several characters has a slot in each. The editor joins slots into the boxes of tokens.
 
-A symbol that stands for no bytes of the text gets a thin slot beside a cell. An end-of-word marker stands
-after its cell, and a space that the tokenizer added stands before.
+Where room was made for a `</w>` label, that room is a slot of the word's last symbol. Otherwise a symbol
+that stands for no bytes of the text gets a thin slot beside a cell. An end-of-word marker stands after its
+cell, and a space that the tokenizer added stands before.
 
 It is all done with whole arrays, as it runs at every key press and every scroll.
 """
@@ -33,6 +34,17 @@ class Slots:
     tops: _Floats
     rights: _Floats
     bottoms: _Floats
+
+    def at(self, indexes: Ints) -> "Slots":
+        """Return a copy of the slots at these indexes, in that order."""
+        return Slots(
+            symbols=self.symbols[indexes],
+            cells=self.cells[indexes],
+            lefts=self.lefts[indexes],
+            tops=self.tops[indexes],
+            rights=self.rights[indexes],
+            bottoms=self.bottoms[indexes],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +86,24 @@ def slots_of(cells: list[ScreenCell], trace: Trace) -> Slots:
     is_leftward = cell_is_leftward[cell]
     left = cell_left + np.where(is_leftward, 1 - high, low) * cell_width
     right = cell_left + np.where(is_leftward, 1 - low, high) * cell_width
-    order = np.lexsort((left, top))  # This sorts by the top, and then by the left.
-    return Slots(
-        symbols=nearby.first + symbol[order],
-        cells=cell[order],
-        lefts=left[order],
-        tops=top[order],
-        rights=right[order],
-        bottoms=bottom[order],
-    )
+    slots = Slots(nearby.first + symbol, cell, left, top, right, bottom)
+    slots = _with_labels(slots, cells, bounds, has_bytes=byte_count > 0)
+    return slots.at(np.lexsort((slots.lefts, slots.tops)))  # This sorts by the top, and then by the left.
+
+
+def _with_labels(slots: Slots, cells: list[ScreenCell], bounds: Ints, has_bytes: Flags) -> Slots:
+    """Give each label's box to the last symbol of its cell. Cell i has `bounds[i]` to `bounds[i + 1]`."""
+    boxes = {index: cell.label_box for index, cell in enumerate(cells) if cell.label_box is not None}
+    if not boxes:
+        return slots
+    last_slots = bounds[np.array(list(boxes)) + 1] - 1
+    # A marker that is a symbol of its own gives up its thin slot. One that is part of a letter keeps that.
+    is_kept = np.ones(len(slots.symbols), np.bool_)
+    is_kept[last_slots] = has_bytes[last_slots]
+    labelled = slots.at(np.append(np.flatnonzero(is_kept), last_slots))
+    labelled.lefts[-len(boxes) :] = [box.left() for box in boxes.values()]
+    labelled.rights[-len(boxes) :] = [box.right() for box in boxes.values()]
+    return labelled
 
 
 def _symbols_near(cells: list[ScreenCell], trace: Trace) -> _NearbySymbols:

@@ -10,8 +10,11 @@ from math import ceil
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
+from bpe_explorer.core.base import utf8
 from bpe_explorer.ui.editor.cut_offs import paint_cut_offs
-from bpe_explorer.ui.editor.token_view import TextTokens, TokenView
+from bpe_explorer.ui.editor.text_tokens import TextTokens
+from bpe_explorer.ui.editor.token_view import TokenView
+from bpe_explorer.ui.editor.typesetter import LONGEST_PARAGRAPH
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -57,6 +60,7 @@ class TokenEditor(TokenView):
 
     def height_needed(self, most: int) -> int:
         """Return the height at which the whole text is in view, but at most `most`."""
+        self.layer()  # This lays the lines out.
         # Qt starts to scroll unless a pixel is left over.
         height = 2 * self.frameWidth() + self.document().documentMargin() + 1
         block = self.document().firstBlock()
@@ -102,10 +106,18 @@ class TokenEditor(TokenView):
             self.show_tokens(TextTokens.of(encoding))
 
     def _report_edit(self) -> None:
-        if self._layer and self._layer.cells:
-            self._text.bytes_in_view = self._layer.cells[-1].end - self._layer.cells[0].start
+        self._text.bytes_in_view = self._bytes_to_glimpse()
         self._text.set_text(self.true_text())
         self._follow_encoding()  # An edit may leave the text as it was, and then no new encoding comes.
+
+    def _bytes_to_glimpse(self) -> int:
+        """Return how far a glimpse must reach: over the view, and over the paragraph to be laid out."""
+        cells = self._layer.cells if self._layer else []
+        in_view = cells[-1].end - cells[0].start if cells else 0
+        block = self.textCursor().block()
+        if block.length() > LONGEST_PARAGRAPH:
+            return in_view
+        return max(in_view, len(utf8.to_bytes(block.text())))
 
     def _report_cursor(self) -> None:
         cursor = self.textCursor()

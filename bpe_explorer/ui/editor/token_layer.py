@@ -10,23 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen
 
 from bpe_explorer.core.base.packed import Flags, Ints
-from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.trace import Trace
+from bpe_explorer.core.trace import NEVER
 from bpe_explorer.figures.token_colours import colours_of
 from bpe_explorer.ui.editor.blank_marks import BlankMarks
+from bpe_explorer.ui.editor.end_labels import EndLabels
 from bpe_explorer.ui.editor.screen_cells import ScreenCell
 from bpe_explorer.ui.editor.slots import slots_of
-from bpe_explorer.ui.state.highlights import Highlights
-from bpe_explorer.ui.widgets.chips import draw_outline, hatching, outline_of
+from bpe_explorer.ui.editor.text_tokens import TextTokens
+from bpe_explorer.ui.state.highlights import ChosenPair, Highlights
+from bpe_explorer.ui.widgets.chips import draw_outline, draw_pair_mark, hatching, outline_of
 from bpe_explorer.ui.widgets.theme import Theme
 
 # These are in pixels.
 _BARE_EDGE = 1  # It is left above, below and to the right of a box, to show a boundary even without colour.
 _WIDEST_GAP_IN_BOX = 2  # Two slots of a token that are further apart get a box each.
 _UNDERLINE_RISE = 2
+
+_NO_RUN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +50,15 @@ class SymbolInCell(NamedTuple):
 
 
 class TokenLayer:
-    """The tokens of one trace under one screenful of cells. It can paint them at any step.
+    """The tokens of one trace under one screenful of cells. It can paint them at any step."""
 
-    The trace may be of only a part of the text. Then `tokens_before` counts the tokens before that part,
-    so that the colours are those of the whole text.
-    """
-
-    def __init__(
-        self, tokenizer: Tokenizer, trace: Trace, cells: list[ScreenCell], tokens_before: int
-    ) -> None:
-        self.tokenizer = tokenizer
+    def __init__(self, tokens: TextTokens, cells: list[ScreenCell], font: QFont) -> None:
+        trace = tokens.trace
+        self.tokenizer = tokens.tokenizer
         self.trace = trace
         self.cells = cells
-        self._tokens_before = tokens_before
+        self._tokens_before = tokens.tokens_before
+        self._font = font
         self._slots = slots_of(cells, trace)
         # The symbols from `_first` up to `_stop` cover the view, and are whole tokens at every step.
         self._first = self._stop = 0
@@ -105,6 +104,34 @@ class TokenLayer:
         _outline_highlights(painter, boxes, highlights, theme)
         self._underline_cells(painter, boxes.shared_cells, theme.ink)
         self._blank_marks.paint(painter, theme.muted)
+        self._end_labels.paint(painter, theme.ink)
+
+    def boxes_of_pair(self, pair: ChosenPair) -> list[QRectF]:
+        """Return a box around each place in view where the pair stood. One that wraps has two."""
+        if len(self._slots.symbols) == 0:
+            return []
+        # The search reaches a token past each end of the view, as a pair may be only half in view.
+        first, _ = self.trace.final_token_around(max(0, self._first - 1))
+        _, stop = self.trace.final_token_around(min(len(self.trace.symbols) - 1, self._stop))
+        # WordPiece's trace is of one step, whose tokens are those after all of the trace's joins.
+        step = pair.step if self.tokenizer.model.traces_every_step else NEVER - 1
+        firsts, stops = self.trace.runs_of_pair(pair.left, pair.right, step, first, stop)
+        # A place may overlap the next, as in "aaa", but never the one after that.
+        return self._boxes_of_runs(firsts[0::2], stops[0::2]) + self._boxes_of_runs(firsts[1::2], stops[1::2])
+
+    def paint_pair(self, painter: QPainter, pair: ChosenPair, theme: Theme) -> None:
+        for box in self.boxes_of_pair(pair):
+            clear_of_letters = box.translated(0, _BARE_EDGE)
+            draw_pair_mark(painter, clear_of_letters, theme)
+
+    def _boxes_of_runs(self, firsts: Ints, stops: Ints) -> list[QRectF]:
+        """Return the boxes around some runs of symbols, which are in order and do not overlap."""
+        begun = np.searchsorted(firsts, self._slots.symbols, "right")
+        ended = np.searchsorted(stops, self._slots.symbols, "right")
+        run_of_slot = np.where(begun > ended, ended, _NO_RUN)
+        first_slots, edges = self._join_slots(run_of_slot[1:] != run_of_slot[:-1])
+        is_in_run = run_of_slot[first_slots] != _NO_RUN
+        return [QRectF(*row) for row in edges[is_in_run].tolist()]
 
     def _join_slots(self, token_changes: Flags) -> tuple[Ints, Ints]:
         """Return the first slot of each box, and each box's edges.
@@ -157,6 +184,11 @@ class TokenLayer:
     @cached_property
     def _blank_marks(self) -> BlankMarks:
         return BlankMarks(self.cells)
+
+    @cached_property
+    def _end_labels(self) -> EndLabels:
+        boxes = [cell.label_box for cell in self.cells if cell.label_box is not None]
+        return EndLabels(boxes, self._font)
 
 
 def _fill(painter: QPainter, edges: Ints, brush: QColor | QBrush) -> None:

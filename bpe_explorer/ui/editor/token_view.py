@@ -6,16 +6,16 @@ anything. Whoever owns the text calls `show_encoding`, or, for a text that the u
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
-from bpe_explorer.core.trace import Trace
-from bpe_explorer.ui.editor.screen_cells import ScreenCell, visible_cells
+from bpe_explorer.ui.editor.screen_cells import visible_cells
+from bpe_explorer.ui.editor.text_tokens import TextTokens
 from bpe_explorer.ui.editor.token_layer import TokenLayer
+from bpe_explorer.ui.editor.typesetter import Typesetter
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.text_encoding import Encoding
 from bpe_explorer.ui.state.workspace import Workspace
@@ -31,28 +31,11 @@ _SPACES_PER_TAB = 4
 _LONGEST_CHARACTER_SHOWN = 12  # With its marks or joiners, one character can be long.
 
 
-class TextTokens(NamedTuple):
-    """A trace of the text, or of the part of it between the byte offsets `start` and `end`."""
-
-    tokenizer: Tokenizer
-    trace: Trace
-    start: int
-    end: int
-    tokens_before: int = 0  # So many tokens come before that part. They decide its colours.
-
-    @classmethod
-    def of(cls, encoding: Encoding) -> "TextTokens":
-        return cls(encoding.tokenizer, encoding.trace, start=0, end=len(encoding.trace.text))
-
-
 class _Placement(NamedTuple):
-    """All that decides where the characters are on screen. While it is the same, they are not measured."""
+    """What may move the characters on screen, besides an edit, a new size and a new font."""
 
-    edit_count: int
     unfinished_input: str  # An input method shows this before it is part of the text.
     scrolled_to: int
-    size: QSize
-    zoom: float
 
 
 class TokenView(TrueTextEdit):
@@ -66,7 +49,7 @@ class TokenView(TrueTextEdit):
         self._tokens: TextTokens | None = None  # It is None from an edit until the new text's tokens come.
         self._layer: TokenLayer | None = None
         self._placement_of_layer: _Placement | None = None
-        self._edit_count = 0
+        self._typesetter = Typesetter(self)
         self._wheel_turn = 0
 
         self.setProperty("card", True)
@@ -136,6 +119,8 @@ class TokenView(TrueTextEdit):
         if layer:
             with QPainter(self.viewport()) as painter:
                 layer.paint(painter, self._workspace.step, self._workspace.highlights, theme.current())
+                if self._workspace.chosen_pair:
+                    layer.paint_pair(painter, self._workspace.chosen_pair, theme.current())
         super().paintEvent(event)
 
     @guarded
@@ -143,6 +128,12 @@ class TokenView(TrueTextEdit):
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self.setTabStopDistance(_SPACES_PER_TAB * self.fontMetrics().horizontalAdvance(" "))
+            self._forget_placement()
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._forget_placement()
 
     @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -169,33 +160,47 @@ class TokenView(TrueTextEdit):
             self._select_token(event.position())
 
     def _forget_tokens(self) -> None:
-        self._edit_count += 1
         self._tokens = None
+        self._forget_placement()
+
+    def _forget_placement(self) -> None:
+        self._placement_of_layer = None
 
     def _update_layer(self, tokens: TextTokens) -> None:
         """Make a new layer if the text has moved or has new tokens, unless those do not cover the view."""
-        placement = self._placement()
-        cells = self._cells_at(placement)
-        if cells and (cells[0].start < tokens.start or cells[-1].end > tokens.end):
+        layer = self._layer
+        is_in_place = self._placement() == self._placement_of_layer
+        if layer and is_in_place and layer.trace is tokens.trace:
             return
-        if self._layer and self._layer.cells is cells and self._layer.trace is tokens.trace:
-            return
-        self._layer = TokenLayer(tokens.tokenizer, tokens.trace, cells, tokens.tokens_before)
-        self._placement_of_layer = placement
+        has_moved = self._lay_out(tokens)
+        if layer and is_in_place and not has_moved:
+            cells = layer.cells
+        else:
+            cells = visible_cells(self, self._typesetter)
+            self._forget_placement()
+        if not cells or tokens.cover(cells[0].start, cells[-1].end):
+            self._layer = TokenLayer(tokens, cells, self.font())
+            self._placement_of_layer = self._placement()
+
+    def _lay_out(self, tokens: TextTokens) -> bool:
+        """Break the lines in view by these tokens, and return whether the text may have moved."""
+        had_cursor_in_view = self._is_cursor_in_view()
+        if not self._typesetter.lay_out_view(tokens):
+            return False
+        if had_cursor_in_view and not self._is_cursor_in_view():
+            self.ensureCursorVisible()
+            self._typesetter.lay_out_view(tokens)  # The scrolling may have brought more text into view.
+        return True
+
+    def _is_cursor_in_view(self) -> bool:
+        cursor = self.cursorRect()
+        return cursor.top() >= 0 and cursor.bottom() < self.viewport().height()
 
     def _placement(self) -> _Placement:
         return _Placement(
-            edit_count=self._edit_count,
             unfinished_input=self.textCursor().block().layout().preeditAreaText(),
             scrolled_to=self.verticalScrollBar().value(),
-            size=self.viewport().size(),
-            zoom=theme.zoom(),
         )
-
-    def _cells_at(self, placement: _Placement) -> list[ScreenCell]:
-        if self._layer and placement == self._placement_of_layer:
-            return self._layer.cells
-        return visible_cells(self)
 
     def _select_token(self, point: QPointF) -> None:
         """Select the token at this point, or no token if there is none."""

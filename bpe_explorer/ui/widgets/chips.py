@@ -18,7 +18,7 @@ _OUTLINE_RADIUS = 2.5
 
 # These are shares of a box's height.
 _PAIR_MARK_THICKNESS = 0.14
-_PAIR_MARK_ARM = 0.45
+_PAIR_MARK_ARM = 0.38
 
 _HATCHING_ALPHA = 170  # out of 255
 
