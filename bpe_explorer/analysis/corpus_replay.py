@@ -29,13 +29,18 @@ class CorpusReplay(PieceReplay):
         """The rule that decides between equally good pairs. Without a training, the lowest ids win."""
         return self.stats.settings.ties if isinstance(self.stats, Training) else Ties.LOWEST_ID
 
-    def split_of(self, piece: int, step: int, most: int) -> tuple[list[int], range]:
-        """Return a piece's first `most` tokens at this step, and the steps at which they are the same."""
+    def opening_of(self, piece: int, step: int, most: int) -> tuple[int, int]:
+        """Return `first, stop` of a piece's symbols, or of enough of them for its first `most` tokens."""
         first = int(self.bounds[piece])
         stop = int(self.bounds[piece + 1])
         far_enough = first + most * _SYMBOLS_READ_PER_TOKEN
         if stop > far_enough:
             _, stop = self.replay.token_around(far_enough, step)
+        return first, stop
+
+    def split_of(self, piece: int, step: int, most: int) -> tuple[list[int], range]:
+        """Return a piece's first `most` tokens at this step, and the steps at which they are the same."""
+        first, stop = self.opening_of(piece, step, most)
         _, ids = self.replay.tokens_at(step, first, stop)
         closes = self.replay.closes[first : stop + 1]
         last_change = closes[closes <= step].max(initial=0)

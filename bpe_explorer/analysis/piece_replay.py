@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpe_explorer.core.base.job import STRIDE, Job
-from bpe_explorer.core.base.packed import Flags, Ints, bounds_of, concatenated, owners_of, strides
+from bpe_explorer.core.base.packed import Flags, Ints, bounds_of, concatenated, strides
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.pair_tally import PairTally
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -61,16 +61,15 @@ class PieceReplay:
             yield None
         return PairCounts(step, *tally.arrays())
 
-    def pieces_with_pair(self, left: int, right: int, step: int) -> Job[Ints]:
-        """Return the pieces that hold this pair after `step` merges, once for each time that they do."""
-        pieces = []
+    def gaps_in_pair(self, left: int, right: int, step: int) -> Job[Ints]:
+        """Return each gap that has these two tokens at its sides after `step` merges, inside a piece."""
+        found = []
         for firsts, ids in self._tokens_in_strides(step):
             is_the_pair = (ids[:-1] == left) & (ids[1:] == right)
             gaps = firsts[1:][is_the_pair]
-            gaps_inside_pieces = gaps[self.replay.closes[gaps] != PIECE_EDGE]
-            pieces.append(owners_of(gaps_inside_pieces, starts=self.bounds))
+            found.append(gaps[self.replay.closes[gaps] != PIECE_EDGE])
             yield None
-        return concatenated(pieces)
+        return concatenated(found)
 
     def token_counts(self, step: int) -> Job[Ints]:
         """Return, for each id, how often the pieces have that token after `step` merges."""

@@ -3,14 +3,14 @@
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.next_pairs import Candidate
 from bpe_explorer.analysis.step import wording
-from bpe_explorer.analysis.step.excerpt import excerpt_count, excerpt_of
+from bpe_explorer.analysis.step.excerpt import Room, excerpt_count, excerpt_of
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.cli.token_json import JsonObject, token_json
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.project.project import Project
 
-_EXCERPT_ROOM = 36  # characters
+_EXCERPT_ROOM = Room(36, lambda label: len(label) + 1)  # It is in characters, with a space after each token.
 
 
 def step_json(project: Project, step: int, report: StepReport | None) -> JsonObject:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bpe_explorer.analysis.step import wording
-from bpe_explorer.analysis.step.excerpt import Chip, chip_of, excerpt_count, excerpt_of
+from bpe_explorer.analysis.step.excerpt import Chip, Room, chip_of, excerpt_count, excerpt_of
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.figures.canvas import Canvas
@@ -18,7 +18,6 @@ _MOST_CHANGES = 6
 _HEADING_FONT = Font(14, is_bold=True)
 _TEXT_FONT = Font(12.5)
 _TOKEN_FONT = Font(13, is_fixed=True)
-_EXCERPT_ROOM = 20  # characters
 
 # These are in pixels.
 _ROW_HEIGHT = 24
@@ -29,6 +28,7 @@ _GAP = 8  # between the parts of a row
 _COLUMN_GAP = 26
 _LONGEST_BAR = 70
 _PICK_WIDTH = 200
+_WIDEST_EXCERPT = 170
 
 _PLUS = Chip("+")
 _ARROW = Chip("→")
@@ -80,7 +80,7 @@ class _Column:
     def draw_chips(self, x: float, chips: Sequence[Chip]) -> None:
         colours = self._canvas.colours
         for chip in chips:
-            width = _width_of([chip]) - _CHIP_GAP
+            width = _width_of_label(chip.label) - _CHIP_GAP
             if chip.token is not None:
                 self.draw_bar(x, width, colours.tokens[_JOINED_COLOUR] if chip.is_joined else colours.chip)
             self._canvas.text((x + width / 2, self._y), chip.label, _TOKEN_FONT)
@@ -152,7 +152,8 @@ def _draw_replace(canvas: Canvas, report: StepReport) -> None:
 def _draw_words(column: _Column, report: StepReport) -> None:
     """Draw the commonest words that the merge changed, each before and after it."""
     count = excerpt_count(report)
-    excerpts = [excerpt_of(report, row, _EXCERPT_ROOM) for row in range(min(count, _MOST_WORDS))]
+    room = Room(_WIDEST_EXCERPT, _width_of_label)
+    excerpts = [excerpt_of(report, row, room) for row in range(min(count, _MOST_WORDS))]
     arrow_left = max((_width_of(excerpt.before) for excerpt in excerpts), default=0)
     after_width = max((_width_of([_ARROW, *excerpt.after]) for excerpt in excerpts), default=0)
     for excerpt in excerpts:
@@ -171,4 +172,9 @@ def _chips_of_pair(report: StepReport, left: int, right: int) -> list[Chip]:
 
 
 def _width_of(chips: Sequence[Chip]) -> float:
-    return sum(_TOKEN_FONT.width_of(chip.label) + 2 * _CHIP_PADDING + _CHIP_GAP for chip in chips)
+    return sum(_width_of_label(chip.label) for chip in chips)
+
+
+def _width_of_label(label: str) -> float:
+    """Return the width of a chip with this label, and of the gap after it."""
+    return _TOKEN_FONT.width_of(label) + 2 * _CHIP_PADDING + _CHIP_GAP

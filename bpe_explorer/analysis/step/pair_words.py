@@ -10,7 +10,8 @@ import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.packed import Ints, Packed, owners_of
+from bpe_explorer.core.training.corpus_stats import CorpusStats
 
 
 class WordShare(NamedTuple):
@@ -32,24 +33,34 @@ class WordShare(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PairWords:
-    """All the words that hold one pair. The word with the largest share is first."""
+    """All the words that hold one pair after `step` merges. The word with the largest share is first."""
 
+    left: int
+    right: int
+    step: int
     texts: Packed
     frequencies: Ints
     occurrences: Ints
+    # For each word, the gap in the corpus's replay where it first has the pair. A phrase has none.
+    gaps: Ints | None
 
     @classmethod
-    def of_pieces(cls, corpus: CorpusReplay, holders: Ints) -> "PairWords":
-        """Gather the corpus's pieces, which `holders` lists once for each time that they hold the pair."""
-        pieces, occurrences = np.unique(holders, return_counts=True)
+    def at_gaps(cls, corpus: CorpusReplay, left: int, right: int, step: int, gaps: Ints) -> "PairWords":
+        """Gather the words, given every gap at which the pair stands, in order."""
+        holders = owners_of(gaps, starts=corpus.bounds)
+        pieces, firsts, occurrences = np.unique(holders, return_index=True, return_counts=True)
         order = np.argsort(-corpus.weights[pieces] * occurrences, kind="stable")
-        pieces = pieces[order]
-        return cls(corpus.stats.pieces.pieces.take(pieces), corpus.weights[pieces], occurrences[order])
+        texts = corpus.stats.pieces.pieces.take(pieces[order])
+        frequencies = corpus.weights[pieces[order]]
+        return cls(left, right, step, texts, frequencies, occurrences[order], gaps[firsts[order]])
 
     @classmethod
-    def of_phrase(cls, phrase: bytes, count: int) -> "PairWords":
-        """Return the one phrase that a supermerge joins, which is its two whole words together."""
-        return cls(Packed.of([phrase]), frequencies=np.array([count]), occurrences=np.array([1]))
+    def of_supermerge(cls, stats: CorpusStats, step: int) -> "PairWords":
+        """Return the one phrase that this supermerge joins, which is its two whole words together."""
+        tokenizer = stats.tokenizer
+        left, right = tokenizer.merges[step - 1].tolist()
+        phrase = Packed.of([tokenizer.token(tokenizer.id_made_at(step)).data])
+        return cls(left, right, step - 1, phrase, stats.counts[step - 1 : step], np.array([1]), gaps=None)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -59,15 +70,14 @@ class PairWords:
         """The pair's count."""
         return int(np.dot(self.frequencies, self.occurrences))
 
+    def at(self, row: int) -> WordShare:
+        return WordShare(self.texts[row], int(self.frequencies[row]), int(self.occurrences[row]))
+
     def first(self, most: int) -> list[WordShare]:
-        """Return the words with the largest shares."""
-        rows = range(min(most, len(self)))
-        return [
-            WordShare(self.texts[row], int(self.frequencies[row]), int(self.occurrences[row])) for row in rows
-        ]
+        return [self.at(row) for row in range(min(most, len(self)))]
 
 
 def words_with_pair(corpus: CorpusReplay, left: int, right: int, step: int) -> Job[PairWords]:
     """Find the words that hold this pair after `step` merges."""
-    holders = yield from corpus.pieces_with_pair(left, right, step)
-    return PairWords.of_pieces(corpus, holders)
+    gaps = yield from corpus.gaps_in_pair(left, right, step)
+    return PairWords.at_gaps(corpus, left, right, step, gaps)

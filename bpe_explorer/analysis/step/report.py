@@ -16,6 +16,7 @@ from bpe_explorer.analysis.step.pair_words import PairWords, words_with_pair
 from bpe_explorer.analysis.step.recounting import PairChanges, changes_in, recount, with_changes
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Ints, owners_of
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -47,7 +48,7 @@ class StepReport:
     counts: PairCounts  # of all pairs inside pieces
     candidates: list[Candidate]  # the merge's own pair, and then the best of the others
     leader_count: int  # how many pairs inside pieces share the first place. It is 1 unless they tie.
-    words: PairWords  # those that hold the first candidate
+    words: PairWords  # those that hold the first candidate, or none if no pair is left
     replacement: Replacement
 
     @property
@@ -116,10 +117,9 @@ def report_on_step(
     pieces, first_gaps = np.unique(piece_of_gap, return_index=True)
     changed = corpus.only(pieces)
     changes = yield from changes_in(changed, counts, step)
-    if isinstance(corpus.stats, Training):
-        # Training replaces its pair wherever it stands, so no other piece has to be searched.
-        holders = yield from changed.pieces_with_pair(left, right, step - 1)
-        words = PairWords.of_pieces(corpus, pieces[holders])
+    if isinstance(corpus.stats, Training) and left != right:
+        # Training replaces such a pair wherever it stands, so the corpus need not be searched for it.
+        words = PairWords.at_gaps(corpus, left, right, step - 1, gaps)
     else:
         words = yield from words_with_pair(corpus, left, right, step - 1)
 
@@ -142,7 +142,7 @@ def _counts_before(corpus: CorpusReplay, step: int, earlier: StepReport | None) 
 def _report_on_leftovers(corpus: CorpusReplay, counts: PairCounts, ranking: Ranking) -> Job[StepReport]:
     """Report on the step after the last, which has no merge."""
     candidates = sorted(ranking.best, key=lambda candidate: candidate.is_held)
-    words = PairWords.of_pieces(corpus, _NOTHING)
+    words = PairWords.at_gaps(corpus, MISSING, MISSING, counts.step, gaps=_NOTHING)
     if candidates:
         leader = candidates[0]
         words = yield from words_with_pair(corpus, leader.left, leader.right, counts.step)
@@ -161,14 +161,12 @@ def _report_on_supermerge(
     winner's count is known, and its rivals are the pairs inside words.
     """
     step = counts.step + 1
-    tokenizer = corpus.tokenizer
     stats = corpus.stats
-    left, right = tokenizer.merges[step - 1].tolist()
-    count = int(stats.counts[step - 1])
-    words = PairWords.of_phrase(tokenizer.token(tokenizer.id_made_at(step)).data, count)
-    changes = PairChanges(np.array([[left, right]]), before=np.array([count]), after=np.array([0]))
+    words = PairWords.of_supermerge(stats, step)
+    winner = Candidate(words.left, words.right, words.total)
+    changes = PairChanges(np.array([[winner.left, winner.right]]), words.frequencies, after=np.array([0]))
     places = int(stats.totals[step - 1] - stats.totals[step])
-    candidates = _led_by(Candidate(left, right, count), ranking, most)
+    candidates = _led_by(winner, ranking, most)
     replacement = Replacement(_NOTHING, _NOTHING, places, changes)
     return StepReport(corpus, step, counts, candidates, ranking.leader_count, words, replacement)
 

@@ -2,7 +2,7 @@
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.next_pairs import Candidate
-from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.sentence import Aside, Quote, Sentence
 from bpe_explorer.analysis.step.pair_words import PairWords, WordShare
 from bpe_explorer.analysis.step.recounting import PairChange
 from bpe_explorer.analysis.step.report import StepReport
@@ -12,11 +12,13 @@ from bpe_explorer.core.tokens.display import counted, times, visible
 from bpe_explorer.core.training.result import Training
 
 _MOST_RIVALS_NAMED = 3
+_MOST_TERMS = 5
+_TERMS_OF_A_LONG_SUM = 2
 _LONGEST_WORD = 24  # characters
 
 WHAT_A_CORPUS_ADDS = (
-    "A tokenizer's file keeps its merges, but not the counts that picked them. With a corpus, each step shows"
-    " the most frequent pairs, the words that hold them, and the counts that fall and rise."
+    "A tokenizer's file keeps its merges, but not the counts that picked them. A corpus would add the most"
+    " frequent pairs at each step, and the words that hold them."
 )
 
 
@@ -148,6 +150,18 @@ def term_of(word: WordShare) -> str:
     if word.occurrences == 1:
         return f"{word.frequency:,}"
     return f"{word.frequency:,} × {word.occurrences:,}"
+
+
+def sum_of(words: PairWords) -> Sentence:
+    """Add a pair's count up from its words, of which a long list gives only the first few."""
+    listed = words.first(_MOST_TERMS if len(words) <= _MOST_TERMS else _TERMS_OF_A_LONG_SUM)
+    terms = [term_of(word) for word in listed]
+    if len(listed) < len(words):
+        terms.append("…")
+    written = " + ".join(terms)
+    if written != f"{words.total:,}":
+        written += f" = {words.total:,}"
+    return Sentence((Aside(f"In {counted(len(words), 'word')}: "), written))
 
 
 def rest_of(words: PairWords, listed: list[WordShare]) -> tuple[str, int]:

@@ -117,7 +117,8 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
                 rivals.append(candidate)
         if left == right and not is_superword:
             # Training counted the pair a + a twice in "aaa", although it can be joined there only once.
-            pieces = yield from corpus.pieces_with_pair(left, right, step - 1)
+            gaps = yield from corpus.gaps_in_pair(left, right, step - 1)
+            pieces = owners_of(gaps, starts=corpus.bounds)
 
     votes = np.bincount(pieces, minlength=len(stats.pieces.counts)) * stats.pieces.counts
     voters = largest_first(votes, among=votes > 0).tolist()

@@ -7,6 +7,7 @@ class FigureKind(Enum):
     """Each value is the figure's entry in the menu, where & marks the letter that chooses it."""
 
     TEXT = "Coloured &Text"
+    STEP = "&Step Diagram"
     DIAGRAM = "Merge &Diagram"
     STEPPING_PAGE = "Stepping &Web Page"
     TREE = "&Family Tree"

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
 from bpe_explorer.analysis.text.summary import why_no_steps
+from bpe_explorer.ui.state.phases import Phases
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -26,6 +27,8 @@ _SPEEDS = {
     "Changes only": _CHANGES_ONLY,
 }
 _DEFAULT_SPEED = 5
+_FEW_MERGES = 30  # Up to this many would be over before they were seen, so they play at the lowest speed.
+_MILLISECONDS_PER_PHASE = 1500  # in slow mode, whatever the speed
 _MILLISECONDS_PER_CHANGE = 600
 _MILLISECONDS_PER_FRAME = 33  # A speed that is faster than the frames takes several steps in each.
 
@@ -33,16 +36,18 @@ _MILLISECONDS_PER_FRAME = 33  # A speed that is faster than the frames takes sev
 class StepBar(QToolBar):
     """Shows and sets the current step. Its actions also make up the Step menu."""
 
-    def __init__(self, workspace: Workspace, text: UserText) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, phases: Phases) -> None:
         super().__init__("Steps", movable=False, iconSize=QSize(18, 18))
         self._workspace = workspace
         self._text = text
+        self._phases = phases
+        self._user_chose_speed = False
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
 
         self.first = action(self, "&First Step", lambda: workspace.set_step(0), "Alt+Home")
-        self.back = action(self, "Step &Back", lambda: workspace.step_by(-1), "Alt+Left", "Ctrl+[")
+        self.back = action(self, "Step &Back", phases.back, "Alt+Left", "Ctrl+[")
         self.play = action(self, "&Play", self._toggle_play, "Ctrl+P")
-        self.forward = action(self, "Step For&ward", lambda: workspace.step_by(1), "Alt+Right", "Ctrl+]")
+        self.forward = action(self, "Step For&ward", phases.forward, "Alt+Right", "Ctrl+]")
         self.last = action(self, "&Last Step", lambda: workspace.set_step(workspace.last_step), "Alt+End")
         self.next_change = action(
             self, "&Next Merge That Changes My Text", self._go_to_next_change, "Alt+Down"
@@ -100,7 +105,9 @@ class StepBar(QToolBar):
         self.speed.currentIndexChanged.connect(self._take_speed)
         self._timer.timeout.connect(self._play_one_frame)
         workspace.project_changed.connect(self.pause)
-        workspace.step_changed.connect(self._show_step)
+        workspace.project_changed.connect(self._suggest_speed)
+        self._phases.changed.connect(self._show_step)
+        self._phases.changed.connect(self._keep_pace)
         self._text.encoded.connect(self._show_step)
         theme.on_change(self._draw_icons)
 
@@ -138,10 +145,10 @@ class StepBar(QToolBar):
             widget.setEnabled(last_step > 0)
         is_possible = {
             self.first: step > 0,
-            self.back: step > 0,
+            self.back: self._phases.can_go_back,
             self.play: last_step > 0,
             self.type_step: last_step > 0,
-            self.forward: step < last_step,
+            self.forward: self._phases.can_go_forward,
             self.last: step < last_step,
             self.next_change: self._step_of_next_change() is not None,
             self.previous_change: self._step_of_previous_change() is not None,
@@ -189,24 +196,40 @@ class StepBar(QToolBar):
             self.play.setText("&Pause" if playing else "&Play")
             self._draw_icons()
 
+    def _suggest_speed(self) -> None:
+        """Choose a speed that suits the number of merges, until the user has chosen one."""
+        if not self._user_chose_speed:
+            has_few_merges = self._workspace.last_step <= _FEW_MERGES
+            self.speed.setCurrentIndex(self.speed.findData(1 if has_few_merges else _DEFAULT_SPEED))
+            self._user_chose_speed = False  # That change was not the user's.
+
     def _take_speed(self) -> None:
-        if self.playing:
-            self._timer.start(self._milliseconds_between_frames())
+        self._user_chose_speed = True
+        self._keep_pace()
+
+    def _keep_pace(self) -> None:
+        interval = self._milliseconds_between_frames()
+        if self.playing and interval != self._timer.interval():
+            self._timer.start(interval)
 
     def _milliseconds_between_frames(self) -> int:
+        if self._phases.is_slow:
+            return _MILLISECONDS_PER_PHASE
         speed: int = self.speed.currentData()
         if speed == _CHANGES_ONLY:
             return _MILLISECONDS_PER_CHANGE
         return max(_MILLISECONDS_PER_FRAME, 1000 // speed)
 
     def _has_played_to_the_end(self) -> bool:
-        if self.speed.currentData() == _CHANGES_ONLY:
+        if self.speed.currentData() == _CHANGES_ONLY and not self._phases.is_slow:
             return self._step_of_next_change() is None
         return self._workspace.step >= self._workspace.last_step
 
     def _play_one_frame(self) -> None:
         speed = self.speed.currentData()
-        if speed == _CHANGES_ONLY:
+        if self._phases.is_slow:
+            self._phases.forward()
+        elif speed == _CHANGES_ONLY:
             self._go_to_next_change()
         elif not self._has_played_to_the_end():
             steps_per_frame = round(speed * _MILLISECONDS_PER_FRAME / 1000)

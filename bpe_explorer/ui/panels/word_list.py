@@ -3,6 +3,7 @@
 It stands at the foot of the corpus panel. The window calls the pieces words, as most of them are.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,10 @@ from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, UnsplitCell
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PairMark, UnsplitCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
@@ -104,7 +106,20 @@ class WordList(SearchableTable):
         count = NumberCell(f"{self._corpus.counts[piece]:,}")
         if not self._facts.replay:  # The pieces' tokens are still being worked out.
             return UnsplitCell(visible(self._bytes_of(piece), limit=40)), count
-        return self._tokens_cell(self._facts.replay, piece), count
+        cell = self._tokens_cell(self._facts.replay, piece)
+        if pair := self._workspace.chosen_pair:
+            cell = replace(cell, pair_marks=self._marks_of(pair, self._facts.replay, piece))
+        return cell, count
+
+    def _marks_of(self, pair: ChosenPair, corpus: CorpusReplay, piece: int) -> tuple[PairMark, ...]:
+        """Return where the pair stands among a piece's tokens. It may start or end inside one of them."""
+        step = self._workspace.step
+        first, stop = corpus.opening_of(piece, max(step, pair.step), _MOST_TOKENS_IN_ROW)
+        firsts, _ = corpus.replay.tokens_at(step, first, stop)
+        edges = np.append(firsts, stop)
+        runs = corpus.replay.runs_of_pair(pair.left, pair.right, pair.step, first, stop)
+        starts, ends = np.interp(runs, edges, np.arange(len(edges))).tolist()
+        return tuple(map(PairMark, starts, ends))
 
     def _tokens_cell(self, replay: CorpusReplay, piece: int) -> ChipsCell:
         step = self._workspace.step

@@ -66,9 +66,9 @@ class WhatIf(QObject):
         """Allow a banned merge again."""
         self._change(lambda project: fork_jobs.edit(project, Lift(rule), self._facts.replay))
 
-    def force(self, rule: Rule, step: int) -> None:
-        """Make this merge at this step, whatever its count."""
-        self._change(lambda project: fork_jobs.force(project, rule, step, self._facts.replay))
+    def force(self, rule: Rule, step: int, then: Callable[[], None] | None = None) -> None:
+        """Make this merge at this step, whatever its count. `then` is called once the fork is on show."""
+        self._change(lambda project: fork_jobs.force(project, rule, step, self._facts.replay), then)
 
     def fix(self, tokenizer: Tokenizer, change: Change) -> None:
         """Make a change that was found for `tokenizer`, if that is still on show: its steps fit no other."""

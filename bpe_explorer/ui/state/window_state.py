@@ -12,6 +12,7 @@ from bpe_explorer.ui.state.autosave_store import AutosaveStore
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
+from bpe_explorer.ui.state.phases import Phases
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Worker
@@ -28,6 +29,7 @@ class WindowState:
         self.tokenizers = OpenTokenizers(self.workspace, self.text, self._store, self.writer)
         self.autosave = Autosave(self.workspace, self.text, self.tokenizers, self._store, self.writer)
         self.facts = CorpusFacts(self.workspace)  # the corpus's words and pair counts at any step
+        self.phases = Phases(self.workspace)  # whether a merge is being counted, picked or replaced
         self.what_if = WhatIf(self.workspace, self.facts)  # the ways to train again and to change a fork
         self.what_if.other_model_wanted.connect(
             lambda job, failed: self.tokenizers.open(job, on_error=failed)

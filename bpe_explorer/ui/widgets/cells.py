@@ -4,9 +4,11 @@ A chip is a token drawn as a small box. A cell is frozen, so that it can be a ke
 pictures. Its `text` is what a screen reader says.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from math import ceil, floor
+from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
@@ -14,7 +16,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.state.highlights import Highlights
-from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, fitted, outline_of
+from bpe_explorer.ui.widgets.chips import PADDING, draw_box, draw_centred, draw_pair_mark, fitted, outline_of
 from bpe_explorer.ui.widgets.text_direction import is_right_to_left
 from bpe_explorer.ui.widgets.theme import Theme, scaled, token_font, window_font, zoom
 
@@ -27,6 +29,23 @@ _NARROWEST_CHIP = 16
 _BAR_INSET = 3  # above and below a bar
 _BAR_TEXT_INDENT = 4
 _SHORTEST_BAR = 2
+
+
+class PairMark(NamedTuple):
+    """Where the chosen pair is lit in a row of chips. It is counted in chips: 1.5 is the second's middle."""
+
+    start: float
+    end: float
+
+
+WHOLE_PAIR = PairMark(0, 2)
+
+
+def marks_under(chips: Collection[int]) -> tuple[PairMark, ...]:
+    """Return one mark for each run of neighbours among the chips with these indexes."""
+    starts = sorted(index for index in chips if index - 1 not in chips)
+    ends = sorted(index + 1 for index in chips if index + 1 not in chips)
+    return tuple(map(PairMark, starts, ends))
 
 
 @dataclass(frozen=True)
@@ -47,12 +66,13 @@ class BarCell:
 
     text: str
     share: float  # The bar fills this much of the cell, from 0 to 1.
+    is_quiet: bool = False  # A quiet bar is grey.
 
     def paint(self, painter: QPainter, area: QRect, theme: Theme, highlights: Highlights) -> None:
         left = area.left() + MARGIN
         length = max(_SHORTEST_BAR, (area.width() - 2 * MARGIN) * self.share)
         bar = QRectF(left, area.top() + _BAR_INSET, length, area.height() - 2 * _BAR_INSET)
-        draw_box(painter, bar, theme.tokens[0])
+        draw_box(painter, bar, theme.line if self.is_quiet else theme.tokens[0])
         _draw_text(painter, left + _BAR_TEXT_INDENT, area, self.text)
 
 
@@ -60,9 +80,11 @@ class BarCell:
 class ChipsCell:
     """A row of tokens, each drawn as a chip."""
 
-    tokens: tuple[int, ...]
+    tokens: tuple[int | None, ...]  # None stands for a sign, such as "…", which gets no box.
     labels: tuple[str, ...]
     link: str = ""  # This is a sign, such as "+", to draw between the two tokens of a pair.
+    coloured: frozenset[int] = frozenset()  # The chips with these indexes stand out.
+    pair_marks: tuple[PairMark, ...] = ()
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, tokens: Iterable[int], link: str = "") -> "ChipsCell":
@@ -107,15 +129,34 @@ class ChipsCell:
             return
         painter.save()
         painter.setFont(token_font())
-        for token, text, box in zip(self.tokens, self.labels, boxes, strict=False):
-            draw_box(painter, box, theme.chip, outline_of(token, highlights, theme))
+        for index, (token, text, box) in enumerate(zip(self.tokens, self.labels, boxes, strict=False)):
+            if token is not None:
+                fill = theme.tokens[0] if index in self.coloured else theme.chip
+                draw_box(painter, box, fill, outline_of(token, highlights, theme))
             draw_centred(painter, box, text)
+        for mark in self.pair_marks:
+            if mark.end <= len(boxes):
+                draw_pair_mark(painter, self._box_of(mark, boxes), theme)
         if self.link:
             _draw_sign_after(painter, boxes[0], self.link, theme)
         elif len(boxes) < len(self.tokens):
             rightmost = boxes[0] if self._reads_leftward else boxes[-1]
             _draw_sign_after(painter, rightmost, "…", theme)
         painter.restore()
+
+    def _box_of(self, mark: PairMark, boxes: list[QRectF]) -> QRectF:
+        """Return the box that a mark spans. It reaches a little below the chips, clear of their letters."""
+        first_chip = floor(mark.start)
+        last_chip = ceil(mark.end) - 1
+        start = self._x_in(boxes[first_chip], mark.start - first_chip)
+        end = self._x_in(boxes[last_chip], mark.end - last_chip)
+        return QRectF(min(start, end), boxes[0].top() + _CHIP_INSET, abs(end - start), boxes[0].height())
+
+    def _x_in(self, box: QRectF, share: float) -> float:
+        """Return the place that lies this share of the way through a chip, in the order of reading."""
+        if self._reads_leftward:
+            return box.right() - share * box.width()
+        return box.left() + share * box.width()
 
     @cached_property
     def _reads_leftward(self) -> bool:
@@ -153,6 +194,11 @@ class PhraseCell:
 
 
 TableCell = NumberCell | BarCell | ChipsCell | UnsplitCell | PhraseCell
+
+
+def room_for_chip(text: str) -> int:
+    """Return how much of a row's width a chip takes, with the gap after it."""
+    return _chip_width(text) + _CHIP_GAP
 
 
 def _chip_width(text: str) -> int:

@@ -332,7 +332,7 @@ def _tokens_in(cells: TableRow) -> list[int]:
     tokens: list[int] = []
     for cell in cells:
         if isinstance(cell, ChipsCell):
-            tokens += cell.tokens
+            tokens += [token for token in cell.tokens if token is not None]
     return tokens
 
 

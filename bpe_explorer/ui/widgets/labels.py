@@ -48,7 +48,11 @@ def heading(text: str) -> QLabel:
 def style_as_error(widget: QWidget, is_error: bool) -> None:
     """Give a banner or a notice the colour of an error, or its usual colour."""
     widget.setProperty("error", is_error)
-    # Qt does not read the style sheet again by itself when a property changes.
+    restyle(widget)
+
+
+def restyle(widget: QWidget) -> None:
+    """Make a widget read the style sheet again. Qt does not do so by itself when a property changes."""
     widget.style().unpolish(widget)
     widget.style().polish(widget)
 

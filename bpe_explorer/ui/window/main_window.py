@@ -192,7 +192,9 @@ class MainWindow(QMainWindow):
             self._changes.menu,
             panels.compare,
         )
-        menu_bar.fill_step_menu(bar.addMenu("&Step"), panels.steps, panels.merges.only_new)
+        menu_bar.fill_step_menu(
+            bar.addMenu("&Step"), panels.steps, panels.step.slow_mode, panels.merges.only_new
+        )
         bar.addMenu(self.lessons_menu)
         bar.addMenu(HelpMenu(self))
 

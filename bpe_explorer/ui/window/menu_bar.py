@@ -78,8 +78,10 @@ def fill_tokenizer_menu(
     fill(menu, [switcher.next, switcher.previous, switcher.close_one, switcher.reopen])
 
 
-def fill_step_menu(menu: QMenu, steps: StepBar, only_new_tokens: QCheckBox) -> None:
-    fill(menu, [steps.play, menu_of(steps.speed, "&Speed"), SEPARATOR])
+def fill_step_menu(menu: QMenu, steps: StepBar, slow_mode: QCheckBox, only_new_tokens: QCheckBox) -> None:
+    slow_entry = mirror_of(slow_mode, "Slow &Mode", menu)
+    slow_entry.setShortcut("Ctrl+L")
+    fill(menu, [steps.play, menu_of(steps.speed, "&Speed"), slow_entry, SEPARATOR])
     fill(menu, [steps.first, steps.back, steps.forward, steps.last, steps.type_step, SEPARATOR])
     fill(menu, [steps.next_change, steps.previous_change])
     fill(menu, [mirror_of(only_new_tokens, "&Only Merges That Add a Token", menu)])

@@ -23,7 +23,6 @@ from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
-from bpe_explorer.ui.panels.next_pairs import NextPairs
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
@@ -34,6 +33,7 @@ from bpe_explorer.ui.questions.pipeline_view import PipelineView
 from bpe_explorer.ui.questions.why_panel import WhyPanel
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.window_state import WindowState
+from bpe_explorer.ui.step.panel import StepActions, StepPanel
 from bpe_explorer.ui.widgets.containers import LazyPanel
 from bpe_explorer.ui.window.panel_row import Area, Ask, GoTo, PanelRow
 
@@ -65,13 +65,17 @@ class Panels(QObject):
         self._files = files
         self._changes = changes
 
-        self.steps = StepBar(state.workspace, state.text)
+        self.steps = StepBar(state.workspace, state.text, state.phases)
         self.switcher = Switcher(state.tokenizers, saving.close_tokenizer)
         self.text = TextPanel(state.workspace, state.text)
         self.compare = CompareTab(self._build_compare)
         words = WordList(state.workspace, state.facts)
         self.corpus = CorpusPanel(state.workspace, state.what_if, SettingsForm(), words)
         self.merges = MergeTable(state.workspace)
+        step_actions = StepActions(
+            self.steps.play, self.steps.forward, files.open, files.attach, changes.from_alphabet
+        )
+        self.step = StepPanel(state.workspace, state.facts, state.phases, state.what_if, step_actions)
         self.why = WhyPanel(state.workspace, state.text, state.facts)
         self.chart = StepChart(state.workspace, state.text)
         self.what_if = LazyPanel(self._build_what_if)
@@ -81,6 +85,7 @@ class Panels(QObject):
         self.corpus.offer_sources(files.open, files.paste, files.samples, files.attach, files.sources.edit)
         state.tokenizers.arrived.connect(self.corpus.show_settings_of)
         state.what_if.changed.connect(self.corpus.show_settings_of)
+        self.step.slow_mode.toggled.connect(self._show_step_for_slow_mode)
         words.word_chosen.connect(self.text.append_word)
         self.why.sentences.followed.connect(state.what_if.lift)
         self.text.said.connect(self.said)
@@ -115,6 +120,24 @@ class Panels(QObject):
             PanelRow(PanelId.COMPARE, Area.MIDDLE, "Compare", self.compare),
             PanelRow(PanelId.SETTINGS, Area.CORPUS, None, self.corpus.form, GoTo("Training &Settings")),
             PanelRow(PanelId.WORDS, Area.CORPUS, None, self.corpus.words, GoTo("&Word List")),
+            PanelRow(
+                PanelId.STEP,
+                Area.QUESTIONS,
+                "Step",
+                self.step,
+                Ask("What This &Merge Does", "Ctrl+7"),
+                control=self.step.switches,
+                figures={FigureKind.STEP: self.step.offer_figure},
+            ),
+            PanelRow(
+                PanelId.NEXT_PAIRS,
+                Area.QUESTIONS,
+                None,
+                self.step.count,
+                GoTo("&Next Pairs"),
+                inside=PanelId.STEP,
+                reveal=lambda: self.step.next_pairs.setChecked(True),
+            ),
             PanelRow(
                 PanelId.WHY,
                 Area.QUESTIONS,
@@ -171,13 +194,6 @@ class Panels(QObject):
             ),
             PanelRow(PanelId.MERGES, Area.MERGES, "Merges", self.merges, GoTo("&Merges")),
             PanelRow(
-                PanelId.NEXT_PAIRS,
-                Area.MERGES,
-                "Next pairs",
-                NextPairs(workspace, self._state.facts, self._state.what_if, self._changes.from_alphabet),
-                GoTo("&Next Pairs"),
-            ),
-            PanelRow(
                 PanelId.CHART,
                 Area.CHART,
                 "Chart",
@@ -188,6 +204,11 @@ class Panels(QObject):
             ),
             PanelRow(PanelId.WHAT_IF, Area.CHART, "What if", self.what_if, GoTo("What I&f")),
         ]
+
+    def _show_step_for_slow_mode(self, is_on: bool) -> None:
+        """Bring the Step panel up when slow mode is turned on from the menu, as it is seen only there."""
+        if is_on:
+            self.wanted.emit(PanelId.STEP)
 
     def _build_costs(self) -> QWidget:
         def explain_word(offset: int) -> None:
