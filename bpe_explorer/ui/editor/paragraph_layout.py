@@ -10,7 +10,7 @@ Qt calls a paragraph a *block*. Its *positions* count UTF-16 units, here from th
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from math import ceil
 from typing import NamedTuple
@@ -41,6 +41,14 @@ class Widths(NamedTuple):
     label: float  # It is 0 if the tokenizer has no end-of-word marker.
 
 
+class _Choice(NamedTuple):
+    """A line could break at any position from `first` to `last`, and the plan chose one."""
+
+    first: int
+    last: int
+    chosen: int
+
+
 @dataclass(frozen=True)
 class ParagraphLayout:
     """What Qt's layout of a paragraph does not tell, and the painting needs to know."""
@@ -48,14 +56,22 @@ class ParagraphLayout:
     breaks: list[int]  # Line i shows from `breaks[i]` up to `breaks[i + 1]`, with the spaces carried to it.
     labels: dict[int, LabelRoom]  # The keys are the positions at which words end.
     widths: Widths
+    word_ends: list[int]  # These are the plan's. A few of them may have found no room for a label.
+    choices: list[_Choice] = field(compare=False)
+
+    def suits(self, plan: ParagraphPlan) -> bool:
+        """Return whether this plan would give the same layout. After most keys, the new plan does."""
+        if plan.word_ends != self.word_ends:
+            return False
+        return all(plan.best_break(first, last) == chosen for first, last, chosen in self.choices)
 
 
 def lay_out(block: QTextBlock, plan: ParagraphPlan, widths: Widths) -> ParagraphLayout:
     text = by_position(block.text())
     labels = _choose_rooms(block.layout(), text, plan.word_ends)
     widen_for_labels(block, labels, widths.label)
-    breaks = _break_lines(block, text, plan, widths)
-    return ParagraphLayout(breaks, labels, widths)
+    breaks, choices = _break_lines(block, text, plan, widths)
+    return ParagraphLayout(breaks, labels, widths, plan.word_ends, choices)
 
 
 def is_laid_out_here(block: QTextBlock) -> bool:
@@ -103,12 +119,15 @@ def _choose_rooms(layout: QTextLayout, text: str, word_ends: list[int]) -> dict[
     return rooms
 
 
-def _break_lines(block: QTextBlock, text: str, plan: ParagraphPlan, widths: Widths) -> list[int]:
-    """Make the block's lines as Qt's plain text layout would, but for where they end. Return the breaks."""
+def _break_lines(
+    block: QTextBlock, text: str, plan: ParagraphPlan, widths: Widths
+) -> tuple[list[int], list[_Choice]]:
+    """Make the block's lines as Qt's plain text layout would, except that the plan says where they end."""
     layout = block.layout()
     margin = block.document().documentMargin()
     is_leftward = block.textDirection() == Qt.LayoutDirection.RightToLeft
     breaks = [0]
+    choices = []
     top = 0.0
 
     _set_wrap_mode(layout, QTextOption.WrapMode.WrapAnywhere)
@@ -118,7 +137,12 @@ def _break_lines(block: QTextBlock, text: str, plan: ParagraphPlan, widths: Widt
         indent = (line.textStart() - breaks[-1]) * widths.space
         line.setLeadingIncluded(True)
         line.setLineWidth(widths.line - indent - widths.label)
-        breaks.append(_end_line(line, text, plan, widths))
+        if _end_of(line) == len(text):
+            breaks.append(len(text))
+        else:
+            choice = _choose_break(line, text, plan)
+            choices.append(choice)
+            breaks.append(_break_at(line, text, choice.chosen, widths))
         # The indent is on the side where a line is first read, and the room for a label on the other.
         line.setPosition(QPointF(margin + (widths.label if is_leftward else indent), top))
         top += line.height() + min(0, ceil(line.leading()))
@@ -127,38 +151,37 @@ def _break_lines(block: QTextBlock, text: str, plan: ParagraphPlan, widths: Widt
     _set_wrap_mode(layout, QTextOption.WrapMode.ManualWrap)  # This is the sign for `is_laid_out_here`.
 
     block.setLineCount(layout.lineCount())
-    return breaks
+    return breaks, choices
 
 
-def _end_line(line: QTextLine, text: str, plan: ParagraphPlan, widths: Widths) -> int:
-    """Cut a full line back to its best break. Return the position from which the next line is shown."""
-    full_end = _end_of(line)
-    if full_end == len(text):
-        return full_end
+def _choose_break(line: QTextLine, text: str, plan: ParagraphPlan) -> _Choice:
+    """Choose where to break a line that Qt has filled."""
+    last = _end_of(line)
     # Qt gives every line at least one character that has ink.
-    from_first_ink = text[line.textStart() : full_end].lstrip()
-    earliest = min(full_end, full_end - len(from_first_ink) + 1)
-    wanted = plan.best_break(earliest, full_end)
-    _shorten(line, wanted)
-
-    carried = text[wanted : _end_of(line)]
-    if carried.isspace() and len(carried) * widths.space <= widths.line / 2:
-        return wanted
-    return _end_of(line)
+    first_ink = last - len(text[line.textStart() : last].lstrip())
+    first = min(last, first_ink + 1)
+    return _Choice(first, last, plan.best_break(first, last))
 
 
-def _shorten(line: QTextLine, position: int) -> None:
-    """End the line at this position, or after the spaces that stand there."""
+def _break_at(line: QTextLine, text: str, position: int, widths: Widths) -> int:
+    """End the line at this position, or after the spaces there. Return where the next line is shown from."""
     width = line.width()
 
     def end_with(columns: int) -> int:
         line.setNumColumns(columns, width)
         return _end_of(line)
 
-    # The number of columns has to be searched for. An emoji takes one, and a tab up to one for each pixel.
-    most_columns = position - line.textStart() + ceil(width)
-    columns = bisect_left(range(most_columns), position, lo=1, key=end_with)
-    line.setNumColumns(columns, width)
+    # Mostly a position is a column. But an emoji's positions make one, and a tab up to one for each pixel.
+    columns = position - line.textStart()
+    end = end_with(columns)
+    if end < position or text[position:end].strip():
+        columns = bisect_left(range(columns + ceil(width)), position, lo=1, key=end_with)
+        end = end_with(columns)
+
+    carried = text[position:end]
+    if carried.isspace() and len(carried) * widths.space <= widths.line / 2:
+        return position
+    return end
 
 
 def _end_of(line: QTextLine) -> int:

@@ -34,9 +34,6 @@ class ParagraphPlan:
     ranks: Ints  # There is one for each position, and one for the paragraph's end.
     word_ends: list[int]  # An end-of-word marker stands at each of these positions.
 
-    def is_same_as(self, other: "ParagraphPlan") -> bool:
-        return self.word_ends == other.word_ends and np.array_equal(self.ranks, other.ranks)
-
     def best_break(self, first: int, last: int) -> int:
         """Return the best position from `first` to `last` at which to break a line. Later is better."""
         # A boundary that lasts is good enough, if going back for a better one would leave half a line empty.

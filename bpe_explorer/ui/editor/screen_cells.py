@@ -35,7 +35,7 @@ class ScreenCell(NamedTuple):
     end: int
     box: QRectF  # It is in the coordinates of the editor's viewport.
     leftward: bool  # The character is read from right to left.
-    label_box: QRectF | None = None  # The character ends a word, and this is the room for its `</w>`.
+    label_box: QRectF | None  # The character ends a word, and this is the room for its `</w>`.
 
 
 @dataclass(slots=True)
@@ -85,16 +85,19 @@ def _cells_of(
 ) -> list[ScreenCell]:
     """Return the cells of a line that starts at this byte offset. `left` is its block's left edge."""
     cells = []
-    for cluster, extent in zip(measured.clusters, measured.extents, strict=True):
+    label_boxes = {
+        index: QRectF(left + label.left, top, label.width, height) for index, label in measured.labels.items()
+    }
+    for index, (cluster, extent) in enumerate(zip(measured.clusters, measured.extents, strict=True)):
         if extent.width < 1:
             box = QRectF(left + (extent.left - _SLIVER / 2), top, _SLIVER, height)
         else:
             box = QRectF(left + extent.left, top, extent.width, height)
         byte_count = len(cluster) if cluster.isascii() else len(utf8.to_bytes(cluster))
-        cells.append(ScreenCell(cluster, offset, offset + byte_count, box, extent.leftward))
+        cells.append(
+            ScreenCell(cluster, offset, offset + byte_count, box, extent.leftward, label_boxes.get(index))
+        )
         offset += byte_count
-    for index, label in measured.labels.items():
-        cells[index] = cells[index]._replace(label_box=QRectF(left + label.left, top, label.width, height))
     return cells
 
 

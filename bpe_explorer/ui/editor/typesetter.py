@@ -25,11 +25,6 @@ from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 LONGEST_PARAGRAPH = 10_000
 
 
-class _Paragraph(NamedTuple):
-    plan: ParagraphPlan
-    layout: ParagraphLayout
-
-
 class _Edit(NamedTuple):
     """From the position `start`, so many positions were removed and so many added."""
 
@@ -44,7 +39,7 @@ class Typesetter(QObject):
     def __init__(self, view: TrueTextEdit) -> None:
         super().__init__(view)
         self._view = view
-        self._paragraphs: dict[int, _Paragraph] = {}  # The keys are the numbers of blocks.
+        self._paragraphs: dict[int, ParagraphLayout] = {}  # The keys are the numbers of blocks.
         self._block_count = view.blockCount()
         self._edit: _Edit | None = None
         # Qt tells of an edit twice: before it wraps the block again, and after.
@@ -53,9 +48,8 @@ class Typesetter(QObject):
 
     def layout_of(self, block: QTextBlock) -> ParagraphLayout | None:
         """Return how this block was laid out, or None if Qt wrapped it."""
-        paragraph = self._paragraphs.get(block.blockNumber())
-        if paragraph and paragraph_layout.is_laid_out_here(block):
-            return paragraph.layout
+        if paragraph_layout.is_laid_out_here(block):
+            return self._paragraphs.get(block.blockNumber())
         return None
 
     def lay_out_view(self, tokens: TextTokens) -> bool:
@@ -101,17 +95,12 @@ class Typesetter(QObject):
             return
         plan = plan_from_trace(text, offset, tokens.tokenizer, tokens.trace)
         current = self.layout_of(block)
-        if (
-            current
-            and current.widths == widths
-            and self._paragraphs[block.blockNumber()].plan.is_same_as(plan)
-        ):
+        if current and current.widths == widths and current.suits(plan):
             return
         self._lay_out(block, plan, widths)
 
     def _lay_out(self, block: QTextBlock, plan: ParagraphPlan, widths: Widths) -> None:
-        layout = paragraph_layout.lay_out(block, plan, widths)
-        self._paragraphs[block.blockNumber()] = _Paragraph(plan, layout)
+        self._paragraphs[block.blockNumber()] = paragraph_layout.lay_out(block, plan, widths)
 
     def _leave_to_qt(self, block: QTextBlock) -> None:
         self._paragraphs.pop(block.blockNumber(), None)
@@ -151,9 +140,9 @@ class Typesetter(QObject):
         edit = edit._replace(start=edit.start - block.position())
         length = block.length() - 1
         # A letter that is typed at a line's start goes after the break, but at a word's end before the label.
-        breaks = _after_edit(old.layout.breaks[1:-1], edit, length, moves_at_start=False)
-        word_ends = _after_edit(old.plan.word_ends, edit, length, moves_at_start=True)
-        self._lay_out(block, plan_from_breaks(block.text(), breaks, word_ends), old.layout.widths)
+        breaks = _after_edit(old.breaks[1:-1], edit, length, moves_at_start=False)
+        word_ends = _after_edit(old.word_ends, edit, length, moves_at_start=True)
+        self._lay_out(block, plan_from_breaks(block.text(), breaks, word_ends), old.widths)
         self._update_scroll_bar()
 
 
