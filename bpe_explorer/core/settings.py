@@ -15,6 +15,7 @@ from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 DEFAULT_PRESET = "gpt4o"
 DEFAULT_MODEL = Bpe.kind
 DEFAULT_VOCABULARY_SIZE = 8192
+DEFAULT_MIN_COUNT = 2
 MAX_COUNT = 2**63 - 1
 
 
@@ -97,7 +98,7 @@ class Settings:
     ties: Ties
     vocabulary_size: int = DEFAULT_VOCABULARY_SIZE
     merges: int | None = None  # when given, it is the goal in place of the vocabulary size
-    min_count: int = 2  # no rarer pair is merged
+    min_count: int = DEFAULT_MIN_COUNT  # no rarer pair is merged
     specials: tuple[str, ...] = ()
     normalisers: tuple[str, ...] = ()
     model: ModelKind = DEFAULT_MODEL

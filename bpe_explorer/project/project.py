@@ -74,6 +74,12 @@ class Project:
         """The same project with the original on show, and no forks."""
         return self.showing(ForkFamily(self.family.original))
 
+    @property
+    def is_renamed(self) -> bool:
+        """Whether it was trained here, and the user has given it another name than its corpus's."""
+        original = self.family.original
+        return bool(original.training and original.corpus and original.corpus.name != self.name)
+
     def showing(self, family: ForkFamily) -> "Project":
         """Return the project with this family.
 

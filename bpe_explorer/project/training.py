@@ -1,13 +1,15 @@
 """The job that trains a project: it counts the corpus's pieces, and hands them to the model's trainer."""
 
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, with_progress
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokens.alphabet import Alphabet
+from bpe_explorer.core.tokens.alphabet import Alphabet, alphabet_for
 from bpe_explorer.core.tokens.units import Units
 from bpe_explorer.core.training.loop_setup import merges_wanted
 from bpe_explorer.core.training.result import Training
@@ -19,17 +21,25 @@ from bpe_explorer.project.forks import ForkFamily
 from bpe_explorer.project.project import Project
 
 
+class AlphabetSize(NamedTuple):
+    tokens: int
+    is_exact: bool
+
+
 def train_project(
     corpus: Corpus, settings: Settings, previous: Project | None = None, is_watched: bool = True
 ) -> Job[Project]:
     """Train a tokenizer. The new project takes the place of `previous`, and keeps that one's forks.
 
+    It is named after its corpus, unless the user had renamed `previous`.
     If the job `is_watched`, its progress reports may carry a project of the merges so far.
     """
     corpus, pieces = yield from pieces_for(corpus, settings, previous)
 
+    name = previous.name if previous and previous.is_renamed else corpus.name
+
     def project_of(training: Training) -> Project:
-        project = Project.of(corpus.name, training.tokenizer, corpus, training)
+        project = Project.of(name, training.tokenizer, corpus, training)
         if previous is None:
             return project
         return replace(project, family=previous.family.based_on(project.family.original))
@@ -46,7 +56,26 @@ def train_project(
 def train_beside(project: Project, settings: Settings, corpus: Corpus) -> Job[Project]:
     """Train a separate project, which may borrow this one's piece counts but not its forks."""
     without_forks = replace(project, family=ForkFamily(project.family.snapshot))
+    if project.corpus and not project.is_renamed:  # A fork may have a corpus of another name.
+        without_forks = replace(without_forks, name=project.corpus.name)
     return train_project(corpus, settings, without_forks)
+
+
+def has_same_alphabet(one: Settings, other: Settings) -> bool:
+    """Return whether the two differ only in what has no effect on the alphabet."""
+    deciding = attrgetter("model", "preset", "pattern", "specials", "normalisers")
+    return bool(deciding(one) == deciding(other))
+
+
+def alphabet_size_for(training: Training, settings: Settings) -> Job[AlphabetSize]:
+    """Return the size of the alphabet that other settings would give, without reading the corpus again.
+
+    Another way of cutting may keep or drop a few characters, such as the space. Then the size is a guess.
+    """
+    pieces = training.pieces.pieces
+    alphabet = yield from alphabet_for(pieces, settings.model, settings.units, settings.specials)
+    is_cut_alike = settings.pre_tokenizer == training.recipe.pre_tokenizer
+    return AlphabetSize(len(alphabet), is_exact=is_cut_alike or settings.units is Units.BYTES)
 
 
 def pieces_for(

@@ -260,7 +260,7 @@ def test_a_closed_tokenizer_takes_its_rows_with_it(student, model_files):
 
 def train(user, model):
     user.window.panels.corpus.form.model.setCurrentText(model)
-    return user.click(user.window.panels.corpus.train_button)
+    return user.click(user.window.panels.corpus.training.button)
 
 
 def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):

@@ -161,7 +161,7 @@ def test_special_tokens_can_be_read_as_ordinary_text(user):
     user.click(user.window.panels.corpus.form.advanced).type_in(
         user.window.panels.corpus.form.specials, "<|end|>"
     )
-    user.click(user.window.panels.corpus.train_button).paste("a<|end|>")
+    user.click(user.window.panels.corpus.training.button).paste("a<|end|>")
     assert user.painted() == "a|<|end|>"
     assert "is a special token" in user.window.panels.why.sentences.toPlainText()
     user.click(user.window.panels.text.specials, QPoint(6, user.window.panels.text.specials.height() // 2))

@@ -36,7 +36,7 @@ def test_the_export_loads_in_hugging_face_and_opens_here_without_a_corpus(studen
     assert tokenizers.Tokenizer.from_file(str(path)).encode("walking").ids == [10, 16, 17]
     student.drop(path).settle()
     assert "No merge joins" in student.window.panels.why.sentences.toPlainText()
-    assert not student.window.panels.corpus.train.isEnabled()
+    assert not student.window.panels.corpus.training.train.isEnabled()
 
 
 def test_the_next_launch_has_the_work_the_layout_the_theme_and_recent_files(launch, tmp_path):
@@ -84,7 +84,7 @@ def test_a_bad_file_is_named_and_what_was_open_stays_open(student, tmp_path, nam
     before = student.workspace.project, student.painted()
     assert cause in student.drop(tmp_path / name).settle().error()
     assert (student.workspace.project, student.painted()) == before
-    assert student.window.panels.corpus.train_button.text() == "Train"
+    assert student.window.panels.corpus.training.button.text() == "Train on Five words"
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_bad_setting_is_named_and_what_was_open_stays_open(student, monkeypatc
     monkeypatch.setattr(streaming, "PATTERN_SECONDS", 0.05)
     before, form = student.workspace.project, student.window.panels.corpus.form
     student.click(form.advanced).type_in(getattr(form, field), typed).click(
-        student.window.panels.corpus.train_button
+        student.window.panels.corpus.training.button
     )
     assert cause in student.error()
     assert student.workspace.project is before
@@ -141,11 +141,12 @@ sys.exit(main())
 
 def test_settings_that_are_not_applied_yet_say_so(student):
     corpus = student.window.panels.corpus
-    assert corpus.status.text().startswith("Learned 6 merges")
+    assert corpus.training.status.text().startswith("Learned 6 merges")
     assert (
-        "Press Train" in student.type_in(corpus.form.vocabulary_size, "19").window.panels.corpus.status.text()
+        "Press Train"
+        in student.type_in(corpus.form.vocabulary_size, "19").window.panels.corpus.training.status.text()
     )
-    assert student.press("Ctrl+T").window.panels.corpus.status.text().startswith("Learned 7 merges")
+    assert student.press("Ctrl+T").window.panels.corpus.training.status.text().startswith("Learned 7 merges")
 
 
 def test_a_pattern_that_cuts_nothing_is_noted(user):

@@ -351,7 +351,7 @@ def test_a_clicker_turns_the_pages_and_a_presentation_keeps_their_panels(start):
     pupil.window.activateWindow()
     words = pupil.press("PgDown").window.panels.corpus.words
     assert pupil.window.guide.place.text() == "Lesson 2 · page 2 of 8"
-    assert not pupil.window.panels.corpus.train_button.isVisible()
+    assert not pupil.window.panels.corpus.training.button.isVisible()
     height = words.table.rowHeight(0)
     assert pupil.press("F5") and words.isVisible() and words.table.rowHeight(0) > height
     box = words.table.visualRect(words.table.model().index(1, 0))

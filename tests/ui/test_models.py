@@ -117,7 +117,7 @@ def test_an_attached_corpus_gives_counts_and_is_saved_with_the_project(launch, m
     shutil.copy(model_files["gpt2"], tmp_path / "mine.json")
     user = launch(tmp_path / "mine.json")
     user.until(lambda: user.workspace.project.source)
-    user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.panels.corpus.train_button)
+    user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.panels.corpus.training.button)
     ratio = f"{len(text.encode()) / len(HuggingFace(family_json('gpt2')).encode(text, specials=True)):.2f}"
     assert user.window.panels.chart.readings()["Corpus: bytes per token"] == ratio
     assert rows_of(user.window.panels.corpus.words.table)[0][0] == "·the"

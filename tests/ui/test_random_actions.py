@@ -122,7 +122,7 @@ class Monkey:
         window.panels.corpus.form.model.setCurrentIndex(
             self.rng.randrange(window.panels.corpus.form.model.count())
         )
-        window.panels.corpus.train.trigger()
+        window.panels.corpus.training.train.trigger()
 
     def add_a_row(self, window):
         if window.panels.compare.isVisible():

@@ -62,12 +62,12 @@ def test_drop_a_corpus_watch_it_train_step_through_a_sentence_and_ask_why(user, 
     workspace.project_changed.connect(lambda: rows_seen.append(window.panels.merges.table.model().rowCount()))
 
     user.drop(big_corpus)
-    assert window.panels.corpus.train_button.text() == "Cancel"
+    assert window.panels.corpus.training.button.text() == "Cancel"
     user.settle()
     assert window.panels.corpus.name.text().startswith("big.txt · 40." if COMPILED else "big.txt")
     assert rows_seen == sorted(rows_seen)
     assert rows_seen[0] < rows_seen[-1] == workspace.last_step
-    assert window.panels.corpus.status.text().startswith(
+    assert window.panels.corpus.training.status.text().startswith(
         "Learned 7,936 merges" if COMPILED else "Stopped after"
     )
 
@@ -98,10 +98,10 @@ def test_cancel_keeps_the_merges_so_far_and_typing_cuts_in_meanwhile(user, big_c
     assert "@" in user.painted()
     user.until(lambda: len(curve_of(user, 0)[0]) == user.workspace.last_step + 1)
 
-    user.click(user.window.panels.corpus.train_button)
+    user.click(user.window.panels.corpus.training.button)
     kept = user.workspace.last_step
     assert 0 < kept == user.window.panels.merges.table.model().rowCount()
-    assert user.window.panels.corpus.status.text().startswith(f"Cancelled after {kept}")
+    assert user.window.panels.corpus.training.status.text().startswith(f"Cancelled after {kept}")
     assert "Waiting" not in user.window.panels.why.sentences.toPlainText()
     assert rows_of(user.window.panels.corpus.words.table)
 

@@ -103,7 +103,7 @@ def test_the_tie_rule_and_the_train_button_edit_the_fork(user, monkeypatch):
     original = user.paste("cd\ncd\nab\nab\nef\nef").choose("Paste as Corpus").workspace.project
     assert pairs(user.choose("lexicographic")) == ["e+f", "c+d", "a+b"]
     user.type_in(user.window.panels.corpus.form.vocabulary_size, "257").click(
-        user.window.panels.corpus.train_button
+        user.window.panels.corpus.training.button
     )
     assert pairs(user) == ["e+f"]
     monkeypatch.setattr(QMessageBox, "exec", lambda *_: QMessageBox.StandardButton.Yes)

@@ -54,7 +54,9 @@ SAMPLES = (
 
 def sample_of(project: Project) -> Sample | None:
     """Return the sample that this project is, or None if it is not one just as it comes."""
-    if project.forks or not project.corpus or project.corpus.paths or not project.training:
+    if project.forks or project.is_renamed:
+        return None
+    if not project.corpus or project.corpus.paths or not project.training:
         return None
     for sample in SAMPLES:
         if sample.name == project.name and sample.settings == project.training.settings:

@@ -12,7 +12,7 @@ from bpe_explorer.core.base.job import Job, finish
 from bpe_explorer.core.editing.merge_editor import MergeEditor, model_with_merges
 from bpe_explorer.core.pipeline.patterns import name_of
 from bpe_explorer.core.settings import Settings
-from bpe_explorer.core.tokens.display import quoted_form
+from bpe_explorer.core.tokens.display import counted, quoted_form
 from bpe_explorer.core.tokens.forms import Rule
 from bpe_explorer.core.training.corpus_stats import CutCorpus
 from bpe_explorer.corpus.corpus import Corpus
@@ -97,7 +97,7 @@ def retrain(
     corpus, pieces = yield from pieces_for(corpus or project.corpus, settings, project)
     recounted = None if pieces is training.pieces else CountedCorpus(corpus, CutCorpus.of(pieces))
     if corpus.unread == project.corpus.unread:
-        title = _title_for_settings(training.settings.by_size(len(training.recipe.alphabet)), settings)
+        title = _title_for_settings(training.settings, settings, len(training.recipe.alphabet))
     else:
         title = _title_for_corpus(corpus)
     return (yield from edit(project, Retrain(settings, title, recounted), replay))
@@ -119,8 +119,8 @@ def attach(project: Project, corpus: Corpus) -> Job[Project]:
     """Attach a corpus to what is on show. For the original that is no edit, so it starts no fork."""
     if not project.fork:
         return (yield from attach_corpus(project, corpus))
-    counted = yield from count_for(project.tokenizer, corpus)
-    attached = yield from edit(project, Attach(counted))
+    counted_corpus = yield from count_for(project.tokenizer, corpus)
+    attached = yield from edit(project, Attach(counted_corpus))
     return replace(attached, step=project.step)
 
 
@@ -180,7 +180,7 @@ def _title_for_corpus(corpus: Corpus) -> str:
     return "Train on " + ", ".join(named)
 
 
-def _title_for_settings(old: Settings, new: Settings) -> str:
+def _title_for_settings(old: Settings, new: Settings, alphabet_size: int) -> str:
     """Return a title that names each setting that changed."""
     changes = []
     if new.preset != old.preset:
@@ -189,8 +189,10 @@ def _title_for_settings(old: Settings, new: Settings) -> str:
         changes.append(f"the pattern {new.pattern[:LONGEST_PATTERN]}")
     if new.ties != old.ties:
         changes.append(f"the {new.ties} tie rule")
-    if new.merges is None and new.vocabulary_size != old.vocabulary_size:
-        changes.append(f"{new.vocabulary_size:,} tokens")
+    if new.by_size(alphabet_size).vocabulary_size != old.by_size(alphabet_size).vocabulary_size:
+        changes.append(
+            f"{new.vocabulary_size:,} tokens" if new.merges is None else counted(new.merges, "merge")
+        )
     if new.min_count != old.min_count:
         changes.append(f"a minimum count of {new.min_count:,}")
     if new.normalisers != old.normalisers:

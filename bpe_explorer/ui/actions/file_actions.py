@@ -53,10 +53,12 @@ class FileActions(QObject):
         self.sources = SourceActions(window, workspace, what_if, settings, train_new=self.open_corpus)
 
         self.open = action(self, "&Open…", self._ask_for_files, QKeySequence.StandardKey.Open)
+        self.open.setIconText("Open…")
         self.open.setToolTip("Open text, tables or archives to train on, a project, or a tokenizer's file")
         self.open_folder = action(self, "Open a &Folder…", self._ask_for_folder)
         self.open_counts = action(self, "Open Word &Counts…", self._ask_for_word_counts)
         self.paste = action(self, "&Paste as Corpus", self._open_clipboard)
+        self.paste.setIconText("Paste")
         self.paste.setToolTip("Train on the text that is on the clipboard")
         self.models = action(self, "Open a Model's &Tokenizer…", self._ask_for_model, "Ctrl+Shift+O")
         self.models.setIconText("Models…")

@@ -1,113 +1,139 @@
 """The panel at the left of the window, which says where the tokenizer came from.
 
-For a tokenizer that was trained here, it shows the corpus, the settings and the Train button. For one that
-was opened from a file, it shows a summary, and the same button attaches a corpus to count tokens in.
+For a tokenizer that was trained here, it shows the corpus, the settings and the Train button. A typed corpus
+is edited right in it. For a tokenizer that was opened from a file, it shows a summary, and the same button
+attaches a corpus to count tokens in.
 """
 
-from collections.abc import Callable
-
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import byte_size, counted
-from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.project.corpora.samples import sample_of
+from bpe_explorer.project.corpora.new_settings import settings_after_typing, settings_for_real_corpus
 from bpe_explorer.project.project import Project
+from bpe_explorer.project.training import AlphabetSize, alphabet_size_for, has_same_alphabet
+from bpe_explorer.ui.actions.file_actions import FileActions
+from bpe_explorer.ui.actions.typing_actions import TypingActions
 from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.summary_card import SummaryCard
+from bpe_explorer.ui.panels.train_controls import TrainControls
+from bpe_explorer.ui.panels.typing_box import TypingBox
 from bpe_explorer.ui.panels.word_list import WordList
+from bpe_explorer.ui.state.corpus_typing import CorpusTyping
+from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
+from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.actions import action, button_for
-from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip, plain_label
-from bpe_explorer.ui.widgets.progress_line import ProgressLine
+from bpe_explorer.ui.widgets.actions import button_for
+from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip
 
 _MOST_PATHS_IN_TOOLTIP = 10
 
 
 class CorpusPanel(QWidget):
-    """The controls, above the word list. Its three actions go into the Tokenizer menu."""
+    """The controls, above the word list."""
 
-    def __init__(self, workspace: Workspace, what_if: WhatIf, form: SettingsForm, words: WordList) -> None:
+    wanted = Signal()  # The user is about to type here, so the panel must be on show.
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        what_if: WhatIf,
+        typing: CorpusTyping,
+        text: UserText,
+        files: FileActions,
+        words: WordList,
+    ) -> None:
         super().__init__()
         self._workspace = workspace
-        self._settings_of_sample: Settings | None = None  # A sample put these into the form.
-
-        self.train = action(self, "&Train", lambda: self._train_with(what_if.train), "Ctrl+T")
-        self.train_another = action(
-            self, "Train &Beside This One", lambda: self._train_with(what_if.train_another), "Ctrl+N"
-        )
-        self.cancel = action(self, "Cance&l", workspace.cancel, "Esc")
-        self._attach: QAction | None = None  # It comes with `offer_sources`.
+        self._typing = typing
+        self._measuring = Channel(workspace.worker, Priority.TYPING)
+        self._is_folded = False  # The user has pressed Done, which puts the typing box away.
 
         self.controls = QWidget()  # It holds everything but the word list.
-        self._source_buttons = QHBoxLayout()
+        self.form = SettingsForm()
+        self.typing_actions = TypingActions(workspace, typing, text, what_if, self.form.settings)
+        self.type_button = button_for(self.typing_actions.type_new)
         self.name = ElidedLabel(heading=True)
+        self.edit_button = button_for(self.typing_actions.edit)
+        self.done_button = QToolButton(autoRaise=True)
         self.size_line = ElidedLabel(muted=True)
-        self._size_row = QHBoxLayout()
-        self.form = form
+        self._sources_button = button_for(files.sources.edit)
+        self.box = TypingBox(typing)
         self.summary = SummaryCard()
-        self.train_button = QPushButton("Train")
-        self._progress = ProgressLine()
-        self.status = plain_label(muted=True, wraps=True)
+        self.training = TrainControls(
+            workspace, what_if, typing, self.form, self.typing_actions, files.attach
+        )
         self.words = words
         self._layout = QVBoxLayout(self)
-        self._lay_out_controls()
+        self._lay_out_controls(files)
         self._lay_out()
 
-        self.train_button.clicked.connect(lambda: self._action_of_button.trigger())
-        workspace.project_changed.connect(self._show_project)
-        workspace.progress_changed.connect(self._show_progress)
-        form.changed.connect(self._show_progress)
-        self._show_progress()
-
-    def offer_sources(
-        self, open_files: QAction, paste: QAction, samples: QMenu, attach: QAction, sources: QAction
-    ) -> None:
-        """Add the buttons for the File menu's ways to get a corpus."""
-        self._attach = attach
-        self._size_row.addWidget(button_for(sources))
-        self._source_buttons.addWidget(_push_button("Open…", open_files))
-        self._source_buttons.addWidget(_push_button("Paste", paste))
-        samples_button = QPushButton("Samples")
-        samples_button.setMenu(samples)
-        self._source_buttons.addWidget(samples_button)
+        self.done_button.clicked.connect(self._end_typing)
+        self.typing_actions.typing_wanted.connect(self._start_typing)
+        self.typing_actions.long_corpus_wanted.connect(files.open_corpus)
+        self.form.changed.connect(self._measure_alphabet)
+        self.form.advanced.toggled.connect(self._refresh)
+        workspace.project_changed.connect(self._refresh)
+        workspace.project_changed.connect(self._measure_alphabet)
+        # What is typed during another training would have no project to go to.
+        workspace.progress_changed.connect(lambda: self.box.setEnabled(not workspace.progress))
+        typing.replaced.connect(self._unfold)
+        typing.settings_replaced.connect(self.form.show_settings)
+        self._refresh()
 
     def show_settings_of(self, project: Project) -> None:
         if project.training:
-            self.form.show_settings(project.training.settings, len(project.training.recipe.alphabet))
-            self._settings_of_sample = self.form.settings() if sample_of(project.original) else None
+            self.form.show_settings(project.training.settings)
+            if not self._typing.draft:  # A typed corpus needs the room.
+                self.form.open_advanced_if_used()
 
     def settings_for_new_corpus(self) -> Settings:
-        """Return what the form says, or the defaults if it is still as a sample left it."""
+        """Return the settings for a file or for pasted text. Raise `UserError` if the form's are bad."""
         settings = self.form.settings()
-        # A toy sample's vocabulary of a few tokens would be of no use for a real corpus.
-        return Settings.of() if settings == self._settings_of_sample else settings
+        if self._typing.draft:
+            settings = settings_after_typing(settings)
+        return settings_for_real_corpus(settings, self._workspace.project)
 
-    def _lay_out_controls(self) -> None:
-        self.summary.hide()
-        self.train_button.setProperty("primary", True)
-        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._size_row.addWidget(self.size_line, stretch=1)
+    def _row_of_sources(self, files: FileActions) -> QHBoxLayout:
+        """Return the buttons for the File menu's ways to get a corpus."""
+        samples_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        samples_button.setText("Samples")
+        samples_button.setMenu(files.samples)
+        row = QHBoxLayout()
+        row.setSpacing(3)
+        for button in (button_for(files.open), button_for(files.paste), self.type_button, samples_button):
+            button.setAutoRaise(False)
+            button.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+            row.addWidget(button)
+        return row
+
+    def _lay_out_controls(self, files: FileActions) -> None:
+        name_row = QHBoxLayout()
+        name_row.addWidget(self.name, stretch=1)
+        name_row.addWidget(self.edit_button)
+        name_row.addWidget(self.done_button)
+        size_row = QHBoxLayout()
+        size_row.addWidget(self.size_line, stretch=1)
+        size_row.addWidget(self._sources_button)
+        heading = QVBoxLayout()
+        heading.setSpacing(0)
+        heading.addLayout(name_row)
+        heading.addLayout(size_row)
 
         layout = QVBoxLayout(self.controls)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addLayout(self._source_buttons)
-        layout.addSpacing(2)
-        layout.addWidget(self.name)
-        layout.addLayout(self._size_row)
+        layout.addLayout(self._row_of_sources(files))
+        layout.addLayout(heading)
+        layout.addWidget(self.box, stretch=1)
         layout.addWidget(self.form)
         layout.addWidget(self.summary, stretch=1)
-        layout.addWidget(self.train_button)
-        layout.addWidget(self._progress)
-        layout.addWidget(self.status)
+        layout.addWidget(self.training)
 
     def _lay_out(self) -> None:
         self._layout.setContentsMargins(8, 2, 2, 0)
@@ -115,42 +141,72 @@ class CorpusPanel(QWidget):
         self._layout.addWidget(self.controls)
         self._layout.addWidget(self.words, stretch=1)
 
-    @property
-    def _action_of_button(self) -> QAction:
-        """What the large button does now: cancel, attach a corpus, or train."""
-        project = self._workspace.project
-        if self._workspace.progress:
-            return self.cancel
-        if self._attach and project and not project.training:
-            return self._attach
-        return self.train
+    def _start_typing(self) -> None:
+        self.wanted.emit()
+        self._unfold()
+        self.box.start_typing()
 
-    def _train_with(self, train: Callable[[Settings], None]) -> None:
-        try:
-            train(self.form.settings())
-        except UserError as error:
-            self._workspace.worker.failed.emit(str(error))
-
-    def _show_project(self) -> None:
-        project = self._workspace.project
-        assert project
-        was_trained = project.training is not None
-        self.form.setVisible(was_trained)
-        self.summary.setVisible(not was_trained)
-        self.words.setVisible(project.stats is not None)
-        # The summary can use more height, but the form cannot.
-        self._layout.setStretchFactor(self.controls, 0 if was_trained else 1)
-        if project.corpus and project.training:
-            self._show_corpus(project.name, project.corpus, project.training.pieces)
+    def _end_typing(self) -> None:
+        if self._typing.has_tokenizer:
+            self._is_folded = True
+            self._refresh()
         else:
+            self._typing.abandon()
+
+    def _unfold(self) -> None:
+        self._is_folded = False
+        self._refresh()
+
+    def _refresh(self) -> None:
+        project = self._workspace.project
+        draft = self._typing.draft
+        self._choose_parts(project)
+        if draft and not self._typing.has_tokenizer:
+            self.name.setText(draft.name)
+            self.done_button.setText("Cancel")
+            self.done_button.setToolTip("Go back to the tokenizer on show")
+            return
+        self.done_button.setText("Done")
+        self.done_button.setToolTip("Put the typing away. Edit brings it back.")
+        if project and project.corpus and project.training:
+            self._show_corpus(project.name, project.corpus, project.training.pieces)
+        elif project:
             self._show_opened_tokenizer(project)
+
+    def _choose_parts(self, project: Project | None) -> None:
+        """Show the parts that apply to what is open, and hide the others."""
+        draft = self._typing.draft
+        is_typing = draft is not None and not self._is_folded
+        is_opened = project is not None and not project.training and not is_typing
+        has_words = project is not None and project.stats is not None
+        if draft and is_typing:
+            # A table lists the words itself, and the advanced settings leave no room for them.
+            has_words = self._typing.has_tokenizer and not (draft.is_table or self.form.advanced.isChecked())
+        visibility: dict[QWidget, bool] = {
+            self.edit_button: self.typing_actions.edit.isEnabled() and not is_typing,
+            self.done_button: is_typing,
+            self.size_line: not is_typing,
+            self._sources_button: not is_typing,
+            self.box: is_typing,
+            self.form: not is_opened,
+            self.summary: is_opened,
+            self.words: has_words,
+        }
+        # Parts are hidden before others are shown, or the window would grow.
+        for part, is_visible in sorted(visibility.items(), key=lambda entry: entry[1]):
+            part.setVisible(is_visible)
+        # The summary and the typing box can use more height, but the form cannot.
+        self._layout.setStretchFactor(self.controls, 1 if is_opened or not has_words else 0)
 
     def _show_corpus(self, name: str, corpus: Corpus, pieces: PieceCounts) -> None:
         paths = [str(path) for path in corpus.paths[:_MOST_PATHS_IN_TOOLTIP]]
-        self.name.setText(f"{name} · {byte_size(corpus.size)}")
+        if self._typing.draft:
+            self.name.setText(name)
+        else:
+            self.name.set_choices([f"{name} · {byte_size(corpus.size)}", name])
         self.name.setToolTip(as_tooltip(name, *paths, *corpus.notes))
         distinct = len(pieces.counts)
-        self.size_line.setText(f"{distinct:,} distinct pieces")
+        self.size_line.setText(counted(distinct, "distinct piece"))
         self.size_line.setToolTip(f"{counted(pieces.total, 'piece')} in all, {distinct:,} distinct")
 
     def _show_opened_tokenizer(self, project: Project) -> None:
@@ -163,53 +219,22 @@ class CorpusPanel(QWidget):
             self.size_line.setText(project.tokenizer.details.format)
         self.summary.show_tokenizer(project.tokenizer)
 
-    def _show_progress(self) -> None:
-        progress = self._workspace.progress
-        self._enable_actions()
-        chosen = self._action_of_button
-        self.train_button.setText(chosen.text().replace("&", ""))
-        self.train_button.setToolTip(chosen.toolTip())
-        self.train_button.setEnabled(chosen.isEnabled())
-        self._progress.show_fraction(progress.fraction if progress else None)
-        self.status.setText(self._status_text())
-
-    def _enable_actions(self) -> None:
+    def _measure_alphabet(self) -> None:
+        """Tell the form how large an alphabet its settings give, which links the merges to the vocabulary."""
         project = self._workspace.project
-        is_loading = self._workspace.progress is not None
-        was_trained = project is not None and project.training is not None
-        was_opened = project is not None and project.training is None
-        self.train.setEnabled(was_trained and not is_loading)
-        self.train_another.setEnabled(was_trained and not is_loading)
-        self.cancel.setEnabled(is_loading)
-        if self._attach:
-            self._attach.setEnabled(was_opened and not is_loading)
-
-    def _status_text(self) -> str:
-        project = self._workspace.project
-        if self._workspace.progress:
-            return str(self._workspace.progress)
-        if not project:
-            return ""
-        if project.training:
-            if self._form_matches(project.training):
-                return project.training.outcome
-            return "The settings have changed. Press Train to apply them."
-        if project.corpus and project.stats:
-            tokens = counted(int(project.stats.totals[-1]), "token")
-            return f"{project.corpus.name}: {byte_size(project.corpus.size)}, {tokens}."
-        return "A corpus gives it a chart, counts and a word list."
-
-    def _form_matches(self, training: Training) -> bool:
-        trained_with = training.settings.by_size(len(training.recipe.alphabet))
+        if not project or not project.training:
+            return
         try:
-            return self.form.settings() == trained_with
-        except UserError:  # The pattern may be half typed, for example.
-            return False
+            settings = self.form.settings()
+        except UserError:
+            return
+        if has_same_alphabet(project.training.settings, settings):
+            self._measuring.cancel()
+            self._show_alphabet(AlphabetSize(len(project.training.recipe.alphabet), is_exact=True))
+        else:
+            job = alphabet_size_for(project.training, settings)
+            # Bad settings are named when they are trained with.
+            self._measuring.submit(job, self._show_alphabet, on_error=lambda _: None)
 
-
-def _push_button(title: str, triggered: QAction) -> QPushButton:
-    button = QPushButton(title)
-    button.setToolTip(triggered.toolTip())
-    button.setMinimumWidth(50)
-    button.clicked.connect(triggered.trigger)
-    return button
+    def _show_alphabet(self, size: AlphabetSize) -> None:
+        self.form.goal.set_alphabet_size(size.tokens, size.is_exact)

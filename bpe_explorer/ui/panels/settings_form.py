@@ -1,7 +1,7 @@
 """The form for the training settings, which stands in the corpus panel.
 
-The model, the preset and the vocabulary size are always on show. The other fields are under Advanced. A
-preset is a named choice of the alphabet, the pattern and the tie rule, such as "classic".
+The model, the preset, the number of merges and the vocabulary size are on show. The other fields are under
+Advanced. A preset is a named choice of the alphabet, the pattern and the tie rule, such as "classic".
 """
 
 from collections.abc import Mapping
@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import PRESETS, Preset, Settings, Ties
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.model_table.table import MODEL_KINDS
+from bpe_explorer.ui.panels.goal_fields import GoalFields
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {
@@ -39,18 +39,20 @@ class SettingsForm(QWidget):
     """`show_settings` fills in the fields, and `settings` reads them."""
 
     changed = Signal()
+    edited = Signal()  # The user made the change, and not `show_settings`.
 
     def __init__(self) -> None:
         super().__init__()
         self._shown = Settings.of()  # The fields were last filled in from these.
         self._model = self._shown.model
+        self._is_filling = False
 
         self.model = QComboBox()
         self.preset = QComboBox()
         self._summary = ElidedLabel(muted=True)
-        self.vocabulary_size = QSpinBox(
-            minimum=1, maximum=MAX_VOCABULARY_SIZE, singleStep=256, suffix=" tokens"
-        )
+        self.goal = GoalFields()
+        self.merges = self.goal.merges
+        self.vocabulary_size = self.goal.vocabulary_size
         self.advanced = QToolButton(autoRaise=True)
         self.pattern = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.normal_form = QComboBox()
@@ -70,33 +72,46 @@ class SettingsForm(QWidget):
 
     def settings(self) -> Settings:
         """Return what the fields say. Raise `UserError` if that cannot be trained with."""
+        is_by_merges = self.goal.is_by_merges
         return Settings.of(
             self.preset.currentText(),
             self.pattern.currentText(),
             self.ties.currentText(),
             model=self._model,
-            vocabulary_size=self.vocabulary_size.value(),
+            vocabulary_size=self._shown.vocabulary_size if is_by_merges else self.vocabulary_size.value(),
+            merges=self.merges.value() if is_by_merges else None,
             min_count=self._read_min_count(),
             specials=self._read_specials(),
             normalisers=self._read_normalisers(),
         )
 
-    def show_settings(self, settings: Settings, alphabet_size: int = 0) -> None:
-        """Fill in the fields. `alphabet_size` is needed to show a number of merges as a vocabulary size."""
+    def show_settings(self, settings: Settings) -> None:
+        """Fill in the fields."""
+        self._is_filling = True
         self._shown = settings
         self.model.setCurrentText(settings.model.heading)
         self.preset.setCurrentText(settings.preset)
         self._take_preset()
         self.pattern.setCurrentText(settings.pattern)
         self.ties.setCurrentText(settings.ties)
-        self.vocabulary_size.setValue(settings.by_size(alphabet_size).vocabulary_size)
+        self.goal.show_goal_of(settings)
         self.min_count.setValue(min(settings.min_count, _LARGEST_IN_SPIN_BOX))
         self.specials.setPlainText("\n".join(settings.specials))
         normal_forms = [name for name in settings.normalisers if name != _LOWER_CASE]
         self.normal_form.setCurrentText(normal_forms[0] if normal_forms else _NO_NORMAL_FORM)
         self.lower_case.setChecked(_LOWER_CASE in settings.normalisers)
-        if _needs_advanced_fields(settings):
+        self._is_filling = False
+        self.changed.emit()
+
+    def open_advanced_if_used(self) -> None:
+        """Open the advanced fields, if the settings that were filled in differ from the defaults there."""
+        if _needs_advanced_fields(self._shown):
             self.advanced.setChecked(True)
+
+    def _on_change(self) -> None:
+        if not self._is_filling:
+            self.edited.emit()
+            self.changed.emit()
 
     def _read_min_count(self) -> int:
         typed = self.min_count.value()
@@ -124,8 +139,6 @@ class SettingsForm(QWidget):
     def _set_up_main_fields(self) -> None:
         _add_choices(self.model, {kind.heading: kind.summary for kind in MODEL_KINDS})
         _add_choices(self.preset, {name: preset.summary for name, preset in PRESETS.items()})
-        self.vocabulary_size.setGroupSeparatorShown(True)
-        self.vocabulary_size.setToolTip("The alphabet, the special tokens, and one token for each merge")
         self.advanced.setText("Advanced")
         self.advanced.setCheckable(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -153,6 +166,7 @@ class SettingsForm(QWidget):
         layout.addRow("Model", self.model)
         layout.addRow("Preset", self.preset)
         layout.addRow(self._summary)
+        layout.addRow("Merges", self.merges)
         layout.addRow("Vocabulary", self.vocabulary_size)
         layout.addRow(self.advanced)
         layout.addRow("Pattern", self.pattern)
@@ -169,11 +183,11 @@ class SettingsForm(QWidget):
         self.advanced.toggled.connect(self._show_advanced)
         self.pattern.currentTextChanged.connect(self._summarise)
         for box in (self.model, self.preset, self.pattern, self.ties, self.normal_form):
-            box.currentTextChanged.connect(self.changed)
-        for spin_box in (self.vocabulary_size, self.min_count):
-            spin_box.valueChanged.connect(self.changed)
-        self.lower_case.toggled.connect(self.changed)
-        self.specials.textChanged.connect(self.changed)
+            box.currentTextChanged.connect(self._on_change)
+        self.goal.changed.connect(self._on_change)
+        self.min_count.valueChanged.connect(self._on_change)
+        self.lower_case.toggled.connect(self._on_change)
+        self.specials.textChanged.connect(self._on_change)
 
     @property
     def _defaults(self) -> Preset:
@@ -189,7 +203,8 @@ class SettingsForm(QWidget):
         if self.ties.currentText() == old_defaults.ties:
             self.ties.setCurrentText(self._defaults.ties)
         self.model.setToolTip(self._model.summary)
-        self.vocabulary_size.setEnabled(not self._model.has_fixed_size)
+        if not self._model.has_merges:
+            self.goal.go_by_size()
         self.ties.setEnabled(self._model.has_merges)
         self._show_advanced(self.advanced.isChecked())
         self._summarise()
@@ -212,6 +227,8 @@ class SettingsForm(QWidget):
         # Where pairs are merged by their score, the least count is the setting that matters most.
         stresses_min_count = self._model.merges_by_score
         visibility: dict[QWidget, bool] = {
+            self.merges: self._model.has_merges,
+            self.vocabulary_size: not self._model.has_fixed_size,
             self.pattern: is_open,
             self.normal_form: is_open,
             self.lower_case: is_open,
@@ -219,8 +236,7 @@ class SettingsForm(QWidget):
             self.specials: is_open,
             self.min_count: is_open or stresses_min_count,
             self.advice: stresses_min_count,
-            # A window of 720 pixels cannot hold the open form with both the advice and the summary.
-            self._summary: not (is_open and stresses_min_count),
+            self._summary: not is_open,  # The open form says the same, and needs the room.
         }
         # Rows are hidden before others are shown, or the window would grow.
         for field, is_visible in visibility.items():

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from bpe_explorer.compare.rows import with_repeats_numbered
+from bpe_explorer.ui.dialogs.rename import ask_for_name
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.widgets.actions import action
@@ -19,7 +20,7 @@ _WIDEST_POPUP = 520
 
 
 class Switcher(QComboBox):
-    """Chooses the tokenizer on show. Its four actions go into the Tokenizer menu."""
+    """Chooses the tokenizer on show. Its actions go into the Tokenizer menu."""
 
     def __init__(self, tokenizers: OpenTokenizers, close: Callable[[], None]) -> None:
         super().__init__()
@@ -28,11 +29,14 @@ class Switcher(QComboBox):
         self.previous = action(
             self, "&Previous Tokenizer", lambda: self._move(-1), "Ctrl+Shift+Tab", "Ctrl+PgUp"
         )
+        self.rename = action(self, "Ren&ame Tokenizer…", self._ask_for_name, "F2")
         self.close_one = action(self, "&Close Tokenizer", close, "Ctrl+W")
         self.reopen = action(self, "&Reopen Closed Tokenizer", tokenizers.reopen_closed, "Ctrl+Shift+T")
 
         self.setAccessibleName("Open tokenizers")
-        self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab).")
+        self.setToolTip("The open tokenizers. Switching keeps your text (Ctrl+Tab). Right-click to rename.")
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addActions([self.rename, self.close_one])
         self.setMaxVisibleItems(20)
 
         self.activated.connect(self._choose)
@@ -77,6 +81,7 @@ class Switcher(QComboBox):
         self.setCurrentIndex(all_open.index(current) if current else -1)
         for needs_another in (self.next, self.previous, self.close_one):
             needs_another.setEnabled(len(all_open) > 1)
+        self.rename.setEnabled(self._tokenizers.can_rename)
         self.reopen.setEnabled(self._tokenizers.last_closed is not None)
 
     def _list_titles(self, titles: list[str]) -> None:
@@ -87,6 +92,11 @@ class Switcher(QComboBox):
         for row, title in enumerate(titles):
             self.addItem(title)
             self.setItemData(row, as_tooltip(title), Qt.ItemDataRole.ToolTipRole)
+
+    def _ask_for_name(self) -> None:
+        current = self._tokenizers.current
+        if current and current.project and self._tokenizers.can_rename:
+            ask_for_name(self.window(), current.project.name, self._tokenizers.rename)
 
     def _choose(self, row: int) -> None:
         chosen = self._tokenizers.all[row]

@@ -61,7 +61,7 @@ class Autosave(QObject):
     def _wait_for_writes(self) -> None:
         """Wait with the window still drawn, but deaf to the user."""
         loop = QEventLoop()
-        while self._channel.busy or self._writer.is_writing:
+        while self._channel.busy or self._writer.is_writing or self._workspace.retraining.busy:
             QTimer.singleShot(_POLL_MILLISECONDS, loop.quit)
             loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 

@@ -72,7 +72,8 @@ class OpenTokenizer:
         if sample_of(self.project):
             return bool(sample_of(new.project))
         has_same_files = bool(self.project.files) and self.project.files == new.project.files
-        return has_same_files and not self.project.stats  # An attached corpus would be lost.
+        # An attached corpus would be lost, and so would a name that the user gave.
+        return has_same_files and not self.project.stats and self.project.name == new.project.name
 
     def _seems_the_same_as(self, new: "OpenTokenizer") -> bool:
         """Compare by path, or else by title, as this entry's project has not been read yet."""

@@ -56,6 +56,11 @@ class OpenTokenizers(QObject):
     def is_modified(self) -> bool:
         return bool(self.current and self.current.is_modified(self._text.text))
 
+    @property
+    def can_rename(self) -> bool:
+        """Whether a new name would last. A project that is on its way would bring the old one back."""
+        return self.current is not None and not self._workspace.progress
+
     def resume(self) -> None:
         """Open what the last launch left open, or else a sample, so that the window is never blank."""
         left_open = self._store.take_over()
@@ -100,6 +105,23 @@ class OpenTokenizers(QObject):
         """Add the project to the list without showing it."""
         self.all.append(OpenTokenizer(title_of(project), project, step=project.step))
         self.changed.emit()
+
+    def add_quietly(self, project: Project) -> None:
+        """Add a project that is ready, and show it. Nothing arrives, so the panels keep what is in them."""
+        self.current = OpenTokenizer(title_of(project), project, step=project.step)
+        self.all.append(self.current)
+        self._workspace.show_at_once(project)
+        self.changed.emit()
+
+    def rename(self, name: str) -> None:
+        """Give the tokenizer on show another name."""
+
+        def rename_now() -> None:
+            project = self._workspace.project
+            if project and name != project.name and self.can_rename:
+                self._workspace.revise(replace(project, name=name))
+
+        self._workspace.retraining.when_idle(rename_now)
 
     def open_only(self, entries: list[OpenTokenizer], then: Callable[[], None]) -> None:
         """Put these entries in place of all that are open, and show the first."""
@@ -150,6 +172,9 @@ class OpenTokenizers(QObject):
 
     def save_to(self, path: Path, then: Callable[[], None]) -> None:
         """Save the project on show, with the editor's text and the step. Call `then` if that succeeds."""
+        self._workspace.retraining.when_idle(partial(self._save_now, path, then))
+
+    def _save_now(self, path: Path, then: Callable[[], None]) -> None:
         opened = self.current
         if not opened or not opened.project or not self._workspace.project:
             return
@@ -172,8 +197,11 @@ class OpenTokenizers(QObject):
         on_arrival: Callable[[Project], None],
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
-        self._workspace.load(job, on_arrival, on_error)
-        self._is_switching = True
+        def load_now() -> None:
+            self._workspace.load(job, on_arrival, on_error)
+            self._is_switching = True
+
+        self._workspace.retraining.when_idle(load_now)
 
     def _add_and_show(self, project: Project, path: Path | None) -> None:
         self._put_text(project.text)

@@ -199,7 +199,7 @@ class WhatIf(QObject):
         on_error: Callable[[UserError], None] | None = None,
     ) -> None:
         project = self._workspace.project
-        if project and not self._workspace.progress:
+        if project and not self._workspace.progress and not self._workspace.retraining.busy:
             job = job_for(replace(project, step=self._workspace.step))
             self._workspace.load(job, on_arrival, on_error)
 

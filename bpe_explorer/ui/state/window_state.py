@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 from bpe_explorer.ui.state.autosave import Autosave
 from bpe_explorer.ui.state.autosave_store import AutosaveStore
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.corpus_typing import CorpusTyping
 from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.phases import Phases
@@ -28,6 +29,7 @@ class WindowState:
         self.writer = FileWriter(self._worker)  # the saves and exports that are under way
         self.tokenizers = OpenTokenizers(self.workspace, self.text, self._store, self.writer)
         self.autosave = Autosave(self.workspace, self.text, self.tokenizers, self._store, self.writer)
+        self.typing = CorpusTyping(self.workspace, self.tokenizers)  # the corpus that is being typed
         self.facts = CorpusFacts(self.workspace)  # the corpus's words and pair counts at any step
         self.phases = Phases(self.workspace)  # whether a merge is being counted, picked or replaced
         self.what_if = WhatIf(self.workspace, self.facts)  # the ways to train again and to change a fork

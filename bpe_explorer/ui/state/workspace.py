@@ -1,10 +1,12 @@
 """The project on show, with the one step and the one selected token that all panels share.
 
 A project is a tokenizer with its corpus and its forks, as one immutable value. Step k is that tokenizer
-after its first k merges. Every change of project, from training to opening a file, goes through `load`.
+after its first k merges. A change of project, from training to opening a file, goes through `load`. Only
+the quiet ones, such as a key in a typed corpus or a new name, go through `revise`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -12,6 +14,7 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.state.awaited_channel import AwaitedChannel
 from bpe_explorer.ui.state.highlights import ChosenPair, Highlights
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
@@ -36,6 +39,8 @@ class Workspace(QObject):
         self.progress: Progress | None = None  # It is None unless a project is on its way.
         self.growing = False  # The project is a training run's merges so far.
         self._selection_is_newer = False  # A token was selected after the step was last set.
+        self._step_to_keep: int | None = None  # A revision had too few merges for this step.
+        self.retraining = AwaitedChannel(worker)  # A typed corpus is trained again on this.
         self._loading = Channel(worker, Priority.TASK)
         self._on_arrival: Callable[[Project], None] | None = None
 
@@ -64,6 +69,7 @@ class Workspace(QObject):
         """Go to this step, or to the nearest one that there is."""
         step = max(0, min(step, self.last_step))
         self._selection_is_newer = False
+        self._step_to_keep = None
         if step != self.step:
             self.step = step
             self.chosen_pair = None
@@ -124,6 +130,26 @@ class Workspace(QObject):
         self._loading.submit(job, on_done=self._on_finished, on_progress=self._on_progress, on_error=failed)
         self._set_progress(Progress("Working", 0))
 
+    def revise(self, project: Project) -> None:
+        """Show a new version of the project at once. The user stays at their step, or at the last one."""
+        wanted = self._step_to_keep
+        if wanted is None and self.step < self.last_step:
+            wanted = self.step
+        last_step = project.tokenizer.last_step
+        self.show_at_once(replace(project, step=last_step if wanted is None else min(wanted, last_step)))
+        self._step_to_keep = wanted
+
+    def show_at_once(self, project: Project) -> None:
+        """Show a project that is ready, at its own step, with no progress and no notes."""
+        if not self.project or project.tokenizer is not self.project.tokenizer:
+            self.selected = None
+        self.chosen_pair = None
+        self._step_to_keep = None
+        self.project = project
+        self.step = project.step
+        self.project_changed.emit()
+        self.step_changed.emit()
+
     def cancel(self) -> None:
         """Stop loading. If a training run is on show, its merges so far are kept."""
         self._loading.cancel()
@@ -164,6 +190,7 @@ class Workspace(QObject):
             self.step = project.step
         if is_new:
             self.selected = None
+            self._step_to_keep = None
         self.chosen_pair = None
         self.project = project
         self.growing = growing

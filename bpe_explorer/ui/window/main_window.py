@@ -172,7 +172,12 @@ class MainWindow(QMainWindow):
         bar = self.menuBar()
         panels = self.panels
         menu_bar.fill_file_menu(
-            bar.addMenu("&File"), self.files, self._saving, self._figures.menu, self.close
+            bar.addMenu("&File"),
+            self.files,
+            panels.corpus.typing_actions,
+            self._saving,
+            self._figures.menu,
+            self.close,
         )
         menu_bar.fill_edit_menu(bar.addMenu("&Edit"), panels.text, self._changes, self._navigation)
         menu_bar.fill_view_menu(
@@ -250,5 +255,8 @@ class MainWindow(QMainWindow):
         tokenizers = self.state.tokenizers
         name = tokenizers.path.name if tokenizers.path else project.name
         star = "*" if tokenizers.is_modified else ""
-        self.setWindowTitle(f"{name}{star} – BPE Explorer")
+        title = f"{name}{star} – BPE Explorer"
+        if tokenizers.path and (project.is_renamed or project.source):
+            title = f"{name}{star} – {project.name} – BPE Explorer"
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt would drop a single [*].
         self.places.docks.corpus.heading.setText("Corpus" if project.training else "Tokenizer")

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu
 from bpe_explorer.ui.actions.edit_actions import edit_actions
 from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.actions.save_actions import SaveActions
+from bpe_explorer.ui.actions.typing_actions import TypingActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
 from bpe_explorer.ui.compare.tab import CompareTab
 from bpe_explorer.ui.editor.text_panel import TextPanel
@@ -25,12 +26,18 @@ from bpe_explorer.ui.window.places import Places
 
 
 def fill_file_menu(
-    menu: QMenu, files: FileActions, saving: SaveActions, figures: QMenu, close_window: Callable[[], object]
+    menu: QMenu,
+    files: FileActions,
+    typing: TypingActions,
+    saving: SaveActions,
+    figures: QMenu,
+    close_window: Callable[[], object],
 ) -> None:
     quit_entry = action(menu, "&Quit", close_window, QKeySequence.StandardKey.Quit, "Ctrl+Q")
     quit_entry.setMenuRole(QAction.MenuRole.QuitRole)
     fill(menu, [files.open, files.models, files.open_folder, files.open_counts, files.sources.edit])
-    fill(menu, [files.recent, files.paste, files.samples, SEPARATOR])
+    fill(menu, [files.recent, SEPARATOR])
+    fill(menu, [files.paste, typing.type_new, files.samples, typing.edit, typing.read_counts, SEPARATOR])
     fill(menu, [saving.save, saving.save_as, saving.export, figures, SEPARATOR])
     fill(menu, [quit_entry])
 
@@ -72,10 +79,12 @@ def fill_tokenizer_menu(
 ) -> None:
     specials = mirror_of(text.specials, "Recognise &Special Tokens", menu)
     template = mirror_of(text.template, "Add the Te&mplate", menu)
-    fill(menu, [corpus.train, corpus.train_another, corpus.cancel, attach, SEPARATOR])
+    training = corpus.training
+    fill(menu, [training.train, corpus.typing_actions.train_on_text, training.train_another])
+    fill(menu, [training.cancel, attach, SEPARATOR])
     fill(menu, [what_if, _compare_menu(menu, compare), SEPARATOR])
     fill(menu, [specials, template, SEPARATOR])
-    fill(menu, [switcher.next, switcher.previous, switcher.close_one, switcher.reopen])
+    fill(menu, [switcher.next, switcher.previous, switcher.rename, switcher.close_one, switcher.reopen])
 
 
 def fill_step_menu(menu: QMenu, steps: StepBar, slow_mode: QCheckBox, only_new_tokens: QCheckBox) -> None:

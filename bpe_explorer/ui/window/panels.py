@@ -23,7 +23,6 @@ from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.merge_table import MergeTable
-from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.word_list import WordList
@@ -70,7 +69,7 @@ class Panels(QObject):
         self.text = TextPanel(state.workspace, state.text)
         self.compare = CompareTab(self._build_compare)
         words = WordList(state.workspace, state.facts)
-        self.corpus = CorpusPanel(state.workspace, state.what_if, SettingsForm(), words)
+        self.corpus = CorpusPanel(state.workspace, state.what_if, state.typing, state.text, files, words)
         self.merges = MergeTable(state.workspace)
         step_actions = StepActions(
             self.steps.play, self.steps.forward, files.open, files.attach, changes.from_alphabet
@@ -82,7 +81,7 @@ class Panels(QObject):
         self.rows = self._rows()
 
         self.steps.lead_with(self.switcher, files.models)
-        self.corpus.offer_sources(files.open, files.paste, files.samples, files.attach, files.sources.edit)
+        self.corpus.wanted.connect(lambda: self.wanted.emit(PanelId.SETTINGS))
         state.tokenizers.arrived.connect(self.corpus.show_settings_of)
         state.what_if.changed.connect(self.corpus.show_settings_of)
         self.step.slow_mode.toggled.connect(self._show_step_for_slow_mode)
