@@ -64,6 +64,13 @@ class Driver:
         QTest.keyClicks(widget, text)
         return self.settle()
 
+    def keys(self, text):
+        """Types the text in one go, wherever the focus is at each key."""
+        for character in text:
+            key = {"\t": Qt.Key.Key_Tab, "\n": Qt.Key.Key_Return}.get(character, character)
+            QTest.keyClick(QApplication.focusWidget(), key)
+        return self.settle()
+
     def paste(self, text):
         """Pastes the text in place of what was in the editor."""
         QGuiApplication.clipboard().setText(text)

@@ -1,5 +1,7 @@
 """What a new student sees and does first. The expected merges were worked out by hand."""
 
+from driver import rows_of
+
 from bpe_explorer.core.settings import Settings
 
 
@@ -17,3 +19,30 @@ def test_a_real_file_does_not_get_the_toy_settings(newcomer, tmp_path):
     (tmp_path / "mine.txt").write_text("the cat sat on the mat\n" * 3)
     newcomer.answer_dialogs(tmp_path / "mine.txt").press("Ctrl+O")
     assert newcomer.workspace.project.training.settings == Settings.of()
+
+
+def test_five_typed_words_learn_the_six_merges_and_split_walking(newcomer):
+    panel = newcomer.window.panels.corpus
+    newcomer.click(panel.type_button).click(panel.box.table_mode)
+    newcomer.keys("walk\t11\nsinging\t10\nsalt\t8\npaint\t6\ntalking\t2\n")
+    newcomer.type_in(panel.form.merges, "6")
+    assert newcomer.window.panels.switcher.currentText() == "My corpus · classic"
+    assert (newcomer.workspace.last_step, panel.form.vocabulary_size.value()) == (6, 18)
+
+    newcomer.editor.setFocus()
+    newcomer.press("Alt+Home")
+    merges = [
+        ("i", "n", 28),
+        ("in", "g", 22),
+        ("a", "l", 21),
+        ("t", "</w>", 14),
+        ("al", "k", 13),
+        ("ing", "</w>", 12),
+    ]
+    table = newcomer.window.panels.merges.table
+    for step, (left, right, count) in enumerate(merges, start=1):
+        newcomer.press("Alt+Right")
+        assert (newcomer.workspace.step, table.currentIndex().row()) == (step, step - 1)
+        assert {f"{left}+{right}", left + right, str(count)} <= set(rows_of(table)[step - 1])
+
+    assert newcomer.type_in(newcomer.editor, "walking").painted() == "w|alk|ing</w>"

@@ -127,6 +127,7 @@ class TypingActions(QObject):
             self._what_if.train(self._settings(), Corpus(corpus.name, text=corpus.text, is_count_table=True))
         else:
             self._typing.read_as_counts(utf8.to_text(corpus.text), self._settings())
+            self.typing_wanted.emit()
 
     def _enable(self) -> None:
         corpus = self._corpus_without_files

@@ -30,11 +30,13 @@ from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.labels import ElidedLabel, as_tooltip
+from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColumn
 
 _MOST_PATHS_IN_TOOLTIP = 10
+_FEWEST_LINES_OF_A_LIST = 5
 
 
-class CorpusPanel(QWidget):
+class CorpusPanel(ScrollingColumn):
     """The controls, above the word list."""
 
     wanted = Signal()  # The user is about to type here, so the panel must be on show.
@@ -60,7 +62,7 @@ class CorpusPanel(QWidget):
         self.type_button = button_for(self.typing_actions.type_new)
         self.name = ElidedLabel(heading=True)
         self.edit_button = button_for(self.typing_actions.edit)
-        self.done_button = QToolButton(autoRaise=True)
+        self.done_button = QToolButton()
         self.size_line = ElidedLabel(muted=True)
         self._sources_button = button_for(files.sources.edit)
         self.box = TypingBox(typing)
@@ -69,7 +71,6 @@ class CorpusPanel(QWidget):
             workspace, what_if, typing, self.form, self.typing_actions, files.attach
         )
         self.words = words
-        self._layout = QVBoxLayout(self)
         self._lay_out_controls(files)
         self._lay_out()
 
@@ -113,6 +114,7 @@ class CorpusPanel(QWidget):
         return row
 
     def _lay_out_controls(self, files: FileActions) -> None:
+        self.edit_button.setAutoRaise(False)
         name_row = QHBoxLayout()
         name_row.addWidget(self.name, stretch=1)
         name_row.addWidget(self.edit_button)
@@ -132,14 +134,14 @@ class CorpusPanel(QWidget):
         layout.addLayout(heading)
         layout.addWidget(self.box, stretch=1)
         layout.addWidget(self.form)
-        layout.addWidget(self.summary, stretch=1)
+        layout.addLayout(FlexibleRoom(self.summary, _FEWEST_LINES_OF_A_LIST), stretch=1)
         layout.addWidget(self.training)
 
     def _lay_out(self) -> None:
-        self._layout.setContentsMargins(8, 2, 2, 0)
-        self._layout.setSpacing(4)
-        self._layout.addWidget(self.controls)
-        self._layout.addWidget(self.words, stretch=1)
+        self.column.setContentsMargins(8, 2, 2, 0)
+        self.column.setSpacing(4)
+        self.column.addWidget(self.controls)
+        self.column.addLayout(FlexibleRoom(self.words, _FEWEST_LINES_OF_A_LIST), stretch=1)
 
     def _start_typing(self) -> None:
         self.wanted.emit()
@@ -150,8 +152,10 @@ class CorpusPanel(QWidget):
         if self._typing.has_tokenizer:
             self._is_folded = True
             self._refresh()
+            self.edit_button.setFocus()
         else:
             self._typing.abandon()
+            self.type_button.setFocus()
 
     def _unfold(self) -> None:
         self._is_folded = False
@@ -179,9 +183,16 @@ class CorpusPanel(QWidget):
         is_typing = draft is not None and not self._is_folded
         is_opened = project is not None and not project.training and not is_typing
         has_words = project is not None and project.stats is not None
+        awaits_words = False
         if draft and is_typing:
             # A table lists the words itself, and the advanced settings leave no room for them.
-            has_words = self._typing.has_tokenizer and not (draft.is_table or self.form.advanced.isChecked())
+            has_room = not draft.is_table and not self.form.advanced.isChecked()
+            has_words = has_room and self._typing.has_tokenizer
+            awaits_words = has_room and not self._typing.has_tokenizer
+        # The list keeps its room until the first word, so that nothing jumps then.
+        policy = self.words.sizePolicy()
+        policy.setRetainSizeWhenHidden(awaits_words)
+        self.words.setSizePolicy(policy)
         visibility: dict[QWidget, bool] = {
             self.edit_button: self.typing_actions.edit.isEnabled() and not is_typing,
             self.done_button: is_typing,
@@ -196,7 +207,8 @@ class CorpusPanel(QWidget):
         for part, is_visible in sorted(visibility.items(), key=lambda entry: entry[1]):
             part.setVisible(is_visible)
         # The summary and the typing box can use more height, but the form cannot.
-        self._layout.setStretchFactor(self.controls, 1 if is_opened or not has_words else 0)
+        controls_grow = is_opened or not (has_words or awaits_words)
+        self.column.setStretchFactor(self.controls, 1 if controls_grow else 0)
 
     def _show_corpus(self, name: str, corpus: Corpus, pieces: PieceCounts) -> None:
         paths = [str(path) for path in corpus.paths[:_MOST_PATHS_IN_TOOLTIP]]

@@ -79,8 +79,9 @@ class CountModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
             if role == Role.DisplayRole:
-                return _FAULT_MARK if section in self.faults else str(section + 1)
-            return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+                mark = _FAULT_MARK if section in self.faults else ""
+                return f"{section + 1}{mark}"
+            return None
         if role == Role.DisplayRole:
             return _TITLES[section]
         return alignment_of(section) if role == Role.TextAlignmentRole else None

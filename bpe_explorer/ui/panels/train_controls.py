@@ -1,10 +1,11 @@
 """The foot of the corpus panel's controls: the Train button, the progress, and a line on how things stand.
 
-A typed corpus needs no Train button, as it trains by itself. Below the line, a notice may name a problem, or
-offer the next thing to do.
+A typed corpus needs no Train button, as it trains by itself. A notice may take the place of the line, to
+name a problem or to make an offer. A second button accepts the offer, or else trains on the editor's text.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
@@ -20,11 +21,17 @@ from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.state.corpus_typing import CorpusTyping
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.actions import action, button_for
+from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import Notice, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
 _BUTTON_PADDING_IN_LINES = 2.2
+
+
+class _Message(NamedTuple):
+    text: str = ""
+    is_error: bool = False
+    offer: QAction | None = None
 
 
 class TrainControls(QWidget):
@@ -55,16 +62,16 @@ class TrainControls(QWidget):
         self.cancel = action(self, "Cance&l", workspace.cancel, "Esc")
 
         self.button = QPushButton("Train")
-        self.editor_text_button = button_for(typing_actions.train_on_text)
         self._progress = ProgressLine()
         self.status = plain_label(muted=True, wraps=True)
         self.notice = Notice(lines=1)
-        self.offer_button = QPushButton()
-        self._offer: QAction | None = None  # The offer's button triggers this.
+        self.other_button = QPushButton()
+        self._other_action: QAction | None = None
         self._lay_out()
 
         self.button.clicked.connect(lambda: self._action_of_button.trigger())
-        self.offer_button.clicked.connect(self._accept_offer)
+        self.other_button.clicked.connect(self._trigger_other_action)
+        form.advanced.toggled.connect(self._refresh)
         form.edited.connect(self._follow_form)
         for signal in (form.changed, typing.replaced):
             signal.connect(self._withdraw_offer)
@@ -79,15 +86,14 @@ class TrainControls(QWidget):
     def _lay_out(self) -> None:
         self.button.setProperty("primary", True)
         # The button's text is cut to the panel's width, so a long name must not widen the panel.
-        for button in (self.button, self.editor_text_button):
+        for button in (self.button, self.other_button):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        for widget in (self.button, self.editor_text_button, self._progress, self.status, self.notice):
+        layout.setSpacing(3)
+        for widget in (self.button, self.notice, self.other_button, self._progress, self.status):
             layout.addWidget(widget)
-        layout.addWidget(self.offer_button)
 
     @property
     def _action_of_button(self) -> QAction:
@@ -133,16 +139,13 @@ class TrainControls(QWidget):
 
     def _refresh(self) -> None:
         progress = self._workspace.progress
-        project = self._workspace.project
         self._enable_actions()
         self._label_button()
         self.button.setVisible(progress is not None or not self._typing.follows_settings)
         self._progress.show_fraction(progress.fraction if progress else None)
         self.status.setText(self._status_text())
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self._show_notice()
-        has_train_button = bool(project and project.training) and not self._typing.draft
-        self.editor_text_button.setVisible(has_train_button and self.offer_button.isHidden())
+        self._show_notice(self._most_urgent_message())
 
     def _enable_actions(self) -> None:
         project = self._workspace.project
@@ -168,40 +171,42 @@ class TrainControls(QWidget):
         self.button.setToolTip(chosen.toolTip())
         self.button.setEnabled(chosen.isEnabled())
 
-    def _show_notice(self) -> None:
-        """Show the most urgent of a problem, an offer and a note, in place of the status line."""
+    def _most_urgent_message(self) -> _Message:
+        """Return what the notice should say: a problem, an offer, a note, or nothing."""
         project = self._workspace.project
-        problem = ""
-        if self._typing.follows_settings:
-            problem = self._problem_in_form()
-        problem = problem or self._typing.problem
-        offer = None
         if self._workspace.progress:
-            message = ""
-        elif problem:
-            message = problem
-        elif self._offers_editor_text and project and project.corpus:
-            message = f"The settings have not changed. Train learns from {project.corpus.name}, and not "
-            message += "from the text in the editor."
-            offer = self._typing_actions.train_on_text
-        elif self._typing_actions.read_counts.isEnabled():
-            message = "This looks like a table of words and counts, but it was read as text."
-            offer = self._typing_actions.read_counts
-        else:
-            message = self._typing.note
-        # Whatever is hidden goes first, or the window would grow.
-        self.status.setVisible(not message)
-        self.notice.setVisible(bool(message))
-        self.offer_button.setVisible(offer is not None)
-        if message and message != self.notice.text():
-            self.notice.say(message, error=message == problem)
-        self._offer = offer
-        if offer:
-            self.offer_button.setText(offer.iconText())
+            return _Message()
+        if self._typing.follows_settings and self._problem_in_form():
+            return _Message(self._problem_in_form(), is_error=True)
+        if self._typing.problem:
+            return _Message(self._typing.problem, is_error=True)
+        if self._offers_editor_text and project and project.corpus:
+            text = f"No setting has changed. Train learns from {project.corpus.name}, not from the editor."
+            return _Message(text, offer=self._typing_actions.train_on_text)
+        if self._typing_actions.read_counts.isEnabled():
+            text = "This looks like a table of words and counts, but it was read as text."
+            return _Message(text, offer=self._typing_actions.read_counts)
+        return _Message(self._typing.note)
 
-    def _accept_offer(self) -> None:
-        if self._offer:
-            self._offer.trigger()
+    def _show_notice(self, message: _Message) -> None:
+        self.status.setVisible(not message.text)
+        self.notice.setVisible(bool(message.text))
+        if message.text and message.text != self.notice.text():
+            self.notice.say(message.text, message.is_error)
+
+        project = self._workspace.project
+        has_room = not self._typing.draft and not self._form.advanced.isChecked()
+        self._other_action = message.offer
+        if not message.offer and project and project.training and has_room:
+            self._other_action = self._typing_actions.train_on_text
+        self.other_button.setVisible(self._other_action is not None)
+        if self._other_action:
+            self.other_button.setText(self._other_action.iconText())
+            self.other_button.setToolTip(self._other_action.toolTip())
+
+    def _trigger_other_action(self) -> None:
+        if self._other_action:
+            self._other_action.trigger()
 
     def _status_text(self) -> str:
         project = self._workspace.project

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QMimeData, QSize
+from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QHBoxLayout, QRadioButton, QStackedWidget, QVBoxLayout, QWidget
 
 from bpe_explorer.project.corpora.drafts import MAX_TYPED_BYTES, TOO_LONG
-from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.panels.count_table import CountTable
 from bpe_explorer.ui.state.corpus_typing import CorpusTyping
 from bpe_explorer.ui.widgets.labels import Notice, style_as_error
+from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
-_USUAL_LINES = 11
-_FEWEST_LINES = 5
+_FEWEST_LINES = 8
 
 
 class TypingBox(QWidget):
@@ -27,7 +27,7 @@ class TypingBox(QWidget):
         self.table_mode = QRadioButton("Words and counts")
         self.text = _CorpusText()
         self.table = CountTable()
-        self._fields = _Fields()
+        self._fields = QStackedWidget()
         self.faults = Notice(lines=1)
         self._lay_out()
 
@@ -57,7 +57,7 @@ class TypingBox(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         layout.addLayout(modes)
-        layout.addWidget(self._fields, stretch=1)
+        layout.addLayout(FlexibleRoom(self._fields, _FEWEST_LINES), stretch=1)
         layout.addWidget(self.faults)
         style_as_error(self.faults, True)
 
@@ -105,23 +105,11 @@ class TypingBox(QWidget):
             self._typing.edit(replace(draft, text=self.text.true_text()))
 
 
-class _Fields(QStackedWidget):
-    """Holds the two fields, and asks for a height in lines of text."""
-
-    @guarded_returning(QSize())
-    def sizeHint(self) -> QSize:
-        return QSize(0, _USUAL_LINES * self.fontMetrics().lineSpacing())
-
-    @guarded_returning(QSize())
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, _FEWEST_LINES * self.fontMetrics().lineSpacing())
-
-
 class _CorpusText(TrueTextEdit):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("The corpus's text")
-        self.setPlaceholderText("low lower lowest")
+        self.setPlaceholderText("Type or paste a text, such as “low lower lowest”")
         self.setProperty("card", True)
         self.setTabChangesFocus(True)
 
