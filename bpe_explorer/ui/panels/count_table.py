@@ -149,7 +149,7 @@ class _CellEditors(QStyledItemDelegate):
         self._table = table
 
     @guarded_returning(None)
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget | None:
         editor = QLineEdit(parent, maxLength=MAX_TYPED_BYTES + 1)
         editor.setAlignment(alignment_of(index.column()))
         editor.setAccessibleName("Word" if index.column() == WORD else "Count")

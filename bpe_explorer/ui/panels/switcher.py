@@ -29,7 +29,7 @@ class Switcher(QComboBox):
         self.previous = action(
             self, "&Previous Tokenizer", lambda: self._move(-1), "Ctrl+Shift+Tab", "Ctrl+PgUp"
         )
-        self.rename = action(self, "Ren&ame Tokenizer…", self._ask_for_name, "F2")
+        self.rename = action(self, "Rename Token&izer…", self._ask_for_name, "F2")
         self.close_one = action(self, "&Close Tokenizer", close, "Ctrl+W")
         self.reopen = action(self, "&Reopen Closed Tokenizer", tokenizers.reopen_closed, "Ctrl+Shift+T")
 
