@@ -156,6 +156,23 @@ def test_a_pickle_keeps_the_counts_and_the_reasons(five):
     assert copy.merges == five.merges and copy.explain("tall").boundaries == five.explain("tall").boundaries
 
 
+def test_a_step_has_its_candidates_words_and_changes(five):
+    step = five.step(1, top=3)
+    assert (step.merge.token.text, step.tied) == ("in", False)
+    assert [(pair.left.text + pair.right.text, pair.count) for pair in step.candidates] == [
+        ("in", 28),
+        ("ng", 22),
+        ("al", 21),
+    ]
+    assert [(word.count, word.occurrences) for word in step.words] == [(10, 2), (6, 1), (2, 1)]
+    assert ("in", "g", 0, 22) in [
+        (each.left.text, each.right.text, each.before, each.after) for each in step.changes
+    ]
+    assert len(five.step(1, top=0).candidates) == 17 and "10 × 2" in step.svg()
+    with pytest.raises(bpe_explorer.UserError, match="no merge 0"):
+        five.step(0)
+
+
 def test_everything_public_is_documented():
     for name in set(bpe_explorer.__all__) - {"__version__"}:
         public = getattr(bpe_explorer, name)

@@ -160,6 +160,7 @@ class Step:
 
     @property
     def merge(self) -> Merge:
+        """The merge itself, as `Tokenizer.merges` has it."""
         return merge_of(self._project, self._step)
 
     @property

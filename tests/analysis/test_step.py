@@ -6,7 +6,7 @@ import brute_force
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import five_words, lines_of, loaded, small_corpus, trained
+from support import five_words, lines_of, small_corpus, trained
 
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.step import recounting, wording
@@ -16,6 +16,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.forms import WORD_END, Rule
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.forking import fork_jobs
 
 
@@ -159,7 +160,7 @@ def test_a_supermerge_is_set_against_the_pairs_inside_words():
 
 
 def test_an_opened_tokenizer_is_counted_in_an_attached_corpus(model_files):
-    opened = loaded(model_files["gpt2"])
+    opened = finish(open_project(model_files["gpt2"]))
     made = opened.tokenizer.token(opened.tokenizer.id_made_at(1)).data
     project = finish(fork_jobs.attach(opened, Corpus("Mine", text=(b"x" + made + b"\n") * 3 + b"zq\n" * 7)))
     report = report_on(project, 1, most=2)

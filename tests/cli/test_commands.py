@@ -65,6 +65,37 @@ def test_merges(folder):
     assert (unknown["count"], unknown["tied"]) == (None, None)
 
 
+def test_step(folder):
+    answer = json.loads(output(folder, "step", "five.bpex", "3", "--top", "2", "--json", "--svg", "step.svg"))
+    assert (answer["step"], answer["token"]["text"], answer["count"], answer["tied"]) == (3, "al", 21, False)
+    assert [
+        (pair["left"]["text"], pair["right"]["text"], pair["count"]) for pair in answer["candidates"]
+    ] == [
+        ("a", "l", 21),
+        ("t", "</w>", 14),
+    ]
+    assert answer["words"] == [
+        {"text": word, "count": FIVE_WORDS[word], "occurrences": 1} for word in ("walk", "salt", "talking")
+    ]
+    changes = [
+        (each["left"]["text"], each["right"]["text"], each["before"], each["after"])
+        for each in answer["changes"]
+    ]
+    assert changes[:3] == [("a", "l", 21, 0), ("l", "k", 13, 0), ("al", "k", 0, 13)]
+    drawn = {each.text for each in ElementTree.parse(folder / "step.svg").iter()}
+    assert {"= 21", "13 → 0"} <= {text.strip("\u200e") for text in drawn if text}
+
+    lines = [
+        " ".join(line.split()) for line in output(folder, "step", "five.bpex", "1").decode().splitlines()
+    ]
+    assert {
+        "“singing” 10 × 2",
+        "in all 28",
+        "“n” + “g” 22 → 0",
+        "and 7 more pairs; --top 0 lists all",
+    } <= set(lines)
+
+
 def test_encode(folder):
     assert output(folder, "encode", "five.bpex", "walking").split() == [b"10", b"16", b"17"]
     assert len(output(folder, "encode", "five.bpex", "--step", "0", "walking").split()) == 8
@@ -124,6 +155,7 @@ def test_counts_from_standard_input_and_a_note_when_pairs_run_out(folder):
         ("train words.txt -o x.tiktoken --preset raw", "only byte-level"),
         ("train words.txt", "required"),
         ("encode five.bpex a --step 7", "no step 7"),
+        ("step five.bpex 7", "no merge 7"),
         ("encode words.txt a", "not a project"),
         ("decode five.bpex 18", "Unknown id 18"),
         ("decode five.bpex x", "not a token id"),

@@ -401,9 +401,11 @@ def test_a_wordpiece_story_puts_no_marker_on_the_start_of_a_word(student):
 def test_next_pairs_is_headed_by_what_its_bars_show(student):
     student.type_in(student.window.panels.corpus.form.vocabulary_size, "24").press("Tab")
     train(student, "WordPiece")
-    table = student.press("Alt+Home").click_tab("Next pairs").panel(PanelId.NEXT_PAIRS).table
+    panel = student.press("Alt+Home").click_tab("Step").panel(PanelId.STEP)
+    table = panel.count.table
     assert table.model().headerData(1, Qt.Orientation.Horizontal) == "Score"
-    assert rows_of(table)[0] == ["##l+##k", "0.0476 (count 13)"]  # 13 / (21 × 13)
+    assert rows_of(table)[0] == ["##l+##k", "0.0476"]
+    assert "13 ÷ (21 × 13) = 0.0476" in said_in(panel.pick.reasons)
     student.press("Ctrl+Tab")
     assert table.model().headerData(1, Qt.Orientation.Horizontal) == "Count"
 

@@ -66,8 +66,9 @@ def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files)
     assert (
         window.panels.steps.toolTip()
         == window.panels.merges.table.placeholder
-        == user.panel(PanelId.NEXT_PAIRS).table.placeholder
+        == user.click_tab("Step").panel(PanelId.STEP).headline.toPlainText()
     )
+    user.click_tab("Why")
     assert window.panels.steps.toolTip().startswith("WordPiece has no merges")
     assert "is the longest token that fits" in window.panels.why.sentences.toPlainText()
     user.drop(model_files["t5"]).settle()

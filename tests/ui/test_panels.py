@@ -126,15 +126,13 @@ def test_word_list_is_split_as_at_the_step_and_can_be_searched(student):
 
 
 def test_next_pairs_foretell_the_next_merge(student):
-    student.click_tab("Next pairs").press("Alt+Home")
+    student.choose("Next Pairs").press("Alt+Home")
     assert [row[:2] for row in rows_of(student.panel(PanelId.NEXT_PAIRS).table, 3)] == [
         ["i+n", "28"],
         ["n+g", "22"],
         ["a+l", "21"],
     ]
-    assert rows_of(student.press("Alt+Right").panel(PanelId.NEXT_PAIRS).table, 1) == [
-        ["in+g", "22", "Merge next"]
-    ]
+    assert rows_of(student.press("Alt+Right").panel(PanelId.NEXT_PAIRS).table, 1) == [["in+g", "22"]]
 
 
 def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):

@@ -57,10 +57,10 @@ def test_a_merge_is_forced(student):
 
 
 def test_merges_are_picked_by_hand_from_next_pairs(student):
-    panel = student.click_tab("Next pairs").panel(PanelId.NEXT_PAIRS)
+    panel = student.click_tab("Step").panel(PanelId.NEXT_PAIRS)
     click_button(student, panel, "By hand")
     for row in (2, 0):
-        student.click(panel.table.viewport(), panel.table.visualRect(panel.table.rows.index(row, 2)).center())
+        click_button(student.click_row(panel.table, row), panel, "Merge next")
     assert pairs(student) == ["a+l", "i+n"]
     assert student.painted().startswith("w|al|k|in|g|</w>|")
 

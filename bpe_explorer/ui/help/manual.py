@@ -16,6 +16,7 @@ _FIRST_PAGES = (
     "guide",
     "lessons",
     "window",
+    "step",
     "questions",
     "forks",
     "figures",

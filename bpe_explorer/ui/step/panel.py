@@ -69,7 +69,8 @@ class StepPanel(QWidget):
         self.pick = PickColumn(workspace, actions.attach)
         self.replace = ReplaceColumn(workspace)
         self._columns = (self.count, self.pick, self.replace)
-        self._scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._page = QWidget()  # It holds the columns.
         self._column_layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
 
@@ -116,9 +117,9 @@ class StepPanel(QWidget):
         self._column_layout.setSpacing(_GAP)
         for column, share in zip(self._columns, _SHARES_OF_WIDTH, strict=True):
             self._column_layout.addWidget(column, stretch=share)
-        page = QWidget()
-        page.setLayout(self._column_layout)
-        self._scroller.setWidget(page)
+        self._page.setLayout(self._column_layout)
+        self._scroller.setWidget(self._page)
+        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
         self._scroller.setAccessibleName("The three phases")
 
         self.headline.document().setDocumentMargin(_HEADLINE_MARGIN)
@@ -152,7 +153,7 @@ class StepPanel(QWidget):
         is_slow = self._phases.is_slow
         has_steps = shown.tokenizer.model.has_steps
         self.headline.say(headline_for(shown, is_slow, self._invitations))
-        self._scroller.widget().setVisible(has_steps)
+        self._page.setVisible(has_steps)
         self.switches.setEnabled(has_steps)
         if not has_steps:
             return
