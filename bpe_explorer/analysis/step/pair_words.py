@@ -66,6 +66,10 @@ class PairWords:
         return len(self.texts)
 
     @property
+    def is_phrase(self) -> bool:
+        return self.gaps is None
+
+    @property
     def total(self) -> int:
         """The pair's count."""
         return int(np.dot(self.frequencies, self.occurrences))

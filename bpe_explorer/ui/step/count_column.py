@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout
 
 from bpe_explorer.analysis.next_pairs import Candidate
 from bpe_explorer.analysis.step.wording import merit_of
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.workspace import Workspace
@@ -17,11 +18,13 @@ from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.cells import WHOLE_PAIR, BarCell, ChipsCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 
-_PAIR = Column("Pair", "Two tokens that stand side by side in a word. Click them to see where.", share=0.58)
-_COUNT = Column("Count", "How often they do so in the corpus", share=0.42)
+_PAIR = Column("Pair", "Two tokens that stand side by side in a word. Click them to see where.", share=1)
+_COUNT = Column("Count", "How often they do so in the corpus")
 # This takes the place of the count, for a model that merges by score.
-_SCORE = Column("Score", "Their count, divided by the counts of the two tokens", share=0.42)
+_SCORE = Column("Score", "Their count, divided by the counts of the two tokens")
 _COLUMNS = (_PAIR, _COUNT)
+_ROWS_MEASURED = 12  # The bars get the width that the pairs in this many rows leave.
+_LONGEST_BARS = 0.6  # of the table's width
 
 
 class CountColumn(PhaseColumn):
@@ -72,6 +75,7 @@ class CountColumn(PhaseColumn):
         for button in self._buttons:
             button.setVisible(model.is_editable and (shown.report is not None or shown.is_counting))
         self.show_choice()
+        self._fit_bars()
         if not is_same_merge:
             self.table.scrollToTop()
 
@@ -87,6 +91,22 @@ class CountColumn(PhaseColumn):
         self.merge_next.setEnabled(self._to_merge is not None)
         advice = "" if self._to_merge else " Click a pair first."
         self.merge_next.setToolTip(f"Make the chosen pair merge {self._shown.merge:,}, in a fork.{advice}")
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_bars()
+
+    def _fit_bars(self) -> None:
+        """Make the bars as long as the pairs allow, but never shorter than their numbers."""
+        if not self._shown:
+            return
+        leaders = self._candidates[:_ROWS_MEASURED]
+        pairs = [ChipsCell.of(self._shown.tokenizer, [each.left, each.right], "+") for each in leaders]
+        room = self.table.viewport().width()
+        left_over = room - max((pair.width_needed for pair in pairs), default=0)
+        widest_number = max(map(merit_of, self._candidates), key=len, default="")
+        least_width = min(left_over, int(room * _LONGEST_BARS))
+        self.table.fit_column(_COLUMNS.index(_COUNT), f" {widest_number} ", least_width)
 
     @property
     def _has_more(self) -> bool:

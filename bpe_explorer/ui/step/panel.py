@@ -26,7 +26,11 @@ from bpe_explorer.ui.step.reports import Reports
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.prose import TallProse
 
-_SHARES_OF_WIDTH = (24, 29, 47)  # for the three columns
+# These are the three columns' percentages of the width. A few merges make only short tokens, so the pairs
+# then need little room, and the words, which are still in single letters, need more.
+_USUAL_SHARES = (30, 28, 42)
+_SHARES_FOR_FEW_MERGES = (24, 29, 47)
+_FEW_MERGES = 30
 # These are in pixels, at a zoom of 100%.
 _LEAST_WIDTH_SIDE_BY_SIDE = 560
 _HEIGHT_WHEN_STACKED = 250  # of each column
@@ -80,6 +84,7 @@ class StepPanel(QWidget):
         self.count.merge_wanted.connect(self._merge)
         self.reports.changed.connect(self._show_merge)
         workspace.selection_changed.connect(self._show_choice)
+        workspace.project_changed.connect(self._arrange_columns)
         theme.on_change(self._arrange_columns)
 
     def offer_figure(self, project: Project) -> FigureOffer:
@@ -115,8 +120,8 @@ class StepPanel(QWidget):
 
         self._column_layout.setContentsMargins(0, 0, 0, 0)
         self._column_layout.setSpacing(_GAP)
-        for column, share in zip(self._columns, _SHARES_OF_WIDTH, strict=True):
-            self._column_layout.addWidget(column, stretch=share)
+        for column in self._columns:
+            self._column_layout.addWidget(column)
         self._page.setLayout(self._column_layout)
         self._scroller.setWidget(self._page)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
@@ -134,7 +139,9 @@ class StepPanel(QWidget):
         is_narrow = self.width() < theme.scaled(_LEAST_WIDTH_SIDE_BY_SIDE)
         directions = QBoxLayout.Direction
         self._column_layout.setDirection(directions.TopToBottom if is_narrow else directions.LeftToRight)
-        for column in self._columns:
+        shares = _SHARES_FOR_FEW_MERGES if self._workspace.last_step <= _FEW_MERGES else _USUAL_SHARES
+        for column, share in zip(self._columns, shares, strict=True):
+            self._column_layout.setStretchFactor(column, share)
             column.setMinimumSize(1, theme.scaled(_HEIGHT_WHEN_STACKED) if is_narrow else 1)
 
     def _on_slow_mode_toggled(self, is_on: bool) -> None:

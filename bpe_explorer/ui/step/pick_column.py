@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
 from bpe_explorer.analysis import naming
@@ -18,7 +18,6 @@ from bpe_explorer.analysis.step.excerpt import chips_around_pair
 from bpe_explorer.analysis.step.pair_words import PairWords, words_with_pair
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.core.tokens.display import times
-from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -65,8 +64,12 @@ class PickColumn(PhaseColumn):
         self._card.rows.addWidget(self.table, stretch=1)
         self.rows.addWidget(self._card, stretch=1)
         self.table.token_clicked.connect(workspace.select)
+        self.table.horizontalHeader().sectionResized.connect(self._cut_words_to_fit)
 
     def show_merge(self, shown: MergeOnShow, chosen: ChosenPair | None, is_slow: bool) -> None:
+        if not self._shown or shown.report is not self._shown.report:
+            self._words = None  # They may be of another corpus.
+            self._cut_words_to_fit()
         self._shown = shown
         self._channel.cancel()
         self.table.tokenizer = shown.tokenizer
@@ -92,12 +95,10 @@ class PickColumn(PhaseColumn):
         elif shown.phase is Phase.COUNT:
             self._show_choice(report, report.words)
         else:
-            self._say(wording.why_picked(report), report.words)
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fill_table()
+            sentences = wording.why_picked(report)
+            if overlaps := wording.note_on_overlaps(report):
+                sentences.append(overlaps)
+            self._say(sentences, report.words)
 
     def _show_choice(self, report: StepReport, words: PairWords) -> None:
         assert self._shown
@@ -121,7 +122,7 @@ class PickColumn(PhaseColumn):
 
     def _say(self, sentences: Sequence[Block], words: PairWords | None) -> None:
         blocks = list(sentences)
-        if words:
+        if words and not words.is_phrase:
             blocks.append(wording.sum_of(words))
         self.reasons.say(*blocks)
         if words is not self._words:
@@ -136,7 +137,10 @@ class PickColumn(PhaseColumn):
         row_count = len(words) if words else 0
         row_height = self.table.verticalHeader().defaultSectionSize()
         self.table.setMinimumHeight(min(row_count, _LEAST_ROWS) * row_height)
-        self.table.show_rows(row_count)
+        self._cut_words_to_fit()
+
+    def _cut_words_to_fit(self) -> None:
+        self.table.show_rows(len(self._words) if self._words else 0)
 
     def _cells(self, row: int) -> TableRow:
         assert self._shown and self._shown.report and self._words

@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex
-from PySide6.QtGui import QResizeEvent
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.step.excerpt import excerpt_count, excerpt_of
 from bpe_explorer.analysis.step.recounting import PairChange
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.analysis.step.wording import change_of
-from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.workspace import Workspace
@@ -48,6 +46,7 @@ class ReplaceColumn(PhaseColumn):
         self.rows.addWidget(self.changes, stretch=1)
 
         self.words.token_clicked.connect(workspace.select)
+        self.words.horizontalHeader().sectionResized.connect(self._fill_words)  # Long words are cut to fit.
         self.changes.selectionModel().currentRowChanged.connect(self._choose)
 
     def show_merge(self, shown: MergeOnShow) -> None:
@@ -58,10 +57,10 @@ class ReplaceColumn(PhaseColumn):
         self.changes.tokenizer = shown.tokenizer
         self.words.horizontalHeader().setVisible(report is not None)
         self.changes.setVisible(report is not None)
-        if report:
-            self._fit_columns(report)
         self._fill_words()
         self.show_choice()
+        if report:
+            self._fit_columns(report)
         self.words.scrollToTop()
         self.changes.scrollToTop()
 
@@ -72,11 +71,6 @@ class ReplaceColumn(PhaseColumn):
         row = self.changes.currentIndex().row()
         if row >= 0 and self._pair_in(row) != self._workspace.chosen_pair:
             self.changes.setCurrentIndex(QModelIndex())
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fill_words()
 
     def _fit_columns(self, report: StepReport) -> None:
         highest = 0

@@ -97,9 +97,15 @@ class ChipsCell:
         separator = self.link or "|"
         return separator.join(self.labels)
 
+    @property
+    def width_needed(self) -> int:
+        """The width of a column in which no chip is cut short."""
+        gaps = self._gap * (len(self.labels) - 1)
+        return sum(map(_chip_width, self.labels)) + gaps + 2 * MARGIN
+
     def boxes(self, area: QRect) -> list[QRectF]:
         """Return a box for each chip that fits. A pair shrinks to fit whole; a longer row is cut short."""
-        gap = scaled(_SIGN_WIDTH) if self.link else _CHIP_GAP
+        gap = self._gap
         room = area.width() - 2 * MARGIN
         widths = [_chip_width(text) for text in self.labels]
         if len(widths) == 2:
@@ -143,6 +149,10 @@ class ChipsCell:
             rightmost = boxes[0] if self._reads_leftward else boxes[-1]
             _draw_sign_after(painter, rightmost, "…", theme)
         painter.restore()
+
+    @property
+    def _gap(self) -> int:
+        return scaled(_SIGN_WIDTH) if self.link else _CHIP_GAP
 
     def _box_of(self, mark: PairMark, boxes: list[QRectF]) -> QRectF:
         """Return the box that a mark spans. It reaches a little below the chips, clear of their letters."""

@@ -175,14 +175,15 @@ class ChipTable(QTableView):
         self.rows.columns[at] = column
         self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, at, at)
 
-    def fit_column(self, column: int, widest: str | None) -> None:
-        """Make a column just wide enough for its title and its widest text, or hide it if that is None."""
+    def fit_column(self, column: int, widest: str | None, least_width: int = 0) -> None:
+        """Make a column wide enough for its title and its widest text, or hide it if that is None."""
         self._widest_texts[column] = widest
         self.setColumnHidden(column, widest is None)
         metrics = self.fontMetrics()
         text_width = metrics.horizontalAdvance(widest or "")
         title_width = metrics.horizontalAdvance(self.rows.columns[column].title)
-        self.setColumnWidth(column, max(text_width, title_width) + theme.scaled(2 * MARGIN + 1))
+        width = max(text_width, title_width) + theme.scaled(2 * MARGIN + 1)
+        self.setColumnWidth(column, max(width, least_width))
         self._share_width()
 
     def token_at(self, point: QPoint) -> int | None:
