@@ -65,6 +65,7 @@ class Column:
     title: str
     tip: str
     share: float = 0
+    holds_bars: bool = False  # Bars start at the left, so their title does too.
 
 
 class _RowInView(NamedTuple):
@@ -128,7 +129,7 @@ class _LazyRows(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _ALIGN_LEFT if column.share else _ALIGN_RIGHT
+            return _ALIGN_LEFT if column.share or column.holds_bars else _ALIGN_RIGHT
         if role == Qt.ItemDataRole.DisplayRole:
             return column.title
         if role == Qt.ItemDataRole.ToolTipRole:
