@@ -157,6 +157,28 @@ def test_ids_view_shows_the_tokens_and_a_click_explains_its_word(student):
     assert "occurs 11 times" in student.window.panels.why.sentences.toPlainText()
 
 
+def test_show_ids_is_a_switch_to_which_the_old_keys_lead(student):
+    panel = student.window.panels.text
+    student.paste("walk").click(panel.show_ids)
+    assert panel.ids_view.isVisible() and not student.editor.isVisible()
+    student.press("Ctrl+E", "s")
+    assert (panel.show_ids.isChecked(), student.window.state.text.text) == (False, "walks")
+    student.click_tab("Vocabulary").press("Ctrl+I")
+    assert panel.show_ids.isChecked() and panel.ids_view.hasFocus()
+
+
+def test_the_height_that_the_editor_asks_for_is_just_enough(student, qtbot):
+    editor = student.editor
+    with qtbot.waitSignal(student.window.panels.text.height_needed_changed):
+        student.paste("walking singing " * 6 + "\nsalt")
+    height = editor.height_needed(most=1000)
+    assert editor.height_needed(most=50) == 50
+    for tried, scrolls in ((height, False), (height - editor.fontMetrics().height(), True)):
+        editor.resize(editor.width(), tried)
+        student.boxes()
+        assert (editor.verticalScrollBar().maximum() > 0) == scrolls
+
+
 def test_special_tokens_can_be_read_as_ordinary_text(user):
     user.click(user.window.panels.corpus.form.advanced).type_in(
         user.window.panels.corpus.form.specials, "<|end|>"

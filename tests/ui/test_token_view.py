@@ -175,6 +175,14 @@ def test_each_word_has_a_label_that_covers_no_character(view, workspace):
     assert len({round(cell.box.width()) for cell in view.layer().cells[:21]}) == 1
 
 
+def test_a_label_stays_beside_its_word_at_the_end_of_a_line(view, workspace):
+    show(view, workspace, five_words(), "walking singing salt paint talking")
+    for width in range(200, 300, 7):
+        view.resize(width, view.height())
+        labelled = [cell for cell in view.layer().cells if cell.label_box]
+        assert [cell.label_box.left() - cell.box.right() for cell in labelled] == pytest.approx([0] * 5)
+
+
 def test_a_label_is_part_of_its_token_and_no_part_of_the_text(student):
     editor = student.editor
     student.type_in(editor, "walking singing").press("Alt+End")

@@ -107,4 +107,5 @@ def _is_beside_space(text: str) -> Flags:
     is_space = (codes == ord(" ")) | (codes == ord("\t"))
     is_before_space = np.append(is_space, False)
     is_after_space = np.append(False, is_space)
-    return is_before_space | is_after_space
+    is_beside_space: Flags = is_before_space | is_after_space
+    return is_beside_space

@@ -18,7 +18,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QTextBlock, QTextLayout, QTextLine
 
 from bpe_explorer.core.base import utf8
-from bpe_explorer.ui.editor.paragraph_layout import RIGHT_TO_LEFT, LabelRoom, ParagraphLayout
+from bpe_explorer.ui.editor.paragraph_layout import RIGHT_TO_LEFT, LabelRoom, ParagraphLayout, Widths
 from bpe_explorer.ui.editor.paragraph_plan import CLUSTER
 from bpe_explorer.ui.editor.typesetter import Typesetter
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit, utf16_length
@@ -155,7 +155,8 @@ def _measure_line(
         _add_labels(measured, line, paragraph)
     if number == block.layout().lineCount() - 1 and block.next().isValid():
         line_end_width = editor.fontMetrics().horizontalAdvance("n") * _LINE_END_LETTERS
-        measured.extents.append(_extent_after(measured, line, line_end_width))
+        taken = [*measured.extents, *measured.labels.values()]
+        measured.extents.append(_extent_after(taken, line, line_end_width, is_leftward))
         measured.clusters.append("\n")
     return measured
 
@@ -177,20 +178,28 @@ def _add_labels(measured: _MeasuredLine, line: QTextLine, paragraph: ParagraphLa
         return
     width = paragraph.widths.label
     extents = measured.extents
+    end_of_ink = measured.positions[0] + utf16_length("".join(measured.clusters).rstrip(" "))
     for index, position in enumerate(measured.positions[1:]):
         room = paragraph.labels.get(position)
         if room is None:
             continue
         if room is LabelRoom.LAST_CHARACTER:
             measured.labels[index] = extents[index].give_up(width, on_left=False)
-        elif index == len(extents) - 1:
-            measured.labels[index] = _extent_after(measured, line, width)
-        elif extents[index + 1].width < width:  # At the end of a leftward line, Qt gives a space no width.
-            measured.labels[index] = _extent_after(measured, line, width)
-            extents[index + 1] = _extent_after(measured, line, paragraph.widths.space)
-        else:
+        elif position < end_of_ink:
             space = extents[index + 1]
             measured.labels[index] = space.give_up(width, on_left=not space.leftward)
+        else:
+            _add_last_label(measured, line, index, paragraph.widths)
+
+
+def _add_last_label(measured: _MeasuredLine, line: QTextLine, index: int, widths: Widths) -> None:
+    """Place the label of a line's last word, and any spaces after it. Qt would squeeze those to fit."""
+    taken = measured.extents[: index + 1]
+    measured.labels[index] = _extent_after(taken, line, widths.label, measured.is_leftward)
+    taken.append(measured.labels[index])
+    for later in range(index + 1, len(measured.extents)):
+        measured.extents[later] = _extent_after(taken, line, widths.space, measured.is_leftward)
+        taken.append(measured.extents[later])
 
 
 def _cursor_xs(line: QTextLine, positions: Sequence[int]) -> list[float]:
@@ -210,12 +219,11 @@ def _extent_of_glyphs(line: QTextLine, start: int, end: int) -> _Extent:
     return _Extent(left, right - left, leftward=any(run.isRightToLeft() for run in runs))
 
 
-def _extent_after(measured: _MeasuredLine, line: QTextLine, width: float) -> _Extent:
-    """Return a place to the right of the line, or to the left if it is read leftward and there is room."""
-    taken = [*measured.extents, *measured.labels.values()]
+def _extent_after(taken: list[_Extent], line: QTextLine, width: float, is_leftward: bool) -> _Extent:
+    """Return a place to the right of those taken, or to the left if the line is leftward and has room."""
     line_left = line.naturalTextRect().left()
     leftmost = min([line_left, *(extent.left for extent in taken)])
-    if measured.is_leftward and leftmost > width:
+    if is_leftward and leftmost > width:
         return _Extent(leftmost - width, width, leftward=True)
     rightmost = max((extent.left + extent.width for extent in taken), default=line_left)
     return _Extent(rightmost, width, leftward=False)

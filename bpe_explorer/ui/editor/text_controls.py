@@ -1,7 +1,7 @@
 """This is the row under the editor: the text's counts, its switches, and a menu that copies its tokens."""
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QPushButton, QWidget
 
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.state.user_text import UserText
@@ -66,9 +66,8 @@ def _switch(title: str, tip: str) -> QCheckBox:
     return box
 
 
-def _menu_button(token_actions: list[QAction]) -> QToolButton:
-    button = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    button.setText("Copy")
+def _menu_button(token_actions: list[QAction]) -> QPushButton:
+    button = QPushButton("Copy", flat=True)
     button.setToolTip("Copy the ids or the tokens, or paste ids as text")
     menu = QMenu(button, toolTipsVisible=True)
     menu.addActions(token_actions)

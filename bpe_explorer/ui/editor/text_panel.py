@@ -196,7 +196,7 @@ class TextPanel(QWidget):
     def _update_caption(self) -> None:
         project = self._workspace.project
         if project:
-            self.caption.setText(_merge_caption(project.tokenizer, self._workspace.step))
+            self.caption.set_choices(_merge_captions(project.tokenizer, self._workspace.step))
 
     def _show_menu(self, point: QPoint) -> None:
         self.editor.point_at(QPointF(point))
@@ -211,14 +211,15 @@ class TextPanel(QWidget):
         menu.popup(self.editor.viewport().mapToGlobal(point))
 
 
-def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
-    """Say what this step merges, or return "" if the model has no steps."""
+def _merge_captions(tokenizer: Tokenizer, step: int) -> list[str]:
+    """Say what this step merges, in full and then ever shorter. A model with no steps gets ""."""
     if not tokenizer.model.has_steps:
-        return ""
+        return [""]
     merges = tokenizer.model.merges
     if step == 0:
         alphabet_size = tokenizer.size - int(merges.adds_token.sum())
-        return f"Step 0: the alphabet of {counted(alphabet_size, 'token')}, with nothing merged"
+        alphabet = f"Step 0: the alphabet of {counted(alphabet_size, 'token')}, with nothing merged"
+        return [alphabet, "Step 0: nothing is merged", "Step 0"]
 
     def shown(token: int) -> str:
         return isolated(label(tokenizer.token(token), _LONGEST_LABEL_IN_CAPTION))
@@ -226,7 +227,8 @@ def _merge_caption(tokenizer: Tokenizer, step: int) -> str:
     left, right = tokenizer.merges[step - 1]
     made = tokenizer.id_made_at(step)
     verb = "joins the words" if merges.crosses[step - 1] else "joins"
-    caption = f"Step {step:,} {verb}  {shown(left)} + {shown(right)}  →  {shown(made)}"
+    pair = f"{shown(left)} + {shown(right)}"
+    caption = f"Step {step:,} {verb}  {pair}  →  {shown(made)}"
     if not merges.adds_token[step - 1]:  # An earlier step has made the same token.
         caption += " (again)"
-    return caption
+    return [caption, f"Step {step:,} {verb}  {pair}", pair, f"Step {step:,}"]

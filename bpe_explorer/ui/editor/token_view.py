@@ -1,7 +1,8 @@
 """This is a view of a text, coloured by token. The editor and the Corpus tab's page are built on it.
 
-Qt draws the text, and a `TokenLayer` is painted under it, at the workspace's step. The view does not encode
-anything. Whoever owns the text calls `show_encoding`, or, for a text that the user edits, `show_tokens`.
+Qt draws the text, and a `TokenLayer` is painted under it, at the workspace's step. A `Typesetter` breaks the
+lines between tokens. The view does not encode anything: whoever owns the text calls `show_encoding`, or sets
+the text and then calls `show_tokens`.
 """
 
 from typing import NamedTuple
@@ -184,10 +185,10 @@ class TokenView(TrueTextEdit):
 
     def _lay_out(self, tokens: TextTokens) -> bool:
         """Break the lines in view by these tokens, and return whether the text may have moved."""
-        had_cursor_in_view = self._is_cursor_in_view()
+        keeps_cursor_in_view = not self.isReadOnly() and self._is_cursor_in_view()
         if not self._typesetter.lay_out_view(tokens):
             return False
-        if had_cursor_in_view and not self._is_cursor_in_view():
+        if keeps_cursor_in_view and not self._is_cursor_in_view():
             self.ensureCursorVisible()
             self._typesetter.lay_out_view(tokens)  # The scrolling may have brought more text into view.
         return True
