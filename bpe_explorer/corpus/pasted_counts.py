@@ -71,7 +71,7 @@ def _rows_of_python(text: str) -> list[WordRow]:
     pairs = text[opening.end() :]
     if "'" not in pairs and '"' not in pairs:
         pairs = pairs.translate(_STRAIGHT_QUOTES)
-    rows = []
+    rows: list[WordRow] = []
     position = 0
     while True:
         gap = _BETWEEN_THE_PAIRS.match(pairs, position)

@@ -35,7 +35,7 @@ class Draft:
     def has_words(self) -> bool:
         """Whether there is anything to train on."""
         if self.is_table:
-            return bool(word_table.counts_of(self.rows))
+            return word_table.has_good_row(self.rows)
         return bool(self.text.strip())
 
     @property
@@ -46,15 +46,14 @@ class Draft:
     @property
     def fits_in_a_table(self) -> bool:
         """Whether `as_table` loses nothing of this text but its spacing. It would lose a sentence's order."""
-        if looks_like_counts(self.text):
+        if looks_like_counts(self.text) and rows_in(self.text):
             return True
         counts = word_table.counts_of(word_table.rows_by_counting(self.text))
         return self.text.split() == _written_out(counts).split()
 
     def as_table(self) -> "Draft":
         """Return the text's words with their counts. A text that is such a table already is read as one."""
-        is_table_already = looks_like_counts(self.text)
-        rows = rows_in(self.text) if is_table_already else []
+        rows = rows_in(self.text) if looks_like_counts(self.text) else []
         return Draft(self.name, is_table=True, rows=tuple(rows or word_table.rows_by_counting(self.text)))
 
     def as_text(self) -> "Draft":

@@ -34,6 +34,10 @@ def faults_in(rows: Sequence[WordRow]) -> dict[int, str]:
     return faults
 
 
+def has_good_row(rows: Sequence[WordRow]) -> bool:
+    return any(_fault_of(row) is None for row in rows)
+
+
 def counts_of(rows: Sequence[WordRow]) -> dict[str, int]:
     """Return the count of each word, in the order of the rows. Rows with a fault are left out."""
     faults = faults_in(rows)

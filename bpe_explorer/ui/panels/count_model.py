@@ -48,12 +48,8 @@ class CountModel(QAbstractTableModel):
         return row == len(self._rows) - 1
 
     def delete_row(self, row: int) -> None:
-        if self.is_spare(row):
-            return
-        self.beginRemoveRows(_NO_PARENT, row, row)
-        del self._rows[row]
-        self.endRemoveRows()
-        self._after_edit()
+        if not self.is_spare(row):
+            self._remove(row)
 
     def insert_rows(self, before: int, rows: Sequence[WordRow]) -> None:
         self.beginInsertRows(_NO_PARENT, before, before + len(rows) - 1)
@@ -118,13 +114,23 @@ class CountModel(QAbstractTableModel):
             self._rows[row] = old._replace(count_text=value)
         elif old == WordRow():  # A new word counts once, until the user says otherwise.
             self._rows[row] = WordRow(value, _FIRST_COUNT)
+        elif not value and old.count_text == _FIRST_COUNT:  # The count goes with the word that brought it.
+            self._rows[row] = WordRow()
         else:
             self._rows[row] = old._replace(word=value)
         if self.is_spare(row):
             self.insert_rows(row + 1, [WordRow()])
+        elif self._rows[row] == WordRow() and self.is_spare(row + 1):
+            self._remove(row + 1)  # One empty row at the end is enough.
         else:
             self._after_edit()
         return True
+
+    def _remove(self, row: int) -> None:
+        self.beginRemoveRows(_NO_PARENT, row, row)
+        del self._rows[row]
+        self.endRemoveRows()
+        self._after_edit()
 
     def _cell(self, row: int, column: int) -> str:
         return self._rows[row].word if column == WORD else self._rows[row].count_text

@@ -4,6 +4,8 @@ The current cell is always open for typing, and each key goes to the model at on
 the next cell, and so does a space after a word. Backspace in an empty word deletes the row.
 """
 
+from typing import Any
+
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
@@ -70,8 +72,9 @@ class CountTable(QTableView):
     def type_new_word(self) -> None:
         self.type_in(self.counts.rowCount() - 1)
 
-    def take_key(self, key: int, editor: QLineEdit) -> bool:
+    def take_key(self, event: QKeyEvent, editor: QLineEdit) -> bool:
         """Act on a key that moves between cells or deletes a row. Return False for any other key."""
+        key = event.key()
         row = self.currentIndex().row()
         is_in_word = self.currentIndex().column() == WORD
         ends_word = is_in_word and editor.cursorPosition() == len(editor.text()) and editor.text().strip()
@@ -79,7 +82,8 @@ class CountTable(QTableView):
             self._move_on(may_leave=key == Qt.Key.Key_Tab)
         elif key == Qt.Key.Key_Backtab:
             self._move_back()
-        elif key == Qt.Key.Key_Backspace and is_in_word and not editor.text():
+        elif key == Qt.Key.Key_Backspace and is_in_word and not editor.text() and not event.isAutoRepeat():
+            # A key that is held down stops at the empty word, or it would eat the whole table.
             self.counts.delete_row(row)
             self.type_in(max(row - 1, 0))
         else:
@@ -149,7 +153,7 @@ class _CellEditors(QStyledItemDelegate):
         self._table = table
 
     @guarded_returning(None)
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget | None:
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> Any:
         editor = QLineEdit(parent, maxLength=MAX_TYPED_BYTES + 1)
         editor.setAlignment(alignment_of(index.column()))
         editor.setAccessibleName("Word" if index.column() == WORD else "Count")
@@ -168,7 +172,7 @@ class _CellEditors(QStyledItemDelegate):
     def eventFilter(self, editor: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.KeyPress:
             assert isinstance(editor, QLineEdit) and isinstance(event, QKeyEvent)
-            if self._table.take_key(event.key(), editor):
+            if self._table.take_key(event, editor):
                 return True
         return super().eventFilter(editor, event)
 

@@ -141,7 +141,7 @@ class TrainControls(QWidget):
         progress = self._workspace.progress
         self._enable_actions()
         self._label_button()
-        self.button.setVisible(progress is not None or not self._typing.follows_settings)
+        self.button.setVisible(not self._typing.follows_settings)
         self._progress.show_fraction(progress.fraction if progress else None)
         self.status.setText(self._status_text())
         self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())

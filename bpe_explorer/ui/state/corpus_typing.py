@@ -44,7 +44,7 @@ class CorpusTyping(QObject):
         """Whether a change of settings retrains. In a fork it is an edit, so there it waits for Train."""
         project = self._workspace.project
         is_in_fork = self.has_tokenizer and bool(project and project.fork)
-        return self.draft is not None and not is_in_fork
+        return self.draft is not None and not is_in_fork and not self._workspace.progress
 
     def when_trained(self, then: Callable[[], None]) -> None:
         """Call `then` once the last key has been trained on. Whatever replaces the draft must wait for it."""
@@ -61,7 +61,6 @@ class CorpusTyping(QObject):
 
     def abandon(self) -> None:
         """Drop a new draft that has no tokenizer yet, and go back to the project on show."""
-        self._workspace.retraining.cancel()
         if project := self._workspace.project:
             self._take_project(project)
             if project.training:
@@ -122,6 +121,7 @@ class CorpusTyping(QObject):
 
     def _take_project(self, project: Project) -> None:
         """Show the draft of a project that was opened or switched to, if its corpus was typed."""
+        self._workspace.retraining.cancel()  # Its result must not replace another tokenizer.
         original = project.original
         if original.training and original.corpus and is_typed(original.corpus):
             self.has_tokenizer = True
