@@ -197,13 +197,28 @@ def rows_of(table, most=10):
     ]
 
 
-def curve_of(user, row):
-    """The xs and the ys of one of the main chart's plots."""
-    plots = user.window.panels.chart.plots
-    if not plots:
-        return [], []
-    curve = plots[row].curves[0]
+def curve_of(user, index=0):
+    """The xs and the ys through which the main chart draws a curve. The first is the tokenizer on show's."""
+    view = user.window.panels.chart.view
+    user.until(lambda: view.area and view.area.plot)
+    curve = view.area.plot.curves[index]
     return curve.xs.tolist(), curve.ys.tolist()
+
+
+def chart_reading(user, measure):
+    """Chooses a measure from the box above the main chart, and returns the readout."""
+    chart = user.window.panels.chart
+    QTest.keyClick(chart.measure, Qt.Key.Key_Home)
+    for _ in range(chart.measure.findText(measure)):
+        QTest.keyClick(chart.measure, Qt.Key.Key_Down)
+    assert chart.measure.currentText() == measure
+    user.settle()
+    return chart.view.readout.text()
+
+
+def on_chart(view, x):
+    """The point of a chart's view that stands for this x."""
+    return QPoint(round(view.pixel_of(x)), view.area.geometry().center().y())
 
 
 def said_in(view):

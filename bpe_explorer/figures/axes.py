@@ -17,13 +17,13 @@ _X_TITLE_FONT = Font(12)
 _CHART_HEIGHT = 372  # With a caption, that fills a slide of 16 by 9.
 _LEFT_MARGIN = 42
 _RIGHT_MARGIN = 14
-TOP_MARGIN = 26
+_TOP_MARGIN = 26
 _BOTTOM_MARGIN = 50
 CHART_AREA = Rect(
     left=_LEFT_MARGIN,
-    top=TOP_MARGIN,
+    top=_TOP_MARGIN,
     width=WIDTH - _LEFT_MARGIN - _RIGHT_MARGIN,
-    height=_CHART_HEIGHT - TOP_MARGIN - _BOTTOM_MARGIN,
+    height=_CHART_HEIGHT - _TOP_MARGIN - _BOTTOM_MARGIN,
 )
 
 # A drop reaches down to the middle of a line of text.
@@ -33,6 +33,8 @@ _X_TITLE_DROP = 32  # from the x axis
 _Y_LABEL_GAP = 7
 _TICK_LENGTH = 4
 _GRID_WIDTH = 0.7
+_MOST_X_TICKS = 9
+_MOST_Y_TICKS = 7
 
 _KEY_LINE_HEIGHT = 18
 _WIDEST_KEY_NAME = WIDTH / 2
@@ -55,7 +57,7 @@ class Axes:
     @property
     def title_y(self) -> float:
         """The y of the line above the area, on which the title stands."""
-        return self.area.top - TOP_MARGIN + _TITLE_DROP
+        return self.area.top - _TOP_MARGIN + _TITLE_DROP
 
     def x_of(self, value: float) -> float:
         """Return where a value of the x axis is on the canvas."""
@@ -73,26 +75,32 @@ class Axes:
         area = self.area
         title = _TITLE_FONT.elided(self.y.title, area.width / 2)
         canvas.text((0, self.title_y), title, _TITLE_FONT, anchor="start", leftward=False)
-        for tick in self.y.ticks:
+        for tick in self.y.ticks(_MOST_Y_TICKS):
             y = self.y_of(tick.value)
             canvas.line([(area.left, y), (area.right, y)], canvas.colours.line, _GRID_WIDTH)
             canvas.text(
                 (area.left - _Y_LABEL_GAP, y), tick.text, TICK_FONT, canvas.colours.muted, anchor="end"
             )
 
-    def draw_x_axis(self, canvas: Canvas, *, is_labelled: bool = True, label_room: float = WIDTH) -> None:
-        """Draw the x axis with its ticks. If it is labelled, it gets its title and the ticks their texts."""
+    def draw_x_axis(self, canvas: Canvas, label_room: float = WIDTH) -> None:
+        """Draw the x axis with its title and its ticks."""
         area = self.area
         muted = canvas.colours.muted
         canvas.line([(area.left, area.bottom), (area.right, area.bottom)], muted)
-        for tick in self.x.ticks:
+        for tick in self.x.ticks(_MOST_X_TICKS):
             x = self.x_of(tick.value)
             canvas.line([(x, area.bottom), (x, area.bottom + _TICK_LENGTH)], muted)
-            if is_labelled:
-                text = TICK_FONT.elided(tick.text, label_room)
-                canvas.text((x, area.bottom + _X_LABEL_DROP), text, TICK_FONT, muted)
-        if is_labelled and self.x.title:
+            text = TICK_FONT.elided(tick.text, label_room)
+            canvas.text((x, area.bottom + _X_LABEL_DROP), text, TICK_FONT, muted)
+        if self.x.title:
             canvas.text((area.centre_x, area.bottom + _X_TITLE_DROP), self.x.title, _X_TITLE_FONT, muted)
+
+
+def clear_of_ticks(area: Rect, y_axis: Axis) -> Rect:
+    """Return the area with its left edge moved in, if the y axis's numbers are too long for the margin."""
+    widest = max((TICK_FONT.width_of(tick.text) for tick in y_axis.ticks(_MOST_Y_TICKS)), default=0)
+    left = max(area.left, widest + _Y_LABEL_GAP)
+    return area._replace(left=left, width=area.right - left)
 
 
 class KeyEntry(NamedTuple):

@@ -47,7 +47,7 @@ def _pixels_per_unit(bars: Bars) -> float:
     """Return the room for one group. The chart grows wider than a slide if the bars or names need that."""
     filling_the_slide = CHART_AREA.width / (bars.x.high - bars.x.low)
     needed_by_bars = _NARROWEST_BAR_PLACE / bars.width
-    widest_name = max((TICK_FONT.width_of(tick.text) for tick in bars.x.ticks), default=0)
+    widest_name = max((TICK_FONT.width_of(tick.text) for tick in bars.x.names or ()), default=0)
     needed_by_names = min(widest_name, _WIDEST_GROUP_NAME) + _GROUP_NAME_GAP
     return max(filling_the_slide, needed_by_bars, needed_by_names)
 

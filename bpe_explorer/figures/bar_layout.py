@@ -8,14 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bpe_explorer.compare.sheet import LOSS_MARK
-from bpe_explorer.figures.plots import Axis, Tick
+from bpe_explorer.figures.plots import Axis
+from bpe_explorer.figures.ticks import Tick
 
 ABOUT_HOLLOW_BARS = f"{LOSS_MARK} A hollow bar loses text as unknown tokens, and looks better than it is"
 _GROUP_WIDTH = 0.8  # The rest of a group's unit is the gap to the next.
 # The chart has room for at least this many bars. A lone file would otherwise have bars as wide as the chart.
 _FEWEST_BAR_PLACES = 10
 _HEADROOM = 1.15  # The y axis is this many times as high as the highest bar.
-_MOST_Y_TICKS = 7
 _PER_CENT = 100
 
 
@@ -57,14 +57,14 @@ class Bars:
         empty_places = max(0, _FEWEST_BAR_PLACES - len(self.each))
         margin = half_a_unit + empty_places / 2 * self.width
         last_x = max(x_of_group.values(), default=0)
-        ticks = [Tick(x, group) for group, x in x_of_group.items()]
-        return Axis(title="", low=-margin, high=last_x + margin, ticks=ticks)
+        names = tuple(Tick(x, group) for group, x in x_of_group.items())
+        return Axis("", low=-margin, high=last_x + margin, names=names)
 
     def _y_axis(self) -> Axis:
         title = f"{self.title}, %" if self.is_share else self.title
         highest = max(self.heights, default=0)
         high = _HEADROOM * highest if highest else 1
-        return Axis.from_zero(title, high, _MOST_Y_TICKS)
+        return Axis(title, low=0, high=high)
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:

@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
-from bpe_explorer.figures.axes import CHART_AREA, TICK_FONT, Axes, KeyEntry, draw_key
+from bpe_explorer.figures.axes import CHART_AREA, TICK_FONT, Axes, KeyEntry, clear_of_ticks, draw_key
 from bpe_explorer.figures.canvas import Canvas
 from bpe_explorer.figures.fonts import Font
-from bpe_explorer.figures.geometry import Rect
+from bpe_explorer.figures.geometry import Point, Rect
 from bpe_explorer.figures.plots import Curve, Plot
 
 _READING_FONT = Font(12)
 _INK_CURVE_WIDTH = 1.3
 _COLOURED_CURVE_WIDTH = 2
 _CURSOR_WIDTH = 1.6
+_DOT_RADIUS = 3
 
 # A curve's name stands right of the chart, and a short line, the leader, goes from the curve's end to it.
 _NAME_COLUMN_WIDTH = 130  # This is taken from the width of the chart.
@@ -30,30 +31,31 @@ class ChartCursor(NamedTuple):
     reading: str
 
 
-def draw_plot(
-    canvas: Canvas,
-    plot: Plot,
-    area: Rect,
-    cursor: ChartCursor,
-    *,
-    tint: int | None = None,
-    is_labelled: bool = True,
-) -> None:
-    """Draw a plot in an area, with its cursor.
-
-    `tint` is an index among the palette's colours for tokens, and that colour fills the room under each
-    curve. `is_labelled` says whether the x axis has its words.
-    """
+def draw_plot(canvas: Canvas, plot: Plot, cursor: ChartCursor, area: Rect = CHART_AREA) -> None:
+    """Draw a plot in an area, with its cursor if that is in view."""
+    area = clear_of_ticks(area, plot.y)
     axes = Axes(plot.x, plot.y, area)
+    for curve in plot.curves:
+        if curve.is_filled and len(curve.xs):
+            _fill_under(canvas, axes, curve)
     axes.draw_grid(canvas)
     for curve in plot.curves:
-        _draw_curve(canvas, axes, curve, tint)
-    axes.draw_x_axis(canvas, is_labelled=is_labelled)
+        _draw_curve(canvas, axes, curve, plot.has_dots)
+    axes.draw_x_axis(canvas)
 
-    accent = canvas.colours.accent
-    x = axes.x_of(cursor.x)
-    canvas.line([(x, area.top), (x, area.bottom)], accent, _CURSOR_WIDTH)
-    canvas.text((area.right, axes.title_y), cursor.reading, _READING_FONT, accent, anchor="end")
+    if plot.x.holds(cursor.x):
+        accent = canvas.colours.accent
+        x = axes.x_of(cursor.x)
+        canvas.line([(x, area.top), (x, area.bottom)], accent, _CURSOR_WIDTH)
+        canvas.text((area.right, axes.title_y), cursor.reading, _READING_FONT, accent, anchor="end")
+
+
+def draw_plot_with_key(canvas: Canvas, plot: Plot, cursor: ChartCursor) -> None:
+    """Draw a plot over the whole chart, with a key under it if it has several curves."""
+    draw_plot(canvas, plot, cursor)
+    if len(plot.curves) > 1:
+        entries = [KeyEntry(curve.name, _colour_of(curve, canvas), curve.is_dashed) for curve in plot.curves]
+        draw_key(canvas, entries)
 
 
 def draw_plot_with_names(canvas: Canvas, plot: Plot, cursor: ChartCursor) -> None:
@@ -65,23 +67,32 @@ def draw_plot_with_names(canvas: Canvas, plot: Plot, cursor: ChartCursor) -> Non
     names_fit = len(plot.curves) * _NAME_HEIGHT < CHART_AREA.height
     if names_fit:
         area = CHART_AREA._replace(width=CHART_AREA.width - _NAME_COLUMN_WIDTH)
-        draw_plot(canvas, plot, area, cursor)
+        draw_plot(canvas, plot, cursor, area)
         _draw_names(canvas, plot, area)
     else:
-        draw_plot(canvas, plot, CHART_AREA, cursor)
-        entries = [KeyEntry(curve.name, _colour_of(curve, canvas), curve.is_dashed) for curve in plot.curves]
-        draw_key(canvas, entries)
+        draw_plot_with_key(canvas, plot, cursor)
 
 
-def _draw_curve(canvas: Canvas, axes: Axes, curve: Curve, tint: int | None) -> None:
-    points = [axes.point(x, y) for x, y in zip(curve.xs.tolist(), curve.ys.tolist(), strict=True)]
-    if points and tint is not None:
-        first_x, _ = points[0]
-        last_x, _ = points[-1]
-        outline = [(first_x, axes.area.bottom), *points, (last_x, axes.area.bottom)]
-        canvas.area(outline, canvas.colours.tokens[tint])
+def _points_of(curve: Curve, axes: Axes) -> list[Point]:
+    return [axes.point(x, y) for x, y in zip(curve.xs.tolist(), curve.ys.tolist(), strict=True)]
+
+
+def _fill_under(canvas: Canvas, axes: Axes, curve: Curve) -> None:
+    floor = max(0, axes.y.low)
+    left_foot = axes.point(curve.xs[0], floor)
+    right_foot = axes.point(curve.xs[-1], floor)
+    canvas.area([left_foot, *_points_of(curve, axes), right_foot], canvas.colours.wash)
+
+
+def _draw_curve(canvas: Canvas, axes: Axes, curve: Curve, has_dots: bool) -> None:
+    points = _points_of(curve, axes)
+    colour = _colour_of(curve, canvas)
     width = _INK_CURVE_WIDTH if curve.colour is None else _COLOURED_CURVE_WIDTH
-    canvas.line(points, _colour_of(curve, canvas), width, is_dashed=curve.is_dashed)
+    canvas.line(points, colour, width, is_dashed=curve.is_dashed)
+    if has_dots:
+        for x, y in points:
+            dot = Rect(x - _DOT_RADIUS, y - _DOT_RADIUS, 2 * _DOT_RADIUS, 2 * _DOT_RADIUS)
+            canvas.box(dot, colour, radius=_DOT_RADIUS)
 
 
 def _draw_names(canvas: Canvas, plot: Plot, area: Rect) -> None:

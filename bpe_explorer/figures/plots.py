@@ -1,88 +1,156 @@
-"""A plot is some curves and their two axes. The window and the SVG charts both draw from it.
+"""A plot is two axes, with curves or boxes between them. The window and the SVG charts both draw from it.
 
-Its numbers are the coordinates in which it is drawn. On a log scale, those are the logarithms.
+All its numbers are real values, such as steps and counts. Only an `Axis` knows whether its scale is log.
 """
 
-import math
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-Values = TypeVar("Values", float, NDArray[np.float64])
+from bpe_explorer.figures.ticks import Tick, log_numbers, round_numbers, ticks_at
 
-_ROUND_FACTORS = (1, 2, 5, 10, 20)
-_SUFFIXES = (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3))
+Numbers = NDArray[Any]
 
-
-class Tick(NamedTuple):
-    """A labelled mark on an axis."""
-
-    value: float
-    text: str
+_HEADROOM = 1.06  # A value axis is this many times as long as its curves need.
+_MOST_DOTS = 40
 
 
 @dataclass(frozen=True)
 class Axis:
-    """The range of values from `low` to `high`, with its marks."""
+    """The range of values from `low` to `high`."""
 
-    title: str
+    name: str
     low: float
     high: float
-    ticks: list[Tick]
+    is_log: bool = False
+    is_whole: bool = False  # whether it counts something, so that its ticks are whole numbers
+    names: tuple[Tick, ...] | None = None  # the ticks of an axis that has names in place of numbers
 
-    def share(self, value: Values) -> Values:
+    @property
+    def title(self) -> str:
+        return f"{self.name} (log scale)" if self.is_log else self.name
+
+    def place_of(self, values: ArrayLike) -> Any:
+        """Return the coordinate at which a value is drawn, or those of an array of values."""
+        if self.is_log:
+            return np.log10(np.add(values, self._log_shift))
+        return np.asarray(values, float)
+
+    def value_at(self, places: ArrayLike) -> Any:
+        """Return the value that is drawn at a coordinate. This is the inverse of `place_of`."""
+        if self.is_log:
+            return np.power(10.0, places) - self._log_shift
+        return np.asarray(places, float)
+
+    def share(self, value: float) -> float:
         """Return how far along the axis a value lies, from 0 to 1."""
-        return (value - self.low) / (self.high - self.low)
+        start, end = self.place_of([self.low, self.high])
+        return float((self.place_of(value) - start) / (end - start))
 
-    @classmethod
-    def from_zero(cls, title: str, high: float, most_ticks: int) -> "Axis":
-        return cls(title, low=0, high=high, ticks=round_ticks(high, most_ticks))
+    def at_share(self, shares: ArrayLike) -> Any:
+        """Return the value that lies this far along the axis. This is the inverse of `share`."""
+        start, end = self.place_of([self.low, self.high])
+        return self.value_at(start + np.multiply(shares, end - start))
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    def ticks(self, most: int) -> list[Tick]:
+        """Return up to `most` ticks at round numbers, or else all the names that are in range."""
+        if self.names is not None:
+            return [tick for tick in self.names if self.holds(tick.value)]
+        numbers = log_numbers(self.low, self.high, most) if self.is_log else []
+        return ticks_at(numbers or round_numbers(self.low, self.high, most, self.is_whole))
+
+    @property
+    def _log_shift(self) -> int:
+        """A count can be zero, which has no logarithm. So 1 is added to every count first."""
+        return 1 if self.is_whole else 0
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A line through the points (xs[i], ys[i])."""
+    """A line through the points (xs[i], ys[i]). The xs are whole numbers, and rise."""
 
-    xs: NDArray[np.float64]
-    ys: NDArray[np.float64]
+    xs: Numbers
+    ys: Numbers
     name: str = ""
     colour: int | None = None  # its number among the palette's series, or None for the colour of text
     is_dashed: bool = False
+    is_bold: bool = False
+    is_filled: bool = False  # whether the room under it is tinted
+
+    def y_at(self, x: float) -> float | None:
+        """Return the y of the last point that is not right of `x`, or None if `x` is beyond either end."""
+        if len(self.xs) == 0 or not self.xs[0] <= x <= self.xs[-1]:
+            return None
+        y: float = self.ys[np.searchsorted(self.xs, int(x), side="right") - 1].item()
+        return y
+
+    def only(self, points: slice | Numbers) -> "Curve":
+        """Return the curve with only the points that have these indexes."""
+        return replace(self, xs=self.xs[points], ys=self.ys[points])
+
+
+class Box(NamedTuple):
+    """A bar that stands on the x axis."""
+
+    left: float
+    right: float
+    height: float
+    name: str  # in the legend
+    colour: int  # its number among the palette's series
+    caption: str  # above it, if there is room
+    description: str  # in the readout
+    is_hollow: bool = False
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """Some curves that share two axes."""
+    """Some curves, or some boxes, that share two axes."""
 
     x: Axis
     y: Axis
-    curves: list[Curve]
+    curves: Sequence[Curve] = ()
+    boxes: Sequence[Box] = ()
+    spelling: str = ",d"  # the format in which people read a curve's values
+
+    @property
+    def has_dots(self) -> bool:
+        """Whether the x axis is so short that each point of a curve is drawn as a dot."""
+        return self.x.high - self.x.low <= _MOST_DOTS
+
+    def reading(self, curve: Curve, x: float) -> str:
+        """Return a curve's value at `x` as people read it, or a dash if it has none there."""
+        y = curve.y_at(x)
+        return "–" if y is None else format(y, self.spelling)
 
 
-def round_ticks(high: float, most: int) -> list[Tick]:
-    return [Tick(value, short_number(value)) for value in round_numbers(high, most)]
+def extremes_of(curves: Sequence[Curve]) -> tuple[float, float]:
+    """Return the lowest and the highest y of all the curves, or two zeros if they have no points."""
+    with_points = [curve.ys for curve in curves if len(curve.ys)]
+    lowest = min((float(ys.min()) for ys in with_points), default=0)
+    highest = max((float(ys.max()) for ys in with_points), default=0)
+    return lowest, highest
 
 
-def round_numbers(high: float, most: int) -> list[float]:
-    """Return up to `most` evenly spaced numbers from 0 to `high`: 0, 200, 400 for a high of 530 and 3.
+def value_axis(name: str, curves: Sequence[Curve], *, is_whole: bool, is_log: bool = False) -> Axis:
+    """Return a y axis that holds the curves. It starts at zero, so that twice as high means twice as much.
 
-    The space between them is 1, 2 or 5 times a power of ten, and is the smallest that gives few enough.
+    It is on a log scale only if that is asked for, and every value has a place on one.
     """
-    rough_stride = (high or 1) / most  # Zero has no logarithm.
-    power_of_ten = 10.0 ** math.floor(math.log10(rough_stride))
-    for factor in _ROUND_FACTORS:
-        stride = power_of_ten * factor
-        count = int(high // stride) + 1
-        if count <= most:
-            break
-    return [stride * number for number in range(count)]
-
-
-def short_number(number: float) -> str:
-    """Write a number for a tick: 2500 is "2.5k"."""
-    for suffix, scale in _SUFFIXES:
-        if number >= scale:
-            return f"{number / scale:g}{suffix}"
-    return f"{number:g}"
+    lowest, highest = extremes_of(curves)
+    if is_log and lowest > 0 and not is_whole:
+        axis = Axis(name, low=lowest / 2, high=highest, is_log=True)
+    else:
+        is_log = is_log and is_whole and lowest >= 0
+        high = highest if highest > 0 else 1
+        axis = Axis(name, low=min(0, lowest), high=high, is_log=is_log, is_whole=is_whole)
+    return replace(axis, high=float(axis.at_share(_HEADROOM)))

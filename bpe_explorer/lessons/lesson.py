@@ -39,6 +39,7 @@ class LessonPage:
     step: int | str | None = None  # a number, or the token that the step makes; None is the last step
     token: str = ""  # the token that is selected
     held_out: str = ""  # a file for Compare, in place of the languages
+    measure: str = "corpus_tokens"  # the key of the measure that the chart shows
     predict: bool = False  # whether the reader is asked for the next merge
 
 

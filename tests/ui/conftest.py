@@ -1,3 +1,5 @@
+import importlib
+
 import pytest
 from driver import Driver
 
@@ -8,6 +10,8 @@ from bpe_explorer.ui.state import open_tokenizers
 
 @pytest.fixture(scope="session")
 def application(qapp):
+    # Once pyqtgraph is loaded, a chart is drawn at once. So no test depends on whether it runs first.
+    importlib.import_module("bpe_explorer.ui.charts.plot_area")
     prepare(qapp)
     yield qapp
     qapp.aboutToQuit.emit()

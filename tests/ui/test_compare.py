@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from driver import LEFT, rows_of, said_in
+from driver import LEFT, chart_reading, on_chart, rows_of, said_in
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
@@ -171,7 +171,7 @@ def test_dragging_in_the_size_chart_reads_each_file_at_that_size(student, held_o
     add_files(student, panel, held_out / "one.txt")
     page = panel.sizes
     assert [row[:2] for row in table_of(page.table)] == [["Five words (training)", "117"], ["one.txt", "6"]]
-    student.click(page.chart.viewport(), QPoint(66, 50))
+    student.click(page.chart, on_chart(page.chart, 12))
     assert (page.vocabulary_size.value(), table_of(page.table)[1][1]) == (12, "13")
     assert "12 × 4,096 = 49,152 parameters, 98.3 KB" in page.embedding.text()
 
@@ -273,7 +273,9 @@ def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):
     assert student.painted() == "w|##a|##l|##k|##i|##n|##g"
     assert "is a token only from step 1 on" in said_in(window.panels.why.sentences)
     student.press("Alt+Down", "Alt+Down")
-    assert (student.workspace.step, window.panels.chart.readings()["Your text: tokens"]) == (3, "5")
+    assert chart_reading(student, "Tokens in your text") == "Step 3: your text has 5 tokens"
+    student.press("Alt+Home", "Alt+Right")
+    assert chart_reading(student, "Score of the merged pair") == "Step 1: the pair's score is 0.0476"
     student.click_row(window.panels.merges.table, 0).press("Ctrl+4")
     assert "a score of 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
 

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 import regex
+from driver import chart_reading
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
@@ -67,7 +68,7 @@ def test_the_text_is_saved_at_the_current_step_with_its_ids(talker, tmp_path):
         ([], "Merge Diagram…", {"1", "2", "3", "5", "6", "</w>"}),
         (["Ctrl+K"], "Family Tree…", {"t"}),
         (["Right", "Ctrl+K"], "Family Tree…", {"alk", "al", "a", "l", "k"}),
-        ([], "Chart…", {"Corpus: bytes per token", "Count of the merged pair", "Your text: tokens"}),
+        ([], "Chart…", {"Tokens in the corpus", "Step", "Step 6: the corpus has 117 tokens"}),
         (["Right", "Ctrl+K", "Ctrl+4"], "Frequency Curve…", {"0", "10"}),
         (["Alt+1"], "Comparison…", {"alk", "Five words · classic"}),
         (["Alt+2"], "Measures Chart…", {"English", "Hindi"}),
@@ -85,9 +86,15 @@ def test_each_figure_is_saved_as_svg_and_as_png(talker, tmp_path, keys, title, e
 
 
 def test_the_charts_data_has_every_step(talker, tmp_path):
-    path = saved(talker, "Chart…", "CSV", tmp_path / "chart.csv")
-    _, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
-    steps, _, counts, tokens = zip(*rows, strict=True)
+    def columns_of(measure):
+        chart_reading(talker, measure)
+        path = saved(talker, "Chart…", "CSV", tmp_path / f"{measure}.csv")
+        headings, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+        assert headings == ["Step", measure]
+        return zip(*rows, strict=True)
+
+    steps, counts = columns_of("Count of the merged pair")
+    _, tokens = columns_of("Tokens in your text")
     assert "".join(steps) == "0123456" and counts == ("", "28", "22", "21", "14", "13", "12")
     assert tokens == ("13", "12", "11", "9", "8", "7", "6")
 
@@ -98,13 +105,13 @@ def test_the_stepping_page_has_a_frame_for_each_merge_of_the_word(talker, tmp_pa
 
 
 def test_a_right_click_copies_svg_and_png(talker):
-    chart = talker.window.panels.chart.viewport()
+    chart = talker.window.panels.chart.view
     QApplication.sendEvent(chart, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(99, 99), QPoint()))
     menu = QApplication.activePopupWidget()
     (entry,) = (each for each in menu.actions() if each.text() == "Copy Chart")
     talker.click(menu, menu.actionGeometry(entry).center())
     copied = QGuiApplication.clipboard().mimeData()
-    assert "Your text: tokens" in words_in(copied.data("image/svg+xml").data())
+    assert "Tokens in the corpus" in words_in(copied.data("image/svg+xml").data())
     assert not QImage.fromData(copied.data("image/png")).isNull()
 
 

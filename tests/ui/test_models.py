@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from driver import rows_of
+from driver import chart_reading, rows_of
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
@@ -120,12 +120,12 @@ def test_an_attached_corpus_gives_counts_and_is_saved_with_the_project(launch, m
     user.until(lambda: user.workspace.project.source)
     user.settle().answer_dialogs(tmp_path / "corpus.txt").click(user.window.panels.corpus.training.button)
     ratio = f"{len(text.encode()) / len(HuggingFace(family_json('gpt2')).encode(text, specials=True)):.2f}"
-    assert user.window.panels.chart.readings()["Corpus: bytes per token"] == ratio
+    assert chart_reading(user, "Bytes per token").endswith(f": {ratio} bytes per token")
     assert rows_of(user.window.panels.corpus.words.table)[0][0] == "·the"
     user.answer_dialogs(tmp_path / "work.bpex").choose("Save Project")
     (tmp_path / "mine.json").unlink()
     user.choose("Five words").drop(tmp_path / "work.bpex").settle()
-    assert user.window.panels.chart.readings()["Corpus: bytes per token"] == ratio
+    assert chart_reading(user, "Bytes per token").endswith(f": {ratio} bytes per token")
 
 
 def test_unknown_ranks_ask_for_their_pattern(user, model_files):

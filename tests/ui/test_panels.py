@@ -3,7 +3,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from driver import LEFT, curve_of, rows_of
+from driver import LEFT, chart_reading, curve_of, rows_of
 from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
@@ -147,30 +147,12 @@ def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
     )
 
 
-@pytest.mark.parametrize("logarithmic", [True, False])
-def test_chart_reads_out_on_hover_and_its_cursor_drags_the_step(student, logarithmic):
-    chart, box = student.window.panels.chart, student.window.panels.chart.log_scale
-    if not logarithmic:
-        student.click(box, QPoint(6, box.height() // 2))
-    assert (chart.x_of(2) - chart.x_of(1) == pytest.approx(chart.x_of(6) - chart.x_of(5))) != logarithmic
-    points = [QPoint(round(chart.x_of(step)), 50) for step in (5, 3, 2)]
-    assert [student.workspace.step for _ in student.paste("walking").drag(chart.viewport(), *points)] == [
-        5,
-        3,
-        2,
-    ]
-    QTest.mouseMove(chart.viewport(), QPoint(round(chart.x_of(1)), 60))
-    # The five words hold 190 letters and 37 markers, and step 1 makes 28 joins.
-    assert list(chart.readings().values()) == [f"{190 / (227 - 28):.2f}", "28", "7"]
-    assert student.workspace.step == 2
-
-
 def test_a_count_past_32_bits_is_whole_in_the_table_and_the_chart(user, tmp_path):
     (tmp_path / "counts").write_text("ab 3000000000\ncd 7\n")
     user.answer_dialogs(tmp_path / "counts").choose("Open Word Counts…").press("Alt+Left")
     assert rows_of(user.window.panels.merges.table)[0][4] == "3,000,000,000"
-    assert user.window.panels.chart.readings()["Count of the merged pair"] == "3,000,000,000"
-    user.until(lambda: curve_of(user, 1)[1] == np.log10([3e9, 7]).tolist())
+    assert chart_reading(user, "Count of the merged pair") == "Step 1: the pair's count is 3,000,000,000"
+    assert curve_of(user) == ([1, 2], [3_000_000_000, 7])
 
 
 def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch):
@@ -192,15 +174,6 @@ def test_a_table_of_200_000_merges_makes_only_the_rows_in_view(user, monkeypatch
 def test_a_typed_step_past_the_last_goes_to_the_last(student):
     assert handles(student.press("Alt+Home", "Ctrl+G", "1", "9", "9", "Return")) == {6}
     assert handles(student.press("Up")) == {6}
-
-
-def test_the_linear_chart_has_the_first_merges_peak(user):
-    user.click(
-        user.window.panels.chart.log_scale, QPoint(6, user.window.panels.chart.log_scale.height() // 2)
-    )
-    counts = user.workspace.project.training.counts
-    user.until(lambda: curve_of(user, 1)[0][-1:] == [len(counts)])
-    assert max(curve_of(user, 1)[1]) == counts[0]
 
 
 def test_unknown_characters_are_counted(student):

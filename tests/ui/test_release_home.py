@@ -60,7 +60,7 @@ def test_the_docks_are_where_they_were_left(returning):
 def test_the_theme_the_zooms_and_the_switches_are_as_they_were(returning):
     window = returning.window
     assert (theme.current().is_dark, theme.current().is_colour_blind, theme.zoom()) == (True, True, 1.25)
-    assert window.panels.chart.log_scale.isChecked()
+    assert not window.panels.chart.log_scale.isChecked()  # That release saved it as ticked for everybody.
     assert window.panels.text.template.isChecked()
     assert not window.panels.text.specials.isChecked()
     returning.press("F5")

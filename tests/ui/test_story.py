@@ -96,7 +96,7 @@ def test_cancel_keeps_the_merges_so_far_and_typing_cuts_in_meanwhile(user, big_c
     QTest.keyClicks(user.editor, "@")
     user.until(lambda: user.window.state.text.current)
     assert "@" in user.painted()
-    user.until(lambda: len(curve_of(user, 0)[0]) == user.workspace.last_step + 1)
+    user.until(lambda: len(curve_of(user)[0]) == user.workspace.last_step + 1)
 
     user.click(user.window.panels.corpus.training.button)
     kept = user.workspace.last_step

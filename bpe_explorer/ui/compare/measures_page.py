@@ -196,7 +196,9 @@ class MeasuresPage(ComparePage):
         if self.comparison.files.has_languages:
             self._figure_caption += f" {ABOUT_LANGUAGES}"
         is_share = str(charted.spelling).endswith("%")
-        self.chart.show_bars(_bars_of(sheet, charted, self.comparison.colours), charted.title, is_share)
+        bars = _bars_of(sheet, charted, self.comparison.colours)
+        why_none = "Measuring…" if self.comparison.rows else "There is nothing to chart yet."
+        self.chart.show_bars(bars, charted.title, is_share, why_none)
 
 
 def _bars_of(sheet: Sheet, charted: Field, colours: dict[str, int]) -> list[Bar]:

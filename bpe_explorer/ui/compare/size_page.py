@@ -45,7 +45,7 @@ class SizePage(ComparePage):
         self._lay_out()
 
         self.tokenizer.activated.connect(self.refresh)
-        self.chart.size_chosen.connect(self.vocabulary_size.setValue)
+        self.chart.x_chosen.connect(self.vocabulary_size.setValue)
         self.vocabulary_size.valueChanged.connect(self._show)
         self.model_width.valueChanged.connect(self._show)
         self.table.row_chosen.connect(self._show)
@@ -76,9 +76,10 @@ class SizePage(ComparePage):
         self.vocabulary_size.setValue(size)
 
     def offer_figure(self) -> FigureOffer:
-        if not self.sizes or not self.sizes.curves:
+        zoom = self.chart.zoom
+        if not zoom or not zoom.whole.curves:
             raise NoFigure("it needs a tokenizer with merges")
-        return FigureOffer(at_once(sizes_figure, self.tokenizer.currentText(), self.sizes, self.chart.chosen))
+        return FigureOffer(at_once(sizes_figure, self.tokenizer.currentText(), zoom, self.chart.chosen))
 
     # Working out the curves.
 
@@ -135,7 +136,7 @@ class SizePage(ComparePage):
     # Showing them.
 
     def _show(self) -> None:
-        self.chart.show_curves(self.sizes, bold_curve=self.table.chosen)
+        self.chart.show_curves(self.sizes, bold_curve=self.table.chosen, why_none=self._why_no_curves)
         if not self.sizes:
             self.table.show_sheet(None, colours={}, placeholder=self._why_no_curves)
             self.embedding.setText("")
@@ -149,10 +150,8 @@ class SizePage(ComparePage):
         size = _shared_number(sheet, "vocabulary_size")
         parameters = _shared_number(sheet, "parameters")
         memory = byte_size(_shared_number(sheet, "memory_bytes"))
-        self.chart.point_at(size)
+        self.chart.move_cursor(size)
         text = f"Embedding table: {size:,} × {width:,} = {parameters:,} parameters, {memory} at 16 bits each."
-        if self.sizes.curves[0].is_corpus:
-            text += " The dashed curve is the corpus's."
         self.embedding.setText(text)
 
 

@@ -63,6 +63,8 @@ class LessonStage:
             self._places.bring_up(PanelId.TEXT)
             self._panels.text.show_word(self._text.data.index(page.word.encode()))
         self._workspace.select(scene.token)
+        self._panels.chart.log_scale.setChecked(False)
+        self._panels.chart.choose_measure(page.measure)
 
         panels = [PanelId(name) for name in page.panels]
         if panels[0] in COMPARE_PAGES:

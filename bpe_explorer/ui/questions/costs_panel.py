@@ -13,7 +13,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Link, Quote, Sentence
 from bpe_explorer.analysis.text.costs import CostedWord, Costs, Share, costs_of
 from bpe_explorer.core.tokens.display import counted, visible
-from bpe_explorer.ui.questions.stacked_bar import StackedBar
+from bpe_explorer.ui.charts.stacked_bar import StackedBar
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace

@@ -89,11 +89,14 @@ class StoryPanel(Card):
     def offer_frequency_curve(self, project: Project) -> FigureOffer:
         if not self.isVisible():
             raise NoFigure("open the Token tab first")
-        if not self.story or not self.curve.isVisible():
+        curve = self.curve
+        if not self.story or not curve.isVisible() or not curve.zoom:
             raise NoFigure("this token has none" if project.stats else "attach a corpus first")
         name = name_in_caption(project)
         token = label(self.story.tokenizer.token(self.story.token))
-        return FigureOffer(at_once(frequency_figure, name, token, self.curve.life, self._workspace.step))
+        return FigureOffer(
+            at_once(frequency_figure, name, token, curve.life, curve.zoom, self._workspace.step)
+        )
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QStaticText
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
-from bpe_explorer.figures.plots import short_number
+from bpe_explorer.figures.ticks import short_number
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.widgets import theme
 

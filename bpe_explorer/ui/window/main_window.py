@@ -133,7 +133,6 @@ class MainWindow(QMainWindow):
 
     def _make_saved_layout(self) -> SavedLayout:
         switches = [
-            SavedSwitch("log_scale", self.panels.chart.log_scale, default=True),
             SavedSwitch("specials", self.panels.text.specials, default=True),
             SavedSwitch("template", self.panels.text.template, default=False),
         ]

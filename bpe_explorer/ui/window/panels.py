@@ -76,7 +76,7 @@ class Panels(QObject):
         )
         self.step = StepPanel(state.workspace, state.facts, state.phases, state.what_if, step_actions)
         self.why = WhyPanel(state.workspace, state.text, state.facts)
-        self.chart = StepChart(state.workspace, state.text)
+        self.chart = StepChart(state.workspace, state.text, state.tokenizers, preferences)
         self.what_if = LazyPanel(self._build_what_if)
         self.rows = self._rows()
 
@@ -219,7 +219,7 @@ class Panels(QObject):
         panel.word_wanted.connect(explain_word)
         return panel
 
-    # The rest are built late. Each saves a launch 10 to 20 ms, and Compare, with pyqtgraph, about 400 ms.
+    # The rest are built late. Each saves a launch 10 to 20 ms, and Compare several times that.
 
     def _build_why_not(self) -> QWidget:
         from bpe_explorer.ui.questions.why_not_panel import WhyNotPanel
