@@ -103,7 +103,6 @@ class StepChart(QWidget):
         rows.setSpacing(4)
         rows.addLayout(controls)
         rows.addWidget(self.view, stretch=1)
-        self.setFocusProxy(self.view)
 
     def _choose_scale(self, is_log: bool) -> None:
         self._preferences.set(_LOG_SCALE_KEY, is_log)

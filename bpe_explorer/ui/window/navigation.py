@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QWidget
 
+from bpe_explorer.ui.charts.chart_view import ChartView
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.window.panel_row import Ask, GoTo, PanelRow
@@ -73,7 +74,7 @@ def _focus_in(panel: QWidget) -> None:
     able = [widget for widget in (panel, *panel.findChildren(QWidget)) if _takes_focus(widget)]
     if not able:
         return
-    views = [widget for widget in able if isinstance(widget, QAbstractScrollArea)]
+    views = [widget for widget in able if isinstance(widget, QAbstractScrollArea | ChartView)]
     chosen = max(views, key=lambda view: view.height()) if views else able[0]
     chosen.window().activateWindow()  # A dock may float in a window of its own.
     chosen.setFocus(Qt.FocusReason.TabFocusReason)
