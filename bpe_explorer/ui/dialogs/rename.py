@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
 
 _MOST_CHARACTERS = 80
+_WIDTH_IN_LETTERS = 40
 
 
 def ask_for_name(parent: QWidget, name: str, rename: Callable[[str], None]) -> None:
@@ -24,5 +25,6 @@ def ask_for_name(parent: QWidget, name: str, rename: Callable[[str], None]) -> N
     dialog.setTextValue(name)
     for field in dialog.findChildren(QLineEdit):
         field.setMaxLength(max(_MOST_CHARACTERS, len(name)))
+        field.setMinimumWidth(_WIDTH_IN_LETTERS * field.fontMetrics().horizontalAdvance("n"))
     dialog.textValueSelected.connect(on_accepted)
     dialog.open()

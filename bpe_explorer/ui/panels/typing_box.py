@@ -31,8 +31,8 @@ class TypingBox(QWidget):
         self.faults = Notice(lines=1)
         self._lay_out()
 
-        self.text_mode.clicked.connect(self._on_mode_chosen)
-        self.table_mode.clicked.connect(self._on_mode_chosen)
+        self.text_mode.toggled.connect(self._on_mode_toggled)
+        self.table_mode.toggled.connect(self._on_mode_toggled)
         self.text.true_text_changed.connect(self._on_edit)
         self.table.counts.edited.connect(self._on_edit)
         self.text.refused.connect(typing.report)
@@ -88,11 +88,15 @@ class TypingBox(QWidget):
         elif faults:
             self.faults.setText(f"{faults[0]} In all, {len(faults):,} rows are marked.")
 
-    def _on_mode_chosen(self) -> None:
+    def _on_mode_toggled(self, is_on: bool) -> None:
+        if is_on and not self._is_filling:
+            self._typing.when_trained(self._take_mode)
+
+    def _take_mode(self) -> None:
         draft = self._typing.draft
         if draft and draft.is_table != self.table_mode.isChecked():
             self._typing.switch_mode()
-        self._typing.when_trained(self.start_typing)
+        self.start_typing()
 
     def _on_edit(self) -> None:
         draft = self._typing.draft

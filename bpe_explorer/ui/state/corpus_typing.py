@@ -84,13 +84,10 @@ class CorpusTyping(QObject):
         self.problem = problem
         self.changed.emit()
 
-    def switch_mode(self) -> None:
-        """Turn the text into a table, or the table into text, so that nothing is lost."""
-        self.when_trained(self._switch_mode)
-
     def read_as_counts(self, text: str, settings: Settings) -> None:
         """Make a table of this text, which is the corpus on show, and train on that in its place."""
         if self.draft:
+            self._before_switch = None
             self.switch_mode()
             return
         self._workspace.cancel()
@@ -99,7 +96,8 @@ class CorpusTyping(QObject):
         self._replace(Draft(TYPED_NAME, text=text).as_table())
         self._retrain(after_seconds=0)
 
-    def _switch_mode(self) -> None:
+    def switch_mode(self) -> None:
+        """Turn the text into a table, or the table into text, so that nothing is lost."""
         old = self.draft
         if not old:
             return
