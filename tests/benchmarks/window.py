@@ -1,4 +1,6 @@
-"""How long the GUI thread stalls during training, and how long a step or a key takes to repaint.
+"""How long the GUI thread stalls during training, and how long a step, a key or a zoom takes to repaint.
+
+The chart is on show throughout, and its share of a step is also timed alone.
 
 python tests/benchmarks/window.py CORPUS...
 """
@@ -63,6 +65,17 @@ def step_times(window, steps):
     window.state.workspace.set_step(steps[0])
     run_until_idle(window)
     return timed(lambda step=step: window.state.workspace.set_step(step) for step in steps[1:])
+
+
+def chart_times(window):
+    """Return the median milliseconds to repaint the chart alone: after its cursor moves, and after a zoom."""
+    view = window.panels.chart.view
+    assert view.isVisible() and view.area.plot
+    last = window.state.workspace.last_step
+    moves = timed(lambda step=step: view.move_cursor(step) for step in range(0, last, last // 200))
+    zooms = timed(lambda key=key: QTest.keyClick(view, key) for key in "+" * 10 + "-" * 10)
+    view.reset_zoom()
+    return f"{statistics.median(moves):.1f} / {statistics.median(zooms):.1f} ms"
 
 
 def key_times(window, keys=100):
@@ -142,6 +155,7 @@ def measure(window, corpus, vocabulary_size):
         f"{stall:.0f} ms",
         summary(steps),
         summary(jumps),
+        chart_times(window),
         f"{statistics.median(steps) / bare_repaint(text, window):.1f}",
         f"{question_stalls(window):.0f} ms",
         summary(key_times(window)),
@@ -155,12 +169,15 @@ def main():
     options = parser.parse_args()
     application = QApplication([])
     prepare(application)
-    print("| Corpus | Merges | Longest stall | One step | A jump | One step ÷ bare editor | Asking | A key |")
-    print("|---" * 8 + "|")
+    print("| Corpus | Merges | Longest stall | One step | A jump | Chart: cursor / zoom ", end="")
+    print("| One step ÷ bare editor | Asking | A key |")
+    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         window = make_window(config_folder=Path(scratch), state_folder=Path(scratch))
         window.show()
         window.files.start([])
+        while not window.panels.chart.view.area:  # pyqtgraph is loaded once, as part of the launch.
+            wait(10)
         run_until_idle(window)
         for corpus in options.corpora:
             cells = measure(window, unpacked(corpus, Path(scratch)), options.vocab_size)
