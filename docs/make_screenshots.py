@@ -181,6 +181,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         window = make_window(config_folder=scratch, state_folder=scratch)
+        window.resize(1280, 720)
         window.appearance.choose_theme("Light")
         window.show()
         window.files.start([])

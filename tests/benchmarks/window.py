@@ -174,6 +174,7 @@ def main():
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         window = make_window(config_folder=Path(scratch), state_folder=Path(scratch))
+        window.resize(1280, 720)
         window.show()
         window.files.start([])
         while not window.panels.chart.view.area:  # pyqtgraph is loaded once, as part of the launch.

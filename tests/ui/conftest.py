@@ -27,7 +27,10 @@ def true_launch(application, qtbot, tmp_path, monkeypatch):
     """Opens the window as a launch does. Every launch in a test shares one home folder."""
 
     def launch(*files):
+        is_first_launch = not (tmp_path / "config" / "settings.ini").exists()
         window = make_window(config_folder=tmp_path / "config", state_folder=tmp_path / "state")
+        if is_first_launch:
+            window.resize(1280, 720)  # The offscreen platform's screen is smaller than any laptop's.
         qtbot.addWidget(window, before_close_func=leave_any_lesson)
         with qtbot.waitActive(window):
             window.show()

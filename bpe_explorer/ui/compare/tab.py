@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
@@ -30,8 +30,6 @@ class CompareTab(LazyPanel["ComparePanel"]):
 
     def __init__(self, build: Callable[[], "ComparePanel"]) -> None:
         super().__init__(build)
-        # Otherwise the window would have to be wide enough for Compare and the docks at once.
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.page_actions = [
             action(self, page.menu_entry, partial(self.show_page, panel), page.key)
             for panel, page in COMPARE_PAGES.items()

@@ -19,7 +19,6 @@ class TextControls(QWidget):
         self._workspace = workspace
         self._text = text
         self.counts = ElidedLabel()
-        self.counts.setProperty("zooms_less", True)
         self.specials = _switch(
             "Special tokens",
             "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text.",

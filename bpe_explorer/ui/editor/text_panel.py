@@ -6,7 +6,7 @@ current merge. Below them is the row of controls (text_controls.py).
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QAction, QTextCursor
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -50,11 +50,11 @@ class TextPanel(QWidget):
         self.editor_slot = Holder()  # This is the editor's usual place.
         self.ids_view = IdsView(workspace, text)
         self.views = QStackedWidget()  # This is the Text tab's page.
+        self.views.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # One line will do.
         self.views.addWidget(self.editor_slot)
         self.views.addWidget(self.ids_view)
         self.caption = ElidedLabel(muted=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.caption.setProperty("zooms_less", True)
 
         self.token_actions = self._make_token_actions()
         self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
@@ -67,15 +67,16 @@ class TextPanel(QWidget):
         self.take_editor_back()
         self._connect()
 
-    def lay_out_around(self, tabs: PanelTabs) -> None:
+    def lay_out_around(self, tabs: PanelTabs, fill_button: QWidget) -> None:
         """Lay the panel out. `tabs` has every panel of the window's middle, the editor's among them."""
         header = QHBoxLayout()
         header.setSpacing(10)
-        header.setContentsMargins(0, 0, 8, 0)
+        header.setContentsMargins(0, 0, 6, 0)
         header.addWidget(tabs)
         header.addWidget(self.caption, stretch=1)
         for control in tabs.controls.values():
             header.addWidget(control)
+        header.addWidget(fill_button)
 
         tabs.panel_changed.connect(lambda: self._show_controls_for(tabs.current))
 
@@ -148,7 +149,8 @@ class TextPanel(QWidget):
 
     def take_editor_back(self) -> None:
         """Put the editor in its usual place. The Compare tab borrows it while that is on show."""
-        self.editor_slot.rows.addWidget(self.editor)
+        if self.editor.parentWidget() is not self.editor_slot:
+            self.editor_slot.rows.addWidget(self.editor)
 
     def _make_token_actions(self) -> list[QAction]:
         clipboard = TokenClipboard(self._workspace, self._text, self.editor, say=self.said.emit)

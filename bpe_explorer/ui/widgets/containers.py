@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.error_guard import guarded, guarded_returning
 
 Content = TypeVar("Content", bound=QWidget)
+
+# A panel is never squeezed below this many times the height of a line of text.
+_LEAST_LINES_ACROSS = 9
+_LEAST_LINES_DOWN = 2
 
 
 class Card(QScrollArea):
@@ -32,6 +37,32 @@ class Holder(QWidget):
         super().__init__()
         self.rows = tight_layout(QBoxLayout.Direction.TopToBottom)
         self.setLayout(self.rows)
+
+
+class ScrollsIfCramped(QScrollArea):
+    """An unseen frame around a panel. If the panel needs more room than there is, it scrolls.
+
+    Without it, a large zoom would make the window larger than the screen.
+    """
+
+    def __init__(self, panel: QWidget) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        page = _SqueezedPage()
+        page.rows.addWidget(panel)
+        self.setWidget(page)
+
+    @guarded_returning(QSize())
+    def minimumSizeHint(self) -> QSize:
+        line = self.fontMetrics().height()
+        return QSize(_LEAST_LINES_ACROSS * line, _LEAST_LINES_DOWN * line)
+
+
+class _SqueezedPage(Holder):
+    @guarded_returning(0)
+    def heightForWidth(self, width: int) -> int:
+        """Ask for no more than the least height. Qt would scroll below the one that the content prefers."""
+        return self.minimumSizeHint().height()
 
 
 class LazyPanel(Holder, Generic[Content]):

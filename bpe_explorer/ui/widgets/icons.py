@@ -1,4 +1,4 @@
-"""This file draws the icons of the step buttons in the theme's ink, and the coloured squares of a legend."""
+"""This file draws the icons of the buttons in the theme's ink, and the coloured squares of a legend."""
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
@@ -24,6 +24,18 @@ _STROKES: dict[str, list[_Stroke]] = {
     ],
     "forward": [[(6, 3.5), (10.5, 8), (6, 12.5)]],
     "last": [[(12, 3.5), (12, 12.5)], [(4, 3.5), (8.5, 8), (4, 12.5)]],
+    "expand": [
+        [(9.5, 2.5), (13.5, 2.5), (13.5, 6.5)],
+        [(13.5, 2.5), (9.5, 6.5)],
+        [(2.5, 9.5), (2.5, 13.5), (6.5, 13.5)],
+        [(2.5, 13.5), (6.5, 9.5)],
+    ],
+    "shrink": [
+        [(9.5, 2.5), (9.5, 6.5), (13.5, 6.5)],
+        [(13.5, 2.5), (9.5, 6.5)],
+        [(2.5, 9.5), (6.5, 9.5), (6.5, 13.5)],
+        [(2.5, 13.5), (6.5, 9.5)],
+    ],
     "change": [[(3, 3.5), (7.5, 8), (3, 12.5)], [(8.5, 3.5), (13, 8), (8.5, 12.5)]],
 }
 
@@ -41,7 +53,7 @@ def swatch(colour: QColor) -> QIcon:
 
 
 def icon(name: str) -> QIcon:
-    """Return the icon of a step button, such as "play", in the current theme."""
+    """Return the icon of a button, such as "play", in the current theme."""
     picture = _drawn(_STROKES[name], theme.current().ink)
     button_icon = QIcon(picture)
     button_icon.addPixmap(_faded(picture), QIcon.Mode.Disabled)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets.containers import ScrollsIfCramped
 from bpe_explorer.ui.widgets.sections import Sections
 
 
@@ -72,7 +73,7 @@ class PanelTabs(QTabBar):
 
     def _add_tab(self, title: str, widget: QWidget) -> int:
         tab = self.addTab(title)
-        self.stack.addWidget(widget)
+        self.stack.addWidget(ScrollsIfCramped(widget))
         has_a_choice = self.count() > 1
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if has_a_choice else Qt.FocusPolicy.NoFocus)
         return tab

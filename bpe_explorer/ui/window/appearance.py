@@ -11,6 +11,7 @@ from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, choice_of, switch
 from bpe_explorer.ui.widgets.menus import SEPARATOR, fill
+from bpe_explorer.ui.window.screen_fit import usual_zooms
 
 _ZOOM_PERCENTS = (80, 90, 100, 110, 125, 150, 175, 200, 250, 300)
 
@@ -23,19 +24,19 @@ class Occasion(Enum):
     PRESENTATION = "presentation_zoom"
 
 
-_USUAL_PERCENT = {Occasion.WORK: 100, Occasion.LESSON: 125, Occasion.PRESENTATION: 175}
-
-
 class Appearance(QObject):
     said = Signal(object)  # It carries a message for the status bar.
+    zoomed = Signal()  # The user has chosen another zoom, and it is now in force.
 
     def __init__(self, window: QWidget, preferences: Preferences) -> None:
         super().__init__(window)
+        self._window = window
         self._preferences = preferences
         self._going_on: set[Occasion] = set()
         # Applying a style takes long enough for more keys to queue up, and once will do for all of them.
         self._apply_soon = QTimer(self, singleShot=True, interval=0)
         self._apply_soon.timeout.connect(self.apply)
+        self._apply_soon.timeout.connect(self.zoomed)
 
         keys = QKeySequence.StandardKey
         self.zoom_in = action(self, "Zoom &In", partial(self.zoom_by, 1), keys.ZoomIn, "Ctrl+=")
@@ -92,10 +93,19 @@ class Appearance(QObject):
         for percent in _ZOOM_PERCENTS:
             if saved == str(percent):
                 return percent
-        return _USUAL_PERCENT[self._occasion]
+        return self._usual_percent
+
+    @property
+    def _usual_percent(self) -> int:
+        zooms = usual_zooms(self._window.screen().size())
+        if self._occasion is Occasion.PRESENTATION:
+            return zooms.presentation
+        if self._occasion is Occasion.LESSON:
+            return zooms.lesson
+        return zooms.work
 
     def _zoom_as_usual(self) -> None:
-        self._zoom_to(_USUAL_PERCENT[self._occasion])
+        self._zoom_to(self._usual_percent)
 
     def _zoom_to(self, percent: int) -> None:
         self._preferences.set(self._occasion.value, str(percent))  # An ini file gives numbers back as text.

@@ -26,10 +26,12 @@ from bpe_explorer.ui.help.actions import HelpMenu
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.window_state import WindowState
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.banner import Banner
 from bpe_explorer.ui.widgets.labels import plain_label
 from bpe_explorer.ui.window import menu_bar
 from bpe_explorer.ui.window.appearance import Appearance
+from bpe_explorer.ui.window.escape_key import EscapeKey
 from bpe_explorer.ui.window.lessons_menu import LessonsMenu
 from bpe_explorer.ui.window.missing_fonts import advice_on_fonts
 from bpe_explorer.ui.window.navigation import Navigation
@@ -67,7 +69,8 @@ class MainWindow(QMainWindow):
         self.banner = Banner()
         self.panels = Panels(self, state, preferences, self.files, self._saving, self._changes)
         self.places = Places(self, self.panels, self.banner)
-        self.presentation = Presentation(self, self.places, self.appearance, state.workspace)
+        self.presentation = Presentation(self, self.places, self.appearance, self.panels.steps)
+        self._escape_key = EscapeKey(self, state.workspace, self.places.filling, self.presentation)
         self.lessons_menu = LessonsMenu(self)
         self._navigation = Navigation(self, self.places, self.panels.rows)
         self._figures = self._make_figure_actions()
@@ -77,9 +80,9 @@ class MainWindow(QMainWindow):
         self._connect_parts()
         self._fill_menu_bar()
         self._fill_status_bar()
-        self._saved_layout.restore()
-        # This comes last, as a style sheet is applied again each time that a widget gets a new parent.
+        # This comes late, as a style sheet is applied again each time that a widget gets a new parent.
         self.appearance.apply()
+        self._saved_layout.restore()
         self.panels.text.editor.setFocus()
 
     @guarded
@@ -159,6 +162,7 @@ class MainWindow(QMainWindow):
         self.panels.text.word_actions = [*questions, changes.ban, changes.move]
         self.panels.merges.offer(asks[PanelId.STORY], changes.ban, changes.move)
         self.panels.text.editor.zoom_wanted.connect(self.appearance.zoom_by)
+        self.appearance.zoomed.connect(self._follow_zoom)
         changes.picking_started.connect(lambda: self.places.bring_up(PanelId.NEXT_PAIRS))
         self.state.what_if.changed.connect(self._announce_fork)
         # Compare marks in the editor where a context is full, so it must be built if one has been set.
@@ -225,6 +229,20 @@ class MainWindow(QMainWindow):
 
     def _say(self, message: str) -> None:
         self.statusBar().showMessage(message, _STATUS_MILLISECONDS)
+
+    def _follow_zoom(self) -> None:
+        """Fit the docks to a zoom that the user has chosen. A lesson keeps the docks that its page needs."""
+        proportions = self.places.proportions
+        if self.stand_in:
+            return
+        if self.presentation.is_on:
+            self.presentation.choose_docks()
+        elif self.places.is_in_lesson:
+            proportions.fit_side_docks()
+        else:
+            proportions.follow_zoom()
+            if proportions.crowded_out:
+                self._say(f"Zoom {theme.zoom():.0%}. View → Panels has the panels that no longer fit.")
 
     def _announce_fork(self, project: Project) -> None:
         """Say where to read about a change. The tabs stay as the user has them."""

@@ -61,9 +61,10 @@ def fill_view_menu(
     fill(go_to, [*navigation.go_to.values(), SEPARATOR, navigation.next_panel, navigation.previous_panel])
     explain = QMenu("&Explain", menu)
     fill(explain, navigation.ask.values())
+    panels = QMenu("Pa&nels", menu)
+    fill(panels, [dock.toggleViewAction() for dock in places.docks])
     fill(menu, [go_to, explain, SEPARATOR])
-    fill(menu, [dock.toggleViewAction() for dock in places.docks])
-    fill(menu, [action(menu, "&Reset Layout", places.reset), SEPARATOR])
+    fill(menu, [navigation.fill, panels, action(menu, "&Reset Layout", places.reset), SEPARATOR])
     fill(menu, [appearance.zoom_in, appearance.zoom_out, appearance.usual_size, presentation, SEPARATOR])
     fill(menu, [appearance.themes, mirror_of(log_scale, "&Log Scale", menu)])
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QLineEdit, QWid
 from bpe_explorer.ui.charts.chart_view import ChartView
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.window.fill_button import FILL_KEY
 from bpe_explorer.ui.window.panel_row import Ask, GoTo, PanelRow
 from bpe_explorer.ui.window.places import Places
 
@@ -27,6 +28,9 @@ class Navigation(QObject):
         # F6 is the way out of the editor, where Tab types a tab.
         self.next_panel = action(self, "Ne&xt Panel", partial(self._move_focus, 1), "F6")
         self.previous_panel = action(self, "&Previous Panel", partial(self._move_focus, -1), "Shift+F6")
+        self.fill = action(self, "&Fill the Window with This Panel", self._toggle_filling, FILL_KEY)
+        self.fill.setCheckable(True)
+        places.filling.changed.connect(lambda: self.fill.setChecked(bool(places.filling.area)))
         self.find_merge = action(
             self, "&Find a Merge", partial(self._search, PanelId.MERGES), QKeySequence.StandardKey.Find
         )
@@ -52,6 +56,14 @@ class Navigation(QObject):
         if field := self._places.bring_up(panel).findChild(QLineEdit):
             field.setFocus()
             field.selectAll()
+
+    def _toggle_filling(self) -> None:
+        """Fill the window with the panel that has the focus, or come back."""
+        filling = self._places.filling
+        if filling.area:
+            filling.end()
+        else:
+            filling.begin(self._places.area_of(QApplication.focusWidget()))
 
     def _move_focus(self, by: int) -> None:
         """Give the focus to the next part of the window, or to the previous one if `by` is -1."""

@@ -1,25 +1,25 @@
 """Puts each panel in the tab and the dock that its row names, and brings any panel up by its `PanelId`.
 
-The Compare tab needs the whole window. So the docks are put away while it is on show, and come back after.
+Any area can fill the window. The Compare tab needs so much room that it does this whenever it is chosen.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import QByteArray
 from PySide6.QtWidgets import QMainWindow, QWidget
 from shiboken6 import isValid
 
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.panel_id import PanelId
-from bpe_explorer.ui.widgets.containers import column_of
+from bpe_explorer.ui.widgets.containers import ScrollsIfCramped, column_of
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.window.docks import Dock, Docks, arrange
-from bpe_explorer.ui.window.panel_row import Area
+from bpe_explorer.ui.window.fill_button import FillButton
+from bpe_explorer.ui.window.filling import Filling
+from bpe_explorer.ui.window.panel_row import Area, PanelRow
 from bpe_explorer.ui.window.panels import Panels
+from bpe_explorer.ui.window.proportions import Proportions
 
-LEAST_CORPUS_WIDTH = 236
-_LEAST_MERGES_WIDTH = 340
 _MARGIN = 8  # This many pixels stay free between a panel and the window's edge.
 
 
@@ -28,23 +28,13 @@ class Places:
         self._window = window
         self._panels = panels
         self._rows = {row.panel: row for row in panels.rows}
-        self._layout_before_compare: QByteArray | None = None  # It is None unless Compare is on show.
+        self._has_compare_filled = False  # The middle fills the window only because Compare was chosen.
         self.sidebar: QWidget | None = None  # A lesson puts its guide here, at the left edge.
-        self.tabs = {
-            Area.MIDDLE: PanelTabs("Views of the text"),
-            Area.QUESTIONS: PanelTabs("Questions"),
-            Area.MERGES: PanelTabs("Merges"),
-            Area.CHART: PanelTabs("Chart or forks"),
-        }
-        for row in panels.rows:
-            if row.tab and row.section:
-                self.tabs[row.area].add_section(row.panel, row.tab, row.section, row.widget)
-            elif row.tab:
-                self.tabs[row.area].add(row.panel, row.tab, row.widget, row.control)
+        self.tabs = _tabs_for(panels.rows)
         self._middle = self.tabs[Area.MIDDLE]
-        panels.text.lay_out_around(self._middle)
+        self.fill_buttons = {Area.MIDDLE: FillButton()}
+        self._lay_out_middle(banner)
         window.addToolBar(panels.steps)
-        window.setCentralWidget(column_of(banner, panels.text))
         self.docks = self._make_docks()
         self._dock_of = {
             Area.CORPUS: self.docks.corpus,
@@ -52,18 +42,30 @@ class Places:
             Area.MERGES: self.docks.merges,
             Area.CHART: self.docks.chart,
         }
+        self.filling = Filling(window, panels.text, self._dock_of)
+        self.proportions = Proportions(window, panels.text, self._middle, self.docks, self.filling)
+        arrange(window, self.docks)
 
-        for dock in self.docks:
+        for area, dock in self._dock_of.items():
             dock.visibilityChanged.connect(self._keep_margins)
+            self.fill_buttons[area] = dock.fill_button
+        for area, button in self.fill_buttons.items():
+            button.wanted.connect(partial(self._fill_or_come_back, area))
+        self.filling.changed.connect(self._show_filling)
         self._middle.panel_changed.connect(self._make_room_for_compare)
         panels.wanted.connect(self.bring_up)
-        panels.compare.wanted.connect(lambda: self._middle.bring_up(PanelId.COMPARE))
+        panels.compare.wanted.connect(lambda: self.bring_up(PanelId.COMPARE))
+
+    @property
+    def is_in_lesson(self) -> bool:
+        return self.sidebar is not None
 
     def bring_up(self, panel: PanelId) -> QWidget:
         """Put the panel on show, and return its widget."""
         if panel in COMPARE_PAGES:
             return self._panels.compare.show_page(panel)
         row = self._rows[panel]
+        self._uncover(row.area)
         if row.inside:
             self.bring_up(row.inside)
         if row.reveal:
@@ -71,7 +73,6 @@ class Places:
         if row.tab:
             self.tabs[row.area].bring_up(panel)
         if dock := self._dock_of.get(row.area):
-            self.leave_compare()
             dock.show()
         if panel is PanelId.SETTINGS:
             self._panels.corpus.controls.show()  # A lesson may have hidden them.
@@ -80,10 +81,12 @@ class Places:
     def show_only(self, panels: Sequence[PanelId]) -> list[QWidget]:
         """Bring these panels up in their usual places, close the other docks, and return the widgets."""
         self.bring_up(PanelId.TEXT)
+        self.filling.end()
         arrange(self._window, self.docks)
         areas = {self._rows[panel].area for panel in panels if panel not in COMPARE_PAGES}
         for area, dock in self._dock_of.items():
             dock.setVisible(area in areas)
+        self.proportions.reset()
         return [self.bring_up(panel) for panel in panels]
 
     def parts_on_show(self) -> list[QWidget]:
@@ -101,46 +104,70 @@ class Places:
 
     def reset(self) -> None:
         """Put every dock back in its usual place."""
-        with self.rearranging():
-            arrange(self._window, self.docks)
+        self.filling.end()
+        arrange(self._window, self.docks)
+        self.proportions.reset()
+
+    def area_of(self, widget: QWidget | None) -> Area:
+        """Return the area of the dock that holds this widget, or else the middle."""
+        for area, dock in self._dock_of.items():
+            if widget and dock.isAncestorOf(widget):
+                return area
+        return Area.MIDDLE
 
     def leave_compare(self) -> None:
         """Go back to the Text tab if Compare is on show, so that the docks come back."""
         if self._middle.current is PanelId.COMPARE:
             self._middle.bring_up(PanelId.TEXT)
 
-    @contextmanager
-    def rearranging(self) -> Iterator[None]:
-        """Leave Compare while the docks are moved, or it would later put them back as they were."""
-        panel = self._middle.current
-        self.leave_compare()
-        yield
-        self._middle.bring_up(panel)
+    def _uncover(self, area: Area) -> None:
+        """Shrink any other area that fills the window."""
+        if self.filling.area and area not in (self.filling.area, Area.TOOLBAR):
+            if self._has_compare_filled:
+                self.leave_compare()
+            self.filling.end()
+
+    def _lay_out_middle(self, banner: QWidget) -> None:
+        text = self._panels.text
+        button = self.fill_buttons[Area.MIDDLE]
+        button.watch(self._middle)
+        button.watch(text.caption)
+        text.lay_out_around(self._middle, button)
+        self._window.setCentralWidget(column_of(banner, text))
 
     def _make_docks(self) -> Docks:
         questions = self.tabs[Area.QUESTIONS]
         merges = self.tabs[Area.MERGES]
         chart = self.tabs[Area.CHART]
-        self._panels.corpus.setMinimumWidth(LEAST_CORPUS_WIDTH)
-        merges.stack.setMinimumWidth(_LEAST_MERGES_WIDTH)
         return Docks(
-            corpus=Dock("Corpus", self._panels.corpus),
+            corpus=Dock("Corpus", ScrollsIfCramped(self._panels.corpus)),
             questions=Dock("Why", questions.stack, questions),
             merges=Dock("Merges", column_of(merges.stack, right=_MARGIN), merges),
             chart=Dock("Chart", column_of(chart.stack, right=_MARGIN), chart),
         )
 
+    def _fill_or_come_back(self, area: Area, should_fill: bool) -> None:
+        if should_fill:
+            self.filling.begin(area)
+        else:
+            self.filling.end()
+
+    def _show_filling(self) -> None:
+        for area, button in self.fill_buttons.items():
+            button.show_filled(area is self.filling.area)
+        self._keep_margins()
+
     def _make_room_for_compare(self) -> None:
         """Give Compare the docks' room and the editor when its tab is chosen, and take both back after."""
         if self._middle.current is PanelId.COMPARE:
-            self._layout_before_compare = self._window.saveState()
-            for dock in self.docks:
-                dock.hide()
+            self._has_compare_filled = self.filling.area is not Area.MIDDLE
+            self.filling.begin(Area.MIDDLE)
             self._panels.compare.content.take_editor()
-        elif self._layout_before_compare is not None:
-            self._panels.text.take_editor_back()
-            self._window.restoreState(self._layout_before_compare)
-            self._layout_before_compare = None
+            return
+        self._panels.text.take_editor_back()
+        if self._has_compare_filled:
+            self._has_compare_filled = False
+            self.filling.end()
 
     def _keep_margins(self) -> None:
         """Give the middle a margin on each side where no dock stands between it and the window's edge."""
@@ -153,3 +180,21 @@ class Places:
         for widget in (self._window.centralWidget(), self.docks.questions):
             if widget:
                 widget.setContentsMargins(left, 0, right, 0)
+        # These docks stand at the window's left edge only while they fill the window.
+        for dock in (self.docks.merges, self.docks.chart):
+            dock.setContentsMargins(_MARGIN if self.filling.area else 0, 0, 0, 0)
+
+
+def _tabs_for(rows: Sequence[PanelRow]) -> dict[Area, PanelTabs]:
+    tabs = {
+        Area.MIDDLE: PanelTabs("Views of the text"),
+        Area.QUESTIONS: PanelTabs("Questions"),
+        Area.MERGES: PanelTabs("Merges"),
+        Area.CHART: PanelTabs("Chart or forks"),
+    }
+    for row in rows:
+        if row.tab and row.section:
+            tabs[row.area].add_section(row.panel, row.tab, row.section, row.widget)
+        elif row.tab:
+            tabs[row.area].add(row.panel, row.tab, row.widget, row.control)
+    return tabs

@@ -1,44 +1,49 @@
-"""The mode for a projector: the whole screen, in large type, with only the text and the questions."""
+"""The mode for a projector: the whole screen, in large type, with a slide clicker's keys to step.
+
+It shows the text and the questions, and also the merges and the chart if the screen has room for them.
+"""
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
-from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.error_guard import guarded_returning
+from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.window.appearance import Appearance, Occasion
 from bpe_explorer.ui.window.places import Places
 
-_RESIZE_MILLISECONDS = 150  # The window manager takes its time to change the window's size.
-_QUESTIONS_HEIGHT_PERCENT = 54
+_STEP_WIDTH = 730  # The Step tab needs this many pixels for its three columns, before the zoom.
 
 
 class _Before(NamedTuple):
     """What the end of the presentation puts back."""
 
     window_state: Qt.WindowState
-    layout: QByteArray | None  # It is None if the docks were left as they were.
+    layout: QByteArray | None  # It is None in a lesson, where the page has chosen the panels, and they stay.
+    is_divider_dragged: bool
 
 
 class Presentation(QObject):
     said = Signal(object)  # It carries a message for the status bar.
 
-    def __init__(
-        self, window: QMainWindow, places: Places, appearance: Appearance, workspace: Workspace
-    ) -> None:
+    def __init__(self, window: QMainWindow, places: Places, appearance: Appearance, steps: StepBar) -> None:
         super().__init__(window)
         self._window = window
         self._places = places
         self._appearance = appearance
-        self._workspace = workspace
         self._before: _Before | None = None
         self.toggle = action(self, "&Presentation", self._toggle, "F5", QKeySequence.StandardKey.FullScreen)
         self.toggle.setCheckable(True)
-        self._escape = action(self, "End the Presentation", self.end, "Esc")
-        window.addAction(self._escape)
-        workspace.progress_changed.connect(self._update_actions)
+        # These stay enabled at the first and the last step, or the key would go to the widget with the focus.
+        self._clicker = [
+            action(self, "Clicker Forward", steps.forward.trigger, "PgDown"),
+            action(self, "Clicker Back", steps.back.trigger, "PgUp"),
+        ]
+        window.addActions(self._clicker)
+        window.installEventFilter(self)
         self._update_actions()
 
     @property
@@ -46,14 +51,16 @@ class Presentation(QObject):
         return self._before is not None
 
     def begin(self) -> None:
-        window_state = self._window.windowState()
-        # In a lesson, the page has chosen the panels, so they stay.
-        layout = None if self._places.sidebar else self._hide_side_docks()
-        self._before = _Before(window_state, layout)
+        places = self._places
+        with places.filling.paused():
+            layout = None if places.is_in_lesson else self._window.saveState()
+        self._before = _Before(self._window.windowState(), layout, places.proportions.is_divider_dragged)
+        places.proportions.is_divider_dragged = False
         self._window.showFullScreen()
         self._appearance.begin(Occasion.PRESENTATION)
-        self.said.emit("Esc ends the presentation. View brings other panels back, and zooms.")
-        QTimer.singleShot(_RESIZE_MILLISECONDS, self, self._share_height)
+        self.choose_docks()
+        keys = "turn the pages" if places.is_in_lesson else "step"
+        self.said.emit(f"PgDown and PgUp {keys}. Esc ends the presentation.")
         self._update_actions()
 
     def end(self) -> None:
@@ -64,11 +71,37 @@ class Presentation(QObject):
         self._before = None
         self._appearance.end(Occasion.PRESENTATION)
         self._window.setWindowState(before.window_state)
-        if before.layout:
-            with self._places.rearranging():
+        self._places.proportions.is_divider_dragged = before.is_divider_dragged
+        with self._places.filling.paused():
+            if before.layout:
                 self._window.restoreState(before.layout)
+            else:
+                self._places.proportions.fit_side_docks()
         self._window.statusBar().clearMessage()
         self._update_actions()
+
+    def choose_docks(self) -> None:
+        """Show the docks that suit the window's size and its zoom."""
+        places = self._places
+        docks = places.docks
+        with places.filling.paused():
+            if not places.is_in_lesson:
+                docks.corpus.hide()
+                docks.questions.show()
+                for dock in (docks.merges, docks.chart):
+                    dock.setVisible(places.proportions.has_room_for_merges(_STEP_WIDTH))
+            places.proportions.fit_side_docks()
+
+    @guarded_returning(False)
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # The desktop makes the window larger some time after it is asked to.
+        if event.type() == QEvent.Type.Resize and self.is_on:
+            QTimer.singleShot(0, self, self._follow_size)
+        return False
+
+    def _follow_size(self) -> None:
+        if self.is_on:
+            self.choose_docks()
 
     def _toggle(self) -> None:
         if self.is_on:
@@ -76,22 +109,7 @@ class Presentation(QObject):
         else:
             self.begin()
 
-    def _hide_side_docks(self) -> QByteArray:
-        """Hide every dock but the questions, and return the layout as it was."""
-        docks = self._places.docks
-        with self._places.rearranging():
-            layout = self._window.saveState()
-            for dock in docks:
-                if dock is not docks.questions:
-                    dock.hide()
-        return layout
-
-    def _share_height(self) -> None:
-        if self.is_on:
-            height = self._window.height() * _QUESTIONS_HEIGHT_PERCENT // 100
-            self._window.resizeDocks([self._places.docks.questions], [height], Qt.Orientation.Vertical)
-
     def _update_actions(self) -> None:
         self.toggle.setChecked(self.is_on)
-        # Esc also cancels a training, which comes first.
-        self._escape.setEnabled(self.is_on and not self._workspace.progress)
+        for key in self._clicker:
+            key.setEnabled(self.is_on and not self._places.is_in_lesson)  # There, the keys turn the pages.
