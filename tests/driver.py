@@ -150,14 +150,21 @@ class Driver:
         (button,) = (each for each in buttons if each.text() == title)
         return self.click(button)
 
+    def show_dock_of(self, row):
+        """Opens the row's dock from the View menu, if a large zoom has closed it."""
+        for dock in self.window.places.docks:
+            if dock.isAncestorOf(row.widget) and dock.isHidden():
+                dock.toggleViewAction().trigger()
+        return self.settle()
+
     def every_tab(self):
         """Yields the title of each tab and section, with it on show."""
         for row in self.window.panels.rows:
             if row.section:
-                self.click_section(row.section).settle()
+                self.show_dock_of(row).click_section(row.section).settle()
                 yield row.section
             elif row.tab:
-                self.click_tab(row.tab).settle()
+                self.show_dock_of(row).click_tab(row.tab).settle()
                 yield row.tab
                 if row.panel is PanelId.COMPARE:  # It has put the docks away, with their tabs.
                     self.click_tab("Text")

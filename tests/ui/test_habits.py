@@ -30,9 +30,11 @@ def test_every_action_of_the_window_is_in_the_menu_bar(user):
         each.text() for each in window.findChildren(QAction) if each not in in_menus and not each.menu()
     }
     assert others - {""} == {
-        "End the Presentation",
+        "Come Back",
+        "Clicker Forward",
+        "Clicker Back",
         "Steps",
-    }  # a second key for one; the toolbar, which stays
+    }  # second keys for other actions; the toolbar, which stays
 
 
 def test_no_key_or_mnemonic_means_two_things(user):
@@ -146,7 +148,7 @@ def test_a_zoomed_comparison_is_clicked_where_it_is_drawn(student):
 def test_the_presentation_has_large_type_and_gives_the_layout_back(user):
     window, points = user.window, user.editor.font().pointSizeF()
     user.press("F5")
-    assert window.isFullScreen() and user.editor.font().pointSizeF() == pytest.approx(1.75 * points)
+    assert window.isFullScreen() and user.editor.font().pointSizeF() == pytest.approx(1.25 * points)
     assert (
         window.panels.why.isVisible()
         and not window.panels.merges.isVisible()

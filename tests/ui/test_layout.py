@@ -49,7 +49,7 @@ def test_every_tab_fits(user, scheme, model_files):
 
 def test_every_tab_fits_at_twice_the_zoom(user):
     user.press(*["Ctrl+="] * 5)
-    assert user.window.statusBar().currentMessage() == "Zoom 200%"
+    assert user.window.statusBar().currentMessage().startswith("Zoom 200%.")
     assert faults_on_every_tab(user) == {}
 
 

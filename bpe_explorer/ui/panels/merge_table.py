@@ -1,28 +1,31 @@
-"""The Merges tab, which lists every merge in order.
+"""The merge table, which lists every merge in order.
 
 Its current row is the current step: choosing a row goes to that step, and a change of step moves the row.
 """
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.analysis.tokens.search import find_merges, why_none
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _STEP = Column("Step", "The order in which the merges were learned, and in which they fire")
-_PAIR = Column("Pair", "The two tokens that are joined", share=0.55)
-_TOKEN = Column("Token", "The new token", share=0.45)
+_PAIR = Column("Pair", "The two tokens that are joined", share=0.57)
+_TOKEN = Column("Token", "The new token", share=0.43)
 _ID = Column("Id", "The new token's id")
 _COUNT = Column("Count", "How often the pair occurred in the corpus when its turn came")
 _TIE = Column(
@@ -37,6 +40,9 @@ _SCORE = Column(
 )
 _KIND = Column("Kind", "“super” marks a supermerge, which joins whole words across the pre-tokenizer's cut")
 _COLUMNS = (_STEP, _PAIR, _TOKEN, _ID, _COUNT, _TIE, _NEW, _SCORE, _KIND)
+
+_MERGES_MEASURED = 40  # This many, spread over the whole list, say how wide a pair and a token can be.
+_WIDEST_CHIPS = 210  # pixels before the zoom. A few very long tokens must not cost every row its columns.
 
 
 class MergeTable(SearchableTable):
@@ -64,6 +70,7 @@ class MergeTable(SearchableTable):
         workspace.project_changed.connect(self._take_project)
         workspace.step_changed.connect(self._follow_step)
         workspace.selection_changed.connect(self._follow_selection)
+        theme.on_change(self._fit_columns)
 
     def offer(self, story: QAction, *changes: QAction) -> None:
         """Put actions on the current merge into the context menu.
@@ -76,12 +83,32 @@ class MergeTable(SearchableTable):
         for change in changes:
             self.header.addWidget(button_for(change))
 
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+        self.table.scrollTo(self.table.currentIndex())
+
+    def _fit_columns(self) -> None:
+        """Size the columns. Where the chips would be cut short, leave out the ids, and then the new tokens.
+
+        A chip's tooltip still gives its id, and a pair still spells its token.
+        """
+        project = self._workspace.project
+        if not project:
+            return
+        table = self.table
+        for column, widest in _widest_texts(project).items():
+            table.fit_column(_COLUMNS.index(column), widest)
+        wanted = _width_for_chips(project.tokenizer)
+        if table.room_to_share < wanted:
+            table.fit_column(_COLUMNS.index(_ID), None)
+        table.show_shared_column(_COLUMNS.index(_TOKEN), table.room_to_share >= wanted)
+
     def _take_project(self) -> None:
         project = self._workspace.project
         assert project
         self.table.tokenizer = project.tokenizer
-        for column, widest in _widest_texts(project).items():
-            self.table.fit_column(_COLUMNS.index(column), widest)
+        self._fit_columns()
         self.only_new.setVisible(_has_repeats(project))
         if self.search.text():
             # The old rows stay until the search is done, but not those for which there is no merge now.
@@ -161,6 +188,15 @@ class MergeTable(SearchableTable):
 def _has_repeats(project: Project) -> bool:
     """Return whether any merge makes a token that an earlier merge has made."""
     return not project.tokenizer.model.merges.adds_token.all()
+
+
+def _width_for_chips(tokenizer: Tokenizer) -> int:
+    """Return the width that the Pair and Token columns need together, to show most rows whole."""
+    widest_pair = 0
+    stride = max(1, tokenizer.last_step // _MERGES_MEASURED)
+    for pair in tokenizer.merges[::stride].tolist():
+        widest_pair = max(widest_pair, ChipsCell.of(tokenizer, pair, "+").width_needed)
+    return min(round(widest_pair / _PAIR.share), theme.scaled(_WIDEST_CHIPS))
 
 
 def _widest_texts(project: Project) -> dict[Column, str | None]:

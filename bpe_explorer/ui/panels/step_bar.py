@@ -4,10 +4,11 @@ A "change" is a step whose merge changes the tokens of the text in the editor. M
 """
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolBar, QToolButton, QWidget
 
 from bpe_explorer.analysis.text.summary import why_no_steps
+from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.phases import Phases
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
@@ -32,12 +33,17 @@ _MILLISECONDS_PER_PHASE = 1500  # in slow mode, whatever the speed
 _MILLISECONDS_PER_CHANGE = 600
 _MILLISECONDS_PER_FRAME = 33  # A speed that is faster than the frames takes several steps in each.
 
+# These are in pixels, before the zoom.
+_ICON_SIZE = QSize(18, 18)
+_LEAST_WIDTH_WITH_WORDS = 1000  # In a narrower bar, "Next change" is only an icon.
+_LEAST_WIDTH_WITH_SPEED = 800  # A narrower bar leaves the speed to the Step menu.
+
 
 class StepBar(QToolBar):
     """Shows and sets the current step. Its actions also make up the Step menu."""
 
     def __init__(self, workspace: Workspace, text: UserText, phases: Phases) -> None:
-        super().__init__("Steps", movable=False, iconSize=QSize(18, 18))
+        super().__init__("Steps", movable=False)
         self._workspace = workspace
         self._text = text
         self._phases = phases
@@ -78,18 +84,31 @@ class StepBar(QToolBar):
         self.insertAction(self.first, models)
         self.insertSeparator(self.first)
 
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._keep_room_for_slider()
+
+    def _keep_room_for_slider(self) -> None:
+        width = self.width() / theme.zoom()
+        styles = Qt.ToolButtonStyle
+        style = (
+            styles.ToolButtonTextBesideIcon if width >= _LEAST_WIDTH_WITH_WORDS else styles.ToolButtonIconOnly
+        )
+        self._button_of(self.next_change).setToolButtonStyle(style)
+        self._place_of_speed.setVisible(width >= _LEAST_WIDTH_WITH_SPEED)
+
     def _lay_out(self) -> None:
         self.setObjectName("steps")
         self.toggleViewAction().setVisible(False)
         self.next_change.setIconText("Next change")
         self.addActions([self.first, self.back, self.play, self.forward, self.last])
-        self.addWidget(self.speed)
+        self._place_of_speed = self.addWidget(self.speed)
         self.addAction(self.next_change)
         for widget in (self.slider, plain_label(" Step "), self.step_box, self._total):
             self.addWidget(widget)
         self._button_of(self.back).setAutoRepeat(True)
         self._button_of(self.forward).setAutoRepeat(True)
-        self._button_of(self.next_change).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._draw_icons()
 
     def _button_of(self, added: QAction) -> QToolButton:
@@ -110,8 +129,10 @@ class StepBar(QToolBar):
         self._phases.changed.connect(self._keep_pace)
         self._text.encoded.connect(self._show_step)
         theme.on_change(self._draw_icons)
+        theme.on_change(self._keep_room_for_slider)
 
     def _draw_icons(self) -> None:
+        self.setIconSize(_ICON_SIZE * theme.zoom())
         self.first.setIcon(icon("first"))
         self.back.setIcon(icon("back"))
         self.play.setIcon(icon("pause" if self.playing else "play"))

@@ -187,6 +187,20 @@ class ChipTable(QTableView):
         self.setColumnWidth(column, max(width, least_width))
         self._share_width()
 
+    def show_shared_column(self, column: int, is_shown: bool) -> None:
+        """Show or hide a column that has a `share`. The others then divide its width."""
+        self.setColumnHidden(column, not is_shown)
+        self._share_width()
+
+    @property
+    def room_to_share(self) -> int:
+        """The width that the columns of numbers leave for the other columns."""
+        room = self.viewport().width()
+        for number, column in enumerate(self.rows.columns):
+            if not column.share:
+                room -= self.columnWidth(number)
+        return room
+
     def token_at(self, point: QPoint) -> int | None:
         """Return the id of the chip at this point of the viewport, or None if there is no chip there."""
         index = self.indexAt(point)
@@ -321,13 +335,13 @@ class ChipTable(QTableView):
 
     def _share_width(self) -> None:
         """Divide the width that the columns of numbers leave among the other columns."""
-        room = self.viewport().width()
+        room = self.room_to_share
+        shares = {}
         for number, column in enumerate(self.rows.columns):
-            if not column.share:
-                room -= self.columnWidth(number)
-        for number, column in enumerate(self.rows.columns):
-            if column.share:
-                self.setColumnWidth(number, int(room * column.share))
+            if column.share and not self.isColumnHidden(number):
+                shares[number] = column.share
+        for number, share in shares.items():
+            self.setColumnWidth(number, int(room * share / sum(shares.values())))
 
 
 def _tokens_in(cells: TableRow) -> list[int]:

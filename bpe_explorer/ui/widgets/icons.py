@@ -52,9 +52,9 @@ def swatch(colour: QColor) -> QIcon:
     return square
 
 
-def icon(name: str) -> QIcon:
-    """Return the icon of a button, such as "play", in the current theme."""
-    picture = _drawn(_STROKES[name], theme.current().ink)
+def icon(name: str, colour: QColor | None = None) -> QIcon:
+    """Return the icon of a button, such as "play". By default it has the theme's ink."""
+    picture = _drawn(_STROKES[name], colour or theme.current().ink)
     button_icon = QIcon(picture)
     button_icon.addPixmap(_faded(picture), QIcon.Mode.Disabled)
     return button_icon

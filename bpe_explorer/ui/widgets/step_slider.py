@@ -29,6 +29,7 @@ _MARGIN = 10  # at each end of the groove
 _GROOVE_Y = 11
 _GROOVE_THICKNESS = 4
 _NUMBERS_Y = _GROOVE_Y + 8
+_GAP_BETWEEN_NUMBERS = 4
 _HANDLE_RADIUS = 7.5
 _HANDLE_BORDER = 1.5
 
@@ -108,10 +109,13 @@ class StepSlider(QSlider):
     def _paint_numbers(self, painter: QPainter, colour: QColor) -> None:
         painter.setFont(theme.small_font(zoomed=False))
         painter.setPen(colour)
+        free_from = -math.inf
         for step in _numbered_steps(self.maximum()):
             number = _laid_out_number(step)
             left = round(self.x_of(step) / theme.zoom() - number.size().width() / 2)
-            painter.drawStaticText(left, _NUMBERS_Y, number)
+            if left >= free_from:  # A short slider has no room for all its numbers.
+                painter.drawStaticText(left, _NUMBERS_Y, number)
+                free_from = left + number.size().width() + _GAP_BETWEEN_NUMBERS
 
 
 def _has_even_scale(last: int) -> bool:

@@ -10,7 +10,7 @@ from bpe_explorer.ui.window.presentation import Presentation
 
 
 class EscapeKey(QObject):
-    """Esc cancels a training, or else shrinks the panel that fills the window, or else ends a presentation."""
+    """Esc cancels a training, or else shrinks a panel that fills the window, or else ends a presentation."""
 
     def __init__(
         self, window: QWidget, workspace: Workspace, filling: Filling, presentation: Presentation
@@ -21,7 +21,7 @@ class EscapeKey(QObject):
         self._presentation = presentation
         self._action = action(self, "Come Back", self._come_back, "Esc")
         window.addAction(self._action)
-        for signal in (workspace.progress_changed, filling.changed, presentation.toggle.toggled):
+        for signal in (workspace.progress_changed, filling.changed, presentation.changed):
             signal.connect(self._enable)
         self._enable()
 

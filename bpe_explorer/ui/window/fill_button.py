@@ -8,7 +8,7 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.icons import icon
 
 FILL_KEY = "F7"
-_ICON_SIZE = QSize(14, 14)
+_ICON_SIZE = QSize(13, 13)
 
 
 class FillButton(QToolButton):
@@ -35,7 +35,7 @@ class FillButton(QToolButton):
 
     @guarded_returning(False)
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # The first click of the two may choose Compare, which fills the window. The second must not undo that.
+        # The first of the clicks may choose Compare, which fills the window. The second must not undo that.
         if event.type() == QEvent.Type.MouseButtonPress:
             self._was_filled_at_press = self._is_filled
         elif event.type() == QEvent.Type.MouseButtonDblClick:
@@ -48,7 +48,7 @@ class FillButton(QToolButton):
             self.setIcon(icon("shrink"))
             self.setToolTip("Bring the other panels back (Esc)")
         else:
-            self.setIcon(icon("expand"))
+            self.setIcon(icon("expand", theme.current().muted))
             self.setToolTip(f"Fill the window with this panel ({FILL_KEY})")
         self.setAccessibleName(self.toolTip())
         self.setIconSize(_ICON_SIZE * theme.zoom())

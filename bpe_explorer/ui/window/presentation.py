@@ -5,7 +5,7 @@ It shows the text and the questions, and also the merges and the chart if the sc
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
@@ -22,12 +22,14 @@ class _Before(NamedTuple):
     """What the end of the presentation puts back."""
 
     window_state: Qt.WindowState
+    size: QSize
     layout: QByteArray | None  # It is None in a lesson, where the page has chosen the panels, and they stay.
     is_divider_dragged: bool
 
 
 class Presentation(QObject):
     said = Signal(object)  # It carries a message for the status bar.
+    changed = Signal()  # A presentation has begun or ended.
 
     def __init__(self, window: QMainWindow, places: Places, appearance: Appearance, steps: StepBar) -> None:
         super().__init__(window)
@@ -35,6 +37,7 @@ class Presentation(QObject):
         self._places = places
         self._appearance = appearance
         self._before: _Before | None = None
+        self._returning_to: _Before | None = None  # It is set from the end until the window has its old size.
         self.toggle = action(self, "&Presentation", self._toggle, "F5", QKeySequence.StandardKey.FullScreen)
         self.toggle.setCheckable(True)
         # These stay enabled at the first and the last step, or the key would go to the widget with the focus.
@@ -54,7 +57,10 @@ class Presentation(QObject):
         places = self._places
         with places.filling.paused():
             layout = None if places.is_in_lesson else self._window.saveState()
-        self._before = _Before(self._window.windowState(), layout, places.proportions.is_divider_dragged)
+        window = self._window
+        self._before = _Before(
+            window.windowState(), window.size(), layout, places.proportions.is_divider_dragged
+        )
         places.proportions.is_divider_dragged = False
         self._window.showFullScreen()
         self._appearance.begin(Occasion.PRESENTATION)
@@ -72,11 +78,7 @@ class Presentation(QObject):
         self._appearance.end(Occasion.PRESENTATION)
         self._window.setWindowState(before.window_state)
         self._places.proportions.is_divider_dragged = before.is_divider_dragged
-        with self._places.filling.paused():
-            if before.layout:
-                self._window.restoreState(before.layout)
-            else:
-                self._places.proportions.fit_side_docks()
+        self._put_docks_back(before)
         self._window.statusBar().clearMessage()
         self._update_actions()
 
@@ -94,14 +96,25 @@ class Presentation(QObject):
 
     @guarded_returning(False)
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # The desktop makes the window larger some time after it is asked to.
-        if event.type() == QEvent.Type.Resize and self.is_on:
+        # The desktop changes the window's size some time after it is asked to.
+        if event.type() == QEvent.Type.Resize:
             QTimer.singleShot(0, self, self._follow_size)
         return False
 
     def _follow_size(self) -> None:
         if self.is_on:
             self.choose_docks()
+        elif self._returning_to and self._returning_to.size == self._window.size():
+            self._put_docks_back(self._returning_to)
+
+    def _put_docks_back(self, before: _Before) -> None:
+        with self._places.filling.paused():
+            if before.layout:
+                self._window.restoreState(before.layout)
+            else:
+                self._places.proportions.fit_side_docks()
+        has_old_size = self._window.size() == before.size
+        self._returning_to = None if has_old_size else before
 
     def _toggle(self) -> None:
         if self.is_on:
@@ -113,3 +126,4 @@ class Presentation(QObject):
         self.toggle.setChecked(self.is_on)
         for key in self._clicker:
             key.setEnabled(self.is_on and not self._places.is_in_lesson)  # There, the keys turn the pages.
+        self.changed.emit()

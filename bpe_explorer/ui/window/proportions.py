@@ -45,6 +45,8 @@ class Proportions(QObject):
         self.is_divider_dragged = False
         self.crowded_out: set[str] = set()  # These docks were closed by a zoom, and not by the user.
         self._height_at_press: int | None = None  # It is None unless the user is holding a divider.
+        self._last_height = 0  # The Text tab was last given this height, in this setting.
+        self._last_setting: object = None
 
         # The reasons to fit the height come in bursts, and in the middle of Qt's own layout.
         self._fit_soon = QTimer(self, singleShot=True, interval=0)
@@ -138,4 +140,13 @@ class Proportions(QObject):
             return most
         spared_by_questions = room - theme.scaled(_QUESTIONS_HEIGHT)
         most = min(most, max(spared_by_questions, round(room * _SURE_TEXT_SHARE)))
-        return max(self._text.height_needed(most), round(room * _LEAST_TEXT_SHARE))
+        height = max(self._text.height_needed(most), round(room * _LEAST_TEXT_SHARE))
+        # A step can move a token to another line. So that Play does not shake the window, the editor shrinks
+        # only when something else has changed.
+        text = self._text
+        setting = (text.editor.document().revision(), text.show_ids.isChecked(), text.width(), room, most)
+        if setting == self._last_setting:
+            height = max(height, self._last_height)
+        self._last_setting = setting
+        self._last_height = height
+        return height
