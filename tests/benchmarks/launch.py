@@ -106,9 +106,8 @@ def main():
     print("| Launch | Time | Ratio | CPU time |\n|---|---|---|---|")
     for name in PROGRAMS:
         seconds = statistics.median(clock_times[name])
-        print(
-            f"| {name} | {seconds:.2f} s | {seconds / bare:.2f} | {statistics.median(cpu_times[name]):.2f} s |"
-        )
+        cpu_seconds = statistics.median(cpu_times[name])
+        print(f"| {name} | {seconds:.2f} s | {seconds / bare:.2f} | {cpu_seconds:.2f} s |")
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ def summary(times):
 
 def bare_repaint(text, like):
     """The peer: a plain editor as large as the whole window, repainting the same text."""
-    editor = QPlainTextEdit(text, font=like.text_panel.editor.font())
+    editor = QPlainTextEdit(text, font=like.panels.text.editor.font())
     editor.resize(like.size())
     editor.show()
     times = timed([editor.viewport().update] * 60)
