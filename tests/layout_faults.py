@@ -17,7 +17,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.containers import ScrollsIfCramped
 from bpe_explorer.ui.widgets.labels import ElidedLabel
+from bpe_explorer.ui.widgets.scrolling_column import ScrollingColumn
 
 _PARTS = (QAbstractButton, QAbstractScrollArea, QAbstractSpinBox, QComboBox, QLabel, QLineEdit, QTabBar)
 _MOST_WIDTH = 1280
@@ -63,6 +66,12 @@ def _faults_of(widget):
             yield "is too low for its text"
     if isinstance(widget, QTabBar) and widget.tabRect(widget.count() - 1).right() > widget.width():
         yield "hides a tab"
+    # Only a zoom can excuse a panel that scrolls as a whole, or a column of controls that scrolls sideways.
+    if isinstance(widget, ScrollsIfCramped | ScrollingColumn) and theme.zoom() == 1:
+        if widget.horizontalScrollBar().isVisible():
+            yield "is too narrow for its panel"
+        if isinstance(widget, ScrollsIfCramped) and widget.verticalScrollBar().isVisible():
+            yield "is too low for its panel"
     if isinstance(widget, QToolBar) and _hides_a_control(widget):
         yield "hides a control"
 

@@ -13,6 +13,7 @@ from bpe_explorer.compare.held_out import ABOUT_LANGUAGES, names_for
 from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of
 from bpe_explorer.ui.compare.held_out_files import HeldOutFiles
 from bpe_explorer.ui.dialogs.files import ask_to_open
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.labels import as_tooltip, heading, named, plain_label
 
@@ -43,7 +44,7 @@ class FileList(QWidget):
         self.list.setProperty("card", True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.list.setMaximumHeight(_MOST_LINES * self.fontMetrics().height())
+        theme.keep_fitted(self, lambda: self.list.setMaximumHeight(_MOST_LINES * self.fontMetrics().height()))
         self.languages.setToolTip(f"The same eight lines in each. {ABOUT_LANGUAGES}")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 6, 0, 0)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QScrollArea, QVBoxLayout, QWidget
 
 from bpe_explorer.compare.conversation import ROLES, Message
 from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.labels import named
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
@@ -30,7 +31,10 @@ class MessageEditor(QWidget):
         self.content.setAccessibleName("Message")
         self.content.setProperty("card", True)
         self.content.setTabChangesFocus(True)
-        self.content.setFixedHeight(_LINES_PER_MESSAGE * self.fontMetrics().lineSpacing() + 4)
+        theme.keep_fitted(
+            self,
+            lambda: self.content.setFixedHeight(_LINES_PER_MESSAGE * self.fontMetrics().lineSpacing() + 4),
+        )
         self.content.insert(message.content)
         self.content.document().clearUndoRedoStacks()
 

@@ -142,7 +142,6 @@ class ComparePanel(QWidget):
 
     def _make_tabs(self) -> PanelTabs:
         tabs = PanelTabs("Pages of Compare")
-        tabs.setExpanding(False)
         for panel, row in COMPARE_PAGES.items():
             tabs.add(panel, row.tab, self._pages[panel])
         return tabs

@@ -20,6 +20,7 @@ from bpe_explorer.ui.compare.row_choice import RowKind
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.compare.tokenizer_box import TokenizerBox
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TABLE_KEYS = (FILE.key, TOKENS.key, BYTES_PER_TOKEN.key, "gain_from_next_1000")
@@ -56,7 +57,12 @@ class SizePage(ComparePage):
         self.model_width.setValue(DEFAULT_WIDTH)
         self.model_width.setToolTip("The length of each token's embedding")
         self.vocabulary_size.setToolTip("Or drag in the chart")
-        self.vocabulary_size.setMinimumWidth(self.fontMetrics().horizontalAdvance("1,000,000 tokens") + 30)
+        theme.keep_fitted(
+            self,
+            lambda: self.vocabulary_size.setMinimumWidth(
+                self.fontMetrics().horizontalAdvance("1,000,000 tokens") + 30
+            ),
+        )
         numbers = ("Vocabulary", self.vocabulary_size, "Model width", self.model_width)
         self.body.addLayout(line_of(self.tokenizer, *numbers, SPARE_ROOM))
         self.body.addWidget(splitter_of({self.chart: 6, self.table: 4}), stretch=1)

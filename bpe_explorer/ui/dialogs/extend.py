@@ -18,6 +18,7 @@ from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_to_open
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import ElidedLabel, plain_label
 
 _LARGEST_SPIN_VALUE = 2**31 - 1
@@ -67,7 +68,7 @@ class ExtendDialog(QDialog):
         form.addRow("More merges", self.merges)
         form.addRow("Min. count", self.min_count)
         form.addRow(buttons)
-        self.setMinimumWidth(440)
+        self.setMinimumWidth(theme.scaled(440))
 
     def _ask_for_files(self) -> None:
         if paths := ask_to_open(self, "Choose the Corpus", self._folder):

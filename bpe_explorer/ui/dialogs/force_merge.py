@@ -55,7 +55,7 @@ class ForceMergeDialog(CheckedDialog):
         form.addRow("Merge", self.rule)
         form.addRow("At step", self.step)
         self.lay_out(form)
-        self.setMinimumWidth(440)
+        self.setMinimumWidth(theme.scaled(440))
 
     def _check(self) -> None:
         if self.rule.text().strip():

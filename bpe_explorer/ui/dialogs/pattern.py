@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QVBoxLayout,
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, compile_pattern
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import plain_label
 
 _ADVICE = "Choose the model's own, or paste its regular expression. Any other gives other ids."
@@ -19,7 +20,7 @@ class PatternDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Which Pattern Cuts the Text?")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(480)
+        self.setMinimumWidth(theme.scaled(480))
         self.pattern = QComboBox()
         self.pattern.setEditable(True)
         self.pattern.setCompleter(None)  # type: ignore[arg-type]

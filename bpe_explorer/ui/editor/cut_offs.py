@@ -60,7 +60,7 @@ class CutOffKey(QWidget):
         super().__init__(editor)
         self._editor = editor
         self.text = ""
-        self.setFont(theme.small_font())
+        theme.keep_fitted(self, lambda: self.setFont(theme.small_font()))
         self.hide()
         editor.installEventFilter(self)
 

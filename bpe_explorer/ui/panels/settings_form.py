@@ -21,6 +21,7 @@ from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import PRESETS, Preset, Settings, Ties
 from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.panels.goal_fields import GoalFields
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {
@@ -157,7 +158,9 @@ class SettingsForm(QWidget):
         self.advice.setText("Raise this to learn common words")
         self.advice.setToolTip("WordPiece's score favours rare pairs, so a low count fills it with oddities")
         self.specials.setToolTip("Tokens such as <|endoftext|> that are kept whole and never learned")
-        self.specials.setFixedHeight(2 * self.fontMetrics().height() + _SPECIALS_PADDING)
+        theme.keep_fitted(
+            self, lambda: self.specials.setFixedHeight(2 * self.fontMetrics().height() + _SPECIALS_PADDING)
+        )
 
     def _lay_out(self) -> None:
         layout = self._layout

@@ -21,6 +21,7 @@ from bpe_explorer.ui.panels.settings_form import SettingsForm
 from bpe_explorer.ui.state.corpus_typing import CorpusTyping
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.labels import Notice, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
@@ -144,7 +145,7 @@ class TrainControls(QWidget):
         self.button.setVisible(not self._typing.follows_settings)
         self._progress.show_fraction(progress.fraction if progress else None)
         self.status.setText(self._status_text())
-        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        theme.keep_fitted(self, lambda: self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing()))
         self._show_notice(self._most_urgent_message())
 
     def _enable_actions(self) -> None:

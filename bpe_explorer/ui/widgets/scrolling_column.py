@@ -1,10 +1,9 @@
-"""A column of controls that scrolls when the window is too low for it, and so never makes the window grow."""
+"""A column of controls that scrolls when it has too little room, and so never makes the window grow."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from bpe_explorer.ui.error_guard import guarded_returning
 from bpe_explorer.ui.widgets import theme
 
 
@@ -15,15 +14,9 @@ class ScrollingColumn(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         content = QWidget()
         self.column = QVBoxLayout(content)
         self.setWidget(content)
-
-    @guarded_returning(QSize())
-    def minimumSizeHint(self) -> QSize:
-        width = self.column.minimumSize().width() + self.verticalScrollBar().sizeHint().width()
-        return QSize(width, super().minimumSizeHint().height())
 
 
 class FlexibleRoom(QVBoxLayout):

@@ -98,6 +98,23 @@ def on_change(redraw: Callable[[], None]) -> None:
     _in_force.changed.connect(redraw)
 
 
+def keep_fitted(widget: QObject, fit: Callable[[], object]) -> None:
+    """Call `fit`, which sets a size or a font, now and after each change for as long as the widget lives."""
+    fit()
+    on_change(_Fitter(widget, fit).run)
+
+
+class _Fitter(QObject):
+    """Qt disconnects a method when its object is deleted, but would go on calling a plain function."""
+
+    def __init__(self, widget: QObject, fit: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._fit = fit
+
+    def run(self) -> None:
+        self._fit()
+
+
 def current() -> Theme:
     return _in_force.theme
 

@@ -11,7 +11,7 @@ from shiboken6 import isValid
 
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.panel_id import PanelId
-from bpe_explorer.ui.widgets.containers import ScrollsIfCramped, column_of
+from bpe_explorer.ui.widgets.containers import column_of
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.window.docks import Dock, Docks, arrange
 from bpe_explorer.ui.window.fill_button import FillButton
@@ -140,7 +140,7 @@ class Places:
         merges = self.tabs[Area.MERGES]
         chart = self.tabs[Area.CHART]
         return Docks(
-            corpus=Dock("Corpus", ScrollsIfCramped(self._panels.corpus)),
+            corpus=Dock("Corpus", self._panels.corpus),
             questions=Dock("Why", questions.stack, questions),
             merges=Dock("Merges", column_of(merges.stack, right=_MARGIN), merges),
             chart=Dock("Chart", column_of(chart.stack, right=_MARGIN), chart),

@@ -17,9 +17,9 @@ from bpe_explorer.ui.window.docks import Dock, Docks
 from bpe_explorer.ui.window.filling import Filling
 
 # These are in pixels, before the zoom.
-_CORPUS_WIDTH = 240
+_CORPUS_WIDTH = 246
 _MERGES_WIDTH = 340
-_CRAMPED_MIDDLE_WIDTH = 420
+_CRAMPED_MIDDLE_WIDTH = 600
 _QUESTIONS_HEIGHT = 335  # The Step tab needs this much, with the row of tabs.
 
 # In a wide window the side docks get these shares of its width, if that is more.
@@ -99,10 +99,11 @@ class Proportions(QObject):
 
     def _show_if(self, dock: Dock, has_room: bool) -> None:
         name = dock.objectName()
-        if has_room and name in self.crowded_out:
-            self.crowded_out.remove(name)
-            dock.show()
-        elif not has_room and not dock.isHidden() and not dock.isFloating():
+        if has_room or theme.zoom() <= 1:  # At 100%, a lack of room is not the zoom's fault.
+            if name in self.crowded_out:
+                self.crowded_out.remove(name)
+                dock.show()
+        elif not dock.isHidden() and not dock.isFloating():
             self.crowded_out.add(name)
             dock.hide()
 
