@@ -29,7 +29,7 @@ class Document(NamedTuple):
 
     name: str  # that of its file, such as "texts.zip/a.txt"
     row: int = 0  # It counts from 1 in a table, and is 0 for a text file.
-    count: int = 0  # It is 0 unless the document is a word in a table of counts.
+    word_count: int = 0  # It is 0 unless the document is a word in a table of counts.
     opens_file: bool = True  # It is the first document with this name.
 
 

@@ -82,7 +82,7 @@ class PageLayout:
             return 0
         stretch = self.stretches[index]
         if stretch.place_at(place.offset) == place:
-            return self.starts[index] + place.offset
+            return self.starts[index] + min(place.offset, len(stretch.text))
         return self.starts[index + 1] if index + 1 < len(self.starts) else len(self.text)
 
     def holds(self, place: Place) -> bool:

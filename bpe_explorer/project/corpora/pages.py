@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.encoding.full_trace import trace_documents
+from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.corpus.browsing.browser import CorpusBrowser
@@ -35,13 +36,31 @@ class Screen(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class PageDocuments:
+    """The documents on a page, with as much more of the first and of the last as encoding them needs."""
+
+    texts: Pieces
+    are_counted_words: bool
+
+    def trace(self, tokenizer: Tokenizer, step: int) -> Job[Trace]:
+        # Training takes each word in a table of counts as one piece.
+        pipeline = tokenizer.pipeline.without_cuts if self.are_counted_words else tokenizer.pipeline
+        return trace_documents(pipeline, tokenizer.model.at(step), self.texts, specials=True)
+
+
+@dataclass(frozen=True, eq=False)
 class PageTokens:
     """The tokens of a page. The trace also covers `context_size` bytes before the page, and some after."""
 
+    documents: PageDocuments
     tokenizer: Tokenizer
+    step: int  # It matters only to WordPiece, whose trace is of one step.
     trace: Trace
     context_size: int
     is_exact: bool  # Otherwise no place was found nearby at which the text is sure to be cut.
+
+    def hold_for(self, tokenizer: Tokenizer, step: int) -> bool:
+        return tokenizer is self.tokenizer and (tokenizer.model.traces_every_step or step == self.step)
 
     @cached_property
     def on_page(self) -> Trace:
@@ -60,7 +79,6 @@ class Page:
     fractions: Sequence[tuple[float, float]]  # how far through the corpus each stretch starts and ends
     is_first: bool
     is_last: bool
-    faults: tuple[str, ...]  # a message for each file that has failed so far
 
     def fraction_at(self, offset: int) -> float:
         """Return how far through the corpus this byte of the page is, from 0 to 1."""
@@ -92,7 +110,7 @@ def read_page(
     layout = PageLayout(stretches, names_files=len(browser.files) > 1)
     tokens = yield from encode_page(browser, layout, tokenizer, step)
     fractions = [browser.fractions_of(stretch) for stretch in stretches]
-    return Page(layout, tokens, fractions, is_first, is_last, tuple(browser.faults.values()))
+    return Page(layout, tokens, fractions, is_first, is_last)
 
 
 def encode_page(
@@ -100,8 +118,7 @@ def encode_page(
 ) -> Job[PageTokens]:
     before = yield from context_before(browser, tokenizer, layout.stretches[0])
     after = yield from context_after(browser, tokenizer, layout.stretches[-1])
-    # Training takes each word in a table of counts as one piece.
-    pipeline = tokenizer.pipeline.without_cuts if browser.corpus.is_count_table else tokenizer.pipeline
-    documents = layout.with_context(before.text, after.text)
-    trace = yield from trace_documents(pipeline, tokenizer.model.at(step), documents, specials=True)
-    return PageTokens(tokenizer, trace, len(before.text), is_exact=before.is_enough and after.is_enough)
+    documents = PageDocuments(layout.with_context(before.text, after.text), browser.corpus.is_count_table)
+    trace = yield from documents.trace(tokenizer, step)
+    is_exact = before.is_enough and after.is_enough
+    return PageTokens(documents, tokenizer, step, trace, len(before.text), is_exact)

@@ -10,13 +10,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import regex
 
-from bpe_explorer.analysis.tokens.sightings import as_in_file
+from bpe_explorer.analysis.tokens.sightings import Sighting, as_in_file
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 from bpe_explorer.corpus.browsing.browser import START, CorpusBrowser
+from bpe_explorer.corpus.browsing.line_finding import find_line
 from bpe_explorer.corpus.browsing.stretches import Place, Stretch
 from bpe_explorer.project.corpora.page_layout import PageLayout, Span
 from bpe_explorer.project.corpora.pages import encode_page
@@ -104,6 +105,28 @@ class TokenTarget:
             return b""
         text = as_in_file(tokenizer, b"".join(tokenizer.token(token).data for token in ids))
         return max(text.split(), key=len, default=b"")  # A pre-tokenizer may have added a space.
+
+
+@dataclass(frozen=True)
+class _SightingTarget:
+    """The token of a line that a story quotes, with the text on each side of it."""
+
+    sighting: Sighting
+
+    def spans_in(self, browser: CorpusBrowser, layout: PageLayout) -> Job[list[Span]]:
+        yield None
+        before, token, after = self.sighting.before, self.sighting.token, self.sighting.after
+        quoted = regex.compile(regex.escape(before + token + after))
+        starts = [found.start() + len(before) for found in quoted.finditer(layout.text)]
+        return [Span(start, start + len(token)) for start in starts]
+
+
+def find_sighting(browser: CorpusBrowser, sighting: Sighting) -> Job[Match]:
+    """Find the token in a line that a story quotes, or else just that line."""
+    line, _ = yield from find_line(browser, sighting.file, sighting.line, by_row=False)
+    end_of_file = Place(line.file + 1)
+    match = yield from _first_match(browser, _SightingTarget(sighting), low=line, high=end_of_file)
+    return match or Match(line, line)
 
 
 def search(browser: CorpusBrowser, target: Target, place: Place, backward: bool = False) -> Job[Match | None]:

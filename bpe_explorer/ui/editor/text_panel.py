@@ -124,6 +124,7 @@ class TextPanel(QWidget):
         """Put the cursor in the word that starts at this byte offset, after its leading space if any."""
         if self._text.data.startswith(b" ", offset):
             offset += 1
+        self._text.quoted.drop()
         self.editor.place_cursor(offset)
 
     def append_word(self, word: str) -> None:

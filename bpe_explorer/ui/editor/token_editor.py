@@ -81,6 +81,7 @@ class TokenEditor(TokenView):
     @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
+        self._text.quoted.drop()  # The click may leave the cursor where it was.
         layer = self.layer()
         hit = layer.hit(event.position()) if layer else None
         if not hit or hit.cell.text != " ":

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QToolTip
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.tokens.display import visible
-from bpe_explorer.ui.editor.screen_cells import visible_cells
+from bpe_explorer.ui.editor.screen_cells import ScreenCell, visible_cells
 from bpe_explorer.ui.editor.text_tokens import TextTokens
 from bpe_explorer.ui.editor.token_layer import TokenLayer
 from bpe_explorer.ui.editor.typesetter import Typesetter
@@ -89,6 +89,10 @@ class TokenView(TrueTextEdit):
         if self._tokens:
             self._update_layer(self._tokens)
         return self._layer
+
+    def measure_cells(self) -> list[ScreenCell]:
+        """Return the characters in view that are to be coloured and marked, which here is all of them."""
+        return visible_cells(self, self._typesetter)
 
     def tooltip_at(self, point: QPointF) -> str:
         """Return the tooltip of the token at this point, or "" if there is none."""
@@ -177,7 +181,7 @@ class TokenView(TrueTextEdit):
         if layer and is_in_place and not has_moved:
             cells = layer.cells
         else:
-            cells = visible_cells(self, self._typesetter)
+            cells = self.measure_cells()
             self._forget_placement()
         if not cells or tokens.cover(cells[0].start, cells[-1].end):
             self._layer = TokenLayer(tokens, cells, self.font())

@@ -5,7 +5,6 @@ count the token in. The lines of the corpus that hold the token are read last, a
 """
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -15,7 +14,6 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
 from bpe_explorer.analysis.tokens.family import family_tree
 from bpe_explorer.analysis.tokens.story import MOST_TREE_BYTES, Story, story_of
-from bpe_explorer.analysis.why.words import WordSpan
 from bpe_explorer.analysis.why_not.change_search import Change
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, at_once
@@ -27,7 +25,7 @@ from bpe_explorer.figures.tree import tree_figure
 from bpe_explorer.project.corpora.corpus_lines import ChangedFile, CorpusLines, corpus_lines
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.frequency_curve import FrequencyCurve
-from bpe_explorer.ui.dialogs.files import ask_for_file, ask_for_folder
+from bpe_explorer.ui.dialogs.lost_file import ask_where_it_is
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.questions.story_text import fate_of, lines_of, origin_of
@@ -50,6 +48,7 @@ class StoryPanel(Card):
     """The token's family tree and its frequency at each step, with sentences, above lines of the corpus."""
 
     move_wanted = Signal(object)  # It carries the step of a merge that the user wants to move.
+    line_wanted = Signal(object)  # It carries the `Sighting` of a line that the user wants to see in place.
 
     def __init__(self, workspace: Workspace, text: UserText, facts: CorpusFacts, what_if: WhatIf) -> None:
         super().__init__("The token's story")
@@ -79,7 +78,7 @@ class StoryPanel(Card):
         token = self._workspace.selected
         word = self._text.word
         if token is None and word and word.tokenizer is tokenizer:
-            token = word.trace.token_at(word.trace.symbol_at(self._text.cursor), self._workspace.step)
+            token = self._text.token_asked_about(self._workspace.step)
         if token is None:
             raise NoFigure("click a token first")
         if len(tokenizer.form_of(token)) > MOST_TREE_BYTES:
@@ -135,7 +134,8 @@ class StoryPanel(Card):
         if project and token is None and self.isVisible():
             word = self._text.word
             if word and word.tokenizer is project.tokenizer:
-                self._workspace.select(self._token_at_cursor(word))  # Its signal calls this method again.
+                # The selection's signal calls this method again.
+                self._workspace.select(self._text.token_asked_about(self._workspace.step))
                 return
         if not project or token is None:
             self._clear()
@@ -145,12 +145,6 @@ class StoryPanel(Card):
         if self.story and self.story.tokenizer is not project.tokenizer:
             self._clear()
         self._telling.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
-
-    def _token_at_cursor(self, word: WordSpan) -> int:
-        """Return the token of the word that is nearest to the cursor, which may stand just outside it."""
-        symbol = word.trace.symbol_at(self._text.cursor)
-        symbol_in_word = min(max(symbol, word.first), word.stop - 1)
-        return word.trace.token_at(symbol_in_word, self._workspace.step)
 
     def _clear(self) -> None:
         if not self.story:
@@ -211,24 +205,16 @@ class StoryPanel(Card):
         blocks: list[Block] = []
         if found.changed:
             file = found.changed[0]
-            find = Link("Find it…", partial(self._ask_where_it_is, file.path))
+            find = Link("Find it…", partial(ask_where_it_is, self, self._workspace, self._what_if, file.path))
             blocks.append(Sentence((_what_happened_to(file), " ", find)))
         if found.sightings:
-            blocks.append(lines_of(found.sightings))
+            blocks.append(lines_of(found.sightings, go_to=self.line_wanted.emit))
         if not blocks:
             blocks.append(Aside("No line with it was found."))
         self.lines.say(_HEADING_OF_LINES, *blocks)
 
     def _show_failure(self, error: UserError) -> None:
         self.lines.say(_HEADING_OF_LINES, Sentence((str(error),)))
-
-    def _ask_where_it_is(self, lost: Path) -> None:
-        project = self._workspace.project
-        files = project.corpus.files if project and project.corpus else ()
-        was_folder = bool(files) and lost not in files and lost != STANDARD_INPUT
-        ask_for_path = ask_for_folder if was_folder else ask_for_file
-        if found := ask_for_path(self, f"Find {lost.name}", lost.parent):
-            self._what_if.relocate(lost, found)
 
 
 def _make_tree_figure(project: Project, token: int) -> Job[Figure]:

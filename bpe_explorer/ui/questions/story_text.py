@@ -4,14 +4,15 @@ A story has a `career` if there is a corpus. Each time that the token's pair sta
 for its merge, and the words that hold the pair are its voters. Its rivals were the next best pairs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import regex
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence, Step
 from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
@@ -55,14 +56,14 @@ def fate_of(story: Story) -> Iterator[Block]:
         yield _occurrences_taken(story.tokenizer, story.career)
 
 
-def lines_of(sightings: list[Sighting]) -> ProseTable:
-    """Return a table of lines of the corpus, each with its file and number, and with the token marked."""
+def lines_of(sightings: list[Sighting], go_to: Callable[[Sighting], None]) -> ProseTable:
+    """Return a table of lines of the corpus, with the token marked. Each one's file and number is a link."""
     rows = []
     for sighting in sightings:
         before = isolated(_end_of(sighting.before))
         token = Quote(visible(sighting.token, _LONGEST_PART_OF_LINE))
         after = isolated(_start_of(sighting.after))
-        place = Aside(f"{_short_file_name(sighting.file)}:{sighting.line}")
+        place = Link(f"{_short_file_name(sighting.file)}:{sighting.line}", partial(go_to, sighting))
         rows.append((place, Sentence((before, token, after))))
     return ProseTable(rows)
 

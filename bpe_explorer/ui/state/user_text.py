@@ -12,6 +12,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.encoding.incremental import Glimpse, glimpse_of, retrace
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
+from bpe_explorer.ui.state.quoted_word import PlaceInTrace, QuotedWord
 from bpe_explorer.ui.state.text_encoding import CountHistory, Encoding, encode_afresh, encoding_from
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
@@ -26,7 +27,7 @@ class UserText(QObject):
     edited = Signal()
     encoded = Signal()
     glimpsed = Signal()
-    cursor_moved = Signal()
+    cursor_moved = Signal()  # It also tells of a new quoted word.
     template_toggled = Signal()
     specials_toggled = Signal()
     replacement_wanted = Signal(object)  # It carries a new text, which the editor puts in as one edit.
@@ -40,6 +41,9 @@ class UserText(QObject):
         # The cursor and the anchor are offsets in `data`. The selection lies between them.
         self.cursor = 0
         self.anchor = 0
+        # A word that was clicked elsewhere stands in for the one at the cursor, until the cursor moves.
+        self.quoted = QuotedWord(workspace)
+        self.quoted.changed.connect(self.cursor_moved)
         self.recognises_specials = True
         self.encoding: Encoding | None = None
         self.glimpse: Glimpse | None = None  # It is by the encoding's tokenizer, and lasts until the next.
@@ -62,20 +66,37 @@ class UserText(QObject):
         return self.encoding is not None and not self.current
 
     @property
+    def asked_place(self) -> PlaceInTrace | None:
+        """The place that the questions are about: the quoted word, or else the cursor. It has tokens."""
+        place = self.quoted.place
+        if not place and self.current:
+            place = PlaceInTrace(self.current.tokenizer, self.current.trace, self.cursor)
+        return place if place and len(place.trace.symbols) else None
+
+    @property
     def word(self) -> WordSpan | None:
-        """The word at the cursor, or None if there is none or it is too long to show."""
-        encoding = self.current
-        if not encoding or len(encoding.trace.symbols) == 0:
+        """The word at `asked_place`, or None if there is none or it is too long to show."""
+        place = self.asked_place
+        if not place:
             return None
-        first, stop = word_at(encoding.trace, self.cursor)
+        first, stop = word_at(place.trace, place.offset)
         if stop - first > MOST_SYMBOLS:
             return None
-        return WordSpan(encoding.tokenizer, encoding.trace, first, stop)
+        return WordSpan(place.tokenizer, place.trace, first, stop)
+
+    def token_asked_about(self, step: int) -> int | None:
+        """Return the token of `word` that is nearest to the cursor, which may stand just outside it."""
+        place = self.asked_place
+        word = self.word
+        if not place or not word:
+            return None
+        symbol = word.trace.symbol_at(place.offset)
+        return word.trace.token_at(min(max(symbol, word.first), word.stop - 1), step)
 
     @property
     def why_no_word(self) -> str:
         """The sentence for a panel to show while `word` is None."""
-        if self.current and len(self.current.trace.symbols):
+        if self.asked_place:
             return f"The tokens here hold over {MOST_SYMBOLS} symbols, too many to draw."
         return "Type in the editor and click a word, to see its merges and why it splits."
 
@@ -98,12 +119,14 @@ class UserText(QObject):
             self.text = text
             self.data = utf8.to_bytes(text)
             self._follow_edit()
+            self.quoted.drop()
             self.edited.emit()
 
     def set_cursor(self, offset: int, anchor: int) -> None:
         if (offset, anchor) != (self.cursor, self.anchor):
             self.cursor = offset
             self.anchor = anchor
+            self.quoted.drop()
             self.cursor_moved.emit()
 
     def recognise_specials(self, recognised: bool) -> None:

@@ -37,7 +37,9 @@ from bpe_explorer.ui.widgets.containers import LazyPanel
 from bpe_explorer.ui.window.panel_row import Area, Ask, GoTo, PanelRow
 
 if TYPE_CHECKING:
+    from bpe_explorer.analysis.tokens.sightings import Sighting
     from bpe_explorer.ui.compare.panel import ComparePanel
+    from bpe_explorer.ui.corpus.tab import CorpusTab
     from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
     from bpe_explorer.ui.questions.story_panel import StoryPanel
 
@@ -78,6 +80,7 @@ class Panels(QObject):
         self.why = WhyPanel(state.workspace, state.text, state.facts)
         self.chart = StepChart(state.workspace, state.text, state.tokenizers, preferences)
         self.what_if = LazyPanel(self._build_what_if)
+        self._corpus_tab = LazyPanel(self._build_corpus_tab)
         self.rows = self._rows()
 
         self.steps.lead_with(self.switcher, files.models)
@@ -115,6 +118,7 @@ class Panels(QObject):
                 reveal=lambda: self.text.show_ids.setChecked(True),
                 figures={FigureKind.TEXT: self.text.offer_figure},
             ),
+            PanelRow(PanelId.CORPUS, Area.MIDDLE, "Corpus", self._corpus_tab, GoTo("C&orpus", "Ctrl+U")),
             PanelRow(
                 PanelId.VOCABULARY,
                 Area.MIDDLE,
@@ -227,6 +231,20 @@ class Panels(QObject):
 
     # The rest are built late. Each saves a launch 10 to 20 ms, and Compare several times that.
 
+    def _build_corpus_tab(self) -> "CorpusTab":
+        from bpe_explorer.ui.corpus.tab import CorpusTab
+
+        tab = CorpusTab(self._state.workspace, self._state.text.quoted, self._state.what_if)
+        tab.why_wanted.connect(lambda: self.wanted.emit(PanelId.WHY))
+        tab.notice.attach_wanted.connect(self._files.attach.trigger)
+        tab.notice.sources_wanted.connect(self._files.sources.edit.trigger)
+        tab.view.zoom_wanted.connect(self.text.editor.zoom_wanted)
+        return tab
+
+    def _show_in_corpus(self, sighting: "Sighting") -> None:
+        self.wanted.emit(PanelId.CORPUS)
+        self._corpus_tab.content.show_sighting(sighting)
+
     def _build_why_not(self) -> QWidget:
         from bpe_explorer.ui.questions.why_not_panel import WhyNotPanel
 
@@ -241,6 +259,7 @@ class Panels(QObject):
         state = self._state
         panel = StoryPanel(state.workspace, state.text, state.facts, state.what_if)
         panel.move_wanted.connect(self._changes.ask_to_move)
+        panel.line_wanted.connect(self._show_in_corpus)
         return panel
 
     def _build_vocabulary(self) -> QWidget:
