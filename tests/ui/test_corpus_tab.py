@@ -41,8 +41,8 @@ def tokens_in(user, tab):
     return [label(user.workspace.project.tokenizer.token(token)) for token in boxes.tokens]
 
 
-def place_in(tab):
-    return tab.status.place.text().replace("\u200e", "")
+def words_of(line):
+    return line.text().replace("\u200e", "")
 
 
 def selected_in(tab):
@@ -76,25 +76,25 @@ def test_the_five_words_are_coloured_at_each_step_and_a_click_asks_why(student):
     assert tab.view.page is page  # Nothing was read again.
 
     student.press("F4")
-    assert (selected_in(tab), place_in(tab)) == ("alk", "Five words · line 1")
+    assert (selected_in(tab), words_of(tab.status.place)) == ("alk", "Five words · line 1")
     student.press("Shift+F4", "Ctrl+C")
-    assert (QGuiApplication.clipboard().text(), place_in(tab)) == ("alk", "Five words · line 5")
+    assert (QGuiApplication.clipboard().text(), words_of(tab.status.place)) == ("alk", "Five words · line 5")
     assert tab.status.message.text() == "The search went on from the corpus's end."
 
     why = student.window.panels.why
     click_word(student, tab, "paint")
     assert why.isVisible()
     assert tab.isVisible()
-    assert why.title.text() == "Why “paint” is 4 tokens"  # p a in t</w>
+    assert words_of(why.title) == "Why “paint” is 4 tokens"  # p a in t</w>
     assert student.workspace.project.tokenizer.token(student.workspace.selected).text == "p"
     student.window.state.what_if.ban(4)  # t + </w>
     student.settle().settle()
     assert why.explanation.tokenizer is student.workspace.project.tokenizer
-    assert "“paint”" in why.title.text()
+    assert "“paint”" in words_of(why.title)
 
     assert student.editor.true_text() == editor_text
     student.click_tab("Text").click_text("walking")
-    assert "“walking”" in why.title.text()
+    assert "“walking”" in words_of(why.title)
 
 
 def test_a_large_file_scrolls_like_one_page_and_can_be_searched(launch, tmp_path, monkeypatch):
@@ -127,20 +127,20 @@ def test_a_large_file_scrolls_like_one_page_and_can_be_searched(launch, tmp_path
     user.press("Ctrl+F")
     assert tab.finder.search.hasFocus()
     user.type_in(tab.finder.search, "needle").press("Return")
-    assert (selected_in(tab), place_in(tab)) == ("Needle", "long.txt · line 2,500")
+    assert (selected_in(tab), words_of(tab.status.place)) == ("Needle", "long.txt · line 2,500")
     assert LINES[2499] in rows_in(tab)
     user.type_in(tab.finder.search, "<b>thread").press("Return")
-    assert tab.status.message.text().replace("\u200e", "") == "“<b>thread” is not in the corpus."
+    assert words_of(tab.status.message) == "“<b>thread” is not in the corpus."
     user.type_in(tab.finder.search, "line 7 of")
     QTest.keyClick(tab.finder.search, Qt.Key.Key_Return)
     user.press("Esc")
     assert selected_in(tab) == "Needle"
 
-    user.press("Ctrl+L")
+    user.press("Ctrl+J")
     dialog = user.dialog()
     QTest.keyClicks(dialog.number, "1234\r")
     user.settle().settle()
-    assert place_in(tab) == "long.txt · line 1,234"
+    assert words_of(tab.status.place) == "long.txt · line 1,234"
     assert LINES[1233] in rows_in(tab)
 
 
@@ -156,7 +156,7 @@ def test_a_folder_shows_each_document_and_says_which_files_are_gone(launch, tmp_
     user.click_link(user.panel(PanelId.STORY).lines, "b.jsonl.gz:3").settle()
     tab = user.panel(PanelId.CORPUS)
     assert tab.isVisible()
-    assert (selected_in(tab), place_in(tab)) == (" zigzag", "texts/b.jsonl.gz · row 3")
+    assert (selected_in(tab), words_of(tab.status.place)) == (" zigzag", "texts/b.jsonl.gz · row 3")
     assert tab.view.true_text() == "texts/a.txt\nlow lower\ntexts/b.jsonl.gz\nslow and low\nthe zigzag zigzag"
     assert rows_in(tab) == ["low lower", "slow and low", "the zigzag zigzag"]
     assert labels_in(tab) == ["1", "1", "3"]

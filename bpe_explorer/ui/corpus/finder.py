@@ -58,7 +58,7 @@ class Finder(QWidget):
         self.next_match = action(self, "Next Match", partial(self._find_text, False), "F3")
         self.previous_place = action(self, "Previous Place", partial(self._find_pair, True), "Shift+F4")
         self.next_place = action(self, "Next Place", partial(self._find_pair, False), "F4")
-        self.go_to = action(self, "Go to…", self._ask_where_to_go, "Ctrl+L")
+        self.go_to = action(self, "Go to…", self._ask_where_to_go, "Ctrl+J")
         self.go_to.setIconText("Go to…")
         self.go_to.setToolTip(f"Go to a file, a line or a row ({_key_of(self.go_to)})")
         self._lay_out()
