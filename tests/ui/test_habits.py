@@ -109,8 +109,11 @@ def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
     assert user.settle().cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
     assert diagram.spots()[0].box.height() == pytest.approx(1.5 * top_row, rel=0.1)
     user.window.close()
+    theme.apply("Light")  # A new process starts with no zoom and no style sheet.
+    QApplication.instance().setStyleSheet("")
     user = launch()
     assert user.cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
+    assert user.window.panels.merges.search.font().pointSizeF() == theme.window_font().pointSizeF()
     assert user.press("Ctrl+0").cell_at(0).box.width() == width
 
 

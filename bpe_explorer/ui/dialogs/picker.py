@@ -26,6 +26,7 @@ from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.containers import resize_for_zoom
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
@@ -58,7 +59,7 @@ class ModelPicker(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Open a Model's Tokenizer")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(700, 580)
+        resize_for_zoom(self, 700, 580)
         self._preferences = preferences
         self._searching = Channel(worker, Priority.TASK)
         self._downloading = Channel(worker, Priority.IDLE)

@@ -19,6 +19,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.containers import resize_for_zoom
 from bpe_explorer.ui.widgets.labels import plain_label
 from bpe_explorer.ui.widgets.prose import Coloured, Prose
 
@@ -62,7 +63,7 @@ class RulesDialog(CheckedDialog):
         grid.setColumnStretch(0, 2)
         grid.setColumnStretch(1, 3)
         self.lay_out(grid)
-        self.resize(680, 440)
+        resize_for_zoom(self, 680, 440)
 
     def _add_fill_in_button(self, last_step: int) -> None:
         title = f"Fill in Steps 1 to {last_step:,}"

@@ -35,6 +35,7 @@ from bpe_explorer.corpus.preview import CorpusPreview, preview_of
 from bpe_explorer.ui.dialogs.files import ask_for_folder, ask_to_open
 from bpe_explorer.ui.dialogs.source_preview import SourcePreview
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
+from bpe_explorer.ui.widgets.containers import resize_for_zoom
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, named, plain_label
 
 _UNICODE_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
@@ -83,7 +84,7 @@ class SourcesDialog(QDialog):
         grid.setColumnStretch(0, 2)
         grid.setColumnStretch(1, 3)
         grid.setRowStretch(0, 1)
-        self.resize(920, 580)
+        resize_for_zoom(self, 920, 580)
         self._list_sources(current=0)
 
     @property

@@ -19,6 +19,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.containers import resize_for_zoom
 from bpe_explorer.ui.widgets.labels import named, plain_label
 from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
@@ -75,7 +76,7 @@ class WorkbenchDialog(CheckedDialog):
         grid.setColumnStretch(0, 1)
         grid.setColumnStretch(1, 1)
         self.lay_out(grid)
-        self.resize(1000, 640)
+        resize_for_zoom(self, 1000, 640)
 
     def _start_from(self, name: str) -> None:
         if name != _OWN:

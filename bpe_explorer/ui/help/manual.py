@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QVBoxLayout, 
 
 from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.help.page_view import PageView
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.containers import resize_for_zoom
 from bpe_explorer.ui.widgets.labels import named, plain_label
 
 # The pages are among the resources in a wheel, and beside them in a checkout.
@@ -58,19 +60,23 @@ class Manual(QWidget):
         self._follow(QUrl(link))
         self.view.setFocus()
 
+    def _fit_side(self) -> None:
+        for widget in (self.search, self._search_hint, self.contents):
+            widget.setFixedWidth(self.contents.sizeHintForColumn(0) + theme.scaled(_LIST_PADDING))
+
     def _lay_out(self) -> None:
         self.contents.addItems([_title_in(self._texts[page]) for page in self._pages])
         self.contents.setProperty("card", True)
         self.search.setProperty("search", True)
         side = QVBoxLayout()
         for widget in (self.search, self._search_hint, self.contents):
-            widget.setFixedWidth(self.contents.sizeHintForColumn(0) + _LIST_PADDING)
             side.addWidget(widget)
+        theme.keep_fitted(self, self._fit_side)
         self._search_hint.hide()
         layout = QHBoxLayout(self)
         layout.addLayout(side)
         layout.addWidget(self.view, stretch=1)
-        self.resize(1060, 660)
+        resize_for_zoom(self, 1060, 660)
 
     def _follow(self, link: QUrl) -> None:
         """Go to a link's target, unless that is outside the manual."""

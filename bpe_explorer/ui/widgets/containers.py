@@ -8,12 +8,15 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
+from bpe_explorer.ui.widgets import theme
 
 Content = TypeVar("Content", bound=QWidget)
 
 # A panel is never squeezed below this many times the height of a line of text.
 _LEAST_LINES_ACROSS = 9
 _LEAST_LINES_DOWN = 2
+
+_LARGEST_SHARE_OF_SCREEN = 0.92
 
 
 class Card(QScrollArea):
@@ -103,6 +106,13 @@ def column_of(*widgets: QWidget, right: int = 0) -> QWidget:
         layout.addWidget(widget)
     layout.addWidget(widgets[-1], stretch=1)
     return holder
+
+
+def resize_for_zoom(dialog: QWidget, width: int, height: int) -> None:
+    """Give a dialog this size times the zoom, as far as the screen allows."""
+    plain = QSize(width, height)
+    largest = dialog.screen().availableSize() * _LARGEST_SHARE_OF_SCREEN
+    dialog.resize((plain * theme.zoom()).boundedTo(largest.expandedTo(plain)))
 
 
 def tight_layout(direction: QBoxLayout.Direction) -> QBoxLayout:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -177,6 +177,9 @@ def apply(choice: str, colour_blind: bool = False, zoom: float = 1.0) -> None:
     _in_force.zoom = zoom
     application.setPalette(_qt_palette(theme))
     application.setFont(window_font())
+    # Qt tells a window that has never been shown only later, after the style sheet has fixed its old font.
+    for window in application.topLevelWidgets():
+        application.sendEvent(window, QEvent(QEvent.Type.ApplicationFontChange))
     application.setStyleSheet(_style_sheet(theme, zoom))
     _in_force.changed.emit()
 
