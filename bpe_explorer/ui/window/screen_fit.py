@@ -22,7 +22,7 @@ _ZOOMS_BY_SCREEN = (
     (QSize(3400, 1900), UsualZooms(work=200, lesson=250, presentation=300)),
     (QSize(2400, 1300), UsualZooms(work=150, lesson=175, presentation=200)),
     (QSize(1900, 1050), UsualZooms(work=110, lesson=150, presentation=175)),
-    (QSize(1340, 760), UsualZooms(work=100, lesson=110, presentation=150)),
+    (QSize(1340, 760), UsualZooms(work=100, lesson=125, presentation=150)),
 )
 _ZOOMS_ON_SMALL_SCREEN = UsualZooms(work=100, lesson=110, presentation=125)
 
