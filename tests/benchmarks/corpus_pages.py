@@ -24,9 +24,10 @@ from bpe_explorer.project.training import train_project
 from bpe_explorer.ui.application import make_window, prepare
 from bpe_explorer.ui.panel_id import PanelId
 
+WINDOW_SIZE = 1366, 768
 JUMPS = 60
 PAGES_DOWN = 100
-MILLISECONDS_BETWEEN_JUMPS = 50
+MILLISECONDS_BETWEEN_JUMPS = 150  # By then the counting of lines has begun.
 
 
 def repeated(text, layout, size, folder):
@@ -120,6 +121,7 @@ def main():
         large = repeated(corpus.read_bytes(), options.layout, options.gigabytes * 1e9, folder)
         window = make_window(config_folder=folder, state_folder=folder)
         window.show()
+        window.resize(*WINDOW_SIZE)
         window.files.start([])
         run_until_idle(window)
         print(f"| {' | '.join(measure(window, corpus, large))} |")

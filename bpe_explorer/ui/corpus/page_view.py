@@ -54,6 +54,7 @@ class PageView(TokenView):
         self.margin = PageMargin(self, reading)
         self.corpus_bar = QScrollBar(self)
         self._tokens_before = 0
+        self._is_wrapped = False  # Qt has laid out every line of the page, at the present width.
         self._part_of_row = 0.0  # A touchpad scrolls by less than a row at a time.
 
         self.setAccessibleName("The corpus's text")
@@ -117,6 +118,7 @@ class PageView(TokenView):
         self.page = page
         if not old or page.layout.text != old.layout.text:
             self.replace_all(utf8.to_text(page.layout.text))
+            self._is_wrapped = False
         self._fit_margin()
         tokens_before = 0
         if old and page.layout.holds(old.layout.place_at(top)):
@@ -179,6 +181,7 @@ class PageView(TokenView):
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._is_wrapped = False
         self._fit_margin()
         self.resized.emit()
 
@@ -186,6 +189,7 @@ class PageView(TokenView):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
+            self._is_wrapped = False
             self.resized.emit()
 
     @guarded
@@ -243,6 +247,7 @@ class PageView(TokenView):
     def _scroll_to_position(self, position: int) -> None:
         self._wrap_every_line()
         block = self.document().findBlock(position)
+        self.blockBoundingRect(block)  # Asking makes Qt lay the block out, if it has no lines.
         line = block.layout().lineForTextPosition(position - block.position())
         self.verticalScrollBar().setValue(block.firstLineNumber() + line.lineNumber())
 
@@ -265,6 +270,9 @@ class PageView(TokenView):
 
     def _wrap_every_line(self) -> None:
         """Have Qt lay the whole page out. Until it does, it counts a line that wraps as one row."""
+        if self._is_wrapped:
+            return
+        self._is_wrapped = True
         block = self.document().firstBlock()
         while block.isValid():
             self.blockBoundingRect(block)
@@ -279,7 +287,8 @@ class PageView(TokenView):
         block = self.document().findBlockByLineNumber(row)
         if not block.isValid():
             return self.offset_of(self.document().characterCount() - 1)
-        line = block.layout().lineAt(row - block.firstLineNumber())
+        self.blockBoundingRect(block)  # Asking makes Qt lay the block out, if it has no lines.
+        line = block.layout().lineAt(min(row - block.firstLineNumber(), block.layout().lineCount() - 1))
         return self.offset_of(block.position() + line.textStart())
 
 

@@ -21,6 +21,8 @@ from bpe_explorer.project.corpora.pages import Page, PageTokens, Screen, encode_
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
+_SECONDS_BEFORE_A_LONG_COUNT = 0.1
+
 
 class CorpusReading(QObject):
     """`browser` is None while there is no corpus, or none of its files can be read."""
@@ -90,11 +92,16 @@ class CorpusReading(QObject):
         """Note that this page is on show now."""
         self.page = page
         self._encode_again()
-        if page and self.browser:
-            blocks = {Place(stretch.place.file, stretch.place.block) for stretch in page.layout.stretches}
-            self._counting.submit(
-                _count_lines(self.browser, blocks), self._keep_counts, on_error=self._on_failure
-            )
+        self._counting.cancel()
+        if not page or not self.browser:
+            return
+        blocks = {Place(stretch.place.file, stretch.place.block) for stretch in page.layout.stretches}
+        uncounted = {block for block in blocks if self.lines_before(block) is None}
+        if uncounted:
+            # After a jump there may be much to count, and that would slow the painting of the page.
+            pause = _SECONDS_BEFORE_A_LONG_COUNT if uncounted == blocks else 0
+            job = _count_lines(self.browser, uncounted)
+            self._counting.submit(job, self._keep_counts, on_error=self._on_failure, after_seconds=pause)
 
     def lines_before(self, place: Place) -> int | None:
         """Return what to add to the line of a stretch at this place, or None while that is being counted."""
