@@ -16,6 +16,8 @@ Numbers = NDArray[Any]
 
 _HEADROOM = 1.06  # A value axis is this many times as long as its curves need.
 _MOST_DOTS = 40
+_LEAST_GAP_AFTER_ZERO = 0.3  # as a share of the usual room for a tick
+_MOST_SWINGS = 15  # A curve is jagged if its rises and falls add up to this many times its height.
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Axis:
         if self.names is not None:
             return [tick for tick in self.names if self.holds(tick.value)]
         numbers = log_numbers(self.low, self.high, most) if self.is_log else []
+        if numbers[:2] == [0, 1] and self.share(1) * most < _LEAST_GAP_AFTER_ZERO:
+            numbers.remove(1)  # The two labels would overlap.
         return ticks_at(numbers or round_numbers(self.low, self.high, most, self.is_whole))
 
     @property
@@ -82,6 +86,11 @@ class Curve:
     is_dashed: bool = False
     is_bold: bool = False
     is_filled: bool = False  # whether the room under it is tinted
+
+    @property
+    def is_jagged(self) -> bool:
+        """Whether it leaps up and down so often that a thick line would fill the chart."""
+        return len(self.ys) > 0 and bool(np.abs(np.diff(self.ys)).sum() > _MOST_SWINGS * np.ptp(self.ys))
 
     def y_at(self, x: float) -> float | None:
         """Return the y of the last point that is not right of `x`, or None if `x` is beyond either end."""

@@ -3,6 +3,7 @@
 The window's main chart and its SVG both draw this plot. Step k is the state after k merges.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -41,20 +42,22 @@ class StepPlot:
 def step_plot(measure: Measure, shown: Subject, overlays: Sequence[Subject], is_log: bool) -> StepPlot:
     """Plot the measure. On a log scale, the values are on one too if they span many powers of ten."""
     curves = [replace(_curve_of(measure, shown), is_filled=True)]
-    caveats = []
+    names_by_caveat = defaultdict(list)
     last_step = shown.snapshot.tokenizer.last_step
     for colour, other in enumerate(overlays, _FIRST_OVERLAY_COLOUR):
-        if why := _why_no_curve(measure, other):
-            caveats.append(f"{other.name} has no curve here, as {why}.")
+        why_no_curve = _why_no_curve(measure, other)
+        caveat = why_no_curve or _why_not_comparable(measure, shown, other)
+        if caveat:
+            names_by_caveat[caveat].append(other.name)
+        if why_no_curve:
             continue
-        if why := _why_not_comparable(measure, shown, other):
-            caveats.append(f"{other.name} {why}.")
         curves.append(replace(_curve_of(measure, other), colour=colour, is_dashed=True))
         last_step = max(last_step, other.snapshot.tokenizer.last_step)
 
     x_axis = Axis("Step", low=0, high=max(1, last_step), is_log=is_log, is_whole=True)
     has_log_values = is_log and measure.spans_magnitudes
     y_axis = value_axis(measure.unit, curves, is_whole=measure.is_whole, is_log=has_log_values)
+    caveats = [caveat.format(", ".join(names)) for caveat, names in names_by_caveat.items()]
     return StepPlot(measure, Plot(x_axis, y_axis, curves, spelling=measure.spelling), caveats)
 
 
@@ -67,25 +70,26 @@ def _curve_of(measure: Measure, subject: Subject) -> Curve:
 
 
 def _why_no_curve(measure: Measure, other: Subject) -> str:
+    """Return a sentence with {} for the overlay's name, or "" if it has a curve."""
     if other.snapshot.tokenizer.last_step == 0:
-        return "it has no merges"
+        return "No curve without merges: {}."
     if measure is not TEXT_TOKENS and not other.snapshot.stats:
-        return "it has no corpus"
+        return "No curve without a corpus: {}."
     if measure is PAIR_SCORE and measure.values_of(other) is None:
-        return "it has no scores"
+        return "No curve without scores: {}."
     return ""
 
 
 def _why_not_comparable(measure: Measure, shown: Subject, other: Subject) -> str:
+    """Return a sentence with {} for the overlay's name, or "" if its curve can be compared fairly."""
     ours = shown.snapshot
     theirs = other.snapshot
     if measure is TEXT_TOKENS or not ours.stats or not theirs.stats:
         return ""
     if _text_of(ours.corpus) != _text_of(theirs.corpus):
-        return f"is measured on another corpus. For a fair comparison, choose {TEXT_TOKENS.title}"
+        return "Measured on another corpus: {}. To compare fairly, choose Tokens in your text."
     if measure is BYTES_PER_TOKEN and ours.stats.cut.size != theirs.stats.cut.size:
-        sizes = f"{theirs.stats.cut.size:,} bytes of the corpus, and not {ours.stats.cut.size:,}"
-        return f"keeps {sizes}, so the curves are not quite comparable"
+        return "Counted on more or fewer of the corpus's bytes, such as its spaces: {}."
     return ""
 
 

@@ -17,6 +17,7 @@ from bpe_explorer.figures.zoom import Zoom
         (Axis("", 20_001, 20_012, is_whole=True), 3, "20,005 20,010"),
         (Axis("", 3e9, 3e9 + 2, is_whole=True), 3, "3,000,000,000 3,000,000,001 3,000,000,002"),
         (Axis("", 0, 32_000, is_log=True, is_whole=True), 6, "0 1 10 100 1k 10k"),
+        (Axis("", 0, 3e6, is_log=True, is_whole=True), 4, "0 100 10k 1M"),
         (Axis("", 256, 3000, is_log=True, is_whole=True), 6, "500 1k 2k"),
         (Axis("", 300, 420, is_log=True, is_whole=True), 3, "300 350 400"),
     ],

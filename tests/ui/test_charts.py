@@ -117,7 +117,8 @@ def test_zoom_pan_and_reset(student):
     assert in_view(view) == (0, student.workspace.last_step)
 
 
-def test_a_fork_shows_its_original_and_another_corpus_is_named(student, tmp_path):
+def test_a_fork_shows_its_original_and_another_corpus_is_named(launch, tmp_path):
+    student = launch().choose("Five words")
     chart = student.window.panels.chart
     student.click_row(student.window.panels.merges.table, 0).choose("Ban This Merge").click_tab("Chart")
     student.press("Alt+Home", "Alt+Right")
@@ -130,7 +131,7 @@ def test_a_fork_shows_its_original_and_another_corpus_is_named(student, tmp_path
     (corpus := tmp_path / "<b>&.txt").write_text("ab ab ab")
     student.drop(corpus).settle().paste("sing").press("Alt+Home", "Alt+Right")
     toggle_overlay(student, "Five words · Fork 1")
-    assert "Five words · Fork 1 is measured on another corpus" in chart.view.note.text()
+    assert "Measured on another corpus: Five words · Fork 1." in chart.view.note.text()
     chart_reading(student, "Tokens in your text")
     assert not chart.view.note.isVisible()
     assert legend_of(chart.view)["Five words · Fork 1"] == "4"  # s i ng </w>
@@ -143,6 +144,11 @@ def test_a_fork_shows_its_original_and_another_corpus_is_named(student, tmp_path
     )
     assert len(figure.data().fields) == 3
 
+    student.window.close()
+    again = launch()  # The fork is now only on disk.
+    toggle_overlay(again, "Five words · Fork 1")
+    assert legend_of(again.window.panels.chart.view)["Five words · Fork 1"] == "4"
+
 
 def test_an_opened_tokenizer_charts_your_text_and_has_no_curve_of_a_corpus(student, model_files):
     chart = student.window.panels.chart
@@ -152,7 +158,7 @@ def test_an_opened_tokenizer_charts_your_text_and_has_no_curve_of_a_corpus(stude
     assert "Attach a corpus" in chart.view.note.text()
     title = student.window.state.tokenizers.current.title
     toggle_overlay(student.choose("Five words"), title)
-    assert chart.view.note.text() == f"{title} has no curve here, as it has no corpus."
+    assert chart.view.note.text() == f"No curve without a corpus: {title}."
 
 
 LAUNCH = """

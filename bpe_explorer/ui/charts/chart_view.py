@@ -3,7 +3,7 @@
     a click, or a drag of the cursor    asks to move the cursor; so do Left, Right, Home and End
     the wheel, + and -                  zoom
     a drag elsewhere, Shift+arrows      pan, once the chart is zoomed
-    a double click, 0, or Reset zoom    show the whole chart again
+    a double click, 0, or Reset         show the whole chart again
 
 The cursor is an upright line, or the outline of a bar. The readout describes the place under the pointer, or
 else the cursor's. A right click is left to the panel around the chart, which offers the chart as a figure.
@@ -70,8 +70,9 @@ class ChartView(ChartFrame):
         self._show_in_middle(message)
 
     def move_cursor(self, x: float | None, mark: float | None = None) -> None:
-        if x != self.cursor_x:
-            self._pointer_x = None  # The readout follows whichever moved last.
+        if (x, mark) == (self.cursor_x, self.mark_x):
+            return
+        self._pointer_x = None  # The readout follows whichever moved last.
         self.cursor_x = x
         self.mark_x = mark
         if self.zoom and self.zoom.whole.boxes:

@@ -16,7 +16,9 @@ from bpe_explorer.figures.plots import Box, Curve, Plot
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.plotting import pg
 
-_FILL_ALPHA = 40  # out of 255
+# These are out of 255.
+_FILL_ALPHA = 40
+_JAGGED_ALPHA = 110
 # These are in pixels, before the zoom.
 _CURVE_WIDTH = 1.6
 _BOLD_CURVE_WIDTH = 3.5
@@ -110,7 +112,10 @@ def _cached_line() -> Any:
 
 def _pen_of(curve: Curve) -> QPen:
     colours = theme.current()
-    colour = colours.ink if curve.colour is None else colours.of_series(curve.colour)
+    colour = QColor(colours.ink) if curve.colour is None else colours.of_series(curve.colour)
+    if curve.is_jagged:
+        colour.setAlpha(_JAGGED_ALPHA)
+        return QPen(colour, 0)  # Qt draws this one pixel wide.
     width = _BOLD_CURVE_WIDTH if curve.is_bold else _CURVE_WIDTH
     style = Qt.PenStyle.DashLine if curve.is_dashed else Qt.PenStyle.SolidLine
     pen: QPen = pg.mkPen(colour, width=width * theme.zoom(), style=style)

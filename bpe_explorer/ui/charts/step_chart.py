@@ -3,7 +3,7 @@
 Its cursor is the window's current step, and a dashed line marks the step that made the selected token.
 """
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from bpe_explorer.analysis.text.summary import why_no_steps
@@ -15,6 +15,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.charts.chart_view import ChartView
 from bpe_explorer.ui.charts.overlays import Overlays, token_counter
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
@@ -25,6 +26,8 @@ _MEASURE_KEY = "chart_measure"
 # Released versions saved "log_scale" as true for everybody who had not chosen, so that key is not read.
 _LOG_SCALE_KEY = "chart_log_scale"
 _LEAST_LINES = 7
+# Every panel repaints when new merges arrive. The chart waits this long, so as not to add to that pause.
+_GROWTH_DELAY_MILLISECONDS = 120
 _WITHOUT_A_CORPUS = "Attach a corpus to chart its tokens, and the count of each merged pair."
 
 
@@ -58,7 +61,10 @@ class StepChart(QWidget):
         self._preferences = preferences
         self._measures: list[Measure] = []  # those in the box
         self._overlays = Overlays(self, workspace, text, tokenizers)
-        self._plotted: object = None  # what the plot was last made from
+        self._titles: dict[OpenTokenizer, str] = {}  # of the open tokenizers, when the plot was made
+        self._current: OpenTokenizer | None = None  # the one that was on show then
+        self._last_plotted_step = 0
+        self._growth_timer = QTimer(self, singleShot=True, interval=_GROWTH_DELAY_MILLISECONDS)
 
         self.view = StepView()
         self.measure = QComboBox(accessibleName="The chart's measure")
@@ -71,7 +77,8 @@ class StepChart(QWidget):
         self.view.x_chosen.connect(workspace.set_step)
         self.measure.activated.connect(lambda row: self.choose_measure(self._measures[row].key))
         self.log_scale.toggled.connect(self._choose_scale)
-        for signal in (workspace.project_changed, self._overlays.changed):
+        workspace.project_changed.connect(self._follow_project)
+        for signal in (self._overlays.changed, self._growth_timer.timeout):
             signal.connect(self._plot)
         for signal in (text.encoded, text.template_toggled):
             signal.connect(self._follow_text)
@@ -108,30 +115,38 @@ class StepChart(QWidget):
         self._preferences.set(_LOG_SCALE_KEY, is_log)
         self._plot()
 
+    def _follow_project(self) -> None:
+        if not self._workspace.growing:
+            self._plot()
+        elif not self._growth_timer.isActive():
+            self._growth_timer.start()
+
     def _follow_text(self) -> None:
         if not self.view.zoom or self.measure.currentData() == TEXT_TOKENS.key:
             self._plot()
 
     def _follow_open_tokenizers(self) -> None:
         """Plot again if one was opened, closed or renamed. Their signal also comes with each typed key."""
-        if self._open_tokenizers() != self._plotted:
+        titles = {opened: opened.title for opened in self._tokenizers.all}
+        if titles != self._titles or self._tokenizers.current is not self._current:
+            self._titles = titles
+            self._current = self._tokenizers.current
             self._plot()
-
-    def _open_tokenizers(self) -> object:
-        return self._tokenizers.current, [(opened, opened.title) for opened in self._tokenizers.all]
 
     def _move_cursor(self) -> None:
         project = self._workspace.project
         made_at = None
         if project and self._workspace.selected is not None:
             made_at = project.tokenizer.step_that_made(self._workspace.selected)
-        self.view.move_cursor(self._workspace.step, mark=made_at)
+        # During training, the step may be a little ahead of the plot.
+        self.view.move_cursor(min(self._workspace.step, self._last_plotted_step), mark=made_at)
 
     def _plot(self) -> None:
         project = self._workspace.project
         if not project:
             return
-        self._plotted = self._open_tokenizers()
+        self._growth_timer.stop()
+        self._last_plotted_step = project.tokenizer.last_step
         shown = self._subject_of(project)
         measure = self._offer_measures(measures_for(shown.snapshot))
         why_no_curve = why_no_steps(project.tokenizer)
@@ -147,6 +162,7 @@ class StepChart(QWidget):
         notes = steps.caveats if project.stats else [*steps.caveats, _WITHOUT_A_CORPUS]
         self.view.show_note(" ".join(notes))
         self.view.show_steps(steps)
+        self._move_cursor()
 
     def _subject_of(self, project: Project) -> Subject:
         current = self._tokenizers.current
