@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout
 
 from bpe_explorer.analysis.next_pairs import Candidate
 from bpe_explorer.analysis.step.wording import merit_of
-from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.workspace import Workspace
@@ -55,6 +54,7 @@ class CountColumn(PhaseColumn):
         self.table.selectionModel().currentRowChanged.connect(self._choose)
         self.table.link_clicked.connect(self.more_wanted)
         self.table.activated.connect(self._merge_chosen)
+        self.table.resized.connect(self._fit_bars)
 
     @property
     def chosen(self) -> Candidate | None:
@@ -91,10 +91,6 @@ class CountColumn(PhaseColumn):
         self.merge_next.setEnabled(self._to_merge is not None)
         advice = "" if self._to_merge else " Click a pair first."
         self.merge_next.setToolTip(f"Make the chosen pair merge {self._shown.merge:,}, in a fork.{advice}")
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_bars()
 
     def _fit_bars(self) -> None:
         """Make the bars as long as the pairs allow, but never shorter than their numbers."""

@@ -28,6 +28,8 @@ _CHANGE = Column("", "Its count before this merge, and after it")
 _DIRECTION = Column("", "")
 _CHANGE_COLUMNS = (_PAIR, _CHANGE, _DIRECTION)
 _ROWS_MEASURED = 20  # The changes' column is as wide as the widest change of this many rows.
+_FEW_WORDS = 50
+_NO_LIMIT = 16_777_215  # This is the greatest height that Qt allows.
 
 
 class ReplaceColumn(PhaseColumn):
@@ -81,7 +83,11 @@ class ReplaceColumn(PhaseColumn):
         self.changes.fit_column(_CHANGE_COLUMNS.index(_CHANGE), max(changes, key=len, default=""))
 
     def _fill_words(self) -> None:
-        self.words.show_rows(excerpt_count(self._report) if self._report else 0, self._why_empty)
+        row_count = excerpt_count(self._report) if self._report else 0
+        self.words.show_rows(row_count, self._why_empty)
+        # A few words take only the height that they need, and the counts get the rest.
+        is_short = 0 < row_count <= _FEW_WORDS
+        self.words.setMaximumHeight(self.words.height_needed if is_short else _NO_LIMIT)
 
     def _change_in(self, row: int) -> PairChange:
         assert self._report

@@ -142,6 +142,7 @@ class ChipTable(QTableView):
 
     token_clicked = Signal(object)  # It carries the token's id.
     link_clicked = Signal(object)  # It carries the link's row.
+    resized = Signal()  # The room for the rows has changed, as it also does when a scroll bar comes or goes.
 
     def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
         super().__init__()
@@ -201,6 +202,14 @@ class ChipTable(QTableView):
                 room -= self.columnWidth(number)
         return room
 
+    @property
+    def height_needed(self) -> int:
+        """The height at which every row is in view."""
+        header = self.horizontalHeader()
+        header_height = 0 if header.isHidden() else header.sizeHint().height()
+        rows_height = self.rows.count * self.verticalHeader().defaultSectionSize()
+        return header_height + rows_height + 2 * self.frameWidth()
+
     def token_at(self, point: QPoint) -> int | None:
         """Return the id of the chip at this point of the viewport, or None if there is no chip there."""
         index = self.indexAt(point)
@@ -246,6 +255,7 @@ class ChipTable(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
         super().resizeEvent(event)
+        self.resized.emit()
 
     @guarded
     def focusInEvent(self, event: QFocusEvent) -> None:
