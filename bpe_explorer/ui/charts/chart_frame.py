@@ -31,7 +31,9 @@ class ChartFrame(QFrame):
         self._least_lines = least_lines  # The chart is at least as high as this many lines of text.
         self.area: PlotArea | None = None
         self.readout = ElidedLabel()
-        self.reset = QToolButton(text="Reset", toolTip="Show the whole chart (0, or a double click)")
+        self.reset = QToolButton()
+        self.reset.setText("Reset")
+        self.reset.setToolTip("Show the whole chart (0, or a double click)")
         self.message = plain_label(muted=True, wraps=True)
         self.legend = Legend()
         self.note = plain_label(muted=True, wraps=True)

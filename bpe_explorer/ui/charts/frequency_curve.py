@@ -22,7 +22,8 @@ class FrequencyCurve(ChartView):
         super().__init__("The token's frequency at each step", _LEAST_LINES)
         self._workspace = workspace
         self.life = Lifespan(np.zeros(1, np.int64), born=0)
-        self.log_scale = QCheckBox("Log scale", toolTip="Spread the early steps out, and squeeze the late")
+        self.log_scale = QCheckBox("Log scale")
+        self.log_scale.setToolTip("Spread the early steps out, and squeeze the late")
         self.heading.addWidget(self.log_scale)
 
         self.log_scale.toggled.connect(self._plot)

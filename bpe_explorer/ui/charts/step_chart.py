@@ -67,10 +67,13 @@ class StepChart(QWidget):
         self._growth_timer = QTimer(self, singleShot=True, interval=_GROWTH_DELAY_MILLISECONDS)
 
         self.view = StepView()
-        self.measure = QComboBox(accessibleName="The chart's measure")
-        self.overlay = QPushButton("Overlay", toolTip="Lay other tokenizers or forks over the chart")
+        self.measure = QComboBox()
+        self.measure.setAccessibleName("The chart's measure")
+        self.overlay = QPushButton("Overlay")
+        self.overlay.setToolTip("Lay other tokenizers or forks over the chart")
         # The window puts this box beside the chart's tab.
-        self.log_scale = QCheckBox("Log scale", toolTip="Spread the early steps out, and squeeze the late")
+        self.log_scale = QCheckBox("Log scale")
+        self.log_scale.setToolTip("Spread the early steps out, and squeeze the late")
         self.log_scale.setChecked(preferences.get(_LOG_SCALE_KEY, False))
         self._lay_out()
 

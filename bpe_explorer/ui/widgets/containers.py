@@ -49,7 +49,8 @@ class ScrollsIfCramped(QScrollArea):
     """
 
     def __init__(self, panel: QWidget) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         page = _SqueezedPage()
         page.rows.addWidget(panel)

@@ -33,7 +33,10 @@ class Sections(QWidget):
         return list(self.buttons)[self._stack.currentIndex()]
 
     def add(self, panel: PanelId, title: str, widget: QWidget) -> None:
-        button = QToolButton(text=title, checkable=True, autoExclusive=True)
+        button = QToolButton()
+        button.setText(title)
+        button.setCheckable(True)
+        button.setAutoExclusive(True)
         button.setProperty("section", True)  # The style sheet draws it as a pill.
         button.setChecked(not self.buttons)
         button.toggled.connect(partial(self._on_toggled, widget))

@@ -79,4 +79,6 @@ class Filling(QObject):
         self._set_height_policy_of_centre(QSizePolicy.Policy.Fixed)
 
     def _set_height_policy_of_centre(self, policy: QSizePolicy.Policy) -> None:
-        self._window.centralWidget().setSizePolicy(QSizePolicy.Policy.Preferred, policy)
+        centre = self._window.centralWidget()
+        if centre is not None:
+            centre.setSizePolicy(QSizePolicy.Policy.Preferred, policy)
