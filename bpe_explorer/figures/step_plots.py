@@ -87,7 +87,8 @@ def _why_not_comparable(measure: Measure, shown: Subject, other: Subject) -> str
     if measure is TEXT_TOKENS or not ours.stats or not theirs.stats:
         return ""
     if _text_of(ours.corpus) != _text_of(theirs.corpus):
-        return "Measured on another corpus: {}. To compare fairly, choose Tokens in your text."
+        advice = f"To compare fairly, choose {TEXT_TOKENS.title}."
+        return "Measured on another corpus: {}. " + advice
     if measure is BYTES_PER_TOKEN and ours.stats.cut.size != theirs.stats.cut.size:
         return "Counted on more or fewer of the corpus's bytes, such as its spaces: {}."
     return ""
