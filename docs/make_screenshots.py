@@ -30,6 +30,7 @@ FOLDER = Path(__file__).parent
 LIBRARY_SAMPLE = SAMPLES[0]
 LANGUAGES_SAMPLE = SAMPLES[-1]
 LESSON_NUMBER = 4
+STEP_IN_CORPUS = 12
 # These are GPT-2's.
 ID_OF_BOOKS = 3835
 ID_OF_SHE = 673
@@ -66,12 +67,22 @@ def save_dialog(window: MainWindow, name: str) -> None:
 
 
 def picture_first_launch(window: MainWindow) -> None:
-    workspace = window.state.workspace
-    word = window.panels.why.explanation
-    assert word
-    workspace.set_step(word.joins[-2].step)
+    window.state.workspace.set_step(3)
     save_window(window, "window.png")
+
+
+def picture_corpus(window: MainWindow) -> None:
+    workspace = window.state.workspace
+    window.places.bring_up(PanelId.CORPUS)
+    workspace.set_step(STEP_IN_CORPUS)
+    save_window(window, "corpus.png")
+    window.places.bring_up(PanelId.TEXT)
     workspace.set_step(workspace.last_step)
+
+
+def picture_why(window: MainWindow) -> None:
+    window.places.bring_up(PanelId.WHY)
+    save_window(window, "why.png")
 
 
 def picture_lesson(window: MainWindow) -> None:
@@ -186,9 +197,11 @@ def main() -> None:
         window.show()
         window.files.start([])
         settle(window)
+        picture_first_launch(window)
         window.state.tokenizers.open_sample(LIBRARY_SAMPLE)
         settle(window)
-        picture_first_launch(window)
+        picture_corpus(window)
+        picture_why(window)
         picture_lesson(window)
         picture_figure_dialog(window)
         picture_why_not(window)

@@ -79,7 +79,7 @@ def folder(tmp_path, monkeypatch, model_files):
     return tmp_path
 
 
-@each_sample("sh", "README", "compare", "corpora", "figures", lacking="--test")
+@each_sample("sh", "README", "compare", "corpora", "figures", "step", lacking="--test")
 def test_commands(sample, folder):
     launcher = [sys.executable, ROOT / "packaging/run.py"] if IS_LAUNCHED else PROGRAM
     for command in commands_in(sample):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import by_hand, five_words, small_corpus, trained
 
-from bpe_explorer.analysis import corpus_replay
+from bpe_explorer.analysis import piece_replay
 from bpe_explorer.analysis.corpus_replay import gather_evidence, replay_corpus
 from bpe_explorer.analysis.next_pairs import next_pairs
 from bpe_explorer.analysis.why.explanation import explain
@@ -201,7 +201,7 @@ def test_pair_counts_do_not_depend_on_the_stride(corpus, preset, stride):
     project = trained(corpus, preset, merges=3)
     step = project.tokenizer.last_step
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(corpus_replay, "STRIDE", stride)
+        patch.setattr(piece_replay, "STRIDE", stride)
         found = finish(finish(replay_corpus(project.training)).count_pairs(step))
     counted = zip(map(tuple, found.pairs.tolist()), found.counts, strict=True)
     assert list(counted) == list(plain_bpe.count_pairs(corpus_words(project, step)).items())

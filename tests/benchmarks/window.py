@@ -113,6 +113,7 @@ def bare_repaint(text, like):
     editor = QPlainTextEdit(text, font=like.panels.text.editor.font())
     editor.resize(like.size())
     editor.show()
+    assert QTest.qWaitForWindowExposed(editor)
     times = timed([editor.viewport().update] * 60)
     editor.close()
     return statistics.median(times)

@@ -282,11 +282,11 @@ def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):
 
 def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
     window = train(user.paste("It was on the"), "BoundlessBPE").window
-    user.type_in(window.panels.merges.search, " on the").click_text("the")
-    assert (
-        rows_of(window.panels.merges.table)[0][1:3] == ["·on+·the", "·on·the"]
-        and rows_of(window.panels.merges.table)[0][-1] == "super"
-    )
+    user.click_tab("Why").type_in(window.panels.merges.search, " on the").click_text("the")
+    window.panels.merges.search.setFocus()
+    first_row = rows_of(user.press("F7").window.panels.merges.table)[0]  # Only a wide table has every column.
+    assert first_row[1:3] == ["·on+·the", "·on·the"] and first_row[-1] == "super"
+    user.press("F7")
     assert any(bracket.text.startswith("super ") for bracket in window.panels.why.diagram.brackets)
 
 

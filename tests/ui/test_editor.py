@@ -212,7 +212,7 @@ def test_ids_view_follows_the_step_of_a_project_that_arrives_before_its_trace(st
     panel, seen = student.window.panels.text, []
     student.paste("walking").press("Alt+Home").press("Ctrl+I")
     student.workspace.loaded.connect(lambda _: seen.append(len(panel.ids_view.shown())))
-    student.press("Ctrl+T")
+    student.press("Ctrl+N")
     assert seen == [3]
 
 

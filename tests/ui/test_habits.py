@@ -7,7 +7,7 @@ import pytest
 import regex
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAccessible, QAction, QFontMetrics, QWheelEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsScene, QHeaderView, QWidget
 
 from bpe_explorer.ui.help.manual import FOLDER, Manual
 from bpe_explorer.ui.panel_id import PanelId
@@ -26,9 +26,9 @@ def menus_in(parent):
 def test_every_action_of_the_window_is_in_the_menu_bar(user):
     window = user.window
     in_menus = {entry for menu in menus_in(window.menuBar()) for entry in menu.actions()}
-    others = {
-        each.text() for each in window.findChildren(QAction) if each not in in_menus and not each.menu()
-    }
+    # pyqtgraph makes an action for a menu of its own, which our charts never show.
+    ours = [each for each in window.findChildren(QAction) if not isinstance(each.parent(), QGraphicsScene)]
+    others = {each.text() for each in ours if each not in in_menus and not each.menu()}
     assert others - {""} == {
         "Come Back",
         "Clicker Forward",
@@ -77,7 +77,7 @@ def test_f6_leaves_the_editor_and_goes_round_every_panel(user):
     for _ in range(6):
         visited.append(user.press("F6") and QApplication.focusWidget())
     panels = [
-        window.panels.why,
+        window.panels.step,
         window.panels.merges,
         window.panels.chart,
         window.panels.steps,
@@ -96,7 +96,7 @@ def test_keys_alone_pick_a_token_and_step_from_the_diagram_and_the_chart(student
     assert student.choose("Chart").press("End", "Left").workspace.step == 5
 
 
-def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
+def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch, qtbot):
     user = launch().click_text("book")
     width, diagram = user.cell_at(0).box.width(), user.window.panels.why.diagram
     top_row = diagram.spots()[0].box.height()
@@ -109,6 +109,9 @@ def test_zoom_enlarges_the_text_and_the_diagram_and_is_remembered(launch):
     assert user.settle().cell_at(0).box.width() == pytest.approx(1.5 * width, rel=0.1)
     assert diagram.spots()[0].box.height() == pytest.approx(1.5 * top_row, rel=0.1)
     user.window.close()
+    # If no style sheet at all were left, Qt would lose track of the old widgets, and crash at a later zoom.
+    qtbot.addWidget(styled := QWidget())
+    styled.setStyleSheet("QWidget { color: black; }")
     theme.apply("Light")  # A new process starts with no zoom and no style sheet.
     QApplication.instance().setStyleSheet("")
     user = launch()
@@ -133,6 +136,8 @@ def test_zoom_enlarges_tables_tabs_and_controls_too(user):
             theme.token_font().pointSizeF(),
         ]
 
+    user.window.resize(1920, 1080)  # In a smaller window, the zoom would close the merges.
+    user.settle()
     plain = sizes()
     user.press(*["Ctrl+="] * 3).settle()
     assert sizes() == pytest.approx([1.5 * size for size in plain], rel=0.15)
@@ -153,7 +158,7 @@ def test_the_presentation_has_large_type_and_gives_the_layout_back(user):
     user.press("F5")
     assert window.isFullScreen() and user.editor.font().pointSizeF() == pytest.approx(1.25 * points)
     assert (
-        window.panels.why.isVisible()
+        window.panels.step.isVisible()
         and not window.panels.merges.isVisible()
         and not window.panels.corpus.isVisible()
     )

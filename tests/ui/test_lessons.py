@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 import regex
 import tokenizers
-from driver import Driver, said_in
+from driver import Driver, rows_of, said_in
 from layout_faults import faults_in
 from PySide6.QtCore import QPoint
 from support import PUBLISHED_PATTERNS
@@ -156,7 +156,9 @@ def test_by_hand(start):
         assert pupil.says("Which").answer(pair).startswith(f"Yes: {pair} occurs {count} times")
         assert pupil.workspace.step == step
         pupil.turn()
-    pupil.says("After 6 merges the vocabulary has 18 tokens", "take 16 tokens in place of 32").ends()
+    assert pupil.says("a + l occurs 21 times").workspace.step == 3
+    assert rows_of(pupil.window.panels.step.count.table, 2) == [["a+l", "21"], ["t+</w>", "14"]]
+    pupil.turn().says("After 6 merges the vocabulary has 18 tokens", "take 16 tokens in place of 32").ends()
     assert pupil.painted() == "w|alk|</w>|s|ing|ing</w>|s|al|t</w>|p|a|in|t</w>|t|alk|ing</w>"
 
 
@@ -168,6 +170,11 @@ def test_a_word_never_seen(start):
     assert len(pupil.press("Alt+Down").boxes().tokens) < len("The bookkeeper was late.")
     pupil.turn().says(f"made at step {bpe.step_of('·book')},", f"occurred {corpus.count(' book')} times")
     assert pupil.panel(PanelId.STORY).story.token == bpe.id_of("·book")
+    pupil.turn().says("This is the corpus itself").settle()
+    view = pupil.panel(PanelId.CORPUS).view
+    view.setFocus()
+    assert pupil.press("F4").workspace.step == bpe.step_of("·book")
+    assert view.textCursor().selectedText() == " book"
     pupil.turn().says(f"apart: {bpe.split(' zyzzyva')}.", "costs 8 tokens").ends()
 
 
@@ -350,7 +357,7 @@ def test_a_clicker_turns_the_pages_and_a_presentation_keeps_their_panels(start):
     pupil = start(2)
     pupil.window.activateWindow()
     words = pupil.press("PgDown").window.panels.corpus.words
-    assert pupil.window.guide.place.text() == "Lesson 2 · page 2 of 8"
+    assert pupil.window.guide.place.text() == "Lesson 2 · page 2 of 9"
     assert not pupil.window.panels.corpus.training.button.isVisible()
     height = words.table.rowHeight(0)
     assert pupil.press("F5") and words.isVisible() and words.table.rowHeight(0) > height

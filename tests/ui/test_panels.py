@@ -137,7 +137,7 @@ def test_next_pairs_foretell_the_next_merge(student):
 
 def test_why_lists_brackets_in_firing_order_and_its_steps_are_links(student):
     why = student.window.panels.why
-    student.paste("walking").press("Alt+Left", "Alt+Left")
+    student.click_tab("Why").paste("walking").press("Alt+Left", "Alt+Left")
     assert [bracket.join.step for bracket in why.diagram.brackets] == [1, 2, 3, 5, 6]
     assert np.all(np.diff([bracket.tag.top() for bracket in why.diagram.brackets]) > 0)
     link = why.sentences.document().find("step 5")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QWidget
 
 from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.core.base.job import Job
@@ -35,6 +35,7 @@ from bpe_explorer.ui.widgets.text_direction import isolated
 _SEARCH_HINT = "Search the corpus"
 _LONGEST_SEARCH = 200  # characters
 _LONGEST_LABEL = 16
+_ICON_SIZE = 16  # pixels
 _GAP = 10  # This many pixels part two groups of controls.
 
 
@@ -95,6 +96,8 @@ class Finder(QWidget):
             entry.setIcon(icon("up"))
         for entry in (self.next_match, self.next_place):
             entry.setIcon(icon("down"))
+        for button in self.findChildren(QToolButton):
+            button.setIconSize(QSize(_ICON_SIZE, _ICON_SIZE) * theme.zoom())
 
     def _update_actions(self) -> None:
         for entry in (self.previous_match, self.next_match):

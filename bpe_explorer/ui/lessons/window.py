@@ -1,7 +1,7 @@
 """A lesson runs in a second main window, which stands in for the user's own while that is hidden.
 
-It has settings and an autosave of its own, in a temporary folder. So the user's work is never touched, and
-leaving has nothing to restore. The `Guide` shows each page's text, and the `LessonStage` sets up its panels.
+It has settings and an autosave of its own, in a temporary folder. So the user's work is never touched.
+The `Guide` shows each page's text, and the `LessonStage` sets up its panels.
 """
 
 import tempfile
@@ -37,6 +37,7 @@ class LessonWindow(MainWindow):
         super().__init__(preferences, folder, home.appearance)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._home = home
+        self._home_layout = home.saveState()  # The lesson's zoom also moves the hidden window's dividers.
         self._lessons = all_lessons()
         self._lesson_index = 0
         self._page_index = 0
@@ -116,7 +117,9 @@ class LessonWindow(MainWindow):
 
     def _go_home(self) -> None:
         self.presentation.end()
+        self.appearance.end(Occasion.LESSON)
         self._home.show()
+        self._home.restoreState(self._home_layout)
         self._home.activateWindow()
         self.close()
 

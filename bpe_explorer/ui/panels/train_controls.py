@@ -90,6 +90,7 @@ class TrainControls(QWidget):
         for button in (self.button, self.other_button):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        theme.keep_fitted(self, lambda: self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing()))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
@@ -145,7 +146,6 @@ class TrainControls(QWidget):
         self.button.setVisible(not self._typing.follows_settings)
         self._progress.show_fraction(progress.fraction if progress else None)
         self.status.setText(self._status_text())
-        theme.keep_fitted(self, lambda: self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing()))
         self._show_notice(self._most_urgent_message())
 
     def _enable_actions(self) -> None:

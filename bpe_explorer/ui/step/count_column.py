@@ -13,6 +13,7 @@ from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.step.column import PhaseColumn
 from bpe_explorer.ui.step.reports import MergeOnShow
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.actions import action, button_for
 from bpe_explorer.ui.widgets.cells import WHOLE_PAIR, BarCell, ChipsCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
@@ -43,6 +44,7 @@ class CountColumn(PhaseColumn):
         self.table = ChipTable("The leading pairs", _COLUMNS, self._cells)
         self.table.is_dimmed = lambda row: row < len(self._candidates) and self._candidates[row].is_held
         self.merge_next = action(self, "Merge next", self._merge_chosen)
+        self.merge_next.setEnabled(False)
         self._buttons = [button_for(self.merge_next), button_for(by_hand)]
         button_row = QHBoxLayout()
         for button in self._buttons:
@@ -55,6 +57,7 @@ class CountColumn(PhaseColumn):
         self.table.link_clicked.connect(self.more_wanted)
         self.table.activated.connect(self._merge_chosen)
         self.table.resized.connect(self._fit_bars)
+        theme.on_change(self._fit_bars)
 
     @property
     def chosen(self) -> Candidate | None:

@@ -34,6 +34,7 @@ _FEW_MERGES = 30
 # These are in pixels, at a zoom of 100%.
 _LEAST_WIDTH_SIDE_BY_SIDE = 560
 _HEIGHT_WHEN_STACKED = 250  # of each column
+_LEAST_HEIGHT = 150  # With less room than this, the columns scroll.
 _GAP = 6
 _HEADLINE_MARGIN = 3
 
@@ -101,10 +102,12 @@ class StepPanel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._phases.set_slow(self.slow_mode.isChecked())
         self.reports.set_wanted(True)
+        self._show_choice()
 
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         self.reports.set_wanted(False)
+        self.count.merge_next.setEnabled(False)  # Its menu entry must not act on a pair that is out of sight.
         # Unseen, two of the three phases would look like keys that do nothing.
         self._phases.set_slow(False)
 
@@ -115,6 +118,7 @@ class StepPanel(QWidget):
     def _lay_out(self) -> None:
         switch_layout = QHBoxLayout(self.switches)
         switch_layout.setContentsMargins(0, 0, 0, 0)
+        theme.keep_fitted(self, lambda: switch_layout.setSpacing(theme.scaled(2 * _GAP)))
         switch_layout.addWidget(self.next_pairs)
         switch_layout.addWidget(self.slow_mode)
 
@@ -142,7 +146,7 @@ class StepPanel(QWidget):
         shares = _SHARES_FOR_FEW_MERGES if self._workspace.last_step <= _FEW_MERGES else _USUAL_SHARES
         for column, share in zip(self._columns, shares, strict=True):
             self._column_layout.setStretchFactor(column, share)
-            column.setMinimumSize(1, theme.scaled(_HEIGHT_WHEN_STACKED) if is_narrow else 1)
+            column.setMinimumSize(1, theme.scaled(_HEIGHT_WHEN_STACKED if is_narrow else _LEAST_HEIGHT))
 
     def _on_slow_mode_toggled(self, is_on: bool) -> None:
         if is_on:

@@ -14,6 +14,7 @@ from bpe_explorer.ui.state.phases import Phase
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.step.column import PhaseColumn, cell_of, room_in
 from bpe_explorer.ui.step.reports import MergeOnShow
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import WHOLE_PAIR, ChipsCell, NumberCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 
@@ -50,6 +51,7 @@ class ReplaceColumn(PhaseColumn):
         self.words.token_clicked.connect(workspace.select)
         self.words.horizontalHeader().sectionResized.connect(self._fill_words)  # Long words are cut to fit.
         self.changes.selectionModel().currentRowChanged.connect(self._choose)
+        theme.on_change(self._fill_words)
 
     def show_merge(self, shown: MergeOnShow) -> None:
         report = shown.report if shown.phase is Phase.REPLACE else None

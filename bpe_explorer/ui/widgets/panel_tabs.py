@@ -18,7 +18,7 @@ class PanelTabs(QTabBar):
     panel_changed = Signal()
 
     def __init__(self, accessible_name: str) -> None:
-        super().__init__(drawBase=False, expanding=False)
+        super().__init__(drawBase=False, expanding=False, usesScrollButtons=False)
         self.setAccessibleName(accessible_name)
         self.stack = QStackedWidget()
         self.controls: dict[PanelId, QWidget] = {}  # Each is on show only while its panel is.

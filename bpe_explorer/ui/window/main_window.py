@@ -200,9 +200,7 @@ class MainWindow(QMainWindow):
             self._changes.menu,
             panels.compare,
         )
-        menu_bar.fill_step_menu(
-            bar.addMenu("&Step"), panels.steps, panels.step.slow_mode, panels.merges.only_new
-        )
+        menu_bar.fill_step_menu(bar.addMenu("&Step"), panels.steps, panels.step, panels.merges.only_new)
         bar.addMenu(self.lessons_menu)
         bar.addMenu(HelpMenu(self))
 

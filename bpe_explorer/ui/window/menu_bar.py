@@ -18,6 +18,7 @@ from bpe_explorer.ui.editor.text_panel import TextPanel
 from bpe_explorer.ui.panels.corpus_panel import CorpusPanel
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
+from bpe_explorer.ui.step.panel import StepPanel
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.widgets.menus import SEPARATOR, fill, menu_of, mirror_of
 from bpe_explorer.ui.window.appearance import Appearance
@@ -88,13 +89,14 @@ def fill_tokenizer_menu(
     fill(menu, [switcher.next, switcher.previous, switcher.rename, switcher.close_one, switcher.reopen])
 
 
-def fill_step_menu(menu: QMenu, steps: StepBar, slow_mode: QCheckBox, only_new_tokens: QCheckBox) -> None:
-    slow_entry = mirror_of(slow_mode, "Slow &Mode", menu)
+def fill_step_menu(menu: QMenu, steps: StepBar, panel: StepPanel, only_new_tokens: QCheckBox) -> None:
+    slow_entry = mirror_of(panel.slow_mode, "Slow &Mode", menu)
     slow_entry.setShortcut("Ctrl+L")
     fill(menu, [steps.play, menu_of(steps.speed, "&Speed"), slow_entry, SEPARATOR])
     fill(menu, [steps.first, steps.back, steps.forward, steps.last, steps.type_step, SEPARATOR])
     fill(menu, [steps.next_change, steps.previous_change])
-    fill(menu, [mirror_of(only_new_tokens, "&Only Merges That Add a Token", menu)])
+    fill(menu, [mirror_of(only_new_tokens, "&Only Merges That Add a Token", menu), SEPARATOR])
+    fill(menu, [panel.count.merge_next])
 
 
 def _compare_menu(parent: QMenu, compare: CompareTab) -> QMenu:
