@@ -34,7 +34,7 @@ _FEW_MERGES = 30
 # These are in pixels, at a zoom of 100%.
 _LEAST_WIDTH_SIDE_BY_SIDE = 560
 _HEIGHT_WHEN_STACKED = 250  # of each column
-_LEAST_HEIGHT = 150  # With less room than this, the columns scroll.
+_LEAST_HEIGHT = 125  # With less room than this, the columns scroll.
 _GAP = 6
 _HEADLINE_MARGIN = 3
 

@@ -19,6 +19,7 @@ class PanelTabs(QTabBar):
 
     def __init__(self, accessible_name: str) -> None:
         super().__init__(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.setElideMode(Qt.TextElideMode.ElideRight)  # Short of room, every tab still stays in reach.
         self.setAccessibleName(accessible_name)
         self.stack = QStackedWidget()
         self.controls: dict[PanelId, QWidget] = {}  # Each is on show only while its panel is.
