@@ -15,6 +15,7 @@ from bpe_explorer.figures.step_measures import BYTES_PER_TOKEN, PAIR_SCORE, TEXT
 
 # The palette's first two series look like the cursor and like the mark of the selected token.
 _FIRST_OVERLAY_COLOUR = 2
+_OTHER_CORPUS = "Measured on another corpus"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,9 @@ def step_plot(measure: Measure, shown: Subject, overlays: Sequence[Subject], is_
     x_axis = Axis("Step", low=0, high=max(1, last_step), is_log=is_log, is_whole=True)
     has_log_values = is_log and measure.spans_magnitudes
     y_axis = value_axis(measure.unit, curves, is_whole=measure.is_whole, is_log=has_log_values)
-    caveats = [caveat.format(", ".join(names)) for caveat, names in names_by_caveat.items()]
+    caveats = [f"{caveat}: {', '.join(names)}." for caveat, names in names_by_caveat.items()]
+    if _OTHER_CORPUS in names_by_caveat:
+        caveats.append(f"To compare fairly, choose {TEXT_TOKENS.title}.")
     return StepPlot(measure, Plot(x_axis, y_axis, curves, spelling=measure.spelling), caveats)
 
 
@@ -70,27 +73,26 @@ def _curve_of(measure: Measure, subject: Subject) -> Curve:
 
 
 def _why_no_curve(measure: Measure, other: Subject) -> str:
-    """Return a sentence with {} for the overlay's name, or "" if it has a curve."""
+    """Return why the overlay has no curve, or "" if it has one."""
     if other.snapshot.tokenizer.last_step == 0:
-        return "No curve without merges: {}."
+        return "No curve without merges"
     if measure is not TEXT_TOKENS and not other.snapshot.stats:
-        return "No curve without a corpus: {}."
+        return "No curve without a corpus"
     if measure is PAIR_SCORE and measure.values_of(other) is None:
-        return "No curve without scores: {}."
+        return "No curve without scores"
     return ""
 
 
 def _why_not_comparable(measure: Measure, shown: Subject, other: Subject) -> str:
-    """Return a sentence with {} for the overlay's name, or "" if its curve can be compared fairly."""
+    """Return why the overlay's curve cannot be compared fairly, or "" if it can."""
     ours = shown.snapshot
     theirs = other.snapshot
     if measure is TEXT_TOKENS or not ours.stats or not theirs.stats:
         return ""
     if _text_of(ours.corpus) != _text_of(theirs.corpus):
-        advice = f"To compare fairly, choose {TEXT_TOKENS.title}."
-        return "Measured on another corpus: {}. " + advice
+        return _OTHER_CORPUS
     if measure is BYTES_PER_TOKEN and ours.stats.cut.size != theirs.stats.cut.size:
-        return "Counted on more or fewer of the corpus's bytes, such as its spaces: {}."
+        return "Counted on more or fewer of the corpus's bytes, such as its spaces"
     return ""
 
 

@@ -1,6 +1,6 @@
 """What a new student sees and does first. The expected merges were worked out by hand."""
 
-from driver import rows_of
+from driver import rows_of, said_in
 
 from bpe_explorer.core.settings import Settings
 
@@ -44,5 +44,8 @@ def test_five_typed_words_learn_the_six_merges_and_split_walking(newcomer):
         newcomer.press("Alt+Right")
         assert (newcomer.workspace.step, table.currentIndex().row()) == (step, step - 1)
         assert {f"{left}+{right}", left + right, str(count)} <= set(rows_of(table)[step - 1])
+        step_panel = newcomer.window.panels.step
+        assert rows_of(step_panel.count.table, 1) == [[f"{left}+{right}", str(count)]]
+        assert said_in(step_panel.headline).startswith(f"Step {step} joins {left} + {right} into")
 
     assert newcomer.type_in(newcomer.editor, "walking").painted() == "w|alk|ing</w>"
