@@ -28,7 +28,11 @@ def add_corpus_arguments(parser: ArgumentParser) -> None:
         "--column", metavar="NAME", help="the field of JSONL, JSON, CSV, TSV or Parquet with the text"
     )
     tables.add_argument("--plain", action="store_true", help="read tables as they are, like any text")
-    add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis, in place of the guess")
+    add(
+        "--encoding",
+        metavar="NAME",
+        help="the files' encoding, such as cp1252 or shift_jis, in place of the guess",
+    )
     add("--keep-line-ends", action="store_true", help="do not read CRLF and CR as LF")
     add(
         "--include",
@@ -38,7 +42,12 @@ def add_corpus_arguments(parser: ArgumentParser) -> None:
     )
     add("--exclude", metavar="GLOB", **REPEATABLE, help="leave these files out; may be repeated")
     add("--weight", metavar="CORPUS=N", **REPEATABLE, help="count this corpus N times; may be repeated")
-    add("--sample", metavar="MB", type=float, help="read only about so much, from the start of each file")
+    add(
+        "--sample",
+        metavar="MB",
+        type=float,
+        help="read only about this many megabytes, from the start of each file",
+    )
 
 
 def corpus_from(options: Namespace) -> Corpus:

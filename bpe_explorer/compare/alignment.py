@@ -19,8 +19,8 @@ _FIELDS = (
     WAY,
     TOKENS,
     BYTES_PER_TOKEN,
-    Field("disputed", "Disputed", "Its boundaries that some other row does not have", ","),
-    Field("split", "Split", "Its tokens, with | between"),
+    Field("disputed", "Disputed", "How many of this row's boundaries another row does not have", ","),
+    Field("split", "Split", "This row's tokens, with | between them"),
 )
 
 

@@ -36,7 +36,7 @@ _CHATML = (
 )
 _FIELDS = (
     WAY,
-    Field("template", "Template", f"The model's own, from its files. {ABOUT_CHATML}"),
+    Field("template", "Template", f"This is the model's own chat template, from its files. {ABOUT_CHATML}"),
     TOKENS,
     Field("content_tokens", "Content", "The tokens that hold any of what you wrote", ","),
     Field(
@@ -45,7 +45,7 @@ _FIELDS = (
         "The tokens that the template adds: roles, markers, and any text of its own",
         ",",
     ),
-    Field("template_share", "Share", "The overhead, divided by all the tokens", ".1%"),
+    Field("template_share", "Share", "The share of all the tokens that the template adds", ".1%"),
 )
 
 

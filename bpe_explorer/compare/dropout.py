@@ -33,7 +33,7 @@ class DropoutRow(TokenizerRow):
         if not self.tokenizer.model.is_editable:
             raise UserError(f"Dropout is for BPE, and this tokenizer is {self.tokenizer.model.name}.")
         if not 0 <= self.chance <= 1:
-            raise UserError("Dropout is a chance, from 0 to 1.")
+            raise UserError("Dropout is the chance of skipping a merge. Give a number from 0 to 1.")
         if not 0 <= self.seed <= MAX_SEED:
             raise UserError(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
 
@@ -77,5 +77,6 @@ class DropoutRow(TokenizerRow):
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         yield None
         return Sentence.of(
-            "It is inside {token}, made by merges that were not dropped.", token=split.quote(index)
+            "This place is inside {token}. The merges that made it were not dropped.",
+            token=split.quote(index),
         )

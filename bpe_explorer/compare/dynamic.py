@@ -72,7 +72,7 @@ class DynamicRow(TokenizerRow):
         plain_index = plain.boundary_at(int(split.tokens.starts[index]))
         assert plain_index is not None  # Merges only take boundaries away.
         reason = yield from super().why_cut(plain, plain_index)
-        lead = f"None of the {counted(self.merges, 'merge')} learned from this text closed it. "
+        lead = f"None of the {counted(self.merges, 'merge')} learned from this text closed this gap. "
         return Sentence((lead, *reason.parts))
 
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:

@@ -67,10 +67,10 @@ class Overlap:
     def sheet(self) -> Sheet:
         """Return a table with a line for every token of either vocabulary."""
         fields = (
-            Field("token", "Token", "The text that it stands for"),
-            Field("in", "In", "Which of the two vocabularies have it"),
-            Field("first_id", f"Id in {self.first.name}", "Its id in the first", "d"),
-            Field("second_id", f"Id in {self.second.name}", "Its id in the second", "d"),
+            Field("token", "Token", "The text that the token stands for"),
+            Field("in", "In", "Which of the two vocabularies have the token"),
+            Field("first_id", f"Id in {self.first.name}", "The token's id in the first vocabulary", "d"),
+            Field("second_id", f"Id in {self.second.name}", "The token's id in the second vocabulary", "d"),
         )
         ids = np.concatenate([self.shared, self.only_first, self.only_second])
         return Sheet(fields, _TokenLines(self, ids), self.summary)

@@ -99,9 +99,19 @@ def _money(amount: float) -> str:
 
 PRICE = Field("price", "Price per million", "Your price for a million tokens, in any currency", _money)
 CONTEXT = Field("context", "Context size", "The most tokens that your model reads at once", ",")
-COST = Field("cost", "Cost", "Tokens times the price, divided by a million", _money, gains_by_loss=True)
+COST = Field(
+    "cost",
+    "Cost",
+    "What the text costs: its tokens times the price, divided by a million",
+    _money,
+    gains_by_loss=True,
+)
 CONTEXT_SHARE = Field(
-    "context_share", "Of the context", "Tokens, divided by the context size", ".1%", gains_by_loss=True
+    "context_share",
+    "Of the context",
+    "How much of the model's context the text fills",
+    ".1%",
+    gains_by_loss=True,
 )
 _FIELDS = (
     WAY,

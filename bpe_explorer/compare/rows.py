@@ -130,7 +130,7 @@ class RowSplit:
         if index >= 0 and self.tokens.starts[index] < offset < self.tokens.ends[index]:
             why = yield from self.row.why_joined(self, index, offset)
         else:
-            why = Sentence.of("It has no token on one side of this place: it drops that text.")
+            why = Sentence.of("This row drops the text on one side of this place, so it has no token there.")
         return CutOrJoin(is_cut=False, why=why)
 
 
@@ -204,14 +204,23 @@ class TokenizerRow(Row):
             if fired == LOOKUP:  # No merge closed it.
                 return Sentence.of("The whole piece {token} is a token, and is looked up.", token=token)
             merge = naming.merge_at(self.tokenizer, fired)
-            return Sentence.of("{merge} joined it, and it is now inside {token}.", merge=merge, token=token)
+            return Sentence.of(
+                "{merge} closed this gap, which is now inside {token}.", merge=merge, token=token
+            )
         if trace.is_added(symbol):
-            return Sentence.of("It is inside {token}, an added token, which is taken whole.", token=token)
+            return Sentence.of(
+                "This place is inside {token}. That is an added token, which is never split.", token=token
+            )
         if trace.symbols[symbol] == model.unknown:
-            return Sentence.of("It is inside text that it does not know, which is one {token}.", token=token)
+            return Sentence.of(
+                "This place is inside text that the tokenizer does not know. All of that becomes {token}.",
+                token=token,
+            )
         if split.text[offset] in _CONTINUATION_BYTES and not model.by_bytes:
-            return Sentence.of("It is inside a character, and {token} is made of whole ones.", token=token)
-        return Sentence.of("It is inside {token}: " + f"{model.name} {model.method}.", token=token)
+            return Sentence.of(
+                "This place is inside a character, and {token} holds only whole characters.", token=token
+            )
+        return Sentence.of("This place is inside {token}: " + f"{model.name} {model.method}.", token=token)
 
     def plain_split(self, split: RowSplit) -> Job[RowSplit]:
         """Cut a split's text with the tokenizer alone, without what a subclass adds, such as dropout."""

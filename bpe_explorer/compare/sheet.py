@@ -28,7 +28,8 @@ _ROWS_BETWEEN_PAUSES = 500
 LOSSY_SHARE = 0.01
 LOSS_MARK = "†"
 ABOUT_LOSS = (
-    f"{LOSS_MARK} Loses text: {LOSSY_SHARE:.0%} or more of its tokens are unknown, which flatters the figure."
+    f"{LOSS_MARK} Loses text: {LOSSY_SHARE:.0%} or more of this row's tokens are unknown, "
+    "so the figure looks better than it is."
 )
 
 

@@ -34,7 +34,12 @@ BYTES_PER_PARAMETER = 2
 _POWERS_OF_TWO = [2**power for power in range(1, 22)]
 
 _FIELDS = (
-    Field("vocabulary_size", "Vocabulary", "The alphabet, the special tokens, and the merges' tokens", ","),
+    Field(
+        "vocabulary_size",
+        "Vocabulary",
+        "The number of tokens: the alphabet, the special tokens, and those that merges make",
+        ",",
+    ),
     FILE,
     TOKENS,
     BYTES_PER_TOKEN,
@@ -48,13 +53,13 @@ _FIELDS = (
     Field(
         "parameters",
         "Parameters",
-        "Of the embedding table: the vocabulary's size times the model's width",
+        "The parameters in the embedding table: the vocabulary's size times the model's width",
         ",",
     ),
     Field(
         "memory_bytes",
         "Memory",
-        "Of the embedding table, at 16 bits a parameter. "
+        "The memory that the embedding table takes, at 16 bits a parameter. "
         "An output layer that does not share it takes as much again.",
         byte_size,
     ),

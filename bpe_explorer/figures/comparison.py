@@ -58,7 +58,7 @@ def comparison_figure(alignment: Alignment, start: int, stop: int, colours: Mapp
     layout = lay_out(alignment, start, stop, _room_for)
     excerpt = visible(alignment.text[start:stop], _LONGEST_TITLE)
 
-    caption = "Each name has its count of tokens."
+    caption = "The number beside each name is its count of tokens."
     if len(alignment.disputes):
         caption += (
             f" A bar marks a boundary that some row lacks: {counted(len(alignment.disputes), 'place')}."
@@ -66,7 +66,7 @@ def comparison_figure(alignment: Alignment, start: int, stop: int, colours: Mapp
     warning = ""
     size = len(alignment.text)
     if stop - start < size:
-        warning = f"Cut short, to bytes {start:,} to {stop:,} of {size:,}. The counts are of all."
+        warning = f"Cut short, to bytes {start:,} to {stop:,} of {size:,}. The counts are of the whole text."
     return Figure(
         title=f"“{excerpt}” under {counted(len(alignment.splits), 'tokenizer')}",
         draw=_ComparisonDrawing(alignment, layout, colours).draw,

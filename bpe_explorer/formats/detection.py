@@ -43,7 +43,7 @@ def format_to_open(path: Path, head: FileHead) -> FormatRow:
         raise UserError("it is a web page. Download the raw file, not the page that shows it")
     if by_name := _format_by_name(path):
         return by_name
-    raise UserError("it is not a project (.bpex) or a tokenizer in a format that is known here")
+    raise UserError("it is not a project (.bpex), or a tokenizer in a format that BPE Explorer reads")
 
 
 def is_meant_as_tokenizer(path: Path, head: FileHead) -> bool:

@@ -155,4 +155,4 @@ def format_named(name: str) -> FormatRow:
     for row in FORMATS:
         if row.name == name:
             return row
-    raise UserError(f"{name!r} is not a tokenizer format that is known here")
+    raise UserError(f"{name!r} is not a tokenizer format that BPE Explorer reads")

@@ -188,7 +188,7 @@ def test_rows_disagree_where_one_has_a_boundary_that_another_lacks():
     assert alignment.disputes.tolist() == [3]  # al|k; and ing|</w> is at the space, where both cut
     answers = [(is_cut, str(sentence)) for is_cut, sentence in finish(alignment.explain(3))]
     assert answers == [
-        (False, "“al” + “k” (step 5) joined it, and it is now inside “alk”."),
+        (False, "“al” + “k” (step 5) closed this gap, which is now inside “alk”."),
         (True, "It closes later, at step 5, which joins “al” and “k”."),
     ]
 

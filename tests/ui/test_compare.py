@@ -71,7 +71,7 @@ def test_one_tokenizer_at_two_steps_and_a_click_explains(student):
     view = panel.splits.view
     student.click(view.viewport(), view.spot_of(3).center().toPoint() + QPoint(2, 0))
     said = said_in(panel.splits.reasons)
-    assert "joins al + k (step 5) joined it" in said and "cuts It closes later, at step 5" in said
+    assert "joins al + k (step 5) closed this gap" in said and "cuts It closes later, at step 5" in said
     student.click(view.viewport(), view.spot_of(1).center().toPoint())
     assert "w + alk occurs 11 times in the corpus" in said_in(panel.splits.reasons)
     student.press("Right")
@@ -490,7 +490,7 @@ def test_an_unticked_row_has_its_plain_name_after_a_launch(student, launch, mode
     panel = compare(again := launch(), "Splits")
     assert listed(panel) == ["Five words · classic", "gpt2"]
     again.click_row(panel.rows.list, 0)
-    assert panel.rows.about.text() == "It is opened when you tick it."
+    assert panel.rows.about.text() == "Tick this tokenizer to open it."
     assert len(shown_rows(tick(again, panel, 0) and panel)) == 2 and not panel.rows.about.isVisible()
 
 

@@ -47,7 +47,7 @@ def test_a_typed_suffix_chooses_the_format(talker, tmp_path):
 
 
 def test_a_text_too_tall_for_a_slide_is_remarked_on(student):
-    assert "Too tall for a slide" in opened(student.paste("salt\n" * 50), "Coloured Text…").about.text()
+    assert "too tall for a slide" in opened(student.paste("salt\n" * 50), "Coloured Text…").about.text()
 
 
 def test_the_text_is_saved_at_the_current_step_with_its_ids(talker, tmp_path):

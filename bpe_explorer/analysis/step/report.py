@@ -93,7 +93,9 @@ def checked_merge(tokenizer: Tokenizer, step: int) -> int:
     if tokenizer.last_step == 0:
         raise UserError(f"There is no merge {step}: this {tokenizer.model.name} tokenizer has no merges.")
     if not 1 <= step <= tokenizer.last_step:
-        raise UserError(f"There is no merge {step}: this tokenizer's run from 1 to {tokenizer.last_step}.")
+        raise UserError(
+            f"There is no merge {step}: this tokenizer's merges run from 1 to {tokenizer.last_step}."
+        )
     return step
 
 

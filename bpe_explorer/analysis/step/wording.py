@@ -40,7 +40,9 @@ def what_it_did(report: StepReport) -> Sentence:
         return Sentence.of("{joined} It changes nothing in this corpus.", joined=joined)
     # WordPiece encodes by longest match, so its totals are not those of the words that training saw.
     if not report.tokenizer.model.replays_merges:
-        return Sentence.of("{joined} It does so in {places}.", joined=joined, places=counted(places, "place"))
+        return Sentence.of(
+            "{joined} It joins them in {places}.", joined=joined, places=counted(places, "place")
+        )
     before, after = report.corpus.stats.totals[report.step - 1 : report.step + 1].tolist()
     return Sentence.of(
         "{joined} The corpus goes from {before} to {after}.",

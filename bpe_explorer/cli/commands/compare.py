@@ -53,26 +53,26 @@ def _add_questions(parser: ArgumentParser) -> None:
 
 def _add_row_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("more rows; each may be repeated").add_argument
-    add("--step", metavar="K", type=int, **REPEATABLE, help="each tokenizer with only its first K merges")
+    add("--step", metavar="K", type=int, **REPEATABLE, help="add each tokenizer with only its first K merges")
     add(
         "--dropout",
         metavar="P",
         type=float,
         **REPEATABLE,
-        help="each BPE tokenizer, dropping merges by this chance",
+        help="add each BPE tokenizer, skipping merges by this chance",
     )
     add(
         "--dynamic",
         metavar="M",
         type=int,
         **REPEATABLE,
-        help="each tokenizer, with M more merges from the text",
+        help="add each tokenizer with M more merges, learned from the text",
     )
     add(
         "--patches",
         metavar="N|space|entropy",
         **REPEATABLE,
-        help="byte patches: of a size, at spaces, or by entropy",
+        help="add the bytes cut into patches: of a size, at spaces, or by entropy",
     )
 
 
@@ -84,21 +84,21 @@ def _add_other_options(parser: ArgumentParser) -> None:
         help="the files are parallel texts; give each one's cost relative to this",
     )
     add("--column", metavar="NAME", help="the field with the text, in files that are tables")
-    add("--encoding", metavar="NAME", help="of the files, in place of the guess")
+    add("--encoding", metavar="NAME", help="the files' encoding, in place of the guess")
     add("--keep-line-ends", action="store_true", help="count the files' CRLF and CR as they are, not as LF")
     add(
         "--alpha",
         metavar="A",
         type=float,
         default=DEFAULT_ALPHA,
-        help="for Rényi efficiency (default %(default)s)",
+        help="the α of Rényi efficiency (default %(default)s)",
     )
     add(
         "--over-used",
         action="store_true",
-        help="take that over the tokens that occur, not the whole vocabulary",
+        help="take Rényi efficiency over the tokens that occur, not the whole vocabulary",
     )
-    add("--seed", metavar="N", type=int, default=0, help="for dropout (default %(default)s)")
+    add("--seed", metavar="N", type=int, default=0, help="the random seed for dropout (default %(default)s)")
     add(
         "--order",
         metavar="N",
@@ -118,14 +118,14 @@ def _add_other_options(parser: ArgumentParser) -> None:
         metavar="N",
         type=int,
         default=DEFAULT_WIDTH,
-        help="the model's, for --sizes (default %(default)s)",
+        help="the model's width, for --sizes (default %(default)s)",
     )
     add(
         "--price",
         metavar="P",
         type=float,
         **REPEATABLE,
-        help="of a million tokens: once, or once for each tokenizer",
+        help="the price of a million tokens; give it once, or once for each tokenizer",
     )
     add(
         "--context",

@@ -14,7 +14,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_tokenizer_arguments(parser)
     add = parser.add_argument
     add("output", metavar="OUT", type=Path, help=OUTPUT_HELP)
-    add("--format", metavar="NAME", help=f"in place of OUT's suffix: {', '.join(FORMAT_NAMES)}")
+    add(
+        "--format",
+        metavar="NAME",
+        help=f"the format to write, whatever OUT's suffix: {', '.join(FORMAT_NAMES)}",
+    )
     add_step_option(parser)
 
 

@@ -14,7 +14,12 @@ from bpe_explorer.core.tokens.display import parse_ids
 def add_arguments(parser: ArgumentParser) -> None:
     add_tokenizer_arguments(parser)
     add = parser.add_argument
-    add("ids", metavar="ID", nargs="*", help="the ids; without them or --file, standard input")
+    add(
+        "ids",
+        metavar="ID",
+        nargs="*",
+        help="the ids; without them or --file, they are read from standard input",
+    )
     add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
 
 

@@ -21,7 +21,12 @@ _IDS_PER_WRITE = 100_000  # so that the ids of a long text are never all in one 
 def add_arguments(parser: ArgumentParser) -> None:
     add_tokenizer_arguments(parser)
     add = parser.add_argument
-    add("text", metavar="TEXT", nargs="?", help="the text; without it or --file, standard input")
+    add(
+        "text",
+        metavar="TEXT",
+        nargs="?",
+        help="the text; without it or --file, it is read from standard input",
+    )
     add("--file", metavar="F", type=Path, help="encode this file's exact bytes; - is standard input")
     add("--template", action="store_true", help="add the tokens that the tokenizer puts around a text")
     add_specials_option(parser)

@@ -108,7 +108,7 @@ def _warn_of_lost_text(sheet: Sheet) -> None:
 def compare_sizes(options: Namespace, projects: list[Project]) -> Answer:
     """Measure one tokenizer at several vocabulary sizes: those at each `--step`, or else some usual ones."""
     if len(projects) > 1:
-        raise UserError("--sizes is about one tokenizer. Give just that.")
+        raise UserError("--sizes measures one tokenizer. Give only one.")
     project = projects[0]
     files = read_files(options)
     if not files and not project.stats:

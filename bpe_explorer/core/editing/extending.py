@@ -23,7 +23,7 @@ def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
     """Return how many merges the settings ask to add to this tokenizer."""
     wanted = settings.vocabulary_size - tokenizer.size if settings.merges is None else settings.merges
     if wanted < 1:
-        raise UserError(f"It has {tokenizer.size:,} tokens already. To extend it, ask for one more at least.")
+        raise UserError(f"The tokenizer has {tokenizer.size:,} tokens already. Ask for a larger vocabulary.")
     if len(tokenizer.vocabulary) + wanted > MAX_VOCABULARY_SIZE:
         raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
     return wanted

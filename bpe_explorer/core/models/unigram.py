@@ -28,7 +28,7 @@ class Unigram(Model):
     kind = ModelKind(
         name="unigram",
         heading="Unigram",
-        summary="Scores many tokens by EM, and prunes those that it misses least",
+        summary="Starts with many tokens, and drops those that the corpus needs least",
         # Hugging Face needs an unknown token even where bytes stand in for every other character.
         units_without_unknown=(Units.BYTES,),
         # If these were unknown characters, Hugging Face would read the text "<unk>" as the unknown token.

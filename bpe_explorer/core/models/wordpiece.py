@@ -31,7 +31,7 @@ class WordPiece(Model):
     kind = ModelKind(
         name="wordpiece",
         heading="WordPiece",
-        summary="Merges by count(ab) / (count(a) · count(b)), and encodes by longest match",
+        summary="Merges pairs whose parts seldom occur apart, and encodes by longest match",
         has_merges=True,
         merges_by_score=True,
         units=(Units.CHARACTERS, Units.BYTES),

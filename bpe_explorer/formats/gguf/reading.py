@@ -175,7 +175,7 @@ def _from_merges(
     patterns = [users_pattern] if users_pattern else patterns_named(metadata.pre_tokenizer or "default")
     if not patterns:
         raise PatternNeeded(
-            f"it names its pre-tokenizer {metadata.pre_tokenizer[:40]!r}, whose pattern is not known here"
+            f"it names its pre-tokenizer {metadata.pre_tokenizer[:40]!r}, whose pattern is unknown"
         )
     cuts = [split(for_oniguruma(pattern)) for pattern in patterns]
     sections = {

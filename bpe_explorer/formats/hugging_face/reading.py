@@ -202,6 +202,6 @@ def _added_tokens(listed: list[Any], listing: ModelListing) -> tuple[list[AddedT
         if token_id != entry["id"] and not notes:
             notes.append(
                 f"The file gives {content[:40]} the id {entry['id']}, "
-                f"but Hugging Face numbers it {token_id}, and so it is here."
+                f"but Hugging Face numbers it {token_id}. BPE Explorer does the same."
             )
     return list(token_of_content.values()), notes

@@ -23,7 +23,7 @@ class FrequencyCurve(ChartView):
         self._workspace = workspace
         self.life = Lifespan(np.zeros(1, np.int64), born=0)
         self.log_scale = QCheckBox("Log scale")
-        self.log_scale.setToolTip("Spread the early steps out, and squeeze the late")
+        self.log_scale.setToolTip("Give the early steps more room than the late ones")
         self.heading.addWidget(self.log_scale)
 
         self.log_scale.toggled.connect(self._plot)

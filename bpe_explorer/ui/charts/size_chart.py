@@ -22,7 +22,7 @@ class SizeChart(ChartView):
         self._sizes: Sizes | None = None
         self._bold_curve: int | None = None
         self.log_scale = QCheckBox("Log scale")
-        self.log_scale.setToolTip("Spread the small sizes out, and squeeze the large")
+        self.log_scale.setToolTip("Give the small sizes more room than the large ones")
         self.heading.addWidget(self.log_scale)
         self.log_scale.toggled.connect(self._plot)
 

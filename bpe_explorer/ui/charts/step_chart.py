@@ -73,7 +73,7 @@ class StepChart(QWidget):
         self.overlay.setToolTip("Lay other tokenizers or forks over the chart")
         # The window puts this box beside the chart's tab.
         self.log_scale = QCheckBox("Log scale")
-        self.log_scale.setToolTip("Spread the early steps out, and squeeze the late")
+        self.log_scale.setToolTip("Give the early steps more room than the late ones")
         self.log_scale.setChecked(preferences.get(_LOG_SCALE_KEY, False))
         self._lay_out()
 

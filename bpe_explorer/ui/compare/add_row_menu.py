@@ -25,15 +25,21 @@ class KindLabel(NamedTuple):
 
 
 KIND_LABELS = {
-    RowKind.STEP: KindLabel("At Another Step", "Only its first merges"),
-    RowKind.ORIGINAL: KindLabel("The Original of This Fork", "As it was before your changes"),
-    RowKind.DROPOUT: KindLabel("With BPE-Dropout", "Merges are left out by chance"),
-    RowKind.DYNAMIC: KindLabel("With Dynamic Merges", "More merges, learned from the text at hand"),
-    RowKind.ENTROPY: KindLabel(
-        "Patches by Entropy", "No tokenizer: a patch starts where the corpus's next byte is hard to guess"
+    RowKind.STEP: KindLabel("At Another Step", "The same tokenizer, with only its first merges"),
+    RowKind.ORIGINAL: KindLabel("The Original of This Fork", "The tokenizer as it was before your changes"),
+    RowKind.DROPOUT: KindLabel("With BPE-Dropout", "The same tokenizer, but each merge is skipped by chance"),
+    RowKind.DYNAMIC: KindLabel(
+        "With Dynamic Merges", "The same tokenizer, with more merges that it learns from your text"
     ),
-    RowKind.FIXED: KindLabel("Patches of a Fixed Size", "No tokenizer: so many bytes at a time"),
-    RowKind.SPACES: KindLabel("Patches at Spaces", "No tokenizer: a patch ends with its whitespace"),
+    RowKind.ENTROPY: KindLabel(
+        "Patches by Entropy", "Cut the bytes into patches, which start where the next byte is hard to guess"
+    ),
+    RowKind.FIXED: KindLabel(
+        "Patches of a Fixed Size", "Cut the bytes into patches of equal length, with no tokenizer"
+    ),
+    RowKind.SPACES: KindLabel(
+        "Patches at Spaces", "Cut the bytes into patches after each run of whitespace, with no tokenizer"
+    ),
 }
 
 

@@ -74,7 +74,9 @@ class ChatPage(ComparePage):
 
     def _lay_out(self) -> None:
         self.open.setToolTip("A JSON list of messages, each with a role and a content")
-        self.asks_for_reply.setToolTip("As transformers does with add_generation_prompt")
+        self.asks_for_reply.setToolTip(
+            "Add the tokens that open the assistant's turn, as transformers' add_generation_prompt does"
+        )
         left = Holder()
         left.rows.setSpacing(5)
         left.rows.addWidget(self.messages, stretch=1)

@@ -47,7 +47,7 @@ class CostPage(ComparePage):
         self.table = SheetView("Cost and context", editable_keys=(PRICE.key, CONTEXT.key))
         self.problem = Banner()
         self.template = ticked_box("Count start and end tokens")
-        self.same_for_all = action(self, "Use this row's terms for all", self._copy_terms_to_all)
+        self.same_for_all = action(self, "Use this row's price and context for all", self._copy_terms_to_all)
         self._splitter = splitter_of({self.table: 4, self.editor_slot: 6})
         self._user_moved_splitter = False
         self._lay_out()
@@ -63,9 +63,11 @@ class CostPage(ComparePage):
 
     def _lay_out(self) -> None:
         hint = ElidedLabel(muted=True)
-        hint.setText("Click a price or a context size to type your own. None is built in, as they change.")
+        hint.setText(
+            "Click a price or a context size to type your own. No prices are built in, because they change."
+        )
         self.template.setToolTip(
-            "Those that a tokenizer puts around every text, such as BERT's [CLS] and [SEP]"
+            "Count the tokens that a tokenizer puts around every text, such as BERT's [CLS] and [SEP]"
         )
         line = line_of(hint, button_for(self.same_for_all), self.template)
         line.setStretchFactor(hint, 1)

@@ -45,7 +45,7 @@ class FileList(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         theme.keep_fitted(self, lambda: self.list.setMaximumHeight(_MOST_LINES * self.fontMetrics().height()))
-        self.languages.setToolTip(f"The same eight lines in each. {ABOUT_LANGUAGES}")
+        self.languages.setToolTip(f"Each language has the same eight lines. {ABOUT_LANGUAGES}")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 6, 0, 0)
         layout.setSpacing(4)

@@ -82,7 +82,7 @@ class MeasuresPage(ComparePage):
             set_width_in_characters(box, 12)
             box.setMaxVisibleItems(20)
         self.relative_to.setToolTip(
-            "For parallel texts, which say the same line for line: the file whose cost is 1"
+            "If the files are translations of each other, give each one's cost relative to this file"
         )
         on_the_left = ("Chart", self.measure, "Cost relative to", self.relative_to)
         on_the_right = ("Rényi α", self.alpha, "over", self.over)

@@ -47,11 +47,15 @@ class Parameter(NamedTuple):
 
 
 _STEP = Parameter(
-    "Step", "Only so many of its merges are used", lowest=0, highest=4 * MAX_VOCABULARY_SIZE, default=0
+    "Step",
+    "How many of the tokenizer's merges are used",
+    lowest=0,
+    highest=4 * MAX_VOCABULARY_SIZE,
+    default=0,
 )
 _CHANCE = Parameter(
     "Chance",
-    "Of each merge being left out, each time that it could fire",
+    "The chance that a merge is skipped, each time that it could fire",
     lowest=0,
     highest=1,
     default=0.1,
@@ -61,7 +65,11 @@ _SEED = Parameter(
     "Seed", "The same seed gives the same split of the same text", lowest=0, highest=MAX_SEED, default=0
 )
 _MERGES = Parameter(
-    "Merges", "To learn from each text, inside its words", lowest=0, highest=MAX_VOCABULARY_SIZE, default=10
+    "Merges",
+    "How many more merges to learn from each text, inside its words",
+    lowest=0,
+    highest=MAX_VOCABULARY_SIZE,
+    default=10,
 )
 _PATCH_SIZE = Parameter("Bytes", "In each patch", lowest=1, highest=LONGEST_PATCH, default=DEFAULT_PATCH)
 _THRESHOLD = Parameter(
@@ -74,7 +82,7 @@ _THRESHOLD = Parameter(
 )
 _ORDER = Parameter(
     "Order",
-    "The bytes of context, from which the next is guessed",
+    "How many of the bytes before it are used to guess the next byte",
     lowest=1,
     highest=HIGHEST_ORDER,
     default=DEFAULT_ORDER,

@@ -150,5 +150,5 @@ def _why_no_row(choice: RowChoice) -> str:
     if choice.problem:
         return choice.problem
     if not choice.row and not choice.is_ticked:
-        return "It is opened when you tick it."
+        return "Tick this tokenizer to open it."
     return ""

@@ -55,8 +55,10 @@ class SizePage(ComparePage):
 
     def _lay_out(self) -> None:
         self.model_width.setValue(DEFAULT_WIDTH)
-        self.model_width.setToolTip("The length of each token's embedding")
-        self.vocabulary_size.setToolTip("Or drag in the chart")
+        self.model_width.setToolTip("The model's width: how many numbers it keeps for each token")
+        self.vocabulary_size.setToolTip(
+            "The vocabulary's size, in tokens. You can also drag the chart's cursor."
+        )
         theme.keep_fitted(
             self,
             lambda: self.vocabulary_size.setMinimumWidth(

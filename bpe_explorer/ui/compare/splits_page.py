@@ -246,8 +246,8 @@ def _verdict(alignment: Alignment) -> str:
     if len(alignment.splits) < 2:
         return "Add another row, to see where they disagree."
     if len(alignment.disputes) == 0:
-        return "They agree on every boundary."
-    return f"They disagree at {counted(len(alignment.disputes), 'place')}, marked in orange."
+        return "The rows agree on every boundary."
+    return f"The rows disagree at {counted(len(alignment.disputes), 'place')}, marked in orange."
 
 
 def _shortened(name: str) -> str:

@@ -31,8 +31,8 @@ _COLUMNS = (
         "Tokens are matched by their text. BERT's “the” is “·the”, and its “##ing” is “ing”.",
         share=1,
     ),
-    Column("First id", "Its id in the first vocabulary"),
-    Column("Second id", "Its id in the second"),
+    Column("First id", "The token's id in the first vocabulary"),
+    Column("Second id", "The token's id in the second vocabulary"),
 )
 _FIRST_ID_COLUMN = 1
 _SECOND_ID_COLUMN = 2
@@ -142,7 +142,9 @@ class VocabulariesPage(ComparePage):
         if overlap:
             self.summary.setText(overlap.summary)
         else:
-            self.summary.setText("This takes two tokenizers, or one at two steps. Add one on the left.")
+            self.summary.setText(
+                "To compare vocabularies, add a second tokenizer on the left, or this one at another step."
+            )
         # The old ids mean nothing to the new tokenizers, so the tables are empty until the search is done.
         self._show_matches(_Matches(_NO_TOKENS, _NO_TOKENS, _NO_TOKENS))
         self._start_search()

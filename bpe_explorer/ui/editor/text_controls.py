@@ -21,10 +21,10 @@ class TextControls(QWidget):
         self.counts = ElidedLabel()
         self.specials = _switch(
             "Special tokens",
-            "On, the likes of <|endoftext|> in your text are special tokens. Off, they are plain text.",
+            "Tick this to read a name such as <|endoftext|> as its special token, and not as plain text",
         )
         self.template = _switch(
-            "Template", "Add the tokens that this tokenizer puts around every text, to the ids and the count"
+            "Template", "Include the tokens that this tokenizer puts around every text, such as [CLS]"
         )
         self.show_ids = _switch("Show ids", "Show each token above its id. Untick this to type again.")
         self.clipboard_button = _menu_button(token_actions)

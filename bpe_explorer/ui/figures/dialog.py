@@ -51,7 +51,7 @@ class FigureDialog(QDialog):
         self.light = QRadioButton("&Light")
         self.dark = QRadioButton("&Dark")
         self.transparent = QCheckBox("&Transparent")
-        self.transparent.setToolTip("For a slide with a background of its own, light or dark as chosen")
+        self.transparent.setToolTip("Leave the background out, for a slide that has its own")
         self.caption = QCheckBox("Ca&ption")
         self.ids = QCheckBox("&Ids")
         self.formats = QComboBox()
@@ -59,7 +59,9 @@ class FigureDialog(QDialog):
         self.about = ElidedLabel(muted=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.copy = buttons.addButton("&Copy Picture", QDialogButtonBox.ButtonRole.ActionRole)
-        self.copy.setToolTip("As SVG and as PNG, for the program that pastes it to choose")
+        self.copy.setToolTip(
+            "Copy the figure as both SVG and PNG. The program that you paste into picks one."
+        )
         self.copy.setAutoDefault(False)
         self.save = buttons.addButton("&Save As…", QDialogButtonBox.ButtonRole.AcceptRole)
         self.save.setProperty("primary", True)
@@ -142,7 +144,9 @@ class FigureDialog(QDialog):
         picture = self.picture
         is_of_text = self._kind in (FigureKind.TEXT, FigureKind.COMPARISON)
         if picture and is_of_text and picture.height > picture.width:
-            self.about.setText("Too tall for a slide. Select a part of the text first, to draw only that.")
+            self.about.setText(
+                "This figure is too tall for a slide. Select a part of the text first, to draw only that."
+            )
         elif picture and self.format is FigureFormat.PNG:
             width = round(picture.width * png_scale(picture))
             height = round(picture.height * png_scale(picture))

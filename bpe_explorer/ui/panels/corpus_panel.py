@@ -171,7 +171,7 @@ class CorpusPanel(ScrollingColumn):
             self.done_button.setToolTip("Go back to the tokenizer on show")
             return
         self.done_button.setText("Done")
-        self.done_button.setToolTip("Put the typing away. Edit brings it back.")
+        self.done_button.setToolTip("Close the typing box. Your corpus is kept, and Edit opens it again.")
         if project and project.corpus and project.training:
             self._show_corpus(project.name, project.corpus, project.training.pieces)
         elif project:

@@ -25,9 +25,9 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 
 _TIE_RULES = {
-    Ties.LOWEST_ID.value: "The pair with the lowest ids wins, as in Hugging Face's trainer",
-    Ties.FIRST_SEEN.value: "The pair that comes first in the corpus wins",
-    Ties.LEXICOGRAPHIC.value: "The pair that sorts last wins, as in subword-nmt",
+    Ties.LOWEST_ID.value: "In a tie, the pair with the lowest ids wins, as in Hugging Face's trainer",
+    Ties.FIRST_SEEN.value: "In a tie, the pair that comes first in the corpus wins",
+    Ties.LEXICOGRAPHIC.value: "In a tie, the pair that sorts last wins, as in subword-nmt",
 }
 _NO_NORMAL_FORM = "As is"
 _LOWER_CASE = "Lowercase"  # This is the normaliser's name in the settings.
@@ -152,7 +152,9 @@ class SettingsForm(QWidget):
             "How text is cut into pieces before merging: a name, or any regular expression"
         )
         self.normal_form.addItems([_NO_NORMAL_FORM, "NFC", "NFKC"])
-        self.normal_form.setToolTip("Unicode's form for all text, in training and in every later encoding")
+        self.normal_form.setToolTip(
+            "Put all text in this Unicode form, so that é is the same however it was typed"
+        )
         _add_choices(self.ties, _TIE_RULES)
         self.min_count.setToolTip("Training stops when no pair occurs this often")
         self.advice.setText("Raise this to learn common words")

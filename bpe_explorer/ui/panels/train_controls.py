@@ -225,7 +225,7 @@ class TrainControls(QWidget):
         if project.corpus and project.stats:
             tokens = counted(int(project.stats.totals[-1]), "token")
             return f"{project.corpus.name}: {byte_size(project.corpus.size)}, {tokens}."
-        return "A corpus gives it a chart, counts and a word list."
+        return "Attach a corpus to see this tokenizer's chart, counts and word list."
 
     def _problem_in_form(self) -> str:
         """Return why the form's settings cannot be used, or "". A pattern may be half typed, for example."""

@@ -26,10 +26,10 @@ from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _WORD = Column(
     "Word",
-    "A piece that the pre-tokenizer cut, in its tokens. Double-click to add it to your text.",
+    "A word of the corpus, in its tokens at this step. Double-click to add it to your text.",
     share=1,
 )
-_COUNT = Column("Count", "How often it occurs in the corpus")
+_COUNT = Column("Count", "How often the word occurs in the corpus")
 _COLUMNS = (_WORD, _COUNT)
 
 _MOST_TOKENS_IN_ROW = 24

@@ -19,9 +19,9 @@ from bpe_explorer.ui.widgets.cells import WHOLE_PAIR, BarCell, ChipsCell, Phrase
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 
 _PAIR = Column("Pair", "Two tokens that stand side by side in a word. Click them to see where.", share=1)
-_COUNT = Column("Count", "How often they do so in the corpus", holds_bars=True)
+_COUNT = Column("Count", "How often the pair occurs in the corpus", holds_bars=True)
 # This takes the place of the count, for a model that merges by score.
-_SCORE = Column("Score", "Their count, divided by the counts of the two tokens", holds_bars=True)
+_SCORE = Column("Score", "The pair's count, divided by the counts of its two tokens", holds_bars=True)
 _COLUMNS = (_PAIR, _COUNT)
 _ROWS_MEASURED = 12  # The bars get the width that the pairs in this many rows leave.
 _LONGEST_BARS = 0.6  # of the table's width

@@ -25,7 +25,7 @@ _FREQUENCY = Column("", "How often the word occurs in the corpus")
 _WORD_COLUMNS = (_BEFORE, _ARROW, _AFTER, _FREQUENCY)
 
 _PAIR = Column("Counts that change", "Click a pair to see where it stands", share=1)
-_CHANGE = Column("", "Its count before this merge, and after it")
+_CHANGE = Column("", "The pair's count before this merge, and after it")
 _DIRECTION = Column("", "")
 _CHANGE_COLUMNS = (_PAIR, _CHANGE, _DIRECTION)
 _ROWS_MEASURED = 20  # The changes' column is as wide as the widest change of this many rows.

@@ -208,7 +208,7 @@ class MainWindow(QMainWindow):
         bar = self.statusBar()
         bar.setSizeGripEnabled(False)
         if not COMPILED:
-            slow = "The kernels are not compiled, so training is slow. Install a C compiler, then reinstall."
+            slow = "Training is slow without compiled code. Install a C compiler, then reinstall."
             bar.addPermanentWidget(plain_label(slow, muted=True))
         if not self._saved_layout.exists:
             bar.showMessage("New to tokenizers? Start with the Learn menu. F1 opens the user guide.")
