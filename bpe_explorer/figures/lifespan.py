@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.figures.plots import Axis, Curve, Plot, value_axis
 
 
@@ -24,7 +25,7 @@ class Lifespan:
     def reading(self, step: int) -> str:
         """Return the words that give the chart's value at a step."""
         step = min(step, self.last)
-        return f"{self.frequencies[step]:,} at step {step:,}, of {self.frequencies.max():,} at most"
+        return f"Step {step:,}: {counted(int(self.frequencies[step]), 'time')}"
 
     def plot(self, is_log: bool) -> Plot:
         """Return the curve, which starts just before the token is born, and its axes."""

@@ -196,3 +196,24 @@ def test_pyqtgraph_is_loaded_after_the_first_paint_and_the_chart_then_appears_in
         [sys.executable, "-c", LAUNCH, tmp_path], capture_output=True, text=True, timeout=120
     )
     assert run.stdout.split() == ["False", "drawn", "True"], run.stderr
+
+
+def test_a_chart_that_fills_the_window_keeps_nothing_of_its_small_axis(student):
+    view = student.paste("low lower").press("Ctrl+Return").window.panels.chart.view
+    toggle_overlay(student, "Five words · classic")
+    assert list(legend_of(view))[1:] == ["Five words · classic"]
+    view.setFocus()
+    for _ in range(3):
+        student.press("F7").settle()
+        picture = view.area.grab().toImage()
+    for item in view.area.scene().items():
+        item.setCacheMode(item.cacheMode())  # This empties its cache.
+    assert picture == view.area.grab().toImage()
+
+
+def test_overlays_are_numbered_as_in_the_list_of_tokenizers(student):
+    for text in ("low lower", "new newer", "old older"):
+        student.paste(text).press("Ctrl+Return")
+    menu = student.window.panels.chart.overlay.menu()
+    menu.aboutToShow.emit()
+    assert [each.text() for each in menu.actions()][1:] == ["My corpus · classic", "My corpus · classic (2)"]

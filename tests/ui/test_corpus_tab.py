@@ -4,7 +4,7 @@ import gzip
 import json
 
 from driver import said_in
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -162,7 +162,8 @@ def test_a_folder_shows_each_document_and_says_which_files_are_gone(launch, tmp_
     assert labels_in(tab) == ["1", "1", "3"]
 
     (folder / "a.txt").rename(tmp_path / "a.txt")
-    open_tab(user.click_tab("Text"))
+    QApplication.sendEvent(user.window, QEvent(QEvent.Type.WindowActivate))  # The user comes back to it.
+    user.settle().settle()
     assert said_in(tab.notice).startswith(f"{folder / 'a.txt'} has moved, or is gone. The rest is shown.")
     assert rows_in(tab) == ["slow and low", "the zigzag zigzag"]
 

@@ -339,6 +339,14 @@ def test_leaving_brings_back_the_work_as_it_was(user, start):
     assert window.isVisible() and user.settle() and work() == before
 
 
+def test_pages_turned_in_a_burst_leave_no_tokenizers_behind(user, start):
+    guide = start(2).window.guide
+    for _ in range(7):
+        guide.next.click()
+    guide.leave.click()
+    assert len(user.settle().window.state.tokenizers.all) == 1
+
+
 def test_a_corpus_dropped_in_a_lesson_is_kept(user, start, tmp_path):
     (corpus := tmp_path / "mine.txt").write_text("my own words, my own words")
     start(3).drop(corpus).settle().turn().window.guide.leave.click()

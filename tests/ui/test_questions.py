@@ -59,7 +59,7 @@ def test_a_story_from_the_merge_table(student):
     assert "won with a count of 22, and no tie" in said and "Runners-up: a + l (21)" in said
     assert "s ing ing </w> 20 91%" in said
     assert "take 12 of its 22 occurrences and leave 10" in said
-    assert story.curve.readout.text() == "22 at step 2, of 22 at most"
+    assert story.curve.readout.text() == "Step 2: 22 times"
     assert "Five words:" in said_in(story.lines)
     (part,) = (node for node in story.tree.nodes if node.text == "in")
     student.click(story.tree, part.box.center().toPoint())

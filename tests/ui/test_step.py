@@ -88,3 +88,15 @@ def test_an_opened_tokenizer_says_what_a_corpus_would_add(launch, model_files, t
     assert rows_of(panel.count.table, 99)[30:] == [["Show more", ""]]
     user.click_row(panel.count.table, 30)
     assert len(rows_of(panel.count.table, 99)) > 40
+
+
+def test_a_chosen_pair_does_not_hide_the_winner_of_the_next_phase(newcomer):
+    panel = newcomer.press("Alt+Right", "Alt+Right", "Alt+Right").panel(PanelId.STEP)
+    newcomer.click_row(panel.count.table, 2).press("Ctrl+L", "Alt+Right")
+    newcomer.click_row(panel.count.table, 1).press("Alt+Right")
+    assert said_in(panel.pick.reasons).startswith("t + </w> is the most frequent pair: it occurs 14 times")
+
+
+def test_the_best_pairs_that_are_left_are_said_to_tie(newcomer):
+    panel = newcomer.press("Alt+End").choose("Next Pairs").panel(PanelId.STEP)
+    assert "w + alk ties with alk + </w> : they each occur 11 times" in said_in(panel.pick.reasons)

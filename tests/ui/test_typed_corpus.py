@@ -133,3 +133,18 @@ def test_a_name_survives_training_saving_and_a_fork(newcomer, tmp_path):
     newcomer.press("Ctrl+B").answer_dialogs(tmp_path / "work.bpex").press("Ctrl+S", "Ctrl+O")
     assert titles(newcomer) == ["<b>Mine</b> & co · Fork 1"]
     assert window.windowTitle() == "work.bpex – <b>Mine</b> & co – BPE Explorer"
+
+
+def test_the_editor_shows_the_typed_words_until_it_has_a_text_of_the_users(newcomer):
+    panel, text = newcomer.window.panels.corpus, newcomer.window.state.text
+    newcomer.click(panel.type_button).keys("low low").keys(" lower")
+    assert text.text == "low lower"
+    newcomer.type_in(newcomer.editor, "slow").type_in(panel.box.text, "new newer")
+    assert (text.text, counts(newcomer)) == ("slow", [("new", 1), ("newer", 1)])
+
+
+def test_a_space_moves_on_from_a_word_and_from_a_count(newcomer):
+    panel = newcomer.window.panels.corpus
+    newcomer.click(panel.type_button).click(panel.box.table_mode).keys("newest 6 widest 3 ")
+    assert counts(newcomer) == [("newest", 6), ("widest", 3)]
+    assert newcomer.window.state.text.text == "newest widest"

@@ -177,6 +177,8 @@ def _why_no_merge(report: StepReport) -> list[Sentence]:
     ending = training.outcome if training else "The tokenizer's list has no more merges."
     if not report.candidates:
         return [Sentence((ending,))]
+    if report.leader_count > 1:
+        return [Sentence((ending,)), _who_tied(report)]
     leader = report.candidates[0]
     leftover = Sentence.of(
         "The best pair that is left is {pair}, which occurs {often}.",

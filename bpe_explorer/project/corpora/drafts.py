@@ -20,6 +20,8 @@ _EDITED_SUFFIX = " (edited)"
 
 MAX_TYPED_BYTES = 100_000  # a larger corpus would take too long to train at each key
 TOO_LONG = f"A corpus that is edited here holds up to {byte_size(MAX_TYPED_BYTES)}."
+_WORDS_IN_EDITOR = 12
+_CHARACTERS_IN_EDITOR = 200
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Draft:
         if self.is_table:
             return word_table.has_good_row(self.rows)
         return bool(self.text.strip())
+
+    @property
+    def first_words(self) -> str:
+        """A line of the draft's first few words, each only once, on which its merges can be watched."""
+        words = word_table.counts_of(self.rows) if self.is_table else dict.fromkeys(self.text.split())
+        return " ".join(list(words)[:_WORDS_IN_EDITOR])[:_CHARACTERS_IN_EDITOR]
 
     @property
     def corpus(self) -> Corpus:

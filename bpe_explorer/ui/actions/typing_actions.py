@@ -15,7 +15,6 @@ from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.pasted_counts import looks_like_counts
 from bpe_explorer.project.corpora.drafts import MAX_TYPED_BYTES, Draft, editable_copy_of
 from bpe_explorer.project.corpora.new_settings import settings_for_typing
-from bpe_explorer.project.corpora.samples import is_sample_text
 from bpe_explorer.ui.state.corpus_typing import CorpusTyping
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
@@ -71,7 +70,7 @@ class TypingActions(QObject):
     def has_own_text(self) -> bool:
         """Whether the editor holds a text that the user wrote, and that is not the corpus already."""
         project = self._workspace.project
-        if not self._text.text.strip() or is_sample_text(self._text.text):
+        if not self._text.text.strip() or not self._text.is_users_own:
             return False
         return not (project and project.corpus and project.corpus.text == self._text.data)
 

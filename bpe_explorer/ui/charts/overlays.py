@@ -12,6 +12,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.step_measures import Subject
@@ -87,12 +88,13 @@ class Overlays(QObject):
             for fork in family.forks:
                 if fork is not project.fork:
                     candidates.append(_Candidate(_Key(current, fork.number), fork.name, fork.snapshot))
-        for opened in self._tokenizers.all:
+        titles = with_repeats_numbered([opened.title for opened in self._tokenizers.all])
+        for opened, title in zip(self._tokenizers.all, titles, strict=True):
             if opened is not current:
                 snapshot = (
                     opened.project.family.snapshot if opened.project else self._read_from_disk.get(opened)
                 )
-                candidates.append(_Candidate(_Key(opened, None), opened.title, snapshot))
+                candidates.append(_Candidate(_Key(opened, None), title, snapshot))
         return candidates
 
     def _is_chosen(self, key: _Key) -> bool:

@@ -9,11 +9,11 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QGraphicsItem, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from bpe_explorer.figures.plots import Axis, Box, Plot
 from bpe_explorer.figures.ticks import Tick
-from bpe_explorer.ui.charts.plot_items import BoxItems, CurveItems
+from bpe_explorer.ui.charts.plot_items import BoxItems, CurveItems, cache_afresh
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.plotting import pg
 
@@ -50,7 +50,6 @@ class PlotArea(pg.GraphicsView):  # type: ignore[misc]
         for axis in (self._x_axis, self._y_axis):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickLength=_TICK_LENGTH, tickAlpha=_TICK_ALPHA, hideOverlappingLabels=False)
-            axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._box.setZValue(1)  # The curves cover the grid.
 
         self._curves = CurveItems(self._box)
@@ -85,6 +84,8 @@ class PlotArea(pg.GraphicsView):  # type: ignore[misc]
         self._cursor.clearMarkers()
         self._cursor.addMarker("v", position=1, size=line)  # This is a handle, which invites a drag.
         self._grid.layout.activate()  # Then the pixels below are right even before the next paint.
+        for axis in (self._x_axis, self._y_axis):
+            cache_afresh(axis)
 
     def move_lines(self, cursor: float | None, mark: float | None, pointer: float | None) -> None:
         """Put each upright line at an x, or hide it. The curves are cached, and are not drawn again."""

@@ -48,7 +48,7 @@ class CurveItems:
     """A line for each curve, with a dot on each point if there are few."""
 
     def __init__(self, view_box: Any) -> None:
-        self._lines = _Pool(view_box, _cached_line)
+        self._lines = _Pool(view_box, pg.PlotCurveItem)
         self._dots = _Pool(view_box, pg.ScatterPlotItem)
 
     def draw(self, plot: Plot) -> None:
@@ -66,6 +66,7 @@ class CurveItems:
                 fillLevel=floor if curve.is_filled else None,
                 brush=fill,
             )
+            cache_afresh(line)
 
         dotted = plot.curves if plot.has_dots else []
         for curve, dots in zip(dotted, self._dots.take(len(dotted)), strict=True):
@@ -103,11 +104,12 @@ class BoxItems:
             item.setPos(box.centre, box.height)
 
 
-def _cached_line() -> Any:
-    """Return a line that keeps a picture of itself, so that a cursor can move over it cheaply."""
-    line = pg.PlotCurveItem()
-    line.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-    return line
+def cache_afresh(item: QGraphicsItem) -> None:
+    """Make the item keep a picture of itself, so that a cursor can move over it cheaply.
+
+    This also drops any older picture, of which Qt would otherwise keep a part when the chart grows.
+    """
+    item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
 
 def _pen_of(curve: Curve) -> QPen:

@@ -66,6 +66,8 @@ class CorpusTab(QWidget):
             if stops or event.matches(QKeySequence.StandardKey.Find):
                 event.accept()
                 return True
+        if event.type() == QEvent.Type.WindowActivate and self.isVisible():
+            self.reading.look_at_files()  # The user may have moved or changed them in another program.
         return super().event(event)
 
     @guarded

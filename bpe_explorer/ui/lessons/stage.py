@@ -28,6 +28,7 @@ class LessonStage:
         self._places = places
         self.pointer = pointer
         self._of_the_page: list[OpenTokenizer] = []  # The first is the one that the page speaks of.
+        self._of_any_page: set[OpenTokenizer] = set()  # Those of the last page stay open for a moment.
         self._set_aside: list[OpenTokenizer] = []  # The user opened these on earlier pages.
 
     @property
@@ -35,7 +36,9 @@ class LessonStage:
         """What the user opened or trained for themselves during the lessons, which must not be lost."""
         found = list(self._set_aside)
         for opened in self._tokenizers.all:
-            if opened not in self._of_the_page and opened.project and not sample_of(opened.project):
+            if opened in self._of_any_page or opened in found:
+                continue
+            if opened.project and not sample_of(opened.project):
                 found.append(opened)
         return found
 
@@ -45,6 +48,7 @@ class LessonStage:
         self._of_the_page = [
             OpenTokenizer(title, project, step=project.step) for title, project in scene.projects.items()
         ]
+        self._of_any_page.update(self._of_the_page)
         self._of_the_page[0].step = scene.step
         self._tokenizers.open_only(self._of_the_page, then=partial(self._arrange, scene))
 

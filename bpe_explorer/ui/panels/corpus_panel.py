@@ -150,6 +150,8 @@ class CorpusPanel(ScrollingColumn):
 
     def _end_typing(self) -> None:
         if self._typing.has_tokenizer:
+            if self.box.faults.isVisible():
+                self._typing.report("")  # A message about the marked rows must not outstay them.
             self._is_folded = True
             self._refresh()
             self.edit_button.setFocus()

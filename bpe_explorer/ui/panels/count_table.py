@@ -1,7 +1,7 @@
 """The table in which the user types words and their counts.
 
 The current cell is always open for typing, and each key goes to the model at once. Tab and Enter move on to
-the next cell, and so does a space after a word. Backspace in an empty word deletes the row.
+the next cell, and so does a space after a word or a count. Backspace in an empty word deletes the row.
 """
 
 from typing import Any
@@ -77,8 +77,8 @@ class CountTable(QTableView):
         key = event.key()
         row = self.currentIndex().row()
         is_in_word = self.currentIndex().column() == WORD
-        ends_word = is_in_word and editor.cursorPosition() == len(editor.text()) and editor.text().strip()
-        if key == Qt.Key.Key_Tab or key in _ENTER_KEYS or (key == Qt.Key.Key_Space and ends_word):
+        is_at_end = editor.cursorPosition() == len(editor.text()) and editor.text().strip()
+        if key == Qt.Key.Key_Tab or key in _ENTER_KEYS or (key == Qt.Key.Key_Space and is_at_end):
             self._move_on(may_leave=key == Qt.Key.Key_Tab)
         elif key == Qt.Key.Key_Backtab:
             self._move_back()

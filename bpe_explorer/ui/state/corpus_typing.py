@@ -17,6 +17,7 @@ from bpe_explorer.project.corpora.draft_training import Retrained, train_draft
 from bpe_explorer.project.corpora.drafts import TYPED_NAME, Draft, draft_of, is_typed
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
+from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
 
 _TYPING_PAUSE_SECONDS = 0.12
@@ -27,9 +28,10 @@ class CorpusTyping(QObject):
     settings_replaced = Signal(object)  # It carries the settings that the form must show now.
     changed = Signal()  # Anything else that the panel shows has changed.
 
-    def __init__(self, workspace: Workspace, tokenizers: OpenTokenizers) -> None:
+    def __init__(self, workspace: Workspace, text: UserText, tokenizers: OpenTokenizers) -> None:
         super().__init__(workspace)
         self._workspace = workspace
+        self._text = text
         self._tokenizers = tokenizers
         self.draft: Draft | None = None
         self.has_tokenizer = False  # The project on show is the draft's own.
@@ -168,6 +170,9 @@ class CorpusTyping(QObject):
                 project = replace(project, step=min(first_step, project.step))
             self.has_tokenizer = True
             self._tokenizers.add_quietly(project)
+        # A sample's sentence would show none of the new merges, unless the draft is a copy of that sample.
+        if self.draft and self.draft.name == TYPED_NAME and self.draft.text != self._text.text:
+            self._text.suggest(self.draft.first_words)
         self.changed.emit()
 
     def _on_failure(self, error: UserError) -> None:

@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
-from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, is_sample_text, train_sample
+from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, train_sample
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
@@ -94,9 +94,7 @@ class OpenTokenizers(QObject):
 
     def open_sample(self, sample: Sample) -> None:
         def arrived(project: Project) -> None:
-            # The user's own text is worth more than the sample's.
-            if not self._text.text or is_sample_text(self._text.text):
-                self._put_text(sample.text)
+            self._text.suggest(sample.text)
             self._add_and_show(project, path=None)
 
         self._load(train_sample(sample), arrived)

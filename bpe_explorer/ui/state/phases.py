@@ -28,6 +28,7 @@ class Phases(QObject):
         self.is_slow = False
         self._looks_ahead = False
         self._slow_phase = Phase.COUNT
+        self._announced_phase = self.phase
         workspace.step_changed.connect(self._follow_step)
 
     @property
@@ -56,12 +57,12 @@ class Phases(QObject):
 
     def set_slow(self, is_slow: bool) -> None:
         self.is_slow = is_slow
-        self.changed.emit()
+        self._announce()
 
     def look_ahead(self, looks_ahead: bool) -> None:
         """Show the pairs that compete for the next merge, in place of those of the last one."""
         self._looks_ahead = looks_ahead
-        self.changed.emit()
+        self._announce()
 
     def forward(self) -> None:
         """Go to the next step, or in slow mode to the next phase."""
@@ -91,4 +92,11 @@ class Phases(QObject):
 
     def _go_to(self, phase: Phase) -> None:
         self._slow_phase = phase
+        self._announce()
+
+    def _announce(self) -> None:
+        """Tell the panel. A pair that was chosen in another phase is dropped, as it would hide the winner."""
+        if self.phase is not self._announced_phase:
+            self._announced_phase = self.phase
+            self._workspace.choose_pair(None)
         self.changed.emit()

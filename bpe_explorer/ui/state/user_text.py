@@ -12,6 +12,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.encoding.incremental import Glimpse, glimpse_of, retrace
 from bpe_explorer.core.tokenizer import NO_TEMPLATE, Template, Tokenizer
+from bpe_explorer.project.corpora.samples import is_sample_text
 from bpe_explorer.ui.state.quoted_word import PlaceInTrace, QuotedWord
 from bpe_explorer.ui.state.text_encoding import CountHistory, Encoding, encode_afresh, encoding_from
 from bpe_explorer.ui.state.worker import Channel, Priority
@@ -48,6 +49,7 @@ class UserText(QObject):
         self.encoding: Encoding | None = None
         self.glimpse: Glimpse | None = None  # It is by the encoding's tokenizer, and lasts until the next.
         self.bytes_in_view = 0  # The editor sets this.
+        self._suggestion = ""
         self._adds_template = False
         self._is_stale = False  # The encoding is of no help in making the next one.
         workspace.project_changed.connect(self._start_again)
@@ -59,6 +61,11 @@ class UserText(QObject):
         if self.encoding and self.encoding.trace.text is self.data:
             return self.encoding
         return None
+
+    @property
+    def is_users_own(self) -> bool:
+        """Whether the editor holds a text that the user wrote, and not one that the program put there."""
+        return bool(self.text) and self.text != self._suggestion and not is_sample_text(self.text)
 
     @property
     def is_encoding(self) -> bool:
@@ -108,6 +115,12 @@ class UserText(QObject):
     def template_of(self, tokenizer: Tokenizer) -> Template:
         """Return the tokens that this tokenizer puts around every text, if the user wants them."""
         return tokenizer.template if self._adds_template else NO_TEMPLATE
+
+    def suggest(self, text: str) -> None:
+        """Put this text in the editor, unless that holds the user's own."""
+        if not self.is_users_own and text != self.text:
+            self._suggestion = text
+            self.replacement_wanted.emit(text)
 
     def add_template(self, added: bool) -> None:
         self._adds_template = added

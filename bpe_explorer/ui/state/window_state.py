@@ -29,7 +29,7 @@ class WindowState:
         self.writer = FileWriter(self._worker)  # the saves and exports that are under way
         self.tokenizers = OpenTokenizers(self.workspace, self.text, self._store, self.writer)
         self.autosave = Autosave(self.workspace, self.text, self.tokenizers, self._store, self.writer)
-        self.typing = CorpusTyping(self.workspace, self.tokenizers)  # the corpus that is being typed
+        self.typing = CorpusTyping(self.workspace, self.text, self.tokenizers)  # the corpus being typed
         self.facts = CorpusFacts(self.workspace)  # the corpus's words and pair counts at any step
         self.phases = Phases(self.workspace)  # whether a merge is being counted, picked or replaced
         self.what_if = WhatIf(self.workspace, self.facts)  # the ways to train again and to change a fork
