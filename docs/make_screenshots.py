@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
-from bpe_explorer.lessons.lesson import all_lessons
+from bpe_explorer.lessons.reading import all_lessons
 from bpe_explorer.model_table.table import model_named
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.hub.download import download

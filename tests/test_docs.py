@@ -18,8 +18,11 @@ from support import sample_text, trained
 import bpe_explorer
 from bpe_explorer.analysis.forks.rule_list import parse_rules
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.lessons.lesson import lesson_in
-from bpe_explorer.lessons.preparing import prepare_lesson
+from bpe_explorer.figures.step_measures import MEASURES
+from bpe_explorer.lessons.facts import FACTS
+from bpe_explorer.lessons.reading import LESSON_KEYS, PAGE_KEYS, TOKENIZER_KEYS
+from bpe_explorer.ui.lessons.file_loading import loading
+from bpe_explorer.ui.panel_id import PanelId
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -169,11 +172,22 @@ def test_the_three_spellings_are_the_same_rules(sample):
         assert rules == [(b" ", b"t"), (b"h", b"e"), (b" t", b"he")]
 
 
-@each_sample("toml", "lessons")
-def test_the_lesson_is_filled_in(sample):
-    (scene,) = finish(prepare_lesson(lesson_in(sample)))
-    said = str(scene.paragraphs[0])
-    assert said.startswith("After 300 merges, this word is ") and said.endswith("At step 0 it is 8 tokens.")
+@each_sample("toml", "teaching")
+def test_the_lesson_is_filled_in(sample, tmp_path):
+    """The counts are worked by hand from low 5, lower 2, newest 6 and widest 3."""
+    (tmp_path / "endings.toml").write_text(sample, "utf-8")
+    first, second, third = finish(loading(tmp_path / "endings.toml")).scenes
+    assert "“newest” occurs 6 times" in str(first.paragraphs[0])
+    assert [choice.title for choice in first.choices if choice.is_right] == ["e + s"]
+    assert str(second.paragraphs[0]).startswith("“es” + “t” occurred 9 times, and step 2 joined it.")
+    assert "“low” “est</w>”: 2 tokens, where it began as 7 tokens" in str(third.paragraphs[0])
+
+
+def test_the_page_for_teachers_names_every_key_fact_panel_and_measure():
+    page = (ROOT / "docs/teaching.md").read_text("utf-8")
+    names = [*LESSON_KEYS, *TOKENIZER_KEYS, *PAGE_KEYS, *PanelId, *(measure.key for measure in MEASURES)]
+    assert [name for name in names if f"`{name}`" not in page] == []
+    assert set(regex.findall(r"(?m)^\| `\{(\w+)", page)) == set(FACTS)
 
 
 def assert_counts_train_as_the_text_does(count):

@@ -41,7 +41,7 @@ def window_parser() -> Parser:
         metavar="FILE",
         nargs="*",
         type=_file_to_open,
-        help="open the window with corpora, a project or a tokenizer",
+        help="open the window with corpora, a project, a tokenizer or a lesson",
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     return parser

@@ -7,22 +7,24 @@ k merges, and a token is named as the window writes it, such as `·the`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Part, Sentence, Step, Tokens
 from bpe_explorer.compare.chat import Chat, chat_under
 from bpe_explorer.compare.conversation import Conversation, Message
-from bpe_explorer.compare.held_out import LANGUAGES
+from bpe_explorer.compare.held_out import LANGUAGES, bundled_languages
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sizes import BYTES_PER_PARAMETER, DEFAULT_WIDTH
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import byte_size, counted, label, times, visible
+from bpe_explorer.core.tokens.display import SPACE, byte_size, counted, label, times, visible
+from bpe_explorer.lessons.folder import LessonFolder, read_text_file
+from bpe_explorer.lessons.toml_table import check_name
 from bpe_explorer.project.project import Project
-from bpe_explorer.project.resource_folder import RESOURCES
 
 QUESTION = "When does it open?"  # the one message of a lesson's chat
+_LONGEST_MATCHED_TEXT = 200  # characters
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Facts:
     project: Project
     step: int
     editor_text: str
+    folder: LessonFolder
 
     def token_count(self, text: str = "") -> str:
         return counted(len(self._encode(text)), "token")
@@ -63,6 +66,10 @@ class Facts:
 
     def longest_match(self, text: str) -> Tokens:
         """Split a text as BPE does not: take the longest token that fits, from left to right."""
+        if len(text) > _LONGEST_MATCHED_TEXT:
+            raise UserError(
+                f"“longest_match” takes up to {_LONGEST_MATCHED_TEXT} characters. Give it a word."
+            )
         rest = text.encode()
         labels = []
         while rest:
@@ -104,15 +111,18 @@ class Facts:
         return byte_size(self.project.corpus.size)
 
     def bytes_per_token(self, file: str) -> str:
-        """Measure a bundled file, which is named by its path in `resources/`."""
-        path = RESOURCES / file
-        size = len(path.read_text("utf-8").encode())
-        return f"{size / self._tokens_in(path):.2f}"
+        """Divide the size of a file of the lesson by its number of tokens."""
+        text = finish(read_text_file(self.folder.file_named(file))).text
+        tokens = self._tokens_in(text)
+        if tokens == 0:
+            raise UserError(f"“{file}” has no tokens to measure. Put some words in it.")
+        return f"{len(text) / tokens:.2f}"
 
     def relative_cost(self, language: str) -> str:
         """Divide the tokens of the bundled lines in this language by those of the same lines in English."""
-        tokens = self._tokens_in(LANGUAGES / f"{language}.txt")
-        english_tokens = self._tokens_in(LANGUAGES / "English.txt")
+        check_name(language, "language", [path.stem for path in bundled_languages()])
+        tokens = self._tokens_in(_lines_in(language))
+        english_tokens = self._tokens_in(_lines_in("English"))
         return f"{tokens / english_tokens:.2f}"
 
     def chat_tokens(self) -> str:
@@ -138,14 +148,14 @@ class Facts:
         ids: list[int] = encoded.tolist()
         return ids
 
-    def _tokens_in(self, path: Path) -> int:
-        return len(self._encode(path.read_text("utf-8")))
+    def _tokens_in(self, text: bytes) -> int:
+        return len(finish(self._tokenizer.encoding(text, self.step, specials=True)))
 
     def _longest_token_that_starts(self, data: bytes) -> bytes:
         for length in range(len(data), 0, -1):
             if self._tokenizer.forms.id_of(data[:length]) is not None:
                 return data[:length]
-        raise ValueError(f"No token starts {data!r}.")
+        raise UserError(f"No token of this tokenizer matches the start of “{visible(data)}”.")
 
     def _chat(self) -> Chat:
         conversation = Conversation((Message("user", QUESTION),))
@@ -178,12 +188,31 @@ FACTS: dict[str, Callable[..., Part | Sentence]] = {
 
 
 def token_named(tokenizer: Tokenizer, name: str) -> int:
-    """Return the id of the token that the window writes as `name`, such as `·the`."""
+    """Return the id of the token that the window writes as `name`, such as `·the`. A space may be a space."""
+    wanted = name.replace(" ", SPACE)
     for token in range(len(tokenizer.vocabulary)):
-        if label(tokenizer.token(token)) == name:
+        if label(tokenizer.token(token)) == wanted:
             return token
-    raise ValueError(f"The lesson's tokenizer has no token {name!r}.")
+    raise UserError(
+        f"The tokenizer has no token “{name[:40]}”. Write it as the Merges table does, with any · or </w>."
+    )
 
 
 def step_that_makes(tokenizer: Tokenizer, name: str) -> int:
-    return tokenizer.step_that_made(token_named(tokenizer, name))
+    step = tokenizer.step_that_made(token_named(tokenizer, name))
+    if step < 1:
+        raise UserError(f"No merge makes the token “{name}”. Choose one from the Merges table.")
+    return step
+
+
+def check_step(project: Project, step: int) -> int:
+    """Return a step that a lesson names, which training must have reached."""
+    last_step = project.tokenizer.last_step
+    if step > last_step:
+        raise UserError(f"There is no step {step:,}, as training made {counted(last_step, 'merge')}.")
+    return step
+
+
+def _lines_in(language: str) -> bytes:
+    # The file is read as text, so that a checkout with CRLF teaches the same numbers.
+    return (LANGUAGES / f"{language}.txt").read_text("utf-8").encode()

@@ -1,29 +1,27 @@
 """This file prepares a lesson: it trains the tokenizers, and fills in the facts that each page quotes.
 
-A page's text has tokens in backticks, such as `·the`, and facts in braces, such as {count "a text"}.
 Preparing is a job: a generator that pauses now and then, so that the window stays alive.
 """
 
-import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-
-import regex
+from dataclasses import dataclass
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.next_pairs import Candidate, next_pairs
-from bpe_explorer.analysis.sentence import Part, Quote, Sentence
+from bpe_explorer.analysis.sentence import Sentence
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, without_partial_results
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, times
 from bpe_explorer.corpus.corpus import Corpus
-from bpe_explorer.lessons.facts import FACTS, Facts, step_that_makes, token_named
-from bpe_explorer.lessons.lesson import Lesson, LessonPage
+from bpe_explorer.lessons.facts import Facts, check_step, step_that_makes, token_named
+from bpe_explorer.lessons.folder import read_text_file
+from bpe_explorer.lessons.lesson import Learner, Lesson, LessonPage
+from bpe_explorer.lessons.page_text import paragraphs_of
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_project
 
-_FACT_OR_TOKEN = regex.compile(r"(\{.*?\}|`.*?`)")
 _CHOICE_COUNT = 4
 
 
@@ -46,47 +44,60 @@ class Scene:
     token: int | None  # the id of the selected token
     paragraphs: tuple[Sentence, ...]
     choices: tuple[Choice, ...]  # There are none unless the page asks for the next merge.
+    notes: tuple[str, ...]  # on how the lesson's files were read. Only the first page has any.
 
 
 def prepare_lesson(lesson: Lesson) -> Job[list[Scene]]:
     """Train the lesson's tokenizers, and return a scene for each of its pages."""
     projects = {}
+    notes = list(lesson.notes)
     for key, learner in lesson.learners.items():
-        # The corpus is read as text, so that a checkout with CRLF teaches the same numbers.
-        text = learner.corpus.read_text("utf-8")
-        corpus = Corpus(learner.corpus.name, text=text.encode())
-        projects[key] = yield from without_partial_results(train_project(corpus, learner.settings))
+        corpus = yield from _corpus_of(learner)
+        notes += [note for note in corpus.notes if note not in notes]
+        with learner.written.blaming():
+            training = train_project(corpus.unread, learner.settings)
+            projects[key] = yield from without_partial_results(training)
 
-    scenes = []
+    scenes: list[Scene] = []
     for page in lesson.pages:
-        scene = yield from _scene_for(lesson, page, projects)
+        scene = yield from _scene_for(lesson, page, projects, notes=() if scenes else tuple(notes))
         scenes.append(scene)
-        yield None
     return scenes
 
 
-def _scene_for(lesson: Lesson, page: LessonPage, projects: Mapping[str, Project]) -> Job[Scene]:
+def _corpus_of(learner: Learner) -> Job[Corpus]:
+    if isinstance(learner.corpus, bytes):
+        return Corpus(learner.name, text=learner.corpus)
+    with learner.written.blaming("corpus"):
+        return (yield from read_text_file(learner.corpus))
+
+
+def _scene_for(
+    lesson: Lesson, page: LessonPage, projects: Mapping[str, Project], notes: tuple[str, ...]
+) -> Job[Scene]:
     """Prepare one page. `projects` has the trained tokenizers, by their keys in the lesson's file."""
     shown_key = page.tokenizers[0]
     shown = projects[shown_key]
-    step = _step_of(page, shown)
+    with page.written.blaming("step"):
+        step = _step_of(page, shown)
+    with page.written.blaming("token"):
+        token = token_named(shown.tokenizer, page.token) if page.token else None
+    if page.held_out:
+        with page.written.blaming("held_out"):
+            yield from read_text_file(page.held_out)  # Compare would find a bad file only on this page.
 
     # The tokenizer on show is at the page's step, and each other one is where its training ended.
-    facts = {key: Facts(project, project.step, page.text) for key, project in projects.items()}
-    facts[shown_key] = Facts(shown, step, page.text)
-    paragraphs = [_filled(paragraph, facts, shown_key) for paragraph in page.say.strip().split("\n\n")]
+    facts = {key: Facts(project, project.step, page.text, lesson.folder) for key, project in projects.items()}
+    facts[shown_key] = Facts(shown, step, page.text, lesson.folder)
+    paragraphs = yield from paragraphs_of(page, facts)
 
     choices: tuple[Choice, ...] = ()
     if page.predict:
+        with page.written.blaming("predict"):
+            _check_next_merge(shown, step)
         choices = yield from _choices(shown, step)
-    return Scene(
-        page,
-        projects={lesson.learners[key].name: projects[key] for key in page.tokenizers},
-        step=step,
-        token=token_named(shown.tokenizer, page.token) if page.token else None,
-        paragraphs=tuple(paragraphs),
-        choices=choices,
-    )
+    open_projects = {lesson.learners[key].name: projects[key] for key in page.tokenizers}
+    return Scene(page, open_projects, step, token, paragraphs, choices, notes)
 
 
 def _step_of(page: LessonPage, shown: Project) -> int:
@@ -94,42 +105,15 @@ def _step_of(page: LessonPage, shown: Project) -> int:
         return shown.step
     if isinstance(page.step, str):
         return step_that_makes(shown.tokenizer, page.step)
-    return page.step
+    return check_step(shown, page.step)
 
 
-def _filled(paragraph: str, facts: Mapping[str, Facts], shown_key: str) -> Sentence:
-    """Return a paragraph with its tokens quoted and its facts worked out."""
-    parts: list[Part] = []
-    for written in _FACT_OR_TOKEN.split(paragraph.replace("\n", " ")):
-        if written.startswith("{"):
-            fact = _work_out(written[1:-1], facts, shown_key)
-            if isinstance(fact, Sentence):
-                parts += fact.parts
-            else:
-                parts.append(fact)
-        elif written.startswith("`"):
-            parts.append(Quote(written[1:-1]))
-        elif written:
-            parts.append(written)
-    return Sentence(tuple(parts))
-
-
-def _work_out(call: str, facts: Mapping[str, Facts], shown_key: str) -> Part | Sentence:
-    """Work out what stands between braces, such as `count "a text" by=words step=0`.
-
-    The options come last. `by` names another tokenizer than the one on show, and `step` another step.
-    """
-    name, *arguments = shlex.split(call)
-    options = {}
-    while arguments and arguments[-1].startswith(("by=", "step=")):
-        option, value = arguments.pop().split("=")
-        options[option] = value
-
-    chosen = facts[options.get("by", shown_key)]
-    if "step" in options:
-        chosen = replace(chosen, step=int(options["step"]))
-    method = FACTS[name]
-    return method(chosen, *arguments)
+def _check_next_merge(project: Project, step: int) -> None:
+    """Refuse to ask for the next merge unless there is one, and counting pairs would find it."""
+    if not project.tokenizer.model.kind.merges_most_frequent_pair:
+        raise UserError("“predict” asks for the most frequent pair, so it needs a BPE tokenizer.")
+    if step == project.tokenizer.last_step:
+        raise UserError(f"No merge is left to predict after step {step:,}. Give the page an earlier “step”.")
 
 
 def _choices(project: Project, step: int) -> Job[tuple[Choice, ...]]:

@@ -59,6 +59,7 @@ def make_window(*, config_folder: Path, state_folder: Path) -> MainWindow:
     """Return the user's window, not yet shown. The folders are for its settings and for its autosave."""
     window = MainWindow(Preferences(config_folder), state_folder)
     window.lessons_menu.chosen.connect(partial(_start_lesson, window))
+    window.files.lesson_opened.connect(partial(_open_lesson_file, window))
     return window
 
 
@@ -67,6 +68,12 @@ def _start_lesson(home: MainWindow, lesson: "Lesson") -> None:
     from bpe_explorer.ui.lessons.window import LessonWindow
 
     LessonWindow(home).start_lesson(lesson)
+
+
+def _open_lesson_file(home: MainWindow, path: Path) -> None:
+    from bpe_explorer.ui.lessons.window import open_lesson_file
+
+    open_lesson_file(home, path)
 
 
 def _show_error(window: MainWindow, message: str) -> None:

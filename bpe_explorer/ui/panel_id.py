@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class PanelId(StrEnum):
-    """The values are the names by which the files in `resources/lessons/` ask for panels."""
+    """The values are the names by which lessons ask for panels. Teachers' files have them, so they stay."""
 
     STEPS = "steps"
     SETTINGS = "settings"

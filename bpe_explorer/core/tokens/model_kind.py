@@ -38,5 +38,10 @@ class ModelKind:
         False  # each symbol is there twice: `a` starts a word, and `##a` is inside one
     )
 
+    @property
+    def merges_most_frequent_pair(self) -> bool:
+        """Whether counting the pairs inside pieces is all that it takes to find each merge."""
+        return self.has_merges and not self.merges_by_score and not self.needs_piece_order
+
     def __str__(self) -> str:
         return self.name

@@ -21,6 +21,7 @@ from bpe_explorer.formats.model_folder import MAIN_FILES, files_of_model, main_f
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.bpex.project_file import read_project
+from bpe_explorer.project.files.lesson_file import IsLesson, looks_like_lesson
 from bpe_explorer.project.project import MANIFEST, PROJECT_SUFFIX, Project
 from bpe_explorer.project.training import train_project
 
@@ -60,7 +61,13 @@ def _is_project(path: Path, head: bytes) -> bool:
 
 
 def open_files(paths: list[Path], settings: Settings) -> Job[Project]:
-    """Train on the files if all are text. If all are projects or tokenizers, open the first."""
+    """Train on the files if all are text. If all are projects or tokenizers, open the first.
+
+    Raise `IsLesson` if one of them is a lesson.
+    """
+    for path in paths:
+        if looks_like_lesson(path):
+            raise IsLesson(path)
     not_text = [path for path in paths if kind_of(path) is not FileKind.CORPUS]
     if not not_text:
         return (yield from train_project(Corpus.of_files(paths), settings))

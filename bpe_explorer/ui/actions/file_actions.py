@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -18,6 +18,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.corpora.samples import SAMPLES
+from bpe_explorer.project.files.lesson_file import IsLesson
 from bpe_explorer.project.files.opening import open_files, open_project
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_project
@@ -33,6 +34,8 @@ from bpe_explorer.ui.widgets.actions import action
 
 class FileActions(QObject):
     """`settings` returns the settings for training on a new corpus, or raises a UserError if they are bad."""
+
+    lesson_opened = Signal(object)  # It carries the path of a file that has turned out to be a lesson.
 
     def __init__(
         self,
@@ -54,7 +57,7 @@ class FileActions(QObject):
 
         self.open = action(self, "&Open…", self._ask_for_files, QKeySequence.StandardKey.Open)
         self.open.setIconText("Open…")
-        self.open.setToolTip("Open text, tables or archives to train on, a project, or a tokenizer's file")
+        self.open.setToolTip("Open text, tables or archives to train on, a project, a tokenizer or a lesson")
         self.open_folder = action(self, "Open a &Folder…", self._ask_for_folder)
         self.open_counts = action(self, "Open Word &Counts…", self._ask_for_word_counts)
         self.paste = action(self, "&Paste as Corpus", self._open_clipboard)
@@ -88,7 +91,7 @@ class FileActions(QObject):
             self._workspace.progress_changed.connect(open_when_idle)
 
     def open_paths(self, paths: list[Path]) -> None:
-        """Open projects or tokenizers, or train on the files if they hold text."""
+        """Open projects, tokenizers or a lesson, or train on the files if they hold text."""
         self._open(partial(open_files, paths), paths=paths, corpus=Corpus.of_files(paths))
 
     def open_corpus(self, corpus: Corpus) -> None:
@@ -138,6 +141,8 @@ class FileActions(QObject):
         """Ask the user for what is missing, if that would help. Otherwise show the error."""
         if corpus and isinstance(error, ChoiceNeeded):
             self.sources.ask_how_to_read(CorpusQuestion(error, corpus, "Train", self.open_corpus))
+        elif isinstance(error, IsLesson) and len(paths) == 1:
+            self.lesson_opened.emit(paths[0])
         elif isinstance(error, PatternNeeded):
             dialog = PatternDialog(self._window, str(error))
             dialog.chosen.connect(lambda pattern: self._open_tokenizer(paths[0], pattern=pattern))

@@ -1,4 +1,4 @@
-"""The actions that write the tokenizer on show: as a project, as an export, or before it is closed.
+"""The actions that write the tokenizer on show: as a project, an export or a worksheet.
 
 A project keeps everything, for this program. An export is a tokenizer's files, for another library.
 """
@@ -46,6 +46,7 @@ class SaveActions(QObject):
         self.save = action(self, "&Save Project", self._save, QKeySequence.StandardKey.Save)
         self.save_as = action(self, "Save Project &As…", self._save_as, "Ctrl+Shift+S")
         self.export = action(self, "&Export…", self._export, "Ctrl+Shift+E")
+        self.worksheet = action(self, "Export a &Worksheet…", self._export_worksheet)
 
     def close_tokenizer(self) -> None:
         """Close the tokenizer on show. If that would lose work, first offer to save it."""
@@ -114,6 +115,16 @@ class SaveActions(QObject):
         dialog = ExportDialog(self._window, self._workspace.worker, project, self._workspace.step, folder)
         dialog.wanted.connect(partial(self._write_export, project.inputs))
         dialog.open()
+
+    def _export_worksheet(self) -> None:
+        # A launch need not import this, with its template engine.
+        from bpe_explorer.ui.actions.worksheet_export import export_worksheet
+
+        if project := self._workspace.project:
+            folder = self._preferences.usual_folder()
+            export_worksheet(
+                self._window, self._workspace.worker, self._writer, project, folder, self.said.emit
+            )
 
     def _write_export(self, inputs: tuple[Path, ...], export: Export, path: Path) -> None:
         """Write the export, unless `path` is one of `inputs`, the files that the project was made from."""

@@ -17,6 +17,7 @@ FOLDER = RESOURCES / "docs" if (RESOURCES / "docs").is_dir() else RESOURCES.pare
 _FIRST_PAGES = (
     "guide",
     "lessons",
+    "teaching",
     "window",
     "step",
     "questions",

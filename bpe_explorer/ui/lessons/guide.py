@@ -46,14 +46,17 @@ class Guide(QFrame):
         theme.on_change(self._fit_width)
 
     def show_waiting(self, lesson_number: int, title: str) -> None:
-        """Show a lesson's title while its tokenizers are being trained."""
+        """Show a bundled lesson's title while its tokenizers are being trained."""
         self.place.setText(f"Lesson {lesson_number}")
         self.title.setText(title)
         self._show([Aside("Training…")], choices=())
 
-    def show_scene(self, scene: Scene, *, lesson_number: int, page_number: int, page_count: int) -> None:
-        """Show a page. Both numbers count from 1."""
-        self.place.setText(f"Lesson {lesson_number} · page {page_number} of {page_count}")
+    def show_scene(
+        self, scene: Scene, *, lesson_number: int | None, page_number: int, page_count: int
+    ) -> None:
+        """Show a page. Both numbers count from 1. Only the bundled lessons have a number."""
+        lesson = f"Lesson {lesson_number}" if lesson_number else "Lesson"
+        self.place.setText(f"{lesson} · page {page_number} of {page_count}")
         self._progress.show_fraction(page_number / page_count)
         self._show([Heading(scene.page.heading), *scene.paragraphs], scene.choices)
 

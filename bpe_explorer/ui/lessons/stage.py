@@ -9,7 +9,6 @@ from bpe_explorer.compare.conversation import Message
 from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import sample_of
-from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.panel_id import PanelId
@@ -67,16 +66,18 @@ class LessonStage:
         self._panels.chart.choose_measure(page.measure)
 
         panels = [PanelId(name) for name in page.panels]
-        if panels[0] in COMPARE_PAGES:
+        if any(panel in COMPARE_PAGES or panel is PanelId.COMPARE for panel in panels):
             self._fill_compare(scene)
         self._panels.corpus.controls.setVisible(PanelId.WORDS not in panels)
         widgets = self._places.show_only(panels)
         self.pointer.point_at(widgets[0])
+        for note in scene.notes:
+            self._tokenizers.said.emit(note)
 
     def _fill_compare(self, scene: Scene) -> None:
         """Give Compare the file, the size and the message on which the page's numbers were worked out."""
         compare = self._panels.compare.content
-        held_out = [RESOURCES / scene.page.held_out] if scene.page.held_out else []
+        held_out = [scene.page.held_out] if scene.page.held_out else []
         compare.comparison.files.choose(held_out)
         compare.comparison.colour_afresh()
         project_on_show = next(iter(scene.projects.values()))

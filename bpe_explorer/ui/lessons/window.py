@@ -12,9 +12,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QToolBar
 
-from bpe_explorer.lessons.lesson import Lesson, all_lessons
+from bpe_explorer.lessons.lesson import Lesson
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
+from bpe_explorer.lessons.reading import all_lessons
 from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.lessons.file_loading import LoadedLesson, load_lesson_file
 from bpe_explorer.ui.lessons.guide import Guide
 from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.lessons.stage import LessonStage
@@ -26,7 +28,7 @@ from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class LessonWindow(MainWindow):
-    """Making one hides `home`, the user's own window. Call `start_lesson` next."""
+    """Making one hides `home`, the user's own window. Call `start_lesson` or `show_loaded` next."""
 
     def __init__(self, home: MainWindow) -> None:
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -38,7 +40,8 @@ class LessonWindow(MainWindow):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._home = home
         self._lessons = all_lessons()
-        self._lesson_index = 0
+        self._lesson_number: int | None = None  # It counts from 1. A lesson from a user's file has none.
+        self._file: Path | None = None  # the user's file that has the lesson on show
         self._page_index = 0
         self._scenes: list[Scene] = []  # There is one for each page, once the tokenizers have been trained.
         self._preparing = Channel(self.state.workspace.worker, Priority.TASK)
@@ -47,21 +50,33 @@ class LessonWindow(MainWindow):
         self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
         self._back = action(self, "&Previous Page", partial(self._turn, -1), "PgUp", "Alt+PgUp")
         self._again = action(self, "&Set This Page Up Again", self._show_page)
+        self._reload = action(self, "Read the Lesson's &File Again", self._read_file_again)
         self._leave = action(self, "&Leave the Lesson", self._go_home, "Ctrl+Shift+L")
-        self.lessons_menu.addActions([self._next, self._back, self._again, self._leave])
+        self.lessons_menu.addActions([self._next, self._back, self._again, self._reload, self._leave])
         self.lessons_menu.chosen.connect(self.start_lesson)
+        self.files.lesson_opened.connect(partial(open_lesson_file, home))
         self.statusBar().clearMessage()  # It suggests the lessons to a new user.
         self._add_guide()
         self._take_over()
 
     def start_lesson(self, lesson: Lesson) -> None:
-        """Train the lesson's tokenizers in the background, and then show its first page."""
+        """Train a bundled lesson's tokenizers in the background, and then show its first page."""
         titles = [each.title for each in self._lessons]
-        self._lesson_index = titles.index(lesson.title)
+        self._lesson_number = titles.index(lesson.title) + 1
+        self._file = None
         self._scenes = []
-        self.guide.show_waiting(self._lesson_index + 1, lesson.title)
+        self.guide.show_waiting(self._lesson_number, lesson.title)
         self._enable()
         self._preparing.submit(prepare_lesson(lesson), self._on_prepared)
+
+    def show_loaded(self, loaded: LoadedLesson) -> None:
+        """Show a lesson from a user's file. If it is on show already, stay on the page, for its writer."""
+        self._preparing.cancel()
+        page_index = min(self._page_index, len(loaded.scenes) - 1) if loaded.path == self._file else 0
+        self._lesson_number = None
+        self._file = loaded.path
+        self.guide.title.setText(loaded.title)
+        self._on_prepared(loaded.scenes, page_index)
 
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -83,8 +98,10 @@ class LessonWindow(MainWindow):
         return self._scenes[self._page_index]
 
     @property
-    def _has_next_lesson(self) -> bool:
-        return self._lesson_index + 1 < len(self._lessons)
+    def _next_lesson(self) -> Lesson | None:
+        if self._lesson_number is None or self._lesson_number == len(self._lessons):
+            return None
+        return self._lessons[self._lesson_number]  # The numbers count from 1, and the list from 0.
 
     def _add_guide(self) -> None:
         # As a toolbar, the column stays when the docks are closed, moved or put away.
@@ -120,9 +137,13 @@ class LessonWindow(MainWindow):
         self._home.activateWindow()
         self.close()
 
-    def _on_prepared(self, scenes: list[Scene]) -> None:
+    def _read_file_again(self) -> None:
+        if self._file:
+            open_lesson_file(self._home, self._file)
+
+    def _on_prepared(self, scenes: list[Scene], page_index: int = 0) -> None:
         self._scenes = scenes
-        self._page_index = 0
+        self._page_index = page_index
         self._show_page()
         self.guide.next.setFocus()
 
@@ -131,8 +152,8 @@ class LessonWindow(MainWindow):
         if self._page_index + by < len(self._scenes):
             self._page_index += by
             self._show_page()
-        elif self._has_next_lesson:
-            self.start_lesson(self._lessons[self._lesson_index + 1])
+        elif self._next_lesson:
+            self.start_lesson(self._next_lesson)
         else:
             self._go_home()
 
@@ -140,7 +161,7 @@ class LessonWindow(MainWindow):
         self.stage.set_up(self._scene)
         self.guide.show_scene(
             self._scene,
-            lesson_number=self._lesson_index + 1,
+            lesson_number=self._lesson_number,
             page_number=self._page_index + 1,
             page_count=len(self._scenes),
         )
@@ -152,10 +173,23 @@ class LessonWindow(MainWindow):
             control.setEnabled(is_ready)
         for control in (self._back, self.guide.back):
             control.setEnabled(is_ready and self._page_index > 0)
+        self._reload.setVisible(self._file is not None)
         is_last_page = self._page_index + 1 == len(self._scenes)
         if not is_last_page:
             self.guide.next.setText("Next")
-        elif self._has_next_lesson:
+        elif self._next_lesson:
             self.guide.next.setText("Next lesson")
         else:
             self.guide.next.setText("Finish")
+
+
+def open_lesson_file(home: MainWindow, path: Path) -> None:
+    """Run a lesson from anywhere. The window on show stays until the whole lesson has proved to be right."""
+
+    def show(loaded: LoadedLesson) -> None:
+        home.preferences.add_recent_file(loaded.path)
+        window = home.stand_in if isinstance(home.stand_in, LessonWindow) else LessonWindow(home)
+        window.preferences.add_recent_file(loaded.path)
+        window.show_loaded(loaded)
+
+    load_lesson_file(home.stand_in or home, path.absolute(), show)

@@ -34,11 +34,15 @@ class Banner(QFrame):
         self.remedy.hide()
         self._show(str(error), is_error=True)
 
+    def offer(self, remedy: QAction) -> None:
+        """Put a button for this action beside the message."""
+        self.remedy.setDefaultAction(remedy)
+        self.remedy.show()
+
     def show_note(self, message: str, remedy: QAction | None = None) -> None:
         """Show the note after any message that is on show, as that one may still matter."""
         if remedy:
-            self.remedy.setDefaultAction(remedy)
-            self.remedy.show()
+            self.offer(remedy)
         elif self.isHidden():
             self.remedy.hide()
 

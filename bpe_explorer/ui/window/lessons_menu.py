@@ -21,7 +21,7 @@ class LessonsMenu(QMenu):
 
     def _list_lessons(self) -> None:
         # Importing the lessons here, with their TOML parser, saves a launch about 10 ms.
-        from bpe_explorer.lessons.lesson import all_lessons
+        from bpe_explorer.lessons.reading import all_lessons
 
         if self._is_filled:
             return

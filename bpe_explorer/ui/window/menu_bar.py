@@ -38,7 +38,7 @@ def fill_file_menu(
     fill(menu, [files.open, files.models, files.open_folder, files.open_counts, files.sources.edit])
     fill(menu, [files.recent, SEPARATOR])
     fill(menu, [files.paste, typing.type_new, files.samples, typing.edit, typing.read_counts, SEPARATOR])
-    fill(menu, [saving.save, saving.save_as, saving.export, figures, SEPARATOR])
+    fill(menu, [saving.save, saving.save_as, saving.export, saving.worksheet, figures, SEPARATOR])
     fill(menu, [quit_entry])
 
 
