@@ -98,18 +98,19 @@ def pieces_for(
         why_unreadable = _why_unreadable(corpus.files)
         if why_unreadable and can_reuse:  # the counts are in the project alone now, and must not be lost
             note = (
-                f"The corpus was not read again, as {why_unreadable}: its counts were kept. "
-                "Sources can change that."
+                f"The corpus was not read again, as {why_unreadable}. Training used the word counts that were "
+                "kept. Open Sources… to say where the file is now."
             )
             if note not in corpus.notes:
                 corpus = replace(corpus, notes=(*corpus.notes, note))
             return corpus, earlier.pieces
         if why_unreadable:
-            purpose = "To cut the corpus another way it"
+            purpose = "To be cut another way, the corpus"
             if needs_order:
                 purpose = "To see which words stand together, the corpus"
             raise UserError(
-                f"{purpose} must be read again, but {why_unreadable}. Sources takes its new place."
+                f"{purpose} must be read again, but {why_unreadable}. "
+                "Open Sources… to say where the file is now."
             )
         if can_reuse and not (yield from has_changed(corpus)):
             return corpus, earlier.pieces

@@ -4,11 +4,13 @@ A fork is a tokenizer with some edits. The two may give one token different ids,
 their *forms*: their bytes together with their markers.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from bpe_explorer.analysis.lazy_list import LazyList
 from bpe_explorer.analysis.ranking import largest_first
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
@@ -18,7 +20,6 @@ from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
 
-MOST_WORDS = 10
 _MOST_COMMON_WORDS = 400  # that are compared from each side, where the two cut text differently
 _LONGEST_WORD = 200  # bytes
 _BYTES_PER_ID = 4
@@ -62,14 +63,14 @@ class Difference:
     waiting: Ints  # the fork's steps, of the merges that now come before a token that they need
     in_corpus: TokenTotals | None
     in_text: TokenTotals
-    words: tuple[Resplit, ...]  # of the corpus, or else of the text; the most frequent first
+    words: Sequence[Resplit]  # of the corpus, or else of the text; the most frequent first
     word_count: int | None  # how many split otherwise in all; None if only the most frequent were compared
 
 
 class _WordChanges(NamedTuple):
     """The three fields of a `Difference` that come from encoding words."""
 
-    words: tuple[Resplit, ...]
+    words: Sequence[Resplit]
     word_count: int | None
     in_corpus: TokenTotals | None
 
@@ -157,16 +158,19 @@ def _compare_all_words(
     is_other_token = has_form & (old_id_of[new_ids] != old_ids)
     differs[as_long] = sums_between(is_other_token, bounds_of(before.lengths[as_long] // _BYTES_PER_ID)) > 0
 
-    words = []
     is_short = counted.pieces.lengths <= _LONGEST_WORD
-    for word in largest_first(counted.counts, among=differs & is_short)[:MOST_WORDS]:
-        words.append(Resplit(int(counted.counts[word]), _unpack(before[word]), _unpack(after[word])))
+    listed = largest_first(counted.counts, among=differs & is_short)
+
+    def resplit_at(row: int) -> Resplit:
+        word = int(listed[row])
+        return Resplit(int(counted.counts[word]), _unpack(before[word]), _unpack(after[word]))
+
     in_corpus = None
     if fork.stats:
         total = int(fork.stats.totals[-1])
         tokens_saved = (before.lengths - after.lengths) // _BYTES_PER_ID
         in_corpus = TokenTotals(before=total + int(tokens_saved @ counted.counts), after=total)
-    return _WordChanges(tuple(words), int(differs.sum()), in_corpus)
+    return _WordChanges(LazyList(len(listed), resplit_at), int(differs.sum()), in_corpus)
 
 
 def _packed_ids(tokenizer: Tokenizer, pieces: Packed) -> Job[Packed]:
@@ -193,8 +197,6 @@ def _compare_common_words(original: Side, fork: Side, text: bytes, specials: boo
         after = (yield from new.encoding(word, new.last_step, specials=False)).tolist()
         if [old.form_of(token) for token in before] != [new.form_of(token) for token in after]:
             words.append(Resplit(counts[word], before, after))
-        if len(words) == MOST_WORDS:
-            break
     in_corpus = None
     if original.stats and fork.stats and original.corpus == fork.corpus:
         in_corpus = TokenTotals(int(original.stats.totals[-1]), int(fork.stats.totals[-1]))

@@ -8,10 +8,12 @@ To compare the two splits, the tokens' bytes (with their markers) are laid end t
 array that has each token's id at its first byte, and MISSING at its other bytes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from bpe_explorer.analysis.lazy_list import LazyList
 from bpe_explorer.analysis.ranking import largest_first
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
@@ -21,8 +23,7 @@ from bpe_explorer.core.earlier_step import tokens_existing_at
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import PIECE_EDGE, Trace
 
-MOST_WORDS = 8
-_MOST_TOKENS_SHOWN = 12  # of a word
+_MOST_TOKENS_KEPT = 60  # of a word
 _SCORE_OF_A_TOKEN = -1.0
 _SCORE_NEVER_CHOSEN = -1e9
 
@@ -34,9 +35,8 @@ class CostedWord:
     cost: int  # the tokens that it adds, in all its occurrences together
     occurrences: int
     offset: int  # of the first, in the text
-    tokens: list[int]  # its real split
+    tokens: list[int]  # its real split, or the start of it if that is very long
     shortest: list[int]
-    is_cut_short: bool  # it has more tokens than are listed
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Share:
     """The tokens that have one cause."""
 
     tokens: int
-    words: tuple[CostedWord, ...]  # those that cost most
+    words: Sequence[CostedWord]  # those that cost most first
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Costs:
     order: Share
     inner_words: int  # the words that do not start a piece; each one's first token is in `vocabulary`
     unknown: int  # how many of the tokens, in all three shares, are the unknown token
-    losses: tuple[Loss, ...]  # the commonest
+    losses: Sequence[Loss]  # the commonest first
 
     @property
     def total(self) -> int:
@@ -82,30 +82,35 @@ class _Words:
     bounds: Ints
     offsets: Ints  # where each word starts in the user's text
     groups: Ints  # a number for each word, which is the same for words with the same real split
+    first_in_group: Ints  # for each of those numbers, the first word that has it
+    group_sizes: Ints
 
     def token_counts(self, split: Ints) -> Ints:
         """Return how many tokens each word has in the real or the shortest split."""
         return sums_between(split != MISSING, self.bounds)
 
     def share(self, cost_by_word: Ints) -> Share:
-        """Add up the costs, and list the words that cost most."""
+        """Add up the costs, and list the words by what they cost."""
         cost_by_group = np.bincount(self.groups, weights=cost_by_word).astype(np.int64)
-        costliest = largest_first(cost_by_group, among=cost_by_group > 0)[:MOST_WORDS]
-        words = tuple(self._costed(group, int(cost_by_group[group])) for group in costliest)
-        return Share(int(cost_by_group.sum()), words)
+        costliest = largest_first(cost_by_group, among=cost_by_group > 0)
 
-    def _costed(self, group: int, cost: int) -> CostedWord:
-        occurrences = np.flatnonzero(self.groups == group)
-        word = occurrences[0]
+        def word_at(row: int) -> CostedWord:
+            group = costliest[row]
+            return self._costed(
+                int(self.first_in_group[group]), int(cost_by_group[group]), int(self.group_sizes[group])
+            )
+
+        return Share(int(cost_by_group.sum()), LazyList(len(costliest), word_at))
+
+    def _costed(self, word: int, cost: int, occurrences: int) -> CostedWord:
         real = self._tokens_of(word, self.real)
         shortest = self._tokens_of(word, self.shortest)
         return CostedWord(
             cost,
-            occurrences=len(occurrences),
+            occurrences=occurrences,
             offset=int(self.offsets[word]),
-            tokens=real[:_MOST_TOKENS_SHOWN].tolist(),
-            shortest=shortest[:_MOST_TOKENS_SHOWN].tolist(),
-            is_cut_short=len(real) > _MOST_TOKENS_SHOWN,
+            tokens=real[:_MOST_TOKENS_KEPT].tolist(),
+            shortest=shortest[:_MOST_TOKENS_KEPT].tolist(),
         )
 
     def _tokens_of(self, word: int, split: Ints) -> Ints:
@@ -123,7 +128,10 @@ def costs_of(tokenizer: Tokenizer, trace: Trace, step: int) -> Job[Costs]:
 
     opens_word = opens_piece | _opens_inner_word(tokens, shortest)
     bounds = tokens.bounds[np.append(opens_word, True)]
-    words = _Words(real, shortest, bounds, trace.starts[firsts[opens_word]], _group_by_split(real, bounds))
+    groups = _group_by_split(real, bounds)
+    _, first_in_group, group_sizes = np.unique(groups, return_index=True, return_counts=True)
+    offsets = trace.starts[firsts[opens_word]]
+    words = _Words(real, shortest, bounds, offsets, groups, first_in_group, group_sizes)
     yield None
 
     word_opens_piece = opens_piece[opens_word]
@@ -210,12 +218,15 @@ def _group_by_split(split: Ints, word_bounds: Ints) -> Ints:
     return PieceCounter().number(split.view(np.uint8), byte_bounds[:-1], byte_bounds[1:])
 
 
-def _commonest_losses(text: bytes, starts: Ints, ends: Ints) -> tuple[Loss, ...]:
+def _commonest_losses(text: bytes, starts: Ints, ends: Ints) -> Sequence[Loss]:
     """Group these spans by their text. Of two that are as common, the one that occurs earlier comes first."""
     groups = PieceCounter().number(text, starts, ends)
     _, first_spans, counts = np.unique(groups, return_index=True, return_counts=True)
-    losses = []
-    for group in np.lexsort((first_spans, -counts))[:MOST_WORDS]:
+    order = np.lexsort((first_spans, -counts))
+
+    def loss_at(row: int) -> Loss:
+        group = order[row]
         span = first_spans[group]
-        losses.append(Loss(text[starts[span] : ends[span]], int(counts[group]), int(starts[span])))
-    return tuple(losses)
+        return Loss(text[starts[span] : ends[span]], int(counts[group]), int(starts[span]))
+
+    return LazyList(len(order), loss_at)

@@ -11,7 +11,8 @@ from bpe_explorer.core.tokens.display import in_a_line, label
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 _LONGEST_RULE = 70  # characters
-_MOST_SPECIALS = 12
+MOST_SPECIALS = 12
+SPECIALS_TITLE = "Special tokens"
 _MOST_TEMPLATE_TOKENS = 5  # on each side of the text
 
 
@@ -21,7 +22,7 @@ def why_no_steps(tokenizer: Tokenizer) -> str:
     if not model.has_steps:
         return f"{model.name} has no merges: it {model.method}."
     if tokenizer.last_step == 0:
-        return "There are no merges."
+        return "This tokenizer has no merges."
     return ""
 
 
@@ -31,6 +32,10 @@ def why_not_editable(tokenizer: Tokenizer) -> str:
     if model.is_editable:
         return ""
     return why_no_steps(tokenizer) or f"Only BPE's merges can be changed, and these are {model.name}'s."
+
+
+def special_ids(tokenizer: Tokenizer) -> list[int]:
+    return [token.id for token in tokenizer.pipeline.added if token.special]
 
 
 def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
@@ -43,7 +48,7 @@ def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
         "Template": _template_line(tokenizer),
         "Normalises": _rules_line(pipeline.normalisers),
         "Pre-tokenizes": _rules_line(_stages_that_cut(pipeline)) or "not at all: a whole text is one piece",
-        "Special tokens": _specials_line(tokenizer),
+        SPECIALS_TITLE: _specials_line(tokenizer),
     }
     return {title: line for title, line in lines.items() if line}
 
@@ -52,9 +57,9 @@ def _model_line(tokenizer: Tokenizer) -> str:
     model = tokenizer.model
     traits = [f"{model.name} over {'bytes' if model.by_bytes else 'characters'}"]
     if (tokenizer.vocabulary.kinds == TokenKind.BYTE).any():
-        traits.append("byte fallback")
+        traits.append("a character that it lacks is spelled in bytes")
     if model.looks_up:
-        traits.append("whole pieces are looked up first")
+        traits.append("a piece that is a token is taken whole")
     return "; ".join(traits)
 
 
@@ -81,9 +86,9 @@ def _template_line(tokenizer: Tokenizer) -> str:
 
 
 def _specials_line(tokenizer: Tokenizer) -> str:
-    ids = [token.id for token in tokenizer.pipeline.added if token.special]
-    named = [f"{label(tokenizer.token(token))} {token}" for token in ids[:_MOST_SPECIALS]]
-    if len(ids) > _MOST_SPECIALS:
+    ids = special_ids(tokenizer)
+    named = [f"{label(tokenizer.token(token))} (id {token})" for token in ids[:MOST_SPECIALS]]
+    if len(ids) > MOST_SPECIALS:
         named.append("…")
     return ", ".join(named)
 

@@ -81,7 +81,7 @@ def why_none(tokenizer: Tokenizer, query: str) -> str:
     if token is not None:
         return f"Id {token} is “{label(tokenizer.token(token))}”, which no merge makes."
     return why_no_steps(tokenizer) or (
-        "No merge matches that. The alphabet's tokens are there from step 0, and have none."
+        "No merge matches that. No merge makes the alphabet's tokens: look for those in Vocabulary."
     )
 
 
@@ -112,7 +112,9 @@ def tokens_matching(tokenizer: Tokenizer, pattern: str, among: Ints) -> Job[Ints
                 timeout = max(_SHORTEST_TIMEOUT, deadline - time.monotonic())
                 has_match.append(bool(compiled.search(utf8.to_text(token), timeout=timeout)))
         except TimeoutError:
-            raise UserError(f"That pattern takes over {_PATTERN_SECONDS} seconds to search with.") from None
+            raise UserError(
+                f"That pattern takes over {_PATTERN_SECONDS} seconds to search with. Try a simpler one."
+            ) from None
         seconds_left = deadline - time.monotonic()
         yield None
     return among[np.array(has_match, np.bool_)]

@@ -3,12 +3,14 @@
 They are which merges make it and use it and, with a corpus, which words caused it and what became of it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
+from bpe_explorer.analysis.lazy_list import LazyList
 from bpe_explorer.analysis.next_pairs import Candidate, next_pairs
 from bpe_explorer.analysis.ranking import largest_first
 from bpe_explorer.analysis.tokens.family import Tree, descendants_of, family_tree
@@ -19,10 +21,8 @@ from bpe_explorer.core.trace import LOOKUP, Replay
 from bpe_explorer.core.training.corpus_stats import CorpusStats
 from bpe_explorer.core.training.result import Training
 
-MOST_VOTERS = 8
 MOST_TREE_BYTES = 200
 _MOST_RIVALS = 4
-_MOST_TAKERS = 8
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,11 @@ class Career:
     """How a token fares in a corpus."""
 
     votes: int  # its pair's count; or its own, if no merge makes it
-    voters: tuple[Voter, ...]  # those with the most votes, in that order
-    voter_count: int  # in all
+    voters: Sequence[Voter]  # those with the most votes first
     rivals: tuple[Candidate, ...]  # the best other pairs when it was learned
     frequencies: Ints  # how often the corpus has it at each step
     taken: int  # how many of its occurrences later merges took, in all
-    eaten: tuple[Taker, ...]  # the merges that took most, in that order
+    eaten: tuple[Taker, ...]  # the merges that took any, with the one that took most first
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +120,11 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
             pieces = owners_of(gaps, starts=corpus.bounds)
 
     votes = np.bincount(pieces, minlength=len(stats.pieces.counts)) * stats.pieces.counts
-    voters = largest_first(votes, among=votes > 0).tolist()
-    taking_steps = largest_first(losses, among=losses > 0)[:_MOST_TAKERS].tolist()
+    voters = largest_first(votes, among=votes > 0)
+    taking_steps = largest_first(losses, among=losses > 0).tolist()
     return Career(
         votes=int(stats.counts[step - 1] if is_superword else votes.sum()),
-        voters=tuple(Voter(piece, int(votes[piece])) for piece in voters[:MOST_VOTERS]),
-        voter_count=len(voters),
+        voters=LazyList(len(voters), lambda row: Voter(int(voters[row]), int(votes[voters[row]]))),
         rivals=tuple(rivals[:_MOST_RIVALS]),
         frequencies=np.cumsum(gains - losses),
         taken=int(losses.sum()),

@@ -74,7 +74,9 @@ def expected_in(tokenizer: Tokenizer, trace: Trace, first: int, stop: int, typed
 
     spelled = "".join(parts)[:_LONGEST_QUOTE]
     text = visible(b"".join(original_texts), _LONGEST_QUOTE)
-    raise UserError(f"That split spells “{spelled}”, and the text is “{text}”.")
+    raise UserError(
+        f"That split spells “{spelled}”, and the text is “{text}”. Use the same letters, with | between tokens."
+    )
 
 
 def _normalised_texts(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> list[bytes]:
@@ -117,7 +119,9 @@ def _place(
     for index, offset in enumerate(token_bounds):
         symbols_before = int(np.searchsorted(symbol_bounds, offset))
         if symbol_bounds[symbols_before] != offset:
-            raise UserError("That split cuts inside a symbol of the alphabet, which no merge can undo.")
+            raise UserError(
+                "That split cuts inside a symbol of the alphabet, and no token is smaller than that. Move the cut."
+            )
         gap = first + symbols_before
         # An end-of-word marker has no bytes. It goes with the token before it, unless it was typed alone.
         marker_follows = symbols_before < len(symbol_texts) and not tokenizer.token(trace.symbols[gap]).data

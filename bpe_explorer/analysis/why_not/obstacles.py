@@ -70,8 +70,13 @@ class _Finding(NamedTuple):
 def check_answerable(tokenizer: Tokenizer) -> None:
     """Raise a `UserError` if "why not?" cannot be asked of this tokenizer."""
     if not tokenizer.model.is_editable:
-        why = why_no_steps(tokenizer) or f"This question is for BPE, not {tokenizer.model.name}."
-        raise UserError(f"{why} The Why tab, or explain without --instead, gives each boundary's reason.")
+        why = (
+            why_no_steps(tokenizer)
+            or f"Only BPE can be asked for another split, and this is {tokenizer.model.name}."
+        )
+        raise UserError(
+            f"{why} For the reasons for its own split, see Why this split, or run explain without --instead."
+        )
 
 
 def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[Verdict, ...]]:
@@ -123,16 +128,18 @@ class _ExpectedToken:
         whole_at = self._whole_at
         edge_closes_at = min(int(self._trace.closes[gap]) for gap in self._edges)
         if whole_at <= step < edge_closes_at:
-            return _Finding(Obstacle.NONE, Sentence.of("It is a token here."))
+            return _Finding(Obstacle.NONE, Sentence.of("The word has this token."))
         if step < whole_at < min(edge_closes_at, NEVER):
-            sentence = Sentence.of("It comes later, at {step}.", step=Step(whole_at))
+            sentence = Sentence.of(
+                "This token is not made yet. The word gets it at {step}.", step=Step(whole_at)
+            )
             return _Finding(Obstacle.LATER_STEP, sentence, (whole_at,))
 
         # From here on, it is a token that even the last step does not give in this place.
         finding = self._lookup() or self._merged_further() or self._preempted(self._id) or self._no_rule()
         learned_at = self._tokenizer.step_that_made(self._id)
         if learned_at > step:
-            template = "It is a token only from {step} on, and does not form here even then. {why}"
+            template = "This token is not made until {step}, and even then the word does not get it. {why}"
             sentence = Sentence.of(template, step=Step(learned_at), why=finding.sentence)
             return _Finding(Obstacle.LATER_STEP, sentence, (learned_at,))
         return finding
@@ -155,7 +162,7 @@ class _ExpectedToken:
             return None
         entry_step = int(model.entry_steps[piece_token])
         sentence = Sentence.of(
-            "The whole piece is a token, {token}, and from {step} on lookup takes it as it is.",
+            "The whole piece is the token {token}. From {step} on, the tokenizer takes it without merging.",
             token=naming.quote(self._tokenizer, piece_token),
             step=Step(entry_step),
         )
@@ -170,7 +177,7 @@ class _ExpectedToken:
             return None
         fired_step = self._trace.step_fired_at(edge)
         sentence = Sentence.of(
-            "It is there from {step} on, until {merge} takes it into a longer token.",
+            "The word has this token from {step} on, until {merge} takes it into a longer token.",
             step=Step(self._whole_at),
             merge=naming.merge_at(self._tokenizer, fired_step),
         )
@@ -199,9 +206,11 @@ class _ExpectedToken:
 
         fired_step = self._trace.step_fired_at(gap)
         if fired_step == lost_step:
-            template = "It is a token, but {fired} joins from left to right, and had just used its {taken}."
+            template = (
+                "This token exists, but {fired} joins from left to right, and had already used its {taken}."
+            )
         else:
-            template = "It is a token, but {fired} took the {taken} that {lost} needed."
+            template = "This token exists, but {fired} took the {taken} that {lost} needed."
         sentence = Sentence.of(
             template,
             fired=naming.merge_at(self._tokenizer, fired_step),
@@ -211,8 +220,8 @@ class _ExpectedToken:
         return _Finding(Obstacle.PREEMPTED, sentence, (fired_step, lost_step))
 
     def _no_rule(self) -> _Finding:
-        only = ": only lookup gives it, as a whole piece" if self._tokenizer.model.looks_up else ""
-        sentence = Sentence.of("It is a token, but no merges lead to it{only}.", only=only)
+        only = ". It is used only where it is a whole piece" if self._tokenizer.model.looks_up else ""
+        sentence = Sentence.of("This token exists, but no merge makes it{only}.", only=only)
         return _Finding(Obstacle.NO_RULE, sentence)
 
     def _why_missing(self) -> Sentence:
@@ -237,11 +246,11 @@ class _ExpectedToken:
         if not similar:
             return ""
         named = [
-            Sentence((naming.quote(self._tokenizer, token), f" ({token})"))
+            Sentence((naming.quote(self._tokenizer, token), f" (id {token})"))
             for token in similar[:_MOST_SIMILAR_TOKENS]
         ]
         verb = "is" if len(named) == 1 else "are"
-        return Sentence.of("; {tokens} {verb}", tokens=Sentence.listing(named), verb=verb)
+        return Sentence.of(", but {tokens} {verb}", tokens=Sentence.listing(named), verb=verb)
 
     def _about_ban(self) -> Sentence | str:
         for rule in self._tokenizer.banned:
@@ -258,8 +267,8 @@ class _ExpectedToken:
         counted = evidence.corpus.stats.pieces
         count = int(np.sum(counted.counts, where=counted.pieces.containing(data)))
         if count == 0:
-            return " No word of the corpus has it."
-        return f" Words with it occur {times(count)} in the corpus."
+            return " No word of the corpus has this text."
+        return f" Words with this text occur {times(count)} in the corpus."
 
 
 def _smallest_join_around(part: _SymbolSpan, needed: dict[_SymbolSpan, int]) -> tuple[int, int]:

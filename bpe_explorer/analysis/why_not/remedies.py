@@ -54,14 +54,14 @@ def remedy_heading(verdicts: Sequence[Verdict], remedies: Sequence[Remedy]) -> s
     """Return the line that goes above the remedies, or that says why there are none."""
     obstacles = {verdict.obstacle for verdict in verdicts}
     if remedies:
-        return "Tried, and gives this split" if len(remedies) == 1 else "Each was tried, and gives this split"
+        return f"{'This' if len(remedies) == 1 else 'Each of these'} was tried, and gives your split"
     if obstacles == {Obstacle.NONE}:
-        return "This is how it splits."
+        return "The word already splits as you expected."
     if Obstacle.PRE_TOKENIZER in obstacles:
-        return "No merge joins across the pre-tokenizer's cuts: only another pattern can give this split."
+        return "No merge joins across the pre-tokenizer's cuts. Only another pattern can give your split."
     if obstacles & {Obstacle.SPECIAL, Obstacle.UNKNOWN_CHARACTER}:
         return "No merge joins a special token, or a character outside the alphabet."
-    return "No bans or added merges were found that give this split."
+    return "The search found no merges to ban or add that give your split."
 
 
 def _steps_with_split(trace: Trace, expected: Expected, last_step: int) -> range:
@@ -133,13 +133,13 @@ def _gives_split(changed: Tokenizer, trace: Trace, expected: Expected) -> Job[bo
 
 def _describe(tokenizer: Tokenizer, change: Change, tokens_lost: int) -> Sentence:
     if change.banned and change.added:
-        template = "Ban {bans}, and add {added} at the end."
+        template = "Ban {bans}, and add {added} after the last merge."
     elif change.banned:
         template = "Ban {bans}."
     else:
-        template = "Add {added} at the end."
+        template = "Add {added} after the last merge."
     if tokens_lost:
-        template += f" That loses {counted(tokens_lost, 'token')}."
+        template += f" The vocabulary then loses {counted(tokens_lost, 'token')}."
     return Sentence.of(
         template,
         bans=Sentence.listing([naming.merge_at(tokenizer, step) for step in sorted(change.banned)]),

@@ -31,7 +31,9 @@ def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[CountedCorpus]:
         corpus, pieces = yield from count_pieces(corpus, tokenizer.recipe.pre_tokenizer)
         return CountedCorpus(corpus, CutCorpus.of(pieces))
     if corpus.is_count_table:
-        raise UserError("Word counts serve only a tokenizer that was trained here. Give this one text.")
+        raise UserError(
+            "Only a tokenizer that was trained here can use word counts. Attach running text to this one."
+        )
 
     reader = CorpusReader(corpus)
     counter = PieceCounter()

@@ -78,5 +78,7 @@ def _checked_parts(project: Project, target: ExportFormat, step: int) -> Job[Par
 def _remarks(tokenizer: Tokenizer, target: ExportFormat) -> tuple[str, ...]:
     remarks = target.remarks(tokenizer) if target.remarks else []
     if target.read_back_as and not target.is_folder and "chat_template" in tokenizer.details.config:
-        remarks.append("The chat template has no place in it; a folder for AutoTokenizer keeps that.")
+        remarks.append(
+            "This format has no place for the chat template. To keep that, export a folder for AutoTokenizer."
+        )
     return tuple(remarks)

@@ -89,7 +89,9 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
     if path.is_dir():
         main = main_file_in(path)
         if main is None:
-            raise UserError(f"{path} is a folder with no tokenizer in it, such as a tokenizer.json.")
+            raise UserError(
+                f"{path} is a folder with no tokenizer in it. Choose one with a file such as tokenizer.json."
+            )
         path = main
     yield Progress("Opening", 0)
     with open_file(path) as file:
@@ -100,7 +102,7 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         if not _is_project(path, head):
             return (yield from _open_tokenizer(path, stream, pattern, name))
         if pattern:
-            raise UserError(f"{path.name} is a project, which has its pattern already.")
+            raise UserError(f"{path.name} is a project, which has its pattern already. Open it without one.")
         project = yield from read_project(stream, path.name)
         return replace(project, origin=path)
 

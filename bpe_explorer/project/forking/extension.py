@@ -31,7 +31,9 @@ def extend(project: Project, corpus: Corpus, settings: Settings) -> Job[Project]
     rules = yield from learn_more(tokenizer, source.cut.pieces, settings)
     if not rules:
         often = times(settings.min_count)
-        raise UserError(f"{corpus.name} has nothing to teach it: no pair of its tokens occurs {often} there.")
+        raise UserError(
+            f"{corpus.name} gives no new merges: no pair of tokens occurs {often} in it. Choose a larger corpus."
+        )
     return (yield from edit(project, Extend(rules, source)))
 
 

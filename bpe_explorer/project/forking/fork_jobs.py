@@ -70,13 +70,15 @@ def checked_force(project: Project, rule: Rule, step: int) -> Force:
     old_step = tokenizer.step_of(rule) or 0
     last_step = tokenizer.last_step if old_step else tokenizer.last_step + 1
     if not 1 <= step <= last_step:
-        raise UserError(f"There is no step {step:,} to put it at: choose one from 1 to {last_step:,}.")
+        raise UserError(f"There is no step {step:,} to put the merge at. Choose one from 1 to {last_step:,}.")
     finish(MergeEditor(tokenizer).place([rule], step))  # this checks that both its tokens exist by then
     same_token = tokenizer.forms.id_of(rule.result)
     if project.training and not old_step and same_token is not None:
         made_at = tokenizer.step_that_made(same_token)
         if made_at < step:
-            raise UserError(f"{quoted_form(rule.result)} is a token by then, made at step {made_at:,}.")
+            raise UserError(
+                f"{quoted_form(rule.result)} is already a token by then: step {made_at:,} makes it. Choose an earlier step."
+            )
     return Force(rule, step, old_step)
 
 

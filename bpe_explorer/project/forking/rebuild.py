@@ -117,7 +117,8 @@ def _retrained(
                     cut_by = settings.pre_tokenizer
     if cut_by != settings.pre_tokenizer:
         raise UserError(
-            "This fork's settings cut the corpus as the original did before it was trained again."
+            "This fork needs the corpus cut as it was before the original was trained again. "
+            "Train the original with its earlier settings, or start a new fork."
         )
 
     if (

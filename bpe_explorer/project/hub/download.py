@@ -173,12 +173,10 @@ def _explained(error: BaseException, model: str) -> str:
     if isinstance(error, errors.RepositoryNotFoundError) or status == 404:
         return f"The hub has no model named {model}, or it is private. Check the spelling."
     if status:
-        return (
-            f"The hub refused to give {model} (HTTP {status}). A proxy may be in the way; or try again later."
-        )
+        return f"The hub refused to give {model} (HTTP {status}). Check any proxy, or try again later."
     if isinstance(error, OSError) and error.filename:
         return f"Cannot write to {hub_cache()}: {error.strerror}."
     return (
         f"The hub cannot be reached, so this computer seems to be offline ({type(error).__name__}). "
-        "The tokenizers that are on it still open."
+        "You can still open the tokenizers that are on this computer."
     )

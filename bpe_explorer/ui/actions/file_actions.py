@@ -67,7 +67,9 @@ class FileActions(QObject):
         self.models.setIconText("Models…")
         self.models.setToolTip("Open the tokenizer of GPT, Llama, Gemma or any other model (Ctrl+Shift+O)")
         self.attach = action(self, "&Attach a Corpus…", self._ask_to_attach)
-        self.attach.setToolTip("Count this tokenizer's merges and tokens in text files")
+        self.attach.setToolTip(
+            "Choose text files, to see how often this tokenizer's merges and tokens occur in them"
+        )
 
         self.samples = QMenu("Sa&mples", window)
         for sample in SAMPLES:
@@ -155,7 +157,7 @@ class FileActions(QObject):
             self.open_paths(paths)
 
     def _ask_for_folder(self) -> None:
-        title = "Open a Folder of Text, or a Model's"
+        title = "Open a Folder of Text, or a Model's Folder"
         if folder := ask_for_folder(self._window, title, self._preferences.usual_folder()):
             self.open_paths([folder])
 

@@ -81,7 +81,7 @@ class SaveActions(QObject):
             return
         question = (
             f"{opened.path.name} has changed since this window opened or saved it. Save over it?\n"
-            "No asks for another name."
+            "Choose No to save under another name."
         )
         answer = ask(self._window, "Save Project", question, Button.Yes | Button.No)
         if answer == Button.Yes:

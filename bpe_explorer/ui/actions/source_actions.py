@@ -42,7 +42,9 @@ class SourceActions(QObject):
         self._train_new = train_new
         self.edit = action(self, "Corpus So&urces…", self._edit, "Ctrl+Shift+D")
         self.edit.setIconText("Sources…")
-        self.edit.setToolTip("Add files and folders, weigh them, and choose their fields and encodings")
+        self.edit.setToolTip(
+            "Add files and folders to the corpus, and choose how each is read and how much it counts"
+        )
         what_if.choice_needed.connect(self.ask_how_to_read)
 
     def ask_how_to_read(self, question: CorpusQuestion) -> None:

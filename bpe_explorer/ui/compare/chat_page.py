@@ -29,7 +29,10 @@ from bpe_explorer.ui.compare.page import ComparePage
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
 from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
 from bpe_explorer.ui.widgets.containers import Holder
+from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
 from bpe_explorer.ui.widgets.prose import Block, Coloured, Problem, Prose
 
 # What each tokenizer's template made of a conversation: a chat, or the error with which it failed.
@@ -64,6 +67,7 @@ class ChatPage(ComparePage):
         self._lay_out()
         self.messages.show_messages(self._saved_messages())
 
+        open_full_lists(self.tokens, comparison.workspace)
         self.add.clicked.connect(self.messages.add_next)
         self.open.clicked.connect(self._open_file)
         self.messages.refused.connect(comparison.failed)
@@ -180,7 +184,9 @@ class ChatPage(ComparePage):
         of_template = np.flatnonzero(~chat.is_content[:shown_count])
         blocks.append(Coloured(labels, frozenset(of_template.tolist())))
         if shown_count < token_count:
-            blocks.append(Aside(f"And {token_count - shown_count:,} more."))
+            blocks.append(
+                Sentence((Aside(f"These are the first {shown_count:,} tokens. "), _all_tokens(chat).link))
+            )
         self.tokens.say(*blocks)
 
     def _copy_ids(self, chat: Chat) -> None:
@@ -191,6 +197,20 @@ class ChatPage(ComparePage):
     def _copy_text(self, chat: Chat) -> None:
         QGuiApplication.clipboard().setText(utf8.to_text(chat.split.text))
         self.said.emit("Copied the text.")
+
+
+def _all_tokens(chat: Chat) -> FullList:
+    def cells_of(row: int) -> TableRow:
+        token = int(chat.split.tokens.ids[row])
+        origin = PhraseCell("your content" if chat.is_content[row] else "the template")
+        return NumberCell(str(token)), ChipsCell((token,), (chat.split.label(row),)), origin
+
+    columns = (
+        Column("Id", "The token's id"),
+        Column("Token", "The token's text", share=0.6),
+        Column("From", "What put the token there", share=0.4),
+    )
+    return FullList("The conversation as the model reads it", columns, len(chat.is_content), cells_of)
 
 
 def _first_with_own_template(outcomes: list[Chat | UserError]) -> int:

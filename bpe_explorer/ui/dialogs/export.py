@@ -96,7 +96,7 @@ class ExportDialog(QDialog):
     def _on_ready(self, export: Export) -> None:
         self._ready = export
         self.export.setEnabled(True)
-        passed = "Ready. This format holds it exactly." if export.target.read_back_as else "Ready."
+        passed = "Ready. This format holds the tokenizer exactly." if export.target.read_back_as else "Ready."
         self.verdict.say(" ".join([passed, *export.remarks]))
 
     def _on_refused(self, error: UserError) -> None:

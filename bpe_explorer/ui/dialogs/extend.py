@@ -66,7 +66,7 @@ class ExtendDialog(QDialog):
         form.addRow(plain_label(about, wraps=True))
         form.addRow("Corpus", files)
         form.addRow("More merges", self.merges)
-        form.addRow("Min. count", self.min_count)
+        form.addRow("Minimum count", self.min_count)
         form.addRow(buttons)
         self.setMinimumWidth(theme.scaled(440))
 

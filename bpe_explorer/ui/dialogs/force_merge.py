@@ -61,18 +61,20 @@ class ForceMergeDialog(CheckedDialog):
         if self.rule.text().strip():
             self.check(_check_force(self._project, self.rule.text(), self.step.value()), self._on_passed)
         else:
-            self.offer(None, "Type two tokens with + between them. · is a space, and \\x20 is too.")
+            self.offer(None, "Type two tokens with + between them. Write a space as · or as \\x20.")
 
     def _on_passed(self, checked: _CheckedForce) -> None:
         force = checked.force
         if force.step == force.old_step:
-            self.offer(None, f"It is at step {force.step:,} now. Choose an earlier step, or a later one.")
+            self.offer(
+                None, f"This merge is at step {force.step:,} now. Choose an earlier step, or a later one."
+            )
         elif checked.spans_pieces:
-            self.offer(force, f"{force}. The pre-tokenizer cuts that text, so the merge may never fire.")
+            self.offer(force, f"{force}. The pre-tokenizer cuts that text, so the merge may never apply.")
         elif self._project.training:
-            self.offer(force, f"{force}. A fork trains on from there.")
+            self.offer(force, f"{force}. In a fork, training then runs again from that step.")
         else:
-            self.offer(force, f"{force}. In a fork, the others keep their order.")
+            self.offer(force, f"{force}. In a fork, the other merges keep their order.")
 
 
 def _check_force(project: Project, typed: str, step: int) -> Job[_CheckedForce]:

@@ -8,7 +8,7 @@ from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, compile_pattern
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import plain_label
 
-_ADVICE = "Choose the model's own, or paste its regular expression. Any other gives other ids."
+_ADVICE = "Choose the model's own pattern, or paste its regular expression. Another pattern gives wrong ids."
 
 
 class PatternDialog(QDialog):

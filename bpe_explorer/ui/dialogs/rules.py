@@ -82,9 +82,9 @@ class RulesDialog(CheckedDialog):
     def _on_passed(self, tried: _TriedRules) -> None:
         self.preview.say(tried.tokens)
         if tried.rules:
-            self.offer(tried.rules, f"{counted(len(tried.rules), 'rule')}, fired in this order.")
+            self.offer(tried.rules, f"{counted(len(tried.rules), 'rule')}, applied in this order.")
         else:
-            hint = "One merge on each line, from the alphabet up. · is a space. A merges.txt will do too."
+            hint = "Write one merge on each line, such as t + h, with · for a space. Or paste a merges.txt."
             self.offer(None, hint)
 
 

@@ -8,7 +8,6 @@ from bpe_explorer.core.tokens.display import readable, visible
 from bpe_explorer.corpus.preview import CorpusPreview, Excerpt
 from bpe_explorer.ui.widgets import theme
 
-_MOST_SKIPPED_LISTED = 200
 _MOST_SKIPPED_ON_TOP = 5  # A longer list goes last, or it would push the text out of view.
 
 
@@ -38,7 +37,7 @@ def _excerpt_html(excerpt: Excerpt) -> str:
 
 
 def _skipped_html(skipped: tuple[str, ...]) -> str:
-    lines = "\n".join(skipped[:_MOST_SKIPPED_LISTED])
+    lines = "\n".join(skipped)
     return f"<b>Skipped</b><br>{_muted_html(lines)}"
 
 

@@ -108,13 +108,13 @@ class SourcesDialog(QDialog):
         self.list.setColumnWidth(_WEIGHT_COLUMN, 90)
         self.list.currentItemChanged.connect(self._show_source)
 
-        self.counts = QCheckBox("They are word-count tables")
+        self.counts = QCheckBox("The files list words with counts")
         self.counts.setChecked(self._corpus.is_count_table)
         self.counts.toggled.connect(self._ask_for_preview)
         self.line_ends = QCheckBox("Keep CR and CRLF line ends")
         self.line_ends.setChecked(self._corpus.keeps_line_ends)
         self.line_ends.setToolTip(
-            "Otherwise they are read as LF, so that a Windows copy trains the same tokenizer"
+            "Otherwise every line end is read as LF, so that a file from Windows trains the same tokenizer"
         )
         self.line_ends.toggled.connect(self._ask_for_preview)
 
@@ -225,7 +225,7 @@ class SourcesDialog(QDialog):
             item = QTreeWidgetItem(self.list, [name])
             item.setToolTip(_NAME_COLUMN, as_tooltip(str(source.path)))
             weight = named(QSpinBox(maximum=MAX_WEIGHT, value=source.weight, prefix="× "), "Weight")
-            weight.setToolTip("As if it were given so many times. 0 leaves it out.")
+            weight.setToolTip("The source counts as if it were added this many times. 0 leaves it out.")
             weight.valueChanged.connect(partial(self._set_weight, row))
             self.list.setItemWidget(item, _WEIGHT_COLUMN, weight)
         self.list.setCurrentIndex(self.list.model().index(current, _NAME_COLUMN))
@@ -320,7 +320,7 @@ def _takes_column_from(source: CorpusSource, selected: CorpusSource) -> bool:
 def _summary_of(source: CorpusSource, preview: CorpusPreview) -> str:
     summary = f"{source.name}: {counted(preview.file_count, 'file')}, {byte_size(preview.size)}."
     if preview.is_guess:
-        summary += f" {preview.encoding} is a guess: check that the accents look right."
+        summary += f" The encoding, {preview.encoding}, is a guess. Check that the accents look right."
     return summary
 
 

@@ -97,13 +97,15 @@ class WorkbenchDialog(CheckedDialog):
             count += f" in the first {MOST_CHARACTERS:,} characters"
         if self._in_use is None:
             name = self._project.name
-            self.offer(None, f"{count}. {name} is not cut by one pattern, so it cannot take this one.")
+            self.offer(
+                None, f"{count}. {name} does not cut text by a single pattern, so none can replace it."
+            )
         elif pattern == self._in_use:
             self.offer(None, f"{count}. This is the tokenizer's own pattern. Edit it, or choose another.")
         elif self._project.training:
             self.offer(pattern, f"{count}. A fork trains again with this pattern.")
         else:
-            self.offer(pattern, f"{count}. A fork keeps its merges, and is cut by this.")
+            self.offer(pattern, f"{count}. A fork keeps the merges, and cuts text by this pattern.")
 
 
 def _colour_of(alternative: int | None) -> str:
@@ -136,7 +138,7 @@ def _alternatives_html(cutting: Cutting) -> str:
     for place, (source, meaning) in enumerate(cutting.alternatives.items()):
         rows.append(_row_html(place, source, meaning, matches[place]))
     if matches[None]:
-        rows.append(_row_html(None, "", "what no alternative matches is a piece too", matches[None]))
+        rows.append(_row_html(None, "", "text that no alternative matches is a piece too", matches[None]))
     return f"<table cellspacing=3 cellpadding=2 width=100%>{''.join(rows)}</table>"
 
 

@@ -29,7 +29,7 @@ class WorksheetDialog(CheckedDialog):
         self.test_text = QLineEdit(placeholderText="Optional: a new word, to split with the merges")
         about = (
             f"Students train BPE by hand on {project.name}, one merge in each round. "
-            "You get two pages to print from a browser: the worksheet, and its answer key."
+            "You get two files to print from a browser: the worksheet, and its answer key."
         )
         form = QFormLayout()
         form.setVerticalSpacing(10)

@@ -66,7 +66,7 @@ class CorpusPanel(ScrollingColumn):
         self.size_line = ElidedLabel(muted=True)
         self._sources_button = button_for(files.sources.edit)
         self.box = TypingBox(typing)
-        self.summary = SummaryCard()
+        self.summary = SummaryCard(workspace)
         self.training = TrainControls(
             workspace, what_if, typing, self.form, self.typing_actions, files.attach
         )

@@ -6,16 +6,28 @@ link always leads into the tokenizer on show.
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.forks.difference import Difference
 from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
+from bpe_explorer.ui.widgets.full_list import FullList
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
+from bpe_explorer.ui.widgets.token_lists import list_of_merges, list_of_tokens
 
 _MOST_TOKENS = 6
 _MOST_MERGES = 6
+_MOST_WORDS = 10
 _SMALLEST_SHARE = 0.00005  # A smaller one would be shown as 0.00%.
+_WORD_COLUMNS = (
+    Column("Count", "How often the word occurs"),
+    Column("Original", "Its tokens in the original", share=0.5),
+    Column("This fork", "Its tokens in this fork", share=0.5),
+)
 
 
 def describe_difference(difference: Difference, *, was_retrained: bool) -> Iterator[Block]:
@@ -30,18 +42,20 @@ def describe_difference(difference: Difference, *, was_retrained: bool) -> Itera
 
 
 def _overview(difference: Difference) -> ProseTable:
-    rows = [(Aside("Diverges"), _first_other_merge(difference))]
+    rows = [(Aside("First change"), _first_other_merge(difference))]
     if difference.in_corpus:
         rows.append((Aside("Corpus"), _change_in_tokens(*difference.in_corpus)))
     rows.append((Aside("Your text"), _change_in_tokens(*difference.in_text)))
 
     gained = difference.gained
     quotes = [naming.quote(difference.fork, token) for token in gained[:_MOST_TOKENS].tolist()]
-    rows.append((Aside(f"Gained {len(gained):,}"), _first_few(quotes, len(gained), between=" ")))
+    everything = list_of_tokens("The tokens that only this fork has", difference.fork, gained)
+    rows.append((Aside("New tokens"), _first_few(quotes, everything, between=" ")))
 
     lost = difference.lost
     quotes = [Quote(label(difference.original.token(token))) for token in lost[:_MOST_TOKENS].tolist()]
-    rows.append((Aside(f"Lost {len(lost):,}"), _first_few(quotes, len(lost), between=" ")))
+    everything = list_of_tokens("The tokens that only the original has", difference.original, lost)
+    rows.append((Aside("Lost tokens"), _first_few(quotes, everything, between=" ")))
     return ProseTable(rows)
 
 
@@ -49,12 +63,12 @@ def _first_other_merge(difference: Difference) -> Sentence:
     original = difference.original
     step = difference.diverges_at
     if step is None:
-        return Sentence.of("nowhere: the merges are the same")
+        return Sentence.of("none: the merges are the same")
     if step > difference.fork.last_step:
-        return Sentence.of("it ends before {old}", old=_merge_without_links(original, step))
+        return Sentence.of("the fork ends before {old}", old=_merge_without_links(original, step))
     new = naming.merge(difference.fork, step)
     if step > original.last_step:
-        return Sentence.of("at {step}: it goes on with {new}", step=Step(step), new=new)
+        return Sentence.of("at {step}: the fork goes on with {new}", step=Step(step), new=new)
     old = naming.rule(original.rule_at(step))
     return Sentence.of("at {step}: {new}, in place of {old}", step=Step(step), new=new, old=old)
 
@@ -62,13 +76,13 @@ def _first_other_merge(difference: Difference) -> Sentence:
 def _change_in_tokens(before: int, after: int) -> Sentence:
     tokens_after = counted(after, "token")
     if before == after:
-        return Sentence((f"{tokens_after} at the end, as before",))
+        return Sentence((f"{tokens_after} at the last step, as before",))
     change = f"{after - before:+,}"
     share = (after - before) / max(1, before)
     if abs(share) >= _SMALLEST_SHARE:
         change += f", {share:+.2%}"
     change = change.replace("-", "\N{MINUS SIGN}")
-    return Sentence((f"{before:,} → {tokens_after} at the end ", Aside(f"({change})")))
+    return Sentence((f"{before:,} → {tokens_after} at the last step ", Aside(f"({change})")))
 
 
 def _words_that_split_otherwise(difference: Difference) -> Iterator[Block]:
@@ -76,60 +90,79 @@ def _words_that_split_otherwise(difference: Difference) -> Iterator[Block]:
     count = difference.word_count  # It is None if only the common words were compared.
     if not difference.words:
         kind_of_word = "word" if count == 0 else "common word"
-        yield Aside(f"No {kind_of_word} of {where} splits otherwise.")
+        yield Aside(f"No {kind_of_word} of {where} splits differently.")
         return
     subject = counted(count, "word") if count else "Common words"
     verb = "splits" if count == 1 else "split"
-    yield Heading(f"{subject} of {where} {verb} otherwise")
+    yield Heading(f"{subject} of {where} {verb} differently")
     rows = []
-    for word in difference.words:
+    for word in difference.words[:_MOST_WORDS]:
         before = naming.split(difference.original, word.before)
         after = naming.split(difference.fork, word.after)
         rows.append((word.count, Sentence((before, " → ", after))))
     yield ProseTable(rows)
+    if len(difference.words) > _MOST_WORDS:
+        yield Sentence((_all_words(difference, f"Words of {where} that split differently").link,))
+
+
+def _all_words(difference: Difference, title: str) -> FullList:
+    def cells_of(row: int) -> TableRow:
+        word = difference.words[row]
+        before = ChipsCell.of(difference.original, word.before)
+        return NumberCell(f"{word.count:,}"), before, ChipsCell.of(difference.fork, word.after)
+
+    return FullList(title, _WORD_COLUMNS, len(difference.words), cells_of)
 
 
 def _tokens_made_despite_a_ban(fork: Tokenizer) -> Iterator[Block]:
     """Yield a sentence for each of the latest bans whose token another merge makes from other parts."""
-    for rule in list(fork.banned)[-_MOST_MERGES:]:
+    steps = []
+    for rule in fork.banned:
         token = fork.forms.id_of(rule.result)
-        if token is None:
-            continue
-        if step := fork.step_that_made(token):
-            yield Sentence.of(
-                "{token} is still a token: {merge} makes it.",
-                token=naming.quote(fork, token),
-                merge=naming.merge_at(fork, step),
-            )
+        if token is not None and fork.step_that_made(token):
+            steps.append(fork.step_that_made(token))
+    for step in steps[-_MOST_MERGES:]:
+        yield Sentence.of(
+            "{token} is still a token: {merge} makes it.",
+            token=naming.quote(fork, fork.id_made_at(step)),
+            merge=naming.merge_at(fork, step),
+        )
+    if len(steps) > _MOST_MERGES:
+        everything = list_of_merges("The merges that make a token despite a ban", fork, np.array(steps))
+        yield Sentence((everything.link,))
 
 
 def _dropped_merges(difference: Difference) -> Iterator[Block]:
     steps = difference.dropped
-    yield Heading(f"{counted(len(steps), 'merge')} needed a lost token, and went with it")
+    yield Heading(f"{counted(len(steps), 'merge')} had to go too, for lack of a lost token")
     merges = [_merge_without_links(difference.original, step) for step in steps[:_MOST_MERGES].tolist()]
-    yield _first_few(merges, len(steps), between=", ")
+    everything = list_of_merges("The original's merges that need a lost token", difference.original, steps)
+    yield _first_few(merges, everything, between=", ")
 
 
 def _waiting_merges(difference: Difference) -> Iterator[Block]:
     steps = difference.waiting
-    yield Heading(f"{counted(len(steps), 'merge')} must now wait for a later one")
+    yield Heading(f"{counted(len(steps), 'merge')} must now wait for a token that a later step makes")
     merges = [naming.merge_at(difference.fork, step) for step in steps[:_MOST_MERGES].tolist()]
-    yield _first_few(merges, len(steps), between=", ")
+    everything = list_of_merges("The merges that need a token from a later step", difference.fork, steps)
+    yield _first_few(merges, everything, between=", ")
 
 
 def _merge_without_links(original: Tokenizer, step: int) -> Sentence:
-    return Sentence.of("{rule} {step}", rule=naming.rule(original.rule_at(step)), step=Aside(f"({step:,})"))
+    return Sentence.of(
+        "{rule} {step}", rule=naming.rule(original.rule_at(step)), step=Aside(f"(step {step:,})")
+    )
 
 
-def _first_few(items: list[Quote] | list[Sentence], total: int, *, between: str) -> Sentence:
-    """List the items, which are the first of `total`, and say how many more there are."""
+def _first_few(items: list[Quote] | list[Sentence], everything: FullList, *, between: str) -> Sentence:
+    """List the items, which are the first of `everything`, with a link to the rest."""
     parts: list[Part] = []
     for item in items:
         if parts:
             parts.append(between)
         parts += item.parts if isinstance(item, Sentence) else [item]
-    if total == 0:
+    if not items:
         parts.append(Aside("none"))
-    elif total > len(items):
-        parts.append(Aside(f" and {total - len(items):,} more"))
+    elif everything.row_count > len(items):
+        parts += [" ", everything.link]
     return Sentence(tuple(parts))

@@ -24,10 +24,10 @@ from bpe_explorer.ui.widgets.searchable_table import SearchableTable
 
 _ID = Column("Id", "The token's id")
 _TOKEN = Column("Token", "Click a row for the token's story", share=0.6)
-_BYTES = Column("Bytes", "Its length")
-_STEP = Column("Step", "The first merge that makes it")
-_COUNT = Column("Count", "How often it stands in the corpus, after the last merge")
-_NOTES = Column("Notes", "What sets it apart", share=0.4)
+_BYTES = Column("Bytes", "The token's length in bytes")
+_STEP = Column("Step", "The first merge that makes the token")
+_COUNT = Column("Count", "How often the corpus has the token, after the last merge")
+_NOTES = Column("Notes", "What is unusual about the token", share=0.4)
 _COLUMNS = (_ID, _TOKEN, _BYTES, _STEP, _COUNT, _NOTES)
 
 
@@ -56,9 +56,9 @@ _ANY_SCRIPT = "Any script"
 # These follow the number of tokens, under the table.
 _MEANING_OF_TRAIT: dict[str, str] = {
     Trait.PARTIAL: "with bytes that are only part of a character",
-    Trait.UNREACHABLE: "whose own text does not encode to them",
+    Trait.UNREACHABLE: "whose own text is split into other tokens",
     Trait.UNUSED: "that are nowhere in the corpus after the last merge",
-    Trait.STEPPING_STONE: "of which later merges take nine in ten, or more",
+    Trait.STEPPING_STONE: "that later merges join into longer ones at least 9 times in 10",
 }
 _NOTE_ON_TRAIT = {
     Trait.SPECIAL: "special or added",
@@ -161,13 +161,20 @@ class VocabularyPanel(SearchableTable):
         project = self._workspace.project
         self._finding.forget()
         self._show(
-            _NO_TOKENS, "Counting…" if project and project.stats else "That needs a corpus. Attach one."
+            _NO_TOKENS,
+            "Counting…"
+            if project and project.stats
+            else "That filter needs a corpus. Choose Tokenizer → Attach a Corpus…",
         )
 
     def _show_error(self, error: UserError) -> None:
         self._show(_NO_TOKENS, str(error))
 
-    def _show(self, tokens: Ints, why_empty: str = "No token matches that.") -> None:
+    def _show(
+        self,
+        tokens: Ints,
+        why_empty: str = "No token matches that. Clear the search, or choose another filter.",
+    ) -> None:
         self._token_in_row = tokens
         self.table.show_rows(0)  # This drops the current row, which would now be another token's.
         self.table.show_rows(len(tokens), why_empty)

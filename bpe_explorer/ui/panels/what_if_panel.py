@@ -19,6 +19,9 @@ from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import button_for
+from bpe_explorer.ui.widgets.cells import NumberCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
+from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
 from bpe_explorer.ui.widgets.labels import as_tooltip, named
 from bpe_explorer.ui.widgets.prose import Block, Heading, Prose, ProseTable
 
@@ -40,6 +43,7 @@ class WhatIfPanel(QWidget):
         self.difference = Prose("What the fork changed", workspace)
         self._lay_out()
 
+        open_full_lists(self.difference, workspace)
         self.forks.activated.connect(lambda row: what_if.show(self.forks.itemData(row)))
         workspace.project_changed.connect(self._take_project)
         workspace.progress_changed.connect(self._list_forks)
@@ -103,15 +107,26 @@ class WhatIfPanel(QWidget):
         assert project and project.fork
         fork = project.fork
         if not fork.edits:
-            self.difference.say(Aside("This fork has no changes yet. Choose one under Change."))
+            self.difference.say(Aside("This fork has no changes yet. Press Change, above, to make one."))
             return
         was_retrained = bool(project.training) or fork.is_by_hand
-        numbered = [(Aside(f"{number}."), str(edit)) for number, edit in enumerate(fork.edits, start=1)]
-        self.difference.say(
-            *describe_difference(difference, was_retrained=was_retrained),
-            Heading("Your changes"),
-            ProseTable(numbered[-_MOST_EDITS:]),
+        self.difference.say(*describe_difference(difference, was_retrained=was_retrained), *_edits_of(fork))
+
+
+def _edits_of(fork: Fork) -> list[Block]:
+    """Return a list of the fork's latest edits, with a link to all of them if there are more."""
+
+    def cells_of(row: int) -> TableRow:
+        return NumberCell(f"{row + 1:,}"), PhraseCell(str(fork.edits[row]))
+
+    numbered = [(Aside(f"{number}."), str(edit)) for number, edit in enumerate(fork.edits, start=1)]
+    blocks: list[Block] = [Heading("Your changes"), ProseTable(numbered[-_MOST_EDITS:])]
+    if len(numbered) > _MOST_EDITS:
+        columns = (Column("Number", "Its place in the order"), Column("Change", "What you did", share=1))
+        blocks.append(
+            Sentence((FullList(f"Your changes in {fork.name}", columns, len(numbered), cells_of).link,))
         )
+    return blocks
 
 
 def _title_of(fork: Fork) -> str:
@@ -138,11 +153,11 @@ def _ways_to_fork(project: Project, actions: WhatIfActions) -> list[Block]:
         return Link(text, action.trigger)
 
     if why_not := why_not_editable(project.tokenizer):
-        return [Aside(f"{why_not} So there are none to ban, force or move.")]
+        return [Aside(f"{why_not} To ban, force or move a merge, open a BPE tokenizer that has some.")]
     if project.training:
-        how = "It trains again from that step"
+        how = "Training then runs again from that step"
     else:
-        how = "Its list is edited, and the tokens keep their ids"
+        how = "That edits the list of merges, and the tokens keep their ids"
     return [
         Sentence.of(
             "{ban} or {move} the current merge, {force} a new one, or try {pattern}. {how}.",
@@ -155,8 +170,10 @@ def _ways_to_fork(project: Project, actions: WhatIfActions) -> list[Block]:
         Sentence.of(
             "{alphabet} and pick each merge yourself, or {rules}.",
             alphabet=link("Start from the alphabet", actions.from_alphabet),
-            rules=link("type a list of rules", actions.rules),
+            rules=link("type a list of merges", actions.rules),
         ),
-        Sentence.of("{extend} it with merges from a new corpus.", extend=link("Extend", actions.extend)),
-        Aside("Each starts a fork, and this panel shows what changed. The original stays as it is."),
+        Sentence.of(
+            "{extend} this tokenizer with merges from a new corpus.", extend=link("Extend", actions.extend)
+        ),
+        Aside("Each of these starts a fork, which is a copy with your changes. The original stays as it is."),
     ]

@@ -52,13 +52,15 @@ class ContextsPanel(Prose):
         if contexts:
             self.say(_table_of(tokenizer, contexts, self._workspace.step))
         else:
-            self.say(Aside("Click a word: this is only whitespace."))
+            self.say(
+                Aside("The cursor is on whitespace. Click a word, to see how its context changes its split.")
+            )
 
 
 def _table_of(tokenizer: Tokenizer, contexts: list[Context], step: int) -> ProseTable:
     headings = ["", "Tokens"]
     if _fires_merges(tokenizer):
-        headings += ["", "The first merge that differs"]
+        headings += ["Count", "The first merge that differs"]
     rows: list[list[Sentence | Part | int]] = [[Aside(heading) for heading in headings]]
     for context in contexts:
         _, ids = context.trace.tokens_at(step)
@@ -75,10 +77,14 @@ def _how_merges_differ(tokenizer: Tokenizer, context: Context, *, is_first: bool
     """Name the first merge that fires otherwise than in the first row, and any step that makes it whole."""
     clauses: list[Sentence] = []
     if context.parts_at is not None:
-        template = "{merge} fires only here" if context.fires_here else "{merge} does not fire"
+        template = (
+            "{merge} applies here, but not in the first row"
+            if context.fires_here
+            else "{merge} applies in the first row, but not here"
+        )
         clauses.append(Sentence.of(template, merge=naming.merge_at(tokenizer, context.parts_at)))
     elif _fires_merges(tokenizer) and not is_first:
-        clauses.append(Sentence((Aside("none: the same merges fire"),)))
+        clauses.append(Sentence((Aside("none: the same merges apply"),)))
     if context.whole_from:
-        clauses.append(Sentence.of("whole from {step}", step=Step(context.whole_from)))
+        clauses.append(Sentence.of("one token from {step} on", step=Step(context.whole_from)))
     return Sentence.listing(clauses, "; ")

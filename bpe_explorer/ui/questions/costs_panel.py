@@ -17,8 +17,26 @@ from bpe_explorer.ui.charts.stacked_bar import StackedBar
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
 from bpe_explorer.ui.widgets.containers import Card
+from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable, TallProse
+
+_MOST_WORDS = 8
+_MOST_TOKENS_IN_WORD = 12
+_LONGEST_LOSS = 40  # characters
+_COUNT_COLUMN = Column("Count", "How often your text has it")
+_WHY_COLUMN = Column("", "Explain this word in the Why tab")
+_WORD_COLUMNS = (
+    Column("Tokens", "The tokens that this word adds here, in all its occurrences together"),
+    _COUNT_COLUMN,
+    Column("Split", "The word's tokens", share=0.5),
+    Column("Shortest split", "The fewest tokens of this vocabulary that spell it", share=0.5),
+    _WHY_COLUMN,
+)
+_LOSS_COLUMNS = (_COUNT_COLUMN, Column("Text", "What became the unknown token", share=1), _WHY_COLUMN)
+_WHY_CELL = PhraseCell("why", is_link=True)
 
 
 class CostsPanel(Card):
@@ -36,6 +54,7 @@ class CostsPanel(Card):
         self.rows.addWidget(self.bar)
         self.rows.addWidget(self.words)
         self.rows.addStretch(1)
+        open_full_lists(self.words, workspace)
         for signal in (text.encoded, text.template_toggled, workspace.step_changed):
             signal.connect(self._ask)
 
@@ -74,37 +93,75 @@ class CostsPanel(Card):
     def _about_unknown_tokens(self, costs: Costs) -> Iterator[Block]:
         verb = "is" if costs.unknown == 1 else "are"
         how_many = f"{costs.unknown:,} of {counted(costs.total, 'token')}"
-        yield Heading(f"{how_many} {verb} unknown: what the vocabulary lacks is lost")
+        yield Heading(f"{how_many} {verb} unknown. The vocabulary lacks this text, so it is lost")
         rows = []
-        for loss in costs.losses:
-            rows.append((loss.occurrences, Quote(visible(loss.text, limit=40)), self._why_link(loss.offset)))
+        for loss in costs.losses[:_MOST_WORDS]:
+            text = Quote(visible(loss.text, _LONGEST_LOSS))
+            rows.append((loss.occurrences, text, self._why_link(loss.offset)))
         yield ProseTable(rows)
+        if len(costs.losses) > _MOST_WORDS:
+            yield Sentence((self._all_losses(costs).link,))
 
     def _about_vocabulary(self, costs: Costs) -> Iterator[Block]:
-        yield _heading_for_extra(costs.vocabulary, "the vocabulary", "no split into its tokens is shorter")
+        yield _heading_for_extra(costs.vocabulary, "the vocabulary", "it has no shorter way to spell these")
         if costs.inner_words:
-            yield Aside(f"{costs.inner_words:,} of them start a word: this tokenizer does not cut at spaces.")
-        yield self._table_of(costs, costs.vocabulary)
+            yield Aside(
+                "This tokenizer does not cut at spaces, so that includes "
+                f"the first token of {counted(costs.inner_words, 'word')}."
+            )
+        yield from self._words_of(
+            costs, costs.vocabulary, "The words that the vocabulary has no single token for"
+        )
 
     def _about_order(self, costs: Costs, chooser: str) -> Iterator[Block]:
-        yield _heading_for_extra(costs.order, chooser, "a shorter split exists")
-        yield self._table_of(costs, costs.order)
+        yield _heading_for_extra(costs.order, chooser, "these could be split into fewer")
+        yield from self._words_of(costs, costs.order, "The words that could be split into fewer tokens")
 
     def _about_pieces(self, costs: Costs) -> Iterator[Block]:
         if costs.floor.tokens:
-            tokens = counted(costs.floor.tokens, "token")
-            yield Heading(f"{tokens} for the pieces: the pre-tokenizer allows no fewer")
+            pieces = counted(costs.floor.tokens, "piece")
+            yield Heading(f"The text is cut into {pieces} before any merge, and each needs a token")
         else:
-            yield Heading("No tokens for the pieces")
-        yield self._table_of(costs, costs.floor)
+            yield Heading("The text has no pieces")
+        yield from self._words_of(costs, costs.floor, "The pieces of your text")
 
-    def _table_of(self, costs: Costs, share: Share) -> ProseTable:
+    def _words_of(self, costs: Costs, share: Share, title: str) -> Iterator[Block]:
+        """Yield the words that cost most in this share, and a link to all of them under this title."""
         rows = []
-        for word in share.words:
+        for word in share.words[:_MOST_WORDS]:
             split = _split_of(word, costs, share)
             repeats = f"×{word.occurrences:,}" if word.occurrences > 1 else ""
             rows.append((word.cost, split, Aside(repeats), self._why_link(word.offset)))
-        return ProseTable(rows)
+        yield ProseTable(rows)
+        if len(share.words) > _MOST_WORDS:
+            yield Sentence((self._all_words(costs, share, title).link,))
+
+    def _all_words(self, costs: Costs, share: Share, title: str) -> FullList:
+        def cells_of(row: int) -> TableRow:
+            word = share.words[row]
+            numbers = [NumberCell(f"{number:,}") for number in (word.cost, word.occurrences)]
+            splits = [ChipsCell.of(costs.tokenizer, ids) for ids in (word.tokens, word.shortest)]
+            return *numbers, *splits, _WHY_CELL
+
+        def explain(row: int) -> None:
+            self.word_wanted.emit(share.words[row].offset)
+
+        return FullList(title, _WORD_COLUMNS, len(share.words), cells_of, costs.tokenizer, explain)
+
+    def _all_losses(self, costs: Costs) -> FullList:
+        def cells_of(row: int) -> TableRow:
+            loss = costs.losses[row]
+            return (
+                NumberCell(f"{loss.occurrences:,}"),
+                PhraseCell(visible(loss.text, _LONGEST_LOSS)),
+                _WHY_CELL,
+            )
+
+        def explain(row: int) -> None:
+            self.word_wanted.emit(costs.losses[row].offset)
+
+        title = "The parts of your text that the vocabulary lacks"
+        return FullList(title, _LOSS_COLUMNS, len(costs.losses), cells_of, follow_link=explain)
 
     def _why_link(self, offset: int) -> Link:
         return Link("why", partial(self.word_wanted.emit, offset))
@@ -120,15 +177,16 @@ def _what_chooses_the_split(costs: Costs) -> str | None:
 
 
 def _heading_for_extra(share: Share, cause: str, why: str) -> Heading:
+    verb = "add" if cause.endswith("s") else "adds"  # Unigram's cause is "the scores".
     if not share.tokens:
-        return Heading(f"No tokens for {cause}")
-    return Heading(f"{counted(share.tokens, 'token')} more for {cause}: {why}")
+        return Heading(f"{cause.capitalize()} {verb} no tokens here")
+    return Heading(f"{cause.capitalize()} {verb} {counted(share.tokens, 'token')}: {why}")
 
 
 def _split_of(word: CostedWord, costs: Costs, share: Share) -> Sentence:
     """Return the word's tokens, as they are listed under this share."""
-    real = naming.split(costs.tokenizer, word.tokens)
-    if word.is_cut_short:
+    real = naming.split(costs.tokenizer, word.tokens[:_MOST_TOKENS_IN_WORD])
+    if len(word.tokens) > _MOST_TOKENS_IN_WORD:
         return Sentence((real, "…"))
     if len(word.tokens) <= len(word.shortest):
         return Sentence((real,))

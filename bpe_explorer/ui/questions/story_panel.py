@@ -37,6 +37,7 @@ from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.containers import Card, tight_layout
+from bpe_explorer.ui.widgets.full_list import open_full_lists
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
 _NARROWEST_SENTENCES = 240  # With fewer pixels than this beside the tree, the sentences go above it.
@@ -67,6 +68,7 @@ class StoryPanel(Card):
         self._body = tight_layout(QBoxLayout.Direction.LeftToRight)
         self._lay_out()
 
+        open_full_lists(self.origin, workspace)
         self.tree.token_clicked.connect(workspace.select)
         for signal in (workspace.step_changed, workspace.selection_changed, facts.changed, text.encoded):
             signal.connect(self._ask)
@@ -184,7 +186,7 @@ class StoryPanel(Card):
         elif project.stats:
             self.lines.say()
         else:
-            self.lines.say(Aside("Attach a corpus to see its words, lines and counts."))
+            self.lines.say(Aside("Choose Tokenizer → Attach a Corpus… to see this token's words and counts."))
 
     def _title(self, story: Story) -> Sentence:
         """Return the token and its id, with links to change its merge if that can be done."""
@@ -210,7 +212,7 @@ class StoryPanel(Card):
         if found.sightings:
             blocks.append(lines_of(found.sightings, go_to=self.line_wanted.emit))
         if not blocks:
-            blocks.append(Aside("No line with it was found."))
+            blocks.append(Aside("No line of the corpus was found to hold this token."))
         self.lines.say(_HEADING_OF_LINES, *blocks)
 
     def _show_failure(self, error: UserError) -> None:
@@ -224,7 +226,7 @@ def _make_tree_figure(project: Project, token: int) -> Job[Figure]:
 
 def _what_happened_to(file: ChangedFile) -> str:
     if file.path == STANDARD_INPUT:
-        return "The corpus came from standard input, so its lines are gone."
+        return "The corpus came from standard input, so its lines cannot be shown."
     if file.still_exists:
         return f"{file.path} has changed since it was read."
     return f"{file.path} has moved, or is gone."

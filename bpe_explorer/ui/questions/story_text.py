@@ -20,10 +20,12 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label, readable, times, visible
 from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.training.result import Training
+from bpe_explorer.ui.questions.story_lists import all_takers, all_uses, all_words
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.token_tooltip import token_facts
 
+_MOST_WORDS = 8
 _MOST_TOKENS_BUILT_ON_IT = 8
 _MOST_USES_LOOKED_AT = 40  # It is more than the tokens that are listed, as several merges may make one.
 _MOST_TAKING_MERGES = 3
@@ -50,10 +52,10 @@ def origin_of(story: Story) -> Iterator[Block]:
 def fate_of(story: Story) -> Iterator[Block]:
     """Yield the tokens that were built on this one, and how many of its occurrences they take."""
     if story.tokenizer.last_step:
-        yield Heading("Built on it")
+        yield Heading("Tokens built on this one")
         yield _tokens_built_on_it(story)
     if story.career and story.career.eaten:
-        yield _occurrences_taken(story.tokenizer, story.career)
+        yield _occurrences_taken(story, story.career)
 
 
 def lines_of(sightings: list[Sighting], go_to: Callable[[Sighting], None]) -> ProseTable:
@@ -78,10 +80,10 @@ def _training_of(story: Story) -> Training | None:
 def _how_it_was_made(story: Story) -> Sentence:
     later_makers = len(story.makers) - 1
     return Sentence.of(
-        "Made at {step}, of {pair}{again}. {why}",
+        "This token is made at {step}, from {pair}{again}. {why}",
         step=Step(story.step),
         pair=naming.merge(story.tokenizer, story.step),
-        again=f", and by {counted(later_makers, 'later merge')}" if later_makers else "",
+        again=f", and again by {counted(later_makers, 'later merge')}" if later_makers else "",
         why=_how_it_fared(story, story.career) if story.career else "",
     )
 
@@ -91,11 +93,12 @@ def _how_it_fared(story: Story, career: Career) -> Sentence:
     training = _training_of(story)
     if not training:
         if career.votes:
-            return Sentence.of("In the corpus it is made {times}.", times=times(career.votes))
-        return Sentence.of("The corpus never makes it.")
+            return Sentence.of("The corpus has that pair {times} at that step.", times=times(career.votes))
+        return Sentence.of("The corpus does not have that pair at that step.")
     if story.tokenizer.is_superword(story.token):
         return Sentence.of(
-            "This supermerge joins whole words, which stood side by side {times}.", times=times(career.votes)
+            "That is a supermerge: it joins whole words, which stood side by side {times}.",
+            times=times(career.votes),
         )
     return Sentence.of(
         "{win} {rivals}",
@@ -111,13 +114,15 @@ def _how_it_won(training: Training, step: int, count: int) -> str:
         left_count, right_count = training.part_counts[merge].tolist()
         score = f"{count:,} / ({left_count:,} × {right_count:,}) = {training.score_at(step):.3g}"
         if training.tied[merge]:
-            return f"It won with a score of {score}, in a tie that the {tie_rule} rule decided."
-        return f"It won with a score of {score}."
+            return f"That pair tied for the best score, {score}, and the {tie_rule} rule picked it."
+        return f"That pair had the best score: {score}."
     if training.forced[merge]:
-        return f"You forced it, with a count of {count:,}."
+        return f"You forced that pair, which occurred {times(count)}."
     if training.tied[merge]:
-        return f"Its count of {count:,} was a tie, which the {tie_rule} rule decided."
-    return f"It won with a count of {count:,}, and no tie."
+        return f"That pair occurred {times(count)}, and tied for first place. The {tie_rule} rule picked it."
+    if training.constraints.held:
+        return f"That pair occurred {times(count)}, more often than any other that this fork allows."
+    return f"That pair occurred {times(count)}, more often than any other."
 
 
 def _runners_up(tokenizer: Tokenizer, career: Career) -> Sentence:
@@ -126,24 +131,26 @@ def _runners_up(tokenizer: Tokenizer, career: Career) -> Sentence:
     rivals = []
     for rival in career.rivals:
         pair = naming.pair(tokenizer, rival.left, rival.right)
-        merit = f"{rival.score:.3g}" if rival.score else f"{rival.count:,}"
+        merit = f"score {rival.score:.3g}" if rival.score else times(rival.count)
         rivals.append(Sentence.of("{pair} ({merit})", pair=pair, merit=merit))
-    return Sentence.of("Runners-up: {rivals}.", rivals=Sentence.listing(rivals, ", "))
+    return Sentence.of("Next came {rivals}.", rivals=Sentence.listing(rivals))
 
 
 def _voters(story: Story, career: Career) -> Iterator[Block]:
-    words = counted(career.voter_count, "word")
+    words = counted(len(career.voters), "word")
     if not story.step:
         yield Heading(f"Found in {words}")
     elif _training_of(story):
-        yield Heading(f"Voted for by {words}")
+        yield Heading(f"The pair was counted in {words}")
     else:
         yield Heading(f"Made in {words}")
     rows = []
-    for voter in career.voters:
+    for voter in career.voters[:_MOST_WORDS]:
         share = Aside(_percentage(voter.votes, career.votes))
         rows.append((_word_with_token_marked(story, voter.piece), voter.votes, share))
     yield ProseTable(rows)
+    if len(career.voters) > _MOST_WORDS:
+        yield Sentence((all_words(story, career).link,))
 
 
 def _percentage(part: int, whole: int) -> str:
@@ -179,38 +186,42 @@ def _as_one_token(tokens: list[Token]) -> Token:
 
 def _tokens_built_on_it(story: Story) -> Sentence:
     if len(story.uses) == 0:
-        return Sentence.of("Nothing: no merge uses it.")
+        return Sentence.of("None. No merge joins this token to another.")
     tokenizer = story.tokenizer
     made = [tokenizer.id_made_at(step) for step in story.uses[:_MOST_USES_LOOKED_AT].tolist()]
     distinct = list(dict.fromkeys(made))
     listed: list[Part] = []
     for token in distinct[:_MOST_TOKENS_BUILT_ON_IT]:
         listed += [naming.quote(tokenizer, token), " "]
-    if len(distinct) > _MOST_TOKENS_BUILT_ON_IT:
-        listed.append("… ")
+    if len(story.uses) > _MOST_TOKENS_BUILT_ON_IT:
+        listed.append(all_uses(story).link)
     return Sentence.of(
-        "{listed}\n{merges} {use} it, and {tokens} {descend} from it.",
+        "{listed}\n{merges} {use} this token. In all, {tokens} {are} built on it.",
         listed=Sentence(tuple(listed)),
         merges=counted(len(story.uses), "merge"),
         use="uses" if len(story.uses) == 1 else "use",
         tokens=counted(story.descendants, "token"),
-        descend="descends" if story.descendants == 1 else "descend",
+        are="is" if story.descendants == 1 else "are",
     )
 
 
-def _occurrences_taken(tokenizer: Tokenizer, career: Career) -> Sentence:
+def _occurrences_taken(story: Story, career: Career) -> Sentence:
     remaining = int(career.frequencies[-1])
     takers = []
     for step, count in career.eaten[:_MOST_TAKING_MERGES]:
-        merge = naming.merge_at(tokenizer, step)
-        takers.append(Sentence.of("{count} by {merge}", count=f"{count:,}", merge=merge))
+        merge = naming.merge_at(story.tokenizer, step)
+        takers.append(Sentence.of("{count} with {merge}", count=f"{count:,}", merge=merge))
+    more: Sentence | str = "."
+    if len(career.eaten) > _MOST_TAKING_MERGES:
+        more = Sentence((", and so on. ", all_takers(story, career).link))
     return Sentence.of(
-        "Later merges take {taken} of its {all} and leave {remaining}: {takers}{more}.",
+        "Later merges take {taken} of this token's {all} into longer tokens, and leave {remaining}."
+        " They take {takers}{more}",
         taken=f"{career.taken:,}",
         all=counted(career.taken + remaining, "occurrence"),
         remaining=f"{remaining:,}" if remaining else "none",
         takers=Sentence.listing(takers, ", "),
-        more=", and so on" if len(career.eaten) > _MOST_TAKING_MERGES else "",
+        more=more,
     )
 
 

@@ -164,7 +164,7 @@ class WhyNotPanel(Card):
     def _show_verdicts(
         self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[Verdict, ...]
     ) -> None:
-        self.answer.say(_table_of(verdicts), Aside("Looking for a change that gives this split…"))
+        self.answer.say(_table_of(verdicts), Aside("Looking for a change that gives your split…"))
         on_answer = partial(self._show_remedies, word, verdicts)
         self._searching.forget()
         self._searching.ask(remedies_for, (word.tokenizer, word.trace, expected, step), on_answer)
