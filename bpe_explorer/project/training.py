@@ -98,7 +98,7 @@ def pieces_for(
         why_unreadable = _why_unreadable(corpus.files)
         if why_unreadable and can_reuse:  # the counts are in the project alone now, and must not be lost
             note = (
-                f"The corpus was not read again, as {why_unreadable}. Training used the word counts that were "
+                f"The corpus was not read again, as {why_unreadable}. Training used the counts that were "
                 "kept. Open Sources… to say where the file is now."
             )
             if note not in corpus.notes:

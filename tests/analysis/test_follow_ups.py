@@ -29,8 +29,8 @@ def test_why_not_ram():
     (verdict,), remedies = why_not(project, "ram", "ram")
     assert (verdict.obstacle, verdict.steps) == ("preempted", (1, 2))
     assert [str(each.sentence) for each in remedies] == [
-        "Ban “a” + “m” (step 1). That loses 1 token.",
-        "Add “r” + “am” at the end.",
+        "Ban “a” + “m” (step 1). The vocabulary then loses 1 token.",
+        "Add “r” + “am” after the last merge.",
     ]
     assert np.flatnonzero(census(project).traits[Trait.UNREACHABLE]).tolist() == [258]
 
@@ -41,8 +41,14 @@ def test_why_not_ram():
         ("walking", "w|alk|ing", 6, ["none"] * 3, None),
         ("walking", "w|alk|ing</w>", 4, ["none", "later-step", "later-step"], "Go to step 6."),
         ("walking", "w|al|k|ing|</w>", 6, ["none", *["merged-further"] * 4], "Go to step 4."),
-        ("walking", "walk|ing", 6, ["not-in-vocabulary", "none"], "Add “w” + “alk” at the end."),
-        ("a walking salt", "walk|ing", 6, ["not-in-vocabulary", "none"], "Add “w” + “alk” at the end."),
+        ("walking", "walk|ing", 6, ["not-in-vocabulary", "none"], "Add “w” + “alk” after the last merge."),
+        (
+            "a walking salt",
+            "walk|ing",
+            6,
+            ["not-in-vocabulary", "none"],
+            "Add “w” + “alk” after the last merge.",
+        ),
         ("walz", "w|alz", 6, ["none", "unknown-character"], None),
         ("a a", "a a", 6, ["pre-tokenizer"], None),
     ],

@@ -223,7 +223,7 @@ def test_explain_instead(folder):
         ("ing</w>", False, 7, "none"),
     ]
     assert [[part["text"] for part in rule] for rule in instead["fixes"][0]["add"]] == [["w", "alk"]]
-    assert "Add “w” + “alk” at the end." in output(folder, *arguments, "walk|ing").decode()
+    assert "Add “w” + “alk” after the last merge." in output(folder, *arguments, "walk|ing").decode()
     refused = run(folder, *arguments, "walk|in")
     assert (refused.returncode, refused.stdout, refused.stderr.count(b"\n")) == (2, b"", 1)
     assert "spells “walkin”" in refused.stderr.decode()

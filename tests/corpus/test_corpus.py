@@ -319,7 +319,7 @@ def test_counts_are_kept_until_a_folder_changes(tmp_path, monkeypatch):
     both = finish(train_project(first.corpus, Settings.of(), first))
     (tmp_path / "a").unlink()
     kept = finish(train_project(both.corpus, Settings.of(), both))
-    assert kept.training.pieces.total == 2 and "its counts were kept" in kept.corpus.notes[0]
+    assert kept.training.pieces.total == 2 and "the counts that were kept" in kept.corpus.notes[0]
 
 
 @given(text=tricky_text, chunk=st.integers(1, 9), names=st.sampled_from([("NFC",), ("NFKC", "Lowercase")]))

@@ -184,7 +184,7 @@ def test_undo_and_redo():
         ("wal + k", 7, "uses “wal”, which no earlier merge makes"),
         ("z + a", 1, "uses “z”, which is not in the alphabet"),
         ("t</w> + a", 7, "across the edge of a word"),
-        ("w + a", 8, "no step 8 to put it at"),
+        ("w + a", 8, "no step 8 to put the merge at"),
     ],
 )
 def test_a_merge_cannot_come_before_its_parts(rule, step, message):
@@ -284,7 +284,7 @@ def test_extending_on_the_same_corpus_carries_the_training_on(corpus, preset, fi
     whole, start = (trained(corpus, preset, merges=merges, min_count=1) for merges in (first + 4, first))
     settings = replace(start.training.settings, merges=4)
     if whole.tokenizer.last_step == start.tokenizer.last_step:
-        with pytest.raises(UserError, match="nothing to teach"):
+        with pytest.raises(UserError, match="gives no new merges"):
             finish(extension.extend(start, start.corpus, settings))
         return
     extended = finish(extension.extend(start, start.corpus, settings))

@@ -386,7 +386,7 @@ def test_the_unknown_tokens_story_and_costs_name_the_words_that_are_lost(student
     assert "Found in 2 words paint 6 75% talking 2 25%" in said_in(student.panel(PanelId.STORY).origin)
     said = said_in(student.click_section("Costs") and student.panel(PanelId.COSTS).words)
     assert said.startswith("3 of 4 tokens are unknown") and "2 zebra why 1 paint why" in said
-    assert "No tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
+    assert "no tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
         "pieces": 4,
         "vocabulary": 0,
     }

@@ -6,10 +6,11 @@ import pytest
 import regex
 from driver import rows_of, said_in
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QTextCursor
 from support import PUBLISHED_PATTERNS, sample_text
 
 import bpe_explorer
+from bpe_explorer.compare.conversation import Message
 from bpe_explorer.ui.panel_id import PanelId
 
 
@@ -19,13 +20,15 @@ def pieces_of(text):
 
 def open_list(user, view, after):
     """Follows, with the keyboard, the first "Show all" after these words. Returns the dialog and its rows."""
-    link = view.document().find("Show\xa0all", view.document().find(after))
+    link = view.document().find("Show all", view.document().find(after))
     assert not link.isNull(), said_in(view)
     view.setFocus()
+    view.moveCursor(QTextCursor.MoveOperation.Start)
     for _ in range(200):
         if view.textCursor().selectionStart() == link.selectionStart():
             break
         view.focusNextPrevChild(True)
+    assert view.textCursor().selectionStart() == link.selectionStart()
     promised = view.textCursor().selectedText().split()[-1]
     dialog = user.press("Return").dialog()
     rows = rows_of(dialog.table, most=10_000)
@@ -103,10 +106,21 @@ def test_the_costs_of_every_word_lead_to_why(student):
     assert "saltsaltsaltγ" in student.window.panels.why.title.text()
 
 
+def test_every_token_of_a_long_chat(student):
+    student.choose("Chat Templates").settle()
+    page = student.panel(PanelId.COMPARE).chat
+    page.messages.show_messages((Message("user", "salt " * 600),))
+    page.messages.changed.emit()
+    student.until(lambda: "Show all" in said_in(page.tokens))
+    dialog, rows = open_list(student.settle(), page.tokens, "These are the first")
+    assert [token for _, token, origin in rows if origin == "your content"].count("al") == 600
+    close(student, dialog)
+
+
 @pytest.fixture
 def many_specials(tmp_path):
     specials = [f"<special {number}>" for number in range(20)]
-    bpe_explorer.train(text="low lower", specials=specials).save(tmp_path / "tokenizer.json")
+    bpe_explorer.train(text="low lower", special_tokens=specials).save(tmp_path / "tokenizer.json")
     return tmp_path / "tokenizer.json"
 
 

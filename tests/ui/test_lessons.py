@@ -181,7 +181,7 @@ def test_order_matters(start):
     assert bpe.step_of("es") < bpe.step_of("ine") == pupil.workspace.step
     pupil.turn().says("Costs section").ends()
     costs = tidied(said_in(pupil.panel(PanelId.COSTS).words))
-    assert costs.index("·line|s at best") < costs.index("for merge order") < costs.index("could be")
+    assert costs.index("·line|s at best") < costs.index("Merge order adds") < costs.index("could be")
 
 
 def test_bytes(start):

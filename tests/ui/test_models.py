@@ -27,7 +27,7 @@ def copied_ids(user):
 def test_a_dropped_folder_gives_its_librarys_ids_and_the_switches_follow_its_options(user, model_files):
     text, panel, theirs = "The sea<s> was calm", user.window.panels.text, HuggingFace(family_json("llama2"))
     user.paste(text).drop(model_files["llama2"].parent).settle()
-    assert "byte fallback" in user.window.panels.corpus.summary.toPlainText()
+    assert "is spelled in bytes" in user.window.panels.corpus.summary.toPlainText()
     assert copied_ids(user) == theirs.encode(text, specials=True)
     user.click(panel.template)
     assert copied_ids(user) == theirs.encode(text, specials=True, template=True)

@@ -34,7 +34,7 @@ def test_marking_a_split_explains_it_and_the_fix_gives_it(student):
     assert "walk is not in the vocabulary" in said_in(panel.answer)
     student.click_link(panel.answer, "Do it in a fork")
     assert student.painted().startswith("walk|ing</w>|")
-    assert "This is how it splits." in said_in(panel.answer)
+    assert "The word already splits as you expected." in said_in(panel.answer)
     assert student.choose("Undo Change").painted().startswith("w|alk|ing</w>|")
 
 
@@ -48,7 +48,9 @@ def test_a_typed_split_offers_its_step_or_is_refused(student):
 
 def test_contexts_show_where_the_variants_part(user):
     said = said_in(asked(user.click_text("bookshelf"), "Contexts"))
-    assert "No space before b | ook" in said and "· + b (step 12) does not fire" in said
+    assert (
+        "No space before b | ook" in said and "· + b (step 12) applies in the first row, but not here" in said
+    )
 
 
 def test_a_story_from_the_merge_table(student):
@@ -56,14 +58,14 @@ def test_a_story_from_the_merge_table(student):
     student.click_row(table, 1).press("Return")
     assert story.isVisible()
     said = said_in(story.origin)
-    assert "won with a count of 22, and no tie" in said and "Runners-up: a + l (21)" in said
+    assert "occurred 22 times, more often than any other" in said and "Next came a + l (21 times)" in said
     assert "s ing ing </w> 20 91%" in said
-    assert "take 12 of its 22 occurrences and leave 10" in said
+    assert "take 12 of this token's 22 occurrences into longer tokens, and leave 10" in said
     assert story.curve.readout.text() == "22 at step 2, of 22 at most"
     assert "Five words:" in said_in(story.lines)
     (part,) = (node for node in story.tree.nodes if node.text == "in")
     student.click(story.tree, part.box.center().toPoint())
-    assert "won with a count of 28" in said_in(story.origin)
+    assert "pair occurred 28 times" in said_in(story.origin)
 
 
 def test_a_story_says_that_the_corpus_has_moved_and_finds_it(launch, tmp_path):
@@ -94,7 +96,7 @@ def test_the_vocabulary_is_searched_filtered_and_sorted(student):
         ["ing", "3", "2", "10"],
         ["in", "2", "1", "6"],
     ]
-    assert "won with a count of 12" in said_in(student.click_row(panel.table, 0).panel(PanelId.STORY).origin)
+    assert "pair occurred 12 times" in said_in(student.click_row(panel.table, 0).panel(PanelId.STORY).origin)
     student.type_in(panel.search, "")
     QTest.keyClicks(panel.trait, "Unused")
     student.settle()

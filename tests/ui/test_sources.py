@@ -49,7 +49,7 @@ def test_a_dropped_folder_trains_and_a_weight_is_tried_in_a_fork(user, tmp_path)
     user.answer_dialogs(tmp_path / "more.txt").click(dialog.add_files)
     user.type_in(dialog.list.findChildren(QSpinBox)[-1], "5").click(dialog.uses["Train in a Fork"])
     assert [row[1::3] for row in rows_of(user.window.panels.merges.table)] == [["c+d", "10"], ["a+b", "3"]]
-    assert "Gained 1 cd" in said_in(user.click_tab("What if").panel(PanelId.WHAT_IF).difference)
+    assert "New tokens cd Lost tokens" in said_in(user.click_tab("What if").panel(PanelId.WHAT_IF).difference)
 
 
 def test_a_corpus_that_would_not_fit_is_offered_a_sample(user, tmp_path, monkeypatch):

@@ -26,8 +26,11 @@ def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
     assert "Fork 1. The What if tab says" in student.window.statusBar().currentMessage()
     student.click_tab("What if")
     said = said_in(panel.difference)
-    assert panel.isVisible() and "Diverges at step 1: n + g , in place of i + n" in said
-    assert "Gained 1 ng Lost 1 in" in said and "1 word of the corpus splits otherwise 6 p | a | in" in said
+    assert panel.isVisible() and "First change at step 1: n + g , in place of i + n" in said
+    assert (
+        "New tokens ng Lost tokens in 1 word" in said
+        and "1 word of the corpus splits differently 6 p | a | in" in said
+    )
     assert pairs(student.press("Ctrl+Z"))[0] == "i+n"
     assert pairs(click_button(student, panel, "Redo"))[0] == "n+g"
     QTest.keyClick(panel.forks, Qt.Key.Key_Up)

@@ -75,7 +75,8 @@ def expected_in(tokenizer: Tokenizer, trace: Trace, first: int, stop: int, typed
     spelled = "".join(parts)[:_LONGEST_QUOTE]
     text = visible(b"".join(original_texts), _LONGEST_QUOTE)
     raise UserError(
-        f"That split spells “{spelled}”, and the text is “{text}”. Use the same letters, with | between tokens."
+        f"That split spells “{spelled}”, and the text is “{text}”. "
+        "Use the same letters, with | between tokens."
     )
 
 
@@ -120,7 +121,8 @@ def _place(
         symbols_before = int(np.searchsorted(symbol_bounds, offset))
         if symbol_bounds[symbols_before] != offset:
             raise UserError(
-                "That split cuts inside a symbol of the alphabet, and no token is smaller than that. Move the cut."
+                "That split cuts inside a symbol of the alphabet, and no token is smaller than that. "
+                "Move the cut."
             )
         gap = first + symbols_before
         # An end-of-word marker has no bytes. It goes with the token before it, unless it was typed alone.

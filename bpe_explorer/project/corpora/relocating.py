@@ -25,7 +25,8 @@ def relocate(project: Project, lost: Path, found: Path) -> Job[Project]:
     recounted = yield from count_for(project.tokenizer, replace(old, sources=sources))
     if not _are_same(recounted.cut.pieces, project.stats.pieces):
         raise UserError(
-            f"{found.name} does not hold the text that was counted: its words are not the same. Choose another file."
+            f"{found.name} does not hold the text that was counted: its words are not the same. "
+            "Choose another file."
         )
     return project.showing(_with_corpus_replaced(project.family, old, recounted.corpus))
 

@@ -32,7 +32,8 @@ def extend(project: Project, corpus: Corpus, settings: Settings) -> Job[Project]
     if not rules:
         often = times(settings.min_count)
         raise UserError(
-            f"{corpus.name} gives no new merges: no pair of tokens occurs {often} in it. Choose a larger corpus."
+            f"{corpus.name} gives no new merges: no pair of tokens occurs {often} in it. "
+            "Choose a larger corpus."
         )
     return (yield from edit(project, Extend(rules, source)))
 

@@ -77,7 +77,8 @@ def checked_force(project: Project, rule: Rule, step: int) -> Force:
         made_at = tokenizer.step_that_made(same_token)
         if made_at < step:
             raise UserError(
-                f"{quoted_form(rule.result)} is already a token by then: step {made_at:,} makes it. Choose an earlier step."
+                f"{quoted_form(rule.result)} is already a token by then: step {made_at:,} makes it. "
+                "Choose an earlier step."
             )
     return Force(rule, step, old_step)
 
