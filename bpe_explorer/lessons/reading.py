@@ -61,7 +61,7 @@ def read_lesson(path: Path) -> Lesson:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Mistake(line, "A character here cannot be read. Save the file as UTF-8.") from None
-    lesson = lesson_in(source.replace("\r\n", "\n"), path.parent)
+    lesson = lesson_in(source.replace("\r\n", "\n").replace("\r", "\n"), path.parent)
     if encoding.startswith("utf"):
         return lesson
     guess = FileEncoding(encoding).name

@@ -131,7 +131,9 @@ def _syntax_mistake(message: str, statements: list[Statement]) -> Mistake:
         line = statement.line
 
     cause = _PLACE_IN_MESSAGE.sub("", message)
-    if statement.line < line:
+    if "\N{NO-BREAK SPACE}" in statement.text:
+        advice = "There is a no-break space here, as text from a web page often has. Type the spaces again."
+    elif statement.line < line:
         advice = f"Check the quotes, commas and brackets of what begins on line {statement.line:,}."
     elif _is_valid(statement):
         advice = "A key or a table may be given only once. Each page begins with [[pages]]."

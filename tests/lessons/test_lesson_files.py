@@ -90,6 +90,7 @@ def test_it_opens_the_same_however_it_was_saved(folder, saved):
     [
         ('"Two"', "Two", 17, "straight quotes"),
         ('"Two"', "“Two”", 17, "straight quotes"),
+        (' "Two"', '\xa0"Two"', 17, "no-break space"),
         ('"Two"', '"Two', 17, "not valid TOML"),
         ('"why_not",', '"why_not"', 20, "begins on line 18"),
         ("{merges}.\n'''", "{merges}.", 23, "not valid TOML"),

@@ -96,6 +96,8 @@ class Monkey:
         entry = self.rng.choice(menu.actions())
         entry = self.rng.choice(entry.menu().actions()) if entry.menu() and entry.menu().actions() else entry
         self.user.answer_dialogs(self.saved if "Save" in entry.text() else self.rng.choice(self.files))
+        if "Worksheet" in entry.text():
+            self.user.answer_dialogs(self.saved.with_suffix(".html"))
         if entry.isEnabled() and entry.text() != "&Quit" and entry is not window.files.models:
             entry.trigger()
 

@@ -86,5 +86,5 @@ def _how_merges_differ(tokenizer: Tokenizer, context: Context, *, is_first: bool
     elif _fires_merges(tokenizer) and not is_first:
         clauses.append(Sentence((Aside("none: the same merges apply"),)))
     if context.whole_from:
-        clauses.append(Sentence.of("one token from {step} on", step=Step(context.whole_from)))
+        clauses.append(Sentence.of("it is one token from {step}", step=Step(context.whole_from)))
     return Sentence.listing(clauses, "; ")

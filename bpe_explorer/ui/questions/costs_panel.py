@@ -29,7 +29,7 @@ _LONGEST_LOSS = 40  # characters
 _COUNT_COLUMN = Column("Count", "How often your text has it")
 _WHY_COLUMN = Column("", "Explain this word in the Why tab")
 _WORD_COLUMNS = (
-    Column("Tokens", "The tokens that this word adds here, in all its occurrences together"),
+    Column("Adds", "The tokens that this word adds here, in all its occurrences together"),
     _COUNT_COLUMN,
     Column("Split", "The word's tokens", share=0.5),
     Column("Shortest split", "The fewest tokens of this vocabulary that spell it", share=0.5),

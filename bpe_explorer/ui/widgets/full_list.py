@@ -61,6 +61,7 @@ class FullListDialog(QDialog):
         self.table.show_rows(listed.row_count)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.copy = buttons.addButton("&Copy All", QDialogButtonBox.ButtonRole.ActionRole)
+        self.copy.setAutoDefault(False)  # Otherwise Enter on a row would replace what is on the clipboard.
         self.copy.setToolTip("Copy the table, to paste into a spreadsheet")
         self._lay_out(buttons)
 
