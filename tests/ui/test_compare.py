@@ -277,7 +277,7 @@ def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):
     student.press("Alt+Home", "Alt+Right")
     assert chart_reading(student, "Score of the merged pair") == "Step 1: the pair's score is 0.0476"
     student.click_row(window.panels.merges.table, 0).press("Ctrl+4")
-    assert "a score of 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
+    assert "the best score: 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
 
 
 def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
