@@ -12,6 +12,7 @@ from support import PUBLISHED_PATTERNS, sample_text
 import bpe_explorer
 from bpe_explorer.compare.conversation import Message
 from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.panels import what_if_panel
 
 
 def pieces_of(text):
@@ -92,6 +93,16 @@ def test_what_a_fork_gained_lost_and_splits_differently(user):
     changed = [word for word in words if texts(old, old.encode(word)) != texts(new, new.encode(word))]
     assert sorted(row[1].replace("|", "").replace("·", " ") for row in rows) == sorted(changed)
     close(user, dialog)
+
+
+def test_all_the_changes_of_a_fork(student, monkeypatch):
+    monkeypatch.setattr(what_if_panel, "_MOST_EDITS", 1)
+    for _ in range(2):
+        student.click_row(student.window.panels.merges.table, 0).press("Ctrl+B")
+    view = student.click_tab("What if").settle().panel(PanelId.WHAT_IF).difference
+    dialog, rows = open_list(student, view, "Your changes")
+    assert rows == [["1", "Ban “i” + “n”"], ["2", "Ban “n” + “g”"]]
+    close(student, dialog)
 
 
 def test_the_costs_of_every_word_lead_to_why(student):
