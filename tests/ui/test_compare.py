@@ -277,7 +277,7 @@ def test_wordpiece_steps_by_longest_match_with_its_scores_in_the_table(student):
     student.press("Alt+Home", "Alt+Right")
     assert chart_reading(student, "Score of the merged pair") == "Step 1: the pair's score is 0.0476"
     student.click_row(window.panels.merges.table, 0).press("Ctrl+4")
-    assert "a score of 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
+    assert "the best score: 13 / (21 × 13) = 0.0476" in said_in(student.panel(PanelId.STORY).origin)
 
 
 def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
@@ -386,7 +386,7 @@ def test_the_unknown_tokens_story_and_costs_name_the_words_that_are_lost(student
     assert "Found in 2 words paint 6 75% talking 2 25%" in said_in(student.panel(PanelId.STORY).origin)
     said = said_in(student.click_section("Costs") and student.panel(PanelId.COSTS).words)
     assert said.startswith("3 of 4 tokens are unknown") and "2 zebra why 1 paint why" in said
-    assert "No tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
+    assert "no tokens" not in said and student.panel(PanelId.COSTS).bar.parts == {
         "pieces": 4,
         "vocabulary": 0,
     }
