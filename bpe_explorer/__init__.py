@@ -7,6 +7,7 @@ from bpe_explorer.core.base.errors import UserError
 __version__ = "0.1.0"
 __all__ = [
     "Boundary",
+    "Check",
     "Explanation",
     "Merge",
     "PlacedToken",

@@ -16,6 +16,7 @@ from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
 from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, whole_number
+from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.core.base.errors import UserError
@@ -128,6 +129,13 @@ class Tokenizer:
         if self._evidence:
             report = finish(report_on_step(self._evidence.corpus, step, top or None))
         return Step(self._project, step, report)
+
+    def check(self, merges: MergesToCheck) -> Check:
+        """Find the first wrong step in your own merges, by this tokenizer's corpus and settings.
+
+        `merges` is a list or a dict of pairs, the text of a list, or the `Path` of a file that holds one.
+        """
+        return check_merges(self._project, merges)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None

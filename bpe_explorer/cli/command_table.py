@@ -15,8 +15,11 @@ class CommandModule(Protocol):
     def add_arguments(self, parser: ArgumentParser) -> None:
         """Declare the command's arguments, in the order in which its help lists them."""
 
-    def run(self, options: Namespace) -> None:
-        """Do the work and print the result. Raise `UserError` for anything that the user can fix."""
+    def run(self, options: Namespace) -> int | None:
+        """Do the work and print the result. Raise `UserError` for anything that the user can fix.
+
+        A command whose answer may be "no" returns its exit status.
+        """
 
 
 class Command(NamedTuple):
@@ -46,6 +49,12 @@ def _step() -> CommandModule:
     from bpe_explorer.cli.commands import step
 
     return step
+
+
+def _check() -> CommandModule:
+    from bpe_explorer.cli.commands import check
+
+    return check
 
 
 def _encode() -> CommandModule:
@@ -83,6 +92,7 @@ COMMANDS = {
     "train": Command("learn a tokenizer from text files", _train),
     "merges": Command("list a tokenizer's merges", _merges),
     "step": Command("show one merge: the pairs counted, the one picked, and what it replaced", _step),
+    "check": Command("find the first wrong step in your own list of merges, and its cause", _check),
     "encode": Command("print the ids of a text", _encode),
     "decode": Command("write the bytes that ids stand for", _decode),
     "explain": Command("say why a text splits where it does", _explain),

@@ -18,7 +18,7 @@ _INTERRUPTED_STATUS = 130  # as shells report Ctrl+C
 def run_command(arguments: list[str]) -> int:
     """Run the command that the first argument names, and return the exit status."""
     try:
-        _parse_and_run(arguments[0], arguments[1:])
+        return _parse_and_run(arguments[0], arguments[1:])
     except ChoiceNeeded as error:
         return _fail(f"{error} {error.option}.")
     except UserError as error:
@@ -40,13 +40,14 @@ def run_command(arguments: list[str]) -> int:
     return 0
 
 
-def _parse_and_run(name: str, arguments: list[str]) -> None:
+def _parse_and_run(name: str, arguments: list[str]) -> int:
     command = _load(name)
     options = _parse(name, command, arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    command.run(options)
+    status = command.run(options)
     sys.stdout.flush()
+    return status or 0
 
 
 def _load(name: str) -> CommandModule:

@@ -2,27 +2,23 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from bpe_explorer.cli.common_arguments import OUTPUT_HELP, REPEATABLE
+from bpe_explorer.cli.common_arguments import OUTPUT_HELP
 from bpe_explorer.cli.corpus_arguments import add_corpus_arguments, corpus_from
 from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import is_watched, run_job, say
+from bpe_explorer.cli.settings_arguments import PRESET_HELP, add_settings_options, settings_from, when_to_stop
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.editing.extending import more_wanted
-from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 from bpe_explorer.core.settings import (
     DEFAULT_MODEL,
-    DEFAULT_PRESET,
     DEFAULT_VOCABULARY_SIZE,
-    PRESETS,
     Settings,
-    Ties,
 )
 from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.reading_log import MOST_SKIPPED_IN_NOTE
-from bpe_explorer.model_table.table import MODEL_KINDS, model_named
 from bpe_explorer.project.files.saving import check_target, save, target_for
 from bpe_explorer.project.forking.extension import extend, extension_outcome
 from bpe_explorer.project.project import Project
@@ -49,30 +45,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     goal.add_argument("--merges", metavar="N", type=int, help="how many merges to learn")
     start = parser.add_mutually_exclusive_group()
-    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(PRESETS)} (default {DEFAULT_PRESET})")
+    start.add_argument("--preset", metavar="NAME", help=PRESET_HELP)
     start.add_argument(
         "--extend", metavar="TOKENIZER", type=Path, help="add merges to this tokenizer, and keep all its ids"
     )
-    _add_settings_options(parser)
+    add_settings_options(parser)
     add_corpus_arguments(parser)
-
-
-def _add_settings_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    model_names = ", ".join(kind.name for kind in MODEL_KINDS)
-    add("--model", metavar="NAME", help=f"{model_names} (default {DEFAULT_MODEL})")
-    add("--pattern", metavar="NAME|REGEX", help=f"how to cut the text: {', '.join(ALTERNATIVES)}, or a regex")
-    add(
-        "--min-count",
-        metavar="N",
-        type=int,
-        default=Settings.min_count,
-        help="merge no pair rarer than this (default %(default)s)",
-    )
-    add("--ties", metavar="RULE", help=f"which of equally frequent pairs wins: {', '.join(Ties)}")
-    add("--special", metavar="TOKEN", **REPEATABLE, help="reserve a special token; may be repeated")
-    add("--normalize", choices=("nfc", "nfkc"), type=str.lower, help="put all text in this Unicode form")
-    add("--lowercase", action="store_true", help="put all text in lower case")
 
 
 def run(options: Namespace) -> None:
@@ -86,20 +64,7 @@ def run(options: Namespace) -> None:
 
 
 def _train(options: Namespace, corpus: Corpus) -> _Learned:
-    normalisers = []
-    if options.normalize:
-        normalisers.append(options.normalize.upper())
-    if options.lowercase:
-        normalisers.append("Lowercase")
-    settings = Settings.of(
-        DEFAULT_PRESET if options.preset is None else options.preset,
-        options.pattern,
-        options.ties,
-        model=model_named(options.model or DEFAULT_MODEL.name),
-        specials=tuple(dict.fromkeys(options.special)),
-        normalisers=tuple(normalisers),
-        **_when_to_stop(options),
-    )
+    settings = settings_from(options)
     project = run_job(train_project(corpus, settings, is_watched=False))
     training = project.training
     assert training
@@ -113,7 +78,7 @@ def _extend(options: Namespace, corpus: Corpus) -> _Learned:
     ties = options.ties or None
     if ties is None and old.training:
         ties = old.training.settings.ties
-    settings = Settings.of(ties=ties, **_when_to_stop(options))
+    settings = Settings.of(ties=ties, **when_to_stop(options))
 
     new = run_job(extend(old, corpus, settings))
     merges_added = new.tokenizer.last_step - old.tokenizer.last_step
@@ -129,12 +94,6 @@ def _check_extension_options(options: Namespace) -> None:
         raise UserError("An extended tokenizer keeps its own special tokens and normalisers.")
     if options.model not in (None, DEFAULT_MODEL.name):
         raise UserError("Only BPE can be extended, so --extend takes no other --model.")
-
-
-def _when_to_stop(options: Namespace) -> dict[str, Any]:
-    """Return the fields of `Settings` that end a training."""
-    size = DEFAULT_VOCABULARY_SIZE if options.vocab_size is None else options.vocab_size
-    return {"vocabulary_size": size, "merges": options.merges, "min_count": options.min_count}
 
 
 def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:

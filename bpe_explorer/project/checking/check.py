@@ -1,0 +1,93 @@
+"""The job that checks a list of merges. The window, the `check` command and the library all run it."""
+
+from dataclasses import dataclass, replace
+
+from bpe_explorer.analysis.checking.wrong_step import WrongStep, look_at_step
+from bpe_explorer.analysis.merge_lists.spelling import agreeing_steps, spell_list
+from bpe_explorer.analysis.merge_lists.written import WrittenList
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.training.bpe import train_bpe
+from bpe_explorer.core.training.result import Training
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.checking.diagnosis import Diagnosis, diagnose
+from bpe_explorer.project.checking.mistakes import Cause
+from bpe_explorer.project.project import Project
+
+_STEPS_PER_PAUSE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class ListCheck:
+    """What a check found. `wrong` and `diagnosis` are None if the list is right."""
+
+    list_length: int
+    training: Training  # It has as many merges as the list, unless it had to stop sooner.
+    notes: tuple[str, ...]  # They name what was ignored or guessed in reading the list.
+    wrong: WrongStep | None = None
+    diagnosis: Diagnosis | None = None
+
+    @property
+    def causes(self) -> list[Cause]:
+        """The kinds of mistake that give the whole list."""
+        return self.diagnosis.causes if self.diagnosis else []
+
+
+def check_list(
+    written: WrittenList, corpus: Corpus, pieces: PieceCounts, settings: Settings
+) -> Job[ListCheck]:
+    """Train for as many merges as the list has, whatever the settings' goal, and compare the two."""
+    require_bpe(settings)
+    training = yield from train_bpe(pieces, replace(settings, merges=len(written.merges)))
+    tokenizer = training.tokenizer
+    right_rules = []
+    for step in range(1, tokenizer.last_step + 1):
+        right_rules.append(tokenizer.rule_at(step))
+        if step % _STEPS_PER_PAUSE == 0:
+            yield None
+
+    spelled = yield from spell_list(
+        written, training.recipe.alphabet, pieces.pieces.data.tobytes(), right_rules
+    )
+    rules = spelled.rules
+    notes = (*written.notes, *spelled.notes)
+    right_steps = agreeing_steps(rules, right_rules)
+    if right_steps == len(rules):
+        return ListCheck(len(rules), training, notes)
+    wrong = yield from look_at_step(training, right_steps + 1, rules[right_steps])
+    diagnosis = yield from diagnose(rules, corpus, training)
+    return ListCheck(len(rules), training, notes, wrong, diagnosis)
+
+
+def check_against_project(written: WrittenList, project: Project) -> Job[ListCheck]:
+    """Check a list with the corpus and the settings of the tokenizer on show."""
+    corpus, training = training_to_check_by(project)
+    check = yield from check_list(written, corpus, training.pieces, training.settings)
+    if project.fork and (not project.training or project.training.constraints.held):
+        note = "The merges that this fork bans, forces or adds were left aside."
+        return replace(check, notes=(*check.notes, note))
+    return check
+
+
+def training_to_check_by(project: Project) -> tuple[Corpus, Training]:
+    """Return the corpus and the training behind a project, or raise a `UserError` if it has none of BPE."""
+    if not project.training:
+        project = project.original
+    if not project.training or not project.corpus:
+        raise UserError(
+            "A list is checked against a corpus and its training settings, and this tokenizer was not "
+            "trained here. Train on the corpus that the list came from, and check again."
+        )
+    require_bpe(project.training.settings)
+    return project.corpus, project.training
+
+
+def require_bpe(settings: Settings) -> None:
+    if settings.model != Bpe.kind:
+        name = settings.model.heading
+        raise UserError(
+            f"Only a list of BPE's merges can be checked. Choose the model BPE in place of {name}."
+        )

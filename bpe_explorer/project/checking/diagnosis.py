@@ -1,0 +1,114 @@
+"""This file tries each usual mistake on the corpus, to find those that give a wrong list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bpe_explorer.analysis.checking.following import Following, follow
+from bpe_explorer.analysis.checking.pair_ledger import Counting
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress, as_part
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokens.alphabet import alphabet_for
+from bpe_explorer.core.tokens.display import byte_size
+from bpe_explorer.core.tokens.forms import WORD_END, Rule
+from bpe_explorer.core.training.result import Training
+from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.project.checking.mistakes import Cause, Mistake, usual_mistakes
+
+# The mistakes are tried in Python, which takes about a second for each megabyte of distinct pieces.
+MAX_TRIED_BYTES = 4_000_000
+_ACTIVITY = "Trying the usual mistakes"
+
+
+class TriedMistake(NamedTuple):
+    mistake: Mistake
+    steps: int  # It gives this many steps of the list, from the first.
+    steps_with_any_ties: int  # It gives this many if any of the tied pairs may win.
+
+
+class UntriedMistake(NamedTuple):
+    mistake: Mistake
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """How much of a list each mistake accounts for."""
+
+    list_length: int
+    ties: Ties  # the rule that the settings ask for
+    counted_rightly: Following | None  # It is None if the corpus is too large for any mistake to be tried.
+    tried: list[TriedMistake]
+    untried: list[UntriedMistake]
+
+    @property
+    def differs_only_in_ties(self) -> bool:
+        """Whether every merge is a most frequent pair, but not always the one that the tie rule picks."""
+        right = self.counted_rightly
+        return right is not None and right.steps_by_rule[self.ties] < right.steps == self.list_length
+
+    @property
+    def fitting(self) -> list[Mistake]:
+        """The mistakes that give the whole list. Of several of one kind, it has the first."""
+        by_cause: dict[Cause, Mistake] = {}
+        for tried in self.tried:
+            if tried.steps == self.list_length:
+                by_cause.setdefault(tried.mistake.cause, tried.mistake)
+        return list(by_cause.values())
+
+    @property
+    def causes(self) -> list[Cause]:
+        causes = [mistake.cause for mistake in self.fitting]
+        return [Cause.TIES, *causes] if self.differs_only_in_ties else causes
+
+
+def diagnose(rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[Diagnosis]:
+    """Follow the list with right counts, and then with each mistake. No minimum count holds here."""
+    settings = training.settings
+    if len(training.pieces.pieces.data) > MAX_TRIED_BYTES:
+        return Diagnosis(len(rules), settings.ties, None, [], [])
+    following = follow(rules, training.pieces, training.recipe.alphabet, Counting.RIGHT, list(Ties))
+    right = yield from as_part(Progress(_ACTIVITY, 0), following)
+    diagnosis = Diagnosis(len(rules), settings.ties, right, [], [])
+    if right.steps_by_rule[settings.ties] == len(rules):
+        return diagnosis  # The list only goes on below the minimum count.
+
+    has_markers = any(rule.right.endswith(WORD_END) for rule in rules)
+    mistakes = usual_mistakes(settings, corpus.is_count_table, has_markers)
+    for done, mistake in enumerate(mistakes, start=1):
+        progress = Progress(_ACTIVITY, done / (len(mistakes) + 1))
+        try:
+            diagnosis.tried.append((yield from as_part(progress, _try(mistake, rules, corpus, training))))
+        except UserError as error:
+            diagnosis.untried.append(UntriedMistake(mistake, str(error)))
+    return diagnosis
+
+
+def _try(mistake: Mistake, rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[TriedMistake]:
+    settings = mistake.settings
+    pieces = yield from _pieces_for(mistake, corpus, training)
+    alphabet = yield from alphabet_for(
+        pieces.pieces, settings.model, mistake.units or settings.units, settings.specials
+    )
+    following = yield from follow(rules, pieces, alphabet, mistake.counting, [settings.ties])
+    return TriedMistake(mistake, following.steps_by_rule[settings.ties], following.steps)
+
+
+def _pieces_for(mistake: Mistake, corpus: Corpus, training: Training) -> Job[PieceCounts]:
+    """Return the corpus as the mistake cuts it, or raise a `UserError` that says why that cannot be had."""
+    pre_tokenizer = mistake.settings.pre_tokenizer
+    if pre_tokenizer == training.recipe.pre_tokenizer:
+        return training.pieces
+    too_large = UserError(f"That is tried only on up to {byte_size(MAX_TRIED_BYTES)} of distinct text.")
+    if pre_tokenizer.pattern == "none" and corpus.size > MAX_TRIED_BYTES:
+        raise too_large
+    if changed := corpus.changed_files():
+        name = "standard input" if changed[0].name == "-" else changed[0].name
+        raise UserError(f"That needs the corpus a second time, and {name} cannot be read again as it was.")
+    _, pieces = yield from count_pieces(corpus.unread, pre_tokenizer)
+    if len(pieces.pieces.data) > MAX_TRIED_BYTES:
+        raise too_large
+    return pieces

@@ -1,0 +1,119 @@
+"""This file lists the mistakes that people usually make in a BPE trainer, each as a way to train."""
+
+from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from bpe_explorer.analysis.checking.pair_ledger import Counting
+from bpe_explorer.core.settings import PRESETS, Settings
+from bpe_explorer.core.tokens.units import Units
+
+
+class Cause(StrEnum):
+    """A kind of mistake. The commands' JSON and the library give these values, in this order."""
+
+    TIES = "ties"
+    UNWEIGHTED = "unweighted"
+    OVERLAPS = "overlaps"
+    STALE_COUNTS = "stale-counts"
+    NO_PRE_TOKENIZER = "no-pre-tokenizer"
+    MARKER = "marker"
+    SPECIALS = "specials"
+
+
+class Mistake(NamedTuple):
+    """One way to make a kind of mistake. Some kinds have several."""
+
+    cause: Cause
+    name: str  # It fits in a sentence such as "Your list is what you get if …".
+    advice: str
+    settings: Settings  # They say how the corpus is cut and spelled.
+    counting: Counting = Counting.RIGHT
+    units: Units | None = None  # They take the place of the settings' own.
+
+
+def usual_mistakes(settings: Settings, is_count_table: bool, list_has_markers: bool) -> list[Mistake]:
+    """Return the mistakes that could be made under these settings, other than another tie rule."""
+    mistakes = _mistakes_in_counting(settings)
+    if settings.pattern != "none" and not is_count_table:
+        mistakes.append(_without_pre_tokenizer(settings))
+    mistakes += _mistakes_with_markers(settings, list_has_markers)
+    if settings.specials:
+        name = "special tokens are learned like any other text"
+        advice = "Cut them out of the corpus before you count."
+        mistakes.append(Mistake(Cause.SPECIALS, name, advice, replace(settings, specials=())))
+    return mistakes
+
+
+def _mistakes_in_counting(settings: Settings) -> list[Mistake]:
+    return [
+        Mistake(
+            Cause.UNWEIGHTED,
+            "each distinct word is counted only once",
+            "Count a word's pairs as often as the corpus has the word.",
+            settings,
+            Counting.UNWEIGHTED,
+        ),
+        Mistake(
+            Cause.OVERLAPS,
+            "pairs that overlap are not all counted",
+            "Count every two neighbours: “aaa” holds “a” + “a” twice.",
+            settings,
+            Counting.WITHOUT_OVERLAPS,
+        ),
+        Mistake(
+            Cause.STALE_COUNTS,
+            "the pairs are not counted again after a merge",
+            "Count again at every step, as a merge makes new pairs and breaks old ones.",
+            settings,
+            Counting.ONLY_ONCE,
+        ),
+        Mistake(
+            Cause.STALE_COUNTS,
+            "the pairs that a merge breaks keep their old counts",
+            "Lower the counts of the pairs on both sides of each place that you merge.",
+            settings,
+            Counting.NEVER_LOWERED,
+        ),
+    ]
+
+
+def _without_pre_tokenizer(settings: Settings) -> Mistake:
+    # A text that is not cut into words keeps its spaces, and has no ends of words to mark.
+    preset = "raw" if settings.units.marks_word_ends else settings.preset
+    return Mistake(
+        Cause.NO_PRE_TOKENIZER,
+        "the text is not cut into words first",
+        "Cut it first, and count only the pairs inside each word.",
+        replace(settings, preset=preset, pattern="none"),
+    )
+
+
+def _mistakes_with_markers(settings: Settings, list_has_markers: bool) -> list[Mistake]:
+    """Return the other ways to mark the end of a word that could give this list."""
+    separate = replace(settings, preset="classic")
+    joined = replace(settings, preset="subword-nmt")
+    if not settings.units.marks_word_ends:
+        if not list_has_markers:
+            return []
+        name = "each word ends in the marker </w>"
+        advice = f"The preset {settings.preset} has no marker. Leave it out, or check with the preset "
+        return [
+            Mistake(Cause.MARKER, name, f"{advice}{each.preset}.", _with_own_pattern(each))
+            for each in (separate, joined)
+        ]
+
+    if settings.units is Units.SEPARATE_MARKER:
+        advice = "End each word with </w> as a symbol of its own: l o w </w>."
+        other = Mistake(
+            Cause.MARKER, "</w> is joined to each word's last letter from the start", advice, joined
+        )
+    else:
+        advice = "Join </w> to each word's last letter from the start: l o w</w>."
+        other = Mistake(Cause.MARKER, "</w> is a symbol of its own", advice, separate)
+    without = Mistake(Cause.MARKER, "the words have no end marker", advice, settings, units=Units.CHARACTERS)
+    return [without, other]
+
+
+def _with_own_pattern(settings: Settings) -> Settings:
+    return replace(settings, pattern=PRESETS[settings.preset].pattern)

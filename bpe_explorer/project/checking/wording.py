@@ -1,0 +1,148 @@
+"""This file says in sentences what the check of a list found."""
+
+from bpe_explorer.analysis.checking.wrong_step import PairAtStep, WrongStep
+from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.core.settings import Settings, Ties
+from bpe_explorer.core.tokens.display import byte_size, counted, label, times
+from bpe_explorer.core.training.result import StopReason, Training
+from bpe_explorer.project.checking.check import ListCheck
+from bpe_explorer.project.checking.diagnosis import MAX_TRIED_BYTES, Diagnosis
+
+_WINNER_BY_RULE = {
+    Ties.LOWEST_ID: "the pair with the lowest ids",
+    Ties.FIRST_SEEN: "the pair that comes first in the corpus",
+    Ties.LEXICOGRAPHIC: "the pair whose text sorts last",
+}
+
+
+def message_of(check: ListCheck) -> str:
+    """Return the whole answer as one paragraph."""
+    return " ".join([str(verdict_of(check)), *why_it_went_wrong(check)])
+
+
+def verdict_of(check: ListCheck) -> Sentence:
+    """Say that the list is right, or else name its first wrong step, with the two counts."""
+    wrong = check.wrong
+    if not wrong:
+        merges = "its 1 merge" if check.list_length == 1 else f"all {check.list_length:,} merges"
+        return Sentence((f"The list is right: training makes {merges}, in the same order.",))
+    return Sentence.of(
+        "The list first goes wrong at step {step}. {comparison}",
+        step=f"{wrong.step:,}",
+        comparison=_comparison(wrong, check.training),
+    )
+
+
+def named(pair: PairAtStep) -> Sentence:
+    return Sentence((Quote(label(pair.left)), " + ", Quote(label(pair.right))))
+
+
+def role_of(pair: PairAtStep, wrong: WrongStep) -> str:
+    """Return the remark that stands beside a pair in the table of counts."""
+    if pair == wrong.expected:
+        return "the winner"
+    return "in your list" if pair == wrong.given else ""
+
+
+def settings_in_words(settings: Settings) -> str:
+    """Name the settings that decide the merges, as in "the preset gpt2 and the tie rule lowest-id"."""
+    parts = [f"the preset {settings.preset}"]
+    if settings.pattern != settings.defaults.pattern:
+        parts.append("another pattern")
+    if settings.normalisers:
+        parts.append(" and ".join(settings.normalisers))
+    if settings.specials:
+        parts.append(counted(len(settings.specials), "special token"))
+    return f"{', '.join(parts)} and the tie rule {settings.ties}"
+
+
+def why_it_went_wrong(check: ListCheck) -> list[str]:
+    """Name each mistake that gives the whole list, or else say how near any came. Each is a paragraph."""
+    diagnosis = check.diagnosis
+    if not diagnosis or not check.wrong:
+        return []
+    if not diagnosis.counted_rightly:
+        limit = byte_size(MAX_TRIED_BYTES)
+        return [f"The usual mistakes were not tried, as the corpus's distinct words are over {limit} in all."]
+    if diagnosis.counted_rightly.steps_by_rule[diagnosis.ties] == check.list_length:
+        return ["The list is right in every other way. To let it go on so far, set the minimum count to 1."]
+
+    paragraphs = [_another_tie_rule(diagnosis)] if diagnosis.differs_only_in_ties else []
+    for mistake in diagnosis.fitting:
+        also = "also " if paragraphs else ""
+        paragraphs.append(f"You {also}get this very list if {mistake.name}. {mistake.advice}")
+    if not paragraphs:
+        paragraphs.append(_nearest_mistake(diagnosis, check.wrong.step, check.training.settings))
+        for untried in diagnosis.untried:
+            paragraphs.append(
+                f"The check did not try what happens if {untried.mistake.name}. {untried.reason}"
+            )
+    return paragraphs
+
+
+def _comparison(wrong: WrongStep, training: Training) -> Sentence:
+    given = wrong.given
+    often = f"occurs {times(given.occurrences)}" if given.occurrences else "occurs nowhere at that step"
+    if not wrong.expected:
+        template = "It has {given}, which {often}, but training has stopped by then: {reason}."
+        return Sentence.of(template, given=named(given), often=often, reason=_why_stopped(training))
+    if given.occurrences == wrong.expected.occurrences:
+        template = "It has {given}, which ties with {expected}: each {often}. " "The tie rule, {rule}, picks {expected}."
+    else:
+        template = "It has {given}, which {often}, but {expected} occurs {expected_often}."
+    return Sentence.of(
+        template,
+        given=named(given),
+        often=often,
+        expected=named(wrong.expected),
+        expected_often=times(wrong.expected.occurrences),
+        rule=training.settings.ties.value,
+    )
+
+
+def _why_stopped(training: Training) -> str:
+    if training.stop is StopReason.MIN_COUNT:
+        return f"no pair reaches the minimum count of {training.settings.min_count:,}"
+    if training.stop is StopReason.NO_PAIRS:
+        return "no pairs are left"
+    return "the tokens together reached the length limit"
+
+
+def _another_tie_rule(diagnosis: Diagnosis) -> str:
+    assert diagnosis.counted_rightly
+    for ties, steps in diagnosis.counted_rightly.steps_by_rule.items():
+        if steps == diagnosis.list_length:
+            return (
+                f"You get this very list with the tie rule {ties}, which picks {_WINNER_BY_RULE[ties]}. "
+                f"If that is the rule that you were given, check with it. "
+                f"If not, pick {_WINNER_BY_RULE[diagnosis.ties]}."
+            )
+    return (
+        "Every merge in the list is one of the most frequent pairs at its step, so only the ties differ. "
+        f"Among tied pairs, pick {_WINNER_BY_RULE[diagnosis.ties]}."
+    )
+
+
+def _nearest_mistake(diagnosis: Diagnosis, wrong_step: int, settings: Settings) -> str:
+    """Say what accounts for the most of a list that no single mistake gives."""
+    assert diagnosis.counted_rightly
+    opening = "No usual mistake gives the whole list by itself."
+    tied_steps = diagnosis.counted_rightly.steps
+    best = max(diagnosis.tried, key=lambda tried: (tried.steps_with_any_ties, tried.steps))
+    if best.steps_with_any_ties > tied_steps:
+        mistake = best.mistake
+        if best.steps_with_any_ties == diagnosis.list_length:
+            return (
+                f"{opening} You get it if {mistake.name}, and ties go by another rule too. {mistake.advice}"
+            )
+        if best.steps > tied_steps:
+            return f"{opening} You get it up to step {best.steps:,} if {mistake.name}. {mistake.advice}"
+    if tied_steps >= wrong_step:
+        return (
+            f"{opening} Up to step {tied_steps:,} it differs only in its ties. "
+            f"Count step {tied_steps + 1:,} again, as its pair is not among the most frequent."
+        )
+    return (
+        f"{opening} Count step {wrong_step:,} again, and make sure that you worked with the same corpus, "
+        f"{settings_in_words(settings)}."
+    )
