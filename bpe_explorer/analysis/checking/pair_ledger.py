@@ -5,7 +5,7 @@ The compiled trainer can only count rightly, so this is a small one in Python. E
 """
 
 from collections import Counter, defaultdict
-from enum import Enum, auto
+from dataclasses import dataclass
 from operator import add
 
 from bpe_explorer.core.base.job import Job
@@ -19,12 +19,18 @@ from bpe_explorer.core.training.loop_setup import SpelledPieces
 _SYMBOLS_PER_PAUSE = 20_000
 
 
-class Counting(Enum):
-    RIGHT = auto()
-    UNWEIGHTED = auto()  # Each distinct word counts once.
-    WITHOUT_OVERLAPS = auto()  # "aaa" holds a + a once.
-    ONLY_ONCE = auto()  # The pairs are counted before the first merge, and never again.
-    NEVER_LOWERED = auto()  # New pairs are counted, but those that a merge breaks keep their counts.
+@dataclass(frozen=True)
+class Counting:
+    """How a trainer counts. A right one does all of these."""
+
+    weighs_words: bool = True  # A word counts as often as it occurs.
+    counts_overlaps: bool = True  # "aaa" holds a + a twice.
+    counts_new_pairs: bool = True  # These are the pairs that a merge makes, with its new token.
+    lowers_counts: bool = True  # These are the counts of the pairs that a merge breaks.
+    drops_vanished_pairs: bool = True  # A pair that stands nowhere any more cannot win, whatever its count.
+
+
+RIGHT_COUNTING = Counting()
 
 
 class PairLedger:
@@ -41,7 +47,8 @@ class PairLedger:
         self._weights: list[int] = []
         # For each pair, these are the words that hold it or once did, in the order of the corpus.
         self._holders: defaultdict[str, list[int]] = defaultdict(list)
-        self._counts: dict[str, int] = {}
+        self._true_counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}  # These are what the trainer believes.
         self._pairs_by_count: defaultdict[int, set[str]] = defaultdict(set)
         self._turn_counted: dict[str, int] = {}  # It numbers the pairs in the order of their first counting.
 
@@ -51,8 +58,7 @@ class PairLedger:
             text = "".join(map(chr, symbols.tolist()))
             self._words += map(text.__getitem__, map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
             yield None
-        is_weighted = self._counting is not Counting.UNWEIGHTED
-        self._weights = pieces.counts.tolist() if is_weighted else [1] * len(self._words)
+        self._weights = pieces.counts.tolist() if self._counting.weighs_words else [1] * len(self._words)
 
         changes: Counter[str] = Counter()
         work = 0
@@ -65,7 +71,8 @@ class PairLedger:
                 if work > _SYMBOLS_PER_PAUSE:
                     work = 0
                     yield None
-        self._apply(changes)
+        for pair, count in changes.items():
+            self._change_count(pair, count)
 
     def pair_for(self, rule: Rule) -> str | None:
         """Return the rule as a pair, or None if one of its tokens does not exist."""
@@ -84,7 +91,7 @@ class PairLedger:
             return min(leaders)
         if ties is Ties.LEXICOGRAPHIC:
             return max(leaders, key=self._spelling_of)
-        if self._counting in (Counting.ONLY_ONCE, Counting.NEVER_LOWERED):
+        if not self._counting.lowers_counts:
             # A pair with a stale count may no longer stand anywhere.
             return min(leaders, key=self._turn_counted.__getitem__)
         return min(leaders, key=self._first_place_of)
@@ -105,8 +112,9 @@ class PairLedger:
             if work > _SYMBOLS_PER_PAUSE:
                 work = 0
                 yield None
-        if self._counting is not Counting.ONLY_ONCE:
-            self._apply(changes)
+        for changed_pair, change in changes.items():
+            if change < 0 or (change > 0 and self._counting.counts_new_pairs):
+                self._change_count(changed_pair, change)
         self._set_count(pair, 0)
 
     def _note_changes(
@@ -140,18 +148,21 @@ class PairLedger:
         if not holders or holders[-1] != word:
             holders.append(word)
 
-    def _apply(self, changes: Counter[str]) -> None:
-        for pair, change in changes.items():
-            is_reserved = ord(min(pair)) < self._alphabet.first_mergeable
-            if change == 0 or is_reserved or (change < 0 and self._counting is Counting.NEVER_LOWERED):
-                continue
-            if self._counting is Counting.WITHOUT_OVERLAPS and pair[0] == pair[1]:
-                # `str.count` does not count overlaps.
-                holders = self._holders[pair]
-                count = sum(self._words[word].count(pair) * self._weights[word] for word in holders)
-            else:
-                count = self._counts.get(pair, 0) + change
-            self._set_count(pair, count)
+    def _change_count(self, pair: str, change: int) -> None:
+        """Take note of a change in a pair's true count, as far as this way of counting does."""
+        is_reserved = ord(min(pair)) < self._alphabet.first_mergeable
+        if is_reserved or (change < 0 and pair not in self._counts):
+            return
+        self._true_counts[pair] += change
+        if self._true_counts[pair] == 0 and self._counting.drops_vanished_pairs:
+            self._set_count(pair, 0)
+        elif pair[0] == pair[1] and not self._counting.counts_overlaps:
+            holders = self._holders[pair]  # `str.count` does not count overlaps.
+            self._set_count(
+                pair, sum(self._words[word].count(pair) * self._weights[word] for word in holders)
+            )
+        elif change > 0 or self._counting.lowers_counts:
+            self._set_count(pair, self._true_counts[pair])
 
     def _set_count(self, pair: str, count: int) -> None:
         if old_count := self._counts.pop(pair, 0):

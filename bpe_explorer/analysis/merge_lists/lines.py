@@ -158,4 +158,6 @@ def _is_numbered(first_line: str) -> bool:
     rest = first_line[numbering.end() :]
     if rest.startswith("+ "):  # The line is a merge of a digit, such as "1 + 0".
         return False
-    return bool(_PRINTED_PAIR.search(rest) or _QUOTED_PAIR.fullmatch(rest) or _bare_pair_in(rest, _BARE_PAIRS))
+    return bool(
+        _PRINTED_PAIR.search(rest) or _QUOTED_PAIR.fullmatch(rest) or _bare_pair_in(rest, _BARE_PAIRS)
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bpe_explorer.analysis.checking.following import Following, follow
-from bpe_explorer.analysis.checking.pair_ledger import Counting
+from bpe_explorer.analysis.checking.pair_ledger import RIGHT_COUNTING
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.piece_counts import PieceCounts
@@ -70,7 +70,7 @@ def diagnose(rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[D
     settings = training.settings
     if len(training.pieces.pieces.data) > MAX_TRIED_BYTES:
         return Diagnosis(len(rules), settings.ties, None, [], [])
-    following = follow(rules, training.pieces, training.recipe.alphabet, Counting.RIGHT, list(Ties))
+    following = follow(rules, training.pieces, training.recipe.alphabet, RIGHT_COUNTING, list(Ties))
     right = yield from as_part(Progress(_ACTIVITY, 0), following)
     diagnosis = Diagnosis(len(rules), settings.ties, right, [], [])
     if right.steps_by_rule[settings.ties] == len(rules):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from bpe_explorer.analysis.checking.pair_ledger import Counting
+from bpe_explorer.analysis.checking.pair_ledger import RIGHT_COUNTING, Counting
 from bpe_explorer.core.settings import PRESETS, Settings
 from bpe_explorer.core.tokens.units import Units
 
@@ -28,13 +28,13 @@ class Mistake(NamedTuple):
     name: str  # It fits in a sentence such as "Your list is what you get if …".
     advice: str
     settings: Settings  # They say how the corpus is cut and spelled.
-    counting: Counting = Counting.RIGHT
+    counting: Counting = RIGHT_COUNTING
     units: Units | None = None  # They take the place of the settings' own.
 
 
 def usual_mistakes(settings: Settings, is_count_table: bool, list_has_markers: bool) -> list[Mistake]:
     """Return the mistakes that could be made under these settings, other than another tie rule."""
-    mistakes = _mistakes_in_counting(settings)
+    mistakes = _mistakes_in_counting(settings) + _stale_counts(settings)
     if settings.pattern != "none" and not is_count_table:
         mistakes.append(_without_pre_tokenizer(settings))
     mistakes += _mistakes_with_markers(settings, list_has_markers)
@@ -52,30 +52,33 @@ def _mistakes_in_counting(settings: Settings) -> list[Mistake]:
             "each distinct word is counted only once",
             "Count a word's pairs as often as the corpus has the word.",
             settings,
-            Counting.UNWEIGHTED,
+            Counting(weighs_words=False),
         ),
         Mistake(
             Cause.OVERLAPS,
             "pairs that overlap are not all counted",
             "Count every two neighbours: “aaa” holds “a” + “a” twice.",
             settings,
-            Counting.WITHOUT_OVERLAPS,
-        ),
-        Mistake(
-            Cause.STALE_COUNTS,
-            "the pairs are not counted again after a merge",
-            "Count again at every step, as a merge makes new pairs and breaks old ones.",
-            settings,
-            Counting.ONLY_ONCE,
-        ),
-        Mistake(
-            Cause.STALE_COUNTS,
-            "the pairs that a merge breaks keep their old counts",
-            "Lower the counts of the pairs on both sides of each place that you merge.",
-            settings,
-            Counting.NEVER_LOWERED,
+            Counting(counts_overlaps=False),
         ),
     ]
+
+
+def _stale_counts(settings: Settings) -> list[Mistake]:
+    """A trainer that keeps old counts may or may not notice that a pair no longer stands anywhere."""
+    only_once = Counting(counts_new_pairs=False, lowers_counts=False)
+    never_lowered = Counting(lowers_counts=False)
+    not_again = "the pairs are not counted again after a merge"
+    old_counts = "the pairs that a merge breaks keep their old counts"
+    ways = [
+        (not_again, only_once),
+        (not_again, replace(only_once, drops_vanished_pairs=False)),
+        (old_counts, never_lowered),
+        (old_counts, replace(never_lowered, drops_vanished_pairs=False)),
+        ("the new pairs that a merge makes are never counted", Counting(counts_new_pairs=False)),
+    ]
+    advice = "Count again at every step, as a merge makes new pairs and breaks old ones."
+    return [Mistake(Cause.STALE_COUNTS, name, advice, settings, counting) for name, counting in ways]
 
 
 def _without_pre_tokenizer(settings: Settings) -> Mistake:
@@ -90,7 +93,7 @@ def _without_pre_tokenizer(settings: Settings) -> Mistake:
 
 
 def _mistakes_with_markers(settings: Settings, list_has_markers: bool) -> list[Mistake]:
-    """Return the other ways to mark the end of a word that could give this list."""
+    """Return the other ways to mark the end of a word. A marker is only blamed if the list shows it."""
     separate = replace(settings, preset="classic")
     joined = replace(settings, preset="subword-nmt")
     if not settings.units.marks_word_ends:
@@ -112,7 +115,7 @@ def _mistakes_with_markers(settings: Settings, list_has_markers: bool) -> list[M
         advice = "Join </w> to each word's last letter from the start: l o w</w>."
         other = Mistake(Cause.MARKER, "</w> is a symbol of its own", advice, separate)
     without = Mistake(Cause.MARKER, "the words have no end marker", advice, settings, units=Units.CHARACTERS)
-    return [without, other]
+    return [other] if list_has_markers else [without]
 
 
 def _with_own_pattern(settings: Settings) -> Settings:

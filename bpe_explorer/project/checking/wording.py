@@ -87,7 +87,10 @@ def _comparison(wrong: WrongStep, training: Training) -> Sentence:
         template = "It has {given}, which {often}, but training has stopped by then: {reason}."
         return Sentence.of(template, given=named(given), often=often, reason=_why_stopped(training))
     if given.occurrences == wrong.expected.occurrences:
-        template = "It has {given}, which ties with {expected}: each {often}. " "The tie rule, {rule}, picks {expected}."
+        template = (
+            "It has {given}, which ties with {expected}: each {often}. "
+            "The tie rule, {rule}, picks {expected}."
+        )
     else:
         template = "It has {given}, which {often}, but {expected} occurs {expected_often}."
     return Sentence.of(

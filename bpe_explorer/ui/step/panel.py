@@ -1,7 +1,7 @@
 """The Step panel: one sentence on the current merge, above its three phases side by side."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from PySide6.QtGui import QAction, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
@@ -24,6 +24,7 @@ from bpe_explorer.ui.step.pick_column import PickColumn
 from bpe_explorer.ui.step.replace_column import ReplaceColumn
 from bpe_explorer.ui.step.reports import Reports
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.prose import TallProse
 
 # These are the three columns' percentages of the width. A few merges make only short tokens, so the pairs
@@ -86,6 +87,20 @@ class StepPanel(QWidget):
         workspace.selection_changed.connect(self._show_choice)
         workspace.project_changed.connect(self._arrange_columns)
         theme.on_change(self._arrange_columns)
+
+    def offer_quiz(self, begin: QAction, quiz: QWidget) -> None:
+        """Put a button for the quiz beside the switches, and keep the quiz hidden until `show_quiz`."""
+        self.quiz_button = button_for(begin)
+        self._quiz = quiz
+        quiz.hide()
+        cast(QBoxLayout, self.switches.layout()).insertWidget(0, self.quiz_button)
+        cast(QBoxLayout, self.layout()).addWidget(quiz, stretch=1)
+
+    def show_quiz(self, is_on: bool) -> None:
+        """Show the quiz in place of all that would give its answers away, or else bring that back."""
+        for widget in (self.headline, self._scroller, self.next_pairs, self.slow_mode, self.quiz_button):
+            widget.setVisible(not is_on)
+        self._quiz.setVisible(is_on)
 
     def offer_figure(self, project: Project) -> FigureOffer:
         shown = self.reports.current()

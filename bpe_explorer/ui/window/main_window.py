@@ -37,6 +37,7 @@ from bpe_explorer.ui.window.missing_fonts import advice_on_fonts
 from bpe_explorer.ui.window.navigation import Navigation
 from bpe_explorer.ui.window.panels import Panels
 from bpe_explorer.ui.window.places import Places
+from bpe_explorer.ui.window.practice_actions import PracticeActions
 from bpe_explorer.ui.window.presentation import Presentation
 from bpe_explorer.ui.window.saved_layout import SavedLayout, SavedSwitch
 
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
         self.presentation = Presentation(self, self.places, self.appearance, self.panels.steps)
         self._escape_key = EscapeKey(self, state.workspace, self.places.filling, self.presentation)
         self.lessons_menu = LessonsMenu(self)
+        self.practice = PracticeActions(self, state, self.panels, self.places, preferences)
         self._navigation = Navigation(self, self.places, self.panels.rows)
         self._figures = self._make_figure_actions()
         self._saved_layout = self._make_saved_layout()
@@ -145,6 +147,7 @@ class MainWindow(QMainWindow):
         """Send errors and notes to the banner, and passing remarks to the status bar."""
         state = self.state
         state.workspace.worker.failed.connect(self.banner.show_error)
+        self.practice.refused.connect(self.banner.show_error)
         state.workspace.load_started.connect(self.banner.hide)
         state.workspace.loaded.connect(self._show_notes_on_corpus)
         for signal in (state.tokenizers.said, state.what_if.said, self.panels.noted):
@@ -203,6 +206,7 @@ class MainWindow(QMainWindow):
         menu_bar.fill_step_menu(
             bar.addMenu("&Step"), panels.steps, panels.step.slow_mode, panels.merges.only_new
         )
+        self.lessons_menu.addActions([self.practice.quiz_me, self.practice.check])
         bar.addMenu(self.lessons_menu)
         bar.addMenu(HelpMenu(self))
 
