@@ -105,6 +105,16 @@ def test_the_launcher_opens_the_window_and_runs_tests(sample, tmp_path):
     assert window.returncode == 0 and "geometry" in next(tmp_path.rglob("settings.ini")).read_text()
 
 
+@each_sample("sh", "practice")
+def test_the_check_of_a_wrong_list(sample, folder):
+    Path("my-merges.txt").write_text("i + n\na + l\n")
+    ((_, *arguments),) = commands_in(sample)
+    done = subprocess.run([*PROGRAM, *arguments], capture_output=True, encoding="utf-8")
+    assert (
+        done.returncode == 1 and "wrong at step 2" in done.stdout and done.stdout.count("this very list") == 2
+    )
+
+
 @each_sample("python", "README", "library")
 def test_python(sample, folder):
     run(sys.executable, "-c", sample)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bpe_explorer.analysis.checking.pair_ledger import Counting, PairLedger
+from bpe_explorer.analysis.checking.spelled_corpus import SpelledCorpus
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Ties
-from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.forms import Rule
 
 
@@ -19,17 +18,12 @@ class Following(NamedTuple):
 
 
 def follow(
-    rules: Sequence[Rule],
-    pieces: PieceCounts,
-    alphabet: Alphabet,
-    counting: Counting,
-    tie_rules: Sequence[Ties],
+    rules: Sequence[Rule], corpus: SpelledCorpus, counting: Counting, tie_rules: Sequence[Ties]
 ) -> Job[Following]:
     """Make the list's merges, for as long as each is among the most frequent pairs at its step."""
-    ledger = PairLedger(alphabet, counting)
+    ledger = PairLedger(corpus, counting)
     steps_by_rule = dict.fromkeys(tie_rules, 0)
     steps = 0
-    yield from ledger.load(pieces)
     for rule in rules:
         pair = ledger.pair_for(rule)
         if pair is None or pair not in ledger.leaders():
@@ -41,3 +35,15 @@ def follow(
         yield from ledger.merge(pair)
         yield None
     return Following(steps, steps_by_rule)
+
+
+def steps_given_by(rules: Sequence[Rule], corpus: SpelledCorpus, counting: Counting, ties: Ties) -> Job[int]:
+    """Return what `follow` finds for one tie rule. It is quicker, as it stops when a tie differs."""
+    ledger = PairLedger(corpus, counting)
+    for steps, rule in enumerate(rules):
+        pair = ledger.pair_for(rule)
+        if pair is None or pair not in ledger.leaders() or pair != ledger.winner(ties):
+            return steps
+        yield from ledger.merge(pair)
+        yield None
+    return len(rules)

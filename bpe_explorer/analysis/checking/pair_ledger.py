@@ -1,22 +1,18 @@
 """This file keeps a corpus's pair counts while merges are made, rightly or with one of the usual slips.
 
-The compiled trainer can only count rightly, so this is a small one in Python. Each token is one character,
-`chr(id)`. A word is then a string, a pair is a string of two, and `str.replace` merges from left to right.
+The compiled trainer can only count rightly, so this is a small one in Python. It works on a `SpelledCorpus`,
+in which each token is one character. So `str.split` finds a pair's places from left to right.
 """
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from operator import add
 
+from bpe_explorer.analysis.checking.spelled_corpus import SYMBOLS_PER_PAUSE, SpelledCorpus
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Ties
-from bpe_explorer.core.tokens.alphabet import Alphabet
 from bpe_explorer.core.tokens.forms import WORD_END, Rule, forms_of
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
-from bpe_explorer.core.training.loop_setup import SpelledPieces
-
-_SYMBOLS_PER_PAUSE = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,44 +30,29 @@ RIGHT_COUNTING = Counting()
 
 
 class PairLedger:
-    """Run `load` first. Then ask for the `leaders`, and `merge` one of them, again and again."""
+    """Ask for the `leaders`, and `merge` one of them, again and again."""
 
-    def __init__(self, alphabet: Alphabet, counting: Counting) -> None:
-        self._alphabet = alphabet
+    def __init__(self, corpus: SpelledCorpus, counting: Counting) -> None:
+        self._alphabet = corpus.alphabet
         self._counting = counting
-        self._forms = list(forms_of(alphabet.vocabulary))  # by id
+        self._forms = list(forms_of(corpus.alphabet.vocabulary))  # by id
+        # The lexicographic rule compares these, in which the marker is spelled out.
+        self._spellings = [form.replace(WORD_END, END_OF_WORD.encode()) for form in self._forms]
         self._token_by_form = {
-            form: chr(token) for token, form in enumerate(self._forms) if token >= alphabet.first_mergeable
+            form: chr(token)
+            for token, form in enumerate(self._forms)
+            if token >= self._alphabet.first_mergeable
         }
-        self._words: list[str] = []
-        self._weights: list[int] = []
+        self._words = list(corpus.words)
+        self._weights = corpus.weights if counting.weighs_words else [1] * len(corpus.words)
         # For each pair, these are the words that hold it or once did, in the order of the corpus.
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        # Only the lists of new pairs grow, so those of the corpus can be shared.
+        self._holders = defaultdict(list, corpus.holders)
         self._true_counts: Counter[str] = Counter()
         self._counts: dict[str, int] = {}  # These are what the trainer believes.
         self._pairs_by_count: defaultdict[int, set[str]] = defaultdict(set)
         self._turn_counted: dict[str, int] = {}  # It numbers the pairs in the order of their first counting.
-
-    def load(self, pieces: PieceCounts) -> Job[None]:
-        """Spell the corpus's pieces in the alphabet, and count their pairs."""
-        for symbols, bounds in SpelledPieces.in_alphabet(pieces.pieces, self._alphabet.speller).parts:
-            text = "".join(map(chr, symbols.tolist()))
-            self._words += map(text.__getitem__, map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
-            yield None
-        self._weights = pieces.counts.tolist() if self._counting.weighs_words else [1] * len(self._words)
-
-        changes: Counter[str] = Counter()
-        work = 0
-        for number, word in enumerate(self._words):
-            # A word may be a whole corpus, so it is counted in parts that overlap by one symbol.
-            for start in range(0, len(word), _SYMBOLS_PER_PAUSE):
-                part = word[start : start + _SYMBOLS_PER_PAUSE + 1]
-                self._add_pairs(part, number, changes)
-                work += len(part)
-                if work > _SYMBOLS_PER_PAUSE:
-                    work = 0
-                    yield None
-        for pair, count in changes.items():
+        for pair, count in (corpus.counts if counting.weighs_words else corpus.unweighted_counts).items():
             self._change_count(pair, count)
 
     def pair_for(self, rule: Rule) -> str | None:
@@ -101,15 +82,16 @@ class PairLedger:
         form = self._forms[ord(pair[0])] + self._forms[ord(pair[1])]
         token = self._token_by_form.setdefault(form, chr(len(self._forms)))
         self._forms.append(form)
+        self._spellings.append(self._spellings[ord(pair[0])] + self._spellings[ord(pair[1])])
 
-        changes: Counter[str] = Counter()
+        changes: defaultdict[str, int] = defaultdict(int)
         work = 0
         for number in self._holders.pop(pair, []):
             between = self._words[number].split(pair)
             if len(between) > 1:
                 self._words[number] = token.join(between)
                 work += self._note_changes(between, pair, token, number, changes)
-            if work > _SYMBOLS_PER_PAUSE:
+            if work > SYMBOLS_PER_PAUSE:
                 work = 0
                 yield None
         for changed_pair, change in changes.items():
@@ -118,7 +100,7 @@ class PairLedger:
         self._set_count(pair, 0)
 
     def _note_changes(
-        self, between: list[str], pair: str, token: str, word: int, changes: Counter[str]
+        self, between: list[str], pair: str, token: str, word: int, changes: dict[str, int]
     ) -> int:
         """Add what a merge does to one word's pairs, and return how many symbols that took.
 
@@ -136,12 +118,6 @@ class PairLedger:
             if token in new_pair:
                 self._add_holder(new_pair, word)
         return len(before)
-
-    def _add_pairs(self, symbols: str, word: int, changes: Counter[str]) -> None:
-        weight = self._weights[word]
-        for pair in map(add, symbols, symbols[1:]):
-            changes[pair] += weight
-            self._add_holder(pair, word)
 
     def _add_holder(self, pair: str, word: int) -> None:
         holders = self._holders[pair]
@@ -174,9 +150,8 @@ class PairLedger:
             self._pairs_by_count[count].add(pair)
             self._turn_counted.setdefault(pair, len(self._turn_counted))
 
-    def _spelling_of(self, pair: str) -> list[bytes]:
-        """Return what the lexicographic rule compares, in which the marker is spelled out."""
-        return [self._forms[ord(token)].replace(WORD_END, END_OF_WORD.encode()) for token in pair]
+    def _spelling_of(self, pair: str) -> tuple[bytes, bytes]:
+        return self._spellings[ord(pair[0])], self._spellings[ord(pair[1])]
 
     def _first_place_of(self, pair: str) -> tuple[int, int]:
         """Return the first word that holds the pair, and where in that word."""

@@ -1,4 +1,4 @@
-"""This file gathers the counts at the step where a list first differs from training."""
+"""This file sets a list beside a training, and gathers the counts at the step where they first differ."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.core.training.result import Training
 
 _LEADING_PAIRS = 5
+_STEPS_PER_PAUSE = 1000
 
 
 class PairAtStep(NamedTuple):
@@ -36,6 +37,16 @@ class WrongStep:
     def pairs_to_show(self) -> list[PairAtStep]:
         """The leading pairs, and then the list's own pair if it is not among them."""
         return self.leading if self.given in self.leading else [*self.leading, self.given]
+
+
+def rules_of(tokenizer: Tokenizer) -> Job[list[Rule]]:
+    """Return a tokenizer's merges in the terms in which a list is compared with them."""
+    rules = []
+    for step in range(1, tokenizer.last_step + 1):
+        rules.append(tokenizer.rule_at(step))
+        if step % _STEPS_PER_PAUSE == 0:
+            yield None
+    return rules
 
 
 def look_at_step(training: Training, step: int, given_rule: Rule) -> Job[WrongStep]:

@@ -13,11 +13,14 @@ from bpe_explorer.core.tokens.display import counted
 
 _LINES_PER_PAUSE = 200
 _LONGEST_SPLIT_LINE = 2000  # characters. The patterns below would be slow on a longer one.
+_ADVICE = "Write two tokens, as in “t + h”, with · or Ġ for a space."
 
 STRING = r"""b?(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _LITERAL = rf"(?:{STRING}|\d++)"
 # In the next patterns, only a space is a blank. Tabs have become spaces, and other blanks may be tokens.
 _PRINTED_PAIR = regex.compile(rf"[(\[] *(?P<left>{_LITERAL}) *, *(?P<right>{_LITERAL}) *[)\]]")
+_LABEL = regex.compile(r"[A-Za-z :=]*+\(?")  # It may stand before a printed pair, as in "Best pair: ".
+_ANOTHER_TUPLE = regex.compile(r" *, *[(\[]")
 _QUOTED_PAIR = regex.compile(rf"(?P<left>{STRING})(?: *[,+] *| +)(?P<right>{STRING})(?P<rest> .*|)")
 _BARE_PAIRS = [
     regex.compile(pair + r"(?P<rest>(?:[ ,;:].*)?)")
@@ -64,7 +67,7 @@ class _LineReader:
         self._bare_pairs = _BARE_PAIRS  # The pattern that fitted the first merge is tried first.
         # These two hold each text that was ignored, after its line number.
         self._skipped_lines: list[tuple[int, str]] = []
-        self._line_ends: list[tuple[int, str]] = []
+        self._asides: list[tuple[int, str]] = []
 
     def read(self, line: str, number: int) -> None:
         if not self.merges:
@@ -90,19 +93,16 @@ class _LineReader:
             others = len(self._skipped_lines) - 1
             more = f" The same goes for {counted(others, 'more line')}." if others else ""
             notes.append(f"Line {number:,}, {quoted(line)}, was skipped as a heading or a comment.{more}")
-        if self._line_ends:
-            number, rest = self._line_ends[0]
+        if self._asides:
+            number, rest = self._asides[0]
             example = f"{quoted(rest)} on line {number:,}"
-            notes.append(f"Only the pairs were checked, and not what follows them, such as {example}.")
+            notes.append(f"Only the pairs were checked, and not what stands beside them, such as {example}.")
         return notes
 
     def _read_merges(self, line: str, number: int) -> None:
-        if _PRINTED_PAIR.match(line.lstrip("(")) or _PRINTED_PAIR.match(line):
-            for pair in _PRINTED_PAIR.finditer(line):
-                self._add_literals(pair, number)
-            self._pass_over(line[pair.end() :], number)
-            if new_id := _NEW_ID.match(line, pair.end()):
-                self.merges[-1] = self.merges[-1]._replace(new_id=int(new_id["id"]))
+        first_pair = _PRINTED_PAIR.search(line)
+        if first_pair and _LABEL.fullmatch(line, endpos=first_pair.start()):
+            self._read_printed_pairs(line, first_pair, number)
         elif quoted_pair := _QUOTED_PAIR.fullmatch(line):
             self._add_literals(quoted_pair, number)
             self._pass_over(quoted_pair["rest"], number)
@@ -112,6 +112,23 @@ class _LineReader:
         else:
             self._read_bare_pair(line, number)
 
+    def _read_printed_pairs(self, line: str, first_pair: regex.Match[str], number: int) -> None:
+        """Read pairs such as ('t', 'h'), for as long as only commas and numbers stand between them."""
+        self._pass_over(line[: first_pair.start()].rstrip("("), number)
+        end = first_pair.start()
+        for pair in _PRINTED_PAIR.finditer(line):
+            if not _REMARKS.fullmatch(line, end, pair.start()):
+                break
+            self._add_literals(pair, number)
+            end = pair.end()
+        if _ANOTHER_TUPLE.match(line, end):
+            raise error_on(
+                number, f"{quoted(line[end:].lstrip(', '))} does not start with a merge. {_ADVICE}"
+            )
+        self._pass_over(line[end:], number)
+        if new_id := _NEW_ID.match(line, end):
+            self.merges[-1] = self.merges[-1]._replace(new_id=int(new_id["id"]))
+
     def _add_literals(self, pair: regex.Match[str], number: int) -> None:
         left = token_in(pair["left"], number)
         right = token_in(pair["right"], number)
@@ -120,8 +137,7 @@ class _LineReader:
     def _read_bare_pair(self, line: str, number: int) -> None:
         pair = _bare_pair_in(line, self._bare_pairs)
         if not pair:
-            advice = "Write two tokens, as in “t + h”, with · or Ġ for a space."
-            raise error_on(number, f"{quoted(line)} is not a merge. {advice}")
+            raise error_on(number, f"{quoted(line)} is not a merge. {_ADVICE}")
         if not self.merges:
             self._bare_pairs = [pair.re, *_BARE_PAIRS]
         self.merges.append(WrittenMerge(pair["left"], pair["right"], number))
@@ -129,7 +145,7 @@ class _LineReader:
 
     def _pass_over(self, rest: str, number: int) -> None:
         if rest.strip(" ,;"):
-            self._line_ends.append((number, rest.strip(" ,;")))
+            self._asides.append((number, rest.strip(" ,;")))
 
 
 def _bare_pair_in(line: str, patterns: list[regex.Pattern[str]]) -> regex.Match[str] | None:

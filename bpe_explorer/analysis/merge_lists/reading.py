@@ -10,6 +10,7 @@ from bpe_explorer.analysis.merge_lists.written import (
     WrittenList,
     error_on,
 )
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 
@@ -29,7 +30,7 @@ def read_list(text: str) -> Job[WrittenList]:
     """Return the merges in a text. Raise a `UserError` with the line if it is empty or malformed."""
     if len(text) > MAX_LIST_CHARACTERS:
         raise UserError(LIST_TOO_LONG)
-    text = _LINE_END.sub("\n", text.removeprefix("\ufeff"))
+    text = _LINE_END.sub("\n", utf8.without_half_characters(text.removeprefix("\ufeff")))
     yield None
     if _is_one_value(text):
         written = read_printed(text)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.utf8 import without_half_characters
 
 MAX_LIST_CHARACTERS = 2_000_000
 MAX_LIST_MERGES = 100_000
@@ -40,4 +39,4 @@ def quoted(text: str) -> str:
     """Quote a part of the list, cut short if it is long."""
     if len(text) > _LONGEST_QUOTE:
         text = text[:_LONGEST_QUOTE] + "…"
-    return f"“{without_half_characters(text)}”"
+    return f"“{text}”"

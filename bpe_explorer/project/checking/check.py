@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bpe_explorer.analysis.checking.wrong_step import WrongStep, look_at_step
+from bpe_explorer.analysis.checking.wrong_step import WrongStep, look_at_step, rules_of
 from bpe_explorer.analysis.merge_lists.spelling import agreeing_steps, spell_list
 from bpe_explorer.analysis.merge_lists.written import WrittenList
 from bpe_explorer.core.base.errors import UserError
@@ -16,8 +16,6 @@ from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.checking.diagnosis import Diagnosis, diagnose
 from bpe_explorer.project.checking.mistakes import Cause
 from bpe_explorer.project.project import Project
-
-_STEPS_PER_PAUSE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +40,7 @@ def check_list(
     """Train for as many merges as the list has, whatever the settings' goal, and compare the two."""
     require_bpe(settings)
     training = yield from train_bpe(pieces, replace(settings, merges=len(written.merges)))
-    tokenizer = training.tokenizer
-    right_rules = []
-    for step in range(1, tokenizer.last_step + 1):
-        right_rules.append(tokenizer.rule_at(step))
-        if step % _STEPS_PER_PAUSE == 0:
-            yield None
-
+    right_rules = yield from rules_of(training.tokenizer)
     spelled = yield from spell_list(
         written, training.recipe.alphabet, pieces.pieces.data.tobytes(), right_rules
     )
@@ -58,7 +50,7 @@ def check_list(
     if right_steps == len(rules):
         return ListCheck(len(rules), training, notes)
     wrong = yield from look_at_step(training, right_steps + 1, rules[right_steps])
-    diagnosis = yield from diagnose(rules, corpus, training)
+    diagnosis = yield from diagnose(rules, wrong, corpus, training)
     return ListCheck(len(rules), training, notes, wrong, diagnosis)
 
 

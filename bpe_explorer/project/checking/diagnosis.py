@@ -1,11 +1,13 @@
 """This file tries each usual mistake on the corpus, to find those that give a wrong list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from bpe_explorer.analysis.checking.following import Following, follow
+from bpe_explorer.analysis.checking.following import Following, follow, steps_given_by
 from bpe_explorer.analysis.checking.pair_ledger import RIGHT_COUNTING
+from bpe_explorer.analysis.checking.spelled_corpus import SpelledCorpus, spell_corpus
+from bpe_explorer.analysis.checking.wrong_step import WrongStep, rules_of
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.piece_counts import PieceCounts
@@ -13,12 +15,13 @@ from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.alphabet import alphabet_for
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.tokens.forms import WORD_END, Rule
+from bpe_explorer.core.training.bpe import train_bpe
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.counting import count_pieces
 from bpe_explorer.project.checking.mistakes import Cause, Mistake, usual_mistakes
 
-# The mistakes are tried in Python, which takes about a second for each megabyte of distinct pieces.
+# The mistakes are tried in Python, which takes some seconds for each megabyte of distinct pieces.
 MAX_TRIED_BYTES = 4_000_000
 _ACTIVITY = "Trying the usual mistakes"
 
@@ -26,7 +29,7 @@ _ACTIVITY = "Trying the usual mistakes"
 class TriedMistake(NamedTuple):
     mistake: Mistake
     steps: int  # It gives this many steps of the list, from the first.
-    steps_with_any_ties: int  # It gives this many if any of the tied pairs may win.
+    steps_with_any_ties: int  # It gives at least this many if any of the tied pairs may win.
 
 
 class UntriedMistake(NamedTuple):
@@ -40,9 +43,10 @@ class Diagnosis:
 
     list_length: int
     ties: Ties  # the rule that the settings ask for
-    counted_rightly: Following | None  # It is None if the corpus is too large for any mistake to be tried.
+    counted_rightly: Following | None  # It may be None if the corpus `is_too_large`.
     tried: list[TriedMistake]
     untried: list[UntriedMistake]
+    is_too_large: bool = False  # Then only our own tie rules were tried.
 
     @property
     def differs_only_in_ties(self) -> bool:
@@ -65,13 +69,15 @@ class Diagnosis:
         return [Cause.TIES, *causes] if self.differs_only_in_ties else causes
 
 
-def diagnose(rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[Diagnosis]:
+def diagnose(rules: Sequence[Rule], wrong: WrongStep, corpus: Corpus, training: Training) -> Job[Diagnosis]:
     """Follow the list with right counts, and then with each mistake. No minimum count holds here."""
     settings = training.settings
+    right = yield from as_part(Progress(_ACTIVITY, 0), _train_by_other_tie_rules(rules, wrong, training))
     if len(training.pieces.pieces.data) > MAX_TRIED_BYTES:
-        return Diagnosis(len(rules), settings.ties, None, [], [])
-    following = follow(rules, training.pieces, training.recipe.alphabet, RIGHT_COUNTING, list(Ties))
-    right = yield from as_part(Progress(_ACTIVITY, 0), following)
+        return Diagnosis(len(rules), settings.ties, right, [], [], is_too_large=True)
+    spelled = yield from spell_corpus(training.pieces, training.recipe.alphabet)
+    if right is None:
+        right = yield from follow(rules, spelled, RIGHT_COUNTING, list(Ties))
     diagnosis = Diagnosis(len(rules), settings.ties, right, [], [])
     if right.steps_by_rule[settings.ties] == len(rules):
         return diagnosis  # The list only goes on below the minimum count.
@@ -81,20 +87,50 @@ def diagnose(rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[D
     for done, mistake in enumerate(mistakes, start=1):
         progress = Progress(_ACTIVITY, done / (len(mistakes) + 1))
         try:
-            diagnosis.tried.append((yield from as_part(progress, _try(mistake, rules, corpus, training))))
+            respelled = yield from as_part(progress, _spelled_for(mistake, corpus, training, spelled))
         except UserError as error:
             diagnosis.untried.append(UntriedMistake(mistake, str(error)))
+            continue
+        if diagnosis.differs_only_in_ties:
+            # The list is accounted for, so there is no need to know what two mistakes together would give.
+            steps = yield from steps_given_by(rules, respelled, mistake.counting, settings.ties)
+            diagnosis.tried.append(TriedMistake(mistake, steps, steps))
+        else:
+            found = yield from follow(rules, respelled, mistake.counting, [settings.ties])
+            diagnosis.tried.append(TriedMistake(mistake, found.steps_by_rule[settings.ties], found.steps))
     return diagnosis
 
 
-def _try(mistake: Mistake, rules: Sequence[Rule], corpus: Corpus, training: Training) -> Job[TriedMistake]:
+def _train_by_other_tie_rules(
+    rules: Sequence[Rule], wrong: WrongStep, training: Training
+) -> Job[Following | None]:
+    """Return what `follow` would find if one of our tie rules gives the whole list, and otherwise None.
+
+    That is the commonest cause, and the compiled trainer finds it many times faster, on a corpus of any size.
+    """
+    settings = training.settings
+    if not wrong.expected or wrong.given.occurrences != wrong.expected.occurrences:
+        return None
+    for ties in Ties:
+        if ties is not settings.ties:
+            other = yield from train_bpe(training.pieces, replace(settings, ties=ties))
+            if (yield from rules_of(other.tokenizer)) == list(rules):
+                return Following(len(rules), {settings.ties: wrong.step - 1, ties: len(rules)})
+    return None
+
+
+def _spelled_for(
+    mistake: Mistake, corpus: Corpus, training: Training, spelled_rightly: SpelledCorpus
+) -> Job[SpelledCorpus]:
     settings = mistake.settings
+    if settings == training.settings and not mistake.units:
+        return spelled_rightly
     pieces = yield from _pieces_for(mistake, corpus, training)
-    alphabet = yield from alphabet_for(
-        pieces.pieces, settings.model, mistake.units or settings.units, settings.specials
-    )
-    following = yield from follow(rules, pieces, alphabet, mistake.counting, [settings.ties])
-    return TriedMistake(mistake, following.steps_by_rule[settings.ties], following.steps)
+    if mistake.cause is Cause.SPECIALS and pieces.total_bytes == training.pieces.total_bytes:
+        return spelled_rightly  # The corpus has no special token.
+    units = mistake.units or settings.units
+    alphabet = yield from alphabet_for(pieces.pieces, settings.model, units, settings.specials)
+    return (yield from spell_corpus(pieces, alphabet))
 
 
 def _pieces_for(mistake: Mistake, corpus: Corpus, training: Training) -> Job[PieceCounts]:

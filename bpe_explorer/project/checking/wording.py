@@ -61,13 +61,17 @@ def why_it_went_wrong(check: ListCheck) -> list[str]:
     diagnosis = check.diagnosis
     if not diagnosis or not check.wrong:
         return []
-    if not diagnosis.counted_rightly:
-        limit = byte_size(MAX_TRIED_BYTES)
-        return [f"The usual mistakes were not tried, as the corpus's distinct words are over {limit} in all."]
+    paragraphs = [_another_tie_rule(diagnosis)] if diagnosis.differs_only_in_ties else []
+    if diagnosis.is_too_large:
+        size = f"the corpus's distinct words are over {byte_size(MAX_TRIED_BYTES)} in all"
+        return [
+            *paragraphs,
+            f"Mistakes other than the tie rule were not tried, as {size}. Try a smaller corpus.",
+        ]
+    assert diagnosis.counted_rightly
     if diagnosis.counted_rightly.steps_by_rule[diagnosis.ties] == check.list_length:
         return ["The list is right in every other way. To let it go on so far, set the minimum count to 1."]
 
-    paragraphs = [_another_tie_rule(diagnosis)] if diagnosis.differs_only_in_ties else []
     for mistake in diagnosis.fitting:
         also = "also " if paragraphs else ""
         paragraphs.append(f"You {also}get this very list if {mistake.name}. {mistake.advice}")

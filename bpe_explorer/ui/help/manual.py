@@ -19,6 +19,7 @@ _FIRST_PAGES = (
     "lessons",
     "window",
     "step",
+    "practice",
     "questions",
     "forks",
     "figures",
