@@ -4,6 +4,7 @@ import json
 import pprint
 import random
 import time
+from argparse import ArgumentParser
 
 import pytest
 import student_trainer
@@ -11,6 +12,7 @@ from support import FIVE_WORDS, lines_of, sample_text
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import bpe_explorer
+from bpe_explorer.cli.commands import merges
 
 MERGES = [("i", "n"), ("in", "g"), ("a", "l"), ("t", "</w>"), ("al", "k"), ("ing", "</w>")]
 COUNTS = [28, 22, 21, 14, 13, 12]
@@ -37,7 +39,10 @@ WAYS = {
     "brackets": (on_lines("{step}) ({a}, {b})"), None),
     "worked": (on_lines("Step {step}: {a} + {b} -> {a}{b} ({n} times)"), "“-> in (28 times)” on line 1"),
     "counts": (on_lines("{a} {b} {n}"), "“28” on line 1"),
-    "csv": ("step,left,right,count\n" + on_lines("{step},{a},{b},{n}"), "Line 1, “step,left,right,count”"),
+    "csv": ("step,left,right,count\n" + on_lines("{step},{a},{b},{n}"), "the columns “left” and “right”"),
+    "spreadsheet": ('Homework\n"Right";"Left"\n' + on_lines('"{b}";"{a}"\n;'), "above the header"),
+    "markdown": (f"```python\n# my merges\n{MERGES}\n```\n", "The comment above"),
+    "ruled": ("Merges:\n-----\n" + on_lines("{a},{b}\n,,,"), "7 more lines"),
     "header": ("#version: 0.2\n" + on_lines("{a} {b}"), "Line 1, “#version: 0.2”"),
     "title and comment": ("My merges\n" + on_lines("{a} {b}") + "# that is all", "1 more line"),
     "underscore": (on_lines("{a} {b}").replace("</w>", "_"), "“_” was read as the end of a word"),
@@ -109,6 +114,21 @@ def test_a_first_merge_that_looks_like_syntax_is_a_merge(first):
     assert tokenizer.check(f"{first}\n{left}{right} </w>").first_wrong_step is None
 
 
+def test_our_own_lists_are_read(tmp_path, capsys):
+    tokenizer = bpe_explorer.train(text=sample_text(), merges=700)
+    tokenizer.save(tmp_path / "merges.csv")
+    assert tokenizer.check(tmp_path / "merges.csv").message.startswith(
+        "The list is right: training makes all 700"
+    )
+    tokenizer.save(tmp_path / "ours.bpex")
+    for flags in ([], ["--json"]):
+        merges.add_arguments(parser := ArgumentParser())
+        merges.run(parser.parse_args([str(tmp_path / "ours.bpex"), *flags]))
+        assert tokenizer.check(capsys.readouterr().out).message.startswith(
+            "The list is right: training makes all 700"
+        )
+
+
 def test_spaces_emoji_and_ids_are_read():
     tokenizer = bpe_explorer.train(text=" to to to", preset="bytes")
     for space in ("·", "Ġ", "▁", "␣", "_", r"\x20"):
@@ -123,8 +143,8 @@ def test_spaces_emoji_and_ids_are_read():
 
 def test_a_corpus_may_hold_the_marks_as_text():
     text = "a</w> Ġ_ ·▁ a</w> Ġ_ ·▁"
-    merges = student_trainer.train(text, "classic", "first-seen", 99, "no-pre-tokenizer")[:10]
-    assert bpe_explorer.train(text=text, preset="raw").check(merges).first_wrong_step is None
+    pairs = student_trainer.train(text, "classic", "first-seen", 10, "no-pre-tokenizer")
+    assert bpe_explorer.train(text=text, preset="raw").check(pairs).first_wrong_step is None
 
 
 @pytest.mark.parametrize(
@@ -136,6 +156,7 @@ def test_a_corpus_may_hold_the_marks_as_text():
         ("i n\r\ning\r\n", "Line 2: “ing” is not a merge"),
         ("i n\nin g a", "Line 2: “in g a” is not a merge"),
         ("i n\n\ning </w>", "Line 3: “ing” is not a token yet"),
+        ("left,right\ni,n\nin,", "Line 3: this row needs a token"),
         ("in g\ni n", "Line 1: “in” is not a token yet"),
         ("[('i', 'n'), ('a', 'lk')]", "Line 1, merge 2: “lk” is not a token yet"),
         ("[('i', 'n'),\n ('a', 'l', 'k')]", "Line 2: “('a', 'l', 'k')” is not a merge"),

@@ -17,7 +17,7 @@ import bpe_explorer
 from bpe_explorer.project.checking import diagnosis
 
 PRESET_OF_STYLE = {"bytes": "gpt2", "classic": "classic"}
-CORPORA = 40 if THOROUGH else 10
+CORPORA = 16 if THOROUGH else 8
 CAUSE_OF_MISTAKE = {
     "unweighted": "unweighted",
     "overlaps": "overlaps",

@@ -43,9 +43,11 @@ _SEVERAL = regex.compile(
 _NUMBERING = regex.compile(r"(?i)(?:(?:step|merge|round)? *#?\d+(?:/\d+)?(?:[.):,;] *| +)|[-*•] +)")
 # This is what may follow a pair, beside the token that it makes: arrows, counts and ids.
 _REMARKS = regex.compile(r"(?i)(?:[-=>→⇒×x:,;.()\d ]|count|freq(?:uency)?|times|occurrences|tied?)*+")
+# The new token may be spelled otherwise than its two parts. It then has an arrow, or an id and a count.
+_NEW_TOKEN = regex.compile(r" +(?:->|=>|→) *[^ ]+| [^ ]+(?= \d+ \d)")
 _NEW_ID = regex.compile(r" *(?:->|→|:) *(?P<id>\d{1,9})\b")
-_COMMENT = regex.compile(r"#version.*|# *[A-Za-z]{2,}.*")
-_TITLE = regex.compile(r"(?i).*\b(?:merges|pairs?|left|right|bpe)\b.*|.{3,}:")
+_COMMENT = regex.compile(r"#version.*|# *[A-Za-z]{2,}.*|[,;]{3,}|[-=]{3,}")
+_TITLE = regex.compile(r"(?i).*\b(?:merges|pairs?|bpe)\b.*|.{3,}:")
 
 
 def read_lines(text: str) -> Job[WrittenList]:
@@ -64,7 +66,7 @@ class _LineReader:
         self.merges: list[WrittenMerge] = []
         self._is_plain = False  # A line of two fields is two tokens, whatever they look like.
         self._is_numbered = False
-        self._bare_pairs = _BARE_PAIRS  # The pattern that fitted the first merge is tried first.
+        self._usual: list[regex.Pattern[str]] = []  # If the first merge had no quotes, this has its pattern.
         # These two hold each text that was ignored, after its line number.
         self._skipped_lines: list[tuple[int, str]] = []
         self._asides: list[tuple[int, str]] = []
@@ -101,7 +103,9 @@ class _LineReader:
 
     def _read_merges(self, line: str, number: int) -> None:
         first_pair = _PRINTED_PAIR.search(line)
-        if first_pair and _LABEL.fullmatch(line, endpos=first_pair.start()):
+        if _bare_pair_in(line, self._usual):
+            self._read_bare_pair(line, number)
+        elif first_pair and _LABEL.fullmatch(line, endpos=first_pair.start()):
             self._read_printed_pairs(line, first_pair, number)
         elif quoted_pair := _QUOTED_PAIR.fullmatch(line):
             self._add_literals(quoted_pair, number)
@@ -135,11 +139,11 @@ class _LineReader:
         self.merges.append(WrittenMerge(left, right, number))
 
     def _read_bare_pair(self, line: str, number: int) -> None:
-        pair = _bare_pair_in(line, self._bare_pairs)
+        pair = _bare_pair_in(line, self._usual + _BARE_PAIRS)
         if not pair:
             raise error_on(number, f"{quoted(line)} is not a merge. {_ADVICE}")
         if not self.merges:
-            self._bare_pairs = [pair.re, *_BARE_PAIRS]
+            self._usual = [pair.re]
         self.merges.append(WrittenMerge(pair["left"], pair["right"], number))
         self._pass_over(pair["rest"], number)
 
@@ -154,7 +158,11 @@ def _bare_pair_in(line: str, patterns: list[regex.Pattern[str]]) -> regex.Match[
         return None
     for pattern in patterns:
         pair = pattern.fullmatch(line)
-        if pair and _REMARKS.fullmatch(pair["rest"].replace(pair["left"] + pair["right"], "", 1)):
+        if not pair:
+            continue
+        new_token = _NEW_TOKEN.match(pair["rest"])
+        ignored = new_token.group() if new_token else pair["left"] + pair["right"]
+        if _REMARKS.fullmatch(pair["rest"].replace(ignored, "", 1)):
             return pair
     return None
 

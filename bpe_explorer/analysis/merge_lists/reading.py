@@ -4,6 +4,7 @@ import regex
 
 from bpe_explorer.analysis.merge_lists.lines import STRING, TWO_SYMBOLS, read_lines
 from bpe_explorer.analysis.merge_lists.printed import read_printed
+from bpe_explorer.analysis.merge_lists.table import find_header, read_table
 from bpe_explorer.analysis.merge_lists.written import (
     MAX_LIST_CHARACTERS,
     MAX_LIST_MERGES,
@@ -17,6 +18,8 @@ from bpe_explorer.core.base.job import Job
 LIST_TOO_LONG = f"A list of merges may have up to {MAX_LIST_CHARACTERS:,} characters. Check its first part."
 
 _BYTE_VALUES = 256
+_CODE_FENCE = regex.compile(r"(?m)^```\w*$")  # Markdown puts these lines around a list.
+_OPENING_COMMENTS = regex.compile(r"(?:\s*+(?:#|//) *[A-Za-z]{2}.*\n)++")
 _LINE_END = regex.compile(r"\r\n?")
 # A printed value may have a name in front, as in "merges = [", and a type, as in "OrderedDict([".
 _OPENS_A_VALUE = regex.compile(r"\s*+(?:\w++ *[=:] *)?(?:\w++\()?(?:[\[{]|\(\s*[(\[])")
@@ -31,9 +34,16 @@ def read_list(text: str) -> Job[WrittenList]:
     if len(text) > MAX_LIST_CHARACTERS:
         raise UserError(LIST_TOO_LONG)
     text = _LINE_END.sub("\n", utf8.without_half_characters(text.removeprefix("\ufeff")))
+    text = _CODE_FENCE.sub("", text)
+    comments = _OPENING_COMMENTS.match(text)
+    comments_end = comments.end() if comments else 0
     yield None
-    if _is_one_value(text):
-        written = read_printed(text)
+    if header := find_header(text):
+        written = yield from read_table(text, header)
+    elif _is_one_value(text[comments_end:]):
+        written = read_printed("\n" * text.count("\n", 0, comments_end) + text[comments_end:])
+        if comments_end:
+            written.notes.append("The comment above the list was skipped.")
     else:
         written = yield from read_lines(text)
     if not written.merges:

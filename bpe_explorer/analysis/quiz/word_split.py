@@ -47,12 +47,15 @@ class SplitAnswer(NamedTuple):
 
 
 def words_to_ask(pieces: PieceCounts | None, text: bytes) -> list[bytes]:
-    """Return the corpus's words of a fair length, the commonest first, and then those of the user's text."""
+    """Return corpus words of a fair length, the commonest first, and then those of the user's text."""
     words = []
     if pieces:
         lengths = pieces.pieces.lengths
         is_fair = (lengths >= _FEWEST_SYMBOLS) & (lengths <= _MOST_SYMBOLS)
-        words += list(pieces.pieces.take(largest_first(pieces.counts, is_fair)[:_MOST_WORDS_TRIED]))
+        fair_pieces = largest_first(pieces.counts, is_fair)
+        # In a large corpus the commonest words are all one token, so the words are taken from all along it.
+        stride = 1 + len(fair_pieces) // _MOST_WORDS_TRIED
+        words += list(pieces.pieces.take(fair_pieces[::stride]))
     words += text.split(maxsplit=_MOST_WORDS_TRIED)[:_MOST_WORDS_TRIED]
     fair_words = [
         word for word in words if len(word) <= _MOST_SYMBOLS and word.strip() and utf8.is_valid(word)

@@ -1,6 +1,7 @@
 """The quiz's page that asks for the next merge. It shows the words as they stand, but no pair's count."""
 
 from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.next_pairs import Candidate
@@ -15,6 +16,7 @@ from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.cells import ChipsCell
 from bpe_explorer.ui.widgets.prose import Heading, ProseTable
+from bpe_explorer.ui.widgets.step_slider import StepSlider
 
 _HOW_TO_COUNT = (
     "For each word that holds the pair, add the word's count. Add it twice if it holds the pair twice."
@@ -30,6 +32,7 @@ class MergePage(QuizPage):
         self._facts = facts
         self._asked: MergeQuestion | None = None
         self._answer: MergeAnswer | None = None
+        self._takes_focus = True
         self.words = QuestionWords()
         self.choices = PairBars("The pairs to choose from")
         self.lay_out(self.words, self.choices)
@@ -41,10 +44,13 @@ class MergePage(QuizPage):
         workspace.step_changed.connect(self._follow_step)
 
     def start(self) -> None:
+        self._takes_focus = True
+        self._ask_for_next_merge()
+
+    def _ask_for_next_merge(self) -> None:
         self.stop()
         self._asked = None
         self._answer = None
-        self.choices.setEnabled(False)
         step = self._workspace.step
         project = self._workspace.project
         if not project or not project.training or not project.tokenizer.last_step:
@@ -59,7 +65,9 @@ class MergePage(QuizPage):
     def _follow_step(self) -> None:
         is_asked_already = self._asked is not None and self._asked.report.step == self._workspace.step + 1
         if self.isVisible() and not is_asked_already:
-            self.start()
+            # Someone who is typing a step's number, or moving the slider by keys, must be able to go on.
+            self._takes_focus = not isinstance(QApplication.focusWidget(), QAbstractSpinBox | StepSlider)
+            self._ask_for_next_merge()
 
     def _ask_nothing(self, message: str) -> None:
         self.say_in_place_of_question(message)
@@ -71,7 +79,8 @@ class MergePage(QuizPage):
         if question is None:
             self._ask_nothing("There are no more merges to predict. Start again, or try A word's split.")
             self.offer("Start Again")
-            self.button.setFocus()
+            if self._takes_focus:
+                self.button.setFocus()
             return
         step = question.report.step
         if step != self._workspace.step + 1:  # Some merges that cannot be predicted were passed over.
@@ -87,9 +96,9 @@ class MergePage(QuizPage):
         self.offer("Skip", is_primary=False)
         self._show_choices()
         self.choices.setCurrentIndex(QModelIndex())
-        self.choices.setEnabled(True)
         self.choices.show()
-        self.choices.setFocus()
+        if self._takes_focus:
+            self.choices.setFocus()
 
     def _choose(self, index: QModelIndex) -> None:
         if self._asked and not self._answer and not self._channel.busy:
