@@ -203,9 +203,7 @@ class MainWindow(QMainWindow):
             self._changes.menu,
             panels.compare,
         )
-        menu_bar.fill_step_menu(
-            bar.addMenu("&Step"), panels.steps, panels.step.slow_mode, panels.merges.only_new
-        )
+        menu_bar.fill_step_menu(bar.addMenu("&Step"), panels.steps, panels.step, panels.merges.only_new)
         self.lessons_menu.addActions([self.practice.quiz_me, self.practice.check])
         bar.addMenu(self.lessons_menu)
         bar.addMenu(HelpMenu(self))
