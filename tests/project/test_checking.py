@@ -44,7 +44,9 @@ def random_cases():
     """Few letters make many ties and overlaps."""
     for seed in range(CORPORA):
         chance = random.Random(seed)
-        words = ["".join(chance.choices("aaabbcdé", k=chance.randint(1, 7))) for _ in range(12)]
+        words = [
+            "".join(chance.choices([*"aabbcdé", "aa", "bbb"], k=chance.randint(1, 5))) for _ in range(12)
+        ]
         text = " ".join(chance.choices([*words, SPECIAL], [*range(1, 13), 9], k=70))
         ties = ("first-seen", "lexicographic")[seed % 2]
         for style, preset in PRESET_OF_STYLE.items():
