@@ -163,7 +163,7 @@ class CheckDialog(QDialog):
             role = wording.role_of(pair, wrong)
             count = f"{pair.occurrences:,}"
             rows.append(PairBar(_chips_of(pair), count, pair.occurrences, role, pair == wrong.expected))
-        self.counts.show_pairs(rows, f"Count before step {wrong.step:,}")
+        self.counts.show_pairs(rows, f"Count at step {wrong.step:,}")
         self.counts.show()
         # A fork's merges, or those of a training that stopped sooner, are not the ones that were counted.
         self._wrong_step = wrong.step

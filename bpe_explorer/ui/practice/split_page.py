@@ -55,7 +55,7 @@ class SplitPage(QuizPage):
         project = self._workspace.project
         if not project or not project.tokenizer.model.replays_merges or not project.tokenizer.last_step:
             self._ask_nothing(
-                "This question needs a tokenizer that applies merges in order. Train or open BPE."
+                "This question needs merges that apply in order. Train or open a BPE tokenizer."
             )
         else:
             self._channel.submit(_question_on(project, self._text.data, self._word_index), self._ask)
