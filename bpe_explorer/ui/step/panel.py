@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple, cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
@@ -78,6 +79,7 @@ class StepPanel(QWidget):
         self._scroller = QScrollArea(widgetResizable=True)
         self._page = QWidget()  # It holds the columns.
         self._column_layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+        self._headline_row = QHBoxLayout()
         self._lay_out()
 
         self.slow_mode.toggled.connect(self._on_slow_mode_toggled)
@@ -90,11 +92,12 @@ class StepPanel(QWidget):
         theme.on_change(self._arrange_columns)
 
     def offer_quiz(self, begin: QAction, quiz: QWidget) -> None:
-        """Put a button for the quiz beside the switches, and keep the quiz hidden until `show_quiz`."""
+        """Put a button for the quiz beside the headline, and keep the quiz hidden until `show_quiz`."""
         self.quiz_button = button_for(begin)
+        self.quiz_button.setAutoRaise(False)
         self._quiz = quiz
         quiz.hide()
-        cast(QBoxLayout, self.switches.layout()).insertWidget(0, self.quiz_button)
+        self._headline_row.addWidget(self.quiz_button, alignment=Qt.AlignmentFlag.AlignTop)
         cast(QBoxLayout, self.layout()).addWidget(quiz, stretch=1)
 
     def show_quiz(self, is_on: bool) -> None:
@@ -150,7 +153,8 @@ class StepPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
-        layout.addWidget(self.headline)
+        self._headline_row.addWidget(self.headline, stretch=1)
+        layout.addLayout(self._headline_row)
         layout.addWidget(self._scroller, stretch=1)
 
     def _arrange_columns(self) -> None:
