@@ -20,6 +20,7 @@ _FIRST_PAGES = (
     "teaching",
     "window",
     "step",
+    "practice",
     "questions",
     "forks",
     "figures",

@@ -1,8 +1,9 @@
 """The Step panel: one sentence on the current merge, above its three phases side by side."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
@@ -24,6 +25,7 @@ from bpe_explorer.ui.step.pick_column import PickColumn
 from bpe_explorer.ui.step.replace_column import ReplaceColumn
 from bpe_explorer.ui.step.reports import Reports
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.actions import button_for
 from bpe_explorer.ui.widgets.prose import TallProse
 
 # These are the three columns' percentages of the width. A few merges make only short tokens, so the pairs
@@ -77,6 +79,7 @@ class StepPanel(QWidget):
         self._scroller = QScrollArea(widgetResizable=True)
         self._page = QWidget()  # It holds the columns.
         self._column_layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+        self._headline_row = QHBoxLayout()
         self._lay_out()
 
         self.slow_mode.toggled.connect(self._on_slow_mode_toggled)
@@ -87,6 +90,21 @@ class StepPanel(QWidget):
         workspace.selection_changed.connect(self._show_choice)
         workspace.project_changed.connect(self._arrange_columns)
         theme.on_change(self._arrange_columns)
+
+    def offer_quiz(self, begin: QAction, quiz: QWidget) -> None:
+        """Put a button for the quiz beside the headline, and keep the quiz hidden until `show_quiz`."""
+        self.quiz_button = button_for(begin)
+        self.quiz_button.setAutoRaise(False)
+        self._quiz = quiz
+        quiz.hide()
+        self._headline_row.addWidget(self.quiz_button, alignment=Qt.AlignmentFlag.AlignTop)
+        cast(QBoxLayout, self.layout()).addWidget(quiz, stretch=1)
+
+    def show_quiz(self, is_on: bool) -> None:
+        """Show the quiz in place of all that would give its answers away, or else bring that back."""
+        for widget in (self.headline, self._scroller, self.next_pairs, self.slow_mode, self.quiz_button):
+            widget.setVisible(not is_on)
+        self._quiz.setVisible(is_on)
 
     def offer_figure(self, project: Project) -> FigureOffer:
         shown = self.reports.current()
@@ -135,7 +153,8 @@ class StepPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
-        layout.addWidget(self.headline)
+        self._headline_row.addWidget(self.headline, stretch=1)
+        layout.addLayout(self._headline_row)
         layout.addWidget(self._scroller, stretch=1)
 
     def _arrange_columns(self) -> None:

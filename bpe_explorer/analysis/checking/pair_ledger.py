@@ -1,0 +1,159 @@
+"""This file keeps a corpus's pair counts while merges are made, rightly or with one of the usual slips.
+
+The compiled trainer can only count rightly, so this is a small one in Python. It works on a `SpelledCorpus`,
+in which each token is one character. So `str.split` finds a pair's places from left to right.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from operator import add
+
+from bpe_explorer.analysis.checking.spelled_corpus import SYMBOLS_PER_PAUSE, SpelledCorpus
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokens.forms import WORD_END, Rule, forms_of
+from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
+
+
+@dataclass(frozen=True)
+class Counting:
+    """How a trainer counts. A right one does all of these."""
+
+    weighs_words: bool = True  # A word counts as often as it occurs.
+    counts_overlaps: bool = True  # "aaa" holds a + a twice.
+    counts_new_pairs: bool = True  # These are the pairs that a merge makes, with its new token.
+    lowers_counts: bool = True  # These are the counts of the pairs that a merge breaks.
+    drops_vanished_pairs: bool = True  # A pair that stands nowhere any more cannot win, whatever its count.
+
+
+RIGHT_COUNTING = Counting()
+
+
+class PairLedger:
+    """Ask for the `leaders`, and `merge` one of them, again and again."""
+
+    def __init__(self, corpus: SpelledCorpus, counting: Counting) -> None:
+        self._alphabet = corpus.alphabet
+        self._counting = counting
+        self._forms = list(forms_of(corpus.alphabet.vocabulary))  # by id
+        # The lexicographic rule compares these, in which the marker is spelled out.
+        self._spellings = [form.replace(WORD_END, END_OF_WORD.encode()) for form in self._forms]
+        self._token_by_form = {
+            form: chr(token)
+            for token, form in enumerate(self._forms)
+            if token >= self._alphabet.first_mergeable
+        }
+        self._words = list(corpus.words)
+        self._weights = corpus.weights if counting.weighs_words else [1] * len(corpus.words)
+        # For each pair, these are the words that hold it or once did, in the order of the corpus.
+        # Only the lists of new pairs grow, so those of the corpus can be shared.
+        self._holders = defaultdict(list, corpus.holders)
+        self._true_counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}  # These are what the trainer believes.
+        self._pairs_by_count: defaultdict[int, set[str]] = defaultdict(set)
+        self._turn_counted: dict[str, int] = {}  # It numbers the pairs in the order of their first counting.
+        for pair, count in (corpus.counts if counting.weighs_words else corpus.unweighted_counts).items():
+            self._change_count(pair, count)
+
+    def pair_for(self, rule: Rule) -> str | None:
+        """Return the rule as a pair, or None if one of its tokens does not exist."""
+        if rule.left not in self._token_by_form or rule.right not in self._token_by_form:
+            return None
+        return self._token_by_form[rule.left] + self._token_by_form[rule.right]
+
+    def leaders(self) -> set[str]:
+        """Return the pairs that share the highest count."""
+        return self._pairs_by_count[max(self._pairs_by_count)] if self._pairs_by_count else set()
+
+    def winner(self, ties: Ties) -> str:
+        """Return the leader that this tie rule picks."""
+        leaders = self.leaders()
+        if ties is Ties.LOWEST_ID or len(leaders) == 1:
+            return min(leaders)
+        if ties is Ties.LEXICOGRAPHIC:
+            return max(leaders, key=self._spelling_of)
+        if not self._counting.lowers_counts:
+            # A pair with a stale count may no longer stand anywhere.
+            return min(leaders, key=self._turn_counted.__getitem__)
+        return min(leaders, key=self._first_place_of)
+
+    def merge(self, pair: str) -> Job[None]:
+        """Join the pair wherever it stands, and bring the counts up to date in this ledger's way."""
+        form = self._forms[ord(pair[0])] + self._forms[ord(pair[1])]
+        token = self._token_by_form.setdefault(form, chr(len(self._forms)))
+        self._forms.append(form)
+        self._spellings.append(self._spellings[ord(pair[0])] + self._spellings[ord(pair[1])])
+
+        changes: defaultdict[str, int] = defaultdict(int)
+        work = 0
+        for number in self._holders.pop(pair, []):
+            between = self._words[number].split(pair)
+            if len(between) > 1:
+                self._words[number] = token.join(between)
+                work += self._note_changes(between, pair, token, number, changes)
+            if work > SYMBOLS_PER_PAUSE:
+                work = 0
+                yield None
+        for changed_pair, change in changes.items():
+            if change < 0 or (change > 0 and self._counting.counts_new_pairs):
+                self._change_count(changed_pair, change)
+        self._set_count(pair, 0)
+
+    def _note_changes(
+        self, between: list[str], pair: str, token: str, word: int, changes: dict[str, int]
+    ) -> int:
+        """Add what a merge does to one word's pairs, and return how many symbols that took.
+
+        `between` has the stretches around the places of the pair. Nothing changes inside a stretch, so only
+        its two ends are kept. The false pair that those make is both added and taken away.
+        """
+        ends = [part if len(part) <= 2 else part[0] + part[-1] for part in between]
+        before = pair.join(ends)
+        after = token.join(ends)
+        weight = self._weights[word]
+        for old_pair in map(add, before, before[1:]):
+            changes[old_pair] -= weight
+        for new_pair in map(add, after, after[1:]):
+            changes[new_pair] += weight
+            if token in new_pair:
+                self._add_holder(new_pair, word)
+        return len(before)
+
+    def _add_holder(self, pair: str, word: int) -> None:
+        holders = self._holders[pair]
+        if not holders or holders[-1] != word:
+            holders.append(word)
+
+    def _change_count(self, pair: str, change: int) -> None:
+        """Take note of a change in a pair's true count, as far as this way of counting does."""
+        is_reserved = ord(min(pair)) < self._alphabet.first_mergeable
+        if is_reserved or (change < 0 and pair not in self._counts):
+            return
+        self._true_counts[pair] += change
+        if self._true_counts[pair] == 0 and self._counting.drops_vanished_pairs:
+            self._set_count(pair, 0)
+        elif pair[0] == pair[1] and not self._counting.counts_overlaps:
+            holders = self._holders[pair]  # `str.count` does not count overlaps.
+            self._set_count(
+                pair, sum(self._words[word].count(pair) * self._weights[word] for word in holders)
+            )
+        elif change > 0 or self._counting.lowers_counts:
+            self._set_count(pair, self._true_counts[pair])
+
+    def _set_count(self, pair: str, count: int) -> None:
+        if old_count := self._counts.pop(pair, 0):
+            self._pairs_by_count[old_count].remove(pair)
+            if not self._pairs_by_count[old_count]:
+                del self._pairs_by_count[old_count]
+        if count > 0:
+            self._counts[pair] = count
+            self._pairs_by_count[count].add(pair)
+            self._turn_counted.setdefault(pair, len(self._turn_counted))
+
+    def _spelling_of(self, pair: str) -> tuple[bytes, bytes]:
+        return self._spellings[ord(pair[0])], self._spellings[ord(pair[1])]
+
+    def _first_place_of(self, pair: str) -> tuple[int, int]:
+        """Return the first word that holds the pair, and where in that word."""
+        word = next(word for word in self._holders[pair] if pair in self._words[word])
+        return word, self._words[word].find(pair)
