@@ -4,18 +4,29 @@ Training keeps no such history. So each distinct piece is encoded once more, whi
 each gap between two of its symbols closes, and everything else is read from that record.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from bpe_explorer.analysis.common_words import CommonWords
 from bpe_explorer.analysis.piece_replay import PairCounts, PieceReplay
-from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.job import STRIDE, Job, Progress, as_part
 from bpe_explorer.core.encoding.sections import run_whole
+from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.settings import Ties
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.core.trace import PIECE_EDGE
+from bpe_explorer.core.training.bpe import ResumePoint, train_bpe
+from bpe_explorer.core.training.constraints import UNCONSTRAINED
 from bpe_explorer.core.training.corpus_stats import CorpusStats
-from bpe_explorer.core.training.result import Training
+from bpe_explorer.core.training.loop_setup import SpelledPieces
+from bpe_explorer.core.training.result import StopReason, Training
 
 _SYMBOLS_READ_PER_TOKEN = 64  # of a long piece, for each token that is asked for
+# These keep the further training of `Evidence` to a fraction of a second.
+_MOST_FURTHER_MERGES = 250_000
+_MOST_TOKENS_TRAINED_FURTHER = 8 * STRIDE  # in the corpus's distinct pieces
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +71,32 @@ class Evidence:
     corpus: CorpusReplay
     last_pairs: PairCounts  # those that are left after the last merge
     common_words: CommonWords
+    trained_further: Tokenizer | None  # what a larger vocabulary would have given, where that can be tried
 
 
 def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
     common_words = CommonWords(corpus.stats.pieces)
     last_pairs = yield from corpus.count_pairs(corpus.stats.tokenizer.last_step)
-    return Evidence(corpus, last_pairs, common_words)
+    trained_further = yield from _train_further(corpus)
+    return Evidence(corpus, last_pairs, common_words, trained_further)
+
+
+def _train_further(corpus: CorpusReplay) -> Job[Tokenizer | None]:
+    """Go on with a plain BPE training from where it stopped. Return None for any other, or a huge corpus."""
+    training = corpus.stats
+    if not isinstance(training, Training) or training.stop not in (StopReason.GOAL, StopReason.CANCELLED):
+        return None
+    if training.settings.model != Bpe.kind or training.constraints != UNCONSTRAINED:
+        return None
+    step = training.tokenizer.last_step
+    token_count = int(np.count_nonzero(corpus.replay.closes > step))
+    if token_count > _MOST_TOKENS_TRAINED_FURTHER:
+        return None
+    more = min(_MOST_FURTHER_MERGES, token_count, MAX_VOCABULARY_SIZE - training.tokenizer.size)
+    resume = ResumePoint(training, step, SpelledPieces.at_step(corpus.replay, corpus.bounds, step))
+    further = train_bpe(training.pieces, replace(training.settings, merges=step + more), resume=resume)
+    # The user did not ask for this training, so its progress is not shown as one.
+    return (yield from as_part(Progress("Trying a larger vocabulary", 0), further)).tokenizer
 
 
 def evidence_from(stats: CorpusStats | None) -> Job[Evidence | None]:

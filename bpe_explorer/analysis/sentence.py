@@ -36,9 +36,11 @@ class Step:
     """A step of the tokenizer on show, to which the window can jump."""
 
     number: int
+    opens_sentence: bool = False
 
     def __str__(self) -> str:
-        return f"step {self.number:,}"
+        word = "Step" if self.opens_sentence else "step"
+        return f"{word} {self.number:,}"
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,22 @@ class Boundary:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """The main cause of a text's split. `cause` is a fixed word for programs, and `message` is for people."""
+
+    cause: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Round:
+    """The texts of a text's tokens, just after a step that changed them."""
+
+    step: int
+    tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class CountedPair:
     """A pair of neighbouring tokens, and how often the corpus has it.
 

@@ -5,6 +5,7 @@ The figures are imported only where they are drawn, as they would add about 40 m
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, overload
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, overload
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.analysis.step.wording import WHAT_A_CORPUS_ADDS, what_is_joined, why_picked
 from bpe_explorer.analysis.why.explanation import WordExplanation
+from bpe_explorer.analysis.why.rounds import rounds_of
 from bpe_explorer.api.records import (
     Boundary,
     CountChange,
@@ -19,6 +21,8 @@ from bpe_explorer.api.records import (
     CountedWord,
     Merge,
     PlacedToken,
+    Round,
+    Summary,
     merge_of,
     token_of,
 )
@@ -92,6 +96,21 @@ class Explanation:
         return "<Explanation of " + repr(self.tokens).removeprefix("<")
 
     @cached_property
+    def summary(self) -> Summary:
+        """The main cause of the split, in one sentence."""
+        summary = self._word.summary_at(self._step)
+        return Summary(summary.cause.value, str(summary.sentence))
+
+    @cached_property
+    def rounds(self) -> Sequence[Round]:
+        """The tokens' texts after each step that changes them."""
+        tokenizer = self._project.tokenizer
+        return tuple(
+            Round(row.step, tuple(tokenizer.token(token).text for token in row.tokens))
+            for row in rounds_of(self._word, self._step)
+        )
+
+    @cached_property
     def tokens(self) -> Split:
         """The text's tokens, as `Tokenizer.split` gives them."""
         return Split(self._project, self._word.trace, self._step)
@@ -107,7 +126,7 @@ class Explanation:
         starts = self._word.trace.starts
         return tuple(
             Boundary(int(starts[boundary.gap]), boundary.reason.value, str(boundary.sentence), boundary.steps)
-            for boundary in self._word.boundaries
+            for boundary in self._word.reasons_at(self._step)
         )
 
     @cached_property
@@ -118,6 +137,10 @@ class Explanation:
     def svg(self, *, dark: bool = False) -> str:
         """Draw the bracket diagram, at the size of a slide."""
         return self._draw(_slide_look(dark))
+
+    def rounds_svg(self, *, dark: bool = False) -> str:
+        """Draw a row of tokens for each merge, with the rank of every pair, at the size of a slide."""
+        return self._draw_rounds(_slide_look(dark))
 
     def html(self, *, dark: bool = False) -> str:
         """Return a whole page that steps through the merges, and needs no network."""
@@ -133,13 +156,21 @@ class Explanation:
 
     def _repr_html_(self) -> str | None:
         from bpe_explorer.figures.diagram import MOST_SYMBOLS, opening_of
-        from bpe_explorer.figures.reasons import reasons_html
+        from bpe_explorer.figures.reasons import reasons_html, summary_html
 
         svg = self._repr_svg_()
         if svg is None:
             return None
+        with suppress(UserError):  # The text may have no merges, or tokens too long for rows.
+            svg += self._draw_rounds(_notebook_look())
+        summary = summary_html(self._word, self._step)
         drawn_part = opening_of(self._word, MOST_SYMBOLS)
-        return _NOTEBOOK_FRAME.format(svg + reasons_html(drawn_part, self._step))
+        return _NOTEBOOK_FRAME.format(summary + svg + reasons_html(drawn_part, self._step))
+
+    def _draw_rounds(self, look: "Look") -> str:
+        from bpe_explorer.figures.rounds import rounds_figure
+
+        return rounds_figure(self._project.name, self._word, self._step).picture(look).svg
 
     def _draw(self, look: "Look") -> str:
         from bpe_explorer.figures.diagram import diagram_figure

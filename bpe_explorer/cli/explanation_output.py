@@ -4,10 +4,11 @@ One is why a text splits as it does. The other, for `--instead`, is why it does 
 """
 
 import textwrap
-from itertools import pairwise
 from typing import NamedTuple
 
+from bpe_explorer.analysis.why.boundary_list import BoundaryEntry, boundary_list, remark_list
 from bpe_explorer.analysis.why.explanation import WordExplanation
+from bpe_explorer.analysis.why.rounds import round_at, rounds_of
 from bpe_explorer.analysis.why_not.obstacles import Verdict
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedy_heading
 from bpe_explorer.cli.token_json import JsonObject, placed_tokens_json, token_json
@@ -15,6 +16,10 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label
 from bpe_explorer.core.tokens.forms import token_for
 from bpe_explorer.core.trace import Trace
+
+# Each round repeats the whole text, so the rounds grow as the square of its length.
+_MOST_SYMBOLS_IN_PRINTED_ROUNDS = 60
+_MOST_SYMBOLS_IN_JSON_ROUNDS = 2000
 
 
 class WhyNot(NamedTuple):
@@ -26,12 +31,15 @@ class WhyNot(NamedTuple):
 
 def explanation_json(explanation: WordExplanation, step: int) -> JsonObject:
     trace = explanation.trace
+    summary = explanation.summary_at(step)
     return {
+        "summary": {"cause": summary.cause, "message": str(summary.sentence)},
         "tokens": placed_tokens_json(explanation.tokenizer, trace, step),
         "merges": [
             {"step": join.merge, **_offsets_json(trace, join.first, join.stop)}
             for join in explanation.merges_by(step)
         ],
+        "rounds": _rounds_json(explanation, step),
         "boundaries": [
             {
                 "offset": int(trace.starts[boundary.gap]),
@@ -39,10 +47,21 @@ def explanation_json(explanation: WordExplanation, step: int) -> JsonObject:
                 "message": str(boundary.sentence),
                 "steps": boundary.steps,
             }
-            for boundary in explanation.boundaries
+            for boundary in explanation.reasons_at(step)
         ],
         "notes": [str(remark.sentence) for remark in explanation.remarks_at(step)],
     }
+
+
+def _rounds_json(explanation: WordExplanation, step: int) -> list[JsonObject] | None:
+    """Return the tokens' texts after each step that fires, or None if the text is too long for that."""
+    if explanation.stop > _MOST_SYMBOLS_IN_JSON_ROUNDS:
+        return None
+    tokenizer = explanation.tokenizer
+    return [
+        {"step": row.step, "tokens": [tokenizer.token(token).text for token in row.tokens]}
+        for row in rounds_of(explanation, step)
+    ]
 
 
 def why_not_json(trace: Trace, answer: WhyNot) -> JsonObject:
@@ -83,25 +102,46 @@ def print_explanation(explanation: WordExplanation, step: int) -> None:
     _, ids = explanation.trace.tokens_at(step)
     labels = [label(tokenizer.token(token), limit=None) for token in ids.tolist()]
     print("|".join(labels))
+    print(explanation.summary_at(step).sentence)
 
-    fired_steps = dict.fromkeys(join.merge for join in explanation.merges_by(step))
-    if fired_steps:
+    if explanation.merges_by(step):
         print("\nMerges, in firing order:")
-    for fired_step in fired_steps:
-        print(_merge_line(tokenizer, fired_step))
+        print(*_merge_lines(explanation, step), sep="\n")
 
-    if explanation.boundaries:
+    entries = boundary_list(explanation, step)
+    if entries:
         print("\nBoundaries:")
-    for (left, right), boundary in zip(pairwise(labels), explanation.boundaries, strict=False):
-        print(f"  {left}|{right}  [{boundary.reason}]  {boundary.sentence}")
+    for entry in entries:
+        print(f"  {_places_of(entry)}  {entry.sentence}")
 
-    for remark in explanation.remarks_at(step):
+    for remark in remark_list(explanation, step):
         print()
         if remark.title:
-            print(f"{remark.title.capitalize()}:")
+            print(f"{remark.title}:")
             print(textwrap.indent(str(remark.sentence), "  "))
         else:
             print(remark.sentence)
+
+
+def _places_of(entry: BoundaryEntry) -> str:
+    places = ", ".join("|".join(place) for place in entry.places)
+    return f"{places} and {entry.unnamed:,} more" if entry.unnamed else places
+
+
+def _merge_lines(explanation: WordExplanation, step: int) -> list[str]:
+    """Return a line for each merge that fires. In a short text, it ends with the tokens after that step."""
+    tokenizer = explanation.tokenizer
+    fires_at = {join.merge: join.step for join in explanation.merges_by(step)}
+    merges = [_merge_line(tokenizer, merge) for merge in fires_at]
+    if explanation.stop > _MOST_SYMBOLS_IN_PRINTED_ROUNDS:
+        return merges
+    beginnings = ["  start", *merges]
+    width = max(map(len, beginnings))
+    lines = []
+    for beginning, row_step in zip(beginnings, [0, *fires_at.values()], strict=True):
+        labels = [label(tokenizer.token(token)) for token in round_at(explanation, row_step).tokens]
+        lines.append(f"{beginning:<{width}}    {' '.join(labels)}")
+    return lines
 
 
 def _merge_line(tokenizer: Tokenizer, step: int) -> str:
@@ -117,7 +157,7 @@ def print_why_not(answer: WhyNot) -> None:
     expected = "|".join(label(verdict.token, limit=None) for verdict in answer.verdicts)
     print(f"\nWhy not {expected}:")
     for verdict in answer.verdicts:
-        print(f"  {label(verdict.token)}  [{verdict.obstacle}]  {verdict.sentence}")
+        print(f"  {label(verdict.token)}  {verdict.sentence}")
 
     heading = remedy_heading(answer.verdicts, answer.remedies)
     if answer.remedies:

@@ -44,17 +44,21 @@ def diagram_figure(name: str, word: WordExplanation, step: int, most: int = MOST
     caption = f"{counted(token_count, 'token')} · {name_and_step(name, word.tokenizer, step)}"
     if shown.joins:
         caption += " · Each number is the step of a merge"
-    warning = ""
-    if shown.stop < word.stop:
-        warning = (
-            f"Cut short, at symbol {shown.stop - shown.first:,} of {word.stop - word.first:,}: "
-            f"this figure holds {most:,}."
-        )
     return Figure(
         title=f"The merges of “{spelled(word)}”",
         draw=lambda canvas: _draw(canvas, lines, step),
         caption=caption,
-        warning=warning,
+        warning=cut_short_warning(word, shown, most),
+    )
+
+
+def cut_short_warning(word: WordExplanation, shown: WordExplanation, most: int) -> str:
+    """Return the warning for a figure that shows only the opening of a word, or nothing if it shows all."""
+    if shown.stop == word.stop:
+        return ""
+    return (
+        f"Cut short, at symbol {shown.stop - shown.first:,} of {word.stop - word.first:,}: "
+        f"this figure holds {most:,}."
     )
 
 

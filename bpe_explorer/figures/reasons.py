@@ -3,15 +3,11 @@
 A *reason* is about one boundary between two tokens, and a *remark* is about a whole token.
 """
 
-from itertools import pairwise
-
 from bpe_explorer.analysis.sentence import Code, Part, Quote, Sentence, Tokens
+from bpe_explorer.analysis.why.boundary_list import boundary_list, remark_list
 from bpe_explorer.analysis.why.explanation import WordExplanation
-from bpe_explorer.core.tokens.display import label
 from bpe_explorer.figures.canvas import escaped
 from bpe_explorer.figures.direction import directed
-
-_LONGEST_LABEL = 14  # in characters
 
 
 def quoted(text: str) -> str:
@@ -23,14 +19,22 @@ def quoted(text: str) -> str:
     return f"<bdi><code>{escaped(directed(text))}</code></bdi>"
 
 
+def summary_html(word: WordExplanation, step: int) -> str:
+    """Return a paragraph with the main cause of the word's split after `step` merges."""
+    return f"<p>{_sentence_html(word.summary_at(step).sentence)}</p>"
+
+
 def reasons_html(word: WordExplanation, step: int) -> str:
-    """Return a list with the remarks on the word after `step` merges, and the reason for each boundary."""
-    # The word is the trace's symbols from `first` to just before `stop`.
-    _, ids = word.trace.tokens_at(step, word.first, word.stop)
-    labels = [quoted(label(word.tokenizer.token(token), _LONGEST_LABEL)) for token in ids.tolist()]
-    items = [_sentence_html(remark.sentence) for remark in word.remarks_at(step)]
-    for (left, right), boundary in zip(pairwise(labels), word.boundaries_at(step), strict=False):
-        items.append(f"{left} | {right} <em>{boundary.reason}</em><br>{_sentence_html(boundary.sentence)}")
+    """Return a list with the remarks on the word after `step` merges, and the reasons for its boundaries."""
+    items = []
+    for remark in remark_list(word, step):
+        title = f"<em>{escaped(remark.title)}</em><br>" if remark.title else ""
+        items.append(title + _sentence_html(remark.sentence))
+    for entry in boundary_list(word, step):
+        places = ", ".join(" | ".join(map(quoted, place)) for place in entry.places)
+        if entry.unnamed:
+            places += f" and {entry.unnamed:,} more"
+        items.append(f"{places}<br>{_sentence_html(entry.sentence)}")
     return "<ul>" + "".join(f"<li>{item}</li>" for item in items) + "</ul>"
 
 

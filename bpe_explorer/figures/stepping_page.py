@@ -12,7 +12,7 @@ from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.core.trace import LOOKUP
 from bpe_explorer.figures.canvas import Look, escaped
 from bpe_explorer.figures.diagram import diagram_figure, opening_of, spelled
-from bpe_explorer.figures.reasons import quoted, reasons_html
+from bpe_explorer.figures.reasons import quoted, reasons_html, summary_html
 
 # A word is cut short at this many base symbols. Each frame is a whole picture, so the file grows as the
 # square of this number.
@@ -113,10 +113,13 @@ def stepping_page(name: str, word: WordExplanation, look: Look) -> str:
     for step in steps:
         hidden = " hidden" if step > 0 else ""
         diagram = diagram_figure(name, word, step, most=MOST_SYMBOLS).picture(bare_look).svg
-        reasons = reasons_html(shown, step) if step == steps[-1] else ""
-        frames.append(
-            f"<section{hidden}><h2>{_heading(shown, step)}</h2><div>\n{diagram}{reasons}</div></section>"
-        )
+        summary = ""
+        reasons = ""
+        if step == steps[-1]:  # No later step changes the word, so its reasons are those of the last.
+            summary = summary_html(word, word.tokenizer.last_step)
+            reasons = reasons_html(shown, word.tokenizer.last_step)
+        heading = f"<h2>{_heading(shown, step)}</h2>"
+        frames.append(f"<section{hidden}>{heading}{summary}<div>\n{diagram}{reasons}</div></section>")
 
     colours = look.colours
     return _PAGE.substitute(

@@ -21,14 +21,16 @@ class WordExplainer(Explainer):
             return None
         sentence = Sentence.of(
             "{word} is not among the {words} of the vocabulary, and no part of a word is a token, "
-            "so it is lost.",
+            "so it becomes the unknown token, and is lost.",
             word=Quote(visible(self.trace.prepared(first, stop), LONGEST_QUOTE)),
             words=counted(int(self.tokenizer.joinable.sum()), "word"),
         )
-        return Remark("unknown", sentence)
+        return Remark("", sentence)
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
-        return Sentence.of("{token} is one of the words of the vocabulary.", token=token)
+        return Sentence.of(
+            "{token} is one token, because it is one of the words of the vocabulary.", token=token
+        )
 
 
 class SymbolExplainer(Explainer):
@@ -36,11 +38,11 @@ class SymbolExplainer(Explainer):
 
     def inside_piece(self, gap: int) -> ExplainedBoundary:
         unit = "byte" if self.tokenizer.model.by_bytes else "character"
-        sentence = Sentence.of(f"Each {unit} is a token of its own: this model joins nothing.")
+        sentence = Sentence.of(f"Each {unit} is a token of its own, because this model joins nothing.")
         return ExplainedBoundary(gap, Reason.SINGLE_SYMBOL, sentence)
 
     def between_pieces(self, gap: int) -> ExplainedBoundary:
         return self.inside_piece(gap)
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
-        return Sentence.of("{token} is a single symbol, and so a token.", token=token)
+        return Sentence.of("{token} is one token, because it is a single symbol.", token=token)

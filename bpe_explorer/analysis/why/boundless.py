@@ -13,7 +13,7 @@ from bpe_explorer.analysis.why.bpe import BpeExplainer
 from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
 from bpe_explorer.core.models.boundless import Boundless, is_word
-from bpe_explorer.core.tokens.display import counted, visible
+from bpe_explorer.core.tokens.display import counted, times, visible
 from bpe_explorer.core.trace import NEVER
 
 
@@ -25,7 +25,9 @@ class BoundlessExplainer(BpeExplainer):
         if not unfit:
             return self._between_whole_words(gap)
         cut = super().between_pieces(gap)
-        return replace(cut, sentence=Sentence.of("{cut} {unfit}", cut=cut.sentence, unfit=unfit))
+        return replace(
+            cut, sentence=Sentence.of("{cut} {unfit}", cut=cut.sentence, unfit=unfit), for_several=None
+        )
 
     def remark_on_token(self, first: int, stop: int) -> Remark | None:
         """Say so if a supermerge made the token."""
@@ -34,10 +36,10 @@ class BoundlessExplainer(BpeExplainer):
             return None
         step = self.tokenizer.step_that_made(token)
         sentence = Sentence.of(
-            "{pair} joins whole words, across the pre-tokenizer's cut.",
+            "The supermerge {pair} joins whole words into one token, across the pre-tokenizer's cut.",
             pair=naming.merge_at(self.tokenizer, step),
         )
-        return Remark("supermerge", sentence, step)
+        return Remark("", sentence, step)
 
     def _why_unfit(self, symbol: int) -> Sentence | None:
         """Say why this symbol's piece cannot take part in a supermerge, or return None if it can."""
@@ -81,7 +83,7 @@ class BoundlessExplainer(BpeExplainer):
                 )
                 return ExplainedBoundary(gap, Reason.PREEMPTED, sentence, (fired, lost))
         sentence = Sentence.of(
-            "Both are whole words, but {ending}{rarity}.", ending=ending, rarity=self._rarity()
+            "Both sides are whole words, but {ending}{rarity}.", ending=ending, rarity=self._rarity()
         )
         return ExplainedBoundary(gap, Reason.NO_RULE, sentence)
 
@@ -95,6 +97,6 @@ class BoundlessExplainer(BpeExplainer):
             return ""
         last_count = int(self.evidence.corpus.stats.counts[-1])
         return (
-            f". The pair's count is not kept, and may be anything from 0 to {last_count:,}: "
-            "with more, it would have beaten the last merge"
+            f". The corpus has this pair at most {times(last_count)}, "
+            "or it would have beaten the last pair that was merged"
         )

@@ -14,7 +14,8 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
-from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokens.display import counted, label, times, visible
 from bpe_explorer.core.trace import LOOKUP, NEVER
@@ -23,6 +24,7 @@ from bpe_explorer.core.training.result import StopReason, Training
 
 _MOST_WORDS = 2  # of the corpus, given as examples
 _MOST_PARTNERS = 3
+_MOST_BOUNDARIES_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,12 @@ class BpeExplainer(Explainer):
         left, right = self.tokens_beside(gap)
         if banned := self._banned(gap, left, right):
             return banned
-        for meeting in self._earlier_meetings(gap):
-            if lost_step := self.tokenizer.step_that_joins(meeting.left, meeting.right):
-                return self._preempted(gap, left, right, meeting, lost_step)
-        # Only the corpus that it was trained on can say why a merge was not learned.
-        if self.evidence is None or not isinstance(self.evidence.corpus.stats, Training):
+        if missed := self._missed_merge(gap):
+            return self._preempted(gap, left, right, *missed)
+        if not self.evidence or not self.training:
             return self._no_rule(gap, left, right)
         if count := self.evidence.last_pairs.of(left, right):
-            return self._too_rare(gap, left, right, count, self.evidence.corpus.stats)
+            return self._too_rare(gap, left, right, count, self.training)
         return self._never_seen(gap, left, right, self.evidence)
 
     def remark_on_token(self, first: int, stop: int) -> Remark | None:
@@ -63,13 +63,13 @@ class BpeExplainer(Explainer):
         parts = [trace.id_of(start, end) for start, end in pairwise([first, *left_open, stop])]
         step = int(trace.closes[left_open[0]])
         sentence = Sentence.of(
-            "Lookup made {token}, not merges: the whole piece is a token from {step} on, and is taken as it "
-            "is. The merges alone give {parts}.",
+            "{token} is one token by lookup, not by merges: from {step} on, the whole piece is in the "
+            "vocabulary, and is taken as it is. The merges alone give {parts}.",
             token=Quote(label(self.tokenizer.token(trace.id_of(first, stop)))),
             step=Step(step),
             parts=Tokens(tuple(label(self.tokenizer.token(part)) for part in parts)),
         )
-        return Remark("lookup", sentence, step)
+        return Remark("", sentence, step)
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
         last_gap = self._last_join(first, stop)
@@ -77,14 +77,60 @@ class BpeExplainer(Explainer):
             return super().why_whole(token, first, stop)
         closes = int(self.trace.closes[last_gap])
         fired = self.trace.step_fired_at(last_gap)
-        template = "{token} is whole from {step} on, after {merges}."
+        template = "{token} is one token from {step} on, after {merges}."
         if fired > closes:
             template = (
-                "{token} is whole from {step} on, when it enters the vocabulary and lookup takes it. "
-                "Its own {merges} get there at {fired}."
+                "{token} is one token from {step} on, when it enters the vocabulary and lookup takes it. "
+                "Its own {merges} would get there at {fired}."
             )
         merges = counted(stop - first - 1, "merge")
         return Sentence.of(template, token=token, step=Step(closes), fired=Step(fired), merges=merges)
+
+    def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
+        """Name the first merge that took what another needed, if without it that boundary would go."""
+        tokenizer = self.tokenizer
+        gaps = first + 1 + np.flatnonzero(self.trace.closes[first + 1 : stop] == NEVER)
+        for gap in gaps[:_MOST_BOUNDARIES_TRIED].tolist():
+            missed = self._missed_merge(gap)
+            if not missed:
+                continue
+            meeting, lost_step = missed
+            closing_step = yield from self._merge_without(meeting.fired, gap, first, stop)
+            if closing_step != lost_step:
+                continue
+            if self.has_token_for(first, stop):
+                opening = "The vocabulary has a token for {word}, but "
+            else:
+                opening = "The vocabulary has no token for {word}, and it splits where it does because "
+            sentence = Sentence.of(
+                opening + "{winner} was made first ({step}) and took the {taken} that {loser} needed.",
+                word=word,
+                winner=naming.quote(tokenizer, tokenizer.id_made_at(meeting.fired)),
+                step=Step(meeting.fired),
+                taken=naming.quote(tokenizer, meeting.taken),
+                loser=naming.quote(tokenizer, tokenizer.id_made_at(lost_step)),
+            )
+            return Summary(Cause.PREEMPTED, sentence)
+        return (yield from super().why_split(word, first, stop))
+
+    def _merge_without(self, left_out: int, gap: int, first: int, stop: int) -> Job[int | None]:
+        """Merge these symbols again without one step, and return the step that then closes the gap."""
+        merges = self.tokenizer.model.merges
+        is_used = ~merges.crosses
+        is_used[left_out - 1] = False
+        symbols = self.trace.symbols[first:stop].copy()
+        yield None
+        replay = yield from merges.replay(symbols, np.array([0, len(symbols)]), merges.index_of(is_used))
+        if replay.closes[gap - first] >= NEVER:
+            return None
+        return replay.step_fired_at(gap - first)
+
+    def _missed_merge(self, gap: int) -> tuple[_Meeting, int] | None:
+        """Return the last pair that met at this gap and had a merge, with the step of that merge."""
+        for meeting in self._earlier_meetings(gap):
+            if lost_step := self.tokenizer.step_that_joins(meeting.left, meeting.right):
+                return meeting, lost_step
+        return None
 
     def _last_join(self, first: int, stop: int) -> int | None:
         """Return the gap inside a token that closed last, or None if the token is a single symbol."""
@@ -146,11 +192,13 @@ class BpeExplainer(Explainer):
         """Say that the merge of `lost_step` would have closed the gap, but another fired first."""
         tokenizer = self.tokenizer
         if meeting.fired == lost_step:  # as in aaa, where a + a fires once and uses the middle a
-            template = "{lost_pair} ({lost}) joins from left to right, and had just used this {taken}"
+            template = "{lost_pair} ({lost}) joins from left to right, and had just used this {taken}."
         else:
-            template = "{fired_pair} ({fired}) took the {taken} that {lost_pair} ({lost}) needed"
+            template = (
+                "{fired_pair} ({fired}) came first, and took the {taken} that {lost_pair} ({lost}) needed."
+            )
         sentence = Sentence.of(
-            template + ", and no merge joins {left} and {right}{seen}.",
+            template + " No merge joins {left} and {right}{seen}.",
             fired_pair=naming.merge(tokenizer, meeting.fired),
             fired=Step(meeting.fired),
             taken=naming.quote(tokenizer, meeting.taken),
@@ -166,27 +214,31 @@ class BpeExplainer(Explainer):
         """Say why a pair that the corpus has `count` times was still not merged."""
         winning_counts = training.counts[~training.forced]
         last_count = int(winning_counts[-1]) if len(winning_counts) else None
-        if last_count is None:
-            last = "no merge was learned"
-        elif training.forced[-1]:
-            last = f"the last merge that you did not force had {last_count:,}"
-        else:
-            last = f"the last merge had {last_count:,}"
+        last_pair = "the last pair that was merged"
+        if last_count is not None and training.forced[-1]:
+            last_pair += " without being forced"
 
         if self.tokenizer.rule_for(left, right) in training.constraints.held:
-            why = "but a merge that you forced has the same result"
+            why = ". It is not merged, because a merge that you forced makes the same token."
         elif count < training.settings.min_count:
-            why = f"below the minimum count of {training.settings.min_count:,}; {last}"
+            why = f". A pair must occur at least {times(training.settings.min_count)} to be merged."
         elif training.stop is StopReason.CANCELLED:
-            why = f"but training was cancelled before its turn; {last}"
-        elif count == last_count:
-            why = f"but training stopped before its turn; {last} too"
-        elif last_count is not None and count > last_count:
-            why = "but only since a merge that you forced, with which training ended"
+            why = ". Training was cancelled before its turn."
+        elif last_count is None:
+            why = ". Training stopped before it chose any pair."
+        elif count > last_count:
+            why = ", but only since a merge that you forced. Training ended with that merge."
         else:
-            why = f"too rarely to be merged before training stopped; {last}"
+            if count == last_count:
+                why = f", as often as {last_pair}."
+            else:
+                why = f", and {last_pair} occurred {times(last_count)}."
+            if training.stop is StopReason.GOAL:
+                why += " The vocabulary was full before this pair's turn."
+            else:
+                why += " Training stopped before this pair's turn."
         sentence = Sentence.of(
-            "{pair} occurs {times} in the corpus, {why}.",
+            "{pair} occurs {times} in the corpus{why}",
             pair=naming.pair(self.tokenizer, left, right),
             times=times(count),
             why=why,
@@ -204,13 +256,15 @@ class BpeExplainer(Explainer):
             words = [word for word in words if word.endswith(text)]
         if words:
             words = words[:_MOST_WORDS]
-            ending = "; where the same text occurs, as in {words}, other merges took it."
+            ending = " The same text does occur, as in {words}, but other merges took it there."
         else:
             piece = self.trace.prepared(*self.trace.piece_around(gap))
             words = evidence.common_words.nearest(piece, parts=(left_token.data, right_token.data))
-            ending = "; similar words there are {words}." if words else "."
+            ending = " The most similar words there are {words}." if words else ""
+            if len(words) == 1:
+                ending = " The most similar word there is {words}."
         sentence = Sentence.of(
-            "After the last merge, the token {left} is never followed by {right} in the corpus" + ending,
+            "{left} is never followed by the token {right} in the corpus, so no merge joins them." + ending,
             left=naming.quote(self.tokenizer, left),
             right=naming.quote(self.tokenizer, right),
             words=Sentence.listing([Quote(visible(word)) for word in words]),
@@ -221,35 +275,40 @@ class BpeExplainer(Explainer):
         """Say that no merge joins the pair, and name some that each of its tokens does take part in."""
         lefts, rights = self.tokenizer.merges.T
         sentence = Sentence.of(
-            "No merge joins {left} and {right}{seen}. {left} merges with {after} on its right, "
-            "and {right} with {before} on its left.",
+            "No merge joins {left} and {right}{seen}. {after} {before}",
             left=naming.quote(self.tokenizer, left),
             right=naming.quote(self.tokenizer, right),
             seen=self._how_often_seen(left, right),
-            after=self._some_of(rights[lefts == left]),
-            before=self._some_of(lefts[rights == right]),
+            after=self._partners_of(left, "after", rights[lefts == left]),
+            before=self._partners_of(right, "before", lefts[rights == right]),
         )
         return ExplainedBoundary(gap, Reason.NO_RULE, sentence)
 
-    def _some_of(self, partners: Ints) -> Sentence:
-        """Quote the first few of these tokens, and count the rest."""
+    def _partners_of(self, token: int, side: str, partners: Ints) -> Sentence:
+        """Say which tokens this one merges with on one side. The first few are quoted, the rest counted."""
+        quote = naming.quote(self.tokenizer, token)
         if not len(partners):
-            return Sentence.of("nothing")
-        some = Sentence.listing(
-            [naming.quote(self.tokenizer, token) for token in partners[:_MOST_PARTNERS].tolist()]
+            return Sentence.of("{token} merges with nothing {side} it.", token=quote, side=side)
+        names: list[Quote | Sentence] = []
+        for partner in partners[:_MOST_PARTNERS].tolist():
+            names.append(naming.quote(self.tokenizer, partner))
+        if len(partners) > _MOST_PARTNERS:
+            names.append(Sentence.of(counted(len(partners) - _MOST_PARTNERS, "other")))
+        return Sentence.of(
+            "{token} merges with {names} {side} it.",
+            token=quote,
+            names=Sentence.listing(names, last=" or "),
+            side=side,
         )
-        if len(partners) <= _MOST_PARTNERS:
-            return some
-        return Sentence.of("{some}{more}", some=some, more=f" (and {len(partners) - _MOST_PARTNERS:,} more)")
 
     def _how_often_seen(self, left: int, right: int) -> str:
         """Return a clause on the pair's count in the corpus, or nothing if that is not known."""
         if not self.evidence:
             return ""
         if count := self.evidence.last_pairs.of(left, right):
-            return f", a pair seen {times(count)} in the corpus"
+            return f", a pair that occurs {times(count)} in the corpus"
         # In an attached corpus, pairs are counted within words. So one that spans two words has no count.
         may_span_words = may_part_words(self.tokenizer.token(left).data, self.tokenizer.token(right).data)
-        if may_span_words and not isinstance(self.evidence.corpus.stats, Training):
+        if may_span_words and not self.training:
             return ""
-        return ", a pair the corpus does not have"
+        return ", a pair that the corpus does not have"

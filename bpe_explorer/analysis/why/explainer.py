@@ -4,7 +4,7 @@ Every answer is read from a trace: the record that the encoder really made of th
 step at which each gap between them closes. Gap i is just before symbol i. A boundary is a gap that is open.
 
 Each model has a subclass beside this file, and `explainer_for` in `model_table/table.py` picks the right one.
-A new model can use this class as it is, or override the four methods that say so.
+A new model can use this class as it is, or override the five methods that say so.
 """
 
 from collections.abc import Iterator
@@ -15,13 +15,16 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.why.counting import tokens_spelled
 from bpe_explorer.analysis.why.pattern_cut import explain_cut
-from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
 from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
+from bpe_explorer.core.training.result import Training
 
 LONGEST_QUOTE = 24  # characters of a user's text
 _LONGEST_CHARACTER = 4  # bytes
@@ -34,6 +37,35 @@ class Explainer:
     tokenizer: Tokenizer
     trace: Trace
     evidence: Evidence | None  # the pair counts of the tokenizer's corpus, if it has one
+
+    @property
+    def training(self) -> Training | None:
+        """The tokenizer's training. Only the corpus that it was trained on can say why it lacks a token."""
+        if self.evidence and isinstance(self.evidence.corpus.stats, Training):
+            return self.evidence.corpus.stats
+        return None
+
+    def is_too_rare(self, count: int) -> bool:
+        """Return whether training, which merges the commonest pair, stopped before it passed this count."""
+        if not self.training or not self.tokenizer.model.replays_merges:
+            return False
+        counts = self.training.counts
+        return len(counts) == 0 or bool(count <= counts[-1])
+
+    def spelling_of(self, first: int, stop: int) -> bytes:
+        """Return the text of these symbols as tokens spell it: with real spaces, where the model saw ▁."""
+        return b"".join(
+            self.tokenizer.token(symbol).data for symbol in self.trace.symbols[first:stop].tolist()
+        )
+
+    def has_token_for(self, first: int, stop: int) -> bool:
+        """Return whether the vocabulary has one token for all these symbols, with the markers they need."""
+        continues_word = self.tokenizer.token(self.trace.symbols[first]).continues_word
+        ends_word = self.tokenizer.token(self.trace.symbols[stop - 1]).ends_word
+        for token in tokens_spelled(self.tokenizer, self.spelling_of(first, stop)):
+            if token.continues_word == continues_word and token.ends_word == ends_word:
+                return True
+        return False
 
     def boundary(self, gap: int) -> ExplainedBoundary:
         """Return the first reason that applies to this gap."""
@@ -62,7 +94,9 @@ class Explainer:
         if token_id == self.tokenizer.model.unknown:
             text = Quote(visible(self.trace.prepared(first, stop), LONGEST_QUOTE))
             return Sentence.of(
-                "{text} is not in the alphabet, so it becomes {token}.", text=text, token=token
+                "{text} is not in the alphabet, so it becomes the unknown token, {token}.",
+                text=text,
+                token=token,
             )
         return self.why_whole(token, first, stop)
 
@@ -71,18 +105,19 @@ class Explainer:
         last_step = self.tokenizer.last_step
         return self.trace.token_at(gap - 1, last_step), self.trace.token_at(gap, last_step)
 
-    # A model's own explainer overrides any of these four.
+    # A model's own explainer overrides any of these five.
 
     def inside_piece(self, gap: int) -> ExplainedBoundary:
         """Say why the model leaves this gap open, between two tokens of one piece."""
         model = self.tokenizer.model
-        sentence = Sentence.of("{name} cut here: it {method}.", name=model.name, method=model.method)
+        sentence = Sentence.of(
+            "The {name} model ends a token here, as it {method}.", name=model.name, method=model.method
+        )
         return ExplainedBoundary(gap, Reason.NO_RULE, sentence)
 
     def between_pieces(self, gap: int) -> ExplainedBoundary:
         """Say why the text was cut into two pieces here."""
-        sentence = explain_cut(self.trace, gap, has_merges=self.tokenizer.model.replays_merges)
-        return ExplainedBoundary(gap, Reason.PRE_TOKENIZER, sentence)
+        return explain_cut(self.trace, gap, has_merges=self.tokenizer.model.replays_merges)
 
     def remark_on_token(self, first: int, stop: int) -> Remark | None:
         """Return a remark on the token that these symbols make, if it needs one."""
@@ -90,7 +125,17 @@ class Explainer:
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
         """Say why these symbols are the one ordinary token that is quoted."""
-        return Sentence.of("{token} is a token from step 0, and needs no merge.", token=token)
+        return Sentence.of("{token} is one token from the start, and needs no merge.", token=token)
+
+    def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
+        """Say why these symbols of one piece are several tokens, when the corpus does not explain it."""
+        yield None
+        method = self.tokenizer.model.method
+        if self.has_token_for(first, stop):
+            template = "The vocabulary has a token for {word}, but the model {method}, and so misses it."
+            return Summary(Cause.UNUSED_TOKEN, Sentence.of(template, word=word, method=method))
+        template = "The vocabulary has no token for {word}, so it is built from smaller ones."
+        return Summary(Cause.NO_TOKEN, Sentence.of(template, word=word))
 
     # The reasons that come before any model's own.
 
@@ -104,7 +149,7 @@ class Explainer:
     def _about_added_token(self, token: int) -> Sentence:
         is_special = self.tokenizer.vocabulary.kinds[token] == TokenKind.SPECIAL
         return Sentence.of(
-            "{token} is {kind} token: it is taken whole and never joined.",
+            "{token} is {kind} token, so it is taken whole and never joined to its neighbours.",
             token=Quote(label(self.tokenizer.token(token))),
             kind="a special" if is_special else "an added",
         )
@@ -113,21 +158,21 @@ class Explainer:
         """Say what closes this gap at the step `closes`. Mostly that is the merge of that very step."""
         tokenizer = self.tokenizer
         fired = self.trace.step_fired_at(gap)
+        step = Step(closes, opens_sentence=True)
         if fired == closes:
-            template = "It closes later, at {step}, which joins {pair}."
+            template = "{pair} are not joined yet. {step} joins them."
             if tokenizer.model.merges.crosses[closes - 1]:
-                template = "The pre-tokenizer cut here, but the supermerge of {step} joins the words {pair}."
-            return Sentence.of(template, pair=naming.merge(tokenizer, closes, "and"), step=Step(closes))
+                template = "The words {pair} are not joined yet. {step} joins them, with a supermerge."
+            return Sentence.of(template, pair=naming.merge(tokenizer, closes, "and"), step=step)
         if fired != LOOKUP and fired < closes:
             return Sentence.of(
-                "It closes later, at {step}, which makes what {pair} ({fired}) is waiting for.",
-                step=Step(closes),
+                "The merge {pair} ({fired}) cannot fire here yet. {step} makes the token that it needs.",
+                step=step,
                 pair=naming.merge(tokenizer, fired),
                 fired=Step(fired),
             )
         return Sentence.of(
-            "It closes later, at {step}, from which on the whole piece is a token, {token}, "
-            "and is looked up.",
+            "{token} is not in the vocabulary yet. From {step} on it is, and the whole piece is looked up.",
             step=Step(closes),
             token=naming.quote(tokenizer, self.trace.token_at(gap, closes)),
         )
@@ -140,7 +185,7 @@ class Explainer:
                 sentence = Sentence.of(
                     "{character} is not in the alphabet, so it becomes {stand_in}{alone}.",
                     character=Quote(visible(self._character_at(symbol))),
-                    stand_in="the unknown token" if token == model.unknown else "its bytes",
+                    stand_in="the unknown token" if token == model.unknown else "its UTF-8 bytes",
                     alone=", which no merge joins" if model.replays_merges else "",
                 )
                 return ExplainedBoundary(gap, Reason.UNKNOWN_CHARACTER, sentence)

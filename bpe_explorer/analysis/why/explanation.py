@@ -1,19 +1,27 @@
-"""Gathers the whole explanation of a word: the merges that fire in it, and why each boundary stays.
+"""Gathers the whole explanation of a word: its main cause, its merges, and why each boundary stays.
 
 A word is a range of symbols in a trace, which records the step at which each gap between two symbols closes.
 Gap i is just before symbol i.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
+from bpe_explorer.analysis import naming
+from bpe_explorer.analysis.sentence import Aside, Sentence, Step
+from bpe_explorer.analysis.why.characters import TokenlessCharacter, tokenless_characters
 from bpe_explorer.analysis.why.explainer import Explainer
-from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Remark
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark, Summary
+from bpe_explorer.analysis.why.summary import not_there_yet, summarise
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import LOOKUP, NEVER, Trace
+
+# These reasons name the two tokens that meet after the last merge. The first two also quote counts from then.
+_ABOUT_LAST_COUNTS = {Reason.TOO_RARE, Reason.NEVER_SEEN}
+_ABOUT_LAST_TOKENS = _ABOUT_LAST_COUNTS | {Reason.PREEMPTED, Reason.NO_RULE}
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class WordExplanation:
     joins: tuple[Join, ...]  # in firing order
     boundaries: tuple[ExplainedBoundary, ...]
     remarks: tuple[Remark, ...]
+    characters: tuple[TokenlessCharacter, ...]
+    last_summary: Summary  # it holds once the word's last merge has fired
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -48,6 +58,22 @@ class WordExplanation:
     @property
     def trace(self) -> Trace:
         return self.explainer.trace
+
+    def summary_at(self, step: int) -> Summary:
+        """Return the main cause of the word's split at this step."""
+        if not self.joins or self.joins[-1].step <= step:
+            return self.last_summary
+        closes = self.trace.closes[self.first : self.stop]
+        now = int(np.count_nonzero(closes > step))
+        later = int(np.count_nonzero(closes >= NEVER))
+        return not_there_yet(self.trace, self.first, self.stop, now, later, self.joins[-1].step)
+
+    def reasons_at(self, step: int) -> list[ExplainedBoundary]:
+        """Return `boundaries_at`, each worded for the tokens on show at this step, or as a look ahead."""
+        return [
+            replace(boundary, sentence=self._worded_for(boundary, step))
+            for boundary in self.boundaries_at(step)
+        ]
 
     def boundaries_at(self, step: int) -> list[ExplainedBoundary]:
         return [boundary for boundary in self.boundaries if self.trace.closes[boundary.gap] > step]
@@ -63,9 +89,43 @@ class WordExplanation:
             return remarks
         return [Remark("", self.explainer.about_whole_word(self.first, self.stop))]
 
+    def _worded_for(self, boundary: ExplainedBoundary, step: int) -> Sentence:
+        tokenizer = self.tokenizer
+        if step >= tokenizer.last_step:
+            return boundary.sentence
+        gap = boundary.gap
+        on_show = (self.trace.token_at(gap - 1, step), self.trace.token_at(gap, step))
+
+        if boundary.reason is Reason.LATER_STEP:
+            (closes,) = boundary.steps
+            joined = tuple(tokenizer.merges[closes - 1].tolist())
+            if self.trace.step_fired_at(gap) != closes or joined == on_show:
+                return boundary.sentence
+            return Sentence.of(
+                "{on_show} are not joined yet. {step} joins them, once they have become {joined}.",
+                on_show=naming.pair(tokenizer, *on_show, "and"),
+                step=Step(closes, opens_sentence=True),
+                joined=naming.merge(tokenizer, closes, "and"),
+            )
+
+        names_other_tokens = on_show != self.explainer.tokens_beside(gap)
+        if boundary.reason in _ABOUT_LAST_COUNTS or (
+            boundary.reason in _ABOUT_LAST_TOKENS and names_other_tokens
+        ):
+            return looking_ahead(boundary.sentence)
+        return boundary.sentence
+
+
+def looking_ahead(sentence: Sentence) -> Sentence:
+    """Mark a sentence as being about the last step, and not about the tokens on show."""
+    return Sentence((Aside("Looking ahead to the last step: "), *sentence.parts))
+
 
 def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[WordExplanation]:
-    """Explain the symbols between two boundaries of the last step, for every step from `from_step` on."""
+    """Explain the symbols between two boundaries of the last step, for every step from `from_step` on.
+
+    Where a trace is of one step only, as WordPiece's is, `from_step` must be that step.
+    """
     trace = explainer.trace
     boundaries = []
     for gap in range(first + 1, stop):
@@ -77,7 +137,11 @@ def explain(explainer: Explainer, first: int, stop: int, from_step: int) -> Job[
         remarks.append(remark)
         yield None
     joins = joins_of(trace, first, stop)
-    return WordExplanation(explainer, first, stop, joins, tuple(boundaries), tuple(remarks))
+    characters = yield from tokenless_characters(explainer, first, stop, boundaries)
+    summary = yield from summarise(explainer, first, stop, boundaries, characters, from_step)
+    return WordExplanation(
+        explainer, first, stop, joins, tuple(boundaries), tuple(remarks), characters, summary
+    )
 
 
 def joins_of(trace: Trace, first: int, stop: int) -> tuple[Join, ...]:

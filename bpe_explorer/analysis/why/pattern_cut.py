@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from bpe_explorer.analysis.sentence import Code, Quote, Sentence
+from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.finders import Pattern
-from bpe_explorer.core.pipeline.patterns import alternatives_of, compile_pattern
+from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, alternatives_of, compile_pattern, source_of
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.core.tokens.display import visible
@@ -19,19 +21,40 @@ _LONGEST_PIECE = 24  # characters that are quoted
 _LONGEST_RULE = 300  # characters
 _CONTEXT_BYTES = 2000  # on each side of a piece, for a pattern that looks ahead or behind
 _MATCH_SECONDS = 0.1
+_LETTER_AND_MARK = regex.compile(r"\p{L}\p{M}|\p{M}\p{L}")  # A mark is an accent or a vowel sign.
 
 
-def explain_cut(trace: Trace, gap: int, has_merges: bool) -> Sentence:
+class CutRule(NamedTuple):
+    """Why a text was cut at one place."""
+
+    words: Sentence  # a clause that can follow "because"
+    source: str = ""  # the part of the pattern that those words describe, if they describe one
+
+
+def explain_cut(trace: Trace, gap: int, has_merges: bool) -> ExplainedBoundary:
     """Say why one piece ends and the next begins just before the symbol number `gap`."""
-    opening = Sentence.of(
-        "The pre-tokenizer cut {left} from {right}{when}",
-        left=_quoted_piece(trace, gap - 1),
-        right=_quoted_piece(trace, gap),
+    rule = rule_of_cut(trace, gap)
+    ending = Sentence.of(
+        "{when}, because {rule} ({source})." if rule.source else "{when}, because {rule}.",
         when=" before any merge" if has_merges else "",
+        rule=rule.words,
+        source=Code(rule.source),
     )
+    sentence = Sentence.of(
+        "The pre-tokenizer cut {left} from {right}{ending}",
+        left=quoted_piece(trace, gap - 1),
+        right=quoted_piece(trace, gap),
+        ending=ending,
+    )
+    for_several = Sentence.of("The pre-tokenizer cut at each of these places{ending}", ending=ending)
+    return ExplainedBoundary(gap, Reason.PRE_TOKENIZER, sentence, for_several=for_several)
+
+
+def rule_of_cut(trace: Trace, gap: int) -> CutRule:
+    """Return the rule that cut the text just before the symbol number `gap`."""
     dropped_text = trace.text[trace.ends[gap - 1] : trace.starts[gap]]
     if dropped_text.isspace():
-        return Sentence.of("{opening}: a word ends at whitespace.", opening=opening)
+        return CutRule(Sentence.of("a word ends at whitespace"))
 
     # The stage to blame is the first after which the two symbols are in different pieces.
     before = None
@@ -41,9 +64,12 @@ def explain_cut(trace: Trace, gap: int, has_merges: bool) -> Sentence:
             before = after
             continue
         if pattern := _pattern_of(stage):
-            return _by_pattern(opening, pattern, before, after, left_piece, right_piece)
-        return Sentence.of("{opening}, by the rule: {rule}.", opening=opening, rule=visible_rule(stage.rule))
-    return Sentence.of("{opening}.", opening=opening)
+            return _by_pattern(pattern, before, after, left_piece, right_piece)
+        rule = visible_rule(stage.rule)
+        if rule.startswith("cut "):  # as in "cut around a digit"
+            return CutRule(Sentence.of("this tokenizer is set to {rule}", rule=rule))
+        return CutRule(Sentence.of("this tokenizer has the rule that {rule}", rule=rule))
+    return CutRule(Sentence.of("this tokenizer always cuts there"))
 
 
 def visible_rule(rule: str) -> str:
@@ -61,7 +87,8 @@ def alternative_at(pattern: str, text: str, start: int, end: int) -> str | None:
     return None
 
 
-def _quoted_piece(trace: Trace, symbol: int) -> Quote:
+def quoted_piece(trace: Trace, symbol: int) -> Quote:
+    """Quote the piece that holds this symbol."""
     first, stop = trace.piece_around(symbol)
     return Quote(visible(trace.prepared(first, stop), _LONGEST_PIECE))
 
@@ -85,8 +112,8 @@ def _pattern_of(stage: Stage) -> str | None:
 
 
 def _by_pattern(
-    opening: Sentence, pattern: str, before: Pieces | None, after: Pieces, left_piece: int, right_piece: int
-) -> Sentence:
+    pattern: str, before: Pieces | None, after: Pieces, left_piece: int, right_piece: int
+) -> CutRule:
     """Name the alternative of the pattern that matched one of the two pieces."""
     # The pattern saw only the piece that it was cutting, or else the whole text.
     seen_start = 0
@@ -96,9 +123,14 @@ def _by_pattern(
         seen_start = before.starts[uncut]
         seen_end = before.ends[uncut]
 
+    left_text = utf8.to_text(after.data[after.starts[left_piece] : after.ends[left_piece]])
+    right_text = utf8.to_text(after.data[after.starts[right_piece] : after.ends[right_piece]])
+    if _parts_letter_from_mark(pattern, left_text[-1:] + right_text[:1]):
+        return CutRule(Sentence.of("the pattern does not count vowel signs and accents as letters"))
+
     sides = [("first", left_piece), ("second", right_piece)]
     # A lone space is cut off because of what follows it, so that piece's alternative says more.
-    if after.data[after.starts[left_piece] : after.ends[left_piece]] == b" ":
+    if left_text == " ":
         sides.reverse()
     for side, piece in sides:
         start = int(after.starts[piece])
@@ -110,13 +142,21 @@ def _by_pattern(
         if not source:
             continue
         if meaning := alternatives_of(pattern)[source]:
-            return Sentence.of(
-                "{opening}: {meaning} ({source}).", opening=opening, meaning=meaning, source=Code(source)
-            )
-        return Sentence.of(
-            "{opening}: {source} matched the {side}.", opening=opening, source=Code(source), side=side
-        )
-    return Sentence.of("{opening}, by the pattern {source}.", opening=opening, source=Code(pattern))
+            return CutRule(Sentence((meaning,)), source)
+        template = "the part {source} of the pattern matched the {side} piece"
+        return CutRule(Sentence.of(template, source=Code(source), side=side))
+    return CutRule(Sentence.of("the pattern {source} cuts there", source=Code(pattern)))
+
+
+def _parts_letter_from_mark(pattern: str, two_characters: str) -> bool:
+    """Return whether these are a letter and a mark, and this is a named pattern that knows only letters.
+
+    A reader takes a letter with its vowel sign for one thing, so such a cut needs words of its own.
+    """
+    if pattern not in ALTERNATIVES or not _LETTER_AND_MARK.fullmatch(two_characters):
+        return False
+    source = source_of(pattern)
+    return r"\p{L}" in source and r"\p{M}" not in source
 
 
 @lru_cache(maxsize=16)

@@ -1,4 +1,4 @@
-"""The answers that an explainer gives: why a boundary is there, and remarks on whole tokens."""
+"""The answers that an explainer gives: a word's main cause, why each boundary is there, and remarks."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -26,6 +26,35 @@ class Reason(StrEnum):
     SINGLE_SYMBOL = "single-symbol"  # the model joins nothing
 
 
+class Cause(StrEnum):
+    """The main cause of a whole word's split. Like those of `Reason`, these values never change."""
+
+    EMPTY = "empty"  # the text has no tokens
+    WHOLE = "whole"  # it is one token
+    LATER_STEP = "later-step"  # it is fewer tokens at a later step
+    UNKNOWN_WORD = "unknown-word"  # all of it became the unknown token
+    BANNED = "banned"  # the user banned a merge that it needs
+    CHARACTERS = "characters"  # its characters have no tokens, and became bytes or the unknown token
+    SINGLE_SYMBOL = "single-symbol"  # the model joins nothing
+    SPECIAL = "special"  # it is, or holds, a special or added token
+    PRE_TOKENIZER = "pre-tokenizer"  # it was cut before the model saw it
+    SPACE = "space"  # it is one token with a space before it, or without one
+    CASE = "case"  # it is one token in lower case, or with a capital
+    UNSEEN_WORD = "unseen-word"  # the corpus does not have it
+    TOO_RARE = "too-rare"  # the corpus has it, but not often enough
+    PREEMPTED = "preempted"  # an earlier merge took a token that a later one needed
+    NO_TOKEN = "no-token"  # the vocabulary has no token for it, and nothing more is known
+    UNUSED_TOKEN = "unused-token"  # the vocabulary has a token for it, which the model does not arrive at
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The one sentence with which the explanation of a word opens."""
+
+    cause: Cause
+    sentence: Sentence
+
+
 @dataclass(frozen=True)
 class ExplainedBoundary:
     """Why the gap before symbol number `gap` is open. The reason holds at every step at which it is."""
@@ -34,6 +63,7 @@ class ExplainedBoundary:
     reason: Reason
     sentence: Sentence
     steps: tuple[int, ...] = ()  # the steps that the sentence names
+    for_several: Sentence | None = None  # it names no text, so boundaries with the same cause can share it
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_explorer.analysis.sentence import Part, Sentence, Tokens
+from bpe_explorer.analysis.sentence import Part, Quote, Sentence, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
-from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
 from bpe_explorer.core.tokens.display import label
@@ -42,21 +43,35 @@ class UnigramExplainer(Explainer):
         offset = len(self.trace.prepared(first, gap))
         rivals = best_splits(self._model, self.trace.prepared(first, stop), most=1, uncut=offset)
         if not rivals:
-            sentence = Sentence.of("No token reaches across this place, so every split is cut here.")
+            sentence = Sentence.of("No token reaches across this boundary, so every possible split has it.")
             return ExplainedBoundary(gap, Reason.BEST_SCORE, sentence)
         real = self._real_split(first, stop)
         rival = rivals[0]
+        template = "This split scores {score}. The best split without this boundary is {rival}, which "
+        if rival.spelled_score == real.spelled_score:
+            template += "also scores {rival_score}, when rounded."
+        else:
+            template += "scores only {rival_score}."
         sentence = Sentence.of(
-            "This split scores {score}. The best that is not cut here, {rival}, "
-            "scores {verdict} {rival_score}.",
-            score=real.spelled_score,
-            rival=self._quoted(rival),
-            verdict="a hair less, or ties with it at"
-            if rival.spelled_score == real.spelled_score
-            else "only",
-            rival_score=rival.spelled_score,
+            template, score=real.spelled_score, rival=self._quoted(rival), rival_score=rival.spelled_score
         )
         return ExplainedBoundary(gap, Reason.BEST_SCORE, sentence)
+
+    def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
+        return Sentence.of(
+            "{token} is one token, because no way to split it has a better score.", token=token
+        )
+
+    def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
+        yield None
+        if self.has_token_for(first, stop):
+            template = "The vocabulary has a token for {word}, but Unigram finds these parts more probable."
+            return Summary(Cause.UNUSED_TOKEN, Sentence.of(template, word=word))
+        template = (
+            "The vocabulary has no token for {word}, "
+            "so Unigram picks the most probable way to build it from smaller ones."
+        )
+        return Summary(Cause.NO_TOKEN, Sentence.of(template, word=word))
 
     def remarks(self, first: int, stop: int) -> Iterator[Remark]:
         """Yield one remark for each word, and not for each token, as a split is chosen for the whole word."""
@@ -83,7 +98,7 @@ class UnigramExplainer(Explainer):
             if parts:
                 parts.append("\n")
             parts += [split.spelled_score, "  ", self._quoted(split)]
-        return Remark("the best splits, by the sum of their tokens' scores", Sentence(tuple(parts)))
+        return Remark("The best splits, by the sum of their tokens' scores", Sentence(tuple(parts)))
 
     def _word_around(self, first: int, stop: int) -> tuple[int, int]:
         """Widen a range of tokens out to the spaces, within their piece.

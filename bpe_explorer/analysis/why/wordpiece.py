@@ -8,8 +8,9 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step
 from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, Explainer
-from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
 from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.wordpiece import WordPiece
 from bpe_explorer.core.tokens.display import label, visible
@@ -46,10 +47,23 @@ class WordPieceExplainer(Explainer):
         assert isinstance(model, WordPiece)
         if self.trace.symbols[first] != model.unknown:
             return None
-        return Remark("unknown", _why_unknown(model, self.trace.prepared(first, stop)))
+        return Remark("", _why_unknown(model, self.trace.prepared(first, stop)))
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
-        return Sentence.of("{token} is in the vocabulary, so it is its own longest match.", token=token)
+        return Sentence.of("{token} is one token, because the vocabulary has all of it.", token=token)
+
+    def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
+        yield None
+        template = "The vocabulary has no token for {word}"
+        if self.has_token_for(first, stop):
+            template += " yet"
+        sentence = Sentence.of(
+            template + ", so WordPiece takes the longest token that it starts with, {taken}, "
+            "and then does the same with the rest.",
+            word=word,
+            taken=naming.quote(self.tokenizer, int(self.trace.symbols[first])),
+        )
+        return Summary(Cause.NO_TOKEN, sentence)
 
     def _next_longer_token(self, gap: int) -> int | None:
         """Return the first token of a later step that would reach past this gap, if there is one."""
@@ -90,20 +104,23 @@ def _why_unknown(model: WordPiece, word: bytes) -> Sentence:
     else:
         symbols = [utf8.to_bytes(character) for character in utf8.to_text(word)]
     if len(symbols) > model.longest_word:
-        why = f"it has {len(symbols):,} characters, and WordPiece gives up beyond {model.longest_word:,}"
-        return Sentence.of("{word} is the unknown token: {why}.", word=quote, why=why)
+        why = f"it has {len(symbols):,} characters, and WordPiece takes at most {model.longest_word:,}"
+        return Sentence.of("{word} becomes the unknown token, because {why}.", word=quote, why=why)
     start = 0
     while start < len(symbols):
         end = _end_of_longest_match(model, symbols, start)
+        if end is None and len(symbols) == 1:
+            template = "The vocabulary has no token for {word}, so it becomes the unknown token, and is lost."
+            return Sentence.of(template, word=quote)
         if end is None:
             mark = INSIDE_WORD if start > 0 else ""
             return Sentence.of(
-                "{word} is the unknown token, all of it: no token starts with {stuck}.",
+                "All of {word} becomes the unknown token, and is lost, because no token starts with {stuck}.",
                 word=quote,
                 stuck=Quote(mark + visible(symbols[start])),
             )
         start = end
-    return Sentence.of("{word} spells the unknown token.", word=quote)
+    return Sentence.of("{word} is how the unknown token itself is spelled.", word=quote)
 
 
 def _end_of_longest_match(model: WordPiece, symbols: list[bytes], start: int) -> int | None:

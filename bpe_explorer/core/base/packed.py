@@ -195,6 +195,16 @@ class Packed:
         """
         if not needle:
             return np.ones(len(self), np.bool_)
+        found = np.zeros(len(self), np.bool_)
+        found[self.holders_of(needle)] = True
+        return found
+
+    def holders_of(self, needle: bytes) -> Ints:
+        """Return the index of a string once for each time that it holds the needle, which is not empty.
+
+        >>> Packed.of([b"atat", b"a", b"t", b"at"]).holders_of(b"at").tolist()
+        [0, 0, 3]
+        """
         # Search all the data at once: find the needle's first byte, and then rule places out byte by byte.
         possible_starts = max(0, len(self.data) - len(needle) + 1)
         places = np.flatnonzero(self.data[:possible_starts] == needle[0])
@@ -202,7 +212,16 @@ class Packed:
             places = places[self.data[places + offset] == byte]
         # A match does not count if it runs on from one string into the next.
         owners = owners_of(places, starts=self.bounds)
-        is_in_one_string = places + len(needle) <= self.bounds[owners + 1]
-        found = np.zeros(len(self), np.bool_)
-        found[owners[is_in_one_string]] = True
-        return found
+        holders: Ints = owners[places + len(needle) <= self.bounds[owners + 1]]
+        return holders
+
+    def equal_to(self, text: bytes) -> Ints:
+        """Return the indexes of the strings that are exactly this text.
+
+        >>> Packed.of([b"that", b"at", b"an"]).equal_to(b"at").tolist()
+        [1]
+        """
+        indexes = np.flatnonzero(self.lengths == len(text))
+        for offset, byte in enumerate(text):
+            indexes = indexes[self.data[self.bounds[indexes] + offset] == byte]
+        return indexes

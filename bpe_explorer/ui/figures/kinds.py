@@ -9,6 +9,7 @@ class FigureKind(Enum):
     TEXT = "Coloured &Text"
     STEP = "&Step Diagram"
     DIAGRAM = "Merge &Diagram"
+    ROUNDS = "Merge &Rounds"
     STEPPING_PAGE = "Stepping &Web Page"
     TREE = "&Family Tree"
     COMPARISON = "C&omparison"

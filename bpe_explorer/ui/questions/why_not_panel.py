@@ -187,13 +187,13 @@ class WhyNotPanel(Card):
 
 
 def _table_of(verdicts: tuple[Verdict, ...]) -> ProseTable:
-    rows: list[tuple[Quote, Aside, Sentence | str]] = []
+    rows: list[tuple[Quote, Aside | Sentence]] = []
     for verdict in verdicts:
         token = verdict.token
         is_in_vocabulary = token.id >= 0
         quote = Quote(label(token, _LONGEST_LABEL), token.id if is_in_vocabulary else None)
         if verdict.obstacle is Obstacle.NONE:
-            rows.append((quote, Aside("as expected"), ""))
+            rows.append((quote, Aside("as expected")))
         else:
-            rows.append((quote, Aside(verdict.obstacle.value), verdict.sentence))
+            rows.append((quote, verdict.sentence))
     return ProseTable(rows)

@@ -2,6 +2,7 @@
 
 A panel gives `Prose.say` some *blocks*: sentences, headings, small tables and so on. A sentence is made of
 *parts*: plain words, a quoted token, a step, a link. This file writes them as HTML, and follows the links.
+The first use on a page of a term such as "piece" is underlined with dots, and has its meaning as a tooltip.
 """
 
 import html
@@ -17,9 +18,12 @@ from bpe_explorer.core.tokens.display import LINE_FEED
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.labels import as_wrapped_tooltip
+from bpe_explorer.ui.widgets.terms import terms_in
 from bpe_explorer.ui.widgets.text_direction import isolated
 
 _MARGIN = 10  # pixels
+_LEAD_SCALE = 1.15
 _LONGEST_PATTERN_SHOWN = 16  # A longer regular expression is hidden behind a link until that is clicked.
 # A row of tokens is kept on one line if it is below both of these.
 _MANY_TOKENS = 8
@@ -30,10 +34,17 @@ _MAY_WRAP_HERE = "&#8203;"  # This is a space of no width.
 
 @dataclass(frozen=True)
 class ProseEntry:
-    """A sentence under the tokens that it is about, and a word for its kind."""
+    """A sentence under the places that it is about, and a note beside those."""
 
-    labels: tuple[str, ...]
-    kind: str
+    places: tuple[tuple[str, ...], ...]  # Each is the labels of some neighbouring tokens.
+    note: str
+    sentence: Sentence
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The answer with which a panel opens, in larger letters than the evidence under it."""
+
     sentence: Sentence
 
 
@@ -66,7 +77,7 @@ class Coloured:
     quiet: frozenset[int] = frozenset()  # The labels with these indexes are grey.
 
 
-Block = Sentence | Aside | ProseEntry | Heading | ProseTable | Problem | Coloured
+Block = Sentence | Aside | ProseEntry | Lead | Heading | ProseTable | Problem | Coloured
 
 
 class Prose(QTextBrowser):
@@ -152,12 +163,15 @@ class _HtmlWriter:
 
     def __init__(self, shows_long_patterns: bool) -> None:
         self._shows_long_patterns = shows_long_patterns
+        self._meanings_given: set[str] = set()
         self.linked_parts: list[Part] = []
 
     def block(self, block: Block) -> str:
         match block:
             case ProseEntry():
                 return self._entry(block)
+            case Lead(sentence):
+                return f"<p class='lead'>{self._part(sentence)}</p>"
             case Heading(text):
                 return f"<p class='heading'>{html.escape(text)}</p>"
             case Problem(text):
@@ -170,10 +184,10 @@ class _HtmlWriter:
         return f"<p>{self._part(block)}</p>"
 
     def _entry(self, entry: ProseEntry) -> str:
-        title = self._part(Aside(entry.kind))
-        if entry.labels:
-            tokens = "<span class='cut'>|</span>".join(map(_token_html, entry.labels))
-            title = f"<b>{tokens}</b>&nbsp; {title}"
+        title = self._part(Aside(entry.note))
+        if entry.places:
+            places = ["<span class='cut'>|</span>".join(map(_token_html, place)) for place in entry.places]
+            title = f"<b>{'&nbsp; '.join(places)}</b>&nbsp; {title}"
         return f"<p>{title}<br>{self._part(entry.sentence)}</p>"
 
     def _table(self, table: ProseTable) -> str:
@@ -202,17 +216,31 @@ class _HtmlWriter:
                 return self._link(part, _quote_html(text), css_class="token")
             case Tokens(labels):
                 return _split_html(labels)
-            case Step(number):
-                return self._link(part, f"step&nbsp;{number:,}")
+            case Step():
+                return self._link(part, str(part).replace(" ", "&nbsp;"))
             case Link(text):
                 return self._link(part, html.escape(text).replace(" ", "&nbsp;"))
             case Aside(text):
-                return f"<span class='muted'>{html.escape(text)}</span>"
+                return f"<span class='muted'>{self._words(text)}</span>"
             case Code(source) if len(source) > _LONGEST_PATTERN_SHOWN and not self._shows_long_patterns:
                 return self._link(part, "show the rule")
             case Code(source):
                 return f"<span class='code'>{html.escape(source)}</span>"
-        return html.escape(str(part)).replace("\n", "<br>")
+        return self._words(str(part)).replace("\n", "<br>")
+
+    def _words(self, text: str) -> str:
+        """Write plain words. A term that is new on this page gets its meaning as a tooltip."""
+        written = ""
+        done = 0
+        for start, end, meaning in terms_in(text):
+            if meaning in self._meanings_given:
+                continue
+            self._meanings_given.add(meaning)
+            tooltip = html.escape(as_wrapped_tooltip(meaning))
+            written += html.escape(text[done:start])
+            written += f"<span class='term' title='{tooltip}'>{html.escape(text[start:end])}</span>"
+            done = end
+        return written + html.escape(text[done:])
 
     def _link(self, part: Part, content: str, css_class: str = "") -> str:
         address = len(self.linked_parts)
@@ -258,6 +286,8 @@ def _style_sheet() -> str:
         a, .cut {{ color: {colours.accent.name()} }}
         a.token {{ color: {colours.ink.name()}; text-decoration: none }}
         .muted {{ color: {colours.muted.name()} }}
+        .term {{ text-underline-style: dotted; text-decoration-color: {colours.muted.name()} }}
+        .lead {{ font-size: {theme.window_font().pointSizeF() * _LEAD_SCALE:.1f}pt; margin: 0 }}
         .heading {{ font-weight: 600; margin: 3px 0 3px 0 }}
         b, .quote, .code {{ font-family: '{theme.token_font().family()}' }}
         .quote, .code {{ background: {colours.chip.name()} }}

@@ -89,7 +89,7 @@ class Panels(QObject):
         state.what_if.changed.connect(self.corpus.show_settings_of)
         self.step.slow_mode.toggled.connect(self._show_step_for_slow_mode)
         words.word_chosen.connect(self.text.append_word)
-        self.why.sentences.followed.connect(state.what_if.lift)
+        self.why.lift_wanted.connect(state.what_if.lift)
         self.text.said.connect(self.said)
 
     def _rows(self) -> list[PanelRow]:
@@ -156,6 +156,7 @@ class Panels(QObject):
                 section="Why this split",
                 figures={
                     FigureKind.DIAGRAM: self.why.offer_diagram,
+                    FigureKind.ROUNDS: self.why.offer_rounds,
                     FigureKind.STEPPING_PAGE: self.why.offer_stepping_page,
                 },
             ),

@@ -1,0 +1,63 @@
+"""Says whether a word is split because the training corpus lacks it, or has it too rarely."""
+
+from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.why.counting import count_anywhere, count_as_piece
+from bpe_explorer.analysis.why.explainer import Explainer
+from bpe_explorer.analysis.why.reasons import Cause, Summary
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.piece_counts import PieceCounts
+from bpe_explorer.core.tokens.display import counted, times
+from bpe_explorer.core.trace import NEVER
+
+
+def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[Summary | None]:
+    """Blame the corpus for the split of these symbols, which are in one piece, or else return None."""
+    training = explainer.training
+    if not training or explainer.has_token_for(first, stop):
+        return None
+    text = explainer.spelling_of(first, stop)
+    is_whole_piece = explainer.trace.piece_around(first) == (first, stop)
+    if is_whole_piece and training.settings.pattern != "none":
+        count = count_as_piece(training.pieces, text)
+    else:
+        count = count_anywhere(training.pieces, text)
+    yield None
+    if count == 0:
+        return Summary(Cause.UNSEEN_WORD, _about_unseen(training.pieces, word, text))
+    if not explainer.is_too_rare(count):
+        return None
+
+    template = "{word} occurs {times} in the corpus, too rarely "
+    size = yield from _size_that_makes_whole(explainer, text)
+    if size is None:
+        template += "to get a token of its own."
+    else:
+        template += f"for a vocabulary of {counted(training.tokenizer.size, 'token')}: "
+        template += f"it would be one token in a vocabulary of {size:,}."
+    return Summary(Cause.TOO_RARE, Sentence.of(template, word=word, times=times(count)))
+
+
+def _about_unseen(corpus: PieceCounts, word: Quote, text: bytes) -> Sentence:
+    if count_as_piece(corpus, b" " + text):
+        opening = "The corpus has {word} after a space, but never as a word without one"
+    elif count_anywhere(corpus, text):
+        opening = "The corpus has {word} only inside longer words"
+    else:
+        opening = "{word} is not in the corpus"
+    return Sentence.of(
+        opening + ", so it got no token of its own, and is built from smaller ones.", word=word
+    )
+
+
+def _size_that_makes_whole(explainer: Explainer, text: bytes) -> Job[int | None]:
+    """Return the smallest vocabulary size at which further training made this piece one token, if it did."""
+    longer = explainer.evidence.trained_further if explainer.evidence else None
+    if not longer:
+        return None
+    run = yield from longer.model.run(Packed.of([text]))
+    last_join = int(run.replay.closes[1:].max(initial=0))
+    tokenizer = explainer.tokenizer
+    if not tokenizer.last_step < last_join < NEVER:
+        return None
+    return tokenizer.size + last_join - tokenizer.last_step  # Each merge adds one token.

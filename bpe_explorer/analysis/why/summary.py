@@ -1,0 +1,217 @@
+"""Finds the main cause of a word's split, and says it in one sentence.
+
+Each boundary that lasts is put down to one of three things: a character that has no token, a cut by the
+pre-tokenizer, or the model's work inside a piece. The one with the most boundaries is the main cause, and
+they win ties in that order. Whatever a summary says would help has been tried.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.why.characters import TokenlessCharacter, about_characters, alike_groups
+from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, Explainer
+from bpe_explorer.analysis.why.pattern_cut import rule_of_cut
+from bpe_explorer.analysis.why.rarity import rarity_of
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Summary
+from bpe_explorer.analysis.why.variants import whole_variant
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokens.display import counted, visible
+from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Trace
+
+_MOST_PIECES_QUOTED = 6
+_MOST_CUTS_COMPARED = 20
+
+
+def summarise(
+    explainer: Explainer,
+    first: int,
+    stop: int,
+    boundaries: Sequence[ExplainedBoundary],
+    characters: Sequence[TokenlessCharacter],
+    step: int,
+) -> Job[Summary]:
+    """Return the main cause of the tokens that the symbols from `first` to `stop` end up as.
+
+    `step` matters only where a trace is of one step, as WordPiece's is. It is then that step.
+    """
+    trace = explainer.trace
+    tokenizer = explainer.tokenizer
+    if first == stop:
+        return Summary(Cause.EMPTY, Sentence.of("The text has no tokens."))
+    lasting = [boundary for boundary in boundaries if trace.closes[boundary.gap] >= NEVER]
+    if tokenizer.model.traces_every_step:
+        step = tokenizer.last_step
+    elif step < tokenizer.last_step:
+        last_ids = yield from tokenizer.encoding(_text_of(trace, first, stop), tokenizer.last_step, False)
+        if len(last_ids) <= len(lasting):
+            return not_there_yet(trace, first, stop, len(lasting) + 1, len(last_ids), tokenizer.last_step)
+
+    if summary := _lost_word(explainer, first, stop) or _banned(trace, first, stop, lasting):
+        return summary
+    if not lasting and not characters:
+        return _one_token(explainer, first, stop)
+    for boundary in lasting:
+        if boundary.reason is Reason.SINGLE_SYMBOL and not characters:
+            return Summary(Cause.SINGLE_SYMBOL, boundary.sentence)
+
+    cuts = [boundary for boundary in lasting if trace.closes[boundary.gap] == PIECE_EDGE]
+    inner = [boundary for boundary in lasting if trace.closes[boundary.gap] != PIECE_EDGE]
+    # In "(walking),", the cuts at the punctuation surprise nobody, and so they do not count.
+    core_first, core_stop = _without_outer_punctuation(trace, first, stop, lasting)
+    by_cuts = sum(1 for cut in cuts if core_first < cut.gap < core_stop)
+    by_characters = _count_at_characters(trace, inner, characters)
+    by_model = len(inner) - by_characters
+
+    is_text_lost = any(character.is_unknown for character in characters)
+    if is_text_lost or (characters and by_characters >= max(by_cuts, by_model)):
+        group = next(group for group in alike_groups(characters) if group[0].is_unknown == is_text_lost)
+        return Summary(Cause.CHARACTERS, about_characters(group))
+    if by_cuts >= by_model:
+        return _cut(explainer, first, stop, cuts)
+    summary = yield from _inside_piece(explainer, first, stop, inner, step)
+    if by_cuts and not tokenizer.model.second_pass:
+        return _as_one_of_pieces(summary, _quote(trace, first, stop), piece_count=len(cuts) + 1)
+    return summary
+
+
+def not_there_yet(trace: Trace, first: int, stop: int, now: int, later: int, later_step: int) -> Summary:
+    """Say that a word is `now` tokens, and will be fewer at a later step."""
+    sentence = Sentence.of(
+        "Training has not got there yet: {word} is {now} at this step, and {later} at {step}.",
+        word=_quote(trace, first, stop),
+        now=counted(now, "token"),
+        later=counted(later, "token"),
+        step=Step(later_step),
+    )
+    return Summary(Cause.LATER_STEP, sentence)
+
+
+def _lost_word(explainer: Explainer, first: int, stop: int) -> Summary | None:
+    """Say so if a whole word became the unknown token, as in WordPiece."""
+    is_unknown = explainer.tokenizer.model.is_unknown(explainer.trace.symbols[first:stop])
+    for symbol in (first + np.flatnonzero(is_unknown)).tolist():
+        if explainer.trace.is_added(symbol):
+            continue
+        if remark := explainer.remark_on_token(symbol, symbol + 1):
+            return Summary(Cause.UNKNOWN_WORD, remark.sentence)
+    return None
+
+
+def _banned(trace: Trace, first: int, stop: int, lasting: Sequence[ExplainedBoundary]) -> Summary | None:
+    for boundary in lasting:
+        if boundary.reason is Reason.BANNED:
+            sentence = Sentence.of(
+                "{word} is split where you banned a merge. {ban}",
+                word=_quote(trace, first, stop),
+                ban=boundary.sentence,
+            )
+            return Summary(Cause.BANNED, sentence)
+    return None
+
+
+def _one_token(explainer: Explainer, first: int, stop: int) -> Summary:
+    if explainer.trace.is_added(first):
+        return Summary(Cause.SPECIAL, explainer.about_whole_word(first, stop))
+    remark = explainer.remark_on_token(first, stop)
+    return Summary(Cause.WHOLE, remark.sentence if remark else explainer.about_whole_word(first, stop))
+
+
+def _without_outer_punctuation(
+    trace: Trace, first: int, stop: int, lasting: Sequence[ExplainedBoundary]
+) -> tuple[int, int]:
+    """Narrow a word such as "(walking)," to "walking", provided that what is left is still split."""
+    edges = [first, *(boundary.gap for boundary in lasting), stop]
+    tokens = list(pairwise(edges))
+    kept = [index for index, token in enumerate(tokens) if not _is_lone_punctuation(trace, *token)]
+    if len(kept) < 2:
+        return first, stop
+    return edges[kept[0]], edges[kept[-1] + 1]
+
+
+def _is_lone_punctuation(trace: Trace, first: int, stop: int) -> bool:
+    """Return whether this token is a whole piece that has no letter and no digit."""
+    if any(character.isalnum() for character in utf8.to_text(trace.prepared(first, stop))):
+        return False
+    return trace.piece_around(first) == (first, stop) and not trace.is_added(first)
+
+
+def _count_at_characters(
+    trace: Trace, boundaries: Sequence[ExplainedBoundary], characters: Sequence[TokenlessCharacter]
+) -> int:
+    """Return how many of the boundaries are inside these characters, or at their edges."""
+    offsets: set[int] = set()
+    for character in characters:
+        offsets.update(range(character.start, character.end + 1))
+    return sum(1 for boundary in boundaries if int(trace.places[boundary.gap][0]) in offsets)
+
+
+def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBoundary]) -> Summary:
+    """Name the pieces that the word was cut into, and the rule that made most of the cuts."""
+    trace = explainer.trace
+    for cut in cuts:
+        if cut.reason is Reason.SPECIAL:
+            return Summary(Cause.SPECIAL, cut.sentence)
+    if explainer.tokenizer.model.second_pass:  # A cut is then not final, and its own sentence says more.
+        return Summary(Cause.PRE_TOKENIZER, cuts[0].sentence)
+
+    rules = Counter(rule_of_cut(trace, cut.gap).words for cut in cuts[:_MOST_CUTS_COMPARED])
+    ((commonest_rule, _),) = rules.most_common(1)
+    labels = []
+    if len(cuts) < _MOST_PIECES_QUOTED:
+        for start, end in pairwise([first, *(cut.gap for cut in cuts), stop]):
+            labels.append(visible(explainer.spelling_of(start, end), LONGEST_QUOTE))
+    sentence = Sentence.of(
+        "{word} is cut into {pieces} before {what}, {because} {rule}.",
+        word=_quote(trace, first, stop),
+        pieces=Sentence(("the pieces ", Tokens(tuple(labels))))
+        if labels
+        else counted(len(cuts) + 1, "piece"),
+        what="any merge" if explainer.tokenizer.model.replays_merges else "any token is chosen",
+        because="because" if len(rules) == 1 else "partly because",
+        rule=commonest_rule,
+    )
+    return Summary(Cause.PRE_TOKENIZER, sentence)
+
+
+def _as_one_of_pieces(summary: Summary, word: Quote, piece_count: int) -> Summary:
+    """Lead up to a sentence on one piece, from the word that it was cut from."""
+    opening, *rest = summary.sentence.parts
+    if isinstance(opening, str):
+        opening = opening[0].lower() + opening[1:]
+    lead = (word, f" is first cut into {piece_count:,} pieces; of those, ")
+    return Summary(summary.cause, Sentence((*lead, opening, *rest)))
+
+
+def _inside_piece(
+    explainer: Explainer, first: int, stop: int, inner: Sequence[ExplainedBoundary], step: int
+) -> Job[Summary]:
+    """Say why the word's piece is split. If it has several, it is the one with the most tokens."""
+    trace = explainer.trace
+    piece_starts = np.flatnonzero(trace.closes[first:stop] == PIECE_EDGE) + first
+    gaps = np.array([boundary.gap for boundary in inner])
+    piece_of_gap = np.searchsorted(piece_starts, gaps)
+    most_split = np.bincount(piece_of_gap).argmax()
+    piece_first, piece_stop = trace.piece_around(int(gaps[piece_of_gap == most_split][0]))
+    first = max(first, piece_first)
+    stop = min(stop, piece_stop)
+
+    text = explainer.spelling_of(first, stop)
+    word = Quote(visible(text, LONGEST_QUOTE))
+    if summary := (yield from whole_variant(explainer.tokenizer, word, text, step)):
+        return summary
+    if summary := (yield from rarity_of(explainer, word, first, stop)):
+        return summary
+    return (yield from explainer.why_split(word, first, stop))
+
+
+def _text_of(trace: Trace, first: int, stop: int) -> bytes:
+    return trace.text[trace.starts[first] : trace.ends[stop - 1]]
+
+
+def _quote(trace: Trace, first: int, stop: int) -> Quote:
+    return Quote(visible(_text_of(trace, first, stop), LONGEST_QUOTE))

@@ -1,0 +1,127 @@
+"""The rounds in the Why tab: a row of tokens for each merge that fires, with the rank of every pair.
+
+`figures/rounds_layout.py` says where everything goes. This file paints it as it is at the current step.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPen
+
+from bpe_explorer.analysis.why.explanation import WordExplanation
+from bpe_explorer.analysis.why.rounds import Outcome
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.figures.diagram import opening_of
+from bpe_explorer.figures.rounds_layout import MOST_SYMBOLS, Rank, RoundRow, RoundsLayout
+from bpe_explorer.ui.figures.pickable import Pickable, Spot, metrics_of
+from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.chips import draw_box, draw_centred
+
+_WASH_OVERHANG = 4  # The current row's colour reaches this far beyond it, on the left and on the right.
+_STRIKE_OPACITY = 0.55  # The line through a rank is faint, so that the number can still be read.
+
+
+@dataclass(frozen=True)
+class StepSpot(Spot):
+    """A row's label or a pair's rank. Its `token` is the one that its step makes."""
+
+    step: int
+
+
+class RoundsView(Pickable):
+    """A click on a row's label or on a rank goes to that step, and a click on a token selects it."""
+
+    step_clicked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("The word's rounds")
+        self.rounds: RoundsLayout | None = None
+        self._current: RoundRow | None = None
+
+    def show_word(self, word: WordExplanation | None) -> None:
+        """Lay the word out. Nothing is shown if no merge fires in it, or if its first token is too long."""
+        self.rounds = None
+        self._current = None
+        if word and word.joins:
+            with suppress(UserError):
+                word = opening_of(word, MOST_SYMBOLS)
+                token_font = metrics_of(theme.token_font(zoomed=False))
+                self.rounds = RoundsLayout(word, token_font, metrics_of(theme.small_font(zoomed=False)))
+                self._tokenizer = word.tokenizer
+        self.fit_zoom()
+
+    def fit_zoom(self) -> None:
+        self._hold((self.rounds.width, self.rounds.height) if self.rounds else None)
+
+    def show_step(self, step: int) -> None:
+        current = self.rounds.row_at(step) if self.rounds else None
+        if current is not self._current:
+            self._current = current
+            self.update()
+
+    def spots(self) -> list[Spot]:
+        """Return each row's label, and then its tokens and ranks from left to right."""
+        if not self.rounds:
+            return []
+        made_at = self.rounds.word.tokenizer.id_made_at
+        spots: list[Spot] = []
+        for row in self.rounds.rows:
+            in_row = [Spot(self._in_pixels(chip.box), chip.token, text="") for chip in row.chips]
+            if row.step:
+                in_row.append(
+                    StepSpot(self._in_pixels(row.label.box), made_at(row.step), row.label.text, row.step)
+                )
+            for rank in row.ranks:
+                if step := rank.pair.rank:
+                    in_row.append(StepSpot(self._in_pixels(rank.box), made_at(step), rank.text, step))
+            spots += sorted(in_row, key=lambda spot: spot.box.left())
+        return spots
+
+    def _pick(self, spot: Spot) -> None:
+        if isinstance(spot, StepSpot):
+            self.step_clicked.emit(spot.step)
+        else:
+            super()._pick(spot)
+
+    def _paint(self, painter: QPainter, colours: theme.Theme) -> None:
+        if not self.rounds or not self._current:
+            return
+        line = self._current.label.box
+        wash = QRectF(0, line.top, self.rounds.width, line.height)
+        draw_box(painter, wash.adjusted(-_WASH_OVERHANG, -2, _WASH_OVERHANG, 2), colours.wash)
+        for row in self.rounds.rows:
+            is_reached = row.step <= self._current.step
+            painter.setFont(theme.token_font(zoomed=False))
+            painter.setPen(colours.ink if is_reached else colours.muted)
+            for chip, text in zip(row.chips, row.texts, strict=True):
+                box = QRectF(*chip.box)
+                draw_box(painter, box, colours.tokens[chip.colour] if is_reached else colours.chip)
+                draw_centred(painter, box, text, padding=0, zoomed=False)
+
+            painter.setFont(theme.small_font(zoomed=False))
+            painter.setPen(colours.ink if row is self._current else colours.muted)
+            at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(QRectF(*row.label.box), at_right, row.label.text)
+            for rank in row.ranks:
+                _paint_rank(painter, rank, colours, is_reached=is_reached)
+
+
+def _paint_rank(painter: QPainter, rank: Rank, colours: theme.Theme, *, is_reached: bool) -> None:
+    box = QRectF(*rank.box)
+    ink = colours.muted
+    if rank.pair.outcome is Outcome.WINS and is_reached:
+        draw_box(painter, box, colours.accent)
+        ink = colours.on_accent
+    elif rank.pair.outcome is Outcome.WINS:
+        draw_box(painter, box, colours.surface, outline=colours.muted)
+    elif rank.pair.outcome is Outcome.LOSES:
+        ink = colours.selected if is_reached else colours.muted
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setOpacity(_STRIKE_OPACITY)
+        painter.setPen(QPen(ink, 1))
+        painter.drawLine(QPointF(box.left(), box.bottom() - 2), QPointF(box.right(), box.top() + 2))
+        painter.restore()
+    painter.setPen(ink)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, rank.text)
