@@ -47,6 +47,11 @@ def test_an_explanation_names_the_merges_and_the_reasons(five):
         (7, "later-step", (6,)),
     ]
     assert len(why.boundaries) == len(why.tokens) - 1
+    assert why.summary.cause == "later-step" and why.summary.message.endswith("3 tokens at step 6.")
+    assert (why.rounds[-1].step, why.rounds[-1].tokens) == (3, ("t", "al", "k", "ing", "</w>"))
+    assert "step 6" in ElementTree.fromstring(why.rounds_svg()).itertext()
+    with pytest.raises(bpe_explorer.UserError, match="No merge fires"):
+        five.explain("kw").rounds_svg()
 
 
 def test_files_text_and_a_saved_tokenizer_agree_with_hugging_face(tmp_path):
@@ -65,7 +70,8 @@ def test_a_notebook_gets_coloured_tokens_and_the_diagram(five):
     fills = {each.get("fill") for each in ElementTree.fromstring(five.split("talking")._repr_svg_()).iter()}
     assert len(fills) >= 5  # the page, the ink, and three tokens
     html = five.explain("talking")._repr_html_()
-    assert "<svg" in html and "<li>" in html
+    assert html.count("<svg") == 2 and "<li>" in html and "too-rare" not in html
+    assert html.index("occurs twice in the corpus, too rarely") < html.index("<svg")
     assert five.explain("")._repr_html_() is None
 
 

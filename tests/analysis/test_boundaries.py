@@ -52,7 +52,9 @@ def corpus_words(project, step):
 def test_too_rare_sets_the_count_beside_the_last_merges():
     assert reasons(five_words(), "walking") == [("too-rare",), ("too-rare",)]
     first, second = sentences(five_words(), "walking")
-    assert "“w” + “alk” occurs 11 times" in first and "the last merge had 12" in first
+    assert (
+        "“w” + “alk” occurs 11 times" in first and "the last pair that was merged occurred 12 times" in first
+    )
     assert "“alk” + “ing</w>” occurs twice" in second
 
 
@@ -71,7 +73,7 @@ def test_never_seen_offers_the_nearest_words():
 
 
 @pytest.mark.parametrize(
-    ("preset", "becomes"), [("classic", "the unknown token"), ("sentencepiece", "its bytes")]
+    ("preset", "becomes"), [("classic", "the unknown token"), ("sentencepiece", "its UTF-8 bytes")]
 )
 def test_unknown_character_is_named_whole(preset, becomes):
     said = sentences(trained("a", preset), "a鮭")
@@ -89,7 +91,8 @@ def test_preempted_names_the_merge_that_fired_then_the_one_that_lost():
     project = Project.of("ram", by_hand("ram", "a+m", "r+a", "ra+m"))
     assert reasons(project, "ram") == [("preempted", 1, 2)]
     assert sentences(project, "ram") == [
-        "“a” + “m” (step 1) took the “a” that “r” + “a” (step 2) needed, and no merge joins “r” and “am”."
+        "“a” + “m” (step 1) came first, and took the “a” that “r” + “a” (step 2) needed. "
+        "No merge joins “r” and “am”."
     ]
 
 
@@ -99,16 +102,18 @@ def test_a_merge_can_preempt_itself():
 
 def test_without_a_corpus_each_sides_partners_are_named():
     assert sentences(Project.of("abc", by_hand("abc", "a+b")), "ac") == [
-        "No merge joins “a” and “c”. “a” merges with “b” on its right, and “c” with nothing on its left."
+        "No merge joins “a” and “c”. “a” merges with “b” after it. “c” merges with nothing before it."
     ]
 
 
 def test_pre_tokenizer_names_the_part_of_the_pattern():
     assert sentences(trained("102 102", "gpt4"), "1024") == [
-        "The pre-tokenizer cut “102” from “4” before any merge: "
+        "The pre-tokenizer cut “102” from “4” before any merge, because "
         r"digits are taken three at a time, apart from all else (\p{N}{1,3}+)."
     ]
-    assert sentences(trained("x", pattern=r"(?:[|]|y)|\d"), "x1")[0].endswith(r": \d matched the second.")
+    assert sentences(trained("x", pattern=r"(?:[|]|y)|\d"), "x1")[0].endswith(
+        r"the part \d of the pattern matched the second piece."
+    )
 
 
 def test_both_edges_of_a_special_token():
@@ -193,7 +198,7 @@ def test_the_word_at_a_cursor(preset, marked, word):
 
 def test_never_seen_owns_up_to_the_same_letters_inside_other_tokens():
     (sentence,) = sentences(trained("abc\nabc\nbc\n", "gpt2"), "ab")
-    assert sentence.endswith("where the same text occurs, as in “abc”, other merges took it.")
+    assert sentence.endswith("The same text does occur, as in “abc”, but other merges took it there.")
 
 
 @given(corpus=small_corpus, preset=st.sampled_from(["gpt2", "raw"]), stride=st.integers(1, 5))

@@ -41,7 +41,11 @@ def test_unigram_gives_the_best_splits_with_their_scores():
     )
     why = reasons(ours, "abc")
     assert said(why) == [
-        ("best-score", "This split scores −5.50. The best that is not cut here, “a” “bc”, scores only −5.75.")
+        (
+            "best-score",
+            "This split scores −5.50. "
+            "The best split without this boundary is “a” “bc”, which scores only −5.75.",
+        )
     ]
     assert str(why.remarks[0].sentence) == "−5.50  “ab” “c”\n−5.75  “a” “bc”\n−6.00  “a” “b” “c”"
     assert [reason for reason, _ in said(reasons(ours, "caz"))] == ["best-score", "unknown-character"]
@@ -52,7 +56,8 @@ def test_lookup_is_told_apart_from_merges():
     why = reasons(ours, "ram")
     assert [(join.step, join.merge) for join in why.joins] == [(1, 1), (3, 0)]
     assert str(why.remarks[0].sentence).endswith(
-        "from step 3 on, and is taken as it is. The merges alone give “r” “am”."
+        "from step 3 on, the whole piece is in the vocabulary, and is taken as it is. "
+        "The merges alone give “r” “am”."
     )
     assert "is looked up" in said(reasons(ours, "ram", step=2))[0][1]
 
@@ -69,7 +74,7 @@ def test_a_merge_listed_before_the_one_it_needs_waits_for_it():
     assert [(join.step, join.merge) for join in reasons(ours, "abc").joins] == [(2, 2), (2, 1)]
     assert said(reasons(ours, "abc", step=1))[1] == (
         "later-step",
-        "It closes later, at step 2, which makes what “ab” + “c” (step 1) is waiting for.",
+        "The merge “ab” + “c” (step 1) cannot fire here yet. Step 2 makes the token that it needs.",
     )
 
 

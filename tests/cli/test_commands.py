@@ -129,7 +129,13 @@ def test_explain(folder):
         (4, "too-rare", []),
         (7, "later-step", [6]),
     ]
-    assert output(folder, "explain", "five.bpex", "walking").startswith(b"w|alk|ing</w>")
+    assert answer["summary"]["cause"] == "later-step" and "3 tokens at step 6" in answer["summary"]["message"]
+    assert [row["step"] for row in answer["rounds"]] == [1, 2, 3]
+    assert answer["rounds"][-1]["tokens"] == ["w", "al", "k", "ing", "</w>"]
+    printed = output(folder, "explain", "five.bpex", "walking").decode()
+    assert printed.splitlines()[0] == "w|alk|ing</w>"
+    assert printed.splitlines()[1].startswith("“walking” is not in the corpus")
+    assert "  w alk ing </w>\n" in printed and "too-rare" not in printed
     assert json.loads(output(folder, "explain", "five.bpex", "", "--json"))["boundaries"] == []
 
 

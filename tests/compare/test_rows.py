@@ -189,7 +189,7 @@ def test_rows_disagree_where_one_has_a_boundary_that_another_lacks():
     answers = [(is_cut, str(sentence)) for is_cut, sentence in finish(alignment.explain(3))]
     assert answers == [
         (False, "“al” + “k” (step 5) joined it, and it is now inside “alk”."),
-        (True, "It closes later, at step 5, which joins “al” and “k”."),
+        (True, "“al” and “k” are not joined yet. Step 5 joins them."),
     ]
 
 

@@ -137,14 +137,13 @@ def test_a_supermerge_joins_whole_words_and_says_why_it_does_not():
     )
     assert why(tokenizer, " in of")[0] == (
         "no-rule",
-        "Both are whole words, but no supermerge joins “·in” and “·of”.",
+        "Both sides are whole words, but no supermerge joins “·in” and “·of”.",
     )
     step = tokenizer.step_that_made(tokenizer.encode(" of the")[0])
     assert why(tokenizer, " of the", step - 1) == [
         (
             "later-step",
-            f"The pre-tokenizer cut here, but the supermerge of step {step} "
-            "joins the words “·of” and “·the”.",
+            f"The words “·of” and “·the” are not joined yet. Step {step} joins them, with a supermerge.",
         )
     ]
 
@@ -289,7 +288,7 @@ def test_characters_and_bytes_join_nothing():
     assert (split(characters, "aé b"), len(by_byte.encode("aé b")), by_byte.size) == ("a|é| |<unk>", 5, 256)
     assert why(characters, "aé a")[1] == (
         "single-symbol",
-        "Each character is a token of its own: this model joins nothing.",
+        "Each character is a token of its own, because this model joins nothing.",
     )
     assert why(characters, "ab")[0][0] == "unknown-character"
 

@@ -170,6 +170,29 @@ def test_known_answers(name, text, options, expected):
     assert " ".join(map(str, ours(name).encode(text, **options))) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "word", "cause", "said"),
+    [
+        ("gpt2", "strawberry", "space", "no space before it: with a space, “·strawberry” is one token"),
+        ("gpt2", " bookshelf", "preempted", "The vocabulary has no token for “·bookshelf”"),
+        ("gpt2", " bookshelf", "preempted", "“·books” was made first (step 3,580) and took the “s”"),
+        ("cl100k_base.tiktoken", "1024", "pre-tokenizer", "before any merge, because digits are taken three"),
+        (
+            "cl100k_base.tiktoken",
+            "किताब",
+            "pre-tokenizer",
+            "does not count vowel signs and accents as letters",
+        ),
+        ("bert", "Unaffable", "no-token", "takes the longest token that it starts with, “una”"),
+        ("t5", "paris", "case", "with a capital, “·Paris” is one token"),
+    ],
+)
+def test_main_causes(name, word, cause, said):
+    tokenizer = ours(name)
+    summary = reasons(tokenizer, word).summary_at(tokenizer.last_step)
+    assert summary.cause == cause and said in str(summary.sentence)
+
+
 def test_partial_characters_gaps_offsets_and_lookup():
     cl100k = ours("cl100k_base.tiktoken")
     assert cl100k.decode([9468]) == b"\xf0\x9f"
@@ -193,6 +216,8 @@ def test_gpt2_explains_bookshelf_and_its_ranks_are_recognised_as_r50k_and_p50k(t
     why = reasons(project.tokenizer, " bookshelf")
     assert [join.step for join in why.joins] == [3, 20, 227, 311, 1237, 1397, 3580]
     assert (why.boundaries[0].reason, why.boundaries[0].steps) == ("preempted", (3580, 6836))
+    assert "“·books” was made first (step 3,580) and took the “s”" in str(why.last_summary.sentence)
+    assert reasons(project.tokenizer, "strawberry").last_summary.cause == "space"
     finish(save(project, tmp_path / "a.tiktoken"))
     (tmp_path / "a.tiktoken.json").unlink()
     r50k = loaded(tmp_path / "a.tiktoken")

@@ -66,6 +66,7 @@ def test_the_text_is_saved_at_the_current_step_with_its_ids(talker, tmp_path):
     ("keys", "title", "expected"),
     [
         ([], "Merge Diagram…", {"1", "2", "3", "5", "6", "</w>"}),
+        ([], "Merge Rounds…", {"start", "step 1", "step 6", "alk", "ing</w>"}),
         (["Ctrl+K"], "Family Tree…", {"t"}),
         (["Right", "Ctrl+K"], "Family Tree…", {"alk", "al", "a", "l", "k"}),
         ([], "Chart…", {"Tokens in the corpus", "Step", "Step 6: the corpus has 117 tokens"}),

@@ -177,7 +177,12 @@ def test_order_matters(start):
     assert bpe.id_of("·line") and not bpe.id_of("·lines") and bpe.count(" lines") == 3
     assert pupil.turn().says(f"At step {bpe.step_of('es')}, e + s").painted().count("|es|") == 1
     pupil.turn().says(f"At step {bpe.step_of('ine')} comes in + e", "which is ·l + ine")
-    assert "in|es preempted" in said_in(pupil.window.panels.why.findChild(type(pupil.window.guide.words)))
+    why = pupil.window.panels.why
+    assert f"in|es e + s (step {bpe.step_of('es')}) came first, and took the e" in tidied(
+        said_in(why.sentences)
+    )
+    ranks = [rank.pair for row in why.rounds.rounds.rows for rank in row.ranks]
+    assert bpe.step_of("ine") in [pair.rank for pair in ranks if pair.outcome.name == "LOSES"]
     assert bpe.step_of("es") < bpe.step_of("ine") == pupil.workspace.step
     pupil.turn().says("Costs section").ends()
     costs = tidied(said_in(pupil.panel(PanelId.COSTS).words))

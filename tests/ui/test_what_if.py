@@ -38,8 +38,8 @@ def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
     student.click_text("alk").press("Ctrl+B")
     assert str(student.workspace.project.fork.edits[0]) == "Ban “al” + “k”"
     why = student.press("Alt+End").click_text("walking").window.panels.why
-    assert "al|k banned You banned al + k" in said_in(why.sentences)
-    assert "al+k" in pairs(student.click_link(why.sentences, "Lift the ban"))
+    assert "You banned al + k" in said_in(why.summary)
+    assert "al+k" in pairs(student.click_link(why.summary, "Lift the ban"))
 
 
 def test_a_move_ahead_of_its_parts_is_refused_and_another_is_made(student):

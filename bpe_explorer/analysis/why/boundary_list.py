@@ -122,7 +122,7 @@ def _mentions_of_characters(word: WordExplanation, step: int) -> dict[int, list[
 
 
 def _mention_of_unfinished_character(word: WordExplanation, boundary: ExplainedBoundary) -> list[_Mention]:
-    """Return the one mention of a character whose bytes will all be joined later, or none if they will not."""
+    """Return the one mention of a character whose bytes will all be joined later, or else none."""
     trace = word.trace
     place = character_around(trace, boundary.gap)
     if place is None or boundary.reason is not Reason.LATER_STEP:

@@ -1,0 +1,337 @@
+"""The sentence with which Why opens, the list of boundaries under it, and the rounds."""
+
+import random
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+
+import brute_force
+import pytest
+import regex
+from effort import EXAMPLES
+from hypothesis import given
+from hypothesis import strategies as st
+from support import PUBLISHED_PATTERNS, by_hand, five_words, lines_of, reasons, small_corpus, split, trained
+
+from bpe_explorer.analysis.corpus_replay import evidence_from
+from bpe_explorer.analysis.sentence import Quote, Step, Tokens
+from bpe_explorer.analysis.why.boundary_list import boundary_list
+from bpe_explorer.analysis.why.explanation import explain
+from bpe_explorer.analysis.why.rounds import ranked_pairs, round_at, rounds_of
+from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.settings import PRESETS
+from bpe_explorer.core.tokens.display import from_visible
+from bpe_explorer.model_table.table import MODELS, explainer_for
+from bpe_explorer.project.forking import fork_jobs
+from bpe_explorer.project.project import Project
+
+ENGLISH = "the cat sat on the mat, and the cat ate the rat. " * 3
+
+
+def explained(project, text, step=None):
+    tokenizer = project.tokenizer
+    step = tokenizer.checked_step(step)
+    trace = finish(tokenizer.trace(text.encode(), True, step))
+    explainer = explainer_for(tokenizer, trace, finish(evidence_from(project.stats)))
+    return finish(explain(explainer, 0, len(trace.symbols), step))
+
+
+def summary(project, text, step=None):
+    found = explained(project, text, step).summary_at(project.tokenizer.checked_step(step))
+    return found.cause, str(found.sentence)
+
+
+def listed(project, text, step=None):
+    entries = boundary_list(explained(project, text, step), project.tokenizer.checked_step(step))
+    return [(" ".join(map("|".join, entry.places)), str(entry.sentence)) for entry in entries]
+
+
+@cache
+def english():
+    return trained(ENGLISH, "bytes")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("🍓", "“🍓” is not in the corpus, so it stays as its 4 UTF-8 bytes."),
+        (
+            "पानी",
+            "The characters “प”, “◌ा”, “न” and “◌ी” are not in the corpus, "
+            "so each is spelled in its UTF-8 bytes, and takes several tokens.",
+        ),
+    ],
+)
+def test_characters_that_the_corpus_lacks_are_spoken_of_once(text, said):
+    assert summary(english(), text) == ("characters", said)
+    assert listed(english(), text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "step", "cause", "said"),
+    [
+        (
+            "walking",
+            4,
+            "later-step",
+            "not got there yet: “walking” is 5 tokens at this step, and 3 tokens at step 6.",
+        ),
+        ("walking", 6, "unseen-word", "“walking” is not in the corpus"),
+        ("sing", 6, "unseen-word", "The corpus has “sing” only inside longer words"),
+        (
+            "walk",
+            6,
+            "too-rare",
+            "“walk” occurs 11 times in the corpus, too rarely for a vocabulary of 18 tokens",
+        ),
+        # Step 7 would be w + alk, and step 8 walk + </w>.
+        ("walk", 6, "too-rare", "it would be one token in a vocabulary of 20."),
+        ("walz", 6, "characters", "“z” is not in the corpus, so it becomes the unknown token"),
+        ("ing", 6, "whole", "“ing</w>” is one token from step 6 on, after 3 merges."),
+        ("", 6, "empty", "no tokens"),
+    ],
+)
+def test_the_five_words(text, step, cause, said):
+    found, sentence = summary(five_words(), text, step)
+    assert found == cause and said in sentence
+
+
+def test_a_ban_is_the_main_cause():
+    fork = finish(fork_jobs.ban(five_words(), 1))
+    assert summary(fork, "paint") == (
+        "banned",
+        "“paint” is split where you banned a merge. You banned “i” + “n”.",
+    )
+    assert "i|n" not in dict(listed(fork, "paint"))
+
+
+def test_an_earlier_merge_is_blamed_only_if_leaving_it_out_would_close_the_boundary():
+    assert summary(Project.of("", by_hand("ram", "a+m", "r+a", "ra+m")), "ram") == (
+        "preempted",
+        "The vocabulary has a token for “ram”, but “am” was made first (step 1) "
+        "and took the “a” that “ra” needed.",
+    )
+    # a + m takes the "a" of r + a here too. But without it, t + r would still take the "r".
+    project = Project.of("", by_hand("tram", "a+m", "t+r", "r+a"))
+    assert reasons(project.tokenizer, "tram").boundaries[0].reason == "preempted"
+    assert summary(project, "tram")[0] == "no-token"
+
+
+def test_punctuation_around_a_word_is_not_its_main_cause():
+    project = trained(ENGLISH, "gpt2")
+    assert summary(project, "(dog,")[1].startswith("“dog” is not in the corpus")
+    assert summary(project, "the,")[0] == "pre-tokenizer"
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "step", "cause", "said"),
+    [
+        ("wordpiece", "cat", 0, "later-step", "“cat” is 3 tokens at this step, and 1 token at step"),
+        ("wordpiece", "tat", None, "unseen-word", "“tat” is not in the corpus"),
+        ("wordpiece", "ca鮭", None, "unknown-word", "because no token starts with “##鮭”"),
+        ("unigram", "tac", None, "unseen-word", "“·tac” is not in the corpus"),
+        ("word", "dog", None, "unknown-word", "becomes the unknown token"),
+        ("byte", "鮭", None, "single-symbol", "Each byte is a token of its own"),
+    ],
+)
+def test_the_other_models(model, text, step, cause, said):
+    text = f" {text}" if model == "unigram" else text
+    found, sentence = summary(trained(ENGLISH, "classic", model=model), text, step)
+    assert found == cause and said in sentence
+
+
+@pytest.mark.parametrize("row", MODELS, ids=lambda row: row.kind.name)
+@given(corpus=small_corpus, text=st.text("ab A1é🦊,\n", max_size=8), preset=st.sampled_from(list(PRESETS)))
+def test_every_text_has_a_summary_and_a_list(row, corpus, text, preset):
+    project = trained(corpus, preset, model=row.kind.name, merges=4)
+    for step in {0, project.tokenizer.last_step}:
+        word = explained(project, text, step)
+        assert str(word.summary_at(step).sentence).endswith(".")
+        token_count = len(project.tokenizer.encode(text, step=step))
+        if word.summary_at(step).cause == "whole":
+            assert token_count == 1
+        assert len(boundary_list(word, step)) < max(1, token_count) + len(word.characters)
+
+
+class Claims:
+    """Holds one summary to a fresh encoding or a brute-force count. Each method is named for a cause."""
+
+    def __init__(self, corpus, project, text, step):
+        self.corpus = corpus
+        self.tokenizer = project.tokenizer
+        self.text = text
+        self.step = step
+        self.summary = explained(project, text, step).summary_at(step)
+        self.said = str(self.summary.sentence)
+        parts = self.summary.sentence.parts
+        self.quotes = [from_visible(part.text).decode() for part in parts if isinstance(part, Quote)]
+        self.steps = [part.number for part in parts if isinstance(part, Step)]
+        if "is first cut into" in self.said:
+            assert f"into {len(pieces_of(self.quotes.pop(0)))} pieces" in self.said
+
+    def token_count(self, text, step=None):
+        rules = brute_force.rules_of(self.tokenizer)[:step]
+        words = [[bytes([byte]) for byte in piece.encode()] for piece in pieces_of(text)]
+        return sum(len(brute_force.merged(word, rules)) for word in words)
+
+    def whole(self):
+        assert self.token_count(self.text, self.step) == 1
+
+    def later_step(self):
+        now, later = map(int, regex.findall(r"(\d+) tokens?", self.said))
+        (step,) = self.steps
+        assert now == self.token_count(self.text, self.step) > later == self.token_count(self.text, step)
+        assert self.token_count(self.text, step - 1) > later == self.token_count(self.text)
+
+    def pre_tokenizer(self):
+        (pieces,) = (part for part in self.summary.sentence.parts if isinstance(part, Tokens))
+        assert [from_visible(piece).decode() for piece in pieces.labels] == pieces_of(self.text)
+
+    def characters(self):
+        for character in self.quotes:
+            assert character in self.text and self.token_count(character) > 1
+            assert ("not in the corpus" in self.said) == (character not in self.corpus)
+            if " occurs " in self.said:
+                assert self.times() == self.corpus.count(character)
+
+    def space(self):
+        word, variant = self.quotes
+        assert variant != word and variant.strip() == word.strip()
+        assert self.token_count(word) > 1 == self.token_count(variant, *self.steps)
+
+    def case(self):
+        word, variant = self.quotes
+        assert variant.strip() != word.strip() and variant.strip().lower() == word.strip().lower()
+        assert self.token_count(word) > 1 == self.token_count(variant, *self.steps)
+
+    def unseen_word(self):
+        (word,) = self.quotes
+        assert word in pieces_of(self.text) and word not in pieces_of(self.corpus)
+        assert ("is not in the corpus" in self.said) == all(
+            word not in piece for piece in pieces_of(self.corpus)
+        )
+        assert ("after a space" in self.said) == (f" {word}" in pieces_of(self.corpus))
+
+    def too_rare(self):
+        (word,) = self.quotes
+        assert self.times() == pieces_of(self.corpus).count(word) and self.token_count(word) > 1
+        promise = regex.search(r"would be one token in a vocabulary of (\d+)", self.said)
+        size = int(promise[1]) if promise else 10_000
+        assert (len(trained(self.corpus, "gpt4", vocabulary_size=size).tokenizer.encode(word)) == 1) == bool(
+            promise
+        )
+        if promise:
+            assert len(trained(self.corpus, "gpt4", vocabulary_size=size - 1).tokenizer.encode(word)) > 1
+
+    def times(self):
+        words = regex.search(r"occurs (once|twice|\d+)", self.said)[1]
+        return {"once": 1, "twice": 2}.get(words) or int(words)
+
+
+def pieces_of(text):
+    return regex.findall(PUBLISHED_PATTERNS["gpt4"], text)
+
+
+def test_each_claim_holds_against_a_fresh_encoding_or_a_brute_force_count():
+    rng = random.Random(17)
+    met = Counter()
+    for _ in range(EXAMPLES):
+        words = ["".join(rng.choices("aabbcé", k=rng.randint(2, 4))) for _ in range(7)]
+        corpus = "".join(" " + rng.choice(words) for _ in range(30))
+        project = trained(corpus, "gpt4", merges=rng.randint(1, 12))
+        last_step = project.tokenizer.last_step
+        for word in words[:2]:
+            for text in (f" {word}", word, f" {word.upper()}", f" {word}c", f" {word}🦊", f"{word}1024"):
+                claims = Claims(corpus, project, text, rng.choice([1, last_step, last_step, last_step]))
+                cause = claims.summary.cause.replace("-", "_")
+                getattr(claims, cause)()
+                met[cause] += 1
+    assert set(met) == {
+        *("whole", "later_step", "pre_tokenizer", "characters", "space", "case", "unseen_word", "too_rare")
+    }
+
+
+def test_a_reason_names_the_tokens_on_show_or_says_that_it_looks_ahead():
+    at_start = dict(listed(five_words(), "walking", 0))
+    assert at_start["a|l"] == "“a” and “l” are not joined yet. Step 3 joins them."
+    assert (
+        at_start["l|k"]
+        == "“l” and “k” are not joined yet. Step 5 joins them, once they have become “al” and “k”."
+    )
+    assert at_start["w|a"].startswith("Looking ahead to the last step: “w” + “alk” occurs 11 times")
+    assert dict(listed(five_words(), "walking"))["w|alk"].startswith("“w” + “alk” occurs 11 times")
+
+
+def test_repeats_are_folded():
+    ((places, sentence),) = listed(trained("123 123 456 456", "gpt4"), "1234561")
+    assert places == "123|456 456|1" and sentence.startswith("The pre-tokenizer cut at each of these places")
+    assert [places for places, _ in listed(five_words(), "kwkwkw")] == ["k|w", "w|k", "w|</w>"]
+
+
+def test_the_bytes_of_a_character_are_listed_together():
+    project = trained("鮭\n鮭\n", "gpt2")
+    assert listed(project, "鮭", 0) == [
+        ("鮭", "The 3 UTF-8 bytes of “鮭” are not all joined yet. Step 2 joins the last of them.")
+    ]
+    assert listed(project, "鮭🍓", 0)[-1] == (
+        "🍓",
+        "“🍓” is not in the corpus, so it stays as its 4 UTF-8 bytes.",
+    )
+
+
+def texts_of(word, row):
+    return " ".join(word.tokenizer.token(token).text for token in row.tokens)
+
+
+def test_the_rounds_of_walking():
+    word = explained(five_words(), "walking")
+    assert [(texts_of(word, row), row.step) for row in rounds_of(word, 6)] == [
+        ("w a l k in g </w>", 1),
+        ("w a l k ing </w>", 2),
+        ("w al k ing </w>", 3),
+        ("w alk ing </w>", 5),
+        ("w alk ing</w>", 6),
+    ]
+
+
+@given(corpus=small_corpus, text=st.text("aab<é1", min_size=1, max_size=12), merges=st.integers(0, 12))
+def test_the_rows_and_ranks_are_those_of_the_plain_encoder(corpus, text, merges):
+    tokenizer = trained(corpus, "bytes", merges=merges).tokenizer
+    rules = brute_force.rules_of(tokenizer)
+    expected = [(0, tuple(bytes([byte]) for byte in text.encode()))]
+    for step, rule in enumerate(rules, 1):
+        if (tokens := brute_force.joined(expected[-1][1], rule)) != expected[-1][1]:
+            expected.append((step, tokens))
+
+    word = reasons(tokenizer, text)
+    rows = [round_at(word, 0), *rounds_of(word, len(rules))]
+    assert [(row.step, tuple(map(tokenizer.form_of, row.tokens))) for row in rows] == expected
+    for (row, next_row), (_, tokens) in zip(pairwise([*rows, None]), expected, strict=True):
+        pairs = ranked_pairs(word, row, next_row)
+        ranks = [rules.index(pair) + 1 if pair in rules else None for pair in pairwise(tokens)]
+        assert [pair.rank for pair in pairs] == ranks
+        winners = [pair.rank for pair in pairs if pair.outcome.name == "WINS"]
+        joins = len(row.tokens) - len((next_row or row).tokens)
+        assert winners == [min(filter(None, ranks), default=None)] * joins
+
+
+def outcomes(tokenizer, text):
+    """Return the rank and the outcome of each pair, on each row."""
+    word = reasons(tokenizer, text)
+    rows = [round_at(word, 0), *rounds_of(word, tokenizer.last_step), None]
+    return [[(pair.rank, pair.outcome.name) for pair in ranked_pairs(word, *two)] for two in pairwise(rows)]
+
+
+def test_a_pair_loses_only_if_the_winner_takes_one_of_its_tokens():
+    first_row, *_ = outcomes(by_hand("ramxy", "a+m", "r+a", "x+y"), "ramxy")
+    assert first_row == [(2, "LOSES"), (1, "WINS"), (None, "NO_MERGE"), (3, "WAITS")]
+
+
+def test_only_a_supermerge_has_a_rank_between_two_pieces():
+    corpus = lines_of({" a b": 3, " aa": 2})
+    assert outcomes(trained(corpus, "gpt2").tokenizer, " a b")[-1] == [(None, "CUT")]
+    boundless = trained(corpus, "gpt2", model="boundless").tokenizer
+    assert split(boundless, " a b") == " a b"
+    first_row, *_, before_last, _ = outcomes(boundless, " a b")
+    assert first_row[1] == (None, "CUT")
+    assert before_last == [(boundless.step_that_made(boundless.encode(" a b")[0]), "WINS")]

@@ -1,0 +1,61 @@
+"""The Why tab: its opening sentence, its rounds, and the terms that explain themselves."""
+
+import pytest
+from driver import said_in
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QApplication, QToolTip
+
+from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.ui.questions.rounds_view import StepSpot
+
+
+@pytest.fixture
+def why(student):
+    return student.paste("walking").click_tab("Why").window.panels.why
+
+
+def tooltip_at(view, place):
+    """Rests the mouse on the character at this place in the view's text, and returns the tooltip."""
+    cursor = view.textCursor()
+    cursor.setPosition(place + 1)
+    point = view.cursorRect(cursor).center()
+    QToolTip.showText(point, "none")
+    event = QHelpEvent(QEvent.Type.ToolTip, point, view.viewport().mapToGlobal(point))
+    QApplication.sendEvent(view.viewport(), event)
+    return QToolTip.text()
+
+
+def test_the_summary_follows_the_step_and_links_to_the_one_that_it_names(student, why):
+    assert said_in(why.summary).startswith("walking is not in the corpus")
+    assert "too-rare" not in said_in(why.sentences)
+    student.press("Alt+Left", "Alt+Left")
+    assert said_in(why.summary).startswith("Training has not got there yet: walking is 5 tokens")
+    assert said_in(why.sentences).startswith("w|al Looking ahead to the last step")
+    assert student.click_link(why.summary, "step 6").workspace.step == 6
+
+
+def test_the_rounds_stand_beside_the_brackets_and_a_rank_leads_to_its_step(student, why):
+    rows = why.rounds.rounds.rows
+    assert [" ".join(row.texts) for row in rows[2:4]] == ["w a l k ing </w>", "w al k ing </w>"]
+    assert [rank.text for rank in rows[2].ranks] == ["–", "3", "–", "–", "6"]
+    top_left = why.rounds.mapTo(why.widget(), why.rounds.rect().topLeft())
+    assert top_left.y() == why.diagram.y() and top_left.x() >= why.diagram.geometry().right()
+    rank = next(spot for spot in why.rounds.spots() if isinstance(spot, StepSpot) and spot.text == "3")
+    assert student.click(why.rounds, rank.box.center().toPoint()).workspace.step == 3
+
+
+def test_a_word_without_merges_has_no_rounds(student, why):
+    assert why.rounds.isVisible()
+    student.paste("kw")
+    assert not why.rounds.isVisible() and why.sentences.isVisible()
+
+
+def test_a_term_explains_itself_once_and_never_inside_the_users_text(why):
+    view = why.sentences
+    view.say(Sentence.of("{text} is a piece, and so is this piece.", text=Quote("piece")))
+    text = view.toPlainText()
+    quoted = text.index("piece")
+    assert "what the pre-tokenizer cuts" in tooltip_at(view, text.index("piece", quoted + 1))
+    assert "pre-tokenizer" not in tooltip_at(view, quoted)
+    assert "pre-tokenizer" not in tooltip_at(view, text.rindex("piece"))
