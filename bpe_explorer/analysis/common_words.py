@@ -1,8 +1,10 @@
 """This file searches the words of a corpus, so that an explanation can give some of them as examples."""
 
 import difflib
+import heapq
 from bisect import bisect
 from collections.abc import Iterable
+from itertools import pairwise
 
 from bpe_explorer.analysis.ranking import largest_first
 from bpe_explorer.core.base import utf8
@@ -10,6 +12,7 @@ from bpe_explorer.core.base.piece_counts import PieceCounts
 
 _LONGEST_WORD = 60  # bytes
 _MOST_FOUND = 150
+_MOST_COMPARED = 20
 _MOST_NEAREST = 3
 _LEAST_LIKENESS = 0.45  # on difflib's scale, from 0 to 1
 
@@ -46,5 +49,14 @@ class CommonWords:
             for candidate in reversed(self.containing(part)):
                 candidates[utf8.to_text(candidate).strip()] = candidate
         wanted = utf8.to_text(word[:_LONGEST_WORD]).strip()
-        matches = difflib.get_close_matches(wanted, candidates, _MOST_NEAREST, _LEAST_LIKENESS)
+        # The real comparison is slow, so it is kept for those that share the most pairs of letters.
+        wanted_pairs = set(pairwise(wanted))
+        likely = heapq.nlargest(
+            _MOST_COMPARED, candidates, key=lambda text: _share_in_common(set(pairwise(text)), wanted_pairs)
+        )
+        matches = difflib.get_close_matches(wanted, likely, _MOST_NEAREST, _LEAST_LIKENESS)
         return [candidates[match] for match in matches]
+
+
+def _share_in_common(some: set[tuple[str, str]], others: set[tuple[str, str]]) -> float:
+    return len(some & others) / max(1, len(some) + len(others))

@@ -6,6 +6,7 @@ that record for a whole corpus.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,13 @@ class PairCounts:
 
     def of(self, left: int, right: int) -> int:
         """Return the count of this pair, which is 0 if it never occurs."""
-        return int(self.counts[self.is_pair(left, right)].sum())
+        rows = np.flatnonzero(self._lefts == left)
+        return int(self.counts[rows[self.pairs[rows, 1] == right]].sum())
+
+    @cached_property
+    def _lefts(self) -> Ints:
+        """The left ids by themselves, which are several times as quick to search as a column of `pairs`."""
+        return np.ascontiguousarray(self.pairs[:, 0])
 
     def is_pair(self, left: int, right: int) -> Flags:
         """Return, for each row, whether it is this pair."""

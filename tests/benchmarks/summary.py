@@ -39,9 +39,18 @@ def words_to_explain(project):
     ]
 
 
+def timed_summary(tokenizer, evidence, word):
+    """Return the word's main cause, and the milliseconds from its text to its whole explanation."""
+    started = time.perf_counter()
+    trace = finish(tokenizer.trace(word))
+    explained = finish(explain(explainer_for(tokenizer, trace, evidence), 0, len(trace.symbols), 0))
+    return explained.summary_at(tokenizer.last_step).cause, 1000 * (time.perf_counter() - started)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--runs", type=int, default=3, help="for each word, of which the quickest counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus = Corpus.of_files([unpacked(options.corpus, Path(scratch))])
@@ -54,11 +63,9 @@ def main():
 
     milliseconds = defaultdict(list)
     for word in words_to_explain(project):
-        started = time.perf_counter()
-        trace = finish(tokenizer.trace(word))
-        explained = finish(explain(explainer_for(tokenizer, trace, evidence), 0, len(trace.symbols), 0))
-        cause = explained.summary_at(tokenizer.last_step).cause
-        milliseconds[cause].append(1000 * (time.perf_counter() - started))
+        runs = [timed_summary(tokenizer, evidence, word) for _ in range(options.runs)]
+        cause, least = min(runs)
+        milliseconds[cause].append(least)
 
     print("| Cause | Words | Median | Slowest |\n|---|---|---|---|")
     for cause, times in milliseconds.items():

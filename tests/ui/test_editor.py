@@ -185,7 +185,7 @@ def test_special_tokens_can_be_read_as_ordinary_text(user):
     )
     user.click(user.window.panels.corpus.training.button).paste("a<|end|>")
     assert user.painted() == "a|<|end|>"
-    assert "is a special token" in user.window.panels.why.sentences.toPlainText()
+    assert "is a special token" in user.window.panels.why.summary.toPlainText()
     user.click(user.window.panels.text.specials, QPoint(6, user.window.panels.text.specials.height() // 2))
     assert len(user.boxes().tokens) > 4
 

@@ -37,7 +37,7 @@ def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
 def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
     student.click_text("alk").press("Ctrl+B")
     assert str(student.workspace.project.fork.edits[0]) == "Ban “al” + “k”"
-    why = student.press("Alt+End").click_text("walking").window.panels.why
+    why = student.press("Alt+End").click_text("walking").click_tab("Why").window.panels.why
     assert "You banned al + k" in said_in(why.summary)
     assert "al+k" in pairs(student.click_link(why.summary, "Lift the ban"))
 

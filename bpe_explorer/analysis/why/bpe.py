@@ -15,6 +15,7 @@ from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokens.display import counted, label, times, visible
@@ -246,30 +247,38 @@ class BpeExplainer(Explainer):
         return ExplainedBoundary(gap, Reason.TOO_RARE, sentence)
 
     def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> ExplainedBoundary:
-        """Say that the corpus lacks the pair, and name some of its words that come near."""
+        """Say that the corpus lacks the pair."""
+        sentence = Sentence.of(
+            "{left} is never followed by the token {right} in the corpus, so no merge joins them.{examples}",
+            left=naming.quote(self.tokenizer, left),
+            right=naming.quote(self.tokenizer, right),
+            examples=self._words_that_come_near(gap, left, right, evidence),
+        )
+        return ExplainedBoundary(gap, Reason.NEVER_SEEN, sentence)
+
+    def _words_that_come_near(self, gap: int, left: int, right: int, evidence: Evidence) -> Sentence:
+        """Name some words of the corpus that nearly have this pair. The sentence starts with a space."""
         left_token = self.tokenizer.token(left)
         right_token = self.tokenizer.token(right)
-        text = left_token.data + right_token.data
+        if not utf8.is_valid(left_token.data) or not utf8.is_valid(right_token.data):
+            return Sentence(())  # Words that share a byte of some character would tell the reader nothing.
         # The letters may well meet in the corpus, inside other tokens. That must not seem to be denied.
+        text = left_token.data + right_token.data
         words = evidence.common_words.containing(text)
         if right_token.ends_word:
             words = [word for word in words if word.endswith(text)]
         if words:
             words = words[:_MOST_WORDS]
-            ending = " The same text does occur, as in {words}, but other merges took it there."
+            template = " The same text does occur, as in {words}, but other merges took it there."
         else:
             piece = self.trace.prepared(*self.trace.piece_around(gap))
             words = evidence.common_words.nearest(piece, parts=(left_token.data, right_token.data))
-            ending = " The most similar words there are {words}." if words else ""
-            if len(words) == 1:
-                ending = " The most similar word there is {words}."
-        sentence = Sentence.of(
-            "{left} is never followed by the token {right} in the corpus, so no merge joins them." + ending,
-            left=naming.quote(self.tokenizer, left),
-            right=naming.quote(self.tokenizer, right),
-            words=Sentence.listing([Quote(visible(word)) for word in words]),
-        )
-        return ExplainedBoundary(gap, Reason.NEVER_SEEN, sentence)
+            if not words:
+                return Sentence(())
+            template = (
+                " Similar words there are {words}." if len(words) > 1 else " A similar word is {words}."
+            )
+        return Sentence.of(template, words=Sentence.listing([Quote(visible(word)) for word in words]))
 
     def _no_rule(self, gap: int, left: int, right: int) -> ExplainedBoundary:
         """Say that no merge joins the pair, and name some that each of its tokens does take part in."""
