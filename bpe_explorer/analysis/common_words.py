@@ -12,6 +12,7 @@ from bpe_explorer.core.base.piece_counts import PieceCounts
 
 _LONGEST_WORD = 60  # bytes
 _MOST_FOUND = 150
+_SEARCHED_FOR_NEAREST = 400_000  # bytes
 _MOST_COMPARED = 20
 _MOST_NEAREST = 3
 _LEAST_LIKENESS = 0.45  # on difflib's scale, from 0 to 1
@@ -26,18 +27,21 @@ class CommonWords:
         self._data = words.data.tobytes()
         self._bounds = words.bounds.data  # word i is `_data[_bounds[i]:_bounds[i + 1]]`
 
-    def containing(self, text: bytes) -> list[bytes]:
-        """Return the commonest words that hold this text, in that order."""
+    def containing(self, text: bytes, searched: int | None = None) -> list[bytes]:
+        """Return the commonest words that hold this text, in that order.
+
+        With `searched`, only that many bytes of the commonest words are looked through.
+        """
         words: list[bytes] = []
-        offset = self._data.find(text)
+        offset = self._data.find(text, 0, searched)
         while 0 <= offset < len(self._data) and len(words) < _MOST_FOUND:
             next_word = bisect(self._bounds, offset)
             word_end = self._bounds[next_word]
             if offset + len(text) <= word_end:
                 words.append(self._data[self._bounds[next_word - 1] : word_end])
-                offset = self._data.find(text, word_end)
+                offset = self._data.find(text, word_end, searched)
             else:  # the match runs on into the next word
-                offset = self._data.find(text, offset + 1)
+                offset = self._data.find(text, offset + 1, searched)
         return words
 
     def nearest(self, word: bytes, parts: Iterable[bytes]) -> list[bytes]:
@@ -46,7 +50,7 @@ class CommonWords:
         # Where that makes two of them the same, the commoner is added later, and so it is kept.
         candidates = {}
         for part in parts:
-            for candidate in reversed(self.containing(part)):
+            for candidate in reversed(self.containing(part, _SEARCHED_FOR_NEAREST)):
                 candidates[utf8.to_text(candidate).strip()] = candidate
         wanted = utf8.to_text(word[:_LONGEST_WORD]).strip()
         # The real comparison is slow, so it is kept for those that share the most pairs of letters.
