@@ -49,6 +49,7 @@ def test_an_explanation_names_the_merges_and_the_reasons(five):
     assert len(why.boundaries) == len(why.tokens) - 1
     assert why.summary.cause == "later-step" and why.summary.message.endswith("3 tokens at step 6.")
     assert (why.rounds[-1].step, why.rounds[-1].tokens) == (3, ("t", "al", "k", "ing", "</w>"))
+    assert "Training has not got there yet" in why.svg()
     assert "step 6" in ElementTree.fromstring(why.rounds_svg()).itertext()
     with pytest.raises(bpe_explorer.UserError, match="No merge fires"):
         five.explain("kw").rounds_svg()

@@ -41,7 +41,8 @@ def diagram_figure(name: str, word: WordExplanation, step: int, most: int = MOST
     lines = [Diagram(line, fonts, room=WIDTH, height=_TALLEST_LINE) for line in _lines_of(shown)]
 
     token_count = int(np.count_nonzero(word.trace.closes[word.first : word.stop] > step))
-    caption = f"{counted(token_count, 'token')} · {name_and_step(name, word.tokenizer, step)}"
+    summary = word.summary_at(step).sentence
+    caption = f"{summary} · {counted(token_count, 'token')} · {name_and_step(name, word.tokenizer, step)}"
     if shown.joins:
         caption += " · Each number is the step of a merge"
     return Figure(

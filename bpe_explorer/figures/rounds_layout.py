@@ -19,7 +19,7 @@ from bpe_explorer.figures.token_colours import colours_of
 
 MOST_SYMBOLS = 48  # Of a longer word, only the start has rounds.
 LEGEND = (
-    "Between two tokens is their rank: the step of their merge, or – if they have none. "
+    "Between two tokens is their rank: the step of their merge, or a dash if they have none. "
     "The lowest goes first. A pair that loses a token to it is crossed out."
 )
 

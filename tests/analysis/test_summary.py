@@ -251,6 +251,31 @@ def test_each_claim_holds_against_a_fresh_encoding_or_a_brute_force_count():
     }
 
 
+def test_without_a_corpus_each_claim_holds_against_the_plain_encoder():
+    rng = random.Random(17)
+    met = set()
+    for _ in range(EXAMPLES):
+        tokenizer = trained("".join(rng.choices("abc", k=80)), "bytes", merges=8).tokenizer
+        rules = brute_force.rules_of(tokenizer)
+        text = "".join(rng.choices("abc", k=6))
+        found = reasons(tokenizer, text).summary_at(len(rules))
+        met.add(found.cause)
+        assert "no token for" in str(found.sentence) and text.encode() not in map(b"".join, rules)
+        if found.cause == "preempted":
+            parts = found.sentence.parts
+            _, winner, taken, loser = (part.text.encode() for part in parts if isinstance(part, Quote))
+            (step,) = (part.number for part in parts if isinstance(part, Step))
+            assert b"".join(rules[step - 1]) == winner and taken in rules[step - 1]
+            # The loser is made only once the winner is left out.
+            until_loser = rules[: [*map(b"".join, rules)].index(loser) + 1]
+            symbols = [letter.encode() for letter in text]
+            without_winner = brute_force.merged(
+                symbols, [rule for rule in until_loser if rule != rules[step - 1]]
+            )
+            assert without_winner.count(loser) > brute_force.merged(symbols, until_loser).count(loser)
+    assert met == {"no-token", "preempted"}
+
+
 def test_a_reason_names_the_tokens_on_show_or_says_that_it_looks_ahead():
     at_start = dict(listed(five_words(), "walking", 0))
     assert at_start["a|l"] == "“a” and “l” are not joined yet. Step 3 joins them."

@@ -187,7 +187,8 @@ class _HtmlWriter:
         title = self._part(Aside(entry.note))
         if entry.places:
             places = ["<span class='cut'>|</span>".join(map(_token_html, place)) for place in entry.places]
-            title = f"<b>{'&nbsp; '.join(places)}</b>&nbsp; {title}"
+            listed = "<span class='muted'>,</span>&nbsp; ".join(f"<b>{place}</b>" for place in places)
+            title = f"{listed}&nbsp; {title}"
         return f"<p>{title}<br>{self._part(entry.sentence)}</p>"
 
     def _table(self, table: ProseTable) -> str:
