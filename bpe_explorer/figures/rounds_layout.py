@@ -65,6 +65,11 @@ class RoundsLayout:
 
         rounds = [round_at(word, 0), *rounds_of(word, word.tokenizer.last_step)]
         pairs = [ranked_pairs(word, row, next_row) for row, next_row in zip_longest(rounds, rounds[1:])]
+        # Most tokens and ranks stand on many rows, so each is spelled and measured only once.
+        tokens = {token for row in rounds for token in row.tokens}
+        self._texts = {token: label(word.tokenizer.token(token)) for token in tokens}
+        rank_texts = {_rank_text(pair) for row_pairs in pairs for pair in row_pairs}
+        self._rank_widths = {text: round(rank_font.width_of(text)) + _RANK_PADDING for text in rank_texts}
         self._label_width = max(round(rank_font.width_of(_label_of(row.step))) for row in rounds)
         # These are the two sides of each symbol's column, by symbol.
         self._lefts: dict[int, int] = {}
@@ -97,7 +102,7 @@ class RoundsLayout:
             x += gap_widths.get(symbol, 0)
             self._lefts[symbol] = x
             for first, token in tokens_ending.get(symbol, {}).items():
-                width = round(self._token_font.width_of(self._text_of(token))) + _TOKEN_PADDING
+                width = round(self._token_font.width_of(self._texts[token])) + _TOKEN_PADDING
                 x = max(x, self._lefts[first] + width)
             self._rights[symbol] = x
 
@@ -114,13 +119,10 @@ class RoundsLayout:
             box = Rect(left, top + (self._row_height - height) // 2, width, height)
             ranks.append(Rank(box, _rank_text(pair), pair))
         row_label = BoxedText(Rect(0, top, self._label_width, self._row_height), _label_of(row.step))
-        return RoundRow(row.step, row_label, chips, [self._text_of(token) for token in row.tokens], ranks)
+        return RoundRow(row.step, row_label, chips, [self._texts[token] for token in row.tokens], ranks)
 
     def _rank_width(self, pair: RankedPair) -> int:
-        return round(self._rank_font.width_of(_rank_text(pair))) + _RANK_PADDING
-
-    def _text_of(self, token: int) -> str:
-        return label(self.word.tokenizer.token(token))
+        return self._rank_widths[_rank_text(pair)]
 
 
 def _label_of(step: int) -> str:

@@ -251,6 +251,10 @@ def test_each_claim_holds_against_a_fresh_encoding_or_a_brute_force_count():
     }
 
 
+def offsets_of(wanted, tokens):
+    return {len(b"".join(tokens[:index])) for index, token in enumerate(tokens) if token == wanted}
+
+
 def test_without_a_corpus_each_claim_holds_against_the_plain_encoder():
     rng = random.Random(17)
     met = set()
@@ -266,13 +270,15 @@ def test_without_a_corpus_each_claim_holds_against_the_plain_encoder():
             _, winner, taken, loser = (part.text.encode() for part in parts if isinstance(part, Quote))
             (step,) = (part.number for part in parts if isinstance(part, Step))
             assert b"".join(rules[step - 1]) == winner and taken in rules[step - 1]
-            # The loser is made only once the winner is left out.
+            # Somewhere, the loser is made only once the winner is left out.
             until_loser = rules[: [*map(b"".join, rules)].index(loser) + 1]
             symbols = [letter.encode() for letter in text]
             without_winner = brute_force.merged(
                 symbols, [rule for rule in until_loser if rule != rules[step - 1]]
             )
-            assert without_winner.count(loser) > brute_force.merged(symbols, until_loser).count(loser)
+            assert offsets_of(loser, without_winner) - offsets_of(
+                loser, brute_force.merged(symbols, until_loser)
+            )
     assert met == {"no-token", "preempted"}
 
 

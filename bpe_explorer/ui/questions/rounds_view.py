@@ -90,7 +90,11 @@ class RoundsView(Pickable):
         line = self._current.label.box
         wash = QRectF(0, line.top, self.rounds.width, line.height)
         draw_box(painter, wash.adjusted(-_WASH_OVERHANG, -2, _WASH_OVERHANG, 2), colours.wash)
+        in_view = QRectF(self.visibleRegion().boundingRect())
         for row in self.rounds.rows:
+            line_in_pixels = self._in_pixels(row.label.box._replace(width=self.rounds.width))
+            if not in_view.isEmpty() and not in_view.intersects(line_in_pixels):
+                continue  # A long word has many rows, most of which are scrolled away.
             is_reached = row.step <= self._current.step
             painter.setFont(theme.token_font(zoomed=False))
             painter.setPen(colours.ink if is_reached else colours.muted)

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QWidget
 
 from bpe_explorer.analysis.corpus_replay import Evidence
@@ -130,6 +130,11 @@ class WhyPanel(Card):
         super().resizeEvent(event)
         self._arrange()
 
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._show(self.explanation)
+
     def _word_for_figure(self, project: Project) -> WordExplanation:
         word = self.explanation
         if not word or word.tokenizer is not project.tokenizer:
@@ -213,7 +218,7 @@ class WhyPanel(Card):
 
     def _show(self, explanation: WordExplanation | None) -> None:
         self.explanation = explanation
-        self.rounds.show_word(explanation)
+        self.rounds.show_word(explanation if self.isVisible() else None)  # Typing need not wait for it.
         self._show_step()
         self._arrange()  # It comes last, as the brackets get the height that the summary leaves.
 
