@@ -130,5 +130,5 @@ def test_a_notebook_shows_the_same_text(show, whole):
         "cell.html",
         f"<meta charset=utf-8>{whole.split(TEXT)._repr_html_()}{whole.explain(TEXT)._repr_html_()}",
     )
-    assert page.locator("script").count() == 0 and page.locator("svg").count() == 2
+    assert page.locator("script").count() == 0 and page.locator("svg").count() == 3
     assert SCRIPT in "".join(part["text"] for part in parts_of(page.locator("svg").first))

@@ -71,7 +71,7 @@ def test_one_tokenizer_at_two_steps_and_a_click_explains(student):
     view = panel.splits.view
     student.click(view.viewport(), view.spot_of(3).center().toPoint() + QPoint(2, 0))
     said = said_in(panel.splits.reasons)
-    assert "joins al + k (step 5) joined it" in said and "cuts It closes later, at step 5" in said
+    assert "joins al + k (step 5) joined it" in said and "are not joined yet. Step 5 joins them" in said
     student.click(view.viewport(), view.spot_of(1).center().toPoint())
     assert "w + alk occurs 11 times in the corpus" in said_in(panel.splits.reasons)
     student.press("Right")
@@ -296,12 +296,12 @@ def test_supermerges_are_marked_in_the_table_and_the_diagram(user):
         ("Words", "no part of a word is a token"),
         ("Characters", "Each character is a token"),
         ("Bytes", "Each byte is a token"),
-        ("Unigram", "the best splits"),
+        ("Unigram", "The best splits"),
     ],
 )
 def test_each_model_is_explained_in_its_own_terms(user, model, said):
     window = train(user.paste("unwalked"), model).window
-    assert said in said_in(window.panels.why.sentences)
+    assert said in said_in(window.panels.why.summary) + said_in(window.panels.why.sentences)
     for page in range(2, 7):
         assert not user.press(f"Ctrl+{page}").error()
 
@@ -461,7 +461,7 @@ def test_a_missing_supermerges_count_is_given_as_a_bound(user, tmp_path):
     user.window.panels.corpus.form.model.setCurrentText("BoundlessBPE")
     splits = compare(user.paste(" b a").drop(corpus).settle(), "Splits").splits
     user.click(splits.view.viewport(), splits.view.spot_of(2).center().toPoint())
-    assert "may be anything from 0 to 3: with more" in said_in(splits.reasons)
+    assert "has this pair at most 3 times, or it would have beaten" in said_in(splits.reasons)
 
 
 def test_choosing_wordpiece_brings_up_the_minimum_count_with_its_advice(user):

@@ -72,7 +72,7 @@ def test_a_model_without_merges_says_why_its_controls_are_off(user, model_files)
     assert window.panels.steps.toolTip().startswith("WordPiece has no merges")
     assert "is the longest token that fits" in window.panels.why.sentences.toPlainText()
     user.drop(model_files["t5"]).settle()
-    assert "the best splits" in window.panels.why.sentences.toPlainText()
+    assert "The best splits" in window.panels.why.sentences.toPlainText()
 
 
 def test_the_pipeline_follows_the_selection_and_keeps_text_as_text(user, model_files):
