@@ -40,7 +40,9 @@ def what_it_did(report: StepReport) -> Sentence:
         return Sentence.of("{joined} It changes nothing in this corpus.", joined=joined)
     # WordPiece encodes by longest match, so its totals are not those of the words that training saw.
     if not report.tokenizer.model.replays_merges:
-        return Sentence.of("{joined} It does so in {places}.", joined=joined, places=counted(places, "place"))
+        return Sentence.of(
+            "{joined} It joins them in {places}.", joined=joined, places=counted(places, "place")
+        )
     before, after = report.corpus.stats.totals[report.step - 1 : report.step + 1].tolist()
     return Sentence.of(
         "{joined} The corpus goes from {before} to {after}.",
@@ -175,6 +177,8 @@ def _why_no_merge(report: StepReport) -> list[Sentence]:
     ending = training.outcome if training else "The tokenizer's list has no more merges."
     if not report.candidates:
         return [Sentence((ending,))]
+    if report.leader_count > 1:
+        return [Sentence((ending,)), _who_tied(report)]
     leader = report.candidates[0]
     leftover = Sentence.of(
         "The best pair that is left is {pair}, which occurs {often}.",
