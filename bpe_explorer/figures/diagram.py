@@ -41,20 +41,25 @@ def diagram_figure(name: str, word: WordExplanation, step: int, most: int = MOST
     lines = [Diagram(line, fonts, room=WIDTH, height=_TALLEST_LINE) for line in _lines_of(shown)]
 
     token_count = int(np.count_nonzero(word.trace.closes[word.first : word.stop] > step))
-    caption = f"{counted(token_count, 'token')} · {name_and_step(name, word.tokenizer, step)}"
+    summary = word.summary_at(step).sentence
+    caption = f"{summary} · {counted(token_count, 'token')} · {name_and_step(name, word.tokenizer, step)}"
     if shown.joins:
         caption += " · Each number is the step of a merge"
-    warning = ""
-    if shown.stop < word.stop:
-        warning = (
-            f"Cut short, at symbol {shown.stop - shown.first:,} of {word.stop - word.first:,}: "
-            f"this figure holds {most:,}."
-        )
     return Figure(
         title=f"The merges of “{spelled(word)}”",
         draw=lambda canvas: _draw(canvas, lines, step),
         caption=caption,
-        warning=warning,
+        warning=cut_short_warning(word, shown, most),
+    )
+
+
+def cut_short_warning(word: WordExplanation, shown: WordExplanation, most: int) -> str:
+    """Return the warning for a figure that shows only the opening of a word, or nothing if it shows all."""
+    if shown.stop == word.stop:
+        return ""
+    return (
+        f"Cut short, at symbol {shown.stop - shown.first:,} of {word.stop - word.first:,}: "
+        f"this figure holds {most:,}."
     )
 
 
