@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of
 from bpe_explorer.core.pipeline.finders import CharacterFlags
 from bpe_explorer.core.pipeline.pieces import Spans
-from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.core.tokens.display import counted, with_repeats_numbered
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader, Rows
 from bpe_explorer.project.resource_folder import RESOURCES

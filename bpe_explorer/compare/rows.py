@@ -5,7 +5,6 @@ now and then, and whose result is taken with `yield from`. An offset counts the 
 """
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -225,16 +224,3 @@ class TokenizerRow(Row):
     def plain_split(self, split: RowSplit) -> Job[RowSplit]:
         """Cut a split's text with the tokenizer alone, without what a subclass adds, such as dropout."""
         return split_by(TokenizerRow("", self.tokenizer, self.step), split.text, split.specials)
-
-
-def with_repeats_numbered(names: list[str]) -> list[str]:
-    """Number the names that repeat: ["a", "b", "a"] becomes ["a", "b", "a (2)"]."""
-    times_seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        times_seen[name] += 1
-        if times_seen[name] == 1:
-            distinct.append(name)
-        else:
-            distinct.append(f"{name} ({times_seen[name]})")
-    return distinct

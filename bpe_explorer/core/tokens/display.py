@@ -4,6 +4,7 @@ A token may hold spaces, invisible characters or half of a character. Each of th
 *stand-in*: a mark such as · for a space, a name such as ⟨ZWJ⟩, a code such as ⟨U+202E⟩, or a byte's escape.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -194,3 +195,16 @@ def byte_size(size: int) -> str:
         if size >= scale:
             return f"{size / scale:,.1f} {unit}"
     return counted(size, "byte")
+
+
+def with_repeats_numbered(names: list[str]) -> list[str]:
+    """Number the names that repeat: ["a", "b", "a"] becomes ["a", "b", "a (2)"]."""
+    times_seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        times_seen[name] += 1
+        if times_seen[name] == 1:
+            distinct.append(name)
+        else:
+            distinct.append(f"{name} ({times_seen[name]})")
+    return distinct

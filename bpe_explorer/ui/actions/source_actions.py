@@ -14,7 +14,6 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.dialogs.sources import SourcesDialog
 from bpe_explorer.ui.state.what_if import CorpusQuestion, WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
@@ -77,6 +76,9 @@ class SourceActions(QObject):
         return buttons
 
     def _open(self, corpus: Corpus, buttons: Buttons, why: str = "") -> None:
+        # Importing the dialog here saves a launch about 10 ms.
+        from bpe_explorer.ui.dialogs.sources import SourcesDialog
+
         SourcesDialog(self._window, self._workspace.worker, corpus, buttons, why).open()
 
     def _train(self, train: Callable[[Settings, Corpus], None], corpus: Corpus) -> None:

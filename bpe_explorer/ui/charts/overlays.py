@@ -12,9 +12,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.figures.step_measures import Subject
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.forks import ORIGINAL, Snapshot

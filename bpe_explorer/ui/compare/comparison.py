@@ -13,8 +13,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.compare.pricing import Terms
-from bpe_explorer.compare.rows import Row, TokenizerRow, with_repeats_numbered
+from bpe_explorer.compare.rows import Row, TokenizerRow
 from bpe_explorer.core.base.job import Job, Progress, with_progress, without_partial_results
+from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.core.tokens.model_kind import ModelKind
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import train_beside

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
-from bpe_explorer.compare.rows import with_repeats_numbered
+from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.ui.dialogs.rename import ask_for_name
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers

@@ -26,9 +26,6 @@ from bpe_explorer.ui.panels.merge_table import MergeTable
 from bpe_explorer.ui.panels.step_bar import StepBar
 from bpe_explorer.ui.panels.switcher import Switcher
 from bpe_explorer.ui.panels.word_list import WordList
-from bpe_explorer.ui.questions.contexts_panel import ContextsPanel
-from bpe_explorer.ui.questions.costs_panel import CostsPanel
-from bpe_explorer.ui.questions.pipeline_view import PipelineView
 from bpe_explorer.ui.questions.why_panel import WhyPanel
 from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.window_state import WindowState
@@ -94,8 +91,6 @@ class Panels(QObject):
 
     def _rows(self) -> list[PanelRow]:
         """Return the table. Tabs and menu entries stand in the order of their rows."""
-        workspace = self._state.workspace
-        text = self._state.text
         story = LazyPanel(self._build_story)
         return [
             PanelRow(PanelId.STEPS, Area.TOOLBAR, None, self.steps),
@@ -172,7 +167,7 @@ class Panels(QObject):
                 PanelId.CONTEXTS,
                 Area.QUESTIONS,
                 "Why",
-                ContextsPanel(workspace, text),
+                LazyPanel(self._build_contexts),
                 Ask("The Word in Other &Contexts", "Ctrl+3"),
                 section="Contexts",
             ),
@@ -180,7 +175,7 @@ class Panels(QObject):
                 PanelId.COSTS,
                 Area.QUESTIONS,
                 "Why",
-                self._build_costs(),
+                LazyPanel(self._build_costs),
                 Ask("Where the Tokens &Go", "Ctrl+5"),
                 section="Costs",
             ),
@@ -199,7 +194,7 @@ class Panels(QObject):
                 PanelId.PIPELINE,
                 Area.QUESTIONS,
                 "Pipeline",
-                PipelineView(workspace, text),
+                LazyPanel(self._build_pipeline),
                 Ask("Each Stage of the &Pipeline", "Ctrl+6"),
             ),
             PanelRow(PanelId.MERGES, Area.MERGES, "Merges", self.merges, GoTo("&Merges")),
@@ -220,7 +215,21 @@ class Panels(QObject):
         if is_on:
             self.wanted.emit(PanelId.STEP)
 
+    # The rest are built late. Each saves a launch 5 to 20 ms, and Compare several times that.
+
+    def _build_contexts(self) -> QWidget:
+        from bpe_explorer.ui.questions.contexts_panel import ContextsPanel
+
+        return ContextsPanel(self._state.workspace, self._state.text)
+
+    def _build_pipeline(self) -> QWidget:
+        from bpe_explorer.ui.questions.pipeline_view import PipelineView
+
+        return PipelineView(self._state.workspace, self._state.text)
+
     def _build_costs(self) -> QWidget:
+        from bpe_explorer.ui.questions.costs_panel import CostsPanel
+
         def explain_word(offset: int) -> None:
             self.wanted.emit(PanelId.TEXT)
             self.text.show_word(offset)
@@ -229,8 +238,6 @@ class Panels(QObject):
         panel = CostsPanel(self._state.workspace, self._state.text)
         panel.word_wanted.connect(explain_word)
         return panel
-
-    # The rest are built late. Each saves a launch 10 to 20 ms, and Compare several times that.
 
     def _build_corpus_tab(self) -> "CorpusTab":
         from bpe_explorer.ui.corpus.tab import CorpusTab
