@@ -113,7 +113,7 @@ class Tokenizer:
         """Say which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
         step = self._step(step)
         trace = finish(self._inner.trace(as_bytes(text), specials, step))
-        explainer = explainer_for(self._inner, trace, self._evidence)
+        explainer = explainer_for(self._inner, trace, self._evidence, self._project.original.tokenizer)
         explained = finish(explain(explainer, 0, len(trace.symbols), step))
         return Explanation(self._project, explained, step)
 

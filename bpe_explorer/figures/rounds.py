@@ -11,6 +11,7 @@ from bpe_explorer.figures.rounds_layout import LEGEND, MOST_SYMBOLS, Rank, Round
 
 _TOKEN_FONT = Font(14, is_fixed=True)
 _RANK_FONT = Font(11)
+_WIDEST = 1000  # Rounds that would be wider are packed.
 _STRIKE_WIDTH = 0.5  # The line through a rank is thin, so that the number can still be read.
 
 
@@ -19,7 +20,7 @@ def rounds_figure(name: str, word: WordExplanation, step: int) -> Figure:
     shown = opening_of(word, MOST_SYMBOLS)
     if not shown.joins:
         raise UserError("No merge fires here, so there are no rounds to draw.")
-    layout = RoundsLayout(shown, _TOKEN_FONT.metrics, _RANK_FONT.metrics)
+    layout = RoundsLayout(shown, _TOKEN_FONT.metrics, _RANK_FONT.metrics, _WIDEST)
 
     def draw(canvas: Canvas) -> None:
         for row in layout.rows:

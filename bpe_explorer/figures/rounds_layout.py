@@ -4,15 +4,22 @@
     step 7      lo     12  w      Between two tokens stands their rank: the step of the merge that joins them.
     step 12        low
 
+Columns keep every row as wide as the first. Where that is too wide, the rows are *packed* instead: a token has
+only its own width, a byte is written as E0 and not as \\xe0, and a row that is still too long goes on below.
+
 The window and `figures/rounds.py` both draw this layout.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
+import regex
+
 from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why.rounds import Outcome, RankedPair, Round, ranked_pairs, round_at, rounds_of
-from bpe_explorer.core.tokens.display import label
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import label, visible
+from bpe_explorer.core.tokens.vocabulary import Token
 from bpe_explorer.figures.diagram_layout import BoxedText, Chip
 from bpe_explorer.figures.geometry import Metrics, Rect
 from bpe_explorer.figures.token_colours import colours_of
@@ -31,6 +38,11 @@ _RANK_MARGIN = 2  # between a rank and the token on each side
 _LABEL_MARGIN = 10  # between a row's label and its first token
 _CHIP_HEIGHT_PADDING = 2
 _ROW_GAP = 4
+_WRAP_INDENT = 16  # of each line of a packed row but the first
+_LONGEST_TEXT = 40  # characters on a chip
+# This matches a byte that is no whole character, or else a run of whole characters.
+_STRAY_BYTES = f"{chr(utf8.FIRST_STRAY_CODE)}-{chr(utf8.LAST_STRAY_CODE)}"
+_BYTE_OR_CHARACTERS = regex.compile(f"(?P<byte>[{_STRAY_BYTES}])|[^{_STRAY_BYTES}]+")
 
 
 @dataclass(frozen=True)
@@ -50,13 +62,21 @@ class RoundRow:
     label: BoxedText
     chips: list[Chip]
     texts: list[str]
-    ranks: list[Rank]
+    ranks: list[Rank]  # `ranks[i]` follows `chips[i]`
+
+    @property
+    def top(self) -> float:
+        return self.label.box.top
+
+    @property
+    def bottom(self) -> float:
+        return self.chips[-1].box.bottom
 
 
 class RoundsLayout:
     """The layout of one word, in which at least one merge fires. It is the same at every step."""
 
-    def __init__(self, word: WordExplanation, token_font: Metrics, rank_font: Metrics) -> None:
+    def __init__(self, word: WordExplanation, token_font: Metrics, rank_font: Metrics, widest: int) -> None:
         self.word = word
         self._token_font = token_font
         self._rank_font = rank_font
@@ -76,10 +96,22 @@ class RoundsLayout:
         self._rights: dict[int, int] = {}
         self._place_columns(rounds, pairs)
 
-        pitch = self._row_height + _ROW_GAP
-        self.rows = [self._row(row, pairs[index], top=index * pitch) for index, row in enumerate(rounds)]
-        self.width = self._rights[word.stop - 1]
-        self.height = len(rounds) * pitch - _ROW_GAP
+        self.is_packed = self._rights[word.stop - 1] > widest
+        if self.is_packed:
+            self._texts = {token: _short_label(word.tokenizer.token(token)) for token in tokens}
+        self._chip_widths = {token: self._chip_width(token) for token in tokens}
+
+        self.rows: list[RoundRow] = []
+        top = 0
+        for row, row_pairs in zip(rounds, pairs, strict=True):
+            if self.is_packed:
+                boxes = self._packed_boxes(row, row_pairs, top, widest)
+            else:
+                boxes = self._aligned_boxes(row, top)
+            self.rows.append(self._row(row, row_pairs, boxes))
+            top = round(boxes[-1].bottom) + _ROW_GAP
+        self.width = round(max(part.box.right for row in self.rows for part in (*row.chips, *row.ranks)))
+        self.height = top - _ROW_GAP
 
     def row_at(self, step: int) -> RoundRow:
         """Return the row that has the word as it is after `step` merges."""
@@ -102,27 +134,59 @@ class RoundsLayout:
             x += gap_widths.get(symbol, 0)
             self._lefts[symbol] = x
             for first, token in tokens_ending.get(symbol, {}).items():
-                width = round(self._token_font.width_of(self._texts[token])) + _TOKEN_PADDING
-                x = max(x, self._lefts[first] + width)
+                x = max(x, self._lefts[first] + self._chip_width(token))
             self._rights[symbol] = x
 
-    def _row(self, row: Round, pairs: list[RankedPair], top: int) -> RoundRow:
+    def _aligned_boxes(self, row: Round, top: int) -> list[Rect]:
+        """Return a box for each token, over the columns of its symbols."""
+        return [
+            Rect(self._lefts[first], top, self._rights[stop - 1] - self._lefts[first], self._row_height)
+            for first, stop in pairwise(row.edges)
+        ]
+
+    def _packed_boxes(self, row: Round, pairs: list[RankedPair], top: int, widest: int) -> list[Rect]:
+        """Return a box for each token, of its own width. A token stays on one line with the rank after it."""
+        line_start = self._label_width + _LABEL_MARGIN
+        x = line_start
+        boxes: list[Rect] = []
+        for token, pair in zip_longest(row.tokens, pairs):
+            width = self._chip_widths[token]
+            room = width + self._rank_width(pair) + 2 * _RANK_MARGIN if pair else width
+            if boxes and x + room > widest:
+                x = line_start + _WRAP_INDENT
+                top += self._row_height + _ROW_GAP
+            boxes.append(Rect(x, top, width, self._row_height))
+            x += room
+        return boxes
+
+    def _row(self, row: Round, pairs: list[RankedPair], boxes: list[Rect]) -> RoundRow:
         chips = []
-        for (first, stop), token in zip(pairwise(row.edges), row.tokens, strict=True):
-            box = Rect(self._lefts[first], top, self._rights[stop - 1] - self._lefts[first], self._row_height)
+        for first, token, box in zip(row.edges, row.tokens, boxes, strict=False):
             chips.append(Chip(box, token, self._colours[first - self.word.first]))
         ranks = []
         height = self._rank_font.height
-        for pair in pairs:
+        for pair, (before, after) in zip(pairs, pairwise(boxes), strict=True):
             width = self._rank_width(pair)
-            left = (self._rights[pair.gap - 1] + self._lefts[pair.gap] - width) // 2
-            box = Rect(left, top + (self._row_height - height) // 2, width, height)
+            left = before.right + _RANK_MARGIN if self.is_packed else (before.right + after.left - width) // 2
+            box = Rect(left, before.top + (self._row_height - height) // 2, width, height)
             ranks.append(Rank(box, _rank_text(pair), pair))
-        row_label = BoxedText(Rect(0, top, self._label_width, self._row_height), _label_of(row.step))
+        row_label = BoxedText(Rect(0, boxes[0].top, self._label_width, self._row_height), _label_of(row.step))
         return RoundRow(row.step, row_label, chips, [self._texts[token] for token in row.tokens], ranks)
+
+    def _chip_width(self, token: int) -> int:
+        return round(self._token_font.width_of(self._texts[token])) + _TOKEN_PADDING
 
     def _rank_width(self, pair: RankedPair) -> int:
         return self._rank_widths[_rank_text(pair)]
+
+
+def _short_label(token: Token) -> str:
+    """Return a token's label, with each byte that is no whole character as two digits, as in "·व E0 A4"."""
+    parts = []
+    for match in _BYTE_OR_CHARACTERS.finditer(utf8.to_text(token.data)):
+        data = utf8.to_bytes(match.group())
+        parts.append(data.hex().upper() if match["byte"] else visible(data, _LONGEST_TEXT))
+    return token.marked(" ".join(parts))
 
 
 def _label_of(step: int) -> str:

@@ -138,6 +138,11 @@ def train_model(pieces: PieceCounts, settings: Settings, is_watched: bool = Fals
     return row.train(pieces, settings)
 
 
-def explainer_for(tokenizer: Tokenizer, trace: Trace, evidence: Evidence | None) -> Explainer:
-    """Return what explains this tokenizer's trace of a text. `evidence` is from its corpus, if it has one."""
-    return row_of(tokenizer.model.kind).explainer(tokenizer, trace, evidence)
+def explainer_for(
+    tokenizer: Tokenizer, trace: Trace, evidence: Evidence | None, original: Tokenizer | None = None
+) -> Explainer:
+    """Return what explains this tokenizer's trace of a text.
+
+    `evidence` is from its corpus, if it has one. A fork's `original` shows whether a ban costs a word tokens.
+    """
+    return row_of(tokenizer.model.kind).explainer(tokenizer, trace, evidence, original)

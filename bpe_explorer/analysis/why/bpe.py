@@ -88,6 +88,28 @@ class BpeExplainer(Explainer):
         return Sentence.of(template, token=token, step=Step(closes), fired=Step(fired), merges=merges)
 
     def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
+        has_token = self.has_token_for(first, stop)
+        tokens = self.final_tokens(first, stop)
+        # A contest between tokens that are not shown would tell the reader less than the missing token does.
+        if has_token or isinstance(tokens, Tokens):
+            contest = yield from self._lost_contest(first, stop)
+            if contest:
+                if has_token:
+                    template = "The vocabulary has a token for {word}, but it ends up as {tokens}: {contest}."
+                else:
+                    template = "The vocabulary has no token for {word}, so it ends up as {tokens}: {contest}."
+                sentence = Sentence.of(template, word=word, tokens=tokens, contest=contest)
+                return Summary(Cause.PREEMPTED, sentence)
+        if has_token:
+            return (yield from super().why_split(word, first, stop))
+        sentence = Sentence.of(
+            "{missing}: merging gets as far as {tokens}, and no merge joins those.",
+            missing=self.not_in_vocabulary(word),
+            tokens=tokens,
+        )
+        return Summary(Cause.NO_TOKEN, sentence)
+
+    def _lost_contest(self, first: int, stop: int) -> Job[Sentence | None]:
         """Name the first merge that took what another needed, if without it that boundary would go."""
         tokenizer = self.tokenizer
         gaps = first + 1 + np.flatnonzero(self.trace.closes[first + 1 : stop] == NEVER)
@@ -99,20 +121,20 @@ class BpeExplainer(Explainer):
             closing_step = yield from self._merge_without(meeting.fired, gap, first, stop)
             if closing_step != lost_step:
                 continue
-            if self.has_token_for(first, stop):
-                opening = "The vocabulary has a token for {word}, but "
-            else:
-                opening = "The vocabulary has no token for {word}, and it splits where it does because "
-            sentence = Sentence.of(
-                opening + "{winner} was made first ({step}) and took the {taken} that {loser} needed.",
-                word=word,
+            was_left_taken = meeting.taken == meeting.left
+            side = "after" if was_left_taken else "before"
+            if meeting.left == meeting.right:  # Either of two equal tokens may be the one that was taken.
+                side = "beside"
+            return Sentence.of(
+                "{winner} was made first ({step}) and took the {taken}, "
+                "which would otherwise have joined the {neighbour} {side} it",
                 winner=naming.quote(tokenizer, tokenizer.id_made_at(meeting.fired)),
                 step=Step(meeting.fired),
                 taken=naming.quote(tokenizer, meeting.taken),
-                loser=naming.quote(tokenizer, tokenizer.id_made_at(lost_step)),
+                neighbour=naming.quote(tokenizer, meeting.right if was_left_taken else meeting.left),
+                side=side,
             )
-            return Summary(Cause.PREEMPTED, sentence)
-        return (yield from super().why_split(word, first, stop))
+        return None
 
     def _merge_without(self, left_out: int, gap: int, first: int, stop: int) -> Job[int | None]:
         """Merge these symbols again without one step, and return the step that then closes the gap."""

@@ -14,19 +14,20 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
 from bpe_explorer.analysis.why.counting import tokens_spelled
 from bpe_explorer.analysis.why.pattern_cut import explain_cut
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import label, visible
+from bpe_explorer.core.tokens.display import counted, label, visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import LOOKUP, NEVER, PIECE_EDGE, Trace
 from bpe_explorer.core.training.result import Training
 
 LONGEST_QUOTE = 24  # characters of a user's text
+MOST_PARTS_QUOTED = 6  # tokens or pieces, in one sentence
 _LONGEST_CHARACTER = 4  # bytes
 
 
@@ -37,6 +38,7 @@ class Explainer:
     tokenizer: Tokenizer
     trace: Trace
     evidence: Evidence | None  # the pair counts of the tokenizer's corpus, if it has one
+    original: Tokenizer | None = None  # if the tokenizer is a fork, the one that it was made from
 
     @property
     def training(self) -> Training | None:
@@ -66,6 +68,24 @@ class Explainer:
             if token.continues_word == continues_word and token.ends_word == ends_word:
                 return True
         return False
+
+    def not_in_vocabulary(self, word: Quote) -> Sentence:
+        """Return the opening of a sentence on a word that has no token."""
+        return Sentence.of(
+            "The vocabulary has room for only {size}, and {word} is not one of them",
+            size=counted(self.tokenizer.size, "token"),
+            word=word,
+        )
+
+    def final_tokens(self, first: int, stop: int) -> Tokens | str:
+        """Quote the tokens that these symbols end up as. If that would be hard to read, count them."""
+        _, ids = self.trace.tokens_at(self.tokenizer.last_step, first, stop)
+        if len(ids) > MOST_PARTS_QUOTED:
+            return counted(len(ids), "token")
+        tokens = [self.tokenizer.token(token) for token in ids.tolist()]
+        if not all(utf8.is_valid(token.data) for token in tokens):
+            return f"{len(tokens)} tokens, some with only part of a character's bytes"
+        return Tokens(tuple(label(token, LONGEST_QUOTE) for token in tokens))
 
     def boundary(self, gap: int) -> ExplainedBoundary:
         """Return the first reason that applies to this gap."""
@@ -134,8 +154,12 @@ class Explainer:
         if self.has_token_for(first, stop):
             template = "The vocabulary has a token for {word}, but the model {method}, and so misses it."
             return Summary(Cause.UNUSED_TOKEN, Sentence.of(template, word=word, method=method))
-        template = "The vocabulary has no token for {word}, so it is built from smaller ones."
-        return Summary(Cause.NO_TOKEN, Sentence.of(template, word=word))
+        sentence = Sentence.of(
+            "{missing}, so it is built from {tokens}.",
+            missing=self.not_in_vocabulary(word),
+            tokens=self.final_tokens(first, stop),
+        )
+        return Summary(Cause.NO_TOKEN, sentence)
 
     # The reasons that come before any model's own.
 

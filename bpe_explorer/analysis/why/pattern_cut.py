@@ -11,7 +11,13 @@ from bpe_explorer.analysis.sentence import Code, Quote, Sentence
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.finders import Pattern
-from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, alternatives_of, compile_pattern, source_of
+from bpe_explorer.core.pipeline.patterns import (
+    ALTERNATIVES,
+    CUT_OFF_FROM_WORDS,
+    alternatives_of,
+    compile_pattern,
+    source_of,
+)
 from bpe_explorer.core.pipeline.pieces import Pieces, Stage
 from bpe_explorer.core.pipeline.splitters import Keep, Splitter
 from bpe_explorer.core.tokens.display import visible
@@ -22,6 +28,7 @@ _LONGEST_RULE = 300  # characters
 _CONTEXT_BYTES = 2000  # on each side of a piece, for a pattern that looks ahead or behind
 _MATCH_SECONDS = 0.1
 _LETTER_AND_MARK = regex.compile(r"\p{L}\p{M}|\p{M}\p{L}")  # A mark is an accent or a vowel sign.
+_SMALL_THEN_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 
 
 class CutRule(NamedTuple):
@@ -125,14 +132,11 @@ def _by_pattern(
 
     left_text = utf8.to_text(after.data[after.starts[left_piece] : after.ends[left_piece]])
     right_text = utf8.to_text(after.data[after.starts[right_piece] : after.ends[right_piece]])
-    if _parts_letter_from_mark(pattern, left_text[-1:] + right_text[:1]):
-        return CutRule(Sentence.of("the pattern does not count vowel signs and accents as letters"))
+    if words := _about_cut_inside_word(pattern, left_text[-1:] + right_text[:1]):
+        return CutRule(Sentence.of(words))
 
-    sides = [("first", left_piece), ("second", right_piece)]
-    # A lone space is cut off because of what follows it, so that piece's alternative says more.
-    if left_text == " ":
-        sides.reverse()
-    for side, piece in sides:
+    rules = []
+    for side, piece in (("first", left_piece), ("second", right_piece)):
         start = int(after.starts[piece])
         end = int(after.ends[piece])
         lead = utf8.to_text(after.data[max(seen_start, start - _CONTEXT_BYTES) : start])
@@ -142,21 +146,34 @@ def _by_pattern(
         if not source:
             continue
         if meaning := alternatives_of(pattern)[source]:
-            return CutRule(Sentence((meaning,)), source)
-        template = "the part {source} of the pattern matched the {side} piece"
-        return CutRule(Sentence.of(template, source=Code(source), side=side))
-    return CutRule(Sentence.of("the pattern {source} cuts there", source=Code(pattern)))
+            rules.append(CutRule(Sentence((meaning,)), source))
+        else:
+            template = "the part {source} of this tokenizer's cutting pattern matched the {side} piece"
+            rules.append(CutRule(Sentence.of(template, source=Code(source), side=side)))
+    if not rules:
+        return CutRule(Sentence.of("this tokenizer cuts text by the pattern {source}", source=Code(pattern)))
+    return rules[-1] if _second_piece_says_more(left_text, right_text, rules[-1]) else rules[0]
 
 
-def _parts_letter_from_mark(pattern: str, two_characters: str) -> bool:
-    """Return whether these are a letter and a mark, and this is a named pattern that knows only letters.
-
-    A reader takes a letter with its vowel sign for one thing, so such a cut needs words of its own.
-    """
-    if pattern not in ALTERNATIVES or not _LETTER_AND_MARK.fullmatch(two_characters):
+def _second_piece_says_more(left_text: str, right_text: str, second_rule: CutRule) -> bool:
+    """Return whether a cut is better explained by what starts there than by what ends there."""
+    if right_text[:1].isspace():
         return False
+    if left_text == " ":  # A lone space is cut off because of what follows it.
+        return True
+    return left_text[-1:].isalpha() and str(second_rule.words) in CUT_OFF_FROM_WORDS
+
+
+def _about_cut_inside_word(pattern: str, two_characters: str) -> str | None:
+    """Return words for a named pattern's cut between these characters, if a reader sees no break there."""
+    if pattern not in ALTERNATIVES:
+        return None
     source = source_of(pattern)
-    return r"\p{L}" in source and r"\p{M}" not in source
+    if _LETTER_AND_MARK.fullmatch(two_characters) and r"\p{L}" in source and r"\p{M}" not in source:
+        return "this tokenizer treats vowel signs and accents like punctuation, and not as letters"
+    if _SMALL_THEN_CAPITAL.fullmatch(two_characters) and r"\p{Lu}" in source:
+        return "a capital after a small letter starts a new piece"
+    return None
 
 
 @lru_cache(maxsize=16)

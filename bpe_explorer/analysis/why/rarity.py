@@ -1,18 +1,24 @@
-"""Says whether a word is split because the training corpus lacks it, or has it too rarely."""
+"""Says whether a word is split because training was short, or the corpus lacks it or has it too rarely."""
+
+import numpy as np
 
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.analysis.why.counting import count_anywhere, count_as_piece
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.reasons import Cause, Summary
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.tokens.display import counted, times
 from bpe_explorer.core.trace import NEVER
+from bpe_explorer.core.training.result import StopReason
+
+_FEW_MERGES = 500  # A longer training is not called short.
 
 
 def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[Summary | None]:
-    """Blame the corpus for the split of these symbols, which are in one piece, or else return None."""
+    """Blame the training for the split of these symbols, which are in one piece, or else return None."""
     training = explainer.training
     if not training or explainer.has_token_for(first, stop):
         return None
@@ -23,19 +29,53 @@ def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[S
     else:
         count = count_anywhere(training.pieces, text)
     yield None
+    if count and not explainer.is_too_rare(count):
+        return None
+    size = (yield from _size_that_makes_whole(explainer, text)) if count else None
+    if size is None and (summary := (yield from _too_few_merges(explainer, word, first, stop))):
+        return summary
     if count == 0:
         return Summary(Cause.UNSEEN_WORD, _about_unseen(training.pieces, word, text))
-    if not explainer.is_too_rare(count):
-        return None
 
     template = "{word} occurs {times} in the corpus, too rarely "
-    size = yield from _size_that_makes_whole(explainer, text)
     if size is None:
         template += "to get a token of its own."
     else:
         template += f"for a vocabulary of {counted(training.tokenizer.size, 'token')}: "
         template += f"it would be one token in a vocabulary of {size:,}."
     return Summary(Cause.TOO_RARE, Sentence.of(template, word=word, times=times(count)))
+
+
+def _too_few_merges(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[Summary | None]:
+    """Blame a training that was stopped early, if it left most of the word's characters apart."""
+    training = explainer.training
+    assert training and explainer.evidence
+    last_step = explainer.tokenizer.last_step
+    was_stopped = training.stop in (StopReason.GOAL, StopReason.CANCELLED)
+    if not explainer.tokenizer.model.has_steps or not was_stopped or last_step >= _FEW_MERGES:
+        return None
+    text = explainer.spelling_of(first, stop)
+    boundaries = int(np.count_nonzero(explainer.trace.closes[first + 1 : stop] >= NEVER))
+    if 2 * boundaries < len(utf8.to_text(text)):
+        return None
+
+    ending = "."
+    if longer := explainer.evidence.trained_further:
+        run = yield from longer.model.run(Packed.of([text]))
+        closes = run.replay.closes[1:]
+        later_joins = closes[(last_step < closes) & (closes < NEVER)]
+        if len(later_joins) <= np.count_nonzero(closes <= last_step):
+            return None  # Going on would add little, so it is the corpus that falls short.
+        tokens_then = counted(boundaries + 1 - len(later_joins), "token")
+        ending = f": after {counted(int(later_joins.max()), 'merge')} it would be {tokens_then}."
+    sentence = Sentence.of(
+        "Training made only {merges}, too few to build much of {word}, so it is still {tokens}{ending}",
+        merges=counted(last_step, "merge"),
+        word=word,
+        tokens=counted(boundaries + 1, "token"),
+        ending=ending,
+    )
+    return Summary(Cause.FEW_MERGES, sentence)
 
 
 def _about_unseen(corpus: PieceCounts, word: Quote, text: bytes) -> Sentence:

@@ -33,13 +33,14 @@ class Cause(StrEnum):
     WHOLE = "whole"  # it is one token
     LATER_STEP = "later-step"  # it is fewer tokens at a later step
     UNKNOWN_WORD = "unknown-word"  # all of it became the unknown token
-    BANNED = "banned"  # the user banned a merge that it needs
+    BANNED = "banned"  # the user banned a merge, and it is more tokens than in the original
     CHARACTERS = "characters"  # its characters have no tokens, and became bytes or the unknown token
     SINGLE_SYMBOL = "single-symbol"  # the model joins nothing
     SPECIAL = "special"  # it is, or holds, a special or added token
     PRE_TOKENIZER = "pre-tokenizer"  # it was cut before the model saw it
     SPACE = "space"  # it is one token with a space before it, or without one
     CASE = "case"  # it is one token in lower case, or with a capital
+    FEW_MERGES = "few-merges"  # training stopped before it had joined much of it
     UNSEEN_WORD = "unseen-word"  # the corpus does not have it
     TOO_RARE = "too-rare"  # the corpus has it, but not often enough
     PREEMPTED = "preempted"  # an earlier merge took a token that a later one needed

@@ -1,4 +1,4 @@
-"""Finds the main cause of a word's split, and says it in one sentence.
+"""Finds the main cause of a word's split, and says it in one sentence, or in two if it is split twice.
 
 Each boundary that lasts is put down to one of three things: a character that has no token, a cut by the
 pre-tokenizer, or the model's work inside a piece. The one with the most boundaries is the main cause, and
@@ -12,8 +12,13 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
-from bpe_explorer.analysis.why.characters import TokenlessCharacter, about_characters, alike_groups
-from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, Explainer
+from bpe_explorer.analysis.why.characters import (
+    TokenlessCharacter,
+    about_characters,
+    alike_groups,
+    character_around,
+)
+from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, MOST_PARTS_QUOTED, Explainer
 from bpe_explorer.analysis.why.pattern_cut import rule_of_cut
 from bpe_explorer.analysis.why.rarity import rarity_of
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Summary
@@ -23,7 +28,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.core.trace import NEVER, PIECE_EDGE, Trace
 
-_MOST_PIECES_QUOTED = 6
+_MOST_SPLIT_PIECES_NAMED = 3
 _MOST_CUTS_COMPARED = 20
 
 
@@ -51,7 +56,9 @@ def summarise(
         if len(last_ids) <= len(lasting):
             return not_there_yet(trace, first, stop, len(lasting) + 1, len(last_ids), tokenizer.last_step)
 
-    if summary := _lost_word(explainer, first, stop) or _banned(trace, first, stop, lasting):
+    if summary := _lost_word(explainer, first, stop):
+        return summary
+    if summary := (yield from _costly_ban(explainer, first, stop, lasting)):
         return summary
     if not lasting and not characters:
         return _one_token(explainer, first, stop)
@@ -72,10 +79,18 @@ def summarise(
         group = next(group for group in alike_groups(characters) if group[0].is_unknown == is_text_lost)
         return Summary(Cause.CHARACTERS, about_characters(group))
     if by_cuts >= by_model:
-        return _cut(explainer, first, stop, cuts)
+        summary = _cut(explainer, first, stop, cuts)
+        if inner and summary.cause is Cause.PRE_TOKENIZER and not tokenizer.model.second_pass:
+            further = _about_split_pieces(explainer, inner)
+            return Summary(
+                summary.cause, Sentence.of("{cut} {further}", cut=summary.sentence, further=further)
+            )
+        return summary
     summary = yield from _inside_piece(explainer, first, stop, inner, step)
     if by_cuts and not tokenizer.model.second_pass:
-        return _as_one_of_pieces(summary, _quote(trace, first, stop), piece_count=len(cuts) + 1)
+        # The sentence is on a piece that the user never typed, so the cut that made it comes first.
+        cut = _cut(explainer, first, stop, cuts).sentence
+        return Summary(summary.cause, Sentence.of("{cut} {piece}", cut=cut, piece=summary.sentence))
     return summary
 
 
@@ -102,16 +117,27 @@ def _lost_word(explainer: Explainer, first: int, stop: int) -> Summary | None:
     return None
 
 
-def _banned(trace: Trace, first: int, stop: int, lasting: Sequence[ExplainedBoundary]) -> Summary | None:
-    for boundary in lasting:
-        if boundary.reason is Reason.BANNED:
-            sentence = Sentence.of(
-                "{word} is split where you banned a merge. {ban}",
-                word=_quote(trace, first, stop),
-                ban=boundary.sentence,
-            )
-            return Summary(Cause.BANNED, sentence)
-    return None
+def _costly_ban(
+    explainer: Explainer, first: int, stop: int, lasting: Sequence[ExplainedBoundary]
+) -> Job[Summary | None]:
+    """Blame a ban at one of the boundaries, provided that the fork's original needs fewer tokens."""
+    original = explainer.original
+    bans = [boundary for boundary in lasting if boundary.reason is Reason.BANNED]
+    if not bans or not original:
+        return None
+    text = _text_of(explainer.trace, first, stop)
+    ids = yield from explainer.tokenizer.encoding(text, explainer.tokenizer.last_step, specials=False)
+    original_ids = yield from original.encoding(text, original.last_step, specials=False)
+    if len(original_ids) >= len(ids):
+        return None
+    sentence = Sentence.of(
+        "{word} is split where you banned a merge: it is {now} here, and {before} in the original. {ban}",
+        word=_quote(explainer.trace, first, stop),
+        now=counted(len(ids), "token"),
+        before=f"{len(original_ids):,}",
+        ban=bans[0].sentence,
+    )
+    return Summary(Cause.BANNED, sentence)
 
 
 def _one_token(explainer: Explainer, first: int, stop: int) -> Summary:
@@ -162,7 +188,7 @@ def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBo
     rules = Counter(rule_of_cut(trace, cut.gap).words for cut in cuts[:_MOST_CUTS_COMPARED])
     ((commonest_rule, _),) = rules.most_common(1)
     labels = []
-    if len(cuts) < _MOST_PIECES_QUOTED:
+    if len(cuts) < MOST_PARTS_QUOTED:
         for start, end in pairwise([first, *(cut.gap for cut in cuts), stop]):
             labels.append(visible(explainer.spelling_of(start, end), LONGEST_QUOTE))
     sentence = Sentence.of(
@@ -178,13 +204,29 @@ def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBo
     return Summary(Cause.PRE_TOKENIZER, sentence)
 
 
-def _as_one_of_pieces(summary: Summary, word: Quote, piece_count: int) -> Summary:
-    """Lead up to a sentence on one piece, from the word that it was cut from."""
-    opening, *rest = summary.sentence.parts
-    if isinstance(opening, str):
-        opening = opening[0].lower() + opening[1:]
-    lead = (word, f" is first cut into {piece_count:,} pieces; of those, ")
-    return Summary(summary.cause, Sentence((*lead, opening, *rest)))
+def _about_split_pieces(explainer: Explainer, inner: Sequence[ExplainedBoundary]) -> Sentence:
+    """Say briefly which pieces are split further, at these boundaries inside them."""
+    trace = explainer.trace
+    pieces: list[tuple[int, int]] = []
+    for boundary in inner:
+        if not pieces or boundary.gap > pieces[-1][1]:
+            pieces.append(trace.piece_around(boundary.gap))
+    ending = "."
+    if any(character_around(trace, boundary.gap) for boundary in inner):
+        ending = ", even between the bytes that one character is stored as."
+    if len(pieces) > _MOST_SPLIT_PIECES_NAMED:
+        return Sentence.of(f"Then {len(pieces):,} of the pieces are split further{ending}")
+
+    names = list(
+        dict.fromkeys(Quote(visible(explainer.spelling_of(*piece), LONGEST_QUOTE)) for piece in pieces)
+    )
+    if any(explainer.has_token_for(*piece) for piece in pieces):
+        template = "Then {names} is split further" if len(names) == 1 else "Then {names} are split further"
+    elif len(names) == 1:
+        template = "{names} has no token of its own, so it is split further"
+    else:
+        template = "{names} have no tokens of their own, so they are split further"
+    return Sentence.of(template + ending, names=Sentence.listing(names))
 
 
 def _inside_piece(

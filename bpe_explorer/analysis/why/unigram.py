@@ -12,6 +12,7 @@ import numpy as np
 from bpe_explorer.analysis.sentence import Part, Quote, Sentence, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.unigram import Unigram
@@ -21,6 +22,7 @@ from bpe_explorer.core.trace import PIECE_EDGE
 _MOST_TOKENS = 8  # on each side of the place in question
 _MOST_SPLITS = 4
 _LONGEST_TOKEN = 100  # bytes
+_LONGEST_SEARCHED = 200  # bytes
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class UnigramExplainer(Explainer):
 
     def why_whole(self, token: Quote, first: int, stop: int) -> Sentence:
         return Sentence.of(
-            "{token} is one token, because no way to split it has a better score.", token=token
+            "{token} is one token, because the vocabulary has all of it, "
+            "and no split into parts is more probable.",
+            token=token,
         )
 
     def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
@@ -67,11 +71,17 @@ class UnigramExplainer(Explainer):
         if self.has_token_for(first, stop):
             template = "The vocabulary has a token for {word}, but Unigram finds these parts more probable."
             return Summary(Cause.UNUSED_TOKEN, Sentence.of(template, word=word))
-        template = (
-            "The vocabulary has no token for {word}, "
-            "so Unigram picks the most probable way to build it from smaller ones."
+        if self._fits_only_characters(first, stop):
+            template = (
+                "The vocabulary has no token for {word}, nor for any part of it longer than one character, "
+                "so each character is a token by itself."
+            )
+            return Summary(Cause.NO_TOKEN, Sentence.of(template, word=word))
+        sentence = Sentence.of(
+            "{missing}, so Unigram builds it from the most probable parts, preferring few and common ones.",
+            missing=self.not_in_vocabulary(word),
         )
-        return Summary(Cause.NO_TOKEN, Sentence.of(template, word=word))
+        return Summary(Cause.NO_TOKEN, sentence)
 
     def remarks(self, first: int, stop: int) -> Iterator[Remark]:
         """Yield one remark for each word, and not for each token, as a split is chosen for the whole word."""
@@ -87,6 +97,14 @@ class UnigramExplainer(Explainer):
     def _model(self) -> Unigram:
         assert isinstance(self.tokenizer.model, Unigram)
         return self.tokenizer.model
+
+    def _fits_only_characters(self, first: int, stop: int) -> bool:
+        """Return whether these tokens are single characters, and no longer token fits in their text."""
+        text = self.trace.prepared(first, stop)
+        if len(text) > _LONGEST_SEARCHED or len(utf8.to_text(text)) != stop - first:
+            return False
+        fitting = _tokens_that_fit(self._model, text)
+        return all(len(utf8.to_text(text[start:end])) == 1 for start, end, _ in fitting)
 
     def _ranking(self, first: int, stop: int) -> Remark:
         """List a word's best splits, one on each line. The real one comes first, even if another ties."""

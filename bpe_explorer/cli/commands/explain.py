@@ -48,7 +48,8 @@ def run(options: Namespace) -> None:
     tokenizer = project.tokenizer
     step = tokenizer.checked_step(options.step)
     trace = run_job(tokenizer.trace(utf8.to_bytes(options.text), options.specials, step))
-    explainer = explainer_for(tokenizer, trace, run_job(evidence_from(project.stats)))
+    evidence = run_job(evidence_from(project.stats))
+    explainer = explainer_for(tokenizer, trace, evidence, project.original.tokenizer)
     explanation = run_job(explain(explainer, 0, len(trace.symbols), step))
     why_not = None
     if options.instead is not None:

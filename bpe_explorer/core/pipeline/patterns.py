@@ -27,23 +27,31 @@ _CHINESE_OR_KANA_LETTER = r"[\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa
 _DEEPSEEK_LETTER = rf"(?:(?![{CHINESE_AND_KANA}])[\p{{L}}\p{{M}}])"
 
 # These are the descriptions that several patterns share.
-_CONTRACTION = "an ending such as 's or 'll stands alone"
-_LETTERS = "a run of letters ends at the first character that is not a letter"
+_CONTRACTION = "an ending such as 's, 'll or 'T is cut off from its word"
+_SMALL_CONTRACTION = "an ending such as 's or 'll, in small letters, is cut off from its word"
+_LETTERS = "a word ends at punctuation, or at anything else that is not a letter"
+_CHINESE = "Chinese characters and kana are kept apart from all else"
+_DIGITS = "a run of digits is kept apart from all else"
 _THREE_DIGITS = "digits are taken three at a time, apart from all else"
 _ONE_DIGIT = "each digit stands alone"
-_SYMBOLS = "punctuation and symbols are kept apart from letters, digits and spaces"
+_SYMBOLS = "punctuation and symbols go into a piece of their own, with any space just before them"
 _LINES = "whitespace is cut after its last line end"
 _LAST_SPACES = "whitespace at the end of the text stays together"
 _SPACES = "a run of whitespace leaves its last character to what follows"
 _ONE_SPACE = "whitespace that cannot lead what follows stands alone"
 _WHITESPACE = {r"\s*[\r\n]+": _LINES, r"\s+(?!\S)": _SPACES, r"\s+": _ONE_SPACE}
 
+# Where a word is followed by a piece of one of these kinds, that says more than the word's own description.
+CUT_OFF_FROM_WORDS = frozenset(
+    {_CONTRACTION, _SMALL_CONTRACTION, _CHINESE, _DIGITS, _THREE_DIGITS, _ONE_DIGIT, _SYMBOLS}
+)
+
 
 def _like_gpt4o(ending: str, digits: str, about_digits: str) -> dict[str, str]:
     """Return the alternatives of GPT-4o's pattern, with this ending for words and this rule for digits."""
     return {
-        f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": "a word ends where its letters end or a capital follows",
-        f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends where its letters end",
+        f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": "a word ends at punctuation or any other non-letter, or at a capital",
+        f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends at punctuation or any other non-letter",
         digits: about_digits,
         r" ?[^\s\p{L}\p{N}]+[\r\n/]*": _SYMBOLS,
         **_WHITESPACE,
@@ -75,9 +83,9 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
         r"\s": _ONE_SPACE,
     },
     "gpt2": {
-        r"'(?:[sdmt]|ll|ve|re)": _CONTRACTION,
+        r"'(?:[sdmt]|ll|ve|re)": _SMALL_CONTRACTION,
         r" ?\p{L}++": _LETTERS,
-        r" ?\p{N}++": "a run of digits is kept apart from all else",
+        r" ?\p{N}++": _DIGITS,
         r" ?[^\s\p{L}\p{N}]++": _SYMBOLS,
         r"\s++$": _LAST_SPACES,
         r"\s+(?!\S)": _SPACES,
@@ -89,7 +97,7 @@ ALTERNATIVES: dict[str, dict[str, str]] = {
     # This is DeepSeek's three patterns as one. It cuts out numbers first, and then Chinese and kana.
     "deepseek": {
         r"\p{N}{1,3}": _THREE_DIGITS,
-        f"{_KANA_GAP}?{_CHINESE_OR_KANA_LETTER}+": "Chinese characters and kana are kept apart from all else",
+        f"{_KANA_GAP}?{_CHINESE_OR_KANA_LETTER}+": _CHINESE,
         r"[\u309b\u309c\u30a0\u30fb]+": "signs that go with kana are kept apart from all else",
         f"(?:{_KANA_GAP}(?!{_CHINESE_OR_KANA_LETTER}))+": "unused codes among the kana stay together",
         r"[!-/:-@\[-`{-~][A-Za-z]+": "ASCII punctuation leads the ASCII letters after it",

@@ -5,6 +5,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
@@ -13,11 +14,13 @@ from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why.rounds import Outcome
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.diagram import opening_of
+from bpe_explorer.figures.geometry import Rect
 from bpe_explorer.figures.rounds_layout import MOST_SYMBOLS, Rank, RoundRow, RoundsLayout
-from bpe_explorer.ui.figures.pickable import Pickable, Spot, metrics_of
+from bpe_explorer.ui.figures.pickable import MARGIN, Pickable, Spot, metrics_of
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chips import draw_box, draw_centred
 
+_NARROWEST = 360  # With less room than this, scrolling is easier than reading short lines.
 _WASH_OVERHANG = 4  # The current row's colour reaches this far beyond it, on the left and on the right.
 _STRIKE_OPACITY = 0.55  # The line through a rank is faint, so that the number can still be read.
 
@@ -38,44 +41,57 @@ class RoundsView(Pickable):
         super().__init__("The word's rounds")
         self.rounds: RoundsLayout | None = None
         self._current: RoundRow | None = None
+        self._step = 0
+        self._widest = _NARROWEST
 
     def show_word(self, word: WordExplanation | None) -> None:
         """Lay the word out. Nothing is shown if no merge fires in it, or if its first token is too long."""
         self.rounds = None
-        self._current = None
         if word and word.joins:
             with suppress(UserError):
                 word = opening_of(word, MOST_SYMBOLS)
                 token_font = metrics_of(theme.token_font(zoomed=False))
-                self.rounds = RoundsLayout(word, token_font, metrics_of(theme.small_font(zoomed=False)))
+                rank_font = metrics_of(theme.small_font(zoomed=False))
+                self.rounds = RoundsLayout(word, token_font, rank_font, self._widest)
                 self._tokenizer = word.tokenizer
-        self.fit_zoom()
+        self.show_step(self._step)
+        self._fit_zoom()
 
-    def fit_zoom(self) -> None:
+    def fit_width(self, pixels: int) -> None:
+        """Keep the rounds within this width, at the current zoom."""
+        widest = max(_NARROWEST, int(pixels / theme.zoom()) - 2 * MARGIN)
+        has_changed = widest != self._widest
+        self._widest = widest
+        if has_changed and self.rounds and (self.rounds.is_packed or self.rounds.width > widest):
+            self.show_word(self.rounds.word)
+        else:
+            self._fit_zoom()
+
+    def _fit_zoom(self) -> None:
         self._hold((self.rounds.width, self.rounds.height) if self.rounds else None)
 
     def show_step(self, step: int) -> None:
+        self._step = step
         current = self.rounds.row_at(step) if self.rounds else None
         if current is not self._current:
             self._current = current
             self.update()
 
     def spots(self) -> list[Spot]:
-        """Return each row's label, and then its tokens and ranks from left to right."""
+        """Return each row's label, and then its tokens and ranks in the order of the text."""
         if not self.rounds:
             return []
         made_at = self.rounds.word.tokenizer.id_made_at
         spots: list[Spot] = []
         for row in self.rounds.rows:
-            in_row = [Spot(self._in_pixels(chip.box), chip.token, text="") for chip in row.chips]
             if row.step:
-                in_row.append(
+                spots.append(
                     StepSpot(self._in_pixels(row.label.box), made_at(row.step), row.label.text, row.step)
                 )
-            for rank in row.ranks:
-                if step := rank.pair.rank:
-                    in_row.append(StepSpot(self._in_pixels(rank.box), made_at(step), rank.text, step))
-            spots += sorted(in_row, key=lambda spot: spot.box.left())
+            for chip, rank in zip_longest(row.chips, row.ranks):
+                spots.append(Spot(self._in_pixels(chip.box), chip.token, text=""))
+                if rank and (step := rank.pair.rank):
+                    spots.append(StepSpot(self._in_pixels(rank.box), made_at(step), rank.text, step))
         return spots
 
     def _pick(self, spot: Spot) -> None:
@@ -87,13 +103,12 @@ class RoundsView(Pickable):
     def _paint(self, painter: QPainter, colours: theme.Theme) -> None:
         if not self.rounds or not self._current:
             return
-        line = self._current.label.box
-        wash = QRectF(0, line.top, self.rounds.width, line.height)
+        wash = QRectF(0, self._current.top, self.rounds.width, self._current.bottom - self._current.top)
         draw_box(painter, wash.adjusted(-_WASH_OVERHANG, -2, _WASH_OVERHANG, 2), colours.wash)
         in_view = QRectF(self.visibleRegion().boundingRect())
         for row in self.rounds.rows:
-            line_in_pixels = self._in_pixels(row.label.box._replace(width=self.rounds.width))
-            if not in_view.isEmpty() and not in_view.intersects(line_in_pixels):
+            row_in_pixels = self._in_pixels(Rect(0, row.top, self.rounds.width, row.bottom - row.top))
+            if not in_view.isEmpty() and not in_view.intersects(row_in_pixels):
                 continue  # A long word has many rows, most of which are scrolled away.
             is_reached = row.step <= self._current.step
             painter.setFont(theme.token_font(zoomed=False))

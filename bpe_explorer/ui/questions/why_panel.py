@@ -166,7 +166,7 @@ class WhyPanel(Card):
         for widget in (self._header, self.summary, self.sentences, self._legend):
             widget.setMaximumWidth(width)  # A wide drawing makes the page wider, but these stay in view.
         self._room_for_summary.setMinimumHeight(0)
-        self.rounds.fit_zoom()
+        self.rounds.fit_width(width)
         self._rounds_and_legend.setVisible(self.rounds.rounds is not None)
         height = self.height() - self._header.sizeHint().height() - self.summary.height() - _SPARE_HEIGHT
         narrowest_text = theme.scaled(_NARROWEST_SENTENCES)
@@ -212,7 +212,9 @@ class WhyPanel(Card):
             return
         self._last_asked = (word, evidence)
         self._channel.cancel()
-        explainer = explainer_for(word.tokenizer, word.trace, evidence)
+        project = self._workspace.project
+        original = project.original.tokenizer if project else None
+        explainer = explainer_for(word.tokenizer, word.trace, evidence, original)
         from_step = 0 if word.tokenizer.model.traces_every_step else self._workspace.step
         self._channel.submit(explain(explainer, word.first, word.stop, from_step), self._show)
 
