@@ -4,8 +4,8 @@
     step 7      lo     12  w      Between two tokens stands their rank: the step of the merge that joins them.
     step 12        low
 
-Columns keep every row as wide as the first. Where that is too wide, the rows are *packed* instead: a token has
-only its own width, a byte is written as E0 and not as \\xe0, and a row that is still too long goes on below.
+Columns keep every row as wide as the first. Where that is too wide, the rows are *packed* instead: a token
+has only its own width, a byte is just two digits, and a row that is still too long goes on below.
 
 The window and `figures/rounds.py` both draw this layout.
 """

@@ -112,7 +112,7 @@ def test_pre_tokenizer_names_the_part_of_the_pattern():
         r"digits are taken three at a time, apart from all else (\p{N}{1,3}+)."
     ]
     assert sentences(trained("x", pattern=r"(?:[|]|y)|\d"), "x1")[0].endswith(
-        r"the part \d of the pattern matched the second piece."
+        r"the part \d of this tokenizer's cutting pattern matched the second piece."
     )
 
 

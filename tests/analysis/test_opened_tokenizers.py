@@ -81,7 +81,7 @@ def test_a_merge_listed_before_the_one_it_needs_waits_for_it():
 def test_a_cut_is_put_down_to_the_stage_that_made_it():
     ours = read(family_json("smollm"))
     first, second = (sentence for _, sentence in said(reasons(ours, "a,1")))
-    assert "a run of letters ends" in first
+    assert "punctuation and symbols go into a piece of their own" in first
     assert "cut around a digit" in second
     assert "is an added token" in said(reasons(ours, "a Sea"))[-1][1]
 

@@ -21,6 +21,8 @@ from bpe_explorer.analysis.why.rounds import ranked_pairs, round_at, rounds_of
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.settings import PRESETS
 from bpe_explorer.core.tokens.display import from_visible
+from bpe_explorer.figures.geometry import Metrics
+from bpe_explorer.figures.rounds_layout import RoundsLayout
 from bpe_explorer.model_table.table import MODELS, explainer_for
 from bpe_explorer.project.forking import fork_jobs
 from bpe_explorer.project.project import Project
@@ -32,7 +34,9 @@ def explained(project, text, step=None):
     tokenizer = project.tokenizer
     step = tokenizer.checked_step(step)
     trace = finish(tokenizer.trace(text.encode(), True, step))
-    explainer = explainer_for(tokenizer, trace, finish(evidence_from(project.stats)))
+    explainer = explainer_for(
+        tokenizer, trace, finish(evidence_from(project.stats)), project.original.tokenizer
+    )
     return finish(explain(explainer, 0, len(trace.symbols), step))
 
 
@@ -100,16 +104,81 @@ def test_a_ban_is_the_main_cause():
     fork = finish(fork_jobs.ban(five_words(), 1))
     assert summary(fork, "paint") == (
         "banned",
-        "“paint” is split where you banned a merge. You banned “i” + “n”.",
+        "“paint” is split where you banned a merge: it is 5 tokens here, and 4 in the original. "
+        "You banned “i” + “n”.",
     )
     assert "i|n" not in dict(listed(fork, "paint"))
+
+
+def test_a_ban_that_costs_the_word_nothing_is_not_its_main_cause():
+    # With a + b banned, b + c is merged in its place, and "abc" is two tokens either way.
+    fork = finish(fork_jobs.ban(trained(lines_of({"ab": 5, "bc": 3}), "gpt2", merges=1), 1))
+    assert split(fork.tokenizer, "abc") == "a|bc"
+    assert explained(fork, "abc").boundaries[0].reason == "banned"
+    assert summary(fork, "abc")[0] == "unseen-word"
+    assert summary(fork, "ab")[0] == "banned"
+
+
+def test_a_short_training_is_blamed_only_if_going_on_would_help():
+    project = trained(lines_of({"xy": 9, "none": 3, "less": 2}), "gpt2", merges=1)
+    assert summary(project, "noneless") == (
+        "few-merges",
+        "Training made only 1 merge, too few to build much of “noneless”, so it is still 8 tokens: "
+        "after 7 merges it would be 2 tokens.",
+    )
+    assert summary(project, "yxsn")[0] == "unseen-word"
+    assert summary(trained(ENGLISH, "classic", model="wordpiece", merges=2), "thematter")[0] == "few-merges"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "rule"),
+    [
+        ("gpt4", "DON'T", "because an ending such as 's, 'll or 'T is cut off"),
+        ("gpt2", "don't", "because an ending such as 's or 'll, in small letters, is cut off"),
+        ("gpt4", " __init__", "merge, because punctuation and symbols go into a piece of their own, with"),
+        ("gpt2", "a.b(", "merge, because punctuation and symbols go into a piece of their own"),
+        ("gpt4", "a12", "because digits are taken three at a time"),
+        ("gpt4o", "getURL", "because a capital after a small letter starts a new piece"),
+        ("gpt4", "किताब", "because this tokenizer treats vowel signs and accents like punctuation"),
+    ],
+)
+def test_a_cut_names_the_rule_that_a_reader_would_look_for(pattern, text, rule):
+    assert rule in summary(trained(f"{text}\n" * 2, "gpt2", pattern=pattern), text)[1]
+
+
+def test_a_word_that_is_cut_and_then_split_further_gets_both_causes():
+    project = trained("get get Name Name", "gpt2", pattern="gpt4o")
+    assert summary(project, "getUser") == (
+        "unseen-word",
+        "“getUser” is cut into the pieces “get” “User” before any merge, because a capital after a small "
+        "letter starts a new piece. “User” is not in the corpus, so it got no token of its own, "
+        "and is built from smaller ones.",
+    )
+    cause, said = summary(project, "20,4,8")
+    assert cause == "pre-tokenizer"
+    assert said.endswith(". “20” has no token of its own, so it is split further.")
+    assert summary(project, "1,é,2")[1].endswith("even between the bytes that one character is stored as.")
+
+
+def test_a_missing_token_is_put_down_to_the_size_of_the_vocabulary():
+    tokenizer = by_hand("abc", "a+b")
+    assert summary(Project.of("", tokenizer), "abc")[1] == (
+        f"The vocabulary has room for only {tokenizer.size} tokens, and “abc” is not one of them: "
+        "merging gets as far as “ab” “c”, and no merge joins those."
+    )
+
+
+def test_unigram_says_when_only_single_characters_fit():
+    project = Project.of("", trained("ab\n" * 9 + "c\n", "gpt2", model="unigram").tokenizer)
+    assert "nor for any part of it longer than one character" in summary(project, "cba")[1]
+    assert "from the most probable parts" in summary(project, "cab")[1]
 
 
 def test_an_earlier_merge_is_blamed_only_if_leaving_it_out_would_close_the_boundary():
     assert summary(Project.of("", by_hand("ram", "a+m", "r+a", "ra+m")), "ram") == (
         "preempted",
-        "The vocabulary has a token for “ram”, but “am” was made first (step 1) "
-        "and took the “a” that “ra” needed.",
+        "The vocabulary has a token for “ram”, but it ends up as “r” “am”: “am” was made first (step 1) "
+        "and took the “a”, which would otherwise have joined the “r” before it.",
     )
     # a + m takes the "a" of r + a here too. But without it, t + r would still take the "r".
     project = Project.of("", by_hand("tram", "a+m", "t+r", "r+a"))
@@ -166,8 +235,9 @@ class Claims:
         parts = self.summary.sentence.parts
         self.quotes = [from_visible(part.text).decode() for part in parts if isinstance(part, Quote)]
         self.steps = [part.number for part in parts if isinstance(part, Step)]
-        if "is first cut into" in self.said:
-            assert f"into {len(pieces_of(self.quotes.pop(0)))} pieces" in self.said
+        if "is cut into" in self.said:
+            (pieces,) = (part for part in parts if isinstance(part, Tokens))
+            assert [from_visible(piece).decode() for piece in pieces.labels] == pieces_of(self.quotes.pop(0))
 
     def token_count(self, text, step=None):
         rules = brute_force.rules_of(self.tokenizer)[:step]
@@ -184,8 +254,17 @@ class Claims:
         assert self.token_count(self.text, step - 1) > later == self.token_count(self.text)
 
     def pre_tokenizer(self):
-        (pieces,) = (part for part in self.summary.sentence.parts if isinstance(part, Tokens))
-        assert [from_visible(piece).decode() for piece in pieces.labels] == pieces_of(self.text)
+        assert "is cut into" in self.said
+        assert self.quotes == [piece for piece in pieces_of(self.text) if self.token_count(piece) > 1]
+        if "no token" in self.said:
+            tokens = set(map(b"".join, brute_force.rules_of(self.tokenizer)))
+            assert tokens.isdisjoint(piece.encode() for piece in self.quotes)
+
+    def few_merges(self):
+        (word,) = self.quotes
+        merges, now, more, later = map(int, regex.findall(r"(\d+) (?:merge|token)", self.said))
+        assert merges == self.tokenizer.last_step and now == self.token_count(word) > later
+        assert len(trained(self.corpus, "gpt4", merges=more).tokenizer.encode(word)) == later
 
     def characters(self):
         for character in self.quotes:
@@ -247,7 +326,8 @@ def test_each_claim_holds_against_a_fresh_encoding_or_a_brute_force_count():
                 getattr(claims, cause)()
                 met[cause] += 1
     assert set(met) == {
-        *("whole", "later_step", "pre_tokenizer", "characters", "space", "case", "unseen_word", "too_rare")
+        *("whole", "later_step", "pre_tokenizer", "characters", "space", "case", "unseen_word", "too_rare"),
+        "few_merges",
     }
 
 
@@ -264,10 +344,17 @@ def test_without_a_corpus_each_claim_holds_against_the_plain_encoder():
         text = "".join(rng.choices("abc", k=6))
         found = reasons(tokenizer, text).summary_at(len(rules))
         met.add(found.cause)
-        assert "no token for" in str(found.sentence) and text.encode() not in map(b"".join, rules)
+        assert regex.search("no token for|is not one of them", str(found.sentence))
+        assert text.encode() not in map(b"".join, rules)
+        parts = found.sentence.parts
+        (tokens,) = (part.labels for part in parts if isinstance(part, Tokens))
+        plain = brute_force.merged([letter.encode() for letter in text], rules)
+        assert [token.encode() for token in tokens] == list(plain)
+        if found.cause == "no-token":
+            assert set(pairwise(plain)).isdisjoint(rules)
         if found.cause == "preempted":
-            parts = found.sentence.parts
-            _, winner, taken, loser = (part.text.encode() for part in parts if isinstance(part, Quote))
+            _, winner, taken, neighbour = (part.text.encode() for part in parts if isinstance(part, Quote))
+            loser = neighbour + taken if "before it" in str(found.sentence) else taken + neighbour
             (step,) = (part.number for part in parts if isinstance(part, Step))
             assert b"".join(rules[step - 1]) == winner and taken in rules[step - 1]
             # Somewhere, the loser is made only once the winner is left out.
@@ -344,6 +431,15 @@ def test_the_rows_and_ranks_are_those_of_the_plain_encoder(corpus, text, merges)
         winners = [pair.rank for pair in pairs if pair.outcome.name == "WINS"]
         joins = len(row.tokens) - len((next_row or row).tokens)
         assert winners == [min(filter(None, ranks), default=None)] * joins
+
+
+def test_packed_rounds_write_a_byte_as_two_digits():
+    word = explained(trained("鮭\n鮭\n", "gpt2", merges=1), "a鮭")
+    font = Metrics(width_of=lambda text: 8 * len(text), height=14)
+    assert RoundsLayout(word, font, font, widest=1000).rows[0].texts == ["a", r"\xe9", r"\xae", r"\xad"]
+    packed = RoundsLayout(word, font, font, widest=150)
+    assert packed.rows[0].texts == ["a", "E9", "AE", "AD"] and packed.width <= 150
+    assert " ".join(packed.rows[1].texts) == "a E9 AE AD" and len(packed.rows[1].texts) == 3
 
 
 def outcomes(tokenizer, text):

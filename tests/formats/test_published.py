@@ -181,9 +181,11 @@ def test_known_answers(name, text, options, expected):
             "cl100k_base.tiktoken",
             "किताब",
             "pre-tokenizer",
-            "does not count vowel signs and accents as letters",
+            "treats vowel signs and accents like punctuation",
         ),
         ("bert", "Unaffable", "no-token", "takes the longest token that it starts with, “una”"),
+        ("gpt2", " lighthouses", "preempted", "“ig”, which would otherwise have joined the “·l” before it"),
+        ("t5", "x+=1", "no-token", "nor for any part of it longer than one character"),
         ("t5", "paris", "case", "with a capital, “·Paris” is one token"),
     ],
 )

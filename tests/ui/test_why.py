@@ -1,5 +1,7 @@
 """The Why tab: its opening sentence, its rounds, and the terms that explain themselves."""
 
+from itertools import combinations
+
 import pytest
 from driver import said_in
 from PySide6.QtCore import QEvent
@@ -43,6 +45,17 @@ def test_the_rounds_stand_beside_the_brackets_and_a_rank_leads_to_its_step(stude
     assert top_left.y() == why.diagram.y() and top_left.x() >= why.diagram.geometry().right()
     rank = next(spot for spot in why.rounds.spots() if isinstance(spot, StepSpot) and spot.text == "3")
     assert student.click(why.rounds, rank.box.center().toPoint()).workspace.step == 3
+
+
+def test_rounds_that_are_too_wide_are_packed_into_the_panel(student, why):
+    assert not why.rounds.rounds.is_packed
+    student.paste("walking" * 5)
+    layout = why.rounds.rounds
+    assert layout.is_packed and why.rounds.width() <= why.width()
+    first_row, second_row, *_ = layout.rows
+    assert first_row.top < first_row.chips[-1].box.top < second_row.top
+    spots = why.rounds.spots()
+    assert not any(one.box.intersects(other.box) for one, other in combinations(spots, 2))
 
 
 def test_a_word_without_merges_has_no_rounds(student, why):

@@ -217,9 +217,8 @@ def _about_split_pieces(explainer: Explainer, inner: Sequence[ExplainedBoundary]
     if len(pieces) > _MOST_SPLIT_PIECES_NAMED:
         return Sentence.of(f"Then {len(pieces):,} of the pieces are split further{ending}")
 
-    names = list(
-        dict.fromkeys(Quote(visible(explainer.spelling_of(*piece), LONGEST_QUOTE)) for piece in pieces)
-    )
+    spellings = dict.fromkeys(explainer.spelling_of(*piece) for piece in pieces)
+    names = [Quote(visible(spelling, LONGEST_QUOTE)) for spelling in spellings]
     if any(explainer.has_token_for(*piece) for piece in pieces):
         template = "Then {names} is split further" if len(names) == 1 else "Then {names} are split further"
     elif len(names) == 1:

@@ -29,7 +29,8 @@ _DEEPSEEK_LETTER = rf"(?:(?![{CHINESE_AND_KANA}])[\p{{L}}\p{{M}}])"
 # These are the descriptions that several patterns share.
 _CONTRACTION = "an ending such as 's, 'll or 'T is cut off from its word"
 _SMALL_CONTRACTION = "an ending such as 's or 'll, in small letters, is cut off from its word"
-_LETTERS = "a word ends at punctuation, or at anything else that is not a letter"
+_LETTERS = "a word ends at punctuation, a space or anything else that is not a letter"
+_LETTERS_OR_CAPITAL = "a word ends at a new capital, or at punctuation or anything else that is not a letter"
 _CHINESE = "Chinese characters and kana are kept apart from all else"
 _DIGITS = "a run of digits is kept apart from all else"
 _THREE_DIGITS = "digits are taken three at a time, apart from all else"
@@ -50,8 +51,8 @@ CUT_OFF_FROM_WORDS = frozenset(
 def _like_gpt4o(ending: str, digits: str, about_digits: str) -> dict[str, str]:
     """Return the alternatives of GPT-4o's pattern, with this ending for words and this rule for digits."""
     return {
-        f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": "a word ends at punctuation or any other non-letter, or at a capital",
-        f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends at punctuation or any other non-letter",
+        f"{_LEAD}{_UPPER}*{_LOWER}+{ending}": _LETTERS_OR_CAPITAL,
+        f"{_LEAD}{_UPPER}+{_LOWER}*{ending}": "a word in capitals ends where its letters end",
         digits: about_digits,
         r" ?[^\s\p{L}\p{N}]+[\r\n/]*": _SYMBOLS,
         **_WHITESPACE,
