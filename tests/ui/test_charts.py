@@ -217,3 +217,8 @@ def test_overlays_are_numbered_as_in_the_list_of_tokenizers(student):
     menu = student.window.panels.chart.overlay.menu()
     menu.aboutToShow.emit()
     assert [each.text() for each in menu.actions()][1:] == ["My corpus · classic", "My corpus · classic (2)"]
+    toggle_overlay(student, "My corpus · classic")
+    assert list(legend_of(student.window.panels.chart.view)) == [
+        "My corpus · classic (3)",
+        "My corpus · classic",
+    ]

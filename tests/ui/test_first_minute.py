@@ -21,6 +21,12 @@ def test_a_real_file_does_not_get_the_toy_settings(newcomer, tmp_path):
     assert newcomer.workspace.project.training.settings == Settings.of()
 
 
+def test_nor_does_it_after_a_published_tokenizer_was_opened(newcomer, tmp_path, model_files):
+    (tmp_path / "mine.txt").write_text("the cat sat on the mat\n" * 3)
+    newcomer.drop(model_files["gpt2"]).settle().drop(tmp_path / "mine.txt").settle()
+    assert newcomer.workspace.project.training.settings == Settings.of()
+
+
 def test_five_typed_words_learn_the_six_merges_and_split_walking(newcomer):
     panel = newcomer.window.panels.corpus
     newcomer.click(panel.type_button).click(panel.box.table_mode)

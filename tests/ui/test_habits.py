@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 import regex
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtGui import QAccessible, QAction, QFontMetrics, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGraphicsScene, QHeaderView, QWidget
 
@@ -35,6 +35,31 @@ def test_every_action_of_the_window_is_in_the_menu_bar(user):
         "Clicker Back",
         "Steps",
     }  # second keys for other actions; the toolbar, which stays
+
+
+class WindowsShown(QObject):
+    def __init__(self):
+        super().__init__()
+        self.kinds = set()
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Show and isinstance(watched, QWidget) and watched.isWindow():
+            self.kinds.add(type(watched).__name__)
+        return False
+
+
+def test_no_widget_flashes_as_a_window_of_its_own(application, launch):
+    """That would close any open menu, and Qt crashes if a submenu was about to open from it."""
+    shown = WindowsShown()
+    application.installEventFilter(shown)
+    try:
+        user = launch()
+        list(menus_in(user.window.menuBar()))
+        list(user.every_tab())
+        user.choose("Quiz Me").press("Esc")
+    finally:
+        application.removeEventFilter(shown)
+    assert shown.kinds == {"MainWindow"}
 
 
 def test_no_key_or_mnemonic_means_two_things(user):

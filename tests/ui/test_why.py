@@ -3,7 +3,7 @@
 import pytest
 from driver import said_in
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QHelpEvent
+from PySide6.QtGui import QHelpEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from bpe_explorer.analysis.sentence import Quote, Sentence
@@ -56,6 +56,7 @@ def test_a_term_explains_itself_once_and_never_inside_the_users_text(why):
     view.say(Sentence.of("{text} is a piece, and so is this piece.", text=Quote("piece")))
     text = view.toPlainText()
     quoted = text.index("piece")
-    assert "what the pre-tokenizer cuts" in tooltip_at(view, text.index("piece", quoted + 1))
+    as_read = QTextDocumentFragment.fromHtml(tooltip_at(view, text.index("piece", quoted + 1))).toPlainText()
+    assert as_read.startswith("A piece is what the pre-tokenizer cuts")
     assert "pre-tokenizer" not in tooltip_at(view, quoted)
     assert "pre-tokenizer" not in tooltip_at(view, text.rindex("piece"))

@@ -27,7 +27,7 @@ def settings_after_typing(on_show: Settings) -> Settings:
 
 
 def settings_for_real_corpus(on_show: Settings, project: Project | None) -> Settings:
-    """Return the settings for a file or pasted text, which is opened while this project is on show.
+    """Return the settings for a file or pasted text, given the project that those on show are from.
 
     A toy's settings give way to the defaults, unless the user has changed them since it was trained.
     """

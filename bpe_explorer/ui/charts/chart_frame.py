@@ -96,7 +96,6 @@ class ChartFrame(QFrame):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.message.installEventFilter(self)
-        self._middle.addWidget(self.message)
         self.heading.addWidget(self.readout, stretch=1)
         self.heading.addWidget(self.reset)
 
@@ -107,6 +106,8 @@ class ChartFrame(QFrame):
         rows.addLayout(self._middle, stretch=1)
         rows.addWidget(self.legend)
         rows.addWidget(self.note)
+        # This must come after the layouts have their widget. Qt would show the label as a window of its own.
+        self._middle.addWidget(self.message)
         self._fit_to_font()
 
     def _restyle(self) -> None:

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
-from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.figures.step_measures import Subject
 from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.forks import ORIGINAL, Snapshot
@@ -88,8 +87,7 @@ class Overlays(QObject):
             for fork in family.forks:
                 if fork is not project.fork:
                     candidates.append(_Candidate(_Key(current, fork.number), fork.name, fork.snapshot))
-        titles = with_repeats_numbered([opened.title for opened in self._tokenizers.all])
-        for opened, title in zip(self._tokenizers.all, titles, strict=True):
+        for opened, title in self._tokenizers.distinct_titles().items():
             if opened is not current:
                 snapshot = (
                     opened.project.family.snapshot if opened.project else self._read_from_disk.get(opened)

@@ -169,7 +169,7 @@ class StepChart(QWidget):
 
     def _subject_of(self, project: Project) -> Subject:
         current = self._tokenizers.current
-        name = current.title if current else project.name
+        name = self._tokenizers.distinct_titles().get(current, project.name) if current else project.name
         if project.fork:
             name = project.fork.name
         return Subject(name, project.family.snapshot, token_counter(self._text.encoding, self._text))

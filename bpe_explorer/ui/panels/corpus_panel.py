@@ -54,6 +54,7 @@ class CorpusPanel(ScrollingColumn):
         self._workspace = workspace
         self._typing = typing
         self._measuring = Channel(workspace.worker, Priority.TYPING)
+        self._last_trained: Project | None = None  # The form keeps its settings under an opened tokenizer.
         self._is_folded = False  # The user has pressed Done, which puts the typing box away.
 
         self.controls = QWidget()  # It holds everything but the word list.
@@ -74,6 +75,7 @@ class CorpusPanel(ScrollingColumn):
         self._lay_out_controls(files)
         self._lay_out()
 
+        workspace.project_changed.connect(self._note_if_trained)
         self.done_button.clicked.connect(self._end_typing)
         self.typing_actions.typing_wanted.connect(self._start_typing)
         self.typing_actions.long_corpus_wanted.connect(files.open_corpus)
@@ -98,7 +100,12 @@ class CorpusPanel(ScrollingColumn):
         settings = self.form.settings()
         if self._typing.draft:
             settings = settings_after_typing(settings)
-        return settings_for_real_corpus(settings, self._workspace.project)
+        return settings_for_real_corpus(settings, self._last_trained)
+
+    def _note_if_trained(self) -> None:
+        project = self._workspace.project
+        if project and project.training:
+            self._last_trained = project
 
     def _row_of_sources(self, files: FileActions) -> QHBoxLayout:
         """Return the buttons for the File menu's ways to get a corpus."""

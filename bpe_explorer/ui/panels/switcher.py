@@ -6,7 +6,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
-from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.ui.dialogs.rename import ask_for_name
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
@@ -77,7 +76,7 @@ class Switcher(QComboBox):
     def _refresh(self) -> None:
         all_open = self._tokenizers.all
         current = self._tokenizers.current
-        self._list_titles(with_repeats_numbered([opened.title for opened in all_open]))
+        self._list_titles(list(self._tokenizers.distinct_titles().values()))
         self.setCurrentIndex(all_open.index(current) if current else -1)
         for needs_another in (self.next, self.previous, self.close_one):
             needs_another.setEnabled(len(all_open) > 1)

@@ -217,6 +217,8 @@ class WhyPanel(Card):
         self._channel.submit(explain(explainer, word.first, word.stop, from_step), self._show)
 
     def _show(self, explanation: WordExplanation | None) -> None:
+        if _text_of(explanation) != _text_of(self.explanation):
+            self.ensureVisible(0, 0)  # A new word's summary must be in view.
         self.explanation = explanation
         self.rounds.show_word(explanation if self.isVisible() else None)  # Typing need not wait for it.
         self._show_step()
@@ -255,9 +257,14 @@ class WhyPanel(Card):
         self.sentences.say(*blocks)
 
 
+def _text_of(word: WordExplanation | None) -> bytes:
+    if not word:
+        return b""
+    return word.trace.text[word.trace.starts[word.first] : word.trace.ends[word.stop - 1]]
+
+
 def _title_for(word: WordExplanation, token_count: int) -> str:
-    trace = word.trace
-    text = trace.text[trace.starts[word.first] : trace.ends[word.stop - 1]]
+    text = _text_of(word)
     tokens = "one token" if token_count == 1 else counted(token_count, "token")
     return f"Why “{isolated(visible(text, _LONGEST_WORD_IN_TITLE))}” is {tokens}"
 

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokens.display import with_repeats_numbered
 from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, train_sample
 from bpe_explorer.project.files.opening import open_project
@@ -60,6 +61,11 @@ class OpenTokenizers(QObject):
     def can_rename(self) -> bool:
         """Whether a new name would last. A project that is on its way would bring the old one back."""
         return self.current is not None and not self._workspace.progress
+
+    def distinct_titles(self) -> dict[OpenTokenizer, str]:
+        """Return each entry's title as the user sees it, with a number after any that repeats."""
+        titles = with_repeats_numbered([opened.title for opened in self.all])
+        return dict(zip(self.all, titles, strict=True))
 
     def resume(self) -> None:
         """Open what the last launch left open, or else a sample, so that the window is never blank."""

@@ -18,9 +18,9 @@ from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.cells import WHOLE_PAIR, ChipsCell, NumberCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 
-_BEFORE = Column("Before", "A word of the corpus, in its tokens before this merge", share=0.52)
+_BEFORE = Column("Before", "A word of the corpus, in its tokens before this merge", share=0.5)
 _ARROW = Column("", "")
-_AFTER = Column("After", "The same word after this merge", share=0.48)
+_AFTER = Column("After", "The same word after this merge", share=0.5)
 _FREQUENCY = Column("", "How often the word occurs in the corpus")
 _WORD_COLUMNS = (_BEFORE, _ARROW, _AFTER, _FREQUENCY)
 

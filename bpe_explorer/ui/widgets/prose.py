@@ -239,7 +239,8 @@ class _HtmlWriter:
             self._meanings_given.add(meaning)
             tooltip = html.escape(as_wrapped_tooltip(meaning))
             written += html.escape(text[done:start])
-            written += f"<span class='term' title='{tooltip}'>{html.escape(text[start:end])}</span>"
+            # Qt undoes the escaping only between double quotes.
+            written += f'<span class="term" title="{tooltip}">{html.escape(text[start:end])}</span>'
             done = end
         return written + html.escape(text[done:])
 
