@@ -38,6 +38,7 @@ _RANK_MARGIN = 2  # between a rank and the token on each side
 _LABEL_MARGIN = 10  # between a row's label and its first token
 _CHIP_HEIGHT_PADDING = 2
 _ROW_GAP = 4
+_GAP_AFTER_SEVERAL_LINES = 12
 _WRAP_INDENT = 16  # of each line of a packed row but the first
 _LONGEST_TEXT = 40  # characters on a chip
 # This matches a byte that is no whole character, or else a run of whole characters.
@@ -109,9 +110,10 @@ class RoundsLayout:
             else:
                 boxes = self._aligned_boxes(row, top)
             self.rows.append(self._row(row, row_pairs, boxes))
-            top = round(boxes[-1].bottom) + _ROW_GAP
+            has_several_lines = boxes[-1].top > top
+            top = round(boxes[-1].bottom) + (_GAP_AFTER_SEVERAL_LINES if has_several_lines else _ROW_GAP)
         self.width = round(max(part.box.right for row in self.rows for part in (*row.chips, *row.ranks)))
-        self.height = top - _ROW_GAP
+        self.height = round(self.rows[-1].bottom)
 
     def row_at(self, step: int) -> RoundRow:
         """Return the row that has the word as it is after `step` merges."""

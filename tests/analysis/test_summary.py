@@ -123,8 +123,7 @@ def test_a_short_training_is_blamed_only_if_going_on_would_help():
     project = trained(lines_of({"xy": 9, "none": 3, "less": 2}), "gpt2", merges=1)
     assert summary(project, "noneless") == (
         "few-merges",
-        "Training made only 1 merge, too few to build much of “noneless”, so it is still 8 tokens: "
-        "after 7 merges it would be 2 tokens.",
+        "Training made only 1 merge, so “noneless” is still 8 tokens: after 7 merges it would be 2 tokens.",
     )
     assert summary(project, "yxsn")[0] == "unseen-word"
     assert summary(trained(ENGLISH, "classic", model="wordpiece", merges=2), "thematter")[0] == "few-merges"

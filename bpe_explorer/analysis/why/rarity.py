@@ -69,8 +69,8 @@ def _too_few_merges(explainer: Explainer, word: Quote, first: int, stop: int) ->
         tokens_then = counted(boundaries + 1 - len(later_joins), "token")
         ending = f": after {counted(int(later_joins.max()), 'merge')} it would be {tokens_then}."
     sentence = Sentence.of(
-        "Training made only {merges}, too few to build much of {word}, so it is still {tokens}{ending}",
-        merges=counted(last_step, "merge"),
+        "Training made {merges}, so {word} is still {tokens}{ending}",
+        merges="only " + counted(last_step, "merge") if last_step else "no merges",
         word=word,
         tokens=counted(boundaries + 1, "token"),
         ending=ending,

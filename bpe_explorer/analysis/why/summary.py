@@ -81,7 +81,7 @@ def summarise(
     if by_cuts >= by_model:
         summary = _cut(explainer, first, stop, cuts)
         if inner and summary.cause is Cause.PRE_TOKENIZER and not tokenizer.model.second_pass:
-            further = _about_split_pieces(explainer, inner)
+            further = _about_split_pieces(explainer, first, stop, inner)
             return Summary(
                 summary.cause, Sentence.of("{cut} {further}", cut=summary.sentence, further=further)
             )
@@ -204,13 +204,16 @@ def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBo
     return Summary(Cause.PRE_TOKENIZER, sentence)
 
 
-def _about_split_pieces(explainer: Explainer, inner: Sequence[ExplainedBoundary]) -> Sentence:
+def _about_split_pieces(
+    explainer: Explainer, first: int, stop: int, inner: Sequence[ExplainedBoundary]
+) -> Sentence:
     """Say briefly which pieces are split further, at these boundaries inside them."""
     trace = explainer.trace
     pieces: list[tuple[int, int]] = []
     for boundary in inner:
         if not pieces or boundary.gap > pieces[-1][1]:
-            pieces.append(trace.piece_around(boundary.gap))
+            piece_first, piece_stop = trace.piece_around(boundary.gap)
+            pieces.append((max(first, piece_first), min(stop, piece_stop)))
     ending = "."
     if any(character_around(trace, boundary.gap) for boundary in inner):
         ending = ", even between the bytes that one character is stored as."
