@@ -112,7 +112,9 @@ class RoundsLayout:
             self.rows.append(self._row(row, row_pairs, boxes))
             has_several_lines = boxes[-1].top > top
             top = round(boxes[-1].bottom) + (_GAP_AFTER_SEVERAL_LINES if has_several_lines else _ROW_GAP)
-        self.width = round(max(part.box.right for row in self.rows for part in (*row.chips, *row.ranks)))
+        rights = [chip.box.right for row in self.rows for chip in row.chips]
+        rights += [rank.box.right for row in self.rows for rank in row.ranks]
+        self.width = round(max(rights))
         self.height = round(self.rows[-1].bottom)
 
     def row_at(self, step: int) -> RoundRow:

@@ -41,7 +41,10 @@ def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
     student.click_text("alk").press("Ctrl+B")
     assert str(student.workspace.project.fork.edits[0]) == "Ban “al” + “k”"
     why = student.press("Alt+End").click_text("walking").click_tab("Why").window.panels.why
-    assert "You banned al + k" in said_in(why.summary)
+    # "walking" is 3 tokens with the ban and without it, but "talking" now needs one more.
+    assert "You banned al + k" in said_in(why.sentences) and "banned" not in said_in(why.summary)
+    student.paste("talking")
+    assert "4 tokens here, and 3 in the original. You banned al + k" in said_in(why.summary)
     assert "al+k" in pairs(student.click_link(why.summary, "Lift the ban"))
 
 
