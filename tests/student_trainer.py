@@ -33,6 +33,9 @@ def count(words, mistake):
     counts = Counter()
     for word, occurrences in words.items():
         last_counted = None
+        if mistake == "once-per-word":
+            counts.update(dict.fromkeys(pairwise(word), occurrences))
+            continue
         for place, pair in enumerate(pairwise(word)):
             if mistake == "overlaps" and last_counted == (place - 1, pair):
                 continue
@@ -41,13 +44,17 @@ def count(words, mistake):
     return counts
 
 
-def replaced(word, pair):
+def replaced(word, pair, mistake=None):
+    if mistake == "text-replacement":
+        return tuple(" ".join(word).replace(" ".join(pair), "".join(pair)).split())
     tokens = []
     place = 0
     while place < len(word):
         if word[place : place + 2] == pair:
             tokens.append(pair[0] + pair[1])
             place += 2
+            if mistake == "first-place-only":
+                return (*tokens, *word[place:])
         else:
             tokens.append(word[place])
             place += 1
@@ -64,7 +71,7 @@ def train(text, style, ties, merges, mistake=None):
         leaders = [pair for pair in counts if counts[pair] == best]
         pair = {"first-seen": leaders[0], "last-seen": leaders[-1], "lexicographic": max(leaders)}[ties]
         learned.append(pair)
-        words = {replaced(word, pair): occurrences for word, occurrences in words.items()}
+        words = {replaced(word, pair, mistake): occurrences for word, occurrences in words.items()}
         fresh = count(words, mistake)
         if mistake == "counted-once":
             del counts[pair]

@@ -138,6 +138,56 @@ def test_a_mistake_together_with_another_tie_rule_is_described(five):
     assert check.causes == () and "counted only once, and ties go by another rule too" in check.message
 
 
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [("once-per-word", "only once in a word that holds it"), ("first-place-only", "only at the first place")],
+)
+def test_a_mistake_without_a_cause_is_named_in_the_message(five, cases, mistake, named):
+    check = five.check(student_trainer.train(lines_of(FIVE_WORDS), "classic", "first-seen", 10, mistake))
+    assert check.causes == () and named in check.message and "count again" not in check.message.lower()
+    named_lists = 0
+    for text, style, ties, tokenizer in cases:
+        check = tokenizer.check(student_trainer.train(text, style, ties, 25, mistake))
+        if check.first_wrong_step and not check.causes:
+            named_lists += 1
+            assert named in check.message, (text, style)
+    assert named_lists >= 5
+
+
+def test_a_mistake_is_guessed_only_if_it_gives_clearly_more_of_the_list(five):
+    unweighted = student_trainer.train(lines_of(FIVE_WORDS), "classic", "first-seen", 8, "unweighted")
+    message = five.check([*unweighted, ("w", "w")]).message
+    assert "One guess is that each distinct word" in message and "up to step 8, but not step 9" in message
+    for given in ([*unweighted[:3], ("w", "w")], unweighted + [("w", "w")] * 12):
+        message = five.check(given).message
+        assert "guess" not in message and "Count step 2 again" in message
+
+
+def test_a_wrong_step_is_reported_before_a_later_token_that_is_not_made():
+    text = sample_text("library")
+    given = student_trainer.train(text, "classic", "first-seen", 60, "text-replacement")
+    wrong_step = first_difference(given, student_trainer.train(text, "classic", "first-seen", 60))
+    check = bpe_explorer.train(text=text, preset="classic", merges=0).check(given)
+    assert (check.first_wrong_step, check.causes) == (wrong_step, ()) and "guess" not in check.message
+    assert "Line 1, merge 58: “tha” is not a token yet" in check.message and "str.replace" in check.message
+
+
+def test_no_cause_gives_a_list_that_has_a_token_that_is_not_made(five):
+    check = five.check("i n\na l\nx yz\nal k")
+    assert (check.first_wrong_step, check.causes) == (2, ())
+    assert "You get the list up to step 2 if each distinct word" in check.message
+    assert "Line 3: “yz” is not a token yet" in check.message and "str.replace" not in check.message
+    in_ids = five.check("(105, 110)\n(97, 108)\n(300, 103)\n(257, 107)")
+    assert in_ids.first_wrong_step == 2 and "Line 3: 300 is not the id of a token yet" in in_ids.message
+
+
+def test_a_token_that_is_not_made_is_refused_as_the_first_fault_or_in_a_short_list(five):
+    with pytest.raises(bpe_explorer.UserError, match=r"^Line 4: “lk” is not a token yet.*makes it\.$"):
+        five.check("i n\nin g\na l\na lk\np a")
+    with pytest.raises(bpe_explorer.UserError, match=r"^Line 3: “lk” is not .* before that, at step 2"):
+        five.check("i n\na l\na lk")
+
+
 def test_a_list_that_goes_below_the_minimum_count_is_told_so():
     check = bpe_explorer.train(text="lowlowlot", preset="raw").check("l o\nlo w\nlow low")
     assert (check.first_wrong_step, check.expected, check.given.count, check.causes) == (3, None, 1, ())
@@ -186,6 +236,8 @@ def test_the_command_exits_with_0_1_or_2(tmp_path):
     malformed = run_check(*arguments, stdin="i n\n\nin g a\n")
     assert (malformed.returncode, malformed.stdout, malformed.stderr.count("\n")) == (2, "", 1)
     assert malformed.stderr.startswith("bpe-explorer: Line 3: ")
+    unmade = run_check(*arguments, stdin="al k\n")
+    assert unmade.returncode == 2 and unmade.stderr.startswith("bpe-explorer: Line 1: “al” is not a token")
 
 
 def test_the_list_of_a_course():

@@ -4,7 +4,9 @@ The compiled trainer can only count rightly, so this is a small one in Python. I
 in which each token is one character. So `str.split` finds a pair's places from left to right.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import add
 
@@ -17,13 +19,15 @@ from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
 
 @dataclass(frozen=True)
 class Counting:
-    """How a trainer counts. A right one does all of these."""
+    """How a trainer counts and replaces. A right one does all of these."""
 
     weighs_words: bool = True  # A word counts as often as it occurs.
     counts_overlaps: bool = True  # "aaa" holds a + a twice.
     counts_new_pairs: bool = True  # These are the pairs that a merge makes, with its new token.
     lowers_counts: bool = True  # These are the counts of the pairs that a merge breaks.
     drops_vanished_pairs: bool = True  # A pair that stands nowhere any more cannot win, whatever its count.
+    counts_repeats: bool = True  # "singing" holds i + n twice.
+    replaces_repeats: bool = True  # A merge joins its pair at every place in a word, not just the first.
 
 
 RIGHT_COUNTING = Counting()
@@ -53,6 +57,8 @@ class PairLedger:
         self._pairs_by_count: defaultdict[int, set[str]] = defaultdict(set)
         self._turn_counted: dict[str, int] = {}  # It numbers the pairs in the order of their first counting.
         for pair, count in (corpus.counts if counting.weighs_words else corpus.unweighted_counts).items():
+            if not counting.counts_repeats:
+                count = sum(map(self._weights.__getitem__, corpus.holders[pair]))
             self._change_count(pair, count)
 
     def pair_for(self, rule: Rule) -> str | None:
@@ -78,7 +84,7 @@ class PairLedger:
         return min(leaders, key=self._first_place_of)
 
     def merge(self, pair: str) -> Job[None]:
-        """Join the pair wherever it stands, and bring the counts up to date in this ledger's way."""
+        """Join the pair, and bring the counts up to date, both in this ledger's way."""
         form = self._forms[ord(pair[0])] + self._forms[ord(pair[1])]
         token = self._token_by_form.setdefault(form, chr(len(self._forms)))
         self._forms.append(form)
@@ -86,8 +92,9 @@ class PairLedger:
 
         changes: defaultdict[str, int] = defaultdict(int)
         work = 0
-        for number in self._holders.pop(pair, []):
-            between = self._words[number].split(pair)
+        most_places = -1 if self._counting.replaces_repeats else 1
+        for number in self._holders[pair]:
+            between = self._words[number].split(pair, most_places)
             if len(between) > 1:
                 self._words[number] = token.join(between)
                 work += self._note_changes(between, pair, token, number, changes)
@@ -97,7 +104,9 @@ class PairLedger:
         for changed_pair, change in changes.items():
             if change < 0 or (change > 0 and self._counting.counts_new_pairs):
                 self._change_count(changed_pair, change)
-        self._set_count(pair, 0)
+        if self._counting.replaces_repeats:
+            del self._holders[pair]
+            self._set_count(pair, 0)
 
     def _note_changes(
         self, between: list[str], pair: str, token: str, word: int, changes: dict[str, int]
@@ -106,23 +115,34 @@ class PairLedger:
 
         `between` has the stretches around the places of the pair. Nothing changes inside a stretch, so only
         its two ends are kept. The false pair that those make is both added and taken away.
+        A trainer that does not count repeats needs the whole word, as the pair may stand elsewhere in it.
         """
-        ends = [part if len(part) <= 2 else part[0] + part[-1] for part in between]
-        before = pair.join(ends)
-        after = token.join(ends)
+        if self._counting.counts_repeats:
+            between = [part if len(part) <= 2 else part[0] + part[-1] for part in between]
+        before = pair.join(between)
+        after = token.join(between)
         weight = self._weights[word]
-        for old_pair in map(add, before, before[1:]):
+        for old_pair in self._pairs_in(before):
             changes[old_pair] -= weight
-        for new_pair in map(add, after, after[1:]):
+        for new_pair in self._pairs_in(after):
             changes[new_pair] += weight
             if token in new_pair:
                 self._add_holder(new_pair, word)
         return len(before)
 
+    def _pairs_in(self, word: str) -> Iterable[str]:
+        pairs = map(add, word, word[1:])
+        return pairs if self._counting.counts_repeats else dict.fromkeys(pairs)
+
     def _add_holder(self, pair: str, word: int) -> None:
         holders = self._holders[pair]
-        if not holders or holders[-1] != word:
+        if not holders or holders[-1] < word:
             holders.append(word)
+            return
+        # A token that is made a second time may turn up in an earlier word.
+        place = bisect_left(holders, word)
+        if holders[place] != word:
+            holders.insert(place, word)
 
     def _change_count(self, pair: str, change: int) -> None:
         """Take note of a change in a pair's true count, as far as this way of counting does."""

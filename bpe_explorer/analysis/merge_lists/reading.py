@@ -9,6 +9,7 @@ from bpe_explorer.analysis.merge_lists.written import (
     MAX_LIST_CHARACTERS,
     MAX_LIST_MERGES,
     WrittenList,
+    WrittenMerge,
     error_on,
 )
 from bpe_explorer.core.base import utf8
@@ -64,7 +65,7 @@ def _is_one_value(text: str) -> bool:
 
 def _with_ids_spelled(written: WrittenList) -> WrittenList:
     """Put bytes in the place of ids. As in minbpe, ids below 256 are bytes, and each merge makes the next."""
-    if not any(isinstance(merge.left, int) or isinstance(merge.right, int) for merge in written.merges):
+    if not any(merge.has_id for merge in written.merges):
         return written
     bytes_by_id: dict[object, bytes] = {byte: bytes([byte]) for byte in range(_BYTE_VALUES)}
     # A number beside a pair may be its count. Ids, unlike counts, go up by one from each merge to the next.
@@ -73,13 +74,18 @@ def _with_ids_spelled(written: WrittenList) -> WrittenList:
     if not has_ids or first_id < _BYTE_VALUES:
         first_id = _BYTE_VALUES
 
-    merges = []
+    note = f"The numbers were read as ids: 0 to 255 are the bytes, and the first merge makes id {first_id}."
+    notes = [*written.notes, note]
+    merges: list[WrittenMerge] = []
     total_bytes = 0
     for index, merge in enumerate(written.merges):
         for token in (merge.left, merge.right):
             if token not in bytes_by_id:
                 known = f"Ids 0 to 255 are the bytes, and the first merge makes id {first_id}."
-                raise written.error_at(index, f"{token!r:.40} is not the id of a token yet. {known}")
+                problem = f"{token!r:.40} is not the id of a token yet. {known}"
+                if not isinstance(token, int):
+                    raise written.error_at(index, problem)
+                return WrittenList(merges + written.merges[index:], notes, unmade_id=problem)
         left = bytes_by_id[merge.left]
         right = bytes_by_id[merge.right]
         total_bytes += len(left) + len(right)
@@ -87,5 +93,4 @@ def _with_ids_spelled(written: WrittenList) -> WrittenList:
             raise written.error_at(index, f"the tokens so far are over {MAX_LIST_CHARACTERS:,} bytes in all.")
         bytes_by_id[first_id + index] = left + right
         merges.append(merge._replace(left=left, right=right))
-    note = f"The numbers were read as ids: 0 to 255 are the bytes, and the first merge makes id {first_id}."
-    return WrittenList(merges, [*written.notes, note])
+    return WrittenList(merges, notes)

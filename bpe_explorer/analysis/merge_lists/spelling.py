@@ -23,6 +23,10 @@ _MARKER = END_OF_WORD.encode()
 _BYTE_BY_CHARACTER = {character: byte for byte, character in enumerate(spelled(bytes(range(256))))}
 _SPACE_MARKS = "▁␣_"
 _TEXTBOOK_MARKER = "_"  # Jurafsky and Martin end each word with this, in place of </w>.
+_BLIND_REPLACEMENT = (
+    "In a program, the usual source of such a token is a text replacement, such as str.replace, that ignores "
+    "the edges of tokens: it finds “h a” in “th a” too."
+)
 
 
 class _Spelling(NamedTuple):
@@ -31,14 +35,15 @@ class _Spelling(NamedTuple):
 
 
 class SpelledList(NamedTuple):
-    rules: list[Rule]
+    rules: list[Rule]  # They stop before the first merge that uses a token which is not made yet.
     notes: list[str]
+    unmade: str = ""  # If there is such a merge, this message has its line and its token.
 
 
 def spell_list(
     written: WrittenList, alphabet: Alphabet, corpus_text: bytes, right_rules: Sequence[Rule]
 ) -> Job[SpelledList]:
-    """Return the list's rules. Raise a `UserError` with the line if one uses a token that is not made yet.
+    """Return the list's rules, for as long as they use only tokens that have been made.
 
     `corpus_text` holds every character of the corpus, and `right_rules` are those that training learns.
     """
@@ -48,9 +53,11 @@ def spell_list(
         tried.append((rules, spelling))
     # Of equally good spellings, `max` keeps the first, which is the likeliest.
     rules, spelling = max(tried, key=lambda each: (agreeing_steps(each[0], right_rules), len(each[0])))
+    notes = [spelling.note] if spelling.note else []
     if len(rules) < len(written.merges):
-        raise written.error_at(len(rules), _why_unknown(written, rules, spelling, alphabet.units))
-    return SpelledList(rules, [spelling.note] if spelling.note else [])
+        problem = _why_unknown(written, rules, spelling, alphabet.units)
+        return SpelledList(rules, notes, unmade=str(written.error_at(len(rules), problem)))
+    return SpelledList(rules, notes)
 
 
 def agreeing_steps(rules: Sequence[Rule], other_rules: Sequence[Rule]) -> int:
@@ -97,6 +104,8 @@ def _rules_while_known(written: WrittenList, spelling: _Spelling, units: Units) 
     rules: list[Rule] = []
     made: set[bytes] = set()
     for merge in written.merges:
+        if merge.has_id:  # `read_list` has left it, as it is not made yet.
+            break
         rule = Rule(_form_of(merge.left, spelling, made), _form_of(merge.right, spelling, made))
         if not all(form in made or _is_symbol(form, units) for form in rule):
             break
@@ -131,6 +140,8 @@ def _why_unknown(written: WrittenList, rules: list[Rule], spelling: _Spelling, u
     """Say which token of the merge after these rules does not exist."""
     made = {rule.result for rule in rules}
     merge = written.merges[len(rules)]
+    if merge.has_id:
+        return written.unmade_id
     form = _form_of(merge.left, spelling, made)
     if form in made or _is_symbol(form, units):
         form = _form_of(merge.right, spelling, made)
@@ -139,4 +150,8 @@ def _why_unknown(written: WrittenList, rules: list[Rule], spelling: _Spelling, u
         return (
             f"{problem} It is several bytes. To start from characters, use a preset such as classic or raw."
         )
-    return f"{problem} Check its spelling, or add the merge that makes it."
+    advice = "Check its spelling, or add the merge that makes it."
+    # What such a replacement joins by accident always holds the text of the merge that it was making.
+    if any(token in form for token in made):
+        return f"{problem} {advice} {_BLIND_REPLACEMENT}"
+    return f"{problem} {advice}"

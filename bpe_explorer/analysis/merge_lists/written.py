@@ -18,10 +18,17 @@ class WrittenMerge(NamedTuple):
     line: int
     new_id: int | None = None  # the id that the list gives to the merged token, if it gives one
 
+    @property
+    def has_id(self) -> bool:
+        """Whether either token is written as an id."""
+        return isinstance(self.left, int) or isinstance(self.right, int)
+
 
 class WrittenList(NamedTuple):
     merges: list[WrittenMerge]
     notes: list[str]  # sentences that name what was ignored
+    # In a list of ids, the merges keep theirs from the first that no earlier merge makes. This names that id.
+    unmade_id: str = ""
 
     def error_at(self, index: int, problem: str) -> UserError:
         """Return an error that names this merge's line, and its number too if the line has several."""

@@ -17,6 +17,9 @@ from bpe_explorer.project.checking.diagnosis import Diagnosis, diagnose
 from bpe_explorer.project.checking.mistakes import Cause
 from bpe_explorer.project.project import Project
 
+# A list of so few merges is quickly mended, so a token that it never makes is refused wherever it stands.
+_SHORT_LIST = 3
+
 
 @dataclass(frozen=True, eq=False)
 class ListCheck:
@@ -27,17 +30,23 @@ class ListCheck:
     notes: tuple[str, ...]  # They name what was ignored or guessed in reading the list.
     wrong: WrongStep | None = None
     diagnosis: Diagnosis | None = None
+    # This message names a line after the wrong step that uses a token not made yet, if there is one.
+    # The diagnosis is then about the merges before that line.
+    unmade: str = ""
 
     @property
     def causes(self) -> list[Cause]:
         """The kinds of mistake that give the whole list."""
-        return self.diagnosis.causes if self.diagnosis else []
+        return self.diagnosis.causes if self.diagnosis and not self.unmade else []
 
 
 def check_list(
     written: WrittenList, corpus: Corpus, pieces: PieceCounts, settings: Settings
 ) -> Job[ListCheck]:
-    """Train for as many merges as the list has, whatever the settings' goal, and compare the two."""
+    """Train for as many merges as the list has, whatever the settings' goal, and compare the two.
+
+    Raise a `UserError` with the line if the list's first fault is a token that is not made yet.
+    """
     require_bpe(settings)
     training = yield from train_bpe(pieces, replace(settings, merges=len(written.merges)))
     right_rules = yield from rules_of(training.tokenizer)
@@ -48,10 +57,14 @@ def check_list(
     notes = (*written.notes, *spelled.notes)
     right_steps = agreeing_steps(rules, right_rules)
     if right_steps == len(rules):
+        if spelled.unmade:
+            raise UserError(spelled.unmade)
         return ListCheck(len(rules), training, notes)
+    if spelled.unmade and len(written.merges) <= _SHORT_LIST:
+        raise UserError(f"{spelled.unmade} The list also goes wrong before that, at step {right_steps + 1}.")
     wrong = yield from look_at_step(training, right_steps + 1, rules[right_steps])
     diagnosis = yield from diagnose(rules, wrong, corpus, training)
-    return ListCheck(len(rules), training, notes, wrong, diagnosis)
+    return ListCheck(len(written.merges), training, notes, wrong, diagnosis, spelled.unmade)
 
 
 def check_against_project(written: WrittenList, project: Project) -> Job[ListCheck]:

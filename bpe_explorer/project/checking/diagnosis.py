@@ -1,7 +1,7 @@
 """This file tries each usual mistake on the corpus, to find those that give a wrong list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bpe_explorer.analysis.checking.following import Following, follow, steps_given_by
@@ -19,7 +19,7 @@ from bpe_explorer.core.training.bpe import train_bpe
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.counting import count_pieces
-from bpe_explorer.project.checking.mistakes import Cause, Mistake, usual_mistakes
+from bpe_explorer.project.checking.mistakes import RARE_MISTAKES, Cause, Mistake, RareMistake, usual_mistakes
 
 # The mistakes are tried in Python, which takes some seconds for each megabyte of distinct pieces.
 MAX_TRIED_BYTES = 4_000_000
@@ -47,6 +47,7 @@ class Diagnosis:
     tried: list[TriedMistake]
     untried: list[UntriedMistake]
     is_too_large: bool = False  # Then only our own tie rules were tried.
+    rare_fitting: list[RareMistake] = field(default_factory=list)  # Each gives the whole list.
 
     @property
     def differs_only_in_ties(self) -> bool:
@@ -98,6 +99,10 @@ def diagnose(rules: Sequence[Rule], wrong: WrongStep, corpus: Corpus, training: 
         else:
             found = yield from follow(rules, respelled, mistake.counting, [settings.ties])
             diagnosis.tried.append(TriedMistake(mistake, found.steps_by_rule[settings.ties], found.steps))
+    if not diagnosis.causes:
+        for rare in RARE_MISTAKES:
+            if (yield from steps_given_by(rules, spelled, rare.counting, settings.ties)) == len(rules):
+                diagnosis.rare_fitting.append(rare)
     return diagnosis
 
 

@@ -32,6 +32,28 @@ class Mistake(NamedTuple):
     units: Units | None = None  # They take the place of the settings' own.
 
 
+class RareMistake(NamedTuple):
+    """A mistake that has no `Cause`. Only the message names it, and only if no cause gives the list."""
+
+    name: str
+    advice: str
+    counting: Counting
+
+
+RARE_MISTAKES = (
+    RareMistake(
+        "a pair is counted only once in a word that holds it several times",
+        "Count it at every place: “singing” holds “i” + “n” twice.",
+        Counting(counts_repeats=False),
+    ),
+    RareMistake(
+        "a merge replaces its pair only at the first place in each word",
+        "Go on to the end of the word: “i” + “n” is replaced twice in “singing”.",
+        Counting(replaces_repeats=False),
+    ),
+)
+
+
 def usual_mistakes(settings: Settings, is_count_table: bool, list_has_markers: bool) -> list[Mistake]:
     """Return the mistakes that could be made under these settings, other than another tie rule."""
     mistakes = _mistakes_in_counting(settings) + _stale_counts(settings)

@@ -8,6 +8,8 @@ from bpe_explorer.core.training.result import StopReason, Training
 from bpe_explorer.project.checking.check import ListCheck
 from bpe_explorer.project.checking.diagnosis import MAX_TRIED_BYTES, Diagnosis
 
+# A mistake may give a step or two more than right counts do by chance alone.
+_FEWEST_STEPS_FOR_GUESS = 3
 _WINNER_BY_RULE = {
     Ties.LOWEST_ID: "the pair with the lowest ids",
     Ties.FIRST_SEEN: "the pair that comes first in the corpus",
@@ -57,11 +59,22 @@ def settings_in_words(settings: Settings) -> str:
 
 
 def why_it_went_wrong(check: ListCheck) -> list[str]:
-    """Name each mistake that gives the whole list, or else say how near any came. Each is a paragraph."""
+    """Return paragraphs on the cause of the wrong step, and then on any later token that is not made yet."""
     diagnosis = check.diagnosis
     if not diagnosis or not check.wrong:
         return []
-    paragraphs = [_another_tie_rule(diagnosis)] if diagnosis.differs_only_in_ties else []
+    if not check.unmade:
+        return _causes(diagnosis, check.wrong.step, check.training.settings, "this very list")
+    part = f"the list up to step {diagnosis.list_length:,}"
+    return [
+        *_causes(diagnosis, check.wrong.step, check.training.settings, part),
+        f"The list has another fault further on, and was not checked from there. {check.unmade}",
+    ]
+
+
+def _causes(diagnosis: Diagnosis, wrong_step: int, settings: Settings, the_list: str) -> list[str]:
+    """Name each mistake that gives `the_list`, which is the words for the part that was diagnosed."""
+    paragraphs = [_another_tie_rule(diagnosis, the_list)] if diagnosis.differs_only_in_ties else []
     if diagnosis.is_too_large:
         size = f"the corpus's distinct words are over {byte_size(MAX_TRIED_BYTES)} in all"
         return [
@@ -69,14 +82,15 @@ def why_it_went_wrong(check: ListCheck) -> list[str]:
             f"Mistakes other than the tie rule were not tried, as {size}. Try a smaller corpus.",
         ]
     assert diagnosis.counted_rightly
-    if diagnosis.counted_rightly.steps_by_rule[diagnosis.ties] == check.list_length:
-        return ["The list is right in every other way. To let it go on so far, set the minimum count to 1."]
+    if diagnosis.counted_rightly.steps_by_rule[diagnosis.ties] == diagnosis.list_length:
+        return [f"You get {the_list} if training goes on so far. To let it, set the minimum count to 1."]
 
-    for mistake in diagnosis.fitting:
+    for mistake in diagnosis.fitting or diagnosis.rare_fitting:
         also = "also " if paragraphs else ""
-        paragraphs.append(f"You {also}get this very list if {mistake.name}. {mistake.advice}")
+        paragraphs.append(f"You {also}get {the_list} if {mistake.name}. {mistake.advice}")
     if not paragraphs:
-        paragraphs.append(_nearest_mistake(diagnosis, check.wrong.step, check.training.settings))
+        advice = _guess(diagnosis) or _what_to_count_again(diagnosis, wrong_step, settings)
+        paragraphs.append(f"No usual mistake gives {the_list} by itself. {advice}")
         for untried in diagnosis.untried:
             paragraphs.append(
                 f"The check did not try what happens if {untried.mistake.name}. {untried.reason}"
@@ -115,41 +129,49 @@ def _why_stopped(training: Training) -> str:
     return "the tokens together reached the length limit"
 
 
-def _another_tie_rule(diagnosis: Diagnosis) -> str:
+def _another_tie_rule(diagnosis: Diagnosis, the_list: str) -> str:
     assert diagnosis.counted_rightly
     for ties, steps in diagnosis.counted_rightly.steps_by_rule.items():
         if steps == diagnosis.list_length:
             return (
-                f"You get this very list with the tie rule {ties}, which picks {_WINNER_BY_RULE[ties]}. "
+                f"You get {the_list} with the tie rule {ties}, which picks {_WINNER_BY_RULE[ties]}. "
                 f"If that is the rule that you were given, check with it. "
                 f"If not, pick {_WINNER_BY_RULE[diagnosis.ties]}."
             )
     return (
-        "Every merge in the list is one of the most frequent pairs at its step, so only the ties differ. "
+        f"Every merge in {the_list} is one of the most frequent pairs at its step, so only the ties differ. "
         f"Among tied pairs, pick {_WINNER_BY_RULE[diagnosis.ties]}."
     )
 
 
-def _nearest_mistake(diagnosis: Diagnosis, wrong_step: int, settings: Settings) -> str:
-    """Say what accounts for the most of a list that no single mistake gives."""
+def _guess(diagnosis: Diagnosis) -> str:
+    """Name the mistake that gives clearly more of the list than right counts do. Return "" if none does."""
     assert diagnosis.counted_rightly
-    opening = "No usual mistake gives the whole list by itself."
+    right_steps = diagnosis.counted_rightly.steps
+    half_of_rest = (diagnosis.list_length - right_steps) / 2
+    enough_steps = right_steps + max(_FEWEST_STEPS_FOR_GUESS, half_of_rest)
+    furthest = max(diagnosis.tried, key=lambda tried: (tried.steps_with_any_ties, tried.steps))
+    if furthest.steps_with_any_ties == diagnosis.list_length >= enough_steps:
+        mistake = furthest.mistake
+        return f"One guess is that {mistake.name}, and ties go by another rule too. {mistake.advice}"
+    furthest = max(diagnosis.tried, key=lambda tried: tried.steps)
+    if furthest.steps >= enough_steps:
+        return (
+            f"One guess is that {furthest.mistake.name}. That gives the list up to step {furthest.steps:,}, "
+            f"but not step {furthest.steps + 1:,}, so the cause may be another. {furthest.mistake.advice}"
+        )
+    return ""
+
+
+def _what_to_count_again(diagnosis: Diagnosis, wrong_step: int, settings: Settings) -> str:
+    assert diagnosis.counted_rightly
     tied_steps = diagnosis.counted_rightly.steps
-    best = max(diagnosis.tried, key=lambda tried: (tried.steps_with_any_ties, tried.steps))
-    if best.steps_with_any_ties > tied_steps:
-        mistake = best.mistake
-        if best.steps_with_any_ties == diagnosis.list_length:
-            return (
-                f"{opening} You get it if {mistake.name}, and ties go by another rule too. {mistake.advice}"
-            )
-        if best.steps > tied_steps:
-            return f"{opening} You get it up to step {best.steps:,} if {mistake.name}. {mistake.advice}"
     if tied_steps >= wrong_step:
         return (
-            f"{opening} Up to step {tied_steps:,} it differs only in its ties. "
+            f"Up to step {tied_steps:,} it differs only in its ties. "
             f"Count step {tied_steps + 1:,} again, as its pair is not among the most frequent."
         )
     return (
-        f"{opening} Count step {wrong_step:,} again, and make sure that you worked with the same corpus, "
+        f"Count step {wrong_step:,} again, and make sure that you worked with the same corpus, "
         f"{settings_in_words(settings)}."
     )
