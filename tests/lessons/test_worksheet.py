@@ -120,6 +120,23 @@ def test_a_student_who_follows_the_worksheet_gets_the_key(tmp_path, preset, ties
     assert words_in(*sections_of(key, "result")) == words and "ties with" in key
 
 
+@pytest.mark.parametrize(
+    ("preset", "text", "note"),
+    [
+        ("classic", "stalking zoo", "The corpus lacks [z] and [o], so"),
+        ("raw", "<é\x07", "The corpus lacks [<], [é] and [⟨U+0007⟩], so"),
+        ("subword-nmt", "was zing", "The corpus lacks [z], so"),
+        ("classic", "stalking", None),
+        ("gpt2", "zoo", None),
+    ],
+)
+def test_the_characters_that_become_unknown_are_named(tmp_path, preset, text, note):
+    for page in pages_of(tmp_path, project_of("walk singing salt walk", preset), 2, text):
+        said = as_read(sections_of(page, "test")[0])
+        assert note in said if note else "unknown" not in said
+        assert "\x07" not in page
+
+
 def test_a_users_text_stays_text(tmp_path):
     project = project_of("<script> <script> {{7*7}}", name="<img src=x>", min_count=1)
     for page in pages_of(tmp_path, project, 9, "<script>"):

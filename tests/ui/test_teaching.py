@@ -79,6 +79,15 @@ def test_a_mistake_leaves_the_window_as_it_is_and_offers_to_train(newcomer, tmp_
     assert "endings.toml is a lesson. Open it by itself" in newcomer.settle().error()
 
 
+def test_the_worksheets_dialog_names_the_characters_that_the_corpus_lacks(newcomer):
+    dialog = newcomer.choose("Export a Worksheet…").dialog()
+    newcomer.until(dialog.isActiveWindow)
+    newcomer.type_in(dialog.test_text, "stalking zoo")
+    assert "The corpus lacks “z” and “o”" in dialog.verdict.text() and dialog.take.isEnabled()
+    assert dialog.verdict.height() >= dialog.verdict.heightForWidth(dialog.verdict.width())
+    dialog.reject()
+
+
 def test_a_worksheet_is_exported_and_an_old_key_is_replaced_only_on_request(newcomer, tmp_path, monkeypatch):
     sheet, key = tmp_path / "week.html", tmp_path / "week-answers.html"
     key.write_text("last year's")

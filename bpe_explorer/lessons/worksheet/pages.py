@@ -9,7 +9,7 @@ from bpe_explorer.analysis.sentence import Quote
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.lessons.worksheet.rounds import Word, Worksheet
-from bpe_explorer.lessons.worksheet.rules import TIE_RULES, letters_as_sorted, notes_on_signs
+from bpe_explorer.lessons.worksheet.rules import TIE_RULES, letters_as_sorted, note_on_unknown, notes_on_signs
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import check_target
 from bpe_explorer.project.resource_folder import RESOURCES
@@ -55,6 +55,7 @@ def _filled(template: str, sheet: Worksheet) -> str:
         sorted_letters=letters_as_sorted(sheet) if ties is Ties.LEXICOGRAPHIC else [],
         word_columns=[_columns_for(word) for word in sheet.rounds[0].words],
         signs=notes_on_signs(sheet),
+        unknown_note=note_on_unknown(sheet),
     )
 
 

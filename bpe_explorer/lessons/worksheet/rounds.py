@@ -69,6 +69,7 @@ class Worksheet:
     symbol_ids: list[tuple[str, int]]  # the symbols that the corpus has, in the order of their ids
     # The text to split at the end: before any merge, and then after each round that changes it. It may be [].
     test_splits: list[Split]
+    unknown_characters: list[bytes]  # those of that text that become the unknown token, each once
 
 
 def training_for_worksheet(project: Project) -> Training:
@@ -122,6 +123,7 @@ def make_worksheet(project: Project, round_count: int, test_text: str = "") -> J
         last_words=_words_at(corpus, round_count),
         symbol_ids=list(zip(_labels(tokenizer, symbols), symbols, strict=True)),
         test_splits=_splits_of(tokenizer, trace, round_count) if len(trace.symbols) else [],
+        unknown_characters=_unknown_characters(tokenizer, trace),
     )
 
 
@@ -165,6 +167,14 @@ def _splits_of(tokenizer: Tokenizer, trace: Trace, last_step: int) -> list[Split
         if not splits or words != splits[-1].words:
             splits.append(Split(step, words))
     return splits
+
+
+def _unknown_characters(tokenizer: Tokenizer, trace: Trace) -> list[bytes]:
+    characters = []
+    for place, is_unknown in enumerate(tokenizer.model.is_unknown(trace.symbols).tolist()):
+        if is_unknown and not trace.is_added(place):
+            characters += [utf8.to_bytes(each) for each in utf8.to_text(trace.prepared(place, place + 1))]
+    return list(dict.fromkeys(characters))
 
 
 def _labels(tokenizer: Tokenizer, ids: list[int]) -> tuple[str, ...]:

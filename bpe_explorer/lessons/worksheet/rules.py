@@ -45,6 +45,17 @@ def notes_on_signs(sheet: Worksheet) -> list[Sentence]:
     return notes
 
 
+def note_on_unknown(sheet: Worksheet) -> Sentence | None:
+    """Name the characters of the text to split that become the unknown token, if any do."""
+    if not sheet.unknown_characters:
+        return None
+    return Sentence.of(
+        "The corpus lacks {characters}, so the text to split has the unknown token, {unknown}, there.",
+        characters=Sentence.listing([Quote(visible(character)) for character in sheet.unknown_characters]),
+        unknown=Quote("<unk>"),
+    )
+
+
 def letters_as_sorted(sheet: Worksheet) -> list[str]:
     """Return the corpus's letters in the lexicographic rule's order. The marker sorts as it is spelled."""
     letters = set()

@@ -9,6 +9,7 @@ from bpe_explorer.lessons.worksheet.rounds import (
     most_rounds,
     training_for_worksheet,
 )
+from bpe_explorer.lessons.worksheet.rules import note_on_unknown
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
@@ -55,4 +56,8 @@ class WorksheetDialog(CheckedDialog):
             ties = f"Round {tied[0]} has a tie. The worksheet states the rule for it."
         else:
             ties = f"Rounds {', '.join(tied)} have ties. The worksheet states the rule for them."
-        self.offer(sheet, f"{size} {ties}")
+        message = f"{size} {ties}"
+        if unknown := note_on_unknown(sheet):
+            message += f"\n{unknown} Change the text, unless you want to show that."
+        self.offer(sheet, message)
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
