@@ -68,6 +68,7 @@ def test_a_tokens_words_and_merges(user):
     he = tokenizer.id_made_at(1)
     steps = [step for step, pair in enumerate(tokenizer.merges.tolist(), 1) if he in pair]
     assert [int(row[0].replace(",", "")) for row in uses] == steps
+    assert sorted(uses) == sorted(takers)  # Both tables have the counts.
     chip = dialog.table.visualRect(dialog.table.model().index(0, 2))
     user.click(dialog.table.viewport(), chip.topLeft() + QPoint(12, chip.height() // 2))
     assert user.workspace.selected == tokenizer.id_made_at(steps[0])

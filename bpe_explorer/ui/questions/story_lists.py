@@ -29,7 +29,17 @@ def all_words(story: Story, career: Career) -> FullList:
 
 
 def all_uses(story: Story) -> FullList:
-    return list_of_merges(f"The merges that use {_quoted(story)}", story.tokenizer, story.uses)
+    """List the merges in their order. With a corpus, each has its count of the token's occurrences."""
+    title = f"The merges that use {_quoted(story)}"
+    if not story.career:
+        return list_of_merges(title, story.tokenizer, story.uses)
+    taken_at = dict(story.career.eaten)
+
+    def cells_of(row: int) -> TableRow:
+        step = int(story.uses[row])
+        return *merge_cells(story.tokenizer, step), NumberCell(f"{taken_at.get(step, 0):,}")
+
+    return FullList(title, (*MERGE_COLUMNS, _TAKEN_COLUMN), len(story.uses), cells_of, story.tokenizer)
 
 
 def all_takers(story: Story, career: Career) -> FullList:
