@@ -139,7 +139,7 @@ def _another_tie_rule(diagnosis: Diagnosis, the_list: str) -> str:
                 f"If not, pick {_WINNER_BY_RULE[diagnosis.ties]}."
             )
     return (
-        f"Every merge in {the_list} is one of the most frequent pairs at its step, so only the ties differ. "
+        f"Each merge in {the_list} is one of the most frequent pairs at its step, so only ties differ. "
         f"Among tied pairs, pick {_WINNER_BY_RULE[diagnosis.ties]}."
     )
 
