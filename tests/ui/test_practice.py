@@ -77,6 +77,39 @@ def test_the_quiz_asks_for_a_split(newcomer):
     assert said_in(page.feedback).replace(" | ", "|").startswith("Right. The word becomes s|ing|ing</w>")
 
 
+def test_a_question_whose_answer_was_shown_is_not_scored_again(newcomer):
+    quiz = begin_quiz(newcomer)
+
+    def switch_to(kind):
+        newcomer.click(kind, QPoint(6, kind.height() // 2))
+
+    said = answer(newcomer, quiz.merge_page, "a+l")
+    switch_to(quiz.asks_split)
+    newcomer.click(quiz.split_page.button)
+    switch_to(quiz.asks_merge)
+    assert said_in(quiz.merge_page.feedback) == said and quiz.merge_page.button.text() == "Next Question"
+    newcomer.click(quiz.merge_page.button).press("Alt+Home")
+    assert "does not count" in said_in(quiz.merge_page.feedback)
+    assert answer(newcomer, quiz.merge_page, "i+n").startswith("Right.")
+    assert quiz.score.text() == "0 of 2 right"
+
+    switch_to(quiz.asks_split)
+    assert said_in(quiz.split_page.feedback).startswith("Not quite.")
+    for _ in range(6):  # The corpus and the editor have six words, so the last is the first again.
+        newcomer.click(quiz.split_page.button).click(quiz.split_page.button)
+    assert "does not count" in said_in(quiz.split_page.feedback) and quiz.score.text() == "0 of 7 right"
+
+    newcomer.press("Esc").choose("Quiz Me")
+    assert answer(newcomer, quiz.merge_page, "i+n") and quiz.score.text() == "1 of 1 right"
+
+
+def test_the_quizs_hint_fits_the_corpus(newcomer):
+    page = begin_quiz(newcomer).merge_page
+    assert "add the word's count" in said_in(page.feedback)
+    begin_quiz(show(newcomer.press("Esc"), trained(sample_text("library"), merges=5)))
+    assert "at least twice as often" in said_in(page.feedback) and faults_in(newcomer.window) == []
+
+
 def test_the_quiz_suits_ties_forks_and_other_tokenizers(newcomer, model_files):
     quiz = begin_quiz(show(newcomer, trained("cd cd ab ab", "gpt2", ties="first-seen", pattern="whitespace")))
     said = answer(newcomer, quiz.merge_page, "a+b")

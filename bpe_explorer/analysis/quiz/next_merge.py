@@ -8,6 +8,7 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import CorpusReplay
 from bpe_explorer.analysis.next_pairs import Candidate
+from bpe_explorer.analysis.quiz.rivals import Method, pick_rivals
 from bpe_explorer.analysis.ranking import largest_first
 from bpe_explorer.analysis.sentence import Sentence
 from bpe_explorer.analysis.step import wording
@@ -16,10 +17,7 @@ from bpe_explorer.analysis.step.report import StepReport, report_on_step
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, owners_of
 
-_CHOICES = 6
-# In a large corpus the leading pairs are too close to tell apart by eye, so the choices are spread out.
-_PAIRS_RANKED = 200
-_SPREAD_PLACES = (0, 4, 15, 40, 90, 180)
+_PAIRS_RANKED = 200  # It is more than the choices, as a fork may have banned many of the best pairs.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +25,7 @@ class MergeQuestion:
     report: StepReport
     choices: list[Candidate]  # They are in the order of their texts, which tells nothing of their counts.
     pieces: Ints  # the corpus's pieces that hold any of the choices, the commonest first
+    method: Method
 
     @property
     def winner(self) -> Candidate:
@@ -60,16 +59,15 @@ def ask_for_merge(corpus: CorpusReplay, first_step: int) -> Job[MergeQuestion | 
 
 def _question_on(report: StepReport) -> Job[MergeQuestion]:
     corpus = report.corpus
-    ranked = [pair for pair in report.candidates if not pair.is_held]
-    is_large = len(ranked) > _SPREAD_PLACES[-1]
-    choices = [ranked[place] for place in _SPREAD_PLACES] if is_large else ranked[:_CHOICES]
+    rivals, method = yield from pick_rivals(report)
+    choices = [report.candidates[0], *rivals]
     choices.sort(key=lambda pair: corpus.tokenizer.rule_for(pair.left, pair.right))
 
     holds_a_choice = np.zeros(len(corpus.weights), np.bool_)
     for pair in choices:
         gaps = yield from corpus.gaps_in_pair(pair.left, pair.right, report.step - 1)
         holds_a_choice[owners_of(gaps, starts=corpus.bounds)] = True
-    return MergeQuestion(report, choices, largest_first(corpus.weights, among=holds_a_choice))
+    return MergeQuestion(report, choices, largest_first(corpus.weights, among=holds_a_choice), method)
 
 
 def judge_merge(question: MergeQuestion, chosen: Candidate) -> Job[MergeAnswer]:

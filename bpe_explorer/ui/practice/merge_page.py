@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.next_pairs import Candidate
 from bpe_explorer.analysis.quiz.next_merge import MergeAnswer, MergeQuestion, ask_for_merge, judge_merge
+from bpe_explorer.analysis.quiz.rivals import Method
 from bpe_explorer.analysis.sentence import Aside
 from bpe_explorer.analysis.step.wording import merit_of, sum_of
 from bpe_explorer.core.tokens.display import counted
@@ -21,7 +22,16 @@ from bpe_explorer.ui.widgets.step_slider import StepSlider
 _HOW_TO_COUNT = (
     "For each word that holds the pair, add the word's count. Add it twice if it holds the pair twice."
 )
+_HOW_TO_ESTIMATE_COUNT = (
+    "There is too much to add up, so estimate: the winner occurs at least twice as often as any other "
+    "pair here. Look for the pair that the commonest words hold."
+)
 _HOW_TO_SCORE = "A pair's score is its count, divided by the counts of its two tokens multiplied together."
+_HOW_TO_ESTIMATE_SCORE = (
+    "There is too much to add up, so estimate: the winner's score is far above the others here. "
+    "Look for two rare tokens that seldom occur apart."
+)
+_ONLY_A_GUESS = "There is too much to add up, and no pair is far behind the winner. Guess, or press Skip."
 
 
 class MergePage(QuizPage):
@@ -45,7 +55,22 @@ class MergePage(QuizPage):
 
     def start(self) -> None:
         self._takes_focus = True
-        self._ask_for_next_merge()
+        if self._answer and self._is_on_next_merge():
+            self.button.setFocus()
+        else:
+            self._ask_for_next_merge()
+
+    def forget_answers(self) -> None:
+        super().forget_answers()
+        self._answer = None
+
+    def _is_on_next_merge(self) -> bool:
+        """Return whether the question on show is the one for the window's corpus and step."""
+        project = self._workspace.project
+        if not self._asked or not project:
+            return False
+        report = self._asked.report
+        return report.tokenizer is project.tokenizer and report.step == self._workspace.step + 1
 
     def _ask_for_next_merge(self) -> None:
         self.stop()
@@ -63,8 +88,7 @@ class MergePage(QuizPage):
             self._channel.submit(ask_for_merge(self._facts.replay, step + 1), self._ask)
 
     def _follow_step(self) -> None:
-        is_asked_already = self._asked is not None and self._asked.report.step == self._workspace.step + 1
-        if self.isVisible() and not is_asked_already:
+        if self.isVisible() and not self._is_on_next_merge():
             # Someone who is typing a step's number, or moving the slider by keys, must be able to go on.
             self._takes_focus = not isinstance(QApplication.focusWidget(), QAbstractSpinBox | StepSlider)
             self._ask_for_next_merge()
@@ -91,8 +115,11 @@ class MergePage(QuizPage):
         self.evidence_title.setText(f"The words that hold these pairs, {when}")
         self.words.show_question(question)
         self.question.say(Heading(f"Which pair does step {step:,} merge?"))
-        how = _HOW_TO_COUNT if question.winner.score is None else _HOW_TO_SCORE
-        self.feedback.say(Aside("Click your answer. The counts are hidden until then."), Aside(how))
+        self.invite_answer(
+            (step, *question.choices),
+            Aside("Click your answer. The counts are hidden until then."),
+            Aside(_hint_for(question)),
+        )
         self.offer("Skip", is_primary=False)
         self._show_choices()
         self.choices.setCurrentIndex(QModelIndex())
@@ -144,3 +171,12 @@ class MergePage(QuizPage):
             self._workspace.set_step(self._asked.report.step)
         elif not self._channel.busy:
             self._workspace.set_step(0)
+
+
+def _hint_for(question: MergeQuestion) -> str:
+    is_by_count = question.winner.score is None
+    if question.method is Method.GUESS:
+        return _ONLY_A_GUESS
+    if question.method is Method.ESTIMATE:
+        return _HOW_TO_ESTIMATE_COUNT if is_by_count else f"{_HOW_TO_SCORE} {_HOW_TO_ESTIMATE_SCORE}"
+    return _HOW_TO_COUNT if is_by_count else _HOW_TO_SCORE

@@ -51,6 +51,8 @@ class Quiz(QWidget):
     def begin(self) -> None:
         """Ask for the merge after the window's step, or for the first if that step is the last."""
         self._answers.clear()
+        self.merge_page.forget_answers()
+        self.split_page.forget_answers()
         self.score.setText("")
         project = self._workspace.project
         is_trained = project is not None and project.training is not None

@@ -1,26 +1,31 @@
 """What the two kinds of question share: the evidence at the left, and the question at the right."""
 
+from collections.abc import Hashable
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from bpe_explorer.analysis.sentence import Sentence
+from bpe_explorer.analysis.sentence import Aside, Sentence
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.labels import plain_label, restyle
 from bpe_explorer.ui.widgets.prose import Block, Heading, TallProse
 
 _GAP = 12  # pixels
+_NOT_SCORED = Aside("You have seen the answer to this question, so it does not count for your score again.")
 
 
 class QuizPage(QWidget):
     """A subclass asks a question in `start`, which is called again whenever the tokenizer changes."""
 
-    judged = Signal(object)  # It carries whether the answer was right.
+    judged = Signal(object)  # It carries whether the answer was right. Each question sends it only once.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._channel = Channel(workspace.worker, Priority.TASK)
+        self._question_key: Hashable = None
+        self._revealed: set[Hashable] = set()  # the keys of the questions whose answers have been shown
         self.evidence_title = plain_label(muted=True, wraps=True)
         self.question = TallProse("The question", workspace)
         self.feedback = TallProse("How you did", workspace)
@@ -31,6 +36,10 @@ class QuizPage(QWidget):
 
     def stop(self) -> None:
         self._channel.cancel()
+
+    def forget_answers(self) -> None:
+        """Let every question count again, for a new quiz."""
+        self._revealed.clear()
 
     def lay_out(self, evidence: QWidget, answering: QWidget) -> None:
         left = QVBoxLayout()
@@ -64,11 +73,21 @@ class QuizPage(QWidget):
         restyle(self.button)
         self.button.show()
 
+    def invite_answer(self, question_key: Hashable, *hints: Block) -> None:
+        """Say how to answer a question. Its key must be equal whenever the same question is asked."""
+        self._question_key = question_key
+        self.feedback.say(*hints, *self._notes_on_score())
+
     def show_verdict(self, is_right: bool, *blocks: Block) -> None:
-        self.feedback.say(Heading("Right." if is_right else "Not quite."), *blocks)
-        self.judged.emit(is_right)
+        self.feedback.say(Heading("Right." if is_right else "Not quite."), *blocks, *self._notes_on_score())
+        if self._question_key not in self._revealed:
+            self._revealed.add(self._question_key)
+            self.judged.emit(is_right)
 
     def say_in_place_of_question(self, message: str) -> None:
         self.question.say(Sentence((message,)))
         self.feedback.say()
         self.button.hide()
+
+    def _notes_on_score(self) -> list[Block]:
+        return [_NOT_SCORED] if self._question_key in self._revealed else []

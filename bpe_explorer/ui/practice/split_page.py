@@ -51,6 +51,17 @@ class SplitPage(QuizPage):
         self.button.clicked.connect(self._check_or_go_on)
 
     def start(self) -> None:
+        project = self._workspace.project
+        if self._is_answered and self._asked and project and self._asked.tokenizer is project.tokenizer:
+            self.button.setFocus()
+        else:
+            self._ask_for_word()
+
+    def forget_answers(self) -> None:
+        super().forget_answers()
+        self._is_answered = False
+
+    def _ask_for_word(self) -> None:
         self.stop()
         project = self._workspace.project
         if not project or not project.tokenizer.model.replays_merges or not project.tokenizer.last_step:
@@ -78,7 +89,7 @@ class SplitPage(QuizPage):
         self._is_answered = False
         merges = counted(question.tokenizer.last_step, "merge")
         self.question.say(Heading(f"Where is this word split after {merges}?"))
-        self.feedback.say(*_HOW_TO_ANSWER)
+        self.invite_answer((question.trace.text, question.cuts, *question.steps), *_HOW_TO_ANSWER)
         self.merges.fit_column(_COLUMNS.index(_STEP), f"{question.tokenizer.last_step:,}")
         self.merges.show_rows(len(question.steps), "No merge makes any part of this word.")
         self.offer("Check")
@@ -103,7 +114,7 @@ class SplitPage(QuizPage):
             return
         if self._is_answered:
             self._word_index += 1
-            self.start()
+            self._ask_for_word()
             return
         self._is_answered = True
         evidence = self._facts.evidence_for(self._asked.tokenizer)
