@@ -3,12 +3,14 @@
 If the counts can be added up by hand, they are the next best pairs. If not, they are pairs far behind it.
 """
 
+from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.analysis.next_pairs import Candidate
+from bpe_explorer.analysis.piece_replay import PairCounts
 from bpe_explorer.analysis.step.report import StepReport
 from bpe_explorer.core.base.job import Job
 
@@ -57,16 +59,21 @@ def _pairs_far_behind(report: StepReport) -> Job[list[Candidate]]:
         # The winner may owe its count to many rare words, so its first few must outweigh a rival too.
         at_a_glance = sum(word.share for word in report.words.first(_WORDS_AT_A_GLANCE))
         rows = _rows_below(counts.counts.astype(float), min(winner.count / 2, at_a_glance * 3 / 4))
-        return [Candidate(*counts.pairs[row].tolist(), int(counts.counts[row])) for row in rows]
+        return [_candidate_at(counts, row) for row in rows]
 
     token_counts = yield from report.corpus.token_counts(report.step - 1)
     scores = counts.counts / token_counts.astype(float)[counts.pairs].prod(axis=1)
     rivals = []
     for row in _rows_below(scores, winner.score / _LOWER_SCORE):
-        left, right = counts.pairs[row].tolist()
-        part_counts = (int(token_counts[left]), int(token_counts[right]))
-        rivals.append(Candidate(left, right, int(counts.counts[row]), part_counts=part_counts))
+        pair = _candidate_at(counts, row)
+        part_counts = (int(token_counts[pair.left]), int(token_counts[pair.right]))
+        rivals.append(replace(pair, part_counts=part_counts))
     return rivals
+
+
+def _candidate_at(counts: PairCounts, row: int) -> Candidate:
+    left, right = counts.pairs[row].tolist()
+    return Candidate(left, right, int(counts.counts[row]))
 
 
 def _rows_below(merits: NDArray[np.float64], ceiling: float) -> list[int]:
