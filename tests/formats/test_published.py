@@ -242,7 +242,7 @@ def gpt2():
 
 def test_gpt2_says_why_not_bookshelf(gpt2):
     verdicts, _ = why_not(gpt2, " bookshelf", " book|shelf")
-    assert str(verdicts[1].sentence).startswith("“shelf” is not in the vocabulary; “·shelf” (18316)")
+    assert str(verdicts[1].sentence).startswith("“shelf” is not in the vocabulary, but “·shelf” (id 18316)")
     verdicts, remedies = why_not(gpt2, " bookshelf", " book|she|lf")
     assert [verdict.obstacle for verdict in verdicts] == ["merged-further", "preempted", "none"]
     assert (verdicts[1].steps, remedies[0].change) == ((3580, 6836), Change(frozenset({3580})))
