@@ -9,14 +9,11 @@ from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.formats.hugging_face.listing import ModelListing
 from bpe_explorer.formats.json_fields import Json
 from bpe_explorer.formats.settings_files import ROLES, listed_tokens, named_specials
-from bpe_explorer.formats.source import MODEL_CONFIG, SETTINGS_FILES, TokenizerSource
-
-# The model's own config is read too, as it may be the only file that names the tokenizer's family.
-BARE_SETTINGS_FILES = (*SETTINGS_FILES, MODEL_CONFIG)
+from bpe_explorer.formats.source import SETTINGS_FILES, TokenizerSource
 
 
 def files_beside(main: Path) -> dict[str, Path]:
-    return {name: main.with_name(name) for name in BARE_SETTINGS_FILES}
+    return {name: main.with_name(name) for name in SETTINGS_FILES}
 
 
 def added_tokens(source: TokenizerSource, listing: ModelListing, usual: tuple[str, ...]) -> list[AddedToken]:

@@ -3,9 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from bpe_explorer.formats.source import SETTINGS_FILES
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.formats.sentencepiece import USUAL_NAMES
+from bpe_explorer.formats.source import CONFIG, MODEL_CONFIG, SETTINGS_FILES, VOCAB_JSON, TokenizerSource
 from bpe_explorer.formats.table import FORMATS
 from bpe_explorer.formats.vocab_and_merges import MERGES_NAME_FOR
+
+_MOST_CONFIG_BYTES = 16 << 20
 
 
 def _main_file_names() -> tuple[str, ...]:
@@ -29,6 +33,44 @@ def main_file_in(folder: Path) -> Path | None:
             if files:
                 return min(files)
     return None
+
+
+def stands_for_model(path: Path) -> bool:
+    """Return whether this file has a usual name, and is the one that opening its folder would open."""
+    return path.name in MAIN_FILES and main_file_in(path.parent) == path
+
+
+def is_part_of_sentencepiece(path: Path) -> bool:
+    """Return whether this is a vocab.json that only numbers the tokens of a SentencePiece model beside it."""
+    return _lacks_merges(path) and any(path.with_name(name).is_file() for name in USUAL_NAMES)
+
+
+def check_class_needs_merges(path: Path) -> None:
+    """Refuse a vocab.json for its real cause, if it lacks merges because its class has no use for any."""
+    if not _lacks_merges(path):
+        return
+    # It is imported here so that a launch need not load the table of classes.
+    from bpe_explorer.formats.classes.choice import chosen_class
+
+    parts = {}
+    for name in (CONFIG, MODEL_CONFIG):
+        with suppress(OSError):
+            if path.with_name(name).is_file():
+                with path.with_name(name).open("rb") as stream:
+                    parts[name] = stream.read(_MOST_CONFIG_BYTES)
+    chosen = chosen_class(TokenizerSource("", parts))
+    if chosen.row.has_ids_in_vocab_json:
+        raise UserError(f"its class, {chosen.name}, needs a SentencePiece model beside it, and there is none")
+    if chosen.unknown:
+        raise UserError(
+            f"it has no merges.txt, and its config names {chosen.unknown}, which BPE Explorer does not follow"
+        )
+
+
+def _lacks_merges(path: Path) -> bool:
+    if path.name != VOCAB_JSON:
+        return False
+    return not any(path.with_name(name).is_file() for name in MERGES_NAME_FOR.values())
 
 
 def files_of_model(main: Path) -> list[Path]:

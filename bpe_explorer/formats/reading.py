@@ -8,7 +8,6 @@ from dataclasses import replace
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.formats.settings_files import with_settings
 from bpe_explorer.formats.source import TokenizerSource
 from bpe_explorer.formats.table import format_named
 
@@ -21,8 +20,13 @@ def read_tokenizer(source: TokenizerSource) -> Job[Tokenizer]:
     if source.pattern and not row.takes_pattern:
         raise UserError(f"a {row.name} says how its text is cut, so it takes no pattern")
     try:
-        tokenizer = yield from row.read(source)
-        tokenizer = with_settings(tokenizer, source)
+        if source.has_settings or source.follows_class:
+            # It is imported here so that a launch need not load the table of classes.
+            from bpe_explorer.formats.classes.reading import read_with_settings
+
+            tokenizer = yield from read_with_settings(source)
+        else:
+            tokenizer = yield from row.read(source)
         _check_token_lengths(tokenizer)
         yield from tokenizer.warming_up()
     except UnicodeError:
@@ -33,7 +37,7 @@ def read_tokenizer(source: TokenizerSource) -> Job[Tokenizer]:
     details = tokenizer.details
     # A reader may have named the variety, as in "tiktoken ranks (cl100k_base)".
     format_in_words = f"{row.name} ({details.format})" if details.format else row.name
-    details = replace(details, format=format_in_words, config=details.config or source.config)
+    details = replace(details, format=format_in_words)
     return replace(tokenizer, details=details)
 
 

@@ -3,6 +3,8 @@
 What SentencePiece calls a piece is called a token here, except in messages for the user.
 """
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,9 +26,12 @@ from bpe_explorer.formats.json_fields import Json, field
 from bpe_explorer.formats.scored_tokens import ScoredTokens, checked_kinds
 from bpe_explorer.formats.sentencepiece_proto import parse_model
 from bpe_explorer.formats.sentencepiece_spacing import SPACE_MARKER, Spacing
-from bpe_explorer.formats.source import MAIN, TokenizerSource
+from bpe_explorer.formats.source import MAIN, SETTINGS_FILES, VOCAB_JSON, TokenizerSource
 from bpe_explorer.formats.token_ids import quoted
 from bpe_explorer.formats.token_names import Conventions, vocabulary_of
+
+# What transformers calls the file, with the best first.
+USUAL_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model", "source.spm")
 
 # The file gives the type of its model as a number.
 _UNIGRAM = 1
@@ -40,6 +45,25 @@ _SCORE_TAG = b"\x15"
 _KIND_TAG = b"\x18"
 
 
+@dataclass(frozen=True, eq=False)
+class SentencePieceFile:
+    """What a `.model` file holds."""
+
+    tokens: ScoredTokens
+    spacing: Spacing
+    is_bpe: bool  # if not, it is Unigram
+    first: int | None  # the id of the token that starts a text, such as <s>
+    last: int | None  # the id of the token that ends one
+    unknown_text: bytes  # what the unknown token decodes to
+    merges_unused: bool = True  # whether BPE may make the tokens of the kind UNUSED
+
+    @property
+    def names_by_role(self) -> dict[str, str]:
+        """The tokens that have a role, under their keys in a tokenizer_config.json."""
+        ids = {"bos_token": self.first, "eos_token": self.last, "unk_token": self.tokens.unknown}
+        return {role: self.tokens.names[token].decode() for role, token in ids.items() if token is not None}
+
+
 def is_sentencepiece(head: FileHead) -> bool:
     """Look for the first token, as the file has no signature: its name, and then its score or its kind."""
     if len(head.data) <= 4:
@@ -51,31 +75,61 @@ def is_sentencepiece(head: FileHead) -> bool:
     )
 
 
+def files_beside(main: Path) -> dict[str, Path]:
+    """Return the files that may belong with it. They belong only to a model that has a usual name."""
+    if main.name not in USUAL_NAMES:
+        return {}
+    return {name: main.with_name(name) for name in (*SETTINGS_FILES, VOCAB_JSON)}
+
+
 def read_sentencepiece(source: TokenizerSource) -> Job[Tokenizer]:
-    proto = parse_model(source.parts[MAIN])
+    file = parse_sentencepiece(source)
     yield None
-    model_type = proto.trainer.model
-    if model_type not in (_UNIGRAM, _BPE):
-        raise not_implemented(f"the model type {_OTHER_MODELS.get(model_type, model_type)}")
+    specials = _added_tokens(file.tokens, TokenKind.SPECIAL, TokenKind.UNKNOWN)
+    return (yield from build_sentencepiece(file, _template(file, source.config), specials))
+
+
+def parse_sentencepiece(source: TokenizerSource) -> SentencePieceFile:
+    proto = parse_model(source.parts[MAIN])
+    trainer = proto.trainer
+    if trainer.model not in (_UNIGRAM, _BPE):
+        raise not_implemented(f"the model type {_OTHER_MODELS.get(trainer.model, trainer.model)}")
     if proto.denormaliser.character_map:
         raise not_implemented("a denormaliser")
     tokens = _tokens(proto)
-    spacing = _spacing(proto)
+    controls = Lexicon(tokens.names_of(TokenKind.SPECIAL))
+    return SentencePieceFile(
+        tokens,
+        _spacing(proto),
+        is_bpe=trainer.model == _BPE,
+        first=controls.id_of(_as_bytes(trainer.first_token)),
+        last=controls.id_of(_as_bytes(trainer.last_token)),
+        unknown_text=_as_bytes(trainer.unknown_text),
+    )
 
+
+def build_sentencepiece(
+    file: SentencePieceFile, template: Template, specials: list[AddedToken]
+) -> Job[Tokenizer]:
+    """Build what encodes as SentencePiece does, but takes the `specials` out of the text first."""
+    tokens = file.tokens
+    spacing = file.spacing
     model: Model
-    if model_type == _BPE:
-        model = yield from _bpe(tokens)
+    if file.is_bpe:
+        model = yield from _bpe(tokens) if file.merges_unused else tokens.bpe(tokens.kinds == TokenKind.ORDINARY)
         notes = tokens.notes_on(model)
+        added = sorted(specials + _added_tokens(tokens, TokenKind.ADDED), key=lambda token: token.id)
     else:
         model = tokens.unigram(single_precision=True)
         notes = ()
-    added = _added_tokens(tokens, model_type)
+        # Unigram does not take a user-defined token whole. It weighs it like any other, only far above them.
+        added = specials
     return Tokenizer(
         Pipeline(tuple(added), spacing.stages(tokens), normalises_added=False),
         model,
         vocabulary_of(tokens.names, tokens.kinds, Conventions(space=SPACE_MARKER), added),
-        template=_template(tokens, proto.trainer, source.config),
-        decoders=(_decoder(tokens, spacing, _as_bytes(proto.trainer.unknown_text)),),
+        template=template,
+        decoders=(_decoder(tokens, spacing, file.unknown_text),),
         details=Details(notes=notes, sections=spacing.sections() if spacing.has_sections else None),
     )
 
@@ -111,12 +165,8 @@ def _bpe(tokens: ScoredTokens) -> Job[Bpe]:
     return model
 
 
-def _added_tokens(tokens: ScoredTokens, model_type: int) -> list[AddedToken]:
-    """Return the tokens that are taken whole before the model sees the text."""
-    kinds = [TokenKind.SPECIAL, TokenKind.UNKNOWN]
-    # Unigram does not take a user-defined token whole. It weighs it like any other, only far above them.
-    if model_type == _BPE:
-        kinds.append(TokenKind.ADDED)
+def _added_tokens(tokens: ScoredTokens, *kinds: TokenKind) -> list[AddedToken]:
+    """Return the tokens of these kinds, to be taken whole before the model sees the text."""
     added = []
     for token_id in tokens.ids_of(*kinds):
         special = bool(tokens.kinds[token_id] != TokenKind.ADDED)
@@ -124,14 +174,13 @@ def _added_tokens(tokens: ScoredTokens, model_type: int) -> list[AddedToken]:
     return added
 
 
-def _template(tokens: ScoredTokens, trainer: Any, config: Json) -> Template:
+def _template(file: SentencePieceFile, config: Json) -> Template:
     """Return the ids to put around a text, which only a config can give.
 
     Without one, a text gets a first token, as in Llama. If there is none, it gets a last token, as in T5.
     """
-    specials = Lexicon(tokens.names_of(TokenKind.SPECIAL))
-    first = specials.id_of(_as_bytes(trainer.first_token))
-    last = specials.id_of(_as_bytes(trainer.last_token))
+    first = file.first
+    last = file.last
     adds_first = field(config, "add_bos_token", bool, True)
     adds_last = field(config, "add_eos_token", bool, first is None)
     return Template(

@@ -4,6 +4,7 @@ They may list added tokens that the tokenizer's own file lacks, and options that
 This is done for every format. Several readers also ask here which tokens the settings name.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import regex
 
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.json_fields import Json, field, typed
 from bpe_explorer.formats.source import ADDED_TOKENS, TokenizerSource
@@ -90,15 +92,23 @@ def _tokens_of_older_file(id_by_content: Json, specials: set[str]) -> list[Added
 def with_settings(tokenizer: Tokenizer, source: TokenizerSource) -> Tokenizer:
     """Add the tokens that only the settings have, as is common after fine-tuning, and any notes."""
     new = _tokens_only_in_settings(tokenizer, source)
-    notes = tokenizer.details.notes + _notes_on_contradictions(tokenizer, source.config)
+    notes = list(notes_on_contradictions(tokenizer, source.config))
     if new:
-        first = new[0].content[:40]
-        notes += (
-            f"Added tokens such as {first} are only in the settings beside it, and are used: {len(new):,}.",
-        )
+        notes.append(note_on_new_tokens(new))
         pipeline = replace(tokenizer.pipeline, added=(*tokenizer.pipeline.added, *new))
         tokenizer = replace(tokenizer, pipeline=pipeline, vocabulary=_with_added(tokenizer.vocabulary, new))
-    return replace(tokenizer, details=replace(tokenizer.details, notes=notes))
+    return with_notes(tokenizer, notes)
+
+
+def with_notes(tokenizer: Tokenizer, notes: Sequence[str]) -> Tokenizer:
+    """Return the tokenizer with these notes before those that it has. The window shows the first."""
+    details = replace(tokenizer.details, notes=(*notes, *tokenizer.details.notes))
+    return replace(tokenizer, details=details)
+
+
+def note_on_new_tokens(new: list[AddedToken]) -> str:
+    first = visible(new[0].content.encode(), 40)
+    return f"Added tokens such as {first} are only in the settings beside it, and are used: {len(new):,}."
 
 
 def _tokens_only_in_settings(tokenizer: Tokenizer, source: TokenizerSource) -> list[AddedToken]:
@@ -134,7 +144,7 @@ def _with_added(vocabulary: Vocabulary, added: list[AddedToken]) -> Vocabulary:
     )
 
 
-def _notes_on_contradictions(tokenizer: Tokenizer, config: Json) -> tuple[str, ...]:
+def notes_on_contradictions(tokenizer: Tokenizer, config: Json) -> tuple[str, ...]:
     """Warn of each option on which the config and the file differ. Parts of transformers obey the config."""
     sections = tokenizer.details.sections or {}
     normalizer = sections.get("normalizer") or {}

@@ -15,14 +15,15 @@ from bpe_explorer.formats.long_json import parse_json
 MAIN = "main"  # the file with the vocabulary, whatever it is called on disk
 MERGES = "merges.txt"
 COMPANION = "companion.json"  # what our own exports keep beside a format that has no place for it
+VOCAB_JSON = "vocab.json"  # the ids, if the main file is a SentencePiece model
 MODEL_CONFIG = "config.json"
 CONFIG = "tokenizer_config.json"
 SPECIALS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 CHAT_TEMPLATE = "chat_template.jinja"
 
-# The library transformers saves these beside a tokenizer.
-SETTINGS_FILES = (CONFIG, SPECIALS_MAP, ADDED_TOKENS, CHAT_TEMPLATE)
+# The library transformers saves these beside a tokenizer. The last may be the only one that names its class.
+SETTINGS_FILES = (CONFIG, SPECIALS_MAP, ADDED_TOKENS, CHAT_TEMPLATE, MODEL_CONFIG)
 
 # The bytes of each file, under the name of its part.
 Parts: TypeAlias = dict[str, bytes]
@@ -39,6 +40,14 @@ class TokenizerSource:
     format: str  # the name of a row in the table of formats
     parts: Mapping[str, bytes]
     pattern: str | None = None  # how text is cut, if the user has said
+    # Whether the files stand for a whole model, and so are read as their class in transformers reads them.
+    # Projects from before classes were followed have this false, which keeps the ids that they had.
+    follows_class: bool = False
+    main_name: str = ""  # what the main file was called on disk
+
+    @property
+    def has_settings(self) -> bool:
+        return any(part in self.parts for part in SETTINGS_FILES)
 
     def json(self, part: str, called: str = "") -> Json:
         """Return the object in a small JSON part, or an empty one if there is no such part.
@@ -55,7 +64,12 @@ class TokenizerSource:
     @property
     def config(self) -> Json:
         """The settings that transformers would read, from all the files that they are spread over."""
-        config = self.json(SPECIALS_MAP) | self.json(CONFIG)
+        config = self.json(CONFIG)
+        if not self.follows_class:
+            config = self.json(SPECIALS_MAP) | config
+        elif "added_tokens_decoder" not in config:
+            # Only beside an older config is the map read, and then it has the last word.
+            config |= self.json(SPECIALS_MAP)
         if CHAT_TEMPLATE in self.parts:
             config["chat_template"] = self.parts[CHAT_TEMPLATE].decode(errors="replace")
         return config

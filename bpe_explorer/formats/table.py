@@ -77,7 +77,8 @@ SENTENCEPIECE = FormatRow(
     recognises=sentencepiece.is_sentencepiece,
     read=sentencepiece.read_sentencepiece,
     is_text=False,
-    names_in_folder=("tokenizer.model", "spiece.model", "sentencepiece.bpe.model"),
+    names_in_folder=sentencepiece.USUAL_NAMES,
+    files_beside=sentencepiece.files_beside,
     never_a_corpus=("*.model",),
 )
 TIKTOKEN = FormatRow(

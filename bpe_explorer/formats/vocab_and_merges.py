@@ -80,11 +80,11 @@ def vocabulary_beside(merges: Path, data: bytes) -> Path | None:
 
 
 def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
-    listing = yield from _listing(source)
+    listing, notes = yield from read_listing(source)
     added = bare_vocabulary.added_tokens(source, listing, _USUAL_SPECIALS)
     if listing.id_of(_SPELLED_SPACE) is None:
         listing.options["unk_token"] = "[UNK]" if listing.id_of("<unk>") is None else "<unk>"
-        return (yield from assemble(listing, character_sections(source, listing), added))
+        return (yield from assemble(listing, character_sections(source, listing), added, notes))
 
     # Of the byte-level families, only CLIP marks the ends of words.
     family = "clip" if listing.suffix else family_of(source)
@@ -94,16 +94,14 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
         added = [replace(token, lstrip=token.content == "<mask>") for token in added]
     tokenizer = yield from assemble(listing, byte_sections(source, listing, family), added)
 
-    notes = []
     if not family and not source.pattern:
         notes.append("These files hold no pattern, and no config names one, so GPT-2's is assumed.")
-    unmade = _count_unmade_tokens(tokenizer)
-    if unmade > tokenizer.size // 100:
-        notes.append(f"No merge makes {unmade:,} of its tokens. Is merges.txt cut short?")
+    notes += notes_on_unmade_tokens(tokenizer)
     return replace(tokenizer, details=replace(tokenizer.details, notes=tuple(notes)))
 
 
-def _listing(source: TokenizerSource) -> Job[ModelListing]:
+def read_listing(source: TokenizerSource) -> Job[tuple[ModelListing, list[str]]]:
+    """Return the model that the two files list, and any notes on them."""
     names, kinds = yield from read_vocab(LongJson.of_file(source.parts[MAIN]))
     lines = source.lines(MERGES)
     if lines and lines[0].startswith(b"#version"):
@@ -111,7 +109,14 @@ def _listing(source: TokenizerSource) -> Job[ModelListing]:
     # A few tokens may hold </w> as ordinary text. If over a twentieth do, it is a marker.
     marks_word_ends = names.containing(END_OF_WORD.encode()).sum() > len(names) // 20
     options = {"type": "BPE", "end_of_word_suffix": END_OF_WORD if marks_word_ends else ""}
-    return ModelListing(options, names, kinds, merges_in_batches(lines))
+    return ModelListing(options, names, kinds, merges_in_batches(lines)), []
+
+
+def notes_on_unmade_tokens(tokenizer: Tokenizer) -> list[str]:
+    unmade = _count_unmade_tokens(tokenizer)
+    if unmade > tokenizer.size // 100:
+        return [f"No merge makes {unmade:,} of its tokens. Is merges.txt cut short?"]
+    return []
 
 
 def _count_unmade_tokens(tokenizer: Tokenizer) -> int:

@@ -4,8 +4,11 @@ The library transformers has a class for each family, such as GPT2Tokenizer. Wha
 is described here as the sections of a tokenizer.json.
 """
 
+from contextlib import suppress
+
 import regex
 
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokenizer import Template
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD
 from bpe_explorer.formats.bare_vocabulary import post_processor_around
@@ -25,14 +28,15 @@ from bpe_explorer.formats.source import MODEL_CONFIG, PatternNeeded, TokenizerSo
 
 LIKE_ROBERTA = ("roberta", "bart", "longformer", "led", "mvp")
 _LIKE_GPT2 = ("", "gpt2", "gptneo", "gptj", "opt", "codegen", "whisper", "pretrained", "gptbigcode", "phi")
-_CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
+CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
 def family_of(source: TokenizerSource) -> str:
     """Return the family that the settings name, such as "gpt2" for GPT2TokenizerFast, or "" for none."""
     name = field(source.config, "tokenizer_class", str, "")
     if not name:
-        name = field(source.json(MODEL_CONFIG), "model_type", str, "")
+        with suppress(UserError):  # A damaged config.json gets a note elsewhere.
+            name = field(source.json(MODEL_CONFIG), "model_type", str, "")
     return regex.sub(r"tokenizer(fast)?|[-_]", "", name.lower())
 
 
@@ -45,7 +49,7 @@ def byte_sections(source: TokenizerSource, listing: ModelListing, family: str) -
     cuts = [byte_level(use_regex=True, add_prefix_space=field(config, "add_prefix_space", bool, False))]
     if family == "clip":
         normalizers = [{"type": "NFC"}, replace_regex(r"\s+", " "), {"type": "Lowercase"}]
-        cuts = [split(_CLIP_PATTERN, "Removed", invert=True), byte_level(use_regex=True)]
+        cuts = [split(CLIP_PATTERN, "Removed", invert=True), byte_level(use_regex=True)]
         post_processor = post_processor_around(listing, "<|startoftext|>", "<|endoftext|>")
     elif family.startswith("qwen"):
         normalizers = [{"type": "NFC"}]

@@ -25,17 +25,22 @@ def is_vocab_txt(head: FileHead) -> bool:
     return b"[UNK]" in head.lines and not any(b" " in line.strip() for line in head.lines)
 
 
-def read_vocab_txt(source: TokenizerSource) -> Job[Tokenizer]:
+def read_listing(source: TokenizerSource) -> ModelListing:
     # Each line is decoded so that any of Unicode's whitespace is stripped, and not only ASCII's.
     names = Packed.of([line.decode().rstrip().encode() for line in source.lines(MAIN)])
     checked_ids([len(names)])
+    names, kinds = in_id_order(names, np.arange(len(names)))
+    unknown = content_of(source.config.get("unk_token")) or "[UNK]"
+    return ModelListing({"type": "WordPiece", "unk_token": unknown}, names, kinds)
+
+
+def read_vocab_txt(source: TokenizerSource) -> Job[Tokenizer]:
+    """Read it as BERT's class does, and guess from the tokens what no config says."""
     config = source.config
     word_tokenizer = field(config, "word_tokenizer_type", str, "basic")
     if word_tokenizer != "basic":
-        raise not_implemented(f"the word tokenizer {word_tokenizer[:40]}")
-    names, kinds = in_id_order(names, np.arange(len(names)))
-    unknown = content_of(config.get("unk_token")) or "[UNK]"
-    listing = ModelListing({"type": "WordPiece", "unk_token": unknown}, names, kinds)
+        raise not_implemented(f"the word tokenizer {word_tokenizer[:40]!r}")
+    listing = read_listing(source)
 
     has_capitals = listing.id_of("A") is not None
     sections = bert_sections(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from bpe_explorer.cli.inputs import open_tokenizer
-from bpe_explorer.cli.progress import run_job
+from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.compare.next_byte import NextByteModel
 from bpe_explorer.compare.pricing import Terms
 from bpe_explorer.compare.rows import Row
@@ -46,7 +46,9 @@ def _open(path: Path, pattern: str | None) -> Project:
     """Open one tokenizer. It is given the pattern only if its files have none."""
     if pattern:
         with suppress(PatternNeeded):
-            return run_job(open_project(path))
+            project = run_job(open_project(path))
+            say(*project.tokenizer.details.notes)
+            return project
     return open_tokenizer(path, pattern)
 
 

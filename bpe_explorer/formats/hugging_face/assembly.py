@@ -4,7 +4,7 @@ This is the last step of reading a tokenizer.json, a vocab.json, a vocab.txt and
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,13 +35,32 @@ from bpe_explorer.formats.token_names import Conventions, vocabulary_of
 SECTIONS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a tokenizer's files say, before anything is built from it."""
+
+    listing: ModelListing
+    sections: Json
+    added: list[AddedToken] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def assemble_contents(contents: Contents) -> Job[Tokenizer]:
+    return assemble(contents.listing, contents.sections, contents.added, contents.notes)
+
+
+def pipeline_of(sections: Json, added: list[AddedToken]) -> tuple[Pipeline, bool]:
+    """Return the pipeline, and whether the model after it reads bytes."""
+    pre_tokenizers, by_bytes = pre_tokenizers_of(sections.get("pre_tokenizer"))
+    return Pipeline(tuple(added), normalisers_of(sections.get("normalizer")), pre_tokenizers), by_bytes
+
+
 def assemble(
     listing: ModelListing, sections: Json, added: list[AddedToken], notes: Sequence[str] = ()
 ) -> Job[Tokenizer]:
     """Build the tokenizer. A section that is missing counts as null. The notes are shown to the user."""
     sections = {name: sections.get(name) for name in SECTIONS}
-    pre_tokenizers, by_bytes = pre_tokenizers_of(sections["pre_tokenizer"])
-    pipeline = Pipeline(tuple(added), normalisers_of(sections["normalizer"]), pre_tokenizers)
+    pipeline, by_bytes = pipeline_of(sections, added)
     decoders = decoders_of(sections["decoder"])
     template = template_of(sections["post_processor"])
     model = yield from model_of(listing, by_bytes)

@@ -54,6 +54,8 @@ def build_all(
 
 
 def not_implemented(what: str) -> UserError:
+    """`what` may quote a file, so any control character in it is written as an escape."""
+    what = "".join(character if character.isprintable() else repr(character)[1:-1] for character in what)
     return UserError(f"it uses {what}, which BPE Explorer does not implement")
 
 

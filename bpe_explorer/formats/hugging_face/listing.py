@@ -4,7 +4,7 @@ Several readers make such a listing, and `models.py` builds the model from it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,12 @@ class ModelListing:
     @cached_property
     def by_name(self) -> Lexicon:
         return Lexicon(self.names)
+
+    def with_options(self, options: Json) -> "ModelListing":
+        """Return the same tokens and merges under other options, without building `by_name` again."""
+        other = replace(self, options=options)
+        vars(other)["by_name"] = self.by_name
+        return other
 
     def id_of(self, name: str) -> int | None:
         return self.by_name.id_of(name.encode())

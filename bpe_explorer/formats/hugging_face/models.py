@@ -55,7 +55,7 @@ def _required_unknown(listing: ModelListing) -> int:
     unknown = listing.unknown
     if unknown is None:
         name = str(listing.options.get("unk_token"))
-        raise UserError(f"its unknown token, {name[:40]}, is not in its vocabulary")
+        raise UserError(f"its unknown token, {name[:40]!r}, is not in its vocabulary")
     return unknown
 
 

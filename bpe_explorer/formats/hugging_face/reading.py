@@ -14,9 +14,10 @@ from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.base.packed import Packed, concatenated
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.file_head import FileHead
-from bpe_explorer.formats.hugging_face.assembly import SECTIONS, assemble
+from bpe_explorer.formats.hugging_face.assembly import SECTIONS, Contents, assemble_contents
 from bpe_explorer.formats.hugging_face.components import not_implemented
 from bpe_explorer.formats.hugging_face.listing import ModelListing, merges_in_lines
 from bpe_explorer.formats.hugging_face.unigram_scores import read_score
@@ -49,6 +50,11 @@ def is_tokenizer_json(head: FileHead) -> bool:
 
 
 def read_tokenizer_json(source: TokenizerSource) -> Job[Tokenizer]:
+    contents = yield from contents_of_tokenizer_json(source)
+    return (yield from assemble_contents(contents))
+
+
+def contents_of_tokenizer_json(source: TokenizerSource) -> Job[Contents]:
     document = LongJson.of_file(source.parts[MAIN]).members(left_unparsed=("model",))
     yield None
     unparsed_model = field(document, "model", LongJson)
@@ -59,7 +65,7 @@ def read_tokenizer_json(source: TokenizerSource) -> Job[Tokenizer]:
     listing = yield from _listing(model)
     added, notes = _added_tokens(field(document, "added_tokens", list, []), listing)
     notes += _notes_on_ignored_options(document, model)
-    return (yield from assemble(listing, sections, added, notes))
+    return Contents(listing, sections, added, notes)
 
 
 def _sections(document: Json, model: Json) -> Json:
@@ -201,7 +207,7 @@ def _added_tokens(listed: list[Any], listing: ModelListing) -> tuple[list[AddedT
         token_of_content[content] = added_token(token_id, entry)
         if token_id != entry["id"] and not notes:
             notes.append(
-                f"The file gives {content[:40]} the id {entry['id']}, "
+                f"The file gives {visible(content.encode(), 40)} the id {entry['id']}, "
                 f"but Hugging Face numbers it {token_id}. BPE Explorer does the same."
             )
     return list(token_of_content.values()), notes

@@ -27,7 +27,7 @@ def check_template(template: Template, vocabulary: Vocabulary) -> None:
     for token in template.before + template.after:
         is_in_range = type(token) is int and 0 <= token < len(vocabulary)
         if not is_in_range or vocabulary.kinds[token] == TokenKind.GAP:
-            raise UserError(f"its template has the id {str(token)[:40]}, which no token has")
+            raise UserError(f"its template has the id {repr(token)[:40]}, which no token has")
 
 
 def post_processor_for(template: Template, name_of: Callable[[int], str]) -> Json | None:

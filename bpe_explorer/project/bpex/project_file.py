@@ -94,6 +94,8 @@ def _manifest_of(project: Project) -> Fields:
         manifest["source"] = {
             "format": project.source.format,
             "pattern": project.source.pattern,
+            "follows_class": project.source.follows_class,
+            "main_name": project.source.main_name,
             "files": files,
         }
     elif original.tokenizer.recipe:
@@ -156,7 +158,12 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
     else:
         parts = members_under(_SOURCE_FOLDER, members)
         source = TokenizerSource(
-            typed(source_fields["format"], str), parts, optional(source_fields["pattern"], str)
+            typed(source_fields["format"], str),
+            parts,
+            optional(source_fields["pattern"], str),
+            # Earlier projects have neither of these, and keep the ids that they were saved with.
+            follows_class=typed(source_fields.get("follows_class", False), bool),
+            main_name=typed(source_fields.get("main_name", ""), str),
         )
         files = tuple(Path(file) for file in strings(source_fields["files"]))
         tokenizer = yield from read_tokenizer(source)

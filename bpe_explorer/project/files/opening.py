@@ -17,9 +17,10 @@ from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.detection import is_meant_as_tokenizer
 from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.gathering import MAX_TOKENIZER_BYTES, gather
-from bpe_explorer.formats.model_folder import MAIN_FILES, files_of_model, main_file_in
+from bpe_explorer.formats.model_folder import MAIN_FILES, check_class_needs_merges, files_of_model, is_part_of_sentencepiece, main_file_in
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import PatternNeeded
+from bpe_explorer.formats.table import VOCAB_AND_MERGES, VOCAB_TXT
 from bpe_explorer.project.bpex.project_file import read_project
 from bpe_explorer.project.files.lesson_file import IsLesson, looks_like_lesson
 from bpe_explorer.project.project import MANIFEST, PROJECT_SUFFIX, Project
@@ -86,7 +87,10 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
     if pattern is not None:
         pattern = name_of(pattern)
         compile_pattern(pattern)  # refuses a bad one before anything is read
-    if path.is_dir():
+    if is_part_of_sentencepiece(path):
+        path = path.parent
+    is_folder = path.is_dir()
+    if is_folder:
         main = main_file_in(path)
         if main is None:
             raise UserError(
@@ -100,16 +104,20 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         head = stream.read(HEAD_BYTES)
         stream.seek(0)
         if not _is_project(path, head):
-            return (yield from _open_tokenizer(path, stream, pattern, name))
+            return (yield from _open_tokenizer(path, stream, pattern, name, is_folder))
         if pattern:
             raise UserError(f"{path.name} is a project, which has its pattern already. Open it without one.")
         project = yield from read_project(stream, path.name)
         return replace(project, origin=path)
 
 
-def _open_tokenizer(path: Path, stream: BinaryIO, pattern: str | None, name: str | None) -> Job[Project]:
+def _open_tokenizer(path: Path, stream: BinaryIO, pattern: str | None, name: str | None, is_folder: bool) -> Job[Project]:
     try:
+        check_class_needs_merges(path)
         source, paths = yield from gather(path, stream, pattern)
+        # A file that is named by itself gives the ids of its own library. For a bare one that is transformers.
+        is_bare = source.format in (VOCAB_AND_MERGES.name, VOCAB_TXT.name)
+        source = replace(source, follows_class=is_folder or is_bare, main_name=paths[0].name)
         tokenizer = yield from read_tokenizer(source)
     except PatternNeeded as error:
         raise PatternNeeded(f"{path.name} needs a pattern: {error}.") from None

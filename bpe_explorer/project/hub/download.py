@@ -16,7 +16,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.formats.model_folder import MAIN_FILES, main_file_in
-from bpe_explorer.formats.source import MODEL_CONFIG, SETTINGS_FILES
+from bpe_explorer.formats.source import SETTINGS_FILES, VOCAB_JSON
 from bpe_explorer.project.hub.catalogue import hub_cache
 
 _SITE = r"(?:https?://)?(?:huggingface|hf)\.co/"
@@ -70,7 +70,9 @@ def files_to_fetch(listed: list[str]) -> list[str]:
     wanted = list(SETTINGS_FILES)
     if main.endswith(("vocab.json", "encoder.json", "vocab.txt")):
         # Such a file holds nothing but tokens.
-        wanted += [MODEL_CONFIG, main.replace("vocab.json", "merges.txt"), "vocab.bpe"]
+        wanted += [main.replace("vocab.json", "merges.txt"), "vocab.bpe"]
+    elif main.endswith((".model", ".spm")):
+        wanted.append(VOCAB_JSON)  # Marian and M2M100 keep their ids there.
     others = [name for name in wanted if name in available and name != main]
     return [*others, main]
 

@@ -16,6 +16,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
+from bpe_explorer.formats.model_folder import stands_for_model
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.project.files.lesson_file import IsLesson
@@ -127,6 +128,10 @@ class FileActions(QObject):
     def _open_tokenizer(self, path: Path, name: str | None = None, pattern: str | None = None) -> None:
         self._open(lambda _: open_project(path, pattern, name), paths=[path])
 
+    def _open_model(self, main: Path, name: str | None = None) -> None:
+        """Open what was chosen in the picker. A model's main file stands for its whole folder there."""
+        self._open_tokenizer(main.parent if stands_for_model(main) else main, name)
+
     def _on_opened(self, paths: Sequence[Path], project: Project) -> None:
         """Note the recent file. If several tokenizers were chosen at once, go on to the next."""
         if not paths:
@@ -170,7 +175,7 @@ class FileActions(QObject):
         from bpe_explorer.ui.dialogs.picker import ModelPicker
 
         picker = ModelPicker(self._window, self._workspace.worker, self._preferences)
-        picker.chosen.connect(self._open_tokenizer)
+        picker.chosen.connect(self._open_model)
         picker.open()
 
     def _ask_to_attach(self) -> None:

@@ -1,7 +1,7 @@
 """This is the panel in the middle of the window, which holds the editor and the view of its ids.
 
 The "Show ids" switch says which of the two is on show. Above them are the tabs, and a caption that names the
-current merge. Below them is the row of controls (text_controls.py).
+current merge. Below them are any notes on the tokenizer, and the row of controls (text_controls.py).
 """
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
@@ -18,6 +18,7 @@ from bpe_explorer.ui.editor.ids_view import IdsView
 from bpe_explorer.ui.editor.text_controls import TextControls
 from bpe_explorer.ui.editor.token_clipboard import TokenClipboard
 from bpe_explorer.ui.editor.token_editor import TokenEditor
+from bpe_explorer.ui.editor.tokenizer_note import TokenizerNote
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, name_in_caption
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.user_text import UserText
@@ -58,6 +59,7 @@ class TextPanel(QWidget):
 
         self.token_actions = self._make_token_actions()
         self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
+        self.note = TokenizerNote(workspace)
         self.controls = TextControls(workspace, text, self.token_actions)
         self.counts = self.controls.counts
         self.specials = self.controls.specials
@@ -85,6 +87,7 @@ class TextPanel(QWidget):
         layout.setSpacing(3)
         layout.addLayout(header)
         layout.addWidget(tabs.stack, stretch=1)
+        layout.addWidget(self.note)
         layout.addWidget(self.controls)
 
     def height_needed(self, most: int) -> int:
@@ -173,6 +176,8 @@ class TextPanel(QWidget):
         self._workspace.step_changed.connect(self._update_caption)
         self.editor.height_needed_changed.connect(self.height_needed_changed)
         self.ids_view.height_needed_changed.connect(self.height_needed_changed)
+        # The note's height is known only once the panel has been laid out again.
+        self.note.changed.connect(self.height_needed_changed, Qt.ConnectionType.QueuedConnection)
 
     def _switch_view(self, shows_ids: bool) -> None:
         self.views.setCurrentWidget(self.ids_view if shows_ids else self.editor_slot)
