@@ -11,12 +11,17 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 WHISPER_TOKENS = ["<|endoftext|>", "<|startoftranscript|>", "<|en|>", "<|zh|>", "<|de|>", "<|translate|>"]
 WHISPER_TOKENS += ["<|transcribe|>", "<|notimestamps|>"]
 _UNIGRAM = {"control_symbols": "[CLS],[SEP]", "user_defined_symbols": "<sep>,sea"}
+_LIKE_T5 = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
 
 
 def _vocab_and_merges(family, *more):
     model = json.loads(family_json(family))["model"]
     vocab = model["vocab"] | {token: len(model["vocab"]) + at for at, token in enumerate(more)}
     return {"vocab.json": vocab, "merges.txt": "#version: 0.2\n" + "\n".join(map(" ".join, model["merges"]))}
+
+
+def _without_added_tokens(family):
+    return json.loads(family_json(family)) | {"added_tokens": [], "post_processor": None}
 
 
 def _vocab_txt():
@@ -41,11 +46,18 @@ def files_of(kind):
         "clip": lambda: _vocab_and_merges("clip", "<|startoftext|>", "<|endoftext|>"),
         "llama": lambda: {"tokenizer.model": sentencepiece_model(**AS_LLAMA2)},
         "plain": lambda: {"tokenizer.model": sentencepiece_model()},
+        "spiece.model": lambda: {"spiece.model": sentencepiece_model(**_LIKE_T5, **_UNIGRAM)},
+        "json": lambda: {"tokenizer.json": _without_added_tokens("qwen")},
         "nllb": lambda: {"sentencepiece.bpe.model": sentencepiece_model(model_type="bpe")},
         "marian": lambda: _with_vocab_json(sentencepiece_model(), "source.spm", "target.spm"),
         "m2m100": lambda: _with_vocab_json(sentencepiece_model(model_type="bpe"), "sentencepiece.bpe.model"),
     }
     return makers[kind]() if kind in makers else {kind: sentencepiece_model(**_UNIGRAM)}
+
+
+def config_of(name, **settings):
+    suffix = "TokenizerFast" if name == "PreTrained" else "Tokenizer"
+    return {"tokenizer_class": name + suffix} | settings
 
 
 def write_folder(folder, files, config=None):
@@ -77,7 +89,8 @@ _LIKE_GPT2 = ["GPT2", "CodeGen", "Roberta", "Bart", "LED", "Longformer", "Mvp", 
 CASES = [
     *((name, "wordpiece", {}) for name in [*_BERTS, "MPNet", "BertJapanese"]),
     ("Bert", "wordpiece", {"do_lower_case": False, "strip_accents": True, "tokenize_chinese_chars": False}),
-    *((name, "bytes", {}) for name in [*_LIKE_GPT2, "Cohere", "Qwen2", "Qwen3_5"]),
+    *((name, "bytes", {}) for name in [*_LIKE_GPT2, "Cohere", "Qwen2"]),
+    ("Qwen3_5", "json", {"unk_token": None, "eos_token": None, "pad_token": None}),
     ("GPT2", "bytes", {"add_prefix_space": True, "add_eos_token": True, "image_token": "<image>"}),
     ("Qwen2", "bytes", {"add_prefix_space": True, "extra_special_tokens": {"audio_token": "<a>"}}),
     ("Roberta", "bytes", {"cls_token": "<c>", "extra_special_tokens": ["<x>", "<y>"]}),
@@ -98,6 +111,7 @@ CASES = [
     ("XLMRoberta", "sentencepiece.bpe.model", {"add_prefix_space": False}),
     ("MBart50", "sentencepiece.bpe.model", {"src_lang": "sl_SI"}),
     *((name, "spiece.model", {}) for name in ["T5", "Albert", "XLNet", "Pegasus", "BigBird"]),
+    ("Pegasus", "spiece.model", {"mask_token": "<mask_2>", "offset": 5}),
     ("T5", "spiece.model", {"extra_ids": 3}),
     ("Albert", "spiece.model", {"keep_accents": True, "do_lower_case": False}),
     ("XLNet", "spiece.model", {"do_lower_case": True}),

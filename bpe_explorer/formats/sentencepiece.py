@@ -116,7 +116,9 @@ def build_sentencepiece(
     spacing = file.spacing
     model: Model
     if file.is_bpe:
-        model = yield from _bpe(tokens) if file.merges_unused else tokens.bpe(tokens.kinds == TokenKind.ORDINARY)
+        model = (
+            yield from _bpe(tokens) if file.merges_unused else tokens.bpe(tokens.kinds == TokenKind.ORDINARY)
+        )
         notes = tokens.notes_on(model)
         added = sorted(specials + _added_tokens(tokens, TokenKind.ADDED), key=lambda token: token.id)
     else:

@@ -4,10 +4,12 @@ import random
 import shutil
 import struct
 import tracemalloc
+import unicodedata
 from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
+from class_folders import CASES, config_of, files_of, write_folder
 from effort import EXAMPLES
 from model_files import NAMES, PATTERNS, write_gguf
 from references import FAMILIES, family_json, read
@@ -198,6 +200,67 @@ def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files,
         except UserError:
             refused += 1
     assert refused
+
+
+WRONG_SETTINGS = [
+    None,
+    True,
+    -1,
+    0,
+    7,
+    2**70,
+    1.5,
+    "",
+    "a",
+    "\x1b\0",
+    "\ud800",
+    "<s>",
+    [],
+    [[]],
+    ["a", 1],
+    {},
+]
+WRONG_SETTINGS += [
+    {"content": 1},
+    {"content": "\x07", "lstrip": 1},
+    {"9": {"content": "\x07"}},
+    {"9" * 7: {"content": "a"}},
+]
+SETTINGS = ["tokenizer_class", "model_type", "auto_map", "added_tokens_decoder", "additional_special_tokens"]
+SETTINGS += ["extra_special_tokens", "unk_token", "eos_token", "mask_token", "cls_token", "add_prefix_space"]
+SETTINGS += ["add_bos_token", "src_lang", "language", "extra_ids", "offset", "strip_accents", "do_lower_case"]
+
+
+def message_after_use(folder):
+    """Return the refusal, or else the notes of a tokenizer that works."""
+    try:
+        tokenizer = loaded(folder)
+        use(tokenizer)
+    except UserError as error:
+        return f"Refused: {error}"
+    return " ".join(tokenizer.details.notes)
+
+
+def test_damaged_folders_are_refused_or_work_and_no_message_has_a_control_character(tmp_path):
+    chance = random.Random(0)
+    messages = []
+    for number in range(4 * ROUNDS):
+        name, kind, settings = chance.choice(CASES)
+        files = files_of(kind) | {"config.json": {}, "special_tokens_map.json": {}, "added_tokens.json": {}}
+        files["tokenizer_config.json"] = config_of(name, **settings)
+        for _ in range(2):
+            victim = chance.choice(["tokenizer_config.json"] * 5 + list(files)[-4:])
+            files[victim] = files[victim] | {
+                chance.choice(SETTINGS): copy.deepcopy(chance.choice(WRONG_SETTINGS))
+            }
+        folder = write_folder(tmp_path / str(number), files)
+        if number % 4 == 0:
+            file = folder / chance.choice(list(files))
+            file.write_bytes(damaged(file.read_bytes(), chance))
+        with bounded_memory() if number % 20 == 0 else nullcontext():
+            messages.append(message_after_use(folder))
+    assert 0 < sum(message.startswith("Refused") for message in messages) < len(messages)
+    assert not [message for message in messages if "Cc" in map(unicodedata.category, message)]
 
 
 def places_in(value):

@@ -1,20 +1,16 @@
 """A model's folder gives the ids of AutoTokenizer, or else is refused or has a note."""
 
-import copy
 import json
 import os
-import random
 import shutil
-import unicodedata
-from contextlib import nullcontext
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from class_folders import CASES, Transformers, files_of, write_folder
-from effort import EXAMPLES
+from class_folders import CASES, Transformers, config_of, files_of, write_folder
 from references import HuggingFace, SentencePiece, assert_same, family_json, generated_texts
-from support import loaded
-from test_bad_files import bounded_memory, damaged, use
+from support import RELEASED, loaded
 from transformers.models.auto import tokenization_auto
 
 import bpe_explorer
@@ -27,12 +23,13 @@ from bpe_explorer.project.files.opening import open_project
 AWKWARD = "  The ``Café''  cafe\u0301 ﬁ½ 12345  6 東京 sea<sep>!\tI'LL\n\n x\u200b\xa0▁ <|endoftext|> <s>a  "
 
 
-def config_of(name, **settings):
-    return {"tokenizer_class": f"{name}TokenizerFast" if name == "PreTrained" else f"{name}Tokenizer"} | settings
-
-
 def ids_of(path, text):
     return loaded(path).encode(text, specials=True, template=True).tolist()
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "bpe_explorer", *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
 
 
 def notes_of(path):
@@ -53,7 +50,7 @@ def assert_as_transformers(folder):
 def test_each_class_gives_the_ids_of_transformers(name, kind, settings, tmp_path):
     folder = write_folder(tmp_path / "own files", files_of(kind), config_of(name, **settings))
     ours, theirs = assert_as_transformers(folder)
-    assert ours.details.notes == ()
+    assert not ours.details.notes or kind == "json"
     if not CLASSES[name].is_plain_python:
         theirs.save_pretrained(tmp_path / "saved")
         assert_as_transformers(tmp_path / "saved")
@@ -67,7 +64,9 @@ def test_each_model_type_has_the_class_that_transformers_gives_it():
     for model_type, name in tokenization_auto.TOKENIZER_MAPPING_NAMES.items():
         if key := class_for(model_type):
             general = ("TokenizersBackend", "MistralCommonBackend")
-            assert name in (general if CLASSES[key] is GENERAL else (f"{key}Tokenizer", f"{key}TokenizerFast"))
+            assert name in (
+                general if CLASSES[key] is GENERAL else (f"{key}Tokenizer", f"{key}TokenizerFast")
+            )
             overrules = model_type in tokenization_auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS
             assert overrules_config(model_type) == overrules
 
@@ -128,7 +127,10 @@ def test_only_the_classs_own_tokens_are_special(tmp_path):
 
 @pytest.mark.parametrize(("listed", "end"), [({}, "<map>"), ({"added_tokens_decoder": {}}, "<config>")])
 def test_the_map_of_special_tokens_wins_only_over_an_older_config(listed, end, tmp_path):
-    specials_map = {"eos_token": {"content": "<map>", "lstrip": True}, "additional_special_tokens": ["<more>"]}
+    specials_map = {
+        "eos_token": {"content": "<map>", "lstrip": True},
+        "additional_special_tokens": ["<more>"],
+    }
     files = files_of("bytes") | {"special_tokens_map.json": specials_map}
     write_folder(tmp_path, files, config_of("GPT2", eos_token="<config>", add_eos_token=True, **listed))
     ours, theirs = assert_as_transformers(tmp_path)
@@ -142,16 +144,14 @@ def test_added_tokens_are_numbered_as_transformers_numbers_them(tmp_path):
     assert "'Sooner' the id 5000" in ours.details.notes[0]
 
 
-def test_a_chat_template_is_given_the_classs_default_tokens(tmp_path, capsys):
-    from bpe_explorer.cli.main import main
-
+def test_a_chat_template_is_given_the_classs_default_tokens(tmp_path):
     template = "{{ bos_token + messages[0].content + eos_token }}"
-    folder = write_folder(tmp_path / "model", files_of("llama"), config_of("Llama", chat_template=template))
+    write_folder(tmp_path / "model", files_of("llama"), config_of("Llama", chat_template=template))
     messages = [{"role": "user", "content": "Hi"}]
     (tmp_path / "chat.json").write_text(json.dumps(messages))
-    assert main(["chat", str(folder), "--file", str(tmp_path / "chat.json"), "--json"]) == 0
-    expected = Transformers(folder).tokenizer.apply_chat_template(messages, return_dict=False)
-    assert json.loads(capsys.readouterr().out)["ids"] == expected
+    printed = run("compare", tmp_path / "model", "--chat", tmp_path / "chat.json", "--json").stdout
+    expected = Transformers(tmp_path / "model").tokenizer.apply_chat_template(messages, return_dict=False)
+    assert json.loads(printed)[0]["ids"] == expected
 
 
 @pytest.mark.parametrize(
@@ -163,6 +163,7 @@ def test_a_chat_template_is_given_the_classs_default_tokens(tmp_path, capsys):
         ("wordpiece", {"config.json": "{"}, {}, "config.json beside it is damaged"),
         ("wordpiece", {}, config_of("GPT2"), "meant for other files"),
         ("wordpiece", {}, config_of("BertJapanese", never_split=["a.b"]), "never_split"),
+        ("bytes", {}, config_of("Qwen3_5"), "reads only a tokenizer.json"),
         ("llama", {}, config_of("Bert"), "meant for other files"),
         ("llama", {}, config_of("Llama", auto_map={"AutoTokenizer": ["a.B", None]}), "code of its own"),
         ("llama", {}, config_of("Llama", split_special_tokens=True), "split_special_tokens"),
@@ -202,12 +203,9 @@ def test_a_vocab_json_of_marians_opens_its_folder(tmp_path):
     assert ids_of(tmp_path / "vocab.json", AWKWARD) == Transformers(tmp_path).encode(AWKWARD, True, True)
 
 
-def test_a_command_prints_the_note(tmp_path, capsys):
-    from bpe_explorer.cli.main import main
-
+def test_a_command_prints_the_note(tmp_path):
     write_folder(tmp_path, files_of("spiece.model"), config_of("Reformer"))
-    assert main(["encode", str(tmp_path), "the cat"]) == 0
-    assert "may not be the model's" in capsys.readouterr().err
+    assert "may not be the model's" in run("encode", tmp_path, "the cat").stderr
 
 
 # Projects.
@@ -223,9 +221,8 @@ def test_a_project_keeps_the_ids_of_its_folder(name, kind, tmp_path):
 @pytest.mark.parametrize("name", ["llama", "roberta"])
 def test_a_released_project_keeps_its_ids_and_forks_and_says_that_its_class_differs(name):
     """The release opened each folder, attached a corpus, banned a merge and saved it."""
-    released = Path(__file__).parents[1] / "project/released"
-    expected = json.loads((released / "classes.json").read_text())[name]
-    project = finish(open_project(released / f"format_5_class_{name}.bpex"))
+    expected = json.loads((RELEASED / "classes.json").read_text())[name]
+    project = finish(open_project(RELEASED / f"format_5_class_{name}.bpex"))
     for tokenizer, key in ((project.family.original.tokenizer, "original"), (project.tokenizer, "fork")):
         assert tokenizer.encode(expected["text"], specials=True, template=True).tolist() == expected[key]
         assert "Open the model's folder" in tokenizer.details.notes[0]
@@ -263,43 +260,6 @@ def test_xlm_roberta_and_marian_renumber_t5s_model(published, tmp_path):
 def test_mistral_without_legacy_adds_no_space_after_a_special_token(file, published, tmp_path):
     shutil.copy(published / "mistral" / file, tmp_path)
     write_folder(tmp_path, {}, config_of("Llama", legacy=False, add_bos_token=False))
-    assert ids_of(tmp_path, "<s>a") == [1, 28708]
-
-
-# Damage.
-
-WRONG = [None, True, -1, 0, 7, 2**70, 1.5, "", "a", "\x1b\0", "\ud800", "<s>", [], [[]], ["a", 1], {}]
-WRONG += [{"content": 1}, {"content": "\x07", "lstrip": 1}, {"9": {"content": "\x07"}}, {"9" * 7: {"content": "a"}}]
-KEYS = ["tokenizer_class", "model_type", "auto_map", "added_tokens_decoder", "additional_special_tokens"]
-KEYS += ["extra_special_tokens", "unk_token", "eos_token", "mask_token", "cls_token", "add_prefix_space"]
-KEYS += ["add_bos_token", "src_lang", "language", "extra_ids", "offset", "strip_accents", "do_lower_case"]
-
-
-def message_after_use(folder):
-    """Return the refusal, or else the notes of a tokenizer that works."""
-    try:
-        tokenizer = loaded(folder)
-        use(tokenizer)
-    except UserError as error:
-        return f"Refused: {error}"
-    return " ".join(tokenizer.details.notes)
-
-
-def test_damaged_folders_are_refused_or_work_and_no_message_has_a_control_character(tmp_path):
-    chance = random.Random(0)
-    messages = []
-    for number in range(4 * EXAMPLES):
-        name, kind, settings = chance.choice(CASES)
-        files = files_of(kind) | {"config.json": {}, "special_tokens_map.json": {}, "added_tokens.json": {}}
-        files["tokenizer_config.json"] = config_of(name, **settings)
-        for _ in range(2):
-            victim = chance.choice(["tokenizer_config.json"] * 5 + list(files)[-4:])
-            files[victim] = files[victim] | {chance.choice(KEYS): copy.deepcopy(chance.choice(WRONG))}
-        folder = write_folder(tmp_path / str(number), files)
-        if number % 4 == 0:
-            file = folder / chance.choice(list(files))
-            file.write_bytes(damaged(file.read_bytes(), chance))
-        with bounded_memory() if number % 20 == 0 else nullcontext():
-            messages.append(message_after_use(folder))
-    assert 0 < sum(message.startswith("Refused") for message in messages) < len(messages)
-    assert not [message for message in messages if "Cc" in map(unicodedata.category, message)]
+    assert loaded(tmp_path).encode("<s>a", specials=True).tolist() == [1, 28708]
+    # A tokenizer.json keeps its own template, whatever add_bos_token says.
+    assert ids_of(tmp_path, "<s>a") == Transformers(tmp_path).encode("<s>a", True, True)

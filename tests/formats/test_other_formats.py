@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-import transformers
+from class_folders import Transformers
 from model_files import AS_LLAMA2, NAMES, PATTERNS, gguf_of, nmt_codes, without_added
 from references import (
     HuggingFace,
@@ -101,16 +101,6 @@ def test_a_corpus_is_not_taken_for_a_tokenizer(text, tmp_path):
     assert kind_of(tmp_path / "corpus") is FileKind.CORPUS
 
 
-class Transformers:
-    modes = ({"specials": True}, {"specials": True, "template": True})
-
-    def __init__(self, folder):
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-
-    def encode(self, text, specials, template=False):
-        return self.tokenizer.encode(text, add_special_tokens=template)
-
-
 @pytest.mark.parametrize(
     ("family", "config"),
     [
@@ -160,7 +150,7 @@ def test_tokens_that_only_the_settings_have_are_used_and_noted(name, model_files
     ours, text = loaded(tmp_path), "the <extra_id_1> sea"
     assert (ids := ours.encode(text, specials=True).tolist()) == Transformers(tmp_path).encode(text, True)
     assert b"<extra_id_1>" in ours.decode(ids)
-    assert "only in the settings" in ours.details.notes[0]
+    assert "only in the settings" in loaded(tmp_path / model_files[name].name).details.notes[-1]
 
 
 def test_a_config_that_contradicts_its_file_and_merges_cut_short_are_noted(model_files, tmp_path):

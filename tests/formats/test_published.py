@@ -8,7 +8,9 @@ from itertools import accumulate
 from pathlib import Path
 
 import pytest
+from class_folders import Transformers
 from follow_ups import check_why_not, why_not
+from huggingface_hub import snapshot_download
 from references import HuggingFace, SentencePiece, Tekken, Tiktoken, assert_same, generated_texts
 from support import PUBLISHED_PATTERNS, loaded, reasons, sample_text, split
 
@@ -75,6 +77,16 @@ def fetched(name):
     if not os.environ.get("BPE_EXPLORER_HUB"):
         pytest.skip("set BPE_EXPLORER_HUB=1 to let this download from the hub")
     return finish(download(name))
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "FacebookAI/roberta-base"])
+def test_a_published_folder_without_its_tokenizer_json_gives_the_ids_of_transformers(name, tmp_path):
+    if not os.environ.get("BPE_EXPLORER_HUB"):
+        pytest.skip("set BPE_EXPLORER_HUB=1 to let this download from the hub")
+    files = ["config.json", "tokenizer_config.json", "spiece.model", "vocab.json", "merges.txt"]
+    snapshot_download(name, local_dir=tmp_path, allow_patterns=files)
+    texts = generated_texts(["<mask>", "</s>", "<|endoftext|>", "<extra_id_7>"])[:-1]
+    assert_same(loaded(tmp_path), Transformers(tmp_path), texts, decodes=False)
 
 
 @cache

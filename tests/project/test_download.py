@@ -30,7 +30,7 @@ def test_only_the_tokenizers_files_are_fetched_and_only_once(hub):
     ("listed", "fetched"),
     [
         ("config.json merges.txt vocab.json a.bin", "config.json merges.txt vocab.json"),
-        ("config.json spiece.model onnx/tokenizer.json", "spiece.model"),
+        ("config.json spiece.model onnx/tokenizer.json", "config.json spiece.model"),
     ],
 )
 def test_a_model_without_a_tokenizer_json(listed, fetched):

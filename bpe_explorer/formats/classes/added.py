@@ -1,9 +1,11 @@
 """Works out a folder's added tokens as transformers does, from its files, its settings and its class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.formats.classes.settings import ClassSettings
 from bpe_explorer.formats.classes.table import GENERAL, ClassRow
@@ -90,20 +92,21 @@ def _special(entry: str | Json) -> AddedToken:
 
 
 def numbered(
-    wanted: list[AddedToken], id_of: Callable[[str], int | None], first_free_id: int, row: ClassRow
+    wanted: list[AddedToken], known: Lexicon, first_free_id: int, row: ClassRow
 ) -> tuple[list[AddedToken], list[str]]:
-    """Give each token its id in the vocabulary, or else the next free one, and note if a stated id is lost."""
+    """Give each token its id in the vocabulary, or else the next free one. Note if another was stated."""
     tokens = []
     notes: list[str] = []
-    for token in wanted:
-        token_id = id_of(token.content)
+    contents = Packed.of([token.content.encode() for token in wanted])
+    for token, token_id in zip(wanted, known.find(*contents.spans).tolist(), strict=True):
         if row.is_plain_python:
             token = replace(token, normalized=False)
             if token.id != _NO_ID_YET:
                 token_id = token.id
-        if token_id is None:
+                first_free_id = max(first_free_id, token_id + 1)
+        if token_id == MISSING:
             token_id = first_free_id
-        first_free_id = max(first_free_id, token_id + 1)
+            first_free_id += 1
         if token.id not in (_NO_ID_YET, token_id) and not notes:
             notes.append(
                 f"Its settings give {quoted(token.content.encode())} the id {token.id}, "

@@ -30,7 +30,7 @@ class ChosenClass:
         return "PreTrainedTokenizerFast" if self.row is GENERAL else f"{self.key}Tokenizer"
 
     def settings_from(self, config: Json) -> ClassSettings:
-        return ClassSettings(self.row.defaults | config)
+        return ClassSettings(config, self.row.defaults)
 
 
 def chosen_class(source: TokenizerSource) -> ChosenClass:
@@ -54,7 +54,9 @@ def chosen_class(source: TokenizerSource) -> ChosenClass:
         unknown = f"the model type {model_type[:60]!r}"
 
     if has_own_code:
-        notes.append("Its config names code of its own, which is never run, so the ids may not be the model's.")
+        notes.append(
+            "Its config names code of its own, which is never run, so the ids may not be the model's."
+        )
     elif unknown:
         notes.append(
             f"Its config names {unknown}, which BPE Explorer does not follow. "

@@ -13,6 +13,7 @@ from bpe_explorer.formats.hugging_face.templates import template_of
 _AWKWARD_TEXT = (
     "The  ``Café''   cafe\u0301's ﬁ½ 12345  6 東京 विद्या!?\tI'LL\n\n  x\r\n\u200b\xa0a.b/c\n camelCase (y)  "
 )
+_STAGE_SECTIONS = ("normalizer", "pre_tokenizer")
 _TOKENS_TRIED = 10  # from each end of the list of added tokens
 
 
@@ -29,6 +30,11 @@ def gives_same_ids(tokenizer: Tokenizer, other: Contents) -> Job[bool]:
     takes_pieces_whole = isinstance(tokenizer.model, Bpe) and tokenizer.model.looks_up
     if takes_pieces_whole != bool(other.listing.options.get("ignore_merges")):
         return False
+    sections = tokenizer.details.sections or {}
+    has_same_stages = all(sections.get(name) == other.sections.get(name) for name in _STAGE_SECTIONS)
+    if has_same_stages and set(tokenizer.pipeline.added) == set(other.added):
+        return True
+
     twin = replace(tokenizer, pipeline=pipeline_of(other.sections, other.added)[0])
     tried = [token.content for token in other.added[:_TOKENS_TRIED] + other.added[-_TOKENS_TRIED:]]
     among_tokens = " a" + "".join(f"{content}a {content} a" for content in tried)

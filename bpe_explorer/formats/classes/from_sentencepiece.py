@@ -48,7 +48,9 @@ def contents_for_general_class(
     options: Json = {"byte_fallback": bool(tokens.ids_of(TokenKind.BYTE))}
     if file.is_bpe:
         known = Lexicon(names)
-        renamed = {at: name for at, name in new_names.items() if at < len(names) and known.id_of(name) is None}
+        renamed = {
+            at: name for at, name in new_names.items() if at < len(names) and known.id_of(name) is None
+        }
         names = with_texts(names, renamed)
         options |= {"type": "BPE", "fuse_unk": True, "unk_token": file.names_by_role["unk_token"]}
         by_score = np.argsort(-tokens.scores, kind="stable")
@@ -67,7 +69,9 @@ def marked_tokens(file: SentencePieceFile, model_type: str) -> list[Json]:
     entries = []
     for token_id in tokens.ids_of(*kinds):
         is_special = bool(tokens.kinds[token_id] == TokenKind.SPECIAL)
-        entries.append({"content": tokens.names[token_id].decode(), "special": is_special, "normalized": False})
+        entries.append(
+            {"content": tokens.names[token_id].decode(), "special": is_special, "normalized": False}
+        )
     return entries
 
 

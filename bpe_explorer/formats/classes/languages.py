@@ -18,9 +18,7 @@ M2M100 = _words(
     "hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr ms my ne nl no ns oc "
     "or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo xh yi yo zh zu "
 )
-WMT21 = _words(
-    "en ha is ja cs ru zh de "
-)
+WMT21 = _words("en ha is ja cs ru zh de ")
 
 # Whisper's config may give a language by its name. Here a _ stands for a space.
 _WHISPER = _words(

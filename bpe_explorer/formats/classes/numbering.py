@@ -63,7 +63,9 @@ def camembert(settings: ClassSettings, tokens: Scored) -> Scored:
 
 
 def pegasus(settings: ClassSettings, tokens: Scored) -> Scored:
-    masks = dict.fromkeys([settings.token("mask_token"), settings.token("mask_token_sent")])
+    # For this step alone, transformers has the two masks' defaults the other way round.
+    swapped = ClassSettings(settings.given, {"mask_token": "<mask_1>", "mask_token_sent": "<mask_2>"})
+    masks = dict.fromkeys([swapped.token("mask_token"), swapped.token("mask_token_sent")])
     first = _with_roles(settings, "pad_token", "eos_token") + _scored(*masks)
     return first + _scored(*_pegasus_spares(settings), score=_NEVER_CHOSEN) + tokens[2:]
 

@@ -68,6 +68,8 @@ def _with_config(tokenizer: Tokenizer, config: Json) -> Tokenizer:
 
 def _read_tokenizer_json(source: TokenizerSource, chosen: ChosenClass) -> Job[Tokenizer]:
     files = yield from contents_of_tokenizer_json(source)
+    if not source.has_settings:
+        return (yield from assemble_contents(files))
     if chosen.key == "Llama" and _is_byte_level(files.sections):
         chosen = ChosenClass("TokenizersBackend")  # AutoTokenizer knows this common mistake
     if chosen.row is not GENERAL and not _fits(chosen, files):
@@ -120,7 +122,7 @@ def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tok
                 "The ids are SentencePiece's, and may not be the model's."
             )
             return (yield from _read_files_alone(source, note))
-        settings = ClassSettings(file.names_by_role | settings.values)
+        settings = ClassSettings(settings.given, defaults=file.names_by_role)
         new_names = {token.id: token.content.encode() for token in listed_tokens(source)}
         files = from_sentencepiece.contents_for_general_class(file, settings, new_names)
     elif row.model["type"] == "WordPiece" or _is_byte_level_class(chosen):
@@ -138,6 +140,11 @@ def _read_vocab_and_merges(source: TokenizerSource, chosen: ChosenClass) -> Job[
     if source.pattern or not _is_byte_level_class(chosen):
         return (yield from _read_other_format(source, chosen))
     listing, notes = yield from vocab_and_merges.read_listing(source)
+    if chosen.row.needs_tokenizer_json:
+        notes.append(
+            f"Transformers reads only a tokenizer.json for {chosen.name}, so it gives no true ids for these "
+            "files. Here they get that class's pipeline."
+        )
     tokenizer = yield from _read_bare(source, chosen, Contents(listing, {}, notes=notes))
     if source.follows_class:
         return with_notes(tokenizer, vocab_and_merges.notes_on_unmade_tokens(tokenizer))
@@ -197,7 +204,7 @@ def _fits(chosen: ChosenClass, files: Contents) -> bool:
 
 def _is_byte_level_class(chosen: ChosenClass) -> bool:
     sections = chosen.row.sections
-    return sections is not None and _is_byte_level(sections(ClassSettings({}), []))
+    return sections is not None and _is_byte_level(sections(chosen.settings_from({}), []))
 
 
 def _is_byte_level(sections: Json) -> bool:

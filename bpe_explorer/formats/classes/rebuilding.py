@@ -23,7 +23,7 @@ def rebuilt(files: Contents, row: ClassRow, settings: ClassSettings, wanted: lis
     """Return what the class makes of these contents. `wanted` has the added tokens, not yet numbered."""
     listing = files.listing
     sections = dict(files.sections)
-    added, notes = numbered(wanted, listing.id_of, _first_free_id(listing), row)
+    added, notes = numbered(wanted, listing.by_name, _first_free_id(listing), row)
     if row.sections:
         sections |= row.sections(settings, _character_map_in(files.sections))
 

@@ -1,6 +1,7 @@
 """The settings that transformers gives to a class: those of the folder, over the class's own defaults."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.json_fields import Json, field
@@ -13,7 +14,12 @@ _MOST_MADE_UP_TOKENS = 10_000
 class ClassSettings:
     """The settings under their names in a tokenizer_config.json."""
 
-    values: Json
+    given: Json
+    defaults: Json
+
+    @cached_property
+    def values(self) -> Json:
+        return self.defaults | self.given
 
     def flag(self, key: str, default: bool = False) -> bool:
         return field(self.values, key, bool, default)

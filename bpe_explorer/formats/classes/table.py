@@ -32,6 +32,7 @@ class ClassRow:
     # Such a class does not use the library tokenizers. It reads no tokenizer.json, believes the ids that the
     # settings give to added tokens, and looks for those before it normalises.
     is_plain_python: bool = False
+    needs_tokenizer_json: bool = False  # transformers finds no tokens in its other files
     has_ids_in_vocab_json: bool = False  # SentencePiece finds the tokens, and a vocab.json numbers them
 
 
@@ -121,7 +122,7 @@ CLASSES = {
         | _roles(sep="<SEP>", cls="<CLS>", mask="<MASK_TOKEN>"),
     ),
     "Qwen2": _QWEN2,
-    "Qwen3_5": replace(_QWEN2, sections=pipelines.qwen3_5),
+    "Qwen3_5": replace(_QWEN2, sections=pipelines.qwen3_5, needs_tokenizer_json=True),
     "CLIP": ClassRow(
         model={"type": "BPE", "end_of_word_suffix": "</w>", "unk_token": True},
         sections=pipelines.clip,

@@ -1,4 +1,4 @@
-"""Reads the folders of Marian and M2M100, in which SentencePiece finds tokens and a vocab.json numbers them."""
+"""Reads Marian and M2M100, in which SentencePiece finds tokens and a vocab.json numbers them."""
 
 from dataclasses import replace
 
@@ -56,7 +56,7 @@ def read_with_vocab_json(
     tokens = ScoredTokens(names, kinds, file.tokens.scores[ids_in_file])
 
     wanted = wanted_tokens(source, row, settings)
-    added, notes = numbered(wanted, lambda name: lexicon.id_of(name.encode()), len(names), row)
+    added, notes = numbered(wanted, lexicon, len(names), row)
     if chosen.key == "Marian":
         codes_to_take = _marian_codes(names)
         added += codes_to_take

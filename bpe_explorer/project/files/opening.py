@@ -17,7 +17,13 @@ from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.detection import is_meant_as_tokenizer
 from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.gathering import MAX_TOKENIZER_BYTES, gather
-from bpe_explorer.formats.model_folder import MAIN_FILES, check_class_needs_merges, files_of_model, is_part_of_sentencepiece, main_file_in
+from bpe_explorer.formats.model_folder import (
+    MAIN_FILES,
+    check_class_needs_merges,
+    files_of_model,
+    is_part_of_sentencepiece,
+    main_file_in,
+)
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.formats.table import VOCAB_AND_MERGES, VOCAB_TXT
@@ -111,11 +117,13 @@ def open_project(path: Path, pattern: str | None = None, name: str | None = None
         return replace(project, origin=path)
 
 
-def _open_tokenizer(path: Path, stream: BinaryIO, pattern: str | None, name: str | None, is_folder: bool) -> Job[Project]:
+def _open_tokenizer(
+    path: Path, stream: BinaryIO, pattern: str | None, name: str | None, is_folder: bool
+) -> Job[Project]:
     try:
         check_class_needs_merges(path)
         source, paths = yield from gather(path, stream, pattern)
-        # A file that is named by itself gives the ids of its own library. For a bare one that is transformers.
+        # A file by itself gives the ids of its own library. For a bare vocabulary that is transformers.
         is_bare = source.format in (VOCAB_AND_MERGES.name, VOCAB_TXT.name)
         source = replace(source, follows_class=is_folder or is_bare, main_name=paths[0].name)
         tokenizer = yield from read_tokenizer(source)
