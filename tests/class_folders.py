@@ -81,6 +81,7 @@ class Transformers:
         return self.tokenizer.encode(text, add_special_tokens=template)
 
 
+_STRIPPING_END = {"__type": "AddedToken", "content": "</s>", "lstrip": True, "normalized": True}
 _NLLB = {"additional_special_tokens": ["eng_Latn", "fra_Latn"]}
 _BERTS = ["Bert", "ConvBert", "DistilBert", "Electra", "LayoutLM", "Lxmert", "MobileBert", "SqueezeBert"]
 _LIKE_GPT2 = ["GPT2", "CodeGen", "Roberta", "Bart", "LED", "Longformer", "Mvp", "Deberta", "GPTNeoX"]
@@ -118,6 +119,10 @@ CASES = [
     ("XGLM", "plain", {}),
     ("DebertaV2", "spm.model", {}),
     ("DebertaV2", "spm.model", {"do_lower_case": True, "split_by_punct": True, "add_prefix_space": False}),
+    ("Albert", "spiece.model", {"add_eos_token": True, "add_prefix_space": None}),
+    ("Llama", "llama", {"add_prefix_space": None, "eos_token": _STRIPPING_END}),
+    ("Qwen2", "bytes", {"eos_token": _STRIPPING_END}),
+    ("M2M100", "m2m100", {"additional_special_tokens": ["__af__", "__am__", "<more>"]}),
     ("Marian", "marian", {}),
     ("M2M100", "m2m100", {"src_lang": "zu"}),
 ]

@@ -131,7 +131,10 @@ def test_the_map_of_special_tokens_wins_only_over_an_older_config(listed, end, t
         "eos_token": {"content": "<map>", "lstrip": True},
         "additional_special_tokens": ["<more>"],
     }
-    files = files_of("bytes") | {"special_tokens_map.json": specials_map}
+    files = files_of("bytes") | {
+        "special_tokens_map.json": specials_map,
+        "added_tokens.json": {"<old>": 5000},
+    }
     write_folder(tmp_path, files, config_of("GPT2", eos_token="<config>", add_eos_token=True, **listed))
     ours, theirs = assert_as_transformers(tmp_path)
     assert theirs.eos_token == end

@@ -27,7 +27,7 @@ def wanted_tokens(
     in_sentencepiece: Sequence[Json] = (),
 ) -> list[AddedToken]:
     """Return the added tokens in the order in which they are added. Their ids are only those stated."""
-    listed = {token.id: token for token in listed_tokens(source)}
+    listed = {token.id: token for token in tokens_in_settings(source)}
     if "added_tokens_decoder" not in settings.values:
         listed |= {token.id: token for token in in_tokenizer_json}
     # Only the general class keeps tokens of a tokenizer.json that the config's own list leaves out.
@@ -35,18 +35,28 @@ def wanted_tokens(
     for token_id in sorted(listed):
         tokens[listed[token_id].content] = listed[token_id]
 
+    with_roles = _entries_with_roles(row, settings)
+    entries = with_roles + _entries_without_roles(source, row, settings, list(in_sentencepiece))
+    entries = [entry for entry in entries if content_of(entry)]
+    # If a token is given twice with other options, the later has its way. Plain text differs from any object.
+    distinct = dict.fromkeys((_special(entry), isinstance(entry, str)) for entry in entries)
     already_listed = set(tokens)
-    for entry in _entries_with_roles(row, settings):
-        content = content_of(entry)
-        if content in already_listed:
-            tokens[content] = replace(tokens[content], special=True)
-        elif content:
-            tokens[content] = _special(entry)
-    for entry in _entries_without_roles(source, row, settings, list(in_sentencepiece)):
-        content = content_of(entry)
-        if content and content not in tokens:
-            tokens[content] = _special(entry)
+    for token, _ in distinct:
+        if token.content not in already_listed:
+            tokens[token.content] = token
+    for content in filter(None, map(content_of, with_roles)):
+        tokens[content] = replace(tokens[content], special=True)
+    if row.drops_options:
+        for content in map(content_of, entries):
+            tokens[content] = AddedToken(tokens[content].id, content)
     return list(tokens.values())
+
+
+def tokens_in_settings(source: TokenizerSource) -> list[AddedToken]:
+    """Return the tokens that are listed with ids. Even an empty list in the config hides the older file."""
+    if source.config.get("added_tokens_decoder") == {}:
+        return []
+    return listed_tokens(source)
 
 
 def _entries_with_roles(row: ClassRow, settings: ClassSettings) -> list[Any]:
@@ -102,8 +112,9 @@ def numbered(
         if row.is_plain_python:
             token = replace(token, normalized=False)
             if token.id != _NO_ID_YET:
+                if token_id == MISSING:
+                    first_free_id += 1
                 token_id = token.id
-                first_free_id = max(first_free_id, token_id + 1)
         if token_id == MISSING:
             token_id = first_free_id
             first_free_id += 1

@@ -33,8 +33,7 @@ def contents_for_class(file: SentencePieceFile, row: ClassRow, settings: ClassSe
         # Transformers pays no heed to the scores here. The token with the lower id is made first.
         listing = ModelListing(row.model, names, kinds, _every_merge(names, np.arange(len(names))))
     else:
-        options = {"type": "Unigram", "unk_id": file.tokens.unknown}
-        listing = ModelListing(options, names, kinds, scores=[score for _, score in tokens])
+        listing = ModelListing(row.model, names, kinds, scores=[score for _, score in tokens])
     normalizers = _character_map(file)
     return Contents(listing, {"normalizer": normalizers[0] if normalizers else None})
 

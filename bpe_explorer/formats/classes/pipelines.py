@@ -122,16 +122,21 @@ def deberta_v2(settings: ClassSettings, character_map: list[Json]) -> Json:
 # Classes that write a space as ▁, and do not cut the text.
 
 
+def _llama_adds_space(settings: ClassSettings) -> bool:
+    """Unlike other classes, Llama's takes a null for true."""
+    return settings.values.get("add_prefix_space") is None or settings.flag("add_prefix_space")
+
+
 def llama(settings: ClassSettings, character_map: list[Json]) -> Json:
     """With "legacy", the text after each added token gets a ▁ of its own."""
-    if not settings.flag("add_prefix_space", True):
+    if not _llama_adds_space(settings):
         return _sections([], [_metaspace("never", cuts=False)], _FROM_MARKERS_AND_BYTES)
     scheme = "always" if settings.flag("legacy") else "first"
     return _sections([], [_metaspace(scheme, cuts=False)], [*_FROM_MARKERS_AND_BYTES, _DROP_FIRST_SPACE])
 
 
 def code_llama(settings: ClassSettings, character_map: list[Json]) -> Json:
-    scheme = "first" if settings.flag("add_prefix_space", True) else "never"
+    scheme = "first" if _llama_adds_space(settings) else "never"
     return _sections([], [_metaspace(scheme, cuts=False)], [*_FROM_MARKERS_AND_BYTES, _DROP_FIRST_SPACE])
 
 

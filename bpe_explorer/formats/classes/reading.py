@@ -10,7 +10,7 @@ from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats import table as formats
 from bpe_explorer.formats import vocab_and_merges, vocab_txt
 from bpe_explorer.formats.classes import from_sentencepiece, unfollowed
-from bpe_explorer.formats.classes.added import wanted_tokens
+from bpe_explorer.formats.classes.added import tokens_in_settings, wanted_tokens
 from bpe_explorer.formats.classes.choice import ChosenClass, chosen_class
 from bpe_explorer.formats.classes.comparing import gives_same_ids
 from bpe_explorer.formats.classes.rebuilding import rebuilt
@@ -23,7 +23,6 @@ from bpe_explorer.formats.hugging_face.reading import contents_of_tokenizer_json
 from bpe_explorer.formats.json_fields import Json
 from bpe_explorer.formats.sentencepiece import parse_sentencepiece
 from bpe_explorer.formats.settings_files import (
-    listed_tokens,
     note_on_new_tokens,
     notes_on_contradictions,
     with_notes,
@@ -113,7 +112,7 @@ def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tok
     yield None
     if row.has_ids_in_vocab_json:
         return (yield from read_with_vocab_json(source, file, chosen))
-    settings = chosen.settings_from(source.config)
+    settings = chosen.settings_from(source.config | {"unk_id": file.tokens.unknown})
     if row is GENERAL:
         # Transformers finds the file only under the name tokenizer.model.
         if file.tokens.ids_of(TokenKind.ADDED) or source.main_name != "tokenizer.model":
@@ -123,7 +122,7 @@ def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tok
             )
             return (yield from _read_files_alone(source, note))
         settings = ClassSettings(settings.given, defaults=file.names_by_role)
-        new_names = {token.id: token.content.encode() for token in listed_tokens(source)}
+        new_names = {token.id: token.content.encode() for token in tokens_in_settings(source)}
         files = from_sentencepiece.contents_for_general_class(file, settings, new_names)
     elif row.model["type"] == "WordPiece" or _is_byte_level_class(chosen):
         return (yield from _read_files_alone(source, _note_on_misfit(chosen)))
@@ -132,7 +131,8 @@ def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tok
     marked = from_sentencepiece.marked_tokens(file, files.listing.options["type"])
     wanted = wanted_tokens(source, row, settings, in_sentencepiece=marked)
     if row is GENERAL and file.spacing.adds_space:
-        wanted = [replace(token, normalized=False) for token in wanted]
+        listed = {token.content for token in tokens_in_settings(source)}
+        wanted = [replace(token, normalized=False) if token.content in listed else token for token in wanted]
     return (yield from assemble_contents(rebuilt(files, row, settings, wanted)))
 
 

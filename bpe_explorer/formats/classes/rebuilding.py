@@ -10,7 +10,7 @@ from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.classes.added import numbered
 from bpe_explorer.formats.classes.settings import ClassSettings
 from bpe_explorer.formats.classes.table import ClassRow
-from bpe_explorer.formats.classes.templates import Around, as_asked
+from bpe_explorer.formats.classes.templates import Around, TemplateRule, as_asked
 from bpe_explorer.formats.hugging_face.assembly import Contents
 from bpe_explorer.formats.hugging_face.components import flattened
 from bpe_explorer.formats.hugging_face.listing import ModelListing
@@ -27,13 +27,23 @@ def rebuilt(files: Contents, row: ClassRow, settings: ClassSettings, wanted: lis
     if row.sections:
         sections |= row.sections(settings, _character_map_in(files.sections))
 
-    if row.template or not sections.get("post_processor"):
-        rule = row.template or as_asked
+    if rule := _template_rule(row, settings, file_has_one=bool(sections.get("post_processor"))):
         sections["post_processor"], template_notes = _post_processor(rule(settings), listing, added)
         notes += template_notes
     if row.model:
         listing = listing.with_options(_model_options(row, settings, listing))
     return replace(files, listing=listing, sections=sections, added=added, notes=[*notes, *files.notes])
+
+
+def _template_rule(row: ClassRow, settings: ClassSettings, file_has_one: bool) -> TemplateRule | None:
+    """Return how the template is made, or None if the file's own post-processor is kept."""
+    if row.template and not row.template_gives_way:
+        return row.template
+    if file_has_one:
+        return None
+    if "add_bos_token" in settings.given or "add_eos_token" in settings.given:
+        return as_asked
+    return row.template or as_asked
 
 
 def template_for(around: Around, id_by_name: dict[str, int | None]) -> tuple[Template, list[str]]:
@@ -77,6 +87,8 @@ def _character_map_in(sections: Json) -> list[Json]:
 
 def _model_options(row: ClassRow, settings: ClassSettings, listing: ModelListing) -> Json:
     options = dict(row.model)
+    if "unk_id" in row.defaults:
+        options["unk_id"] = settings.values["unk_id"]
     if not options.pop("unk_token", False):
         return options
     unknown = settings.token("unk_token")
@@ -87,4 +99,4 @@ def _model_options(row: ClassRow, settings: ClassSettings, listing: ModelListing
     for token_id, name in enumerate(listing.names):
         if name == unknown_name:
             return options | {"unk_id": token_id}
-    return options | {"unk_id": listing.options.get("unk_id")}
+    return options

@@ -22,7 +22,8 @@ class ClassSettings:
         return self.defaults | self.given
 
     def flag(self, key: str, default: bool = False) -> bool:
-        return field(self.values, key, bool, default)
+        """Return a setting that is true or false. As in Python, a null counts as false."""
+        return field(self.values, key, bool, False) if key in self.values else default
 
     def text(self, key: str, default: str = "") -> str:
         return field(self.values, key, str, default)

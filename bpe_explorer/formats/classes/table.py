@@ -19,6 +19,7 @@ class ClassRow:
     """What one class does beyond its files."""
 
     # The model's options, as a tokenizer.json has them. An "unk_token" of True is the token with that role.
+    # If Unigram lacks that token, its "unk_id" is used, which is a setting where the defaults have one.
     model: Json = field(default_factory=dict)
     # Builds the pipeline. Without this, the class runs the pipeline that its files have.
     sections: Callable[[ClassSettings, list[Json]], Json] | None = None
@@ -26,6 +27,8 @@ class ClassRow:
     mask_options: Json = field(default_factory=dict)  # for a mask token that is given as plain text
     # Without this, the template is the tokenizer.json's, or else is what the settings ask for.
     template: TemplateRule | None = None
+    template_gives_way: bool = False  # to the tokenizer.json's, or to what the settings ask for
+    drops_options: bool = False  # its special tokens lose options such as "lstrip"
     renumber: Callable[[ClassSettings, Scored], Scored] = numbering.unchanged
     extras: Callable[[ClassSettings, list[Any]], list[Any]] = numbering.found_extras
     notes: Callable[[ClassSettings], list[str]] = unfollowed.nothing
@@ -52,7 +55,7 @@ _TAKES_SPACE_BEFORE = {"lstrip": True}
 
 _BPE = {"type": "BPE"}
 _BPE_WITH_BYTES = {"type": "BPE", "byte_fallback": True, "fuse_unk": True}
-_UNIGRAM = {"type": "Unigram", "unk_token": True}
+_UNIGRAM = {"type": "Unigram", "unk_token": True, "unk_id": 0}
 _FAIRSEQ_UNIGRAM = {"type": "Unigram", "unk_id": 3}
 
 _CLS_AND_SEP = by_roles(("cls_token",), ("sep_token",))
@@ -70,7 +73,9 @@ _BERT = ClassRow(
 )
 _GPT2 = ClassRow(model=_BPE, sections=pipelines.gpt2, defaults=_GPT2_TOKENS)
 _ROBERTA = replace(_GPT2, defaults=_ROBERTA_TOKENS, template=_CLS_AND_SEP)
-_QWEN2 = ClassRow(model=_BPE, sections=pipelines.qwen2, defaults=_roles(eos=_END, unk=_END, pad=_END))
+_QWEN2 = ClassRow(
+    model=_BPE, sections=pipelines.qwen2, defaults=_roles(eos=_END, unk=_END, pad=_END), drops_options=True
+)
 _T5 = ClassRow(
     model={"type": "Unigram", "unk_id": 2},
     sections=pipelines.t5,
@@ -122,7 +127,7 @@ CLASSES = {
         | _roles(sep="<SEP>", cls="<CLS>", mask="<MASK_TOKEN>"),
     ),
     "Qwen2": _QWEN2,
-    "Qwen3_5": replace(_QWEN2, sections=pipelines.qwen3_5, needs_tokenizer_json=True),
+    "Qwen3_5": replace(_QWEN2, sections=pipelines.qwen3_5, drops_options=False, needs_tokenizer_json=True),
     "CLIP": ClassRow(
         model={"type": "BPE", "end_of_word_suffix": "</w>", "unk_token": True},
         sections=pipelines.clip,
@@ -201,17 +206,21 @@ CLASSES = {
         sections=pipelines.albert,
         defaults=_DEBERTA_TOKENS | _roles(unk="<unk>", pad="<pad>"),
         template=_CLS_AND_SEP,
+        template_gives_way=True,
     ),
     "XLNet": ClassRow(
-        model=_UNIGRAM,
+        model={"type": "Unigram"},
         sections=pipelines.xlnet,
-        defaults=_ROBERTA_TOKENS | _roles(sep="<sep>", cls="<cls>"),
+        defaults=_ROBERTA_TOKENS | _roles(sep="<sep>", cls="<cls>") | {"unk_id": 0},
         mask_options=_TAKES_SPACE_BEFORE,
         template=by_roles(after=("sep_token", "cls_token")),
         extras=numbering.xlnet_extras,
     ),
     "DebertaV2": ClassRow(
-        model=_UNIGRAM, sections=pipelines.deberta_v2, defaults=_DEBERTA_TOKENS, template=_CLS_AND_SEP
+        model=_UNIGRAM,
+        sections=pipelines.deberta_v2,
+        defaults=_DEBERTA_TOKENS | {"unk_id": 1},
+        template=_CLS_AND_SEP,
     ),
     "Pegasus": ClassRow(
         model=_UNIGRAM,
@@ -222,7 +231,7 @@ CLASSES = {
         extras=numbering.pegasus_extras,
     ),
     "BigBird": ClassRow(
-        model=_UNIGRAM,
+        model=_UNIGRAM | {"unk_id": 100},
         sections=pipelines.big_bird,
         defaults=_BERT_TOKENS | _LLAMA_TOKENS | _roles(pad="<pad>"),
         mask_options=_TAKES_SPACE_BEFORE,

@@ -37,6 +37,7 @@ def read_with_vocab_json(
         names, kinds = yield from read_vocab(LongJson.of_file(source.parts[VOCAB_JSON]))
     except UserError as error:
         raise UserError(f"in the vocab.json beside it, {error}") from None
+    added, notes = numbered(wanted_tokens(source, row, settings), Lexicon(names), len(names), row)
     if chosen.key == "M2M100":
         codes = _m2m100_codes(settings)
         names = Packed.joined([names, codes])
@@ -55,8 +56,6 @@ def read_with_vocab_json(
     kinds[unknown] = TokenKind.UNKNOWN
     tokens = ScoredTokens(names, kinds, file.tokens.scores[ids_in_file])
 
-    wanted = wanted_tokens(source, row, settings)
-    added, notes = numbered(wanted, lexicon, len(names), row)
     if chosen.key == "Marian":
         codes_to_take = _marian_codes(names)
         added += codes_to_take
@@ -67,8 +66,11 @@ def read_with_vocab_json(
             )
     assert row.template
     around = row.template(settings)
-    id_by_name = {name: lexicon.id_of(name.encode()) for name in around.before + around.after}
-    template, template_notes = template_for(around, id_by_name | {token.content: token.id for token in added})
+    id_by_name: dict[str, int | None] = {token.content: token.id for token in added}
+    for name in around.before + around.after:
+        if name not in id_by_name:
+            id_by_name[name] = lexicon.id_of(name.encode())
+    template, template_notes = template_for(around, id_by_name)
 
     renumbered = replace(file, tokens=tokens, merges_unused=False)
     tokenizer = yield from build_sentencepiece(renumbered, template, specials=added)
