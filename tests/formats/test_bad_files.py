@@ -244,7 +244,7 @@ def message_after_use(folder):
 def test_damaged_folders_are_refused_or_work_and_no_message_has_a_control_character(tmp_path):
     chance = random.Random(0)
     messages = []
-    for number in range(4 * ROUNDS):
+    for number in range(20 + ROUNDS):
         name, kind, settings = chance.choice(CASES)
         files = files_of(kind) | {"config.json": {}, "special_tokens_map.json": {}, "added_tokens.json": {}}
         files["tokenizer_config.json"] = config_of(name, **settings)
