@@ -44,6 +44,8 @@ def private_caches(tmp_path, monkeypatch):
     """No test sees, or adds to, the user's own downloads."""
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken-cache"))
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
+    monkeypatch.setattr("bpe_explorer.project.hub.caches._home", lambda: tmp_path / "models-home")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import json
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from references import family_json
 
@@ -33,16 +34,22 @@ class Handler(BaseHTTPRequestHandler):
         path, hub = self.path.partition("?")[0], self.server
         hub.asked.append(path)
         name, _, file = path.removeprefix("/api/models").strip("/").partition("/resolve/")
+        name, _, revision = name.partition("/revision/")
+        if file:
+            revision, _, file = file.partition("/")
+        commit, files = hub.revisions.get((name, unquote(revision)), (COMMIT, hub.models.get(name)))
         if name not in hub.models:
             self._answer(401, b"", {"X-Error-Code": "RepoNotFound"})
+        elif commit == COMMIT and revision not in ("", "main", COMMIT):
+            self._answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
         elif not file:
-            siblings = [{"rfilename": each} for each in hub.models[name]]
-            self._answer(200, json.dumps({"id": name, "sha": COMMIT, "siblings": siblings}).encode(), {})
+            siblings = [{"rfilename": each} for each in files]
+            self._answer(200, json.dumps({"id": name, "sha": commit, "siblings": siblings}).encode(), {})
         elif name == "lab/gated":
             self._answer(401, b"", {"X-Error-Code": "GatedRepo"})
         else:
-            data = hub.models[name][file.partition("/")[2]]
-            self._answer(200, data, {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha1(data[:9999]).hexdigest()})
+            data = files[unquote(file)]
+            self._answer(200, data, {"X-Repo-Commit": commit, "ETag": hashlib.sha1(data[:9999]).hexdigest()})
 
     def log_message(self, *_):
         pass
@@ -64,6 +71,7 @@ class Handler(BaseHTTPRequestHandler):
 def running(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
         hub.models, hub.asked, hub.go_on = models(), [], threading.Event()
+        hub.revisions = {}  # a commit and its files, under a model's name and a revision
         threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -2,7 +2,9 @@
 
 import base64
 import contextlib
+import gzip
 import io
+import itertools
 import json
 
 import gguf
@@ -18,8 +20,29 @@ AS_LLAMA2 = {
     "remove_extra_whitespaces": False,
     "allow_whitespace_only_pieces": True,
 }
+# GPT-2's character for each byte. Those that cannot stand for themselves are numbered from U+0100.
+_STAND_INS = map(chr, itertools.count(256))
+BYTE_SYMBOLS = [
+    chr(byte) if chr(byte).isprintable() and byte != ord(" ") else next(_STAND_INS) for byte in range(256)
+]
 # h+e, then he+l; bytes are numbered as they are.
 MINBPE = "minbpe v1\n\\w+|\\W\n1\n<|end|> 300\n104 101\n256 108\n"
+RANKS = b"".join(b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256))
+RANKS_CONFIG = {
+    "added_tokens_decoder": {"300": {"content": "<a>", "special": True}, "301": {"content": "<b>"}},
+    "bos_token": "<a>",
+    "add_bos_token": True,
+    "chat_template": "{{ bos_token }}",
+}
+
+
+def written(folder, files):
+    """Write each file, which is bytes, text or JSON, and return the path of the first."""
+    for name, content in files.items():
+        if isinstance(content, dict):
+            content = json.dumps(content)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / next(iter(files))
 
 
 def write_gguf(path, model, tokens, kinds, weights=0, **keys):
@@ -64,6 +87,29 @@ def nmt_codes(merges=300):
     with contextlib.redirect_stderr(io.StringIO()):
         learn_bpe(io.StringIO("\n".join(training_lines()[:200]).replace("\t", " ")), codes, merges)
     return codes.getvalue()
+
+
+def clip_file(merges):
+    return gzip.compress(b'"bpe_simple_vocab_16e6.txt#version: 0.2\n' + merges.encode(), mtime=0)
+
+
+def write_snapshot(cache, model, files, commit="1" * 40, ref="main"):
+    """Put these files into a cache of Hugging Face's, and return their folder."""
+    folder = cache / f"models--{model.replace('/', '--')}"
+    inside = {f"snapshots/{commit}/{name}": data for name, data in files.items()}
+    for name, data in {f"refs/{ref}": commit.encode(), **inside}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder / "snapshots" / commit
+
+
+def write_projector(path):
+    """A GGUF file without a tokenizer."""
+    writer = gguf.GGUFWriter(path, "clip")
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    return path
 
 
 def write_all(folder):

@@ -6,7 +6,7 @@ import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.formats.file_head import FileHead
-from bpe_explorer.formats.table import FORMATS, FormatRow
+from bpe_explorer.formats.table import FORMATS, VOCAB_AND_MERGES, FormatRow
 
 _INSTEAD = "Open the model's folder, or the tokenizer.json in it"
 # The files that people take for a tokenizer: a regular expression that finds each, and what it really is.
@@ -20,6 +20,7 @@ _MISTAKEN_FILES = {
     ),
     rb'\A.{8}\{"(?:__metadata__|[^"]+":\{"dtype)"': f"a model's weights, not its tokenizer. {_INSTEAD}",
 }
+_TOKEN_AND_SCORE = regex.compile(rb".*\t(?:0|-[\d.e+-]+)")
 _WEB_PAGE_STARTS = (b"<!doc", b"<html")
 
 
@@ -35,12 +36,23 @@ def format_to_open(path: Path, head: FileHead) -> FormatRow:
     """Return the format in which to read a file that the user has given as a tokenizer, or refuse it."""
     if not head.data.strip():
         raise UserError("it is empty")
+    if head.has_ids_in_quotes:
+        return VOCAB_AND_MERGES
+    if _is_sentencepiece_listing(head):
+        raise UserError(
+            "it is SentencePiece's list of tokens, which does not say how to encode. "
+            f"Open the .model file that was made with it, which is usually called {path.stem}.model"
+        )
     if recognised := format_of(head):
         return recognised
     if what_it_is := _mistaken_file(head):
         raise UserError(f"it is {what_it_is}")
     if head.text.lstrip().lower().startswith(_WEB_PAGE_STARTS):
         raise UserError("it is a web page. Download the raw file, not the page that shows it")
+    if path.suffix.lower() == ".vocab":
+        raise UserError(
+            f"it is only a list of tokens. Open the {path.stem}.model or the codes that were made with it"
+        )
     if by_name := _format_by_name(path):
         return by_name
     raise UserError("it is not a project (.bpex), or a tokenizer in a format that BPE Explorer reads")
@@ -55,7 +67,15 @@ def is_meant_as_tokenizer(path: Path, head: FileHead) -> bool:
     for row in FORMATS:
         if path.name in row.never_a_corpus or any_with_suffix in row.never_a_corpus:
             return True
-    return format_of(head) is not None or _mistaken_file(head) is not None
+    return format_of(head) is not None or _mistaken_file(head) is not None or _is_sentencepiece_listing(head)
+
+
+def _is_sentencepiece_listing(head: FileHead) -> bool:
+    """Recognise SentencePiece's .vocab. It looks like a table of word counts, but no score is above 0."""
+    lines = head.lines
+    if not lines or not all(_TOKEN_AND_SCORE.fullmatch(line) for line in lines):
+        return False
+    return any(line.startswith((b"<unk>\t", "▁".encode())) for line in lines)
 
 
 def _mistaken_file(head: FileHead) -> str | None:

@@ -10,12 +10,14 @@ from bpe_explorer.formats import vocab_and_merges
 from bpe_explorer.formats.detection import format_to_open
 from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.file_text import as_utf8
+from bpe_explorer.formats.gzipped import is_gzip, unpacked
 from bpe_explorer.formats.model_folder import MAIN_FILES
 from bpe_explorer.formats.source import MAIN, SETTINGS_FILES, TokenizerSource
 from bpe_explorer.formats.table import SUBWORD_NMT, VOCAB_AND_MERGES, FormatRow
 
 _MEBIBYTE = 1 << 20
 MAX_TOKENIZER_BYTES = 256 * _MEBIBYTE
+_MOST_UNPACKED_BYTES = 64 * _MEBIBYTE
 
 
 def gather(
@@ -32,6 +34,12 @@ def gather(
         return TokenizerSource(row.name, {MAIN: stream.read(length)}, pattern), (path,)
 
     data = _read_whole(stream)
+    if is_gzip(data):
+        data = unpacked(data, _MOST_UNPACKED_BYTES + 1)
+        if len(data) > _MOST_UNPACKED_BYTES:
+            raise UserError(
+                f"it unpacks to over {_MOST_UNPACKED_BYTES // _MEBIBYTE} MiB. Unpack it yourself first"
+            )
     if row.is_text:
         data = as_utf8(data)
     main = path

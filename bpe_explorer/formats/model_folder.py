@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from bpe_explorer.formats.gguf.metadata import holds_tokenizer
 from bpe_explorer.formats.source import SETTINGS_FILES
 from bpe_explorer.formats.table import FORMATS
 from bpe_explorer.formats.vocab_and_merges import MERGES_NAME_FOR
@@ -25,10 +26,19 @@ def main_file_in(folder: Path) -> Path | None:
     """Return the main file of the tokenizer in this folder, or None if there is no tokenizer."""
     for place in _places_in(folder):
         for name in MAIN_FILES:
-            files = [path for path in place.glob(name) if path.is_file()]
+            # macOS leaves a hidden ._ file beside each file that it copies to another kind of disk.
+            files = [path for path in place.glob(name) if path.is_file() and not path.name.startswith(".")]
             if files:
-                return min(files)
+                return _best_of(files)
     return None
+
+
+def _best_of(files: list[Path]) -> Path:
+    """Return the first by name, but pass over a GGUF file without a tokenizer, such as a projector."""
+    for path in sorted(files):
+        if path.suffix != ".gguf" or holds_tokenizer(path):
+            return path
+    return min(files)
 
 
 def files_of_model(main: Path) -> list[Path]:

@@ -4,6 +4,8 @@
     t h
     th e</w>
 
+fastBPE's codes are those of version 0.2 without that line, and with a count after each merge.
+
 Codes hold no ids, so the tokens get those that training here would give them. Our own exports keep the
 alphabet, the pattern and the special tokens in a companion file.
 """
@@ -29,14 +31,16 @@ from bpe_explorer.formats.companion import read_companion, with_companion
 from bpe_explorer.formats.export_request import ExportRequest
 from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.json_fields import field, typed
-from bpe_explorer.formats.source import MAIN, Parts, TokenizerSource
+from bpe_explorer.formats.source import COMPANION, MAIN, Parts, TokenizerSource
 
 # In version 0.1, </w> is a symbol of its own. In version 0.2, it is joined to a word's last character.
 _UNITS_OF_VERSION = {"0.1": Units.SEPARATE_MARKER, "0.2": Units.JOINED_MARKER}
 _TWO_TOKENS = regex.compile(rb"[^ ]+ [^ ]+ ?")
+_WITH_COUNT = regex.compile(rb"(?P<merge>[^ ]++ [^ ]++) \d++ ?")
 _VISIBLE_ASCII = "".join(chr(code) for code in range(ord("!"), ord("~") + 1))
 _FINGERPRINT_KEY = "codes_sha256"
 _MERGES_BETWEEN_PAUSES = 2000
+COUNTS_UNUSED = "Each merge has a count after it, as fastBPE writes them. Only their order is used."
 _NO_ALPHABET = (
     "Codes hold no ids and no alphabet. The ids here are BPE Explorer's own, and a character beyond ASCII "
     "that is in no merge shows as <unk>, where subword-nmt leaves it standing alone."
@@ -53,18 +57,34 @@ def is_merge_list(head: FileHead) -> bool:
     if head.starts_like_json:
         return False
     # A corpus may have two words on each line too, but it has no word markers.
-    has_marker = any(line.endswith(b"</w>") or line.startswith("Ġ".encode()) for line in head.lines)
-    return has_marker and all(_TWO_TOKENS.fullmatch(line) for line in head.lines)
+    lines = without_counts(head.lines)
+    has_marker = any(line.endswith(b"</w>") or line.startswith("Ġ".encode()) for line in lines)
+    return has_marker and all(_TWO_TOKENS.fullmatch(line) for line in lines)
+
+
+def without_counts(merges: list[bytes]) -> list[bytes]:
+    """Remove the count that fastBPE writes after each merge. Lines that have none are returned as they are.
+
+    >>> without_counts([b"h i</w> 9"]), without_counts([b"1 9"])
+    ([b'h i</w>'], [b'1 9'])
+    """
+    if not merges or not _WITH_COUNT.fullmatch(merges[0]):
+        return merges
+    matches = map(_WITH_COUNT.fullmatch, merges)
+    return [match["merge"] if match else line for line, match in zip(merges, matches, strict=True)]
 
 
 def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
-    text = source.parts[MAIN].decode().replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.rstrip("\n").split("\n")
-    version = "0.1"
-    if lines[0].startswith("#version:"):
-        version = lines.pop(0).split()[-1].removesuffix(".0")
+    listed = source.lines(MAIN)
+    header = listed.pop(0).decode() if listed and listed[0].startswith(b"#version:") else ""
+    bare = without_counts(listed)
+    has_counts = bare != listed
+    lines = [line.decode() for line in bare]
+    version = "0.2" if has_counts else "0.1"
+    if header:
+        version = header.removeprefix("#version:").strip().partition(" ")[0].removesuffix(".0")
     if version not in _UNITS_OF_VERSION:
-        raise UserError(f"its version is {version[:20]}, and only 0.1 and 0.2 are known")
+        raise UserError(f"its version is {version[:20]!r}, and only 0.1 and 0.2 are known")
     merges = _merges_in(lines)
 
     companion = read_companion(source, _FINGERPRINT_KEY)
@@ -78,7 +98,12 @@ def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
         Alphabet(Bpe.kind, _UNITS_OF_VERSION[version], characters, specials),
     )
     tokenizer = yield from _with_merges(recipe, merges)
-    return replace(tokenizer, details=Details(notes=() if companion else (_NO_ALPHABET,)))
+    notes = [] if companion else [_NO_ALPHABET]
+    if has_counts:
+        notes.append(COUNTS_UNUSED)
+    if COMPANION in source.parts and not companion:
+        notes.append("The .json file beside it was not written for these codes, and is not used.")
+    return replace(tokenizer, details=Details(notes=tuple(notes)))
 
 
 def _merges_in(lines: list[str]) -> list[tuple[str, str]]:

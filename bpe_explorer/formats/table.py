@@ -16,8 +16,10 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats import (
     bare_vocabulary,
+    clip_merges,
     companion,
     minbpe,
+    rank_settings,
     sentencepiece,
     subword_nmt,
     tekken,
@@ -88,7 +90,7 @@ TIKTOKEN = FormatRow(
     names_in_folder=("*.tiktoken",),
     names_if_damaged=("*.tiktoken",),
     never_a_corpus=("*.tiktoken",),
-    files_beside=companion.files_beside,
+    files_beside=rank_settings.files_beside,
 )
 MINBPE = FormatRow(
     name="minbpe model",
@@ -114,7 +116,7 @@ VOCAB_AND_MERGES = FormatRow(
     read=vocab_and_merges.read_vocab_and_merges,
     takes_pattern=True,
     names_in_folder=("vocab.json", "encoder.json", "*vocab.json"),
-    names_if_damaged=("*vocab.json",),
+    names_if_damaged=("*vocab.json", "encoder.json"),
     never_a_corpus=("vocab.json",),
     files_beside=vocab_and_merges.files_beside,
 )
@@ -125,6 +127,13 @@ VOCAB_TXT = FormatRow(
     names_in_folder=("vocab.txt",),
     names_if_damaged=("*vocab.txt",),
     files_beside=bare_vocabulary.files_beside,
+)
+CLIP_MERGES = FormatRow(
+    name="CLIP merges",
+    recognises=clip_merges.is_clip_merges,
+    read=clip_merges.read_clip_merges,
+    names_in_folder=("bpe_simple_vocab_16e6.txt.gz", "bpe_simple_vocab_16e6.txt"),
+    files_beside=lambda main: {},
 )
 SUBWORD_NMT = FormatRow(
     name="subword-nmt codes",
@@ -146,6 +155,7 @@ FORMATS = (
     GGUF,
     VOCAB_AND_MERGES,
     VOCAB_TXT,
+    CLIP_MERGES,
     SUBWORD_NMT,
 )
 

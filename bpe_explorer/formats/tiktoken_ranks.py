@@ -3,8 +3,7 @@
     IQ== 0
     Ig== 1
 
-The file holds no pattern and no special tokens. They are known for OpenAI's published files, and our own
-exports keep them in a companion file. For any other file, the user must give the pattern.
+The file holds no pattern and no special tokens. `rank_settings.py` finds those.
 """
 
 from base64 import b64encode
@@ -12,23 +11,26 @@ from dataclasses import replace
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.base.packed import Ints, Packed, concatenated
 from bpe_explorer.core.kernels.rank_lines import read_ranks
 from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.patterns import source_of
-from bpe_explorer.core.tokenizer import Details, Template, Tokenizer
+from bpe_explorer.core.tokenizer import Details, Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
-from bpe_explorer.formats.companion import read_companion, with_companion
+from bpe_explorer.formats.companion import with_companion
 from bpe_explorer.formats.export_request import ExportRequest
 from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.hugging_face.templates import check_template
-from bpe_explorer.formats.json_fields import field
-from bpe_explorer.formats.openai_encodings import RankSettings, published_settings
-from bpe_explorer.formats.source import MAIN, Parts, PatternNeeded, TokenizerSource
+from bpe_explorer.formats.published_ranks import RankSettings
+from bpe_explorer.formats.rank_settings import FINGERPRINT_KEY, settings_for, template_by_config
+from bpe_explorer.formats.settings_files import listed_tokens
+from bpe_explorer.formats.source import MAIN, Parts, TokenizerSource
 from bpe_explorer.formats.token_ids import checked_ids, in_id_order, quoted
 from bpe_explorer.formats.token_names import mark_added
 
@@ -37,8 +39,8 @@ _FIRST_TWO_LINES = regex.compile(rb"\s*(?:[\w+/]{2}== +\d+\s+){2}")
 _VALID_OR_BLANK_LINE = regex.compile(
     rb"\s*(?:(?=\S+\s+\S)(?:[\w+/]{4})*+(?:[\w+/]{2}[\w+/=]=)?\s+\d{1,18}\s*)?"
 )
+_EMPTY_TOKEN_LINE = regex.compile(rb"^=++[ \t]++(\d{1,18})[ \t\r]*+$", regex.MULTILINE)
 _SHORTEST_LINE = 4  # in bytes
-_FINGERPRINT_KEY = "ranks_sha256"
 _TOKENS_BETWEEN_PAUSES = 5000
 
 
@@ -52,18 +54,48 @@ def is_tiktoken(head: FileHead) -> bool:
 def read_tiktoken(source: TokenizerSource) -> Job[Tokenizer]:
     tokens, ranks = yield from _tokens_and_ranks(source.parts[MAIN])
     tokens, kinds = in_id_order(tokens, ranks)
-    settings = _settings_for(source)
-    pattern = source.pattern or settings.pattern
-    tokenizer = yield from ranked_tokenizer(tokens, kinds, pattern, settings.specials)
+    settings = settings_for(source)
+    listed, notes = _listed_in_config(source, kinds)
+    added = _added_tokens(settings, listed)
+    id_of = {token.content: token.id for token in added}
+    tokenizer = yield from ranked_tokenizer(tokens, kinds, settings.pattern, id_of)
 
-    added = tuple(
-        replace(token, special=token.content not in settings.not_special)
-        for token in tokenizer.pipeline.added
-    )
     mark_added(tokenizer.vocabulary.kinds, [token for token in added if not token.special])
-    check_template(settings.template, tokenizer.vocabulary)
-    pipeline = replace(tokenizer.pipeline, added=added)
-    return replace(tokenizer, pipeline=pipeline, template=settings.template, details=Details(settings.name))
+    template = template_by_config(settings.template, source.config, id_of)
+    check_template(template, tokenizer.vocabulary)
+    pipeline = replace(tokenizer.pipeline, added=tuple(token for token in added if token.content))
+    details = Details(settings.name, notes=(*settings.notes, *notes))
+    return replace(tokenizer, pipeline=pipeline, template=template, details=details)
+
+
+def _listed_in_config(
+    source: TokenizerSource, kinds: NDArray[np.uint8]
+) -> tuple[list[AddedToken], list[str]]:
+    """Return the added tokens of the config beside the ranks, and a note on those whose ids are taken."""
+    free = []
+    taken = []
+    for token in listed_tokens(source):
+        if token.id < len(kinds) and kinds[token.id] != TokenKind.GAP:
+            taken.append(token)
+        else:
+            free.append(replace(token, normalized=False))
+    if not taken:
+        return free, []
+    return free, [
+        f"Added tokens in the config beside it, such as {taken[0].content[:40]!r}, "
+        f"have the ids of ordinary tokens, and are not used: {len(taken):,}."
+    ]
+
+
+def _added_tokens(settings: RankSettings, listed: list[AddedToken]) -> list[AddedToken]:
+    """Return the encoding's own special tokens, and those that a config lists, which replace any of them."""
+    checked_ids(list(settings.specials.values()))
+    listed_ids = {token.id for token in listed}
+    by_content = {}
+    for content, token_id in settings.specials.items():
+        if token_id not in listed_ids:
+            by_content[content] = AddedToken(token_id, content, special=content not in settings.not_special)
+    return list((by_content | {token.content: token for token in listed}).values())
 
 
 def _tokens_and_ranks(data: bytes) -> Job[tuple[Packed, Ints]]:
@@ -75,6 +107,10 @@ def _tokens_and_ranks(data: bytes) -> Job[tuple[Packed, Ints]]:
         line_end = data.find(b"\n", start + STRIDE)
         end = len(data) if line_end == -1 else line_end + 1
         block = data[start:end] + b"\n"
+        if b"\n=" in block or block.startswith(b"="):
+            block, empty_ranks = _without_empty_tokens(block)
+            token_blocks.append(Packed.of([b""] * len(empty_ranks)))
+            rank_blocks.append(empty_ranks)
 
         # The kernel fills these three arrays, and returns the number of tokens, or -1 for a bad line.
         most_lines = len(block) // _SHORTEST_LINE + 1
@@ -93,35 +129,23 @@ def _tokens_and_ranks(data: bytes) -> Job[tuple[Packed, Ints]]:
     return Packed.joined(token_blocks), concatenated(rank_blocks)
 
 
+def _without_empty_tokens(block: bytes) -> tuple[bytes, Ints]:
+    """Take out the lines whose token has no bytes, and return their ranks too. Whisper's file has one."""
+    ranks = checked_ids([int(rank) for rank in _EMPTY_TOKEN_LINE.findall(block)])
+    return _EMPTY_TOKEN_LINE.sub(b"", block), ranks
+
+
 def _bad_line_error(data: bytes) -> UserError:
     problem = "is not a token in base64 and its rank"
     lines = data.splitlines()
     for number, line in enumerate(lines, 1):
+        if _EMPTY_TOKEN_LINE.fullmatch(line):
+            continue
         # The \w of the regular expression allows an underscore, and base64 does not.
         if not _VALID_OR_BLANK_LINE.fullmatch(line) or b"_" in line:
             hint = ", so it may be cut short" if number == len(lines) else ""
             return UserError(f"line {number:,}, {quoted(line)}, {problem}{hint}")
     return UserError(f"a line {problem}")
-
-
-def _settings_for(source: TokenizerSource) -> RankSettings:
-    companion = read_companion(source, _FINGERPRINT_KEY)
-    if companion:
-        return RankSettings(
-            name="",
-            not_special=tuple(field(companion, "not_special", list, [])),
-            template=Template(
-                before=tuple(field(companion, "before_text", list, [])),
-                after=tuple(field(companion, "after_text", list, [])),
-            ),
-            specials=field(companion, "special_tokens", dict, {}),
-            pattern=field(companion, "pat_str", str),
-        )
-    if published := published_settings(source.parts[MAIN]):
-        return published
-    if not source.pattern:
-        raise PatternNeeded("it is not one of OpenAI's published encodings, and its format holds no pattern")
-    return RankSettings(name="", pattern=source.pattern, specials={})
 
 
 # Writing.
@@ -164,7 +188,7 @@ def write_tiktoken(request: ExportRequest) -> Job[Parts]:
         "before_text": tokenizer.template.before,
         "after_text": tokenizer.template.after,
     }
-    return with_companion(b"".join(lines), _FINGERPRINT_KEY, settings)
+    return with_companion(b"".join(lines), FINGERPRINT_KEY, settings)
 
 
 def _ordinary_ids(tokenizer: Tokenizer) -> Ints:

@@ -22,6 +22,8 @@ def checked_ids(ids: list[Any]) -> Ints:
     if are_integers and min(ids, default=0) >= 0 and max(ids, default=0) < MAX_VOCABULARY_SIZE:
         return np.array(ids, np.int32)
     wrong = next(value for value in ids if type(value) is not int or not 0 <= value < MAX_VOCABULARY_SIZE)
+    if isinstance(wrong, str):
+        raise UserError(f"it has the id {wrong[:40]!r} in quotes, where a plain number belongs")
     raise UserError(
         f"it has the id {str(wrong)[:40]}, and ids run from 0 to {MAX_VOCABULARY_SIZE - 1:,} at most"
     )

@@ -22,14 +22,15 @@ from bpe_explorer.formats.export_request import ExportRequest
 from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.hugging_face.assembly import assemble
 from bpe_explorer.formats.hugging_face.listing import ModelListing, merges_in_batches
-from bpe_explorer.formats.hugging_face.reading import read_vocab
 from bpe_explorer.formats.hugging_face.token_spelling import names_of
 from bpe_explorer.formats.hugging_face.writing import config_for, write_items
 from bpe_explorer.formats.json_fields import Json
-from bpe_explorer.formats.long_json import LongJson
+from bpe_explorer.formats.marked_spaces import NOTE_ON_SPACES, marked_space_sections, marks_spaces
 from bpe_explorer.formats.settings_files import ROLES
 from bpe_explorer.formats.source import CONFIG, MAIN, MERGES, Parts, TokenizerSource
+from bpe_explorer.formats.subword_nmt import COUNTS_UNUSED, without_counts
 from bpe_explorer.formats.vocab_families import LIKE_ROBERTA, byte_sections, character_sections, family_of
+from bpe_explorer.formats.vocab_json import read_vocab_json
 
 # The usual pairs of names. Both names of a pair may have the same prefix, as in my-vocab.json.
 MERGES_NAME_FOR = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
@@ -80,11 +81,18 @@ def vocabulary_beside(merges: Path, data: bytes) -> Path | None:
 
 
 def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
-    listing = yield from _listing(source)
+    listing, notes = yield from _listing(source)
     added = bare_vocabulary.added_tokens(source, listing, _USUAL_SPECIALS)
-    if listing.id_of(_SPELLED_SPACE) is None:
+    has_marked_spaces = marks_spaces(listing)
+    if has_marked_spaces or listing.id_of(_SPELLED_SPACE) is None:
         listing.options["unk_token"] = "[UNK]" if listing.id_of("<unk>") is None else "<unk>"
-        return (yield from assemble(listing, character_sections(source, listing), added))
+        if has_marked_spaces:
+            listing.options["byte_fallback"] = listing.id_of("<0x00>") is not None
+            sections = marked_space_sections(source.pattern)
+            notes.append(NOTE_ON_SPACES)
+        else:
+            sections = character_sections(source, listing)
+        return (yield from assemble(listing, sections, added, notes))
 
     # Of the byte-level families, only CLIP marks the ends of words.
     family = "clip" if listing.suffix else family_of(source)
@@ -94,7 +102,6 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
         added = [replace(token, lstrip=token.content == "<mask>") for token in added]
     tokenizer = yield from assemble(listing, byte_sections(source, listing, family), added)
 
-    notes = []
     if not family and not source.pattern:
         notes.append("These files hold no pattern, and no config names one, so GPT-2's is assumed.")
     unmade = _count_unmade_tokens(tokenizer)
@@ -103,15 +110,19 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
     return replace(tokenizer, details=replace(tokenizer.details, notes=tuple(notes)))
 
 
-def _listing(source: TokenizerSource) -> Job[ModelListing]:
-    names, kinds = yield from read_vocab(LongJson.of_file(source.parts[MAIN]))
+def _listing(source: TokenizerSource) -> Job[tuple[ModelListing, list[str]]]:
+    """Return the model that the two files list, and any notes on them."""
+    names, kinds, notes = yield from read_vocab_json(source.parts[MAIN])
     lines = source.lines(MERGES)
     if lines and lines[0].startswith(b"#version"):
         lines = lines[1:]
+    merges = without_counts(lines)
+    if merges != lines:
+        notes.append(COUNTS_UNUSED)
     # A few tokens may hold </w> as ordinary text. If over a twentieth do, it is a marker.
     marks_word_ends = names.containing(END_OF_WORD.encode()).sum() > len(names) // 20
     options = {"type": "BPE", "end_of_word_suffix": END_OF_WORD if marks_word_ends else ""}
-    return ModelListing(options, names, kinds, merges_in_batches(lines))
+    return ModelListing(options, names, kinds, merges_in_batches(merges)), notes
 
 
 def _count_unmade_tokens(tokenizer: Tokenizer) -> int:

@@ -1,4 +1,5 @@
 import copy
+import gzip
 import json
 import random
 import shutil
@@ -9,7 +10,8 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 import pytest
 from effort import EXAMPLES
-from model_files import NAMES, PATTERNS, write_gguf
+from llama_cpp_cases import bert
+from model_files import BYTE_SYMBOLS, NAMES, PATTERNS, RANKS, RANKS_CONFIG, clip_file, write_gguf, written
 from references import FAMILIES, family_json, read
 from support import loaded
 
@@ -198,6 +200,49 @@ def test_damaged_bytes_are_refused_or_work_and_never_run_away(name, model_files,
         except UserError:
             refused += 1
     assert refused
+
+
+SOUND_FILES = {
+    "clip": {"clip.gz": clip_file("c a\nca t</w>\n")},
+    "clip unpacked": {"clip.txt": gzip.decompress(clip_file("c a\nca t</w>\nt h\nth e</w>\n"))},
+    "fastbpe": {"codes": "t h 9\nth e</w> 8\nh i</w> 7\n"},
+    "reversed": {"vocab.json": dict(enumerate([*BYTE_SYMBOLS, "hi"])), "merges.txt": "h i\n"},
+    "quoted": {"vocab.json": {"h": "0", "i": "1", "hi": "2"}, "merges.txt": "h i 9\n"},
+    "marked": {"vocab.json": {"<unk>": 0, "▁": 1, "a": 2, "▁a": 3}, "merges.txt": "▁ a\n"},
+    "ranks": {"a.tiktoken": RANKS + b"= 256\n", "tokenizer_config.json": RANKS_CONFIG},
+}
+
+
+def refusals_of_damage(main, chance, pattern):
+    """Damage the files in this one's folder, again and again, and return the messages that refused them."""
+    originals = {path: path.read_bytes() for path in sorted(main.parent.iterdir())}
+    messages = []
+    for _ in range(ROUNDS):
+        victim = chance.choice(list(originals))
+        victim.write_bytes(damaged(originals[victim], chance))
+        try:
+            with bounded_memory():
+                use(loaded(main, pattern=pattern))
+        except UserError as error:
+            messages.append(str(error))
+        victim.write_bytes(originals[victim])
+    return messages
+
+
+@pytest.mark.parametrize("name", [*SOUND_FILES, "bert gguf"])
+def test_damaged_bytes_are_refused_in_plain_text_or_work(name, tmp_path):
+    main = written(tmp_path, SOUND_FILES[name]) if name in SOUND_FILES else bert(tmp_path / "a.gguf")
+    pattern = None if name.startswith("clip") else "gpt2"
+    use(loaded(main, pattern=pattern))
+    messages = refusals_of_damage(main, random.Random(name), pattern)
+    assert messages
+    assert [message for message in messages if not message.isprintable()] == []
+
+
+def test_gzip_is_unpacked_only_up_to_a_limit(tmp_path):
+    bomb = clip_file("") + gzip.compress(b"\n" * (1 << 20)) * 1000
+    with pytest.raises(UserError, match="unpacks to over 64 MiB"), bounded_memory():
+        loaded(written(tmp_path, {"bomb.gz": bomb}))
 
 
 def places_in(value):

@@ -9,6 +9,7 @@ import pytest
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.project.hub.address import Address
 from bpe_explorer.project.hub.catalogue import find_local
 from bpe_explorer.project.hub.download import download, files_to_fetch
 
@@ -30,11 +31,13 @@ def test_only_the_tokenizers_files_are_fetched_and_only_once(hub):
     ("listed", "fetched"),
     [
         ("config.json merges.txt vocab.json a.bin", "config.json merges.txt vocab.json"),
-        ("config.json spiece.model onnx/tokenizer.json", "spiece.model"),
+        ("config.json spiece.model onnx/tokenizer.json", "config.json spiece.model"),
+        ("vocab.txt tokenizer/vocab.json", "vocab.txt"),
+        ("tokenizer/vocab.json tokenizer/merges.txt", "tokenizer/merges.txt tokenizer/vocab.json"),
     ],
 )
 def test_a_model_without_a_tokenizer_json(listed, fetched):
-    assert files_to_fetch(listed.split()) == fetched.split()
+    assert files_to_fetch(listed.split(), Address("lab/small")) == fetched.split()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from driver import chart_reading, rows_of
+from model_files import write_snapshot
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
@@ -11,6 +12,7 @@ from references import HuggingFace, family_json
 from support import sample_text
 
 import bpe_explorer
+from bpe_explorer.project.hub.caches import hub_cache
 from bpe_explorer.ui.panel_id import PanelId
 
 
@@ -180,6 +182,16 @@ def test_the_picker_downloads_on_a_click_and_never_otherwise(user, picker, hub):
     assert (again.list.currentItem().text(0), again.go.text()) == ("lab/small", "Open")
     user.click(again.go)
     assert hub.asked == []
+
+
+def test_the_picker_says_what_the_cache_lacks_and_downloads_it(user, hub):
+    write_snapshot(hub_cache(), "lab/small", {"tokenizer.json": hub.models["lab/small"]["tokenizer.json"]})
+    picker = user.choose("Open a Model's Tokenizer…").dialog()
+    assert "lacks this model's tokenizer_config.json" in picker.status.text()
+    assert (picker.go.text(), hub.asked) == ("Open", [])
+    user.click(picker.fill_gaps)
+    assert user.workspace.project.tokenizer.details.config["bos_token"] == "<s>"
+    assert not user.choose("Open a Model's Tokenizer…").dialog().fill_gaps.isVisible()
 
 
 def test_a_download_shows_progress_and_can_be_cancelled(user, picker):

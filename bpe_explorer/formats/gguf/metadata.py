@@ -4,16 +4,18 @@ The tokenizer is in the metadata, so the gigabytes of weights are never read.
 """
 
 import io
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job
-from bpe_explorer.formats.file_head import FileHead
+from bpe_explorer.core.base.job import Job, finish
+from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 
 _MAGIC = b"GGUF"
+_TOKENS_KEY = "tokenizer.ggml.tokens"
 _VERSIONS = (2, 3)
 _BIG_ENDIAN_VERSIONS = (0x02000000, 0x03000000)  # those versions, with their bytes in the other order
 _MOST_METADATA_BYTES = 256 * 1024 * 1024
@@ -52,8 +54,25 @@ def metadata_length(stream: BinaryIO) -> Job[int]:
     return stream.tell()
 
 
-def read_metadata(stream: BinaryIO) -> Job[dict[str, Any]]:
-    """Return the value of each key. A string is bytes, and an array is a list of bytes or a numpy array."""
+def holds_tokenizer(path: Path) -> bool:
+    """Return whether a GGUF file has a tokenizer. A projector, an adapter or a later shard has none.
+
+    Only the few keys before the tokenizer are read. A file that cannot be read has none either.
+    """
+    try:
+        with path.open("rb") as stream:
+            if not is_gguf(FileHead(stream.read(HEAD_BYTES))):
+                return False
+            return _TOKENS_KEY in finish(read_metadata(stream, stop_at=_TOKENS_KEY))
+    except (OSError, UserError):
+        return False
+
+
+def read_metadata(stream: BinaryIO, stop_at: str | None = None) -> Job[dict[str, Any]]:
+    """Return the value of each key. A string is bytes, and an array is a list of bytes or a numpy array.
+
+    Reading ends at the key `stop_at`, which is given the value None.
+    """
     reader = _Reader(stream)
     reader.take(len(_MAGIC))
     version = reader.uint32()
@@ -68,6 +87,8 @@ def read_metadata(stream: BinaryIO) -> Job[dict[str, Any]]:
     values: dict[str, Any] = {}
     for _ in range(key_count):
         key = reader.string().decode(errors="replace")
+        if key == stop_at:
+            return values | {key: None}
         value_type = reader.uint32()
         if value_type == _ARRAY_TYPE:
             values[key] = yield from _read_array(reader, key)
@@ -84,7 +105,7 @@ def _read_array(reader: "_Reader", key: str) -> Job[list[bytes] | NDArray[Any]]:
     if item_type != _STRING_TYPE:
         return reader.numbers(item_type, length)
     if length > min(_MOST_STRINGS, reader.bytes_left // _SHORTEST_STRING):
-        raise UserError(f"it is cut short or damaged: it claims {length:,} strings for {key[:60]}")
+        raise UserError(f"it is cut short or damaged: it claims {length:,} strings for {key[:60]!r}")
     strings = []
     for index in range(length):
         strings.append(reader.string())

@@ -4,13 +4,14 @@ A GGUF file holds only the pre-tokenizer's name, under `tokenizer.ggml.pre`. The
 """
 
 from bpe_explorer.core.pipeline.old_unicode import members
+from bpe_explorer.formats.hugging_face.components import replace_regex
 
 _LEAD = r"[^\r\n\p{L}\p{N}]?"  # the space or punctuation mark that a word may start with
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _DIGIT = r"\p{N}"
 _THREE_DIGITS = "[0-9][0-9][0-9]"
-_EAST_ASIAN = r"[\u0800-\u9fa5\uac00-\ud7ff]+"
+_EAST_ASIAN = r"(?:(?!\s)[\u0800-\u9fa5\uac00-\ud7ff])+"
 _UNTIL_A_STOP = r" ?[^(\s|.,!?…。，、।۔،)]+"
 # llama.cpp tells only ASCII's capitals from its small letters.
 _UPPER = r"(?:(?![a-z])[\p{L}\p{M}])"
@@ -26,6 +27,41 @@ _CASED_LETTERS = members("""
     A771-A787 A78B-A78E AB70-ABBF FB00-FB06 FB13-FB17 FF21-FF3A FF41-FF5A 10400-1044F 104B0-104D3
     104D8-104FB 10C80-10CB2 10CC0-10CF2 118A0-118DF 1E900-1E943
 """)
+_HAN = members("3400-4DBF 4E00-9FFF F900-FAFF 20000-2A6DF 2A700-2EBEF 2F800-2FA1F")
+_HAN_AND_KANA = r"[\u4e00-\u9fa5\u3040-\u30ff]"
+_OTHER_WORD = rf"(?:(?!{_HAN_AND_KANA})\p{{L}}\p{{M}}*)+"
+_ASIAN_SCRIPTS = members("""
+    E40-EFF 1000-109F 1100-11FF 1780-17FF 2F00-2FDF 3040-30FF 3400-4DBF 4E00-9FFF A9E0-A9FF AA60-AA7F
+    AC00-D7AF F900-FAFF FF65-FF9F
+""")
+_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
+_WORD = _LEAD + r"\p{L}+"
+# DeepSeek's way with words: a mark belongs to its letter, and ASCII's punctuation may lead ASCII's letters.
+_DEEPSEEK_WORD = r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"
+LINES = r"[^\n]+|\n+"
+_HALVED_WHITESPACE = "|".join(rf"\s{{{count}}}(?!\S)" for count in (512, 256, 128, 64, 32, 16, 8, 4))
+
+
+def _first_digits(digit: str) -> str:
+    """Return a pattern for the digits that are left over when a number is cut in threes from its end."""
+    return f"(?<!{digit}){digit}{{1,2}}(?=(?:{digit}{{3}})*(?!{digit}))"
+
+
+_THOUSANDS = _first_digits(_DIGIT) + r"|\p{N}{3}"  # cuts 1234567 as 1, 234, 567
+# Where that is a cut of its own, llama.cpp leaves the first group with the text before it.
+_AFTER_THOUSANDS = rf"[^\p{{N}}]*+(?:{_THOUSANDS})|[^\p{{N}}]+"
+# SuperBPE cuts only before a group of three ASCII digits. These digits are in no such group.
+_UNGROUPED_DIGITS = rf"(?:(?![0-9])\p{{N}}|{_first_digits('[0-9]')})"
+
+
+def _like_llama3(
+    word: str = _WORD,
+    digits: str = _DIGIT,
+    symbols: str = _SYMBOLS + r"[\r\n]*",
+    whitespace: str = _WHITESPACE,
+) -> str:
+    """Return a pattern with the alternatives of Llama 3's, any of which may be replaced."""
+    return f"{_CONTRACTION}|{word}|{digits}|{symbols}|{whitespace}"
 
 
 def _by_case(ending: str, digits: str) -> str:
@@ -34,23 +70,56 @@ def _by_case(ending: str, digits: str) -> str:
     return rf"{words}|{digits}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_WHITESPACE}"
 
 
+def _whatever_the_case(digits: str) -> str:
+    """Return GPT-4o's pattern as llama.cpp runs it if it names the cases: any letter has both."""
+    word = rf"{_LEAD}[\p{{L}}\p{{M}}]+{_CONTRACTION}?"
+    return rf"{word}|{digits}|{_SYMBOLS}[\r\n/]*|{_WHITESPACE}"
+
+
 # A key is the names that cut alike, with spaces between them. A value is their patterns, each of which cuts
 # the pieces of the one before. A pattern is a regular expression, or the name of one of ours, such as "gpt2".
 _PATTERNS_OF_NAMES = {
     "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat mellum modern-bert roberta-bpe "
     "a.x-4.0 jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code": ["gpt2"],
-    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 glm4 glm5 dbrx smaug-bpe chatglm-bpe": [
-        "llama3"
+    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 glm4 glm5 dbrx smaug-bpe chatglm-bpe "
+    "jina-v5-nano": ["llama3"],
+    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo bailingmoe bailingmoe2 "
+    "llada-moe f2llmv2 domyn-edge": ["qwen2"],
+    "qwen35": [_like_llama3(word=_LEAD + r"[\p{L}\p{M}]+", symbols=r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*")],
+    "seed-coder": [_like_llama3(symbols=_SYMBOLS)],
+    "jais-2": [
+        _like_llama3(digits=r"\p{N}{1,3}", whitespace=rf"\s*[\r\n]+|{_HALVED_WHITESPACE}|\s{{1,2}}(?!\S)|\s")
     ],
-    "qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo bailingmoe bailingmoe2": [
-        "qwen2"
+    "exaone-moe": [
+        _like_llama3(
+            word=_LEAD + r"\p{L}(?:\p{M}| ?\p{L})*",
+            symbols=_SYMBOLS + r"[\r\n/]?",
+        )
     ],
-    "qwen35": [
-        rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_WHITESPACE}"
+    "k2-horizon": [_like_llama3(word=_LEAD + r"[\p{L}\p{M}\u200c\u200d]+", digits=r"\p{N}{1,3}")],
+    "minicpm5": [r"\p{N}{1,3}", _like_llama3(digits=r"\p{N}+")],
+    "laguna": [LINES, "qwen2"],
+    "ufakzeka": [rf"{_WORD}|{_DIGIT}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}"],
+    "kimi-k2": [
+        rf"[{_HAN}]+|{_LEAD}(?:(?![{_HAN}])\p{{L}})+{_CONTRACTION}?"
+        rf"|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}"
+    ],
+    "raon": [
+        rf" ?{_HAN_AND_KANA}+| ?{_OTHER_WORD}(?: {_OTHER_WORD})*"
+        rf"|{_THOUSANDS}|{_SYMBOLS}[\r\n/]*|{_WHITESPACE}"
     ],
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": [_DIGIT, "gpt2"],
-    "tekken pixtral": [_by_case("", _DIGIT)],
-    "gpt-4o llama4 kanana2 minimax-m2": [_by_case(_CONTRACTION + "?", r"\p{N}{1,3}")],
+    "tekken pixtral nemotron-3.5-embed": [_by_case("", _DIGIT)],
+    "tekken-num3": [_by_case("", _THOUSANDS)],
+    "gpt-4o llama4 kanana2 minimax-m2 talkie inkling2 granite-embed-multi-97m": [
+        _by_case(_CONTRACTION + "?", r"\p{N}{1,3}")
+    ],
+    "tiny_aya cohere2moe": [_AFTER_THOUSANDS, _whatever_the_case(r"\p{N}{1,3}")],
+    "youtu": [
+        r"[\uac00-\ud7a3\u3131-\u318e]+|[！…“”‘’—：；，\u3001-\u303f\ufe30-\ufe4f]+|[\u3105-\u312f]+"
+        f"|{_HAN_AND_KANA}+",
+        _whatever_the_case(_DIGIT),
+    ],
     "falcon": [r"[\p{P}$+<=>^~|`]+", "gpt2", _THREE_DIGITS],
     "bloom poro-chat gpt3-finnish": [_UNTIL_A_STOP],
     "viking": [_UNTIL_A_STOP, _DIGIT],
@@ -58,17 +127,37 @@ _PATTERNS_OF_NAMES = {
     "deepseek-llm": [
         r"[\r\n]",
         rf"\s?[{_CASED_LETTERS}]+",
-        r"\s?[!-/:-~！-／：-～‘-‟\u3000-。]+",
+        r"\s?[!-/:-~！-／：-～‘-‟、。]+",
         r"\s+\Z",
         _EAST_ASIAN,
         r"\p{N}+",
     ],
-    "deepseek-v3 hunyuan-dense joyai-llm": ["deepseek"],
+    "deepseek-v3 hunyuan-dense joyai-llm hy_v4": ["deepseek"],
+    "spark2_5": [
+        r"\p{N}{1,3}",
+        f"{_HAN_AND_KANA}+",
+        _DEEPSEEK_WORD + r"| ?[\p{P}\p{S}]+|[\r\n]|\s+(?!\S)|\s+",
+        _DIGIT,
+    ],
+    "afmoe": [
+        _AFTER_THOUSANDS,
+        f"[{_ASIAN_SCRIPTS}]+",
+        _DEEPSEEK_WORD + r"| ?[\p{P}\p{S}]+[\r\n]*|" + _WHITESPACE,
+    ],
+    "chameleon": [
+        "<sentinel:[0-9]+>",
+        "IMGIMG[A-I]{1,4}Z",
+        r"[\t\n]| {4}| {2}",
+        _DIGIT,
+        r"[\p{P}!-/:-@\[-`{-~]",
+        "gpt2",
+    ],
+    "superbpe": [rf"{_UNGROUPED_DIGITS}+|[0-9]{{3}}{_UNGROUPED_DIGITS}*"],
+    "zonos3": [r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)"],
     "default": [r"[\p{P}$+<=>^~|]+", "gpt2", r"\p{N}+", _THREE_DIGITS],
 }
 
-# With these pre-tokenizers, a text gets a first token unless the file says otherwise.
-ADD_FIRST_TOKEN = (
+_LIKE_LLAMA3 = (
     "llama3",
     "llama-v3",
     "llama-bpe",
@@ -76,11 +165,27 @@ ADD_FIRST_TOKEN = (
     "falcon-h1",
     "midm-2.0",
     "lfm2",
+    "jina-v5-nano",
     "tekken",
+    "tekken-num3",
     "pixtral",
+    "nemotron-3.5-embed",
 )
+# With these pre-tokenizers, a text gets a first token unless the file says otherwise.
+ADD_FIRST_TOKEN = (*_LIKE_LLAMA3, "chameleon")
+# With these, it gets one whatever the file says.
+ALWAYS_ADD_FIRST_TOKEN = ("gemma4", "granite-embed-multi-311m")
 # With these, a piece that is itself a token is taken whole, without any merge.
-LOOK_UP_PIECES = (*ADD_FIRST_TOKEN, "glm4", "glm5")
+LOOK_UP_PIECES = (*_LIKE_LLAMA3, "glm4", "glm5", "minicpm5", "youtu", "inkling2", "granite-embed-multi-97m")
+# With these, tokens are made of characters and not of bytes, and a space is written as ▁.
+OF_CHARACTERS = (*ALWAYS_ADD_FIRST_TOKEN, "sarvam-moe", "domyn-small")
+# These rewrite the text before they cut it. Each has its normaliser, as a tokenizer.json would.
+NORMALIZER_OF_NAME = {
+    "raon": {"type": "NFC"},
+    "nemotron-3.5-embed": replace_regex(r"(?<=[\[<])\u200c", ""),
+}
+# These do more to a text than any pattern could, so it is no use asking the user for one.
+NOT_IMPLEMENTED = ("mmbert", "soprano", "whitespace")
 
 
 def patterns_named(name: str) -> list[str] | None:

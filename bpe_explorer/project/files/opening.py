@@ -9,6 +9,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import BinaryIO
 
+import regex
+
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.pipeline.patterns import compile_pattern, name_of
@@ -17,6 +19,7 @@ from bpe_explorer.corpus.corpus import Corpus, open_file
 from bpe_explorer.formats.detection import is_meant_as_tokenizer
 from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.gathering import MAX_TOKENIZER_BYTES, gather
+from bpe_explorer.formats.hub_snapshot import as_cached
 from bpe_explorer.formats.model_folder import MAIN_FILES, files_of_model, main_file_in
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import PatternNeeded
@@ -25,6 +28,7 @@ from bpe_explorer.project.files.lesson_file import IsLesson, looks_like_lesson
 from bpe_explorer.project.project import MANIFEST, PROJECT_SUFFIX, Project
 from bpe_explorer.project.training import train_project
 
+_USUAL_SUBFOLDER = regex.compile(r"tokenizer(_\d)?|original")  # its name says nothing of the model
 _ZIP_SIGNATURE = b"PK"
 _FIRST_NAME_IN_ZIP = 30  # the offset at which a zip has the name of its first member
 
@@ -117,6 +121,10 @@ def _open_tokenizer(path: Path, stream: BinaryIO, pattern: str | None, name: str
         cause = str(error).rstrip(".")
         raise UserError(f"Cannot open {path.name}: {cause}.{_hint_at_other_file(path)}") from None
     files = tuple(file.absolute() for file in paths)
+    if (cached := as_cached(files[0])) and cached.note_on_gaps:
+        note = f"{cached.note_on_gaps} Download, under Models…, fetches the rest."
+        details = replace(tokenizer.details, notes=(*tokenizer.details.notes, note))
+        tokenizer = replace(tokenizer, details=details)
     project = Project.of(name or name_for(files[0]), tokenizer)
     return replace(project, source=source, files=files)
 
@@ -133,10 +141,11 @@ def name_for(path: Path) -> str:
     """Return what to call the tokenizer in this file. Most have the same few names, so the folder helps."""
     if path.name not in MAIN_FILES:
         return path.name
-    for folder in path.parents:
-        # Hugging Face's cache keeps Qwen/Qwen3-0.6B under models--Qwen--Qwen3-0.6B.
-        if folder.name.startswith("models--"):
-            return folder.name.removeprefix("models--").replace("--", "/")
-    if path.name == "tokenizer.json" and path.parent.name:
-        return path.parent.name
-    return f"{path.parent.name}/{path.name}"
+    if cached := as_cached(path):
+        return cached.name
+    folder = path.parent
+    if _USUAL_SUBFOLDER.fullmatch(folder.name) and folder.parent.name:
+        return f"{folder.parent.name}/{folder.name}"
+    if path.name == "tokenizer.json" and folder.name:
+        return folder.name
+    return f"{folder.name}/{path.name}"

@@ -7,45 +7,35 @@ import os
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
-
-import regex
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
-from bpe_explorer.formats.model_folder import MAIN_FILES, main_file_in
-from bpe_explorer.formats.source import MODEL_CONFIG, SETTINGS_FILES
-from bpe_explorer.project.hub.catalogue import hub_cache
-
-_SITE = r"(?:https?://)?(?:huggingface|hf)\.co/"
-_WORD = r"\w[\w.-]{0,95}"
-_REST_OF_ADDRESS = r"/(?:(?:tree|blob)/.*)?"
-_NAME_OR_ADDRESS = regex.compile(
-    f"(?:{_SITE})?(?P<name>{_WORD}(?:/{_WORD})?)(?:{_REST_OF_ADDRESS})?", regex.ASCII
+from bpe_explorer.formats.hub_snapshot import (
+    MAIN_REVISION,
+    as_cached,
+    commit_of,
+    folder_name_of,
+    names_beside,
 )
+from bpe_explorer.formats.model_folder import MAIN_FILES, main_file_in
+from bpe_explorer.project.hub.address import Address, read_address
+from bpe_explorer.project.hub.caches import hub_cache
+
+_USUAL_SUBFOLDERS = ("tokenizer", "original")
 _POLL_SECONDS = 0.01
 _ANSWER_SECONDS = 20
 _CHUNK_BYTES = 32 * 1024  # the hub's own 10 MB is a whole tokenizer, with no progress and no way to stop
 
 
-def hub_name(typed: str) -> str:
-    """Return the model's name from what the user typed, which is that name or the address of its page."""
-    typed = typed.strip()
-    match = _NAME_OR_ADDRESS.fullmatch(typed)
-    if not match or ".." in match["name"] or "--" in match["name"]:
-        raise UserError(f"{typed[:80]!r} is not a name on the hub. Names look like openai-community/gpt2.")
-    return str(match["name"])
-
-
 def download(typed: str) -> Job[Path]:
-    """Return the main file of a model's tokenizer. If the cache has it already, the network is not used."""
-    name = hub_name(typed)
-    cached = main_file_in(hub_cache() / f"models--{name.replace('/', '--')}")
-    if cached:
+    """Return the main file of a model's tokenizer. The network is used only if the cache lacks a file."""
+    address = read_address(typed)
+    if cached := _whole_in_cache(address):
         return cached
-    transfer = _Transfer(name)
+    transfer = _Transfer(address)
     transfer.start()
     try:
         while transfer.is_alive():
@@ -58,21 +48,54 @@ def download(typed: str) -> Job[Path]:
     return transfer.outcome
 
 
-def files_to_fetch(listed: list[str]) -> list[str]:
-    """Choose the tokenizer's files from all that a model has.
+def _whole_in_cache(address: Address) -> Path | None:
+    """Return the tokenizer's main file, if the cache has it and every file that goes with it."""
+    model_folder = hub_cache() / folder_name_of(address.model)
+    folder = model_folder / "snapshots" / commit_of(model_folder, address.revision) / address.folder
+    try:
+        main = main_file_in(folder)
+    except OSError:
+        return None
+    cached = as_cached(main) if main else None
+    if not main or not cached or cached.unasked_files:
+        return None
+    return main if address.file in ("", main.name, *names_beside(main.name)) else None
 
-    The main file comes last, so that a cache that has it has them all.
+
+def files_to_fetch(listed: list[str], address: Address) -> list[str]:
+    """Choose the tokenizer's files from the paths of all that a model has, or say why there are none.
+
+    The main file comes last, so that a download that is cut short leaves no tokenizer.
     """
-    available = [name for name in listed if "/" not in name and not name.endswith(".gguf")]
-    main = _main_file_among(available)
-    if main is None:
-        return []
-    wanted = list(SETTINGS_FILES)
-    if main.endswith(("vocab.json", "encoder.json", "vocab.txt")):
-        # Such a file holds nothing but tokens.
-        wanted += [MODEL_CONFIG, main.replace("vocab.json", "merges.txt"), "vocab.bpe"]
-    others = [name for name in wanted if name in available and name != main]
-    return [*others, main]
+    folders = [address.folder]
+    if not address.file:
+        folders += [address.path_of(subfolder) for subfolder in _USUAL_SUBFOLDERS]
+    for folder in folders:
+        paths = [PurePosixPath(path) for path in listed if not path.endswith(".gguf")]
+        available = [path.name for path in paths if path.parent == PurePosixPath(folder)]
+        main = _main_file_among([address.file] if address.file in available else [])
+        main = main or _main_file_among(available)
+        if main is None:
+            continue
+        names = [name for name in names_beside(main) if name in available] + [main]
+        if address.file and address.file not in names:
+            raise UserError(
+                f"{address.file} is not one of the files of {address.model} that are downloaded for its "
+                "tokenizer. Give the model's name alone."
+            )
+        return [str(PurePosixPath(folder, name)) for name in names]
+    raise UserError(_no_tokenizer(listed, address))
+
+
+def _no_tokenizer(listed: list[str], address: Address) -> str:
+    message = f"{address.model} has no tokenizer files"
+    if address.folder:
+        message += f" in {address.folder}"
+    for path in map(PurePosixPath, listed):
+        if path.name in MAIN_FILES:
+            other = Address(address.model, address.revision, "/".join(path.parent.parts))
+            return f"{message}. Try {other.text!r}."
+    return f"{message}. A GGUF file holds weights too, and is not fetched."
 
 
 def _main_file_among(names: list[str]) -> str | None:
@@ -90,9 +113,9 @@ class _Cancelled(BaseException):
 class _Transfer(threading.Thread):
     """One download. It has a thread of its own, so that a slow hub holds up no other job."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, address: Address) -> None:
         super().__init__(daemon=True)
-        self._model = model
+        self._address = address
         self.cancelled = False
         self.progress = Progress("Asking the hub", 0)
         self.outcome: Path | UserError = UserError("The download was cancelled.")
@@ -105,7 +128,7 @@ class _Transfer(threading.Thread):
         except UserError as error:
             self.outcome = error
         except Exception as error:
-            self.outcome = UserError(_explained(error, self._model))
+            self.outcome = UserError(_explained(error, self._address))
 
     def _fetch(self) -> Path:
         # Xet is the hub's other transport, which can be neither watched nor stopped.
@@ -115,19 +138,24 @@ class _Transfer(threading.Thread):
 
         constants.DOWNLOAD_CHUNK_SIZE = _CHUNK_BYTES
         endpoint = os.environ.get("HF_ENDPOINT")
-        listed = HfApi(endpoint).model_info(self._model, timeout=_ANSWER_SECONDS).siblings or []
-        files = files_to_fetch([entry.rfilename for entry in listed])
-        if not files:
-            raise UserError(
-                f"{self._model} has no tokenizer files. A GGUF file holds weights too, and is not fetched."
-            )
+        model = self._address.model
+        revision = None if self._address.revision == MAIN_REVISION else self._address.revision
+        entries = HfApi(endpoint).model_info(model, revision=revision, timeout=_ANSWER_SECONDS).siblings or []
+        listed = [entry.rfilename for entry in entries]
+        files = files_to_fetch(listed, self._address)
+        cache = hub_cache()
         for file in files:
             self._report(file, done=0, total=0)
             bar = _bar_that_calls(partial(self._report, file))
             path = hf_hub_download(
-                self._model, file, cache_dir=hub_cache(), endpoint=endpoint, tqdm_class=bar
+                model, file, revision=revision, cache_dir=cache, endpoint=endpoint, tqdm_class=bar
             )
-        return Path(path)  # the last one is the main file
+        main = Path(path)  # it came last
+        if cached := as_cached(main):
+            for name in cached.unasked_files:
+                if str(cached.inside.with_name(name)) not in listed:
+                    cached.mark_as_absent(name)
+        return main
 
     def _report(self, file: str, done: float, total: float) -> None:
         """Note how many bytes of a file have come, or stop if cancelled. A total of 0 is not known."""
@@ -157,10 +185,11 @@ def _bar_that_calls(report: Callable[[float, float], None]) -> Any:
     return Bar
 
 
-def _explained(error: BaseException, model: str) -> str:
+def _explained(error: BaseException, address: Address) -> str:
     """Return what to tell the user of an error from the hub's library."""
     from huggingface_hub import errors
 
+    model = address.model
     if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
         error = error.__cause__
     if isinstance(error, errors.GatedRepoError):
@@ -168,9 +197,15 @@ def _explained(error: BaseException, model: str) -> str:
             f"{model} is gated. Accept its licence on its page on the hub, sign in with “hf auth login” "
             "or set HF_TOKEN, and try again."
         )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return f"{model} has no revision {address.revision}. Give a branch, a tag or a whole commit."
+    if isinstance(error, errors.HFValidationError):
+        return f"{model} is not a name on the hub. Names look like openai-community/gpt2."
     response = getattr(error, "response", None)
     status = getattr(response, "status_code", None)
     if isinstance(error, errors.RepositoryNotFoundError) or status == 404:
+        if address.revision != MAIN_REVISION:
+            model += f" with the revision {address.revision}"
         return f"The hub has no model named {model}, or it is private. Check the spelling."
     if status:
         return f"The hub refused to give {model} (HTTP {status}). Check any proxy, or try again later."

@@ -53,7 +53,7 @@ class _Offer(NamedTuple):
 class ModelPicker(QDialog):
     """The search field filters the list. It also takes a path, or any name on the hub."""
 
-    chosen = Signal(object, object)  # It carries a path, and a name for the tokenizer if one is known.
+    chosen = Signal(object, object, object)  # It carries a path, and a name and a pattern that may be None.
 
     def __init__(self, parent: QWidget, worker: Worker, preferences: Preferences) -> None:
         super().__init__(parent)
@@ -115,6 +115,7 @@ class ModelPicker(QDialog):
         tree.setIndentation(10)
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         tree.currentItemChanged.connect(self._update_buttons)
+        tree.currentItemChanged.connect(self._say_what_is_missing)
         tree.itemDoubleClicked.connect(self._open_or_download)
         return tree
 
@@ -132,7 +133,11 @@ class ModelPicker(QDialog):
         self.go.clicked.connect(self._open_or_download)
         self.dismiss = QPushButton()  # It reads Close or Cancel.
         self.dismiss.clicked.connect(self.reject)
+        self.fill_gaps = QPushButton("Download", autoDefault=False)
+        self.fill_gaps.setToolTip("Fetch whichever of this tokenizer's files the cache lacks, and open it")
+        self.fill_gaps.clicked.connect(self._download_the_rest)
         buttons = QDialogButtonBox()
+        buttons.addButton(self.fill_gaps, QDialogButtonBox.ButtonRole.ActionRole)
         buttons.addButton(self.go, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
         row = QHBoxLayout()
@@ -159,8 +164,6 @@ class ModelPicker(QDialog):
 
     def _fill_list(self) -> None:
         typed = self.search.text().strip()
-        if not self._downloading.busy:
-            self.status.say(_NOTE_ON_DOWNLOADS)
         self._offers = {}
         self.list.clear()
         self._list_local(typed)
@@ -170,10 +173,14 @@ class ModelPicker(QDialog):
         if best := self._best_item(typed):
             self.list.setCurrentItem(best)
         self._update_buttons()
+        self._say_what_is_missing()
 
     def _list_local(self, typed: str) -> None:
         title = "On this computer"
-        offers = [_Offer(found.name, found.place, found) for found in self._local]
+        offers = []
+        for found in self._local:
+            about = f"{found.place}; files are missing" if found.note else found.place
+            offers.append(_Offer(found.name, about, found))
         matching = [offer for offer in offers if offer.matches(typed)]
         if matching:
             self._add_group(title, matching)
@@ -196,7 +203,8 @@ class ModelPicker(QDialog):
             self._add_group("On the hub", [_Offer(typed, "if there is a model of this name", None)])
 
     def _is_local(self, name: str) -> bool:
-        return any(found.name == name for found in self._local)
+        """Return whether the hub's model of this name is here. LM Studio's GGUF of it is another thing."""
+        return any(found.name == name and found.path.suffix != ".gguf" for found in self._local)
 
     def _add_group(self, title: str, offers: list[_Offer], remark: str = "") -> None:
         group = QTreeWidgetItem(self.list, [title, remark])
@@ -228,21 +236,39 @@ class ModelPicker(QDialog):
         self.go.setText("Download" if offer and not offer.local else "Open")
         self.go.setEnabled(offer is not None and not is_downloading)
         self.dismiss.setText("Cancel" if is_downloading else "Close")
+        self.fill_gaps.setVisible(bool(offer and offer.local and offer.local.address))
+        self.fill_gaps.setEnabled(not is_downloading)
+
+    def _say_what_is_missing(self) -> None:
+        if self._downloading.busy:
+            return
+        offer = self._offers.get(self.list.currentItem())
+        found = offer.local if offer else None
+        if found and found.note:
+            self.status.say(f"{found.note} Download fetches the rest." if found.address else found.note)
+        else:
+            self.status.say(_NOTE_ON_DOWNLOADS)
 
     def _open_or_download(self) -> None:
         offer = self._offers.get(self.list.currentItem())
         if not offer or self._downloading.busy:
             return
         if offer.local:
-            self._choose(offer.local.path, offer.local.name)
+            self._choose(offer.local.path, offer.local.name, offer.local.pattern)
         else:
-            self._downloading.submit(
-                download(offer.name), self._choose, self._show_progress, self._on_failure
-            )
-            self._update_buttons()
+            self._download(offer.name)
 
-    def _choose(self, path: Path, name: str | None = None) -> None:
-        self.chosen.emit(path, name)
+    def _download_the_rest(self) -> None:
+        offer = self._offers.get(self.list.currentItem())
+        if offer and offer.local:
+            self._download(offer.local.address)
+
+    def _download(self, address: str) -> None:
+        self._downloading.submit(download(address), self._choose, self._show_progress, self._on_failure)
+        self._update_buttons()
+
+    def _choose(self, path: Path, name: str | None = None, pattern: str | None = None) -> None:
+        self.chosen.emit(path, name, pattern)
         self.accept()
 
     def _show_progress(self, progress: Progress) -> None:

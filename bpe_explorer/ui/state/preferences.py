@@ -59,8 +59,8 @@ class Preferences:
 
     def usual_folder(self) -> Path:
         """Return the folder in which a file dialog starts: that of the last file that the user chose."""
-        # Importing the catalogue here saves a launch about 13 ms.
-        from bpe_explorer.project.hub.catalogue import is_cached
+        # A launch does not need this.
+        from bpe_explorer.project.hub.caches import is_cached
 
         for path in self.recent_files:
             # Nothing of the user's belongs in a cache of downloads.

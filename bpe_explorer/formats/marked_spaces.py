@@ -1,0 +1,40 @@
+"""The pipeline for a `vocab.json` whose tokens write a space as ▁, as SentencePiece's do."""
+
+from bpe_explorer.formats.hugging_face.components import replace_regex, sequence, split
+from bpe_explorer.formats.hugging_face.listing import ModelListing
+from bpe_explorer.formats.hugging_face.to_oniguruma import for_oniguruma
+from bpe_explorer.formats.json_fields import Json
+from bpe_explorer.formats.sentencepiece_spacing import SPACE_MARKER, Spacing
+from bpe_explorer.formats.source import PatternNeeded
+
+NOTE_ON_SPACES = (
+    f"Its tokens write a space as {SPACE_MARKER}. As in SentencePiece, one is put before the text. "
+    "The files name no other normaliser, so none is applied."
+)
+
+
+def marks_spaces(listing: ModelListing) -> bool:
+    """Return whether ▁ is this vocabulary's usual way to write a space. A few tokens may hold it anyway."""
+    if listing.suffix:
+        return False
+    marked, spelled, plain = (
+        listing.names.containing(way.encode()).sum() for way in (SPACE_MARKER, "Ġ", " ")
+    )
+    return bool(marked > max(spelled, plain))
+
+
+def marked_space_sections(pattern: str | None) -> Json:
+    """Return the sections of a tokenizer.json. The pattern sees real spaces, which are then marked."""
+    if not pattern:
+        raise PatternNeeded(
+            f"its tokens write a space as {SPACE_MARKER}, and the files do not say how text is cut. "
+            "The usual pattern for such tokens is sentencepiece"
+        )
+    # Together these put a space before a text that does not start with one.
+    normalizers = [{"type": "Prepend", "prepend": " "}, replace_regex(r"\A {2}", " ")]
+    marking = {"type": "Metaspace", "replacement": SPACE_MARKER, "prepend_scheme": "never", "split": False}
+    return {
+        "normalizer": sequence("normalizers", normalizers),
+        "pre_tokenizer": sequence("pretokenizers", [split(for_oniguruma(pattern)), marking]),
+        "decoder": Spacing().sections()["decoder"],
+    }
