@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from bpe_explorer.formats.source import CONFIG, MERGES, MODEL_CONFIG, SETTINGS_FILES
+from bpe_explorer.formats.source import CONFIG, MERGES, SETTINGS_FILES, VOCAB_JSON
 
 _PREFIX = "models--"
 _BEST_MAIN_FILE = "tokenizer.json"
@@ -27,12 +27,14 @@ def names_beside(main_name: str) -> list[str]:
     """Return the names of the files that a model may have beside this main file, for its tokenizer."""
     if main_name.endswith(".gguf"):
         return []
-    names = [*SETTINGS_FILES, MODEL_CONFIG]  # the last may be the only one that names the tokenizer's class
+    names = list(SETTINGS_FILES)
+    if main_name.endswith((".model", ".spm")):
+        names.append(VOCAB_JSON)  # Marian and M2M100 keep their ids there.
     if main_name.endswith("vocab.json"):
         names.append(main_name.replace("vocab.json", MERGES))
     if main_name.endswith("encoder.json"):
         names.append(main_name.replace("encoder.json", "vocab.bpe"))
-    return list(dict.fromkeys(names))
+    return names
 
 
 def commit_of(model_folder: Path, revision: str) -> str:

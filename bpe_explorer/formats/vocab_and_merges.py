@@ -81,7 +81,7 @@ def vocabulary_beside(merges: Path, data: bytes) -> Path | None:
 
 
 def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
-    listing, notes = yield from _listing(source)
+    listing, notes = yield from read_listing(source)
     added = bare_vocabulary.added_tokens(source, listing, _USUAL_SPECIALS)
     has_marked_spaces = marks_spaces(listing)
     if has_marked_spaces or listing.id_of(_SPELLED_SPACE) is None:
@@ -104,13 +104,11 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
 
     if not family and not source.pattern:
         notes.append("These files hold no pattern, and no config names one, so GPT-2's is assumed.")
-    unmade = _count_unmade_tokens(tokenizer)
-    if unmade > tokenizer.size // 100:
-        notes.append(f"No merge makes {unmade:,} of its tokens. Is merges.txt cut short?")
+    notes += notes_on_unmade_tokens(tokenizer)
     return replace(tokenizer, details=replace(tokenizer.details, notes=tuple(notes)))
 
 
-def _listing(source: TokenizerSource) -> Job[tuple[ModelListing, list[str]]]:
+def read_listing(source: TokenizerSource) -> Job[tuple[ModelListing, list[str]]]:
     """Return the model that the two files list, and any notes on them."""
     names, kinds, notes = yield from read_vocab_json(source.parts[MAIN])
     lines = source.lines(MERGES)
@@ -123,6 +121,13 @@ def _listing(source: TokenizerSource) -> Job[tuple[ModelListing, list[str]]]:
     marks_word_ends = names.containing(END_OF_WORD.encode()).sum() > len(names) // 20
     options = {"type": "BPE", "end_of_word_suffix": END_OF_WORD if marks_word_ends else ""}
     return ModelListing(options, names, kinds, merges_in_batches(merges)), notes
+
+
+def notes_on_unmade_tokens(tokenizer: Tokenizer) -> list[str]:
+    unmade = _count_unmade_tokens(tokenizer)
+    if unmade > tokenizer.size // 100:
+        return [f"No merge makes {unmade:,} of its tokens. Is merges.txt cut short?"]
+    return []
 
 
 def _count_unmade_tokens(tokenizer: Tokenizer) -> int:
