@@ -11,6 +11,10 @@ NOTE_ON_SPACES = (
     f"Its tokens write a space as {SPACE_MARKER}. As in SentencePiece, one is put before the text. "
     "The files name no other normaliser, so none is applied."
 )
+NOTE_ON_OLDER_PROJECT = (
+    f"This project keeps the ids that it was saved with, for which {SPACE_MARKER} is not a space. "
+    "Open its vocab.json again for the right ones."
+)
 
 
 def marks_spaces(listing: ModelListing) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from bpe_explorer.core.tokenizer import Template
 from bpe_explorer.formats import companion
 from bpe_explorer.formats.json_fields import Json, field
-from bpe_explorer.formats.published_ranks import RankSettings, encoding_named, encodings_of
+from bpe_explorer.formats.published_ranks import OPENAI_FILES, RankSettings, encoding_named, encodings_of
 from bpe_explorer.formats.settings_files import content_of
 from bpe_explorer.formats.source import COMPANION, MAIN, SETTINGS_FILES, PatternNeeded, TokenizerSource
 
@@ -27,6 +27,9 @@ def settings_for(source: TokenizerSource) -> RankSettings:
     users_pattern = chosen.pattern if chosen else source.pattern
     fields = companion.read_companion(source, FINGERPRINT_KEY)
     known = [_from_companion(fields)] if fields else encodings_of(source.parts[MAIN])
+    if source.is_from_older_project and source.pattern:
+        # Only OpenAI's files had special tokens then. A fork may have given the ids of any others away.
+        known = [encoding for encoding in known if fields or encoding.name in OPENAI_FILES]
     if chosen and chosen in known:
         return chosen
 

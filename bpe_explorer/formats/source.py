@@ -46,6 +46,11 @@ class TokenizerSource:
     main_name: str = ""  # what the main file was called on disk
 
     @property
+    def is_from_older_project(self) -> bool:
+        """Whether this was saved before the main file's name was. Its forks need the ids that it had then."""
+        return not self.main_name
+
+    @property
     def has_settings(self) -> bool:
         return any(part in self.parts for part in SETTINGS_FILES)
 

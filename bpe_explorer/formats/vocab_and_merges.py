@@ -25,7 +25,12 @@ from bpe_explorer.formats.hugging_face.listing import ModelListing, merges_in_ba
 from bpe_explorer.formats.hugging_face.token_spelling import names_of
 from bpe_explorer.formats.hugging_face.writing import config_for, write_items
 from bpe_explorer.formats.json_fields import Json
-from bpe_explorer.formats.marked_spaces import NOTE_ON_SPACES, marked_space_sections, marks_spaces
+from bpe_explorer.formats.marked_spaces import (
+    NOTE_ON_OLDER_PROJECT,
+    NOTE_ON_SPACES,
+    marked_space_sections,
+    marks_spaces,
+)
 from bpe_explorer.formats.settings_files import ROLES
 from bpe_explorer.formats.source import CONFIG, MAIN, MERGES, Parts, TokenizerSource
 from bpe_explorer.formats.subword_nmt import COUNTS_UNUSED, without_counts
@@ -84,6 +89,9 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
     listing, notes = yield from read_listing(source)
     added = bare_vocabulary.added_tokens(source, listing, _USUAL_SPECIALS)
     has_marked_spaces = marks_spaces(listing)
+    if has_marked_spaces and source.is_from_older_project:
+        has_marked_spaces = False
+        notes.append(NOTE_ON_OLDER_PROJECT)
     if has_marked_spaces or listing.id_of(_SPELLED_SPACE) is None:
         listing.options["unk_token"] = "[UNK]" if listing.id_of("<unk>") is None else "<unk>"
         if has_marked_spaces:

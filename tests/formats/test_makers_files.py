@@ -17,10 +17,12 @@ from support import PUBLISHED_PATTERNS, loaded, split
 
 import bpe_explorer
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.formats.published_ranks import encoding_named
-from bpe_explorer.formats.source import PatternNeeded
-from bpe_explorer.project.files.opening import FileKind, kind_of
+from bpe_explorer.formats.reading import read_tokenizer
+from bpe_explorer.formats.source import PatternNeeded, TokenizerSource
+from bpe_explorer.project.files.opening import FileKind, kind_of, open_project
 
 full_size = pytest.mark.skipif(not COMPILED, reason="full-size vocabularies need the compiled kernels")
 
@@ -196,6 +198,25 @@ def test_a_space_may_be_written_as_sentencepiece_writes_it(tmp_path):
     tokenizer = loaded(path, pattern="sentencepiece")
     assert tokenizer.encode("a a").tolist() == [3, 3]
     assert tokenizer.decode([3, 3]) == b"a a"
+
+
+def as_in_an_older_project(path, pattern):
+    source = finish(open_project(path, pattern)).source
+    return finish(read_tokenizer(TokenizerSource(source.format, source.parts, source.pattern)))
+
+
+def test_an_older_project_keeps_the_spaces_that_its_forks_depend_on(tmp_path):
+    path = written(tmp_path, {"vocab.json": {"<unk>": 0, "▁": 1, "a": 2, "▁a": 3}, "merges.txt": "▁ a"})
+    older = as_in_an_older_project(path, "sentencepiece")
+    assert older.encode("a a").tolist() == [2, 2]
+    assert "Open its vocab.json again" in notes_of(older)
+    bpe_explorer.load(path, pattern="sentencepiece").save(tmp_path / "new.bpex")
+    assert loaded(tmp_path / "new.bpex").encode("a a").tolist() == [3, 3]
+
+
+@full_size
+def test_an_older_project_keeps_the_free_ids_that_its_forks_depend_on():
+    assert as_in_an_older_project(path_of("originals/llama3"), "llama3").size == 128_000
 
 
 def test_such_a_pair_gives_the_ids_of_the_library_that_saved_it(tmp_path):
