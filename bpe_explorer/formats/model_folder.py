@@ -45,6 +45,13 @@ def _best_of(files: list[Path]) -> Path:
     return min(files)
 
 
+def other_ggufs_beside(main: Path) -> list[Path]:
+    """Return the other GGUF files with a tokenizer that were passed over for this one."""
+    if main.suffix != ".gguf":
+        return []
+    return [path for path in sorted(main.parent.glob("[!.]*.gguf")) if path != main and holds_tokenizer(path)]
+
+
 def stands_for_model(path: Path) -> bool:
     """Return whether this file has a usual name, and is the one that opening its folder would open."""
     return path.name in MAIN_FILES and main_file_in(path.parent) == path

@@ -23,7 +23,7 @@ _LONGEST_ID = 20  # in digits
 def read_vocab_json(data: bytes) -> Job[tuple[Packed, NDArray[np.uint8], list[str]]]:
     """Return the name and the `TokenKind` of each id, and a note if the file is not as it should be."""
     vocab = LongJson.of_file(data)
-    first_entries = next(vocab.batches(), {})
+    first_entries: dict[str, Any] = next(vocab.batches(), {})
     if not first_entries or any(type(value) is int for value in first_entries.values()):
         names, kinds = yield from read_vocab(vocab)
         return names, kinds, []

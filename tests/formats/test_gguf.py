@@ -79,3 +79,6 @@ def test_a_folder_opens_the_file_that_has_the_tokenizer(tmp_path):
     (tmp_path / "._zebra.tiktoken").write_bytes(b"\0\5\x16\7")
     bert(tmp_path / "zebra.gguf")
     assert loaded(tmp_path).encode("walking").tolist() == [5, 6]
+    assert loaded(tmp_path).details.notes == ()
+    scored(tmp_path / "zoo.gguf")
+    assert "'zebra.gguf' was opened, and not 'zoo.gguf'" in loaded(tmp_path).details.notes[0]

@@ -26,8 +26,10 @@ from bpe_explorer.formats.model_folder import (
     files_of_model,
     is_part_of_sentencepiece,
     main_file_in,
+    other_ggufs_beside,
 )
 from bpe_explorer.formats.reading import read_tokenizer
+from bpe_explorer.formats.settings_files import with_notes
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.formats.table import VOCAB_AND_MERGES, VOCAB_TXT
 from bpe_explorer.project.bpex.project_file import read_project
@@ -137,12 +139,21 @@ def _open_tokenizer(
         cause = str(error).rstrip(".")
         raise UserError(f"Cannot open {path.name}: {cause}.{_hint_at_other_file(path)}") from None
     files = tuple(file.absolute() for file in paths)
-    if (cached := as_cached(files[0])) and cached.note_on_gaps:
-        note = f"{cached.note_on_gaps} Download, under Models…, fetches the rest."
-        details = replace(tokenizer.details, notes=(*tokenizer.details.notes, note))
-        tokenizer = replace(tokenizer, details=details)
+    tokenizer = with_notes(tokenizer, _notes_on_place(files[0], is_folder))
     project = Project.of(name or name_for(files[0]), tokenizer)
     return replace(project, source=source, files=files)
+
+
+def _notes_on_place(main: Path, is_folder: bool) -> list[str]:
+    """Say which files are missing beside this one, and which others its folder could have meant."""
+    notes = []
+    cached = as_cached(main)
+    if cached and cached.note_on_gaps:
+        notes.append(f"{cached.note_on_gaps} Download, under Models…, fetches the rest.")
+    others = other_ggufs_beside(main) if is_folder else []
+    if others:
+        notes.append(f"The folder has several models. {main.name!r} was opened, and not {others[0].name!r}.")
+    return notes
 
 
 def _hint_at_other_file(path: Path) -> str:
