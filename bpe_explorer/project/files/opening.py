@@ -129,7 +129,7 @@ def _open_tokenizer(
     try:
         check_class_needs_merges(path)
         source, paths = yield from gather(path, stream, pattern)
-        # A file that is named by itself gives the ids of its own library. For a bare one that is transformers.
+        # A file by itself gives the ids of its own library. For a bare vocabulary that is transformers.
         is_bare = source.format in (VOCAB_AND_MERGES.name, VOCAB_TXT.name)
         source = replace(source, follows_class=is_folder or is_bare, main_name=paths[0].name)
         tokenizer = yield from read_tokenizer(source)
