@@ -17,6 +17,9 @@ from support import PUBLISHED_PATTERNS, loaded, reasons, sample_text, split
 import bpe_explorer
 from bpe_explorer.analysis.text.contexts import contexts_of
 from bpe_explorer.analysis.why_not.change_search import Change
+from bpe_explorer.compare.chat import chat_under
+from bpe_explorer.compare.conversation import Conversation, Message
+from bpe_explorer.compare.variants import tokenizer_row
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings
@@ -309,3 +312,12 @@ def test_published_ranks_are_known_with_tabs_and_blank_lines(tmp_path):
     path = path_of("cl100k_base.tiktoken")
     (edited := tmp_path / "a.tiktoken").write_bytes(path.read_bytes().replace(b" 5", b"\t5") + b"\n\n")
     assert bpe_explorer.load(edited).encode("hello world").tolist() == [15339, 1917]
+
+
+def test_a_download_completes_a_cache_that_has_only_the_tokenizer_json():
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    fetched(name).with_name("tokenizer_config.json").unlink()
+    tokenizer = loaded(fetched(name).parent)
+    row = tokenizer_row("model", tokenizer, tokenizer.last_step)
+    chat = finish(chat_under(row, Conversation((Message("user", "Hi"),), True)))
+    assert len(chat.split.ids) == 31  # as in transformers

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from driver import chart_reading, rows_of
-from model_files import write_snapshot
+from model_files import RANKS, write_snapshot
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
@@ -192,6 +192,13 @@ def test_the_picker_says_what_the_cache_lacks_and_downloads_it(user, hub):
     user.click(picker.fill_gaps)
     assert user.workspace.project.tokenizer.details.config["bos_token"] == "<s>"
     assert not user.choose("Open a Model's Tokenizer…").dialog().fill_gaps.isVisible()
+
+
+def test_the_picker_opens_the_encoding_that_was_chosen(user, picker, tmp_path):
+    (tmp_path / "o200k_base.tiktoken").write_bytes(RANKS)
+    user.answer_dialogs(tmp_path).click(picker.add_folder)
+    user.type_in(picker.search, "harmony").press("Return")
+    assert (user.workspace.project.name, user.workspace.project.source.pattern) == ("o200k_harmony",) * 2
 
 
 def test_a_download_shows_progress_and_can_be_cancelled(user, picker):

@@ -128,9 +128,9 @@ class FileActions(QObject):
     def _open_tokenizer(self, path: Path, name: str | None = None, pattern: str | None = None) -> None:
         self._open(lambda _: open_project(path, pattern, name), paths=[path])
 
-    def _open_model(self, main: Path, name: str | None = None) -> None:
+    def _open_model(self, main: Path, name: str | None, pattern: str | None) -> None:
         """Open what was chosen in the picker. A model's main file stands for its whole folder there."""
-        self._open_tokenizer(main.parent if stands_for_model(main) else main, name)
+        self._open_tokenizer(main.parent if stands_for_model(main) else main, name, pattern)
 
     def _on_opened(self, paths: Sequence[Path], project: Project) -> None:
         """Note the recent file. If several tokenizers were chosen at once, go on to the next."""
