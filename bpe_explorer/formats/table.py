@@ -29,7 +29,6 @@ from bpe_explorer.formats import (
 )
 from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.gguf.metadata import is_gguf, metadata_length
-from bpe_explorer.formats.gguf.reading import read_gguf
 from bpe_explorer.formats.hugging_face.reading import is_tokenizer_json, read_tokenizer_json
 from bpe_explorer.formats.source import TokenizerSource
 
@@ -56,6 +55,13 @@ class FormatRow:
     files_beside: Callable[[Path], dict[str, Path]] | None = None
     # Gives the number of bytes at the start of the file that hold the whole tokenizer. Nothing else is read.
     tokenizer_length: Callable[[BinaryIO], Job[int]] | None = None
+
+
+def _read_gguf(source: TokenizerSource) -> Job[Tokenizer]:
+    # It is imported here so that a launch need not load llama.cpp's tables.
+    from bpe_explorer.formats.gguf.reading import read_gguf
+
+    return read_gguf(source)
 
 
 TOKENIZER_JSON = FormatRow(
@@ -104,7 +110,7 @@ MINBPE = FormatRow(
 GGUF = FormatRow(
     name="GGUF",
     recognises=is_gguf,
-    read=read_gguf,
+    read=_read_gguf,
     takes_pattern=True,
     is_text=False,
     names_in_folder=("*.gguf",),

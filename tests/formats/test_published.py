@@ -320,4 +320,4 @@ def test_a_download_completes_a_cache_that_has_only_the_tokenizer_json():
     tokenizer = loaded(fetched(name).parent)
     row = tokenizer_row("model", tokenizer, tokenizer.last_step)
     chat = finish(chat_under(row, Conversation((Message("user", "Hi"),), True)))
-    assert len(chat.split.ids) == 31  # as in transformers
+    assert len(chat.split.tokens) == 31  # as in transformers
