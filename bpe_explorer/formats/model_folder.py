@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.formats.gguf.metadata import holds_tokenizer
 from bpe_explorer.formats.sentencepiece import USUAL_NAMES
 from bpe_explorer.formats.source import CONFIG, MODEL_CONFIG, SETTINGS_FILES, VOCAB_JSON, TokenizerSource
 from bpe_explorer.formats.table import FORMATS
@@ -29,10 +30,26 @@ def main_file_in(folder: Path) -> Path | None:
     """Return the main file of the tokenizer in this folder, or None if there is no tokenizer."""
     for place in _places_in(folder):
         for name in MAIN_FILES:
-            files = [path for path in place.glob(name) if path.is_file()]
+            # macOS leaves a hidden ._ file beside each file that it copies to another kind of disk.
+            files = [path for path in place.glob(name) if path.is_file() and not path.name.startswith(".")]
             if files:
-                return min(files)
+                return _best_of(files)
     return None
+
+
+def _best_of(files: list[Path]) -> Path:
+    """Return the first by name, but pass over a GGUF file without a tokenizer, such as a projector."""
+    for path in sorted(files):
+        if path.suffix != ".gguf" or holds_tokenizer(path):
+            return path
+    return min(files)
+
+
+def other_ggufs_beside(main: Path) -> list[Path]:
+    """Return the other GGUF files with a tokenizer that were passed over for this one."""
+    if main.suffix != ".gguf":
+        return []
+    return [path for path in sorted(main.parent.glob("[!.]*.gguf")) if path != main and holds_tokenizer(path)]
 
 
 def stands_for_model(path: Path) -> bool:

@@ -16,8 +16,10 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats import (
     bare_vocabulary,
+    clip_merges,
     companion,
     minbpe,
+    rank_settings,
     sentencepiece,
     subword_nmt,
     tekken,
@@ -27,7 +29,6 @@ from bpe_explorer.formats import (
 )
 from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.gguf.metadata import is_gguf, metadata_length
-from bpe_explorer.formats.gguf.reading import read_gguf
 from bpe_explorer.formats.hugging_face.reading import is_tokenizer_json, read_tokenizer_json
 from bpe_explorer.formats.source import TokenizerSource
 
@@ -54,6 +55,13 @@ class FormatRow:
     files_beside: Callable[[Path], dict[str, Path]] | None = None
     # Gives the number of bytes at the start of the file that hold the whole tokenizer. Nothing else is read.
     tokenizer_length: Callable[[BinaryIO], Job[int]] | None = None
+
+
+def _read_gguf(source: TokenizerSource) -> Job[Tokenizer]:
+    # It is imported here so that a launch need not load llama.cpp's tables.
+    from bpe_explorer.formats.gguf.reading import read_gguf
+
+    return read_gguf(source)
 
 
 TOKENIZER_JSON = FormatRow(
@@ -89,7 +97,7 @@ TIKTOKEN = FormatRow(
     names_in_folder=("*.tiktoken",),
     names_if_damaged=("*.tiktoken",),
     never_a_corpus=("*.tiktoken",),
-    files_beside=companion.files_beside,
+    files_beside=rank_settings.files_beside,
 )
 MINBPE = FormatRow(
     name="minbpe model",
@@ -102,7 +110,7 @@ MINBPE = FormatRow(
 GGUF = FormatRow(
     name="GGUF",
     recognises=is_gguf,
-    read=read_gguf,
+    read=_read_gguf,
     takes_pattern=True,
     is_text=False,
     names_in_folder=("*.gguf",),
@@ -115,7 +123,7 @@ VOCAB_AND_MERGES = FormatRow(
     read=vocab_and_merges.read_vocab_and_merges,
     takes_pattern=True,
     names_in_folder=("vocab.json", "encoder.json", "*vocab.json"),
-    names_if_damaged=("*vocab.json",),
+    names_if_damaged=("*vocab.json", "encoder.json"),
     never_a_corpus=("vocab.json",),
     files_beside=vocab_and_merges.files_beside,
 )
@@ -126,6 +134,13 @@ VOCAB_TXT = FormatRow(
     names_in_folder=("vocab.txt",),
     names_if_damaged=("*vocab.txt",),
     files_beside=bare_vocabulary.files_beside,
+)
+CLIP_MERGES = FormatRow(
+    name="CLIP merges",
+    recognises=clip_merges.is_clip_merges,
+    read=clip_merges.read_clip_merges,
+    names_in_folder=("bpe_simple_vocab_16e6.txt.gz", "bpe_simple_vocab_16e6.txt"),
+    files_beside=lambda main: {},
 )
 SUBWORD_NMT = FormatRow(
     name="subword-nmt codes",
@@ -147,6 +162,7 @@ FORMATS = (
     GGUF,
     VOCAB_AND_MERGES,
     VOCAB_TXT,
+    CLIP_MERGES,
     SUBWORD_NMT,
 )
 
