@@ -10,31 +10,43 @@ import sys
 from pathlib import Path
 from typing import Literal, TextIO
 
-from bpe_explorer.cli import arguments
+from bpe_explorer.cli.signals import INTERRUPTED_STATUS, ending_at_once_if_interrupted
 
 
 def main() -> int:
+    try:
+        return _start()
+    except KeyboardInterrupt:
+        return INTERRUPTED_STATUS
+
+
+def _start() -> int:
+    from bpe_explorer.cli import arguments
+
     _supply_missing_streams()
     # Nothing here multiplies matrices, and numpy's thread pool for that costs time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments.names_a_command(sys.argv[1:]):
-        from bpe_explorer.cli.run import run_command
+        with ending_at_once_if_interrupted():
+            from bpe_explorer.cli.run import run_command
 
         return run_command(sys.argv[1:])
     return _open_window(arguments.window_parser().parse_args().files)
 
 
 def _open_window(files: list[Path]) -> int:
+    from bpe_explorer.cli.arguments import USER_ERROR_STATUS
     from bpe_explorer.ui.system_check import show_on_desktop, what_is_missing
 
     if problem := what_is_missing():
         print(f"bpe-explorer: {problem}", file=sys.stderr)
         if not sys.stderr.isatty():
             show_on_desktop(problem)
-        return arguments.USER_ERROR_STATUS
+        return USER_ERROR_STATUS
     # All that is made while the window is built is kept, so collecting garbage would only waste time.
     gc.disable()
-    from bpe_explorer.ui.application import run_window
+    with ending_at_once_if_interrupted():
+        from bpe_explorer.ui.application import run_window
 
     return run_window(files)
 

@@ -8,17 +8,17 @@ from argparse import Namespace
 
 from bpe_explorer.cli.arguments import PROGRAM, USER_ERROR_STATUS, Parser
 from bpe_explorer.cli.command_table import COMMANDS, CommandModule
+from bpe_explorer.cli.signals import INTERRUPTED_STATUS, ending_at_once_if_interrupted, run_tidily
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import ChoiceNeeded
 
 _OWN_FAULT_STATUS = 1
-_INTERRUPTED_STATUS = 130  # as shells report Ctrl+C
 
 
 def run_command(arguments: list[str]) -> int:
     """Run the command that the first argument names, and return the exit status."""
     try:
-        return _parse_and_run(arguments[0], arguments[1:])
+        return run_tidily(lambda: _parse_and_run(arguments[0], arguments[1:]))
     except ChoiceNeeded as error:
         return _fail(f"{error} {error.option}.")
     except UserError as error:
@@ -31,7 +31,7 @@ def run_command(arguments: list[str]) -> int:
     except OSError as error:
         return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror}.")
     except KeyboardInterrupt:
-        return _INTERRUPTED_STATUS
+        return INTERRUPTED_STATUS
     except Exception as error:
         # This is imported here because the logging package would add about 10 ms to every start.
         from bpe_explorer.project.error_log import log_unexpected
@@ -54,7 +54,8 @@ def _load(name: str) -> CommandModule:
     # What is imported stays to the end, so looking through it for garbage would only cost time.
     gc.disable()
     try:
-        return COMMANDS[name].load()
+        with ending_at_once_if_interrupted():
+            return COMMANDS[name].load()
     finally:
         gc.freeze()
         gc.enable()

@@ -14,6 +14,7 @@ tests/ui/test_error_guard.py finds any override that has neither.
 """
 
 import sys
+import time
 from collections.abc import Callable
 from functools import wraps
 from types import TracebackType
@@ -24,6 +25,7 @@ from PySide6.QtCore import QCoreApplication, QTimer
 from bpe_explorer.project.error_log import log_unexpected
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+_ECHO_SECONDS = 0.5  # An error that comes again this soon is taken for an echo of the last.
 
 
 def guarded_returning(fallback: object) -> Callable[[Method], Method]:
@@ -53,17 +55,21 @@ def guarded(method: Method) -> Method:
 
 def show_unexpected_errors(show: Callable[[str], None]) -> None:
     """Set `sys.excepthook` to log each error, and to call `show` with a message for the user."""
-    last_error = ""
+    reported_at: dict[str, float] = {}
+
+    def show_now(key: str, message: str) -> None:
+        show(message)
+        reported_at[key] = time.monotonic()
 
     def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        nonlocal last_error
+        key = repr(error)
         # Showing the message repaints the window, so an error in a paint would come again without end.
-        if repr(error) == last_error:
+        if key in reported_at and time.monotonic() - reported_at[key] < _ECHO_SECONDS:
             return
-        last_error = repr(error)
         message = log_unexpected(error)
+        reported_at[key] = time.monotonic()
         # The message waits for the event loop, as the error may be in a paint or on another thread.
         if application := QCoreApplication.instance():
-            QTimer.singleShot(0, application, lambda: show(message))
+            QTimer.singleShot(0, application, lambda: show_now(key, message))
 
     sys.excepthook = hook

@@ -60,7 +60,8 @@ from pathlib import Path
 from support import sample_text, trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.ui.state.autosave_store import AutosaveStore, as_listed
+from bpe_explorer.ui.state.autosave_store import AutosaveStore, Unwritten
+from bpe_explorer.ui.state.window_list import as_listed
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 folder = Path(sys.argv[1])
@@ -77,7 +78,7 @@ for first in map(int, sys.stdin):
         finish(save(project, folder / "saved.bpex"))
         row = as_listed(OpenTokenizer("work", project), file, "")
         listed = {"works": [row], "current": 0, "text": str(number), "closed": False}
-        finish(store.keep(listed, {file: project}))
+        finish(store.keep(listed, {file: Unwritten(project)}, []))
         os.write(1, b"%d %d\\n" % (os.getpid(), number))
 """
 
@@ -98,11 +99,15 @@ def test_killed_at_any_moment_of_saving_the_last_saved_work_opens_whole(tmp_path
             torn |= set(tmp_path.rglob(".*.part"))
             left = (store := AutosaveStore(tmp_path)).take_over()
             store.release()
-            assert left.crashed and not left.problems and len(left.tokenizers) == 1
+            # A kill may leave a whole project that is not listed yet, or no longer. That one is recovered.
+            listed, *recovered = left.tokenizers
+            assert left.crashed and listed is left.current and len(left.problems) == len(recovered) <= 1
+            for opened in recovered:
+                assert abs(int(finish(open_project(opened.autosave_file)).text) - int(left.text)) == 1
             kept, saved = (
                 finish(open_project(path)) for path in (left.current.autosave_file, tmp_path / "saved.bpex")
             )
-            assert kept.text == left.current.earlier_text
+            assert kept.text == left.text
             for project in (kept, saved):
                 assert (
                     int(project.text) - done in (0, 1)
@@ -140,8 +145,13 @@ def test_two_windows_keep_their_own_work_and_the_next_has_both(launch):
         None,
     )
     third.choose("Previous Tokenizer")
-    assert (third.workspace.project.name, third.window.state.text.text) == ("Pasted text", "first text")
-    assert third.press("Ctrl+Z").window.state.text.text == "second text"
+    assert (third.workspace.project.name, third.window.state.text.text) == ("Pasted text", "second text")
+    third.window.close()
+    fourth = launch()
+    fourth.menu("Earlier Texts").aboutToShow.emit()
+    assert fourth.window.state.text.text == "second text"
+    assert fourth.choose("first text").window.state.text.text == "first text"
+    assert fourth.press("Ctrl+Z").window.state.text.text == "second text"
 
 
 def test_saving_over_what_another_window_saved_asks_first(launch, answer, tmp_path):
@@ -183,9 +193,7 @@ def test_damaged_kept_work_is_set_aside_with_a_message(launch, tmp_path, folder)
     user = launch()
     (aside,) = (tmp_path / "state").glob("unreadable-*")
     assert "damaged" in user.error() and aside.name in user.error() and user.workspace.last_step > 1000
-    assert aside.read_bytes().endswith(b"not a zip") and (
-        folder == "windows" or user.window.state.text.text == "my text"
-    )
+    assert aside.read_bytes().endswith(b"not a zip") and user.window.state.text.text == "my text"
 
 
 @pytest.mark.qt_no_exception_capture

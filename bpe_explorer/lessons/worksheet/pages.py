@@ -1,6 +1,5 @@
 """This file writes a worksheet and its answer key as two HTML files, which need no other file."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 import jinja2
@@ -10,7 +9,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.lessons.worksheet.rounds import Word, Worksheet
 from bpe_explorer.lessons.worksheet.rules import TIE_RULES, letters_as_sorted, notes_on_signs
-from bpe_explorer.project.atomic_write import atomic_write
+from bpe_explorer.project.atomic_write import write_together
 from bpe_explorer.project.files.saving import check_target
 from bpe_explorer.project.resource_folder import RESOURCES
 
@@ -32,10 +31,8 @@ def write_worksheet(sheet: Worksheet, path: Path, inputs: tuple[Path, ...]) -> J
     for file, template in ((path, "questions.html"), (answer_key_path(path), "answers.html")):
         check_target(file, inputs)
         yield None
-        pages[file] = _filled(template, sheet)
-    with ExitStack() as stack:
-        for file, page in pages.items():
-            stack.enter_context(atomic_write(file)).write(page.encode(errors="replace"))
+        pages[file] = _filled(template, sheet).encode(errors="replace")
+    write_together(pages)
 
 
 def _filled(template: str, sheet: Worksheet) -> str:

@@ -5,7 +5,7 @@ The window, the commands and the library all write through here.
 
 import os
 import sys
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 
 from bpe_explorer.core.base.errors import UserError
@@ -18,7 +18,7 @@ from bpe_explorer.formats.export_table import (
     VOCAB_AND_MERGES,
     ExportFormat,
 )
-from bpe_explorer.project.atomic_write import atomic_write
+from bpe_explorer.project.atomic_write import atomic_write, check_replaceable, write_together
 from bpe_explorer.project.bpex.project_file import write_project
 from bpe_explorer.project.files.exporting import Export, prepare_export
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
@@ -79,28 +79,32 @@ def save(
 def write_export(export: Export, path: Path, inputs: tuple[Path, ...]) -> None:
     """Write an export's files, but never over the `inputs`. None is put in place until all are written."""
     files = export.files(path)
-    is_folder = path not in files
-    if is_folder:
+    is_new_folder = path not in files and not path.is_dir()
+    if is_new_folder:
         try:
-            path.mkdir(exist_ok=True)
+            path.mkdir()
         except OSError as error:
             raise UserError(f"Cannot make the folder {path}: {error.strerror}.") from None
-    for file in files:
-        check_target(file, inputs)
-    with ExitStack() as stack:
-        for file, data in files.items():
-            stream = stack.enter_context(atomic_write(file))
-            stream.write(data)
+    try:
+        for file in files:
+            check_target(file, inputs)
+        write_together(files)
+    except BaseException:
+        if is_new_folder:
+            with suppress(OSError):
+                path.rmdir()
+        raise
 
 
 def check_target(path: Path, inputs: tuple[Path, ...]) -> None:
-    """Refuse a path in a missing folder, or one of the `inputs`. Call this before any long work."""
+    """Refuse a path that cannot be written, or is one of the `inputs`. Call this before any long work."""
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.exists() and any(_is_same_file(path, file) for file in inputs):
         raise UserError(
             f"{path.name} is one of the files that this came from. Choose another name or folder."
         )
+    check_replaceable(path)
 
 
 def _is_same_file(path: Path, other: Path) -> bool:

@@ -1,9 +1,10 @@
 """Undo, Cut, Copy and the like in the Edit menu, which act on whichever field has the focus."""
 
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QTableView, QTextEdit, QWidget
 
 from bpe_explorer.ui.widgets.actions import action
+from bpe_explorer.ui.widgets.chip_table import ChipTable
 from bpe_explorer.ui.widgets.menus import SEPARATOR, MenuEntry
 
 TextField = QLineEdit | QPlainTextEdit | QTextEdit
@@ -15,6 +16,7 @@ def edit_actions(
     """Return the entries. If no field has the focus, they act on the editor.
 
     In that case Undo and Redo first try `undo_change` and `redo_change`, which act on a fork's edits.
+    In a table, Copy takes the current row.
     """
 
     def field() -> TextField:
@@ -32,16 +34,33 @@ def edit_actions(
         else:
             field().redo()
 
+    def copy() -> None:
+        focused = QApplication.focusWidget()
+        if isinstance(focused, ChipTable):
+            focused.copy()
+        elif isinstance(focused, QTableView):
+            _copy_current_row(focused)
+        else:
+            field().copy()
+
     keys = QKeySequence.StandardKey
     return [
         action(parent, "&Undo", undo, keys.Undo),
         action(parent, "&Redo", redo, keys.Redo),
         SEPARATOR,
         action(parent, "Cu&t", lambda: field().cut(), keys.Cut),
-        action(parent, "&Copy", lambda: field().copy(), keys.Copy),
+        action(parent, "&Copy", copy, keys.Copy),
         action(parent, "&Paste", lambda: field().paste(), keys.Paste),
         action(parent, "Select &All", lambda: field().selectAll(), keys.SelectAll),
     ]
+
+
+def _copy_current_row(table: QTableView) -> None:
+    current = table.currentIndex()
+    if current.isValid():
+        columns = [at for at in range(table.model().columnCount()) if not table.isColumnHidden(at)]
+        cells = [str(current.siblingAtColumn(at).data() or "") for at in columns]
+        QGuiApplication.clipboard().setText("\t".join(cells))
 
 
 def _focused_field() -> TextField | None:

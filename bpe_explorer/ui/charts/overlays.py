@@ -16,7 +16,7 @@ from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.step_measures import Subject
-from bpe_explorer.project.files.opening import open_project
+from bpe_explorer.ui.state.autosave_reading import read_autosave
 from bpe_explorer.project.forks import ORIGINAL, Snapshot
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
@@ -127,7 +127,7 @@ class Overlays(QObject):
                 del self._read_from_disk[opened]
         for key, _, snapshot in chosen:
             if not snapshot and key.fork is None and key.opened.autosave_file:
-                self._reading.ask(_read, (key.opened.autosave_file,), partial(self._take_copy, key.opened))
+                self._reading.ask(_read, (key.opened,), partial(self._take_copy, key.opened))
                 return
 
     def _take_copy(self, opened: OpenTokenizer, snapshot: Snapshot) -> None:
@@ -147,8 +147,8 @@ def token_counter(encoding: Encoding | None, text: UserText) -> Callable[[Ints],
     return lambda steps: encoding.token_counts(steps) + template_tokens
 
 
-def _read(autosave_file: Path) -> Job[Snapshot]:
-    project = yield from open_project(autosave_file)
+def _read(opened: OpenTokenizer) -> Job[Snapshot]:
+    project = yield from read_autosave(opened)
     return project.family.snapshot
 
 

@@ -222,6 +222,8 @@ class Comparison(QObject):
         rows: dict[RowChoice, Row] = {}
         for choice in self.choices:
             choice.make_row(self.title_of(choice), self.project_of(choice.opened))
+            if choice.opened in self._loader.problems:
+                choice.problem = self._loader.problems[choice.opened]
             if choice.row:
                 rows[choice] = choice.row
         names = with_repeats_numbered([row.name for row in rows.values()])
@@ -235,7 +237,7 @@ class Comparison(QObject):
         state: list[object] = [self._facts.evidence]
         for choice in self.choices:
             name = choice.row.name if choice.row else None
-            state.append((choice, choice.row, name, choice.is_ticked))
+            state.append((choice, choice.row, name, choice.is_ticked, choice.problem))
         if state != self._last_announced:
             self._last_announced = state
             self._save()

@@ -9,9 +9,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.compare.activity import Task
+from bpe_explorer.ui.state.autosave_reading import read_autosave
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 
 
@@ -26,6 +26,7 @@ class ProjectLoader(QObject):
         self._task = task
         # The value is None while the project is being read, and stays so if that fails.
         self._copies: dict[OpenTokenizer, Project | None] = {}
+        self.problems: dict[OpenTokenizer, str] = {}  # These say why a project could not be read.
 
     def project_of(self, opened: OpenTokenizer) -> Project | None:
         """Return the tokenizer's own project, or else the copy, or None if there is neither yet."""
@@ -36,6 +37,7 @@ class ProjectLoader(QObject):
         for opened in list(self._copies):
             if opened.project or opened not in all_open:
                 del self._copies[opened]
+                self.problems.pop(opened, None)
 
     def load_next(self, wanted: list[OpenTokenizer]) -> None:
         """Start to read the first of these that has no project and has not been tried."""
@@ -45,13 +47,14 @@ class ProjectLoader(QObject):
         opened = untried[0]
         if opened.autosave_file:
             self._copies[opened] = None
-            job = open_project(opened.autosave_file)
-            self._task.run(job, partial(self._keep, opened), self._fail, can_be_cancelled=False)
+            keep = partial(self._keep, opened)
+            self._task.run(read_autosave(opened), keep, partial(self._fail, opened), can_be_cancelled=False)
 
     def _keep(self, opened: OpenTokenizer, project: Project) -> None:
         self._copies[opened] = project
         self.finished.emit()
 
-    def _fail(self, error: UserError) -> None:
+    def _fail(self, opened: OpenTokenizer, error: UserError) -> None:
+        self.problems[opened] = str(error)
         self.failed.emit(error)
         self.finished.emit()

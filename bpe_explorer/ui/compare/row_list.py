@@ -104,7 +104,9 @@ class RowList(QWidget):
         name = self._comparison.title_of(choice)
         if choice.kind in KIND_LABELS:
             name += f": {KIND_LABELS[choice.kind].title}"
-        if choice.is_ticked and not choice.problem:
+        if choice.problem:
+            name += " (not available)"
+        elif choice.is_ticked:
             name += " (opening…)"
         return name
 

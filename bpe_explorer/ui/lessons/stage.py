@@ -22,6 +22,7 @@ class LessonStage:
     def __init__(self, state: WindowState, panels: Panels, places: Places, pointer: Pointer) -> None:
         self._workspace = state.workspace
         self._text = state.text
+        self._earlier_texts = state.earlier_texts
         self._tokenizers = state.tokenizers
         self._panels = panels
         self._places = places
@@ -61,6 +62,7 @@ class LessonStage:
     def _arrange(self, scene: Scene) -> None:
         page = scene.page
         self._panels.text.specials.setChecked(True)
+        self._earlier_texts.disregard(page.text)
         self._text.replacement_wanted.emit(page.text)
         if page.word:
             self._places.bring_up(PanelId.TEXT)

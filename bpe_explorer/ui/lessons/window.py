@@ -1,10 +1,9 @@
 """A lesson runs in a second main window, which stands in for the user's own while that is hidden.
 
-It has settings and an autosave of its own, in a temporary folder. So the user's work is never touched.
+Its settings are never written, and it autosaves only what the user brings to it, as another window would.
 The `Guide` shows each page's text, and the `LessonStage` sets up its panels.
 """
 
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from bpe_explorer.ui.lessons.file_loading import LoadedLesson, load_lesson_file
 from bpe_explorer.ui.lessons.guide import Guide
 from bpe_explorer.ui.lessons.pointer import Pointer
 from bpe_explorer.ui.lessons.stage import LessonStage
-from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.preferences import PassingPreferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.window.appearance import Occasion
@@ -31,12 +30,10 @@ class LessonWindow(MainWindow):
     """Making one hides `home`, the user's own window. Call `start_lesson` or `show_loaded` next."""
 
     def __init__(self, home: MainWindow) -> None:
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        folder = Path(self._scratch.name)
-        preferences = Preferences(folder)
+        preferences = PassingPreferences()
         preferences.set_json("compared", [])  # Otherwise Compare would add a row of its own.
         preferences.set_recent_files(home.preferences.recent_files)
-        super().__init__(preferences, folder, home.appearance)
+        super().__init__(preferences, home.state.folder, home.appearance)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._home = home
         self._home_layout = home.saveState()  # The lesson's zoom also moves the hidden window's dividers.
@@ -47,6 +44,7 @@ class LessonWindow(MainWindow):
         self._scenes: list[Scene] = []  # There is one for each page, once the tokenizers have been trained.
         self._preparing = Channel(self.state.workspace.worker, Priority.TASK)
         self.stage = LessonStage(self.state, self.panels, self.places, Pointer(self))
+        self.state.autosave.serve_lesson(lambda: self.stage.users_own)
         self.guide = Guide(self.state.workspace)
         self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
         self._back = action(self, "&Previous Page", partial(self._turn, -1), "PgUp", "Alt+PgUp")
@@ -81,13 +79,13 @@ class LessonWindow(MainWindow):
 
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
+        was_closed = self.state.is_closed
         super().closeEvent(event)
-        if not event.isAccepted():
+        if was_closed or not event.isAccepted():
             return
-        self._home.state.tokenizers.take_in(self.stage.users_own)
+        self._home.state.take_in(self.state, self.stage.users_own)
         self._home.stand_in = None
         self.appearance.end(Occasion.LESSON)
-        self._scratch.cleanup()
         # To the user there is one window. So unless they are going back to theirs, that closes too.
         if self._home.isHidden():
             has_closed = self._home.close()

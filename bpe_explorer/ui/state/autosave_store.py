@@ -1,214 +1,249 @@
-"""The folder in which the windows keep what they have open, for the next launch or after a crash.
+"""One window's use of the state folder: taking over what others left, and writing what it has open.
 
-    open/3f9c….bpex     a project; it is written once, under a new name, and never changed
-    windows/1.json      one window's list of those projects, with its text; it is replaced whole
-    windows/1.lock      held for as long as that window is open
-
-All windows share the folder. A list that nobody has locked was left by a window that closed or crashed.
+Nothing is removed until what takes its place is on disk, and a window removes only the files that it owns.
+It owns those that it wrote, and those of the slots that it has locked. `state_folder.py` has the layout.
 """
 
 import json
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple
 
-from PySide6.QtCore import QLockFile
-
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.corpus.corpus import Stamp, stamp_of
+from bpe_explorer.corpus.corpus import NO_STAMP, Stamp, stamp_of
 from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import save
-from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
+from bpe_explorer.project.project import PROJECT_SUFFIX, Project
+from bpe_explorer.ui.state.earlier_texts import write_earlier_text
+from bpe_explorer.ui.state.left_open import LeftOpen, gathered, read_slot, recover_unlisted
+from bpe_explorer.ui.state.slot_locks import SlotLocks
+from bpe_explorer.ui.state.state_folder import StateFolder, files_in, remove, time_of_change
+from bpe_explorer.ui.state.window_list import WindowList
 
-# Until it is this old, a file in no list may be one that another window is about to list.
-_ORPHAN_SECONDS = 24 * 3600
-_NANOSECONDS_PER_SECOND = 1e9
-
-
-class ListedTokenizer(TypedDict):
-    """An `OpenTokenizer` as it stands in a window's list."""
-
-    title: str
-    file: str  # This is the name of its autosave file.
-    path: str | None
-    stamp: Stamp
-    step: int
-    modified: bool
-    text: str | None
+# Until it is this old, a half-written file may be one that another window is still writing.
+_ABANDONED_NANOSECONDS = 24 * 3600 * 10**9
 
 
-class WindowList(TypedDict):
-    """The JSON of a window's list. Its keys are on users' disks, so they must not change."""
+class Unwritten(NamedTuple):
+    """What is to go into a new autosave file."""
 
-    works: list[ListedTokenizer]
-    current: int  # This is the place in `works` of the tokenizer on show.
-    text: str
-    closed: bool  # It is false while the window is open, and so stays false after a crash.
+    content: Project | bytes
+    older_file: Path | None = None  # It stays in the list if the new file cannot be written.
 
 
 @dataclass
-class LeftOpen:
-    """What was open in the windows that are gone."""
+class Kept:
+    """How an autosave went, once its list and its text are on disk."""
 
-    tokenizers: list[OpenTokenizer] = field(default_factory=list)
-    current: OpenTokenizer | None = None
-    crashed: bool = False
-    problems: list[str] = field(default_factory=list)  # These are messages for the user.
+    stamps: dict[Path, Stamp] = field(default_factory=dict)  # These new files were written.
+    failures: dict[Path, UserError] = field(default_factory=dict)  # These were not.
+
+
+class _UnlockedSlot(NamedTuple):
+    """A slot whose work this window has, but which it has not locked."""
+
+    stamp: Stamp  # If the list's stamp changes, another window has the slot.
+    files: set[Path]
 
 
 class AutosaveStore:
-    """One window's use of the folder."""
+    """Only one `keep` may run at a time."""
 
     def __init__(self, state_folder: Path) -> None:
-        self._state_folder = state_folder
-        self._projects_folder = state_folder / "open"
-        self._lists_folder = state_folder / "windows"
-        with suppress(OSError):  # A read-only home must not keep the window from opening.
-            self._projects_folder.mkdir(parents=True, exist_ok=True)
-            self._lists_folder.mkdir(parents=True, exist_ok=True)
-        self._locks: dict[Path, QLockFile] = {}  # The key is the path of the list that is locked.
+        self.folder = StateFolder(state_folder)
+        self._locks = SlotLocks(self.folder)
+        self._slot: str | None = None  # This window writes its list here.
+        self._list_stamp = NO_STAMP
         self._own_files: set[Path] = set()  # This window removes these projects when it stops listing them.
-        self._own_list = self._claim_first_free_list()
+        self._taken_over: set[str] = set()  # These slots are emptied once this window's list has their work.
+        self._unlocked: dict[str, _UnlockedSlot] = {}
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether any list on disk is this window's to keep up to date."""
+        return bool(self._slot or self._unlocked)
 
     def take_over(self) -> LeftOpen:
-        """Claim the lists of all windows that are gone, and return what they had open.
+        """Claim the slots of all windows that are gone, and return what they had open."""
+        self.folder.make()
+        windows = []
+        open_slots = []
+        for slot in sorted(self.folder.slots(), key=self._last_used, reverse=True):
+            is_locked = self._locks.claim(slot)
+            if not is_locked and self._locks.can_lock():
+                open_slots.append(slot)
+            elif not self.folder.holds_work(slot):
+                self._locks.release(slot)
+            else:
+                # On a full or read-only disk nothing can be locked. The work is opened all the same.
+                windows.append(self._take_slot(slot, is_locked))
+        left_open = gathered(windows)
+        for opened in recover_unlisted(self.folder, left_open, open_slots):
+            assert opened.autosave_file
+            self._own_files.add(opened.autosave_file)
+        for folder in (self.folder.path, self.folder.projects):
+            if os.path.lexists(folder) and not os.access(folder, os.R_OK):
+                left_open.problems.append(f"Your earlier work is in {folder}, which cannot be read.")
 
-        The window that closed last comes back as it was. The others' tokenizers are listed beside its own.
-        """
-        left_open = LeftOpen()
-        lists = self._lists_folder.glob("*.json")
-        free_lists = [path for path in lists if path == self._own_list or self._claim(path)]
-        for path in sorted(free_lists, key=_time_of_change, reverse=True):
-            try:
-                self._read_list(path, left_open)
-            except (OSError, ValueError, LookupError, TypeError):
-                left_open.problems.append(f"The list of your open work is damaged. {self.set_aside(path)}")
+        if self._taken_over:
+            self._slot = min(self._taken_over)
+            self._list_stamp = stamp_of(self.folder.list_of(self._slot))
+            self._taken_over.remove(self._slot)
+        else:
+            self._slot = self._locks.claim_unused()
         return left_open
+
+    def inherit(self, closed: "AutosaveStore") -> None:
+        """Take over the slot of a lesson's window, which has closed and handed its work to this one."""
+        if closed._slot:
+            self._unlocked[closed._slot] = _UnlockedSlot(closed._list_stamp, closed._own_files)
+            self._lock_what_was_left()
 
     def new_file(self) -> Path:
         """Return an unused name for a project's autosave file."""
-        return self._projects_folder / f"{os.urandom(8).hex()}.bpex"
+        return self.folder.projects / f"{os.urandom(8).hex()}{PROJECT_SUFFIX}"
 
-    def keep(self, window_list: WindowList, unwritten: dict[Path, Project]) -> Job[None]:
-        """Write the new projects, then the list that names them, and then remove what is no longer needed.
-
-        In this order, nothing is removed until what takes its place is on disk.
-        """
-        try:
-            for path, project in unwritten.items():
-                self._own_files.add(path)
-                yield from save(project, path)
-            with atomic_write(self._own_list) as stream:
-                stream.write(json.dumps(window_list).encode())
-        except BaseException:  # A cancel counts too.
-            _remove(list(unwritten))
-            raise
-        listed_files = {self._projects_folder / listed["file"] for listed in window_list["works"]}
-        lists_taken_over = [path for path in self._locks if path != self._own_list]
-        _remove(lists_taken_over)
-        _remove(list(self._own_files - listed_files))
-        self._own_files = listed_files
-        for path in lists_taken_over:
-            self._locks.pop(path).unlock()
+    def keep(
+        self, window_list: WindowList, unwritten: dict[Path, Unwritten], earlier_texts: list[str]
+    ) -> Job[Kept]:
+        """Return the job that writes all this. It fails only if a text or the list cannot be written."""
+        self.folder.make()
+        self._renew_locks()
+        # The job gets copies, as work that is inherited while it runs is not in its list.
+        return self._write(window_list, unwritten, earlier_texts, set(self._own_files), set(self._taken_over))
 
     def sweep(self) -> Job[None]:
-        """Remove the old files that a killed window left half written, or written and never listed."""
+        """Remove the old files that a killed window left half written."""
         yield None
-        with suppress(OSError):
-            # The lists that were set aside count too. They may be damaged, so all are searched as bytes.
-            lists = [*self._lists_folder.glob("*.json"), *self._state_folder.glob("*.json")]
-            listed_names = b"".join(path.read_bytes() for path in lists)
-            for path in [*self._projects_folder.iterdir(), *self._lists_folder.glob(".*.part")]:
-                age = time.time() - _time_of_change(path) / _NANOSECONDS_PER_SECOND
-                if age > _ORPHAN_SECONDS and path.name.encode() not in listed_names:
-                    _remove([path])
+        for folder in self.folder.subfolders:
+            for path in files_in(folder, ".part"):
+                if time.time_ns() - time_of_change(path) > _ABANDONED_NANOSECONDS:
+                    remove([path])
 
     def set_aside(self, path: Path) -> str:
-        """Move an unreadable file to where nothing overwrites it, as a newer version might still open it.
-
-        Return a sentence that says where it is, or "" if it could not be moved.
-        """
+        """Give up an unreadable project, and return a sentence that says where it is now."""
         self._own_files.discard(path)
-        aside = self._state_folder / f"unreadable-{os.urandom(3).hex()}{path.suffix}"
-        try:
-            path.replace(aside)
-        except OSError:
-            return ""
-        return f"It is kept as {aside}."
+        return self.folder.set_aside(path)
 
     def release(self) -> None:
-        """Unlock this window's lists, so that the next launch can take them over."""
-        for lock in self._locks.values():
-            lock.unlock()
-        self._locks.clear()
+        """Unlock this window's slots, so that the next launch can take them over."""
+        self._locks.release_all()
 
-    def _claim_first_free_list(self) -> Path:
-        number = 1
-        while not self._claim(self._lists_folder / f"{number}.json"):
-            number += 1
-        return self._lists_folder / f"{number}.json"
+    def _last_used(self, slot: str) -> int:
+        return time_of_change(self.folder.list_of(slot)) or time_of_change(self.folder.text_of(slot))
 
-    def _claim(self, path: Path) -> bool:
-        """Try to lock a list. Return False only if another window holds it, not if the disk is read-only."""
-        lock = QLockFile(str(path.with_suffix(".lock")))
-        lock.setStaleLockTime(0)  # A lock is stale only when its process is gone, however old it is.
-        if lock.tryLock(0):
-            self._locks[path] = lock
-        return lock.error() != QLockFile.LockError.LockFailedError
+    def _take_slot(self, slot: str, is_locked: bool) -> LeftOpen:
+        left = read_slot(self.folder, slot)
+        path = self.folder.list_of(slot)
+        if left.is_damaged and os.path.lexists(path):  # It could not be moved, and must not be written over.
+            self._locks.release(slot)
+        elif is_locked:
+            self._taken_over.add(slot)
+            self._own_files |= left.files
+        else:
+            self._unlocked[slot] = _UnlockedSlot(stamp_of(path), left.files)
+        return left
 
-    def _read_list(self, path: Path, left_open: LeftOpen) -> None:
-        """Add one window's list to `left_open`."""
-        window_list: WindowList = json.loads(path.read_bytes())
-        tokenizers = [self._tokenizer_from(listed) for listed in window_list["works"]]
-        current = tokenizers[window_list["current"]]
-        current.earlier_text = str(window_list["text"])
-        if not left_open.current:
-            left_open.current = current
-        if not window_list["closed"]:
-            left_open.crashed = True
-        # Two lists name the same file if a window was killed just as it took one of them over.
-        left_open.tokenizers += [each for each in tokenizers if each.autosave_file not in self._own_files]
-        self._own_files.update(each.autosave_file for each in tokenizers if each.autosave_file)
+    def _renew_locks(self) -> None:
+        """Make sure that this window writes only to a slot that it has locked."""
+        if self._slot and not self._locks.holds(self._slot):
+            # Someone has removed the lock, so another window may have taken the slot and its files over.
+            self._locks.release(self._slot)
+            self._unlocked[self._slot] = _UnlockedSlot(self._list_stamp, self._own_files)
+            self._own_files = set()
+            self._slot = None
+        for slot in list(self._taken_over):
+            if not self._locks.holds(slot):
+                self._locks.release(slot)
+                self._taken_over.remove(slot)
+        self._lock_what_was_left()
+        self._slot = self._slot or self._locks.claim_unused()
 
-    def _tokenizer_from(self, listed: ListedTokenizer) -> OpenTokenizer:
-        """Return the entry without its project. Each value is converted, as the list may be damaged."""
-        size, time_of_change = listed["stamp"]
-        return OpenTokenizer(
-            title=str(listed["title"]),
-            project=None,
-            step=int(listed["step"]),
-            path=Path(listed["path"]) if listed["path"] else None,
-            stamp=(int(size), int(time_of_change)),
-            autosave_file=self._projects_folder / Path(listed["file"]).name,
-            was_modified=bool(listed["modified"]),
-            earlier_text=None if listed["text"] is None else str(listed["text"]),
-        )
+    def _lock_what_was_left(self) -> None:
+        for slot, unlocked in list(self._unlocked.items()):
+            if stamp_of(self.folder.list_of(slot)) != unlocked.stamp:
+                del self._unlocked[slot]
+            elif self._locks.claim(slot):
+                del self._unlocked[slot]
+                self._own_files |= unlocked.files
+                if self._slot:
+                    self._taken_over.add(slot)
+                else:
+                    self._slot = slot
+
+    def _write(
+        self,
+        window_list: WindowList,
+        unwritten: dict[Path, Unwritten],
+        earlier_texts: list[str],
+        old_files: set[Path],
+        taken_over: set[str],
+    ) -> Job[Kept]:
+        """Write the texts, then the projects, then the list, and then remove what is no longer needed."""
+        slot = self._slot
+        if not slot:
+            raise UserError(f"Cannot write in {self.folder.lists}: the disk is full, or it is read-only.")
+        for text in earlier_texts:
+            write_earlier_text(self.folder, text)
+            yield None
+        _write_bytes(self.folder.text_of(slot), utf8.to_bytes(window_list["text"]))
+        kept = Kept()
+        try:
+            for path, new in unwritten.items():
+                try:
+                    yield from _write_project(path, new.content)
+                    kept.stamps[path] = stamp_of(path)
+                except UserError as error:
+                    kept.failures[path] = error
+            older_files = {path.name: unwritten[path].older_file for path in kept.failures}
+            window_list = _falling_back(window_list, older_files)
+            _write_bytes(self.folder.list_of(slot), json.dumps(window_list).encode())
+        except BaseException:  # A cancel counts too.
+            remove(unwritten)
+            raise
+        self._list_stamp = stamp_of(self.folder.list_of(slot))
+        self._own_files.update(kept.stamps)
+
+        for other_slot in taken_over:
+            remove([self.folder.text_of(other_slot), self.folder.list_of(other_slot)])
+            self._taken_over.discard(other_slot)
+            self._locks.release(other_slot)
+        unlisted = old_files - {self.folder.projects / listed["file"] for listed in window_list["works"]}
+        remove(unlisted)
+        self._own_files -= unlisted
+        return kept
 
 
-def as_listed(opened: OpenTokenizer, autosave_file: Path, text: str) -> ListedTokenizer:
-    """Return the entry as it stands in a window's list. `text` is the editor's text."""
-    return ListedTokenizer(
-        title=opened.title,
-        file=autosave_file.name,
-        path=str(opened.path) if opened.path else None,
-        stamp=opened.stamp,
-        step=opened.step,
-        modified=opened.is_modified(text),
-        text=opened.earlier_text,
-    )
+def _write_project(path: Path, content: Project | bytes) -> Job[None]:
+    if isinstance(content, bytes):
+        _write_bytes(path, content)
+    else:
+        yield from save(content, path)
 
 
-def _time_of_change(path: Path) -> int:
-    """Return when the file was last changed, in nanoseconds, or 0 if it is gone."""
-    _, nanoseconds = stamp_of(path)
-    return nanoseconds
+def _write_bytes(path: Path, data: bytes) -> None:
+    with atomic_write(path) as stream:
+        stream.write(data)
 
 
-def _remove(paths: list[Path]) -> None:
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()
+def _falling_back(window_list: WindowList, older_files: dict[str, Path | None]) -> WindowList:
+    """Return the list without the files that could not be written. An older version stands in, if any."""
+    changed = window_list.copy()
+    changed["works"] = []
+    changed["current"] = 0
+    for place, listed in enumerate(window_list["works"]):
+        entry = listed.copy()
+        if listed["file"] in older_files:
+            older_file = older_files[listed["file"]]
+            if not older_file:
+                continue
+            entry["file"] = older_file.name
+            entry["modified"] = True
+        if place == window_list["current"]:
+            changed["current"] = len(changed["works"])
+        changed["works"].append(entry)
+    return changed

@@ -33,11 +33,13 @@ class OpenTokenizer:
     stamp: Stamp = NO_STAMP  # The file had this size and date when this window last read or wrote it.
 
     autosave_file: Path | None = None
+    autosave_stamp: Stamp = NO_STAMP  # If that file's stamp changes, it has been removed or damaged.
     autosaved_project: Project | None = None  # This is the project that is in that file.
 
-    # These two come from an earlier launch, and count only until the entry is first shown.
+    # These come from an earlier launch, and count only until the entry is first shown.
     was_modified: bool = False
-    earlier_text: str | None = None  # The editor held this text when the entry was last on show.
+    was_copy_of: tuple[Path, ...] = ()
+    spare_copy: bytes | None = None  # This is the content of its autosave file.
 
     def is_modified(self, text: str) -> bool:
         """Return whether the window's title gets a star, given the editor's text."""
@@ -56,31 +58,30 @@ class OpenTokenizer:
             return not self.saved or self.saved.project is not self.project
         return bool(self.project.training or self.project.forks) and not sample_of(self.project)
 
+    @property
+    def copy_of(self) -> tuple[Path, ...]:
+        """The tokenizer's files that it was opened from, or none if it holds anything more than they do."""
+        if not self.project:
+            return self.was_copy_of
+        if self.project.forks or self.project.stats:
+            return ()
+        return self.project.files
+
     def gives_way_to(self, new: "OpenTokenizer") -> bool:
         """Return whether `new` takes this entry's place in the list, rather than being added to it.
 
         It does if it is the same files opened again, or if both are samples; but only where nothing is lost.
         """
-        if self.earlier_text:
-            return False
-        if not self.project:
-            return not self.was_modified and self._seems_the_same_as(new)
-        if not new.project or self.is_unsaved:
+        would_lose_work = self.is_unsaved if self.project else self.was_modified
+        if would_lose_work or not new.project:
             return False
         if self.path or new.path:
-            return self.path == new.path
-        if sample_of(self.project):
+            # If the file has been written over since, this entry is the last copy of what was in it.
+            return self.path == new.path and self.stamp == new.stamp
+        if self.project and sample_of(self.project):
             return bool(sample_of(new.project))
-        has_same_files = bool(self.project.files) and self.project.files == new.project.files
-        # An attached corpus would be lost, and so would a name that the user gave.
-        return has_same_files and not self.project.stats and self.project.name == new.project.name
-
-    def _seems_the_same_as(self, new: "OpenTokenizer") -> bool:
-        """Compare by path, or else by title, as this entry's project has not been read yet."""
-        if self.path or new.path:
-            return self.path == new.path
-        is_from_tokenizer_files = bool(new.project and new.project.source)
-        return is_from_tokenizer_files and self.title == new.title
+        # The title has any name that the user gave.
+        return bool(self.copy_of) and self.copy_of == new.copy_of and self.title == new.title
 
 
 def title_of(project: Project) -> str:

@@ -15,13 +15,15 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, train_sample
-from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
+from bpe_explorer.ui.state.autosave_reading import read_autosave, take_spare_copies
 from bpe_explorer.ui.state.autosave_store import AutosaveStore
+from bpe_explorer.ui.state.earlier_texts import EarlierTexts
 from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer, SavedState, title_of
 from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
 
@@ -31,16 +33,18 @@ class OpenTokenizers(QObject):
     changed = Signal()
 
     def __init__(
-        self, workspace: Workspace, text: UserText, store: AutosaveStore, writer: FileWriter
+        self, workspace: Workspace, text: UserText, earlier_texts: EarlierTexts, store: AutosaveStore, writer: FileWriter
     ) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self._text = text
+        self._earlier_texts = earlier_texts
         self._store = store
         self._writer = writer
         self._is_switching = False  # The project on its way is another entry's, not a change to this one.
         self.all: list[OpenTokenizer] = []
         self.current: OpenTokenizer | None = None
+        self.resumed: OpenTokenizer | None = None  # It was on show when the last launch ended.
         self.last_closed: OpenTokenizer | None = None
         workspace.project_changed.connect(self._follow_project)
         workspace.step_changed.connect(self._follow_step)
@@ -65,7 +69,14 @@ class OpenTokenizers(QObject):
         """Open what the last launch left open, or else a sample, so that the window is never blank."""
         left_open = self._store.take_over()
         self.all = left_open.tokenizers
+        self.resumed = left_open.current
+        self._put_text(left_open.text)
+        for text in reversed(left_open.other_texts):
+            if text != self._text.text:
+                self._earlier_texts.add(text)
         self._writer.write(self._store.sweep())
+        others = [opened for opened in self.all if opened is not left_open.current]
+        Channel(self._workspace.worker, Priority.IDLE).submit(take_spare_copies(others), lambda _: None)
         if left_open.current:
             self.switch_to(left_open.current)
         else:
@@ -133,13 +144,12 @@ class OpenTokenizers(QObject):
         self.switch_to(entries[0], forget_others)
 
     def take_in(self, entries: list[OpenTokenizer]) -> None:
-        """Add another window's entries. Their autosave files go with that window, so they are forgotten."""
-        for opened in entries:
-            self.all.append(replace(opened, autosave_file=None, autosaved_project=None))
+        """Add the entries of a lesson's window, which has closed."""
+        self.all += entries
         self.changed.emit()
 
     def switch_to(self, opened: OpenTokenizer, then: Callable[[], None] | None = None) -> None:
-        """Show this entry, and then call `then`. The editor's text stays, unless the entry brings its own."""
+        """Show this entry, and then call `then`. The editor's text stays."""
 
         def arrived(project: Project) -> None:
             self._on_switched(opened, project)
@@ -218,10 +228,10 @@ class OpenTokenizers(QObject):
 
     def _on_switched(self, opened: OpenTokenizer, project: Project) -> None:
         step = opened.step  # Making it current overwrites this.
-        self._put_text(opened.earlier_text)
         if not opened.project:  # It has just been read from its autosave file.
             opened.autosaved_project = project
-            opened.earlier_text = None
+            opened.spare_copy = None
+            opened.title = title_of(project)
             opened.saved = None if opened.was_modified else SavedState(project, self._text.text)
         opened.project = project
         if opened not in self.all:
@@ -234,9 +244,8 @@ class OpenTokenizers(QObject):
         self.all = [other for other in self.all if other is not opened]
         where_it_is = self._store.set_aside(opened.autosave_file) if opened.autosave_file else ""
         if not self.current:
-            self._put_text(opened.earlier_text)
             self.open_sample(FIRST_SAMPLE)
-        self._workspace.worker.failed.emit(f"{opened.title} could not be opened again. {error} {where_it_is}")
+        self._workspace.worker.failed.emit(f"{error} {where_it_is}".strip())
         self.changed.emit()
 
     def _make_current(self, opened: OpenTokenizer) -> None:
@@ -246,8 +255,8 @@ class OpenTokenizers(QObject):
         self.arrived.emit(opened.project)
         self.changed.emit()
 
-    def _put_text(self, text: str | None) -> None:
-        """Put this text in the editor, unless it is empty."""
+    def _put_text(self, text: str) -> None:
+        """Put this text in the editor, unless it is empty. The user's own is kept among the earlier texts."""
         if text and text != self._text.text:
             self._text.replacement_wanted.emit(text)
 
@@ -272,8 +281,7 @@ def _project_of(opened: OpenTokenizer) -> Job[Project]:
     """Return the entry's project, after reading it from its autosave file if need be."""
     if opened.project:
         return opened.project
-    assert opened.autosave_file
-    project = yield from open_project(opened.autosave_file)
+    project = yield from read_autosave(opened)
     return replace(project, step=max(0, min(opened.step, project.tokenizer.last_step)))
 
 

@@ -67,3 +67,20 @@ class Preferences:
             if not is_cached(path):
                 return path.parent
         return Path.cwd()
+
+
+class PassingPreferences(Preferences):
+    """Choices that last only as long as their window, and are never written. A lesson has these."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+
+    def get(self, key: str, default: Value) -> Value:
+        value = self._values.get(key, default)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: Any) -> None:
+        self._values[key] = value
+
+    def flush(self) -> None:
+        """There is no file to write."""

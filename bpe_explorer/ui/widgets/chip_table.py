@@ -5,7 +5,7 @@ hundreds of thousands of rows, so it asks its panel for a row's cells only when 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import ceil
 from typing import Any, NamedTuple
@@ -22,8 +22,10 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import (
     QFocusEvent,
+    QGuiApplication,
     QHelpEvent,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -33,6 +35,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QHeaderView, QTableView
 
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import label
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
 from bpe_explorer.ui.state.highlights import Highlights
 from bpe_explorer.ui.widgets import theme
@@ -221,6 +224,13 @@ class ChipTable(QTableView):
                 return token
         return None
 
+    def copy(self) -> None:
+        """Put the current row on the clipboard, with a tab between its cells."""
+        row = self.currentIndex().row()
+        if row >= 0:
+            cells = [cell for at, cell in enumerate(self.rows.cells(row)) if not self.isColumnHidden(at)]
+            QGuiApplication.clipboard().setText("\t".join(self._whole_text_of(cell) for cell in cells))
+
     @guarded_returning(False)
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent):
@@ -244,6 +254,9 @@ class ChipTable(QTableView):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Let Left and Right go round the tokens of the current row, as if each were clicked."""
+        if event.matches(QKeySequence.StandardKey.Copy):  # A dialog has no Edit menu to take this key.
+            self.copy()
+            return
         direction = _DIRECTION_OF_KEY.get(event.keyCombination().toCombined())
         token = self._next_token(direction) if direction else None
         if token is None:
@@ -298,6 +311,18 @@ class ChipTable(QTableView):
         if not index.isValid():
             return None
         return self.rows.cells(index.row())[index.column()]
+
+    def _whole_text_of(self, cell: TableCell) -> str:
+        """Return the cell's text, with any long token in full."""
+        if not isinstance(cell, ChipsCell) or not self.tokenizer:
+            return cell.text
+        labels = list(cell.labels)
+        for at, token_id in enumerate(cell.tokens):
+            if token_id is not None and token_id < len(self.tokenizer.vocabulary):
+                token = self.tokenizer.token(token_id)
+                if labels[at] == label(token):
+                    labels[at] = label(token, limit=None)
+        return replace(cell, labels=tuple(labels)).text
 
     def _next_token(self, direction: int) -> int | None:
         """Return the current row's token beside the selected one, or else its first. It may have none."""

@@ -13,6 +13,7 @@ from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.actions.earlier_texts_menu import WHERE_TEXTS_ARE, EarlierTextsMenu
 from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.actions.save_actions import SaveActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
@@ -154,6 +155,7 @@ class MainWindow(QMainWindow):
             signal.connect(self.banner.show_note)
         for signal in (self._saving.said, self.panels.said, self.appearance.said, self.presentation.said):
             signal.connect(self._say)
+        state.earlier_texts.added.connect(lambda: self._say(WHERE_TEXTS_ARE))
         state.text.encoded.connect(self._check_fonts)
         state.tokenizers.changed.connect(self._show_title)
 
@@ -180,6 +182,7 @@ class MainWindow(QMainWindow):
         menu_bar.fill_file_menu(
             bar.addMenu("&File"),
             self.files,
+            EarlierTextsMenu(self, self.state.earlier_texts),
             panels.corpus.typing_actions,
             self._saving,
             self._figures.menu,

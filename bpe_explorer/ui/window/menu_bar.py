@@ -29,6 +29,7 @@ from bpe_explorer.ui.window.places import Places
 def fill_file_menu(
     menu: QMenu,
     files: FileActions,
+    earlier_texts: QMenu,
     typing: TypingActions,
     saving: SaveActions,
     figures: QMenu,
@@ -37,7 +38,7 @@ def fill_file_menu(
     quit_entry = action(menu, "&Quit", close_window, QKeySequence.StandardKey.Quit, "Ctrl+Q")
     quit_entry.setMenuRole(QAction.MenuRole.QuitRole)
     fill(menu, [files.open, files.models, files.open_folder, files.open_counts, files.sources.edit])
-    fill(menu, [files.recent, SEPARATOR])
+    fill(menu, [files.recent, earlier_texts, SEPARATOR])
     fill(menu, [files.paste, typing.type_new, files.samples, typing.edit, typing.read_counts, SEPARATOR])
     fill(menu, [saving.save, saving.save_as, saving.export, saving.worksheet, figures, SEPARATOR])
     fill(menu, [quit_entry])
