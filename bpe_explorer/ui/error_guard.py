@@ -14,9 +14,9 @@ tests/ui/test_error_guard.py finds any override that has neither.
 """
 
 import sys
-import time
 from collections.abc import Callable
 from functools import wraps
+from time import monotonic
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
@@ -59,15 +59,15 @@ def show_unexpected_errors(show: Callable[[str], None]) -> None:
 
     def show_now(key: str, message: str) -> None:
         show(message)
-        reported_at[key] = time.monotonic()
+        reported_at[key] = monotonic()
 
     def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         key = repr(error)
         # Showing the message repaints the window, so an error in a paint would come again without end.
-        if key in reported_at and time.monotonic() - reported_at[key] < _ECHO_SECONDS:
+        if key in reported_at and monotonic() - reported_at[key] < _ECHO_SECONDS:
             return
         message = log_unexpected(error)
-        reported_at[key] = time.monotonic()
+        reported_at[key] = monotonic()
         # The message waits for the event loop, as the error may be in a paint or on another thread.
         if application := QCoreApplication.instance():
             QTimer.singleShot(0, application, lambda: show_now(key, message))

@@ -60,7 +60,7 @@ def test_an_export_that_fails_leaves_all_its_files_as_they_were(
         return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
 
     if has_older:
-        finish(save(trained("ab ab"), tmp_path / "out", "vocab-merges"))
+        finish(save(trained("ab ab", "gpt2"), tmp_path / "out", "vocab-merges"))
     before = contents()
     sound = getattr(owner, name)
     calls = []
@@ -73,7 +73,7 @@ def test_an_export_that_fails_leaves_all_its_files_as_they_were(
 
     monkeypatch.setattr(owner, name, fail_once)
     with pytest.raises(UserError, match="Cannot write"):
-        finish(save(trained("cd cd", specials=("<s>",)), tmp_path / "out", "vocab-merges"))
+        finish(save(trained("cd cd", "gpt2", specials=("<s>",)), tmp_path / "out", "vocab-merges"))
     assert contents() == before
 
 

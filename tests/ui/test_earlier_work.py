@@ -107,7 +107,9 @@ def test_files_that_are_deleted_under_the_window_are_written_again(newcomer, tru
 
 
 @pytest.mark.parametrize("ending", ["killed", "left"])
-def test_what_is_brought_to_a_lesson_is_back_once(newcomer, true_launch, qtbot, monkeypatch, tmp_path, ending):
+def test_what_is_brought_to_a_lesson_is_back_once(
+    newcomer, true_launch, qtbot, monkeypatch, tmp_path, ending
+):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     (corpus := tmp_path / "mine.txt").write_text("my own words, my own words")

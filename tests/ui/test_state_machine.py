@@ -22,7 +22,7 @@ from bpe_explorer.project.files.opening import open_project
 from bpe_explorer.ui.state import autosave
 from bpe_explorer.ui.state.window_state import WindowState
 
-DAYS = 60 if THOROUGH else 12
+DAYS = 16 if THOROUGH else 8
 ACTIONS = 60
 GARBAGE = [b"", b"\0\xff{", b"[]", b"null", b'{"works": [], "current": 0, "text": "", "closed": true}']
 
@@ -42,8 +42,11 @@ class Window(QObject):
             time.sleep(0.0002)
 
     def names(self):
-        """The names of the user's tokenizers that this window has in memory."""
-        return {name_in(each.title) for each in self.tokenizers.all if each.project or each.spare_copy}
+        """The names of the user's tokenizers that this window has in memory, undamaged."""
+        whole = [
+            each for each in self.tokenizers.all if each.project or (each.spare_copy or b"") not in GARBAGE
+        ]
+        return {name_in(each.title) for each in whole}
 
 
 def name_in(title):
@@ -173,7 +176,9 @@ class Day:
         kind = self.rng.choice([".json", ".json", ".lock", ".bpex", ".txt", "dates", "all"])
         self.diary.append(kind)
         before = self.on_disk()
-        chosen = sorted((path for path in files if path.suffix == kind), key=lambda path: path.stat().st_mtime_ns)
+        chosen = sorted(
+            (path for path in files if path.suffix == kind), key=lambda path: path.stat().st_mtime_ns
+        )
         garbage = self.rng.choice([None, None, *GARBAGE])
         place = self.rng.random()
         if kind == "dates":

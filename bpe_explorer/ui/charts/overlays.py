@@ -6,7 +6,6 @@ need work first, which is done on the background thread: reading one from disk, 
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -16,9 +15,9 @@ from bpe_explorer.compare.rows import with_repeats_numbered
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.step_measures import Subject
-from bpe_explorer.ui.state.autosave_reading import read_autosave
 from bpe_explorer.project.forks import ORIGINAL, Snapshot
 from bpe_explorer.ui.state.asker import Asker
+from bpe_explorer.ui.state.autosave_reading import read_autosave
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.open_tokenizers import OpenTokenizers
 from bpe_explorer.ui.state.text_encoding import Encoding, encode_afresh

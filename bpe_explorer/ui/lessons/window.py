@@ -11,6 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QToolBar
 
+from bpe_explorer.core.settings import Settings
 from bpe_explorer.lessons.lesson import Lesson
 from bpe_explorer.lessons.preparing import Scene, prepare_lesson
 from bpe_explorer.lessons.reading import all_lessons
@@ -101,6 +102,12 @@ class LessonWindow(MainWindow):
         if self._lesson_number is None or self._lesson_number == len(self._lessons):
             return None
         return self._lessons[self._lesson_number]  # The numbers count from 1, and the list from 0.
+
+    def _settings_for_new_corpus(self) -> Settings:
+        """Return the defaults while the page hides the form, whose settings suit only the lesson's corpus."""
+        if not self.panels.corpus.form.isVisible():
+            return Settings.of()
+        return super()._settings_for_new_corpus()
 
     def _add_guide(self) -> None:
         # As a toolbar, the column stays when the docks are closed, moved or put away.

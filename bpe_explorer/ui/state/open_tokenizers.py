@@ -33,7 +33,12 @@ class OpenTokenizers(QObject):
     changed = Signal()
 
     def __init__(
-        self, workspace: Workspace, text: UserText, earlier_texts: EarlierTexts, store: AutosaveStore, writer: FileWriter
+        self,
+        workspace: Workspace,
+        text: UserText,
+        earlier_texts: EarlierTexts,
+        store: AutosaveStore,
+        writer: FileWriter,
     ) -> None:
         super().__init__(workspace)
         self._workspace = workspace

@@ -1,4 +1,4 @@
-"""The JSON in which a window lists what it has open. Its keys are on users' disks, so they must not change."""
+"""The JSON in which a window lists what it has open. Users have its keys on disk, so they never change."""
 
 from pathlib import Path
 from typing import NotRequired, TypedDict

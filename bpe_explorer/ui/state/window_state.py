@@ -31,8 +31,12 @@ class WindowState:
         self.text = UserText(self.workspace)  # the editor's text and its tokens
         self.earlier_texts = EarlierTexts(self.text, self._worker, self._store.folder)
         self.writer = FileWriter(self._worker)  # the saves and exports that are under way
-        self.tokenizers = OpenTokenizers(self.workspace, self.text, self.earlier_texts, self._store, self.writer)
-        self.autosave = Autosave(self.workspace, self.text, self.earlier_texts, self.tokenizers, self._store, self.writer)
+        self.tokenizers = OpenTokenizers(
+            self.workspace, self.text, self.earlier_texts, self._store, self.writer
+        )
+        self.autosave = Autosave(
+            self.workspace, self.text, self.earlier_texts, self.tokenizers, self._store, self.writer
+        )
         self.typing = CorpusTyping(self.workspace, self.text, self.tokenizers)  # the corpus being typed
         self.facts = CorpusFacts(self.workspace)  # the corpus's words and pair counts at any step
         self.phases = Phases(self.workspace)  # whether a merge is being counted, picked or replaced

@@ -41,6 +41,7 @@ from bpe_explorer.ui.window.places import Places
 from bpe_explorer.ui.window.practice_actions import PracticeActions
 from bpe_explorer.ui.window.presentation import Presentation
 from bpe_explorer.ui.window.saved_layout import SavedLayout, SavedSwitch
+from bpe_explorer.ui.window.window_keys import WindowKeys
 
 _STATUS_MILLISECONDS = 8000
 
@@ -76,6 +77,7 @@ class MainWindow(QMainWindow):
         self.lessons_menu = LessonsMenu(self)
         self.practice = PracticeActions(self, state, self.panels, self.places, preferences)
         self._navigation = Navigation(self, self.places, self.panels.rows)
+        self._window_keys = WindowKeys(self, self._navigation.go_to.values())
         self._figures = self._make_figure_actions()
         self._saved_layout = self._make_saved_layout()
 
