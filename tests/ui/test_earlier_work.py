@@ -18,9 +18,12 @@ from support import trained
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.lessons.reading import all_lessons
 from bpe_explorer.project.files import saving
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state import slot_locks
 from bpe_explorer.ui.state.autosave_store import AutosaveStore
+from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer, SavedState
+from bpe_explorer.ui.state.window_list import as_listed, from_listed
 
 
 def train_on(user, corpus):
@@ -176,6 +179,25 @@ def test_a_damaged_autosave_is_named_by_its_title_in_compare_too(newcomer, true_
     assert user.error().startswith("Five words · classic could not be") and file.stem not in user.error()
     assert user.panel(PanelId.COMPARE).rows.list.item(0).text() == "Five words · classic (not available)"
     assert file.stem not in user.press("Ctrl+Tab").error()
+
+
+@pytest.mark.parametrize("is_after_a_launch", [False, True])
+def test_an_entry_gives_way_only_to_what_holds_all_that_it_does(tmp_path, is_after_a_launch):
+    def gives_way(old, new):
+        if is_after_a_launch:
+            old = from_listed(as_listed(old, tmp_path / "a.bpex", ""), tmp_path)
+        return old.gives_way_to(new)
+
+    def opened_from(folder, **corpus):
+        project = Project.of("tokenizer.json", work.tokenizer, **corpus)
+        return OpenTokenizer(project.name, replace(project, files=(tmp_path / folder / "tokenizer.json",)))
+
+    work = trained("ab ab")
+    assert gives_way(opened_from("a"), opened_from("a"))
+    assert not gives_way(opened_from("a"), opened_from("b"))
+    assert not gives_way(opened_from("a", corpus=work.corpus, stats=work.stats), opened_from("a"))
+    saved = OpenTokenizer("work", work, path=tmp_path / "work.bpex", saved=SavedState(work, ""), stamp=(1, 1))
+    assert gives_way(saved, replace(saved)) and not gives_way(saved, replace(saved, stamp=(2, 2)))
 
 
 def test_the_texts_that_the_first_release_kept_beside_tokenizers_are_not_lost(tmp_path):

@@ -18,8 +18,6 @@ class EarlierTextsMenu(QMenu):
         super().__init__("Ear&lier Texts", window)
         self._window = window
         self._texts = texts
-        self._older = action(window, "&Older Texts…", self._ask_for_older)
-        self._forget = action(window, "&Forget These Texts…", self._ask_to_forget)
         self.aboutToShow.connect(self._list_texts)
 
     def _list_texts(self) -> None:
@@ -33,8 +31,8 @@ class EarlierTextsMenu(QMenu):
             self.addAction(action(self, _title_of(earlier.opening), bring_back))
         self.addSeparator()
         if len(newest) > _MOST_ENTRIES:
-            self.addAction(self._older)
-        self.addAction(self._forget)
+            self.addAction(action(self, "&Older Texts…", self._ask_for_older))
+        self.addAction(action(self, "&Forget These Texts…", self._ask_to_forget))
 
     def _ask_for_older(self) -> None:
         if file := ask_for_file(self._window, "Bring Back an Earlier Text", self._texts.folder):
