@@ -181,9 +181,11 @@ def test_known_answers(name, text, options, expected):
             "cl100k_base.tiktoken",
             "किताब",
             "pre-tokenizer",
-            "does not count vowel signs and accents as letters",
+            "treats vowel signs and accents like punctuation",
         ),
         ("bert", "Unaffable", "no-token", "takes the longest token that it starts with, “una”"),
+        ("gpt2", " lighthouses", "preempted", "“ig”, which would otherwise have joined the “·l” before it"),
+        ("t5", "x+=1", "no-token", "nor for any part of it longer than one character"),
         ("t5", "paris", "case", "with a capital, “·Paris” is one token"),
     ],
 )
@@ -242,7 +244,7 @@ def gpt2():
 
 def test_gpt2_says_why_not_bookshelf(gpt2):
     verdicts, _ = why_not(gpt2, " bookshelf", " book|shelf")
-    assert str(verdicts[1].sentence).startswith("“shelf” is not in the vocabulary; “·shelf” (18316)")
+    assert str(verdicts[1].sentence).startswith("“shelf” is not in the vocabulary, but “·shelf” (id 18316)")
     verdicts, remedies = why_not(gpt2, " bookshelf", " book|she|lf")
     assert [verdict.obstacle for verdict in verdicts] == ["merged-further", "preempted", "none"]
     assert (verdicts[1].steps, remedies[0].change) == ((3580, 6836), Change(frozenset({3580})))

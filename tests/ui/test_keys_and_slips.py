@@ -2,7 +2,6 @@
 
 import sys
 
-import pytest
 from driver import Driver, rows_of
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QGuiApplication, QKeySequence
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from support import trained
 
 from bpe_explorer.core.base.job import Progress
+from bpe_explorer.core.settings import Settings
 from bpe_explorer.ui import error_guard
 from bpe_explorer.ui.compare import size_page
 from bpe_explorer.ui.panel_id import PanelId
@@ -70,19 +70,19 @@ def test_the_same_error_is_reported_again_but_not_its_echo(application, monkeypa
     assert logged == shown == ["a", "b", "b"]
 
 
-@pytest.mark.parametrize("corpus_line", ['corpus_text = "ab ab"', 'corpus = "toy.txt"'])
-def test_a_corpus_is_not_trained_with_a_lessons_hidden_settings(
-    newcomer, qtbot, monkeypatch, tmp_path, corpus_line
-):
+def test_a_corpus_is_not_trained_with_a_lessons_hidden_settings(newcomer, qtbot, monkeypatch, tmp_path):
     (tmp_path / "toy.txt").write_text("ab ab")
     (lesson := tmp_path / "lesson.toml").write_text(
-        f'title = "Toy"\n[tokenizers.toy]\n{corpus_line}\npreset = "classic"\nvocabulary_size = 6\n'
+        'title = "Toy"\n[tokenizers.toy]\ncorpus = "toy.txt"\npreset = "classic"\nvocabulary_size = 300\n'
         '[[pages]]\nheading = "One"\npanels = ["words"]\ntext = "ab"\nsay = "Look."\n'
     )
-    (corpus := tmp_path / "mine.txt").write_text("the quick brown fox jumps over the lazy dog")
+    (corpus := tmp_path / "mine.txt").write_text(
+        "".join(map(chr, range(0x4E00, 0x5000))), "utf-8"
+    )  # 512 letters
     assert newcomer.drop(lesson).settle().error() is None
     pupil = Driver(newcomer.window.stand_in, qtbot, monkeypatch).settle()
     assert pupil.drop(corpus).settle().error() is None and pupil.workspace.project.name == "mine.txt"
+    assert pupil.workspace.project.training.settings == Settings.of()
 
 
 def test_the_size_chart_has_the_themes_colour_while_it_computes(newcomer, monkeypatch):
