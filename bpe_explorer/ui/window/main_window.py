@@ -13,6 +13,7 @@ from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
+from bpe_explorer.ui.actions.earlier_texts_menu import WHERE_TEXTS_ARE, EarlierTextsMenu
 from bpe_explorer.ui.actions.file_actions import FileActions
 from bpe_explorer.ui.actions.save_actions import SaveActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
@@ -40,6 +41,7 @@ from bpe_explorer.ui.window.places import Places
 from bpe_explorer.ui.window.practice_actions import PracticeActions
 from bpe_explorer.ui.window.presentation import Presentation
 from bpe_explorer.ui.window.saved_layout import SavedLayout, SavedSwitch
+from bpe_explorer.ui.window.window_keys import WindowKeys
 
 _STATUS_MILLISECONDS = 8000
 
@@ -75,6 +77,7 @@ class MainWindow(QMainWindow):
         self.lessons_menu = LessonsMenu(self)
         self.practice = PracticeActions(self, state, self.panels, self.places, preferences)
         self._navigation = Navigation(self, self.places, self.panels.rows)
+        self._window_keys = WindowKeys(self, self._navigation.go_to.values())
         self._figures = self._make_figure_actions()
         self._saved_layout = self._make_saved_layout()
 
@@ -154,6 +157,7 @@ class MainWindow(QMainWindow):
             signal.connect(self.banner.show_note)
         for signal in (self._saving.said, self.panels.said, self.appearance.said, self.presentation.said):
             signal.connect(self._say)
+        state.earlier_texts.added.connect(lambda: self._say(WHERE_TEXTS_ARE))
         state.text.encoded.connect(self._check_fonts)
         state.tokenizers.changed.connect(self._show_title)
 
@@ -180,6 +184,7 @@ class MainWindow(QMainWindow):
         menu_bar.fill_file_menu(
             bar.addMenu("&File"),
             self.files,
+            EarlierTextsMenu(self, self.state.earlier_texts),
             panels.corpus.typing_actions,
             self._saving,
             self._figures.menu,
