@@ -4,49 +4,57 @@ A chat template is a Jinja program, from the model's files, that turns messages 
 that it adds, such as roles and markers, are the overhead, and are counted apart from the contents.
 """
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
-from bpe_explorer.compare.content_spans import ContentSpan, content_spans, with_stand_ins
-from bpe_explorer.compare.conversation import Conversation, Message
+from bpe_explorer.compare.content_spans import ContentSpan
+from bpe_explorer.compare.conversation import Conversation
+from bpe_explorer.compare.mistral_chat import Stretch, mistral_stretches
 from bpe_explorer.compare.pricing import CONTEXT_SHARE, COST, Terms
 from bpe_explorer.compare.rows import RowSplit, TokenizerRow, split_by
 from bpe_explorer.compare.sheet import TOKENS, WAY, CellValue, Field, Sheet, share
-from bpe_explorer.compare.templates import render
+from bpe_explorer.compare.template_chat import CHATML, render_chat, template_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Flags, bounds_of
-from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.formats.settings_files import content_of
+from bpe_explorer.core.base.packed import Flags, Packed, bounds_of, owners_of
+from bpe_explorer.core.encoding.offsets import PlacedTokens
+from bpe_explorer.formats.json_fields import Json
+from bpe_explorer.formats.tekken import MistralFormat, mistral_format_of
 
 ABOUT_CHATML = (
     "This tokenizer has no chat template, so ChatML is assumed. Where <|im_start|> and <|im_end|> are not "
     "its tokens they are spelled out, and cost more than in a model that was made for them."
 )
+_ABOUT_HALF_CHARACTERS = "The conversation holds half of a surrogate pair, or a stray byte, read as U+FFFD."
+_ABOUT_TEMPLATE_BESIDE = "The chat template beside the tekken.json is not used, as Mistral's library has none."
 
-_CHATML = (
-    "{% for each in messages %}"
-    "{{ '<|im_start|>' ~ each.role ~ '\\n' ~ each.content ~ '<|im_end|>\\n' }}"
-    "{% endfor %}"
-    "{{ '<|im_start|>assistant\\n' if add_generation_prompt }}"
-)
 _FIELDS = (
     WAY,
     Field("template", "Template", f"This is the model's own chat template, from its files. {ABOUT_CHATML}"),
     TOKENS,
-    Field("content_tokens", "Content", "The tokens that hold any of what you wrote", ","),
+    Field("content_tokens", "Content", "The tokens that hold any of the messages' text", ","),
     Field(
         "template_tokens",
         "Overhead",
-        "The tokens that the template adds: roles, markers, and any text of its own",
+        "The tokens that the template adds: roles, markers, tools, tool calls, and any text of its own",
         ",",
     ),
     Field("template_share", "Share", "The share of all the tokens that the template adds", ".1%"),
 )
+_NOTES = Field("note_count", "Notes", "The number of notes on what was not used. Select the row to read them.")
+
+
+class Layout(StrEnum):
+    """What lays the conversation out, in the table's words."""
+
+    TEMPLATE = "its own"
+    MISTRAL = "Mistral's own"
+    CHATML = "ChatML, assumed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,29 +63,32 @@ class Chat:
 
     split: RowSplit  # the text that the template made, and its tokens
     is_content: Flags  # for each token, whether it holds any of a message's content
-    is_assumed: bool  # whether ChatML stood in, as the tokenizer has no template
+    layout: Layout
+    notes: tuple[str, ...]  # on what was given and not used
+
+    @property
+    def is_assumed(self) -> bool:
+        """Whether ChatML stood in, as the tokenizer has no format of its own."""
+        return self.layout is Layout.CHATML
 
 
 def chat_under(row: TokenizerRow, conversation: Conversation) -> Job[Chat]:
-    """Render a conversation with a tokenizer's template, and cut it into tokens.
+    """Lay a conversation out as a tokenizer's model reads it, and cut it into tokens.
 
     This is a job: a generator that pauses while it waits and works.
     """
-    template = _template_of(row.tokenizer)
-    messages = conversation.messages
-    # The outline is the same conversation with stand-ins for the contents. It shows where they go.
-    text_variables = _variables(row.tokenizer, conversation, messages)
-    outline_variables = _variables(row.tokenizer, conversation, with_stand_ins(messages))
-    text, outline = yield from render(template or _CHATML, [text_variables, outline_variables])
-    if isinstance(text, UserError):
-        raise UserError(f"The chat template of {row.name} {str(text).rstrip('.')}.")
-    if isinstance(outline, UserError):
-        outline = ""
+    given = json.dumps(conversation.as_request(), ensure_ascii=False)
+    valid = utf8.without_surrogates(given)
+    request = json.loads(valid)
 
-    text = utf8.without_half_characters(text)
-    split = yield from split_by(row, utf8.to_bytes(text), specials=True)
-    is_content = _tokens_that_touch(content_spans(text, outline, messages), text, split)
-    return Chat(split, is_content, is_assumed=template is None)
+    mistral_format = mistral_format_of(row.tokenizer)
+    if mistral_format:
+        chat = yield from _in_mistrals_format(row, mistral_format, request)
+    else:
+        chat = yield from _through_template(row, request)
+    if valid != given:
+        return replace(chat, notes=(*chat.notes, _ABOUT_HALF_CHARACTERS))
+    return chat
 
 
 def chats_sheet(chats: Sequence[tuple[TokenizerRow, Chat | None, Terms]]) -> Sheet:
@@ -89,6 +100,9 @@ def chats_sheet(chats: Sequence[tuple[TokenizerRow, Chat | None, Terms]]) -> She
     fields: tuple[Field, ...] = _FIELDS
     if is_priced:
         fields += (COST, CONTEXT_SHARE)
+    has_notes = any(chat and chat.notes for _, chat, _ in chats)
+    if has_notes:
+        fields += (_NOTES,)
 
     lines = []
     for row, chat, terms in chats:
@@ -100,58 +114,59 @@ def chats_sheet(chats: Sequence[tuple[TokenizerRow, Chat | None, Terms]]) -> She
             total = len(chat.is_content)
             content = int(chat.is_content.sum())
             overhead = total - content
-            template = "ChatML, assumed" if chat.is_assumed else "its own"
-            line = [row.name, template, total, content, overhead, share(overhead, total)]
+            line = [row.name, chat.layout.value, total, content, overhead, share(overhead, total)]
             if is_priced:
                 charge = terms.of(total)
                 line += [charge.cost, charge.context_share]
+            if has_notes:
+                line.append(len(chat.notes))
         lines.append(tuple(line))
     return Sheet(fields, lines)
 
 
-def _template_of(tokenizer: Tokenizer) -> str | None:
-    """Return the tokenizer's chat template, or None if it has none.
-
-    A config may name several, in a list or an object. Then the one called "default" is taken, or the first.
-    """
-    given = tokenizer.details.config.get("chat_template")
-    if isinstance(given, list):
-        given = {str(entry.get("name")): entry.get("template") for entry in given if isinstance(entry, dict)}
-    if isinstance(given, dict) and given:
-        first = next(iter(given.values()))
-        given = given.get("default", first)
-    if isinstance(given, str) and given:
-        return given
-    return None
+def _through_template(row: TokenizerRow, request: Json) -> Job[Chat]:
+    template = template_of(row.tokenizer, request)
+    try:
+        text, spans, notes = yield from render_chat(row.tokenizer, template or CHATML, request)
+    except UserError as error:
+        raise UserError(f"The chat template of {row.name} {str(error).rstrip('.')}.") from None
+    split = yield from split_by(row, utf8.to_bytes(text), specials=True)
+    layout = Layout.TEMPLATE if template else Layout.CHATML
+    return Chat(split, _tokens_that_touch(spans, text, split), layout, tuple(notes))
 
 
-def _variables(
-    tokenizer: Tokenizer, conversation: Conversation, messages: Sequence[Message]
-) -> dict[str, Any]:
-    """Return the variables that transformers gives a template, with these messages."""
-    return {
-        **_special_tokens(tokenizer),
-        "add_generation_prompt": conversation.asks_for_reply,
-        "tools": None,
-        "documents": None,
-        "messages": [asdict(message) for message in messages],
-    }
+def _in_mistrals_format(row: TokenizerRow, chat_format: MistralFormat, request: Json) -> Job[Chat]:
+    try:
+        stretches, notes = yield from mistral_stretches(chat_format, request)
+        split, is_content = yield from _cut_stretches(row, [each for each in stretches if each.text])
+    except UserError as error:
+        raise UserError(f"Cannot put this conversation in Mistral's format for {row.name}: {error}.") from None
+    if template_of(row.tokenizer, request):
+        notes.append(_ABOUT_TEMPLATE_BESIDE)
+    return Chat(split, is_content, Layout.MISTRAL, tuple(notes))
 
 
-def _special_tokens(tokenizer: Tokenizer) -> dict[str, str]:
-    """Return the special tokens that the config names, such as {"bos_token": "<s>"}."""
-    settings = dict(tokenizer.details.config)
-    extra = settings.get("extra_special_tokens")
-    if isinstance(extra, dict):
-        settings.update(extra)
+def _cut_stretches(row: TokenizerRow, stretches: list[Stretch]) -> Job[tuple[RowSplit, Flags]]:
+    """Cut each stretch by itself, and make each marker one token. Also return which tokens are content."""
+    special_ids = {token.content: token.id for token in row.tokenizer.pipeline.added}
+    for stretch in stretches:
+        if stretch.is_marker and stretch.text not in special_ids:
+            raise UserError(f"the tokenizer lacks the special token {stretch.text}")
+    is_marker = np.array([stretch.is_marker for stretch in stretches])
+    is_content = np.array([stretch.is_content for stretch in stretches])
 
-    tokens = {}
-    for key, value in settings.items():
-        if key.endswith("_token"):
-            content = content_of(value)
-            if content:
-                tokens[key] = content
-    return tokens
+    texts = Packed.of([utf8.to_bytes(utf8.without_surrogates(stretch.text)) for stretch in stretches])
+    starts, ends = texts.bounds[:-1], texts.bounds[1:]
+    spelled = yield from row.cut(texts, specials=False)
+    kept = ~is_marker[owners_of(spelled.starts, starts)]
+    before = np.searchsorted(spelled.starts[kept], starts[is_marker])
+    marker_ids = [special_ids[stretch.text] for stretch in stretches if stretch.is_marker]
+    tokens = PlacedTokens(
+        np.insert(spelled.ids[kept], before, marker_ids),
+        np.insert(spelled.starts[kept], before, starts[is_marker]),
+        np.insert(spelled.ends[kept], before, ends[is_marker]),
+    )
+    return RowSplit(row, texts.data.tobytes(), True, tokens), is_content[owners_of(tokens.starts, starts)]
 
 
 def _tokens_that_touch(spans: list[ContentSpan], text: str, split: RowSplit) -> Flags:

@@ -9,18 +9,20 @@ template is rendered a second time, with a numbered stand-in for each content. T
 Whatever the text has where the outline has a stand-in is content.
 """
 
+import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import regex
 
-from bpe_explorer.compare.conversation import Message
+from bpe_explorer.compare.unused_input import REASONING_KEYS
+from bpe_explorer.formats.json_fields import Json
 
-# A stand-in is a message's number between two characters of Unicode's private use area.
+# A stand-in is a content's number between two characters of Unicode's private use area.
 _OPEN = "\ue000"
 _CLOSE = "\ue001"
 _STAND_IN = regex.compile(_OPEN + "([0-9]{1,9})" + _CLOSE)
+_MOST_SEARCHED_IN_VAIN = 100  # Each such search reads the whole text.
 
 
 class ContentSpan(NamedTuple):
@@ -30,21 +32,79 @@ class ContentSpan(NamedTuple):
     end: int
 
 
-def with_stand_ins(messages: Sequence[Message]) -> list[Message]:
-    """Return the messages from which a template makes the outline."""
-    return [replace(message, content=f"{_OPEN}{number}{_CLOSE}") for number, message in enumerate(messages)]
+class Content(NamedTuple):
+    """One text of a message: its content, a part of that, or its reasoning."""
+
+    text: str
+    message_number: int  # from 1
+    key: str  # where the message has it
+
+    @property
+    def is_part(self) -> bool:
+        return self.key == "text"
+
+    def __str__(self) -> str:
+        noun = "reasoning" if self.key in REASONING_KEYS else "text"
+        return f"the {noun} of message {self.message_number}"
 
 
-def content_spans(text: str, outline: str, messages: Sequence[Message]) -> list[ContentSpan]:
+def with_stand_ins(messages: Sequence[Json]) -> tuple[list[Json], list[Content]]:
+    """Return the messages from which a template makes the outline, and what each stand-in stands for."""
+    contents: list[Content] = []
+
+    def replaced(members: Json, keys: Sequence[str], number: int) -> Json:
+        outline = dict(members)
+        stand_ins: dict[str, str] = {}  # The same reasoning may be there under two names.
+        for key in keys:
+            text = members.get(key)
+            if not isinstance(text, str) or not text:  # A template may ask whether a content is empty.
+                continue
+            if text not in stand_ins or key not in REASONING_KEYS:
+                stand_ins[text] = f"{_OPEN}{len(contents)}{_CLOSE}"
+                contents.append(Content(text, number, key))
+            outline[key] = stand_ins[text]
+        return outline
+
+    outlines = []
+    for number, message in enumerate(messages, start=1):
+        outline = replaced(message, (*REASONING_KEYS, "content"), number)
+        if isinstance(message["content"], list):
+            outline["content"] = [replaced(part, ("text",), number) for part in message["content"]]
+        outlines.append(outline)
+    return outlines, contents
+
+
+def left_out(text: str, outline: str, contents: Sequence[Content]) -> list[Content]:
+    """Return the contents that the template did not write whole. It may trim them, or quote them as JSON."""
+    written = {int(number) for number in _STAND_IN.findall(outline)}
+    missing: list[Content] = []
+    position = 0
+    searches_in_vain = 0
+    for number, content in enumerate(contents):
+        if outline and number not in written:
+            missing.append(content)
+        elif searches_in_vain < _MOST_SEARCHED_IN_VAIN:
+            words = content.text.strip()
+            start = text.find(words, position)
+            if start >= 0:
+                position = start
+                continue
+            searches_in_vain += 1
+            if words not in text and json.dumps(words, ensure_ascii=False)[1:-1] not in text:
+                missing.append(content)
+    return missing
+
+
+def content_spans(text: str, outline: str, contents: Sequence[Content]) -> list[ContentSpan]:
     """Return where the contents are in `text`. The outline is empty if the template failed to make one."""
-    spans = _follow_outline(text, outline, messages)
+    spans = _follow_outline(text, outline, contents)
     if spans:
         return spans
     # The template writes something else around other contents, so its outline is of no use.
-    return _search_in_order(text, messages)
+    return _search_in_order(text, contents)
 
 
-def _follow_outline(text: str, outline: str, messages: Sequence[Message]) -> list[ContentSpan]:
+def _follow_outline(text: str, outline: str, contents: Sequence[Content]) -> list[ContentSpan]:
     """Walk through the text and the outline together. Return no spans if the two do not fit."""
     # The split gives the template's own words, then a stand-in's number, then its own words, and so on.
     parts = _STAND_IN.split(outline)
@@ -55,10 +115,10 @@ def _follow_outline(text: str, outline: str, messages: Sequence[Message]) -> lis
     position = 0
     for index, number in enumerate(numbers):
         before = own_words[index]
-        if not text.startswith(before, position) or number >= len(messages):
+        if not text.startswith(before, position) or number >= len(contents):
             return []
         start = position + len(before)
-        end = _end_of_content(text, start, messages[number].content, after=own_words[index + 1])
+        end = _end_of_content(text, start, contents[number].text, after=own_words[index + 1])
         if end is None:
             return []
         spans.append(ContentSpan(start, end))
@@ -78,14 +138,14 @@ def _end_of_content(text: str, start: int, content: str, after: str) -> int | No
     return end if end >= 0 else None
 
 
-def _search_in_order(text: str, messages: Sequence[Message]) -> list[ContentSpan]:
+def _search_in_order(text: str, contents: Sequence[Content]) -> list[ContentSpan]:
     """Look for each content after the one before it."""
     spans = []
     position = 0
-    for message in messages:
-        content = message.content.strip()
-        start = text.find(content, position)
-        if content and start >= 0:
-            position = start + len(content)
+    for content in contents:
+        words = content.text.strip()
+        start = text.find(words, position)
+        if words and start >= 0:
+            position = start + len(words)
             spans.append(ContentSpan(start, position))
     return spans

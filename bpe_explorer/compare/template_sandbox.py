@@ -3,7 +3,7 @@
 A chat template is a Jinja program from a stranger's file. Jinja2's sandbox keeps it from Python's objects,
 but not from taking all the time or memory there is; only a process can be stopped for that.
 
-templates.py starts the script, and gives it a JSON list of requests on standard input. The script prints
+templates.py starts the script, and gives it a line of JSON for each request, on standard input. It prints
 "ready", and then a line of JSON for each request: {"text": ...} or {"error": ...}.
 """
 
@@ -11,9 +11,10 @@ import json
 import sys
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import Any, NoReturn
 
-from jinja2 import TemplateSyntaxError, nodes
+from jinja2 import Template, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
@@ -59,7 +60,7 @@ def answer(template: str, variables: dict[str, Any], longest: int) -> dict[str, 
     try:
         parts = []
         length = 0
-        for part in Sandbox().from_string(template).generate(variables):
+        for part in _compiled(template).generate(variables):
             length += len(part)
             if length > longest:
                 return {"error": f"wrote over {longest:,} characters, and was stopped"}
@@ -80,6 +81,11 @@ def answer(template: str, variables: dict[str, Any], longest: int) -> dict[str, 
     except Exception as error:
         problem = f"failed: {error}"
     return {"error": problem[:LONGEST_ERROR]}
+
+
+@cache
+def _compiled(template: str) -> Template:
+    return Sandbox().from_string(template)
 
 
 def _refuse(message: object) -> NoReturn:
@@ -113,9 +119,9 @@ def _limit_this_process() -> None:
 
 def main() -> None:
     _limit_this_process()
-    requests = json.load(sys.stdin)
     print("ready", flush=True)
-    for request in requests:
+    for line in sys.stdin:
+        request = json.loads(line)
         reply = answer(request["template"], request["variables"], request["longest"])
         print(json.dumps(reply), flush=True)
 

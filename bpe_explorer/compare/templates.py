@@ -15,8 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokens.display import readable
 
 TEMPLATE_SECONDS = 3  # for the rendering, from when the process is ready
 _START_SECONDS = 30  # for the process to get ready
@@ -29,16 +31,20 @@ else:
     _CREATION_FLAGS = 0
 
 
+class Unanswered(UserError):
+    """The process was stopped, or ended, before it had rendered the template with these variables."""
+
+
 def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | UserError]]:
     """Render a template once with each set of variables, and return a text or an error for each.
 
     An error's message can follow the words "its chat template". This is a job: a generator that pauses
     while it waits. Closing it ends the process.
     """
-    requests = [_request(template, variables) for variables in contexts]
     # The two sides talk through files, as a full pipe would hold up one side or the other.
     with tempfile.TemporaryFile() as request_file, tempfile.TemporaryFile() as answer_file:
-        request_file.write(json.dumps(requests).encode())
+        for variables in contexts:
+            request_file.write(json.dumps(_request(template, variables)).encode() + b"\n")
         request_file.seek(0)
         process = subprocess.Popen(
             _command(),
@@ -58,8 +64,8 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
         why_unanswered = "ended the process that ran it"
     else:
         why_unanswered = f"ran for over {TEMPLATE_SECONDS} seconds, and was stopped"
-    while len(results) < len(requests):
-        results.append(UserError(why_unanswered))
+    while len(results) < len(contexts):
+        results.append(Unanswered(why_unanswered))
     return results
 
 
@@ -102,5 +108,10 @@ def _read_answers(answer_file: IO[bytes]) -> list[str | UserError]:
         if "text" in answer:
             results.append(answer["text"])
         else:
-            results.append(UserError(answer["error"]))
+            results.append(UserError(_as_one_line(answer["error"])))
     return results
+
+
+def _as_one_line(error: str) -> str:
+    """Make an error safe to show. It may hold any words of the template's, or of the conversation's."""
+    return " ".join(readable(utf8.to_bytes(utf8.without_half_characters(error))).split())

@@ -5,6 +5,7 @@ The first ids are kept for special tokens, so an ordinary token's id is its rank
 
 import binascii
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from bpe_explorer.formats.long_json import LongJson
 from bpe_explorer.formats.source import MAIN, TokenizerSource
 from bpe_explorer.formats.token_ids import checked_ids, in_id_order
 
+_FORMAT_KEY = "mistral_format"  # our own key in a tokenizer's config
 _MOST_SPECIALS = 100_000
 # The early files do not list their special tokens. These are the ones that they have, from id 0 on.
 _EARLY_SPECIALS = """
@@ -26,6 +28,19 @@ _EARLY_SPECIALS = """
     [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] [SYSTEM_PROMPT]
     [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
+
+
+class MistralFormat(NamedTuple):
+    """What a tekken.json says of its model's chat format."""
+
+    version: str  # such as "v7"
+    default_effort: str  # the "reasoning_effort" of a request that gives none; it may be empty
+
+
+def mistral_format_of(tokenizer: Tokenizer) -> MistralFormat | None:
+    """Return the chat format of a tokenizer that comes from a tekken.json, or None for any other."""
+    found = tokenizer.details.config.get(_FORMAT_KEY)
+    return found if isinstance(found, MistralFormat) else None
 
 
 def is_tekken(head: FileHead) -> bool:
@@ -49,9 +64,20 @@ def read_tekken(source: TokenizerSource) -> Job[Tokenizer]:
 
     specials = _specials(document, special_count)
     tokenizer = yield from ranked_tokenizer(tokens, kinds, field(config, "pattern", str), specials)
+    settings = source.config | {_FORMAT_KEY: _chat_format(document, config)}
+    tokenizer = replace(tokenizer, details=replace(tokenizer.details, config=settings))
     if "<s>" in specials:
         return replace(tokenizer, template=Template(before=(specials["<s>"],)))
     return tokenizer
+
+
+def _chat_format(document: Json, config: Json) -> MistralFormat:
+    """Only chats need this, so nothing in it may keep the file from opening."""
+    try:
+        default_effort = document["model_settings_builder"]["reasoning_effort"]["default"]
+    except (KeyError, TypeError):
+        default_effort = None
+    return MistralFormat(str(config.get("version", "")), str(default_effort or ""))
 
 
 def _tokens_and_ranks(vocab: LongJson) -> Job[tuple[Packed, Ints]]:

@@ -1,6 +1,6 @@
 import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -11,7 +11,8 @@ from transformers import AutoTokenizer
 
 from bpe_explorer.compare import templates, variants
 from bpe_explorer.compare.chat import chat_under
-from bpe_explorer.compare.conversation import Conversation, Message, messages_in
+from bpe_explorer.compare.conversation import Conversation, Message
+from bpe_explorer.compare.conversation_file import conversation_in
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
@@ -55,7 +56,7 @@ def assert_ids_are_transformers(folder):
     ours, theirs = loaded(folder), AutoTokenizer.from_pretrained(folder)
     for pairs in CONVERSATIONS:
         for asks in (True, False):
-            messages = list(map(asdict, conversation(pairs).messages))
+            messages = [{"role": role, "content": content} for role, content in pairs]
             expected = theirs.apply_chat_template(messages, add_generation_prompt=asks, return_dict=False)
             found = chat(ours, pairs, asks)
             assert (found.split.tokens.ids.tolist(), found.is_assumed) == (expected, False)
@@ -149,18 +150,16 @@ def test_a_cancel_ends_the_templates_process():
 def test_a_conversation_is_read_in_the_shapes_that_people_keep_it():
     one = '{"role": "user", "content": "a"}'
     for text in (f"[{one}, {one}]", f'{{"messages": [{one}, {one}]}}', f"{one}\n\n{one}\n"):
-        assert messages_in(text) == (Message("user", "a"),) * 2
+        assert conversation_in(text).messages == (Message("user", "a"),) * 2
     for text, cause in (
         ("hello", "not JSON"),
-        (f'[{one}, {{"role": "user"}}]', "message 2 is not like"),
-        ("3", "message 1"),
+        (f'[{one}, {{"role": "user"}}]', "Message 2 is not like"),
+        ("3", "Message 1"),
+        (f'{{"messages": [{one}]}}\n{{"messages": [{one}]}}', "holds 2 conversations"),
+        (f'{{"messages": [{one}], "tools": "weather"}}', '"tools" should be a list of objects'),
+        (f'{{"messages": [{one}], "chat_template_kwargs": 3}}', "should be an object"),
+        ('{"role": "user", "content": 3}', "Message 1 is not like"),
+        ('{"role": "user", "x": ' + "[" * 200 + "]" * 200 + "}", "nested over 100 deep"),
     ):
         with pytest.raises(UserError, match=cause):
-            messages_in(text)
-
-
-def test_a_content_may_be_a_list_of_text_parts():
-    parts = [{"type": "text", "text": "Hello, "}, {"type": "text", "text": "world"}]
-    assert messages_in(json.dumps([{"role": "user", "content": parts}])) == (Message("user", "Hello, world"),)
-    with pytest.raises(UserError, match="message 1 has a part that is not like"):
-        messages_in(json.dumps([{"role": "user", "content": [*parts, {"type": "image"}]}]))
+            conversation_in(text)

@@ -11,7 +11,7 @@ from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.token_json import JsonObject
 from bpe_explorer.compare.alignment import align
 from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, chat_under, chats_sheet
-from bpe_explorer.compare.conversation import Conversation, read_messages
+from bpe_explorer.compare.conversation_file import read_conversation
 from bpe_explorer.compare.held_out import ABOUT_LANGUAGES
 from bpe_explorer.compare.measures import Renyi, measure_all, measures_sheet
 from bpe_explorer.compare.overlap import overlap_of
@@ -132,7 +132,9 @@ def compare_vocabularies(options: Namespace, priced_rows: list[PricedRow]) -> An
 
 def compare_chats(options: Namespace, priced_rows: list[PricedRow]) -> Answer:
     """Count a conversation through each tokenizer's chat template. If one fails, the others still count."""
-    conversation = Conversation(run_job(read_messages(options.chat)), not options.no_reply)
+    conversation = run_job(read_conversation(options.chat))
+    if options.no_reply:
+        conversation = replace(conversation, asks_for_reply=False)
     chats: list[tuple[TokenizerRow, Chat | None, Terms]] = []
     extras: list[JsonObject] = []
     failures = []
@@ -143,11 +145,14 @@ def compare_chats(options: Namespace, priced_rows: list[PricedRow]) -> Answer:
             chat = run_job(chat_under(row, conversation))
         except UserError as error:
             chats.append((row, None, terms))
-            extras.append({"text": None, "ids": None, "error": str(error)})
+            extras.append({"text": None, "ids": None, "notes": [], "error": str(error)})
             failures.append(str(error))
         else:
             chats.append((row, chat, terms))
-            extras.append({"text": utf8.to_text(chat.split.text), "ids": chat.split.tokens.ids.tolist()})
+            ids = chat.split.tokens.ids.tolist()
+            extras.append({"text": utf8.to_text(chat.split.text), "ids": ids, "notes": list(chat.notes)})
+            for note in chat.notes:
+                say(f"{row.name}: {note}")
             if chat.is_assumed and not options.json:
                 say(f"{row.name}: {ABOUT_CHATML}")
     return Answer(chats_sheet(chats), extras, failures)

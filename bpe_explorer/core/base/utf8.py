@@ -33,6 +33,7 @@ _FIRST_CODES_OF_WIDER_CHARACTERS = (0x80, 0x800, 0x10000)  # those of two, three
 _BYTES_PER_SLICE = 1 << 18
 # These are all the surrogates but for those that stand for stray bytes.
 _HALF_CHARACTERS = regex.compile("[\ud800-\udc7f\udd00-\udfff]")
+_SURROGATES = regex.compile("[\ud800-\udfff]")
 
 
 def to_bytes(text: str | bytes) -> bytes:
@@ -95,6 +96,11 @@ def starts_character(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
 def without_half_characters(text: str) -> str:
     """Replace each surrogate that does not stand for a stray byte with U+FFFD, so that `to_bytes` works."""
     return _HALF_CHARACTERS.sub("\ufffd", text)
+
+
+def without_surrogates(text: str) -> str:
+    """Replace every surrogate with U+FFFD. This is for text in which none can stand for a stray byte."""
+    return _SURROGATES.sub("\ufffd", text)
 
 
 def code_points(text: str) -> NDArray[np.int32]:

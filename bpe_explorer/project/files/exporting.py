@@ -16,6 +16,7 @@ from bpe_explorer.formats.export_table import ExportFormat
 from bpe_explorer.formats.reading import read_tokenizer
 from bpe_explorer.formats.source import COMPANION, MAIN, Parts, TokenizerSource
 from bpe_explorer.formats.table import TOKENIZER_JSON
+from bpe_explorer.formats.tekken import mistral_format_of
 from bpe_explorer.project.project import Project
 
 
@@ -81,4 +82,6 @@ def _remarks(tokenizer: Tokenizer, target: ExportFormat) -> tuple[str, ...]:
         remarks.append(
             "This format has no place for the chat template. To keep that, export a folder for AutoTokenizer."
         )
+    if mistral_format_of(tokenizer):
+        remarks.append("Mistral's chat format is no template, so it is not exported. A project keeps it.")
     return tuple(remarks)

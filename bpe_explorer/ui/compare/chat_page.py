@@ -4,8 +4,6 @@ A chat template writes the messages as the one text that a model reads. A chat i
 tokenizer without a template of its own is assumed to use ChatML, which is a common one.
 """
 
-import json
-from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -15,7 +13,8 @@ from PySide6.QtWidgets import QPushButton
 
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, chat_under, chats_sheet
-from bpe_explorer.compare.conversation import Conversation, Message, messages_in, read_messages
+from bpe_explorer.compare.conversation import Conversation, Message
+from bpe_explorer.compare.conversation_file import read_conversation
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
 from bpe_explorer.core.base import utf8
@@ -24,8 +23,9 @@ from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, splitter_of, ticked_box
-from bpe_explorer.ui.compare.message_list import MessageList
+from bpe_explorer.ui.compare.message_list import LINES_OF_JSON, MOST_MESSAGES, MessageList, TextBox
 from bpe_explorer.ui.compare.page import ComparePage
+from bpe_explorer.ui.compare.saved_choices import load_messages, save_messages
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
 from bpe_explorer.ui.state.preferences import Preferences
@@ -33,12 +33,15 @@ from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import Column, TableRow
 from bpe_explorer.ui.widgets.containers import Holder
 from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
+from bpe_explorer.ui.widgets.labels import plain_label
 from bpe_explorer.ui.widgets.prose import Block, Coloured, Problem, Prose
 
 # What each tokenizer's template made of a conversation: a chat, or the error with which it failed.
 Outcomes = dict[tuple[TokenizerRow, Conversation], Chat | UserError]
 
-_MESSAGES_KEY = "chat"  # in the preferences
+# These two are keys in the preferences.
+_ARGUMENTS_KEY = "chat_arguments"
+_ASKS_FOR_REPLY_KEY = "chat_asks_for_reply"
 _EXAMPLE_MESSAGES = (
     Message("system", "You answer questions about the island's library."),
     Message("user", "When does it open?"),
@@ -59,25 +62,34 @@ class ChatPage(ComparePage):
         self._listed: list[Chat | UserError] = []  # one for each line of the table
 
         self.messages = MessageList()
+        self.arguments = TextBox(
+            "Tools and arguments, in JSON",
+            preferences.get(_ARGUMENTS_KEY, ""),
+            LINES_OF_JSON,
+            placeholder='{"tools": […], "enable_thinking": false}',
+        )
         self.add = QPushButton("Add a Message")
         self.open = QPushButton("Open…")
         self.asks_for_reply = ticked_box("End with the start of the reply")
         self.table = SheetView("The conversation's tokens")
         self.tokens = Prose("The conversation as the model reads it", comparison.workspace)
         self._lay_out()
-        self.messages.show_messages(self._saved_messages())
+        saved = load_messages(preferences)
+        self.messages.show_messages(_EXAMPLE_MESSAGES if saved is None else saved)
+        self.asks_for_reply.setChecked(preferences.get(_ASKS_FOR_REPLY_KEY, True))
 
         open_full_lists(self.tokens, comparison.workspace)
         self.add.clicked.connect(self.messages.add_next)
         self.open.clicked.connect(self._open_file)
         self.messages.refused.connect(comparison.failed)
-        self.messages.changed.connect(self._save_messages)
-        self.messages.changed.connect(self.refresh_if_shown)
-        self.asks_for_reply.toggled.connect(self.refresh_if_shown)
+        self.arguments.refused.connect(comparison.failed)
+        for changed in (self.messages.changed, self.arguments.true_text_changed, self.asks_for_reply.toggled):
+            changed.connect(self._save_conversation)
+            changed.connect(self.refresh_if_shown)
         self.table.row_chosen.connect(self._show_selected)
 
     def _lay_out(self) -> None:
-        self.open.setToolTip("A JSON list of messages, each with a role and a content")
+        self.open.setToolTip("A list of messages, or a request with tools, in OpenAI's JSON")
         self.asks_for_reply.setToolTip(
             "Add the tokens that open the assistant's turn, as transformers' add_generation_prompt does"
         )
@@ -85,6 +97,8 @@ class ChatPage(ComparePage):
         left.rows.setSpacing(5)
         left.rows.addWidget(self.messages, stretch=1)
         left.rows.addLayout(line_of(self.add, self.open, SPARE_ROOM))
+        left.rows.addWidget(plain_label("Tools and arguments, in JSON", muted=True))
+        left.rows.addWidget(self.arguments)
         left.rows.addWidget(self.asks_for_reply)
         right = splitter_of({self.table: 4, self.tokens: 6})
         self.body.addWidget(splitter_of({left: 3, right: 7}, Qt.Orientation.Horizontal))
@@ -95,35 +109,41 @@ class ChatPage(ComparePage):
 
     # The messages.
 
-    def _saved_messages(self) -> tuple[Message, ...]:
-        try:
-            return messages_in(self._preferences.get(_MESSAGES_KEY, ""))
-        except UserError:
-            return _EXAMPLE_MESSAGES
-
-    def _save_messages(self) -> None:
-        saved = [asdict(message) for message in self.messages.messages]
-        self._preferences.set(_MESSAGES_KEY, json.dumps(saved))
+    def _save_conversation(self) -> None:
+        save_messages(self._preferences, self.messages.messages)
+        self._preferences.set(_ARGUMENTS_KEY, self.arguments.true_text())
+        self._preferences.set(_ASKS_FOR_REPLY_KEY, self.asks_for_reply.isChecked())
 
     def _open_file(self) -> None:
         path = ask_for_file(self, "Open a Conversation", self._preferences.usual_folder())
         if path:
-            self._reading.run(read_messages(path), self._replace_messages)
+            self._reading.run(read_conversation(path), self._replace_conversation)
 
-    def _replace_messages(self, messages: tuple[Message, ...]) -> None:
-        """Show these messages, but ask first if the user would lose some of their own."""
-        current = self.messages.messages
-        if current and current not in (_EXAMPLE_MESSAGES, messages):
-            answer = ask(self, "Open a Conversation", "Replace the messages here?", Button.Yes)
+    def _replace_conversation(self, conversation: Conversation) -> None:
+        """Show this conversation, but ask first if the user would lose something of their own."""
+        if len(conversation.messages) > MOST_MESSAGES:
+            self.comparison.failed.emit(
+                f"The window holds up to {MOST_MESSAGES} messages. The compare command takes more."
+            )
+            return
+        loses_messages = self.messages.messages not in ((), _EXAMPLE_MESSAGES, conversation.messages)
+        loses_arguments = self.arguments.true_text() not in ("", conversation.other_keys)
+        if loses_messages or loses_arguments:
+            answer = ask(self, "Open a Conversation", "Replace the conversation here?", Button.Yes)
             if answer != Button.Yes:
                 return
-        self.messages.show_messages(messages)
+        self.messages.show_messages(conversation.messages)
+        self.arguments.show_text(conversation.other_keys)
+        self.asks_for_reply.setChecked(conversation.asks_for_reply)
 
     # The table.
 
     def refresh(self) -> None:
         try:
-            conversation = Conversation(self.messages.messages, self.asks_for_reply.isChecked())
+            conversation = Conversation(
+                self.messages.messages, self.asks_for_reply.isChecked(), self.arguments.true_text()
+            )
+            conversation.as_request()  # This finds a mistake in the JSON once, and not for every row.
         except UserError as error:
             self._clear(str(error))
             return
@@ -175,6 +195,8 @@ class ChatPage(ComparePage):
         blocks: list[Block] = []
         if chat.is_assumed:
             blocks.append(Sentence((ABOUT_CHATML,)))
+        for note in chat.notes:
+            blocks.append(Sentence((note,)))
         legend = Aside("Your content is coloured, and the template's tokens are grey. ")
         copy_ids = Link("Copy the ids", partial(self._copy_ids, chat))
         copy_text = Link("Copy the text", partial(self._copy_text, chat))

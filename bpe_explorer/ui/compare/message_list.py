@@ -1,6 +1,7 @@
 """The left side of Compare's Chat page, where the user writes a conversation one message at a time."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QScrollArea, QVBoxLayout, QWidget
 
 from bpe_explorer.compare.conversation import ROLES, Message
@@ -11,11 +12,31 @@ from bpe_explorer.ui.widgets.labels import named
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
 MOST_MESSAGES = 200
-_LINES_PER_MESSAGE = 4
+_LINES_PER_MESSAGE = 3
+LINES_OF_JSON = 6
+
+
+class TextBox(TrueTextEdit):
+    """A small editor with a fixed number of lines."""
+
+    def __init__(self, name: str, text: str, lines: int, placeholder: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setPlaceholderText(placeholder)
+        self.setProperty("card", True)
+        self.setTabChangesFocus(True)
+        theme.keep_fitted(self, lambda: self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14))
+        self.show_text(text)
+        self.document().clearUndoRedoStacks()
+
+    def show_text(self, text: str) -> None:
+        """Replace the text, and show its start."""
+        self.replace_all(text)
+        self.moveCursor(QTextCursor.MoveOperation.Start)
 
 
 class MessageEditor(QWidget):
-    """One message: a box for its role, a Remove button, and its text below them."""
+    """One message: a box for its role, two buttons, its text, and any other keys as JSON."""
 
     remove_wanted = Signal()
 
@@ -27,27 +48,38 @@ class MessageEditor(QWidget):
             self.role.addItem(message.role)
         self.role.setCurrentText(message.role)
 
-        self.content = TrueTextEdit()
-        self.content.setAccessibleName("Message")
-        self.content.setProperty("card", True)
-        self.content.setTabChangesFocus(True)
-        theme.keep_fitted(
-            self,
-            lambda: self.content.setFixedHeight(_LINES_PER_MESSAGE * self.fontMetrics().lineSpacing() + 4),
+        self.content = TextBox("Message", message.content, _LINES_PER_MESSAGE)
+        self._key_order = message.key_order
+        self.other_keys = TextBox(
+            "The message's other keys, in JSON",
+            message.other_keys,
+            min(LINES_OF_JSON, max(_LINES_PER_MESSAGE, message.other_keys.count("\n") + 1)),
+            placeholder='{"tool_calls": […]}',
         )
-        self.content.insert(message.content)
-        self.content.document().clearUndoRedoStacks()
 
+        self.more = button_for(action(self, "JSON", self._show_other_keys))
+        self.more.setToolTip("Give the message other keys, such as tool_calls")
         self.remove = action(self, "Remove", self.remove_wanted.emit)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 2, 4)
         layout.setSpacing(3)
-        layout.addLayout(line_of(self.role, SPARE_ROOM, button_for(self.remove)))
+        layout.addLayout(line_of(self.role, SPARE_ROOM, self.more, button_for(self.remove)))
         layout.addWidget(self.content)
+        layout.addWidget(self.other_keys)
+        if message.other_keys:
+            self.more.hide()
+        else:
+            self.other_keys.hide()
 
     @property
     def message(self) -> Message:
-        return Message(self.role.currentText(), self.content.true_text())
+        role = self.role.currentText()
+        return Message(role, self.content.true_text(), self.other_keys.true_text(), self._key_order)
+
+    def _show_other_keys(self) -> None:
+        self.other_keys.show()
+        self.other_keys.setFocus()
+        self.more.hide()
 
 
 class MessageList(QScrollArea):
@@ -73,12 +105,7 @@ class MessageList(QScrollArea):
         return tuple(editor.message for editor in self.editors)
 
     def show_messages(self, messages: tuple[Message, ...]) -> None:
-        """Replace the conversation with these messages, unless there are too many."""
-        if len(messages) > MOST_MESSAGES:
-            self.refused.emit(
-                f"The window holds up to {MOST_MESSAGES} messages. The compare command takes more."
-            )
-            return
+        """Replace the conversation with these messages."""
         for editor in list(self.editors):
             self._remove(editor)
         for message in messages:
@@ -99,8 +126,9 @@ class MessageList(QScrollArea):
         self._column.insertWidget(len(self.editors), editor)
         self.editors.append(editor)
         editor.role.currentIndexChanged.connect(self.changed)
-        editor.content.true_text_changed.connect(self.changed)
-        editor.content.refused.connect(self.refused)
+        for box in (editor.content, editor.other_keys):
+            box.true_text_changed.connect(self.changed)
+            box.refused.connect(self.refused)
         editor.remove_wanted.connect(lambda: self._remove(editor))
         editor.remove_wanted.connect(self.changed)
         return editor

@@ -1,0 +1,80 @@
+"""This file finds what a chat format does not use of a request, so that it can be named.
+
+It does so by trial. The request is laid out again without one of its keys, and if the result is the same,
+that key made no difference.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.tokens.display import visible
+from bpe_explorer.formats.json_fields import Json
+
+MOST_TRIALS = 20
+_MOST_NAMED = 20
+_LONGEST_NAME = 40  # in characters
+REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")  # Three names for one thing, the best first.
+
+
+class GivenKey(NamedTuple):
+    """A key of the request itself, or one that some of its messages have."""
+
+    name: str
+    is_of_messages: bool
+
+    def __str__(self) -> str:
+        return f"a message's {quoted(self.name)}" if self.is_of_messages else quoted(self.name)
+
+    def removed_from(self, request: Json) -> Json:
+        """Return the request without this key. A message's reasoning goes under all of its names."""
+        if not self.is_of_messages:
+            return _without(request, (self.name,))
+        names = REASONING_KEYS if self.name in REASONING_KEYS else (self.name,)
+        return request | {"messages": [_without(message, names) for message in request["messages"]]}
+
+
+def given_keys(request: Json) -> list[GivenKey]:
+    """Return the keys that a format might pass over. One that is null or empty gives nothing to lose."""
+    keys = []
+    for message in request["messages"]:
+        for name in _filled_keys(message, but_for=("role", "content")):
+            keys.append(GivenKey(name, is_of_messages=True))
+    for name in _filled_keys(request, but_for=("messages", "add_generation_prompt")):
+        keys.append(GivenKey(name, is_of_messages=False))
+    return list(dict.fromkeys(keys))
+
+
+def notes_on_keys(unused: list[GivenKey], untried: list[GivenKey]) -> list[str]:
+    """Return the sentences that name the keys that made no difference, and those that had no trial."""
+    notes = []
+    if unused:
+        notes.append(f"The ids are the same without {listed(unused)}.")
+    if untried:
+        notes.append(f"It was not checked whether the ids depend on {listed(untried)}.")
+    return notes
+
+
+def quoted(name: str) -> str:
+    """Return a name from the user's JSON in quotes, with no character that could upset a message."""
+    return f'"{visible(utf8.to_bytes(utf8.without_half_characters(name)), _LONGEST_NAME)}"'
+
+
+def listed(items: Iterable[object]) -> str:
+    """Return "a, b and c". A long list ends with the number of the rest."""
+    names = [str(item) for item in items]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _filled_keys(members: Json, but_for: tuple[str, ...]) -> Iterator[str]:
+    for name, value in members.items():
+        if name not in but_for and value not in (None, "", [], {}):
+            yield name
+
+
+def _without(members: Json, names: tuple[str, ...]) -> Json:
+    return {name: value for name, value in members.items() if name not in names}
