@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import random
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -15,6 +16,9 @@ from support import FIVE_WORDS, lines_of, sample_text
 
 import bpe_explorer
 from bpe_explorer import UserError
+from bpe_explorer.core.editing.merge_editor import RuleError
+from bpe_explorer.corpus.corpus import NotText
+from bpe_explorer.corpus.records import NestedTooDeep
 
 
 @pytest.fixture(scope="module")
@@ -194,3 +198,57 @@ def test_using_it_imports_no_qt():
         word.svg(), word.html(), word._repr_html_(), word.tokens.svg()
         print([name for name in sys.modules if name.startswith(("PySide6", "shiboken6", "pyqtgraph"))])"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_every_result_can_be_pickled(five):
+    def copy(result):
+        return pickle.loads(pickle.dumps(result))
+
+    split, why, step = five.split("talking", step=3), five.explain("talking", step=4), five.step(1, top=2)
+    assert list(copy(split)) == list(split) and copy(split).svg() == split.svg()
+    assert copy(why).boundaries == why.boundaries and list(copy(why.tokens)) == list(why.tokens)
+    assert copy(step).candidates == step.candidates
+    records = [five.check([("a", "l")]), five.tokens, five.merges, why.summary, why.rounds, step.changes]
+    assert copy(records) == records
+
+
+def test_every_error_can_be_pickled(tmp_path):
+    (tmp_path / "a.csv").write_text("question,answer\nWhy so?,Just so.\n")
+    with pytest.raises(UserError, match="several fields") as caught:
+        bpe_explorer.train(tmp_path / "a.csv")
+    for error in (caught.value, NotText("a", "empty"), NestedTooDeep("a", 3), RuleError("No.", 2)):
+        copy = pickle.loads(pickle.dumps(error))
+        assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"column": 3}, "column must be a str, not the int 3"),
+        ({"special_tokens": [b"<s>"]}, "Each of special_tokens must be a str, not the bytes b'<s>'"),
+        ({"special_tokens": None}, "Each of special_tokens must be a str, not None"),
+        ({"pattern": re.compile("a")}, "pattern must be a str, not the Pattern"),
+        ({"preset": None}, "preset must be a str"),
+        ({"model": ["bpe"]}, "model must be a str"),
+        ({"ties": 1}, "ties must be a str"),
+        ({"encoding": b"utf-8"}, "encoding must be a str"),
+        ({"merges": True}, "merges must be a whole number"),
+        ({"files": [3]}, "A path must be a str or a Path, not the int 3"),
+        ({"files": b"a.txt"}, "A path must be a str or a Path, not the bytes"),
+        ({"files": ""}, "The path is empty"),
+    ],
+)
+def test_a_wrong_type_is_named_at_once(arguments, cause):
+    with pytest.raises(UserError, match=cause):
+        bpe_explorer.train(text="low lower", **arguments)
+
+
+def test_save_and_load_check_their_arguments(five, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for use in (five.save, bpe_explorer.load):
+        for path, cause in (("", "The path is empty"), (None, "not None"), ("a\0.bpex", "NUL")):
+            with pytest.raises(UserError, match=cause):
+                use(path)
+    with pytest.raises(UserError, match="format must be a str"):
+        five.save("a.json", format=1)
+    assert not list(tmp_path.glob("*.json"))

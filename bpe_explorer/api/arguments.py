@@ -1,9 +1,16 @@
 """This file checks what a user passes to the library, as Python does not enforce type hints."""
 
+import io
+import os
+from collections.abc import Iterable
 from operator import index
+from pathlib import Path
+from typing import Any
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
+
+_LONGEST_QUOTE = 60  # characters
 
 
 def as_bytes(text: str | bytes) -> bytes:
@@ -16,7 +23,60 @@ def as_bytes(text: str | bytes) -> bytes:
 
 def whole_number(name: str, value: int) -> int:
     """Return the value of the argument `name` as an int. A numpy integer will do, but a float will not."""
+    if isinstance(value, bool):
+        raise UserError(f"{name} must be a whole number, not {value}.")
     try:
         return index(value)
     except TypeError:
         raise UserError(f"{name} must be a whole number, not {value!r}.") from None
+
+
+def check_strings(**arguments: object) -> None:
+    """Refuse any of these arguments that is not a str."""
+    for name, value in arguments.items():
+        if not isinstance(value, str):
+            raise UserError(f"{name} must be a str, not {_described(value)}.")
+
+
+def check_optional_strings(**arguments: object) -> None:
+    """Refuse any of these arguments that is neither a str nor None."""
+    check_strings(**{name: value for name, value in arguments.items() if value is not None})
+
+
+def as_strings(name: str, given: str | Iterable[str]) -> list[str]:
+    """Return the argument `name`, which is one str or several, as a list."""
+    strings = _as_list(given)
+    for value in strings:
+        if not isinstance(value, str):
+            raise UserError(f"Each of {name} must be a str, not {_described(value)}.")
+    return strings
+
+
+def as_path(given: object) -> Path:
+    """Return a path. An empty one is refused, as `Path` would take it for the current folder."""
+    name = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(name, str):
+        raise UserError(f"A path must be a str or a Path, not {_described(given)}.")
+    if not name:
+        raise UserError('The path is empty. For the current folder, give ".".')
+    if "\0" in name:
+        raise UserError("A path cannot hold a NUL character.")
+    return Path(name)
+
+
+def as_paths(given: object) -> list[Path]:
+    """Return one path, or several, as a list."""
+    return [as_path(path) for path in _as_list(given)]
+
+
+def _as_list(given: Any) -> list[Any]:
+    """Return the items of a collection, and anything else as the only item. A text is no collection here."""
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | io.IOBase):
+        return list(given)
+    return [given]
+
+
+def _described(value: object) -> str:
+    if value is None:
+        return "None"
+    return f"the {type(value).__name__} {repr(value)[:_LONGEST_QUOTE]}"

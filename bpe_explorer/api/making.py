@@ -4,7 +4,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from bpe_explorer.api.arguments import as_bytes, whole_number
+from bpe_explorer.api.arguments import (
+    as_bytes,
+    as_path,
+    as_paths,
+    as_strings,
+    check_optional_strings,
+    check_strings,
+    whole_number,
+)
 from bpe_explorer.api.tokenizer import Tokenizer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
@@ -25,9 +33,8 @@ def load(path: AnyPath, *, pattern: str | None = None) -> Tokenizer:
 
     `pattern` says how text is cut, for files that do not.
     """
-    if path == "":
-        raise UserError('The path is empty. For the current folder, give ".".')
-    project = finish(open_project(Path(path), pattern))
+    check_optional_strings(pattern=pattern)
+    project = finish(open_project(as_path(path), pattern))
     return Tokenizer(project, project.tokenizer.details.notes)
 
 
@@ -55,8 +62,8 @@ def train(
         raise UserError("Give vocab_size or merges, not both.")
     if vocab_size is None:
         vocab_size = DEFAULT_VOCABULARY_SIZE
-    if isinstance(special_tokens, str):
-        special_tokens = [special_tokens]
+    check_strings(preset=preset, model=model)
+    check_optional_strings(pattern=pattern, ties=ties, column=column, encoding=encoding)
     settings = Settings.of(
         preset,
         pattern,
@@ -65,9 +72,9 @@ def train(
         vocabulary_size=whole_number("vocab_size", vocab_size),
         merges=None if merges is None else whole_number("merges", merges),
         min_count=whole_number("min_count", min_count),
-        specials=tuple(dict.fromkeys(special_tokens)),
+        specials=tuple(dict.fromkeys(as_strings("special_tokens", special_tokens))),
     )
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
+    paths = as_paths(files)
     _check_corpus_arguments(paths, text)
     sources = [CorpusSource(path, column=column, encoding=encoding) for path in paths]
     corpus = Corpus("Text", text=b"" if text is None else as_bytes(text)).with_sources(sources)

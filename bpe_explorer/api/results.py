@@ -4,7 +4,7 @@ Each can draw itself. Notebooks call its `_repr_svg_` and `_repr_html_` methods 
 The figures are imported only where they are drawn, as they would add about 40 ms to every first use.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -39,10 +39,21 @@ _MOST_TOKENS_IN_REPR = 50
 _NOTEBOOK_FRAME = '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{}</div>'
 
 
-class Split(Sequence[PlacedToken]):
+class _Result:
+    """A result is pickled as the call that gives it, since its insides point into this process's memory."""
+
+    def __init__(self, remake: Callable[[], object]) -> None:
+        self._remake = remake
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._remake, ()
+
+
+class Split(_Result, Sequence[PlacedToken]):
     """The tokens of a text, from `Tokenizer.split`."""
 
-    def __init__(self, project: Project, trace: Trace, step: int) -> None:
+    def __init__(self, project: Project, trace: Trace, step: int, remake: Callable[[], object]) -> None:
+        super().__init__(remake)
         self._project = project
         self._trace = trace
         self._step = step
@@ -84,10 +95,13 @@ class Split(Sequence[PlacedToken]):
         return figure.picture(look).svg
 
 
-class Explanation:
+class Explanation(_Result):
     """Why a text splits as it does, from `Tokenizer.explain`."""
 
-    def __init__(self, project: Project, word: WordExplanation, step: int) -> None:
+    def __init__(
+        self, project: Project, word: WordExplanation, step: int, remake: Callable[[], object]
+    ) -> None:
+        super().__init__(remake)
         self._project = project
         self._word = word
         self._step = step
@@ -113,7 +127,7 @@ class Explanation:
     @cached_property
     def tokens(self) -> Split:
         """The text's tokens, as `Tokenizer.split` gives them."""
-        return Split(self._project, self._word.trace, self._step)
+        return Split(self._project, self._word.trace, self._step, partial(getattr, self, "tokens"))
 
     @cached_property
     def merges(self) -> Sequence[Merge]:
@@ -178,10 +192,13 @@ class Explanation:
         return diagram_figure(self._project.name, self._word, self._step).picture(look).svg
 
 
-class Step:
+class Step(_Result):
     """What one merge did to the corpus, from `Tokenizer.step`. Without a corpus, its lists are empty."""
 
-    def __init__(self, project: Project, step: int, report: StepReport | None) -> None:
+    def __init__(
+        self, project: Project, step: int, report: StepReport | None, remake: Callable[[], object]
+    ) -> None:
+        super().__init__(remake)
         self._project = project
         self._step = step
         self._report = report

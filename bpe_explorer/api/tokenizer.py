@@ -6,8 +6,7 @@ What saves and pickles is imported where it is used, as it would add about 30 ms
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
 from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
-from bpe_explorer.api.arguments import as_bytes, whole_number
+from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
@@ -106,16 +105,19 @@ class Tokenizer:
     def split(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Split:
         """Return the tokens of a text, each with its place. A notebook shows them in colour."""
         step = self._step(step)
-        trace = finish(self._inner.trace(as_bytes(text), specials, step))
-        return Split(self._project, trace, step)
+        data = as_bytes(text)
+        trace = finish(self._inner.trace(data, specials, step))
+        return Split(self._project, trace, step, partial(self.split, data, step=step, specials=specials))
 
     def explain(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Explanation:
         """Say which merges fire in a text, and why each boundary is there. A notebook shows the diagram."""
         step = self._step(step)
-        trace = finish(self._inner.trace(as_bytes(text), specials, step))
+        data = as_bytes(text)
+        trace = finish(self._inner.trace(data, specials, step))
         explainer = explainer_for(self._inner, trace, self._evidence)
         explained = finish(explain(explainer, 0, len(trace.symbols), step))
-        return Explanation(self._project, explained, step)
+        remake = partial(self.explain, data, step=step, specials=specials)
+        return Explanation(self._project, explained, step, remake)
 
     def step(self, step: int, *, top: int = 10) -> Step:
         """Show merge number `step`: the pairs counted, why one won, and what it replaced.
@@ -128,7 +130,7 @@ class Tokenizer:
         report = None
         if self._evidence:
             report = finish(report_on_step(self._evidence.corpus, step, top or None))
-        return Step(self._project, step, report)
+        return Step(self._project, step, report, partial(self.step, step, top=top))
 
     def check(self, merges: MergesToCheck) -> Check:
         """Find the first wrong step in your own merges, by this tokenizer's corpus and settings.
@@ -146,12 +148,14 @@ class Tokenizer:
         """
         from bpe_explorer.project.files.saving import save, target_for
 
+        path = as_path(path)
+        check_optional_strings(format=format)
         if step is not None:
-            saves_a_project = target_for(Path(path), format) is None
+            saves_a_project = target_for(path, format) is None
             if saves_a_project:
                 raise UserError("A project keeps every merge, so step is for the other formats.")
             step = self._step(step)
-        return finish(save(self._project, Path(path), format, step))
+        return finish(save(self._project, path, format, step))
 
     def _step(self, step: int | None) -> int:
         """Return the step that the user asked for, which must exist, or else the last."""

@@ -31,7 +31,9 @@ ABOUT_CHATML = (
     "its tokens they are spelled out, and cost more than in a model that was made for them."
 )
 _ABOUT_HALF_CHARACTERS = "The conversation holds half of a surrogate pair, or a stray byte, read as U+FFFD."
-_ABOUT_TEMPLATE_BESIDE = "The chat template beside the tekken.json is not used, as Mistral's library has none."
+_ABOUT_TEMPLATE_BESIDE = (
+    "The chat template beside the tekken.json is not used, as Mistral's library has none."
+)
 
 _FIELDS = (
     WAY,
@@ -46,7 +48,9 @@ _FIELDS = (
     ),
     Field("template_share", "Share", "The share of all the tokens that the template adds", ".1%"),
 )
-_NOTES = Field("note_count", "Notes", "The number of notes on what was not used. Select the row to read them.")
+_NOTES = Field(
+    "note_count", "Notes", "The number of notes on what was not used. Select the row to read them."
+)
 
 
 class Layout(StrEnum):
@@ -140,7 +144,9 @@ def _in_mistrals_format(row: TokenizerRow, chat_format: MistralFormat, request: 
         stretches, notes = yield from mistral_stretches(chat_format, request)
         split, is_content = yield from _cut_stretches(row, [each for each in stretches if each.text])
     except UserError as error:
-        raise UserError(f"Cannot put this conversation in Mistral's format for {row.name}: {error}.") from None
+        raise UserError(
+            f"Cannot put this conversation in Mistral's format for {row.name}: {error}."
+        ) from None
     if template_of(row.tokenizer, request):
         notes.append(_ABOUT_TEMPLATE_BESIDE)
     return Chat(split, is_content, Layout.MISTRAL, tuple(notes))

@@ -24,7 +24,9 @@ def read_conversation(path: Path) -> Job[Conversation]:
         return conversation_in(utf8.to_text(texts.data.tobytes()))
     except UserError as error:
         cause = str(error).rstrip(".")
-        raise UserError(f"Cannot read {path.name} as a conversation: {cause[0].lower()}{cause[1:]}.") from None
+        raise UserError(
+            f"Cannot read {path.name} as a conversation: {cause[0].lower()}{cause[1:]}."
+        ) from None
 
 
 def conversation_in(text: str) -> Conversation:

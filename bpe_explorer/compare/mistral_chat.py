@@ -40,7 +40,9 @@ class Stretch(NamedTuple):
 def mistral_stretches(chat_format: MistralFormat, request: Json) -> Job[tuple[list[Stretch], list[str]]]:
     """Return the stretches and any notes. An error's message is a clause that says what has no place."""
     if chat_format.version not in _VERSIONS:
-        raise UserError(f"its version is {quoted(chat_format.version)}, and only {listed(_VERSIONS)} are known")
+        raise UserError(
+            f"its version is {quoted(chat_format.version)}, and only {listed(_VERSIONS)} are known"
+        )
     writer = _Writer(chat_format, request)
     stretches = writer.write()
 

@@ -25,6 +25,7 @@ from bpe_explorer.core.trace import NEVER
 from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.project.corpora.text_size import text_bytes, text_tokens
 
 NEXT_TOKENS = 1000  # The table says what this many more tokens would save.
 # A model's width is the number of parameters in the embedding of each token.
@@ -179,8 +180,5 @@ def _count_up_to_each_step(event_steps: Ints, step_count: int) -> Ints:
 
 def _corpus_curve(stats: CorpusStats, corpus: Corpus) -> SizeCurve:
     role = "training" if isinstance(stats, Training) else "attached"
-    # A file's bytes include the whitespace that a tokenizer drops, so the corpus's should too. But the
-    # size as it was read does not fit the counts of a table of words, or of sources with weights.
-    is_counted_as_read = not corpus.is_count_table and all(source.weight == 1 for source in corpus.sources)
-    size = corpus.size if is_counted_as_read else stats.cut.size
-    return SizeCurve(f"{corpus.name} ({role})", size, stats.totals, is_corpus=True)
+    size = text_bytes(corpus, stats)
+    return SizeCurve(f"{corpus.name} ({role})", size, text_tokens(corpus, stats), is_corpus=True)

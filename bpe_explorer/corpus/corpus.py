@@ -6,7 +6,7 @@ Nothing here reads the text; `reader.py` does. The errors that reading can meet 
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -79,6 +79,9 @@ class Corpus:
 
     # The rest is known once the corpus has been read.
     size: int = 0  # the bytes of text that it gave
+    # The same, with every weight and count multiplied out. An old project may not know it.
+    weighted_size: int | None = field(default=None, compare=False)
+    special_count: int = field(default=0, compare=False)  # the special tokens that its counts leave out
     files: tuple[Path, ...] = ()
     stamps: tuple[Stamp, ...] = ()  # one for each of the files
     notes: tuple[str, ...] = ()  # sentences that tell the user what was guessed or left out
@@ -107,7 +110,9 @@ class Corpus:
     @property
     def unread(self) -> Self:
         """Return a copy with only what the user chose, and nothing that reading found out."""
-        return replace(self, size=0, files=(), stamps=(), notes=(), skipped=())
+        return replace(
+            self, size=0, weighted_size=None, special_count=0, files=(), stamps=(), notes=(), skipped=()
+        )
 
     def changed_files(self) -> list[Path]:
         """Return the sources that are gone or, if none is, the files that changed since they were read."""

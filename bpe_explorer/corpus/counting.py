@@ -42,12 +42,13 @@ def count_pieces(
         _check_largest_file(reader, budget, corpus.sample)
 
     keeps_order = in_order and not corpus.is_count_table
-    pieces = yield from _Counting(reader, pre_tokenizer, budget, keeps_order=keeps_order).run()
+    counting = _Counting(reader, pre_tokenizer, budget, keeps_order=keeps_order)
+    pieces = yield from counting.run()
     return_freed_memory()
     if len(pieces.counts) == 0:
         raise UserError(f"{corpus.name} has no words to learn from.")
 
-    corpus = reader.as_read()
+    corpus = replace(reader.as_read(), special_count=counting.special_count)
     if pre_tokenizer.pattern not in ALTERNATIVES and _was_cut_nowhere(corpus, pieces, reader.documents):
         names = ", ".join(ALTERNATIVES)
         note = f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?"
@@ -80,6 +81,7 @@ class _Counting:
         self._pre_tokenizer = pre_tokenizer
         self._budget = budget
         self._counter = PieceCounter()
+        self.special_count = 0  # They are no pieces, and so are counted apart.
         self._count_table_bytes = 0  # the size of the text that the tables of counts stand for
 
         self._keeps_order = keeps_order
@@ -117,6 +119,7 @@ class _Counting:
                     yield None
                     yield from self._add_pieces(cut.data, cut.starts, cut.ends, text.weight)
                 else:
+                    self.special_count += text.weight
                     self._end_text(text.weight)
                 size_at_last_cut = self._reader.size
             # What was read since the last cut is all one piece so far.
@@ -146,6 +149,7 @@ class _Counting:
         """Add the documents of a table, which are all cut in one go."""
         documents = Packed.of(rows.texts)
         pieces = yield from self._pre_tokenizer.pipeline.prepare_each(documents, specials=True)
+        self.special_count += rows.weight * (len(pieces) - len(pieces.ordinary))
         starts = pieces.ordinary.starts
         ends = pieces.ordinary.ends
         if not self._keeps_order:

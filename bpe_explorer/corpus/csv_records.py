@@ -5,7 +5,7 @@ makes the best table of them is used for the whole file. A title may stand above
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import regex
 
 from bpe_explorer.corpus.csv_dialects import SEPARATORS, CsvRow, Dialect, dialects_with, read_head
-from bpe_explorer.corpus.records import BROKEN, Record
+from bpe_explorer.corpus.records import BROKEN, Record, SkippedRows
 
 _ROWS_SEARCHED_FOR_HEADER = 20
 _SPACES_OF_A_SENTENCE = 5  # a cell with this many is text, and no column's name
@@ -43,24 +43,34 @@ class _Layout:
     fit: _Fit
 
 
-def csv_records(lines: Iterator[str], column: str | None) -> Iterator[Record]:
+def csv_records(lines: Iterator[str], column: str | None, note: Callable[[str], None]) -> Iterator[Record]:
     """Yield a record for each row below the header. A row that does not fit has the value `BROKEN`.
 
     `column` is the user's name for the column of text. If it is a number, the file has no header.
+    `note` takes a sentence that is to follow the file's name.
     """
     head = read_head(lines)
     dialects = dialects_with(head.declared_separator or SEPARATORS)
     layouts = [_layout_in(dialect, head.lines, column) for dialect in dialects]
     best = max(layouts, key=lambda layout: layout.fit)
     header_line, names = best.header
+    has_title = False
+    skipped = SkippedRows()
     for line, cells in best.dialect.rows(chain(head.lines, lines)):
-        # Files that were joined have the header again.
-        if line <= header_line or cells == names:
+        if line < header_line:
+            has_title = True
+        elif line == header_line:
             continue
-        if cells is None or any(cells[len(names) :]):
+        elif header_line and cells == names:
+            skipped.add("with the header's words", line)  # Files that were joined have the header again.
+        elif cells is None or any(cells[len(names) :]):
             yield Record(line, BROKEN)
         else:
             yield Record(line, dict(zip(names, cells, strict=False)))
+    for sentence in skipped.notes():
+        note(sentence)
+    if has_title:
+        note(f"has its header on line {header_line:,}. What is above that was taken for a title.")
 
 
 def _layout_in(dialect: Dialect, lines: list[str], column: str | None) -> _Layout:

@@ -92,7 +92,7 @@ def encoding_of(stream: Stream, chosen: str | None) -> FileEncoding:
     if found.encoding in _MARKED_CODECS:
         return FileEncoding(found.encoding)
     if chosen is None:
-        if found.encoding == "utf-8":
+        if found.encoding == "utf-8" or _is_just_ascii(stream.head[:_JUDGED_BYTES], found.encoding):
             return FileEncoding("utf-8")
         return FileEncoding(found.encoding, guess_confidence=found.confidence)
 
@@ -105,6 +105,15 @@ def encoding_of(stream: Stream, chosen: str | None) -> FileEncoding:
     if proves_utf8 and not chosen_codec.startswith("utf"):
         return FileEncoding("utf-8", overruled_choice=chosen)
     return FileEncoding(chosen, is_chosen=True)
+
+
+def _is_just_ascii(head: bytes, guess: str) -> bool:
+    """Say whether the guess finds only ASCII here. Then a control character, such as ESC, led to it."""
+    if not head.isascii() or guess.startswith(("utf-16", "utf-32")):
+        return False
+    if guess.startswith("iso2022_jp") and b"\x1b(" not in head:  # Real Japanese mail shifts back to ASCII.
+        return True
+    return head.decode(guess, "ignore").isascii()
 
 
 def _chosen_for_binary(stream: Stream, found: Detection, chosen: str | None) -> FileEncoding:

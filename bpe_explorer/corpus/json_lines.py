@@ -1,15 +1,19 @@
 """Reads JSON Lines, in which each line is one row of a table."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 import regex
 
+from bpe_explorer.core.base import utf8
+from bpe_explorer.corpus.half_pairs import without_half_pairs
 from bpe_explorer.corpus.lines import lines_of
 from bpe_explorer.corpus.records import BROKEN, NestedTooDeep, Record
 
 _MOST_DIGITS = 30
 _BYTE_ORDER_MARK = "\ufeff"
+_MAY_HAVE_HALF_PAIR = re.compile(r"\\u[dD]")  # On short rows, `re` is quicker than `regex`.
 # An object or a string fills the first line, and another starts the next.
 _TWO_ROWS = regex.compile(rb'\s*(?P<first_row>\{.*\}|".*")\s*\n\s*[{"]')
 
@@ -35,13 +39,15 @@ def is_json_lines(head: bytes) -> bool:
     return True
 
 
-def json_line_records(chunks: Iterator[bytes], name: str) -> Iterator[Record]:
+def json_line_records(chunks: Iterator[bytes], name: str, note: Callable[[str], None]) -> Iterator[Record]:
     """Yield a record for each line that is not blank. A line that is not JSON has the value `BROKEN`."""
     for number, line in enumerate(lines_of(chunks, name), start=1):
         # Where files were joined, a byte-order mark can start any line.
         row = line.strip().removeprefix(_BYTE_ORDER_MARK)
         if not row:
             continue
+        if _MAY_HAVE_HALF_PAIR.search(row):
+            row = utf8.to_text(without_half_pairs(utf8.to_bytes(row), note))
         try:
             value = _DECODER.decode(row)
         except ValueError:

@@ -11,11 +11,11 @@ from itertools import chain
 from typing import Any
 
 import ijson
-import regex
 
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.corpus.half_pairs import without_half_pairs
 from bpe_explorer.corpus.lines import MAX_LINE_BYTES
-from bpe_explorer.corpus.records import HALF_PAIR_NOTE, NestedTooDeep, NotJson, Record
+from bpe_explorer.corpus.records import NestedTooDeep, NotJson, Record
 
 MAX_DEPTH = 1000
 
@@ -31,14 +31,6 @@ _PLAINER_REASONS = {
     "invalid object key (must be a string)": "a key in quotes is missing. Is there a comma before a }?",
     "invalid character inside string": "a string holds a real tab or line break. Write it as \\t or \\n.",
 }
-_SURROGATE_ESCAPE = regex.compile(rb"\\u[dD][89a-fA-F]")
-_HALF_PAIR = regex.compile(
-    rb"""
-    (?: \\\\ | \\ud[89ab]..\\ud[c-f].. ) (*SKIP)(*FAIL)  # pass over an escaped backslash, or a whole pair
-    | \\ud[89a-f][0-9a-f]{2}
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
 
 
 class JsonReader:
@@ -157,11 +149,7 @@ class JsonReader:
         """
         if not chunk.isascii():
             chunk = chunk.decode(errors="replace").encode()
-        if _SURROGATE_ESCAPE.search(chunk):
-            chunk, replaced = _HALF_PAIR.subn("\ufffd".encode(), chunk)
-            if replaced:
-                self._note(HALF_PAIR_NOTE)
-        return chunk
+        return without_half_pairs(chunk, self._note)
 
     def _with_only_usual_numbers(self, chunk: bytes) -> bytes:
         """Outside strings, turn NaN and Infinity into null, and an integer beyond 64 bits into a float."""

@@ -13,6 +13,8 @@ They do so in a job, which is a generator that pauses often so that it can be ca
 
 import io
 import math
+import os
+import stat
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
@@ -23,18 +25,17 @@ from typing import IO
 
 import regex
 
-from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
-from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource, NotText, open_file
+from bpe_explorer.corpus.corpus import NO_STAMP, ChoiceNeeded, Corpus, CorpusSource, NotText, Stamp, open_file
 from bpe_explorer.corpus.encodings import KNOWN_UTF8, encoding_of
 from bpe_explorer.corpus.hints import hint_on, refuse_if_not_the_text
 from bpe_explorer.corpus.lines import lines_of, with_line_feeds
 from bpe_explorer.corpus.listing import ListedFile, file_of_text, files_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import is_parquet, parquet_records
 from bpe_explorer.corpus.reading_log import ReadingLog
-from bpe_explorer.corpus.records import HALF_PAIR_NOTE, MOST_FIELDS, RowText, name_of
+from bpe_explorer.corpus.records import MOST_FIELDS, RowText, name_of
 from bpe_explorer.corpus.tables import JSON_SUFFIXES, TableReader, TextFormat, format_of, records_in
 from bpe_explorer.corpus.text_reader import TextReader
 from bpe_explorer.corpus.unpacking import Stream, Unpacker
@@ -71,6 +72,7 @@ class CorpusReader:
     def __init__(self, corpus: Corpus) -> None:
         self.files: list[ListedFile] = []  # those that are to be read
         self.size = 0  # the bytes of text handed on so far
+        self.weighted_size = 0  # the same, with every weight and count multiplied out
         self.documents = 0
         # These tell how the latest file is being read.
         self.last_stream: Stream | None = None
@@ -116,7 +118,9 @@ class CorpusReader:
             self._allowance = self._corpus.sample * share
         with self._open(file) as opened:
             self._open_file = opened
+            stamp = _stamp_of_open_file(opened)
             yield from self._read_file(file, opened)
+            self._note_any_change(file.name, stamp, _stamp_of_open_file(opened))
         self._open_file = None
         self._size_of_finished_files += file.size
 
@@ -128,6 +132,7 @@ class CorpusReader:
         return replace(
             self._corpus,
             size=self.size,
+            weighted_size=self.weighted_size,
             files=tuple(file.path for file in self.files),
             stamps=tuple(file.stamp for file in self.files),
             notes=tuple(notes),
@@ -166,6 +171,15 @@ class CorpusReader:
         if self._corpus.sources:
             return open_file(file.path)
         return io.BytesIO(self._corpus.text)
+
+    def _note_any_change(self, name: str, before: Stamp, after: Stamp) -> None:
+        size_before, _ = before
+        size_after, _ = after
+        if size_after < size_before:
+            sizes = f"from {size_before:,} bytes to {size_after:,}"
+            self._log.note(name, f"was cut short while it was read, {sizes}. Only a part of it may be here.")
+        elif after != before:
+            self._log.note(name, "changed while it was read. Read it again once it is complete.")
 
     def _read_file(self, file: ListedFile, opened: IO[bytes]) -> Iterator[Text | Rows | None]:
         """Unpack a file, and yield the documents of all that is in it."""
@@ -226,7 +240,7 @@ class CorpusReader:
         head = next(chunks, b"")
         chunks = chain([head], chunks)
         self.last_format = format_of(stream, head, source)
-        records = records_in(self.last_format, chunks, name, source.column, note)
+        records = records_in(self.last_format, chunks, name, table, note)
 
         if self._corpus.is_count_table:
             # The import takes 15 ms, which a launch need not spend.
@@ -241,7 +255,7 @@ class CorpusReader:
             yield from self._in_batches(table.texts(records), name, source.weight)
         else:
             self.documents += 1
-            yield Text(name, source.weight, self._within_allowance(chunks))
+            yield Text(name, source.weight, self._within_allowance(chunks, source.weight))
             if text.has_changed_line_ends:
                 self.has_changed_line_ends = True
 
@@ -253,12 +267,13 @@ class CorpusReader:
             if hint:
                 note(hint)
 
-    def _within_allowance(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    def _within_allowance(self, chunks: Iterator[bytes], weight: int) -> Iterator[bytes]:
         """Yield a document's chunks, and count them, until a sample has its share of this file."""
         for chunk in chunks:
             if len(chunk) >= self._allowance:
                 chunk = _cut_after(chunk, int(self._allowance) + 1)
             self.size += len(chunk)
+            self.weighted_size += weight * len(chunk)
             self._allowance -= len(chunk)
             yield chunk
             if self._allowance <= 0:
@@ -269,11 +284,7 @@ class CorpusReader:
         batch = Rows(name, weight)
         effort = 0
         for line, text, word_count in rows:
-            try:
-                data = text.encode("utf-8", "surrogateescape")
-            except UnicodeEncodeError:
-                data = utf8.to_bytes(utf8.without_half_characters(text))
-                self._log.note(name, HALF_PAIR_NOTE)
+            data = text.encode("utf-8", "surrogateescape")
             if data and word_count != 0:
                 if not self._corpus.keeps_line_ends:
                     data = with_line_feeds(data)
@@ -283,6 +294,7 @@ class CorpusReader:
                     batch.counts.append(word_count)
                 self.documents += 1
                 self.size += len(data)
+                self.weighted_size += weight * (word_count or 1) * len(data)
                 self._allowance -= len(data)
             effort += len(data) + _ROW_COST
             if effort > STRIDE:
@@ -292,6 +304,15 @@ class CorpusReader:
             if self._allowance <= 0:
                 break
         yield batch
+
+
+def _stamp_of_open_file(opened: IO[bytes]) -> Stamp:
+    """Return a file's size and time of change, or `NO_STAMP` for a pipe or for text in memory."""
+    try:
+        status = os.fstat(opened.fileno())
+    except OSError:
+        return NO_STAMP
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else NO_STAMP
 
 
 def _cut_after(chunk: bytes, size: int) -> bytes:

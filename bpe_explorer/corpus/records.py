@@ -5,10 +5,12 @@ to it, and lists on the way are passed through: in {"messages": [{"content": "Hi
 ("messages", "content") holds "Hi".
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
 
 FieldPath = tuple[str, ...]
@@ -19,8 +21,6 @@ RowText = tuple[int, str, int | None]
 BROKEN = object()  # the value of a row that cannot be parsed
 USUAL_NAMES = ("text", "content", "body", "document", "article", "sentence")  # of a field of text
 MOST_FIELDS = 200
-# JSON can spell half of a character, such as "\ud83d". This note is to follow the file's name.
-HALF_PAIR_NOTE = "has half of a surrogate pair, which was read as U+FFFD."
 
 _NO_NAME = "(value)"  # the name of the field of a row that is just a string
 _ANY_KEY = "*"  # stands for a field's first key, where that is a row's id or the name of a split
@@ -61,6 +61,25 @@ class Record(NamedTuple):
         if field and field[0] in (self.member, _ANY_KEY):
             return _strings_at(self.value, field[1:])
         return None
+
+
+class SkippedRows:
+    """Counts the rows that gave no text, by the reason."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._first_lines: dict[str, int] = {}
+
+    def add(self, reason: str, line: int) -> None:
+        self._counts[reason] += 1
+        self._first_lines.setdefault(reason, line)
+
+    def notes(self) -> Iterator[str]:
+        for reason, count in self._counts.items():
+            where = f"on line {self._first_lines[reason]:,}"
+            if count > 1:
+                where = f"the first {where}"
+            yield f"has {counted(count, 'row')} {reason}, {where}: skipped."
 
 
 def name_of(field: FieldPath) -> str:

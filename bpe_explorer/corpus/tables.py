@@ -3,14 +3,12 @@
 Every format of table is first read into records. A record is one row, as dicts, lists and strings.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import chain
 
 import regex
 
-from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded, CorpusSource
 from bpe_explorer.corpus.csv_records import csv_records
 from bpe_explorer.corpus.json_lines import is_json_lines, json_line_records
@@ -22,6 +20,7 @@ from bpe_explorer.corpus.records import (
     NotJson,
     Record,
     RowText,
+    SkippedRows,
     choose_field,
     fields_in,
     name_of,
@@ -81,17 +80,17 @@ def records_in(
     text_format: TextFormat,
     chunks: Iterator[bytes],
     name: str,
-    column: str | None,
+    table: "TableReader",
     note: Callable[[str], None],
 ) -> Iterator[Record] | None:
     """Return the records of a table, or None for plain text. `chunks` is the file's whole text in UTF-8."""
     match text_format:
         case TextFormat.JSON_LINES:
-            return json_line_records(chunks, name)
+            return json_line_records(chunks, name, note)
         case TextFormat.JSON:
             return JsonReader(chunks, name, note).records()
         case TextFormat.CSV:
-            return csv_records(lines_of(chunks, name), column)
+            return csv_records(lines_of(chunks, name), table.column, table.note_later)
     return None
 
 
@@ -104,10 +103,15 @@ class TableReader:
 
     def __init__(self, stream: Stream, column: str | None, note: Callable[[str], None]) -> None:
         self._stream = stream
-        self._column = column
+        self.column = column
         self._note = note
         self.fields: dict[FieldPath, str] = {}  # each field that holds text, with its first text
         self.chosen: FieldPath | None = None
+        self._format_notes: dict[str, None] = {}  # a set that keeps its order
+
+    def note_later(self, note: str) -> None:
+        """Keep a note from the reader of the table's format, to follow the note that says it is a table."""
+        self._format_notes[note] = None
 
     def texts(self, records: Iterator[Record]) -> Iterator[RowText]:
         """Yield the line of each text in the chosen field, the text, and None in place of a word's count.
@@ -116,12 +120,12 @@ class TableReader:
         """
         first_records = self._read_first(records)
         self.fields = {field: _first_text(first_records, field) for field in fields_in(first_records)}
-        self.chosen = choose_field(list(self.fields), self._column, self._stream.name)
+        self.chosen = choose_field(list(self.fields), self.column, self._stream.name)
         quoted_name = f"“{name_of(self.chosen)[:_MOST_NAME_CHARACTERS]}”"
-        if self._column is None:
+        if self.column is None:
             self._note(f"was read as a table, by its field {quoted_name}.")
 
-        skipped = _SkippedRows()
+        skipped = SkippedRows()
         for record in chain(first_records, records):
             if record.value is BROKEN:
                 texts = None
@@ -132,7 +136,7 @@ class TableReader:
                     skipped.add(f"without {quoted_name}", record.line)
             for text in texts or [""]:
                 yield record.line, text, None
-        for note in skipped.notes():
+        for note in chain(skipped.notes(), self._format_notes):
             self._note(note)
 
     def _read_first(self, records: Iterator[Record]) -> list[Record]:
@@ -150,25 +154,6 @@ class TableReader:
             broken = f"line {first[0].line:,} and those after it are broken"
             raise ChoiceNeeded(f"{self._stream.name} is not a table: {broken}.", READ_AS_IT_IS)
         return first
-
-
-class _SkippedRows:
-    """Counts the rows that gave no text, by the reason."""
-
-    def __init__(self) -> None:
-        self._counts = Counter[str]()
-        self._first_lines: dict[str, int] = {}
-
-    def add(self, reason: str, line: int) -> None:
-        self._counts[reason] += 1
-        self._first_lines.setdefault(reason, line)
-
-    def notes(self) -> Iterator[str]:
-        for reason, count in self._counts.items():
-            where = f"on line {self._first_lines[reason]:,}"
-            if count > 1:
-                where = f"the first {where}"
-            yield f"has {counted(count, 'row')} {reason}, {where}: skipped."
 
 
 def _first_text(records: list[Record], field: FieldPath) -> str:

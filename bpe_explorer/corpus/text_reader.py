@@ -91,7 +91,10 @@ class TextReader:
             yield self._encode_counting_strays(decoder.decode(b"", final=True))
         except UnicodeError as error:
             reason = error.reason if isinstance(error, UnicodeDecodeError) else str(error)
-            raise UserError(f"{self._stream.name} is not valid {self.encoding.name}: {reason}.") from None
+            message = f"{self._stream.name} is not valid {self.encoding.name}: {reason}."
+            if self.encoding.guess_confidence is not None:
+                message += f" That was a guess, so {_HOW_TO_CHOOSE}"
+            raise UserError(message) from None
 
     def _encode_counting_strays(self, text: str) -> bytes:
         """Return the text as UTF-8. The decoder has left each stray byte in it as a lone surrogate."""

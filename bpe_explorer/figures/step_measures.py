@@ -7,6 +7,7 @@ import numpy as np
 
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.figures.plots import Numbers
+from bpe_explorer.project.corpora.text_size import text_bytes, text_tokens
 from bpe_explorer.project.forks import Snapshot
 
 
@@ -45,7 +46,11 @@ def _corpus_tokens(subject: Subject) -> Numbers | None:
 
 def _bytes_per_token(subject: Subject) -> Numbers | None:
     stats = subject.snapshot.stats
-    return stats.cut.size / np.maximum(1, stats.totals) if stats else None
+    corpus = subject.snapshot.corpus
+    if not stats or not corpus:
+        return None
+    ratios: Numbers = text_bytes(corpus, stats) / np.maximum(1, text_tokens(corpus, stats))
+    return ratios
 
 
 def _pair_counts(subject: Subject) -> Numbers | None:

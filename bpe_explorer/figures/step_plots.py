@@ -12,6 +12,7 @@ import numpy as np
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.figures.plots import Axis, Curve, Plot, value_axis
 from bpe_explorer.figures.step_measures import BYTES_PER_TOKEN, PAIR_SCORE, TEXT_TOKENS, Measure, Subject
+from bpe_explorer.project.corpora.text_size import text_bytes
 
 # The palette's first two series look like the cursor and like the mark of the selected token.
 _FIRST_OVERLAY_COLOUR = 2
@@ -91,7 +92,9 @@ def _why_not_comparable(measure: Measure, shown: Subject, other: Subject) -> str
         return ""
     if _text_of(ours.corpus) != _text_of(theirs.corpus):
         return _OTHER_CORPUS
-    if measure is BYTES_PER_TOKEN and ours.stats.cut.size != theirs.stats.cut.size:
+    if measure is not BYTES_PER_TOKEN or not ours.corpus or not theirs.corpus:
+        return ""
+    if text_bytes(ours.corpus, ours.stats) != text_bytes(theirs.corpus, theirs.stats):
         return "Counted on more or fewer of the corpus's bytes, such as its spaces"
     return ""
 

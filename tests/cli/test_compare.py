@@ -177,3 +177,11 @@ def test_a_refusing_template_is_marked_and_stops_no_other(folder, model_files):
         "strict",
         "failed",
     ]
+
+
+def test_a_chat_names_what_it_did_not_use(folder):
+    request = {"messages": [{"role": "user", "content": "walk"}], "temperature": 0}
+    (folder / "request.json").write_text(json.dumps(request))
+    done = run(folder, "compare word.bpex --chat request.json --json")
+    note = 'The ids are the same without "temperature".'
+    assert json.loads(done.stdout)[0]["notes"] == [note] and note in done.stderr

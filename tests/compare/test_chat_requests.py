@@ -22,7 +22,9 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string", "description": "A city"}}}
-TOOLS = [{"type": "function", "function": {"name": "weather", "description": "Météo", "parameters": PARAMETERS}}]
+TOOLS = [
+    {"type": "function", "function": {"name": "weather", "description": "Météo", "parameters": PARAMETERS}}
+]
 QUESTION = {"role": "user", "content": "Weather in Paris?"}
 PARTS = [{"type": "text", "text": "Hello, "}, {"type": "text", "text": "world"}]
 
@@ -148,7 +150,9 @@ def test_half_a_character_and_an_image_are_noted():
 
 def test_a_templates_error_holds_no_control_character():
     with pytest.raises(UserError, match=r"conversation: a⟨U\+001B⟩ b\.$"):
-        chat(with_template("{{ raise_exception(messages[0].content) }}"), [QUESTION | {"content": "a\x1b\nb"}])
+        chat(
+            with_template("{{ raise_exception(messages[0].content) }}"), [QUESTION | {"content": "a\x1b\nb"}]
+        )
 
 
 # Mistral's format.

@@ -3,6 +3,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import random
 import re
 import subprocess
@@ -27,6 +28,7 @@ from bpe_explorer.core.settings import Settings
 from bpe_explorer.corpus import encodings, unpacking
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
 from bpe_explorer.corpus.counting import count_pieces
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.project.training import train_project
 
 TEXT = sample_text("languages")
@@ -416,3 +418,30 @@ def test_a_bad_count_table_names_the_line(table, cause):
 
 def test_japanese_mail_has_no_byte_beyond_ascii(tmp_path):
     assert counted(file_of(tmp_path, "灯台".encode("iso2022_jp")))[1] == [("灯台".encode(), 1)]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["café \x1b$B", "plain \x1b$B words\n" + "plain\n" * 11_000, "plain\n" * 10_666 + "\x1b$B"],
+    ids=["beside an accent", "long before one", "at the end of what is judged"],
+)
+def test_an_escape_does_not_make_utf8_japanese(start, tmp_path):
+    text = (start + " and then a naïve fox\n" * 9).encode()
+    (tmp_path / "a.txt").write_bytes(text)
+    corpus, pieces = finish(count_pieces(Corpus.of_files([tmp_path / "a.txt"]), PreTokenizer("none")))
+    assert (list(pieces.pieces), corpus.notes) == ([text], ())
+
+
+@pytest.mark.parametrize(
+    ("size", "note"),
+    [(100_000, "was cut short while it was read, from 600,000 bytes to 100,000"), (700_000, "changed while")],
+)
+def test_a_file_that_changes_while_it_is_read_gets_a_note(size, note, tmp_path):
+    (path := tmp_path / "a.txt").write_text("words " * 100_000)
+    reader = CorpusReader(Corpus.of_files([path]))
+    finish(reader.list_files())
+    for part in reader.parts():
+        if part:
+            os.truncate(path, size)
+            list(part.chunks)
+    assert note in reader.as_read().notes[-1]

@@ -354,3 +354,23 @@ def test_counts_in_json(name, table, tmp_path):
 def test_what_is_not_read_as_it_looks_gets_a_hint(name, table, hint, tmp_path):
     assert hint in read(tmp_path, name, table)[1][-1]
     assert not read(tmp_path, "prose.txt", "Well, text is text.\nIt was 1024\n" * 9)[1]
+
+
+@pytest.mark.parametrize(
+    ("table", "how", "documents", "note"),
+    [
+        ("text\nhello\ntext\nworld\n", {}, ["hello", "world"], "1 row with the header's words, on line 3"),
+        ("hello\ntext\nworld\n", {}, ["world"], "has its header on line 2. What is above that was taken"),
+        ("a,b\n1,2\nc,d\n", {"column": "2"}, ["b", "2", "d"], ""),
+    ],
+)
+def test_no_row_of_a_csv_vanishes_in_silence(table, how, documents, note, tmp_path):
+    found, notes = read(tmp_path, "a.csv", table, **how)
+    assert list(found) == documents and note in " ".join(notes)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+@pytest.mark.parametrize("half", [r"\udc80", r"\uDCFF", r"\ud83d"])
+def test_any_half_of_a_pair_is_replaced_and_noted(name, half, tmp_path):
+    found, notes = read(tmp_path, name, '{"text":"a' + half + r'\ud83e\udd8a\\udc80"}' + "\n")
+    assert list(found) == ["a\ufffd🦊\\udc80"] and "half of a surrogate pair" in " ".join(notes)

@@ -68,7 +68,7 @@ def test_the_cursor_drags_the_step_and_the_pointer_reads_out_on_either_scale(stu
 
 def test_each_measure_is_right_and_the_choice_is_kept(launch):
     student = launch().choose("Five words").paste("walking").press("Alt+Home", "Alt+Right")
-    assert chart_reading(student, "Bytes per token") == f"Step 1: {190 / 199:.2f} bytes per token"
+    assert chart_reading(student, "Bytes per token") == f"Step 1: {227 / 199:.2f} bytes per token"
     assert chart_reading(student, "Count of the merged pair") == "Step 1: the pair's count is 28"
     assert chart_reading(student, "Tokens in your text") == "Step 1: your text has 7 tokens"
     assert chart_reading(student, "Tokens saved by each merge") == "Step 1: the merge saves 28 tokens"

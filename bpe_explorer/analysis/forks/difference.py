@@ -64,15 +64,17 @@ class Difference:
     in_corpus: TokenTotals | None
     in_text: TokenTotals
     words: Sequence[Resplit]  # of the corpus, or else of the text; the most frequent first
+    words_are_of_corpus: bool
     word_count: int | None  # how many split otherwise in all; None if only the most frequent were compared
 
 
 class _WordChanges(NamedTuple):
-    """The three fields of a `Difference` that come from encoding words."""
+    """The fields of a `Difference` that come from encoding words."""
 
     words: Sequence[Resplit]
     word_count: int | None
     in_corpus: TokenTotals | None
+    are_of_corpus: bool
 
 
 def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Job[Difference]:
@@ -104,6 +106,7 @@ def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Jo
         in_corpus=changes.in_corpus,
         in_text=TokenTotals(len(old_ids), len(new_ids)),
         words=changes.words,
+        words_are_of_corpus=changes.are_of_corpus,
         word_count=changes.word_count,
     )
 
@@ -170,7 +173,9 @@ def _compare_all_words(
         total = int(fork.stats.totals[-1])
         tokens_saved = (before.lengths - after.lengths) // _BYTES_PER_ID
         in_corpus = TokenTotals(before=total + int(tokens_saved @ counted.counts), after=total)
-    return _WordChanges(LazyList(len(listed), resplit_at), int(differs.sum()), in_corpus)
+    return _WordChanges(
+        LazyList(len(listed), resplit_at), int(differs.sum()), in_corpus, fork.stats is not None
+    )
 
 
 def _packed_ids(tokenizer: Tokenizer, pieces: Packed) -> Job[Packed]:
@@ -200,13 +205,16 @@ def _compare_common_words(original: Side, fork: Side, text: bytes, specials: boo
     in_corpus = None
     if original.stats and fork.stats and original.corpus == fork.corpus:
         in_corpus = TokenTotals(int(original.stats.totals[-1]), int(fork.stats.totals[-1]))
-    return _WordChanges(tuple(words), None, in_corpus)
+    return _WordChanges(tuple(words), None, in_corpus, bool(original.stats or fork.stats))
 
 
 def _common_words(original: Side, fork: Side, text: bytes, specials: bool) -> Job[dict[bytes, int]]:
     """Return the commonest words of each side, with their counts. A word of both has the lower count."""
+    sides = [original, fork]
+    if (original.stats or fork.stats) and original.corpus != fork.corpus:
+        sides = [fork if fork.stats else original]  # Words of two different texts do not belong in one list.
     counts: dict[bytes, int] = {}
-    for side in (original, fork):
+    for side in sides:
         counted = yield from _words_of(side, text, specials)
         is_short = counted.pieces.lengths <= _LONGEST_WORD
         common = largest_first(counted.counts, among=is_short)[:_MOST_COMMON_WORDS]

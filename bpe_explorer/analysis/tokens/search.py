@@ -26,7 +26,6 @@ _ID = regex.compile(r"\s*(?:id)?[\s:]*(?P<digits>[0-9]{1,9})\s*", regex.IGNORECA
 _LARGEST_NUMBER = 2**31 - 1  # ids and steps are kept in 32 bits
 _WORDS_FOR_SUPERMERGE = ("super", "supermerge", "supermerges")
 _PATTERN_SECONDS = 3  # for a whole search
-_SHORTEST_TIMEOUT = 1e-6
 _TOKENS_PER_PAUSE = 5000
 
 
@@ -104,18 +103,20 @@ def tokens_matching(tokenizer: Tokenizer, pattern: str, among: Ints) -> Job[Ints
     # The brackets keep a pattern such as "gpt2" from being taken for the name of a built-in one.
     compiled = compile_pattern(f"(?:{pattern.replace(SPACE, ' ')})")
     has_match = []
-    seconds_left: float = _PATTERN_SECONDS  # the time of the pauses does not count
+    # Only this thread's own work counts, so that neither the pauses nor a busy machine use the time up.
+    seconds_left: float = _PATTERN_SECONDS
     for first in range(0, len(among), _TOKENS_PER_PAUSE):
-        deadline = time.monotonic() + seconds_left
+        deadline = time.thread_time() + seconds_left
         try:
             for token in tokenizer.vocabulary.tokens.take(among[first : first + _TOKENS_PER_PAUSE]):
-                timeout = max(_SHORTEST_TIMEOUT, deadline - time.monotonic())
-                has_match.append(bool(compiled.search(utf8.to_text(token), timeout=timeout)))
+                if time.thread_time() > deadline:
+                    raise TimeoutError
+                has_match.append(bool(compiled.search(utf8.to_text(token), timeout=_PATTERN_SECONDS)))
         except TimeoutError:
             raise UserError(
                 f"That pattern takes over {_PATTERN_SECONDS} seconds to search with. Try a simpler one."
             ) from None
-        seconds_left = deadline - time.monotonic()
+        seconds_left = deadline - time.thread_time()
         yield None
     return among[np.array(has_match, np.bool_)]
 

@@ -10,7 +10,7 @@ from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import is_watched, run_job, say
 from bpe_explorer.cli.settings_arguments import PRESET_HELP, add_settings_options, settings_from, when_to_stop
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.editing.extending import more_wanted
+from bpe_explorer.core.editing.extending import falls_short
 from bpe_explorer.core.settings import (
     DEFAULT_MODEL,
     DEFAULT_VOCABULARY_SIZE,
@@ -81,8 +81,7 @@ def _extend(options: Namespace, corpus: Corpus) -> _Learned:
     settings = Settings.of(ties=ties, **when_to_stop(options))
 
     new = run_job(extend(old, corpus, settings))
-    merges_added = new.tokenizer.last_step - old.tokenizer.last_step
-    stopped_early = merges_added < more_wanted(old.tokenizer, settings)
+    stopped_early = falls_short(old.tokenizer, new.tokenizer, settings)
     outcome, *warnings = extension_outcome(old.tokenizer, new, settings)
     return _Learned(new, outcome, stopped_early, tuple(warnings))
 
@@ -108,4 +107,5 @@ def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:
         say(*export_remarks)
     if is_watched() or learned.stopped_early:
         say(learned.outcome)
-    say(*learned.warnings)
+    already_said = export_remarks if is_watched() else ()
+    say(*(warning for warning in learned.warnings if warning not in already_said))

@@ -6,3 +6,7 @@ class UserError(Exception):
 
     The message is one line that names the cause. A command prints it, and the window shows it in a banner.
     """
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle it without its `__init__`, which in a subclass may take other arguments than the message."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__

@@ -16,17 +16,24 @@ from bpe_explorer.core.training.record import MergeRecord
 from bpe_explorer.core.training.steering import Steering
 
 _MERGES_BETWEEN_PAUSES = 500
+_SPARE_STEPS = 1000
 _ENOUGH_MERGES_TO_TELL = 1000
 
 
 def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
-    """Return how many merges the settings ask to add to this tokenizer."""
+    """Return how many merges the settings ask to add to this tokenizer, or else how many tokens."""
     wanted = settings.vocabulary_size - tokenizer.size if settings.merges is None else settings.merges
     if wanted < 1:
         raise UserError(f"The tokenizer has {tokenizer.size:,} tokens already. Ask for a larger vocabulary.")
     if len(tokenizer.vocabulary) + wanted > MAX_VOCABULARY_SIZE:
         raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
     return wanted
+
+
+def falls_short(old: Tokenizer, new: Tokenizer, settings: Settings) -> bool:
+    """Return whether an extension stopped before it had added what the settings ask for."""
+    added = new.size - old.size if settings.merges is None else new.last_step - old.last_step
+    return added < more_wanted(old, settings)
 
 
 def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) -> Job[tuple[Rule, ...]]:
@@ -37,7 +44,7 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
     wanted = more_wanted(tokenizer, settings)
     run = yield from run_whole(model_with_merges(tokenizer), pieces.pieces)
     spelled = SpelledPieces.at_step(run.replay, run.bounds, tokenizer.last_step)
-    record = MergeRecord(2 * wanted)  # with room for the merges that are passed over below
+    record = MergeRecord(2 * wanted + _SPARE_STEPS)  # with room for the merges that do not count below
     loop = yield from start_loop(
         tokenizer, pieces, spelled, settings, record.most_steps, joinable=_joinable(tokenizer)
     )
@@ -49,9 +56,11 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
         return tokenizer.form_of(token) if token < first_new_id else new_forms[token - first_new_id]
 
     rules: dict[Rule, None] = {}  # a set that keeps its order
+    new_tokens: set[bytes] = set()
+    added = 0
     while True:
         first_step = record.last_step + 1
-        batch = min(_MERGES_BETWEEN_PAUSES, wanted - len(rules))
+        batch = min(_MERGES_BETWEEN_PAUSES, wanted - added)
         if not steering.run(min(record.last_step + batch, record.most_steps)):
             return tuple(rules)
         for step in range(first_step, record.last_step + 1):
@@ -61,7 +70,11 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
             # A new merge can make a token that no merge reached before, and which has merges already.
             if not tokenizer.step_of(rule):
                 rules[rule] = None
-        yield Progress("Merging", len(rules) / wanted)
+            # A merge may also be a second way to make an old token, and then the vocabulary does not grow.
+            if tokenizer.forms.id_of(rule.result) is None:
+                new_tokens.add(rule.result)
+        added = len(new_tokens) if settings.merges is None else len(rules)
+        yield Progress("Merging", added / wanted)
 
 
 def _joinable(tokenizer: Tokenizer) -> Flags:

@@ -101,7 +101,7 @@ class SeekableFile:
 
         name = self._file.listed.name
         rows = []
-        for record in json_line_records(iter(chunks), name):
+        for record in json_line_records(iter(chunks), name, note=lambda _: None):
             texts = None if record.value is BROKEN else record.texts(field)
             for row_text in texts or []:
                 rows.append((record.line + lines_skipped, self._as_training_reads(row_text)))
@@ -122,7 +122,7 @@ class SeekableFile:
         return chunks
 
     def _as_training_reads(self, row_text: str) -> bytes:
-        data = utf8.to_bytes(utf8.without_half_characters(row_text))
+        data = utf8.to_bytes(row_text)
         return data if self._file.corpus.keeps_line_ends else with_line_feeds(data)
 
     def _new_block(self, number: int, text_size: int, spans: int = 1) -> BlockBuilder:

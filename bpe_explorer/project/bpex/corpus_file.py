@@ -24,6 +24,8 @@ def corpus_fields(corpus: Corpus) -> Fields:
         "skipped": corpus.skipped,
         "is_count_table": corpus.is_count_table,
         "size": corpus.size,
+        "weighted_size": corpus.weighted_size,
+        "special_count": corpus.special_count,
         "stamps": corpus.stamps,
         "notes": corpus.notes,
     }
@@ -57,6 +59,8 @@ def corpus_in(fields: Fields, members: Members) -> Corpus:
         keeps_line_ends=typed(fields.get("keeps_line_ends", False), bool),
         sample=optional(fields.get("sample"), int),
         size=typed(fields["size"], int),
+        weighted_size=_weighted_size_in(fields, sources),
+        special_count=_count_in(fields.get("special_count", 0)),
         files=tuple(Path(file) for file in files),
         stamps=tuple((size, changed) for size, changed in fields["stamps"]),
         notes=strings(fields["notes"]),
@@ -74,6 +78,22 @@ def pieces_in(arrays: Arrays) -> PieceCounts:
     require(len(counts) == len(lengths) and counts.min() > 0, "its pieces do not match their counts")
     require((counts.astype(float) * lengths).sum() <= MAX_CORPUS_BYTES, "its counts overflow 64 bits")
     return PieceCounts(Packed(data, bounds_of(lengths)), counts)
+
+
+def _weighted_size_in(fields: Fields, sources: tuple[CorpusSource, ...]) -> int | None:
+    """Return the saved size. Early projects lack it, but it follows from the plain size under one weight."""
+    if fields.get("weighted_size") is not None:
+        return _count_in(fields["weighted_size"])
+    weights = {source.weight for source in sources if source.weight} or {1}
+    if fields["is_count_table"] or len(weights) > 1:
+        return None
+    return _count_in(fields["size"]) * weights.pop()
+
+
+def _count_in(value: object) -> int:
+    count = typed(value, int)
+    require(0 <= count <= MAX_CORPUS_BYTES, "its corpus has an impossible size")
+    return count
 
 
 def _source_fields(source: CorpusSource) -> Fields:

@@ -185,7 +185,8 @@ def _original_in(manifest: Fields, members: Members, arrays: Arrays, tokenizer: 
         stats = CorpusStats(tokenizer, CutCorpus.of(pieces), counts, totals)
         return Snapshot(tokenizer, corpus, training_in(stats, manifest["training"], arrays))
     added_tokens = yield from _added_tokens(tokenizer, pieces, first_total=int(totals[0]))
-    cut = CutCorpus(pieces, added_tokens, corpus.size)
+    size = pieces.total_bytes if corpus.weighted_size is None else corpus.weighted_size
+    cut = CutCorpus(pieces, added_tokens, size)
     return Snapshot(tokenizer, corpus, CorpusStats(tokenizer, cut, counts, totals))
 
 

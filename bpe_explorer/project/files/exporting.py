@@ -9,6 +9,7 @@ from pathlib import Path
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.id_gaps import remark_on_gaps
 from bpe_explorer.formats.companion import companion_of
 from bpe_explorer.formats.export_check import check_same_ids
 from bpe_explorer.formats.export_request import ExportRequest
@@ -47,13 +48,14 @@ class Export:
 def prepare_export(project: Project, target: ExportFormat, step: int) -> Job[Export]:
     """Export the project's tokenizer as it is at this step, but write nothing to disk."""
     try:
-        parts = yield from _checked_parts(project, target, step)
+        parts, on_gaps = yield from _checked_parts(project, target, step)
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
-    return Export(target, step, parts, _remarks(project.tokenizer, target))
+    return Export(target, step, parts, _remarks(project.tokenizer, target) + on_gaps)
 
 
-def _checked_parts(project: Project, target: ExportFormat, step: int) -> Job[Parts]:
+def _checked_parts(project: Project, target: ExportFormat, step: int) -> Job[tuple[Parts, tuple[str, ...]]]:
+    """Return the files, and any remark on gaps in their ids. An earlier step may leave such gaps."""
     tokenizer = project.tokenizer
     if target.read_back_as and tokenizer.model.second_pass:
         raise UserError(f"it has no place for {tokenizer.model.name}'s supermerges; a project keeps them")
@@ -73,7 +75,9 @@ def _checked_parts(project: Project, target: ExportFormat, step: int) -> Job[Par
         yield Progress("Checking", 0.9)
         exported = yield from read_tokenizer(TokenizerSource(target.read_back_as.name, parts))
         yield from check_same_ids(tokenizer, step, exported)
-    return parts
+        if on_gaps := remark_on_gaps(exported.vocabulary):
+            return parts, (on_gaps,)
+    return parts, ()
 
 
 def _remarks(tokenizer: Tokenizer, target: ExportFormat) -> tuple[str, ...]:

@@ -4,13 +4,14 @@ import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import sums_between
+from bpe_explorer.core.base.packed import Packed, bounds_of, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
-from bpe_explorer.core.editing.extending import learn_more, more_wanted
+from bpe_explorer.core.editing.extending import falls_short, learn_more, more_wanted
 from bpe_explorer.core.editing.merge_editor import model_with_merges
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, times, visible
+from bpe_explorer.core.tokens.id_gaps import remark_on_gaps
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.attaching import count_for
 from bpe_explorer.project.edits import Extend
@@ -18,6 +19,7 @@ from bpe_explorer.project.forking.fork_jobs import edit
 from bpe_explorer.project.project import Project
 
 _SHARE_WORTH_A_NOTE = 0.01
+_WHITESPACE = list(b" \t\n\r\f\v")
 _LONGEST_EXAMPLE = 20  # characters
 
 
@@ -45,15 +47,18 @@ def extension_outcome(old: Tokenizer, extended: Project, settings: Settings) -> 
     message = (
         f"Added {counted(added, 'merge')}, for a vocabulary of {new.size:,} tokens. Every old id is kept."
     )
-    if added < more_wanted(old, settings):
+    if falls_short(old, new, settings):
         message += f" Then the pairs ran out: none left occurs {times(settings.min_count)}."
     assert extended.stats
-    warning = _warning_on_alphabet(new, extended.stats.pieces)
-    return (message, warning) if warning else (message,)
+    warnings = [_warning_on_alphabet(new, extended.stats.pieces), remark_on_gaps(new.vocabulary)]
+    return (message, *(warning for warning in warnings if warning))
 
 
 def _warning_on_alphabet(tokenizer: Tokenizer, words: PieceCounts) -> str | None:
     """Warn if many of the corpus's words have characters that the tokenizer's alphabet lacks."""
+    words = _without_whitespace(words)
+    if not len(words.counts):
+        return None
     spelling = model_with_merges(tokenizer).speller.spell(*words.pieces.spans)
     is_outside = sums_between(~tokenizer.joinable[spelling.symbols], spelling.bounds) > 0
     counts_outside = np.where(is_outside, words.counts, 0)
@@ -65,3 +70,11 @@ def _warning_on_alphabet(tokenizer: Tokenizer, words: PieceCounts) -> str | None
         f"{share:.0%} of the corpus's words, such as “{example}”, have characters outside the alphabet, "
         "which no merge can join."
     )
+
+
+def _without_whitespace(words: PieceCounts) -> PieceCounts:
+    """Return the words alone. Many alphabets lack the line end, but that is no part of any word."""
+    is_kept = ~np.isin(words.pieces.data, _WHITESPACE)
+    bare = Packed(words.pieces.data[is_kept], bounds_of(is_kept)[words.pieces.bounds])
+    left = np.flatnonzero(bare.lengths)
+    return PieceCounts(bare.take(left), words.counts[left])

@@ -9,11 +9,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import byte_size, counted
+from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.new_settings import settings_after_typing, settings_for_real_corpus
+from bpe_explorer.project.corpora.text_size import text_bytes
 from bpe_explorer.project.project import Project
 from bpe_explorer.project.training import AlphabetSize, alphabet_size_for, has_same_alphabet
 from bpe_explorer.ui.actions.file_actions import FileActions
@@ -175,7 +176,7 @@ class CorpusPanel(ScrollingColumn):
         self.done_button.setText("Done")
         self.done_button.setToolTip("Close the typing box. Your corpus is kept, and Edit opens it again.")
         if project and project.corpus and project.training:
-            self._show_corpus(project.name, project.corpus, project.training.pieces)
+            self._show_corpus(project.name, project.corpus, project.training)
         elif project:
             self._show_opened_tokenizer(project)
 
@@ -212,12 +213,15 @@ class CorpusPanel(ScrollingColumn):
         controls_grow = is_opened or not (has_words or awaits_words)
         self.column.setStretchFactor(self.controls, 1 if controls_grow else 0)
 
-    def _show_corpus(self, name: str, corpus: Corpus, pieces: PieceCounts) -> None:
+    def _show_corpus(self, name: str, corpus: Corpus, training: Training) -> None:
+        pieces = training.pieces
+        # The words of a table of counts stand for a longer text.
+        size = text_bytes(corpus, training) if corpus.is_count_table else corpus.size
         paths = [str(path) for path in corpus.paths[:_MOST_PATHS_IN_TOOLTIP]]
         if self._typing.draft:
             self.name.setText(name)
         else:
-            self.name.set_choices([f"{name} · {byte_size(corpus.size)}", name])
+            self.name.set_choices([f"{name} · {byte_size(size)}", name])
         self.name.setToolTip(as_tooltip(name, *paths, *corpus.notes))
         distinct = len(pieces.counts)
         self.size_line.setText(counted(distinct, "distinct piece"))

@@ -86,7 +86,7 @@ def _change_in_tokens(before: int, after: int) -> Sentence:
 
 
 def _words_that_split_otherwise(difference: Difference) -> Iterator[Block]:
-    where = "the corpus" if difference.in_corpus else "your text"
+    where = "the corpus" if difference.words_are_of_corpus else "your text"
     count = difference.word_count  # It is None if only the common words were compared.
     if not difference.words:
         kind_of_word = "word" if count == 0 else "common word"

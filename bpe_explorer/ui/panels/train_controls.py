@@ -15,6 +15,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.display import byte_size, counted
 from bpe_explorer.core.training.result import StopReason, Training
+from bpe_explorer.project.corpora.text_size import text_bytes
 from bpe_explorer.ui.actions.typing_actions import TypingActions
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.panels.settings_form import SettingsForm
@@ -224,7 +225,7 @@ class TrainControls(QWidget):
             return "The settings have changed. Press Train to apply them."
         if project.corpus and project.stats:
             tokens = counted(int(project.stats.totals[-1]), "token")
-            return f"{project.corpus.name}: {byte_size(project.corpus.size)}, {tokens}."
+            return f"{project.corpus.name}: {byte_size(text_bytes(project.corpus, project.stats))}, {tokens}."
         return "Attach a corpus to see this tokenizer's chart, counts and word list."
 
     def _problem_in_form(self) -> str:
