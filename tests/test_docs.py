@@ -17,6 +17,7 @@ from support import sample_text, trained
 
 import bpe_explorer
 from bpe_explorer.analysis.forks.rule_list import parse_rules
+from bpe_explorer.compare.conversation_file import conversation_in
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.figures.step_measures import MEASURES
 from bpe_explorer.lessons.facts import FACTS
@@ -248,6 +249,12 @@ def test_installs(sample, tmp_path):
     assert "passed" in run(
         sys.executable, ROOT / "tests/packaging/check_installs.py", way, "--output", tmp_path
     )
+
+
+@each_sample("json", "compare")
+def test_the_chat_request_is_read_whole(sample):
+    request = conversation_in(sample).as_request()
+    assert len(request["messages"]) == 3 and request["tools"] and request["enable_thinking"] is False
 
 
 def test_no_sample_is_left_out():

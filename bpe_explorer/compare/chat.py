@@ -49,7 +49,7 @@ _FIELDS = (
     Field("template_share", "Share", "The share of all the tokens that the template adds", ".1%"),
 )
 _NOTES = Field(
-    "note_count", "Notes", "The number of notes on what was not used. Select the row to read them."
+    "note_count", "Notes", "The number of notes on what was not used. Select the row to read them.", ","
 )
 
 
@@ -142,24 +142,24 @@ def _through_template(row: TokenizerRow, request: Json) -> Job[Chat]:
 def _in_mistrals_format(row: TokenizerRow, chat_format: MistralFormat, request: Json) -> Job[Chat]:
     try:
         stretches, notes = yield from mistral_stretches(chat_format, request)
-        split, is_content = yield from _cut_stretches(row, [each for each in stretches if each.text])
+        split = yield from _cut_stretches(row, [each for each in stretches if each.text])
     except UserError as error:
         raise UserError(
             f"Cannot put this conversation in Mistral's format for {row.name}: {error}."
         ) from None
     if template_of(row.tokenizer, request):
         notes.append(_ABOUT_TEMPLATE_BESIDE)
+    is_content = _tokens_that_touch(_content_spans_of(stretches), utf8.to_text(split.text), split)
     return Chat(split, is_content, Layout.MISTRAL, tuple(notes))
 
 
-def _cut_stretches(row: TokenizerRow, stretches: list[Stretch]) -> Job[tuple[RowSplit, Flags]]:
-    """Cut each stretch by itself, and make each marker one token. Also return which tokens are content."""
+def _cut_stretches(row: TokenizerRow, stretches: list[Stretch]) -> Job[RowSplit]:
+    """Cut each stretch by itself, and make each marker one token."""
     special_ids = {token.content: token.id for token in row.tokenizer.pipeline.added}
     for stretch in stretches:
         if stretch.is_marker and stretch.text not in special_ids:
             raise UserError(f"the tokenizer lacks the special token {stretch.text}")
     is_marker = np.array([stretch.is_marker for stretch in stretches])
-    is_content = np.array([stretch.is_content for stretch in stretches])
 
     texts = Packed.of([utf8.to_bytes(utf8.without_surrogates(stretch.text)) for stretch in stretches])
     starts, ends = texts.bounds[:-1], texts.bounds[1:]
@@ -172,7 +172,19 @@ def _cut_stretches(row: TokenizerRow, stretches: list[Stretch]) -> Job[tuple[Row
         np.insert(spelled.starts[kept], before, starts[is_marker]),
         np.insert(spelled.ends[kept], before, ends[is_marker]),
     )
-    return RowSplit(row, texts.data.tobytes(), True, tokens), is_content[owners_of(tokens.starts, starts)]
+    return RowSplit(row, texts.data.tobytes(), specials=True, tokens=tokens)
+
+
+def _content_spans_of(stretches: list[Stretch]) -> list[ContentSpan]:
+    spans = []
+    start = 0
+    for stretch in stretches:
+        end = start + len(stretch.text)
+        if stretch.is_content:
+            before, after = stretch.frame
+            spans.append(ContentSpan(start + before, end - after))
+        start = end
+    return spans
 
 
 def _tokens_that_touch(spans: list[ContentSpan], text: str, split: RowSplit) -> Flags:

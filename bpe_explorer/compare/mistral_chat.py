@@ -35,6 +35,7 @@ class Stretch(NamedTuple):
     text: str
     is_marker: bool = False
     is_content: bool = False
+    frame: tuple[int, int] = (0, 0)  # how many characters at each end of a content are the format's own
 
 
 def mistral_stretches(chat_format: MistralFormat, request: Json) -> Job[tuple[list[Stretch], list[str]]]:
@@ -163,12 +164,12 @@ class _Writer:
             text = self._text_of([message])
             self._marker("[TOOL_RESULTS]")
             if self._version < 7:
-                result = {"content": _parsed_if_json(text), "call_id": message["tool_call_id"]}
-                text = json.dumps(result, ensure_ascii=False)
-            elif self._version < 13:
-                self._stretches.append(Stretch(message["tool_call_id"]))
-                self._marker("[TOOL_CONTENT]")
-            self._content(text)
+                self._stretches.append(_result_in_json(text, message["tool_call_id"]))
+            else:
+                if self._version < 13:
+                    self._stretches.append(Stretch(message["tool_call_id"]))
+                    self._marker("[TOOL_CONTENT]")
+                self._content(text)
             self._marker("[/TOOL_RESULTS]")
 
     def _text_of(self, messages: list[Json]) -> str:
@@ -222,6 +223,13 @@ def _thought(part: Json) -> list[Stretch]:
     if field(part, "closed", bool, default=True):
         stretches.append(Stretch("[/THINK]", is_marker=True))
     return stretches
+
+
+def _result_in_json(text: str, call_id: str) -> Stretch:
+    before = '{"content": '
+    after = f', "call_id": {json.dumps(call_id, ensure_ascii=False)}}}'
+    content = json.dumps(_parsed_if_json(text), ensure_ascii=False)
+    return Stretch(before + content + after, is_content=True, frame=(len(before), len(after)))
 
 
 def _tool(given: Json) -> Json:

@@ -235,6 +235,9 @@ def test_mistrals_format_tells_content_and_names_what_it_has_no_place_for(tmp_pa
     found = chat(tokenizer, {"messages": [{"role": "user", "content": "ab", "name": "Ann"}], "top_p": 1})
     assert found.is_content.tolist() == [False, False, True, True, False]
     assert found.notes == ('The ids are the same without a message\'s "name" and "top_p".',)
+    assert chat(tokenizer, [QUESTION | {"content": "a"}, CALLING, result()]).is_content.sum() == len(
+        'a"21 C"'
+    )
     for message, cause in [
         ({"role": "tool", "content": "21 C"}, 'needs a "tool_call_id"'),
         ({"role": "critic", "content": "No"}, 'no role "critic"'),

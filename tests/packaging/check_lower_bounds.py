@@ -97,7 +97,7 @@ def use_the_commands(home):
     zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
     (home / "rows.json.zst").write_bytes(zstd.compress(json.dumps(rows).encode()))
     run("train", "rows.parquet", "rows.json.zst", "--preset", "sentencepiece", "-o", "rows.bpex")
-    assert len(json.loads(run("encode", "rows.bpex", "slower", "--json"))["tokens"]) == 1
+    assert len(json.loads(run("encode", "rows.bpex", "lower", "--json"))["tokens"]) == 1
     (home / "tiny.model").write_bytes(tiny_sentencepiece_model())
     assert run("encode", "tiny.model", "a").split() == ["1", "2"]
     (home / "chat.json").write_text('[{"role": "user", "content": "lower"}]')
@@ -111,8 +111,13 @@ def main():
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.inside:
-        use_the_window(options.inside)
         use_the_commands(options.inside)
+        try:
+            use_the_window(options.inside)
+        finally:
+            sys.excepthook = (
+                sys.__excepthook__
+            )  # The window's own hook would keep a failure off the terminal.
         return
 
     with tempfile.TemporaryDirectory() as home:

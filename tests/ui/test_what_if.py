@@ -1,9 +1,10 @@
 from driver import rows_of, said_in
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox, QToolButton
-from support import history
+from PySide6.QtWidgets import QLabel, QMessageBox, QToolButton
+from support import FIVE_WORDS, history
 
+from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.ui.panel_id import PanelId
 
 
@@ -57,6 +58,15 @@ def test_a_merge_is_forced(student):
     dialog = student.press("Alt+Home").choose("Force a Merge…").dialog()
     student.type_in(dialog.rule, "p+a").click(dialog.take)
     assert pairs(student)[:2] == ["p+a", "i+n"]
+
+
+def test_a_table_of_counts_has_the_size_of_its_text(student):
+    table = "".join(f"{word} {count}\n" for word, count in FIVE_WORDS.items())
+    corpus = Corpus("counts", text=table.encode(), is_count_table=True)
+    student.window.state.what_if.train(student.workspace.project.training.settings, corpus)
+    click_button(student.settle(), student.click_tab("Step").panel(PanelId.NEXT_PAIRS), "By hand")
+    labels = student.window.panels.corpus.findChildren(QLabel)
+    assert "counts: 227 bytes, 227 tokens." in [label.text() for label in labels]
 
 
 def test_merges_are_picked_by_hand_from_next_pairs(student):
