@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from references import family_json
-from support import sample_text
 
 from bpe_explorer.analysis.forks.difference import Side, difference_of
 from bpe_explorer.core.base.job import finish
@@ -47,10 +46,10 @@ def test_a_merge_that_makes_an_old_token_does_not_count_towards_the_size(tmp_pat
 def test_llama_is_extended_to_the_size_that_was_asked_for():
     if not (folder := os.environ.get("BPE_EXPLORER_TOKENIZERS")):
         pytest.skip("set BPE_EXPLORER_TOKENIZERS to a folder of real tokenizers to run this")
-    new, _ = extended(
-        finish(open_project(Path(folder, "llama3"))), sample_text("languages"), vocabulary_size=129_256
-    )
-    assert new.tokenizer.size == 129_256
+    # Llama 3 has tokens for these three words, which no merge reaches inside a longer word.
+    llama = finish(open_project(Path(folder, "llama3")))
+    new, _ = extended(llama, " Việtz việcz nhiềuz", vocabulary_size=128_258)
+    assert new.tokenizer.size == 128_258 and new.tokenizer.last_step > llama.tokenizer.last_step + 2
 
 
 def test_gaps_in_the_ids_are_named_with_the_rows_that_they_need(tmp_path):
