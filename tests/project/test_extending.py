@@ -46,9 +46,9 @@ def test_a_merge_that_makes_an_old_token_does_not_count_towards_the_size(tmp_pat
 def test_llama_is_extended_to_the_size_that_was_asked_for():
     if not (folder := os.environ.get("BPE_EXPLORER_TOKENIZERS")):
         pytest.skip("set BPE_EXPLORER_TOKENIZERS to a folder of real tokenizers to run this")
-    # Llama 3 has tokens for these three words, which no merge reaches inside a longer word.
+    # Llama 3 has a token for " Việt", which no merge reaches inside a longer word.
     llama = finish(open_project(Path(folder, "llama3")))
-    new, _ = extended(llama, " Việtz việcz nhiềuz", vocabulary_size=128_258)
+    new, _ = extended(llama, " Việtzz Việtqq Việtxx", vocabulary_size=128_258)
     assert new.tokenizer.size == 128_258 and new.tokenizer.last_step > llama.tokenizer.last_step + 2
 
 
