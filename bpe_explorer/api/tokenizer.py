@@ -114,7 +114,7 @@ class Tokenizer:
         step = self._step(step)
         data = as_bytes(text)
         trace = finish(self._inner.trace(data, specials, step))
-        explainer = explainer_for(self._inner, trace, self._evidence)
+        explainer = explainer_for(self._inner, trace, self._evidence, self._project.original.tokenizer)
         explained = finish(explain(explainer, 0, len(trace.symbols), step))
         remake = partial(self.explain, data, step=step, specials=specials)
         return Explanation(self._project, explained, step, remake)
