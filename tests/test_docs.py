@@ -232,6 +232,7 @@ def test_benchmarks(sample, tmp_path):
     )
     given = {
         "CORPUS…": corpus,
+        "CORPUS": corpus,
         "TOKENIZERS": os.environ["BPE_EXPLORER_TOKENIZERS"],
         ".venv/bin/python": sys.executable,
     }

@@ -91,7 +91,13 @@ def test_characters_that_the_corpus_lacks_are_spoken_of_once(text, said):
         # Step 7 would be w + alk, and step 8 walk + </w>.
         ("walk", 6, "too-rare", "it would be one token in a vocabulary of 20."),
         ("walz", 6, "characters", "“z” is not in the corpus, so it becomes the unknown token"),
-        ("ing", 6, "whole", "“ing</w>” is one token from step 6 on, after 3 merges."),
+        (
+            "ing",
+            6,
+            "whole",
+            "“ing</w>” is one token because its parts were frequent enough to be merged: "
+            "it takes 3 merges, and is whole from step 6 on.",
+        ),
         ("", 6, "empty", "no tokens"),
     ],
 )
@@ -150,12 +156,12 @@ def test_a_word_that_is_cut_and_then_split_further_gets_both_causes():
     assert summary(project, "getUser") == (
         "unseen-word",
         "“getUser” is cut into the pieces “get” “User” before any merge, because a capital after a small "
-        "letter starts a new piece. “User” is not in the corpus, so it got no token of its own, "
-        "and is built from smaller ones.",
+        "letter starts a new piece; then it is split further inside those pieces. "
+        "“User” is not in the corpus, so it got no token of its own, and is built from smaller ones.",
     )
     cause, said = summary(project, "20,4,8")
     assert cause == "pre-tokenizer"
-    assert said.endswith(". “20” has no token of its own, so it is split further.")
+    assert said.endswith("; then “20”, which has no token of its own, is split further.")
     assert summary(project, "1,é,2")[1].endswith("even between the bytes that one character is stored as.")
 
 
@@ -461,3 +467,8 @@ def test_only_a_supermerge_has_a_rank_between_two_pieces():
     first_row, *_, before_last, _ = outcomes(boundless, " a b")
     assert first_row[1] == (None, "CUT")
     assert before_last == [(boundless.step_that_made(boundless.encode(" a b")[0]), "WINS")]
+
+
+def test_every_word_that_is_lost_is_named():
+    cause, said = summary(trained("one two " * 3, "classic", model="wordpiece", pattern=r"\S"), "你好")
+    assert cause == "unknown-word" and "“你” and “好”, so each becomes the unknown token" in said

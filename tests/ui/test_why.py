@@ -73,3 +73,14 @@ def test_a_term_explains_itself_once_and_never_inside_the_users_text(why):
     assert as_read.startswith("A piece is what the pre-tokenizer cuts")
     assert "pre-tokenizer" not in tooltip_at(view, quoted)
     assert "pre-tokenizer" not in tooltip_at(view, text.rindex("piece"))
+
+
+def test_a_leading_vowel_sign_is_shaped_the_same_after_english_as_after_hindi(why):
+    def glyphs_of_token(words_before):
+        why.sentences.say(Sentence.of("{words} {token}", words=words_before, token=Quote("◌ियों")))
+        why.sentences.grab()
+        block = why.sentences.document().firstBlock()
+        runs = block.layout().glyphRuns(block.text().index("◌"), len("◌ियों"))
+        return [run.glyphIndexes() for run in runs]
+
+    assert glyphs_of_token("and") == glyphs_of_token("और") != []

@@ -79,6 +79,12 @@ class BpeExplainer(Explainer):
         closes = int(self.trace.closes[last_gap])
         fired = self.trace.step_fired_at(last_gap)
         template = "{token} is one token from {step} on, after {merges}."
+        is_fork = self.original is not None and self.original is not self.tokenizer
+        if not is_fork:  # In a fork, the user may have forced these merges.
+            template = (
+                "{token} is one token because its parts were frequent enough to be merged: "
+                "it takes {merges}, and is whole from {step} on."
+            )
         if fired > closes:
             template = (
                 "{token} is one token from {step} on, when it enters the vocabulary and lookup takes it. "

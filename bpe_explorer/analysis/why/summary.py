@@ -79,17 +79,12 @@ def summarise(
         group = next(group for group in alike_groups(characters) if group[0].is_unknown == is_text_lost)
         return Summary(Cause.CHARACTERS, about_characters(group))
     if by_cuts >= by_model:
-        summary = _cut(explainer, first, stop, cuts)
-        if inner and summary.cause is Cause.PRE_TOKENIZER and not tokenizer.model.second_pass:
-            further = _about_split_pieces(explainer, first, stop, inner)
-            return Summary(
-                summary.cause, Sentence.of("{cut} {further}", cut=summary.sentence, further=further)
-            )
-        return summary
+        ending = _about_split_pieces(explainer, first, stop, inner) if inner else "."
+        return _cut(explainer, first, stop, cuts, ending)
     summary = yield from _inside_piece(explainer, first, stop, inner, step)
     if by_cuts and not tokenizer.model.second_pass:
         # The sentence is on a piece that the user never typed, so the cut that made it comes first.
-        cut = _cut(explainer, first, stop, cuts).sentence
+        cut = _cut(explainer, first, stop, cuts, "; then it is split further inside those pieces.").sentence
         return Summary(summary.cause, Sentence.of("{cut} {piece}", cut=cut, piece=summary.sentence))
     return summary
 
@@ -109,12 +104,24 @@ def not_there_yet(trace: Trace, first: int, stop: int, now: int, later: int, lat
 def _lost_word(explainer: Explainer, first: int, stop: int) -> Summary | None:
     """Say so if a whole word became the unknown token, as in WordPiece."""
     is_unknown = explainer.tokenizer.model.is_unknown(explainer.trace.symbols[first:stop])
+    reason_by_word: dict[Quote, Sentence] = {}
     for symbol in (first + np.flatnonzero(is_unknown)).tolist():
         if explainer.trace.is_added(symbol):
             continue
         if remark := explainer.remark_on_token(symbol, symbol + 1):
-            return Summary(Cause.UNKNOWN_WORD, remark.sentence)
-    return None
+            word = Quote(visible(explainer.trace.prepared(symbol, symbol + 1), LONGEST_QUOTE))
+            reason_by_word[word] = remark.sentence
+    if not reason_by_word:
+        return None
+    if len(reason_by_word) == 1:
+        (reason,) = reason_by_word.values()
+        return Summary(Cause.UNKNOWN_WORD, reason)
+
+    names: list[Quote | Sentence] = [*list(reason_by_word)[:MOST_PARTS_QUOTED]]
+    if len(reason_by_word) > len(names):
+        names.append(Sentence.of(f"{len(reason_by_word) - len(names):,} more"))
+    template = "The vocabulary has no tokens for {names}, so each becomes the unknown token, and is lost."
+    return Summary(Cause.UNKNOWN_WORD, Sentence.of(template, names=Sentence.listing(names)))
 
 
 def _costly_ban(
@@ -176,8 +183,14 @@ def _count_at_characters(
     return sum(1 for boundary in boundaries if int(trace.places[boundary.gap][0]) in offsets)
 
 
-def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBoundary]) -> Summary:
-    """Name the pieces that the word was cut into, and the rule that made most of the cuts."""
+def _cut(
+    explainer: Explainer,
+    first: int,
+    stop: int,
+    cuts: Sequence[ExplainedBoundary],
+    ending: Sentence | str,
+) -> Summary:
+    """Name the word's pieces, and the rules that made most of the cuts. `ending` closes the sentence."""
     trace = explainer.trace
     for cut in cuts:
         if cut.reason is Reason.SPECIAL:
@@ -186,20 +199,24 @@ def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBo
         return Summary(Cause.PRE_TOKENIZER, cuts[0].sentence)
 
     rules = Counter(rule_of_cut(trace, cut.gap).words for cut in cuts[:_MOST_CUTS_COMPARED])
-    ((commonest_rule, _),) = rules.most_common(1)
+    commonest = [rule for rule, _ in rules.most_common(2)]
+    reasons = commonest[0]
+    if len(commonest) == 2:
+        reasons = Sentence.of("{first}, and {second}", first=commonest[0], second=commonest[1])
     labels = []
     if len(cuts) < MOST_PARTS_QUOTED:
         for start, end in pairwise([first, *(cut.gap for cut in cuts), stop]):
             labels.append(visible(explainer.spelling_of(start, end), LONGEST_QUOTE))
     sentence = Sentence.of(
-        "{word} is cut into {pieces} before {what}, {because} {rule}.",
+        "{word} is cut into {pieces} before {what}, {because} {rules}{ending}",
         word=_quote(trace, first, stop),
         pieces=Sentence(("the pieces ", Tokens(tuple(labels))))
         if labels
         else counted(len(cuts) + 1, "piece"),
         what="any merge" if explainer.tokenizer.model.replays_merges else "any token is chosen",
-        because="because" if len(rules) == 1 else "partly because",
-        rule=commonest_rule,
+        because="because" if len(rules) == len(commonest) else "partly because",
+        rules=reasons,
+        ending=ending,
     )
     return Summary(Cause.PRE_TOKENIZER, sentence)
 
@@ -207,7 +224,7 @@ def _cut(explainer: Explainer, first: int, stop: int, cuts: Sequence[ExplainedBo
 def _about_split_pieces(
     explainer: Explainer, first: int, stop: int, inner: Sequence[ExplainedBoundary]
 ) -> Sentence:
-    """Say briefly which pieces are split further, at these boundaries inside them."""
+    """End a sentence by saying which pieces are split further, at these boundaries inside them."""
     trace = explainer.trace
     pieces: list[tuple[int, int]] = []
     for boundary in inner:
@@ -218,16 +235,18 @@ def _about_split_pieces(
     if any(character_around(trace, boundary.gap) for boundary in inner):
         ending = ", even between the bytes that one character is stored as."
     if len(pieces) > _MOST_SPLIT_PIECES_NAMED:
-        return Sentence.of(f"Then {len(pieces):,} of the pieces are split further{ending}")
+        return Sentence.of(f"; then {len(pieces):,} of the pieces are split further{ending}")
 
     spellings = dict.fromkeys(explainer.spelling_of(*piece) for piece in pieces)
     names = [Quote(visible(spelling, LONGEST_QUOTE)) for spelling in spellings]
     if any(explainer.has_token_for(*piece) for piece in pieces):
-        template = "Then {names} is split further" if len(names) == 1 else "Then {names} are split further"
+        template = (
+            "; then {names} is split further" if len(names) == 1 else "; then {names} are split further"
+        )
     elif len(names) == 1:
-        template = "{names} has no token of its own, so it is split further"
+        template = "; then {names}, which has no token of its own, is split further"
     else:
-        template = "{names} have no tokens of their own, so they are split further"
+        template = "; then {names}, which have no tokens of their own, are split further"
     return Sentence.of(template + ending, names=Sentence.listing(names))
 
 

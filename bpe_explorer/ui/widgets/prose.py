@@ -9,6 +9,7 @@ import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import regex
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
@@ -28,6 +29,7 @@ _LONGEST_PATTERN_SHOWN = 16  # A longer regular expression is hidden behind a li
 # A row of tokens is kept on one line if it is below both of these.
 _MANY_TOKENS = 8
 _MANY_CHARACTERS = 30
+_LEADING_VOWEL_SIGN = regex.compile(r"◌\p{Mc}\p{M}*(?P<letter>\p{Lo})")
 _PAD = "<span class='pad'>&nbsp;</span>"  # Qt's HTML has no padding for a span, so a tiny space stands in.
 _MAY_WRAP_HERE = "&#8203;"  # This is a space of no width.
 
@@ -255,7 +257,17 @@ def _token_html(label: str) -> str:
 
 
 def _quote_html(text: str) -> str:
-    return f"<span class='quote'>{_PAD}{_token_html(text)}{_PAD}</span>"
+    return f"<span class='quote'>{_PAD}{_script_lead_in(text)}{_token_html(text)}{_PAD}</span>"
+
+
+def _script_lead_in(text: str) -> str:
+    """Return an unseen letter to go before a token that starts with a vowel sign, or else "".
+
+    Qt shapes the sign's dotted circle in the script of the words before it. After English, it would draw a
+    Hindi sign on the wrong side of the circle.
+    """
+    match = _LEADING_VOWEL_SIGN.match(text)
+    return f"<span class='unseen'>{match['letter']}</span>" if match else ""
 
 
 def _split_html(labels: tuple[str, ...]) -> str:
@@ -295,4 +307,5 @@ def _style_sheet() -> str:
         .quote, .code {{ background: {colours.chip.name()} }}
         .quote {{ white-space: pre }}
         .pad {{ font-size: 4px }}
+        .unseen {{ font-size: 1px; color: transparent }}
     """
