@@ -30,7 +30,7 @@ FOLDER = Path(__file__).parent
 LIBRARY_SAMPLE = SAMPLES[0]
 LANGUAGES_SAMPLE = SAMPLES[-1]
 LESSON_NUMBER = 4
-STEP_IN_CORPUS = 12
+STEP_IN_CORPUS = 4
 # These are GPT-2's.
 ID_OF_BOOKS = 3835
 ID_OF_SHE = 673
@@ -118,6 +118,7 @@ def picture_fork(window: MainWindow) -> None:
     settle(window)
     window.state.workspace.select(ID_OF_SHE)
     window.places.bring_up(PanelId.STORY)
+    window.places.bring_up(PanelId.WHAT_IF)
     save_window(window, "fork.png")
     window.places.bring_up(PanelId.CHART)
     window.places.bring_up(PanelId.WHY)
