@@ -95,6 +95,12 @@ CASES = [
     ("GPT2", "bytes", {"add_prefix_space": True, "add_eos_token": True, "image_token": "<image>"}),
     ("Qwen2", "bytes", {"add_prefix_space": True, "extra_special_tokens": {"audio_token": "<a>"}}),
     ("Roberta", "bytes", {"cls_token": "<c>", "extra_special_tokens": ["<x>", "<y>"]}),
+    (
+        "Bert",
+        "wordpiece",
+        {"model_specific_special_tokens": {"x_token": "<x>"}, "extra_special_tokens": ["<y>"]},
+    ),
+    ("Bert", "wordpiece", {"model_specific_special_tokens": {"x_token": "<x>"}, "y_token": "<y>"}),
     ("Whisper", "whisper", {}),
     ("Whisper", "whisper", {"language": "German", "task": "translate", "predict_timestamps": True}),
     ("CLIP", "clip", {}),

@@ -18,14 +18,18 @@ def open_tokenizer(path: Path, pattern: str | None) -> Project:
 
     `pattern` says how text is cut, for files that do not.
     """
+    project = open_without_notes(path, pattern)
+    say(*project.tokenizer.details.notes)
+    return project
+
+
+def open_without_notes(path: Path, pattern: str | None) -> Project:
     try:
-        project = run_job(open_project(path, pattern))
+        return run_job(open_project(path, pattern))
     except PatternNeeded as error:
         raise UserError(
             f"{error} Give --pattern: a regular expression, or one of {', '.join(ALTERNATIVES)}."
         ) from None
-    say(*project.tokenizer.details.notes)
-    return project
 
 
 def read_input(argument: str | None, file: Path | None, name: str) -> bytes:

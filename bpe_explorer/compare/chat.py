@@ -17,12 +17,13 @@ from bpe_explorer.compare.mistral_chat import Stretch, mistral_stretches
 from bpe_explorer.compare.pricing import CONTEXT_SHARE, COST, Terms
 from bpe_explorer.compare.rows import RowSplit, TokenizerRow, split_by
 from bpe_explorer.compare.sheet import TOKENS, WAY, CellValue, Field, Sheet, share
-from bpe_explorer.compare.template_chat import CHATML, render_chat, template_of
+from bpe_explorer.compare.template_chat import CHATML, notes_on_choice, render_chat, template_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Packed, bounds_of, owners_of
 from bpe_explorer.core.encoding.offsets import PlacedTokens
+from bpe_explorer.formats.hub_snapshot import EFFECT_OF_GAPS
 from bpe_explorer.formats.json_fields import Json
 from bpe_explorer.formats.tekken import MistralFormat, mistral_format_of
 
@@ -135,6 +136,10 @@ def _through_template(row: TokenizerRow, request: Json) -> Job[Chat]:
     except UserError as error:
         raise UserError(f"The chat template of {row.name} {str(error).rstrip('.')}.") from None
     split = yield from split_by(row, utf8.to_bytes(text), specials=True)
+    notes = notes_on_choice(row.tokenizer, request) + notes
+    if not template:
+        # The model may have a template in a file that was never downloaded.
+        notes = [note for note in row.tokenizer.details.notes if EFFECT_OF_GAPS in note] + notes
     layout = Layout.TEMPLATE if template else Layout.CHATML
     return Chat(split, _tokens_that_touch(spans, text, split), layout, tuple(notes))
 

@@ -20,7 +20,14 @@ from typing import Any, NamedTuple
 import regex
 
 from bpe_explorer.compare.conversation import ROLES, check_nesting, continues_last_message
-from bpe_explorer.compare.unused_input import MOST_TRIALS, given_keys, listed, notes_on_keys, quoted
+from bpe_explorer.compare.unused_input import (
+    MOST_TRIALS,
+    given_keys,
+    listed,
+    notes_on_keys,
+    other_keys_in,
+    quoted,
+)
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.formats.json_fields import Json, field, typed
@@ -56,10 +63,19 @@ def mistral_stretches(chat_format: MistralFormat, request: Json) -> Job[tuple[li
                 unused.append(key)
         except UserError:
             continue  # The format cannot do without this key.
-    notes = notes_on_keys(unused, untried=keys[MOST_TRIALS:])
+    notes = notes_on_keys([*unused, *_unwritten_keys(request)], untried=keys[MOST_TRIALS:])
     if writer.has_invalid_call_id:
         notes.append("Mistral's library would refuse this, as a tool call's id must be 9 letters or digits.")
     return stretches, notes
+
+
+def _unwritten_keys(request: Json) -> list[str]:
+    """Name the keys inside the tools and the calls that `_tool` and `_call` pass over."""
+    names = other_keys_in(request.get("tools"), "a tool's", ("type",), ("name", "description", "parameters"))
+    for message in request["messages"]:
+        calls = message.get("tool_calls")
+        names += other_keys_in(calls, "a tool call's", ("type", "id"), ("name", "arguments"))
+    return list(dict.fromkeys(names))
 
 
 class _Writer:

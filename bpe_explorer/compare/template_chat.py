@@ -16,13 +16,14 @@ from bpe_explorer.compare.unused_input import (
     given_keys,
     listed,
     notes_on_keys,
+    quoted,
 )
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.json_fields import Json
-from bpe_explorer.formats.settings_files import content_of
+from bpe_explorer.formats.settings_files import content_of, model_specific_tokens
 
 CHATML = (
     "{% for each in messages %}"
@@ -32,6 +33,7 @@ CHATML = (
 )
 # This marks the end of a message that the model is to go on with. The space shows whether it was trimmed.
 _END_MARK = "\ue002 "
+_CHOOSING_KEYS = ("tools", "chat_template")
 _ABOUT_PLAIN_CONTENTS = (
     "The template fails on these messages as they are, as it would in transformers. So it was given each "
     'content as one plain text, and "" for null.'
@@ -51,19 +53,38 @@ class RenderedChat(NamedTuple):
 
 
 def template_of(tokenizer: Tokenizer, request: Json) -> str | None:
-    """Return the tokenizer's chat template for this request, or None if it has none.
+    """Return the tokenizer's chat template for this request, or None if it has none."""
+    templates = _templates_by_name(tokenizer)
+    template = templates.get(_wanted_name(templates, request), next(iter(templates.values()), None))
+    if isinstance(template, str) and template:
+        return template
+    return None
 
-    A config may name several. Then "tool_use" is taken if there are tools, or else "default", or the first.
-    """
+
+def notes_on_choice(tokenizer: Tokenizer, request: Json) -> list[str]:
+    """Say so if the first template stands in for a default one that the tokenizer lacks."""
+    templates = _templates_by_name(tokenizer)
+    if not templates or _wanted_name(templates, request) in templates:
+        return []
+    first = quoted(next(iter(templates)))
+    return [f"It has no default template, so transformers would refuse this. Here {first} is used."]
+
+
+def _templates_by_name(tokenizer: Tokenizer) -> Json:
     given = tokenizer.details.config.get("chat_template")
     if isinstance(given, list):
-        given = {str(entry.get("name")): entry.get("template") for entry in given if isinstance(entry, dict)}
-    if isinstance(given, dict) and given:
-        name = "tool_use" if request.get("tools") is not None and "tool_use" in given else "default"
-        given = given.get(name, next(iter(given.values())))
-    if isinstance(given, str) and given:
-        return given
-    return None
+        return {str(entry.get("name")): entry.get("template") for entry in given if isinstance(entry, dict)}
+    return given if isinstance(given, dict) else {"default": given}
+
+
+def _wanted_name(templates: Json, request: Json) -> str:
+    """Return the name that the request gives, or else "tool_use" if it has tools, or else "default"."""
+    asked = request.get("chat_template")
+    if isinstance(asked, str) and asked in templates:
+        return asked
+    if request.get("tools") is not None and "tool_use" in templates:
+        return "tool_use"
+    return "default"
 
 
 def render_chat(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedChat]:
@@ -97,7 +118,13 @@ def render_chat(tokenizer: Tokenizer, template: str, request: Json) -> Job[Rende
 
 
 def _render(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedChat]:
-    keys = given_keys(request)
+    # A key that chooses the template is used, whatever that template does with it.
+    chosen = template_of(tokenizer, request)
+    keys = [
+        key
+        for key in given_keys(request)
+        if key.name not in _CHOOSING_KEYS or template_of(tokenizer, key.removed_from(request)) == chosen
+    ]
     # A template can reach an argument only by its name, so most arguments need no trial.
     unused = [key for key in keys if not key.is_of_messages and not _may_use(template, key.name)]
     in_doubt = [key for key in keys if key.is_of_messages or _may_use(template, key.name)]
@@ -159,6 +186,7 @@ def _as_transformers_passes(message: Json) -> Json:
 def _special_tokens(tokenizer: Tokenizer) -> dict[str, str]:
     """Return the special tokens that the config names, such as {"bos_token": "<s>"}."""
     settings = dict(tokenizer.details.config)
+    settings.update(model_specific_tokens(settings))
     extra = settings.get("extra_special_tokens")
     if isinstance(extra, dict):
         settings.update(extra)

@@ -4,7 +4,7 @@ It does so by trial. The request is laid out again without one of its keys, and 
 that key made no difference.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bpe_explorer.core.base import utf8
@@ -45,7 +45,7 @@ def given_keys(request: Json) -> list[GivenKey]:
     return list(dict.fromkeys(keys))
 
 
-def notes_on_keys(unused: list[GivenKey], untried: list[GivenKey]) -> list[str]:
+def notes_on_keys(unused: Sequence[GivenKey | str], untried: list[GivenKey]) -> list[str]:
     """Return the sentences that name the keys that made no difference, and those that had no trial."""
     notes = []
     if unused:
@@ -53,6 +53,16 @@ def notes_on_keys(unused: list[GivenKey], untried: list[GivenKey]) -> list[str]:
     if untried:
         notes.append(f"It was not checked whether the ids depend on {listed(untried)}.")
     return notes
+
+
+def other_keys_in(entries: object, whose: str, outer: tuple[str, ...], inner: tuple[str, ...]) -> list[str]:
+    """Name the keys of tools or calls beyond the `outer` ones, and of their functions beyond the `inner`."""
+    names: list[str] = []
+    for entry in entries if isinstance(entries, list) else []:
+        if isinstance(entry, dict) and isinstance(entry.get("function"), dict):
+            names += _filled_keys(entry, but_for=("function", *outer))
+            names += _filled_keys(entry["function"], but_for=inner)
+    return [f"{whose} {quoted(name)}" for name in names]
 
 
 def quoted(name: str) -> str:

@@ -12,7 +12,14 @@ from bpe_explorer.formats.file_head import HEAD_BYTES, FileHead
 from bpe_explorer.formats.file_text import as_utf8
 from bpe_explorer.formats.gzipped import is_gzip, unpacked
 from bpe_explorer.formats.model_folder import MAIN_FILES
-from bpe_explorer.formats.source import MAIN, SETTINGS_FILES, TokenizerSource
+from bpe_explorer.formats.source import (
+    CHAT_TEMPLATE,
+    MAIN,
+    SETTINGS_FILES,
+    TEMPLATES_FOLDER,
+    TokenizerSource,
+    is_named_template,
+)
 from bpe_explorer.formats.table import SUBWORD_NMT, VOCAB_AND_MERGES, FormatRow
 
 _MEBIBYTE = 1 << 20
@@ -66,6 +73,12 @@ def _files_beside(main: Path, row: FormatRow) -> dict[str, Path]:
     else:
         # Settings belong to the file with a usual name, and not to whatever else is in their folder.
         candidates = {}
+    if CHAT_TEMPLATE in candidates:
+        for file in sorted(main.parent.glob(f"{TEMPLATES_FOLDER}/*")):
+            part = f"{TEMPLATES_FOLDER}/{file.name}"
+            # A project could not save a name that is no valid Unicode.
+            if is_named_template(part) and part.isprintable():
+                candidates[part] = file
     return {part: file for part, file in candidates.items() if file.is_file()}
 
 

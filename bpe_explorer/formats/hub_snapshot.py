@@ -17,6 +17,7 @@ _BEST_MAIN_FILE = "tokenizer.json"
 _SHOWN_DIGITS = 7  # of a commit
 _LONGEST_REF = 100  # in bytes
 MAIN_REVISION = "main"
+EFFECT_OF_GAPS = "its chat template, special tokens or ids may be missing or wrong"
 
 
 def folder_name_of(model: str) -> str:
@@ -87,10 +88,7 @@ class CachedFile:
         missing = [name for name in self.unasked_files if name == CONFIG or name.endswith((MERGES, ".bpe"))]
         if not missing:
             return ""
-        return (
-            f"The cache lacks this model's {' and '.join(missing)}, "
-            "so its chat template, special tokens or ids may be missing or wrong."
-        )
+        return f"The cache lacks this model's {' and '.join(missing)}, so {EFFECT_OF_GAPS}."
 
     def mark_as_absent(self, name: str) -> None:
         """Record, as Hugging Face's libraries do, that the model has no such file beside this one."""

@@ -11,6 +11,19 @@ from bpe_explorer.formats.table import FORMATS
 from bpe_explorer.formats.vocab_and_merges import MERGES_NAME_FOR
 
 _MOST_CONFIG_BYTES = 16 << 20
+_TEKKEN = "tekken.json"
+# For these values of "model_type", transformers hands a tekken.json to Mistral's own library.
+MISTRAL_TYPES = (
+    "ministral",
+    "ministral3",
+    "mistral",
+    "mistral3",
+    "mistral_large4",
+    "mixtral",
+    "pixtral",
+    "voxtral",
+    "voxtral_realtime",
+)
 
 
 def _main_file_names() -> tuple[str, ...]:
@@ -50,6 +63,23 @@ def other_ggufs_beside(main: Path) -> list[Path]:
     if main.suffix != ".gguf":
         return []
     return [path for path in sorted(main.parent.glob("[!.]*.gguf")) if path != main and holds_tokenizer(path)]
+
+
+def notes_on_tekken(main: Path, source: TokenizerSource, is_folder: bool) -> list[str]:
+    """Say so if transformers would read this file's folder with Mistral's library, and give other ids."""
+    try:
+        model_type = source.json(MODEL_CONFIG).get("model_type")
+    except UserError:
+        return []  # A damaged config gets a note of its own.
+    if model_type not in MISTRAL_TYPES or not main.with_name(_TEKKEN).is_file():
+        return []
+    note = (
+        "If mistral-common is installed, transformers reads the folder's tekken.json with "
+        "MistralCommonBackend, which takes special tokens in a text as plain text."
+    )
+    if main.name != _TEKKEN:
+        return [f"{note} For its ids, open that file, and switch special tokens off."]
+    return [f"{note} Switch them off for its ids."] if is_folder else []
 
 
 def stands_for_model(path: Path) -> bool:

@@ -37,7 +37,7 @@ def read_tokenizer(source: TokenizerSource) -> Job[Tokenizer]:
     details = tokenizer.details
     # A reader may have named the variety, as in "tiktoken ranks (cl100k_base)".
     format_in_words = f"{row.name} ({details.format})" if details.format else row.name
-    details = replace(details, format=format_in_words)
+    details = replace(details, format=format_in_words, notes=(*source.notes, *details.notes))
     return replace(tokenizer, details=details)
 
 

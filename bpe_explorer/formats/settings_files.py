@@ -61,6 +61,20 @@ def named_specials(config: Json) -> set[str]:
     return {content_of(token) for token in tokens if content_of(token)}
 
 
+def model_specific_tokens(config: Json) -> Json:
+    """Return the "model_specific_special_tokens" by their roles, such as "image_token".
+
+    Transformers drops them all if the config gives such a role in any other way.
+    """
+    for key, value in config.items():
+        if key.endswith("_token") and key not in ROLES and isinstance(value, str):
+            return {}
+        if key == "extra_special_tokens" and isinstance(value, dict) and value:
+            return {}
+    tokens = config.get("model_specific_special_tokens")
+    return tokens if isinstance(tokens, dict) else {}
+
+
 def listed_tokens(source: TokenizerSource) -> list[AddedToken]:
     """Return the added tokens that the settings list with their ids."""
     config = source.config

@@ -5,6 +5,7 @@ A project keeps these bytes, and is opened by reading them again.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from bpe_explorer.core.base.errors import UserError
@@ -21,12 +22,19 @@ CONFIG = "tokenizer_config.json"
 SPECIALS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 CHAT_TEMPLATE = "chat_template.jinja"
+TEMPLATES_FOLDER = "additional_chat_templates"  # each template in it is a part, under its path
 
 # The library transformers saves these beside a tokenizer. The last may be the only one that names its class.
 SETTINGS_FILES = (CONFIG, SPECIALS_MAP, ADDED_TOKENS, CHAT_TEMPLATE, MODEL_CONFIG)
 
 # The bytes of each file, under the name of its part.
 Parts: TypeAlias = dict[str, bytes]
+
+
+def is_named_template(part: str) -> bool:
+    """Return whether a path in a model's folder is one such as additional_chat_templates/tool_use.jinja."""
+    folder, _, name = part.partition("/")
+    return folder == TEMPLATES_FOLDER and name.endswith(".jinja") and "/" not in name and name[0] != "."
 
 
 class PatternNeeded(UserError):
@@ -44,6 +52,7 @@ class TokenizerSource:
     # Projects from before classes were followed have this false, which keeps the ids that they had.
     follows_class: bool = False
     main_name: str = ""  # what the main file was called on disk
+    notes: tuple[str, ...] = ()  # on what else was in its folder, or was missing, when it was opened
 
     @property
     def is_from_older_project(self) -> bool:
@@ -52,7 +61,7 @@ class TokenizerSource:
 
     @property
     def has_settings(self) -> bool:
-        return any(part in self.parts for part in SETTINGS_FILES)
+        return any(part in SETTINGS_FILES or is_named_template(part) for part in self.parts)
 
     def json(self, part: str, called: str = "") -> Json:
         """Return the object in a small JSON part, or an empty one if there is no such part.
@@ -75,9 +84,20 @@ class TokenizerSource:
         elif "added_tokens_decoder" not in config:
             # Only beside an older config is the map read, and then it has the last word.
             config |= self.json(SPECIALS_MAP)
-        if CHAT_TEMPLATE in self.parts:
-            config["chat_template"] = self.parts[CHAT_TEMPLATE].decode(errors="replace")
+        # Templates in files take the place of all those in the config.
+        templates = self._templates_in_files()
+        if list(templates) == ["default"]:
+            config["chat_template"] = templates["default"]
+        elif templates:
+            config["chat_template"] = [{"name": name, "template": text} for name, text in templates.items()]
         return config
+
+    def _templates_in_files(self) -> dict[str, str]:
+        """Return each chat template that has a file of its own, under its name."""
+        parts = {"default": CHAT_TEMPLATE} if CHAT_TEMPLATE in self.parts else {}
+        for part in sorted(filter(is_named_template, self.parts)):
+            parts[PurePosixPath(part).stem] = part
+        return {name: self.parts[part].decode(errors="replace") for name, part in parts.items()}
 
     def lines(self, part: str) -> list[bytes]:
         """Return the lines of a part, whatever its line ends, without the empty lines at its end."""

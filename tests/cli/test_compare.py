@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from references import family_json
 from support import FIVE_WORDS, lines_of
 
 
@@ -185,3 +186,12 @@ def test_a_chat_names_what_it_did_not_use(folder):
     done = run(folder, "compare word.bpex --chat request.json --json")
     note = 'The ids are the same without "temperature".'
     assert json.loads(done.stdout)[0]["notes"] == [note] and note in done.stderr
+
+
+def test_a_note_on_a_tokenizer_begins_with_its_name(tmp_path):
+    for name in ("plain", "odd"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "tokenizer.json").write_bytes(family_json("llama3"))
+    (tmp_path / "odd/tokenizer_config.json").write_text('{"tokenizer_class": "OddTokenizer"}')
+    (note,) = run(tmp_path, "compare plain odd --text a").stderr.splitlines()
+    assert note.startswith("odd: Its config names the class 'OddTokenizer'")

@@ -11,6 +11,7 @@ import pytest
 from mistral_common.protocol.instruct.request import ChatCompletionRequest
 from mistral_common.protocol.instruct.validator import ValidationMode
 from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+from model_files import write_snapshot
 from references import family_json
 from support import loaded, trained
 from transformers import AutoTokenizer
@@ -20,6 +21,8 @@ from bpe_explorer.compare.chat import chat_under
 from bpe_explorer.compare.conversation_file import conversation_in
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
+from bpe_explorer.project.bpex.project_file import write_project
+from bpe_explorer.project.files.opening import open_project
 
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string", "description": "A city"}}}
 TOOLS = [
@@ -270,3 +273,60 @@ def test_a_damaged_request_is_counted_or_refused_in_plain_words(tmp_path):
             assert str(error).isprintable()
             refused += 1
     assert 30 < refused < 270
+
+
+def through_a_project(path, tmp_path):
+    with (tmp_path / "saved.bpex").open("wb") as stream:
+        finish(write_project(finish(open_project(path)), stream))
+    return loaded(tmp_path / "saved.bpex")
+
+
+def test_templates_in_their_own_folder_are_chosen_as_in_transformers(tmp_path):
+    (tmp_path / "tokenizer.json").write_bytes(family_json("llama3"))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    theirs = AutoTokenizer.from_pretrained(tmp_path)
+    names = ("default", "tool_use", "rag")
+    theirs.chat_template = {name: name + "{{ messages[0].content }}" for name in names}
+    folder = tmp_path / "model"
+    theirs.save_pretrained(folder)
+    theirs = AutoTokenizer.from_pretrained(folder)
+    for ours in (loaded(folder), loaded(folder / "tokenizer.json"), through_a_project(folder, tmp_path)):
+        for more in ({}, {"tools": TOOLS}, {"chat_template": "rag"}):
+            request = {"messages": [QUESTION], **more}
+            found = chat(ours, request)
+            assert (ids_of(found), found.notes) == (transformers_ids(theirs, request), ())
+
+    (folder / "chat_template.jinja").unlink()
+    with pytest.raises(ValueError, match="no default"):
+        transformers_ids(AutoTokenizer.from_pretrained(folder), {"messages": [QUESTION]})
+    assert 'would refuse this. Here "rag" is used' in chat(loaded(folder), [QUESTION]).notes[0]
+
+
+def test_a_project_and_its_chat_keep_the_note_on_a_partly_filled_cache(tmp_path):
+    write_snapshot(tmp_path, "lab/small", {"tokenizer.json": family_json("llama3")})
+    folder = tmp_path / "models--lab--small"
+    reopened = through_a_project(folder, tmp_path)
+    assert reopened.details.notes == loaded(folder).details.notes
+    assert "lacks this model's tokenizer_config.json" in chat(reopened, [QUESTION]).notes[0]
+
+
+def test_a_folder_that_transformers_gives_to_mistrals_library_has_a_note(tmp_path):
+    file = tiny_tekken(tmp_path, 7).rename(tmp_path / "tekken.json")
+    (tmp_path / "config.json").write_text('{"model_type": "mistral"}')
+    ours, theirs = loaded(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
+    assert ours.encode("<s>a", specials=True, template=True).tolist() != theirs.encode("<s>a")
+    assert ours.encode("<s>a", specials=False, template=True).tolist() == theirs.encode("<s>a")
+    assert "Switch them off" in through_a_project(tmp_path, tmp_path).details.notes[0]
+    assert loaded(file).details.notes == ()
+    (tmp_path / "tokenizer.json").write_bytes(family_json("llama3"))
+    assert "open that file" in loaded(tmp_path).details.notes[0]
+
+
+def test_mistrals_format_names_the_keys_that_it_drops_from_tools_and_calls(tmp_path):
+    tokenizer = loaded(tiny_tekken(tmp_path, 7))
+    plain = {"messages": [QUESTION, CALLING, result()], "tools": TOOLS}
+    tool = TOOLS[0] | {"function": TOOLS[0]["function"] | {"examples": ["a"]}}
+    calling = CALLING | {"tool_calls": [call() | {"index": 0}]}
+    found = chat(tokenizer, {"messages": [QUESTION, calling, result()], "tools": [tool]})
+    assert ids_of(found) == ids_of(chat(tokenizer, plain))
+    assert found.notes == ('The ids are the same without a tool\'s "examples" and a tool call\'s "index".',)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import transformers
 from class_folders import CASES, Transformers, config_of, files_of, write_folder
 from references import HuggingFace, SentencePiece, assert_same, family_json, generated_texts
 from support import RELEASED, loaded
@@ -18,6 +19,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.classes.model_types import class_for, overrules_config
 from bpe_explorer.formats.classes.table import CLASSES, GENERAL
+from bpe_explorer.formats.model_folder import MISTRAL_TYPES
 from bpe_explorer.project.files.opening import open_project
 
 AWKWARD = "  The ``Café''  cafe\u0301 ﬁ½ 12345  6 東京 sea<sep>!\tI'LL\n\n x\u200b\xa0▁ <|endoftext|> <s>a  "
@@ -266,3 +268,29 @@ def test_mistral_without_legacy_adds_no_space_after_a_special_token(file, publis
     assert loaded(tmp_path).encode("<s>a", specials=True).tolist() == [1, 28708]
     # A tokenizer.json keeps its own template, whatever add_bos_token says.
     assert ids_of(tmp_path, "<s>a") == Transformers(tmp_path).encode("<s>a", True, True)
+
+
+def test_each_class_has_the_name_under_which_transformers_seeks_its_sentencepiece_model():
+    for name, row in CLASSES.items():
+        if row.model.get("type") == "Unigram" or name in ("Llama", "CodeLlama", "Gemma", "Nllb"):
+            sought = getattr(transformers, f"{name}Tokenizer").vocab_files_names
+            assert row.sentencepiece_name == sought.get("vocab_file", "tokenizer.model"), name
+
+
+@pytest.mark.parametrize(
+    ("kind", "config", "note"),
+    [
+        ("sentencepiece.bpe.model", config_of("XGLM"), "does not look for 'sentencepiece.bpe.model'"),
+        ("spiece.model", config_of("XLMRoberta"), "does not look for 'spiece.model'"),
+        ("nllb", config_of("Nllb", pad_token="</s>", extra_special_tokens=["eng_Latn"]), "two of the roles"),
+    ],
+)
+def test_a_sentencepiece_model_that_transformers_garbles_has_a_note(kind, config, note, tmp_path):
+    write_folder(tmp_path, files_of(kind), config)
+    assert ids_of(tmp_path, AWKWARD) != Transformers(tmp_path).encode(AWKWARD, True, True)
+    assert note in notes_of(tmp_path)
+
+
+def test_the_types_for_mistrals_library_are_those_of_transformers():
+    names = tokenization_auto.TOKENIZER_MAPPING_NAMES
+    assert set(MISTRAL_TYPES) == {key for key, name in names.items() if name == "MistralCommonBackend"}

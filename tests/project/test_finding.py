@@ -196,3 +196,17 @@ def test_any_other_address_is_refused_in_plain_text(typed):
     with pytest.raises(UserError) as refusal:
         read_address(typed)
     assert str(refusal.value).isprintable()
+
+
+@pytest.mark.parametrize("folder", ["", "tokenizer/"])
+def test_a_download_fetches_the_templates_in_their_own_folder(hub, folder):
+    files = {
+        "tokenizer.json": family_json("llama3"),
+        "chat_template.jinja": b"plain",
+        "additional_chat_templates/tool_use.jinja": b"tools",
+        "additional_chat_templates/README.md": b"words",
+    }
+    hub.models["lab/tools"] = {folder + name: data for name, data in files.items()}
+    config = finish(open_project(finish(download("lab/tools")))).tokenizer.details.config
+    assert [each["template"] for each in config["chat_template"]] == ["plain", "tools"]
+    assert not any("README" in path for path in hub.asked)

@@ -152,7 +152,8 @@ def compare_chats(options: Namespace, priced_rows: list[PricedRow]) -> Answer:
             ids = chat.split.tokens.ids.tolist()
             extras.append({"text": utf8.to_text(chat.split.text), "ids": ids, "notes": list(chat.notes)})
             for note in chat.notes:
-                say(f"{row.name}: {note}")
+                if note not in row.tokenizer.details.notes:  # Those were printed as it was opened.
+                    say(f"{row.name}: {note}")
             if chat.is_assumed and not options.json:
                 say(f"{row.name}: {ABOUT_CHATML}")
     return Answer(chats_sheet(chats), extras, failures)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from bpe_explorer.cli.inputs import open_tokenizer
+from bpe_explorer.cli.inputs import open_without_notes
 from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.compare.next_byte import NextByteModel
 from bpe_explorer.compare.pricing import Terms
@@ -39,17 +39,22 @@ class PricedRow(NamedTuple):
 
 
 def open_tokenizers(options: Namespace) -> list[Project]:
-    return [_open(path, options.pattern) for path in options.tokenizers]
+    """Open each tokenizer, and print any notes on it after its name in the table."""
+    projects = []
+    for path in options.tokenizers:
+        project = _open(path, options.pattern)
+        for note in project.tokenizer.details.notes:
+            say(f"{path}: {note}")
+        projects.append(project)
+    return projects
 
 
 def _open(path: Path, pattern: str | None) -> Project:
     """Open one tokenizer. It is given the pattern only if its files have none."""
     if pattern:
         with suppress(PatternNeeded):
-            project = run_job(open_project(path))
-            say(*project.tokenizer.details.notes)
-            return project
-    return open_tokenizer(path, pattern)
+            return run_job(open_project(path))
+    return open_without_notes(path, pattern)
 
 
 def rows_from(options: Namespace, projects: list[Project]) -> list[PricedRow]:

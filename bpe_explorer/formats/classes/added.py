@@ -10,7 +10,7 @@ from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.formats.classes.settings import ClassSettings
 from bpe_explorer.formats.classes.table import GENERAL, ClassRow
 from bpe_explorer.formats.json_fields import Json
-from bpe_explorer.formats.settings_files import added_token, content_of, listed_tokens
+from bpe_explorer.formats.settings_files import added_token, content_of, listed_tokens, model_specific_tokens
 from bpe_explorer.formats.source import CONFIG, SPECIALS_MAP, TokenizerSource
 from bpe_explorer.formats.token_ids import checked_ids, quoted
 
@@ -36,6 +36,8 @@ def wanted_tokens(
         tokens[listed[token_id].content] = listed[token_id]
 
     with_roles = _entries_with_roles(row, settings)
+    if not source.is_from_older_project:
+        with_roles += model_specific_tokens(settings.given).values()
     entries = with_roles + _entries_without_roles(source, row, settings, list(in_sentencepiece))
     entries = [entry for entry in entries if content_of(entry)]
     # If a token is given twice with other options, the later has its way. Plain text differs from any object.

@@ -55,6 +55,11 @@ def nllb(settings: ClassSettings, tokens: Scored) -> Scored:
     return first + [(name, score) for name, score in tokens if name not in taken]
 
 
+def nllb_repeats_a_token(settings: ClassSettings) -> bool:
+    """Return whether one token has two of the first four roles, which upsets transformers' numbering."""
+    return len(set(_with_roles(settings, *_FAIRSEQ_ROLES))) < len(_FAIRSEQ_ROLES)
+
+
 def camembert(settings: ClassSettings, tokens: Scored) -> Scored:
     first = _scored("<s>NOTUSED") + _with_roles(settings, "pad_token")
     first += _scored("</s>NOTUSED") + _with_roles(settings, "unk_token")

@@ -9,7 +9,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats import table as formats
 from bpe_explorer.formats import vocab_and_merges, vocab_txt
-from bpe_explorer.formats.classes import from_sentencepiece, unfollowed
+from bpe_explorer.formats.classes import from_sentencepiece, numbering, unfollowed
 from bpe_explorer.formats.classes.added import tokens_in_settings, wanted_tokens
 from bpe_explorer.formats.classes.choice import ChosenClass, chosen_class
 from bpe_explorer.formats.classes.comparing import gives_same_ids
@@ -133,7 +133,25 @@ def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tok
     if row is GENERAL and file.spacing.adds_space:
         listed = {token.content for token in tokens_in_settings(source)}
         wanted = [replace(token, normalized=False) if token.content in listed else token for token in wanted]
-    return (yield from assemble_contents(rebuilt(files, row, settings, wanted)))
+    tokenizer = yield from assemble_contents(rebuilt(files, row, settings, wanted))
+    return with_notes(tokenizer, _notes_on_conversion(source, chosen, settings))
+
+
+def _notes_on_conversion(source: TokenizerSource, chosen: ChosenClass, settings: ClassSettings) -> list[str]:
+    """Say where transformers makes no sound tokenizer of a SentencePiece model, and so is not followed."""
+    notes = []
+    names_sought = (chosen.row.sentencepiece_name, "tokenizer.model")
+    if source.main_name and source.main_name not in names_sought:
+        notes.append(
+            f"Transformers does not look for {source.main_name!r} for {chosen.name}, so it gives no true ids "
+            "for this folder. Here that file is read, and the ids may not be the model's."
+        )
+    if chosen.row.renumber is numbering.nllb and numbering.nllb_repeats_a_token(settings):
+        notes.append(
+            "Its config gives one token two of the roles bos, pad, eos and unk. Transformers then gives two "
+            "tokens one id, which is not followed here, so the ids may not be the model's."
+        )
+    return notes
 
 
 def _read_vocab_and_merges(source: TokenizerSource, chosen: ChosenClass) -> Job[Tokenizer]:

@@ -35,6 +35,8 @@ class ClassRow:
     # Such a class does not use the library tokenizers. It reads no tokenizer.json, believes the ids that the
     # settings give to added tokens, and looks for those before it normalises.
     is_plain_python: bool = False
+    # Transformers finds a SentencePiece model under this name, or as tokenizer.model.
+    sentencepiece_name: str = "tokenizer.model"
     needs_tokenizer_json: bool = False  # transformers finds no tokens in its other files
     has_ids_in_vocab_json: bool = False  # SentencePiece finds the tokens, and a vocab.json numbers them
 
@@ -52,6 +54,9 @@ _ROBERTA_TOKENS = _FAIRSEQ_TOKENS | _roles(mask="<mask>")
 _BERT_TOKENS = _roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]")
 _DEBERTA_TOKENS = _BERT_TOKENS | _roles(bos="[CLS]", eos="[SEP]")
 _TAKES_SPACE_BEFORE = {"lstrip": True}
+
+_SPIECE = "spiece.model"
+_FAIRSEQ_FILE = "sentencepiece.bpe.model"
 
 _BPE = {"type": "BPE"}
 _BPE_WITH_BYTES = {"type": "BPE", "byte_fallback": True, "fuse_unk": True}
@@ -79,6 +84,7 @@ _QWEN2 = ClassRow(
 _T5 = ClassRow(
     model={"type": "Unigram", "unk_id": 2},
     sections=pipelines.t5,
+    sentencepiece_name=_SPIECE,
     defaults=_T5_TOKENS,
     template=_ONLY_EOS,
     renumber=numbering.t5,
@@ -151,6 +157,7 @@ CLASSES = {
         defaults=_roles(bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>", mask="<mask>"),
     ),
     "Nllb": ClassRow(
+        sentencepiece_name=_FAIRSEQ_FILE,
         model={"type": "BPE", "fuse_unk": True, "unk_token": True},
         sections=pipelines.nllb,
         defaults=_ROBERTA_TOKENS,
@@ -161,6 +168,7 @@ CLASSES = {
     # Unigram.
     "T5": _T5,
     "XLMRoberta": ClassRow(
+        sentencepiece_name=_FAIRSEQ_FILE,
         model=_FAIRSEQ_UNIGRAM,
         sections=pipelines.xlm_roberta,
         defaults=_ROBERTA_TOKENS,
@@ -168,6 +176,7 @@ CLASSES = {
         renumber=numbering.xlm_roberta,
     ),
     "Camembert": ClassRow(
+        sentencepiece_name=_FAIRSEQ_FILE,
         model=_UNIGRAM,
         sections=pipelines.xlm_roberta,
         defaults=_ROBERTA_TOKENS,
@@ -177,6 +186,7 @@ CLASSES = {
         extras=numbering.camembert_extras,
     ),
     "MBart": ClassRow(
+        sentencepiece_name=_FAIRSEQ_FILE,
         model=_FAIRSEQ_UNIGRAM,
         sections=pipelines.mbart,
         defaults=_ROBERTA_TOKENS,
@@ -186,6 +196,7 @@ CLASSES = {
         extras=numbering.mbart_extras,
     ),
     "MBart50": ClassRow(
+        sentencepiece_name=_FAIRSEQ_FILE,
         model=_FAIRSEQ_UNIGRAM,
         sections=pipelines.mbart50,
         defaults=_ROBERTA_TOKENS,
@@ -202,6 +213,7 @@ CLASSES = {
         extras=numbering.xglm_extras,
     ),
     "Albert": ClassRow(
+        sentencepiece_name=_SPIECE,
         model={"type": "Unigram", "unk_id": 1},
         sections=pipelines.albert,
         defaults=_DEBERTA_TOKENS | _roles(unk="<unk>", pad="<pad>"),
@@ -209,6 +221,7 @@ CLASSES = {
         template_gives_way=True,
     ),
     "XLNet": ClassRow(
+        sentencepiece_name=_SPIECE,
         model={"type": "Unigram"},
         sections=pipelines.xlnet,
         defaults=_ROBERTA_TOKENS | _roles(sep="<sep>", cls="<cls>") | {"unk_id": 0},
@@ -217,12 +230,14 @@ CLASSES = {
         extras=numbering.xlnet_extras,
     ),
     "DebertaV2": ClassRow(
+        sentencepiece_name="spm.model",
         model=_UNIGRAM,
         sections=pipelines.deberta_v2,
         defaults=_DEBERTA_TOKENS | {"unk_id": 1},
         template=_CLS_AND_SEP,
     ),
     "Pegasus": ClassRow(
+        sentencepiece_name=_SPIECE,
         model=_UNIGRAM,
         sections=pipelines.pegasus,
         defaults=_T5_TOKENS | {"mask_token": "<mask_2>", "mask_token_sent": "<mask_1>"},
@@ -231,6 +246,7 @@ CLASSES = {
         extras=numbering.pegasus_extras,
     ),
     "BigBird": ClassRow(
+        sentencepiece_name=_SPIECE,
         model=_UNIGRAM | {"unk_id": 100},
         sections=pipelines.big_bird,
         defaults=_BERT_TOKENS | _LLAMA_TOKENS | _roles(pad="<pad>"),

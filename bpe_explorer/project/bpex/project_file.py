@@ -96,6 +96,7 @@ def _manifest_of(project: Project) -> Fields:
             "pattern": project.source.pattern,
             "follows_class": project.source.follows_class,
             "main_name": project.source.main_name,
+            "notes": list(project.source.notes),
             "files": files,
         }
     elif original.tokenizer.recipe:
@@ -157,6 +158,8 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
         tokenizer = tokenizer_in(manifest["tokenizer"], arrays)
     else:
         parts = members_under(_SOURCE_FOLDER, members)
+        notes = tuple(strings(source_fields.get("notes", [])))
+        require(all(note.isprintable() for note in notes), "a note on its tokenizer is not plain text")
         source = TokenizerSource(
             typed(source_fields["format"], str),
             parts,
@@ -164,6 +167,7 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
             # Earlier projects have neither of these, and keep the ids that they were saved with.
             follows_class=typed(source_fields.get("follows_class", False), bool),
             main_name=typed(source_fields.get("main_name", ""), str),
+            notes=notes,
         )
         files = tuple(Path(file) for file in strings(source_fields["files"]))
         tokenizer = yield from read_tokenizer(source)

@@ -26,10 +26,10 @@ from bpe_explorer.formats.model_folder import (
     files_of_model,
     is_part_of_sentencepiece,
     main_file_in,
+    notes_on_tekken,
     other_ggufs_beside,
 )
 from bpe_explorer.formats.reading import read_tokenizer
-from bpe_explorer.formats.settings_files import with_notes
 from bpe_explorer.formats.source import PatternNeeded
 from bpe_explorer.formats.table import VOCAB_AND_MERGES, VOCAB_TXT
 from bpe_explorer.project.bpex.project_file import read_project
@@ -131,7 +131,10 @@ def _open_tokenizer(
         source, paths = yield from gather(path, stream, pattern)
         # A file by itself gives the ids of its own library. For a bare vocabulary that is transformers.
         is_bare = source.format in (VOCAB_AND_MERGES.name, VOCAB_TXT.name)
-        source = replace(source, follows_class=is_folder or is_bare, main_name=paths[0].name)
+        notes = _notes_on_place(paths[0].absolute(), is_folder) + notes_on_tekken(paths[0], source, is_folder)
+        source = replace(
+            source, follows_class=is_folder or is_bare, main_name=paths[0].name, notes=tuple(notes)
+        )
         tokenizer = yield from read_tokenizer(source)
     except PatternNeeded as error:
         raise PatternNeeded(f"{path.name} needs a pattern: {error}.") from None
@@ -139,7 +142,6 @@ def _open_tokenizer(
         cause = str(error).rstrip(".")
         raise UserError(f"Cannot open {path.name}: {cause}.{_hint_at_other_file(path)}") from None
     files = tuple(file.absolute() for file in paths)
-    tokenizer = with_notes(tokenizer, _notes_on_place(files[0], is_folder))
     project = Project.of(name or name_for(files[0]), tokenizer)
     return replace(project, source=source, files=files)
 
@@ -149,7 +151,7 @@ def _notes_on_place(main: Path, is_folder: bool) -> list[str]:
     notes = []
     cached = as_cached(main)
     if cached and cached.note_on_gaps:
-        notes.append(f"{cached.note_on_gaps} Download, under Models…, fetches the rest.")
+        notes.append(f"{cached.note_on_gaps} Download, under Models…, opens it with the rest.")
     others = other_ggufs_beside(main) if is_folder else []
     if others:
         notes.append(f"The folder has several models. {main.name!r} was opened, and not {others[0].name!r}.")

@@ -21,6 +21,7 @@ from bpe_explorer.formats.hub_snapshot import (
     names_beside,
 )
 from bpe_explorer.formats.model_folder import MAIN_FILES, main_file_in
+from bpe_explorer.formats.source import is_named_template
 from bpe_explorer.project.hub.address import Address, read_address
 from bpe_explorer.project.hub.caches import hub_cache
 
@@ -77,7 +78,9 @@ def files_to_fetch(listed: list[str], address: Address) -> list[str]:
         main = main or _main_file_among(available)
         if main is None:
             continue
-        names = [name for name in names_beside(main) if name in available] + [main]
+        inside = [str(path.relative_to(folder)) for path in paths if path.is_relative_to(folder)]
+        names = [name for name in names_beside(main) if name in available]
+        names += [*filter(is_named_template, inside), main]
         if address.file and address.file not in names:
             raise UserError(
                 f"{address.file} is not one of the files of {address.model} that are downloaded for its "
