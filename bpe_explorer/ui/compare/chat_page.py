@@ -4,6 +4,7 @@ A chat template writes the messages as the one text that a model reads. A chat i
 tokenizer without a template of its own is assumed to use ChatML, which is a common one.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import QPushButton
 
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.compare.chat import ABOUT_CHATML, Chat, chat_under, chats_sheet
-from bpe_explorer.compare.conversation import Conversation, Message
+from bpe_explorer.compare.conversation import Conversation
 from bpe_explorer.compare.conversation_file import read_conversation
 from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.sheet import Sheet
@@ -25,7 +26,12 @@ from bpe_explorer.ui.compare.comparison import Comparison
 from bpe_explorer.ui.compare.controls import SPARE_ROOM, line_of, splitter_of, ticked_box
 from bpe_explorer.ui.compare.message_list import LINES_OF_JSON, MOST_MESSAGES, MessageList, TextBox
 from bpe_explorer.ui.compare.page import ComparePage
-from bpe_explorer.ui.compare.saved_choices import load_messages, save_messages
+from bpe_explorer.ui.compare.saved_conversation import (
+    EXAMPLE_MESSAGES,
+    SavedConversation,
+    TypedConversation,
+    from_earlier_text,
+)
 from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.dialogs.files import Button, ask, ask_for_file
 from bpe_explorer.ui.state.preferences import Preferences
@@ -39,13 +45,6 @@ from bpe_explorer.ui.widgets.prose import Block, Coloured, Problem, Prose
 # What each tokenizer's template made of a conversation: a chat, or the error with which it failed.
 Outcomes = dict[tuple[TokenizerRow, Conversation], Chat | UserError]
 
-# These two are keys in the preferences.
-_ARGUMENTS_KEY = "chat_arguments"
-_ASKS_FOR_REPLY_KEY = "chat_asks_for_reply"
-_EXAMPLE_MESSAGES = (
-    Message("system", "You answer questions about the island's library."),
-    Message("user", "When does it open?"),
-)
 _MOST_TOKENS_SHOWN = 1500
 
 
@@ -54,17 +53,21 @@ class ChatPage(ComparePage):
 
     said = Signal(object)  # It carries a message for the status bar.
 
-    def __init__(self, comparison: Comparison, preferences: Preferences) -> None:
+    def __init__(
+        self, comparison: Comparison, preferences: Preferences, keep_text: Callable[[str], None]
+    ) -> None:
         super().__init__(comparison)
         self._preferences = preferences
+        self._saved = SavedConversation(preferences, keep_text)
         self._reading = comparison.activity.new_task()
         self._outcomes: Outcomes = {}  # They are kept, so that a new row does not run every template again.
         self._listed: list[Chat | UserError] = []  # one for each line of the table
 
+        saved = self._saved.load()
         self.messages = MessageList()
         self.arguments = TextBox(
             "Tools and arguments, in JSON",
-            preferences.get(_ARGUMENTS_KEY, ""),
+            saved.arguments,
             LINES_OF_JSON,
             placeholder='{"tools": […], "enable_thinking": false}',
         )
@@ -74,9 +77,8 @@ class ChatPage(ComparePage):
         self.table = SheetView("The conversation's tokens")
         self.tokens = Prose("The conversation as the model reads it", comparison.workspace)
         self._lay_out()
-        saved = load_messages(preferences)
-        self.messages.show_messages(_EXAMPLE_MESSAGES if saved is None else saved)
-        self.asks_for_reply.setChecked(preferences.get(_ASKS_FOR_REPLY_KEY, True))
+        self.messages.show_messages(saved.messages)
+        self.asks_for_reply.setChecked(saved.asks_for_reply)
 
         open_full_lists(self.tokens, comparison.workspace)
         self.add.clicked.connect(self.messages.add_next)
@@ -109,10 +111,29 @@ class ChatPage(ComparePage):
 
     # The messages.
 
+    def bring_back(self, earlier_text: str) -> bool:
+        """Show the conversation in an earlier text, and keep the one here. Return False if it holds none."""
+        earlier = from_earlier_text(earlier_text)
+        if not earlier or len(earlier.messages) > MOST_MESSAGES:
+            return False
+        if earlier != self._typed:
+            self._saved.keep_as_earlier(self._typed)
+            self._show_conversation(earlier)
+        return True
+
+    @property
+    def _typed(self) -> TypedConversation:
+        return TypedConversation(
+            self.messages.messages, self.arguments.true_text(), self.asks_for_reply.isChecked()
+        )
+
+    def _show_conversation(self, conversation: TypedConversation) -> None:
+        self.messages.show_messages(conversation.messages)
+        self.arguments.show_text(conversation.arguments)
+        self.asks_for_reply.setChecked(conversation.asks_for_reply)
+
     def _save_conversation(self) -> None:
-        save_messages(self._preferences, self.messages.messages)
-        self._preferences.set(_ARGUMENTS_KEY, self.arguments.true_text())
-        self._preferences.set(_ASKS_FOR_REPLY_KEY, self.asks_for_reply.isChecked())
+        self._saved.save(self._typed)
 
     def _open_file(self) -> None:
         path = ask_for_file(self, "Open a Conversation", self._preferences.usual_folder())
@@ -126,15 +147,15 @@ class ChatPage(ComparePage):
                 f"The window holds up to {MOST_MESSAGES} messages. The compare command takes more."
             )
             return
-        loses_messages = self.messages.messages not in ((), _EXAMPLE_MESSAGES, conversation.messages)
+        loses_messages = self.messages.messages not in ((), EXAMPLE_MESSAGES, conversation.messages)
         loses_arguments = self.arguments.true_text() not in ("", conversation.other_keys)
         if loses_messages or loses_arguments:
             answer = ask(self, "Open a Conversation", "Replace the conversation here?", Button.Yes)
             if answer != Button.Yes:
                 return
-        self.messages.show_messages(conversation.messages)
-        self.arguments.show_text(conversation.other_keys)
-        self.asks_for_reply.setChecked(conversation.asks_for_reply)
+        self._show_conversation(
+            TypedConversation(conversation.messages, conversation.other_keys, conversation.asks_for_reply)
+        )
 
     # The table.
 

@@ -76,7 +76,7 @@ class Comparison(QObject):
         self.failed.connect(workspace.worker.failed)
         self.files.said.connect(self.said)
         self.files.failed.connect(self.failed)
-        self._loader.failed.connect(self.failed)
+        self._loader.failed.connect(open_tokenizers.give_up)
         self._loader.finished.connect(self.refresh)
         self._restore_choices()
         open_tokenizers.changed.connect(self.refresh)
@@ -126,6 +126,8 @@ class Comparison(QObject):
     # What the user changes.
 
     def set_terms(self, choice: RowChoice, terms: Terms) -> None:
+        self._preferences.flush()
+        self._terms |= load_terms(self._preferences)  # What another window has typed must not be lost.
         self._terms[self._terms_key(choice)] = terms
         save_terms(self._preferences, self._terms)
         self._save()
@@ -223,8 +225,6 @@ class Comparison(QObject):
         rows: dict[RowChoice, Row] = {}
         for choice in self.choices:
             choice.make_row(self.title_of(choice), self.project_of(choice.opened))
-            if choice.opened in self._loader.problems:
-                choice.problem = self._loader.problems[choice.opened]
             if choice.row:
                 rows[choice] = choice.row
         names = with_repeats_numbered([row.name for row in rows.values()])

@@ -4,10 +4,12 @@
 │ Rows  │ tabs      progress   Cancel   Export │
 │       ├──────────────────────────────────────┤
 ├───────┤ the page that is on show             │
-│ Files │                                      │
+│ Files ├──────────────────────────────────────┤
+│       │ any notes on the rows                │
 └───────┴──────────────────────────────────────┘
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -26,6 +28,7 @@ from bpe_explorer.ui.compare.measures_page import MeasuresPage
 from bpe_explorer.ui.compare.page import ComparePage
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
 from bpe_explorer.ui.compare.row_list import RowList
+from bpe_explorer.ui.compare.row_notes import RowNotes
 from bpe_explorer.ui.compare.size_page import SizePage
 from bpe_explorer.ui.compare.splits_page import SplitsPage
 from bpe_explorer.ui.compare.vocabularies_page import VocabulariesPage
@@ -43,7 +46,10 @@ from bpe_explorer.ui.widgets.progress_line import ProgressLine
 
 
 class ComparePanel(QWidget):
-    """The whole tab. `openers` are the window's actions that open a tokenizer, for the Add menu."""
+    """The whole tab. `openers` are the window's actions that open a tokenizer, for the Add menu.
+
+    `keep_text` adds a text to the earlier texts.
+    """
 
     said = Signal(object)  # It carries a message for the status bar.
     open_wanted = Signal(object)  # It carries the paths of dropped files, which the window must open.
@@ -56,6 +62,7 @@ class ComparePanel(QWidget):
         preferences: Preferences,
         writer: FileWriter,
         openers: list[QAction],
+        keep_text: Callable[[str], None],
     ) -> None:
         super().__init__(acceptDrops=True)
         self.comparison = comparison
@@ -76,7 +83,8 @@ class ComparePanel(QWidget):
         self.sizes = SizePage(comparison)
         self.vocabularies = VocabulariesPage(comparison)
         self.cost = CostPage(comparison, text, editor)
-        self.chat = ChatPage(comparison, preferences)
+        self.chat = ChatPage(comparison, preferences, keep_text)
+        self.notes = RowNotes(comparison)
         self._pages: dict[PanelId, ComparePage] = {
             PanelId.COMPARE_SPLITS: self.splits,
             PanelId.COMPARE_MEASURES: self.measures,
@@ -154,6 +162,7 @@ class ComparePanel(QWidget):
         pages.rows.setSpacing(5)
         pages.rows.addLayout(self._header())
         pages.rows.addWidget(self.tabs.stack, stretch=1)
+        pages.rows.addWidget(self.notes)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.addWidget(splitter_of({lists: 19, pages: 81}, Qt.Orientation.Horizontal))

@@ -18,7 +18,7 @@ from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 class ProjectLoader(QObject):
     """Reads one project at a time, in the background, and tries each only once."""
 
-    failed = Signal(object)  # It carries a UserError.
+    failed = Signal(object, object)  # It carries the open tokenizer, and a UserError.
     finished = Signal()  # A project has been read, or has failed. The next can be asked for.
 
     def __init__(self, parent: QObject, task: Task) -> None:
@@ -26,7 +26,6 @@ class ProjectLoader(QObject):
         self._task = task
         # The value is None while the project is being read, and stays so if that fails.
         self._copies: dict[OpenTokenizer, Project | None] = {}
-        self.problems: dict[OpenTokenizer, str] = {}  # These say why a project could not be read.
 
     def project_of(self, opened: OpenTokenizer) -> Project | None:
         """Return the tokenizer's own project, or else the copy, or None if there is neither yet."""
@@ -37,7 +36,6 @@ class ProjectLoader(QObject):
         for opened in list(self._copies):
             if opened.project or opened not in all_open:
                 del self._copies[opened]
-                self.problems.pop(opened, None)
 
     def load_next(self, wanted: list[OpenTokenizer]) -> None:
         """Start to read the first of these that has no project and has not been tried."""
@@ -55,6 +53,5 @@ class ProjectLoader(QObject):
         self.finished.emit()
 
     def _fail(self, opened: OpenTokenizer, error: UserError) -> None:
-        self.problems[opened] = str(error)
-        self.failed.emit(error)
+        self.failed.emit(opened, error)
         self.finished.emit()

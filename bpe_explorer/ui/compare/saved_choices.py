@@ -1,13 +1,12 @@
-"""This file keeps Compare's rows, the terms of each, and the chat, in the preferences between launches.
+"""This file keeps Compare's rows, and the terms of each, in the preferences between launches.
 
 A choice is one line in that list. Terms are the price and the context size that the user has typed for a row.
 An open tokenizer is saved as its title. Whatever is damaged is read as if it were empty.
 """
 
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from typing import Any
 
-from bpe_explorer.compare.conversation import Message
 from bpe_explorer.compare.pricing import Terms
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.ui.compare.row_choice import KINDS_WITHOUT_TOKENIZER, RowChoice, RowKind
@@ -16,7 +15,6 @@ from bpe_explorer.ui.state.preferences import Preferences
 
 _CHOICES_KEY = "compared"
 _TERMS_KEY = "terms"
-_MESSAGES_KEY = "chat"
 
 
 def save_choices(
@@ -63,23 +61,3 @@ def load_terms(preferences: Preferences) -> dict[str, Terms]:
         return {title: Terms(*saved) for title, saved in preferences.get_json(_TERMS_KEY).items()}
     except (TypeError, ValueError, AttributeError, UserError):
         return {}
-
-
-def save_messages(preferences: Preferences, messages: tuple[Message, ...]) -> None:
-    """Save the messages as they are typed, even if their JSON is not yet valid."""
-    preferences.set_json(_MESSAGES_KEY, [asdict(message) for message in messages])
-
-
-def load_messages(preferences: Preferences) -> tuple[Message, ...] | None:
-    """Return the saved messages, or None if none were ever saved."""
-    messages = []
-    try:
-        for saved in preferences.get_json(_MESSAGES_KEY):
-            texts = (saved["role"], saved["content"], saved.get("other_keys", ""))
-            key_order = tuple(saved.get("key_order", ()))
-            if not all(isinstance(text, str) for text in texts + key_order):
-                return None
-            messages.append(Message(*texts, key_order))
-    except (TypeError, KeyError):
-        return None
-    return tuple(messages)

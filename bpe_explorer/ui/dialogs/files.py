@@ -4,9 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
 Button = QMessageBox.StandardButton
+_TITLE_BAR_CONTROLS = 180  # A title bar's icon and buttons take about this many pixels.
 
 
 def ask_to_open(parent: QWidget, title: str, folder: Path) -> list[Path]:
@@ -63,4 +65,13 @@ def ask(parent: QWidget, title: str, question: str, answers: QMessageBox.Standar
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
     box.setDefaultButton(Button.Cancel)
+    _widen_for_title(box, title)
     return box.exec()
+
+
+def _widen_for_title(box: QMessageBox, title: str) -> None:
+    """Make room for the whole title. A message box takes its width from its label, and ignores any other."""
+    font = box.font()
+    font.setBold(True)
+    if label := box.findChild(QLabel, "qt_msgbox_label"):
+        label.setMinimumWidth(QFontMetrics(font).horizontalAdvance(title) + _TITLE_BAR_CONTROLS)

@@ -60,6 +60,8 @@ class TextPanel(QWidget):
         self.token_actions = self._make_token_actions()
         self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
         self.note = TokenizerNote(workspace)
+        self._note_slot = Holder()
+        self._note_slot.rows.addWidget(self.note)
         self.controls = TextControls(workspace, text, self.token_actions)
         self.counts = self.controls.counts
         self.specials = self.controls.specials
@@ -87,7 +89,7 @@ class TextPanel(QWidget):
         layout.setSpacing(3)
         layout.addLayout(header)
         layout.addWidget(tabs.stack, stretch=1)
-        layout.addWidget(self.note)
+        layout.addWidget(self._note_slot)
         layout.addWidget(self.controls)
 
     def height_needed(self, most: int) -> int:
@@ -155,6 +157,7 @@ class TextPanel(QWidget):
         """Put the editor in its usual place. The Compare tab borrows it while that is on show."""
         if self.editor.parentWidget() is not self.editor_slot:
             self.editor_slot.rows.addWidget(self.editor)
+            self.editor.show()  # Qt would show it only later, and until then it could not take the focus.
 
     def _make_token_actions(self) -> list[QAction]:
         clipboard = TokenClipboard(self._workspace, self._text, self.editor, say=self.said.emit)
@@ -189,6 +192,7 @@ class TextPanel(QWidget):
         has_switch_for_compare = tab is PanelId.COMPARE and not self.specials.isHidden()
         self.controls.setVisible(is_text or has_switch_for_compare)
         self.show_ids.setVisible(is_text)
+        self._note_slot.setVisible(tab is not PanelId.COMPARE)  # Compare gives each row's notes by name.
 
     def _replace_text(self, text: str) -> None:
         """Put a new text in the editor, with the cursor in a word, so that there is something to explain."""

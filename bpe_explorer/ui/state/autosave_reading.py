@@ -1,6 +1,7 @@
-"""Reads the project of an open tokenizer that is still only in its autosave file."""
+"""Reads the project of an open tokenizer that is still only in its autosave file, and words any failure."""
 
 import io
+from pathlib import Path
 from typing import BinaryIO
 
 from bpe_explorer.core.base.errors import UserError
@@ -21,7 +22,20 @@ def read_autosave(opened: OpenTokenizer) -> Job[Project]:
         cause = f"Its autosave cannot be read: {error.strerror}."
     except UserError as error:
         cause = str(error)
-    raise UserError(f"{opened.title} could not be opened again. {cause}")
+    raise UserError(f"{_opening_of_error(opened)}{cause}")
+
+
+def name_unreadable(errors: dict[OpenTokenizer, str], folder: Path) -> str:
+    """Join several errors of `read_autosave` in one message. `folder` is where the files are set aside."""
+    titles_by_cause: dict[str, list[str]] = {}
+    for opened, error in errors.items():
+        cause = error.removeprefix(_opening_of_error(opened))
+        titles_by_cause.setdefault(cause, []).append(opened.title)
+    lines = [f"{len(errors)} tokenizers could not be opened again since the launch."]
+    for cause, titles in titles_by_cause.items():
+        lines.append(f"{', '.join(titles)}: {cause}")
+    lines.append(f"Damaged autosaves are kept in {folder}, under names that start with “unreadable-”.")
+    return "\n".join(lines)
 
 
 def take_spare_copies(entries: list[OpenTokenizer]) -> Job[None]:
@@ -36,6 +50,10 @@ def take_spare_copies(entries: list[OpenTokenizer]) -> Job[None]:
             except OSError:
                 continue  # The user hears of it when they ask for that tokenizer.
             room -= size
+
+
+def _opening_of_error(opened: OpenTokenizer) -> str:
+    return f"{opened.title} could not be opened again. "
 
 
 def _stream_of(opened: OpenTokenizer) -> BinaryIO:

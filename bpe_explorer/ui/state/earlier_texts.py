@@ -1,6 +1,7 @@
 """The user's texts that made way for another, such as a project's own. Any window can bring them back.
 
 Each is a plain file, named after a hash of its content, so that the same text is kept only once.
+A conversation of Compare's Chat page is kept in the same way, under a first line that says so.
 """
 
 from contextlib import suppress
@@ -19,6 +20,7 @@ from bpe_explorer.ui.state.state_folder import StateFolder, files_in, remove
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 
+CONVERSATION_HEADING = "Chat conversation: "
 _OPENING_BYTES = 1000
 _MOST_BYTES = 8_000_000  # The editor holds no text that is longer.
 _NAME_LENGTH = 16
@@ -33,6 +35,7 @@ class EarlierTexts(QObject):
     """Make this before the editor, so that it hears of a replacement while the old text is still there."""
 
     added = Signal()
+    conversation_wanted = Signal(object)  # It carries an earlier text that the Chat page is to show.
 
     def __init__(self, text: UserText, worker: Worker, folder: StateFolder) -> None:
         super().__init__(text)
@@ -64,7 +67,7 @@ class EarlierTexts(QObject):
 
     def newest(self, count: int) -> list[EarlierText]:
         """Return at most so many texts, newest first. Only the start of each file is read."""
-        found = [EarlierText(text[:_OPENING_BYTES], text) for text in reversed(self.unwritten)]
+        found = [EarlierText(_opening_of(text), text) for text in reversed(self.unwritten)]
         names_found = {_file_name(text) for text in self.unwritten}
         for file in files_in(self.folder, ".txt"):
             if len(found) >= count:
@@ -72,20 +75,26 @@ class EarlierTexts(QObject):
             with suppress(OSError), file.open("rb") as stream:
                 opening = utf8.to_text(stream.read(_OPENING_BYTES))
                 if opening and file.name not in names_found:
-                    found.append(EarlierText(opening, file))
+                    found.append(EarlierText(_opening_of(opening), file))
         return found[:count]
 
     def bring_back(self, source: Path | str) -> None:
         """Put an earlier text in the editor. The text that is there becomes an earlier one in its turn."""
         if isinstance(source, str):
             self._reading.cancel()
-            self._text.replacement_wanted.emit(source)
+            self._put_back(source)
         else:
-            self._reading.submit(at_once(_read, source), self._text.replacement_wanted.emit)
+            self._reading.submit(at_once(_read, source), self._put_back)
 
     def forget_all(self) -> None:
         self.unwritten = []
         remove(files_in(self.folder, ".txt"))
+
+    def _put_back(self, text: str) -> None:
+        if text.startswith(CONVERSATION_HEADING):
+            self.conversation_wanted.emit(text)
+        else:
+            self._text.replacement_wanted.emit(text)
 
     def _make_way_for(self, new_text: str) -> None:
         if new_text != self._text.text:
@@ -95,6 +104,13 @@ class EarlierTexts(QObject):
 def write_earlier_text(folder: StateFolder, text: str) -> None:
     with atomic_write(folder.earlier_texts / _file_name(text)) as stream:
         stream.write(utf8.to_bytes(text))
+
+
+def _opening_of(text: str) -> str:
+    opening = text[:_OPENING_BYTES]
+    if opening.startswith(CONVERSATION_HEADING):
+        return opening.partition("\n")[0]
+    return opening
 
 
 def _file_name(text: str) -> str:

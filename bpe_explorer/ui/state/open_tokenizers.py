@@ -4,6 +4,7 @@ Each entry is an `OpenTokenizer`. The workspace holds only the project on show, 
 load a project into the workspace. When training or a fork changes that project, its entry here follows.
 """
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,7 +19,7 @@ from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.corpora.samples import FIRST_SAMPLE, Sample, train_sample
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
-from bpe_explorer.ui.state.autosave_reading import read_autosave, take_spare_copies
+from bpe_explorer.ui.state.autosave_reading import name_unreadable, read_autosave, take_spare_copies
 from bpe_explorer.ui.state.autosave_store import AutosaveStore
 from bpe_explorer.ui.state.earlier_texts import EarlierTexts
 from bpe_explorer.ui.state.file_writer import FileWriter
@@ -31,6 +32,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 class OpenTokenizers(QObject):
     arrived = Signal(object)  # It carries a project that was opened or switched to, not one trained again.
     said = Signal(object)  # It carries a note for the user.
+    damage_found = Signal(object, bool)  # It carries a message to show whole, and whether that is an error.
     changed = Signal()
 
     def __init__(
@@ -48,6 +50,8 @@ class OpenTokenizers(QObject):
         self._store = store
         self._writer = writer
         self._is_switching = False  # The project on its way is another entry's, not a change to this one.
+        self._unreadable: dict[OpenTokenizer, str] = {}  # These say why each entry was given up.
+        self._problems_at_launch: list[str] = []
         self.all: list[OpenTokenizer] = []
         self.current: OpenTokenizer | None = None
         self.resumed: OpenTokenizer | None = None  # It was on show when the last launch ended.
@@ -92,8 +96,9 @@ class OpenTokenizers(QObject):
             self.switch_to(left_open.current)
         else:
             self.open_sample(FIRST_SAMPLE)
-        for problem in left_open.problems:
-            self.said.emit(problem)
+        self._problems_at_launch = left_open.problems
+        if left_open.problems:
+            self.damage_found.emit(" ".join(left_open.problems), False)
         if left_open.crashed:
             self.said.emit(
                 "BPE Explorer did not close properly. Your work is back, as it was last autosaved."
@@ -189,6 +194,22 @@ class OpenTokenizers(QObject):
             self.last_closed = None
             self.switch_to(closed)
 
+    def give_up(self, opened: OpenTokenizer, error: UserError) -> None:
+        """Take an entry off the list, as its autosave file cannot be read, and set that file aside.
+
+        The message takes the place of the last one, so it also names whatever else has been given up.
+        """
+        self.all = [other for other in self.all if other is not opened]
+        file = opened.autosave_file
+        where_it_is = self._store.set_aside(file) if file else ""
+        message = f"{error} {where_it_is}".strip()
+        could_not_be_moved = file is not None and os.path.lexists(file)
+        self._unreadable[opened] = message if could_not_be_moved else str(error)
+        if len(self._unreadable) > 1:
+            message = name_unreadable(self._unreadable, self._store.folder.path)
+        self.damage_found.emit(" ".join([message, *self._problems_at_launch]), True)
+        self.changed.emit()
+
     def save_to(self, path: Path, then: Callable[[], None]) -> None:
         """Save the project on show, with the editor's text and the step. Call `then` if that succeeds."""
         self._workspace.retraining.when_idle(partial(self._save_now, path, then))
@@ -251,13 +272,9 @@ class OpenTokenizers(QObject):
         self._workspace.set_step(step)
 
     def _on_unreadable(self, opened: OpenTokenizer, error: UserError) -> None:
-        """Take an entry off the list, as its autosave file cannot be read."""
-        self.all = [other for other in self.all if other is not opened]
-        where_it_is = self._store.set_aside(opened.autosave_file) if opened.autosave_file else ""
         if not self.current:
             self.open_sample(FIRST_SAMPLE)
-        self._workspace.worker.failed.emit(f"{error} {where_it_is}".strip())
-        self.changed.emit()
+        self.give_up(opened, error)
 
     def _make_current(self, opened: OpenTokenizer) -> None:
         self.current = opened

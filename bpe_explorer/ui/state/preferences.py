@@ -41,7 +41,7 @@ class Preferences:
         self.set(key, json.dumps(value))
 
     def flush(self) -> None:
-        """Write the file now."""
+        """Write the file now, and take in what other windows have written to it."""
         self._settings.sync()
 
     @property

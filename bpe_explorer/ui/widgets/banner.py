@@ -34,6 +34,11 @@ class Banner(QFrame):
         self.remedy.hide()
         self._show(str(error), is_error=True)
 
+    def show_whole(self, message: str, is_error: bool) -> None:
+        """Show a message that must not be cut short, such as a list of lost work, in place of any other."""
+        self.remedy.hide()
+        self._show(message, is_error, most=len(message))
+
     def offer(self, remedy: QAction) -> None:
         """Put a button for this action beside the message."""
         self.remedy.setDefaultAction(remedy)
@@ -49,11 +54,13 @@ class Banner(QFrame):
         if self.isHidden():
             self._show(message, is_error=False)
         else:
-            self._show(f"{self.label.text()} {message}", is_error=self.property("error"))
+            earlier = self.label.text()
+            most = max(_MOST_CHARACTERS, len(earlier))
+            self._show(f"{earlier} {message}", self.property("error"), most)
 
-    def _show(self, message: str, is_error: bool) -> None:
-        if len(message) > _MOST_CHARACTERS:
-            message = message[:_MOST_CHARACTERS] + "…"
+    def _show(self, message: str, is_error: bool, most: int = _MOST_CHARACTERS) -> None:
+        if len(message) > most:
+            message = message[:most] + "…"
         self.label.setText(message)
         style_as_error(self, is_error)
         self.show()

@@ -150,6 +150,7 @@ class MainWindow(QMainWindow):
         """Send errors and notes to the banner, and passing remarks to the status bar."""
         state = self.state
         state.workspace.worker.failed.connect(self.banner.show_error)
+        state.tokenizers.damage_found.connect(self.banner.show_whole)
         self.practice.refused.connect(self.banner.show_error)
         state.workspace.load_started.connect(self.banner.hide)
         state.workspace.loaded.connect(self._show_notes_on_corpus)

@@ -88,6 +88,7 @@ class Panels(QObject):
         words.word_chosen.connect(self.text.append_word)
         self.why.lift_wanted.connect(state.what_if.lift)
         self.text.said.connect(self.said)
+        state.earlier_texts.conversation_wanted.connect(self._bring_back_conversation)
 
     def _rows(self) -> list[PanelRow]:
         """Return the table. Tabs and menu entries stand in the order of their rows."""
@@ -215,6 +216,17 @@ class Panels(QObject):
         if is_on:
             self.wanted.emit(PanelId.STEP)
 
+    def _keep_conversation(self, text: str) -> None:
+        """Write it at once, as its only other copy is being written over."""
+        self._state.earlier_texts.add(text)
+        self._state.autosave.keep_now()
+
+    def _bring_back_conversation(self, text: str) -> None:
+        if self.compare.content.chat.bring_back(text):
+            self.wanted.emit(PanelId.COMPARE_CHAT)
+        else:  # The text only starts like a conversation.
+            self._state.text.replacement_wanted.emit(text)
+
     # The rest are built late. Each saves a launch 5 to 20 ms, and Compare several times that.
 
     def _build_contexts(self) -> QWidget:
@@ -290,7 +302,13 @@ class Panels(QObject):
         comparison = Comparison(state.workspace, state.tokenizers, state.facts, self._preferences)
         openers = [self._files.models, self._files.open]
         panel = ComparePanel(
-            comparison, state.text, self.text.editor, self._preferences, state.writer, openers
+            comparison,
+            state.text,
+            self.text.editor,
+            self._preferences,
+            state.writer,
+            openers,
+            self._keep_conversation,
         )
         panel.open_wanted.connect(self._files.open_paths)
         panel.said.connect(self.said)
