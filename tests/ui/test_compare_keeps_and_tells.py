@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from support import trained
 
 from bpe_explorer.compare.pricing import Terms
+from bpe_explorer.project.project import Project
 from bpe_explorer.ui.compare.row_choice import RowKind
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.panel_id import PanelId
@@ -78,7 +79,7 @@ def test_every_page_has_the_notes_of_the_ticked_rows_by_name(newcomer):
     project = trained("ab ab abc abc")
     details = replace(project.tokenizer.details, notes=("Its <b>ids</b> may be wrong.",))
     tokenizers = newcomer.window.state.tokenizers
-    tokenizers.add_aside(replace(project, tokenizer=replace(project.tokenizer, details=details)))
+    tokenizers.add_aside(Project.of("Odd", replace(project.tokenizer, details=details)))
     compare = newcomer.panel(PanelId.COMPARE)
     comparison = compare.comparison
     choices = [comparison.choices[-1]]

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 from driver import Driver
-from PySide6.QtCore import QLockFile
+from PySide6.QtCore import QLockFile, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 from support import trained
@@ -177,8 +177,9 @@ def test_a_damaged_autosave_is_named_by_its_title_in_compare_too(newcomer, true_
     (file := tmp_path / "state" / "open" / listed["works"][0]["file"]).write_bytes(b"junk")
     user = true_launch().click_tab("Compare").settle()
     assert user.error().startswith("Five words · classic could not be") and file.stem not in user.error()
-    assert user.panel(PanelId.COMPARE).rows.list.item(0).text() == "Five words · classic (not available)"
-    assert file.stem not in user.press("Ctrl+Tab").error()
+    (aside,) = (tmp_path / "state").glob("unreadable-*")
+    assert aside.name in user.error() and aside.read_bytes() == b"junk" and not file.exists()
+    assert user.panel(PanelId.COMPARE).rows.list.findItems("Five words", Qt.MatchFlag.MatchContains) == []
 
 
 @pytest.mark.parametrize("is_after_a_launch", [False, True])
