@@ -6,6 +6,7 @@ from bpe_explorer.core.base.errors import UserError
 
 __version__ = "0.1.0"
 __all__ = [
+    "Audit",
     "Boundary",
     "Check",
     "Explanation",

@@ -1,4 +1,5 @@
 # Type checkers read this file, as they cannot follow `__getattr__` in __init__.py. It has the same names.
+from bpe_explorer.api import Audit as Audit
 from bpe_explorer.api import Boundary as Boundary
 from bpe_explorer.api import Check as Check
 from bpe_explorer.api import Explanation as Explanation

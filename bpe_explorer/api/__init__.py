@@ -4,6 +4,7 @@ It runs the same jobs as the commands and the window do. Its names, methods and 
 must stay as they are when the rest of the program changes.
 """
 
+from bpe_explorer.api.auditing import Audit
 from bpe_explorer.api.checking import Check
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token
@@ -11,6 +12,7 @@ from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.api.tokenizer import Tokenizer
 
 __all__ = [
+    "Audit",
     "Boundary",
     "Check",
     "Explanation",

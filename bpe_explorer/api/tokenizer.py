@@ -15,6 +15,7 @@ from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
 from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
+from bpe_explorer.api.auditing import Audit, audit_of
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
@@ -138,6 +139,10 @@ class Tokenizer:
         `merges` is a list or a dict of pairs, the text of a list, or the `Path` of a file that holds one.
         """
         return check_merges(self._project, merges)
+
+    def audit(self, *files: str | os.PathLike[str]) -> Audit:
+        """Check for lost text, odd tokens and a bad fit to the model. The round trip also tries `files`."""
+        return audit_of(self._project, [as_path(file) for file in files])
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None

@@ -45,6 +45,18 @@ def _merges() -> CommandModule:
     return merges
 
 
+def _tokens() -> CommandModule:
+    from bpe_explorer.cli.commands import tokens
+
+    return tokens
+
+
+def _audit() -> CommandModule:
+    from bpe_explorer.cli.commands import audit
+
+    return audit
+
+
 def _step() -> CommandModule:
     from bpe_explorer.cli.commands import step
 
@@ -91,6 +103,8 @@ def _compare() -> CommandModule:
 COMMANDS = {
     "train": Command("learn a tokenizer from text files", _train),
     "merges": Command("list a tokenizer's merges", _merges),
+    "tokens": Command("list, search and filter a tokenizer's vocabulary", _tokens),
+    "audit": Command("check a tokenizer for lost text, odd tokens and a bad fit to its model", _audit),
     "step": Command("show one merge: the pairs counted, the one picked, and what it replaced", _step),
     "check": Command("find the first wrong step in your own list of merges, and its cause", _check),
     "encode": Command("print the ids of a text", _encode),

@@ -11,6 +11,7 @@ from bpe_explorer.analysis.tokens.family import own_symbols
 from bpe_explorer.analysis.tokens.search import tokens_matching, tokens_with
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import (
     Flags,
     Ints,
@@ -25,6 +26,7 @@ from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.splitters import Splitter
 from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.forms import forms_of
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.core.trace import NEVER
 
@@ -47,6 +49,16 @@ class Trait(StrEnum):
     UNREACHABLE = "Unreachable"  # even its own text is not encoded as this token
     UNUSED = "Unused in the corpus"
     STEPPING_STONE = "Stepping stones"  # later merges leave at most STEPPING_STONE_SHARE of those made
+    NEW = "New in this fork"  # the original has no token with these bytes and markers
+
+
+_NOTE_ON_TRAIT = {
+    Trait.NEW: "new",
+    Trait.SPECIAL: "special or added",
+    Trait.UNREACHABLE: "unreachable",
+    Trait.STEPPING_STONE: "stepping stone",
+    Trait.PARTIAL: "partial UTF-8",
+}
 
 
 class Order(StrEnum):
@@ -78,7 +90,7 @@ class Census:
         if trait:
             passes &= self.traits[trait]
         if script:
-            passes &= self.scripts[script]
+            passes &= self.scripts.get(script, False)
         if len(query) > len("//") and query.startswith("/") and query.endswith("/"):
             ids = yield from tokens_matching(self.tokenizer, query[1:-1], among=np.flatnonzero(passes))
         else:
@@ -89,6 +101,20 @@ class Census:
         ids = np.sort(ids)
         keys = self._sort_keys(ids, order).astype(np.int64)
         return ids[np.argsort(-keys if descending else keys, kind="stable")]
+
+    def frequency_of(self, token: int) -> int | None:
+        """Return how often the corpus has a token. It is None without a corpus, and for a special token."""
+        if self.frequencies is None or self.traits[Trait.SPECIAL][token]:
+            return None
+        return int(self.frequencies[token])
+
+    def notes_on(self, token: int) -> list[str]:
+        """Return a few words for each thing that is unusual about a token."""
+        notes = []
+        for trait, note in _NOTE_ON_TRAIT.items():
+            if trait in self.traits and self.traits[trait][token]:
+                notes.append(note)
+        return notes
 
     def _sort_keys(self, ids: Ints, order: Order) -> Ints:
         if order == Order.LENGTH:
@@ -118,8 +144,8 @@ class _TokenCharacters:
         return has_one
 
 
-def census_of(tokenizer: Tokenizer) -> Job[Census]:
-    """Find the scripts, and the traits that need no corpus."""
+def census_of(tokenizer: Tokenizer, original: Tokenizer | None = None) -> Job[Census]:
+    """Find the scripts, and the traits that need no corpus. For a fork, give its `original` too."""
     vocabulary = tokenizer.vocabulary
     characters = yield from _characters_of(vocabulary.tokens)
     scripts = {}
@@ -135,6 +161,8 @@ def census_of(tokenizer: Tokenizer) -> Job[Census]:
         Trait.SPECIAL: np.isin(vocabulary.kinds, (TokenKind.SPECIAL, TokenKind.ADDED)),
         Trait.UNREACHABLE: (yield from _unreachable(tokenizer, is_partial)),
     }
+    if original:
+        traits[Trait.NEW] = yield from _new_tokens(tokenizer, original)
     return Census(tokenizer, traits, {script: flags for script, flags in scripts.items() if flags.any()})
 
 
@@ -158,6 +186,14 @@ def with_corpus(census: Census, corpus: CorpusReplay) -> Job[Census]:
         Trait.STEPPING_STONE: was_made & (frequencies <= STEPPING_STONE_SHARE * times_made),
     }
     return Census(tokenizer, census.traits | traits, census.scripts, frequencies)
+
+
+def _new_tokens(fork: Tokenizer, original: Tokenizer) -> Job[Flags]:
+    """Return, for each of the fork's ids, whether the original lacks that token."""
+    old_forms = Lexicon(forms_of(original.vocabulary))
+    yield None
+    is_new: Flags = old_forms.find(*forms_of(fork.vocabulary).spans) == MISSING
+    return is_new & (fork.vocabulary.tokens.lengths > 0)
 
 
 def _times_made(corpus: CorpusReplay) -> Job[Ints]:

@@ -43,6 +43,13 @@ def edit_actions(
         else:
             field().copy()
 
+    def select_all() -> None:
+        focused = QApplication.focusWidget()
+        if isinstance(focused, ChipTable) and focused.selectionMode() != QTableView.SelectionMode.NoSelection:
+            focused.selectAll()
+        else:
+            field().selectAll()
+
     keys = QKeySequence.StandardKey
     return [
         action(parent, "&Undo", undo, keys.Undo),
@@ -51,7 +58,7 @@ def edit_actions(
         action(parent, "Cu&t", lambda: field().cut(), keys.Cut),
         action(parent, "&Copy", copy, keys.Copy),
         action(parent, "&Paste", lambda: field().paste(), keys.Paste),
-        action(parent, "Select &All", lambda: field().selectAll(), keys.SelectAll),
+        action(parent, "Select &All", select_all, keys.SelectAll),
     ]
 
 

@@ -1,21 +1,30 @@
-"""The Vocabulary tab, which lists every token, and can search, filter and sort them.
+"""The Vocabulary tab, which lists every token, and can search, filter, sort, export and audit them.
 
 Three jobs run in the background, one after another. The first takes a census, which says what kind each token
 is. The second adds how often each stands in the corpus. The third finds the tokens that the controls ask for.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton
 
 from bpe_explorer.analysis.tokens.census import Census, Order, Trait, census_of, with_corpus
+from bpe_explorer.audit.page import write_page
+from bpe_explorer.compare.token_sheet import tokens_for_pasting, write_tokens
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokens.display import counted
+from bpe_explorer.ui.dialogs.files import ask_to_save
+from bpe_explorer.ui.panels.audit_view import AuditView
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
+from bpe_explorer.ui.state.file_writer import FileWriter
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
@@ -59,12 +68,7 @@ _MEANING_OF_TRAIT: dict[str, str] = {
     Trait.UNREACHABLE: "whose own text is split into other tokens",
     Trait.UNUSED: "that are nowhere in the corpus after the last merge",
     Trait.STEPPING_STONE: "that later merges join into longer ones at least 9 times in 10",
-}
-_NOTE_ON_TRAIT = {
-    Trait.SPECIAL: "special or added",
-    Trait.UNREACHABLE: "unreachable",
-    Trait.STEPPING_STONE: "stepping stone",
-    Trait.PARTIAL: "partial UTF-8",
+    Trait.NEW: "that the original does not have",
 }
 _NO_TOKENS: Ints = np.zeros(0, np.int64)
 
@@ -73,11 +77,18 @@ class VocabularyPanel(SearchableTable):
     """Lists the tokens that match the controls. Those that are made after the current step are dimmed."""
 
     story_wanted = Signal()  # The user has chosen a row, and its token is now selected.
+    text_wanted = Signal(str)  # It carries an example of the audit, for the editor.
+    said = Signal(object)  # It carries a message for the status bar.
 
-    def __init__(self, workspace: Workspace, facts: CorpusFacts) -> None:
+    def __init__(
+        self, workspace: Workspace, facts: CorpusFacts, writer: FileWriter, preferences: Preferences
+    ) -> None:
         super().__init__(ChipTable("Vocabulary", _COLUMNS, self._cells), "Text, id or /pattern/")
         self._workspace = workspace
         self._facts = facts
+        self._writer = writer
+        self._preferences = preferences
+        self._copying = Channel(workspace.worker, Priority.TASK)
         self._describing = Asker(self, workspace.worker, on_show=self._ask)
         self._counting = Asker(self, workspace.worker)
         self._finding = Asker(self, workspace.worker)
@@ -88,18 +99,103 @@ class VocabularyPanel(SearchableTable):
         self.script = self._add_box("Script", [_ANY_SCRIPT], letters=8)
         self.order = self._add_box("Order", [sorting.title for sorting in _SORTINGS], letters=9)
         self.summary = ElidedLabel(muted=True)
-        self.rows.addWidget(self.summary)
+        self.audit = AuditView(workspace)
+        self.export = QPushButton("Export…")
+        self.audit_button = QPushButton("Audit")
+        self._lay_out_footer()
+        self.table.let_many_be_selected()
         self.table.is_dimmed = self._is_yet_to_come
         self.table.horizontalHeader().setSectionsClickable(True)
 
-        self.search.textChanged.connect(self._find)
+        self.search.textChanged.connect(self._follow_controls)
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by)
         self.table.selectionModel().currentRowChanged.connect(self._choose)
         self.table.pressed.connect(self._choose)
+        self.table.copy_wanted.connect(self._copy)
+        self.export.clicked.connect(self._export)
+        self.audit_button.clicked.connect(self._switch_view)
+        self.audit.changed.connect(self._show_buttons)
+        self.audit.story_wanted.connect(self.story_wanted)
+        self.audit.text_wanted.connect(self.text_wanted)
         workspace.project_changed.connect(self._start_again)
         workspace.step_changed.connect(self._show_highlights)
         workspace.selection_changed.connect(self._show_highlights)
         facts.changed.connect(self._ask)
+
+    def _lay_out_footer(self) -> None:
+        self.audit.hide()
+        self.rows.addWidget(self.audit)
+        footer = QHBoxLayout()
+        footer.addWidget(self.summary, stretch=1)
+        footer.addWidget(self.export)
+        footer.addWidget(self.audit_button)
+        self.rows.addLayout(footer)
+        self._show_buttons()
+
+    def _switch_view(self) -> None:
+        """Put the audit in the place of the table, or the other way round."""
+        shows_audit = self.audit.isHidden()
+        self.table.setVisible(not shows_audit)
+        self.audit.setVisible(shows_audit)
+        self._show_buttons()
+
+    def _follow_controls(self) -> None:
+        """List what the user has just asked for, even if the audit was on show."""
+        if not self.audit.isHidden():
+            self._switch_view()
+        self._find()
+
+    def _show_buttons(self) -> None:
+        if self.audit.isHidden():
+            self.audit_button.setText("Audit")
+            self.audit_button.setToolTip("Check for lost text, odd tokens and a bad fit to the model")
+            self.export.setToolTip("Save the listed tokens as CSV, or the selected ones if there are several")
+            self.export.setEnabled(len(self._token_in_row) > 0)
+        else:
+            self.audit_button.setText("Back to Tokens")
+            self.audit_button.setToolTip("")
+            self.export.setToolTip("Save the audit as one HTML page")
+            self.export.setEnabled(self.audit.report is not None)
+
+    def _selected_tokens(self) -> Ints:
+        is_selected = np.zeros(len(self._token_in_row), np.bool_)
+        for rows in self.table.selected_ranges():
+            is_selected[rows.start : rows.stop] = True
+        return self._token_in_row[is_selected]
+
+    def _copy(self) -> None:
+        assert self._census
+        tokens = self._selected_tokens()
+
+        def put_on_clipboard(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self.said.emit(f"Copied {counted(len(tokens), 'token')}.")
+
+        self._copying.submit(tokens_for_pasting(self._census, tokens), put_on_clipboard)
+
+    def _export(self) -> None:
+        project = self._workspace.project
+        if not project:
+            return
+        folder = self._preferences.usual_folder()
+        if self.audit.isHidden():
+            self._export_tokens(folder / f"{project.file_stem}-tokens.csv", project.inputs)
+        else:
+            self._export_audit(folder / f"{project.file_stem}-audit.html", project.inputs)
+
+    def _export_tokens(self, suggested: Path, inputs: tuple[Path, ...]) -> None:
+        census = self._census
+        selected = self._selected_tokens()
+        tokens = selected if len(selected) > 1 else self._token_in_row
+        how_many = counted(len(tokens), "token")
+        if census and (path := ask_to_save(self, f"Export {how_many}", "CSV", suggested)):
+            job = write_tokens(census, tokens, path, inputs)
+            self._writer.write(job, lambda: self.said.emit(f"Saved {how_many} in {path}."))
+
+    def _export_audit(self, suggested: Path, inputs: tuple[Path, ...]) -> None:
+        report = self.audit.report
+        if report and (path := ask_to_save(self, "Export the Audit", "HTML", suggested)):
+            self._writer.write(write_page(report, path, inputs), lambda: self.said.emit(f"Saved {path}."))
 
     def _add_box(self, name: str, choices: list[str], *, letters: int) -> QComboBox:
         """Put a drop-down list that is this many letters wide beside the search box."""
@@ -109,7 +205,7 @@ class VocabularyPanel(SearchableTable):
         box.setMinimumContentsLength(letters)
         box.setMaxVisibleItems(30)
         box.view().setMinimumWidth(180)
-        box.currentIndexChanged.connect(self._find)
+        box.currentIndexChanged.connect(self._follow_controls)
         self.header.addWidget(box)
         return box
 
@@ -125,7 +221,8 @@ class VocabularyPanel(SearchableTable):
         project = self._workspace.project
         census = self._census
         if not census and project and not self._workspace.growing:
-            self._describing.ask(census_of, (project.tokenizer,), self._take_census)
+            original = project.original.tokenizer if project.fork else None
+            self._describing.ask(census_of, (project.tokenizer, original), self._take_census)
         elif census and census.frequencies is None and self._facts.replay:
             self._counting.ask(with_corpus, (census, self._facts.replay), self._take_census)
         self._find()
@@ -149,6 +246,10 @@ class VocabularyPanel(SearchableTable):
         trait = None if self.trait.currentText() == _ANY_TRAIT else Trait(self.trait.currentText())
         script = None if self.script.currentText() == _ANY_SCRIPT else self.script.currentText()
         sorting = _SORTINGS[self.order.currentIndex()]
+        if trait is Trait.NEW and trait not in census.traits:
+            self._finding.forget()
+            self._show(_NO_TOKENS, "That filter needs a fork. Make one in What if, or choose another filter.")
+            return
         # A trait such as "unused" is not in the census until the corpus has been counted.
         lacks_trait = trait is not None and trait not in census.traits
         if census.frequencies is None and (lacks_trait or sorting.order is Order.FREQUENCY):
@@ -181,6 +282,7 @@ class VocabularyPanel(SearchableTable):
         self.table.scrollToTop()
         meaning = _MEANING_OF_TRAIT.get(self.trait.currentText(), "")
         self.summary.setText(f"{counted(len(tokens), 'token')} {meaning}" if self._census else "")
+        self._show_buttons()
         self._show_highlights()
 
     def _cells(self, row: int) -> TableRow:
@@ -223,19 +325,12 @@ def _cells_of_token(census: Census, token: int) -> TableRow:
     """Return a cell for each of `_COLUMNS`, even for those that are hidden."""
     tokenizer = census.tokenizer
     step = tokenizer.step_that_made(token)
-    count = ""
-    if census.frequencies is not None and not _has_trait(census, token, Trait.SPECIAL):
-        count = f"{census.frequencies[token]:,}"
-    notes = [note for trait, note in _NOTE_ON_TRAIT.items() if _has_trait(census, token, trait)]
+    count = census.frequency_of(token)
     return (
         NumberCell(str(token)),
         ChipsCell.of(tokenizer, [token]),
         NumberCell(f"{len(tokenizer.token(token).data):,}"),
         NumberCell(f"{step:,}" if step else ""),
-        NumberCell(count),
-        PhraseCell(", ".join(notes)),
+        NumberCell("" if count is None else f"{count:,}"),
+        PhraseCell(", ".join(census.notes_on(token))),
     )
-
-
-def _has_trait(census: Census, token: int, trait: Trait) -> bool:
-    return trait in census.traits and bool(census.traits[trait][token])

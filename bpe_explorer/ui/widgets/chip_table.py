@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
@@ -78,7 +79,7 @@ class _RowInView(NamedTuple):
     cells: TableRow
     highlights: Highlights
     is_dimmed: bool
-    is_current: bool
+    is_lit: bool  # It is the current row, or a selected one.
 
 
 class _LazyRows(QAbstractTableModel):
@@ -145,6 +146,7 @@ class ChipTable(QTableView):
 
     token_clicked = Signal(object)  # It carries the token's id.
     link_clicked = Signal(object)  # It carries the link's row.
+    copy_wanted = Signal()  # Several rows are to be copied, which may be too much work for this thread.
     resized = Signal()  # The room for the rows has changed, as it also does when a scroll bar comes or goes.
 
     def __init__(self, name: str, columns: Sequence[Column], cells_of: Callable[[int], TableRow]) -> None:
@@ -224,10 +226,26 @@ class ChipTable(QTableView):
                 return token
         return None
 
+    def let_many_be_selected(self) -> None:
+        """Let Shift, Ctrl and Select All choose many rows. The panel must then answer `copy_wanted`."""
+        self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        # A header that shares the selection asks about every selected row whenever it is painted.
+        self.horizontalHeader().setSelectionModel(QItemSelectionModel(self.rows, self))
+        self.selectionModel().selectionChanged.connect(lambda: self.viewport().update())
+
+    def selected_ranges(self) -> list[range]:
+        """Return the selected rows. The ranges are in no order, and may overlap."""
+        selection = self.selectionModel().selection()
+        parts = [selection.at(number) for number in range(selection.count())]
+        return [range(part.top(), part.bottom() + 1) for part in parts]
+
     def copy(self) -> None:
-        """Put the current row on the clipboard, with a tab between its cells."""
-        row = self.currentIndex().row()
-        if row >= 0:
+        """Put the selected row, or else the current one, on the clipboard, with a tab between its cells."""
+        selected = self.selected_ranges()
+        row = selected[0].start if selected else self.currentIndex().row()
+        if sum(map(len, selected)) > 1:
+            self.copy_wanted.emit()
+        elif row >= 0:
             cells = [cell for at, cell in enumerate(self.rows.cells(row)) if not self.isColumnHidden(at)]
             QGuiApplication.clipboard().setText("\t".join(self._whole_text_of(cell) for cell in cells))
 
@@ -349,7 +367,7 @@ class ChipTable(QTableView):
         pixel_ratio = self.devicePixelRatio()
         for row in rows:
             painter.setOpacity(theme.DIMMED if row.is_dimmed else 1)
-            if row.is_current:
+            if row.is_lit:
                 painter.fillRect(0, row.top, self.viewport().width(), height, colours.wash)
             picture = _row_picture(row.cells, row.highlights, widths, height, pixel_ratio, colours)
             painter.drawPixmap(0, row.top, picture)
@@ -357,6 +375,7 @@ class ChipTable(QTableView):
     def _rows_in_view(self) -> list[_RowInView]:
         first_row = max(0, self.rowAt(0))
         current_row = self.currentIndex().row()
+        selected = self.selected_ranges()
         row_height = self.verticalHeader().defaultSectionSize()
         tops = range(self.rowViewportPosition(first_row), self.viewport().height(), row_height)
         in_view = []
@@ -364,8 +383,8 @@ class ChipTable(QTableView):
             cells = self.rows.cells(row)
             # A row gets only its own highlights, so that its picture lasts while those of others change.
             highlights = self.highlights.among(set(_tokens_in(cells)))
-            is_current = row == current_row
-            in_view.append(_RowInView(top, cells, highlights, self.is_dimmed(row), is_current))
+            is_lit = row == current_row or any(row in rows for rows in selected)
+            in_view.append(_RowInView(top, cells, highlights, self.is_dimmed(row), is_lit))
         return in_view
 
     def _share_width(self) -> None:

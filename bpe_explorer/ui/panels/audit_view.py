@@ -1,0 +1,129 @@
+"""The audit, which takes the place of the table in the Vocabulary tab when the user asks for it."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence
+from bpe_explorer.audit.findings import AuditReport, CheckResult, Evidence, Status
+from bpe_explorer.audit.job import audit_project
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Progress
+from bpe_explorer.core.tokens.vocabulary import Token
+from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.cells import PhraseCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
+from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
+from bpe_explorer.ui.widgets.progress_line import ProgressLine
+from bpe_explorer.ui.widgets.prose import Block, Heading, Lead, Problem, Prose, ProseTable
+
+_EXAMPLES_SHOWN = 4
+_COLUMNS = (Column("Example", "Click one to open it", share=0.5), Column("Note", "What it shows", share=0.5))
+_SIGNS = {
+    Status.FAIL: "✗ Fails",
+    Status.WARN: "! Warns",
+    Status.PASS: "✓ Passes",
+    Status.SKIPPED: "– Skipped",
+}
+
+
+class AuditView(QWidget):
+    """Audits the tokenizer on show. Hiding the view cancels an audit that is under way."""
+
+    story_wanted = Signal()  # An example's token is now selected.
+    text_wanted = Signal(str)  # It carries an example's text, for the editor.
+    changed = Signal()  # `report` has come or gone.
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._auditing = Channel(workspace.worker, Priority.TASK)
+        self.report: AuditReport | None = None
+        self.prose = Prose("Audit", workspace)
+        self._progress = ProgressLine()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.prose)
+        layout.addWidget(self._progress)
+        open_full_lists(self.prose, workspace)
+        workspace.project_changed.connect(self._start_again)
+
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.report:
+            self._start_again()
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._auditing.cancel()
+
+    def _start_again(self) -> None:
+        self._stop(Aside("The audit starts when the tokenizer is ready."))
+        project = self._workspace.project
+        if project and self.isVisible() and not self._workspace.growing:
+            self.prose.say(Sentence(("Auditing… ", Link("Cancel", self._cancel))))
+            self._auditing.submit(audit_project(project), self._show, self._show_progress, self._show_error)
+
+    def _stop(self, why: Block) -> None:
+        self._auditing.cancel()
+        self._progress.show_fraction(None)
+        self.prose.say(why)
+        self.report = None
+        self.changed.emit()
+
+    def _cancel(self) -> None:
+        self._stop(Sentence(("The audit was cancelled. ", Link("Start again", self._start_again))))
+
+    def _show_error(self, error: UserError) -> None:
+        self._stop(Problem(str(error)))
+
+    def _show_progress(self, progress: Progress) -> None:
+        self._progress.show_fraction(progress.fraction)
+
+    def _show(self, report: AuditReport) -> None:
+        self._progress.show_fraction(None)
+        blocks: list[Block] = [Lead(Sentence((report.verdict,)))]
+        for result in report.worst_first:
+            blocks += self._blocks_of(result)
+        self.prose.say(*blocks)
+        self.report = report
+        self.changed.emit()
+
+    def _blocks_of(self, result: CheckResult) -> list[Block]:
+        rows: list[list[Part | Sentence]] = []
+        for example in result.examples[:_EXAMPLES_SHOWN]:
+            link = Link(
+                "story" if isinstance(example.subject, Token) else "try", partial(self._open, example)
+            )
+            rows.append([link, Quote(example.label), Sentence((Aside(example.caption),))])
+        blocks: list[Block] = [
+            Heading(f"{_SIGNS[result.status]}: {result.check.heading}"),
+            Sentence((result.message,)),
+            ProseTable(rows),
+        ]
+        if len(result.examples) > _EXAMPLES_SHOWN:
+            blocks.append(Sentence((self._full_list(result).link,)))
+        return blocks
+
+    def _full_list(self, result: CheckResult) -> FullList:
+        examples = result.examples
+
+        def cells_of(row: int) -> TableRow:
+            return (PhraseCell(examples[row].label, is_link=True), PhraseCell(examples[row].caption))
+
+        def open_row(row: int) -> None:
+            self._open(examples[row])
+
+        return FullList(result.message, _COLUMNS, len(examples), cells_of, follow_link=open_row)
+
+    def _open(self, example: Evidence) -> None:
+        if isinstance(example.subject, Token):
+            self._workspace.select(example.subject.id)
+            self.story_wanted.emit()
+        else:
+            self.text_wanted.emit(example.subject.decode(errors="replace"))

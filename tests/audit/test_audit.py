@@ -1,0 +1,165 @@
+import csv
+import io
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import FIVE_WORDS, lines_of
+from tiny_model import END, PATTERN, write_model, write_weights
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+import bpe_explorer
+from bpe_explorer.audit.findings import AuditCheck
+
+ADDRESS_PATTERN = r"\S+@\S+|sk-\S+|[0-9.]{7,}(?<=\..)|" + PATTERN
+
+
+def findings(folder, *files):
+    return {finding.check: finding for finding in bpe_explorer.load(folder).audit(*files).findings}
+
+
+def command(*arguments):
+    program = [sys.executable, "-m", "bpe_explorer"]
+    return subprocess.run([*program, *arguments], capture_output=True, encoding="utf-8")
+
+
+def test_a_sound_model_passes_every_check(tmp_path):
+    write_model(tmp_path)
+    statuses = [(check, finding.status) for check, finding in findings(tmp_path).items()]
+    assert statuses == [(check, "pass") for check in AuditCheck]
+
+
+# Each has the check, its status, the defect, and the text of its first example.
+DEFECTS = [
+    ("bytes", "fail", {"without": ["~"]}, "~"),
+    ("scripts", "warn", {"without": ["я"]}, "язык"),
+    ("round-trip", "warn", {"normalizer": normalizers.Lowercase()}, "Cafe"),
+    ("digits", "warn", {"words": ["2024"]}, "1000"),
+    ("indentation", "warn", {"without": ["  ", "    "]}, "if a:\n        b"),
+    ("combining-marks", "warn", {"pattern": r"\p{L}+|\s+|[^\s\p{L}]+"}, "किताब"),
+    ("unreachable", "warn", {"words": ["a b"]}, "a b"),
+    ("long-tokens", "warn", {"words": ["я" * 32, "x" * 33]}, "x" * 33),
+    ("partial-characters", "warn", {"words": [b"\xe2\x80"]}, r"\xe2\x80"),
+    (
+        "addresses-and-keys",
+        "warn",
+        {"words": ["jo@example.org"], "pattern": ADDRESS_PATTERN},
+        "jo@example.org",
+    ),
+    (
+        "addresses-and-keys",
+        "warn",
+        {"words": ["sk-" + "x" * 16], "pattern": ADDRESS_PATTERN},
+        "sk-" + "x" * 16,
+    ),
+    ("addresses-and-keys", "warn", {"words": ["192.0.2.1"]}, "192.0.2.1"),
+    ("id-gaps", "warn", {"gap": 3}, END),
+    ("special-ids", "fail", {"config": {"eos_token_id": 97}}, "a"),
+    ("special-ids", "fail", {"config": {"pad_token_id": 9999}}, END),
+    ("special-ids", "warn", {"config": {"text_config": {"bos_token_id": 97}}}, "a"),
+    ("embedding-rows", "fail", {"extra_rows": -1}, END),
+    ("embedding-rows", "fail", {"config": {"vocab_size": 9999}}, None),
+    ("untrained", "warn", {"untrained": ["cd"]}, "cd"),
+    ("untrained", "warn", {"untrained": ["cd"], "kind": "F16"}, "cd"),
+    ("untrained", "warn", {"untrained": ["cd"], "kind": "BF16"}, "cd"),
+]
+
+
+@pytest.mark.parametrize(("check", "status", "defect", "example"), DEFECTS)
+def test_a_planted_defect_is_found_by_its_check_alone(tmp_path, check, status, defect, example):
+    write_model(tmp_path, **defect)
+    (found,) = (finding for finding in findings(tmp_path).values() if finding.status != "pass")
+    assert (found.check, found.status) == (check, status)
+    assert (found.examples[0].text if found.examples else None) == example
+
+
+def test_every_check_has_a_planted_defect():
+    assert {check for check, *_ in DEFECTS} == set(AuditCheck)
+
+
+def test_the_last_token_must_be_the_one_that_the_tokenizer_names(tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"eos_token": "<|turn|>"}))
+    found = findings(tmp_path)["special-ids"]
+    assert found.status == "fail" and END in found.message and "<|turn|>" in found.message
+
+
+def test_short_rows_are_candidates_where_unused_rows_point_all_ways(tmp_path):
+    rows = np.random.default_rng(1).normal(size=write_model(tmp_path).shape)
+    rows[259] /= 20
+    rows[260] = 0
+    write_weights(tmp_path / "model.safetensors", rows)
+    (tmp_path / "a-damaged-shard.safetensors").write_bytes(b"junk")
+    assert [example.id for example in findings(tmp_path)["untrained"].examples] == [260, 259]
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (lambda path, rows: path.unlink(), "no safetensors weights"),
+        (lambda path, rows: path.write_bytes(path.read_bytes()[:-9]), "cut short"),
+        (lambda path, rows: path.write_bytes(b""), "no JSON object"),
+        (lambda path, rows: path.write_bytes(b"\xff" * 99), "does not start as"),
+        (lambda path, rows: path.write_bytes(b"version 1\noid sha256:0"), "Git LFS pointer"),
+        (lambda path, rows: write_weights(path, rows * np.nan), "NaN"),
+        (lambda path, rows: write_weights(path, rows, kind="I8"), "'I8'"),
+        (lambda path, rows: write_weights(path, rows, kind="F64"), "shape does not fit"),
+        (lambda path, rows: write_weights(path, rows.ravel()), "as a table"),
+        (lambda path, rows: write_weights(path, rows, name="other"), "No tensor"),
+    ],
+)
+def test_unusable_weights_are_named_and_the_rest_is_shown(tmp_path, damage, said):
+    damage(tmp_path / "model.safetensors", write_model(tmp_path))
+    found = findings(tmp_path)
+    untrained = found.pop("untrained")
+    assert said in untrained.message and untrained.status in ("warn", "skipped")
+    assert {finding.status for finding in found.values()} == {"pass"}
+
+
+def test_a_round_trip_like_berts_loses_text_that_has_no_unknown_token(tmp_path):
+    tokenizer = Tokenizer(models.WordPiece({"[UNK]": 0, "cafe": 1, "one": 2, "two": 3}, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.decoder = decoders.WordPiece()
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    (own := tmp_path / "own.txt").write_bytes("Café\n".encode())
+    found = findings(tmp_path, own)["round-trip"]
+    assert found.status == "warn" and "loses case, accents, line ends" in found.message
+    assert "changes 1 of 1 document." in found.message
+    assert (found.examples[0].text, found.examples[0].note) == ("Café\n", "comes back as “cafe”")
+    own.write_text("three")
+    assert findings(tmp_path, own)["round-trip"].status == "fail"
+
+
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram", "boundless", "word", "char", "byte"])
+def test_every_model_can_be_audited(model):
+    audit = bpe_explorer.train(text=lines_of(FIVE_WORDS), model=model).audit()
+    assert [finding.status for finding in audit.findings[-3:]] == ["skipped"] * 3
+    assert pickle.loads(pickle.dumps(audit)) == audit
+
+
+def test_the_command_guards_a_build_and_its_page_keeps_tokens_as_text(tmp_path):
+    write_model(tmp_path, words=["<script>"], untrained=["<script>"])
+    done = command("audit", tmp_path, "--html", tmp_path / "audit.html")
+    page = (tmp_path / "audit.html").read_text("utf-8")
+    assert done.returncode == 0 and "<script" not in page and "&lt;script&gt;" in page
+    assert command("audit", tmp_path, "--html", tmp_path / "config.json").returncode == 2
+
+    write_model(tmp_path, extra_rows=-1)
+    done = command("audit", tmp_path, "--json")
+    (failed,) = (each for each in json.loads(done.stdout) if each["status"] == "fail")
+    assert done.returncode == 1 and list(failed) == ["check", "status", "message", "examples"]
+    assert failed["examples"] == [{"id": 275, "text": END, "hex": END.encode().hex(), "note": "has no row"}]
+
+
+def test_the_tokens_command_searches_and_filters(tmp_path):
+    write_model(tmp_path, words=["=1+1"])
+    (listed,) = json.loads(command("tokens", tmp_path, "--filter", "Cyrillic", "--json").stdout)
+    assert (listed["text"], listed["hex"]) == ("я", "d18f")
+    _, row = csv.reader(io.StringIO(command("tokens", tmp_path, "--search", "=1", "--csv").stdout))
+    assert row[:4] == ["275", "'=1+1", "'3d312b31", "4"]
+    done = command("tokens", tmp_path, "--filter", "new")
+    assert done.returncode == 2 and "with a fork on show" in done.stderr
