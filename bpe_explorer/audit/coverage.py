@@ -55,7 +55,7 @@ _PROBES = (
     _Probe("a space at the start", " one", " o"),
     _Probe("a space at the end", "one ", "e "),
     _Probe("the spacing of punctuation", "a(b) , c-d", "a(b) , c-d"),
-    _Probe("combining accents", "cafe\u0301", "\u0301"),
+    _Probe("the decomposed form of accents", "cafe\u0301", "\u0301"),
     _Probe("ligatures", "ﬁne", "ﬁ"),
     _Probe("no-break spaces", "one\u00a0two", "\u00a0"),
     _Probe("invisible characters", "one\u200dtwo", "\u200d"),

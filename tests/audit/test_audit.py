@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -163,3 +164,11 @@ def test_the_tokens_command_searches_and_filters(tmp_path):
     assert row[:4] == ["275", "'=1+1", "'3d312b31", "4"]
     done = command("tokens", tmp_path, "--filter", "new")
     assert done.returncode == 2 and "with a fork on show" in done.stderr
+
+
+@pytest.mark.skipif(
+    "BPE_EXPLORER_GPT2" not in os.environ, reason="set BPE_EXPLORER_GPT2 to GPT-2 with weights"
+)
+def test_the_known_untrained_tokens_of_gpt2_are_among_the_first_candidates():
+    candidates = findings(os.environ["BPE_EXPLORER_GPT2"])["untrained"].examples
+    assert {30897, 45544, 30212, 30905} <= {example.id for example in candidates[:12]}
