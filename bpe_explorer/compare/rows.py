@@ -13,6 +13,7 @@ import numpy as np
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Quote, Sentence
+from bpe_explorer.analysis.why.explanation import worded_for_step
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.earlier_step import tokens_existing_at
@@ -187,7 +188,8 @@ class TokenizerRow(Row):
     def why_cut(self, split: RowSplit, index: int) -> Job[Sentence]:
         trace = yield from self.tokenizer.trace(split.text, split.specials, self.step)
         gap = int(np.flatnonzero(trace.closes > self.step)[index])
-        return explainer_for(self.tokenizer, trace, self.evidence).boundary(gap).sentence
+        explainer = explainer_for(self.tokenizer, trace, self.evidence)
+        return worded_for_step(explainer, explainer.boundary(gap), self.step)
 
     def why_joined(self, split: RowSplit, index: int, offset: int) -> Job[Sentence]:
         """Name the merge that closed the gap at `offset`, or else say why there never was a gap."""

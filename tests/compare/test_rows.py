@@ -193,6 +193,12 @@ def test_rows_disagree_where_one_has_a_boundary_that_another_lacks():
     ]
 
 
+def test_a_row_at_an_early_step_says_when_its_reason_looks_ahead():
+    alignment = finish(align([row_of(five_words().tokenizer, 0)], b"walking", False))
+    ((is_cut, sentence),) = finish(alignment.explain(1))  # w|a, which becomes w|alk only at step 5
+    assert is_cut and str(sentence).startswith("Looking ahead to the last step: ")
+
+
 def test_it_is_no_disagreement_which_word_a_space_goes_with():
     leading, trailing = by_hand("ab ", " +b"), by_hand("ab ", "a+ ")
     assert not len(finish(align([row_of(leading), row_of(trailing)], b"a b", False)).disputes)

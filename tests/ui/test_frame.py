@@ -146,3 +146,18 @@ def test_a_narrow_merge_table_keeps_its_pairs_whole(user):
     assert "Id" not in titles() and table.rows.cells(1320)[1].width_needed <= table.columnWidth(1)
     laid_out(user.click(user.window.places.fill_buttons[Area.MERGES]))
     assert titles() == ["Step", "Pair", "Token", "Id", "Count", "Tie"]
+
+
+def test_a_message_stays_one_line_high_above_a_panel_that_fills_the_window(user):
+    window = user.window
+    window.banner.show_note("This note is long enough to be wrapped, if its room were a good deal narrower.")
+    height = user.settle().settle().window.banner.height()
+    user.click(window.places.docks.chart.fill_button).settle()
+    assert window.banner.isVisible() and window.banner.height() <= height
+    window.banner.hide()
+    user.settle().window.banner.show_note("This one comes later.")
+    assert user.settle().settle().window.banner.height() <= height
+    window.banner.show_error("This one needs several lines. " * 18)
+    label = window.banner.label
+    user.qtbot.waitUntil(lambda: label.height() >= label.heightForWidth(label.width()))
+    assert label.height() > 2 * label.fontMetrics().height()

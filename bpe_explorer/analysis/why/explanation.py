@@ -71,7 +71,7 @@ class WordExplanation:
     def reasons_at(self, step: int) -> list[ExplainedBoundary]:
         """Return `boundaries_at`, each worded for the tokens on show at this step, or as a look ahead."""
         return [
-            replace(boundary, sentence=self._worded_for(boundary, step))
+            replace(boundary, sentence=worded_for_step(self.explainer, boundary, step))
             for boundary in self.boundaries_at(step)
         ]
 
@@ -89,31 +89,34 @@ class WordExplanation:
             return remarks
         return [Remark("", self.explainer.about_whole_word(self.first, self.stop))]
 
-    def _worded_for(self, boundary: ExplainedBoundary, step: int) -> Sentence:
-        tokenizer = self.tokenizer
-        if step >= tokenizer.last_step:
-            return boundary.sentence
-        gap = boundary.gap
-        on_show = (self.trace.token_at(gap - 1, step), self.trace.token_at(gap, step))
 
-        if boundary.reason is Reason.LATER_STEP:
-            (closes,) = boundary.steps
-            joined = tuple(tokenizer.merges[closes - 1].tolist())
-            if self.trace.step_fired_at(gap) != closes or joined == on_show:
-                return boundary.sentence
-            return Sentence.of(
-                "{on_show} are not joined yet. {step} joins them, once they have become {joined}.",
-                on_show=naming.pair(tokenizer, *on_show, "and"),
-                step=Step(closes, opens_sentence=True),
-                joined=naming.merge(tokenizer, closes, "and"),
-            )
-
-        names_other_tokens = on_show != self.explainer.tokens_beside(gap)
-        if boundary.reason in _ABOUT_LAST_COUNTS or (
-            boundary.reason in _ABOUT_LAST_TOKENS and names_other_tokens
-        ):
-            return looking_ahead(boundary.sentence)
+def worded_for_step(explainer: Explainer, boundary: ExplainedBoundary, step: int) -> Sentence:
+    """Return the boundary's reason in terms of the tokens at this step, or marked as looking ahead."""
+    tokenizer = explainer.tokenizer
+    trace = explainer.trace
+    if step >= tokenizer.last_step:
         return boundary.sentence
+    gap = boundary.gap
+    on_show = (trace.token_at(gap - 1, step), trace.token_at(gap, step))
+
+    if boundary.reason is Reason.LATER_STEP:
+        (closes,) = boundary.steps
+        joined = tuple(tokenizer.merges[closes - 1].tolist())
+        if trace.step_fired_at(gap) != closes or joined == on_show:
+            return boundary.sentence
+        return Sentence.of(
+            "{on_show} are not joined yet. {step} joins them, once they have become {joined}.",
+            on_show=naming.pair(tokenizer, *on_show, "and"),
+            step=Step(closes, opens_sentence=True),
+            joined=naming.merge(tokenizer, closes, "and"),
+        )
+
+    names_other_tokens = on_show != explainer.tokens_beside(gap)
+    if boundary.reason in _ABOUT_LAST_COUNTS or (
+        boundary.reason in _ABOUT_LAST_TOKENS and names_other_tokens
+    ):
+        return looking_ahead(boundary.sentence)
+    return boundary.sentence
 
 
 def looking_ahead(sentence: Sentence) -> Sentence:

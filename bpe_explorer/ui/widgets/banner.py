@@ -1,12 +1,14 @@
 """The banner is where the window shows errors and notes. It never blocks, so what was open stays usable."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QToolButton
 
+from bpe_explorer.ui.error_guard import guarded_returning
 from bpe_explorer.ui.widgets.labels import plain_label, style_as_error
 
 _MOST_CHARACTERS = 600
+_WINDOW_MARGINS = 24  # pixels
 
 
 class Banner(QFrame):
@@ -16,7 +18,7 @@ class Banner(QFrame):
         super().__init__()
         self.label = plain_label(wraps=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.remedy = QToolButton()  # This button does what a note suggests.
         dismiss = QToolButton(autoRaise=True)
         dismiss.setText("Dismiss")
@@ -57,6 +59,11 @@ class Banner(QFrame):
             earlier = self.label.text()
             most = max(_MOST_CHARACTERS, len(earlier))
             self._show(f"{earlier} {message}", self.property("error"), most)
+
+    @guarded_returning(QSize())
+    def sizeHint(self) -> QSize:
+        """Ask for the window's width. Above a panel that fills the window, the height follows from that."""
+        return QSize(self.window().width() - _WINDOW_MARGINS, super().sizeHint().height())
 
     def _show(self, message: str, is_error: bool, most: int = _MOST_CHARACTERS) -> None:
         if len(message) > most:
