@@ -88,6 +88,13 @@ def test_the_last_token_must_be_the_one_that_the_tokenizer_names(tmp_path):
     assert found.status == "fail" and END in found.message and "<|turn|>" in found.message
 
 
+def test_a_damaged_config_is_named(tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "config.json").write_text("{")
+    (found,) = (finding for finding in findings(tmp_path).values() if finding.status != "pass")
+    assert found.check == "special-ids" and "config.json" in found.message
+
+
 def test_short_rows_are_candidates_where_unused_rows_point_all_ways(tmp_path):
     rows = np.random.default_rng(1).normal(size=write_model(tmp_path).shape)
     rows[259] /= 20
