@@ -9,6 +9,7 @@ __all__ = [
     "Boundary",
     "Check",
     "Explanation",
+    "Lengths",
     "Merge",
     "PlacedToken",
     "Split",

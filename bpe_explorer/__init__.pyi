@@ -2,6 +2,7 @@
 from bpe_explorer.api import Boundary as Boundary
 from bpe_explorer.api import Check as Check
 from bpe_explorer.api import Explanation as Explanation
+from bpe_explorer.api import Lengths as Lengths
 from bpe_explorer.api import Merge as Merge
 from bpe_explorer.api import PlacedToken as PlacedToken
 from bpe_explorer.api import Split as Split

@@ -5,6 +5,7 @@ must stay as they are when the rest of the program changes.
 """
 
 from bpe_explorer.api.checking import Check
+from bpe_explorer.api.lengths import Lengths
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token
 from bpe_explorer.api.results import Explanation, Split, Step
@@ -14,6 +15,7 @@ __all__ = [
     "Boundary",
     "Check",
     "Explanation",
+    "Lengths",
     "Merge",
     "PlacedToken",
     "Split",

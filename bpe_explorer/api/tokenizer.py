@@ -16,6 +16,7 @@ from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
+from bpe_explorer.api.lengths import Lengths, lengths_of
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.core.base.errors import UserError
@@ -97,6 +98,18 @@ class Tokenizer:
         if template:
             return [self._inner.template.around(ids) for ids in ids_by_text]
         return ids_by_text
+
+    def lengths(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        column: str | None = None,
+        context: int | None = None,
+        specials: bool = False,
+        template: bool = False,
+    ) -> Lengths:
+        """Count the tokens in each row of a data set. Conversations go through the chat template."""
+        return lengths_of(self._inner, as_path(path), column, context, specials=specials, template=template)
 
     def decode(self, ids: Iterable[int]) -> bytes:
         """Return the bytes that these ids stand for, which need not be whole characters."""

@@ -75,6 +75,12 @@ def _explain() -> CommandModule:
     return explain
 
 
+def _lengths() -> CommandModule:
+    from bpe_explorer.cli.commands import lengths
+
+    return lengths
+
+
 def _convert() -> CommandModule:
     from bpe_explorer.cli.commands import convert
 
@@ -96,6 +102,7 @@ COMMANDS = {
     "encode": Command("print the ids of a text", _encode),
     "decode": Command("write the bytes that ids stand for", _decode),
     "explain": Command("say why a text splits where it does", _explain),
+    "lengths": Command("count the tokens in each row of a data set, chats included", _lengths),
     "convert": Command("write a tokenizer for another library", _convert),
     "compare": Command("set tokenizers side by side: splits, measures, sizes, cost and chat", _compare),
 }

@@ -87,22 +87,26 @@ def _wanted_name(templates: Json, request: Json) -> str:
     return "default"
 
 
-def render_chat(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedChat]:
-    """Return the text that a model reads. An error's message can follow the words "its chat template"."""
+def attempts_at(template: str, request: Json) -> list[tuple[Json, list[str]]]:
+    """Return the forms of a request to try in turn, each with the notes on how it was simplified."""
     plain = _with_each_message(request, _with_plain_content)
     if template == CHATML:
-        return (yield from _render(tokenizer, template, plain))
+        return [(plain, [])]
 
     # Servers simplify OpenAI's messages for the template. That is done here only as far as it must be.
-    attempts: list[tuple[Json, list[str]]] = [
+    return [
         (request, []),
         (plain, [_ABOUT_PLAIN_CONTENTS]),
         (_with_each_message(request, _with_parsed_calls), [_ABOUT_PARSED_ARGUMENTS]),
         (_with_each_message(plain, _with_parsed_calls), [_ABOUT_PLAIN_CONTENTS, _ABOUT_PARSED_ARGUMENTS]),
     ]
+
+
+def render_chat(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedChat]:
+    """Return the text that a model reads. An error's message can follow the words "its chat template"."""
     failed = []
     errors = []
-    for attempt, notes in attempts:
+    for attempt, notes in attempts_at(template, request):
         if attempt in failed:
             continue
         try:
@@ -134,7 +138,9 @@ def _render(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedC
     outline_messages, contents = with_stand_ins(request["messages"])
     requests = [request, request | {"messages": outline_messages}]
     requests += [key.removed_from(request) for key in tried]
-    text, outline, *trials = yield from render(template, [_variables(tokenizer, each) for each in requests])
+    text, outline, *trials = yield from render(
+        template, [variables_for(tokenizer, each) for each in requests]
+    )
     if isinstance(text, UserError):
         raise text
     for key, trial in zip(tried, trials, strict=True):
@@ -166,7 +172,7 @@ def _may_use(template: str, argument: str) -> bool:
     return argument in template or argument == "continue_final_message"
 
 
-def _variables(tokenizer: Tokenizer, request: Json) -> Json:
+def variables_for(tokenizer: Tokenizer, request: Json) -> Json:
     """Return the variables that transformers gives a template for this request."""
     messages = [_as_transformers_passes(message) for message in request["messages"]]
     if continues_last_message(request):

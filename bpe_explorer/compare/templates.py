@@ -23,6 +23,7 @@ from bpe_explorer.core.tokens.display import readable
 TEMPLATE_SECONDS = 3  # for the rendering, from when the process is ready
 _START_SECONDS = 30  # for the process to get ready
 _POLL_SECONDS = 0.005
+_REQUESTS_PER_PAUSE = 100
 MOST_ADDED_CHARACTERS = 1_000_000  # A template may write this much beyond twice the size of its variables.
 
 if sys.platform == "win32":
@@ -43,8 +44,10 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
     """
     # The two sides talk through files, as a full pipe would hold up one side or the other.
     with tempfile.TemporaryFile() as request_file, tempfile.TemporaryFile() as answer_file:
-        for variables in contexts:
+        for number, variables in enumerate(contexts, start=1):
             request_file.write(json.dumps(_request(template, variables)).encode() + b"\n")
+            if number % _REQUESTS_PER_PAUSE == 0:
+                yield None
         request_file.seek(0)
         process = subprocess.Popen(
             _command(),

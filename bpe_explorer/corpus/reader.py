@@ -69,6 +69,9 @@ class Rows:
 class CorpusReader:
     """Reads one corpus, once."""
 
+    table_reader = TableReader  # what takes the texts out of each table
+    keeps_empty_rows = False
+
     def __init__(self, corpus: Corpus) -> None:
         self.files: list[ListedFile] = []  # those that are to be read
         self.size = 0  # the bytes of text handed on so far
@@ -203,7 +206,7 @@ class CorpusReader:
     def _read_or_skip(self, stream: Stream, file: ListedFile) -> Iterator[Text | Rows]:
         """Yield the documents of one unpacked file, or record why it is skipped."""
         self._earlier_fields = self.fields
-        table = TableReader(stream, file.source.column, partial(self._log.note, stream.name))
+        table = self.table_reader(stream, file.source.column, partial(self._log.note, stream.name))
         self.last_stream = stream
         self.last_table = table
         try:
@@ -285,7 +288,7 @@ class CorpusReader:
         effort = 0
         for line, text, word_count in rows:
             data = text.encode("utf-8", "surrogateescape")
-            if data and word_count != 0:
+            if (data or self.keeps_empty_rows) and word_count != 0:
                 if not self._corpus.keeps_line_ends:
                     data = with_line_feeds(data)
                 batch.lines.append(line)

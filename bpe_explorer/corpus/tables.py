@@ -116,7 +116,7 @@ class TableReader:
     def texts(self, records: Iterator[Record]) -> Iterator[RowText]:
         """Yield the line of each text in the chosen field, the text, and None in place of a word's count.
 
-        A row with no text gives an empty one, so that the caller can pause.
+        A row with no text gives an empty one with a count of 0, so that the caller can pause.
         """
         first_records = self._read_first(records)
         self.fields = {field: _first_text(first_records, field) for field in fields_in(first_records)}
@@ -134,7 +134,9 @@ class TableReader:
                 texts = record.texts(self.chosen)
                 if texts == []:  # and not None, which is a part of a JSON file that is no row
                     skipped.add(f"without {quoted_name}", record.line)
-            for text in texts or [""]:
+            if not texts:
+                yield record.line, "", 0
+            for text in texts or ():
                 yield record.line, text, None
         for note in chain(skipped.notes(), self._format_notes):
             self._note(note)

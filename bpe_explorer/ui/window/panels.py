@@ -254,7 +254,9 @@ class Panels(QObject):
     def _build_corpus_tab(self) -> "CorpusTab":
         from bpe_explorer.ui.corpus.tab import CorpusTab
 
-        tab = CorpusTab(self._state.workspace, self._state.text.quoted, self._state.what_if)
+        tab = CorpusTab(
+            self._state.workspace, self._state.text.quoted, self._state.what_if, self._preferences
+        )
         tab.why_wanted.connect(lambda: self.wanted.emit(PanelId.WHY))
         tab.notice.attach_wanted.connect(self._files.attach.trigger)
         tab.notice.sources_wanted.connect(self._files.sources.edit.trigger)

@@ -1,0 +1,64 @@
+"""Shows one document of a data set in its tokens, and where the context cuts it off."""
+
+from bpe_explorer.analysis.sentence import Aside, Sentence
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, label
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
+from bpe_explorer.ui.widgets.chip_table import Column, TableRow
+from bpe_explorer.ui.widgets.full_list import FullList, open_full_lists
+from bpe_explorer.ui.widgets.prose import Block, Coloured, Heading, Prose
+
+_MOST_SHOWN = 1000  # of a document that fits
+_SHOWN_BESIDE_A_GAP = 40  # at the start of one that does not, and before its cut-off
+_SHOWN_AFTER_THE_CUT = 200
+
+
+class DocumentView(Prose):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("The chosen document, in its tokens", workspace)
+        open_full_lists(self, workspace)
+
+    def show_document(self, name: str, tokenizer: Tokenizer, ids: Ints, context: int | None) -> None:
+        def labels(start: int, stop: int) -> tuple[str, ...]:
+            return tuple(label(tokenizer.token(token)) for token in ids[start:stop].tolist())
+
+        title = f"{name} has {counted(len(ids), 'token')}. "
+        if len(ids) == 0:
+            self.say(Sentence((title,)))
+            return
+        blocks: list[Block] = [Sentence((title, _all_tokens(name, tokenizer, ids).link))]
+        if context is None or len(ids) <= context:
+            blocks.append(Coloured(labels(0, _MOST_SHOWN)))
+            shown_up_to = _MOST_SHOWN
+        else:
+            left_out = context - 2 * _SHOWN_BESIDE_A_GAP
+            if left_out > 0:
+                blocks.append(Coloured(labels(0, _SHOWN_BESIDE_A_GAP)))
+                blocks.append(Aside(f"… {counted(left_out, 'more token')} …"))
+                blocks.append(Coloured(labels(context - _SHOWN_BESIDE_A_GAP, context)))
+            else:
+                blocks.append(Coloured(labels(0, context)))
+            lost = counted(len(ids) - context, "token")
+            blocks.append(Heading(f"The context of {context:,} ends here, and cuts off {lost}."))
+            shown_up_to = context + _SHOWN_AFTER_THE_CUT
+            after = labels(context, shown_up_to)
+            blocks.append(Coloured(after, quiet=frozenset(range(len(after)))))
+        if shown_up_to < len(ids):
+            blocks.append(Aside(f"… and {counted(len(ids) - shown_up_to, 'more token')}."))
+        self.say(*blocks)
+
+
+def _all_tokens(name: str, tokenizer: Tokenizer, ids: Ints) -> FullList:
+    def cells_of(row: int) -> TableRow:
+        token = int(ids[row])
+        chip = ChipsCell((token,), (label(tokenizer.token(token)),))
+        return NumberCell(f"{row + 1:,}"), NumberCell(str(token)), chip
+
+    columns = (
+        Column("Place", "The token's place in the document, from 1"),
+        Column("Id", "The token's id"),
+        Column("Token", "The token's text", share=1),
+    )
+    return FullList(name, columns, len(ids), cells_of, tokenizer)

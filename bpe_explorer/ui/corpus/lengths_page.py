@@ -1,0 +1,290 @@
+"""The Lengths page of the Corpus tab: how many tokens each document of the corpus, or of a data set, has."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QSpinBox
+
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
+from bpe_explorer.compare.lengths.encoding import Counting
+from bpe_explorer.compare.lengths.jobs import count_lengths, ids_of_document
+from bpe_explorer.compare.lengths.result import FIELDS, LONGEST_CONTEXT, DocumentLengths, Ranking
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.base.packed import Ints
+from bpe_explorer.corpus.corpus import STANDARD_INPUT, ChoiceNeeded, Corpus
+from bpe_explorer.figures.length_plot import length_plot
+from bpe_explorer.ui.corpus.document_view import DocumentView
+from bpe_explorer.ui.corpus.length_chart import LengthChart
+from bpe_explorer.ui.dialogs.files import ask_for_file
+from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.state.preferences import Preferences
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.cells import NumberCell, PhraseCell
+from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
+from bpe_explorer.ui.widgets.containers import Holder
+from bpe_explorer.ui.widgets.labels import named
+from bpe_explorer.ui.widgets.progress_line import ProgressLine
+from bpe_explorer.ui.widgets.prose import Block, Problem, TallProse
+from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColumn
+
+_FEWEST_LINES = 8  # of the table, and of the document
+_COLUMNS = [Column(field.title, field.tip, share=0 if field.holds_numbers else 1) for field in FIELDS]
+_WHY_NO_ROWS = {
+    Ranking.COSTLIEST: "Every document is empty.",
+    Ranking.LOSING: "No document has an unknown token.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Counted:
+    """The lengths of a data set, with all the sorting done on the background thread."""
+
+    counting: Counting
+    corpus: Corpus
+    lengths: DocumentLengths
+    rankings: dict[Ranking, Ints]
+    rising_lengths: Ints
+
+
+class LengthsPage(ScrollingColumn):
+    """It starts to count only while it is on show."""
+
+    def __init__(self, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._preferences = preferences
+        self._counting = Channel(workspace.worker, Priority.TASK)
+        self._fetching = Channel(workspace.worker, Priority.TASK)
+        self._data_set: Corpus | None = None  # It is measured in place of the tokenizer's corpus.
+        self._asked: tuple[Counting, Corpus] | None = None
+        self._counted: _Counted | None = None
+        self._chosen: tuple[str, Ints] | None = None  # the name and the ids of the document on show
+
+        self.open = QPushButton("Open a Data Set…")
+        self.field = named(QLineEdit(placeholderText="Field"), "The field with the text or the conversation")
+        self.context = named(QSpinBox(), "The context's size in tokens")
+        self.specials = QCheckBox("Special tokens")
+        self.template = QCheckBox("Template")
+        self.progress = ProgressLine()
+        self.summary = TallProse("The documents' lengths", workspace)
+        self.chart = LengthChart()
+        self.ranking = named(QComboBox(), "Which documents to list")
+        self.table = ChipTable("The documents", _COLUMNS, self._cells_of)
+        self.document = DocumentView(workspace)
+        self._details = Holder()
+        self._set_up_controls()
+        self._lay_out()
+
+        self.open.clicked.connect(self._open_data_set)
+        self.context.valueChanged.connect(self._show_for_context)
+        self.ranking.currentIndexChanged.connect(self._show_ranking)
+        self.chart.x_chosen.connect(self._choose_bar)
+        self.table.selectionModel().currentRowChanged.connect(lambda now, _: self._choose_row(now.row()))
+        self.table.clicked.connect(lambda index: self._choose_row(index.row()))
+        for changed in (self.field.editingFinished, self.specials.toggled, self.template.toggled):
+            changed.connect(self._ask)
+        workspace.project_changed.connect(self._ask)
+
+    @property
+    def is_counting(self) -> bool:
+        return self._counting.busy
+
+    def stop(self) -> None:
+        if self.is_counting:
+            self._clear(Sentence(("The counting was stopped. ", self._links())))
+
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        self._ask()
+
+    def _set_up_controls(self) -> None:
+        self.open.setToolTip("Measure another file with this tokenizer. The corpus stays as it is.")
+        self.field.setToolTip("The field with the text or the conversation, if it is not the obvious one")
+        self.specials.setToolTip("Recognise special tokens in the texts. In conversations they always are.")
+        self.template.setToolTip("Count the tokens that the tokenizer puts around a text, such as [CLS]")
+        self.context.setToolTip("The most tokens that the model takes")
+        self.context.setRange(0, LONGEST_CONTEXT)
+        self.context.setSingleStep(512)
+        self.context.setPrefix("Context: ")
+        self.context.setSpecialValueText("No context")
+        self.context.setKeyboardTracking(False)
+        self.ranking.addItems(list(Ranking))
+
+    def _lay_out(self) -> None:
+        source = QHBoxLayout()
+        for widget in (self.open, self.field, self.context):
+            source.addWidget(widget)
+        choices = QHBoxLayout()
+        choices.addWidget(self.specials)
+        choices.addWidget(self.template)
+        choices.addStretch(1)
+        documents = self._details.rows
+        documents.setSpacing(4)
+        documents.addWidget(self.chart, stretch=1)
+        documents.addWidget(self.ranking, alignment=Qt.AlignmentFlag.AlignLeft)
+        documents.addLayout(FlexibleRoom(self.table, _FEWEST_LINES), stretch=1)
+        documents.addLayout(FlexibleRoom(self.document, _FEWEST_LINES), stretch=2)
+        self.column.setContentsMargins(0, 4, 0, 0)
+        self.column.setSpacing(2)
+        self.column.addLayout(source)
+        self.column.addLayout(choices)
+        self.column.addWidget(self.progress)
+        self.column.addWidget(self.summary)
+        self.column.addWidget(self._details, stretch=1)
+        self.column.addStretch(0)
+
+    # Counting.
+
+    def _open_data_set(self) -> None:
+        path = ask_for_file(self, "Open a Data Set", self._preferences.usual_folder())
+        if path:
+            self._measure(Corpus.of_files([path]))
+
+    def _measure(self, data_set: Corpus | None) -> None:
+        self._data_set = data_set
+        self.field.clear()
+        self._count_again()
+
+    def _count_again(self) -> None:
+        self._asked = None
+        self._ask()
+
+    def _ask(self) -> None:
+        """Count the documents, unless that has been asked for already."""
+        if not self.isVisible():
+            return
+        project = self._workspace.project
+        corpus = self._data_set or (project.corpus if project else None)
+        if not project or not corpus or STANDARD_INPUT in corpus.paths:
+            self._asked = None
+            self._clear(Aside("Open a data set, to see how many tokens each of its rows has."))
+            return
+        if column := self.field.text().strip():
+            corpus = corpus.with_sources([replace(source, column=column) for source in corpus.sources])
+        asked = (Counting(project.tokenizer, self.specials.isChecked(), self.template.isChecked()), corpus)
+        if asked == self._asked:
+            return
+        self._asked = asked
+        self._clear(Sentence((f"Counting the tokens of {corpus.name}… ", Link("Stop", self.stop))))
+        self._counting.submit(_count(*asked), self._show_counted, self._show_progress, self._show_failure)
+
+    def _clear(self, *blocks: Block) -> None:
+        self._counting.cancel()
+        self._fetching.cancel()
+        self.table.show_rows(0)
+        self._counted = None
+        self._chosen = None
+        self.progress.show_fraction(None)
+        self._details.hide()
+        self.summary.say(*blocks)
+
+    def _show_progress(self, progress: Progress) -> None:
+        self.progress.show_fraction(progress.fraction)
+
+    def _show_failure(self, error: UserError) -> None:
+        names_fields = isinstance(error, ChoiceNeeded) and "--column" in error.option
+        advice = " Type its name in the Field box." if names_fields else ""
+        self._clear(Problem(f"{error}{advice}"), self._links())
+
+    def _links(self) -> Sentence:
+        parts: list[Part] = [Link("Count again", self._count_again)]
+        project = self._workspace.project
+        if self._data_set and project and project.corpus:
+            parts += [Aside(" · "), Link("Back to the corpus", partial(self._measure, None))]
+        return Sentence(tuple(parts))
+
+    # The answer.
+
+    @property
+    def _context_size(self) -> int | None:
+        return self.context.value() or None
+
+    @property
+    def _listed(self) -> Ints:
+        assert self._counted
+        return self._counted.rankings[Ranking(self.ranking.currentText())]
+
+    def _show_counted(self, counted: _Counted) -> None:
+        self._counted = counted
+        self.progress.show_fraction(None)
+        self._details.show()
+        self.document.say(Aside("Click a row, or a bar, to see that document in its tokens."))
+        self._show_for_context()
+        self._show_ranking()
+
+    def _show_for_context(self) -> None:
+        if not self._counted:
+            return
+        lengths = self._counted.lengths
+        blocks: list[Block] = [
+            Sentence((f"{self._counted.corpus.name}: {lengths.summary(self._context_size)}",))
+        ]
+        listed = " · ".join(f"{percent}%:\xa0{length:,}" for percent, length in lengths.percentiles.items())
+        blocks.append(Sentence((Aside("Percentiles "), listed)))
+        blocks.append(Sentence((*[Aside(f"{note} ") for note in lengths.notes], self._links())))
+        self.summary.say(*blocks)
+        self.chart.show_plot(length_plot(self._counted.rising_lengths, self._context_size))
+        if self._chosen:
+            self._show_document(*self._chosen)
+
+    def _show_ranking(self) -> None:
+        if not self._counted:
+            return
+        lengths = self._counted.lengths
+        self.table.show_rows(0)  # This forgets the current row.
+        self.table.show_rows(len(self._listed), _WHY_NO_ROWS.get(Ranking(self.ranking.currentText()), ""))
+        widest = f"{max(lengths.sizes.max(), lengths.tokens.max(), lengths.lines.max()):,}"
+        for number, column in enumerate(_COLUMNS):
+            if not column.share:
+                self.table.fit_column(number, widest)
+
+    def _cells_of(self, row: int) -> TableRow:
+        assert self._counted
+        file, *numbers = self._counted.lengths.values_of(int(self._listed[row]))
+        cells = [NumberCell(field.shown(number)) for field, number in zip(FIELDS[1:], numbers, strict=True)]
+        return (PhraseCell(str(file)), *cells)
+
+    # One document.
+
+    def _choose_row(self, row: int) -> None:
+        if self._counted and row >= 0:
+            self._fetch(self._counted, int(self._listed[row]))
+
+    def _choose_bar(self, x: float) -> None:
+        """Show the longest document of the bar at `x`."""
+        box = self.chart.box_at(x)
+        if self._counted and box:
+            longer = len(self._counted.lengths) - np.searchsorted(
+                self._counted.rising_lengths, int(box.right)
+            )
+            self._fetch(self._counted, int(self._counted.rankings[Ranking.LONGEST][longer]))
+
+    def _fetch(self, counted: _Counted, index: int) -> None:
+        name = counted.lengths.name_of(index)
+        self._chosen = None
+        self.document.say(Aside(f"Reading {name}…"))
+        self._fetching.submit(
+            ids_of_document(counted.counting, counted.corpus, counted.lengths, index),
+            partial(self._show_document, name),
+            on_error=lambda error: self.document.say(Problem(str(error))),
+        )
+
+    def _show_document(self, name: str, ids: Ints) -> None:
+        assert self._counted
+        self._chosen = (name, ids)
+        self.document.show_document(name, self._counted.counting.tokenizer, ids, self._context_size)
+
+
+def _count(counting: Counting, corpus: Corpus) -> Job[_Counted]:
+    lengths = yield from count_lengths(counting, corpus)
+    _ = lengths.percentiles  # They are kept, so the window's thread need not work them out.
+    rankings = {}
+    for ranking in Ranking:
+        yield None
+        rankings[ranking] = lengths.ranked(ranking)
+    return _Counted(counting, corpus, lengths, rankings, np.sort(lengths.tokens))
