@@ -150,6 +150,8 @@ def _are_alike(name: str, other: str) -> bool:
 
 def _strings_at(root: Any, field: FieldPath) -> list[str]:
     """Return the strings that the field's keys lead to from `root`, in their order in the file."""
+    if len(field) == 1 and isinstance(root, dict) and isinstance(root.get(field[0]), str):
+        return [root[field[0]]]  # Most rows are like this, and need no search.
     strings = []
     waiting = [(root, 0)]  # a stack of values, each with the number of keys that led to it
     while waiting:

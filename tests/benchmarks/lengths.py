@@ -2,8 +2,8 @@
 
 python tests/benchmarks/lengths.py TOKENIZERS CORPUS [--megabytes 100] [--conversations 10000]
 
-Each side is a whole process, which opens its tokenizer and reads the same JSON Lines. The rows are cut from the
-corpus, which is gone through again if it is too short. transformers' import is taken off its time.
+Each side is a whole process, which opens its tokenizer and reads the same JSON Lines. The rows are cut from
+the corpus, again and again if it is too short. transformers' import is taken off its time.
 """
 
 import argparse
@@ -43,7 +43,8 @@ from transformers import AutoTokenizer
 importing = time.perf_counter() - started
 answer, rows, folder = sys.argv[1:]
 encode = AutoTokenizer.from_pretrained(folder).apply_chat_template
-tokens = [len(encode(json.loads(line)["messages"], return_dict=False)) for line in open(rows, encoding="utf-8")]
+lines = open(rows, encoding="utf-8")
+tokens = [len(encode(json.loads(line)["messages"], return_dict=False)) for line in lines]
 with open(answer, "w") as file:
     json.dump({"tokens": tokens, "importing": importing}, file)
 """

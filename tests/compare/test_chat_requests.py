@@ -16,6 +16,7 @@ from references import family_json
 from support import loaded, trained
 from transformers import AutoTokenizer
 
+import bpe_explorer
 from bpe_explorer.compare import variants
 from bpe_explorer.compare.chat import chat_under
 from bpe_explorer.compare.conversation_file import conversation_in
@@ -227,6 +228,15 @@ def assert_ids_are_mistrals(path, requests):
 def test_each_version_of_tekken_gives_mistral_commons_ids(version, tmp_path):
     later = [request for since, request in LATER_REQUESTS.items() if version >= since]
     assert_ids_are_mistrals(tiny_tekken(tmp_path, version), MISTRAL_REQUESTS + later)
+
+
+def test_a_data_sets_conversations_have_mistral_commons_lengths(tmp_path):
+    file = tiny_tekken(tmp_path, 7)
+    theirs = MistralTokenizer.from_file(str(file), mode=ValidationMode.finetuning)
+    rows = [{"messages": [QUESTION, {"role": "assistant", "content": reply}]} for reply in ("Hi", "Good day")]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    expected = [len(theirs.encode_chat_completion(ChatCompletionRequest(**row)).tokens) for row in rows]
+    assert bpe_explorer.load(file).lengths(tmp_path / "rows.jsonl").tokens.tolist() == expected
 
 
 def test_the_published_tekken_gives_mistral_commons_ids():

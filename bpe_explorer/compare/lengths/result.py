@@ -86,7 +86,7 @@ class DocumentLengths:
             return f"{words} None is longer than the context of {context:,}."
         cut = int(np.maximum(self.tokens - context, 0).sum())
         return (
-            f"{words} {over:,} ({over / len(self):.1%}) {'is' if over == 1 else 'are'} longer than the "
+            f"{words} Of them, {over:,} ({over / len(self):.1%}) {'is' if over == 1 else 'are'} longer than the "
             f"context of {context:,}, which cuts off {counted(cut, 'token')} ({cut / total:.1%})."
         )
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QSpinBox, QVBoxLayout
 
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
 from bpe_explorer.compare.lengths.encoding import Counting
@@ -29,10 +28,11 @@ from bpe_explorer.ui.widgets.chip_table import ChipTable, Column, TableRow
 from bpe_explorer.ui.widgets.containers import Holder
 from bpe_explorer.ui.widgets.labels import named
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
-from bpe_explorer.ui.widgets.prose import Block, Problem, TallProse
+from bpe_explorer.ui.widgets.prose import Block, Problem, ProseTable, TallProse
 from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColumn
 
-_FEWEST_LINES = 8  # of the table, and of the document
+_SPACING = 6  # pixels
+_FEWEST_LINES = 12  # of the table, and of the document
 _COLUMNS = [Column(field.title, field.tip, share=0 if field.holds_numbers else 1) for field in FIELDS]
 _WHY_NO_ROWS = {
     Ranking.COSTLIEST: "Every document is empty.",
@@ -116,23 +116,22 @@ class LengthsPage(ScrollingColumn):
         self.ranking.addItems(list(Ranking))
 
     def _lay_out(self) -> None:
-        source = QHBoxLayout()
-        for widget in (self.open, self.field, self.context):
-            source.addWidget(widget)
-        choices = QHBoxLayout()
-        choices.addWidget(self.specials)
-        choices.addWidget(self.template)
-        choices.addStretch(1)
-        documents = self._details.rows
-        documents.setSpacing(4)
-        documents.addWidget(self.chart, stretch=1)
-        documents.addWidget(self.ranking, alignment=Qt.AlignmentFlag.AlignLeft)
-        documents.addLayout(FlexibleRoom(self.table, _FEWEST_LINES), stretch=1)
-        documents.addLayout(FlexibleRoom(self.document, _FEWEST_LINES), stretch=2)
-        self.column.setContentsMargins(0, 4, 0, 0)
-        self.column.setSpacing(2)
-        self.column.addLayout(source)
-        self.column.addLayout(choices)
+        controls = QHBoxLayout()
+        controls.setSpacing(_SPACING)
+        for widget in (self.open, self.field, self.context, self.specials, self.template):
+            controls.addWidget(widget)
+        listing = QVBoxLayout()
+        listing.addWidget(self.ranking)
+        listing.addLayout(FlexibleRoom(self.table, _FEWEST_LINES))
+        documents = QHBoxLayout()
+        documents.addLayout(listing, stretch=1)
+        documents.addLayout(FlexibleRoom(self.document, _FEWEST_LINES), stretch=1)
+        self._details.rows.setSpacing(_SPACING)
+        self._details.rows.addWidget(self.chart, stretch=1)
+        self._details.rows.addLayout(documents, stretch=2)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addLayout(controls)
         self.column.addWidget(self.progress)
         self.column.addWidget(self.summary)
         self.column.addWidget(self._details, stretch=1)
@@ -224,8 +223,8 @@ class LengthsPage(ScrollingColumn):
         blocks: list[Block] = [
             Sentence((f"{self._counted.corpus.name}: {lengths.summary(self._context_size)}",))
         ]
-        listed = " · ".join(f"{percent}%:\xa0{length:,}" for percent, length in lengths.percentiles.items())
-        blocks.append(Sentence((Aside("Percentiles "), listed)))
+        percents: list[Part | int] = [Aside("Percentile"), *lengths.percentiles]
+        blocks.append(ProseTable([percents, [Aside("Tokens"), *lengths.percentiles.values()]]))
         blocks.append(Sentence((*[Aside(f"{note} ") for note in lengths.notes], self._links())))
         self.summary.say(*blocks)
         self.chart.show_plot(length_plot(self._counted.rising_lengths, self._context_size))
@@ -239,6 +238,7 @@ class LengthsPage(ScrollingColumn):
         self.table.show_rows(0)  # This forgets the current row.
         self.table.show_rows(len(self._listed), _WHY_NO_ROWS.get(Ranking(self.ranking.currentText()), ""))
         widest = f"{max(lengths.sizes.max(), lengths.tokens.max(), lengths.lines.max()):,}"
+        self.table.show_shared_column(0, is_shown=len(lengths.file_names) > 1)
         for number, column in enumerate(_COLUMNS):
             if not column.share:
                 self.table.fit_column(number, widest)
@@ -267,6 +267,7 @@ class LengthsPage(ScrollingColumn):
     def _fetch(self, counted: _Counted, index: int) -> None:
         name = counted.lengths.name_of(index)
         self._chosen = None
+        self.ensureWidgetVisible(self.document, 0, 0)
         self.document.say(Aside(f"Reading {name}…"))
         self._fetching.submit(
             ids_of_document(counted.counting, counted.corpus, counted.lengths, index),
