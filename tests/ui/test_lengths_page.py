@@ -36,12 +36,11 @@ def test_a_click_shows_a_row_with_its_cut_off(user, tmp_path):
     texts = ["the", "<b>the island</b> " + "7 " * 30, "the the"]
     counts = [len(user.workspace.project.tokenizer.encode(text)) for text in texts]
     open_rows(user, page, tmp_path / "rows.jsonl", [{"text": text, "title": "x"} for text in texts])
-    assert [row[:2] for row in rows_of(page.table)] == [[str(at + 1), str(counts[at])] for at in (1, 2, 0)]
+    assert [row[1:3] for row in rows_of(page.table)] == [[str(at + 1), str(counts[at])] for at in (1, 2, 0)]
 
     enter(user, page.context, "20")
     assert "1 (33.3%) is longer than the context of 20" in said_in(page.summary)
     user.click_row(page.table, 0).settle()
-    assert page.document.visibleRegion().boundingRect().height() == page.document.height()
     shown = said_in(page.document)
     assert "rows.jsonl, line 2 has" in shown and "<b>the" in shown
     assert f"The context of 20 ends here, and cuts off {counts[1] - 20} tokens." in shown
@@ -49,6 +48,8 @@ def test_a_click_shows_a_row_with_its_cut_off(user, tmp_path):
     user.until(lambda: page.chart.area and page.chart.area.plot)
     user.click(page.chart, on_chart(page.chart, page.chart.zoom.whole.boxes[-1].centre)).settle()
     assert said_in(page.document) == shown
+    assert page.document.visibleRegion().boundingRect().height() == page.document.height()
+    page.ensureWidgetVisible(page.chart)
     user.click(page.chart, on_chart(page.chart, page.chart.zoom.whole.boxes[0].centre)).settle()
     assert "line 2 " not in said_in(page.document) and "rows.jsonl, line" in said_in(page.document)
 

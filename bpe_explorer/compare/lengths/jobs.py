@@ -54,7 +54,7 @@ def ids_of_document(counting: Counting, corpus: Corpus, lengths: DocumentLengths
     batch = yield from _batch_of_one(corpus, int(lengths.places[index]))
     if batch:
         encoded = yield from BatchEncoder(counting).encode(batch)
-        ids = encoded.around.around(encoded.ids)
+        ids = encoded.around.around(encoded.ids.astype(np.int32, copy=False))
         if encoded.sizes.tolist() == [lengths.sizes[index]] and len(ids) == lengths.tokens[index]:
             return ids
     raise UserError(f"{corpus.name} has changed since it was counted. Count it again.")

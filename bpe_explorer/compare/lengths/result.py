@@ -86,8 +86,8 @@ class DocumentLengths:
             return f"{words} None is longer than the context of {context:,}."
         cut = int(np.maximum(self.tokens - context, 0).sum())
         return (
-            f"{words} Of them, {over:,} ({over / len(self):.1%}) {'is' if over == 1 else 'are'} longer than the "
-            f"context of {context:,}, which cuts off {counted(cut, 'token')} ({cut / total:.1%})."
+            f"{words} Of them, {over:,} ({over / len(self):.1%}) {'is' if over == 1 else 'are'} longer "
+            f"than the context of {context:,}, which cuts off {counted(cut, 'token')} ({cut / total:.1%})."
         )
 
     def name_of(self, index: int) -> str:

@@ -96,7 +96,7 @@ class LengthsPage(ScrollingColumn):
 
     def stop(self) -> None:
         if self.is_counting:
-            self._clear(Sentence(("The counting was stopped. ", self._links())))
+            self._clear(Sentence(("The counting was stopped. ", *self._links().parts)))
 
     @guarded
     def showEvent(self, event: QShowEvent) -> None:
@@ -225,7 +225,7 @@ class LengthsPage(ScrollingColumn):
         ]
         percents: list[Part | int] = [Aside("Percentile"), *lengths.percentiles]
         blocks.append(ProseTable([percents, [Aside("Tokens"), *lengths.percentiles.values()]]))
-        blocks.append(Sentence((*[Aside(f"{note} ") for note in lengths.notes], self._links())))
+        blocks.append(Sentence((*[Aside(f"{note} ") for note in lengths.notes], *self._links().parts)))
         self.summary.say(*blocks)
         self.chart.show_plot(length_plot(self._counted.rising_lengths, self._context_size))
         if self._chosen:
@@ -238,7 +238,6 @@ class LengthsPage(ScrollingColumn):
         self.table.show_rows(0)  # This forgets the current row.
         self.table.show_rows(len(self._listed), _WHY_NO_ROWS.get(Ranking(self.ranking.currentText()), ""))
         widest = f"{max(lengths.sizes.max(), lengths.tokens.max(), lengths.lines.max()):,}"
-        self.table.show_shared_column(0, is_shown=len(lengths.file_names) > 1)
         for number, column in enumerate(_COLUMNS):
             if not column.share:
                 self.table.fit_column(number, widest)
@@ -263,11 +262,11 @@ class LengthsPage(ScrollingColumn):
                 self._counted.rising_lengths, int(box.right)
             )
             self._fetch(self._counted, int(self._counted.rankings[Ranking.LONGEST][longer]))
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())  # to the document
 
     def _fetch(self, counted: _Counted, index: int) -> None:
         name = counted.lengths.name_of(index)
         self._chosen = None
-        self.ensureWidgetVisible(self.document, 0, 0)
         self.document.say(Aside(f"Reading {name}…"))
         self._fetching.submit(
             ids_of_document(counted.counting, counted.corpus, counted.lengths, index),
