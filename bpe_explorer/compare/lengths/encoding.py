@@ -73,7 +73,8 @@ class BatchEncoder:
         around = self._tokenizer.template
         if len(around) and not self._counting.template:
             added = counted(len(around), "token")
-            self._notes[f"The lengths leave out the {added} that the tokenizer puts around each text."] = None
+            note = f"The lengths leave out the {added} that the tokenizer puts around each text."
+            self._notes[f"{note} To change that, tick Template, or add --template."] = None
             around = NO_TEMPLATE
         ids, bounds = yield from _ids_of_each(self._tokenizer, texts, self._counting.specials)
         return EncodedBatch(np.arange(len(texts)), _sizes_of(texts), ids, bounds, around)
