@@ -10,6 +10,7 @@ __all__ = [
     "Boundary",
     "Check",
     "Explanation",
+    "Lengths",
     "Merge",
     "PlacedToken",
     "Split",
