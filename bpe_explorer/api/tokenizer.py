@@ -13,9 +13,12 @@ from numpy.typing import NDArray
 
 from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
 from bpe_explorer.analysis.step.report import checked_merge, report_on_step
+from bpe_explorer.analysis.text.prompt_end import Recut, recuts_of
+from bpe_explorer.analysis.text.spellings import spellings_of
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
+from bpe_explorer.api.given_ids import IdsCheck, checked_ids
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.core.base.errors import UserError
@@ -101,6 +104,19 @@ class Tokenizer:
     def decode(self, ids: Iterable[int]) -> bytes:
         """Return the bytes that these ids stand for, which need not be whole characters."""
         return self._inner.decode(ids)
+
+    def check_ids(self, ids: Iterable[int] | str) -> IdsCheck:
+        """Say where encoding the text of these ids would give others. A `str` is a printed list or tensor."""
+        return checked_ids(self._inner, ids)
+
+    def recuts(self, prompt: str | bytes, *, specials: bool = False) -> list[Recut]:
+        """Return texts that would change the last tokens of a prompt if they came next, with those tokens."""
+        trace = finish(self._inner.trace(as_bytes(prompt), specials))
+        return finish(recuts_of(self._inner, trace, self.last_step, specials))
+
+    def spellings(self, word: str | bytes) -> list[Token]:
+        """Return every token that is this word, in any case and with any whitespace around it."""
+        return [token_of(self._project, token) for token in finish(spellings_of(self._inner, as_bytes(word)))]
 
     def split(self, text: str | bytes, *, step: int | None = None, specials: bool = False) -> Split:
         """Return the tokens of a text, each with its place. A notebook shows them in colour."""

@@ -41,6 +41,23 @@ def test_version(folder):
     assert output(folder, "--version").decode().split() == ["bpe-explorer", bpe_explorer.__version__]
 
 
+def test_decode_checks_ids_as_they_were_given(folder):
+    tokenizer = bpe_explorer.load(folder / "bytes.json")
+    merge = tokenizer.merges[0]
+    given = [merge.left.id, merge.right.id]
+    printed = f"tensor([[-100, {given[0]}, {given[1]}]])"
+    assert run(folder, "decode", "bytes.json", printed).stdout == merge.token.data
+    result = run(folder, "decode", "bytes.json", printed, "--check", "--json")
+    check = json.loads(result.stdout)
+    assert (result.returncode, check["canonical"], check["ids"]) == (0, False, [-100, merge.token.id])
+    (difference,) = check["differences"]
+    assert "(step 1)" in difference.pop("message")
+    assert difference == {"start": 0, "end": 2, "given": given, "canonical": [merge.token.id]}
+    unknown = run(folder, "decode", "bytes.json", *map(str, given), "9999", "--check")
+    assert unknown.returncode == 2 and b"Unknown id 9999" in unknown.stderr
+    assert unknown.stdout.startswith(merge.token.data) and b"(step 1)" in unknown.stdout
+
+
 def test_explain_draws_the_diagram_in_a_file_or_on_standard_output(folder):
     assert b"alk" in output(folder, "explain", "five.bpex", "talking", "--svg", "talking.svg")
     drawn = (folder / "talking.svg").read_bytes()

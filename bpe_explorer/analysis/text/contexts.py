@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import regex
 
+from bpe_explorer.analysis.text.spellings import spellings_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -51,6 +52,18 @@ def contexts_of(tokenizer: Tokenizer, text: bytes, at: int | None = None) -> Job
         as_it_stands = contexts[0].trace if contexts else trace
         contexts.append(_compared(title, trace, as_it_stands))
     return contexts
+
+
+def contexts_and_spellings(
+    tokenizer: Tokenizer, text: bytes, at: int | None = None
+) -> Job[tuple[list[Context], list[int]]]:
+    """Return the contexts of the word in `text`, and the ids of its spellings that are one token."""
+    match = _WORD.fullmatch(utf8.to_text(text))
+    if not match:
+        return [], []
+    contexts = yield from contexts_of(tokenizer, text, at)
+    spellings = yield from spellings_of(tokenizer, utf8.to_bytes(match["word"]))
+    return contexts, spellings
 
 
 def _puts_space_before_text(tokenizer: Tokenizer) -> Job[bool]:

@@ -1,14 +1,22 @@
-"""The `decode` command writes the bytes that some ids stand for."""
+"""The `decode` command writes the bytes that some ids stand for, or checks the ids against their text."""
 
 import codecs
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bpe_explorer.cli.common_arguments import add_tokenizer_arguments
+from bpe_explorer.analysis.text.given_ids import GivenIds, check_ids, note_on_masks
+from bpe_explorer.analysis.text.invisible import invisible_in, sentence_on_invisible
+from bpe_explorer.analysis.text.prompt_end import EXAMPLE_COUNT, recuts_of, sentence_on_end
+from bpe_explorer.analysis.text.written_ids import MASKED, WrittenIds, read_ids
+from bpe_explorer.cli.common_arguments import add_json_option, add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer, read_input
+from bpe_explorer.cli.progress import run_job, say
+from bpe_explorer.cli.token_json import JsonObject, print_json
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.tokens.display import parse_ids
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import readable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,12 +29,67 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the ids; without them or --file, they are read from standard input",
     )
     add("--file", metavar="F", type=Path, help="read the ids from this file; - is standard input")
+    add("--check", action="store_true", help="say where encoding the text would give other ids, and why")
+    add_json_option(parser)
 
 
 def run(options: Namespace) -> None:
+    if options.json and not options.check:
+        raise UserError("--json is for --check. Give both, or leave --json out to get the bytes.")
     tokenizer = open_tokenizer(options.tokenizer, options.pattern).tokenizer
-    written_ids = read_input(" ".join(options.ids) or None, options.file, name="ids")
-    sys.stdout.buffer.write(tokenizer.decode(parse_ids(_as_text(written_ids))))
+    written = read_ids(_as_text(read_input(" ".join(options.ids) or None, options.file, name="ids")))
+    if not options.check:
+        _write_bytes(tokenizer, written)
+        return
+    check = run_job(check_ids(tokenizer, written))
+    say(*check.notes)
+    if options.json:
+        print_json(_check_json(check))
+    else:
+        _print_check(check)
+    if check.problem:
+        raise UserError(check.problem)
+
+
+def _write_bytes(tokenizer: Tokenizer, written: WrittenIds) -> None:
+    data = tokenizer.decode(number for row in written.rows for number in row if number != MASKED)
+    say(*written.notes)
+    if masked_count := sum(row.count(MASKED) for row in written.rows):
+        say(note_on_masks(masked_count))
+    sys.stdout.buffer.write(data)
+
+
+def _check_json(check: GivenIds) -> JsonObject:
+    differences = [
+        {
+            "start": each.start,
+            "end": each.end,
+            "given": each.given,
+            "canonical": each.canonical,
+            "message": str(each.sentence),
+        }
+        for each in check.differences
+    ]
+    return {
+        "text": check.text.decode("utf-8", "backslashreplace"),
+        "canonical": check.is_canonical,
+        "ids": check.encoded,
+        "differences": differences,
+    }
+
+
+def _print_check(check: GivenIds) -> None:
+    print(f"{readable(check.text)}\n\n{check.verdict}")
+    for difference in check.differences:
+        print(f"  At byte {difference.start:,}: {difference.sentence}")
+    if check.differences:
+        print("Encoding gives:", *check.encoded)
+    if invisible := run_job(invisible_in(check.text)):
+        print(sentence_on_invisible(invisible))
+    tokenizer = check.tokenizer
+    trace = run_job(tokenizer.trace(check.text, specials=True))
+    if recuts := run_job(recuts_of(tokenizer, trace, tokenizer.last_step, True, most=EXAMPLE_COUNT)):
+        print(sentence_on_end(tokenizer, recuts))
 
 
 def _as_text(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 text_panel.py lays it out, with the editor (token_editor.py), the view of ids (ids_view.py), and the
 copying and pasting of tokens (token_clipboard.py). The editor is a `TokenView` (token_view.py), as is the
-Corpus tab's page.
+Corpus tab's page. findings.py is the strip under it, which pasted_ids.py and finding_lists.py fill.
 
 The lines break between tokens, and leave room for the `</w>` labels that end_labels.py draws:
 

@@ -1,8 +1,11 @@
 """This is the panel in the middle of the window, which holds the editor and the view of its ids.
 
 The "Show ids" switch says which of the two is on show. Above them are the tabs, and a caption that names the
-current merge. Below them are any notes on the tokenizer, and the row of controls (text_controls.py).
+current merge. Below them are any findings on the text (findings.py), any notes on the tokenizer, and the row
+of controls (text_controls.py).
 """
+
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QAction, QTextCursor
@@ -29,6 +32,10 @@ from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.widgets.text_direction import isolated
 from bpe_explorer.ui.widgets.token_tooltip import token_facts
+
+if TYPE_CHECKING:
+    from bpe_explorer.analysis.text.given_ids import GivenIds
+    from bpe_explorer.ui.editor.findings import Findings
 
 _LONGEST_LABEL_IN_CAPTION = 16
 # In a new text, the cursor goes to the longest of this many words within this many bytes of the start.
@@ -60,6 +67,8 @@ class TextPanel(QWidget):
         self.token_actions = self._make_token_actions()
         self.word_actions: list[QAction] = []  # The window adds the questions to ask about a word.
         self.note = TokenizerNote(workspace)
+        self._findings: Findings | None = None
+        self._findings_slot = Holder()
         self._note_slot = Holder()
         self._note_slot.rows.addWidget(self.note)
         self.controls = TextControls(workspace, text, self.token_actions)
@@ -89,6 +98,7 @@ class TextPanel(QWidget):
         layout.setSpacing(3)
         layout.addLayout(header)
         layout.addWidget(tabs.stack, stretch=1)
+        layout.addWidget(self._findings_slot)
         layout.addWidget(self._note_slot)
         layout.addWidget(self.controls)
 
@@ -159,14 +169,35 @@ class TextPanel(QWidget):
             self.editor_slot.rows.addWidget(self.editor)
             self.editor.show()  # Qt would show it only later, and until then it could not take the focus.
 
+    def findings(self) -> "Findings":
+        """Return the strip under the editor. It is built at the first call, so that the launch need not."""
+        if self._findings is None:
+            from bpe_explorer.ui.editor.findings import Findings
+
+            self._findings = Findings(self._workspace, self._text, self.show_ids)
+            self._findings_slot.rows.addWidget(self._findings)
+            self._findings.changed.connect(self.height_needed_changed, Qt.ConnectionType.QueuedConnection)
+            self._findings.offset_clicked.connect(self.editor.place_cursor)
+            self._findings.start()
+        return self._findings
+
+    def _watch_users_text(self) -> None:
+        if self._findings is None and self._text.is_users_own:
+            self.findings()
+
+    def _show_pasted(self, pasted: "GivenIds") -> None:
+        self.findings().show_pasted(pasted)
+
     def _make_token_actions(self) -> list[QAction]:
-        clipboard = TokenClipboard(self._workspace, self._text, self.editor, say=self.said.emit)
+        clipboard = TokenClipboard(
+            self._workspace, self._text, self.editor, say=self.said.emit, show_pasted=self._show_pasted
+        )
         copy_ids = action(self, "Copy &Ids", clipboard.copy_ids, "Ctrl+Shift+C")
         copy_ids.setToolTip("Copy the ids of the selection, or of the whole text")
         copy_tokens = action(self, "Copy T&okens", clipboard.copy_tokens)
         copy_tokens.setToolTip("Copy the tokens of the selection, or of the whole text, as a JSON list")
         paste_ids = action(self, "Paste I&ds", clipboard.paste_ids, "Ctrl+Shift+V")
-        paste_ids.setToolTip("Decode the ids on the clipboard, and insert their text")
+        paste_ids.setToolTip("Insert the text of the ids on the clipboard, and show them as they were given")
         return [copy_ids, copy_tokens, paste_ids]
 
     def _connect(self) -> None:
@@ -175,6 +206,7 @@ class TextPanel(QWidget):
         self.editor.refused.connect(self._workspace.worker.failed)
         self.ids_view.offset_clicked.connect(self.editor.place_cursor)
         self.show_ids.toggled.connect(self._switch_view)
+        self._text.encoded.connect(self._watch_users_text)
         self._text.replacement_wanted.connect(self._replace_text)
         self._workspace.step_changed.connect(self._update_caption)
         self.editor.height_needed_changed.connect(self.height_needed_changed)
@@ -183,6 +215,7 @@ class TextPanel(QWidget):
         self.note.changed.connect(self.height_needed_changed, Qt.ConnectionType.QueuedConnection)
 
     def _switch_view(self, shows_ids: bool) -> None:
+        self.findings()
         self.views.setCurrentWidget(self.ids_view if shows_ids else self.editor_slot)
         self.height_needed_changed.emit()
 
@@ -192,6 +225,7 @@ class TextPanel(QWidget):
         has_switch_for_compare = tab is PanelId.COMPARE and not self.specials.isHidden()
         self.controls.setVisible(is_text or has_switch_for_compare)
         self.show_ids.setVisible(is_text)
+        self._findings_slot.setVisible(is_text)
         self._note_slot.setVisible(tab is not PanelId.COMPARE)  # Compare gives each row's notes by name.
 
     def _replace_text(self, text: str) -> None:

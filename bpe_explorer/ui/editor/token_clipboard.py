@@ -5,30 +5,43 @@ The text panel's buttons and menu entries call it. The encoding and decoding run
 
 import json
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job, at_once
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import counted, parse_ids
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 
+if TYPE_CHECKING:  # The launch does not wait for it.
+    from bpe_explorer.analysis.text.given_ids import GivenIds
+
 
 class TokenClipboard:
-    """The three commands. After a copy, `say` is called with a message for the user."""
+    """The three commands. After a copy, `say` is called with a message for the user.
+
+    After a paste, `show_pasted` is called with the ids as they were given.
+    """
 
     def __init__(
-        self, workspace: Workspace, text: UserText, editor: TrueTextEdit, say: Callable[[str], None]
+        self,
+        workspace: Workspace,
+        text: UserText,
+        editor: TrueTextEdit,
+        say: Callable[[str], None],
+        show_pasted: Callable[["GivenIds"], None],
     ) -> None:
         self._workspace = workspace
         self._text = text
         self._editor = editor
         self._say = say
+        self._show_pasted = show_pasted
         self._channel = Channel(workspace.worker, Priority.TYPING)
 
     def copy_ids(self) -> None:
@@ -40,8 +53,15 @@ class TokenClipboard:
     def paste_ids(self) -> None:
         project = self._workspace.project
         if project:
-            job = at_once(_decode, project.tokenizer, QGuiApplication.clipboard().text())
-            self._channel.submit(job, self._editor.insert)
+            job = _check_pasted(project.tokenizer, QGuiApplication.clipboard().text())
+            self._channel.submit(job, self._on_checked)
+
+    def _on_checked(self, pasted: "GivenIds") -> None:
+        if pasted.problem:  # The ids may be another tokenizer's, so their text replaces nothing.
+            self._workspace.worker.failed.emit(UserError(pasted.problem))
+        elif pasted.text:
+            self._editor.insert(utf8.to_text(pasted.text))
+        self._show_pasted(pasted)
 
     def _copy(self, write: Callable[[Tokenizer, list[int]], str], noun: str) -> None:
         """Copy the tokens that the selection touches, as they are in the whole text, or else all of them."""
@@ -86,8 +106,11 @@ def _as_json_list(tokenizer: Tokenizer, ids: list[int]) -> str:
     return json.dumps([text_of[token] for token in ids], ensure_ascii=False)
 
 
-def _decode(tokenizer: Tokenizer, clipboard_text: str) -> str:
-    ids = list(parse_ids(clipboard_text))
-    if not ids:
+def _check_pasted(tokenizer: Tokenizer, clipboard_text: str) -> Job["GivenIds"]:
+    from bpe_explorer.analysis.text.given_ids import check_ids
+    from bpe_explorer.analysis.text.written_ids import read_ids
+
+    written = read_ids(clipboard_text)
+    if not any(written.rows):
         raise UserError("The clipboard holds no ids. Copy some first, such as 72 101 108.")
-    return utf8.to_text(tokenizer.decode(ids))
+    return (yield from check_ids(tokenizer, written))

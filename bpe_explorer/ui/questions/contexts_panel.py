@@ -1,18 +1,21 @@
 """The Contexts section, which shows how the word at the cursor splits in other surroundings and spellings.
 
-Each context, such as the word with a capital letter, has a row. The first row is the word as it is.
+Each context, such as the word with a capital letter, has a row. The first row is the word as it is. Under
+them is every spelling of the word that is one token.
 """
 
 from functools import partial
 
+from PySide6.QtGui import QGuiApplication
+
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Part, Sentence, Step
-from bpe_explorer.analysis.text.contexts import Context, contexts_of
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence, Step
+from bpe_explorer.analysis.text.contexts import Context, contexts_and_spellings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.workspace import Workspace
-from bpe_explorer.ui.widgets.prose import Prose, ProseTable
+from bpe_explorer.ui.widgets.prose import Block, Prose, ProseTable
 
 
 class ContextsPanel(Prose):
@@ -22,7 +25,7 @@ class ContextsPanel(Prose):
         super().__init__("The word in other contexts", workspace)
         self._text = text
         self._asker = Asker(self, workspace.worker, on_show=self._ask)
-        self._shown: tuple[Tokenizer, list[Context]] | None = None
+        self._shown: tuple[Tokenizer, list[Context], list[int]] | None = None
         text.encoded.connect(self._ask)
         text.cursor_moved.connect(self._ask)
         workspace.step_changed.connect(self._draw_step)
@@ -38,19 +41,22 @@ class ContextsPanel(Prose):
             return
         # If the model replays its merges, one answer holds for every step.
         step = None if word.tokenizer.model.replays_merges else self._workspace.step
-        self._asker.ask(contexts_of, (word.tokenizer, word.text, step), partial(self._show, word.tokenizer))
+        self._asker.ask(
+            contexts_and_spellings, (word.tokenizer, word.text, step), partial(self._show, word.tokenizer)
+        )
         self._draw_step()  # The step may have moved while the panel was hidden.
 
-    def _show(self, tokenizer: Tokenizer, contexts: list[Context]) -> None:
-        self._shown = (tokenizer, contexts)
+    def _show(self, tokenizer: Tokenizer, answer: tuple[list[Context], list[int]]) -> None:
+        self._shown = (tokenizer, *answer)
         self._draw_step()
 
     def _draw_step(self) -> None:
         if not self._shown or not self.isVisible():
             return
-        tokenizer, contexts = self._shown
+        tokenizer, contexts, spellings = self._shown
         if contexts:
-            self.say(_table_of(tokenizer, contexts, self._workspace.step))
+            step = self._workspace.step
+            self.say(_table_of(tokenizer, contexts, step), _on_spellings(tokenizer, spellings, step))
         else:
             self.say(
                 Aside("The cursor is on whitespace. Click a word, to see how its context changes its split.")
@@ -67,6 +73,19 @@ def _table_of(tokenizer: Tokenizer, contexts: list[Context], step: int) -> Prose
         difference = _how_merges_differ(tokenizer, context, is_first=context is contexts[0])
         rows.append([Aside(context.title), naming.split(tokenizer, ids.tolist()), len(ids), difference])
     return ProseTable(rows)
+
+
+def _on_spellings(tokenizer: Tokenizer, spellings: list[int], step: int) -> Block:
+    """Name the spellings that are tokens by this step, with their ids and a link that copies those."""
+    ids = [token for token in spellings if tokenizer.step_that_made(token) <= step]
+    if not ids:
+        return Aside("No spelling of this word is one token" + (" yet." if spellings else "."))
+    named = [Sentence((naming.quote(tokenizer, token), Aside(f"\xa0{token}"))) for token in ids]
+    return Sentence.of(
+        "The spellings that are one token, with their ids: {named}. {copy}",
+        named=Sentence.listing(named),
+        copy=Link("Copy the ids", partial(QGuiApplication.clipboard().setText, str(ids))),
+    )
 
 
 def _fires_merges(tokenizer: Tokenizer) -> bool:

@@ -77,6 +77,7 @@ class Coloured:
 
     labels: tuple[str, ...]
     quiet: frozenset[int] = frozenset()  # The labels with these indexes are grey.
+    marked: frozenset[int] = frozenset()  # Those with these are bold and underlined.
 
 
 Block = Sentence | Aside | ProseEntry | Lead | Heading | ProseTable | Problem | Coloured
@@ -287,7 +288,8 @@ def _coloured_html(block: Coloured) -> str:
     for index, label in enumerate(block.labels):
         fills = greys if index in block.quiet else colours.tokens
         fill = fills[index % len(fills)]
-        chips += f"<span class='code' style='background: {fill.name()}'>{_token_html(label)}</span>"
+        shown = f"<b><u>{_token_html(label)}</u></b>" if index in block.marked else _token_html(label)
+        chips += f"<span class='code' style='background: {fill.name()}'>{shown}</span>"
         chips += "<br>" if label.endswith(LINE_FEED) else _MAY_WRAP_HERE
     return f"<p style='font-size: large; line-height: 125%'>{chips}</p>"
 

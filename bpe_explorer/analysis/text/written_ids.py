@@ -1,0 +1,70 @@
+"""This file reads ids as people have them: a list, a printed tensor or array, or a tokenizer's output."""
+
+from dataclasses import dataclass
+
+import regex
+
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.tokens.display import parse_ids, visible
+
+MASKED = -100  # In the labels of a training example, this stands where no loss is computed.
+
+# A key of a printed dictionary or of a JSON object.
+_KEY = regex.compile(r"""["'](\w{1,40})["']\s*:""")
+_KEYS_OF_IDS = ("input_ids", "ids", "labels")  # The first of these that is there is read.
+_MOST_KEYS_NAMED = 5
+# What PyTorch, numpy, TensorFlow and JAX print around the numbers.
+_WRAPPING = regex.compile(
+    r"""
+    \b(?:shape|size)=\([0-9, ]*\)
+    | \b(?:dtype|device)=[\w.:'"]+
+    | \bnumpy=
+    | <tf\.Tensor:
+    | \b(?:(?:torch|tf|np|mx)\.)?(?:[Tt]ensor|[Aa]rray|u?int[0-9]+)(?=\()
+    | (?<=\))>
+    """,
+    regex.VERBOSE,
+)
+_BETWEEN_ROWS = regex.compile(r"(?<=\])[\s,]*(?=\[)")
+
+
+@dataclass(frozen=True)
+class WrittenIds:
+    """The numbers that were read. A batch has several rows, and anything else has one."""
+
+    rows: list[list[int]]
+    notes: tuple[str, ...] = ()  # on what was left out
+
+
+def read_ids(text: str) -> WrittenIds:
+    """Read the numbers in a text, without asking whether a tokenizer has them.
+
+    >>> read_ids("tensor([[791, 220], [-100, 5]], device='cuda:0')").rows
+    [[791, 220], [-100, 5]]
+    """
+    text, notes = _value_with_ids(text)
+    if "..." in text or "…" in text:
+        raise UserError("Some of these ids were printed as “...”. Print them all, with .tolist().")
+    if "(" in text:
+        text = _WRAPPING.sub(" ", text)
+    return WrittenIds([list(parse_ids(row)) for row in _BETWEEN_ROWS.split(text)], notes)
+
+
+def _value_with_ids(text: str) -> tuple[str, tuple[str, ...]]:
+    """Return the part of a dictionary that has the ids, and a note on the rest. Other text stays whole."""
+    if not text.lstrip("\ufeff \t\r\n").startswith("{"):
+        return text, ()
+    _, *keys_and_values = _KEY.split(text)
+    keys = keys_and_values[0::2]
+    chosen = next((key for key in _KEYS_OF_IDS if key in keys), None)
+    if chosen is None:
+        raise UserError("This dictionary has no input_ids, ids or labels. Give only the list of ids.")
+    if keys.count(chosen) > 1:
+        raise UserError(f"There is more than one {chosen} here. Give one example at a time.")
+    value = keys_and_values[1::2][keys.index(chosen)].rstrip().removesuffix("}")
+    others = [visible(key.encode()) for key in keys if key != chosen]
+    if not others:
+        return value, ()
+    if len(others) > _MOST_KEYS_NAMED:
+        others[_MOST_KEYS_NAMED:] = ["…"]
+    return value, (f"Only {chosen} was read, and not {', '.join(others)}.",)

@@ -1,0 +1,141 @@
+"""This is the strip under the editor that shows what the text alone would hide.
+
+It has the ids that were just pasted, as they were given, and the text's invisible characters. Under
+"Show ids" it also says whether more text could cut the last tokens anew. With nothing to say it is hidden.
+"""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QSizePolicy
+
+from bpe_explorer.analysis.sentence import Link, Sentence
+from bpe_explorer.analysis.text.given_ids import GivenIds
+from bpe_explorer.analysis.text.invisible import Invisible, invisible_in, sentence_on_invisible
+from bpe_explorer.analysis.text.prompt_end import EXAMPLE_COUNT, Recut, recuts_of, sentence_on_end
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.ui.editor.finding_lists import all_invisible, all_recuts
+from bpe_explorer.ui.editor.pasted_ids import blocks_on_ids
+from bpe_explorer.ui.state.text_encoding import Encoding
+from bpe_explorer.ui.state.user_text import UserText
+from bpe_explorer.ui.state.worker import Channel, Priority
+from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.full_list import FullListDialog, open_full_lists
+from bpe_explorer.ui.widgets.prose import Block, Prose
+
+_MOST_LINES = 11  # More than these scroll.
+_MOST_SHARE_OF_WINDOW = 0.25
+_MARGIN = 5  # pixels
+
+
+class Findings(Prose):
+    """The strip. It is as tall as its text, within bounds."""
+
+    changed = Signal()  # Its height has changed, or it has come or gone.
+    offset_clicked = Signal(object)  # It carries a byte offset in the editor's text.
+
+    def __init__(self, workspace: Workspace, text: UserText, show_ids: QCheckBox) -> None:
+        super().__init__("Pasted ids, invisible characters and the end of the text", workspace)
+        self._text = text
+        self._show_ids = show_ids
+        self._pasted: GivenIds | None = None
+        self._on_pasted: list[Block] = []
+        self._on_invisible: list[Block] = []
+        self._on_end: list[Block] = []
+        self._counting = Channel(workspace.worker, Priority.TASK)
+        self._trying = Channel(workspace.worker, Priority.TASK)
+        self._listing = Channel(workspace.worker, Priority.TASK)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.document().setDocumentMargin(_MARGIN)
+        self.hide()
+        open_full_lists(self, workspace)
+
+        # The call is queued. A new height inside a resize starts another, and Qt can recurse and crash.
+        self.document().documentLayout().documentSizeChanged.connect(
+            self._fit_height, Qt.ConnectionType.QueuedConnection
+        )
+        text.edited.connect(self._follow_edit)
+        text.encoded.connect(self._count_invisible)
+        workspace.project_changed.connect(self._follow_project)
+        for signal in (text.encoded, workspace.step_changed, show_ids.toggled):
+            signal.connect(self._try_the_end)
+
+    def start(self) -> None:
+        """Look at the text that the editor holds already."""
+        self._count_invisible()
+        self._try_the_end()
+
+    def show_pasted(self, pasted: GivenIds | None) -> None:
+        """Show these ids until the text or the tokenizer changes."""
+        self._pasted = pasted
+        self._on_pasted = blocks_on_ids(pasted, close=partial(self.show_pasted, None)) if pasted else []
+        self._refresh()
+
+    def _follow_project(self) -> None:
+        project = self._workspace.project
+        if self._pasted and not (project and project.tokenizer is self._pasted.tokenizer):
+            self.show_pasted(None)
+
+    def _follow_edit(self) -> None:
+        if self._pasted:
+            self.show_pasted(None)
+
+    def _count_invisible(self) -> None:
+        self._counting.submit(invisible_in(self._text.data), self._show_invisible)
+
+    def _show_invisible(self, found: list[Invisible]) -> None:
+        self._on_invisible = []
+        if found:
+            listed = all_invisible(found, go_to=self.offset_clicked.emit)
+            self._on_invisible = [
+                Sentence((*sentence_on_invisible(found).parts, " ", Link("List them", listed)))
+            ]
+        self._refresh()
+
+    def _try_the_end(self) -> None:
+        encoding = self._text.current
+        self._listing.cancel()
+        if encoding and self._text.data and self._show_ids.isChecked():
+            self._trying.submit(self._recuts(encoding, EXAMPLE_COUNT), partial(self._show_end, encoding))
+        else:
+            self._trying.cancel()
+            self._on_end = []
+            self._refresh()
+
+    def _recuts(self, encoding: Encoding, most: int | None) -> Job[list[Recut]]:
+        step = min(self._workspace.step, encoding.tokenizer.last_step)  # The encoding may be another's.
+        return recuts_of(encoding.tokenizer, encoding.trace, step, self._text.recognises_specials, most)
+
+    def _show_end(self, encoding: Encoding, recuts: list[Recut]) -> None:
+        sentence = sentence_on_end(encoding.tokenizer, recuts)
+        if len(recuts) == EXAMPLE_COUNT:
+            sentence = Sentence(
+                (*sentence.parts, " ", Link("Show all", partial(self._list_recuts, encoding)))
+            )
+        self._on_end = [sentence]
+        self._refresh()
+
+    def _list_recuts(self, encoding: Encoding) -> None:
+        self._listing.submit(
+            self._recuts(encoding, most=None), partial(self._open_recuts, encoding.tokenizer)
+        )
+
+    def _open_recuts(self, tokenizer: Tokenizer, recuts: list[Recut]) -> None:
+        if recuts:
+            FullListDialog(self, self._workspace, all_recuts(tokenizer, recuts)).open()
+
+    def _refresh(self) -> None:
+        blocks = [*self._on_pasted, *self._on_invisible, *self._on_end]
+        self.say(*blocks)
+        if self.isHidden() == bool(blocks):
+            self.setVisible(bool(blocks))
+            self.changed.emit()
+
+    def _fit_height(self) -> None:
+        needed = round(self.document().size().height()) + 2 * self.frameWidth()
+        most_by_lines = _MOST_LINES * self.fontMetrics().lineSpacing()
+        height = min(needed, most_by_lines, round(self.window().height() * _MOST_SHARE_OF_WINDOW))
+        if height != self.maximumHeight():
+            self.setFixedHeight(height)
+            self.changed.emit()

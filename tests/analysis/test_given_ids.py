@@ -1,0 +1,182 @@
+"""Ids as given, the end of a prompt, invisible characters, and the spellings of a word."""
+
+import os
+import random
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import pytest
+from support import five_words, trained
+
+import bpe_explorer
+from bpe_explorer.analysis.text.given_ids import check_ids
+from bpe_explorer.analysis.text.invisible import invisible_in
+from bpe_explorer.analysis.text.prompt_end import recuts_of
+from bpe_explorer.analysis.text.spellings import spellings_of
+from bpe_explorer.analysis.text.written_ids import WrittenIds, read_ids
+from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import finish
+
+LETTERS = "al'é \n1"
+KINDS = [
+    ("gpt2", "bpe"),
+    ("gpt4o", "bpe"),
+    ("classic", "bpe"),
+    ("gpt2", "unigram"),
+    ("gpt2", "wordpiece"),
+    ("gpt4o", "boundless"),
+]
+
+
+@cache
+def small(preset, model):
+    text = "".join(random.Random(1).choices(LETTERS, k=3000))
+    size = {"classic": 40, "wordpiece": 540}
+    return trained(text, preset, model, vocabulary_size=size.get(preset) or size.get(model, 285)).tokenizer
+
+
+@cache
+def published(name):
+    if not (folder := os.environ.get("BPE_EXPLORER_TOKENIZERS")):
+        pytest.skip("set BPE_EXPLORER_TOKENIZERS to a folder of published tokenizers to run this")
+    return bpe_explorer.load(Path(folder) / name)
+
+
+def checked(tokenizer, *rows):
+    return finish(check_ids(tokenizer, WrittenIds([list(row) for row in rows])))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "791 220",
+        "[791, 220]",
+        "tensor([[791, 220]])",
+        "tensor([791,\n   220], device='cuda:0', dtype=torch.int32)",
+        "array([791, 220], dtype=int32)",
+        "[np.int64(791), np.int64(220)]",
+        "<tf.Tensor: shape=(1, 2), dtype=int32, numpy=array([[791, 220]], dtype=int32)>",
+        '{"input_ids": [791, 220]}',
+        "{'attention_mask': tensor([[1, 1]]), 'input_ids': tensor([[791, 220]])}",
+    ],
+)
+def test_ids_are_read_as_people_have_them(text):
+    written = read_ids(text)
+    assert written.rows == [[791, 220]]
+    assert ("attention_mask" in text) == ("attention_mask" in "".join(written.notes))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("tensor([1, ..., 2])", "tolist"), ("{'a': [1]}", "no input_ids"), ("tensor([1.5])", "not a token id")],
+)
+def test_what_is_no_list_of_ids_is_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_ids(text)
+
+
+def test_the_first_merge_across_a_given_boundary_is_named():
+    tokenizer = small("gpt2", "bpe")
+    for step in range(1, tokenizer.last_step + 1):
+        pair = tokenizer.merges[step - 1].tolist()
+        made = tokenizer.id_made_at(step)
+        if tokenizer.encode(tokenizer.decode(pair)).tolist() == [made]:
+            (difference,) = checked(tokenizer, pair).differences
+            assert (difference.given, difference.canonical) == (tuple(pair), (made,))
+            assert f"(step {step})" in str(difference.sentence)
+
+
+@pytest.mark.parametrize(("preset", "model"), KINDS)
+def test_the_differences_turn_any_ids_into_the_encoding_of_their_text(preset, model):
+    tokenizer = small(preset, model)
+    chance = random.Random(2)
+    used = sorted(set(tokenizer.encode("".join(chance.choices(LETTERS, k=2000))).tolist()))
+    for _ in range(30):
+        ids = chance.choices(used, k=chance.randint(1, 8))
+        check = checked(tokenizer, ids)
+        expected = tokenizer.encode(tokenizer.decode(ids), specials=True).tolist()
+        assert (check.encoded, check.is_canonical) == (expected, ids == expected)
+        for each in check.differences:
+            assert each.given != each.canonical
+            if model == "bpe":
+                assert check.text[each.start : each.end].strip() == tokenizer.decode(each.given).strip()
+
+
+def test_nothing_is_joined_across_a_mask_an_unknown_id_or_two_rows():
+    tokenizer = small("gpt2", "bpe")
+    left, right = tokenizer.merges[0].tolist()
+    masked = checked(tokenizer, [left, -100, right])
+    assert masked.is_canonical and masked.encoded == [left, -100, right]
+    assert "1 masked place" in masked.notes[0]
+    assert checked(tokenizer, [left], [right]).is_canonical
+    unknown = checked(tokenizer, [left, 10**25, right])
+    assert (unknown.text, unknown.differences) == (tokenizer.decode([left, right]), [])
+    assert not unknown.is_canonical and f"Unknown id {10**25}" in unknown.problem
+
+
+def test_a_mask_inside_a_word_makes_no_difference():
+    tokenizer = five_words().tokenizer
+    ids = tokenizer.encode("walking").tolist()
+    assert checked(tokenizer, [*ids[:-1], -100]).is_canonical
+    assert not checked(tokenizer, ids[:-1]).is_canonical
+
+
+@pytest.mark.parametrize(("preset", "model"), KINDS)
+def test_the_end_of_a_prompt_agrees_with_brute_force(preset, model):
+    tokenizer = small(preset, model)
+    step = tokenizer.last_step
+    chance = random.Random(3)
+    followings = ["".join(each).encode() for size in (1, 2, 3) for each in product(LETTERS, repeat=size)]
+    prompts = ["".join(each) for size in (1, 2) for each in product(LETTERS, repeat=size)]
+    prompts += ["".join(chance.choices(LETTERS, k=size)) for size in (3, 4, 5, 150) for _ in range(5)]
+    answers = set()
+    for prompt in map(str.encode, prompts):
+        ids = tokenizer.encode(prompt).tolist()
+        recuts = finish(recuts_of(tokenizer, finish(tokenizer.trace(prompt)), step, specials=False))
+        tries = [*(recut.following for recut in recuts), *followings]
+        longer = [each.tolist() for each in tokenizer.encode_each([prompt + t for t in tries], step, False)]
+        for recut, new_ids in zip(recuts, longer, strict=False):
+            kept = ids[: -len(recut.before)]
+            assert (ids, new_ids) == ([*kept, *recut.before], [*kept, *recut.after])
+        assert bool(recuts) == any(new_ids[: len(ids)] != ids for new_ids in longer), prompt
+        answers.add(bool(recuts))
+    assert answers == {True, False}
+
+
+def test_invisible_characters_are_counted():
+    found = finish(invisible_in("é \t\n\u200bb\xa0\u200b·\r".encode() + b"\xff"))
+    assert [(each.name, each.count, each.start) for each in found] == [
+        ("U+200B ZERO WIDTH SPACE", 2, 5),
+        ("U+00A0 NO-BREAK SPACE", 1, 9),
+        ("U+000D", 1, 16),
+    ]
+
+
+def test_spellings_differ_in_case_and_spaces_alone():
+    tokenizer = trained("yes Yes YES yes eyes Été été\nYes\n" * 5, "gpt2", vocabulary_size=300).tokenizer
+
+    def spellings(word):
+        return {tokenizer.token(token).text for token in finish(spellings_of(tokenizer, word.encode()))}
+
+    assert spellings("YES") - {"YES"} == {"yes", " yes", "Yes", " Yes", " YES"}
+    assert {" Été", " été"} <= spellings("e\u0301te\u0301")
+
+
+def test_the_cases_of_llama_3():
+    llama = published("llama3")
+    check = llama.check_ids("tensor([[791, 220, 9399, 374, 610, 675, 15717]])")
+    assert (check.text, check.canonical) == (b"The answer is strawberry", False)
+    assert check.ids == (791, 4320, 374, 73700)
+    assert [(each.start, each.end) for each in check.differences] == [(3, 10), (13, 24)]
+    for prompt, token in (("The answer is ", b" yes"), ("The link is http:", b"://")):
+        assert token in {llama.decode(recut.after) for recut in llama.recuts(prompt)}
+    assert {"yes", " Yes", "YES"} <= {token.text for token in llama.spellings("yes")}
+
+
+@pytest.mark.parametrize("name", ["mistral", "bert", "t5"])
+def test_a_models_own_ids_are_canonical_with_their_template_and_masks(name):
+    tokenizer = published(name)
+    ids = tokenizer.encode("The unbelievable bookshelf, they say.", template=True).tolist()
+    for masked in range(len(ids)):
+        assert tokenizer.check_ids([-100] * masked + ids[masked:]).canonical

@@ -1,0 +1,73 @@
+"""The strip under the editor: pasted ids, invisible characters and the end of a prompt. And spellings."""
+
+from driver import rows_of, said_in
+from PySide6.QtGui import QGuiApplication
+
+from bpe_explorer.ui.panel_id import PanelId
+
+
+def paste_ids(user, written):
+    user.paste(written).press("Ctrl+A", "Ctrl+Shift+V")
+    return user.window.panels.text.findings()
+
+
+def ids_of(user, *texts):
+    tokenizer = user.workspace.project.tokenizer
+    return [token for text in texts for token in tokenizer.encode(text).tolist()]
+
+
+def test_pasted_ids_stay_as_given_until_the_text_changes(user):
+    ids = [-100, -100, *ids_of(user, "a", " ", "the", " of")]
+    strip = paste_ids(user, f"tensor([{ids}])")
+    assert user.window.state.text.text == "a the of"
+    said = said_in(strip)
+    assert strip.isVisible() and "not canonical" in said and "⟨2 masked⟩a·the·of" in said
+    assert "first to join across a given boundary" in said
+    rows = rows_of(user.click_link(strip, "List the ids").dialog().table)
+    assert [int(row[1]) for row in rows] == ids
+    assert [bool(row[3]) for row in rows] == [False] * 3 + [True] * (len(ids) - 4) + [False]
+    user.dialog().reject()
+    user.editor.insert("x")
+    assert not strip.isVisible()
+
+
+def test_the_rest_is_shown_beside_an_unknown_id(user):
+    strip = paste_ids(user, str([*ids_of(user, "<b>"), 99999, *ids_of(user, "c")]))
+    assert "Unknown id 99999" in user.error()
+    assert "<b>⟨unknown id 99999⟩c" in said_in(strip)
+    user.choose("Five words")
+    assert "99999" not in said_in(strip)
+
+
+def test_invisible_characters_are_listed_and_found(user):
+    strip = user.paste("one\u200b two\xa0\u200b").window.panels.text.findings()
+    user.until(strip.isVisible)
+    assert "3 invisible characters" in said_in(strip)
+    table = user.settle().click_link(strip, "List them").dialog().table
+    assert [row[1] for row in rows_of(table)] == ["U+200B ZERO WIDTH SPACE", "U+00A0 NO-BREAK SPACE"]
+    table.activated.emit(table.model().index(1, 0))
+    assert user.window.state.text.cursor == 10
+    user.editor.replace_all("plain")
+    user.until(strip.isHidden)
+
+
+def test_show_ids_says_how_the_end_could_be_cut_anew(user):
+    panel = user.paste("It is ").window.panels.text
+    strip = user.click(panel.show_ids).window.panels.text.findings()
+    assert "More text could cut the end, · , anew" in said_in(strip)
+    dialog = user.settle().click_link(strip, "Show all").dialog()
+    assert "·the" in [row[2] for row in rows_of(dialog.table, most=50)]
+    dialog.reject()
+    user.click(panel.show_ids)
+    assert not strip.isVisible()
+
+
+def test_contexts_copies_the_ids_of_a_words_spellings(user):
+    user.paste("so the end").click_text("the").click_section("Contexts")
+    panel = user.panel(PanelId.CONTEXTS)
+    user.click_link(panel, "Copy the ids")
+    tokenizer = user.workspace.project.tokenizer
+    expected = [
+        each for each in range(tokenizer.size) if tokenizer.token(each).data.strip().lower() == b"the"
+    ]
+    assert len(expected) > 1 and QGuiApplication.clipboard().text() == str(expected)
