@@ -174,6 +174,10 @@ def test_the_cases_of_llama_3():
     assert {"yes", " Yes", "YES"} <= {token.text for token in llama.spellings("yes")}
 
 
+def test_a_spelling_may_be_the_normalisers():
+    assert "cafe" in [token.text for token in published("bert").spellings("Café")]
+
+
 @pytest.mark.parametrize("name", ["mistral", "bert", "t5"])
 def test_a_models_own_ids_are_canonical_with_their_template_and_masks(name):
     tokenizer = published(name)

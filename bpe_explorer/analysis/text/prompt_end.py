@@ -18,7 +18,7 @@ from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.packed import Packed, sums_between
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.trace import Trace
@@ -51,7 +51,8 @@ def recuts_of(
 ) -> Job[list[Recut]]:
     """Return the ways in which more text changes the tokens of the trace's text, or the first `most`.
 
-    Those that make a token with a low id come first, as such a token is usually common.
+    Those that make a token with a low id come first, as such a token is usually common. Tokens of
+    whitespace alone come after the others, as they make poor examples.
     """
     if len(trace.symbols) == 0:
         return []
@@ -133,7 +134,8 @@ def _tokens_across_end(tokens: Packed, tails: set[bytes]) -> Job[tuple[list[int]
             overlaps.append(np.full(len(matching), overlap))
             yield None
     ids = np.concatenate(found)
-    order = np.argsort(ids, kind="stable")
+    is_blank = sums_between(tokens.data > ord(" "), tokens.bounds)[ids] == 0
+    order = np.lexsort((ids, is_blank))
     return ids[order].tolist(), np.concatenate(overlaps)[order].tolist()
 
 

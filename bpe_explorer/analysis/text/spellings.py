@@ -22,18 +22,20 @@ def spellings_of(tokenizer: Tokenizer, word: bytes) -> Job[list[int]]:
         return []
     vocabulary = tokenizer.vocabulary
     tokens = vocabulary.tokens
+    # A normaliser may make a token of the word that is spelled otherwise, as BERT makes "cafe" of "Café".
+    encoded = yield from tokenizer.encoding(word, tokenizer.last_step, specials=False)
+    found = set(encoded.tolist()) if len(encoded) == 1 and vocabulary.is_mergeable(encoded)[0] else set()
     if wanted.isascii():
         in_lower_case = Packed(np.frombuffer(tokens.data.tobytes().lower(), np.uint8), tokens.bounds)
         candidates = np.flatnonzero(in_lower_case.containing(wanted.encode()))
     else:
         candidates = np.arange(len(tokens))
-    found = []
     for index, token in enumerate(candidates[vocabulary.is_mergeable(candidates)].tolist()):
         if _plain(tokens[token]) == wanted:
-            found.append(token)
+            found.add(token)
         if index % _TOKENS_PER_PAUSE == 0:
             yield None
-    return found
+    return sorted(found)
 
 
 def _plain(data: bytes) -> str:

@@ -25,7 +25,7 @@ from bpe_explorer.ui.widgets.full_list import FullListDialog, open_full_lists
 from bpe_explorer.ui.widgets.prose import Block, Prose
 
 _MOST_LINES = 11  # More than these scroll.
-_MOST_SHARE_OF_WINDOW = 0.25
+_MOST_SHARE_OF_WINDOW = 0.2
 _MARGIN = 5  # pixels
 
 
