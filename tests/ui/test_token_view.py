@@ -41,6 +41,7 @@ WORDS = {
 
 @pytest.fixture
 def workspace(application):
+    theme.apply("Light")  # An earlier test may have left another zoom in force.
     parent = QWidget()
     worker = Worker(parent)
     yield Workspace(worker)
