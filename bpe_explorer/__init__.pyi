@@ -1,6 +1,7 @@
 # Type checkers read this file, as they cannot follow `__getattr__` in __init__.py. It has the same names.
 from bpe_explorer.api import Boundary as Boundary
 from bpe_explorer.api import Check as Check
+from bpe_explorer.api import Diff as Diff
 from bpe_explorer.api import Explanation as Explanation
 from bpe_explorer.api import Merge as Merge
 from bpe_explorer.api import PlacedToken as PlacedToken

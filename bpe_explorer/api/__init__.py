@@ -5,6 +5,7 @@ must stay as they are when the rest of the program changes.
 """
 
 from bpe_explorer.api.checking import Check
+from bpe_explorer.api.diffing import Diff
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token
 from bpe_explorer.api.results import Explanation, Split, Step
@@ -13,6 +14,7 @@ from bpe_explorer.api.tokenizer import Tokenizer
 __all__ = [
     "Boundary",
     "Check",
+    "Diff",
     "Explanation",
     "Merge",
     "PlacedToken",

@@ -16,6 +16,7 @@ from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
+from bpe_explorer.api.diffing import Diff, diff_of
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
 from bpe_explorer.api.results import Explanation, Split, Step
 from bpe_explorer.core.base.errors import UserError
@@ -138,6 +139,12 @@ class Tokenizer:
         `merges` is a list or a dict of pairs, the text of a list, or the `Path` of a file that holds one.
         """
         return check_merges(self._project, merges)
+
+    def diff(self, other: "Tokenizer", *, texts: Iterable[str | bytes] = ()) -> Diff:
+        """Say whether `other` gives the same ids, or find a text that differs. `texts` are tried too."""
+        if not isinstance(other, Tokenizer):
+            raise TypeError(f"diff takes a Tokenizer, not {type(other).__name__}. Open a file with load.")
+        return diff_of(self._inner, other._inner, texts)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None

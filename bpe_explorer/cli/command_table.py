@@ -81,6 +81,12 @@ def _convert() -> CommandModule:
     return convert
 
 
+def _diff() -> CommandModule:
+    from bpe_explorer.cli.commands import diff
+
+    return diff
+
+
 def _compare() -> CommandModule:
     from bpe_explorer.cli.commands import compare
 
@@ -97,5 +103,6 @@ COMMANDS = {
     "decode": Command("write the bytes that ids stand for", _decode),
     "explain": Command("say why a text splits where it does", _explain),
     "convert": Command("write a tokenizer for another library", _convert),
+    "diff": Command("say whether two tokenizers give the same ids, or find a text that differs", _diff),
     "compare": Command("set tokenizers side by side: splits, measures, sizes, cost and chat", _compare),
 }

@@ -5,15 +5,18 @@ A row is one way to cut a text, such as a tokenizer. Slow functions return a job
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from bpe_explorer.compare.rows import CutOrJoin, Row, RowSplit, past_a_space, split_by
+from bpe_explorer.compare.rows import CutOrJoin, Row, RowSplit, TokenizerRow, past_a_space, split_by
 from bpe_explorer.compare.sheet import BYTES_PER_TOKEN, TOKENS, WAY, Field, Sheet, share
-from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Flags, Ints
 from bpe_explorer.core.encoding.offsets import PlacedTokens
+from bpe_explorer.core.tokenizer import Tokenizer
 
+_PAIRS_BETWEEN_PAUSES = 1000
 _MOST_LISTED_TOKENS = 2000  # of each row, in a sheet
 _FIELDS = (
     WAY,
@@ -32,6 +35,8 @@ class Alignment:
     splits: tuple[RowSplit, ...]  # one for each row
     disputed: tuple[Flags, ...]  # for each token of each split, whether the boundary before it is disputed
     disputes: Ints  # the byte offset of each disputed boundary
+    # For each token of each split, whether another row has an equal token in its place, but with another id.
+    other_ids: tuple[Flags, ...]
 
     def explain(self, offset: int) -> Job[list[CutOrJoin]]:
         """Say for each row whether it has a boundary at this byte offset, and why or why not."""
@@ -94,7 +99,52 @@ def _find_disputes(text: bytes, splits: list[RowSplit]) -> Job[Alignment]:
     is_disputed[past_a_space(text, np.array([0]))] = False
     is_disputed[len(text) :] = False
     disputed = tuple(is_disputed[places] for places in places_by_row)
-    return Alignment(text, tuple(splits), disputed, disputes=offset_of_place[is_disputed])
+    other_ids = yield from _find_other_ids(splits)
+    return Alignment(text, tuple(splits), disputed, offset_of_place[is_disputed], other_ids)
+
+
+def _find_other_ids(splits: list[RowSplit]) -> Job[tuple[Flags, ...]]:
+    """Flag the tokens that two rows have in the same place, and spell alike, but give different ids."""
+    flags = {split: np.zeros(len(split.tokens), np.bool_) for split in splits}
+    for one, other in combinations(splits, 2):
+        if not isinstance(one.row, TokenizerRow) or not isinstance(other.row, TokenizerRow):
+            continue
+        if one.row.tokenizer is other.row.tokenizer or not len(other.tokens):
+            continue
+        for start in range(0, len(one.tokens), STRIDE):
+            indices = np.arange(start, min(start + STRIDE, len(one.tokens)))
+            indices, partners = _in_the_same_place(one.tokens, indices, other.tokens)
+            ids = one.tokens.ids[indices]
+            other_ids = other.tokens.ids[partners]
+            is_marked = yield from _equal_but_for_id(one.row.tokenizer, ids, other.row.tokenizer, other_ids)
+            flags[one][indices[is_marked]] = True
+            flags[other][partners[is_marked]] = True
+    return tuple(flags.values())
+
+
+def _in_the_same_place(one: PlacedTokens, indices: Ints, other: PlacedTokens) -> tuple[Ints, Ints]:
+    """Return those of the indices whose tokens cover just what a token of `other` does, and those tokens'."""
+    starts = one.starts[indices]
+    # Several tokens can start at one offset, as an added space has no text. They are paired in their order.
+    earlier_at_start = indices - np.searchsorted(one.starts, starts)
+    partners = np.minimum(np.searchsorted(other.starts, starts) + earlier_at_start, len(other) - 1)
+    fits = (other.starts[partners] == starts) & (other.ends[partners] == one.ends[indices])
+    return indices[fits], partners[fits]
+
+
+def _equal_but_for_id(one: Tokenizer, ids: Ints, other: Tokenizer, other_ids: Ints) -> Job[Flags]:
+    """Return where the lists have two ids for one spelling. Each distinct pair is looked at once."""
+    pairs, which = np.unique((ids.astype(np.int64) << 32) + other_ids, return_inverse=True)
+    answers = np.zeros(len(pairs), np.bool_)
+    for index, pair in enumerate(pairs.tolist()):
+        token, other_token = divmod(pair, 1 << 32)
+        # A token that a dynamic merge made is in no vocabulary.
+        if token != other_token and token < len(one.vocabulary) and other_token < len(other.vocabulary):
+            answers[index] = one.token(token).text == other.token(other_token).text
+        if index % _PAIRS_BETWEEN_PAUSES == 0:
+            yield None
+    flags: Flags = answers[which]
+    return flags
 
 
 def _listed(split: RowSplit) -> str:

@@ -51,6 +51,7 @@ class CharacterMap:
             raise UserError(
                 f"its character map claims {trie_size:,} bytes for its trie, and has {len(blob):,}"
             )
+        self.blob = blob
         self._units = np.frombuffer(blob[_HEADER_BYTES:trie_end], "<u4").astype(np.uint32)
         self._replacements = blob[trie_end:]
 
@@ -71,7 +72,9 @@ class CharacterMap:
 
     def by_graphemes(self) -> RewriteClusters:
         """Return the stage that applies the table as Hugging Face does, one grapheme at a time."""
-        return RewriteClusters(_RULE, self._rewrite_graphemes, attaches=_ATTACHES.match, leads=_LEADS.match)
+        return RewriteClusters(
+            _RULE, self._rewrite_graphemes, attaches=_ATTACHES.match, leads=_LEADS.match, table=self.blob
+        )
 
     def _rewrite_graphemes(self, text: str) -> str:
         return "".join(map(self._rewrite_grapheme, _GRAPHEME.findall(text)))

@@ -53,6 +53,7 @@ class RewriteClusters:
         rewrite: Callable[[str], str],
         attaches: Callable[[str], object] = lambda character: False,
         leads: Callable[[str], object] = lambda character: False,
+        table: bytes = b"",
     ) -> None:
         def flags_of(character: str) -> int:
             flags = 0
@@ -65,6 +66,7 @@ class RewriteClusters:
             return flags
 
         self.rule = rule
+        self.table = table  # from a file. Two stages with the same rule and table must do the same.
         self._rewrite = rewrite
         self._flags = CharacterFlags(flags_of)
 

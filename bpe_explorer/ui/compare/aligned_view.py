@@ -19,6 +19,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPen,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
@@ -232,6 +233,8 @@ class AlignedView(QAbstractScrollArea):
             painter.fillRect(area, hatching(colours))
         if part.has_label:
             draw_centred(painter, area, box.label, zoomed=False)
+        if alignment.other_ids[box.row][box.index]:
+            _underline_with_dots(painter, area)
 
         # A disputed boundary gets a stripe in the gap before its token, unless the marker is there.
         is_disputed = alignment.disputed[box.row][box.index]
@@ -322,8 +325,19 @@ class AlignedView(QAbstractScrollArea):
         token = int(split.tokens.ids[box.index])
         # A patch is not in any vocabulary, and nor is a token that a dynamic merge made.
         if isinstance(row, TokenizerRow) and token < len(row.tokenizer.vocabulary):
-            return [row.name, *token_facts(row.tokenizer, token)]
+            facts = [row.name, *token_facts(row.tokenizer, token)]
+            if self.alignment.other_ids[box.row][box.index]:
+                facts.append("another row has this token with another id")
+            return facts
         return [row.name, box.label]
+
+
+def _underline_with_dots(painter: QPainter, area: QRectF) -> None:
+    line = area.adjusted(2, 0, -2, -1)
+    painter.save()
+    painter.setPen(QPen(theme.current().selected, 2, Qt.PenStyle.DotLine))
+    painter.drawLine(line.bottomLeft(), line.bottomRight())
+    painter.restore()
 
 
 def _width_for(label: str) -> int:

@@ -1,7 +1,9 @@
 """Puts the Compare tab together.
 
 ┌───────┬──────────────────────────────────────┐
-│ Rows  │ tabs      progress   Cancel   Export │
+│ Rows  │ the verdict on two tokenizers        │
+│       ├──────────────────────────────────────┤
+│       │ tabs      progress   Cancel   Export │
 │       ├──────────────────────────────────────┤
 ├───────┤ the page that is on show             │
 │ Files ├──────────────────────────────────────┤
@@ -31,6 +33,7 @@ from bpe_explorer.ui.compare.row_list import RowList
 from bpe_explorer.ui.compare.row_notes import RowNotes
 from bpe_explorer.ui.compare.size_page import SizePage
 from bpe_explorer.ui.compare.splits_page import SplitsPage
+from bpe_explorer.ui.compare.verdict_strip import VerdictStrip
 from bpe_explorer.ui.compare.vocabularies_page import VocabulariesPage
 from bpe_explorer.ui.editor.token_editor import TokenEditor
 from bpe_explorer.ui.error_guard import guarded
@@ -84,6 +87,7 @@ class ComparePanel(QWidget):
         self.vocabularies = VocabulariesPage(comparison)
         self.cost = CostPage(comparison, text, editor)
         self.chat = ChatPage(comparison, preferences, keep_text)
+        self.verdict = VerdictStrip(comparison)
         self.notes = RowNotes(comparison)
         self._pages: dict[PanelId, ComparePage] = {
             PanelId.COMPARE_SPLITS: self.splits,
@@ -160,6 +164,7 @@ class ComparePanel(QWidget):
         lists.rows.addWidget(self.held_out)
         pages = Holder()
         pages.rows.setSpacing(5)
+        pages.rows.addWidget(self.verdict)
         pages.rows.addLayout(self._header())
         pages.rows.addWidget(self.tabs.stack, stretch=1)
         pages.rows.addWidget(self.notes)

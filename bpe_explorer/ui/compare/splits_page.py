@@ -245,9 +245,15 @@ def _text_around(text: bytes, offset: int) -> Tokens:
 def _verdict(alignment: Alignment) -> str:
     if len(alignment.splits) < 2:
         return "Add another row, to see where they disagree."
+    has_other_ids = any(flags.any() for flags in alignment.other_ids)
     if len(alignment.disputes) == 0:
+        if has_other_ids:
+            return "The rows cut alike, but the tokens with dots under them have other ids."
         return "The rows agree on every boundary."
-    return f"The rows disagree at {counted(len(alignment.disputes), 'place')}, marked in orange."
+    caption = f"The rows disagree at {counted(len(alignment.disputes), 'place')}, marked in orange."
+    if has_other_ids:
+        caption += " Dots mark equal tokens with other ids."
+    return caption
 
 
 def _shortened(name: str) -> str:

@@ -35,6 +35,7 @@ from bpe_explorer.ui.window.panel_row import Area, Ask, GoTo, PanelRow
 
 if TYPE_CHECKING:
     from bpe_explorer.analysis.tokens.sightings import Sighting
+    from bpe_explorer.compare.verdict.witness import Witness
     from bpe_explorer.ui.compare.panel import ComparePanel
     from bpe_explorer.ui.corpus.tab import CorpusTab
     from bpe_explorer.ui.panels.what_if_panel import WhatIfPanel
@@ -227,6 +228,18 @@ class Panels(QObject):
         else:  # The text only starts like a conversation.
             self._state.text.replacement_wanted.emit(text)
 
+    def _explain_witness(self, witness: "Witness") -> None:
+        """Put a text on which two tokenizers differ in the editor, with the switches that it needs."""
+        self.wanted.emit(PanelId.TEXT)
+        project = self._state.workspace.project
+        added = project.tokenizer.pipeline.added if project else ()
+        if witness.specials or any(token.special and token.content in witness.text for token in added):
+            self.text.specials.setChecked(witness.specials)
+        if witness.template:
+            self.text.template.setChecked(True)
+        self._state.text.replacement_wanted.emit(witness.text)
+        self.wanted.emit(PanelId.WHY)
+
     # The rest are built late. Each saves a launch 5 to 20 ms, and Compare several times that.
 
     def _build_contexts(self) -> QWidget:
@@ -311,6 +324,7 @@ class Panels(QObject):
             self._keep_conversation,
         )
         panel.open_wanted.connect(self._files.open_paths)
+        panel.verdict.why_wanted.connect(self._explain_witness)
         panel.said.connect(self.said)
         comparison.said.connect(self.noted)
         return panel

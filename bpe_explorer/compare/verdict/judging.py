@@ -1,0 +1,91 @@
+"""The job that gives the verdict on two tokenizers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from bpe_explorer.compare.verdict import probes
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.stages import differences_between
+from bpe_explorer.compare.verdict.witness import Witness, WitnessSearch
+from bpe_explorer.core.base.job import Job, Progress, as_part
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.tokenizer import Tokenizer
+
+
+class Outcome(StrEnum):
+    SAME = "same"  # Every stage is built alike, so every text gets the same ids.
+    DIFFERENT = "different"  # There is a witness.
+    UNDECIDED = "undecided"  # They are built differently, but no text was found that shows it.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether two tokenizers give the same ids. `tried` counts the texts that were run through both."""
+
+    differences: tuple[Difference, ...]
+    witness: Witness | None = None
+    tried: int = 0
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.witness:
+            return Outcome.DIFFERENT
+        return Outcome.UNDECIDED if self.differences else Outcome.SAME
+
+
+class _Round(NamedTuple):
+    """One part of the search for a witness."""
+
+    texts: Iterable[str]
+    specials: bool = False
+
+
+def judge(first: Tokenizer, second: Tokenizer, files: Sequence[Packed] = ()) -> Job[Verdict]:
+    """Compare the two stage by stage, and search for a witness if they part.
+
+    `files` are the documents of the user's files, which are searched too.
+    """
+    found = yield from as_part(Progress("Comparing the stages", 0), differences_between(first, second))
+    differences = tuple(found)
+    if not differences:
+        return Verdict(differences)
+
+    search = WitnessSearch(first, second)
+    # If only the templates differ, no text has other ids without them.
+    if any(difference.stage is not StageName.TEMPLATE for difference in differences):
+        rounds = _rounds(first, second, differences, files)
+        for done, (texts, specials) in enumerate(rounds, start=1):
+            progress = Progress("Searching for a text that differs", done / (len(rounds) + 1))
+            witness = yield from search.among(texts, specials, progress)
+            if witness:
+                return Verdict(differences, witness, search.tried)
+    witness = search.run("a", template=True) or search.run("1", template=True)
+    return Verdict(differences, witness, search.tried)
+
+
+def _rounds(
+    first: Tokenizer, second: Tokenizer, differences: Sequence[Difference], files: Sequence[Packed]
+) -> list[_Round]:
+    """Return the rounds of the search, with the quickest and likeliest first."""
+    rounds = [
+        _Round(probes.around(each.suspects))
+        for each in differences
+        if each.stage is not StageName.ADDED_TOKENS
+    ]
+    rounds.append(_Round(probes.tricky_texts()))
+
+    # Added tokens change what the other stages do beside them, so they are suspects even if they are alike.
+    added = [text for each in differences if each.stage is StageName.ADDED_TOKENS for text in each.suspects]
+    added += [token.content.encode() for token in first.pipeline.added + second.pipeline.added]
+    rounds.append(_Round(probes.around(added[:MOST_SUSPECTS]), specials=True))
+    rounds.append(_Round(probes.around(added[:MOST_SUSPECTS])))
+
+    tokens = list(dict.fromkeys([*first.vocabulary.tokens, *second.vocabulary.tokens]))
+    rounds.append(_Round(probes.token_texts(tokens)))
+    rounds.append(_Round(probes.token_mixtures(tokens)))
+    if any(each.stage in (StageName.NORMALISER, StageName.PATTERN) for each in differences):
+        rounds.append(_Round(probes.every_character()))
+    rounds.append(_Round(probes.stretches_of(files)))
+    return rounds

@@ -1,0 +1,162 @@
+"""Compares two tokenizers stage by stage. If it finds no difference, every text gets the same ids."""
+
+from dataclasses import fields
+from itertools import zip_longest
+
+import numpy as np
+import regex
+
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.matching import token_differences
+from bpe_explorer.compare.verdict.structure import added_structure, model_structure, structure_of
+from bpe_explorer.core.base import utf8
+from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.models.unigram import Unigram
+from bpe_explorer.core.pipeline.added_tokens import AddedToken
+from bpe_explorer.core.pipeline.finders import Literal, Pattern
+from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.pipeline.pieces import Stage
+from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.rewriters import Replace
+from bpe_explorer.core.pipeline.splitters import Splitter
+from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokens.display import counted, visible
+
+_LONGEST_QUOTE = 40  # in characters
+_LONGEST_RULE = 200
+_BETWEEN_LITERALS = regex.compile(r"\\[pP]\{\w+\}|\\[a-zA-Z]|\(\?[a-z<=!]*:?|[\\()\[\]{}|?*+^$]")
+
+
+def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[Difference]]:
+    """Return the differences, in the order of the stages that a text goes through."""
+    one = first.pipeline
+    other = second.pipeline
+    found = _added_differences(one, other)
+    found += _rule_differences(StageName.NORMALISER, one.normalisers, other.normalisers)
+    found += _rule_differences(StageName.PATTERN, one.pre_tokenizers, other.pre_tokenizers)
+    in_tokens = yield from token_differences(first, second)
+    found += in_tokens
+    yield None
+    in_model = _model_differences(first, second)
+    # A model's tables are full of ids, so they differ whenever the tokens do. That needs no second mention.
+    if not in_tokens and not in_model and model_structure(first.model) != model_structure(second.model):
+        message = "The models differ in a setting or a table, such as that for unknown or very long words."
+        in_model = [Difference(StageName.MODEL, message)]
+    return found + in_model + _template_differences(first, second)
+
+
+def _added_differences(first: Pipeline, second: Pipeline) -> list[Difference]:
+    one = added_structure(first)
+    other = added_structure(second)
+    unmatched = [token for key, token in one.items() if other.get(key) != token]
+    unmatched += [token for key, token in other.items() if one.get(key) != token]
+    contents = list(dict.fromkeys(token.content for token in unmatched))
+    if not contents:
+        return []
+    message = _how_added_differs(contents[0], first, second)
+    if len(contents) > 1:
+        message += f" In all, {counted(len(contents), 'added token')} differ."
+    suspects = tuple(content.encode() for content in contents[:MOST_SUSPECTS])
+    return [Difference(StageName.ADDED_TOKENS, message, suspects)]
+
+
+def _how_added_differs(content: str, first: Pipeline, second: Pipeline) -> str:
+    quoted = f"“{visible(content.encode(), _LONGEST_QUOTE)}”"
+    one = {token.content: token for token in first.added}.get(content)
+    other = {token.content: token for token in second.added}.get(content)
+    if one is None or other is None:
+        return f"Only the {'first' if one else 'second'} has the added token {quoted}."
+    for field in fields(AddedToken):
+        value = getattr(one, field.name)
+        other_value = getattr(other, field.name)
+        if value != other_value:
+            values = f"{value} in the first and {other_value} in the second".lower()
+            return f"For the added token {quoted}, {field.name} is {values}."
+    return f"The added token {quoted} is looked for differently."
+
+
+def _rule_differences(
+    name: StageName, first: tuple[Stage, ...], second: tuple[Stage, ...]
+) -> list[Difference]:
+    """Name the first place at which two lists of rules part."""
+    for one, other in zip_longest(first, second):
+        if structure_of(one) == structure_of(other):
+            continue
+        if _rule_of(one) == _rule_of(other):
+            message = f"Both have this rule, but its details differ: {_rule_of(one)}."
+        else:
+            message = f"In the first: {_rule_of(one)}. In its place in the second: {_rule_of(other)}."
+        suspects = [text for stage in first + second for text in _literals_in(stage)]
+        return [Difference(name, message, tuple(dict.fromkeys(suspects))[:MOST_SUSPECTS])]
+    return []
+
+
+def _rule_of(stage: Stage | None) -> str:
+    if stage is None:
+        return "nothing"
+    rule = " ".join(visible(word, _LONGEST_RULE) for word in utf8.to_bytes(stage.rule).split(b" "))
+    return rule if len(rule) <= _LONGEST_RULE else rule[:_LONGEST_RULE] + "…"
+
+
+def _literals_in(stage: Stage) -> list[bytes]:
+    """Return the texts that a stage looks for. Of a pattern, that is what its operators leave."""
+    if not isinstance(stage, Replace | Splitter):
+        return []
+    if isinstance(stage.finder, Literal):
+        return [utf8.to_bytes(stage.finder.text)]
+    if isinstance(stage.finder, Pattern):
+        texts = []
+        for alternative in source_of(stage.finder.pattern).split("|"):
+            stretches = _BETWEEN_LITERALS.split(alternative)
+            texts += ["".join(stretches), *stretches]
+        return [utf8.to_bytes(text) for text in texts if text]
+    return []
+
+
+def _model_differences(first: Tokenizer, second: Tokenizer) -> list[Difference]:
+    one = first.model
+    other = second.model
+    if one.name != other.name:
+        return [
+            Difference(StageName.MODEL, f"The first model is {one.name}, and the second is {other.name}.")
+        ]
+    if one.looks_up != other.looks_up:
+        which = "first" if one.looks_up else "second"
+        message = f"Only the {which} takes a piece that is a token whole, without running its merges."
+        return [Difference(StageName.MODEL, message)]
+    if isinstance(one, Unigram) and isinstance(other, Unigram):
+        return _score_differences(one, other, first.vocabulary.tokens)
+    return []
+
+
+def _score_differences(one: Unigram, other: Unigram, tokens: Packed) -> list[Difference]:
+    """Compare the scores id by id, which makes sense only if each id is the same token in both."""
+    if len(one.scores) != len(other.scores) or structure_of(one.lexicon) != structure_of(other.lexicon):
+        return []
+    changed = np.flatnonzero(one.scores != other.scores)
+    if not len(changed):
+        return []
+    furthest = changed[np.argsort(-np.abs(one.scores[changed] - other.scores[changed]))]
+    message = f"The scores differ for {counted(len(changed), 'token')}."
+    return [Difference(StageName.MODEL, message, tuple(tokens.take(furthest[:MOST_SUSPECTS])))]
+
+
+def _template_differences(first: Tokenizer, second: Tokenizer) -> list[Difference]:
+    found = []
+    if first.template != second.template:
+        message = f"The first puts {_template_of(first)}. The second puts {_template_of(second)}."
+        found.append(Difference(StageName.TEMPLATE, message))
+    if first.details.config.get("chat_template") != second.details.config.get("chat_template"):
+        message = "The chat templates are not the same. Compare the two on a chat to see what that changes."
+        found.append(Difference(StageName.TEMPLATE, message))
+    return found
+
+
+def _template_of(tokenizer: Tokenizer) -> str:
+    template = tokenizer.template
+    if not template:
+        return "nothing around a text"
+    return (
+        f"{list(template.before) or 'nothing'} before a text and {list(template.after) or 'nothing'} after it"
+    )

@@ -1,0 +1,32 @@
+import json
+import subprocess
+import sys
+
+from model_files import without_added
+
+
+def test_the_three_verdicts_and_their_statuses(tmp_path):
+    def diff(line):
+        command = [sys.executable, "-m", "bpe_explorer", "diff", "one.json", *line.split()]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120)
+
+    document = json.loads(without_added("gpt2"))
+    (tmp_path / "one.json").write_text(json.dumps(document))
+    document["normalizer"] = {"type": "Replace", "pattern": {"Regex": r"\d{3}:\d{3}:\d{3}"}, "content": "#"}
+    (tmp_path / "other.json").write_text(json.dumps(document))
+    (tmp_path / "log.txt").write_text("It was at 123:456:789, they said.\n")
+
+    same = diff("one.json --json")
+    assert (same.returncode, json.loads(same.stdout)) == (
+        0,
+        {"verdict": "same", "witness": None, "differences": []},
+    )
+    undecided = diff("other.json")
+    assert undecided.returncode == 0 and undecided.stdout.startswith("Undecided")
+    assert "Normaliser: In the first: nothing." in undecided.stdout
+    different = diff("other.json --file log.txt --json")
+    witness = json.loads(different.stdout)["witness"]
+    assert (different.returncode, witness["text"], witness["specials"]) == (1, "123:456:789", False)
+    assert witness["second"] == [document["model"]["vocab"]["#"]] != witness["first"]
+    missing = diff("one.json --file missing.txt")
+    assert missing.returncode == 2 and "missing.txt" in missing.stderr

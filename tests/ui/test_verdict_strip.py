@@ -1,0 +1,58 @@
+"""The verdict at the head of Compare."""
+
+import json
+
+import pytest
+from driver import said_in
+from model_files import without_added
+
+from bpe_explorer.core.base.job import Progress
+from bpe_explorer.ui.compare import verdict_strip
+from bpe_explorer.ui.panel_id import PanelId
+
+
+@pytest.fixture
+def files(tmp_path):
+    document = json.loads(without_added("gpt2"))
+    (tmp_path / "one.json").write_text(json.dumps(document))
+    vocab = document["model"]["vocab"]
+    vocab["Ġthe"], vocab["Ġand"] = vocab["Ġand"], vocab["Ġthe"]
+    (tmp_path / "swapped.json").write_text(json.dumps(document))
+    return tmp_path / "one.json", tmp_path / "swapped.json"
+
+
+def test_swapped_ids_are_proved_marked_and_put_in_why(user, files):
+    for path in files:
+        user.drop(path).settle()
+    panel = user.paste("in the end").click_tab("Compare").panel(PanelId.COMPARE)
+    strip = panel.verdict
+    assert strip.first.isVisible()  # Three tokenizers are open.
+    strip.first.setCurrentIndex(2)
+    strip.first.activated.emit(2)
+    user.settle()
+    assert strip.verdict.witness.text == " and" and said_in(strip.answer).startswith("Different")
+    user.click_link(strip.answer, "Details")
+    assert "The id differs for 2 shared tokens" in said_in(strip.answer)
+    assert "other ids" in panel.splits.caption.text()
+
+    user.click_link(strip.answer, "Show").settle()
+    assert user.window.state.text.text == " and" and user.window.panels.why.isVisible()
+    assert user.window.state.earlier_texts.newest(1)[0].opening == "in the end"
+
+
+def test_a_cancelled_verdict_can_be_asked_for_again(student, monkeypatch):
+    def stuck(first, second):
+        while is_stuck:
+            yield Progress("Searching", 0.5)
+        return (yield from real(first, second))
+
+    panel = student.click_tab("Compare").panel(PanelId.COMPARE)
+    real, is_stuck = verdict_strip.judge, [True]
+    monkeypatch.setattr(verdict_strip, "judge", stuck)
+    student.workspace.set_step(2)
+    student.until(lambda: panel.status.text().startswith("Searching"))
+    student.choose("Cancel Comparing")
+    assert "cancelled" in said_in(panel.verdict.answer)
+    is_stuck.clear()
+    student.click_link(panel.verdict.answer, "Work").settle()
+    assert said_in(panel.verdict.answer).startswith("Different")
