@@ -112,8 +112,8 @@ def _find_other_ids(splits: list[RowSplit]) -> Job[tuple[Flags, ...]]:
         if one.row.tokenizer is other.row.tokenizer or not len(other.tokens):
             continue
         for start in range(0, len(one.tokens), STRIDE):
-            indices = np.arange(start, min(start + STRIDE, len(one.tokens)))
-            indices, partners = _in_the_same_place(one.tokens, indices, other.tokens)
+            batch = np.arange(start, min(start + STRIDE, len(one.tokens)))
+            indices, partners = _in_the_same_place(one.tokens, batch, other.tokens)
             ids = one.tokens.ids[indices]
             other_ids = other.tokens.ids[partners]
             is_marked = yield from _equal_but_for_id(one.row.tokenizer, ids, other.row.tokenizer, other_ids)
