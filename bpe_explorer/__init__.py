@@ -9,6 +9,7 @@ __all__ = [
     "Audit",
     "Boundary",
     "Check",
+    "Diff",
     "Explanation",
     "Lengths",
     "Merge",

@@ -2,6 +2,7 @@
 from bpe_explorer.api import Audit as Audit
 from bpe_explorer.api import Boundary as Boundary
 from bpe_explorer.api import Check as Check
+from bpe_explorer.api import Diff as Diff
 from bpe_explorer.api import Explanation as Explanation
 from bpe_explorer.api import Lengths as Lengths
 from bpe_explorer.api import Merge as Merge

@@ -6,6 +6,7 @@ must stay as they are when the rest of the program changes.
 
 from bpe_explorer.api.auditing import Audit
 from bpe_explorer.api.checking import Check
+from bpe_explorer.api.diffing import Diff
 from bpe_explorer.api.lengths import Lengths
 from bpe_explorer.api.making import load, train
 from bpe_explorer.api.records import Boundary, Merge, PlacedToken, Token
@@ -16,6 +17,7 @@ __all__ = [
     "Audit",
     "Boundary",
     "Check",
+    "Diff",
     "Explanation",
     "Lengths",
     "Merge",

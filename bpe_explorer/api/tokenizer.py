@@ -19,6 +19,7 @@ from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.api.arguments import as_bytes, as_path, check_optional_strings, whole_number
 from bpe_explorer.api.auditing import Audit, audit_of
 from bpe_explorer.api.checking import Check, MergesToCheck, check_merges
+from bpe_explorer.api.diffing import Diff, diff_of
 from bpe_explorer.api.given_ids import IdsCheck, checked_ids
 from bpe_explorer.api.lengths import Lengths, lengths_of
 from bpe_explorer.api.records import Merge, Token, merge_of, token_of
@@ -172,6 +173,12 @@ class Tokenizer:
     def audit(self, *files: str | os.PathLike[str]) -> Audit:
         """Check for lost text, odd tokens and a bad fit to the model. The round trip also tries `files`."""
         return audit_of(self._project, [as_path(file) for file in files])
+
+    def diff(self, other: "Tokenizer", *, texts: Iterable[str | bytes] = ()) -> Diff:
+        """Say whether `other` gives the same ids, or find a text that differs. `texts` are tried too."""
+        if not isinstance(other, Tokenizer):
+            raise TypeError(f"diff takes a Tokenizer, not {type(other).__name__}. Open a file with load.")
+        return diff_of(self._inner, other._inner, texts)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, step: int | None = None

@@ -99,6 +99,12 @@ def _convert() -> CommandModule:
     return convert
 
 
+def _diff() -> CommandModule:
+    from bpe_explorer.cli.commands import diff
+
+    return diff
+
+
 def _compare() -> CommandModule:
     from bpe_explorer.cli.commands import compare
 
@@ -118,5 +124,6 @@ COMMANDS = {
     "explain": Command("say why a text splits where it does", _explain),
     "lengths": Command("count the tokens in each row of a data set, chats included", _lengths),
     "convert": Command("write a tokenizer for another library", _convert),
+    "diff": Command("say whether two tokenizers give the same ids, or find a text that differs", _diff),
     "compare": Command("set tokenizers side by side: splits, measures, sizes, cost and chat", _compare),
 }
