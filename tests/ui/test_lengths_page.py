@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from bpe_explorer.ui.corpus import lengths_page
 from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets.plotting import pg
 
 
 def open_page(user):
@@ -85,3 +86,14 @@ def test_a_count_can_be_stopped_and_a_row_that_is_no_conversation_is_named(user,
         user.settle()
     user.click_link(page.summary, "again").settle()
     assert len(rows_of(page.table)) == 1
+
+
+def test_on_a_log_scale_each_bar_is_painted_at_its_length(user, tmp_path):
+    page = open_page(user)
+    open_rows(user, page, tmp_path / "rows.jsonl", [{"text": " the" * count} for count in (3, 11, 12, 900)])
+    user.until(lambda: page.chart.area and page.chart.area.plot)
+    area = user.settle().panel(PanelId.CORPUS).lengths.chart.area
+    (bars,) = (item for item in area.scene().items() if isinstance(item, pg.BarGraphItem))
+    painted = bars.sceneBoundingRect()
+    assert area.plot.x.is_log
+    assert abs(painted.left() - area.pixel_of(3)) < 4 and abs(painted.right() - area.pixel_of(901)) < 4

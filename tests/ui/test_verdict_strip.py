@@ -27,8 +27,10 @@ def test_swapped_ids_are_proved_marked_and_put_in_why(user, files):
     panel = user.paste("in the end").click_tab("Compare").panel(PanelId.COMPARE)
     strip = panel.verdict
     assert strip.first.isVisible()  # Three tokenizers are open.
-    strip.first.setCurrentIndex(2)
-    strip.first.activated.emit(2)
+    assert (strip.first.currentIndex(), strip.second.currentIndex()) == (1, 2)
+    for box, key in ((strip.first, "Down"), (strip.second, "Up")):
+        box.setFocus()
+        user.press(key)
     user.settle()
     assert strip.verdict.witness.text == " and" and said_in(strip.answer).startswith("Different")
     user.click_link(strip.answer, "Details")

@@ -87,8 +87,8 @@ class BoxItems:
         boxes = plot.boxes
         for bars in self._bars.take(1 if boxes else 0):  # One item draws them all.
             bars.setOpts(
-                x0=[box.left for box in boxes],
-                x1=[box.right for box in boxes],
+                x0=plot.x.place_of([box.left for box in boxes]),
+                x1=plot.x.place_of([box.right for box in boxes]),
                 height=[box.height for box in boxes],
                 brushes=[
                     colours.surface if box.is_hollow else colours.of_series(box.colour) for box in boxes
@@ -101,7 +101,7 @@ class BoxItems:
         for box, item in zip(captioned, self._captions.take(len(captioned)), strict=True):
             item.setFont(theme.small_font())
             item.setText(captions[box], colours.selected if box.is_hollow else colours.ink)
-            item.setPos(box.centre, box.height)
+            item.setPos(float(plot.x.place_of(box.centre)), box.height)
 
 
 def cache_afresh(item: QGraphicsItem) -> None:

@@ -8,7 +8,10 @@ from bpe_explorer.ui.compare.row_choice import RowChoice
 
 
 class TokenizerBox(QComboBox):
-    """It stays on the user's pick while that is offered. Otherwise it is on the item at `default_index`."""
+    """It stays on the user's pick while that is offered. Otherwise it is on the item at `default_index`.
+
+    A negative index counts from the end.
+    """
 
     def __init__(self, accessible_name: str, default_index: int) -> None:
         super().__init__()
@@ -31,6 +34,8 @@ class TokenizerBox(QComboBox):
         choices = [tokenizer.choice for tokenizer in tokenizers]
         if self._picked in choices:
             self.setCurrentIndex(choices.index(self._picked))
+        elif self._default_index < 0:
+            self.setCurrentIndex(max(len(choices) + self._default_index, 0) if choices else -1)
         else:
             self.setCurrentIndex(min(self._default_index, len(choices) - 1))
 

@@ -35,8 +35,9 @@ class VerdictStrip(QWidget):
         self._shows_details = False
         self.verdict: Verdict | None = None
 
-        self.first = TokenizerBox("First tokenizer of the verdict", default_index=0)
-        self.second = TokenizerBox("Second tokenizer of the verdict", default_index=1)
+        # The two that were opened last are the likeliest to be the ones in question.
+        self.first = TokenizerBox("First tokenizer of the verdict", default_index=-2)
+        self.second = TokenizerBox("Second tokenizer of the verdict", default_index=-1)
         self.answer = TallProse("The verdict on two tokenizers", comparison.workspace)
         self.answer.document().setDocumentMargin(2)
         self._pickers = Holder()
