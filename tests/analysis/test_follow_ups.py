@@ -173,7 +173,7 @@ def test_the_vocabulary_is_searched_sorted_and_filtered():
         return [tokenizer.token(token).text for token in ids if token >= 256 or query]
 
     assert found(script="Cyrillic", order=Order.LENGTH) == ["яя", "я"]
-    assert {trait: found(trait=trait) for trait in Trait} == {
+    assert {trait: found(trait=trait) for trait in Trait if trait is not Trait.NEW} == {
         Trait.DIGITS: ["12"],
         Trait.WHITESPACE: ["  "],
         Trait.PARTIAL: [r"\xe4\xb8"],
@@ -182,6 +182,7 @@ def test_the_vocabulary_is_searched_sorted_and_filtered():
         Trait.UNUSED: ["я", r"\xe4\xb8", "e "],
         Trait.STEPPING_STONE: ["я"],
     }
+    assert Trait.NEW not in counted.traits  # That needs the fork's original, which this census was not given.
     assert found("12") == ["-", "12"]
     assert found("id 256") == found("#1") == found(r"/^\d\d$/") == ["12"]
     assert found("/·$/", order=Order.STEP) == ["e ", "  ", " "]

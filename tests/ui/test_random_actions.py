@@ -94,6 +94,8 @@ class Monkey:
         *menus, _lessons, _help = (each.menu() for each in window.menuBar().actions())  # other windows
         menu = self.rng.choice(menus + [self.user.menu("What If")] * 3)
         entry = self.rng.choice(menu.actions())
+        if not entry.isEnabled():  # A submenu that is greyed cannot be opened.
+            return
         entry = self.rng.choice(entry.menu().actions()) if entry.menu() and entry.menu().actions() else entry
         self.user.answer_dialogs(self.saved if "Save" in entry.text() else self.rng.choice(self.files))
         if "Worksheet" in entry.text():
@@ -155,7 +157,9 @@ def test_after_any_actions_the_colours_are_those_of_a_fresh_encoding(
     window = user.settle().window
     if window.panels.steps.playing:
         window.panels.steps.play.trigger()
-    user.choose("Reset Layout").click_tab("Text").paste("The walking bookshelf, 1024.")
+    # Only the tokens in view have boxes, so the editor must have room for all of the text.
+    user.choose("Usual Size").choose("Reset Layout").click_tab("Text").paste("The walking bookshelf, 1024.")
+    user.press("Ctrl+Home").settle()
     tokenizer, step = user.workspace.project.tokenizer, user.workspace.step
     assert (
         list(user.boxes().tokens)

@@ -1,6 +1,7 @@
 """The Step panel, by clicks and keys. The numbers are those of the five words, worked by hand."""
 
 from driver import rows_of, said_in
+from support import five_words
 
 from bpe_explorer.ui.panel_id import PanelId
 
@@ -95,6 +96,14 @@ def test_a_chosen_pair_does_not_hide_the_winner_of_the_next_phase(newcomer):
     newcomer.click_row(panel.count.table, 2).press("Ctrl+L", "Alt+Right")
     newcomer.click_row(panel.count.table, 1).press("Alt+Right")
     assert said_in(panel.pick.reasons).startswith("t + </w> is the most frequent pair: it occurs 14 times")
+
+
+def test_a_click_on_the_rows_of_the_last_tokenizer_chooses_nothing(user):
+    panel = user.panel(PanelId.STEP)
+    user.workspace.show_at_once(five_words())
+    for table in (panel.count.table, panel.replace.changes):
+        table.setCurrentIndex(table.model().index(1, 0))
+        assert user.workspace.chosen_pair is None
 
 
 def test_the_best_pairs_that_are_left_are_said_to_tie(newcomer):

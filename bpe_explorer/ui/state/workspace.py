@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.state.awaited_channel import AwaitedChannel
 from bpe_explorer.ui.state.highlights import ChosenPair, Highlights
@@ -64,6 +65,10 @@ class Workspace(QObject):
         if self.selected == self.highlights.just_made:
             return self.step
         return self.project.tokenizer.step_that_made(self.selected) or self.step
+
+    def shows(self, tokenizer: Tokenizer) -> bool:
+        """Return whether this is the tokenizer on show. A panel's answer may still be about an older one."""
+        return self.project is not None and self.project.tokenizer is tokenizer
 
     def set_step(self, step: int) -> None:
         """Go to this step, or to the nearest one that there is."""

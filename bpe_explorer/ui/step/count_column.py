@@ -127,7 +127,9 @@ class CountColumn(PhaseColumn):
         return ChosenPair(candidate.left, candidate.right, step=self._shown.merge - 1)
 
     def _choose(self, index: QModelIndex) -> None:
-        if 0 <= index.row() < len(self._candidates):
+        # For a moment after a change of tokenizer, the rows are still those of the old one.
+        is_current = self._shown is not None and self._workspace.shows(self._shown.tokenizer)
+        if is_current and 0 <= index.row() < len(self._candidates):
             self._workspace.choose_pair(self._as_chosen(self._candidates[index.row()]))
 
     def _merge_chosen(self) -> None:

@@ -103,7 +103,7 @@ class ReplaceColumn(PhaseColumn):
         return ChosenPair(change.left, change.right, step)
 
     def _choose(self, index: QModelIndex) -> None:
-        if index.isValid():
+        if index.isValid() and self._report and self._workspace.shows(self._report.tokenizer):
             self._workspace.choose_pair(self._pair_in(index.row()))
 
     def _cells_of_word(self, row: int) -> TableRow:
