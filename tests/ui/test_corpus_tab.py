@@ -186,3 +186,13 @@ def test_an_opened_tokenizer_offers_to_attach_a_corpus(launch, tmp_path):
     assert said_in(tab.notice).startswith("This tokenizer has no corpus.")
     user.answer_dialogs(tmp_path / "text.txt").click_link(tab.notice, "corpus…").settle()
     assert tokens_in(user, tab) == ["a", "·", "hel", "l", "o"]
+
+
+def test_the_corpus_cannot_be_pasted_over_or_typed_in(user):
+    view = open_tab(user).view
+    before = view.true_text()
+    QGuiApplication.clipboard().setText("a")
+    view.selectAll()
+    view.paste()
+    user.press("Shift+Return")
+    assert view.true_text() == before != ""

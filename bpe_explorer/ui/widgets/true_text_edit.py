@@ -148,7 +148,8 @@ class TrueTextEdit(QPlainTextEdit):
 
     @guarded
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.insert(source.text())
+        if not self.isReadOnly():
+            self.insert(source.text())
 
     @guarded_returning(None)
     def createMimeDataFromSelection(self) -> QMimeData:
@@ -160,7 +161,9 @@ class TrueTextEdit(QPlainTextEdit):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         typed = event.text()
-        if event.matches(QKeySequence.StandardKey.InsertLineSeparator):
+        if self.isReadOnly():
+            super().keyPressEvent(event)
+        elif event.matches(QKeySequence.StandardKey.InsertLineSeparator):
             self.insert("\n")  # For Shift+Enter, Qt would insert U+2028.
         elif _NEEDS_STAND_IN.search(typed) and not typed.isascii():  # An ASCII control is a key like Enter.
             self.insert(typed)
