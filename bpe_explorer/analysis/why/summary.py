@@ -117,9 +117,11 @@ def _lost_word(explainer: Explainer, first: int, stop: int) -> Summary | None:
         (reason,) = reason_by_word.values()
         return Summary(Cause.UNKNOWN_WORD, reason)
 
-    names: list[Quote | Sentence] = [*list(reason_by_word)[:MOST_PARTS_QUOTED]]
-    if len(reason_by_word) > len(names):
-        names.append(Sentence.of(f"{len(reason_by_word) - len(names):,} more"))
+    lost_words = list(reason_by_word)
+    names: list[Quote | Sentence] = list(lost_words[:MOST_PARTS_QUOTED])
+    unnamed_count = len(lost_words) - len(names)
+    if unnamed_count:
+        names.append(Sentence.of(f"{unnamed_count:,} more"))
     template = "The vocabulary has no tokens for {names}, so each becomes the unknown token, and is lost."
     return Summary(Cause.UNKNOWN_WORD, Sentence.of(template, names=Sentence.listing(names)))
 

@@ -34,10 +34,14 @@ class TokenizerBox(QComboBox):
         choices = [tokenizer.choice for tokenizer in tokenizers]
         if self._picked in choices:
             self.setCurrentIndex(choices.index(self._picked))
-        elif self._default_index < 0:
-            self.setCurrentIndex(max(len(choices) + self._default_index, 0) if choices else -1)
-        else:
-            self.setCurrentIndex(min(self._default_index, len(choices) - 1))
+        elif choices:
+            self.setCurrentIndex(self._default_among(len(choices)))
+
+    def _default_among(self, count: int) -> int:
+        """Return the index of the default item, or of the nearest one if there are too few."""
+        if self._default_index < 0:
+            return max(count + self._default_index, 0)
+        return min(self._default_index, count - 1)
 
     def _remember_pick(self, index: int) -> None:
         self._picked = self._offered[index].choice
