@@ -1,6 +1,6 @@
 """This file names tokens and merges as parts of a `Sentence`. Callers write `naming.quote(...)` and so on."""
 
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink, Tokens
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import form_label, label
 from bpe_explorer.core.tokens.forms import Rule
@@ -29,7 +29,7 @@ def merge(tokenizer: Tokenizer, step: int, link: str = "+") -> Sentence:
 
 def merge_at(tokenizer: Tokenizer, step: int) -> Sentence:
     """Name a merge with its step, as in “t” + “h” (step 2)."""
-    return Sentence.of("{pair} ({step})", pair=merge(tokenizer, step), step=Step(step))
+    return Sentence.of("{pair} ({step})", pair=merge(tokenizer, step), step=StepLink(step))
 
 
 def rule(named: Rule) -> Sentence:

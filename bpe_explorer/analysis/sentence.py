@@ -32,7 +32,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepLink:
     """A step of the tokenizer on show, to which the window can jump."""
 
     number: int
@@ -74,7 +74,7 @@ class Link:
         return ""
 
 
-Part = str | Quote | Tokens | Step | Code | Aside | Link
+Part = str | Quote | Tokens | StepLink | Code | Aside | Link
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Sentence:
     def of(cls, template: str, **fields: "Part | Sentence") -> Self:
         """Fill in a template, as `str.format` does.
 
-        >>> print(Sentence.of("{token} is made at {step}.", token=Quote("th"), step=Step(2)))
+        >>> print(Sentence.of("{token} is made at {step}.", token=Quote("th"), step=StepLink(2)))
         “th” is made at step 2.
         """
         parts: list[Part] = []
@@ -119,7 +119,7 @@ class Sentence:
         """
         parts: list[Part] = []
         for part in self.parts:
-            if isinstance(part, Step | Link):
+            if isinstance(part, StepLink | Link):
                 parts.append(str(part))
             elif isinstance(part, Quote):
                 parts.append(Quote(part.text))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bpe_explorer.analysis.corpus_replay import Evidence, evidence_from
 from bpe_explorer.analysis.step.report import checked_merge, report_on_step
 from bpe_explorer.analysis.text.invisible import Invisible, invisible_in
-from bpe_explorer.analysis.text.prompt_end import Recut, recuts_of
+from bpe_explorer.analysis.text.prompt_end import ChangedEnd, recuts_of
 from bpe_explorer.analysis.text.prompt_trap import judge_end
 from bpe_explorer.analysis.text.spellings import spellings_of
 from bpe_explorer.analysis.why.explanation import explain
@@ -147,7 +147,7 @@ class Tokenizer:
         """Return each character of a text that is invisible or passes for a space, most frequent first."""
         return finish(invisible_in(as_bytes(text)))
 
-    def recuts(self, prompt: str | bytes, *, specials: bool = False) -> list[Recut]:
+    def recuts(self, prompt: str | bytes, *, specials: bool = False) -> list[ChangedEnd]:
         """Return texts that would change the last tokens of a prompt if they came next, with those tokens."""
         trace = finish(self._inner.trace(as_bytes(prompt), specials))
         return finish(recuts_of(self._inner, trace, self.last_step, specials))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bpe_explorer.analysis.why.boundary_list import BoundaryEntry, boundary_list, remark_list
 from bpe_explorer.analysis.why.explanation import WordExplanation
 from bpe_explorer.analysis.why.rounds import round_at, rounds_of
-from bpe_explorer.analysis.why_not.obstacles import Verdict
+from bpe_explorer.analysis.why_not.obstacles import TokenAnswer
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedy_heading
 from bpe_explorer.cli.token_json import JsonObject, placed_tokens_json, token_json
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -25,7 +25,7 @@ _MOST_SYMBOLS_IN_JSON_ROUNDS = 2000
 class WhyNot(NamedTuple):
     """The answer to `--instead`."""
 
-    verdicts: tuple[Verdict, ...]  # what stands in the way of each token that the user expected
+    verdicts: tuple[TokenAnswer, ...]  # what stands in the way of each token that the user expected
     remedies: list[Remedy]  # what would give that split
 
 
@@ -71,7 +71,7 @@ def why_not_json(trace: Trace, answer: WhyNot) -> JsonObject:
     }
 
 
-def _verdict_json(trace: Trace, verdict: Verdict) -> JsonObject:
+def _verdict_json(trace: Trace, verdict: TokenAnswer) -> JsonObject:
     return {
         **token_json(verdict.token),
         **_offsets_json(trace, verdict.first, verdict.stop),

@@ -74,7 +74,7 @@ class Bracket:
 
 
 @dataclass(frozen=True)
-class Chip:
+class TokenBox:
     """The coloured box behind one token."""
 
     box: Rect
@@ -113,7 +113,7 @@ class Diagram:
         bottom = max((bracket.tag.bottom for bracket in self.brackets), default=self._chip_height)
         self.height = round(bottom)
 
-    def chips_at(self, step: int) -> list[Chip]:
+    def chips_at(self, step: int) -> list[TokenBox]:
         """Return a chip for each token that the word has after `step` merges."""
         word = self.word
         token_starts, ids = word.trace.tokens_at(step, word.first, word.stop)
@@ -124,7 +124,7 @@ class Diagram:
             left = min(self._lefts[first], self._lefts[stop - 1]) + _CHIP_LEFT_MARGIN
             right = max(self._rights[first], self._rights[stop - 1]) - _CHIP_RIGHT_MARGIN
             box = Rect(left, 0, right - left, self._chip_height)
-            chips.append(Chip(box, token, self._colours[first - word.first]))
+            chips.append(TokenBox(box, token, self._colours[first - word.first]))
         return chips
 
     def _place_symbols(self, letters: list[Letter], column_width: int) -> None:

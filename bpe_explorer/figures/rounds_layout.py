@@ -20,7 +20,7 @@ from bpe_explorer.analysis.why.rounds import Outcome, RankedPair, Round, ranked_
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.tokens.display import label, visible
 from bpe_explorer.core.tokens.vocabulary import Token
-from bpe_explorer.figures.diagram_layout import BoxedText, Chip
+from bpe_explorer.figures.diagram_layout import BoxedText, TokenBox
 from bpe_explorer.figures.geometry import Metrics, Rect
 from bpe_explorer.figures.token_colours import colours_of
 
@@ -61,7 +61,7 @@ class RoundRow:
 
     step: int
     label: BoxedText
-    chips: list[Chip]
+    chips: list[TokenBox]
     texts: list[str]
     ranks: list[Rank]  # `ranks[i]` follows `chips[i]`
 
@@ -168,7 +168,7 @@ class RoundsLayout:
     def _row(self, row: Round, pairs: list[RankedPair], boxes: list[Rect]) -> RoundRow:
         chips = []
         for first, token, box in zip(row.edges, row.tokens, boxes, strict=False):
-            chips.append(Chip(box, token, self._colours[first - self.word.first]))
+            chips.append(TokenBox(box, token, self._colours[first - self.word.first]))
         ranks = []
         height = self._rank_font.height
         for pair, (before, after) in zip(pairs, pairwise(boxes), strict=True):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Part, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Part, Sentence, StepLink, Tokens
 from bpe_explorer.compare.chat import Chat, chat_under
 from bpe_explorer.compare.conversation import Conversation, Message
 from bpe_explorer.compare.held_out import LANGUAGES, bundled_languages
@@ -88,8 +88,8 @@ class Facts:
         """Return the memory that the embeddings take, in a model of Compare's usual width."""
         return byte_size(self._row.vocabulary_size * DEFAULT_WIDTH * BYTES_PER_PARAMETER)
 
-    def step_made(self, token: str) -> Step:
-        return Step(step_that_makes(self._tokenizer, token))
+    def step_made(self, token: str) -> StepLink:
+        return StepLink(step_that_makes(self._tokenizer, token))
 
     def pair(self, token: str) -> Sentence:
         """Name the two tokens that are merged to make this one."""

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support import PUBLISHED_PATTERNS, by_hand, five_words, lines_of, reasons, small_corpus, split, trained
 
 from bpe_explorer.analysis.corpus_replay import evidence_from
-from bpe_explorer.analysis.sentence import Quote, Step, Tokens
+from bpe_explorer.analysis.sentence import Quote, StepLink, Tokens
 from bpe_explorer.analysis.why.boundary_list import boundary_list
 from bpe_explorer.analysis.why.explanation import explain
 from bpe_explorer.analysis.why.rounds import ranked_pairs, round_at, rounds_of
@@ -239,7 +239,7 @@ class Claims:
         self.said = str(self.summary.sentence)
         parts = self.summary.sentence.parts
         self.quotes = [from_visible(part.text).decode() for part in parts if isinstance(part, Quote)]
-        self.steps = [part.number for part in parts if isinstance(part, Step)]
+        self.steps = [part.number for part in parts if isinstance(part, StepLink)]
         if "is cut into" in self.said:
             (pieces,) = (part for part in parts if isinstance(part, Tokens))
             assert [from_visible(piece).decode() for piece in pieces.labels] == pieces_of(self.quotes.pop(0))
@@ -360,7 +360,7 @@ def test_without_a_corpus_each_claim_holds_against_the_plain_encoder():
         if found.cause == "preempted":
             _, winner, taken, neighbour = (part.text.encode() for part in parts if isinstance(part, Quote))
             loser = neighbour + taken if "before it" in str(found.sentence) else taken + neighbour
-            (step,) = (part.number for part in parts if isinstance(part, Step))
+            (step,) = (part.number for part in parts if isinstance(part, StepLink))
             assert b"".join(rules[step - 1]) == winner and taken in rules[step - 1]
             # Somewhere, the loser is made only once the winner is left out.
             until_loser = rules[: [*map(b"".join, rules)].index(loser) + 1]

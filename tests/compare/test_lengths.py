@@ -24,7 +24,7 @@ from bpe_explorer.compare import templates
 from bpe_explorer.compare.lengths import batches
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths, ids_of_document
-from bpe_explorer.compare.lengths.result import Ranking
+from bpe_explorer.compare.lengths.result import DocumentOrder
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.kernels.scanner import COMPILED
@@ -90,8 +90,8 @@ def test_texts_have_the_lengths_that_tokenizers_gives(family, tmp_path, monkeypa
         lengths = assert_ids(EncodingChoices(ours, specials=True, template=template), corpus, expected)
         assert any("leave out" in note for note in lengths.notes) == (len(ours.template) > 0 and not template)
     assert lengths.unknown.tolist() == [ids.count(ours.model.unknown) for ids in expected]
-    assert len(lengths.ranked(Ranking.LOSING)) == np.count_nonzero(lengths.unknown)
-    assert family != "bert" or lengths.ranked(Ranking.LOSING)[0] == 3
+    assert len(lengths.ranked(DocumentOrder.LOSING)) == np.count_nonzero(lengths.unknown)
+    assert family != "bert" or lengths.ranked(DocumentOrder.LOSING)[0] == 3
 
 
 @pytest.mark.parametrize("name", ["made here", "llama3"])

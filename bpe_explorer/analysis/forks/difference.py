@@ -51,7 +51,7 @@ class TokenTotals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
+class ForkDifference:
     """What a fork changed."""
 
     original: Tokenizer
@@ -69,7 +69,7 @@ class Difference:
 
 
 class _WordChanges(NamedTuple):
-    """The fields of a `Difference` that come from encoding words."""
+    """The fields of a `ForkDifference` that come from encoding words."""
 
     words: Sequence[Resplit]
     word_count: int | None
@@ -77,7 +77,7 @@ class _WordChanges(NamedTuple):
     are_of_corpus: bool
 
 
-def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Job[Difference]:
+def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Job[ForkDifference]:
     """Compare the two at their last steps. `text` is the user's own."""
     old = original.tokenizer
     new = fork.tokenizer
@@ -97,7 +97,7 @@ def difference_of(original: Side, fork: Side, text: bytes, specials: bool) -> Jo
             changes = changes._replace(in_corpus=_totals_of_same_corpus(original, fork))
     else:
         changes = yield from _compare_common_words(original, fork, text, specials)
-    return Difference(
+    return ForkDifference(
         original=old,
         fork=new,
         diverges_at=_first_different_step(old, new, old_id_of),

@@ -39,7 +39,7 @@ _PROBES = (
 
 
 @dataclass(frozen=True)
-class Recut:
+class ChangedEnd:
     """With `following` after it, the prompt's last tokens, `before`, make way for the tokens `after`."""
 
     following: bytes
@@ -54,7 +54,7 @@ def recuts_of(
     specials: bool,
     most: int | None = None,
     only: Callable[[bytes], bool] | None = None,
-) -> Job[list[Recut]]:
+) -> Job[list[ChangedEnd]]:
     """Return the ways in which more text changes the tokens of the trace's text, or the first `most`.
 
     Those that make a token with a low id come first, as such a token is usually common. Tokens of
@@ -69,7 +69,7 @@ def recuts_of(
     as_spelled = b"".join(tokenizer.token(token).data for token in ids)
     token_ids, overlaps = yield from _tokens_across_end(tokenizer.vocabulary.tokens, {tail, as_spelled})
 
-    recuts: list[Recut] = []
+    recuts: list[ChangedEnd] = []
     tried: set[bytes] = set()
     for first in range(0, len(token_ids) + 1, _TRIES_PER_PAUSE):
         stop = first + _TRIES_PER_PAUSE
@@ -91,7 +91,7 @@ def recuts_of(
     return recuts[:most]
 
 
-def sentence_on_end(tokenizer: Tokenizer, recuts: list[Recut]) -> Sentence:
+def sentence_on_end(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> Sentence:
     """Say whether more text could cut the last tokens anew, with the first few examples."""
     if not recuts:
         return Sentence.plain("No text that was tried after this one cuts its last tokens anew.")
@@ -173,7 +173,7 @@ def _ends_of_character(start: bytes) -> list[bytes]:
 
 def _recuts_among(
     tokenizer: Tokenizer, tail: bytes, ids: list[int], tries: list[bytes], step: int, specials: bool
-) -> list[Recut]:
+) -> list[ChangedEnd]:
     """Encode the tail, whose own ids are `ids`, with each try after it. Return the tries that change them."""
     if not tries:
         return []
@@ -185,5 +185,5 @@ def _recuts_among(
         while ids[:kept] != new_ids[:kept]:
             kept -= 1
         if kept < len(ids):
-            recuts.append(Recut(following, tuple(ids[kept:]), tuple(new_ids[kept:])))
+            recuts.append(ChangedEnd(following, tuple(ids[kept:]), tuple(new_ids[kept:])))
     return recuts

@@ -11,7 +11,7 @@ import regex
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.sentence import Sentence
-from bpe_explorer.analysis.text.prompt_end import EXAMPLE_COUNT, Recut, recuts_of, sentence_on_end
+from bpe_explorer.analysis.text.prompt_end import EXAMPLE_COUNT, ChangedEnd, recuts_of, sentence_on_end
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -61,7 +61,7 @@ class PromptEnd:
     """What there is to say of the end of a prompt."""
 
     trap: str  # It follows the word "ends", as "in a space" does. It is "" if the end is no trap.
-    examples: list[Recut]  # It is empty only if no text cuts the end anew.
+    examples: list[ChangedEnd]  # It is empty only if no text cuts the end anew.
     sentence: Sentence
 
 

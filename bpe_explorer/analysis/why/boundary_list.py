@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
 from bpe_explorer.analysis.why.characters import about_characters, alike_groups, character_around
 from bpe_explorer.analysis.why.explanation import WordExplanation, looking_ahead
 from bpe_explorer.analysis.why.pattern_cut import quoted_piece
@@ -143,6 +143,6 @@ def _mention_of_unfinished_character(word: WordExplanation, boundary: ExplainedB
         "The {count} UTF-8 bytes of {character} are not all joined yet. {step} joins the last of them.",
         count=str(end - start),
         character=Quote(character),
-        step=Step(last_join, opens_sentence=True),
+        step=StepLink(last_join, opens_sentence=True),
     )
     return [_Mention((character,), sentence)]

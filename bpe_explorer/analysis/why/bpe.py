@@ -11,7 +11,7 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Link, Quote, Sentence, StepLink, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.forbidden import forbidden_boundary, objection_to_pair, with_limit_mentioned
 from bpe_explorer.analysis.why.meetings import Meeting, earlier_meetings, last_join_in
@@ -76,7 +76,7 @@ class BpeExplainer(Explainer):
             "{token} is one token by lookup, not by merges: from {step} on, the whole piece is in the "
             "vocabulary, and is taken as it is. The merges alone give {parts}.",
             token=Quote(label(self.tokenizer.token(trace.id_of(first, stop)))),
-            step=Step(step),
+            step=StepLink(step),
             parts=Tokens(tuple(label(self.tokenizer.token(part)) for part in parts)),
         )
         return Remark("", sentence, step)
@@ -100,7 +100,7 @@ class BpeExplainer(Explainer):
                 "Its own {merges} would get there at {fired}."
             )
         merges = counted(stop - first - 1, "merge")
-        return Sentence.of(template, token=token, step=Step(closes), fired=Step(fired), merges=merges)
+        return Sentence.of(template, token=token, step=StepLink(closes), fired=StepLink(fired), merges=merges)
 
     def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
         has_token = self.has_token_for(first, stop)
@@ -144,7 +144,7 @@ class BpeExplainer(Explainer):
                 "{winner} was made first ({step}) and took the {taken}, "
                 "which would otherwise have joined the {neighbour} {side} it",
                 winner=naming.quote(tokenizer, tokenizer.id_made_at(meeting.fired)),
-                step=Step(meeting.fired),
+                step=StepLink(meeting.fired),
                 taken=naming.quote(tokenizer, meeting.taken),
                 neighbour=naming.quote(tokenizer, meeting.right if was_left_taken else meeting.left),
                 side=side,
@@ -223,10 +223,10 @@ class BpeExplainer(Explainer):
         sentence = Sentence.of(
             template + " No merge joins {left} and {right}{seen}.",
             fired_pair=naming.merge(tokenizer, meeting.fired),
-            fired=Step(meeting.fired),
+            fired=StepLink(meeting.fired),
             taken=naming.quote(tokenizer, meeting.taken),
             lost_pair=naming.merge(tokenizer, lost_step),
-            lost=Step(lost_step),
+            lost=StepLink(lost_step),
             left=naming.quote(tokenizer, left),
             right=naming.quote(tokenizer, right),
             seen=self._how_often_seen(left, right),

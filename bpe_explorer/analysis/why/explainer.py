@@ -14,7 +14,7 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink, Tokens
 from bpe_explorer.analysis.why.counting import tokens_spelled
 from bpe_explorer.analysis.why.pattern_cut import explain_cut
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
@@ -200,7 +200,7 @@ class Explainer:
         """Say what closes this gap at the step `closes`. Mostly that is the merge of that very step."""
         tokenizer = self.tokenizer
         fired = self.trace.step_fired_at(gap)
-        step = Step(closes, opens_sentence=True)
+        step = StepLink(closes, opens_sentence=True)
         if fired == closes:
             template = "{pair} are not joined yet. {step} joins them."
             if tokenizer.model.merges.crosses[closes - 1]:
@@ -211,11 +211,11 @@ class Explainer:
                 "The merge {pair} ({fired}) cannot fire here yet. {step} makes the token that it needs.",
                 step=step,
                 pair=naming.merge(tokenizer, fired),
-                fired=Step(fired),
+                fired=StepLink(fired),
             )
         return Sentence.of(
             "{token} is not in the vocabulary yet. From {step} on it is, and the whole piece is looked up.",
-            step=Step(closes),
+            step=StepLink(closes),
             token=naming.quote(tokenizer, self.trace.token_at(gap, closes)),
         )
 

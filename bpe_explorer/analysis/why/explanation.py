@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Sentence, Step
+from bpe_explorer.analysis.sentence import Aside, Sentence, StepLink
 from bpe_explorer.analysis.why.characters import TokenlessCharacter, tokenless_characters
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark, Summary
@@ -107,7 +107,7 @@ def worded_for_step(explainer: Explainer, boundary: ExplainedBoundary, step: int
         return Sentence.of(
             "{on_show} are not joined yet. {step} joins them, once they have become {joined}.",
             on_show=naming.pair(tokenizer, *on_show, "and"),
-            step=Step(closes, opens_sentence=True),
+            step=StepLink(closes, opens_sentence=True),
             joined=naming.merge(tokenizer, closes, "and"),
         )
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink, Tokens
 from bpe_explorer.analysis.why.characters import (
     TokenlessCharacter,
     about_characters,
@@ -102,7 +102,7 @@ def not_there_yet(trace: Trace, first: int, stop: int, now: int, later: int, lat
         word=_quote(trace, first, stop),
         now=counted(now, "token"),
         later=counted(later, "token"),
-        step=Step(later_step),
+        step=StepLink(later_step),
     )
     return Summary(Cause.LATER_STEP, sentence)
 

@@ -6,7 +6,7 @@ how a token came to hold several words, and why a word was not joined to its nei
 
 from collections.abc import Iterator
 
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
 from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, Explainer
 from bpe_explorer.analysis.why.reasons import Remark
 from bpe_explorer.core.tokens.display import label
@@ -31,7 +31,7 @@ def superbpe_remarks(explainer: Explainer, first: int, stop: int) -> Iterator[Re
                 "and merges across spaces too.",
                 token=Quote(label(token, LONGEST_QUOTE)),
                 count=str(word_count),
-                start=Step(training.first_stage_steps + 1),
+                start=StepLink(training.first_stage_steps + 1),
             )
             yield Remark("", sentence, step)
 

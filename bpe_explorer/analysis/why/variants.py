@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
 from bpe_explorer.analysis.why.reasons import Cause, Summary
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
@@ -41,7 +41,7 @@ def whole_variant(tokenizer: Tokenizer, word: Quote, text: bytes, step: int) -> 
             trouble=variant.trouble,
             change=variant.change,
             token=naming.quote(tokenizer, token),
-            step=Step(made_at),
+            step=StepLink(made_at),
         )
         return Summary(variant.cause, sentence)
     return None

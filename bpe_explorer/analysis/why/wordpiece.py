@@ -6,7 +6,7 @@ WordPiece joins nothing while it encodes, so each symbol of its trace is a whole
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
 from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, Explainer
 from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Remark, Summary
 from bpe_explorer.core.base import utf8
@@ -38,7 +38,7 @@ class WordPieceExplainer(Explainer):
                 "{taken} is the longest token that fits so far: {later} is a token only from {step} on.",
                 taken=taken,
                 later=naming.quote(self.tokenizer, later),
-                step=Step(self.tokenizer.step_that_made(later)),
+                step=StepLink(self.tokenizer.step_that_made(later)),
             )
         return ExplainedBoundary(gap, Reason.LONGEST_MATCH, sentence)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
 from bpe_explorer.analysis.text.summary import why_no_steps
 from bpe_explorer.analysis.tokens.family import family_tree
 from bpe_explorer.analysis.why.explainer import Explainer
@@ -48,7 +48,7 @@ class Obstacle(StrEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TokenAnswer:
     """The answer for one expected token, which covers the symbols from `first` to `stop`."""
 
     first: int
@@ -78,7 +78,7 @@ def check_answerable(tokenizer: Tokenizer) -> None:
         )
 
 
-def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[Verdict, ...]]:
+def verdicts_on(explainer: Explainer, expected: Expected, step: int) -> Job[tuple[TokenAnswer, ...]]:
     """Return a verdict on each expected token at this step. The tokenizer must pass `check_answerable`."""
     verdicts = []
     for first, stop in expected.spans:
@@ -103,10 +103,10 @@ class _ExpectedToken:
         self._edges = [gap for gap in (first, stop) if gap < len(self._trace.symbols)]  # these must stay open
         self._whole_at = int(self._trace.closes[first + 1 : stop].max(initial=0))  # a step, or NEVER
 
-    def verdict(self, step: int) -> Verdict:
+    def verdict(self, step: int) -> TokenAnswer:
         finding = self._cut_inside() or self._finding_at(step)
         token = token_for(self._form) if self._id is None else self._tokenizer.token(self._id)
-        return Verdict(self._first, self._stop, token, finding.obstacle, finding.sentence, finding.steps)
+        return TokenAnswer(self._first, self._stop, token, finding.obstacle, finding.sentence, finding.steps)
 
     def _cut_inside(self) -> _Finding | None:
         """Look for a gap inside it that no merge may close."""
@@ -130,7 +130,7 @@ class _ExpectedToken:
             return _Finding(Obstacle.NONE, Sentence.of("The word has this token."))
         if step < whole_at < min(edge_closes_at, NEVER):
             sentence = Sentence.of(
-                "This token is not made yet. The word gets it at {step}.", step=Step(whole_at)
+                "This token is not made yet. The word gets it at {step}.", step=StepLink(whole_at)
             )
             return _Finding(Obstacle.LATER_STEP, sentence, (whole_at,))
 
@@ -139,7 +139,7 @@ class _ExpectedToken:
         learned_at = self._tokenizer.step_that_made(self._id)
         if learned_at > step:
             template = "This token is not made until {step}, and even then the word does not get it. {why}"
-            sentence = Sentence.of(template, step=Step(learned_at), why=finding.sentence)
+            sentence = Sentence.of(template, step=StepLink(learned_at), why=finding.sentence)
             return _Finding(Obstacle.LATER_STEP, sentence, (learned_at,))
         return finding
 
@@ -163,7 +163,7 @@ class _ExpectedToken:
         sentence = Sentence.of(
             "The whole piece is the token {token}. From {step} on, the tokenizer takes it without merging.",
             token=naming.quote(self._tokenizer, piece_token),
-            step=Step(entry_step),
+            step=StepLink(entry_step),
         )
         return _Finding(Obstacle.LOOKUP, sentence, (entry_step,))
 
@@ -177,7 +177,7 @@ class _ExpectedToken:
         fired_step = self._trace.step_fired_at(edge)
         sentence = Sentence.of(
             "The word has this token from {step} on, until {merge} takes it into a longer token.",
-            step=Step(self._whole_at),
+            step=StepLink(self._whole_at),
             merge=naming.merge_at(self._tokenizer, fired_step),
         )
         return _Finding(Obstacle.MERGED_FURTHER, sentence, (fired_step,))

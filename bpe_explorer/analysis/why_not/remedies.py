@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Sentence, Step
+from bpe_explorer.analysis.sentence import Sentence, StepLink
 from bpe_explorer.analysis.why_not.change_search import Change, ChangeSearch
 from bpe_explorer.analysis.why_not.expected_split import Expected
-from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict
+from bpe_explorer.analysis.why_not.obstacles import Obstacle, TokenAnswer
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.editing.merge_editor import MergeEditor
@@ -44,13 +44,13 @@ def remedies_for(tokenizer: Tokenizer, trace: Trace, expected: Expected, step: i
     remedies = []
     if good_steps:
         nearest = good_steps[0] if step < good_steps[0] else good_steps[-1]
-        remedies.append(Remedy(Sentence.of("Go to {step}.", step=Step(nearest)), step=nearest))
+        remedies.append(Remedy(Sentence.of("Go to {step}.", step=StepLink(nearest)), step=nearest))
     if tokenizer.last_step not in good_steps and _merges_could_help(tokenizer, trace, expected):
         remedies += yield from _remedies_by_change(tokenizer, trace, expected)
     return remedies
 
 
-def remedy_heading(verdicts: Sequence[Verdict], remedies: Sequence[Remedy]) -> str:
+def remedy_heading(verdicts: Sequence[TokenAnswer], remedies: Sequence[Remedy]) -> str:
     """Return the line that goes above the remedies, or that says why there are none."""
     obstacles = {verdict.obstacle for verdict in verdicts}
     if remedies:

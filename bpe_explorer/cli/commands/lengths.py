@@ -10,7 +10,7 @@ from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.token_json import print_json
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths
-from bpe_explorer.compare.lengths.result import DocumentLengths, Ranking, check_context
+from bpe_explorer.compare.lengths.result import DocumentLengths, DocumentOrder, check_context
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource
 from bpe_explorer.corpus.data_set import column_of
@@ -65,7 +65,9 @@ def run(options: Namespace) -> None:
 
 
 def _print_as_json(lengths: DocumentLengths, context: int | None) -> None:
-    rankings = {ranking.name.lower(): lengths.ranked(ranking)[:_ROWS_LISTED].tolist() for ranking in Ranking}
+    rankings = {
+        ranking.name.lower(): lengths.ranked(ranking)[:_ROWS_LISTED].tolist() for ranking in DocumentOrder
+    }
     print_json(
         {
             "tokens": lengths.tokens.tolist(),
@@ -91,7 +93,7 @@ def _print_report(lengths: DocumentLengths, context: int | None) -> None:
     print("\nPercentile  Tokens")
     for percent, length in lengths.percentiles.items():
         print(f"{percent:>10}  {length:>6,}")
-    for ranking in Ranking:
+    for ranking in DocumentOrder:
         ranked = lengths.ranked(ranking)
         if len(ranked):
             listed = ranked[:_ROWS_LISTED].tolist()

@@ -28,7 +28,7 @@ FIELDS = (
 )
 
 
-class Ranking(StrEnum):
+class DocumentOrder(StrEnum):
     """An order of the documents that puts some worth a look first. Its value is its title."""
 
     LONGEST = "Longest"
@@ -62,11 +62,11 @@ class DocumentLengths:
         """Return the number of documents that are longer than the context."""
         return int(np.count_nonzero(self.tokens > context))
 
-    def ranked(self, ranking: Ranking) -> Ints:
+    def ranked(self, ranking: DocumentOrder) -> Ints:
         """Return the indexes of the documents that belong in a ranking, the worst first."""
-        if ranking is Ranking.LONGEST:
+        if ranking is DocumentOrder.LONGEST:
             return np.argsort(-self.tokens, kind="stable")
-        if ranking is Ranking.LOSING:
+        if ranking is DocumentOrder.LOSING:
             losing = np.flatnonzero(self.unknown)
             return losing[np.argsort(-self.unknown[losing], kind="stable")]
         fewest_bytes = max(1, min(_FEWEST_BYTES_RANKED, float(np.median(self.sizes))))

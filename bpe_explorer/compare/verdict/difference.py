@@ -1,4 +1,4 @@
-"""A `Difference` is one way in which two tokenizers are built differently."""
+"""A `StageDifference` is one way in which two tokenizers are built differently."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,7 +24,7 @@ class StageName(StrEnum):
 
 
 @dataclass(frozen=True)
-class Difference:
+class StageDifference:
     """It need not change the ids of any text. `suspects` are the bytes on which it is likeliest to."""
 
     stage: StageName

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from bpe_explorer.compare.verdict import probes
-from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, StageDifference, StageName
 from bpe_explorer.compare.verdict.stages import differences_between
 from bpe_explorer.compare.verdict.witness import Witness, WitnessSearch
 from bpe_explorer.core.base.job import Job, Progress, as_part
@@ -24,7 +24,7 @@ class VerdictOutcome(StrEnum):
 class Verdict:
     """Whether two tokenizers give the same ids. `tried` counts the texts that were run through both."""
 
-    differences: tuple[Difference, ...]
+    differences: tuple[StageDifference, ...]
     witness: Witness | None = None
     tried: int = 0
 
@@ -79,13 +79,13 @@ def search_further(
     return Verdict(verdict.differences, witness, verdict.tried + search.tried)
 
 
-def _reach_plain_text(differences: Sequence[Difference]) -> bool:
+def _reach_plain_text(differences: Sequence[StageDifference]) -> bool:
     """Return whether any of the differences could change a text's ids when no template is added."""
     return any(difference.stage is not StageName.TEMPLATE for difference in differences)
 
 
 def _rounds(
-    first: Tokenizer, second: Tokenizer, differences: Sequence[Difference], files: Sequence[Packed]
+    first: Tokenizer, second: Tokenizer, differences: Sequence[StageDifference], files: Sequence[Packed]
 ) -> list[_Round]:
     """Return the rounds of the search, with the quickest and likeliest first."""
     rounds = [

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, StageDifference, StageName
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -34,7 +34,7 @@ class _Numbered(NamedTuple):
         return numbers
 
 
-def token_differences(first: Tokenizer, second: Tokenizer) -> Job[list[Difference]]:
+def token_differences(first: Tokenizer, second: Tokenizer) -> Job[list[StageDifference]]:
     """Return the differences in vocabulary, in ids and in merges."""
     known: dict[_Spelling, int] = {}
     one = yield from _numbered(first, known)
@@ -76,15 +76,17 @@ def _numbered(tokenizer: Tokenizer, known: dict[_Spelling, int]) -> Job[_Numbere
     return _Numbered(tokenizer, np.array(numbers, np.int64))
 
 
-def _tokens_only_in(one: _Numbered, other: _Numbered, which: str) -> list[Difference]:
+def _tokens_only_in(one: _Numbered, other: _Numbered, which: str) -> list[StageDifference]:
     ids = np.flatnonzero((one.numbers >= 0) & ~np.isin(one.numbers, other.numbers))
     if not len(ids):
         return []
     example = _with_example(len(ids), "token", f"“{label(one.tokenizer.token(ids[0]))}”")
-    return [Difference(StageName.VOCABULARY, f"Only the {which} has {example}.", _texts(one.tokenizer, ids))]
+    return [
+        StageDifference(StageName.VOCABULARY, f"Only the {which} has {example}.", _texts(one.tokenizer, ids))
+    ]
 
 
-def _other_ids(one: _Numbered, other: _Numbered) -> list[Difference]:
+def _other_ids(one: _Numbered, other: _Numbered) -> list[StageDifference]:
     numbers, ids, other_ids = np.intersect1d(one.numbers, other.numbers, return_indices=True)
     moved = (numbers >= 0) & (ids != other_ids)
     if not moved.any():
@@ -95,20 +97,20 @@ def _other_ids(one: _Numbered, other: _Numbered) -> list[Difference]:
         f"The id differs for {counted(len(ids), 'shared token')}: "
         f"“{token}” is {ids[0]} in the first and {other_ids[moved][0]} in the second."
     )
-    return [Difference(StageName.IDS, message, _texts(one.tokenizer, ids))]
+    return [StageDifference(StageName.IDS, message, _texts(one.tokenizer, ids))]
 
 
-def _merges_only_in(one: _Numbered, other: _Numbered, which: str) -> list[Difference]:
+def _merges_only_in(one: _Numbered, other: _Numbered, which: str) -> list[StageDifference]:
     rows = np.flatnonzero(~np.isin(one.merge_numbers, other.merge_numbers))
     if not len(rows):
         return []
     tokenizer = one.tokenizer
     example = _with_example(len(rows), "merge", quoted_rule(tokenizer.rule_at(int(rows[0]) + 1)))
     suspects = _texts(tokenizer, tokenizer.model.merges.results[rows])
-    return [Difference(StageName.MERGES, f"Only the {which} has {example}.", suspects)]
+    return [StageDifference(StageName.MERGES, f"Only the {which} has {example}.", suspects)]
 
 
-def _other_order(one: _Numbered, other: _Numbered) -> Job[list[Difference]]:
+def _other_order(one: _Numbered, other: _Numbered) -> Job[list[StageDifference]]:
     """Compare the order of the merges that both have.
 
     Order counts where two merges want the same token. So if `a + b` and `b + c` have changed places, `abc`
@@ -148,7 +150,7 @@ def _other_order(one: _Numbered, other: _Numbered) -> Job[list[Difference]]:
     else:
         example = f"{rule} is step {step:,} in the first and step {other_step:,} in the second"
     message = f"The shared merges fire in another order: {example}."
-    return [Difference(StageName.MERGES, message, tuple(suspects[:MOST_SUSPECTS]))]
+    return [StageDifference(StageName.MERGES, message, tuple(suspects[:MOST_SUSPECTS]))]
 
 
 def _ranks_of(priorities: Ints) -> Ints:

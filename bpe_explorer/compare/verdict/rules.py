@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import regex
 
-from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, StageDifference, StageName
 from bpe_explorer.compare.verdict.structure import structure_of
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.character_map import MapLongest
@@ -25,7 +25,7 @@ _BETWEEN_LITERALS = regex.compile(r"\\[pP]\{\w+\}|\\[a-zA-Z]|\(\?[a-z<=!]*:?|[\\
 
 def rule_differences(
     name: StageName, first: tuple[Stage, ...], second: tuple[Stage, ...]
-) -> list[Difference]:
+) -> list[StageDifference]:
     """Line the two lists up, and name the rules that are left over. Equal lists give no difference."""
     # Rules that do the same get the same number.
     structures = [structure_of(stage) for stage in first + second]
@@ -50,7 +50,7 @@ def rule_differences(
         if shared:
             sentences.append(f"Both have: {_described(shared)}.")
     suspects = [text for stage in first + second for text in _literals_in(stage)]
-    return [Difference(name, " ".join(sentences), tuple(dict.fromkeys(suspects))[:MOST_SUSPECTS])]
+    return [StageDifference(name, " ".join(sentences), tuple(dict.fromkeys(suspects))[:MOST_SUSPECTS])]
 
 
 def _how_they_differ(one: Sequence[Stage], other: Sequence[Stage]) -> str:

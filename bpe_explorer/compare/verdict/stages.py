@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from bpe_explorer.compare.template_chat import named_special_tokens
-from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, Difference, StageName
+from bpe_explorer.compare.verdict.difference import MOST_SUSPECTS, StageDifference, StageName
 from bpe_explorer.compare.verdict.matching import token_differences
 from bpe_explorer.compare.verdict.rules import rule_differences
 from bpe_explorer.compare.verdict.structure import added_structure, model_structure, structure_of
@@ -21,7 +21,7 @@ from bpe_explorer.formats.tekken import mistral_format_of
 _LONGEST_QUOTE = 40  # in characters
 
 
-def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[Difference]]:
+def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[StageDifference]]:
     """Return the differences, in the order of the stages that a text goes through."""
     one = first.pipeline
     other = second.pipeline
@@ -35,11 +35,11 @@ def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[Differe
     # A model's tables are full of ids, so they differ whenever the tokens do. That needs no second mention.
     if not in_tokens and not in_model and model_structure(first.model) != model_structure(second.model):
         message = "The models differ in a setting or a table, such as that for unknown or very long words."
-        in_model = [Difference(StageName.MODEL, message)]
+        in_model = [StageDifference(StageName.MODEL, message)]
     return found + in_model + _unapplied_differences(first, second) + _template_differences(first, second)
 
 
-def _added_differences(first: Pipeline, second: Pipeline) -> list[Difference]:
+def _added_differences(first: Pipeline, second: Pipeline) -> list[StageDifference]:
     one = added_structure(first)
     other = added_structure(second)
     unmatched = [token for key, token in one.items() if other.get(key) != token]
@@ -51,7 +51,7 @@ def _added_differences(first: Pipeline, second: Pipeline) -> list[Difference]:
     if len(contents) > 1:
         message += f" In all, {counted(len(contents), 'added token')} differ."
     suspects = tuple(content.encode() for content in contents[:MOST_SUSPECTS])
-    return [Difference(StageName.ADDED_TOKENS, message, suspects)]
+    return [StageDifference(StageName.ADDED_TOKENS, message, suspects)]
 
 
 def _how_added_differs(content: str, first: Pipeline, second: Pipeline) -> str:
@@ -69,22 +69,22 @@ def _how_added_differs(content: str, first: Pipeline, second: Pipeline) -> str:
     return f"The added token {quoted} is looked for differently."
 
 
-def _model_differences(first: Tokenizer, second: Tokenizer) -> list[Difference]:
+def _model_differences(first: Tokenizer, second: Tokenizer) -> list[StageDifference]:
     one = first.model
     other = second.model
     if one.name != other.name:
         message = f"The first model is {one.name}, and the second is {other.name}."
-        return [Difference(StageName.MODEL, message)]
+        return [StageDifference(StageName.MODEL, message)]
     if one.looks_up != other.looks_up:
         which = "first" if one.looks_up else "second"
         message = f"Only the {which} takes a piece that is a token whole, without running its merges."
-        return [Difference(StageName.MODEL, message)]
+        return [StageDifference(StageName.MODEL, message)]
     if isinstance(one, Unigram) and isinstance(other, Unigram):
         return _score_differences(one, other, first.vocabulary.tokens)
     return []
 
 
-def _score_differences(one: Unigram, other: Unigram, tokens: Packed) -> list[Difference]:
+def _score_differences(one: Unigram, other: Unigram, tokens: Packed) -> list[StageDifference]:
     """Compare the scores id by id, which makes sense only if each id is the same token in both."""
     if len(one.scores) != len(other.scores) or structure_of(one.lexicon) != structure_of(other.lexicon):
         return []
@@ -93,10 +93,10 @@ def _score_differences(one: Unigram, other: Unigram, tokens: Packed) -> list[Dif
         return []
     furthest = changed[np.argsort(-np.abs(one.scores[changed] - other.scores[changed]))]
     message = f"The scores differ for {counted(len(changed), 'token')}."
-    return [Difference(StageName.MODEL, message, tuple(tokens.take(furthest[:MOST_SUSPECTS])))]
+    return [StageDifference(StageName.MODEL, message, tuple(tokens.take(furthest[:MOST_SUSPECTS])))]
 
 
-def _unapplied_differences(first: Tokenizer, second: Tokenizer) -> list[Difference]:
+def _unapplied_differences(first: Tokenizer, second: Tokenizer) -> list[StageDifference]:
     """Compare the options that change the ids in their own library, but are not applied here."""
     one = first.details.unapplied
     other = second.details.unapplied
@@ -104,32 +104,32 @@ def _unapplied_differences(first: Tokenizer, second: Tokenizer) -> list[Differen
     for name in sorted({*one, *other}):
         if one.get(name) != other.get(name):
             message = f"The files differ in {name}. It is not applied here, but tokenizers does apply it."
-            found.append(Difference(StageName.MODEL, message))
+            found.append(StageDifference(StageName.MODEL, message))
     return found
 
 
-def _template_differences(first: Tokenizer, second: Tokenizer) -> list[Difference]:
+def _template_differences(first: Tokenizer, second: Tokenizer) -> list[StageDifference]:
     found = []
     if first.template != second.template:
         message = f"The first puts {_template_of(first)}. The second puts {_template_of(second)}."
-        found.append(Difference(StageName.TEMPLATE, message))
+        found.append(StageDifference(StageName.TEMPLATE, message))
     chat = first.details.config.get("chat_template") or None
     other_chat = second.details.config.get("chat_template") or None
     if chat != other_chat:
         message = "The chat templates are not the same. Compare the two on a chat to see what that changes."
         if not chat or not other_chat:
             message = f"Only the {'first' if chat else 'second'} has a chat template."
-        found.append(Difference(StageName.TEMPLATE, message))
+        found.append(StageDifference(StageName.TEMPLATE, message))
     elif chat:
         found += _role_differences(first, second, str(chat))
     if mistral_format_of(first) != mistral_format_of(second):
         found.append(
-            Difference(StageName.TEMPLATE, "They do not have the same version of Mistral's chat format.")
+            StageDifference(StageName.TEMPLATE, "They do not have the same version of Mistral's chat format.")
         )
     return found
 
 
-def _role_differences(first: Tokenizer, second: Tokenizer, chat_template: str) -> list[Difference]:
+def _role_differences(first: Tokenizer, second: Tokenizer, chat_template: str) -> list[StageDifference]:
     """Compare the tokens, such as bos_token, that their shared chat template takes from the config."""
     one = named_special_tokens(first)
     other = named_special_tokens(second)
@@ -139,7 +139,9 @@ def _role_differences(first: Tokenizer, second: Tokenizer, chat_template: str) -
             values = (
                 f"{_quoted(one.get(role, ''))} in the first and {_quoted(other.get(role, ''))} in the second"
             )
-            found.append(Difference(StageName.TEMPLATE, f"The chat template uses {role}, which is {values}."))
+            found.append(
+                StageDifference(StageName.TEMPLATE, f"The chat template uses {role}, which is {values}.")
+            )
     return found
 
 

@@ -14,7 +14,7 @@ from bpe_explorer.core.training.bpe import train_bpe
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.checking.diagnosis import Diagnosis, diagnose
-from bpe_explorer.project.checking.mistakes import Cause
+from bpe_explorer.project.checking.mistakes import MistakeKind
 from bpe_explorer.project.project import Project
 
 # A list of so few merges is quickly mended, so a token that it never makes is refused wherever it stands.
@@ -35,7 +35,7 @@ class ListCheck:
     unmade: str = ""
 
     @property
-    def causes(self) -> list[Cause]:
+    def causes(self) -> list[MistakeKind]:
         """The kinds of mistake that give the whole list."""
         return self.diagnosis.causes if self.diagnosis and not self.unmade else []
 

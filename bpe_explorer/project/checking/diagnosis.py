@@ -19,7 +19,13 @@ from bpe_explorer.core.training.bpe import train_bpe
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.counting import count_pieces
-from bpe_explorer.project.checking.mistakes import RARE_MISTAKES, Cause, Mistake, RareMistake, usual_mistakes
+from bpe_explorer.project.checking.mistakes import (
+    RARE_MISTAKES,
+    Mistake,
+    MistakeKind,
+    RareMistake,
+    usual_mistakes,
+)
 
 # The mistakes are tried in Python, which takes some seconds for each megabyte of distinct pieces.
 MAX_TRIED_BYTES = 4_000_000
@@ -58,16 +64,16 @@ class Diagnosis:
     @property
     def fitting(self) -> list[Mistake]:
         """The mistakes that give the whole list. Of several of one kind, it has the first."""
-        by_cause: dict[Cause, Mistake] = {}
+        by_cause: dict[MistakeKind, Mistake] = {}
         for tried in self.tried:
             if tried.steps == self.list_length:
                 by_cause.setdefault(tried.mistake.cause, tried.mistake)
         return list(by_cause.values())
 
     @property
-    def causes(self) -> list[Cause]:
+    def causes(self) -> list[MistakeKind]:
         causes = [mistake.cause for mistake in self.fitting]
-        return [Cause.TIES, *causes] if self.differs_only_in_ties else causes
+        return [MistakeKind.TIES, *causes] if self.differs_only_in_ties else causes
 
 
 def diagnose(rules: Sequence[Rule], wrong: WrongStep, corpus: Corpus, training: Training) -> Job[Diagnosis]:
@@ -131,7 +137,7 @@ def _spelled_for(
     if settings == training.settings and not mistake.units:
         return spelled_rightly
     pieces = yield from _pieces_for(mistake, corpus, training)
-    if mistake.cause is Cause.SPECIALS and pieces.total_bytes == training.pieces.total_bytes:
+    if mistake.cause is MistakeKind.SPECIALS and pieces.total_bytes == training.pieces.total_bytes:
         return spelled_rightly  # The corpus has no special token.
     units = mistake.units or settings.units
     alphabet = yield from alphabet_for(pieces.pieces, settings.model, units, settings.specials)

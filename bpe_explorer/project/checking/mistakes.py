@@ -9,7 +9,7 @@ from bpe_explorer.core.settings import PRESETS, Settings
 from bpe_explorer.core.tokens.units import Units
 
 
-class Cause(StrEnum):
+class MistakeKind(StrEnum):
     """A kind of mistake. The commands' JSON and the library give these values, in this order."""
 
     TIES = "ties"
@@ -24,7 +24,7 @@ class Cause(StrEnum):
 class Mistake(NamedTuple):
     """One way to make a kind of mistake. Some kinds have several."""
 
-    cause: Cause
+    cause: MistakeKind
     name: str  # It fits in a sentence such as "Your list is what you get if …".
     advice: str
     settings: Settings  # They say how the corpus is cut and spelled.
@@ -33,7 +33,7 @@ class Mistake(NamedTuple):
 
 
 class RareMistake(NamedTuple):
-    """A mistake that has no `Cause`. Only the message names it, and only if no cause gives the list."""
+    """A mistake of no listed kind. Only the message names it, and only if no cause gives the list."""
 
     name: str
     advice: str
@@ -63,21 +63,21 @@ def usual_mistakes(settings: Settings, is_count_table: bool, list_has_markers: b
     if settings.specials:
         name = "special tokens are learned like any other text"
         advice = "Cut them out of the corpus before you count."
-        mistakes.append(Mistake(Cause.SPECIALS, name, advice, replace(settings, specials=())))
+        mistakes.append(Mistake(MistakeKind.SPECIALS, name, advice, replace(settings, specials=())))
     return mistakes
 
 
 def _mistakes_in_counting(settings: Settings) -> list[Mistake]:
     return [
         Mistake(
-            Cause.UNWEIGHTED,
+            MistakeKind.UNWEIGHTED,
             "each distinct word is counted only once",
             "Count a word's pairs as often as the corpus has the word.",
             settings,
             Counting(weighs_words=False),
         ),
         Mistake(
-            Cause.OVERLAPS,
+            MistakeKind.OVERLAPS,
             "pairs that overlap are not all counted",
             "Count every two neighbours: “aaa” holds “a” + “a” twice.",
             settings,
@@ -100,14 +100,14 @@ def _stale_counts(settings: Settings) -> list[Mistake]:
         ("the new pairs that a merge makes are never counted", Counting(counts_new_pairs=False)),
     ]
     advice = "Count again at every step, as a merge makes new pairs and breaks old ones."
-    return [Mistake(Cause.STALE_COUNTS, name, advice, settings, counting) for name, counting in ways]
+    return [Mistake(MistakeKind.STALE_COUNTS, name, advice, settings, counting) for name, counting in ways]
 
 
 def _without_pre_tokenizer(settings: Settings) -> Mistake:
     # A text that is not cut into words keeps its spaces, and has no ends of words to mark.
     preset = "raw" if settings.units.marks_word_ends else settings.preset
     return Mistake(
-        Cause.NO_PRE_TOKENIZER,
+        MistakeKind.NO_PRE_TOKENIZER,
         "the text is not cut into words first",
         "Cut it first, and count only the pairs inside each word.",
         replace(settings, preset=preset, pattern="none"),
@@ -124,19 +124,21 @@ def _mistakes_with_markers(settings: Settings, list_has_markers: bool) -> list[M
         name = "each word ends in the marker </w>"
         advice = f"The preset {settings.preset} has no marker. Leave it out, or check with the preset "
         return [
-            Mistake(Cause.MARKER, name, f"{advice}{each.preset}.", _with_own_pattern(each))
+            Mistake(MistakeKind.MARKER, name, f"{advice}{each.preset}.", _with_own_pattern(each))
             for each in (separate, joined)
         ]
 
     if settings.units is Units.SEPARATE_MARKER:
         advice = "End each word with </w> as a symbol of its own: l o w </w>."
         other = Mistake(
-            Cause.MARKER, "</w> is joined to each word's last letter from the start", advice, joined
+            MistakeKind.MARKER, "</w> is joined to each word's last letter from the start", advice, joined
         )
     else:
         advice = "Join </w> to each word's last letter from the start: l o w</w>."
-        other = Mistake(Cause.MARKER, "</w> is a symbol of its own", advice, separate)
-    without = Mistake(Cause.MARKER, "the words have no end marker", advice, settings, units=Units.CHARACTERS)
+        other = Mistake(MistakeKind.MARKER, "</w> is a symbol of its own", advice, separate)
+    without = Mistake(
+        MistakeKind.MARKER, "the words have no end marker", advice, settings, units=Units.CHARACTERS
+    )
     return [other] if list_has_markers else [without]
 
 

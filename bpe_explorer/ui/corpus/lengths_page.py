@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPus
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths, ids_of_document
-from bpe_explorer.compare.lengths.result import FIELDS, LONGEST_CONTEXT, DocumentLengths, Ranking
+from bpe_explorer.compare.lengths.result import FIELDS, LONGEST_CONTEXT, DocumentLengths, DocumentOrder
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, at_once
 from bpe_explorer.core.base.packed import Ints
@@ -44,8 +44,8 @@ _INVITATION = (
 )
 _ABOUT_FIELDS = " Type its name in the Field box. To count several as one row, put + between their names."
 _WHY_NO_ROWS = {
-    Ranking.COSTLIEST: "Every document is empty.",
-    Ranking.LOSING: "No document has an unknown token.",
+    DocumentOrder.COSTLIEST: "Every document is empty.",
+    DocumentOrder.LOSING: "No document has an unknown token.",
 }
 
 
@@ -56,7 +56,7 @@ class _Counted:
     choices: EncodingChoices
     corpus: Corpus
     lengths: DocumentLengths
-    rankings: dict[Ranking, Ints]
+    rankings: dict[DocumentOrder, Ints]
     rising_lengths: Ints
 
 
@@ -136,7 +136,7 @@ class LengthsPage(ScrollingColumn):
         self.context.setPrefix("Context: ")
         self.context.setSpecialValueText("No context")
         self.context.setKeyboardTracking(False)
-        self.ranking.addItems(list(Ranking))
+        self.ranking.addItems(list(DocumentOrder))
 
     def _lay_out(self) -> None:
         controls = QHBoxLayout()
@@ -234,7 +234,7 @@ class LengthsPage(ScrollingColumn):
     @property
     def _listed(self) -> Ints:
         assert self._counted
-        return self._counted.rankings[Ranking(self.ranking.currentText())]
+        return self._counted.rankings[DocumentOrder(self.ranking.currentText())]
 
     def _show_counted(self, counted: _Counted) -> None:
         self._counted = counted
@@ -264,7 +264,9 @@ class LengthsPage(ScrollingColumn):
             return
         lengths = self._counted.lengths
         self.table.show_rows(0)  # This forgets the current row.
-        self.table.show_rows(len(self._listed), _WHY_NO_ROWS.get(Ranking(self.ranking.currentText()), ""))
+        self.table.show_rows(
+            len(self._listed), _WHY_NO_ROWS.get(DocumentOrder(self.ranking.currentText()), "")
+        )
         widest = f"{max(lengths.sizes.max(), lengths.tokens.max(), lengths.lines.max()):,}"
         for number, column in enumerate(_COLUMNS):
             if not column.share:
@@ -290,7 +292,7 @@ class LengthsPage(ScrollingColumn):
             return
         count_up_to_bar = np.searchsorted(counted.rising_lengths, int(box.right))
         count_longer = len(counted.lengths) - count_up_to_bar
-        self._fetch(counted, int(counted.rankings[Ranking.LONGEST][count_longer]))
+        self._fetch(counted, int(counted.rankings[DocumentOrder.LONGEST][count_longer]))
         self._scroll_to_document()
 
     def _scroll_to_document(self) -> None:
@@ -316,7 +318,7 @@ def _count(choices: EncodingChoices, corpus: Corpus) -> Job[_Counted]:
     lengths = yield from count_lengths(choices, corpus)
     _ = lengths.percentiles  # They are kept, so the window's thread need not work them out.
     rankings = {}
-    for ranking in Ranking:
+    for ranking in DocumentOrder:
         yield None
         rankings[ranking] = lengths.ranked(ranking)
     return _Counted(choices, corpus, lengths, rankings, np.sort(lengths.tokens))

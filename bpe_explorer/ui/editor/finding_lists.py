@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from bpe_explorer.analysis.text.given_ids import GivenIds
 from bpe_explorer.analysis.text.invisible import Invisible
-from bpe_explorer.analysis.text.prompt_end import Recut
+from bpe_explorer.analysis.text.prompt_end import ChangedEnd
 from bpe_explorer.analysis.text.written_ids import MASKED
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
@@ -54,7 +54,7 @@ def all_differences(pasted: GivenIds) -> FullList:
     return FullList("Where encoding gives other ids", columns, len(pasted.differences), cells_of, tokenizer)
 
 
-def all_recuts(tokenizer: Tokenizer, recuts: list[Recut]) -> FullList:
+def all_recuts(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> FullList:
     def cells_of(row: int) -> TableRow:
         recut = recuts[row]
         following = PhraseCell(visible(recut.following, _LONGEST_TEXT))

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy
 from bpe_explorer.analysis.sentence import Link, Sentence
 from bpe_explorer.analysis.text.given_ids import GivenIds
 from bpe_explorer.analysis.text.invisible import Invisible, invisible_in, sentence_on_invisible
-from bpe_explorer.analysis.text.prompt_end import Recut, recuts_of
+from bpe_explorer.analysis.text.prompt_end import ChangedEnd, recuts_of
 from bpe_explorer.analysis.text.prompt_trap import PromptEnd, judge_end
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.editor.finding_lists import all_invisible, all_recuts
@@ -144,7 +144,7 @@ class Findings(Prose):
         job = recuts_of(encoding.tokenizer, encoding.trace, self._step_of(encoding), specials)
         self._listing.submit(job, partial(self._open_recuts, encoding.tokenizer))
 
-    def _open_recuts(self, tokenizer: Tokenizer, recuts: list[Recut]) -> None:
+    def _open_recuts(self, tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> None:
         if recuts:
             FullListDialog(self, self._workspace, all_recuts(tokenizer, recuts)).open()
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.forks.difference import Difference
-from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.forks.difference import ForkDifference
+from bpe_explorer.analysis.sentence import Aside, Part, Quote, Sentence, StepLink
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import counted, label
 from bpe_explorer.ui.widgets.cells import ChipsCell, NumberCell
@@ -30,7 +30,7 @@ _WORD_COLUMNS = (
 )
 
 
-def describe_difference(difference: Difference, *, was_retrained: bool) -> Iterator[Block]:
+def describe_difference(difference: ForkDifference, *, was_retrained: bool) -> Iterator[Block]:
     """Yield the paragraphs. `was_retrained` is false if the fork is the original's list of merges, edited."""
     yield _overview(difference)
     yield from _words_that_split_otherwise(difference)
@@ -41,7 +41,7 @@ def describe_difference(difference: Difference, *, was_retrained: bool) -> Itera
         yield from _waiting_merges(difference)
 
 
-def _overview(difference: Difference) -> ProseTable:
+def _overview(difference: ForkDifference) -> ProseTable:
     rows = [(Aside("First change"), _first_other_merge(difference))]
     if difference.in_corpus:
         rows.append((Aside("Corpus"), _change_in_tokens(*difference.in_corpus)))
@@ -59,7 +59,7 @@ def _overview(difference: Difference) -> ProseTable:
     return ProseTable(rows)
 
 
-def _first_other_merge(difference: Difference) -> Sentence:
+def _first_other_merge(difference: ForkDifference) -> Sentence:
     original = difference.original
     step = difference.diverges_at
     if step is None:
@@ -68,9 +68,9 @@ def _first_other_merge(difference: Difference) -> Sentence:
         return Sentence.of("the fork ends before {old}", old=_merge_without_links(original, step))
     new = naming.merge(difference.fork, step)
     if step > original.last_step:
-        return Sentence.of("at {step}: the fork goes on with {new}", step=Step(step), new=new)
+        return Sentence.of("at {step}: the fork goes on with {new}", step=StepLink(step), new=new)
     old = naming.rule(original.rule_at(step))
-    return Sentence.of("at {step}: {new}, in place of {old}", step=Step(step), new=new, old=old)
+    return Sentence.of("at {step}: {new}, in place of {old}", step=StepLink(step), new=new, old=old)
 
 
 def _change_in_tokens(before: int, after: int) -> Sentence:
@@ -85,7 +85,7 @@ def _change_in_tokens(before: int, after: int) -> Sentence:
     return Sentence((f"{before:,} → {tokens_after} at the last step ", Aside(f"({change})")))
 
 
-def _words_that_split_otherwise(difference: Difference) -> Iterator[Block]:
+def _words_that_split_otherwise(difference: ForkDifference) -> Iterator[Block]:
     where = "the corpus" if difference.words_are_of_corpus else "your text"
     count = difference.word_count  # It is None if only the common words were compared.
     if not difference.words:
@@ -105,7 +105,7 @@ def _words_that_split_otherwise(difference: Difference) -> Iterator[Block]:
         yield Sentence((_all_words(difference, f"Words of {where} that split differently").link,))
 
 
-def _all_words(difference: Difference, title: str) -> FullList:
+def _all_words(difference: ForkDifference, title: str) -> FullList:
     def cells_of(row: int) -> TableRow:
         word = difference.words[row]
         before = ChipsCell.of(difference.original, word.before)
@@ -132,7 +132,7 @@ def _tokens_made_despite_a_ban(fork: Tokenizer) -> Iterator[Block]:
         yield Sentence((everything.link,))
 
 
-def _dropped_merges(difference: Difference) -> Iterator[Block]:
+def _dropped_merges(difference: ForkDifference) -> Iterator[Block]:
     steps = difference.dropped
     yield Heading(f"{counted(len(steps), 'merge')} had to go too, for lack of a lost token")
     merges = [_merge_without_links(difference.original, step) for step in steps[:_MOST_MERGES].tolist()]
@@ -140,7 +140,7 @@ def _dropped_merges(difference: Difference) -> Iterator[Block]:
     yield _first_few(merges, everything, between=", ")
 
 
-def _waiting_merges(difference: Difference) -> Iterator[Block]:
+def _waiting_merges(difference: ForkDifference) -> Iterator[Block]:
     steps = difference.waiting
     yield Heading(f"{counted(len(steps), 'merge')} must now wait for a token that a later step makes")
     merges = [naming.merge_at(difference.fork, step) for step in steps[:_MOST_MERGES].tolist()]

@@ -7,7 +7,7 @@ the tab lists the ways to start one.
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from bpe_explorer.analysis.forks.difference import Difference, Side, difference_of
+from bpe_explorer.analysis.forks.difference import ForkDifference, Side, difference_of
 from bpe_explorer.analysis.sentence import Aside, Link, Sentence
 from bpe_explorer.analysis.text.summary import why_not_editable
 from bpe_explorer.project.forks import Fork, Snapshot
@@ -102,7 +102,7 @@ class WhatIfPanel(QWidget):
         arguments = (original, _side_of(project), self._text.data, self._text.recognises_specials)
         self._asker.ask(difference_of, arguments, self._show)
 
-    def _show(self, difference: Difference) -> None:
+    def _show(self, difference: ForkDifference) -> None:
         project = self._workspace.project
         assert project and project.fork
         fork = project.fork

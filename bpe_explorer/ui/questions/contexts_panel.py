@@ -9,7 +9,7 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence, Step
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence, StepLink
 from bpe_explorer.analysis.text.contexts import Context, contexts_and_spellings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.asker import Asker
@@ -104,5 +104,5 @@ def _how_merges_differ(tokenizer: Tokenizer, context: Context, *, is_first: bool
     elif _fires_merges(tokenizer) and not is_first:
         clauses.append(Sentence((Aside("none: the same merges apply"),)))
     if context.whole_from:
-        clauses.append(Sentence.of("it is one token from {step}", step=Step(context.whole_from)))
+        clauses.append(Sentence.of("it is one token from {step}", step=StepLink(context.whole_from)))
     return Sentence.listing(clauses, "; ")

@@ -12,7 +12,7 @@ from itertools import groupby
 import regex
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence, StepLink
 from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
@@ -81,7 +81,7 @@ def _how_it_was_made(story: Story) -> Sentence:
     later_makers = len(story.makers) - 1
     return Sentence.of(
         "This token is made at {step}, from {pair}{again}. {why}",
-        step=Step(story.step),
+        step=StepLink(story.step),
         pair=naming.merge(story.tokenizer, story.step),
         again=f", and again by {counted(later_makers, 'later merge')}" if later_makers else "",
         why=_how_it_fared(story, story.career) if story.career else "",

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence
 from bpe_explorer.analysis.why.words import WordSpan, letters_of
 from bpe_explorer.analysis.why_not.expected_split import Expected, expected_in
-from bpe_explorer.analysis.why_not.obstacles import Obstacle, Verdict, check_answerable, verdicts_on
+from bpe_explorer.analysis.why_not.obstacles import Obstacle, TokenAnswer, check_answerable, verdicts_on
 from bpe_explorer.analysis.why_not.remedies import Remedy, remedies_for, remedy_heading
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import label
@@ -162,14 +162,16 @@ class WhyNotPanel(Card):
         self.answer.say(message)
 
     def _show_verdicts(
-        self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[Verdict, ...]
+        self, word: WordSpan, expected: Expected, step: int, verdicts: tuple[TokenAnswer, ...]
     ) -> None:
         self.answer.say(_table_of(verdicts), Aside("Looking for a change that gives your split…"))
         on_answer = partial(self._show_remedies, word, verdicts)
         self._searching.forget()
         self._searching.ask(remedies_for, (word.tokenizer, word.trace, expected, step), on_answer)
 
-    def _show_remedies(self, word: WordSpan, verdicts: tuple[Verdict, ...], remedies: list[Remedy]) -> None:
+    def _show_remedies(
+        self, word: WordSpan, verdicts: tuple[TokenAnswer, ...], remedies: list[Remedy]
+    ) -> None:
         heading = remedy_heading(verdicts, remedies)
         if remedies:
             rows = [(self._link_to(remedy, word), remedy.sentence) for remedy in remedies]
@@ -186,7 +188,7 @@ class WhyNotPanel(Card):
         return Link("Do it in a fork", partial(self._what_if.fix, word.tokenizer, remedy.change))
 
 
-def _table_of(verdicts: tuple[Verdict, ...]) -> ProseTable:
+def _table_of(verdicts: tuple[TokenAnswer, ...]) -> ProseTable:
     rows: list[tuple[Quote, Aside | Sentence]] = []
     for verdict in verdicts:
         token = verdict.token

@@ -14,7 +14,7 @@ from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from bpe_explorer.analysis.sentence import Aside, Code, Link, Part, Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Aside, Code, Link, Part, Quote, Sentence, StepLink, Tokens
 from bpe_explorer.core.tokens.display import LINE_FEED
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.state.workspace import Workspace
@@ -114,7 +114,7 @@ class Prose(QTextBrowser):
 
     def _follow(self, link: QUrl) -> None:
         match self._linked_parts[int(link.toString())]:
-            case Step(number=number):
+            case StepLink(number=number):
                 self._workspace.go_to_merge(number)
             case Quote(token=token):
                 self._workspace.select(token)
@@ -209,7 +209,7 @@ class _HtmlWriter:
     def _cell(self, content: Sentence | Part | int) -> str:
         if isinstance(content, int):
             return f"<td align=right>{content:,}</td>"
-        if isinstance(content, Aside | Link | Step):
+        if isinstance(content, Aside | Link | StepLink):
             return f"<td style='white-space: nowrap'>{self._part(content)}</td>"
         return f"<td>{self._part(content)}</td>"
 
@@ -223,7 +223,7 @@ class _HtmlWriter:
                 return self._link(part, _quote_html(text), css_class="token")
             case Tokens(labels):
                 return _split_html(labels)
-            case Step():
+            case StepLink():
                 return self._link(part, str(part).replace(" ", "&nbsp;"))
             case Link(text):
                 return self._link(part, html.escape(text).replace(" ", "&nbsp;"))
