@@ -180,3 +180,19 @@ def test_at_a_large_zoom_the_reason_for_a_verdict_is_in_sight_and_radio_buttons_
     newcomer.press("Return").settle()
     assert quiz.end.visibleRegion().boundingRect() == quiz.end.rect()
     newcomer.press("Esc", "Esc")
+
+
+def test_a_quiz_goes_on_through_a_zoom_a_presentation_and_a_resize(newcomer):
+    quiz = begin_quiz(newcomer)
+    newcomer.press("Ctrl++", "F5")
+    newcomer.window.resize(1400, 800)
+    newcomer.settle()
+    assert quiz.isVisible() and newcomer.window.focusWidget() is quiz.merge_page.choices
+    assert not newcomer.window.places.docks.merges.isVisible()
+
+    newcomer.press("F5")
+    newcomer.settle()
+    assert quiz.isVisible()
+    newcomer.click(quiz.end)
+    newcomer.until(newcomer.window.places.docks.merges.isVisible)
+    assert not quiz.isVisible()

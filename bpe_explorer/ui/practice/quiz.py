@@ -1,6 +1,6 @@
 """Quiz me: the choice between its two kinds of question, the score, and the page that asks."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QRadioButton, QStackedWidget, QVBoxLayout, QWidget
 
@@ -68,6 +68,11 @@ class Quiz(QWidget):
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # A window that is only minimised keeps its quiz.
+            # The docks must not be moved while Qt is hiding one, and a zoom hides this one only for a moment.
+            QTimer.singleShot(0, self, self._end_if_hidden)
+
+    def _end_if_hidden(self) -> None:
+        if not self.isVisible():
             self.merge_page.stop()
             self.split_page.stop()
             self.end_wanted.emit()

@@ -41,6 +41,13 @@ class Dock(QDockWidget):
         self.setTitleBarWidget(title_bar)
         self.setWidget(content)
 
+    def set_side_margins(self, left: int, right: int) -> None:
+        """Keep the title bar and the content this far from the dock's sides."""
+        # Qt would not move the title bar for a margin of the dock itself.
+        for part in (self.titleBarWidget(), self.widget()):
+            if part:
+                part.setContentsMargins(left, 0, right, 0)
+
 
 class Docks(NamedTuple):
     corpus: Dock

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from PySide6.QtCore import QByteArray, QObject, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QWidget
 from shiboken6 import isValid
 
@@ -63,12 +63,19 @@ class Filling(QObject):
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Bring all areas back while the docks are moved, or `end` would later undo the moves."""
+        """Bring all areas back while the docks are moved, or `end` would later undo the moves.
+
+        The same area fills the window afterwards, so `changed` is not sent.
+        """
         area = self.area
-        self.end()
-        yield
-        if area:
-            self.begin(area)
+        focused = self._window.focusWidget()
+        with QSignalBlocker(self):
+            self.end()
+            yield
+            if area:
+                self.begin(area)
+        if area and focused and focused.isVisible():
+            focused.setFocus()
 
     def _put_in_place_of_middle(self, dock: QDockWidget) -> None:
         """Shrink the central widget to its banner, so that errors still show, and put the dock under that."""

@@ -186,12 +186,12 @@ class Places:
         is_right_bare = self.docks.merges.isHidden() and self.docks.chart.isHidden()
         left = _MARGIN if is_left_bare else 0
         right = _MARGIN if is_right_bare else 0
-        for widget in (self._window.centralWidget(), self.docks.questions):
-            if widget:
-                widget.setContentsMargins(left, 0, right, 0)
+        if centre := self._window.centralWidget():
+            centre.setContentsMargins(left, 0, right, 0)
+        self.docks.questions.set_side_margins(left, right)
         # These docks stand at the window's left edge only while they fill the window.
         for dock in (self.docks.merges, self.docks.chart):
-            dock.setContentsMargins(_MARGIN if self.filling.area else 0, 0, 0, 0)
+            dock.set_side_margins(_MARGIN if self.filling.area else 0, 0)
 
 
 def _tabs_for(rows: Sequence[PanelRow]) -> dict[Area, PanelTabs]:

@@ -6,7 +6,7 @@ and that panel fills the window. Whatever brings another panel back ends the qui
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.core.base.errors import UserError
@@ -68,8 +68,7 @@ class PracticeActions(QObject):
         from bpe_explorer.ui.practice.quiz import Quiz
 
         quiz = Quiz(self._state.workspace, self._state.facts, self._state.text)
-        # The call is queued, as the docks must not be moved while Qt is in the middle of hiding one.
-        quiz.end_wanted.connect(self._end_quiz, Qt.ConnectionType.QueuedConnection)
+        quiz.end_wanted.connect(self._end_quiz)
         return quiz
 
     def _open_check(self) -> None:
