@@ -84,7 +84,7 @@ def folder(tmp_path, monkeypatch, model_files):
     return tmp_path
 
 
-@each_sample("sh", "README", "commands", "corpora", "formats", "training", "window", lacking="--test")
+@each_sample("sh", "README", "commands", "corpora", "formats", "training", lacking="--test")
 def test_commands(sample, folder):
     launcher = [sys.executable, ROOT / "packaging/run.py"] if IS_LAUNCHED else PROGRAM
     for command in commands_in(sample):

@@ -77,7 +77,7 @@ def test_no_key_or_mnemonic_means_two_things(user):
 
 
 def test_the_manual_lists_every_key(user):
-    manual = (FOLDER / "window.md").read_text("utf-8")
+    manual = (FOLDER / "guide.md").read_text("utf-8")
     for modifier, first, last in regex.findall(r"(\w+)\+(\d) to \1\+(\d)", manual):
         manual += " ".join(f"{modifier}+{number}" for number in range(int(first), int(last) + 1))
     file, edit, *others = menus_in(user.window.menuBar())

@@ -25,8 +25,8 @@ class HelpMenu(QMenu):
         self._manual: Manual | None = None  # Its window is made when it is first wanted, and then kept.
         # On macOS, Qt's standard key for help is ⌘?, which the system takes to search the menus.
         guide = action(self, "User &Guide", partial(self._open_manual, "guide.md"), "F1")
-        marks = action(self, "Colours and &Marks", partial(self._open_manual, "window.md#marks"))
-        keys = action(self, "&Keys", partial(self._open_manual, "window.md#keys"))
+        marks = action(self, "Colours and &Marks", partial(self._open_manual, "guide.md#marks"))
+        keys = action(self, "&Keys", partial(self._open_manual, "guide.md#keys"))
         about = action(self, "&About BPE Explorer", self._say_about)
         about.setMenuRole(QAction.MenuRole.AboutRole)
         about_qt = action(self, "About &Qt", lambda: QMessageBox.aboutQt(window))

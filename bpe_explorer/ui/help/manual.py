@@ -18,7 +18,6 @@ FOLDER = RESOURCES / "docs" if (RESOURCES / "docs").is_dir() else RESOURCES.pare
 # Any page that is in neither list goes between them.
 _FIRST_PAGES = (
     "guide",
-    "window",
     "lessons",
     "questions",
     "corpora",
@@ -55,7 +54,7 @@ class Manual(QWidget):
         self.addAction(action(self, "Search Help", self.search.setFocus, keys.Find))
 
     def bring_up(self, link: str) -> None:
-        """Show the window at a page, or at a heading as in "window.md#keys"."""
+        """Show the window at a page, or at a heading as in "guide.md#keys"."""
         self.show()
         self.activateWindow()
         self.raise_()
