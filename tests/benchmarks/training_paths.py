@@ -17,6 +17,7 @@ from processes import SIZE, measure
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.pipeline.patterns import source_of
+from bpe_explorer.core.pipeline.simple_patterns import simple_pattern
 
 FILES = 20_000
 FILE_BYTES = 500
@@ -24,7 +25,8 @@ PATTERNS = {
     "gpt4, digits in twos": source_of("gpt4").replace("{1,3}", "{1,2}"),
     "gpt4o, digits in twos": source_of("gpt4o").replace("{1,3}", "{1,2}"),
     "hyphenated words": r" ?\p{L}+(?:['-]\p{L}+)*|\p{N}{1,2}| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
-    "gpt2, not simple": source_of("gpt2").replace(r"\p{L}++", r"(?>\p{L}+)"),
+    "gpt2, with an atomic group": source_of("gpt2").replace(r"\p{L}++", r"(?>\p{L}+)"),
+    "gpt2, with a backreference": r"([-=*])\1+|" + source_of("gpt2"),  # only `regex` can run this one
 }
 
 
@@ -46,7 +48,9 @@ def custom_pattern(race, corpus, title, cpu):
     theirs = partial(race.contestant, "train_rustbpe", corpus, SIZE, pattern, out, cpu=cpu)
     cells = in_turns(ours, theirs, race.runs)
     tokens = set(race.learned("ours"))
-    row(corpus.stem, title, *cells, f"{len(tokens & set(race.learned('rustbpe'))) / len(tokens):.1%}")
+    share_in_common = len(tokens & set(race.learned("rustbpe"))) / len(tokens)
+    engine = "the matcher" if simple_pattern(pattern) else "regex"
+    row(corpus.stem, title, engine, *cells, f"{share_in_common:.1%}")
 
 
 def as_folder_and_file(corpus, scratch):
@@ -84,7 +88,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         race = Race(options.peers, Path(scratch), options.runs)
         corpora = cleaned(options.corpora, race.scratch)[: len(options.corpora)]
-        row("Corpus", "Pattern", "Ours", "rustbpe", "Ratio", "Tokens that rustbpe has", is_heading=True)
+        headings = ["Corpus", "Pattern", "Runs on", "Ours", "rustbpe", "Ratio", "Tokens that rustbpe has"]
+        row(*headings, is_heading=True)
         for corpus in corpora:
             for title in PATTERNS:
                 custom_pattern(race, corpus, title, options.cpu)

@@ -29,7 +29,10 @@ SETS = [
     *words(r"[ab] [^a] [^b] [^\s\p{L}] [\s\S] [^\W\d] [a-z] [\r\n] [^\r\n\p{N}] [\]a-] [\p{Lu}\p{M}]"),
 ]
 LETTERS = [*"sSki'a", "[sdk]", "[Ia]"]
-REPEATS = ["", "", "", "", "+", "+", "?", "*", "++", "?+", "*+", "{2}", "{1,3}", "{2,}", "{0,2}+", "{0}"]
+REPEATS = [
+    *[""] * 6,
+    *words("+ + ? * ++ ?+ *+ +? ?? *? {2} {1,3} {2,} {0,2}+ {0} {1}+ {1,3}? {2,}?"),
+]
 SYNTAX_SOUP = [
     *"ab1,:^$|?*+()[]{}-\\. ",
     *words(r"(?: (?i: (?i) (?= (?<! (?> (?# [^ [:alpha:] \p \b \1 \K {1} {,2} {e<=1} \N{SPACE} && \pa \x6"),
@@ -49,13 +52,14 @@ def random_pattern(rng, sets=SETS, depth=0):
 def random_item(rng, sets, depth):
     if depth == 2 or rng.random() < 0.6:
         return rng.choice(sets) + rng.choice(REPEATS)
-    opening = rng.choice(["(", "(?:", "(?i:", "(?=", "(?!", "(?<=", "(?<!", "$", r"\b"])
-    if opening in ("$", r"\b"):
+    opening = rng.choice(["(", "(?:", "(?i:", "(?>", "(?=", "(?!", "(?<=", "(?<!", "^", "$", r"\b"])
+    if opening in ("^", "$", r"\b"):
         return opening
     if opening.startswith("(?<"):
         return f"{opening}{rng.choice(sets)})"
     inside = random_pattern(rng, LETTERS if opening == "(?i:" else sets, depth + 1)
-    return f"{opening}{inside}){rng.choice(['', '', '?', '+', '*'])}"
+    repeat = "" if opening in ("(?=", "(?!") else rng.choice(REPEATS)
+    return f"{opening}{inside}){repeat}"
 
 
 def random_text(rng, characters=CHARACTERS):
@@ -134,10 +138,22 @@ def test_published_patterns_never_need_regex(source, handovers):
 
 @pytest.mark.parametrize(
     "source",
+    words(
+        r"(?>a|ab)c|. (?:a|ab)++c|. (?:a|ab)+c|. a.*?c a{2,3}? (?:ab)+?c|(?:ab)??a (?:a|ab){2} (?:.b){1,2}"
+        r" ^.|c \d{1,3}(?=(?:\d{3})*+(?!\d)) (?>[ab]+)+"
+    ),
+)
+def test_atomic_groups_and_repeats_of_every_kind_never_need_regex(source, handovers):
+    for first in (0, 1):
+        assert_same_matches(source, "abc ababc aaaac\nababab 1234567 aabc", first)
+    assert handovers == []
+
+
+@pytest.mark.parametrize(
+    "source",
     [
-        *words(
-            r"(ab){2} (ab)++ a+? (?i)a (?i:é) (?i:[^a]) (?>a) (a)\1 (?<=ab)c ^a a\Kb \X [[:alpha:]] a{e<=1}"
-        ),
+        *words(r"(?i)a (?i:é) (?i:[^a]) (a)\1 (?<=ab)c a\Kb \X [[:alpha:]] a{e<=1}"),
+        *words(r"(a?)+ (|a|abc){1,2} (?>a*){2} (?=a)+ (ab){1}+ (ab){600} ((ab){30}){30}"),
         "a" * 400,
         "|".join(chr(0x4E00 + number) for number in range(64)),
     ],
@@ -173,7 +189,7 @@ def test_a_group_that_repeats_too_often_for_the_stack_is_left_to_regex(handovers
     assert handovers == [0]
 
 
-@pytest.mark.parametrize("source", [r"\w*" * 12 + r"\d", "(a|aa)+$"])
+@pytest.mark.parametrize("source", [r"\w*" * 12 + r"\d", "(a|aa)+$", "(?>(a|aa)+?$)", "(a|aa){1,90}$"])
 def test_a_simple_pattern_that_runs_away_is_stopped(source, monkeypatch):
     monkeypatch.setattr(streaming, "PATTERN_SECONDS", 0.05)
     with pytest.raises(UserError, match="ran away"):

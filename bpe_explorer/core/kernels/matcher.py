@@ -12,7 +12,7 @@ import cython
 class Action(IntEnum):
     """What an instruction does. Unless it fails or says otherwise, the next instruction follows it."""
 
-    ACCEPT = 0  # the match, or the inside of a lookahead, ends here
+    ACCEPT = 0  # the match, or the inside of a lookahead or an atomic group, ends here
     TAKE = 1  # take as many characters of a set as allowed, and give them back until the rest matches
     KEEP = 2  # take them, and give none back
     TRY = 3  # go on, but if that fails, go to the target instead
@@ -21,6 +21,7 @@ class Action(IntEnum):
     UNLESS_AHEAD = 6  # go to the target if they do not
     IF_BEHIND = 7  # fail unless the character before is in a set
     UNLESS_BEHIND = 8  # fail if it is
+    ATOMIC = 9  # keep the first match of the instructions that follow, and go to the target
 
 
 # These are the same numbers, for the C compiler. A jump needs no code of its own.
@@ -32,6 +33,7 @@ IF_AHEAD = cython.declare(cython.const[cython.int], 5)
 UNLESS_AHEAD = cython.declare(cython.const[cython.int], 6)
 IF_BEHIND = cython.declare(cython.const[cython.int], 7)
 UNLESS_BEHIND = cython.declare(cython.const[cython.int], 8)
+ATOMIC = cython.declare(cython.const[cython.int], 9)
 
 # The columns of the table of instructions, which are the fields of `simple_patterns.Instruction`.
 ACTION = cython.declare(cython.const[cython.int], 0)
@@ -89,7 +91,7 @@ class Matcher:
     @cython.exceptval(check=False)
     def _match(self, row: cython.Py_ssize_t, at: cython.Py_ssize_t, depth: cython.int) -> cython.Py_ssize_t:
         """Follow the instructions from this row, at this place in the text. Return where the match ends."""
-        if depth > MOST_DEPTH:  # A group that is repeated without taking anything ends up here too.
+        if depth > MOST_DEPTH:
             self.effort_left = -1
         end: cython.Py_ssize_t
         while self.effort_left >= 0:
@@ -118,6 +120,10 @@ class Matcher:
             elif action in (IF_BEHIND, UNLESS_BEHIND):
                 is_behind: cython.bint = at > 0 and self._is_in_set(row, at - 1)
                 if is_behind != (action == IF_BEHIND):
+                    return NO_MATCH
+            elif action == ATOMIC:
+                at = self._match(row + 1, at, depth + 1)
+                if at == NO_MATCH:
                     return NO_MATCH
             row += self.instructions[row, TARGET]
         return NO_MATCH

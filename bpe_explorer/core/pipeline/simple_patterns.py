@@ -2,16 +2,17 @@ r"""Turns a *simple* pattern into instructions for the compiled `Matcher`, which
 
 Most patterns for tokenizers are simple. That means that they are made only of:
 
-- single characters and sets, such as `a`, `.`, `\s` and `[^\p{L}0-9]`, with any repeat but a lazy one;
-- alternatives, and groups, with no repeat but `?`, `*` or `+`;
-- lookaheads, lookbehinds of one character, `\b` and `$`;
+- single characters and sets, such as `a`, `.`, `\s` and `[^\p{L}0-9]`;
+- alternatives and groups, atomic ones too;
+- repeats of any kind, but a group that may match nothing can only be made optional;
+- lookaheads, lookbehinds of one character, `\b`, `^` and `$`;
 - `(?i:...)` around ASCII letters and apostrophes.
 
 A pattern must cut alike whichever engine runs it. So `regex` itself is asked which characters are in each
 set, and Unicode's versions, case folding and stray bytes cannot differ. Where a match is empty or the search
 is slow, the matcher gives up and `regex` goes on, under its time limit.
 
-    >>> simple_pattern(r" ?\p{L}+|\d{1,2}") is None, simple_pattern("a+?") is None
+    >>> simple_pattern(r" ?\p{L}+|\d{1,2}") is None, simple_pattern(r"(.)\1") is None
     (False, True)
 """
 
@@ -34,6 +35,7 @@ from bpe_explorer.core.pipeline.patterns import SYNTAX
 from bpe_explorer.core.pipeline.streaming import match_edges
 
 _MOST_PARTS = 300  # this bounds the translator's recursion
+_MOST_ROWS_OF_A_REPEAT = 1000  # a repeated group is written out once for each time
 _MOST_SETS = 63  # each has one bit of a signed 64-bit number
 _NO_LIMIT = 2**62
 _EFFORT_PER_CHARACTER = 100  # several times what the published patterns take
@@ -46,9 +48,13 @@ _ONE_CHARACTER = (
     r"|\[\^?+(?:\\.|[^\\\[\]])+\]"  # a set with no bare bracket in it
 )
 _ONE_CHARACTER_IN_ANY_CASE = r"['A-Za-z]|\[[A-Za-z]+\]"
-_REPEAT = r"(?:(?P<sign>[?*+])|\{(?P<least>[0-9]{1,6})(?P<comma>,(?P<most>[0-9]{1,6})?)?\})(?P<keeps>\+)?"
+_REPEAT = r"(?:(?P<sign>[?*+])|\{(?P<least>[0-9]{1,6})(?P<comma>,(?P<most>[0-9]{1,6})?)?\})(?P<kind>[+?])?"
 _COUNTS_BY_SIGN = {"?": (0, 1), "*": (0, _NO_LIMIT), "+": (1, _NO_LIMIT)}
-_SPELLED_OUT = {"$": r"(?=\n?(?![\s\S]))", r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))"}
+_SPELLED_OUT = {
+    "^": r"(?<![\s\S])",
+    "$": r"(?=\n?(?![\s\S]))",
+    r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))",
+}
 _LOOKAHEADS = {"(?=": Action.IF_AHEAD, "(?!": Action.UNLESS_AHEAD}
 _LOOKBEHINDS = {"(?<=": Action.IF_BEHIND, "(?<!": Action.UNLESS_BEHIND}
 _END = ""  # this follows the last part of a pattern
@@ -62,6 +68,15 @@ class Instruction(NamedTuple):
     set_bit: int = 0  # the bit that stands for its set of characters
     least: int = 1  # how many of them it takes
     most: int = 1
+
+
+class _Repeat(NamedTuple):
+    """How often a character or a group is to match. The default is once."""
+
+    least: int = 1
+    most: int = 1
+    is_lazy: bool = False  # it takes as few as it can, as `+?` does
+    is_possessive: bool = False  # it gives none back, as `++` does
 
 
 class SimplePattern:
@@ -148,13 +163,52 @@ def _edges_by_regex(pattern: regex.Pattern[str], text: str, first: int) -> Itera
         yield np.array(edges, np.int64)
 
 
-def _optional(inside: list[Instruction]) -> list[Instruction]:
+def _optional(inside: list[Instruction], is_lazy: bool = False) -> list[Instruction]:
+    """Return instructions that try these first and else skip them, or the other way round if lazy."""
+    if is_lazy:
+        past_the_inside = Instruction(Action.JUMP, target=len(inside) + 1)
+        return _optional([past_the_inside]) + inside
     return [Instruction(Action.TRY, target=len(inside) + 1), *inside]
 
 
-def _once_or_more(inside: list[Instruction]) -> list[Instruction]:
-    back_to_the_start = Instruction(Action.JUMP, target=-len(inside) - 1)
-    return inside + _optional([back_to_the_start])
+def _enclosed(action: Action, inside: list[Instruction]) -> list[Instruction]:
+    """Return a lookahead or an atomic group, whose inside is matched by itself."""
+    return [Instruction(action, target=len(inside) + 2), *inside, Instruction(Action.ACCEPT)]
+
+
+def _repeated(inside: list[Instruction], repeat: _Repeat) -> list[Instruction]:
+    """Write a repeat out: `x{2,}` becomes `xxx*`, and `x{1,3}` becomes `x(xx?)?`."""
+    copies = repeat.least + 1 if repeat.most == _NO_LIMIT else repeat.most
+    if copies * len(inside) > _MOST_ROWS_OF_A_REPEAT:
+        raise _NotSimple
+    if repeat.most > 1 and _may_take_nothing(inside):  # `regex` has rules of its own for ending such a repeat
+        raise _NotSimple
+    if repeat.is_possessive and repeat.least == repeat.most == 1:  # `regex` overlooks the plus of {1}+
+        raise _NotSimple
+
+    more: list[Instruction] = []
+    if repeat.most == _NO_LIMIT:
+        more = _optional([*inside, Instruction(Action.JUMP)], repeat.is_lazy)
+        more[-1] = Instruction(Action.JUMP, target=1 - len(more))  # back to the choice at the start
+    else:
+        for _ in range(repeat.most - repeat.least):
+            more = _optional(inside + more, repeat.is_lazy)
+    written_out = inside * repeat.least + more
+    return _enclosed(Action.ATOMIC, written_out) if repeat.is_possessive else written_out
+
+
+def _may_take_nothing(instructions: list[Instruction]) -> bool:
+    """Say whether some way leads through these instructions without taking a character."""
+    reached = {0}
+    for row, instruction in enumerate(instructions):
+        must_take = instruction.action in (Action.TAKE, Action.KEEP) and instruction.least > 0
+        if row not in reached or must_take:
+            continue
+        if instruction.action in (Action.TRY, Action.ATOMIC):
+            reached.add(row + 1)
+        if instruction.action != Action.ATOMIC:
+            reached.add(row + instruction.target)
+    return len(instructions) in reached
 
 
 class _NotSimple(Exception):
@@ -191,31 +245,33 @@ class _Translator:
     def _item(self, ignores_case: bool) -> list[Instruction]:
         """Translate one group or one character, with its repeat."""
         part = self._parts.popleft()
-        if part in ("(", "(?:", "(?i:"):
+        if part in ("(", "(?:", "(?i:", "(?>"):
             inside = self._alternatives(ignores_case or part == "(?i:")
             self._expect(")")
-            if self._skip("?"):
-                return _optional(inside)
-            if self._skip("+"):
-                return _once_or_more(inside)
-            if self._skip("*"):
-                return _optional(_once_or_more(inside))
-            return inside
+            if part == "(?>":
+                inside = _enclosed(Action.ATOMIC, inside)
+            return _repeated(inside, self._repeat())
         if part in _LOOKAHEADS:
-            inside = [*self._alternatives(ignores_case), Instruction(Action.ACCEPT)]
+            inside = self._alternatives(ignores_case)
             self._expect(")")
-            return [Instruction(_LOOKAHEADS[part], target=len(inside) + 1), *inside]
+            return _enclosed(_LOOKAHEADS[part], inside)
         if part in _LOOKBEHINDS:
             set_bit = self._bit_of(self._parts.popleft(), ignores_case)
             self._expect(")")
             return [Instruction(_LOOKBEHINDS[part], set_bit=set_bit)]
-        return [self._run_of(self._bit_of(part, ignores_case))]
 
-    def _run_of(self, set_bit: int) -> Instruction:
-        """Translate the repeat that follows a set, if there is one."""
+        set_bit = self._bit_of(part, ignores_case)
+        repeat = self._repeat()
+        if repeat.is_lazy:
+            return _repeated([Instruction(Action.TAKE, set_bit=set_bit)], repeat)
+        action = Action.KEEP if repeat.is_possessive else Action.TAKE
+        return [Instruction(action, set_bit=set_bit, least=repeat.least, most=repeat.most)]
+
+    def _repeat(self) -> _Repeat:
+        """Read the repeat that follows a character or a group, if there is one."""
         repeat = regex.fullmatch(_REPEAT, self._parts[0])
         if not repeat:
-            return Instruction(Action.TAKE, set_bit=set_bit)
+            return _Repeat()
         self._parts.popleft()
         if repeat["sign"]:
             least, most = _COUNTS_BY_SIGN[repeat["sign"]]
@@ -223,8 +279,7 @@ class _Translator:
             least, most = int(repeat["least"]), int(repeat["most"] or _NO_LIMIT)
         else:
             least = most = int(repeat["least"])
-        action = Action.KEEP if repeat["keeps"] else Action.TAKE
-        return Instruction(action, set_bit=set_bit, least=least, most=most)
+        return _Repeat(least, most, is_lazy=repeat["kind"] == "?", is_possessive=repeat["kind"] == "+")
 
     def _bit_of(self, part: str, ignores_case: bool) -> int:
         """Return the bit for the set of characters that this part matches. Any other part is refused here."""

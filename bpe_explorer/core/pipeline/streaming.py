@@ -106,7 +106,7 @@ def match_edges(pattern: regex.Pattern[str], text: str, first: int = 0) -> Itera
             for match in pattern.finditer(text, start, concurrent=True, timeout=seconds_allowed):
                 edges += match.span()
                 # A batch must get past its start, or the next would find the same empty match for ever.
-                if edges[-1] > start and time.monotonic() > pause_at:
+                if time.monotonic() > pause_at and edges[-1] > start:
                     start = edges[-1]
                     has_more = True
                     break
