@@ -93,7 +93,7 @@ class MeasuresPage(ComparePage):
         self.body.addLayout(line_of(*on_the_left, SPARE_ROOM, *on_the_right))
         self.body.addWidget(self.problem)
         self.body.addWidget(self.fairness)
-        self.body.addWidget(splitter_of({self.chart: 4, self.table: 5}), stretch=1)
+        self.body.addWidget(splitter_of({self.chart: 6, self.table: 5}), stretch=1)
         self.body.addWidget(self.caption)
 
     @property
