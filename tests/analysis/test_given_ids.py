@@ -3,8 +3,6 @@
 import json
 import os
 import random
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import output_of
 from support import five_words, trained
 
 import bpe_explorer
@@ -188,17 +187,7 @@ def test_each_row_of_a_batch_has_its_own_check(tmp_path):
     tokenizer.save(tmp_path / "a.bpex")
 
     def decode(ids, *flags):
-        command = [
-            sys.executable,
-            "-m",
-            "bpe_explorer",
-            "decode",
-            tmp_path / "a.bpex",
-            str(ids),
-            "--check",
-            *flags,
-        ]
-        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
+        return output_of("decode", tmp_path / "a.bpex", ids, "--check", *flags)
 
     one_row = json.loads(decode([rows[2]], "--json"))
     assert list(one_row) == ["text", "canonical", "ids", "differences"]

@@ -4,11 +4,10 @@ import io
 import json
 import os
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
+from command_line import run_for_text
 from support import FIVE_WORDS, lines_of
 from tiny_model import END, PATTERN, write_model, write_weights
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
@@ -21,11 +20,6 @@ ADDRESS_PATTERN = r"\S+@\S+|sk-\S+|[0-9.]{7,}(?<=\..)|" + PATTERN
 
 def findings(folder, *files):
     return {finding.check: finding for finding in bpe_explorer.load(folder).audit(*files).findings}
-
-
-def command(*arguments):
-    program = [sys.executable, "-m", "bpe_explorer"]
-    return subprocess.run([*program, *arguments], capture_output=True, encoding="utf-8")
 
 
 def test_a_sound_model_passes_every_check(tmp_path):
@@ -163,18 +157,20 @@ def test_the_page_tells_how_a_token_is_made():
 
 def test_the_command_guards_a_build_and_its_page_keeps_tokens_as_text(tmp_path):
     write_model(tmp_path, words=["<script>"], untrained=["<script>"])
-    done = command("audit", tmp_path, "--html", tmp_path / "audit.html")
+    done = run_for_text("audit", tmp_path, "--html", tmp_path / "audit.html")
     page = (tmp_path / "audit.html").read_text("utf-8")
     assert done.returncode == 0 and "<script" not in page and "&lt;script&gt;" in page
-    assert command("audit", tmp_path, "--html", tmp_path / "config.json").returncode == 2
+    assert run_for_text("audit", tmp_path, "--html", tmp_path / "config.json").returncode == 2
 
     (tmp_path / "rows.jsonl").write_text('{"one": "a", "two": "b"}\n{"one": "c"}\n')
-    done = command("audit", tmp_path, "--file", tmp_path / "rows.jsonl", "--column", "two", "--html", "-")
+    done = run_for_text(
+        "audit", tmp_path, "--file", tmp_path / "rows.jsonl", "--column", "two", "--html", "-"
+    )
     assert "changes 0 of 1 document" in done.stdout
     assert done.stderr and done.stderr.strip() in html.unescape(done.stdout)  # the note on the skipped row
 
     write_model(tmp_path, extra_rows=-1)
-    done = command("audit", tmp_path, "--json")
+    done = run_for_text("audit", tmp_path, "--json")
     (failed,) = (each for each in json.loads(done.stdout) if each["status"] == "fail")
     assert done.returncode == 1 and list(failed) == ["check", "status", "message", "examples"]
     assert failed["examples"] == [{"id": 275, "text": END, "hex": END.encode().hex(), "note": "has no row"}]
@@ -182,15 +178,17 @@ def test_the_command_guards_a_build_and_its_page_keeps_tokens_as_text(tmp_path):
 
 def test_the_tokens_command_searches_and_filters(tmp_path):
     write_model(tmp_path, words=["=1+1"])
-    (listed,) = json.loads(command("tokens", tmp_path, "--filter", "Cyrillic", "--json").stdout)
+    (listed,) = json.loads(run_for_text("tokens", tmp_path, "--filter", "Cyrillic", "--json").stdout)
     assert (listed["text"], listed["hex"]) == ("я", "d18f")
-    headings, row = csv.reader(io.StringIO(command("tokens", tmp_path, "--search", "=1", "--csv").stdout))
+    headings, row = csv.reader(
+        io.StringIO(run_for_text("tokens", tmp_path, "--search", "=1", "--csv").stdout)
+    )
     assert headings[0] == "id" and row[:4] == ["275", "'=1+1", "3d312b31", "4"]
     rows = list(
-        csv.DictReader(io.StringIO(command("tokens", tmp_path, "--filter", "digits", "--csv").stdout))
+        csv.DictReader(io.StringIO(run_for_text("tokens", tmp_path, "--filter", "digits", "--csv").stdout))
     )
     assert ("7", "37") in [(row["token"], row["hex"]) for row in rows]
-    done = command("tokens", tmp_path, "--filter", "new")
+    done = run_for_text("tokens", tmp_path, "--filter", "new")
     assert done.returncode == 2 and "with a fork on show" in done.stderr
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from command_line import run_for_bytes
 from references import HuggingFace, family_json
 from support import FIVE_WORDS, lines_of
 
@@ -26,12 +27,11 @@ def folder(tmp_path_factory):
     return folder
 
 
-def run(folder, *arguments, stdin=b""):
-    command = [sys.executable, "-m", "bpe_explorer", *arguments]
-    return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, timeout=120)
+def run(folder, *arguments, stdin=None):
+    return run_for_bytes(*arguments, folder=folder, stdin=stdin)
 
 
-def output(folder, *arguments, stdin=b""):
+def output(folder, *arguments, stdin=None):
     result = run(folder, *arguments, stdin=stdin)
     assert (result.returncode, result.stderr) == (0, b"")
     return result.stdout
@@ -131,7 +131,7 @@ def test_encode(folder):
 def test_decode_writes_the_exact_bytes_that_encode_read(folder, data):
     ids = output(folder, "encode", "bytes.json", "--file", "-", stdin=data)
     assert output(folder, "decode", "bytes.json", "--file", "-", stdin=ids) == data
-    assert output(folder, "decode", "bytes.json", *ids.decode().split()) == data
+    assert output(folder, "decode", "bytes.json", *ids.decode().split(), stdin=b"") == data
 
 
 def test_explain(folder):

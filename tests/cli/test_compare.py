@@ -1,16 +1,14 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
+from command_line import run_for_text
 from references import family_json
 from support import FIVE_WORDS, lines_of
 
 
 def run(folder, line):
-    command = [sys.executable, "-m", "bpe_explorer", *line.split()]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=120)
+    return run_for_text(*line.split(), folder=folder)
 
 
 def rows(folder, line):

@@ -1,14 +1,12 @@
 import json
-import subprocess
-import sys
 
+from command_line import run_for_text
 from model_files import without_added
 
 
 def test_the_three_verdicts_and_their_statuses(tmp_path):
     def diff(line):
-        command = [sys.executable, "-m", "bpe_explorer", "diff", "one.json", *line.split()]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120)
+        return run_for_text("diff", "one.json", *line.split(), folder=tmp_path)
 
     document = json.loads(without_added("gpt2"))
     (tmp_path / "one.json").write_text(json.dumps(document))

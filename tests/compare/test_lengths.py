@@ -4,8 +4,6 @@ import csv
 import io
 import json
 import os
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +12,7 @@ import psutil
 import pyarrow
 import pytest
 import tokenizers
+from command_line import run_for_text
 from pyarrow import parquet
 from references import family_json
 from support import loaded, set_stride, trained
@@ -317,8 +316,7 @@ def test_the_command_and_the_library_agree(tmp_path):
     data_set(tmp_path, of_texts(["a" * 100, "b" * 40, "a" * 82, "b"]))
 
     def run(line):
-        command = [sys.executable, "-m", "bpe_explorer", "lengths", "a.bpex", "rows.jsonl", *line.split()]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120)
+        return run_for_text("lengths", "a.bpex", "rows.jsonl", *line.split(), folder=tmp_path)
 
     found = json.loads(run("--context 40 --json").stdout)
     assert (found["tokens"], found["over"], found["percentiles"]["50"]) == ([50, 40, 41, 1], 2, 40)

@@ -3,13 +3,12 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import transformers
 from class_folders import CASES, Transformers, config_of, files_of, write_folder
+from command_line import run_for_text
 from references import HuggingFace, SentencePiece, assert_same, family_json, generated_texts
 from support import RELEASED, loaded
 from transformers.models.auto import tokenization_auto
@@ -30,8 +29,9 @@ def ids_of(path, text):
 
 
 def run(*arguments):
-    command = [sys.executable, "-m", "bpe_explorer", *arguments]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+    result = run_for_text(*arguments)
+    result.check_returncode()
+    return result
 
 
 def notes_of(path):

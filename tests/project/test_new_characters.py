@@ -1,9 +1,7 @@
 """An extension that adds the corpus's characters to an alphabet with byte fallback."""
 
-import subprocess
-import sys
-
 import pytest
+from command_line import run_for_text
 from references import HuggingFace, assert_same, family_json, generated_texts
 from support import trained
 
@@ -86,17 +84,7 @@ def test_the_command_and_the_library_agree(tmp_path):
     finish(save(english(), old := tmp_path / "old.bpex"))
 
     def train(*options):
-        command = [
-            sys.executable,
-            "-m",
-            "bpe_explorer",
-            "train",
-            corpus,
-            "-o",
-            tmp_path / "new.bpex",
-            *options,
-        ]
-        return subprocess.run([*command, "--merges", "9"], capture_output=True, encoding="utf-8", timeout=120)
+        return run_for_text("train", corpus, "-o", tmp_path / "new.bpex", *options, "--merges", "9")
 
     assert "give --add-characters." in train("--extend", old).stderr
     refused = train("--add-characters")

@@ -5,13 +5,12 @@ import gzip
 import io
 import json
 import pickle
-import subprocess
-import sys
 import zipfile
 from itertools import islice
 
 import numpy as np
 import pytest
+from command_line import output_of
 from hypothesis import given
 from hypothesis import strategies as st
 from parity_peer import (
@@ -358,22 +357,18 @@ def test_why_does_not_blame_counts_that_did_not_decide(files):
 def test_the_commands_and_exports_name_the_languages(files, tmp_path):
     _, parallels = files
 
-    def run(*arguments):
-        command = [sys.executable, "-m", "bpe_explorer", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
-
     project = tmp_path / "fair.bpex"
     arguments = repeat_of(fair(*files), tmp_path / "unused").commands[0]
     assert arguments[-4:] == ["--parity", str(parallels[0]), "--parity", str(parallels[1])]
-    run(*arguments, "-o", project)
+    output_of(*arguments, "-o", project)
     languages = ["Small", "Big", "Small", "Big"]
-    assert [merge["language"] for merge in json.loads(run("merges", project, "--json"))] == languages
-    assert [line.split("\t")[-1] for line in run("merges", project).splitlines()] == languages
-    step = json.loads(run("step", project, 1, "--json"))
+    assert [merge["language"] for merge in json.loads(output_of("merges", project, "--json"))] == languages
+    assert [line.split("\t")[-1] for line in output_of("merges", project).splitlines()] == languages
+    step = json.loads(output_of("step", project, 1, "--json"))
     assert (step["language"], step["costs"], step["count"]) == ("Small", {"Big": 5, "Small": 7}, 5)
-    run("convert", project, tmp_path / "merges.csv")
+    output_of("convert", project, tmp_path / "merges.csv")
     rows = csv.DictReader((tmp_path / "merges.csv").read_text("utf-8-sig").splitlines())
     assert [row["language"] for row in rows] == languages
-    run("convert", project, tmp_path / "tokenizer.json")
+    output_of("convert", project, tmp_path / "tokenizer.json")
     exported = PeerTokenizer.from_file(str(tmp_path / "tokenizer.json"))
     assert exported.encode("xyzab cd").tokens == ["xyz", "ab", "Ġ", "cd"]

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from driver import Driver
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont
 
 from bpe_explorer.project.corpora.samples import SAMPLES
@@ -30,6 +31,10 @@ def leave_any_lesson(window):
 @pytest.fixture
 def true_launch(application, qtbot, tmp_path, monkeypatch):
     """Opens the window as a launch does. Every launch in a test shares one home folder."""
+    # A real launch builds its window with no style sheet in force, which takes less than half the time.
+    # The last test's windows are deleted first, or they would be restyled too.
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    application.setStyleSheet("")
 
     def launch(*files):
         is_first_launch = not (tmp_path / "config" / "settings.ini").exists()
