@@ -362,6 +362,14 @@ def test_a_moved_corpus_is_found_only_by_its_words(tmp_path):
     assert not found.corpus.changed_files()
 
 
+def test_the_same_letters_in_other_words_are_not_the_moved_corpus(tmp_path):
+    (tmp_path / "old").write_text("now here", "utf-8")
+    (tmp_path / "other").write_text("no where", "utf-8")
+    project = finish(train_project(Corpus.of_files([tmp_path / "old"]), Settings.of("classic")))
+    with pytest.raises(UserError, match="other does not hold the text that was counted"):
+        finish(relocate(project, tmp_path / "old", tmp_path / "other"))
+
+
 def test_damaged_forks_are_refused_or_harmless(tmp_path):
     finish(save(every_edit(), tmp_path / "forks.bpex"))
     with zipfile.ZipFile(tmp_path / "forks.bpex") as archive:

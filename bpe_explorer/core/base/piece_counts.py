@@ -44,6 +44,14 @@ class PieceCounts:
         """The number of bytes in the corpus's pieces, with repeats."""
         return int(np.dot(self.counts, self.pieces.lengths))
 
+    def is_same_as(self, other: "PieceCounts") -> bool:
+        """Return whether the two have the same pieces, in the same order, with the same counts."""
+        return (
+            np.array_equal(self.counts, other.counts)
+            and np.array_equal(self.pieces.bounds, other.pieces.bounds)
+            and np.array_equal(self.pieces.data, other.pieces.data)
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Language:

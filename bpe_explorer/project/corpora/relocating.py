@@ -3,11 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.piece_counts import PieceCounts
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.attaching import count_for
 from bpe_explorer.project.edits import Edit, EditWithCorpus
@@ -23,7 +20,7 @@ def relocate(project: Project, lost: Path, found: Path) -> Job[Project]:
         replace(source, path=_new_place(source.path, lost, found).absolute()) for source in old.sources
     )
     recounted = yield from count_for(project.tokenizer, replace(old, sources=sources))
-    if not _are_same(recounted.cut.pieces, project.stats.pieces):
+    if not recounted.cut.pieces.is_same_as(project.stats.pieces):
         raise UserError(
             f"{found.name} does not hold the text that was counted: its words are not the same. "
             "Choose another file."
@@ -41,10 +38,6 @@ def _new_place(path: Path, lost: Path, found: Path) -> Path:
     if path.parent == lost.parent and not path.exists():  # it was beside that file, and has gone too
         return found.with_name(path.name)
     return path
-
-
-def _are_same(one: PieceCounts, other: PieceCounts) -> bool:
-    return np.array_equal(one.counts, other.counts) and np.array_equal(one.pieces.data, other.pieces.data)
 
 
 def _with_corpus_replaced(family: ForkFamily, old: Corpus, new: Corpus) -> ForkFamily:

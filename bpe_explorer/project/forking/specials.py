@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.editing.merge_editor import model_with_merges
@@ -83,8 +81,6 @@ def _recounted(project: Project, changed: Tokenizer) -> Job[CountedCorpus | None
     if not project.corpus or not project.stats:
         return None
     recounted = yield from count_for(changed, project.corpus)
-    old = project.stats.pieces
-    new = recounted.cut.pieces
-    if np.array_equal(old.counts, new.counts) and np.array_equal(old.pieces.data, new.pieces.data):
+    if recounted.cut.pieces.is_same_as(project.stats.pieces):
         return None
     return recounted
