@@ -22,7 +22,7 @@ from bpe_explorer.core.encoding.offsets import place_inside_pieces
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.core.trace import NEVER
-from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
+from bpe_explorer.core.training.corpus_stats import CorpusStats, add_word_counts
 from bpe_explorer.core.training.result import Training
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.corpora.text_size import text_bytes, text_tokens
@@ -136,7 +136,7 @@ def tokens_by_step(tokenizer: Tokenizer, texts: Packed) -> Job[Ints]:
     model = tokenizer.model
     counter = PieceCounter()
     pieces = yield from tokenizer.pipeline.prepare_each(texts, specials=False)
-    yield from count_words(model, pieces, counter)
+    yield from add_word_counts(model, pieces, counter)
     added = len(pieces) - len(pieces.ordinary)  # An added token is one token at every step.
     history = yield from model.history(counter.result())
     totals = history.tokens + added

@@ -229,7 +229,7 @@ class Tokenizer:
     @cached_property
     def size(self) -> int:
         """The number of tokens. Where ids have gaps, the highest id is more than that."""
-        return int(np.count_nonzero(self.vocabulary.kinds != TokenKind.GAP))
+        return int(np.count_nonzero(self.vocabulary.is_token))
 
     def token(self, token_id: int) -> Token:
         return self.vocabulary[token_id]
@@ -258,7 +258,10 @@ class Tokenizer:
 
     @cached_property
     def joinable(self) -> Flags:
-        """For each id, whether a merge may join or make it. Few added tokens have that role too."""
+        """For each id, whether a merge may join or make it.
+
+        An added token counts only if it is also in the alphabet, or if a merge makes it already.
+        """
         kinds = self.vocabulary.kinds
         is_in_merges = self.in_alphabet | (self.first_steps > 0)
         joinable: Flags = (kinds == TokenKind.ORDINARY) | ((kinds == TokenKind.ADDED) & is_in_merges)

@@ -1,4 +1,4 @@
-"""Builds a BPE tokenizer of plain bytes with one pattern. The readers of tiktoken, Tekken and minbpe do."""
+"""Builds a BPE tokenizer of plain bytes with one pattern, for the readers of tiktoken, Tekken and minbpe."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def ranked_tokenizer(
     if len(repeated) > 0:
         raise UserError(f"it lists the token {quoted(tokens[repeated[0]])} twice")
     made_by_merges = np.flatnonzero(tokens.lengths > 1)
-    ranks = made_by_merges
+    ranks = made_by_merges  # a token's rank is its id
     merges = yield from recover_merges(tokens, _byte_speller(tokens), made_by_merges, ranks)
     return byte_tokenizer(lexicon, kinds, merges, pattern, specials, looks_up=True)
 

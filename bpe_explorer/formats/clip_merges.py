@@ -7,6 +7,7 @@ and merges.txt that Hugging Face publishes for CLIP.
 import json
 from dataclasses import replace
 
+from bpe_explorer.core.base.byte_spelling import BYTE_ORDER, spelled
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -18,7 +19,7 @@ from bpe_explorer.formats.vocab_and_merges import read_vocab_and_merges
 _MERGES_USED = 48_894  # CLIP's vocabulary has 49,408 tokens, of which 514 are not made by a merge
 _SPECIALS = ("<|startoftext|>", "<|endoftext|>")
 # The characters that spell the 256 bytes, in the order of their ids.
-_SPELLED_BYTES = [chr(code) for code in (*range(33, 127), *range(161, 173), *range(174, 324))]
+_SPELLED_BYTES = list(spelled(bytes(BYTE_ORDER)))
 _NO_CLEANING = (
     "CLIP's own code first repairs a text with ftfy, and unescapes HTML such as &amp;. "
     "That is not done here, as it is not in transformers."

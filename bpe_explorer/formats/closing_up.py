@@ -13,12 +13,12 @@ from bpe_explorer.core.editing.merge_editor import model_with_merges
 from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.models.merge_list import MergeList
 from bpe_explorer.core.tokenizer import Template, Tokenizer
-from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Vocabulary
 
 
 def closed_up(tokenizer: Tokenizer) -> Tokenizer:
     """Return the same tokenizer with ids that skip no number, in every place that names one."""
-    old_ids = np.flatnonzero(tokenizer.vocabulary.kinds != TokenKind.GAP)
+    old_ids = np.flatnonzero(tokenizer.vocabulary.is_token)
     # MISSING is -1, so as an index it picks the spare entry at the end, and stays MISSING.
     new_ids = np.full(len(tokenizer.vocabulary) + 1, MISSING, np.int32)
     new_ids[old_ids] = np.arange(len(old_ids))
@@ -56,7 +56,10 @@ def _only(vocabulary: Vocabulary, ids: Ints) -> Vocabulary:
 
 
 def _renumbered_model(model: Bpe, old_ids: Ints, new_ids: Ints) -> Bpe:
-    """`old_ids` has the old id for each new one, and `new_ids` the new id for each old one."""
+    """Return the model with the new ids.
+
+    `old_ids` has the old id for each new one, and `new_ids` the new id for each old one.
+    """
 
     def renumbered(token: int | None) -> int | None:
         return None if token is None else int(new_ids[token])

@@ -60,7 +60,7 @@ class FileHead:
 
     @property
     def has_ids_in_quotes(self) -> bool:
-        """Whether this starts like a vocabulary whose ids are text. So may a corpus of numbered texts."""
+        """Whether this starts like a vocabulary whose ids are text. A corpus of numbered texts may too."""
         return not self.is_json_lines and _IDS_IN_QUOTES.match(self.text) is not None
 
     def is_json_with(self, fields: bytes) -> bool:

@@ -14,7 +14,7 @@ from bpe_explorer.core.models.ranks import recover_merges
 from bpe_explorer.core.models.unigram import UNKNOWN_PENALTY, Unigram
 from bpe_explorer.core.tokens.speller import Speller
 from bpe_explorer.core.tokens.vocabulary import TokenKind
-from bpe_explorer.formats.token_ids import checked_ids
+from bpe_explorer.formats.token_ids import check_token_count
 from bpe_explorer.formats.token_names import byte_ids_in, symbol_ids
 
 # SentencePiece scores a user-defined token by its length: this much for each byte after the first.
@@ -39,7 +39,7 @@ class ScoredTokens:
 
     def __post_init__(self) -> None:
         count = len(self.names)
-        checked_ids([count])
+        check_token_count(count)
         if count == 0 or len(self.kinds) != count or len(self.scores) != count:
             raise UserError("it does not have a score and a type for each of its tokens")
         if not np.isfinite(self.scores).all():

@@ -32,7 +32,8 @@ class Spacing:
         if self.character_map:
             protected = Lexicon(tokens.names_of(TokenKind.ADDED))
             # The space goes in first, so that a text that the character map empties still gets it.
-            place = 1 if self.adds_space and not self.as_suffix and not self.collapses else 0
+            adds_space_first = self.adds_space and not self.as_suffix and not self.collapses
+            place = 1 if adds_space_first else 0
             stages.insert(place, MapLongest(CharacterMap(self.character_map), protected))
         return tuple(stages)
 

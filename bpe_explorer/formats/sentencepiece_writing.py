@@ -189,7 +189,7 @@ def _scores(tokenizer: Tokenizer) -> Job[Ints]:
         firsts, ids = run.replay.tokens_at(tokenizer.last_step)
         _check_joins(tokenizer, ordinary[first:stop], ids, np.searchsorted(firsts, run.bounds))
         yield None
-    scores[~tokenizer.vocabulary.is_mergeable(np.arange(len(scores)))] = 0
+    scores[~tokenizer.vocabulary.is_plain_text(np.arange(len(scores)))] = 0
     return scores
 
 

@@ -12,7 +12,7 @@ import regex
 
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.tokens.display import visible
+from bpe_explorer.core.tokens.display import counted, visible
 from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
 from bpe_explorer.formats.json_fields import Json, field, typed
 from bpe_explorer.formats.source import ADDED_TOKENS, TokenizerSource
@@ -139,7 +139,8 @@ def with_notes(tokenizer: Tokenizer, notes: Sequence[str]) -> Tokenizer:
 
 def note_on_new_tokens(new: list[AddedToken]) -> str:
     first = visible(new[0].content.encode(), 40)
-    return f"Added tokens such as {first} are only in the settings beside it, and are used: {len(new):,}."
+    tokens = counted(len(new), "added token")
+    return f"It has {tokens} only in the settings beside it, such as {first}. Such tokens are used too."
 
 
 def _tokens_only_in_settings(tokenizer: Tokenizer, source: TokenizerSource) -> list[AddedToken]:

@@ -17,7 +17,7 @@ from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.decoders import BYTE_NAMES
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, TokenKind
+from bpe_explorer.core.tokens.vocabulary import TokenKind, check_vocabulary_size
 from bpe_explorer.formats.config_renaming import renamed_in_config
 from bpe_explorer.formats.hugging_face.templates import renamed_in_post_processor
 from bpe_explorer.formats.json_fields import Json
@@ -37,8 +37,7 @@ def with_specials_added(tokenizer: Tokenizer, names: Sequence[str]) -> Tokenizer
     if not names:
         raise UserError("Give the name of at least one special token.")
     first_id = len(tokenizer.vocabulary)
-    if first_id + len(names) > MAX_VOCABULARY_SIZE:
-        raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
+    check_vocabulary_size(first_id + len(names))
     _check_new_names(tokenizer, names)
     new = [AddedToken(token_id, name) for token_id, name in enumerate(names, first_id)]
     texts = Packed.of([name.encode() for name in names])
@@ -132,7 +131,7 @@ def _check_new_names(tokenizer: Tokenizer, names: Sequence[str]) -> None:
 def _ids_that_clash(tokenizer: Tokenizer, names: Sequence[str]) -> list[int]:
     """Return, for each name, a token that has it as its text or as its name in a file, or else MISSING."""
     vocabulary = tokenizer.vocabulary
-    is_token = vocabulary.kinds != TokenKind.GAP
+    is_token = vocabulary.is_token
     by_text = Lexicon(vocabulary.tokens.only(is_token))
     sought = Packed.of([name.encode() for name in names])
     if vocabulary.names is not None:

@@ -76,15 +76,13 @@ def without_counts(merges: list[bytes]) -> list[bytes]:
 
 def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
     listed = source.lines(MAIN)
-    header = listed.pop(0).decode() if listed and listed[0].startswith(b"#version:") else ""
+    header = ""
+    if listed and listed[0].startswith(b"#version:"):
+        header = listed.pop(0).decode()
     bare = without_counts(listed)
     has_counts = bare != listed
     lines = [line.decode() for line in bare]
-    version = "0.2" if has_counts else "0.1"
-    if header:
-        version = header.removeprefix("#version:").strip().partition(" ")[0].removesuffix(".0")
-    if version not in _UNITS_OF_VERSION:
-        raise UserError(f"its version is {version[:20]!r}, and only 0.1 and 0.2 are known")
+    units = _units_for(header, has_counts)
     merges = _merges_in(lines)
 
     companion = read_companion(source, _FINGERPRINT_KEY)
@@ -95,7 +93,7 @@ def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
     pattern = source.pattern or field(companion, "pattern", str, "spaces")
     recipe = Recipe(
         PreTokenizer(pattern, drops_whitespace=True, specials=specials),
-        Alphabet(Bpe.kind, _UNITS_OF_VERSION[version], characters, specials),
+        Alphabet(Bpe.kind, units, characters, specials),
     )
     tokenizer = yield from _with_merges(recipe, merges)
     notes = [] if companion else [_NO_ALPHABET]
@@ -104,6 +102,19 @@ def read_codes(source: TokenizerSource) -> Job[Tokenizer]:
     if COMPANION in source.parts and not companion:
         notes.append("The .json file beside it was not written for these codes, and is not used.")
     return replace(tokenizer, details=Details(notes=tuple(notes)))
+
+
+def _units_for(header: str, has_counts: bool) -> Units:
+    """Return the symbols of the version that the header names. Codes without one are fastBPE's, or old."""
+    if header:
+        version = header.removeprefix("#version:").strip().partition(" ")[0].removesuffix(".0")
+    elif has_counts:
+        version = "0.2"
+    else:
+        version = "0.1"
+    if version not in _UNITS_OF_VERSION:
+        raise UserError(f"its version is {version[:20]!r}, and only 0.1 and 0.2 are known")
+    return _UNITS_OF_VERSION[version]
 
 
 def _merges_in(lines: list[str]) -> list[tuple[str, str]]:
@@ -190,7 +201,7 @@ def _has_separate_marker(model: Bpe) -> bool:
 
 
 def _pattern_of(tokenizer: Tokenizer, model: Bpe) -> str:
-    """Return the tokenizer's pattern. One from another format is assumed to have that of the like preset."""
+    """Return the tokenizer's pattern. If its file names none, return that of the nearest preset."""
     if tokenizer.recipe:
         return tokenizer.recipe.pre_tokenizer.pattern
     return "whitespace" if _has_separate_marker(model) else "spaces"

@@ -21,6 +21,7 @@ from bpe_explorer.core.models.bpe import Bpe
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.pipeline.patterns import source_of
 from bpe_explorer.core.tokenizer import Details, Tokenizer
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.byte_tokenizers import ranked_tokenizer
 from bpe_explorer.formats.companion import with_companion
@@ -82,8 +83,8 @@ def _listed_in_config(
     if not taken:
         return free, []
     return free, [
-        f"Added tokens in the config beside it, such as {taken[0].content[:40]!r}, "
-        f"have the ids of ordinary tokens, and are not used: {len(taken):,}."
+        f"The config beside it gives the ids of ordinary tokens to {counted(len(taken), 'added token')}, "
+        f"such as {taken[0].content[:40]!r}. Such added tokens are not used."
     ]
 
 
@@ -166,7 +167,9 @@ def check_fits(request: ExportRequest) -> None:
         )
     for token in pipeline.added:
         if token.lstrip or token.rstrip or token.single_word:
-            raise UserError(f"tiktoken's special tokens have no options, and {token.content} has")
+            raise UserError(
+                f"tiktoken's special tokens have no options such as lstrip, and {token.content} has one"
+            )
 
 
 def write_tiktoken(request: ExportRequest) -> Job[Parts]:

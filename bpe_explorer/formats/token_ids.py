@@ -29,6 +29,11 @@ def checked_ids(ids: list[Any]) -> Ints:
     )
 
 
+def check_token_count(count: int) -> None:
+    """Refuse a file that has more tokens than there can be ids for."""
+    checked_ids([count])
+
+
 def in_id_order(names: Packed, ids: Ints) -> tuple[Packed, NDArray[np.uint8]]:
     """Return the name and the `TokenKind` of each id from 0 on. An id that no token has is a gap.
 

@@ -15,6 +15,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
 from bpe_explorer.core.models.bpe import Bpe
+from bpe_explorer.core.pipeline.added_tokens import AddedToken
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.vocabulary import END_OF_WORD, TokenKind
 from bpe_explorer.formats import bare_vocabulary
@@ -92,16 +93,23 @@ def read_vocab_and_merges(source: TokenizerSource) -> Job[Tokenizer]:
     if has_marked_spaces and source.is_from_older_project:
         has_marked_spaces = False
         notes.append(NOTE_ON_OLDER_PROJECT)
-    if has_marked_spaces or listing.id_of(_SPELLED_SPACE) is None:
-        listing.options["unk_token"] = "[UNK]" if listing.id_of("<unk>") is None else "<unk>"
-        if has_marked_spaces:
-            listing.options["byte_fallback"] = listing.id_of("<0x00>") is not None
-            sections = marked_space_sections(source.pattern)
-            notes.append(NOTE_ON_SPACES)
-        else:
-            sections = character_sections(source, listing)
-        return (yield from assemble(listing, sections, added, notes))
+    if not has_marked_spaces and listing.id_of(_SPELLED_SPACE) is not None:
+        return (yield from _byte_level_tokenizer(source, listing, added, notes))
 
+    listing.options["unk_token"] = "[UNK]" if listing.id_of("<unk>") is None else "<unk>"
+    if has_marked_spaces:
+        listing.options["byte_fallback"] = listing.id_of("<0x00>") is not None
+        sections = marked_space_sections(source.pattern)
+        notes.append(NOTE_ON_SPACES)
+    else:
+        sections = character_sections(source, listing)
+    return (yield from assemble(listing, sections, added, notes))
+
+
+def _byte_level_tokenizer(
+    source: TokenizerSource, listing: ModelListing, added: list[AddedToken], notes: list[str]
+) -> Job[Tokenizer]:
+    """Build a tokenizer whose tokens spell bytes as GPT-2's do, with the pipeline of its family."""
     # Of the byte-level families, only CLIP marks the ends of words.
     family = "clip" if listing.suffix else family_of(source)
     if family == "clip":
@@ -153,7 +161,9 @@ def _count_unmade_tokens(tokenizer: Tokenizer) -> int:
 def check_fits(request: ExportRequest) -> None:
     model = request.tokenizer.model
     pipeline = request.tokenizer.pipeline
-    if not isinstance(model, Bpe) or not model.by_bytes:
+    if not isinstance(model, Bpe):
+        raise UserError(f"they hold only BPE, and this is a {model.name} tokenizer")
+    if not model.by_bytes:
         raise UserError("they hold only byte-level BPE, and this tokenizer is made of characters")
     if not pipeline.only_pattern:
         raise UserError(f"they hold no pipeline, and this tokenizer's is: {pipeline.rules}")
@@ -166,7 +176,7 @@ def check_fits(request: ExportRequest) -> None:
 def write_vocab_and_merges(request: ExportRequest) -> Job[Parts]:
     tokenizer = request.tokenizer
     names = yield from names_of(tokenizer)
-    ids = np.flatnonzero(tokenizer.vocabulary.kinds != TokenKind.GAP).tolist()
+    ids = np.flatnonzero(tokenizer.vocabulary.is_token).tolist()
     vocab = io.BytesIO()
     yield from write_items(vocab, (f"{encode_basestring(names[token])}: {token}" for token in ids), b"{}")
 

@@ -15,7 +15,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.formats.hugging_face.reading import read_vocab
 from bpe_explorer.formats.long_json import LongJson
-from bpe_explorer.formats.token_ids import checked_ids, in_id_order
+from bpe_explorer.formats.token_ids import check_token_count, checked_ids, in_id_order
 
 _LONGEST_ID = 20  # in digits
 
@@ -33,7 +33,7 @@ def read_vocab_json(data: bytes) -> Job[tuple[Packed, NDArray[np.uint8], list[st
     for batch in vocab.batches():
         keys += batch
         values += batch.values()
-        checked_ids([len(keys)])
+        check_token_count(len(keys))
         yield None
     if all(map(_is_id_in_quotes, values)):
         tokens, ids = keys, values

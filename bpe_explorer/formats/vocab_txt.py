@@ -14,7 +14,7 @@ from bpe_explorer.formats.hugging_face.listing import ModelListing
 from bpe_explorer.formats.json_fields import Json, field
 from bpe_explorer.formats.settings_files import content_of
 from bpe_explorer.formats.source import MAIN, TokenizerSource
-from bpe_explorer.formats.token_ids import checked_ids, in_id_order
+from bpe_explorer.formats.token_ids import check_token_count, in_id_order
 
 _BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
@@ -28,7 +28,7 @@ def is_vocab_txt(head: FileHead) -> bool:
 def read_listing(source: TokenizerSource) -> ModelListing:
     # Each line is decoded so that any of Unicode's whitespace is stripped, and not only ASCII's.
     names = Packed.of([line.decode().rstrip().encode() for line in source.lines(MAIN)])
-    checked_ids([len(names)])
+    check_token_count(len(names))
     names, kinds = in_id_order(names, np.arange(len(names)))
     unknown = content_of(source.config.get("unk_token")) or "[UNK]"
     return ModelListing({"type": "WordPiece", "unk_token": unknown}, names, kinds)

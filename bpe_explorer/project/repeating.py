@@ -4,7 +4,6 @@ import re
 import shlex
 import sys
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,6 @@ from bpe_explorer.project.project import Project
 _PROGRAM = "bpe-explorer"
 _OUTPUT = Path("repeated.bpex")
 _MOST_EDITS_NAMED = 8
-_HOW_TO_READ = attrgetter("column", "is_plain", "encoding", "include")
 
 
 @dataclass(frozen=True)
@@ -162,7 +160,8 @@ def _notes_on_sources(corpus: Corpus) -> list[str]:
     notes = []
     if STANDARD_INPUT in corpus.paths:
         notes.append("Give it the same text on standard input.")
-    if len({_HOW_TO_READ(source) for source in corpus.used_sources}) > 1:
+    ways_to_read = {(each.column, each.is_plain, each.encoding, each.include) for each in corpus.used_sources}
+    if len(ways_to_read) > 1:
         notes.append(
             "The sources are read in different ways, but a command reads them all alike. "
             f"This one reads them all as {corpus.used_sources[0].name} is read, so its result may differ."

@@ -23,6 +23,8 @@ from bpe_explorer.model_table.table import train_model
 from bpe_explorer.project.forks import ForkFamily
 from bpe_explorer.project.project import Project
 
+_HOW_TO_RELOCATE = "Open Sources… to say where the file is now."
+
 
 class AlphabetSize(NamedTuple):
     tokens: int
@@ -84,48 +86,38 @@ def alphabet_size_for(training: Training, settings: Settings) -> Job[AlphabetSiz
 def pieces_for(
     corpus: Corpus, settings: Settings, previous: Project | None
 ) -> Job[tuple[Corpus, PieceCounts]]:
-    """Return the corpus as it was read, and its piece counts.
-
-    Those of `previous` serve if they still hold.
-    """
+    """Return the corpus as it was read, and its piece counts. It reuses those of `previous` if it can."""
+    _check_before_reading(corpus, settings)
     pre_tokenizer = settings.pre_tokenizer
     needs_order = settings.model.needs_piece_order
-    if settings.units is Units.BYTES and not settings.model.has_fixed_size:
-        # This alphabet is known already, so a vocabulary that is too small is refused before any reading.
-        alphabet = Alphabet(settings.model, Units.BYTES, specials=settings.specials)
-        merges_wanted(settings, alphabet)
-        check_room_for_second_stage(settings, alphabet)
-    if settings.super_from is not None and corpus.is_count_table:
-        raise UserError(NEEDS_TEXT)
-    if corpus.parallel_files:
-        check_suits_parity(settings)
 
     earlier = previous.training if previous and previous.corpus == corpus else None
     if earlier:
         # A project keeps only the counts of its pieces, and not their order.
         can_reuse = earlier.recipe.pre_tokenizer == pre_tokenizer and not needs_order
         why_unreadable = _why_unreadable(corpus.files + corpus.parallel_files)
-        if why_unreadable and can_reuse:  # the counts are in the project alone now, and must not be lost
-            note = (
-                f"The corpus was not read again, as {why_unreadable}. Training used the counts that were "
-                "kept. Open Sources… to say where the file is now."
-            )
-            if note not in corpus.notes:
-                corpus = replace(corpus, notes=(*corpus.notes, note))
-            return corpus, earlier.pieces
         if why_unreadable:
-            purpose = "To be cut another way, the corpus"
-            if needs_order:
-                purpose = "To see which words stand together, the corpus"
-            raise UserError(
-                f"{purpose} must be read again, but {why_unreadable}. "
-                "Open Sources… to say where the file is now."
-            )
+            if not can_reuse:
+                raise _cannot_read_again(why_unreadable, settings)
+            # The counts are in the project alone now, and must not be lost.
+            return _with_note_on_kept_counts(corpus, why_unreadable), earlier.pieces
         if can_reuse and not (yield from has_changed(corpus)):
             return corpus, earlier.pieces
     if corpus.parallel_files:
         return (yield from count_languages(corpus, pre_tokenizer))
     return (yield from count_pieces(corpus, pre_tokenizer, needs_order))
+
+
+def _check_before_reading(corpus: Corpus, settings: Settings) -> None:
+    """Refuse the settings that can be seen not to work before any of the corpus is read."""
+    if settings.units is Units.BYTES and not settings.model.has_fixed_size:
+        alphabet = Alphabet(settings.model, Units.BYTES, specials=settings.specials)
+        merges_wanted(settings, alphabet)  # this refuses a vocabulary that is smaller than the alphabet
+        check_room_for_second_stage(settings, alphabet)
+    if settings.super_from is not None and corpus.is_count_table:
+        raise UserError(NEEDS_TEXT)
+    if corpus.parallel_files:
+        check_suits_parity(settings)
 
 
 def check_suits_parity(settings: Settings) -> None:
@@ -147,3 +139,20 @@ def _why_unreadable(files: tuple[Path, ...]) -> str | None:
         if not path.exists():
             return f"{path} does not exist"
     return None
+
+
+def _cannot_read_again(why: str, settings: Settings) -> UserError:
+    purpose = "To be cut another way"
+    if settings.model.needs_piece_order:
+        purpose = "To see which words stand together"
+    return UserError(f"{purpose}, the corpus must be read again, but {why}. {_HOW_TO_RELOCATE}")
+
+
+def _with_note_on_kept_counts(corpus: Corpus, why: str) -> Corpus:
+    note = (
+        f"The corpus was not read again, as {why}. Training used the counts that were kept. "
+        f"{_HOW_TO_RELOCATE}"
+    )
+    if note in corpus.notes:
+        return corpus
+    return replace(corpus, notes=(*corpus.notes, note))

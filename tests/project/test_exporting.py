@@ -249,6 +249,7 @@ def with_unreachable_token():
             "would give other ids: in 'ram', 259 where this gives",
         ),
         (lambda _: trained("aa aa", "gpt4o"), "vocab-merges", "hold no pattern"),
+        (lambda _: trained("aa aa", "gpt2", "unigram"), "vocab-merges", "only BPE, and this is a Unigram"),
         (lambda _: trained("aa aa", "gpt2"), "subword-nmt", "end-of-word marker"),
         (
             lambda _: Project.of("lower case", read(without_added("gpt1"))),

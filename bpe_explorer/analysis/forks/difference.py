@@ -18,7 +18,7 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, sums_b
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
+from bpe_explorer.core.training.corpus_stats import CorpusStats, add_word_counts
 
 _MOST_COMMON_WORDS = 400  # that are compared from each side, where the two cut text differently
 _LONGEST_WORD = 200  # bytes
@@ -151,7 +151,7 @@ def _words_of(side: Side, text: bytes, specials: bool) -> Job[PieceCounts]:
         return side.stats.pieces
     counter = PieceCounter()
     pieces = yield from side.tokenizer.pipeline.prepare(text, specials)
-    yield from count_words(side.tokenizer.model, pieces, counter)
+    yield from add_word_counts(side.tokenizer.model, pieces, counter)
     return counter.result()
 
 

@@ -24,13 +24,13 @@ def spellings_of(tokenizer: Tokenizer, word: bytes) -> Job[list[int]]:
     tokens = vocabulary.tokens
     # A normaliser may make a token of the word that is spelled otherwise, as BERT makes "cafe" of "Café".
     encoded = yield from tokenizer.encoding(word, tokenizer.last_step, specials=False)
-    found = set(encoded.tolist()) if len(encoded) == 1 and vocabulary.is_mergeable(encoded)[0] else set()
+    found = set(encoded.tolist()) if len(encoded) == 1 and vocabulary.is_plain_text(encoded)[0] else set()
     if wanted.isascii():
         in_lower_case = Packed(np.frombuffer(tokens.data.tobytes().lower(), np.uint8), tokens.bounds)
         candidates = np.flatnonzero(in_lower_case.containing(wanted.encode()))
     else:
         candidates = np.arange(len(tokens))
-    for index, token in enumerate(candidates[vocabulary.is_mergeable(candidates)].tolist()):
+    for index, token in enumerate(candidates[vocabulary.is_plain_text(candidates)].tolist()):
         if _plain(tokens[token]) == wanted:
             found.add(token)
         if index % _TOKENS_PER_PAUSE == 0:

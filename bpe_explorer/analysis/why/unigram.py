@@ -140,7 +140,7 @@ class UnigramExplainer(Explainer):
 
     def _are_ordinary(self, first: int, stop: int) -> bool:
         """Return whether none of these tokens stands in for a character that the model does not know."""
-        return bool(self.tokenizer.vocabulary.is_mergeable(self.trace.symbols[first:stop]).all())
+        return bool(self.tokenizer.vocabulary.is_plain_text(self.trace.symbols[first:stop]).all())
 
     def _real_split(self, first: int, stop: int) -> ScoredSplit:
         tokens = self.trace.symbols[first:stop]

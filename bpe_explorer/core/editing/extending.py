@@ -11,7 +11,7 @@ from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.settings import MAX_SUPERBPE_WORDS, Settings
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.forms import Rule
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.core.tokens.vocabulary import check_vocabulary_size
 from bpe_explorer.core.training.constraints import Constraints
 from bpe_explorer.core.training.loop_setup import SpelledPieces, every_pair_forbidden, start_loop, why_stopped
 from bpe_explorer.core.training.record import MergeRecord
@@ -28,8 +28,7 @@ def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
     wanted = settings.vocabulary_size - tokenizer.size if settings.merges is None else settings.merges
     if wanted < 1:
         raise UserError(f"The tokenizer has {tokenizer.size:,} tokens already. Ask for a larger vocabulary.")
-    if len(tokenizer.vocabulary) + wanted > MAX_VOCABULARY_SIZE:
-        raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
+    check_vocabulary_size(len(tokenizer.vocabulary) + wanted)
     return wanted
 
 
@@ -47,7 +46,7 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
     wanted = more_wanted(tokenizer, settings)
     run = yield from run_whole(model_with_merges(tokenizer), pieces.pieces)
     spelled = SpelledPieces.at_step(run.replay, run.bounds, tokenizer.last_step)
-    record = MergeRecord(2 * wanted + _SPARE_STEPS)  # with room for the merges that do not count below
+    record = MergeRecord(2 * wanted + _SPARE_STEPS)  # with room for merges that add nothing
     limits = settings.limits
     if tokenizer.recipe and tokenizer.recipe.pre_tokenizer.word_pattern:  # SuperBPE keeps its own limit
         limits = replace(limits, max_words=MAX_SUPERBPE_WORDS)
@@ -55,34 +54,49 @@ def learn_more(tokenizer: Tokenizer, pieces: PieceCounts, settings: Settings) ->
         tokenizer, pieces, spelled, settings, record.most_steps, joinable=_joinable(tokenizer), limits=limits
     )
     steering = Steering(Constraints(banned=tokenizer.banned), loop, tokenizer, record)
-    first_new_id = len(tokenizer.vocabulary)
-    new_forms: list[bytes] = []
 
-    def form_of(token: int) -> bytes:
-        return tokenizer.form_of(token) if token < first_new_id else new_forms[token - first_new_id]
-
-    rules: dict[Rule, None] = {}  # a set that keeps its order
-    new_tokens: set[bytes] = set()
+    additions = _Additions(tokenizer)
     added = 0
-    while True:
+    while added < wanted:
         first_step = record.last_step + 1
         batch = min(_MERGES_BETWEEN_PAUSES, wanted - added)
         if not steering.run(min(record.last_step + batch, record.most_steps)):
-            if record.last_step == 0 and why_stopped(loop, settings) is StopReason.FORBIDDEN:
-                raise every_pair_forbidden(settings.limits)
-            return tuple(rules)
+            break
         for step in range(first_step, record.last_step + 1):
-            left, right = record.pair_at(step)
-            rule = Rule(form_of(left), form_of(right))
-            new_forms.append(rule.result)
-            # A new merge can make a token that no merge reached before, and which has merges already.
-            if not tokenizer.step_of(rule):
-                rules[rule] = None
-            # A merge may also be a second way to make an old token, and then the vocabulary does not grow.
-            if tokenizer.forms.id_of(rule.result) is None:
-                new_tokens.add(rule.result)
-        added = len(new_tokens) if settings.merges is None else len(rules)
+            additions.add(*record.pair_at(step))
+        added = len(additions.tokens) if settings.merges is None else len(additions.rules)
         yield Progress("Merging", added / wanted)
+
+    if record.last_step == 0 and why_stopped(loop, settings) is StopReason.FORBIDDEN:
+        raise every_pair_forbidden(settings.limits)
+    return tuple(additions.rules)
+
+
+class _Additions:
+    """Follows the loop's merges, and collects the rules and the tokens that the tokenizer lacks."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._made: list[bytes] = []  # the form that each of the loop's merges made
+        self.rules: dict[Rule, None] = {}  # a set that keeps its order
+        self.tokens: set[bytes] = set()  # by their forms
+
+    def add(self, left: int, right: int) -> None:
+        """Note the loop's next merge, which joins these two ids."""
+        rule = Rule(self._form_of(left), self._form_of(right))
+        self._made.append(rule.result)
+        # A new merge can make a token that no merge reached before, and which has merges already.
+        if not self._tokenizer.step_of(rule):
+            self.rules[rule] = None
+        # A merge may also be a second way to make an old token, and then the vocabulary does not grow.
+        if self._tokenizer.forms.id_of(rule.result) is None:
+            self.tokens.add(rule.result)
+
+    def _form_of(self, token: int) -> bytes:
+        first_new_id = len(self._tokenizer.vocabulary)
+        if token < first_new_id:
+            return self._tokenizer.form_of(token)
+        return self._made[token - first_new_id]
 
 
 def _joinable(tokenizer: Tokenizer) -> Flags:

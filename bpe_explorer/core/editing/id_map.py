@@ -24,7 +24,7 @@ def map_ids(old: Tokenizer, new: Tokenizer) -> Job[list[list[int]]]:
     same_tokens = _same_tokens(old, new)
     id_map = [[] if old_id == MISSING else [old_id] for old_id in same_tokens.tolist()]
     yield None
-    is_new = (same_tokens == MISSING) & (new.vocabulary.kinds != TokenKind.GAP)
+    is_new = (same_tokens == MISSING) & new.vocabulary.is_token
     if _has_word_markers(old) and _has_word_markers(new):
         # As a text, a token would be given the markers of a whole word.
         merged = np.flatnonzero(is_new & new.joinable)
@@ -64,7 +64,7 @@ def _same_tokens(old: Tokenizer, new: Tokenizer) -> Ints:
 
 def _is_reserved(tokenizer: Tokenizer) -> Flags:
     """Return which ids are tokens that merges do not join: special and unknown tokens, and fallback bytes."""
-    is_reserved: Flags = ~tokenizer.joinable & (tokenizer.vocabulary.kinds != TokenKind.GAP)
+    is_reserved: Flags = ~tokenizer.joinable & tokenizer.vocabulary.is_token
     return is_reserved
 
 
@@ -75,7 +75,7 @@ def _has_same_text(old: Tokenizer, new: Tokenizer, count: int) -> Flags:
     is_same = np.array([one == other for one, other in zip(first.tokens, second.tokens, strict=False)])
     is_same &= first.ends_word[:count] == second.ends_word[:count]
     is_same &= first.continues_word[:count] == second.continues_word[:count]
-    is_same &= (first.kinds[:count] != TokenKind.GAP) & (second.kinds[:count] != TokenKind.GAP)
+    is_same &= first.is_token[:count] & second.is_token[:count]
     return is_same
 
 
@@ -110,6 +110,7 @@ def _spelled_from_symbols(
 
 
 def _ids_by_piece(tokenizer: Tokenizer, replay: Replay, bounds: Ints) -> list[list[int]]:
+    """Return the ids that each replayed piece has after the last merge."""
     firsts, ids = replay.tokens_at(tokenizer.last_step)
     all_ids = ids.tolist()
     return [all_ids[first:stop] for first, stop in pairwise(np.searchsorted(firsts, bounds).tolist())]

@@ -4,7 +4,7 @@ Merges are named by rules. A rule is a pair of forms, and a form is a token's by
 rule can name tokens that the tokenizer does not have yet.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -19,7 +19,7 @@ from bpe_explorer.core.models.merge_list import NO_MERGES
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import quoted_form, quoted_rule
 from bpe_explorer.core.tokens.forms import WORD_END, Rule, token_for
-from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE, TokenKind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary, check_vocabulary_size
 
 _RULES_BETWEEN_PAUSES = 2000
 
@@ -89,31 +89,23 @@ class MergeEditor:
         first_steps = self.merges.first_steps(self._size)
         results: dict[tuple[int, int], int] = {}  # of the rules so far, by their pairs of ids
         made: set[int] = set()
-        for first in range(0, len(rules), _RULES_BETWEEN_PAUSES):
-            batch = rules[first : first + _RULES_BETWEEN_PAUSES]
-            found = self._ids_of((rule.left, rule.right, rule.result) for rule in batch).reshape(-1, 3)
-            for number, (rule, (left, right, result)) in enumerate(
-                zip(batch, found.tolist(), strict=True), first
-            ):
-                # An earlier rule of this same batch may have made any of the three.
-                left = self._new_ids.get(rule.left, left)
-                right = self._new_ids.get(rule.right, right)
-                result = self._new_ids.get(rule.result, result)
-                for form, token in ((rule.left, left), (rule.right, right)):
-                    if token in made:
-                        continue
-                    if why := self._why_not_a_token(form, token, first_steps, merges_before):
-                        raise RuleError(f"{quoted_rule(rule)} uses {quoted_form(form)}, which {why}.", number)
-                if not rule.is_within_a_word:
-                    raise RuleError(f"{quoted_rule(rule)} would join across the edge of a word.", number)
-                if (left, right) in results:
-                    raise RuleError(f"{quoted_rule(rule)} is given twice.", number)
-                if result == MISSING:
-                    result = self._add_token(rule.result, left, right)
-                results[left, right] = result
-                made.add(result)
-                self._banned.pop(rule, None)
-            yield None
+        for number, (rule, left, right, result) in enumerate(self._with_ids(rules)):
+            for form, token in ((rule.left, left), (rule.right, right)):
+                if token in made:
+                    continue
+                if why := self._why_not_a_token(form, token, first_steps, merges_before):
+                    raise RuleError(f"{quoted_rule(rule)} uses {quoted_form(form)}, which {why}.", number)
+            if not rule.is_within_a_word:
+                raise RuleError(f"{quoted_rule(rule)} would join across the edge of a word.", number)
+            if (left, right) in results:
+                raise RuleError(f"{quoted_rule(rule)} is given twice.", number)
+            if result == MISSING:
+                result = self._add_token(rule.result, left, right)
+            results[left, right] = result
+            made.add(result)
+            self._banned.pop(rule, None)
+            if number % _RULES_BETWEEN_PAUSES == 0:
+                yield None
         pairs = np.array(list(results), np.int32).reshape(-1, 2)
         others = self.merges.only(~self._rows_of(pairs))
         place = min(merges_before, len(others))
@@ -162,6 +154,18 @@ class MergeEditor:
         """The number of ids, with those of the new tokens."""
         return len(self._base.vocabulary) + len(self._new_ids)
 
+    def _with_ids(self, rules: Sequence[Rule]) -> Iterator[tuple[Rule, int, int, int]]:
+        """Yield each rule with the ids that its left token, its right token and its result have by then."""
+        for first in range(0, len(rules), _RULES_BETWEEN_PAUSES):
+            batch = rules[first : first + _RULES_BETWEEN_PAUSES]
+            found = self._ids_of((rule.left, rule.right, rule.result) for rule in batch).reshape(-1, 3)
+            for rule, (left, right, result) in zip(batch, found.tolist(), strict=True):
+                # An earlier rule of this same batch may have made any of the three.
+                left = self._new_ids.get(rule.left, left)
+                right = self._new_ids.get(rule.right, right)
+                result = self._new_ids.get(rule.result, result)
+                yield rule, left, right, result
+
     def _ids_of(self, rows: Iterable[Iterable[bytes]]) -> Ints:
         """Return the id of each form in these rows, old or new, or MISSING for one that is no token."""
         listed = list(chain.from_iterable(rows))
@@ -196,8 +200,7 @@ class MergeEditor:
     def _add_token(self, form: bytes, left: int, right: int) -> int:
         """Give a new token the next free id, and return that."""
         token = self._size
-        if token >= MAX_VOCABULARY_SIZE:
-            raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
+        check_vocabulary_size(token + 1)
         self._new_ids[form] = token
         self._new_pairs.append((left, right))
         return token

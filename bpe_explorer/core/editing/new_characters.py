@@ -72,6 +72,7 @@ def with_characters(tokenizer: Tokenizer, characters: str) -> Tokenizer:
     old_width = model.speller.ids.shape[-1]
     more_codes = max(0, int(codes.max()) + 1 - old_width)
     ids = np.pad(model.speller.ids, ((0, 0), (0, 0), (0, more_codes)), constant_values=MISSING)
+    # With byte fallback, a character's place in its word makes no difference, so two axes have length 1.
     ids[0, 0, codes] = first_id + np.arange(len(codes))
 
     unlisted = Packed.of([b""] * (first_id - len(model.lexicon.keys)))  # added tokens past the model's ids
@@ -88,7 +89,8 @@ def _have_tokens(tokenizer: Tokenizer, characters: list[str]) -> list[bool]:
     sought = Packed.of([character.encode() for character in characters])
     found = Lexicon(vocabulary.tokens.only(is_text)).find(*sought.spans) != MISSING
     found |= tokenizer.model.lexicon.find(*sought.spans) != MISSING  # such as ▁, whose text is a space
-    return [bool(is_found) for is_found in found]
+    has_token: list[bool] = found.tolist()
+    return has_token
 
 
 def _count_characters(counted: PieceCounts) -> Job[Ints]:

@@ -80,8 +80,7 @@ def pruning_order(tokenizer: Tokenizer, cut: CutCorpus, pinned: Collection[int] 
     tree = yield from merge_tree(tokenizer)
     stays = _must_stay(tokenizer, tree)
     stays[list(pinned)] = True
-    is_token = tokenizer.vocabulary.kinds != TokenKind.GAP
-    tokens, extra_costs = yield from _remove_leaves(tree, uses, may_go=is_token & ~stays)
+    tokens, extra_costs = yield from _remove_leaves(tree, uses, may_go=tokenizer.vocabulary.is_token & ~stays)
     costs = cut.added_tokens + int(uses.sum()) + bounds_of(extra_costs)
     return PruningOrder(tokenizer, np.array(tokens, np.int64), costs, frozenset(pinned))
 

@@ -31,21 +31,22 @@ def resume_point(
     if with_same_goal != settings:
         return None
     tokenizer = earlier.tokenizer
-    limits = [tokenizer.last_step, merges_wanted(settings, earlier.recipe.alphabet)]
+    # Each of these is a step after which the two trainings may differ.
+    sure_until = [tokenizer.last_step, merges_wanted(settings, earlier.recipe.alphabet)]
 
     # Nothing is certain from the first step at which either training forces a merge.
     earlier_forced_steps = (np.flatnonzero(earlier.forced) + 1).tolist()
     for step in [*constraints.forced.values(), *earlier_forced_steps]:
-        limits.append(step - 1)
+        sure_until.append(step - 1)
 
     # A pair that only one of them holds back counts, if only in a tie, as soon as both its tokens exist.
     differing_rules = earlier.constraints.held ^ constraints.held
     forms = Packed.of(list(chain.from_iterable(differing_rules)))
     pairs = tokenizer.forms.find(*forms.spans).reshape(-1, 2)
     pairs = pairs[(pairs != MISSING).all(axis=1)]
-    limits += tokenizer.first_steps[pairs].max(axis=1).tolist()
+    sure_until += tokenizer.first_steps[pairs].max(axis=1).tolist()
 
-    step = min(limits)
+    step = min(sure_until)
     if step == 0:
         return None
     return ResumePoint(earlier, step, SpelledPieces.at_step(replay, bounds, step))

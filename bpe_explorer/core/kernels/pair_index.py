@@ -24,12 +24,13 @@ else:
 # Pairs are known by their numbers. The first two numbers are not real pairs.
 NO_PAIR = cython.declare(cython.const[cython.int], 0)  # so that zeroed memory means "none"
 RARE = cython.declare(cython.const[cython.int], 1)  # stands for every forgotten pair
-FIRST_REAL_PAIR = 2
+FIRST_REAL_PAIR = cython.declare(cython.const[cython.int], 2)
 
 # The columns of `cells`. In a token's first cell, LINK is the pair that it forms with the next token.
 # In the last cell of a longer token, LINK is the way back to the first cell, which is negative.
+# If a piece's count is too large for a cell, WEIGHT is ~number, where `number` is its index in `weights`.
 LINK = cython.declare(cython.const[cython.int], 0)
-WEIGHT = cython.declare(cython.const[cython.int], 1)  # the piece's count, or ~(its number) if that is large
+WEIGHT = cython.declare(cython.const[cython.int], 1)  # how often the cell's piece occurs
 CELL_COLUMNS = 2
 LARGEST_WEIGHT = cython.declare(cython.const[cython.int], 0x7FFFFFFF)  # that a cell can hold
 
@@ -157,7 +158,7 @@ class PairIndex:
     def find(self, left: cython.int, right: cython.int) -> cython.int:
         """Return the pair of these two tokens, or NO_PAIR. It costs O(pairs of the newer token)."""
         newer: cython.int = max(left, right)
-        first: cython.int = RARE + 1
+        first: cython.int = FIRST_REAL_PAIR
         end: cython.int = self.pair_ends[self.base_tokens - 1]
         if newer >= self.base_tokens:
             first = self.pair_ends[newer - 1]
@@ -257,7 +258,10 @@ class PairIndex:
         self.cells[cell + to_last, LINK] = -to_last
 
     def _heir(self, parent: cython.int, side: cython.int, token: cython.int) -> cython.int:
-        """Return the pair that is like `parent`, but has the new token on this side. It is made if new."""
+        """Return the pair that is like `parent`, but has the new token on this `side`: LEFT or RIGHT.
+
+        That pair is made if it is new.
+        """
         if self.pairs[parent, HEIR + side] == NO_PAIR:
             heir: cython.int = self._new_pair(self.pairs[parent, LEFT], self.pairs[parent, RIGHT])
             self.pairs[heir, side] = token

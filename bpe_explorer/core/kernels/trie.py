@@ -44,15 +44,15 @@ class BestSplits:
     last_token: cython.int[::1]
     last_start: cython.longlong[::1]  # where that token starts, or UNREACHED
     frontier: cython.Py_ssize_t  # the furthest byte that a split reaches
-    single: cython.bint  # whether sums are rounded to 32 bits
+    single_precision: cython.bint  # whether sums are rounded to 32 bits
     rounded: cython.float[::1]  # to store a number here rounds it, even in interpreted code
 
-    def __init__(self, size: int, single: bool) -> None:
+    def __init__(self, size: int, single_precision: bool) -> None:
         self.scores = zeros(size + 1, np.float64)
         self.last_token = zeros(size + 1, np.int32)
         self.last_start = np.full(size + 1, UNREACHED, np.int64).data
         self.frontier = 0
-        self.single = single
+        self.single_precision = single_precision
         self.rounded = zeros(1, np.float32)
 
     @cython.cfunc
@@ -64,7 +64,7 @@ class BestSplits:
     ) -> cython.void:
         """Extend the best split at `start` by a token, and keep that if it is the best at `end`."""
         score: cython.double = self.scores[start] + token_score
-        if self.single:
+        if self.single_precision:
             self.rounded[0] = score
             score = self.rounded[0]
         if self.last_start[end] == UNREACHED or score > self.scores[end]:
@@ -80,7 +80,7 @@ class BestSplits:
     def keep_sums_small(self, at: cython.Py_ssize_t) -> cython.void:
         """Subtract the score at `at` from all scores from there on, if it is too large for 32 bits."""
         end: cython.Py_ssize_t
-        if self.single and not -LARGEST_SUM <= self.scores[at] <= LARGEST_SUM:
+        if self.single_precision and not -LARGEST_SUM <= self.scores[at] <= LARGEST_SUM:
             for end in range(self.frontier, at - 1, -1):
                 self.rounded[0] = self.scores[end] - self.scores[at]
                 self.scores[end] = self.rounded[0]
@@ -201,14 +201,14 @@ class Trie:
         data: cython.const[cython.uchar][::1],
         bounds: cython.const[cython.longlong][::1],
         prefix: bytes,
-        known: cython.const[cython.int][::1],
+        id_limits: cython.const[cython.int][::1],
         chosen: cython.int[::1],
     ) -> None:
         """Split each piece as WordPiece does: take the longest token that fits, and go on from its end.
 
         Each token goes to `chosen` at its first byte. Where none fits, UNKNOWN does, and the piece is left.
         A token that does not start its piece must have the `prefix`, such as ##. In piece i, only the ids
-        below `known[i]` count.
+        below `id_limits[i]` count.
         """
         unknown: cython.int = UNKNOWN  # Python's constants cannot be read without the GIL
         after_prefix: cython.int = ROOT
@@ -227,7 +227,7 @@ class Trie:
                         if node == EMPTY:
                             break
                         token: cython.int = self.tokens_plus_1[node] - 1
-                        if 0 <= token < known[piece]:
+                        if 0 <= token < id_limits[piece]:
                             chosen[at] = token
                             end = reach + 1
                     if end == at:
@@ -242,16 +242,16 @@ class Trie:
         scores: cython.const[cython.double][::1],
         unknown_score: cython.double,
         by_bytes: cython.bint,
-        single: cython.bint,
+        single_precision: cython.bint,
         chosen: cython.int[::1],
     ) -> None:
         """Split each piece as Unigram does: into the tokens whose `scores` have the highest sum.
 
         Each token goes to `chosen` at its first byte. A character that is no token can be taken as UNKNOWN.
-        With `single`, sums are rounded as SentencePiece rounds them, which decides near ties.
+        With `single_precision`, sums are rounded as SentencePiece rounds them, which decides near ties.
         """
         unknown: cython.int = UNKNOWN
-        best: BestSplits = BestSplits(len(data), single)
+        best: BestSplits = BestSplits(len(data), single_precision)
         piece: cython.Py_ssize_t
         reach: cython.Py_ssize_t
         with cython.nogil:

@@ -45,7 +45,7 @@ def join(word: Word, pair: Pair, token: int) -> Word:
 
 
 def count_pairs(words: dict[Word, int]) -> Counter[Pair]:
-    """Overlaps count: aaa holds a+a twice. Pairs come out in the order they are first seen."""
+    """Return each pair's count, in the order that they are first seen. In aaa, a + a counts twice."""
     counts: Counter[Pair] = Counter()
     for word, occurrences in words.items():
         for pair in pairwise(word):
@@ -78,9 +78,8 @@ def learn_merges(
             left, right = max(sorted(leaders), key=lambda pair: (spellings[pair[0]], spellings[pair[1]]))
         words = {join(word, (left, right), len(spellings)): count for word, count in words.items()}
         spellings.append(spellings[left] + spellings[right])
-        yield LearnedMerge(
-            (left, right), best, len(leaders) > 1, sum(len(word) * n for word, n in words.items())
-        )
+        corpus_tokens = sum(len(word) * count for word, count in words.items())
+        yield LearnedMerge((left, right), best, tied=len(leaders) > 1, corpus_tokens=corpus_tokens)
 
 
 def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
@@ -91,14 +90,25 @@ def encode(word: Word, merges: Sequence[Pair], alphabet_size: int) -> Word:
 
 
 def encode_by_priority(word: Word, merges: dict[Pair, tuple[int, int]]) -> Word:
-    """Encode by a file's list, which gives each pair a priority and a result: join the best, leftmost."""
-    while ready := [(merges[pair][0], at) for at, pair in enumerate(pairwise(word)) if pair in merges]:
-        at = min(ready)[1]
-        word = (*word[:at], merges[word[at], word[at + 1]][1], *word[at + 2 :])
-    return word
+    """Encode by a file's list, which gives each pair a priority and a result.
+
+    The pair with the lowest priority is joined first, and of several the leftmost.
+    """
+    while True:
+        ready = []  # the priority and the place of each pair that has a merge
+        for at, pair in enumerate(pairwise(word)):
+            if pair in merges:
+                priority, _ = merges[pair]
+                ready.append((priority, at))
+        if not ready:
+            return word
+        _, at = min(ready)
+        _, token = merges[word[at], word[at + 1]]
+        word = (*word[:at], token, *word[at + 2 :])
 
 
 def vocabulary(alphabet: Sequence[bytes], merges: Sequence[Pair]) -> list[bytes]:
+    """Return what each id stands for: first the alphabet, and then the token of each merge."""
     spellings = list(alphabet)
     for left, right in merges:
         spellings.append(spellings[left] + spellings[right])

@@ -19,6 +19,7 @@ class ChosenMerge(NamedTuple):
 
 
 def cost_of(parallel: Words) -> int:
+    """Return the number of tokens in a language's parallel text."""
     return sum(len(word) * occurrences for word, occurrences in parallel.items())
 
 

@@ -94,9 +94,9 @@ def label(token: Token, limit: int | None = 40) -> str:
     return token.marked(visible(token.data, limit))
 
 
-def form_label(form: bytes, limit: int | None = 40) -> str:
+def form_label(form: bytes) -> str:
     """Return the label of a token that is given by its form: its bytes and markers, with no id."""
-    return label(token_for(form), limit)
+    return label(token_for(form))
 
 
 def quoted_form(form: bytes) -> str:

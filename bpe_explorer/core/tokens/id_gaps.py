@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bpe_explorer.core.tokens.vocabulary import TokenKind, Vocabulary
+from bpe_explorer.core.tokens.vocabulary import Vocabulary
 
 
 def remark_on_gaps(vocabulary: Vocabulary) -> str | None:
     """Say how many rows an embedding table needs, or return None if that is the number of tokens."""
-    ids = np.flatnonzero(vocabulary.kinds != TokenKind.GAP)
+    ids = np.flatnonzero(vocabulary.is_token)
     highest_id = int(ids.max(initial=-1))
     if highest_id < len(ids):
         return None

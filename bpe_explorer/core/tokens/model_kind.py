@@ -34,9 +34,7 @@ class ModelKind:
     unknown_name: str = "<unk>"
     units_without_unknown: tuple[Units, ...] = (Units.BYTES, Units.BYTE_FALLBACK)
     required_characters: str = ""  # they are in the alphabet even if the corpus lacks them
-    marks_inner_symbols: bool = (
-        False  # each symbol is there twice: `a` starts a word, and `##a` is inside one
-    )
+    marks_inner_symbols: bool = False  # it has each symbol twice: `a` starts a word, `##a` is inside one
 
     @property
     def merges_most_frequent_pair(self) -> bool:

@@ -84,15 +84,21 @@ class Vocabulary:
         continues_word = bool(self.continues_word[token])
         return Token(int(token), self.tokens[token], ends_word, continues_word)
 
+    @property
+    def is_token(self) -> Flags:
+        """For each id, whether it has a token, and so is no gap."""
+        is_token: Flags = self.kinds != TokenKind.GAP
+        return is_token
+
     def has_token(self, number: int) -> bool:
         """Return whether this number is the id of a token, and neither a gap nor out of range."""
         return 0 <= number < len(self) and bool(self.kinds[number] != TokenKind.GAP)
 
-    def is_mergeable(self, ids: Ints) -> Flags:
+    def is_plain_text(self, ids: Ints) -> Flags:
         """Return which of these ids are tokens of plain text, rather than signals or stand-ins."""
         kinds = self.kinds[ids]
-        mergeable: Flags = (kinds == TokenKind.ORDINARY) | (kinds == TokenKind.ADDED)
-        return mergeable
+        is_plain: Flags = (kinds == TokenKind.ORDINARY) | (kinds == TokenKind.ADDED)
+        return is_plain
 
     def with_appended(self, texts: Packed, kind: TokenKind) -> "Vocabulary":
         """Return this vocabulary with more tokens after its last id. Each has its own text as its name."""
@@ -141,6 +147,12 @@ class Vocabulary:
         part_ends = bounds[parts + 1]
         concatenate(data.data, part_starts.data, part_ends.data, data[old_size:].data)
         return Vocabulary(Packed(data, bounds), kinds, ends_word, continues_word)
+
+
+def check_vocabulary_size(size: int) -> None:
+    """Refuse a change that would give a vocabulary this many ids, if that is too many."""
+    if size > MAX_VOCABULARY_SIZE:
+        raise UserError(f"A vocabulary may have up to {MAX_VOCABULARY_SIZE:,} tokens.")
 
 
 def _check_merges(merges: NDArray[np.int32], kinds: NDArray[np.uint8]) -> None:

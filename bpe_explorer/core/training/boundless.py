@@ -38,7 +38,7 @@ def train_boundless(pieces: PieceCounts, settings: Settings) -> Job[Training]:
     inner = yield from train_bpe(pieces, settings)
     goal = merges_wanted(settings, inner.recipe.alphabet)
     least_count = settings.min_count
-    if 0 < goal == inner.tokenizer.last_step:
+    if goal > 0 and inner.tokenizer.last_step == goal:
         # A supermerge that is no more frequent than the last merge would come after it, and so too late.
         least_count = int(inner.counts[-1]) + 1
     outer = yield from _supermerges(

@@ -69,67 +69,102 @@ def train_bpe(
     If the pieces come with their languages, the training is parity-aware, and cannot `resume`.
     """
     if resume:
-        alphabet = resume.training.recipe.alphabet
+        trainer = _BpeTrainer(pieces, settings, constraints, resume.training.recipe.alphabet)
+        trainer.take_over(resume)
         spelled = resume.spelled
     else:
         alphabet = yield from alphabet_for(pieces.pieces, settings.model, settings.units, settings.specials)
+        trainer = _BpeTrainer(pieces, settings, constraints, alphabet)
         spelled = SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller)
-    recipe = Recipe(settings.pre_tokenizer, alphabet)
-    goal = max([merges_wanted(settings, alphabet), *constraints.forced.values()])
-    record = MergeRecord(goal)
-    parity = ParityRecorder(pieces.languages, goal) if pieces.languages else None
-    if resume:
-        earlier = resume.training
-        record.take_over(resume.step, earlier.tokenizer.merges, earlier.counts, earlier.tied, earlier.totals)
 
-    def training_so_far(stop: StopReason) -> Training:
-        tokenizer = replace(build_bpe(recipe, record.pairs), banned=constraints.banned)
-        cut = CutCorpus.of(pieces)
+    stop = yield from trainer.merge(spelled, is_watched)
+    is_first_training = not resume and not constraints.banned
+    if stop is StopReason.FORBIDDEN and trainer.record.last_step == 0 and is_first_training:
+        raise every_pair_forbidden(settings.limits)
+    return trainer.training_so_far(stop)
+
+
+class _BpeTrainer:
+    """One training while it runs. `record` has its merges so far."""
+
+    def __init__(
+        self, pieces: PieceCounts, settings: Settings, constraints: Constraints, alphabet: Alphabet
+    ) -> None:
+        self._pieces = pieces
+        self._settings = settings
+        self._constraints = constraints
+        self._recipe = Recipe(settings.pre_tokenizer, alphabet)
+        self._goal = max([merges_wanted(settings, alphabet), *constraints.forced.values()])  # in merges
+        self._parity = ParityRecorder(pieces.languages, self._goal) if pieces.languages else None
+        self._first_stage_steps: int | None = None
+        self.record = MergeRecord(self._goal)
+
+    def take_over(self, resume: ResumePoint) -> None:
+        """Start from the first steps of an earlier training."""
+        earlier = resume.training
+        merges = earlier.tokenizer.merges
+        self.record.take_over(resume.step, merges, earlier.counts, earlier.tied, earlier.totals)
+        self._first_stage_steps = earlier.first_stage_steps
+
+    def merge(self, spelled: SpelledPieces, is_watched: bool) -> Job[StopReason]:
+        """Make merges until the goal is reached or none can be made, and return why it stopped.
+
+        `spelled` has the pieces as the merges so far leave them. The loop holds most of the memory, and
+        is freed when this returns.
+        """
+        record = self.record
+        start = build_bpe(self._recipe, record.pairs)
+        loop = yield from self._start_loop(start, spelled)
+        record.set_last_total(loop.total)
+        steering = Steering(self._constraints, loop, start, record)
+
+        report_due = 0.0
+        while record.last_step < self._goal and steering.run(self._goal):
+            now = time.monotonic()
+            if now < report_due:
+                yield None
+                continue
+            partial = self.training_so_far(StopReason.CANCELLED) if is_watched else None
+            report_due = now + max(_REPORT_SECONDS, _WORK_PER_REPORT * (time.monotonic() - now))
+            yield Progress("Merging", record.last_step / self._goal, partial)
+
+        if record.last_step == self._goal:
+            return StopReason.GOAL
+        return why_stopped(loop, self._settings)
+
+    def training_so_far(self, stop: StopReason) -> Training:
+        tokenizer = build_bpe(self._recipe, self.record.pairs)
         return Training(
-            tokenizer,
-            cut,
-            record.counts,
-            record.totals,
-            settings,
-            record.tied,
-            stop,
-            constraints,
-            first_stage_steps=resume.training.first_stage_steps if resume else None,
-            parity=parity.record if parity else None,
+            replace(tokenizer, banned=self._constraints.banned),
+            CutCorpus.of(self._pieces),
+            counts=self.record.counts,
+            totals=self.record.totals,
+            settings=self._settings,
+            tied=self.record.tied,
+            stop=stop,
+            constraints=self._constraints,
+            first_stage_steps=self._first_stage_steps,
+            parity=self._parity.record if self._parity else None,
         )
 
-    start = build_bpe(recipe, record.pairs)
-    loop: MergeLoop | ParityLoop
-    if parity:
-        loop = yield from start_parity_loop(start, alphabet.speller, pieces.languages, settings, parity)
-    else:
-        floor = 1  # a forced merge may be of any pair, so none may be forgotten
-        if not constraints.forced:
-            size = len(alphabet) + goal
-            least = least_winning_count(
-                pieces, start, alphabet.speller, size, constraints.banned, settings.limits
-            )
-            floor = max(settings.min_count, least)
-        loop = yield from start_loop(start, pieces, spelled, settings, goal - record.last_step, floor=floor)
-    record.set_last_total(loop.total)
+    def _start_loop(self, start: Tokenizer, spelled: SpelledPieces) -> Job[MergeLoop | ParityLoop]:
+        """Return the job that counts the pairs, and gives a loop that goes on from the tokenizer `start`."""
+        if self._parity:
+            speller = self._recipe.alphabet.speller
+            return start_parity_loop(start, speller, self._pieces.languages, self._settings, self._parity)
+        merges_left = self._goal - self.record.last_step
+        return start_loop(start, self._pieces, spelled, self._settings, merges_left, floor=self._floor(start))
 
-    steering = Steering(constraints, loop, start, record)
-    report_due = 0.0
-    while record.last_step < goal and steering.run(goal):
-        now = time.monotonic()
-        if now < report_due:
-            yield None
-            continue
-        partial = training_so_far(StopReason.CANCELLED) if is_watched else None
-        report_due = now + max(_REPORT_SECONDS, _WORK_PER_REPORT * (time.monotonic() - now))
-        yield Progress("Merging", record.last_step / goal, partial)
-
-    stop = StopReason.GOAL if record.last_step == goal else why_stopped(loop, settings)
-    is_first_training = not resume and not constraints.banned
-    if stop is StopReason.FORBIDDEN and record.last_step == 0 and is_first_training:
-        raise every_pair_forbidden(settings.limits)
-    del loop, steering  # they hold most of the memory
-    return training_so_far(stop)
+    def _floor(self, start: Tokenizer) -> int:
+        """Return the count below which the loop may forget a pair, as that pair will never be merged."""
+        if self._constraints.forced:  # A forced merge may be of any pair.
+            return 1
+        alphabet = self._recipe.alphabet
+        size = len(alphabet) + self._goal
+        least = least_winning_count(
+            self._pieces, start, alphabet.speller, size, self._constraints.banned, self._settings.limits
+        )
+        return max(self._settings.min_count, least)
 
 
 def build_bpe(recipe: Recipe, pairs: NDArray[np.int32]) -> Tokenizer:

@@ -88,7 +88,7 @@ def measure_corpus(tokenizer: Tokenizer, cut: CutCorpus) -> Job[CorpusStats]:
     return CorpusStats(tokenizer, cut, counts=fired[1:], totals=symbols - np.cumsum(closed))
 
 
-def count_words(model: Model, prepared: Pieces, counter: PieceCounter, weight: int = 1) -> Job[None]:
+def add_word_counts(model: Model, prepared: Pieces, counter: PieceCounter, weight: int = 1) -> Job[None]:
     """Add the `words_of` a text to the counter, each `weight` times."""
     starts, ends = words_of(model, prepared)
     for first in range(0, len(starts), STRIDE):

@@ -54,10 +54,7 @@ class SpelledPieces:
 
     @classmethod
     def at_step(cls, replay: Replay, bounds: Ints, step: int) -> "SpelledPieces":
-        """Return replayed pieces as they are after `step` merges.
-
-        `bounds` says where each one's symbols are.
-        """
+        """Return the pieces as they are after `step` merges. `bounds` marks them off in the replay."""
 
         def parts() -> Iterator[tuple[Ints, Ints]]:
             for first, stop in strides(bounds):
@@ -126,34 +123,40 @@ def start_loop(
     spellings = _tie_spellings(start)
     bytes_merged_so_far = int(spellings.lengths[start.first_steps > 0].sum())
     compares_spellings = settings.ties is Ties.LEXICOGRAPHIC
-    prefers_first_seen = settings.ties is Ties.FIRST_SEEN
     loop = MergeLoop(
-        spelled.most_tokens,
-        view(pieces.counts, np.int64),
-        PairQueue(compares_spellings, spellings.data, spellings.bounds),
-        prefers_first_seen,
-        settings.min_count,
-        floor or settings.min_count,
-        most_merges,
-        MAX_MERGED_BYTES - bytes_merged_so_far,
+        symbol_count=spelled.most_tokens,
+        weights=view(pieces.counts, np.int64),
+        queue=PairQueue(compares_spellings, spellings.data, spellings.bounds),
+        by_place=settings.ties is Ties.FIRST_SEEN,
+        min_count=settings.min_count,
+        floor=floor or settings.min_count,
+        max_merges=most_merges,
+        room=MAX_MERGED_BYTES - bytes_merged_so_far,
     )
     if limits is None:
         limits = settings.limits
     if limits:
         loop.set_limits(limits.compiled_check(start.vocabulary.tokens, most_merges))
-    may_join = view(start.joinable if joinable is None else joinable, np.uint8)
+    if joinable is None:
+        joinable = start.joinable
+    yield from _count_pairs(loop, spelled, len(pieces.counts), joinable)
+    return loop
+
+
+def _count_pairs(loop: MergeLoop, spelled: SpelledPieces, piece_count: int, joinable: Flags) -> Job[None]:
+    """Give all the pieces to a new loop, and have it list the places of each pair."""
+    may_join = view(joinable, np.uint8)
     between_pauses = 4 * STRIDE
     pieces_done = 0
     for ids, bounds in spelled.parts:
         # One piece can be a whole corpus, so a part may go into the loop a little at a time.
         for first in range(0, max(1, len(ids)), between_pauses):
-            yield Progress("Counting pairs", pieces_done / len(pieces.counts))
+            yield Progress("Counting pairs", pieces_done / piece_count)
             stop = min(len(ids), first + between_pauses)
             loop.add_pieces(view(ids, np.int32), view(bounds, np.int64), may_join, first, stop)
         pieces_done += len(bounds) - 1
     while not loop.start(between_pauses):
         yield None
-    return loop
 
 
 def why_stopped(loop: EndedLoop, settings: Settings) -> StopReason:
@@ -190,7 +193,9 @@ def count_symbols(pieces: PieceCounts, alphabet: Alphabet) -> Job[Ints]:
 
 def tie_spelling(data: bytes, ends_word: bool) -> bytes:
     """Return the text of a token that the lexicographic tie rule compares. subword-nmt spells out `</w>`."""
-    return data + END_OF_WORD.encode() if ends_word else data
+    if ends_word:
+        return data + END_OF_WORD.encode()
+    return data
 
 
 def _tie_spellings(tokenizer: Tokenizer) -> Packed:

@@ -22,7 +22,7 @@ from bpe_explorer.core.training.record import COLUMNS, COUNT, LEFT, RIGHT, TIED,
 
 
 class ParityLoop:
-    """It is driven just like a `MergeLoop`, and has one for each language's corpus and each parallel text.
+    """Takes the place of a `MergeLoop`, and has one for each language's corpus and each parallel text.
 
     All of them make every merge, so their tokens have the same ids. The counts and totals that it records
     are those of all the corpora together.

@@ -91,7 +91,9 @@ class Training(CorpusStats):
             made += f" ({self.tokenizer.model.merges.crosses.sum():,} super)"
         if self.first_stage_steps is not None:
             made += f" ({self.tokenizer.last_step - self.first_stage_steps:,} in the second stage)"
-        often = times(self.settings.min_count) + (" in one language" if self.parity else "")
+        often = times(self.settings.min_count)
+        if self.parity:
+            often += " in one language"
         match self.stop:
             case StopReason.GOAL:
                 return f"Learned {made}, for a vocabulary of {self.tokenizer.size:,} tokens."

@@ -12,7 +12,7 @@ import numpy as np
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE
 from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.base.packed import Ints, Packed, bounds_of
+from bpe_explorer.core.base.packed import Ints, Packed, sums_between
 from bpe_explorer.core.kernels.buffers import view
 from bpe_explorer.core.kernels.merge_loop import MARKS, MergeLoop
 from bpe_explorer.core.tokenizer import Tokenizer
@@ -111,5 +111,4 @@ class Steering:
 def _marks(forms: Packed) -> Ints:
     """Return each form's mark. It is a sum over the bytes, so a new token's is the sum of its two parts'."""
     mark_of_byte = np.arange(1, 257) ** 3 * _MARK_MULTIPLIER % MARKS
-    running_sums = bounds_of(mark_of_byte[forms.data])
-    return np.diff(running_sums[forms.bounds]) % MARKS
+    return sums_between(mark_of_byte[forms.data], forms.bounds) % MARKS

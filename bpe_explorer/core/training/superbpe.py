@@ -90,6 +90,7 @@ def _sections_of(phrases: PieceCounts, model: Model) -> Job[PieceCounts]:
 
 
 def _encoded(phrases: Packed, tokenizer: Tokenizer) -> Job[SpelledPieces]:
+    """Return the phrases in this tokenizer's tokens, from which the second stage starts."""
     parts = []
     for first, stop in strides(phrases.bounds):
         yield Progress("Encoding phrases", first / len(phrases))

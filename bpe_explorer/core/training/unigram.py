@@ -144,9 +144,8 @@ class _Fitting:
             part_count = np.bincount(candidate_of_part)
             new_total = total + own_uses * (part_count - 1)
             log_part_uses = np.log(uses[parts] + own_uses[candidate_of_part])
-            log_chance_without = np.bincount(candidate_of_part, log_part_uses) - part_count * np.log(
-                new_total
-            )
+            sum_of_logs = np.bincount(candidate_of_part, log_part_uses)
+            log_chance_without = sum_of_logs - part_count * np.log(new_total)
             losses[first:stop] = own_uses * (np.log(own_uses / total) - log_chance_without)
             yield None
         return losses

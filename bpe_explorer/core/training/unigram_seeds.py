@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import STRIDE, Job, Progress
-from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated, owners_of
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.kernels.buffers import spans_view
 from bpe_explorer.core.kernels.characters import INSIDE, Reader
@@ -75,11 +76,16 @@ def seeds_of(pieces: PieceCounts, alphabet: Alphabet, min_count: int, most: int)
         length += 1
 
     singles = len(worth_by_length[0])
-    worth = concatenated(worth_by_length)
-    best_first = singles + np.argsort(-worth[singles:], kind="stable")
-    useful = np.count_nonzero(worth[singles:])
-    kept = np.append(np.arange(singles), best_first[: min(most, useful)])
-    return Seeds(Packed.joined(strings_by_length).take(kept), singles, worth[kept])
+    return _best_seeds(Seeds(Packed.joined(strings_by_length), singles, concatenated(worth_by_length)), most)
+
+
+def _best_seeds(seeds: Seeds, most: int) -> Seeds:
+    """Keep the single symbols, and the `most` best of the longer strings that are worth anything."""
+    longer_worth = seeds.worth[seeds.singles :]
+    best_first = seeds.singles + np.argsort(-longer_worth, kind="stable")
+    useful = np.count_nonzero(longer_worth)
+    kept = np.append(np.arange(seeds.singles), best_first[: min(most, useful)])
+    return Seeds(seeds.tokens.take(kept), seeds.singles, seeds.worth[kept])
 
 
 def _count_strings(
@@ -102,14 +108,15 @@ def _symbols_of(pieces: PieceCounts, by_bytes: bool) -> _Symbols:
     texts = pieces.pieces
     flags = np.zeros(len(texts.data), np.uint8)  # for each byte
     flags_by_code = np.zeros(sys.maxunicode + 1, np.uint8)
-    Reader(*spans_view(*texts.spans), False).classify(flags_by_code.data, _flag_if_stray, flags.data)
-    opens_character = flags & INSIDE == 0
+    reader = Reader(*spans_view(*texts.spans), by_bytes=False)
+    reader.classify(flags_by_code.data, _flag_if_stray, flags.data)
+    opens_character = (flags & INSIDE) == 0
     starts = np.arange(len(flags)) if by_bytes else np.flatnonzero(opens_character)
-    piece_of_symbol = np.searchsorted(texts.bounds, starts, "right") - 1
+    piece_of_symbol = owners_of(starts, texts.bounds)
     may_go_on = piece_of_symbol[1:] == piece_of_symbol[:-1]
     if not by_bytes:
         # A stray byte is outside every alphabet of characters, so no longer string may hold one.
-        is_stray = flags[starts] & _STRAY != 0
+        is_stray = (flags[starts] & _STRAY) != 0
         may_go_on &= ~is_stray[:-1] & ~is_stray[1:]
     return _Symbols(
         edges=np.append(starts, len(flags)),
@@ -121,4 +128,4 @@ def _symbols_of(pieces: PieceCounts, by_bytes: bool) -> _Symbols:
 
 def _flag_if_stray(code: int) -> int:
     """Return the flag if this code is one of the surrogates that stand for invalid bytes, or else 0."""
-    return _STRAY if 0xDC80 <= code <= 0xDCFF else 0
+    return _STRAY if utf8.FIRST_STRAY_CODE <= code <= utf8.LAST_STRAY_CODE else 0

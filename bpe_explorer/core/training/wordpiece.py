@@ -40,38 +40,8 @@ def train_wordpiece(pieces: PieceCounts, settings: Settings) -> Job[Training]:
     """Learn WordPiece's merges from a corpus's distinct pieces and their counts."""
     alphabet = yield from alphabet_for(pieces.pieces, settings.model, settings.units, settings.specials)
     recipe = Recipe(settings.pre_tokenizer, alphabet)
-    goal = merges_wanted(settings, alphabet)
-    record = MergeRecord(goal)
-    spelled = SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller)
-    loop = yield from start_loop(build_bpe(recipe, record.pairs), pieces, spelled, settings, goal)
-    symbol_counts = yield from count_symbols(pieces, alphabet)
-    token_counts = np.pad(symbol_counts, (0, goal))
-    part_counts = np.zeros((goal, 2), np.int64)
-    scores = _Scores(loop, token_counts, settings.min_count)
-
-    left = right = 0
-    effort = 0
-    while record.last_step < goal and loop.room > 0:
-        effort += _EFFORT_OF_A_MERGE + scores.update_after(left, right)
-        best_pair = scores.queue.best()
-        if not best_pair:
-            break
-        total_before = loop.total
-        loop.merge(best_pair, record.next_row())
-        record.last_step += 1
-        record.set_last_tied(scores.queue.is_tied())
-        left, right = record.pair_at(record.last_step)
-        part_counts[record.last_step - 1] = token_counts[left], token_counts[right]
-        joins = total_before - loop.total
-        token_counts[len(alphabet) + record.last_step - 1] = joins
-        token_counts[left] -= joins
-        token_counts[right] -= joins
-        if effort > STRIDE:
-            effort = 0
-            yield Progress("Merging", record.last_step / goal)
-
-    stop = StopReason.GOAL if record.last_step == goal else why_stopped(loop, settings)
-    del loop, scores  # they hold most of the memory
+    record = MergeRecord(merges_wanted(settings, alphabet))
+    part_counts, stop = yield from _merge_by_score(pieces, recipe, settings, record)
     tokenizer = build_wordpiece(recipe, record.pairs)
     # WordPiece encodes by longest match, so the corpus's totals are not those that the loop counted.
     history = yield from tokenizer.model.history(pieces)
@@ -83,8 +53,48 @@ def train_wordpiece(pieces: PieceCounts, settings: Settings) -> Job[Training]:
         settings=settings,
         tied=record.tied,
         stop=stop,
-        part_counts=part_counts[: record.last_step],
+        part_counts=part_counts,
     )
+
+
+def _merge_by_score(
+    pieces: PieceCounts, recipe: Recipe, settings: Settings, record: MergeRecord
+) -> Job[tuple[Ints, StopReason]]:
+    """Fill the record with merges. Return how often each one's two tokens occurred, and why it stopped."""
+    alphabet = recipe.alphabet
+    goal = record.most_steps
+    spelled = SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller)
+    loop = yield from start_loop(build_bpe(recipe, record.pairs), pieces, spelled, settings, goal)
+    symbol_counts = yield from count_symbols(pieces, alphabet)
+    token_counts = np.pad(symbol_counts, (0, goal))
+    part_counts = np.zeros((goal, 2), np.int64)
+    scores = _Scores(loop, token_counts, settings.min_count)
+
+    left = right = 0  # Before the first merge every pair is new, so any two tokens will do.
+    effort = 0
+    while record.last_step < goal and loop.room > 0:
+        effort += _EFFORT_OF_A_MERGE + scores.update_after(left, right)
+        best_pair = scores.queue.best()
+        if not best_pair:
+            break
+        total_before = loop.total
+        loop.merge(best_pair, record.next_row())
+        record.last_step += 1
+        record.set_last_tied(scores.queue.is_tied())
+
+        left, right = record.pair_at(record.last_step)
+        new_token = len(alphabet) + record.last_step - 1
+        joins = total_before - loop.total
+        part_counts[record.last_step - 1] = token_counts[left], token_counts[right]
+        token_counts[new_token] = joins
+        token_counts[left] -= joins
+        token_counts[right] -= joins
+        if effort > STRIDE:
+            effort = 0
+            yield Progress("Merging", record.last_step / goal)
+
+    stop = StopReason.GOAL if record.last_step == goal else why_stopped(loop, settings)
+    return part_counts[: record.last_step], stop
 
 
 def build_wordpiece(recipe: Recipe, pairs: NDArray[np.int32]) -> Tokenizer:

@@ -40,10 +40,11 @@ def wanted_tokens(
         with_roles += model_specific_tokens(settings.given).values()
     entries = with_roles + _entries_without_roles(source, row, settings, list(in_sentencepiece))
     entries = [entry for entry in entries if content_of(entry)]
-    # If a token is given twice with other options, the later has its way. Plain text differs from any object.
+    # If a token is given twice with other options, the later counts. But an exact repeat of an earlier entry
+    # is passed over, and plain text is never a repeat of an object.
     distinct = dict.fromkeys((_special(entry), isinstance(entry, str)) for entry in entries)
     already_listed = set(tokens)
-    for token, _ in distinct:
+    for token, _is_plain_text in distinct:
         if token.content not in already_listed:
             tokens[token.content] = token
     for entry in with_roles:

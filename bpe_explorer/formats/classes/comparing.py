@@ -9,7 +9,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats.hugging_face.assembly import Contents, pipeline_of
 from bpe_explorer.formats.hugging_face.templates import template_of
 
-# This has something for each thing in which two classes differ.
+# Wherever the pipelines of two classes differ, some part of this text shows it.
 _AWKWARD_TEXT = (
     "The  ``Café''   cafe\u0301's ﬁ½ 12345  6 東京 विद्या!?\tI'LL\n\n  x\r\n\u200b\xa0a.b/c\n camelCase (y)  "
 )
@@ -35,7 +35,8 @@ def gives_same_ids(tokenizer: Tokenizer, other: Contents) -> Job[bool]:
     if has_same_stages and set(tokenizer.pipeline.added) == set(other.added):
         return True
 
-    twin = replace(tokenizer, pipeline=pipeline_of(other.sections, other.added)[0])
+    other_pipeline, _by_bytes = pipeline_of(other.sections, other.added)
+    twin = replace(tokenizer, pipeline=other_pipeline)
     tried = [token.content for token in other.added[:_TOKENS_TRIED] + other.added[-_TOKENS_TRIED:]]
     among_tokens = " a" + "".join(f"{content}a {content} a" for content in tried)
     for text in (_AWKWARD_TEXT, among_tokens):

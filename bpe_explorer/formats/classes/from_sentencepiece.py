@@ -17,7 +17,7 @@ from bpe_explorer.formats.hugging_face.assembly import Contents
 from bpe_explorer.formats.hugging_face.listing import ModelListing
 from bpe_explorer.formats.json_fields import Json
 from bpe_explorer.formats.sentencepiece import SentencePieceFile
-from bpe_explorer.formats.token_ids import checked_ids, in_id_order, with_texts
+from bpe_explorer.formats.token_ids import check_token_count, in_id_order, with_texts
 
 _LONGEST_TOKEN = 2048  # in bytes; every way to cut a token in two is looked up
 _TOKENS_IN_A_BATCH = 2000
@@ -26,7 +26,7 @@ _TOKENS_IN_A_BATCH = 2000
 def contents_for_class(file: SentencePieceFile, row: ClassRow, settings: ClassSettings) -> Contents:
     """Return the tokens under the class's ids, as the class's kind of model, whichever the file has."""
     tokens = row.renumber(settings, list(zip(file.tokens.names, file.tokens.scores.tolist(), strict=True)))
-    checked_ids([len(tokens)])
+    check_token_count(len(tokens))
     names, kinds = in_id_order(Packed.of([name for name, _ in tokens]), np.arange(len(tokens)))
     if row.model["type"] == "BPE":
         # Transformers pays no heed to the scores here. The token with the lower id is made first.

@@ -46,11 +46,15 @@ def _sections(normalizers: list[Json], cuts: list[Json], decoders: list[Json]) -
 
 
 def _metaspace(scheme: str, cuts: bool = True) -> Json:
-    """`scheme` says where a ▁ is put in front: "always", "never", or only before the "first" piece."""
+    """Return the component that writes each space as ▁.
+
+    `scheme` says where a ▁ is put in front: "always", "never", or only before the "first" piece.
+    """
     return {"type": "Metaspace", "replacement": SPACE_MARKER, "prepend_scheme": scheme, "split": cuts}
 
 
 def _marked_words(normalizers: list[Json], cuts: list[Json], scheme: str = "always") -> Json:
+    """Return the sections that run these normalisers and cuts, and then cut before each ▁."""
     return _sections(normalizers, [*cuts, _metaspace(scheme)], [_metaspace(scheme)])
 
 
@@ -76,7 +80,8 @@ def mbart50(settings: ClassSettings, character_map: list[Json]) -> Json:
 
 
 def nllb(settings: ClassSettings, character_map: list[Json]) -> Json:
-    return _marked_words([*character_map, _ONE_SPACE] if character_map else [], [])
+    normalizers = [*character_map, _ONE_SPACE] if character_map else []
+    return _marked_words(normalizers, [])
 
 
 def xglm(settings: ClassSettings, character_map: list[Json]) -> Json:
@@ -123,7 +128,7 @@ def deberta_v2(settings: ClassSettings, character_map: list[Json]) -> Json:
 
 
 def _llama_adds_space(settings: ClassSettings) -> bool:
-    """Unlike other classes, Llama's takes a null for true."""
+    """Return whether a space is put before the text. Unlike other classes, Llama's takes a null for true."""
     return settings.values.get("add_prefix_space") is None or settings.flag("add_prefix_space")
 
 
@@ -166,6 +171,7 @@ def like_sentencepiece(settings: ClassSettings, character_map: list[Json], spaci
 
 
 def _bytes(settings: ClassSettings, normalizers: list[Json], cuts: list[Json], like_gpt2: bool) -> Json:
+    """Return the sections that run these, and then spell bytes. `like_gpt2` adds GPT-2's own cut."""
     spelling = byte_level(use_regex=like_gpt2, add_prefix_space=settings.flag("add_prefix_space"))
     return _sections(normalizers, [*cuts, spelling], [byte_level(use_regex=True)])
 

@@ -35,6 +35,7 @@ _TEMPLATE_SETTINGS = ("add_bos_token", "add_eos_token")
 
 
 def read_with_settings(source: TokenizerSource) -> Job[Tokenizer]:
+    """Read the files as their class does if they stand for a whole model, and otherwise by themselves."""
     try:
         return (yield from _read_for_class(source))
     except (UserError, UnicodeError):
@@ -66,6 +67,7 @@ def _with_config(tokenizer: Tokenizer, config: Json) -> Tokenizer:
 
 
 def _read_tokenizer_json(source: TokenizerSource, chosen: ChosenClass) -> Job[Tokenizer]:
+    """Read a tokenizer.json. A folder follows its class, and a lone file gets a note if that differs."""
     files = yield from contents_of_tokenizer_json(source)
     if not source.has_settings:
         return (yield from assemble_contents(files))
@@ -100,6 +102,7 @@ def _read_tokenizer_json(source: TokenizerSource, chosen: ChosenClass) -> Job[To
 
 
 def _read_sentencepiece(source: TokenizerSource, chosen: ChosenClass) -> Job[Tokenizer]:
+    """Read a SentencePiece model as its class does, or else as SentencePiece does, with a note on why."""
     row = chosen.row
     if not source.follows_class and chosen.key:
         note = f"The ids are SentencePiece's, and its class, {chosen.name}, may give others."
@@ -197,6 +200,7 @@ def _read_other_format(source: TokenizerSource, chosen: ChosenClass) -> Job[Toke
 
 
 def _read_files_alone(source: TokenizerSource, *notes: str) -> Job[Tokenizer]:
+    """Read the files as their own library does, without a class, and add these notes."""
     tokenizer = yield from formats.format_named(source.format).read(source)
     return with_notes(with_settings(tokenizer, source), notes)
 

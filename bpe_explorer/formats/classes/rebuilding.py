@@ -76,7 +76,7 @@ def _post_processor(
 
 
 def _first_free_id(listing: ModelListing) -> int:
-    """Hugging Face counts the tokens to find it, so in a vocabulary with gaps it may not be free."""
+    """Return the number of tokens, which Hugging Face takes for the next id even if the ids have gaps."""
     return int(np.count_nonzero(listing.kinds != TokenKind.GAP))
 
 

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING, Lexicon
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.pipeline.added_tokens import AddedToken
-from bpe_explorer.core.tokenizer import Tokenizer
+from bpe_explorer.core.tokenizer import Template, Tokenizer
 from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.classes import languages
@@ -17,6 +18,7 @@ from bpe_explorer.formats.classes.added import numbered, wanted_tokens
 from bpe_explorer.formats.classes.choice import ChosenClass
 from bpe_explorer.formats.classes.rebuilding import template_for
 from bpe_explorer.formats.classes.settings import ClassSettings
+from bpe_explorer.formats.classes.templates import Around
 from bpe_explorer.formats.hugging_face.reading import read_vocab
 from bpe_explorer.formats.long_json import LongJson
 from bpe_explorer.formats.scored_tokens import ScoredTokens
@@ -29,6 +31,7 @@ from bpe_explorer.formats.token_ids import quoted
 def read_with_vocab_json(
     source: TokenizerSource, file: SentencePieceFile, chosen: ChosenClass
 ) -> Job[Tokenizer]:
+    """Build a tokenizer that encodes as this SentencePiece model does, but gives the vocab.json's ids."""
     if VOCAB_JSON not in source.parts:
         raise UserError(f"its class, {chosen.name}, takes its ids from a vocab.json, which is not beside it")
     row = chosen.row
@@ -46,15 +49,7 @@ def read_with_vocab_json(
     unknown = lexicon.id_of(settings.token("unk_token").encode())
     if unknown is None:
         raise UserError("its unknown token is not in the vocab.json beside it")
-
-    # A token that SentencePiece lacks is never made. Such are those of the language that is translated into.
-    ids_in_file = Lexicon(file.tokens.names).find(*names.spans)
-    is_in_file = ids_in_file != MISSING
-    kinds = np.where(kinds == TokenKind.GAP, kinds, TokenKind.UNUSED).astype(np.uint8)
-    kinds[is_in_file] = file.tokens.kinds[ids_in_file[is_in_file]]
-    kinds[np.isin(kinds, (TokenKind.SPECIAL, TokenKind.UNKNOWN))] = TokenKind.UNUSED
-    kinds[unknown] = TokenKind.UNKNOWN
-    tokens = ScoredTokens(names, kinds, file.tokens.scores[ids_in_file])
+    tokens = _with_new_ids(file.tokens, names, kinds, unknown)
 
     if chosen.key == "Marian":
         codes_to_take = _marian_codes(names)
@@ -65,16 +60,32 @@ def read_with_vocab_json(
                 "here. In transformers it is so only at the start of a text."
             )
     assert row.template
-    around = row.template(settings)
-    id_by_name: dict[str, int | None] = {token.content: token.id for token in added}
-    for name in around.before + around.after:
-        if name not in id_by_name:
-            id_by_name[name] = lexicon.id_of(name.encode())
-    template, template_notes = template_for(around, id_by_name)
+    template, template_notes = _template(row.template(settings), added, lexicon)
 
     renumbered = replace(file, tokens=tokens, merges_unused=False)
     tokenizer = yield from build_sentencepiece(renumbered, template, specials=added)
     return with_notes(tokenizer, notes + template_notes + _notes_on_misfits(file.tokens, tokens, lexicon))
+
+
+def _with_new_ids(
+    in_file: ScoredTokens, names: Packed, kinds: NDArray[np.uint8], unknown: int
+) -> ScoredTokens:
+    """Return the vocab.json's tokens, each with the kind and the score that SentencePiece's file gives it."""
+    # A token that SentencePiece lacks is never made. The target language's tokens are like that.
+    ids_in_file = Lexicon(in_file.names).find(*names.spans)
+    is_in_file = ids_in_file != MISSING
+    kinds = np.where(kinds == TokenKind.GAP, kinds, TokenKind.UNUSED).astype(np.uint8)
+    kinds[is_in_file] = in_file.kinds[ids_in_file[is_in_file]]
+    kinds[np.isin(kinds, (TokenKind.SPECIAL, TokenKind.UNKNOWN))] = TokenKind.UNUSED
+    kinds[unknown] = TokenKind.UNKNOWN
+    return ScoredTokens(names, kinds, in_file.scores[ids_in_file])
+
+
+def _template(around: Around, added: list[AddedToken], lexicon: Lexicon) -> tuple[Template, list[str]]:
+    """Return the ids of the tokens around a text, and a note on each that is missing."""
+    id_by_name = {name: lexicon.id_of(name.encode()) for name in around.before + around.after}
+    id_by_name |= {token.content: token.id for token in added}
+    return template_for(around, id_by_name)
 
 
 def _m2m100_codes(settings: ClassSettings) -> Packed:

@@ -54,7 +54,7 @@ def build_all(
 
 
 def not_implemented(what: str) -> UserError:
-    """`what` may quote a file, so any control character in it is written as an escape."""
+    """Return the refusal of a file that uses `what`. That may quote the file, so it is made printable."""
     what = "".join(character if character.isprintable() else repr(character)[1:-1] for character in what)
     return UserError(f"it uses {what}, which BPE Explorer does not implement")
 

@@ -40,7 +40,7 @@ class ModelListing:
     def with_options(self, options: Json) -> "ModelListing":
         """Return the same tokens and merges under other options, without building `by_name` again."""
         other = replace(self, options=options)
-        vars(other)["by_name"] = self.by_name
+        vars(other)["by_name"] = self.by_name  # this is where a `cached_property` keeps its value
         return other
 
     def id_of(self, name: str) -> int | None:

@@ -19,7 +19,6 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.pipeline.character_map import MapLongest
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.units import Units
-from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.export_request import ExportRequest
 from bpe_explorer.formats.hugging_face.plain_sections import plain_sections, recipe_sections
 from bpe_explorer.formats.hugging_face.templates import post_processor_for, template_of
@@ -151,7 +150,7 @@ def _listed_ids(tokenizer: Tokenizer) -> list[int]:
     Hugging Face gives the next free id to an added token that the model lacks. That is right only if the ids
     skip no number. If they do, the added tokens must be listed too.
     """
-    is_token = tokenizer.vocabulary.kinds != TokenKind.GAP
+    is_token = tokenizer.vocabulary.is_token
     if is_token.all():
         ids_in_model = len(tokenizer.model.lexicon.keys)
         is_token = is_token[:ids_in_model]

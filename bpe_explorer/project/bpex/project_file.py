@@ -163,18 +163,7 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
         files: tuple[Path, ...] = ()
         tokenizer = tokenizer_in(manifest["tokenizer"], arrays)
     else:
-        parts = members_under(_SOURCE_FOLDER, members)
-        notes = tuple(strings(source_fields.get("notes", [])))
-        require(all(note.isprintable() for note in notes), "a note on its tokenizer is not plain text")
-        source = TokenizerSource(
-            typed(source_fields["format"], str),
-            parts,
-            optional(source_fields["pattern"], str),
-            # Earlier projects have neither of these, and keep the ids that they were saved with.
-            follows_class=typed(source_fields.get("follows_class", False), bool),
-            main_name=typed(source_fields.get("main_name", ""), str),
-            notes=notes,
-        )
+        source = _source_in(source_fields, members)
         files = tuple(Path(file) for file in strings(source_fields["files"]))
         tokenizer = yield from read_tokenizer(source)
     original = yield from _original_in(manifest, members, arrays, tokenizer)
@@ -188,6 +177,21 @@ def _project_in(manifest: Fields, members: Members) -> Job[Project]:
     return replace(project, step=project.tokenizer.checked_step(typed(manifest["step"], int)))
 
 
+def _source_in(fields: Fields, members: Members) -> TokenizerSource:
+    """Return the saved files of an opened tokenizer, and how they are to be read."""
+    notes = strings(fields.get("notes", []))
+    require(all(note.isprintable() for note in notes), "a note on its tokenizer is not plain text")
+    return TokenizerSource(
+        typed(fields["format"], str),
+        members_under(_SOURCE_FOLDER, members),
+        optional(fields["pattern"], str),
+        # Earlier projects have neither of these, and keep the ids that they were saved with.
+        follows_class=typed(fields.get("follows_class", False), bool),
+        main_name=typed(fields.get("main_name", ""), str),
+        notes=notes,
+    )
+
+
 def _original_in(manifest: Fields, members: Members, arrays: Arrays, tokenizer: Tokenizer) -> Job[Snapshot]:
     """Give the tokenizer the corpus that it was trained on, or that was attached to it, if there is one."""
     if manifest["corpus"] is None and manifest["training"] is None:
@@ -196,7 +200,8 @@ def _original_in(manifest: Fields, members: Members, arrays: Arrays, tokenizer: 
     pieces = with_languages_in(members, corpus, pieces_in(arrays))
     counts = arrays["merge_counts.i64"]
     totals = arrays["corpus_tokens.i64"]
-    require(len(counts) == len(totals) - 1 == tokenizer.last_step, "its history does not fit its merges")
+    has_every_step = len(counts) == tokenizer.last_step and len(totals) == tokenizer.last_step + 1
+    require(has_every_step, "its history does not fit its merges")
     require(totals.min() >= 0 and counts.min(initial=0) >= 0, "its history holds an impossible count")
     if manifest["training"] is not None:
         stats = CorpusStats(tokenizer, CutCorpus.of(pieces), counts, totals)
@@ -208,9 +213,6 @@ def _original_in(manifest: Fields, members: Members, arrays: Arrays, tokenizer: 
 
 
 def _added_tokens(tokenizer: Tokenizer, pieces: PieceCounts, first_total: int) -> Job[int]:
-    """Count a corpus's added tokens, which the file does not.
-
-    They are what its pieces leave of its first total.
-    """
+    """Return how many added tokens a corpus holds. They are in its first total, but not in its pieces."""
     history = yield from tokenizer.model.history(pieces)
     return first_total - int(history.tokens[0])

@@ -162,5 +162,5 @@ def _parity_in(stats: CorpusStats, arrays: Arrays) -> ParityRecord:
 
 
 def _model_in(fields: Fields) -> ModelKind:
-    """Up to format 4 there was only BPE, and so no field for the model."""
+    """Return the saved kind of model. Up to format 4 there was only BPE, and so no field for it."""
     return model_named(typed(fields.get("model", DEFAULT_MODEL.name), str))

@@ -59,7 +59,9 @@ class Diagnosis:
     def differs_only_in_ties(self) -> bool:
         """Whether every merge is a most frequent pair, but not always the one that the tie rule picks."""
         right = self.counted_rightly
-        return right is not None and right.steps_by_rule[self.ties] < right.steps == self.list_length
+        if right is None:
+            return False
+        return right.steps == self.list_length and right.steps_by_rule[self.ties] < self.list_length
 
     @property
     def fitting(self) -> list[Mistake]:

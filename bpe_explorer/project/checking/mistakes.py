@@ -87,7 +87,7 @@ def _mistakes_in_counting(settings: Settings) -> list[Mistake]:
 
 
 def _stale_counts(settings: Settings) -> list[Mistake]:
-    """A trainer that keeps old counts may or may not notice that a pair no longer stands anywhere."""
+    """Return the ways to keep old counts. A trainer may or may not notice that a pair has vanished."""
     only_once = Counting(counts_new_pairs=False, lowers_counts=False)
     never_lowered = Counting(lowers_counts=False)
     not_again = "the pairs are not counted again after a merge"

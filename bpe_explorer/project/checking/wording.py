@@ -87,7 +87,7 @@ def _causes(diagnosis: Diagnosis, wrong_step: int, settings: Settings, the_list:
         ]
     assert diagnosis.counted_rightly
     if diagnosis.counted_rightly.steps_by_rule[diagnosis.ties] == diagnosis.list_length:
-        return [f"You get {the_list} if training goes on so far. To let it, set the minimum count to 1."]
+        return [f"You get {the_list} if training goes on for longer. To let it, set the minimum count to 1."]
 
     for mistake in diagnosis.fitting or diagnosis.rare_fitting:
         also = "also " if paragraphs else ""
@@ -160,7 +160,8 @@ def _guess(diagnosis: Diagnosis) -> str:
     half_of_rest = (diagnosis.list_length - right_steps) / 2
     enough_steps = right_steps + max(_FEWEST_STEPS_FOR_GUESS, half_of_rest)
     furthest = max(diagnosis.tried, key=lambda tried: (tried.steps_with_any_ties, tried.steps))
-    if furthest.steps_with_any_ties == diagnosis.list_length >= enough_steps:
+    gives_whole_list = furthest.steps_with_any_ties == diagnosis.list_length
+    if gives_whole_list and diagnosis.list_length >= enough_steps:
         mistake = furthest.mistake
         return f"One guess is that {mistake.name}, and ties go by another rule too. {mistake.advice}"
     furthest = max(diagnosis.tried, key=lambda tried: tried.steps)

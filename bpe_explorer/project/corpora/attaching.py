@@ -7,7 +7,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import CutCorpus, count_words, measure_corpus
+from bpe_explorer.core.training.corpus_stats import CutCorpus, add_word_counts, measure_corpus
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.corpus.counting import count_pieces
 from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
@@ -53,7 +53,7 @@ def count_for(tokenizer: Tokenizer, corpus: Corpus) -> Job[CountedCorpus]:
         else:
             texts = Packed.of([(yield from _read_whole(part, reader))])
         prepared = yield from tokenizer.pipeline.prepare_each(texts, specials=True)
-        yield from count_words(tokenizer.model, prepared, counter, part.weight)
+        yield from add_word_counts(tokenizer.model, prepared, counter, part.weight)
         added_tokens += part.weight * (len(prepared) - len(prepared.ordinary))
         size += part.weight * len(texts.data)
         yield reader.progress

@@ -72,9 +72,6 @@ def _passages_of_text(text: Text) -> Iterator[Passage]:
 
 
 def _passage_of_rows(rows: Rows) -> Passage:
-    """Join a table's texts with line ends.
-
-    A place in them is on the line where its row starts in the file.
-    """
+    """Return a table's texts as one passage. Each text is on the line where its row starts in the file."""
     row_ends = list(accumulate(len(text) + 1 for text in rows.texts))
     return Passage(rows.name, b"\n".join(rows.texts), lambda offset: rows.lines[bisect(row_ends, offset)])

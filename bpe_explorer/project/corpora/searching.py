@@ -183,6 +183,7 @@ def _last_match(browser: CorpusBrowser, target: Target, low: Place, high: Place)
 def _matches_in(
     browser: CorpusBrowser, target: Target, batch: list[Stretch], low: Place, high: Place
 ) -> Job[list[Match]]:
+    """Return the matches in a batch that start from `low` up to `high`."""
     layout = PageLayout(batch, names_files=False)
     spans = yield from as_part(_progress_at(browser, batch[0]), target.spans_in(browser, layout))
     matches = [Match(*layout.places_of(span)) for span in spans]

@@ -13,7 +13,6 @@ from bpe_explorer.core.earlier_step import at_step
 from bpe_explorer.core.editing.id_map import map_ids
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
-from bpe_explorer.core.tokens.vocabulary import TokenKind
 from bpe_explorer.formats.hugging_face.writing import config_for, write_items
 from bpe_explorer.formats.json_fields import Json
 from bpe_explorer.formats.model_config import ConfigRenumbering
@@ -93,7 +92,7 @@ def _id_map(project: Project, step: int) -> Job[list[list[int]]]:
     tokenizer = project.tokenizer
     id_map = yield from map_ids(project.family.original.tokenizer, at_step(tokenizer, step))
     if project.is_pruned:
-        kept = np.flatnonzero(tokenizer.vocabulary.kinds != TokenKind.GAP)
+        kept = np.flatnonzero(tokenizer.vocabulary.is_token)
         id_map = [id_map[token] for token in kept.tolist()]
     while not id_map[-1]:  # an earlier step leaves gaps at the end, which are no ids of the export
         id_map.pop()

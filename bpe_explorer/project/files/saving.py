@@ -103,7 +103,7 @@ def write_export(export: Export, path: Path, inputs: tuple[Path, ...]) -> tuple[
 
 
 def _warnings_on_folder(target: ExportFormat, files: list[Path]) -> tuple[str, ...]:
-    """Only a file with its format's usual name is taken for the folder's own tokenizer."""
+    """Warn of what an earlier export left, if these files will be the tokenizer that their folder opens."""
     if target.is_folder or any(file.name == target.file_name for file in files):
         return warnings_on_earlier_map(files[0].parent, files)
     return ()

@@ -130,6 +130,7 @@ def attach(project: Project, corpus: Corpus) -> Job[Project]:
 
 
 def undo(project: Project, replay: CorpusReplay | None = None) -> Job[Project]:
+    """Take back the last edit of the fork on show. It is kept, so that it can be redone."""
     fork = project.fork
     assert fork
     shorter = replace(fork, edits=fork.edits[:-1], undone=fork.edits[-1:] + fork.undone)
@@ -137,6 +138,7 @@ def undo(project: Project, replay: CorpusReplay | None = None) -> Job[Project]:
 
 
 def redo(project: Project, replay: CorpusReplay | None = None) -> Job[Project]:
+    """Make the edit that was undone last again."""
     fork = project.fork
     assert fork
     longer = replace(fork, edits=fork.edits + fork.undone[:1], undone=fork.undone[1:])

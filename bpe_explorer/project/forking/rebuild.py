@@ -59,12 +59,14 @@ def rebuild(
     needed, and a `replay` of any training of the same corpus lets the new one skip its first steps.
     """
     edits = without_lifted_bans(edits)
-    training_edits = _count_training_edits(edits) if original.training else 0
+    count = _count_training_edits(edits) if original.training else 0
+    training_edits = edits[:count]
+    list_edits = edits[count:]
     snapshot = original
     if training_edits:
-        snapshot = yield from _retrained(original, edits[:training_edits], earlier, replay)
-    if edits[training_edits:]:
-        snapshot = yield from _with_list_edited(snapshot, edits[training_edits:])
+        snapshot = yield from _retrained(original, training_edits, earlier, replay)
+    if list_edits:
+        snapshot = yield from _with_list_edited(snapshot, list_edits)
     snapshot.tokenizer.forms.id_of(b"")  # this builds its table now, and not later on the GUI thread
     return snapshot
 
@@ -107,7 +109,7 @@ def _retrained(
     assert first_training
     corpus = original.corpus
     pieces = first_training.pieces
-    cut_by = first_training.recipe.pre_tokenizer
+    pieces_cut_by = first_training.recipe.pre_tokenizer
     settings = first_training.settings
     if first_training.stop is StopReason.CANCELLED:  # then the fork is no longer than the original
         last_step = first_training.tokenizer.last_step
@@ -124,8 +126,8 @@ def _retrained(
                 if edit.counted:
                     corpus = edit.counted.corpus
                     pieces = edit.counted.cut.pieces
-                    cut_by = settings.pre_tokenizer
-    if cut_by != settings.pre_tokenizer:
+                    pieces_cut_by = settings.pre_tokenizer
+    if pieces_cut_by != settings.pre_tokenizer:
         raise UserError(
             "This fork needs the corpus cut as it was before the original was trained again. "
             "Train the original with its earlier settings, or start a new fork."
@@ -157,8 +159,32 @@ def _train(
 
 def _with_list_edited(start: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
     """Apply the edits to the list of merges, and then measure the result on whichever corpus came last."""
-    editor = MergeEditor(start.tokenizer)
+    tokenizer = yield from _edited_tokenizer(start.tokenizer, edits)
+    yield from tokenizer.warming_up()
+    counted = _last_corpus(start, edits)
+    if not counted:
+        return Snapshot(tokenizer, edited_from=start.training)
+    stats = yield from measure_corpus(tokenizer, counted.cut)
+    for edit in edits:
+        if isinstance(edit, Extend) and edit.limits and edit.counted is counted:
+            stats = _with_limits_of(edit, stats)
+    return Snapshot(tokenizer, counted.corpus, stats, edited_from=start.training)
+
+
+def _last_corpus(start: Snapshot, edits: Sequence[Edit]) -> CountedCorpus | None:
+    """Return the corpus that these edits brought along last, or else the one that `start` has, if any."""
     counted = CountedCorpus(start.corpus, start.stats.cut) if start.corpus and start.stats else None
+    for edit in edits:
+        if isinstance(edit, Recut):  # Even if it brings none, the pieces that were cut before are of no use.
+            counted = edit.counted
+        elif isinstance(edit, Extend | Attach | Prune | SpecialsEdit):
+            counted = edit.counted or counted
+    return counted
+
+
+def _edited_tokenizer(start: Tokenizer, edits: Sequence[Edit]) -> Job[Tokenizer]:
+    """Return what these edits make of a tokenizer, with no training."""
+    editor = MergeEditor(start)
     pattern: str | None = None
     specials_edits: list[SpecialsEdit] = []
     for edit in edits:
@@ -170,7 +196,7 @@ def _with_list_edited(start: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
             case Fix():
                 yield from editor.amend({ban.rule: ban.step for ban in edit.bans}, edit.added)
             case ByHand():
-                editor = _editor_from_alphabet(start.tokenizer)
+                editor = _editor_from_alphabet(start)
                 for earlier in specials_edits:
                     editor.alter(partial(with_specials_edited, edit=earlier))
                 yield from editor.place(edit.rules)
@@ -178,32 +204,19 @@ def _with_list_edited(start: Snapshot, edits: Sequence[Edit]) -> Job[Snapshot]:
                 if edit.characters:
                     editor.alter(partial(with_characters, characters=edit.characters))
                 yield from editor.place(edit.rules)
-                counted = edit.counted
             case AddSpecials() | RenameSpecial():
                 editor.alter(partial(with_specials_edited, edit=edit))
                 specials_edits.append(edit)
-                counted = edit.counted or counted
                 yield None
             case Prune():
                 pruned = yield from without_tokens(editor.finished(), edit.forms)
                 editor = MergeEditor(pruned)
-                counted = edit.counted or counted
             case Recut():
                 pattern = edit.pattern
-                counted = edit.counted
-            case Attach():
-                counted = edit.counted
     tokenizer = editor.finished()
     if pattern is not None:
         tokenizer = with_pattern(tokenizer, pattern)
-    yield from tokenizer.warming_up()
-    if not counted:
-        return Snapshot(tokenizer, edited_from=start.training)
-    stats = yield from measure_corpus(tokenizer, counted.cut)
-    for edit in edits:
-        if isinstance(edit, Extend) and edit.limits and edit.counted is counted:
-            stats = _with_limits_of(edit, stats)
-    return Snapshot(tokenizer, counted.corpus, stats, edited_from=start.training)
+    return tokenizer
 
 
 def _with_limits_of(extension: Extend, stats: CorpusStats) -> CorpusStats:

@@ -47,7 +47,7 @@ _TIKTOKEN_ADDRESS = "https://openaipublic.blob.core.windows.net/encodings/{}.tik
 
 
 @dataclass(frozen=True)
-class Found:
+class LocalTokenizer:
     """A tokenizer on this computer."""
 
     name: str
@@ -59,16 +59,16 @@ class Found:
 
 
 # A search yields once for each place that it looks at, so that its job can pause. None means no tokenizer.
-Search = Iterator[Found | None]
+Search = Iterator[LocalTokenizer | None]
 
 
-def find_local(folders: list[Path]) -> Job[list[Found]]:
+def find_local(folders: list[Path]) -> Job[list[LocalTokenizer]]:
     """Return the tokenizers that other programs keep and those under these folders, sorted by name."""
     searches = [_search_hub_cache(caches.hub_cache()), _search_tiktoken_cache()]
     searches += [_search_ollama(folder) for folder in caches.ollama_folders()]
     searches += [_search_lm_studio(folder) for folder in caches.lm_studio_folders()]
     searches += [_search_folder(folder) for folder in folders]
-    everything: list[Found] = []
+    everything: list[LocalTokenizer] = []
     for search in searches:
         # One search may give a file two names, as Ollama's tags do. A later search does not list it again.
         listed = {found.path for found in everything}
@@ -87,7 +87,10 @@ def _search_hub_cache(cache: Path) -> Search:
 
 
 def _search_cached_model(model_folder: Path) -> Search:
-    """List the latest revision's tokenizers, and those of others that have a name or that it lacks."""
+    """Yield the tokenizers of the latest revision, and of each revision that a branch or a tag names.
+
+    Of any other revision, yield only the tokenizers at paths that have not been listed yet.
+    """
     latest = commit_of(model_folder, MAIN_REVISION)
     named = {commit_of(model_folder, ref.name) for ref in model_folder.glob("refs/*")}
     listed = set()
@@ -100,11 +103,11 @@ def _search_cached_model(model_folder: Path) -> Search:
                 yield None
 
 
-def _in_hub_cache(path: Path) -> Found | None:
+def _in_hub_cache(path: Path) -> LocalTokenizer | None:
     cached = as_cached(path)
     if not cached:
         return None
-    found = Found(cached.name, _place("Hugging Face's cache", path), path, note=cached.note_on_gaps)
+    found = LocalTokenizer(cached.name, _place("Hugging Face's cache", path), path, note=cached.note_on_gaps)
     if not cached.unasked_files:
         return found
     revision = MAIN_REVISION if cached.is_latest else cached.commit
@@ -120,13 +123,13 @@ def _search_tiktoken_cache() -> Search:
     for path in caches.tiktoken_cache().iterdir():
         if _format_of_file(path) is TIKTOKEN:
             yield from _each_encoding(
-                Found(encoding_in_file.get(path.name, path.name), "tiktoken's cache", path)
+                LocalTokenizer(encoding_in_file.get(path.name, path.name), "tiktoken's cache", path)
             )
         else:
             yield None
 
 
-def _each_encoding(found: Found) -> Search:
+def _each_encoding(found: LocalTokenizer) -> Search:
     """Yield the tokenizer, and also the other encoding that its name says is in the same file, if any."""
     yield found
     if other := OTHER_ENCODING_OF.get(found.name.removesuffix(".tiktoken")):
@@ -135,14 +138,14 @@ def _each_encoding(found: Found) -> Search:
 
 def _search_ollama(store: Path) -> Search:
     for name, path in ollama.models_in(store):
-        yield Found(name, "Ollama", path) if _format_of_file(path) else None
+        yield LocalTokenizer(name, "Ollama", path) if _format_of_file(path) else None
 
 
 def _search_lm_studio(top: Path) -> Search:
     for path in _tokenizers_under(top):
         if path:
             model = "/".join(path.parent.relative_to(top).parts)
-            yield Found(model or path.name, _place("LM Studio", path), path)
+            yield LocalTokenizer(model or path.name, _place("LM Studio", path), path)
         else:
             yield None
 
@@ -164,7 +167,7 @@ def _search_folder(top: Path) -> Search:
                 # A download would go to the usual cache, and not fill this one.
                 yield replace(cached, place=str(path.parent), address="")
             else:
-                yield from _each_encoding(Found(name_for(path), str(path.parent), path))
+                yield from _each_encoding(LocalTokenizer(name_for(path), str(path.parent), path))
 
 
 def _tokenizers_under(top: Path) -> Iterator[Path | None]:

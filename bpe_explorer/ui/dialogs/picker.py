@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Progress
-from bpe_explorer.project.hub.catalogue import WELL_KNOWN, Found, find_local
+from bpe_explorer.project.hub.catalogue import WELL_KNOWN, LocalTokenizer, find_local
 from bpe_explorer.project.hub.download import download
 from bpe_explorer.ui.dialogs.files import ask_for_folder
 from bpe_explorer.ui.error_guard import guarded
@@ -44,7 +44,9 @@ class _Offer(NamedTuple):
 
     name: str
     about: str
-    local: Found | None  # None means that it must be downloaded, by its name, from the Hugging Face hub.
+    local: (
+        LocalTokenizer | None
+    )  # None means that it must be downloaded, by its name, from the Hugging Face hub.
 
     def matches(self, typed: str) -> bool:
         return typed.casefold() in f"{self.name} {WELL_KNOWN.get(self.name, '')}".casefold()
@@ -64,7 +66,7 @@ class ModelPicker(QDialog):
         self._searching = Channel(worker, Priority.TASK)
         self._downloading = Channel(worker, Priority.IDLE)
         self.finished.connect(self._searching.cancel)
-        self._local: list[Found] = []
+        self._local: list[LocalTokenizer] = []
         self._offers: dict[QTreeWidgetItem | None, _Offer] = {}  # None, for no selection, is never a key.
 
         self.search = self._make_search_field()
@@ -158,7 +160,7 @@ class ModelPicker(QDialog):
         self.forget_folders.setToolTip(as_tooltip("Stop listing:", *folders))
         self._searching.submit(find_local([Path(folder) for folder in folders]), self._on_found)
 
-    def _on_found(self, local: list[Found]) -> None:
+    def _on_found(self, local: list[LocalTokenizer]) -> None:
         self._local = local
         self._fill_list()
 
@@ -198,7 +200,9 @@ class ModelPicker(QDialog):
         path = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser fails on an unknown ~name)
         is_listed = typed in WELL_KNOWN or self._is_local(typed)
         if path.is_absolute():
-            self._add_group("A path", [_Offer(typed, "a file or a model's folder", Found("", "", path))])
+            self._add_group(
+                "A path", [_Offer(typed, "a file or a model's folder", LocalTokenizer("", "", path))]
+            )
         elif not is_listed and ("/" in typed or not self._offers):
             self._add_group("On the hub", [_Offer(typed, "if there is a model of this name", None)])
 

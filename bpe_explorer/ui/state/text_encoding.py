@@ -14,7 +14,7 @@ from bpe_explorer.core.base.packed import Ints
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
-from bpe_explorer.core.training.corpus_stats import count_words
+from bpe_explorer.core.training.corpus_stats import add_word_counts
 
 
 class CountHistory(NamedTuple):
@@ -65,7 +65,7 @@ def encode_afresh(
     model = tokenizer.model
     if not model.traces_every_step and not history:
         counter = PieceCounter()
-        yield from count_words(model, trace.pieces, counter)
+        yield from add_word_counts(model, trace.pieces, counter)
         ordinary_tokens, changes = yield from model.history(counter.result())
         # Any other piece, such as a special token, is one token at every step.
         other_pieces = len(trace.pieces) - len(trace.pieces.ordinary)
