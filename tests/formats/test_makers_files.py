@@ -56,7 +56,8 @@ def test_what_ranks_cannot_use_is_named(tmp_path):
     )
     tokenizer = loaded(path, pattern="cl100k_base")
     assert tokenizer.pipeline.only_pattern == "gpt4"
-    for note in ("not the ranks of cl100k_base", "not written for these ranks", "'<a>', have the ids of"):
+    taken = "ids of ordinary tokens to 1 added token, such as '<a>'"
+    for note in ("not the ranks of cl100k_base", "not written for these ranks", taken):
         assert note in notes_of(tokenizer)
 
 
