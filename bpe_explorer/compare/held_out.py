@@ -18,7 +18,8 @@ from bpe_explorer.core.pipeline.finders import CharacterFlags
 from bpe_explorer.core.pipeline.pieces import Spans
 from bpe_explorer.core.tokens.display import counted, with_repeats_numbered
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
-from bpe_explorer.corpus.reader import CorpusReader, Rows
+from bpe_explorer.corpus.documents import Rows
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.project.resource_folder import RESOURCES
 
 _MEGABYTE = 10**6

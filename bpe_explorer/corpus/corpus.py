@@ -16,6 +16,7 @@ from bpe_explorer.corpus.weights import MAX_WEIGHT, Weight, scale_of
 
 STANDARD_INPUT = Path("-")
 READ_AS_IT_IS = "To read it as it is, add --plain"
+GIVE_THE_COLUMN = "Give it with --column"
 
 # A stamp shows whether a file has changed. It is the file's size, and the time of its last change.
 Stamp = tuple[int, int]
@@ -109,7 +110,7 @@ class Corpus:
         return replace(self, name=name, sources=located)
 
     def with_parallel_texts(self, paths: list[Path]) -> Self:
-        """Return a copy whose sources have these parallel texts, in order. No paths change nothing."""
+        """Return a copy whose sources have these parallel texts, in order, if any are given."""
         if not paths:
             return self
         if len(paths) != len(self.sources):
@@ -126,12 +127,12 @@ class Corpus:
 
     @property
     def used_sources(self) -> tuple[CorpusSource, ...]:
-        """The sources that are not left out by a weight of 0."""
+        """Return the sources that are not left out by a weight of 0."""
         return tuple(source for source in self.sources if source.weight)
 
     @property
     def parallel_files(self) -> tuple[Path, ...]:
-        """The sources' parallel texts. If there are any, training is parity-aware."""
+        """Return the sources' parallel texts. If there are any, training is parity-aware."""
         return tuple(source.parallel for source in self.used_sources if source.parallel)
 
     @property

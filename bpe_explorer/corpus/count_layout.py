@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.corpus.corpus import ChoiceNeeded
+from bpe_explorer.corpus.corpus import GIVE_THE_COLUMN, ChoiceNeeded
 from bpe_explorer.corpus.count_columns import CountColumns, SpacedDialect, count_in
 from bpe_explorer.corpus.csv_dialects import SEPARATORS, CsvHead, CsvRow, Dialect, dialects_with
 
@@ -200,5 +200,5 @@ def _ambiguous(name: str, width: int) -> ChoiceNeeded:
     return ChoiceNeeded(
         f"{name} is ambiguous: {why}, and no header says which holds the words and which the counts. "
         "Add a header such as word,count, or choose the words' column by its number.",
-        "Give it with --column",
+        GIVE_THE_COLUMN,
     )

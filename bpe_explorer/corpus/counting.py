@@ -20,9 +20,10 @@ from bpe_explorer.core.pipeline.patterns import ALTERNATIVES, OFFERED_PATTERNS
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.documents import Rows, Text
 from bpe_explorer.corpus.first_stage_words import FirstStageWords
 from bpe_explorer.corpus.memory import MemoryBudget, return_freed_memory
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.corpus.short_documents import with_short_documents_gathered
 
 _WORTH_A_THREAD = STRIDE // 64  # a batch of more pieces than this is tallied on the second thread
@@ -54,7 +55,7 @@ def count_pieces(
         raise UserError(f"{corpus.name} has no words to learn from.")
 
     corpus = replace(reader.as_read(), special_count=counting.special_count)
-    if pre_tokenizer.pattern not in ALTERNATIVES and _was_cut_nowhere(corpus, pieces, reader.documents):
+    if pre_tokenizer.pattern not in ALTERNATIVES and _was_cut_nowhere(corpus, pieces, reader.document_count):
         names = ", ".join(OFFERED_PATTERNS)
         note = f"The pattern cut the text nowhere. Was one of the named patterns meant ({names})?"
         corpus = replace(corpus, notes=(*corpus.notes, note))

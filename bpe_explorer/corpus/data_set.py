@@ -21,7 +21,7 @@ from bpe_explorer.corpus.chat_rows import (
     messages_in,
     starts_like_conversation,
 )
-from bpe_explorer.corpus.corpus import ChoiceNeeded, CorpusSource
+from bpe_explorer.corpus.corpus import GIVE_THE_COLUMN, ChoiceNeeded, CorpusSource
 from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.corpus.records import BROKEN, USUAL_NAMES, Record, RowText, SkippedRows
 from bpe_explorer.corpus.tables import JSON_LINES_SUFFIXES, TableReader, TextFormat
@@ -33,7 +33,6 @@ _USUAL_KEY = "messages"
 # A row that has no obvious field, but has one of these groups of fields, is counted by the whole group.
 _USUAL_GROUPS = (("prompt", "completion"), ("instruction", "input", "output"), ("instruction", "output"))
 _BETWEEN_NAMES = re.compile(r" \+ |(?<=\w) ?\+ ?(?=\w)")
-_HOW_TO_CHOOSE = "Give it with --column"
 _MOST_NAMES = 8  # in a message
 _MOST_NAME_CHARACTERS = 30
 
@@ -94,7 +93,7 @@ class DataSetTable(TableReader):
             key = wanted if wanted in names else name_in_any_case.get(wanted.casefold())
             if key is None:
                 problem = f"{self._stream.name} has no field {_listed([wanted])} to join."
-                raise ChoiceNeeded(f"{problem} Its rows have: {_listed(names) or 'none'}.", _HOW_TO_CHOOSE)
+                raise ChoiceNeeded(f"{problem} Its rows have: {_listed(names) or 'none'}.", GIVE_THE_COLUMN)
             keys.append(key)
         return keys
 
@@ -114,7 +113,7 @@ class DataSetTable(TableReader):
             raise ChoiceNeeded(
                 f"{self._stream.name} has several fields of conversations. "
                 f"Choose one of: {_listed(list(counts))}.",
-                _HOW_TO_CHOOSE,
+                GIVE_THE_COLUMN,
             )
         return list(counts)
 
@@ -131,7 +130,7 @@ class DataSetTable(TableReader):
                 yield record.line, as_request(messages, row), None
                 continue
             if record.value is BROKEN:
-                skipped.add("that cannot be parsed", record.line)
+                skipped.add_broken(record.line)
             else:
                 skipped.add(f"with no conversation under {_listed(chat_keys)}", record.line)
             yield record.line, "", 0
@@ -145,30 +144,26 @@ class DataSetTable(TableReader):
                 yield record.line, "".join(_as_text(row.get(key)) for key in keys), None
                 continue
             if row is BROKEN:
-                skipped.add("that cannot be parsed", record.line)
+                skipped.add_broken(record.line)
             else:
                 skipped.add(f"with none of {_listed(keys)}", record.line)
             yield record.line, "", 0
         self._note_at_end(skipped)
 
-    def _note_at_end(self, skipped: SkippedRows) -> None:
-        for note in chain(skipped.notes(), self._format_notes):
-            self._note(note)
-
 
 class DataSetReader(CorpusReader):
-    """A row whose text is empty is a document too, so that the documents keep in step with the rows."""
+    """Reads a data set. An empty row is a document too, so that the documents keep in step with the rows."""
 
     table_reader = DataSetTable
     keeps_empty_rows = True
 
     @property
     def is_at_conversations(self) -> bool:
-        """Whether the latest rows are conversations."""
+        """Say whether the latest rows are conversations."""
         return isinstance(self.last_table, DataSetTable) and self.last_table.holds_conversations
 
     def _format_of(self, stream: Stream, head: bytes, source: CorpusSource) -> TextFormat:
-        """A list of messages on each line is JSON Lines here. To training, each message is a row."""
+        """Take a list of messages on each line for JSON Lines. In training, each message would be a row."""
         first_line, _, _ = head.decode(errors="replace").lstrip().partition("\n")
         if not source.is_plain and starts_like_conversation(first_line):
             messages = messages_in(first_line)  # It is None if the line is longer than the head.

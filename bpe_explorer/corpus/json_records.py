@@ -72,12 +72,14 @@ class JsonReader:
         for kind, key in events:
             if kind == "end_map":
                 return
-            first_kind, _ = first = next(events)
+            first = next(events)
+            first_kind, _ = first
             line = self._line
             if first_kind != "start_array":
                 yield self._record(line, [first], events, key)
                 continue
-            second_kind, _ = second = next(events)
+            second = next(events)
+            second_kind, _ = second
             if second_kind == "start_map":
                 yield from self._items(chain([second], events), key)
             else:

@@ -1,6 +1,6 @@
 """Counts a corpus for parity-aware training, in which each source is a language with a parallel text.
 
-The parallel texts say the same, line for line. So their numbers of tokens tell which language is dearest.
+The parallel texts say the same, line for line. So their numbers of tokens tell which language costs most.
 """
 
 from dataclasses import replace
@@ -14,9 +14,10 @@ from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.core.tokens.display import counted, with_repeats_numbered
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource, stamp_of
 from bpe_explorer.corpus.counting import count_each_source, count_pieces
+from bpe_explorer.corpus.documents import Rows
 from bpe_explorer.corpus.lines import lines_of
 from bpe_explorer.corpus.mixed_up_languages import notes_on_mixed_up
-from bpe_explorer.corpus.reader import CorpusReader, Rows
+from bpe_explorer.corpus.reader import CorpusReader
 
 _LINES_PER_PAUSE = 2000
 _WEIGHTS_NOTE = (
@@ -76,11 +77,13 @@ def check_parallel_texts(corpus: Corpus) -> Job[int]:
 
 
 def language_names(sources: tuple[CorpusSource, ...]) -> list[str]:
-    """Name each language after its source: Hindi.txt.gz is Hindi. If all are train.txt, their folders do."""
+    """Name each language after its source: Hindi.txt.gz is Hindi. Sources of one name go by their folders."""
     names = [_without_suffixes(source) for source in sources]
     if len(set(names)) < len(names):
         # The language is in the folder's name, as in hi/train.txt, or in a suffix, as in train.hi.
-        for other_names in ([each.path.parent.name for each in sources], [each.name for each in sources]):
+        folder_names = [source.path.parent.name for source in sources]
+        file_names = [source.name for source in sources]
+        for other_names in (folder_names, file_names):
             if len(set(other_names)) == len(sources) and all(other_names):
                 return other_names
     return with_repeats_numbered(names)

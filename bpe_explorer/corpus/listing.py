@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import NO_STAMP, Corpus, CorpusSource, Stamp, stamp_of
@@ -33,6 +34,14 @@ class ListedFile:
         return self.path != self.source.path
 
 
+class _FolderEntry(NamedTuple):
+    """A file or a folder that was found in a source."""
+
+    path: Path
+    inner_name: str  # its path within the source
+    is_regular: bool  # it is known to be a regular file, and so no folder or link
+
+
 def file_of_text(corpus: Corpus) -> ListedFile:
     """Return what stands for text that was pasted or bundled, which is read as if it were one plain file."""
     return ListedFile(CorpusSource(Path(), is_plain=True), Path(), corpus.name)
@@ -41,9 +50,7 @@ def file_of_text(corpus: Corpus) -> ListedFile:
 def files_of(corpus: Corpus) -> Job[list[ListedFile]]:
     """Return the files of every source that has a weight, with those that are to be skipped."""
     files = []
-    for source in corpus.sources:
-        if source.weight == 0:
-            continue
+    for source in corpus.used_sources:
         if not source.path.is_dir():
             files.append(ListedFile(source, source.path, source.name, stamp_of(source.path)))
             continue
@@ -98,21 +105,18 @@ def _walk(source: CorpusSource) -> Iterator[ListedFile | None]:
     """Yield all that is in a folder, depth first and by name. None stands for a file that is filtered out."""
     source_name = source.name
     seen_folders: set[Path] = set()
-    # This is a stack of paths, each with its name within the source, and whether it is a regular file.
-    waiting = [(source.path, "", False)]
+    waiting = [_FolderEntry(source.path, inner_name="", is_regular=False)]  # a stack
     while waiting:
         path, inner_name, is_regular = waiting.pop()
         try:
-            is_folder = not is_regular and not is_hidden(inner_name) and path.is_dir()
             if is_hidden(inner_name):
                 why_skipped = "hidden"
-            elif is_folder and path.resolve() in seen_folders:
+            elif not is_regular and path.is_dir():
+                if path.resolve() not in seen_folders:
+                    seen_folders.add(path.resolve())
+                    waiting += reversed(_entries_of(path, inner_name))
+                    continue
                 why_skipped = "a link to a folder that is read already"
-            elif is_folder:
-                seen_folders.add(path.resolve())
-                for name, is_regular in sorted(_entries_of(path), reverse=True):
-                    waiting.append((path / name, f"{inner_name}/{name}".lstrip("/"), is_regular))
-                continue
             elif not is_included(source, inner_name):
                 yield None
                 continue
@@ -126,7 +130,12 @@ def _walk(source: CorpusSource) -> Iterator[ListedFile | None]:
         yield ListedFile(source, path, f"{source_name}/{inner_name}", stamp, why_skipped)
 
 
-def _entries_of(folder: Path) -> list[tuple[str, bool]]:
-    """Return each name in a folder, and whether it is a regular file. A link is not one."""
-    with os.scandir(folder) as entries:
-        return [(entry.name, entry.is_file(follow_symlinks=False)) for entry in entries]
+def _entries_of(folder: Path, inner_name: str) -> list[_FolderEntry]:
+    """Return what is in a folder, in the order of the names. `inner_name` is the folder's own."""
+    entries = []
+    with os.scandir(folder) as found:
+        for entry in sorted(found, key=lambda entry: entry.name):
+            its_inner_name = f"{inner_name}/{entry.name}".lstrip("/")
+            is_regular = entry.is_file(follow_symlinks=False)
+            entries.append(_FolderEntry(folder / entry.name, its_inner_name, is_regular))
+    return entries

@@ -10,7 +10,8 @@ import regex
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus, CorpusSource
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 
 _MOST_EXCERPTS = 30
 _SHOWN_BYTES = 600  # of one document

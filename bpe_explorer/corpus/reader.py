@@ -12,59 +12,33 @@ They do so in a job, which is a generator that pauses often so that it can be ca
 """
 
 import io
-import math
 import os
 import stat
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-import regex
-
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import STRIDE, Job, Progress
+from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.corpus.corpus import NO_STAMP, ChoiceNeeded, Corpus, CorpusSource, NotText, Stamp, open_file
+from bpe_explorer.corpus.documents import DocumentMeter, Rows, Text
 from bpe_explorer.corpus.encodings import KNOWN_UTF8, encoding_of
 from bpe_explorer.corpus.hints import hint_on, refuse_if_not_the_text
-from bpe_explorer.corpus.lines import lines_of, with_line_feeds
+from bpe_explorer.corpus.lines import lines_of
 from bpe_explorer.corpus.listing import ListedFile, file_of_text, files_of, is_hidden, is_included
 from bpe_explorer.corpus.parquet_records import is_parquet, parquet_records
 from bpe_explorer.corpus.reading_log import ReadingLog
-from bpe_explorer.corpus.records import MOST_FIELDS, RowText, name_of
+from bpe_explorer.corpus.reading_progress import reading_progress
+from bpe_explorer.corpus.records import MOST_FIELDS, name_of
 from bpe_explorer.corpus.tables import JSON_SUFFIXES, TableReader, TextFormat, format_of, records_in
 from bpe_explorer.corpus.text_reader import TextReader
 from bpe_explorer.corpus.unpacking import Stream, Unpacker
 from bpe_explorer.corpus.weights import note_on_scale
-
-_ROW_COST = 40  # handling a row takes about as long as handling this many bytes of text
-_REST_OF_LINE_OR_CHARACTER = regex.compile(rb"[^\n]{0,1000}\n|[\x80-\xbf]*")
-_SECONDS_BEFORE_AN_ESTIMATE = 0.5
-_MOST_SECONDS_SHOWN = 90  # a longer time is shown in minutes
-
-
-@dataclass(frozen=True, eq=False)
-class Text:
-    """One document of any length, as chunks of UTF-8."""
-
-    name: str
-    weight: int  # it counts this many times
-    chunks: Iterator[bytes]
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """A batch of documents, as from a table, or of words from a table of counts. The lists run in step."""
-
-    name: str
-    weight: int  # each row counts this many times
-    lines: list[int] = field(default_factory=list)
-    texts: list[bytes] = field(default_factory=list)
-    counts: list[int] = field(default_factory=list)  # empty unless the texts are words
 
 
 class CorpusReader:
@@ -75,9 +49,6 @@ class CorpusReader:
 
     def __init__(self, corpus: Corpus) -> None:
         self.files: list[ListedFile] = []  # those that are to be read
-        self.size = 0  # the bytes of text handed on so far
-        self.weighted_size = 0  # the same, with every weight and count multiplied out
-        self.documents = 0
         # These tell how the latest file is being read.
         self.last_stream: Stream | None = None
         self.last_format: TextFormat | None = None
@@ -89,7 +60,7 @@ class CorpusReader:
         self._weight_scale = corpus.weight_scale
         self._log = ReadingLog()
         self._earlier_fields: dict[str, str] = {}
-        self._allowance = math.inf  # the bytes that a sample may still take from the open file
+        self._meter = DocumentMeter(corpus.keeps_line_ends, self.keeps_empty_rows)
 
         self._start_time = time.monotonic()
         self._size_of_all_files = 0
@@ -113,24 +84,24 @@ class CorpusReader:
         for file in files:
             yield from self.parts_of(file, self._size_of_all_files)
             yield None
-        if not self.documents:
+        if not self.document_count:
             raise self._log.why_nothing_was_read(self._corpus)
 
     def parts_of_source(self, source: CorpusSource) -> Iterator[Text | Rows | None]:
         """Yield the documents of one of the corpus's sources, as `parts` does for all."""
-        documents_before = self.documents
+        documents_before = self.document_count
         for file in self.files:
             if file.source is source:
                 yield from self.parts_of(file, self._size_of_all_files)
                 yield None
-        if self.documents == documents_before:
+        if self.document_count == documents_before:
             raise UserError(f"{source.name} has no text to read.")
 
     def parts_of(self, file: ListedFile, size_of_all_files: int) -> Generator[Text | Rows | None, None, None]:
         """Yield the documents of one file, as `parts` does. A sample takes from each file by its size."""
         if self._corpus.sample is not None:
             share = file.size / size_of_all_files if file.size else 1
-            self._allowance = self._corpus.sample * share
+            self._meter.allowance = self._corpus.sample * share
         with self._open(file) as opened:
             self._open_file = opened
             stamp = _stamp_of_open_file(opened)
@@ -149,12 +120,21 @@ class CorpusReader:
         return replace(
             self._corpus,
             size=self.size,
-            weighted_size=self.weighted_size,
+            weighted_size=self._meter.weighted_size,
             files=tuple(file.path for file in self.files),
             stamps=tuple(file.stamp for file in self.files),
             notes=tuple(notes),
             skipped=self._log.skipped,
         )
+
+    @property
+    def size(self) -> int:
+        """Return the bytes of text that have been handed on so far."""
+        return self._meter.size
+
+    @property
+    def document_count(self) -> int:
+        return self._meter.documents
 
     @property
     def fields(self) -> dict[str, str]:
@@ -182,7 +162,7 @@ class CorpusReader:
             done = self.file_bytes_read
         if not total or not done:
             return Progress("Reading", 0, detail=byte_size(self.size))
-        return _progress_of(min(done, total), total, seconds_spent=time.monotonic() - self._start_time)
+        return reading_progress(min(done, total), total, seconds_spent=time.monotonic() - self._start_time)
 
     def _open(self, file: ListedFile) -> AbstractContextManager[IO[bytes]]:
         if self._corpus.sources:
@@ -213,7 +193,7 @@ class CorpusReader:
                 self._log.skip(found.skipped, found)
             elif isinstance(found, Stream):
                 yield from self._read_or_skip(found, file)
-            if self._allowance <= 0:
+            if self._meter.allowance <= 0:
                 return
             yield None
 
@@ -241,7 +221,7 @@ class CorpusReader:
         if self._corpus.is_count_table:
             raise UserError(f"{stream.name} is a Parquet file. Save word counts as CSV.")
         records = parquet_records(stream, chosen_field=lambda: table.chosen)
-        yield from self._in_batches(table.texts(records), stream.name, self._whole_weight(source))
+        yield from self._meter.in_batches(table.texts(records), stream.name, self._whole_weight(source))
 
     def _read_text_file(
         self, stream: Stream, source: CorpusSource, table: TableReader
@@ -268,12 +248,11 @@ class CorpusReader:
                 words = counts_in_json(records, name)
             else:
                 words = read_counts(lines_of(chunks, name), name, source.column, note)
-            yield from self._in_batches(words, name, weight)
+            yield from self._meter.in_batches(words, name, weight)
         elif records is not None:
-            yield from self._in_batches(table.texts(records), name, weight)
+            yield from self._meter.in_batches(table.texts(records), name, weight)
         else:
-            self.documents += 1
-            yield Text(name, weight, self._within_allowance(chunks, weight))
+            yield self._meter.as_text(chunks, name, weight)
             if text.has_changed_line_ends:
                 self.has_changed_line_ends = True
 
@@ -286,48 +265,11 @@ class CorpusReader:
                 note(hint)
 
     def _format_of(self, stream: Stream, head: bytes, source: CorpusSource) -> TextFormat:
+        """Tell a table from plain text. `DataSetReader` knows one more form of table."""
         return format_of(stream, head, source)
 
     def _whole_weight(self, source: CorpusSource) -> int:
         return int(source.weight * self._weight_scale)
-
-    def _within_allowance(self, chunks: Iterator[bytes], weight: int) -> Iterator[bytes]:
-        """Yield a document's chunks, and count them, until a sample has its share of this file."""
-        for chunk in chunks:
-            if len(chunk) >= self._allowance:
-                chunk = _cut_after(chunk, int(self._allowance) + 1)
-            self.size += len(chunk)
-            self.weighted_size += weight * len(chunk)
-            self._allowance -= len(chunk)
-            yield chunk
-            if self._allowance <= 0:
-                return
-
-    def _in_batches(self, rows: Iterator[RowText], name: str, weight: int) -> Iterator[Rows]:
-        """Gather a table's texts into batches, each of about `STRIDE` bytes: the work between two pauses."""
-        batch = Rows(name, weight)
-        effort = 0
-        for line, text, word_count in rows:
-            data = text.encode("utf-8", "surrogateescape")
-            if (data or self.keeps_empty_rows) and word_count != 0:
-                if not self._corpus.keeps_line_ends:
-                    data = with_line_feeds(data)
-                batch.lines.append(line)
-                batch.texts.append(data)
-                if word_count is not None:
-                    batch.counts.append(word_count)
-                self.documents += 1
-                self.size += len(data)
-                self.weighted_size += weight * (word_count or 1) * len(data)
-                self._allowance -= len(data)
-            effort += len(data) + _ROW_COST
-            if effort > STRIDE:
-                yield batch
-                batch = Rows(name, weight)
-                effort = 0
-            if self._allowance <= 0:
-                break
-        yield batch
 
 
 def _stamp_of_open_file(opened: IO[bytes]) -> Stamp:
@@ -337,22 +279,3 @@ def _stamp_of_open_file(opened: IO[bytes]) -> Stamp:
     except OSError:
         return NO_STAMP
     return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else NO_STAMP
-
-
-def _cut_after(chunk: bytes, size: int) -> bytes:
-    """Return the first `size` bytes, and the rest of their line if that is short, or else of a character."""
-    rest = _REST_OF_LINE_OR_CHARACTER.match(chunk, pos=min(size, len(chunk)))
-    return chunk[: rest.end() if rest else size]
-
-
-def _progress_of(done: int, total: int, seconds_spent: float) -> Progress:
-    """Describe how many of the bytes have been read, and how long the rest will take."""
-    detail = f"{byte_size(done)} of {byte_size(total)}"
-    if seconds_spent > _SECONDS_BEFORE_AN_ESTIMATE:
-        seconds_left = seconds_spent * (total - done) / done
-        # No-break spaces keep the estimate on one line.
-        if seconds_left > _MOST_SECONDS_SHOWN:
-            detail += f", about\xa0{seconds_left / 60:.0f}\xa0minutes\xa0left"
-        else:
-            detail += f", about\xa0{max(1, seconds_left):.0f}\xa0s\xa0left"
-    return Progress("Reading", done / total, detail=detail)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.tokens.display import counted
-from bpe_explorer.corpus.corpus import READ_AS_IT_IS, ChoiceNeeded
+from bpe_explorer.corpus.corpus import GIVE_THE_COLUMN, READ_AS_IT_IS, ChoiceNeeded
 
 FieldPath = tuple[str, ...]
 # A text taken from a table: its line, the text, and its count if it is a word in a table of counts.
@@ -86,6 +86,9 @@ class RowTally:
 class SkippedRows(RowTally):
     """Counts the rows that gave no text, by the reason."""
 
+    def add_broken(self, line: int) -> None:
+        self.add("that cannot be parsed", line)
+
     def notes(self) -> Iterator[str]:
         for reason, rows, where in self.tallied():
             yield f"has {rows} {reason}, {where}: skipped."
@@ -135,7 +138,7 @@ def choose_field(fields: list[FieldPath], column: str | None, file_name: str) ->
     if len(fields) > _MOST_FIELDS_LISTED:
         names.append("…")
     problem = "has several fields of text" if column is None else f"has no text under {column!r}"
-    raise ChoiceNeeded(f"{file_name} {problem}. Choose one of: {', '.join(names)}.", "Give it with --column")
+    raise ChoiceNeeded(f"{file_name} {problem}. Choose one of: {', '.join(names)}.", GIVE_THE_COLUMN)
 
 
 def _field_called(name: str, fields: list[FieldPath]) -> FieldPath | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 from bpe_explorer.core.base.job import STRIDE
-from bpe_explorer.corpus.reader import Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
 
 _LONGEST_SHORT_TEXT = 16_000  # bytes
 

@@ -129,7 +129,7 @@ class TableReader:
         for record in chain(first_records, records):
             if record.value is BROKEN:
                 texts = None
-                skipped.add("that cannot be parsed", record.line)
+                skipped.add_broken(record.line)
             else:
                 texts = record.texts(self.chosen)
                 if texts == []:  # and not None, which is a part of a JSON file that is no row
@@ -138,6 +138,9 @@ class TableReader:
                 yield record.line, "", 0
             for text in texts or ():
                 yield record.line, text, None
+        self._note_at_end(skipped)
+
+    def _note_at_end(self, skipped: SkippedRows) -> None:
         for note in chain(skipped.notes(), self._format_notes):
             self._note(note)
 

@@ -11,8 +11,8 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.pipeline.pre_tokenizer import PreTokenizer
 from bpe_explorer.corpus import counting, short_documents
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
+from bpe_explorer.corpus.documents import Rows, Text
 from bpe_explorer.corpus.hints import hint_on
-from bpe_explorer.corpus.reader import Rows, Text
 
 # A file may end in half a character, half a special token or half a CRLF, and the next begin with the rest.
 FRAGMENTS = [

@@ -19,7 +19,8 @@ from bpe_explorer.corpus.browsing.browser import START, CorpusBrowser
 from bpe_explorer.corpus.browsing.line_finding import find_line
 from bpe_explorer.corpus.browsing.present_files import present_files
 from bpe_explorer.corpus.corpus import Corpus, CorpusSource
-from bpe_explorer.corpus.reader import CorpusReader, Text
+from bpe_explorer.corpus.documents import Text
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.project.corpora import page_context, searching
 from bpe_explorer.project.corpora.pages import Screen, read_page
 from bpe_explorer.project.corpora.searching import TextTarget, TokenTarget, search

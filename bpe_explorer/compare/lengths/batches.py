@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import STRIDE
 from bpe_explorer.corpus.data_set import DataSetReader
-from bpe_explorer.corpus.reader import Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
 
 MOST_DOCUMENT_MEGABYTES = 200  # A document is held whole while it is encoded.
 WHOLE_FILE = 0  # the line of a document that is no row of a table

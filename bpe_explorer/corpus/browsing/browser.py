@@ -28,7 +28,7 @@ _BLOCKS_READ_AHEAD = 3  # A short file is then read to its end at once, so that 
 Measure = Callable[[Stretch], int]  # It says how much a stretch counts for, when some amount is wanted.
 
 
-def in_bytes(stretch: Stretch) -> int:
+def _in_bytes(stretch: Stretch) -> int:
     return len(stretch.text)
 
 
@@ -52,7 +52,7 @@ class CorpusBrowser:
         return Place(file=len(self.files))
 
     def read_on(
-        self, place: Place, amount: int, measure: Measure = in_bytes, last_file: int | None = None
+        self, place: Place, amount: int, measure: Measure = _in_bytes, last_file: int | None = None
     ) -> Job[list[Stretch]]:
         """Return the stretch that holds this place and those after it, until they measure `amount`."""
         if last_file is None:
@@ -75,7 +75,7 @@ class CorpusBrowser:
         return stretches
 
     def read_back(
-        self, place: Place, amount: int, measure: Measure = in_bytes, only_if_quick: bool = False
+        self, place: Place, amount: int, measure: Measure = _in_bytes, only_if_quick: bool = False
     ) -> Job[list[Stretch]]:
         """Return the stretches before the one that holds this place, in the order of the text.
 

@@ -33,7 +33,7 @@ def present_files(corpus: Corpus) -> Job[PresentFiles]:
 
     found = {file.path for file in readable}
     # A folder that is gone is named in place of all the files in it.
-    gone = [source.path for source in corpus.sources if source.weight and not can_be_read_again(source.path)]
+    gone = [source.path for source in corpus.used_sources if not can_be_read_again(source.path)]
     gone_sources = set(gone)
     for path in corpus.files:
         if path not in found and gone_sources.isdisjoint((path, *path.parents)):

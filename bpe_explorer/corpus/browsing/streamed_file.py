@@ -14,8 +14,9 @@ from bpe_explorer.core.base.job import Job, Progress
 from bpe_explorer.core.tokens.display import byte_size
 from bpe_explorer.corpus.browsing.stretches import STRETCH_BYTES, Block, BlockBuilder, BlockCache, Document
 from bpe_explorer.corpus.corpus import Corpus
+from bpe_explorer.corpus.documents import Rows, Text
 from bpe_explorer.corpus.listing import ListedFile
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.corpus.tables import TextFormat
 
 

@@ -10,7 +10,8 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.training.corpus_stats import CutCorpus, count_words, measure_corpus
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus
 from bpe_explorer.corpus.counting import count_pieces
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 from bpe_explorer.project.edits import CountedCorpus
 from bpe_explorer.project.forks import Snapshot
 from bpe_explorer.project.project import Project

@@ -12,7 +12,8 @@ from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.browsing.present_files import can_be_read_again
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 
 _LONGEST_LINE = 1 << 20  # bytes; a longer line is searched in parts
 
