@@ -26,7 +26,7 @@ PATTERNS = {
     "gpt4o, digits in twos": source_of("gpt4o").replace("{1,3}", "{1,2}"),
     "hyphenated words": r" ?\p{L}+(?:['-]\p{L}+)*|\p{N}{1,2}| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
     "gpt2, with an atomic group": source_of("gpt2").replace(r"\p{L}++", r"(?>\p{L}+)"),
-    "gpt2, with a backreference": r"([-=*])\1+|" + source_of("gpt2"),  # only `regex` can run this one
+    "gpt2, with a longer lookbehind": source_of("gpt2").replace("'", r"'(?<=\p{L}')"),  # this is not simple
 }
 
 
