@@ -17,7 +17,7 @@ from bpe_explorer.core.encoding.offsets import PlacedTokens
 from bpe_explorer.core.tokenizer import Tokenizer
 
 _PAIRS_BETWEEN_PAUSES = 1000
-_SAMPLED_IDS = 200  # So many tell whether two tokenizers are related.
+_SAMPLED_IDS = 200  # About this many ids are compared, to tell whether two tokenizers are related.
 _MOST_LISTED_TOKENS = 2000  # of each row, in a sheet
 _FIELDS = (
     WAY,
@@ -38,7 +38,8 @@ class Alignment:
     disputes: Ints  # the byte offset of each disputed boundary
     # For each token of each split, whether a related row has an equal token in its place, with another id.
     other_ids: tuple[Flags, ...]
-    has_unrelated_ids: bool  # whether that is so between rows that are not related, where it is not flagged
+    # Whether two unrelated rows give equal tokens different ids. `other_ids` does not flag those tokens.
+    has_unrelated_ids: bool
 
     def explain(self, offset: int) -> Job[list[CutOrJoin]]:
         """Say for each row whether it has a boundary at this byte offset, and why or why not."""
@@ -147,7 +148,10 @@ def _are_related(one: Tokenizer, other: Tokenizer) -> bool:
 
 
 def _in_the_same_place(one: PlacedTokens, indices: Ints, other: PlacedTokens) -> tuple[Ints, Ints]:
-    """Return those of the indices whose tokens cover just what a token of `other` does, and those tokens'."""
+    """Find the tokens among `indices` that cover the same bytes as a token of `other`.
+
+    Return their indices in `one`, and the indices of their partners in `other`.
+    """
     starts = one.starts[indices]
     # Several tokens can start at one offset, as an added space has no text. They are paired in their order.
     earlier_at_start = indices - np.searchsorted(one.starts, starts)

@@ -55,7 +55,7 @@ _NOTES = Field(
 
 
 class ChatFormat(StrEnum):
-    """What lays the conversation out, in the table's words."""
+    """The format in which a conversation is laid out. Each value is shown in the Template column."""
 
     TEMPLATE = "its own"
     MISTRAL = "Mistral's own"
@@ -82,6 +82,7 @@ def chat_under(row: TokenizerRow, conversation: Conversation) -> Job[Chat]:
 
     This is a job: a generator that pauses while it waits and works.
     """
+    # The request goes through JSON text, so that broken characters are replaced wherever they are in it.
     given = json.dumps(conversation.as_request(), ensure_ascii=False)
     valid = utf8.without_surrogates(given)
     request = json.loads(valid)
@@ -169,6 +170,7 @@ def _cut_stretches(row: TokenizerRow, stretches: list[ChatStretch]) -> Job[RowSp
     texts = Packed.of([utf8.to_bytes(utf8.without_surrogates(stretch.text)) for stretch in stretches])
     starts, ends = texts.bounds[:-1], texts.bounds[1:]
     spelled = yield from row.cut(texts, specials=False)
+    # The markers were cut like any text. Those tokens are dropped, and each marker's own id is put in.
     kept = ~is_marker[owners_of(spelled.starts, starts)]
     before = np.searchsorted(spelled.starts[kept], starts[is_marker])
     marker_ids = [special_ids[stretch.text] for stretch in stretches if stretch.is_marker]

@@ -22,7 +22,7 @@ from bpe_explorer.formats.json_fields import Json
 _OPEN = "\ue000"
 _CLOSE = "\ue001"
 _STAND_IN = regex.compile(_OPEN + "([0-9]{1,9})" + _CLOSE)
-_MOST_SEARCHED_IN_VAIN = 100  # Each such search reads the whole text.
+_MOST_FAILED_SEARCHES = 100  # A search that fails is slow, because it reads the whole text.
 
 
 class ContentSpan(NamedTuple):
@@ -79,18 +79,19 @@ def left_out(text: str, outline: str, contents: Sequence[Content]) -> list[Conte
     written = {int(number) for number in _STAND_IN.findall(outline)}
     missing: list[Content] = []
     position = 0
-    searches_in_vain = 0
+    failed_searches = 0
     for number, content in enumerate(contents):
         if outline and number not in written:
             missing.append(content)
-        elif searches_in_vain < _MOST_SEARCHED_IN_VAIN:
+        elif failed_searches < _MOST_FAILED_SEARCHES:
             words = content.text.strip()
             start = text.find(words, position)
             if start >= 0:
                 position = start
                 continue
-            searches_in_vain += 1
-            if words not in text and json.dumps(words, ensure_ascii=False)[1:-1] not in text:
+            failed_searches += 1
+            escaped_words = json.dumps(words, ensure_ascii=False)[1:-1]  # without the quotation marks
+            if words not in text and escaped_words not in text:
                 missing.append(content)
     return missing
 

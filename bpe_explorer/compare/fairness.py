@@ -1,4 +1,4 @@
-"""One figure for a tokenizer's fairness between languages: its dearest language over its cheapest."""
+"""Fairness divides the tokens of a tokenizer's most costly language by those of its cheapest."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -177,7 +177,7 @@ def _count_whole_words(file: HeldOut, placed: PlacedTokens, unknown: int | None)
 def measure_all(
     rows: Sequence[Row], files: Sequence[HeldOut], specials: bool, known: Results
 ) -> Job[Results]:
-    """Measure each row on each file, but for what is already `known`.
+    """Measure each row on each file. The results that are already `known` are not measured again.
 
     After each measurement, the job's progress carries all the results so far.
     """

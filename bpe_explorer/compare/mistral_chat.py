@@ -39,10 +39,19 @@ _VALID_CALL_ID = regex.compile("[a-zA-Z0-9]{9}")  # before version 13
 
 
 class ChatStretch(NamedTuple):
+    """A marker, or a text that is encoded by itself. Content is text that a message gave."""
+
     text: str
     is_marker: bool = False
     is_content: bool = False
     frame: tuple[int, int] = (0, 0)  # how many characters at each end of a content are the format's own
+
+
+class _Turn(NamedTuple):
+    """Neighbouring messages that have the same role."""
+
+    role: str
+    messages: list[Json]
 
 
 def mistral_stretches(chat_format: MistralFormat, request: Json) -> Job[tuple[list[ChatStretch], list[str]]]:
@@ -71,15 +80,16 @@ def mistral_stretches(chat_format: MistralFormat, request: Json) -> Job[tuple[li
 
 def _unwritten_keys(request: Json) -> list[str]:
     """Name the keys inside the tools and the calls that `_tool` and `_call` pass over."""
-    names = other_keys_in(request.get("tools"), "a tool's", ("type",), ("name", "description", "parameters"))
+    tools = request.get("tools")
+    names = other_keys_in(tools, "a tool's", outer=("type",), inner=("name", "description", "parameters"))
     for message in request["messages"]:
         calls = message.get("tool_calls")
-        names += other_keys_in(calls, "a tool call's", ("type", "id"), ("name", "arguments"))
+        names += other_keys_in(calls, "a tool call's", outer=("type", "id"), inner=("name", "arguments"))
     return list(dict.fromkeys(names))
 
 
 class _Writer:
-    """Writes one request. Neighbouring messages of one role are one turn."""
+    """Writes one request as a list of stretches."""
 
     def __init__(self, chat_format: MistralFormat, request: Json) -> None:
         self._version = _VERSIONS[chat_format.version]
@@ -91,14 +101,14 @@ class _Writer:
 
     def write(self) -> list[ChatStretch]:
         messages = self._request["messages"]
-        turns = [(role, list(turn)) for role, turn in groupby(messages, lambda message: message["role"])]
+        turns = [_Turn(role, list(run)) for role, run in groupby(messages, lambda message: message["role"])]
         system_prompt = ""
         if self._version < 7:
             system_prompt = self._text_of([message for message in messages if message["role"] == "system"])
-            turns = [(role, turn) for role, turn in turns if role != "system"]
-            if not turns or turns[0][0] != "user":
-                turns.insert(0, ("user", []))
-        user_turns = [index for index, (role, _) in enumerate(turns) if role == "user"]
+            turns = [turn for turn in turns if turn.role != "system"]
+            if not turns or turns[0].role != "user":
+                turns.insert(0, _Turn("user", []))
+        user_turns = [index for index, turn in enumerate(turns) if turn.role == "user"]
 
         self._marker("<s>")
         for index, (role, turn) in enumerate(turns):

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.project.forks import Snapshot
 
-OWN_CORPUS = "Each one's own corpus"  # the name of a text that is another for each tokenizer
+OWN_CORPUS = "Each one's own corpus"  # This one name stands for a different text under each tokenizer.
 _POWERS_OF_TWO = [2**power for power in range(1, 22)]
 
 
@@ -50,7 +50,10 @@ class SizeOverlay:
 
     @property
     def largest_in_common(self) -> int:
-        """The largest size that every tokenizer reaches, but for a toy that ends before another begins."""
+        """The largest size that every tokenizer reaches.
+
+        A tiny tokenizer does not count if its largest size is below the smallest size of another.
+        """
         last_to_begin = max(sizes.smallest for sizes in self.by_tokenizer.values())
         return min(sizes.largest for sizes in self.by_tokenizer.values() if sizes.largest >= last_to_begin)
 

@@ -7,12 +7,13 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from bpe_explorer.compare.content_spans import ContentSpan, content_spans, left_out, with_stand_ins
+from bpe_explorer.compare.content_spans import Content, ContentSpan, content_spans, left_out, with_stand_ins
 from bpe_explorer.compare.conversation import check_nesting, continues_last_message
 from bpe_explorer.compare.templates import Unanswered, render
 from bpe_explorer.compare.unused_input import (
     MOST_TRIALS,
     REASONING_KEYS,
+    GivenKey,
     given_keys,
     names_of_key,
     notes_on_keys,
@@ -44,7 +45,7 @@ _ABOUT_PARSED_ARGUMENTS = (
     "them as an object."
 )
 _ABOUT_PARTS = "This template may not know a content that is a list of parts. Try one plain text."
-_ABOUT_MEDIA = "A part that is no text, such as an image, counts only as what the template writes for it."
+_ABOUT_MEDIA = "A part that is not text, such as an image, counts only as what the template writes for it."
 
 
 class Attempt(NamedTuple):
@@ -129,20 +130,21 @@ def render_chat(tokenizer: Tokenizer, template: str, request: Json) -> Job[Rende
             errors.append(error)
         else:
             return rendered._replace(notes=notes + rendered.notes)
-    raise errors[-1]  # No simplifying gets round this one.
+    raise errors[-1]  # This is the error of the simplest form.
 
 
 def _render(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedChat]:
-    # A key that chooses the template is used, whatever that template does with it.
-    chosen = template_of(tokenizer, request)
-    keys = [
-        key
-        for key in given_keys(request)
-        if key.name not in _CHOOSING_KEYS or template_of(tokenizer, key.removed_from(request)) == chosen
-    ]
-    # A template can reach an argument only by its name, so most arguments need no trial.
-    unused = [key for key in keys if not key.is_of_messages and not _may_use(template, key.name)]
-    in_doubt = [key for key in keys if key.is_of_messages or _may_use(template, key.name)]
+    """Render one form of a request, and find out which of its keys and contents the template uses."""
+    unused = []
+    in_doubt = []
+    for key in given_keys(request):
+        if _chooses_the_template(key, tokenizer, request):
+            continue  # Such a key is used, whatever the template does with it.
+        # A template can reach an argument only by its name, so most arguments need no trial.
+        if key.is_of_messages or _may_use(template, key.name):
+            in_doubt.append(key)
+        else:
+            unused.append(key)
     tried, untried = in_doubt[:MOST_TRIALS], in_doubt[MOST_TRIALS:]
 
     # The outline is the same conversation with stand-ins for the contents. It shows where they go.
@@ -167,15 +169,27 @@ def _render(tokenizer: Tokenizer, template: str, request: Json) -> Job[RenderedC
         text, outline = _up_to_end_mark(text), _up_to_end_mark(outline)
     text = utf8.without_half_characters(text)
 
-    notes = notes_on_keys(unused, untried)
-    missing = left_out(text, outline, contents)
+    notes = notes_on_keys(unused, untried) + _notes_on_contents(request, left_out(text, outline, contents))
+    return RenderedChat(text, content_spans(text, outline, contents), notes)
+
+
+def _notes_on_contents(request: Json, missing: list[Content]) -> list[str]:
+    """Return the notes on the contents that the template did not write whole, and on any images."""
+    notes = []
     if missing:
         notes.append(f"The template leaves out or changes {listed(missing)}.")
     if any(content.is_part for content in missing):
         notes.append(_ABOUT_PARTS)
     if any(_has_media(message) for message in request["messages"]):
         notes.append(_ABOUT_MEDIA)
-    return RenderedChat(text, content_spans(text, outline, contents), notes)
+    return notes
+
+
+def _chooses_the_template(key: GivenKey, tokenizer: Tokenizer, request: Json) -> bool:
+    """Return whether the request would get another of the tokenizer's templates without this key."""
+    if key.name not in _CHOOSING_KEYS:
+        return False
+    return template_of(tokenizer, key.removed_from(request)) != template_of(tokenizer, request)
 
 
 def _may_use(template: str, argument: str) -> bool:
@@ -273,7 +287,7 @@ def _with_parsed_arguments(call: Any) -> Any:
         arguments = json.loads(call["function"]["arguments"])
         check_nesting(arguments)
     except (KeyError, TypeError, ValueError, RecursionError):
-        return call  # Its arguments are no JSON text.
+        return call  # Its arguments are not a JSON text.
     return call | {"function": call["function"] | {"arguments": arguments}}
 
 

@@ -39,7 +39,7 @@ class Unanswered(UserError):
     """The process was stopped, or ended, before it had rendered the template with these variables."""
 
 
-def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | UserError]]:
+def render(template: str, variable_sets: Sequence[dict[str, Any]]) -> Job[list[str | UserError]]:
     """Render a template once with each set of variables, and return a text or an error for each.
 
     An error's message can follow the words "its chat template". This is a job: a generator that pauses
@@ -47,7 +47,7 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
     """
     # The two sides talk through files, as a full pipe would hold up one side or the other.
     with tempfile.TemporaryFile() as request_file, tempfile.TemporaryFile() as answer_file:
-        for number, variables in enumerate(contexts, start=1):
+        for number, variables in enumerate(variable_sets, start=1):
             request_file.write(json.dumps(_request(template, variables)).encode() + b"\n")
             if number % _REQUESTS_PER_PAUSE == 0:
                 yield None
@@ -66,7 +66,7 @@ def render(template: str, contexts: Sequence[dict[str, Any]]) -> Job[list[str | 
             process.wait()
         results = _read_answers(answer_file)
 
-    while len(results) < len(contexts):
+    while len(results) < len(variable_sets):
         results.append(Unanswered(why_unanswered))
     return results
 

@@ -58,8 +58,10 @@ def tokens_for_pasting(census: Census, ids: Ints) -> Job[str]:
 
 
 def _pasted_cell(value: CellValue) -> str:
+    if value is None:
+        return ""
     if not isinstance(value, str):
-        return "" if value is None else str(value)
+        return str(value)
     text = as_csv_text(value)
     if text.startswith('"'):  # A spreadsheet would read on to the next quotation mark.
         return '"' + text.replace('"', '""') + '"'

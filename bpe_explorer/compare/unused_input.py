@@ -39,7 +39,7 @@ def names_of_key(name: str) -> tuple[str, ...]:
 
 
 def given_keys(request: Json) -> list[GivenKey]:
-    """Return the keys that a format might pass over. One that is null or empty gives nothing to lose."""
+    """Return the keys that a format might ignore. Keys whose value is null or empty are left out."""
     keys = []
     for message in request["messages"]:
         for name in _filled_keys(message, but_for=("role", "content")):
@@ -60,7 +60,10 @@ def notes_on_keys(unused: Sequence[GivenKey | str], untried: list[GivenKey]) -> 
 
 
 def other_keys_in(entries: object, whose: str, outer: tuple[str, ...], inner: tuple[str, ...]) -> list[str]:
-    """Name the keys of tools or calls beyond the `outer` ones, and of their functions beyond the `inner`."""
+    """Name the unexpected keys in a list of tools or tool calls.
+
+    `outer` are the expected keys of an entry, and `inner` are those of its "function".
+    """
     if not isinstance(entries, list):
         return []
     names: list[str] = []

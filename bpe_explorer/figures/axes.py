@@ -26,7 +26,7 @@ CHART_AREA = Rect(
     height=_CHART_HEIGHT - _TOP_MARGIN - _BOTTOM_MARGIN,
 )
 
-# A drop reaches down to the middle of a line of text.
+# Each drop is the distance down to the middle of a line of text.
 _TITLE_DROP = 8  # from the top of the margin
 _X_LABEL_DROP = 14  # from the x axis
 _X_TITLE_DROP = 32  # from the x axis

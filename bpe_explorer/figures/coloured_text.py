@@ -121,7 +121,10 @@ def _take_tokens(tokenizer: Tokenizer, trace: Trace, ids: list[int], edges: list
         if token_id == shown.unknown:  # The text that was lost says more than "[UNK]".
             token = Token(token_id, trace.prepared(first, stop) or token.data, ends_word=False)
         shown.tokens.append(replace(token, data=token.data[:room]))
-        shown.dropped.append(trace.text[trace.ends[first - 1] : trace.starts[first]] if index > 0 else b"")
+        dropped = b""
+        if index > 0:
+            dropped = trace.text[trace.ends[first - 1] : trace.starts[first]]
+        shown.dropped.append(dropped)
         room -= len(token.data)
     shown.is_cut_short = room < 0 or len(shown.tokens) < len(ids)
 

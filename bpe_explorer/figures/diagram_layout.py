@@ -83,7 +83,7 @@ class Chip:
 
 
 class Diagram:
-    """The layout of one word. It draws closer together, as far as it can, to fit in `room` by `height`."""
+    """The layout of one word. It shrinks, as far as it can, to be `room` wide and `height` high."""
 
     def __init__(self, word: WordExplanation, fonts: Fonts, room: float, height: float) -> None:
         self.word = word

@@ -17,7 +17,7 @@ _LONGER_COLOUR = 1
 
 
 def length_plot(rising_lengths: Ints, context: int | None) -> Plot:
-    """Return the histogram. A bar holds the lengths from its `left` up to, but without, its `right`."""
+    """Return the histogram. A bar holds each length for which `left <= length < right`."""
     shortest = int(rising_lengths[0])
     median = int(rising_lengths[len(rising_lengths) // 2])
     longest = int(rising_lengths[-1])
@@ -37,7 +37,7 @@ def length_plot(rising_lengths: Ints, context: int | None) -> Plot:
 
 
 def _growing_edges(shortest: int, longest: int) -> set[int]:
-    """Return edges that are evenly spaced on a log scale. That has no zero, so its lengths are 1 higher."""
+    """Return edges that are evenly spaced on a log scale. Zero has no log, so 1 is added to each length."""
     on_scale = np.geomspace(shortest + 1, longest + 2, _MOST_BARS + 1)
     return {round(edge) - 1 for edge in on_scale.tolist()}
 

@@ -158,7 +158,9 @@ class Plot:
         if not curve.tells_end or not len(curve.xs):
             return self.reading(curve, x)
         at_end = f"{self.reading(curve, curve.xs[-1])} at its end"
-        return f"{at_end}, {self.reading(curve, x)} at this step" if x < curve.xs[-1] else at_end
+        if x >= curve.xs[-1]:
+            return at_end
+        return f"{at_end}, {self.reading(curve, x)} at this step"
 
 
 def extremes_of(curves: Sequence[Curve]) -> tuple[float, float]:

@@ -102,16 +102,7 @@ class RoundsLayout:
             self._texts = {token: _short_label(word.tokenizer.token(token)) for token in tokens}
         self._chip_widths = {token: self._chip_width(token) for token in tokens}
 
-        self.rows: list[RoundRow] = []
-        top = 0
-        for row, row_pairs in zip(rounds, pairs, strict=True):
-            if self.is_packed:
-                boxes = self._packed_boxes(row, row_pairs, top, widest)
-            else:
-                boxes = self._aligned_boxes(row, top)
-            self.rows.append(self._row(row, row_pairs, boxes))
-            has_several_lines = boxes[-1].top > top
-            top = round(boxes[-1].bottom) + (_GAP_AFTER_SEVERAL_LINES if has_several_lines else _ROW_GAP)
+        self.rows = self._place_rows(rounds, pairs, widest)
         rights = [chip.box.right for row in self.rows for chip in row.chips]
         rights += [rank.box.right for row in self.rows for rank in row.ranks]
         self.width = round(max(rights))
@@ -140,6 +131,20 @@ class RoundsLayout:
             for first, token in tokens_ending.get(symbol, {}).items():
                 x = max(x, self._lefts[first] + self._chip_width(token))
             self._rights[symbol] = x
+
+    def _place_rows(self, rounds: list[Round], pairs: list[list[RankedPair]], widest: int) -> list[RoundRow]:
+        """Return a row for each round, one under the other."""
+        rows = []
+        top = 0
+        for row, row_pairs in zip(rounds, pairs, strict=True):
+            if self.is_packed:
+                boxes = self._packed_boxes(row, row_pairs, top, widest)
+            else:
+                boxes = self._aligned_boxes(row, top)
+            rows.append(self._row(row, row_pairs, boxes))
+            has_several_lines = boxes[-1].top > top
+            top = round(boxes[-1].bottom) + (_GAP_AFTER_SEVERAL_LINES if has_several_lines else _ROW_GAP)
+        return rows
 
     def _aligned_boxes(self, row: Round, top: int) -> list[Rect]:
         """Return a box for each token, over the columns of its symbols."""
@@ -173,8 +178,10 @@ class RoundsLayout:
         height = self._rank_font.height
         for pair, (before, after) in zip(pairs, pairwise(boxes), strict=True):
             width = self._rank_width(pair)
-            centred = (before.right + after.left - width) // 2
-            left = before.right + _RANK_MARGIN if self.is_packed else centred
+            if self.is_packed:
+                left = before.right + _RANK_MARGIN
+            else:  # The rank is centred between the two tokens.
+                left = (before.right + after.left - width) // 2
             box = Rect(left, before.top + (self._row_height - height) // 2, width, height)
             ranks.append(Rank(box, _rank_text(pair), pair))
         row_label = BoxedText(Rect(0, boxes[0].top, self._label_width, self._row_height), _label_of(row.step))

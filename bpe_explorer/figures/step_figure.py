@@ -49,7 +49,9 @@ class _Column:
 
     def __init__(self, canvas: Canvas, heading: str) -> None:
         self._canvas = canvas
-        canvas.origin = (canvas.right + _COLUMN_GAP if canvas.right else 0, 0)
+        is_first = canvas.right == 0
+        left = 0 if is_first else canvas.right + _COLUMN_GAP
+        canvas.origin = (left, 0)
         self._y: float = _ROW_HEIGHT / 2  # This is the middle of the row that is being filled.
         self.write(0, heading, _HEADING_FONT)
         self.end_row(_ROW_HEIGHT + _GAP)

@@ -29,6 +29,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Measure:
+    """Something that has a value at each step, with the words in which the chart shows it."""
+
     key: str  # in the settings and in lessons, so it must never change
     title: str
     unit: str  # on the y axis

@@ -29,7 +29,10 @@ _OTHER_CORPUS = "Measured on another corpus"
 
 @dataclass(frozen=True, eq=False)
 class StepPlot:
-    """The first curve is that of the tokenizer on show, unless each of its languages has one."""
+    """The plot of one measure.
+
+    The first curve is that of the tokenizer on show, unless each of its languages has one.
+    """
 
     measure: Measure
     plot: Plot
@@ -55,7 +58,10 @@ class StepPlot:
 def step_plot(measure: Measure, shown: Subject, overlays: Sequence[Subject], is_log: bool) -> StepPlot:
     """Plot the measure. On a log scale, the values are on one too if they span many powers of ten."""
     parity = shown.parity if measure is LANGUAGE_COSTS else None
-    curves = _curves_of_languages(parity) if parity else [replace(_curve_of(measure, shown), is_filled=True)]
+    if parity:
+        curves = _curves_of_languages(parity)
+    else:
+        curves = [replace(_curve_of(measure, shown), is_filled=True)]
     names_by_caveat = defaultdict(list)
     last_step = shown.snapshot.tokenizer.last_step
     for colour, other in enumerate(overlays, _FIRST_OVERLAY_COLOUR):
@@ -80,7 +86,10 @@ def step_plot(measure: Measure, shown: Subject, overlays: Sequence[Subject], is_
 
 
 def _is_compared_by_end(measure: Measure, shown: Subject, other: Subject) -> bool:
-    """Pruning takes merges from all over the list, so the same step of another tokenizer says little."""
+    """Return whether the legend should give the overlay's last value too.
+
+    Pruning takes merges from all over the list, so a step of a pruned tokenizer matches no step of another.
+    """
     is_of_one_merge = measure.first_step > 0  # such as its pair's count, which has no total
     return not is_of_one_merge and shown.snapshot.tokenizer.pruned != other.snapshot.tokenizer.pruned
 

@@ -84,7 +84,8 @@ class Zoom:
             return axis
         lowest, highest = extremes_of(curves)
         _, length = self._shares
-        bottom = axis.share(lowest) * (1 - length**2)
+        narrowness = 1 - length**2  # This is 0 when all is in view, and near 1 when very little is.
+        bottom = axis.share(lowest) * narrowness
         top = axis.share(highest)
         if top <= bottom:
             return axis

@@ -16,7 +16,7 @@ _ROW_COST = 40  # A row takes about as much memory as this many bytes of text.
 
 @dataclass(eq=False)
 class Batch:
-    """Some consecutive documents of one file. The lists run in step."""
+    """Some consecutive documents of one file. `texts[i]` starts on line `lines[i]`."""
 
     file: str
     first: int  # the number of documents that were read before these
@@ -34,7 +34,7 @@ def batches_of(reader: DataSetReader) -> Generator[Batch | None, None, None]:
         if part is None:
             continue
         holds_conversations = reader.is_at_conversations
-        is_alike = (part.name, holds_conversations) == (batch.file, batch.holds_conversations)
+        is_alike = part.name == batch.file and holds_conversations == batch.holds_conversations
         if not is_alike or size >= _STRIDES_PER_BATCH * STRIDE:
             if batch.texts:
                 yield batch

@@ -29,13 +29,13 @@ _MOST_NOTES = 10  # of each kind
 _ABOUT_NULL = "A message has null for its content, and calls no tool."
 _USUAL_ROLES = ("system", "developer", "user", "assistant", "tool")
 _ABOUT_ROLE = (
-    f"A message has none of the usual roles ({', '.join(_USUAL_ROLES)}). Many templates leave such a one out."
+    f"A message has none of the usual roles ({', '.join(_USUAL_ROLES)}). Many templates leave it out."
 )
 
 
 @dataclass(frozen=True)
 class EncodingChoices:
-    """How documents are encoded. The two choices are for texts: a chat template makes its own."""
+    """How documents are encoded. `specials` and `template` apply to plain texts, and not to conversations."""
 
     tokenizer: Tokenizer
     specials: bool = False  # whether special tokens are recognised in a text
@@ -66,7 +66,9 @@ class BatchEncoder:
     @property
     def notes(self) -> list[str]:
         """Return the notes on the rows that were skipped, and then those on how the others were counted."""
-        on_skipped = [f"{file} {note}" for file, rows in self._skipped.items() for note in rows.notes()]
+        on_skipped = []
+        for file, skipped in self._skipped.items():
+            on_skipped += [f"{file} {note}" for note in skipped.notes()]
         on_counted = [*self._chat_texts.notes, *self._notes]
         for file, tally in self._remarks.items():
             for remark, rows, where in tally.tallied():

@@ -29,7 +29,7 @@ FIELDS = (
 
 
 class Ranking(StrEnum):
-    """An order of the documents that puts some worth a look first. Its value is its title."""
+    """A way to sort the documents, so that the unusual ones come first. Its value is its title."""
 
     LONGEST = "Longest"
     COSTLIEST = "Costliest for their bytes"
@@ -54,7 +54,7 @@ class DocumentLengths:
 
     @cached_property
     def percentiles(self) -> dict[int, int]:
-        """For each percentage, the least length that so many of the documents do not pass."""
+        """The length at each of `PERCENTS`. For example, 90% of the documents are no longer than `[90]`."""
         lengths = np.percentile(self.tokens, PERCENTS, method="inverted_cdf")
         return dict(zip(PERCENTS, map(int, lengths), strict=True))
 

@@ -25,7 +25,10 @@ class StageName(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
-    """It need not change the ids of any text. `suspects` are the bytes on which it is likeliest to."""
+    """One way in which two tokenizers are built differently. It may or may not change the ids of a text.
+
+    `suspects` are the bytes whose ids it is most likely to change.
+    """
 
     stage: StageName
     message: str

@@ -65,6 +65,7 @@ def judge(first: Tokenizer, second: Tokenizer, files: Sequence[Packed] = ()) -> 
             witness = yield from search.among(texts, specials, progress)
             if witness:
                 return Verdict(differences, witness, search.tried)
+    # What is left to try is the tokens that each puts around a text, which any short text shows.
     witness = search.run("a", template=True) or search.run("1", template=True)
     return Verdict(differences, witness, search.tried)
 
@@ -88,15 +89,16 @@ def _rounds(
     first: Tokenizer, second: Tokenizer, differences: Sequence[Difference], files: Sequence[Packed]
 ) -> list[_Round]:
     """Return the rounds of the search, with the quickest and likeliest first."""
-    rounds = [
-        _Round(probes.around(each.suspects))
-        for each in differences
-        if each.stage is not StageName.ADDED_TOKENS
-    ]
+    rounds = []
+    added: list[bytes] = []
+    for difference in differences:
+        if difference.stage is StageName.ADDED_TOKENS:
+            added += difference.suspects
+        else:
+            rounds.append(_Round(probes.around(difference.suspects)))
     rounds.append(_Round(probes.tricky_texts()))
 
     # Added tokens change what the other stages do beside them, so they are suspects even if they are alike.
-    added = [text for each in differences if each.stage is StageName.ADDED_TOKENS for text in each.suspects]
     added += [token.content.encode() for token in first.pipeline.added + second.pipeline.added]
     rounds.append(_Round(probes.around(added[:MOST_SUSPECTS]), specials=True))
     rounds.append(_Round(probes.around(added[:MOST_SUSPECTS])))

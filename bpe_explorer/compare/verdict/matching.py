@@ -12,7 +12,7 @@ from bpe_explorer.core.tokens.display import counted, label, quoted_rule
 from bpe_explorer.core.tokens.vocabulary import TokenKind
 
 _TOKENS_BETWEEN_PAUSES = 10_000
-_MOST_MOVED_MERGES = 200  # For so many, the merges that they compete with are looked for.
+_MOST_MOVED_MERGES = 200  # Only this many moved merges are searched for the merges that compete with them.
 _MOST_RIVALS = 200  # on each side of one merge
 
 # What tells a token from the others: its bytes, its two markers, whether it stands in for a byte, and how
@@ -29,8 +29,8 @@ class _Numbered(NamedTuple):
     @property
     def merge_numbers(self) -> Ints:
         """A number for each merge, which is the same in both tokenizers too."""
-        pairs = self.numbers[self.tokenizer.merges]
-        numbers: Ints = (pairs[:, 0] << 32) + pairs[:, 1]
+        lefts, rights = self.numbers[self.tokenizer.merges].T
+        numbers: Ints = (lefts << 32) + rights
         return numbers
 
 

@@ -37,15 +37,16 @@ _CHARACTERS_IN_A_TEXT = 64
 # A suspect may show only inside a word, at a word's start, or beside a space.
 _SURROUNDINGS = (("", ""), ("a ", ""), ("", " a"), ("a", "a"), ("q", ""), ("", "q"), (" ", " "), ("1", "1"))
 _NEIGHBOURS = (*string.ascii_letters, *string.digits, *string.punctuation, *_FRAGMENTS)
-_CLOSELY_TRIED = 30  # So many suspects are also tried beside every neighbour.
+_CLOSELY_TRIED = 30  # This many of the suspects are also tried beside every neighbour.
 
 _CONTINUATIONS = range(0x80, 0xC0)  # In UTF-8, these bytes follow a character's first.
-# By the number of bytes that a token has of a character's end: some beginnings that they can complete.
+# A token may start with the last 1, 2 or 3 bytes of a character. These beginnings can make it whole.
 _BEGINNINGS = {
     1: (b"\xc2", b"\xd7", b"\xe4\xb8", b"\xea\x99", b"\xf0\x93\x80"),
     2: (b"\xe4", b"\xe1", b"\xea", b"\xf0\x9f", b"\xf0\x93"),
     3: (b"\xf0", b"\xf1"),
 }
+# One of these may complete a character of which a token has only the beginning.
 _ENDINGS = [bytes([byte]) * length for length in (1, 2, 3) for byte in (0x80, 0x99, 0xA5, 0xBF)]
 
 _STRETCH = 4000  # bytes of a user's file in one probe
@@ -92,7 +93,7 @@ def token_mixtures(tokens: Sequence[bytes]) -> Iterator[str]:
 
 
 def every_character() -> Iterator[str]:
-    """Yield texts that hold all the characters of Unicode between them, but for those for private use."""
+    """Yield texts that hold all the characters of Unicode between them, except those for private use."""
     for start in range(0, sys.maxunicode + 1, _CHARACTERS_IN_A_TEXT):
         characters = map(chr, range(start, start + _CHARACTERS_IN_A_TEXT))
         assigned = [each for each in characters if unicodedata.category(each) not in ("Cn", "Co", "Cs")]

@@ -92,7 +92,7 @@ def _described(stages: Sequence[Stage]) -> str:
 
 
 def _shown(rule: str) -> str:
-    """Return a rule with its unseen characters drawn, but for the spaces between its words."""
+    """Return a rule with its unseen characters drawn. The spaces between its words stay as they are."""
     drawn = " ".join(visible(word, _LONGEST_RULE) for word in utf8.to_bytes(rule).split(b" "))
     return cut_short(drawn, _LONGEST_RULE)
 

@@ -64,19 +64,22 @@ class WitnessSearch:
         """Cut ever smaller parts out of the text while its ids still differ, until no character can go."""
         size = len(text) // 2
         while size:
-            shorter = None
-            cut_texts = (text[:start] + text[start + size :] for start in range(0, len(text), size))
-            for batch in _batches_of(cut_texts):
-                yield None
-                shorter = self._first_disputed(batch, specials)
-                if shorter:
-                    break
+            shorter = yield from self._shortened_by(size, text, specials)
             if shorter:
                 text = shorter
                 size = min(size, len(text) // 2)
             else:
                 size //= 2
         return text
+
+    def _shortened_by(self, size: int, text: str, specials: bool) -> Job[str | None]:
+        """Cut `size` characters out of the text so that its ids still differ. Return None if no cut does."""
+        cut_texts = (text[:start] + text[start + size :] for start in range(0, len(text), size))
+        for batch in _batches_of(cut_texts):
+            yield None
+            if shorter := self._first_disputed(batch, specials):
+                return shorter
+        return None
 
 
 def _batches_of(texts: Iterable[str]) -> Iterator[list[str]]:
