@@ -55,7 +55,8 @@ class CorpusReplay(PieceReplay):
         if not parity:
             return self.as_counted_for(step)
         if step > self.tokenizer.last_step:
-            return (yield from self.in_language(parity.dearest_first(step - 1)[0]))
+            dearest = parity.dearest_first(step - 1)[0]
+            return (yield from self.in_language(dearest))
         chooser = parity.chooser_at(step)
         if chooser is None:
             return self
@@ -81,7 +82,7 @@ class CorpusReplay(PieceReplay):
 
     @property
     def piece_noun(self) -> str:
-        """What a user is told that its pieces are."""
+        """The noun by which sentences call its pieces."""
         return "phrase" if self.first_stage else "word"
 
     def opening_of(self, piece: int, step: int, most: int) -> tuple[int, int]:
@@ -138,7 +139,8 @@ def gather_evidence(corpus: CorpusReplay) -> Job[Evidence]:
     if corpus.parity:
         for number in range(len(corpus.parity.names)):
             language = yield from corpus.in_language(number)
-            by_language.append((yield from language.count_pairs(last_pairs.step)))
+            pairs = yield from language.count_pairs(last_pairs.step)
+            by_language.append(pairs)
     return Evidence(corpus, last_pairs, common_words, trained_further, tuple(by_language))
 
 
@@ -157,7 +159,8 @@ def _train_further(corpus: CorpusReplay) -> Job[Tokenizer | None]:
     resume = ResumePoint(training, step, SpelledPieces.at_step(corpus.replay, corpus.bounds, step))
     further = train_bpe(training.pieces, replace(training.settings, merges=step + more), resume=resume)
     # The user did not ask for this training, so its progress is not shown as one.
-    return (yield from as_part(Progress("Trying a larger vocabulary", 0), further)).tokenizer
+    larger = yield from as_part(Progress("Trying a larger vocabulary", 0), further)
+    return larger.tokenizer
 
 
 def evidence_from(stats: CorpusStats | None) -> Job[Evidence | None]:

@@ -112,8 +112,9 @@ def _rank_by_score(corpus: CorpusReplay, found: PairCounts, most: int) -> Job[Ra
     token_counts = yield from corpus.token_counts(found.step)
     scores = np.where(found.counts >= min_count, found.scores(token_counts), 0)
 
+    rows = yield from _best_rows(corpus, found, merits=scores, most=most)
     candidates = []
-    for row in (yield from _best_rows(corpus, found, merits=scores, most=most)):
+    for row in rows:
         left, right = found.pairs[row].tolist()
         part_counts = (int(token_counts[left]), int(token_counts[right]))
         candidates.append(Candidate(left, right, int(found.counts[row]), part_counts=part_counts))

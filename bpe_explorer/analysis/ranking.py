@@ -1,4 +1,4 @@
-"""This file has the one way in which the answers here put things in order, so that ties fall alike in all."""
+"""This file sorts by value. Every answer in this package uses it, so that all of them break ties alike."""
 
 import numpy as np
 

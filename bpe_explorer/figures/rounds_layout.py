@@ -178,10 +178,8 @@ class RoundsLayout:
         height = self._rank_font.height
         for pair, (before, after) in zip(pairs, pairwise(boxes), strict=True):
             width = self._rank_width(pair)
-            if self.is_packed:
-                left = before.right + _RANK_MARGIN
-            else:  # The rank is centred between the two tokens.
-                left = (before.right + after.left - width) // 2
+            centred = (before.right + after.left - width) // 2
+            left = before.right + _RANK_MARGIN if self.is_packed else centred
             box = Rect(left, before.top + (self._row_height - height) // 2, width, height)
             ranks.append(Rank(box, _rank_text(pair), pair))
         row_label = BoxedText(Rect(0, boxes[0].top, self._label_width, self._row_height), _label_of(row.step))

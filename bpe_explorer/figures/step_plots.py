@@ -58,10 +58,7 @@ class StepPlot:
 def step_plot(measure: Measure, shown: Subject, overlays: Sequence[Subject], is_log: bool) -> StepPlot:
     """Plot the measure. On a log scale, the values are on one too if they span many powers of ten."""
     parity = shown.parity if measure is LANGUAGE_COSTS else None
-    if parity:
-        curves = _curves_of_languages(parity)
-    else:
-        curves = [replace(_curve_of(measure, shown), is_filled=True)]
+    curves = _curves_of_languages(parity) if parity else [replace(_curve_of(measure, shown), is_filled=True)]
     names_by_caveat = defaultdict(list)
     last_step = shown.snapshot.tokenizer.last_step
     for colour, other in enumerate(overlays, _FIRST_OVERLAY_COLOUR):

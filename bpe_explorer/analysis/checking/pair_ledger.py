@@ -8,9 +8,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import add
 
-from bpe_explorer.analysis.checking.spelled_corpus import SYMBOLS_PER_PAUSE, SpelledCorpus
+from bpe_explorer.analysis.checking.spelled_corpus import SYMBOLS_PER_PAUSE, SpelledCorpus, pairs_in
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.forms import WORD_END, Rule, forms_of
@@ -72,7 +71,9 @@ class PairLedger:
 
     def leaders(self) -> set[str]:
         """Return the pairs that share the highest count."""
-        return self._pairs_by_count[max(self._pairs_by_count)] if self._pairs_by_count else set()
+        if not self._pairs_by_count:
+            return set()
+        return self._pairs_by_count[max(self._pairs_by_count)]
 
     def winner(self, ties: Ties) -> str:
         """Return the leader that this tie rule picks."""
@@ -88,14 +89,14 @@ class PairLedger:
 
     def merge(self, pair: str) -> Job[None]:
         """Join the pair, and bring the counts up to date, both in this ledger's way."""
-        form = self._forms[ord(pair[0])] + self._forms[ord(pair[1])]
+        form = self._form_of(pair)
         token = self._token_by_form.setdefault(form, chr(len(self._forms)))
         self._forms.append(form)
-        self._spellings.append(self._spellings[ord(pair[0])] + self._spellings[ord(pair[1])])
+        self._spellings.append(b"".join(self._spelling_of(pair)))
 
         changes: defaultdict[str, int] = defaultdict(int)
         work = 0
-        most_places = -1 if self._counting.replaces_repeats else 1
+        most_places = -1 if self._counting.replaces_repeats else 1  # For `str.split`, -1 is no limit.
         for number in self._holders[pair]:
             between = self._words[number].split(pair, most_places)
             if len(between) > 1:
@@ -134,7 +135,7 @@ class PairLedger:
         return len(before)
 
     def _pairs_in(self, word: str) -> Iterable[str]:
-        pairs = map(add, word, word[1:])
+        pairs = pairs_in(word)
         return pairs if self._counting.counts_repeats else dict.fromkeys(pairs)
 
     def _add_holder(self, pair: str, word: int) -> None:
@@ -152,7 +153,7 @@ class PairLedger:
         is_reserved = ord(min(pair)) < self._alphabet.first_mergeable
         if is_reserved or (change < 0 and pair not in self._counts):
             return
-        if self._has_limits and self._limits.broken_by(self._bytes_of(pair)):
+        if self._has_limits and self._limits.broken_by(self._form_of(pair).removesuffix(WORD_END)):
             return
         self._true_counts[pair] += change
         if self._true_counts[pair] == 0 and self._counting.drops_vanished_pairs:
@@ -176,11 +177,13 @@ class PairLedger:
             self._pairs_by_count[count].add(pair)
             self._turn_counted.setdefault(pair, len(self._turn_counted))
 
-    def _bytes_of(self, pair: str) -> bytes:
-        return (self._forms[ord(pair[0])] + self._forms[ord(pair[1])]).removesuffix(WORD_END)
+    def _form_of(self, pair: str) -> bytes:
+        left, right = pair
+        return self._forms[ord(left)] + self._forms[ord(right)]
 
     def _spelling_of(self, pair: str) -> tuple[bytes, bytes]:
-        return self._spellings[ord(pair[0])], self._spellings[ord(pair[1])]
+        left, right = pair
+        return self._spellings[ord(left)], self._spellings[ord(right)]
 
     def _first_place_of(self, pair: str) -> tuple[int, int]:
         """Return the first word that holds the pair, and where in that word."""

@@ -4,6 +4,7 @@ Each token is one character, `chr(id)`. So a word is a string, and a pair is a s
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import add
@@ -30,7 +31,13 @@ class SpelledCorpus:
     unweighted_counts: dict[str, int]  # as they would be if each word occurred once
 
 
+def pairs_in(word: str) -> Iterator[str]:
+    """Return each two neighbouring characters: "ab" and "bc" for "abc"."""
+    return map(add, word, word[1:])
+
+
 def spell_corpus(pieces: PieceCounts, alphabet: Alphabet, limits: TokenLimits) -> Job[SpelledCorpus]:
+    """Spell each distinct piece in the alphabet, and count the pairs."""
     words: list[str] = []
     for symbols, bounds in SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller).parts:
         text = "".join(map(chr, symbols.tolist()))
@@ -44,17 +51,18 @@ def spell_corpus(pieces: PieceCounts, alphabet: Alphabet, limits: TokenLimits) -
         # A word may be a whole corpus, so it is read in parts that overlap by one symbol.
         for start in range(0, len(word), SYMBOLS_PER_PAUSE):
             part = word[start : start + SYMBOLS_PER_PAUSE + 1]
-            for pair in map(add, part, part[1:]):
+            for pair in pairs_in(part):
                 places[pair].append(number)
             work += len(part)
             if work > SYMBOLS_PER_PAUSE:
                 work = 0
                 yield None
 
-    corpus = SpelledCorpus(alphabet, limits, words, pieces.counts.tolist(), {}, {}, {})
+    weights = pieces.counts.tolist()
+    corpus = SpelledCorpus(alphabet, limits, words, weights, holders={}, counts={}, unweighted_counts={})
     for pair, numbers in places.items():
         corpus.holders[pair] = list(dict.fromkeys(numbers))
-        corpus.counts[pair] = sum(map(corpus.weights.__getitem__, numbers))
+        corpus.counts[pair] = sum(weights[number] for number in numbers)
         corpus.unweighted_counts[pair] = len(numbers)
         work += len(numbers)
         if work > SYMBOLS_PER_PAUSE:

@@ -26,6 +26,8 @@ class PairAtStep(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WrongStep:
+    """The first step at which a list differs from the training: its pair, the right pair, and the counts."""
+
     step: int
     expected: PairAtStep | None  # It is None if training has stopped before this step.
     given: PairAtStep

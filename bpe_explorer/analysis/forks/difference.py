@@ -208,12 +208,15 @@ def _compare_common_words(original: Side, fork: Side, text: bytes, specials: boo
     counts = yield from _common_words(original, fork, text, specials)
     words = []
     for word in sorted(counts, key=lambda word: counts[word], reverse=True):
-        before = (yield from old.encoding(word, old.last_step, specials=False)).tolist()
-        after = (yield from new.encoding(word, new.last_step, specials=False)).tolist()
+        old_ids = yield from old.encoding(word, old.last_step, specials=False)
+        new_ids = yield from new.encoding(word, new.last_step, specials=False)
+        before, after = old_ids.tolist(), new_ids.tolist()
         if [old.form_of(token) for token in before] != [new.form_of(token) for token in after]:
             words.append(Resplit(counts[word], before, after))
     in_corpus = _totals_of_same_corpus(original, fork)
-    return _WordChanges(tuple(words), None, in_corpus, bool(original.stats or fork.stats))
+    return _WordChanges(
+        tuple(words), word_count=None, in_corpus=in_corpus, are_of_corpus=bool(original.stats or fork.stats)
+    )
 
 
 def _totals_of_same_corpus(original: Side, fork: Side) -> TokenTotals | None:

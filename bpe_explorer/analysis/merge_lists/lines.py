@@ -62,6 +62,8 @@ def read_lines(text: str) -> Job[WrittenList]:
 
 
 class _LineReader:
+    """Reads the lines in order, and expects each merge to be written as the first one was."""
+
     def __init__(self) -> None:
         self.merges: list[WrittenMerge] = []
         self._is_plain = False  # A line of two fields is two tokens, whatever they look like.

@@ -125,10 +125,11 @@ def _items_of(whole: ast.expr) -> list[_Item]:
 
 def _merge_of(item: _Item, text: str) -> WrittenMerge:
     tokens = _tokens_of(item.pair)
-    if len(tokens) != 2 or tokens[0] is None or tokens[1] is None:
+    left, right = tokens if len(tokens) == 2 else (None, None)
+    if left is None or right is None:
         raise error_on(item.pair.lineno, f"{quoted(_text_of(item.pair, text))} is not a merge. {_ADVICE}")
     beside = _token_of(item.beside)
-    return WrittenMerge(tokens[0], tokens[1], item.pair.lineno, beside if isinstance(beside, int) else None)
+    return WrittenMerge(left, right, item.pair.lineno, new_id=beside if isinstance(beside, int) else None)
 
 
 def _text_of(node: ast.expr, text: str) -> str:
@@ -170,6 +171,9 @@ def _token_of(node: ast.expr | None) -> WrittenToken | None:
 
 def _are_ranks(numbers: list[int]) -> bool:
     """Return whether the numbers beside the pairs give their order. Counts such as 3, 2, 1 do not."""
-    if not numbers or sorted(numbers) != list(range(min(numbers), min(numbers) + len(numbers))):
+    if not numbers:
         return False
-    return min(numbers) == 0 or numbers != sorted(numbers, reverse=True)
+    lowest = min(numbers)
+    are_consecutive = sorted(numbers) == list(range(lowest, lowest + len(numbers)))
+    may_be_counts = lowest != 0 and numbers == sorted(numbers, reverse=True)
+    return are_consecutive and not may_be_counts

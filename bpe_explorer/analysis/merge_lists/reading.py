@@ -42,7 +42,8 @@ def read_list(text: str) -> Job[WrittenList]:
     if header := find_header(text):
         written = yield from read_table(text, header)
     elif _is_one_value(text[comments_end:]):
-        written = read_printed("\n" * text.count("\n", 0, comments_end) + text[comments_end:])
+        blank_lines = "\n" * text.count("\n", 0, comments_end)  # These keep the line numbers right.
+        written = read_printed(blank_lines + text[comments_end:])
         if comments_end:
             written.notes.append("The comment above the list was skipped.")
     else:

@@ -47,12 +47,17 @@ def spell_list(
 
     `corpus_text` holds every character of the corpus, and `right_rules` are those that training learns.
     """
-    tried = []
+    rules_by_spelling = {}
     for spelling in _spellings_for(written, alphabet.units, corpus_text):
-        rules = yield from _rules_while_known(written, spelling, alphabet.units)
-        tried.append((rules, spelling))
+        rules_by_spelling[spelling] = yield from _rules_while_known(written, spelling, alphabet.units)
+
+    def merit(spelling: _Spelling) -> tuple[int, int]:
+        rules = rules_by_spelling[spelling]
+        return agreeing_steps(rules, right_rules), len(rules)
+
     # Of equally good spellings, `max` keeps the first, which is the likeliest.
-    rules, spelling = max(tried, key=lambda each: (agreeing_steps(each[0], right_rules), len(each[0])))
+    spelling = max(rules_by_spelling, key=merit)
+    rules = rules_by_spelling[spelling]
     notes = [spelling.note] if spelling.note else []
     if len(rules) < len(written.merges):
         problem = _why_unknown(written, rules, spelling, alphabet.units)

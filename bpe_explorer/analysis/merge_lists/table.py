@@ -45,7 +45,8 @@ def read_table(text: str, header: Header) -> Job[WrittenList]:
             if "left_id" in header.names:  # Our own export puts a ' before what looks like a formula.
                 tokens = [token.removeprefix("'") for token in tokens]
             if len(tokens) == 2:
-                merges.append(WrittenMerge(tokens[0], tokens[1], line))
+                left, right = tokens
+                merges.append(WrittenMerge(left, right, line))
             elif "".join(row).strip():
                 raise error_on(line, "this row needs a token under “left”, and one under “right”.")
             if line % _ROWS_PER_PAUSE == 0:

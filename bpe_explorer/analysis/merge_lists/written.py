@@ -28,7 +28,8 @@ class WrittenMerge(NamedTuple):
 class WrittenList(NamedTuple):
     merges: list[WrittenMerge]
     notes: list[str]  # sentences that name what was ignored
-    # In a list of ids, the merges keep theirs from the first that no earlier merge makes. This names that id.
+    # A list of ids may use one that no earlier merge makes. This message then names that id, and the merges
+    # from there on still have ids in place of bytes.
     unmade_id: str = ""
 
     def error_at(self, index: int, problem: str) -> UserError:

@@ -74,11 +74,13 @@ def judge_merge(question: MergeQuestion, chosen: Candidate) -> Job[MergeAnswer]:
     report = question.report
     winner = question.winner
     if chosen == winner:
-        return MergeAnswer(chosen, True, wording.why_picked(report), [report.words])
+        return MergeAnswer(chosen, is_right=True, sentences=wording.why_picked(report), words=[report.words])
     words = yield from words_with_pair(report.corpus, chosen.left, chosen.right, report.step - 1)
-    if chosen.merit == winner.merit:
+    is_right = chosen.merit == winner.merit
+    if is_right:
         pair = naming.pair(report.tokenizer, chosen.left, chosen.right)
         opening = Sentence.of("Your pair, {pair}, is as good as the one that training picks.", pair=pair)
-        return MergeAnswer(chosen, True, [opening, *wording.why_picked(report)], [words, report.words])
-    sentences = wording.why_passed_over(report, chosen)
-    return MergeAnswer(chosen, False, sentences, [words, report.words])
+        sentences = [opening, *wording.why_picked(report)]
+    else:
+        sentences = wording.why_passed_over(report, chosen)
+    return MergeAnswer(chosen, is_right, sentences, [words, report.words])

@@ -78,7 +78,10 @@ def _candidate_at(counts: PairCounts, row: int) -> Candidate:
 
 
 def _rows_below(merits: NDArray[np.float64], ceiling: float) -> list[int]:
-    """Return the rows of the best merits up to the ceiling, then up to four fifths of it, and so on."""
+    """Return a row for each rival, so that their merits are spread out below the ceiling.
+
+    The first has the best merit up to the ceiling, the second the best up to four fifths of it, and so on.
+    """
     rows = []
     is_free = (merits > 0) & (merits <= ceiling)
     for fifths in range(RIVALS, 0, -1):

@@ -38,6 +38,7 @@ class SplitQuestion:
         return frozenset(gap for gap in range(1, len(self.trace.symbols)) if self.trace.closes[gap] == NEVER)
 
     def fires(self, step: int) -> bool:
+        """Return whether the merge of this step joins anything in the word."""
         return step in self.trace.fired[1:]
 
 
@@ -123,7 +124,9 @@ def _steps_in_word(tokenizer: Tokenizer, trace: Trace) -> list[int]:
 
 def _why_joined(question: SplitQuestion, gap: int, evidence: Evidence | None) -> Sentence:
     step = question.trace.step_fired_at(gap)
-    count = f" The pair occurred {times(int(evidence.corpus.stats.counts[step - 1]))}." if evidence else ""
+    count = ""
+    if evidence:
+        count = f" The pair occurred {times(int(evidence.corpus.stats.counts[step - 1]))}."
     return Sentence.of(
         "You cut between {pair}, but step {step} joins them.{count}",
         pair=naming.merge(question.tokenizer, step, "and"),
@@ -136,13 +139,17 @@ def _why_cut(question: SplitQuestion, gap: int, evidence: Evidence | None) -> Se
     tokenizer = question.tokenizer
     left = question.trace.token_at(gap - 1, tokenizer.last_step)
     right = question.trace.token_at(gap, tokenizer.last_step)
-    counts = ""
-    if evidence and (count := evidence.last_pairs.of(left, right)):
-        last_count = int(evidence.corpus.stats.counts[-1])
-        counts = f" The pair occurs {times(count)}, against {last_count:,} for the last pair that was merged."
-        if evidence.last_pairs_by_language:
-            counts = f" The pair occurs {times(count)}, but no language chose it."
-    elif evidence:
-        counts = " After the last merge, those two tokens never stand side by side in the corpus."
+    counts = f" {_how_often(left, right, evidence)}" if evidence else ""
     pair = naming.pair(tokenizer, left, right, "and")
     return Sentence.of("You joined {pair}, but no merge does.{counts}", pair=pair, counts=counts)
+
+
+def _how_often(left: int, right: int, evidence: Evidence) -> str:
+    """Say how often the corpus has a pair that no merge joins."""
+    count = evidence.last_pairs.of(left, right)
+    if count == 0:
+        return "After the last merge, those two tokens never stand side by side in the corpus."
+    if evidence.last_pairs_by_language:
+        return f"The pair occurs {times(count)}, but no language chose it."
+    last_count = int(evidence.corpus.stats.counts[-1])
+    return f"The pair occurs {times(count)}, against {last_count:,} for the last pair that was merged."

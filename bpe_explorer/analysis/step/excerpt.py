@@ -65,7 +65,7 @@ def excerpt_of(report: StepReport, row: int, room: Room) -> WordExcerpt:
     parts = np.split(old_ids, np.searchsorted(old_firsts, new_firsts[1:]))
     old_chips = []
     for ids in parts:
-        old_chips.append([chip_of(report.tokenizer, token, len(ids) > 1) for token in ids.tolist()])
+        old_chips.append([chip_of(report.tokenizer, token, is_joined=len(ids) > 1) for token in ids.tolist()])
     widths = [sum(room.width_of(chip.label) for chip in chips) for chips in old_chips]
     first_joined = int(np.searchsorted(new_firsts, gap)) - 1
     start, end = _widest_run_around(first_joined, first_joined + 1, widths, room)
@@ -74,7 +74,7 @@ def excerpt_of(report: StepReport, row: int, room: Room) -> WordExcerpt:
     after: list[Chip] = []
     for chips, token in zip(old_chips[start:end], new_ids[start:end].tolist(), strict=True):
         before += chips
-        after.append(chip_of(report.tokenizer, token, len(chips) > 1))
+        after.append(chip_of(report.tokenizer, token, is_joined=len(chips) > 1))
     edges = np.append(new_firsts, stop)
     opening, ending = _ellipses(corpus, edges[start], edges[end])
     frequency = int(corpus.weights[report.replacement.pieces[row]])
@@ -85,7 +85,7 @@ def chips_around_pair(corpus: CorpusReplay, words: PairWords, row: int, room: Ro
     """Return the tokens of the word in this row, with those of its pair marked as joined."""
     tokenizer = corpus.tokenizer
     if words.gaps is None:
-        return [chip_of(tokenizer, words.left, True), chip_of(tokenizer, words.right, True)]
+        return [chip_of(tokenizer, token, is_joined=True) for token in (words.left, words.right)]
     gap = int(words.gaps[row])
     first, stop = _symbols_around(corpus, gap, words.step)
     firsts, ids = corpus.replay.tokens_at(words.step, first, stop)
@@ -124,8 +124,8 @@ def _ellipses(corpus: CorpusReplay, first: int, stop: int) -> tuple[list[Chip], 
 def _excerpt_of_supermerge(report: StepReport) -> WordExcerpt:
     tokenizer = report.tokenizer
     pair = report.candidates[0]
-    before = (chip_of(tokenizer, pair.left, True), chip_of(tokenizer, pair.right, True))
-    after = (chip_of(tokenizer, tokenizer.id_made_at(report.step), True),)
+    before = (chip_of(tokenizer, pair.left, is_joined=True), chip_of(tokenizer, pair.right, is_joined=True))
+    after = (chip_of(tokenizer, tokenizer.id_made_at(report.step), is_joined=True),)
     return WordExcerpt(before, after, report.replacement.places)
 
 
@@ -133,8 +133,12 @@ def _widest_run_around(start: int, end: int, widths: list[float], room: Room) ->
     """Widen the run of items from `start` to `end` on both sides, for as long as it fits in the room."""
 
     def fits(start: int, end: int) -> bool:
-        cut_sides = [start > 0, end < len(widths)].count(True)
-        return sum(widths[start:end]) + cut_sides * room.width_of(ELLIPSIS.label) <= room.width
+        width = sum(widths[start:end])
+        if start > 0:
+            width += room.width_of(ELLIPSIS.label)
+        if end < len(widths):
+            width += room.width_of(ELLIPSIS.label)
+        return width <= room.width
 
     if fits(0, len(widths)):
         return 0, len(widths)

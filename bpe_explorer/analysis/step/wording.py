@@ -28,7 +28,7 @@ WHAT_A_CORPUS_ADDS = (
 
 
 def what_is_joined(tokenizer: Tokenizer, step: int) -> Sentence:
-    """Name a merge, which takes no corpus."""
+    """Say which pair a step joins, and into which token. This needs no corpus."""
     return Sentence.of(
         "Step {step} joins {pair} into {token}.",
         step=f"{step:,}",
@@ -80,7 +80,13 @@ def why_picked(report: StepReport) -> list[Sentence]:
         return [Sentence.of(template, pair=pair, often=often)]
     if report.is_supermerge:
         return _why_supermerge(report, training)
+    return _why_it_won(report, training)
 
+
+def _why_it_won(report: StepReport, training: Training) -> list[Sentence]:
+    """Say how the first candidate beat the others, by its count or its score, and which were held back."""
+    winner = report.candidates[0]
+    pair = _named(report, winner)
     held_by_fork = [other for other in report.candidates if other.is_held and not other.is_forbidden]
     held = [other for other in held_by_fork if other.count >= winner.count]
     if report.leader_count > 1:
@@ -89,9 +95,12 @@ def why_picked(report: StepReport) -> list[Sentence]:
         sentences = [Sentence.of("{pair} has the best score.", pair=pair)]
     else:
         template = "{pair} is the most frequent pair{allowed}{where}: it occurs {often}."
-        allowed = " that the rules allow" if report.passed_over else ""
+        allowed = ""
         if held:
             allowed = " that this fork allows"
+        elif report.passed_over:
+            allowed = " that the rules allow"
+        often = times(winner.count)
         sentences = [Sentence.of(template, pair=pair, allowed=allowed, where=report.in_language, often=often)]
     if training.parity:
         sentences.insert(0, whose_turn(training.parity, report.step))
@@ -320,7 +329,9 @@ def _how_the_tie_was_decided(report: StepReport, ties: Ties) -> Sentence:
     winner = report.candidates[0]
     rival = report.rivals[0]
     # The right tokens decide only if the left ones are the same.
-    won, lost = (winner.right, rival.right) if winner.left == rival.left else (winner.left, rival.left)
+    won, lost = winner.left, rival.left
+    if won == lost:
+        won, lost = winner.right, rival.right
     return Sentence.of(
         "{rule}: {won} is id {won_id}, and {lost} is id {lost_id}.",
         rule=rule,

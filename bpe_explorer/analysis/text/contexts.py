@@ -1,6 +1,6 @@
 """This file encodes one word in other surroundings and spellings, for the window's Contexts panel.
 
-For each of them, it finds the first merge that goes otherwise than for the word as it stands.
+For each of them, it finds the first merge that fires more or less often than in the user's own word.
 """
 
 import unicodedata

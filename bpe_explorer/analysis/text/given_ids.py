@@ -110,7 +110,8 @@ def check_ids(tokenizer: Tokenizer, written: WrittenIds) -> Job[GivenIds]:
     """Compare the ids with what the whole tokenizer makes of their text, with special tokens recognised."""
     rows = []
     for given in written.rows:
-        rows.append((yield from _check_row(tokenizer, given)))
+        row = yield from _check_row(tokenizer, given)
+        rows.append(row)
     check = rows[0] if len(rows) == 1 else _as_batch(tokenizer, rows)
     return replace(check, notes=_notes_on(written, check.given))
 
@@ -120,12 +121,14 @@ def _check_row(tokenizer: Tokenizer, given: list[int]) -> Job[GivenIds]:
     known = [number for number in given if number not in without_token]
     yield None
     text = tokenizer.decode(known)
-    bounds = [0, *(yield from token_ends(tokenizer, known, text))]
+    ends = yield from token_ends(tokenizer, known, text)
+    bounds = [0, *ends]
 
     differences = []
     known_before = 0
     for run in _runs_of(given, without_token):
-        for stretch, sentence in (yield from _check_run(tokenizer, run)):
+        stretches = yield from _check_run(tokenizer, run)
+        for stretch, sentence in stretches:
             first = known_before + stretch.first
             start, end = bounds[first], bounds[first + len(stretch.given)]
             index = run.position + stretch.first
@@ -156,7 +159,10 @@ def _warnings_on_start(tokenizer: Tokenizer, given: list[int]) -> tuple[str, ...
 
 
 def _start_by_config(tokenizer: Tokenizer) -> list[int]:
-    """Return the id of the config's start token. One that also ends a text, as GPT-2's, may well repeat."""
+    """Return the id of the config's start token, in a list.
+
+    The list is empty if that token also ends a text, as GPT-2's does, because it may then rightly repeat.
+    """
     config = tokenizer.details.config
     named = config.get("bos_token")
     if named == config.get("eos_token"):
@@ -227,16 +233,15 @@ def _check_run(tokenizer: Tokenizer, run: _Run) -> Job[list[tuple[IdStretch, Sen
         yield None
         is_at_start = run.follows_hidden_text and stretch.first == 0
         is_at_end = run.precedes_hidden_text and stretch.first + len(stretch.given) == len(ids)
-        if (is_at_start or is_at_end) and not stretch.spells_alike(tokenizer):
+        is_beside_hidden_text = is_at_start or is_at_end
+        if is_beside_hidden_text and not stretch.spells_alike(tokenizer):
             continue  # The run starts or ends inside a word, and so encoding it added a space or a marker.
         sentence = Sentence.of(
             "The ids have {given} where encoding gives {canonical}. {cause}{doubt}",
             given=_named(tokenizer, stretch.given),
             canonical=_named(tokenizer, stretch.canonical),
             cause=cause_of(tokenizer, trace, stretch),
-            doubt=" The masked or unknown id beside them may be the cause."
-            if is_at_start or is_at_end
-            else "",
+            doubt=" The masked or unknown id beside them may be the cause." if is_beside_hidden_text else "",
         )
         found.append((stretch._replace(first=first + stretch.first), sentence))
     return found

@@ -61,7 +61,8 @@ def differing_stretches(
     given: list[int], given_ends: list[int], trace: Trace, step: int
 ) -> Iterator[IdStretch]:
     """Yield the stretches in which the given ids are not the trace's. Each ends where both end a token."""
-    first_symbols = [*trace.tokens_at(step)[0].tolist(), len(trace.symbols)]
+    firsts, _ = trace.tokens_at(step)
+    first_symbols = [*firsts.tolist(), len(trace.symbols)]
     encoded, _, encoded_ends = (column.tolist() for column in trace.spans_at(step))
     here = 0  # an index in `given`
     there = 0  # an index in `encoded`
@@ -78,6 +79,7 @@ def differing_stretches(
             there += 1
             continue
         first_here, first_there = here, there
+        # The side that is behind in the text goes on, until both end a token at the same offset.
         while both_go_on() and given_ends[here] != encoded_ends[there]:
             if given_ends[here] < encoded_ends[there]:
                 here += 1
@@ -122,7 +124,8 @@ def cause_of(tokenizer: Tokenizer, trace: Trace, stretch: IdStretch) -> Sentence
     joined = gaps[is_given_boundary & (trace.turns[gaps] < NEVER)]
     if len(joined) == 0:
         return Sentence.plain("No merge leads to the given tokens here.")
-    step = trace.step_fired_at(int(joined[trace.turns[joined].argmin()]))
+    first_joined = int(joined[trace.turns[joined].argmin()])
+    step = trace.step_fired_at(first_joined)
     if step == LOOKUP:
         return Sentence.plain("The whole piece is a token, so it is taken without any merge.")
     return Sentence.of(

@@ -64,7 +64,8 @@ def recuts_of(
     if len(trace.symbols) == 0:
         return []
     tail = _tail_of(trace, step)
-    ids = (yield from tokenizer.encoding(tail, step, specials)).tolist()
+    encoded = yield from tokenizer.encoding(tail, step, specials)
+    ids = encoded.tolist()
     # The tokens spell the text as it was normalised, such as in lower case.
     as_spelled = b"".join(tokenizer.token(token).data for token in ids)
     token_ids, overlaps = yield from _tokens_across_end(tokenizer.vocabulary.tokens, {tail, as_spelled})

@@ -1,4 +1,4 @@
-"""This file tells a prompt whose end is a trap from one whose end is as safe as any.
+"""This file judges whether the end of a prompt is a trap.
 
 Some text would cut the end of nearly every prompt anew, as its last word could go on (prompt_end.py finds
 all such text). The end is a *trap* only if the text that usually comes next would do it.
@@ -17,7 +17,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.trace import Trace
 
-_END_BYTES = 32  # So much of the text tells what kind of end it has.
+_END_BYTES = 32  # Only this many of the last bytes are read, to tell what kind of end a text has.
 
 
 def _is_any_text(following: bytes) -> bool:

@@ -24,7 +24,9 @@ def spellings_of(tokenizer: Tokenizer, word: bytes) -> Job[list[int]]:
     tokens = vocabulary.tokens
     # A normaliser may make a token of the word that is spelled otherwise, as BERT makes "cafe" of "Café".
     encoded = yield from tokenizer.encoding(word, tokenizer.last_step, specials=False)
-    found = set(encoded.tolist()) if len(encoded) == 1 and vocabulary.is_mergeable(encoded)[0] else set()
+    found = set()
+    if len(encoded) == 1 and vocabulary.is_mergeable(encoded).all():
+        found.add(int(encoded[0]))
     if wanted.isascii():
         in_lower_case = Packed(np.frombuffer(tokens.data.tobytes().lower(), np.uint8), tokens.bounds)
         candidates = np.flatnonzero(in_lower_case.containing(wanted.encode()))

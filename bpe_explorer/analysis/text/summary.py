@@ -100,7 +100,7 @@ def _total_with_parts(total: int, parts: dict[str, int]) -> str:
 
 
 def _stages_that_cut(pipeline: Pipeline) -> tuple[Stage, ...]:
-    """Return the pre-tokenizers, but for one that can find nothing.
+    """Return the pre-tokenizers, except one that can never find a place to cut.
 
     Gemma's file cuts at spaces, after its last normaliser has replaced them all.
     """

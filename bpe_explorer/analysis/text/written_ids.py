@@ -79,25 +79,34 @@ def _list_in_log(text: str) -> tuple[str, tuple[str, ...]]:
     chosen = chosen or names[0]
     _check_is_given_once(chosen, names)
     found = lists[names.index(chosen)]
+    end = _end_of_list(text, start=found.end())
+    if end is None:
+        raise UserError(f"The list {chosen} has no closing bracket, so it may be cut short. Give all of it.")
+    has_more = regex.search(r"\w", text[: found.start()] + text[end:])
+    notes = (f"Only {chosen} was read, and not the text around it.",) if has_more else ()
+    return text[found.end() : end], notes
+
+
+def _end_of_list(text: str, start: int) -> int | None:
+    """Return the offset just past the bracket that closes the one at `start`, or None if none does."""
     depth = 0
-    for bracket in _BRACKET.finditer(text, pos=found.end()):
-        depth += 1 if bracket[0] == "[" else -1
+    for bracket in _BRACKET.finditer(text, pos=start):
+        depth += 1 if bracket.group() == "[" else -1
         if depth == 0:
-            has_more = regex.search(r"\w", text[: found.start()] + text[bracket.end() :])
-            notes = (f"Only {chosen} was read, and not the text around it.",) if has_more else ()
-            return text[found.end() : bracket.end()], notes
-    raise UserError(f"The list {chosen} has no closing bracket, so it may be cut short. Give all of it.")
+            return bracket.end()
+    return None
 
 
 def _value_with_ids(text: str) -> tuple[str, tuple[str, ...]]:
     """Return the part of a dictionary that has the ids, and a note on the rest."""
     _, *keys_and_values = _KEY.split(text)
     keys = keys_and_values[0::2]
+    values = keys_and_values[1::2]
     chosen = _best_key_among(keys)
     if chosen is None:
         raise UserError("This dictionary has no input_ids, ids or labels. Give only the list of ids.")
     _check_is_given_once(chosen, keys)
-    value = keys_and_values[1::2][keys.index(chosen)].rstrip().removesuffix("}")
+    value = values[keys.index(chosen)].rstrip().removesuffix("}")
     others = [visible(key.encode()) for key in keys if key != chosen]
     if not others:
         return value, ()

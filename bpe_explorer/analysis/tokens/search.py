@@ -79,9 +79,9 @@ def why_none(tokenizer: Tokenizer, query: str) -> str:
     token = _token_named_by(tokenizer, query)
     if token is not None:
         return f"Id {token} is “{label(tokenizer.token(token))}”, which no merge makes."
-    return why_no_steps(tokenizer) or (
-        "No merge matches that. No merge makes the alphabet's tokens: look for those in Vocabulary."
-    )
+    if why := why_no_steps(tokenizer):
+        return why
+    return "No merge matches that. No merge makes the alphabet's tokens: look for those in Vocabulary."
 
 
 def tokens_with(tokenizer: Tokenizer, query: str) -> Ints:
