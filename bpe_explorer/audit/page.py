@@ -48,6 +48,6 @@ def write_page(report: AuditReport, path: Path, inputs: tuple[Path, ...]) -> Job
 def _story_of(tokenizer: Tokenizer, token: int) -> _Story:
     step = tokenizer.step_that_made(token)
     parts = tokenizer.merges[step - 1].tolist() if step else []
-    is_a_part = (tokenizer.merges[:, 0] == token) | (tokenizer.merges[:, 1] == token)
+    is_a_part = (tokenizer.merges == token).any(axis=1)
     longer = np.unique(tokenizer.model.merges.results[is_a_part]).tolist()
     return _Story(step, parts, longer)

@@ -11,7 +11,7 @@ import numpy as np
 
 from bpe_explorer.analysis import naming
 from bpe_explorer.analysis.corpus_replay import Evidence
-from bpe_explorer.analysis.sentence import Link, Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Link, Quote, Sentence, StepLink, Tokens
 from bpe_explorer.analysis.why.explainer import Explainer
 from bpe_explorer.analysis.why.forbidden import forbidden_boundary, objection_to_pair, with_limit_mentioned
 from bpe_explorer.analysis.why.meetings import Meeting, earlier_meetings, last_join_in
@@ -76,7 +76,7 @@ class BpeExplainer(Explainer):
             "{token} is one token by lookup, not by merges: from {step} on, the whole piece is in the "
             "vocabulary, and is taken as it is. The merges alone give {parts}.",
             token=Quote(label(self.tokenizer.token(trace.id_of(first, stop)))),
-            step=Step(step),
+            step=StepLink(step),
             parts=Tokens(tuple(label(self.tokenizer.token(part)) for part in parts)),
         )
         return Remark("", sentence, step)
@@ -100,7 +100,7 @@ class BpeExplainer(Explainer):
                 "Its own {merges} would get there at {fired}."
             )
         merges = counted(stop - first - 1, "merge")
-        return Sentence.of(template, token=token, step=Step(closes), fired=Step(fired), merges=merges)
+        return Sentence.of(template, token=token, step=StepLink(closes), fired=StepLink(fired), merges=merges)
 
     def why_split(self, word: Quote, first: int, stop: int) -> Job[Summary]:
         has_token = self.has_token_for(first, stop)
@@ -144,7 +144,7 @@ class BpeExplainer(Explainer):
                 "{winner} was made first ({step}) and took the {taken}, "
                 "which would otherwise have joined the {neighbour} {side} it",
                 winner=naming.quote(tokenizer, tokenizer.id_made_at(meeting.fired)),
-                step=Step(meeting.fired),
+                step=StepLink(meeting.fired),
                 taken=naming.quote(tokenizer, meeting.taken),
                 neighbour=naming.quote(tokenizer, meeting.right if was_left_taken else meeting.left),
                 side=side,
@@ -223,10 +223,10 @@ class BpeExplainer(Explainer):
         sentence = Sentence.of(
             template + " No merge joins {left} and {right}{seen}.",
             fired_pair=naming.merge(tokenizer, meeting.fired),
-            fired=Step(meeting.fired),
+            fired=StepLink(meeting.fired),
             taken=naming.quote(tokenizer, meeting.taken),
             lost_pair=naming.merge(tokenizer, lost_step),
-            lost=Step(lost_step),
+            lost=StepLink(lost_step),
             left=naming.quote(tokenizer, left),
             right=naming.quote(tokenizer, right),
             seen=self._how_often_seen(left, right),
@@ -235,40 +235,40 @@ class BpeExplainer(Explainer):
 
     def _too_rare(self, gap: int, left: int, right: int, count: int, training: Training) -> ExplainedBoundary:
         """Say why a pair that the corpus has `count` times was still not merged."""
-        winning_counts = training.counts[~training.forced]
-        last_count = int(winning_counts[-1]) if len(winning_counts) else None
-        last_pair = "the last pair that was merged"
-        if last_count is not None and training.forced[-1]:
-            last_pair += " without being forced"
-
-        if self.tokenizer.rule_for(left, right) in training.constraints.held:
-            why = ". It is not merged, because a merge that you forced makes the same token."
-        elif count < training.settings.min_count:
-            why = f". A pair must occur at least {times(training.settings.min_count)} to be merged."
-        elif training.stop is StopReason.CANCELLED:
-            why = ". Training was cancelled before its turn."
-        elif last_count is None:
-            why = ". Training stopped before it chose any pair."
-        elif count > last_count:
-            why = ", but only since a merge that you forced. Training ended with that merge."
-        elif count == last_count and objection_to_pair(self, left, right):  # It had no turn to wait for.
-            why = f", no more often than {last_pair}."
-        else:
-            if count == last_count:
-                why = f", as often as {last_pair}."
-            else:
-                why = f", and {last_pair} occurred {times(last_count)}."
-            if training.stop is StopReason.GOAL:
-                why += " The vocabulary was full before this pair's turn."
-            else:
-                why += " Training stopped before this pair's turn."
         sentence = Sentence.of(
             "{pair} occurs {times} in the corpus{why}",
             pair=naming.pair(self.tokenizer, left, right),
             times=times(count),
-            why=why,
+            why=self._why_not_merged(left, right, count, training),
         )
         return ExplainedBoundary(gap, Reason.TOO_RARE, sentence)
+
+    def _why_not_merged(self, left: int, right: int, count: int, training: Training) -> str:
+        """Return the words that follow "occurs 6 times in the corpus". They start with punctuation."""
+        if self.tokenizer.rule_for(left, right) in training.constraints.held:
+            return ". It is not merged, because a merge that you forced makes the same token."
+        if count < training.settings.min_count:
+            return f". A pair must occur at least {times(training.settings.min_count)} to be merged."
+        if training.stop is StopReason.CANCELLED:
+            return ". Training was cancelled before its turn."
+        winning_counts = training.counts[~training.forced]
+        if len(winning_counts) == 0:
+            return ". Training stopped before it chose any pair."
+        last_count = int(winning_counts[-1])
+        if count > last_count:
+            return ", but only since a merge that you forced. Training ended with that merge."
+
+        last_pair = "the last pair that was merged"
+        if training.forced[-1]:
+            last_pair += " without being forced"
+        ending = "Training stopped before this pair's turn."
+        if training.stop is StopReason.GOAL:
+            ending = "The vocabulary was full before this pair's turn."
+        if count < last_count:
+            return f", and {last_pair} occurred {times(last_count)}. {ending}"
+        if objection_to_pair(self, left, right):  # A forbidden pair had no turn to wait for.
+            return f", no more often than {last_pair}."
+        return f", as often as {last_pair}. {ending}"
 
     def _never_seen(self, gap: int, left: int, right: int, evidence: Evidence) -> ExplainedBoundary:
         """Say that the corpus lacks the pair."""

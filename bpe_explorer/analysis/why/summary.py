@@ -11,12 +11,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from bpe_explorer.analysis.sentence import Quote, Sentence, Step, Tokens
+from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink, Tokens
 from bpe_explorer.analysis.why.characters import (
     TokenlessCharacter,
     about_characters,
     alike_groups,
     character_around,
+    offset_of_gap,
 )
 from bpe_explorer.analysis.why.explainer import LONGEST_QUOTE, MOST_PARTS_QUOTED, Explainer
 from bpe_explorer.analysis.why.forbidden import forbidden_word
@@ -71,7 +72,19 @@ def summarise(
     for boundary in lasting:
         if boundary.reason is Reason.SINGLE_SYMBOL and not characters:
             return Summary(Cause.SINGLE_SYMBOL, boundary.sentence)
+    return (yield from _by_most_boundaries(explainer, first, stop, lasting, characters, step))
 
+
+def _by_most_boundaries(
+    explainer: Explainer,
+    first: int,
+    stop: int,
+    lasting: Sequence[ExplainedBoundary],
+    characters: Sequence[TokenlessCharacter],
+    step: int,
+) -> Job[Summary]:
+    """Blame the characters, the pre-tokenizer or the model: whichever made most of the lasting boundaries."""
+    trace = explainer.trace
     cuts = [boundary for boundary in lasting if trace.closes[boundary.gap] == PIECE_EDGE]
     inner = [boundary for boundary in lasting if trace.closes[boundary.gap] != PIECE_EDGE]
     # In "(walking),", the cuts at the punctuation surprise nobody, and so they do not count.
@@ -88,7 +101,7 @@ def summarise(
         ending = _about_split_pieces(explainer, first, stop, inner) if inner else "."
         return _cut(explainer, first, stop, cuts, ending)
     summary = yield from _inside_piece(explainer, first, stop, inner, step)
-    if by_cuts and not tokenizer.model.second_pass:
+    if by_cuts and not explainer.tokenizer.model.second_pass:
         # The sentence is on a piece that the user never typed, so the cut that made it comes first.
         cut = _cut(explainer, first, stop, cuts, "; then it is split further inside those pieces.").sentence
         return Summary(summary.cause, Sentence.of("{cut} {piece}", cut=cut, piece=summary.sentence))
@@ -102,7 +115,7 @@ def not_there_yet(trace: Trace, first: int, stop: int, now: int, later: int, lat
         word=_quote(trace, first, stop),
         now=counted(now, "token"),
         later=counted(later, "token"),
-        step=Step(later_step),
+        step=StepLink(later_step),
     )
     return Summary(Cause.LATER_STEP, sentence)
 
@@ -190,7 +203,7 @@ def _count_at_characters(
     offsets: set[int] = set()
     for character in characters:
         offsets.update(range(character.start, character.end + 1))
-    return sum(1 for boundary in boundaries if int(trace.places[boundary.gap][0]) in offsets)
+    return sum(1 for boundary in boundaries if offset_of_gap(trace, boundary.gap) in offsets)
 
 
 def _cut(
@@ -237,8 +250,9 @@ def _about_split_pieces(
     """End a sentence by saying which pieces are split further, at these boundaries inside them."""
     trace = explainer.trace
     pieces: list[tuple[int, int]] = []
+    piece_stop = 0
     for boundary in inner:
-        if not pieces or boundary.gap > pieces[-1][1]:
+        if boundary.gap > piece_stop:  # It is in another piece than the boundary before it.
             piece_first, piece_stop = trace.piece_around(boundary.gap)
             pieces.append((max(first, piece_first), min(stop, piece_stop)))
     ending = "."
@@ -250,9 +264,8 @@ def _about_split_pieces(
     spellings = dict.fromkeys(explainer.spelling_of(*piece) for piece in pieces)
     names = [Quote(visible(spelling, LONGEST_QUOTE)) for spelling in spellings]
     if any(explainer.has_token_for(*piece) for piece in pieces):
-        template = (
-            "; then {names} is split further" if len(names) == 1 else "; then {names} are split further"
-        )
+        verb = "is" if len(names) == 1 else "are"
+        template = "; then {names} " + verb + " split further"
     elif len(names) == 1:
         template = "; then {names}, which has no token of its own, is split further"
     else:

@@ -7,10 +7,10 @@ from pathlib import Path
 from bpe_explorer.cli.common_arguments import add_specials_option, add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import run_job, say
-from bpe_explorer.cli.token_json import print_json
+from bpe_explorer.cli.token_json import JsonObject, print_json
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths
-from bpe_explorer.compare.lengths.result import DocumentLengths, Ranking, check_context
+from bpe_explorer.compare.lengths.result import DocumentLengths, DocumentOrder, check_context
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource
 from bpe_explorer.corpus.data_set import column_of
@@ -65,16 +65,16 @@ def run(options: Namespace) -> None:
 
 
 def _print_as_json(lengths: DocumentLengths, context: int | None) -> None:
-    rankings = {ranking.name.lower(): lengths.ranked(ranking)[:_ROWS_LISTED].tolist() for ranking in Ranking}
-    print_json(
-        {
-            "tokens": lengths.tokens.tolist(),
-            "lines": lengths.lines.tolist(),
-            "over": None if context is None else lengths.over(context),
-            "percentiles": lengths.percentiles,
-            **{name: lengths.sheet(indexes).as_json() for name, indexes in rankings.items()},
-        }
-    )
+    answer: JsonObject = {
+        "tokens": lengths.tokens.tolist(),
+        "lines": lengths.lines.tolist(),
+        "over": None if context is None else lengths.over(context),
+        "percentiles": lengths.percentiles,
+    }
+    for order in DocumentOrder:
+        listed = lengths.ranked(order)[:_ROWS_LISTED].tolist()
+        answer[order.name.lower()] = lengths.sheet(listed).as_json()
+    print_json(answer)
 
 
 def _print_as_csv(lengths: DocumentLengths) -> None:
@@ -91,7 +91,7 @@ def _print_report(lengths: DocumentLengths, context: int | None) -> None:
     print("\nPercentile  Tokens")
     for percent, length in lengths.percentiles.items():
         print(f"{percent:>10}  {length:>6,}")
-    for ranking in Ranking:
+    for ranking in DocumentOrder:
         ranked = lengths.ranked(ranking)
         if len(ranked):
             listed = ranked[:_ROWS_LISTED].tolist()

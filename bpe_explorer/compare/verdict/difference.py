@@ -1,4 +1,4 @@
-"""A `Difference` is one way in which two tokenizers are built differently."""
+"""A `StageDifference` is one way in which two tokenizers are built differently."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,7 +24,7 @@ class StageName(StrEnum):
 
 
 @dataclass(frozen=True)
-class Difference:
+class StageDifference:
     """One way in which two tokenizers are built differently. It may or may not change the ids of a text.
 
     `suspects` are the bytes whose ids it is most likely to change.

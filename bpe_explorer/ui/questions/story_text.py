@@ -12,7 +12,7 @@ from itertools import groupby
 import regex
 
 from bpe_explorer.analysis import naming
-from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence, Step
+from bpe_explorer.analysis.sentence import Aside, Link, Part, Quote, Sentence, StepLink
 from bpe_explorer.analysis.tokens.sightings import Sighting
 from bpe_explorer.analysis.tokens.story import Career, Story
 from bpe_explorer.core.base import utf8
@@ -54,7 +54,7 @@ def fate_of(story: Story) -> Iterator[Block]:
     if story.tokenizer.last_step:
         yield Heading("Tokens built on this one")
         yield _tokens_built_on_it(story)
-    if story.career and story.career.eaten:
+    if story.career and story.career.takers:
         yield _occurrences_taken(story, story.career)
 
 
@@ -81,7 +81,7 @@ def _how_it_was_made(story: Story) -> Sentence:
     later_makers = len(story.makers) - 1
     return Sentence.of(
         "This token is made at {step}, from {pair}{again}. {why}",
-        step=Step(story.step),
+        step=StepLink(story.step),
         pair=naming.merge(story.tokenizer, story.step),
         again=f", and again by {counted(later_makers, 'later merge')}" if later_makers else "",
         why=_how_it_fared(story, story.career) if story.career else "",
@@ -217,11 +217,11 @@ def _tokens_built_on_it(story: Story) -> Sentence:
 def _occurrences_taken(story: Story, career: Career) -> Sentence:
     remaining = int(career.frequencies[-1])
     takers = []
-    for step, count in career.eaten[:_MOST_TAKING_MERGES]:
+    for step, count in career.takers[:_MOST_TAKING_MERGES]:
         merge = naming.merge_at(story.tokenizer, step)
         takers.append(Sentence.of("{count} with {merge}", count=f"{count:,}", merge=merge))
     more: Sentence | str = "."
-    if len(career.eaten) > _MOST_TAKING_MERGES:
+    if len(career.takers) > _MOST_TAKING_MERGES:
         more = Sentence((", and so on. ", all_takers(story, career).link))
     return Sentence.of(
         "Later merges take {taken} of this token's {all} into longer tokens, and leave {remaining}."
