@@ -11,9 +11,9 @@ def quote(tokenizer: Tokenizer, token: int) -> Quote:
     return Quote(label(tokenizer.token(token)), int(token))
 
 
-def split(tokenizer: Tokenizer, tokens: list[int], longest: int = 40) -> Tokens:
-    """Name a row of tokens, as in “th” “e”. Each is cut short if it is longer than `longest`."""
-    return Tokens(tuple(label(tokenizer.token(token), longest) for token in tokens))
+def split(tokenizer: Tokenizer, tokens: list[int]) -> Tokens:
+    """Name a row of tokens, as in “th” “e”."""
+    return Tokens(tuple(label(tokenizer.token(token)) for token in tokens))
 
 
 def pair(tokenizer: Tokenizer, left: int, right: int, link: str = "+") -> Sentence:

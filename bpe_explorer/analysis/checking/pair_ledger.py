@@ -178,12 +178,12 @@ class PairLedger:
             self._turn_counted.setdefault(pair, len(self._turn_counted))
 
     def _form_of(self, pair: str) -> bytes:
-        left, right = pair
-        return self._forms[ord(left)] + self._forms[ord(right)]
+        left, right = map(ord, pair)
+        return self._forms[left] + self._forms[right]
 
     def _spelling_of(self, pair: str) -> tuple[bytes, bytes]:
-        left, right = pair
-        return self._spellings[ord(left)], self._spellings[ord(right)]
+        left, right = map(ord, pair)
+        return self._spellings[left], self._spellings[right]
 
     def _first_place_of(self, pair: str) -> tuple[int, int]:
         """Return the first word that holds the pair, and where in that word."""

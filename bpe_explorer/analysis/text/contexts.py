@@ -37,8 +37,8 @@ class Context:
         return last_join if last_join < NEVER else None
 
 
-def contexts_of(tokenizer: Tokenizer, text: bytes, at: int | None = None) -> Job[list[Context]]:
-    """Return the word in `text` as it stands, and then each variant whose text is new. `at` is a step."""
+def contexts_of(tokenizer: Tokenizer, text: bytes, step: int | None = None) -> Job[list[Context]]:
+    """Return the word in `text` as it stands, and then each variant whose text is new."""
     match = _WORD.fullmatch(utf8.to_text(text))
     if not match:
         return []
@@ -48,20 +48,20 @@ def contexts_of(tokenizer: Tokenizer, text: bytes, at: int | None = None) -> Job
         data = utf8.to_bytes(variant)
         if any(data == context.trace.text for context in contexts):
             continue
-        trace = yield from tokenizer.trace(data, step=at)
+        trace = yield from tokenizer.trace(data, step=step)
         as_it_stands = contexts[0].trace if contexts else trace
         contexts.append(_compared(title, trace, as_it_stands))
     return contexts
 
 
 def contexts_and_spellings(
-    tokenizer: Tokenizer, text: bytes, at: int | None = None
+    tokenizer: Tokenizer, text: bytes, step: int | None
 ) -> Job[tuple[list[Context], list[int]]]:
     """Return the contexts of the word in `text`, and the ids of its spellings that are one token."""
     match = _WORD.fullmatch(utf8.to_text(text))
     if not match:
         return [], []
-    contexts = yield from contexts_of(tokenizer, text, at)
+    contexts = yield from contexts_of(tokenizer, text, step)
     spellings = yield from spellings_of(tokenizer, utf8.to_bytes(match["word"]))
     return contexts, spellings
 
