@@ -32,12 +32,14 @@ def traits_of(project: Project) -> Traits:
         of_original = _traits_of_training(project.family.original)
         words = [_WORD_FOR_EDIT.get(type(edit)) for edit in project.fork.edits]
         changes = [word for word in dict.fromkeys(words) if word]
-        for respect, phrase in list(traits.items()):
-            if phrase != of_original.get(respect):
+        unchanged = {}
+        for respect, phrase in traits.items():
+            if phrase == of_original.get(respect):
+                unchanged[respect] = phrase
+            else:
                 changes.append(phrase)
-                del traits[respect]
         if changes:
-            traits = {_FORK: ", ".join(changes), **traits}
+            traits = {_FORK: ", ".join(changes), **unchanged}
     traits["size"] = counted(project.tokenizer.size, "token")
     return traits
 
