@@ -14,7 +14,7 @@ _EXCERPT_ROOM = Room(36, lambda label: len(label) + 1)  # It is in characters, w
 
 
 def step_json(project: Project, step: int, report: StepReport | None) -> JsonObject:
-    """Describe a merge. Without a report, which takes a corpus, its lists are empty and its counts null."""
+    """Describe a merge. A tokenizer without a corpus has no report: its lists are empty, its counts null."""
     tokenizer = project.tokenizer
     left, right = tokenizer.merges[step - 1].tolist()
     answer: JsonObject = {

@@ -1,4 +1,4 @@
-"""This file gives out the values of a lesson's file by their types. Whatever is wrong is put on its line."""
+"""This file gives out the values of a lesson's file by their types. Each error names its line."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -33,11 +33,12 @@ class TomlTable:
         path = (*self.path, key)
         while path and path not in self.statements:
             path = path[:-1]
-        return LessonError(self.statements[path].line_of(fragment) if path else 1, problem)
+        line = self.statements[path].line_of(fragment) if path else 1
+        return LessonError(line, problem)
 
     @contextmanager
     def blaming(self, key: str = "", fragment: str = "") -> Iterator[None]:
-        """Put any `UserError` of the block on a line, as `mistake` does."""
+        """Add a line number to any `UserError` that the block raises. `mistake` chooses the line."""
         try:
             yield
         except LessonError:

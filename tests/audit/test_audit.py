@@ -110,7 +110,7 @@ def test_short_rows_are_candidates_where_unused_rows_point_all_ways(tmp_path):
     [
         (lambda path, rows: path.unlink(), "no safetensors weights"),
         (lambda path, rows: path.write_bytes(path.read_bytes()[:-9]), "cut short"),
-        (lambda path, rows: path.write_bytes(b""), "no JSON object"),
+        (lambda path, rows: path.write_bytes(b""), "not a JSON object"),
         (lambda path, rows: path.write_bytes(b"\xff" * 99), "does not start as"),
         (lambda path, rows: path.write_bytes(b"version 1\noid sha256:0"), "Git LFS pointer"),
         (lambda path, rows: write_weights(path, rows * np.nan), "NaN"),

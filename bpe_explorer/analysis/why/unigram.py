@@ -1,4 +1,4 @@
-"""Explains Unigram, which picks the split whose tokens' scores have the highest sum: it shows the runners-up.
+"""Explains Unigram by showing the next best splits. The best has the highest sum of its tokens' scores.
 
 Unigram joins nothing, so each symbol of its trace is a whole token.
 """

@@ -124,7 +124,8 @@ def make_worksheet(project: Project, round_count: int, test_text: str = "") -> J
     rounds = []
     for number in range(1, round_count + 1):
         report = yield from report_on_step(corpus, number, most=None)
-        rounds.append((yield from _round_of(report)))
+        worked_round = yield from _round_of(report)
+        rounds.append(worked_round)
 
     trace = yield from tokenizer.trace(test)
     symbols = sorted(set(corpus.replay.symbols.tolist()))
