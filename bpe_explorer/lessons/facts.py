@@ -190,7 +190,7 @@ FACTS: dict[str, Callable[..., Part | Sentence]] = {
 
 
 def token_named(tokenizer: Tokenizer, name: str) -> int:
-    """Return the id of the token that the window writes as `name`, such as `·the`. A space may be a space."""
+    """Return the id of the token that the window writes as `name`, such as `·the` or ` the`."""
     wanted = name.replace(" ", SPACE)
     for token in range(len(tokenizer.vocabulary)):
         if label(tokenizer.token(token)) == wanted:

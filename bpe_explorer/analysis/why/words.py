@@ -48,13 +48,15 @@ def letters_of(tokenizer: Tokenizer, trace: Trace, first: int, stop: int) -> lis
         token = tokenizer.token(trace.symbols[first])
         character = utf8.character_at(trace.pieces.data, start)
         is_part_of_character = 0 < end - start < len(character)
-        symbols = len(character) if is_part_of_character and first + len(character) <= stop else 1
-        if symbols == 1 and token.id != tokenizer.model.unknown:
+        letter_stop = first + 1
+        if is_part_of_character and first + len(character) <= stop:
+            letter_stop = first + len(character)
+        if letter_stop == first + 1 and token.id != tokenizer.model.unknown:
             data = token.data
         else:
-            data = trace.prepared(first, first + symbols)
-        letters.append(Letter(token.marked(visible(data, _LONGEST_LETTER)), data, first, first + symbols))
-        first += symbols
+            data = trace.prepared(first, letter_stop)
+        letters.append(Letter(token.marked(visible(data, _LONGEST_LETTER)), data, first, letter_stop))
+        first = letter_stop
     return letters
 
 

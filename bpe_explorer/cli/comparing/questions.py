@@ -73,9 +73,7 @@ def compare_measures(options: Namespace, priced_rows: list[PricedRow]) -> Answer
         sheet = sheet.remarking(ABOUT_LANGUAGES)
     if options.csv:
         _warn_of_lost_text(sheet)
-        # A script may count the columns, so those that the first release lacked come last.
-        keys = [field.key for field in sheet.fields]
-        sheet = sheet.only(sorted(keys, key=lambda key: key in (ROUND_TRIP.key, FAIRNESS.key)))
+        sheet = _with_newer_columns_last(sheet)
 
     extras = []
     for index, line in enumerate(sheet.rows):
@@ -91,6 +89,14 @@ def compare_measures(options: Namespace, priced_rows: list[PricedRow]) -> Answer
     return Answer(sheet, extras)
 
 
+def _with_newer_columns_last(sheet: Sheet) -> Sheet:
+    """Move the columns that the first release lacked to the end, as a script may count the columns."""
+    keys = [field.key for field in sheet.fields]
+    newer = [key for key in keys if key in (ROUND_TRIP.key, FAIRNESS.key)]
+    older = [key for key in keys if key not in newer]
+    return sheet.only(older + newer)
+
+
 def _with_costs(sheet: Sheet, priced_rows: list[PricedRow], counts_template: bool) -> Sheet:
     """Add two columns to a table of measures: what the tokens cost, and how much of the context they fill."""
     lines = []
@@ -104,7 +110,10 @@ def _with_costs(sheet: Sheet, priced_rows: list[PricedRow], counts_template: boo
 
 def _warn_of_lost_text(sheet: Sheet) -> None:
     """Name the rows with many unknown tokens. CSV cannot mark their numbers, as the other tables do."""
-    names = dict.fromkeys(str(name) for name, *_ in filter(sheet.is_lossy, sheet.rows))
+    names = []
+    for name, line in zip(sheet.column("tokenizer"), sheet.rows, strict=True):
+        if sheet.is_lossy(line) and name not in names:
+            names.append(str(name))
     if names:
         say(f"Where Unknown is {LOSSY_SHARE} or more, lost text flatters the counts: {', '.join(names)}.")
 
@@ -130,7 +139,8 @@ def compare_vocabularies(options: Namespace, priced_rows: list[PricedRow]) -> An
     rows = [row for row, _ in priced_rows if type(row) is TokenizerRow]
     if len(rows) != 2:
         raise UserError("--vocabularies takes two tokenizers, or one and a --step.")
-    overlap = run_job(overlap_of(rows[0], rows[1]))
+    first, second = rows
+    overlap = run_job(overlap_of(first, second))
     if options.json or options.csv or options.markdown:
         return Answer(overlap.sheet())
     return Answer(overlap.examples())

@@ -12,7 +12,8 @@ from bpe_explorer.analysis.tokens.story import Story
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.browsing.present_files import can_be_read_again
 from bpe_explorer.corpus.corpus import STANDARD_INPUT, Corpus
-from bpe_explorer.corpus.reader import CorpusReader, Rows, Text
+from bpe_explorer.corpus.documents import Rows, Text
+from bpe_explorer.corpus.reader import CorpusReader
 
 _LONGEST_LINE = 1 << 20  # bytes; a longer line is searched in parts
 
@@ -72,9 +73,6 @@ def _passages_of_text(text: Text) -> Iterator[Passage]:
 
 
 def _passage_of_rows(rows: Rows) -> Passage:
-    """Join a table's texts with line ends.
-
-    A place in them is on the line where its row starts in the file.
-    """
+    """Return a table's texts as one passage. Each text is on the line where its row starts in the file."""
     row_ends = list(accumulate(len(text) + 1 for text in rows.texts))
     return Passage(rows.name, b"\n".join(rows.texts), lambda offset: rows.lines[bisect(row_ends, offset)])
