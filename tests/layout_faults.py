@@ -1,5 +1,6 @@
 """Finds what a designer would call clipped or overlapping, from the widgets' geometry."""
 
+from collections import defaultdict
 from itertools import combinations
 
 from PySide6.QtWidgets import (
@@ -36,8 +37,11 @@ def faults_in(window):
     faults = []
     for widget in shown:
         faults += [f"{_name(widget)} {fault}" for fault in _faults_of(widget)]
-    for parent in (window, *shown):
-        faults += _overlaps_among([widget for widget in shown if widget.parent() is parent])
+    children_of = defaultdict(list)
+    for widget in shown:
+        children_of[widget.parent()].append(widget)
+    for siblings in children_of.values():
+        faults += _overlaps_among(siblings)
     if window.width() > _MOST_WIDTH or window.height() > _MOST_HEIGHT:
         faults.append(f"the window is {window.width()} by {window.height()}")
     return faults

@@ -14,6 +14,7 @@ import duckdb
 import numpy as np
 import pytest
 import regex
+from command_line import output_of
 from support import sample_text, trained
 
 import bpe_explorer
@@ -192,7 +193,7 @@ def test_the_source_files_that_a_page_names_exist(page):
 @each_sample("text", "commands")
 def test_the_synopsis_has_only_options_that_exist(sample):
     for command, usage in regex.findall(r"(?m)^bpe-explorer (\w+)(.*(?:\n .*)*)", sample):
-        offered = run(*PROGRAM, command, "--help").replace(",", " ").split()
+        offered = output_of(command, "--help").replace(",", " ").split()
         assert {*regex.findall(r"--[\w-]+", usage)} <= {*offered}, command
 
 

@@ -68,11 +68,14 @@ class ManualView(QTextBrowser):
         features = QTextDocument.MarkdownFeature
         document.setMarkdown(self._markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
         document.setDocumentMargin(_MARGIN)
+        cursor = QTextCursor(document)
+        cursor.beginEditBlock()  # Otherwise the page would be laid out again after each change.
         for block in self._blocks():
             _style_block(block)
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
                 _style_table(frame)
+        cursor.endEditBlock()
         self._fit_pictures()
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
