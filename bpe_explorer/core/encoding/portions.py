@@ -8,11 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.base.packed import strides
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
+from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.portions import portions_of, prepared_portions
 from bpe_explorer.core.pipeline.streaming import scan_in_strides
 
 
@@ -38,7 +39,17 @@ def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials:
             yield whole.cut(offset + starts, offset + ends, np.full(len(starts), ORDINARY, np.int32))
         return
 
-    # Other stages may look anywhere in the text, so they run on all of it first.
-    pieces = finish(pipeline.apply(Pieces.of_text(text), specials))
-    for first, stop in strides(np.append(pieces.starts, len(pieces.data))):
-        yield pieces.cut(pieces.starts[first:stop], pieces.ends[first:stop], pieces.tokens[first:stop])
+    for portion_or_pause in prepared_portions(pipeline, text, specials):
+        if isinstance(portion_or_pause, Pieces):
+            # The last stage may have cut a long piece into many.
+            for _offset, portion in portions_of(portion_or_pause):
+                yield from _divided_if_long(model, portion)
+
+
+def _divided_if_long(model: Model, portion: Pieces) -> Iterator[Pieces]:
+    """Yield the portion as it is, or else the sections of its one long piece, some at a time."""
+    if len(portion) != 1 or not portion.is_ordinary[0] or not model.may_cut:
+        yield portion
+        return
+    for starts, ends in sections_in_strides(model, portion.data, portion.starts[0], portion.ends[0]):
+        yield portion.cut(starts, ends, np.full(len(starts), ORDINARY, np.int32))

@@ -5,8 +5,11 @@ cut into sections, between characters that no token holds side by side. Sections
 so they are much quicker to encode.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Ints, Packed, bounds_of, concatenated, strides
 from bpe_explorer.core.base.piece_counts import PieceCounter
@@ -27,6 +30,20 @@ def sections_of(model: Model, data: bytes, starts: Ints, ends: Ints) -> tuple[In
     if len(data) > _LONG_PIECE * len(starts) and model.may_cut:
         return model.sections(data, starts, ends)
     return starts, ends
+
+
+def sections_in_strides(model: Model, data: bytes, start: int, end: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the starts and ends of the sections of the one piece `data[start:end]`, some at a time."""
+    stop = start + STRIDE
+    while stop < end:
+        starts, ends = model.sections(data, np.array([start]), np.array([stop]))
+        # The piece does not end at `stop`, which may even be inside a character. Cuts so near it are false.
+        is_sure = ends <= stop - utf8.LONGEST_CHARACTER
+        if is_sure.any():
+            yield starts[is_sure], ends[is_sure]
+            start = int(ends[is_sure][-1])
+        stop += max(STRIDE, stop - start)  # within one very long section, the reach doubles
+    yield model.sections(data, np.array([start]), np.array([end]))
 
 
 def numbered_sections(model: Model, pieces: Pieces, counter: PieceCounter) -> Job[tuple[Ints, Ints]]:

@@ -19,6 +19,7 @@ from bpe_explorer.core.kernels.id_cache import IdCache
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.portions import portions_of, prepare_without_offsets
 from bpe_explorer.core.pipeline.streaming import scan_in_strides
 
 
@@ -41,7 +42,10 @@ def ids_of_text(
     if pattern and not model.second_pass:
         model = model.at(step)
         return (yield from _write_ids(model, step, text, _scanned_batches(model, pattern, text)))
-    pieces = yield from pipeline.prepare(text, specials)
+    if model.second_pass:
+        pieces = yield from pipeline.prepare(text, specials)
+    else:
+        pieces = yield from prepare_without_offsets(pipeline, text, specials)
     return (yield from ids_of_pieces(model, pieces, step))
 
 
@@ -62,7 +66,13 @@ def _scanned_batches(model: Model, pattern: str, text: bytes) -> Iterator[PieceB
 
 
 def _prepared_batches(model: Model, pieces: Pieces) -> Iterator[PieceBatch]:
-    """Deal out pieces that are all cut already, each batch with the added tokens that stand among it."""
+    """Deal out pieces that are all cut already."""
+    for offset, portion in portions_of(pieces):
+        yield from _batches_of_portion(model, offset, portion)
+
+
+def _batches_of_portion(model: Model, offset: int, pieces: Pieces) -> Iterator[PieceBatch]:
+    """Deal out a portion's sections, each batch with the added tokens that stand among it."""
     starts, ends = sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
     is_added = ~pieces.is_ordinary
     added_before = np.searchsorted(starts, pieces.starts[is_added])
@@ -72,7 +82,7 @@ def _prepared_batches(model: Model, pieces: Pieces) -> Iterator[PieceBatch]:
         stop = first + STRIDE
         first_added, stop_added = np.searchsorted(added_before, [first, stop])
         yield PieceBatch(
-            offset=0,
+            offset=offset,
             starts=starts[first:stop],
             ends=ends[first:stop],
             added_before=added_before[first_added:stop_added] - first,

@@ -32,6 +32,7 @@ from bpe_explorer.core.pipeline.simple_patterns import quick_match_edges
 from bpe_explorer.core.pipeline.streaming import BATCH_SECONDS, scan_each
 
 _MEMBER = 1  # the flag of a character that is in a CharacterClass
+_OTHER = 2  # the flag of one that is not
 
 
 class Finder(Protocol):
@@ -75,7 +76,8 @@ def find_strings(lexicon: Lexicon, data: bytes, within: Spans) -> tuple[Spans, I
     found = np.empty((4, len(data) + 1), np.int64)
     count = lexicon.trie.find(*spans_view(data, within.starts, within.ends), found.data)
     span_indices, starts, ends, ids = found[:, :count]
-    return Spans(within.owners[span_indices], starts, ends), ids
+    # A text keeps the spans that were rewritten. Unless they are copies, they keep all four rows alive.
+    return Spans(within.owners[span_indices], starts.copy(), ends.copy()), ids.astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -115,10 +117,22 @@ class CharacterClass:
         last_bytes = np.flatnonzero(is_member[:-1] & starts_character[1:])
         return pieces.spans(starts, last_bytes + 1)
 
+    def find_runs_of_others(self, pieces: Pieces) -> Job[Spans]:
+        """Return the stretches between the matches, without ever listing the matches themselves."""
+        is_other = (self._flags.by_byte(pieces.data, pieces.ordinary) & _OTHER) != 0
+        yield None
+        # `is_edge[i]` says whether a run, of either kind, ends before byte i.
+        is_edge = np.ones(len(is_other), np.bool_)
+        is_edge[1:] = is_other[1:] != is_other[:-1]
+        is_edge[pieces.starts] = True
+        starts = np.flatnonzero(is_other & is_edge)
+        last_bytes = np.flatnonzero(is_other[:-1] & is_edge[1:])
+        return pieces.spans(starts, last_bytes + 1)
+
     @cached_property
     def _flags(self) -> CharacterFlags:
         members = regex.compile(self.members)
-        return CharacterFlags(lambda character: _MEMBER if members.match(character) else 0)
+        return CharacterFlags(lambda character: _MEMBER if members.match(character) else _OTHER)
 
 
 WHITESPACE = CharacterClass(r"\s", "whitespace")

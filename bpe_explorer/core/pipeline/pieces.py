@@ -22,7 +22,7 @@ from typing import Protocol
 import numpy as np
 
 from bpe_explorer.core.base.errors import UserError
-from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, owners_of
 
 ORDINARY = -1  # in place of an added token's id, for a piece that is plain text
@@ -211,23 +211,19 @@ class Pieces:
         if not len(spans):
             return self
         if choices is None:
-            choices = np.zeros(1, np.intp)  # numpy repeats this one choice for all the spans
-        new_lengths = texts.lengths[choices]
+            choices = np.broadcast_to(0, len(spans))  # these zeros take no memory
         # `growth[i]` is the number of bytes that the first i replacements add. It may be negative.
-        growth = bounds_of(new_lengths - (spans.ends - spans.starts))
-        new_size = len(self.data) + growth[-1]
-        if new_size > _BYTES_ALWAYS_ALLOWED + _MOST_GROWTH * self.original_size:
-            raise UserError(f"This tokenizer's normalisers make the text over {_MOST_GROWTH} times as long.")
+        growth = bounds_of(texts.lengths[choices] - (spans.ends - spans.starts))
+        check_growth(len(self.data) + growth[-1], self.original_size)
+        # A piece's start moves by the growth in the pieces before it, and its end by its own growth too.
+        spans_per_piece = np.bincount(spans.owners, minlength=len(self))
+        shifts = growth[bounds_of(spans_per_piece)]
 
         data = _spliced(self.data, spans, texts, choices)
         new_starts = spans.starts + growth[:-1]
         new_ends = spans.ends + growth[1:]
         edits = Edits(spans.starts, spans.ends, new_starts, new_ends, origins)
         edited = replace(self, data=data, rewritings=(*self.rewritings, edits))
-
-        # A piece's start moves by the growth in the pieces before it, and its end by its own growth too.
-        spans_per_piece = np.bincount(spans.owners, minlength=len(self))
-        shifts = growth[bounds_of(spans_per_piece)]
         return edited.cut(self.starts + shifts[:-1], self.ends + shifts[1:], self.tokens)
 
     def spans_in(self, earlier: "Pieces | None", starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
@@ -263,28 +259,32 @@ class Pieces:
         return new_start, new_end
 
 
+def check_growth(size: int, original_size: int) -> None:
+    """Refuse to go on if rewriting has made a text far longer than it was."""
+    if size > _BYTES_ALWAYS_ALLOWED + _MOST_GROWTH * original_size:
+        raise UserError(f"This tokenizer's normalisers make the text over {_MOST_GROWTH} times as long.")
+
+
 def _spliced(data: bytes, spans: Spans, texts: Packed, choices: Ints) -> bytes:
     """Return the data with span i replaced by `texts[choices[i]]`.
 
-    With the texts laid after the data, the result is one list of stretches to copy. Those at even indices
-    are the data that is kept around the spans, and those at odd indices are the replacements.
+    With the texts laid after the data, the result is one list of stretches to copy: what is kept before a
+    span, its replacement, and so on. That list is made a stride at a time, as it is larger than the text.
     """
     source = data + texts.data.tobytes()
     text_bounds = len(data) + texts.bounds
-    starts = np.empty(2 * len(spans) + 1, np.int64)
-    ends = np.empty(2 * len(spans) + 1, np.int64)
-
-    # These slices are views, so what is written to them goes into `starts` and `ends`.
-    kept_starts = starts[0::2]
-    kept_starts[0] = 0
-    kept_starts[1:] = spans.ends
-    kept_ends = ends[0::2]
-    kept_ends[:-1] = spans.starts
-    kept_ends[-1] = len(data)
-
-    starts[1::2] = text_bounds[choices]
-    ends[1::2] = text_bounds[choices + 1]
-    return Packed.cut_from(source, starts, ends).data.tobytes()
+    parts = []
+    copied_to = 0
+    for first in range(0, len(spans), STRIDE):
+        some = slice(first, first + STRIDE)
+        kept_starts = np.append(copied_to, spans.ends[some][:-1])
+        kept_ends = spans.starts[some]
+        starts = np.column_stack([kept_starts, text_bounds[choices[some]]]).ravel()
+        ends = np.column_stack([kept_ends, text_bounds[choices[some] + 1]]).ravel()
+        parts.append(Packed.cut_from(source, starts, ends).data.tobytes())
+        copied_to = spans.ends[some][-1]
+    parts.append(data[copied_to:])
+    return b"".join(parts)
 
 
 class Stage(Protocol):

@@ -51,7 +51,7 @@ class Pipeline:
 
     def prepare(self, text: bytes, specials: bool) -> Job[Pieces]:
         """Run all the stages on one text."""
-        return self.prepare_each(Packed.of([text]), specials)
+        return self.apply(Pieces.of_text(text), specials)
 
     def prepare_each(self, texts: Packed, specials: bool) -> Job[Pieces]:
         """Run all the stages on many texts in one pass. Each is treated as a text by itself."""

@@ -12,7 +12,7 @@ import numpy as np
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, Packed
-from bpe_explorer.core.pipeline.finders import Finder, Literal
+from bpe_explorer.core.pipeline.finders import CharacterClass, Finder, Literal
 from bpe_explorer.core.pipeline.pieces import Pieces, Spans
 
 
@@ -40,8 +40,14 @@ class Replace:
     def apply(self, pieces: Pieces) -> Job[Pieces]:
         matches = yield from self.finder.find(pieces)
         # Hugging Face takes a replacement to come from the last character of its match.
-        origins = _last_character_starts(pieces.data, matches)
+        origins = None
+        if not _finds_single_characters(self.finder):
+            origins = _last_character_starts(pieces.data, matches)
         return pieces.rewritten(matches, Packed.of([self.text.encode()]), origins=origins)
+
+
+def _finds_single_characters(finder: Finder) -> bool:
+    return isinstance(finder, CharacterClass) or (isinstance(finder, Literal) and len(finder.text) == 1)
 
 
 def _last_character_starts(data: bytes, spans: Spans) -> Ints:

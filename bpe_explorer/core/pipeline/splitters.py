@@ -12,7 +12,7 @@ import numpy as np
 
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Flags, Ints, bounds_of
-from bpe_explorer.core.pipeline.finders import Finder, Pattern
+from bpe_explorer.core.pipeline.finders import CharacterClass, Finder, Pattern
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces, Spans
 
 
@@ -67,6 +67,10 @@ class Splitter:
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
         """Cut at both edges of every match, and then drop or rejoin parts as `keep` says."""
+        if isinstance(self.finder, CharacterClass) and self.keep is Keep.NOT and not self.inverted:
+            # This is how whitespace is dropped. A list of every space would take far more memory.
+            words = yield from self.finder.find_runs_of_others(pieces)
+            return _cut_into(pieces, words)
         matches = yield from self.finder.find(pieces)
         if isinstance(self.finder, Pattern) and self.finder.has_scanner and self.keep is Keep.APART:
             # This is the usual case. Such a pattern leaves nothing between its matches.
@@ -127,7 +131,7 @@ def partition(pieces: Pieces, matches: Spans) -> tuple[Spans, Flags]:
 
 
 def _cut_into(pieces: Pieces, parts: Spans) -> Pieces:
-    """Put these parts in place of the ordinary pieces, which they cover. The added tokens stay."""
+    """Put these parts in place of the ordinary pieces, in which they lie. The added tokens stay."""
     tokens = np.full(len(parts), ORDINARY, np.int32)
     added = np.flatnonzero(~pieces.is_ordinary)
     if not len(added):
