@@ -24,7 +24,11 @@ TOKENIZERS = {
     "Llama 3": "llama3",
     "Qwen 3": "qwen3",
     "Gemma 3": "gemma3",
+    "Mistral": "mistral/tokenizer.json",
+    "Mistral, its tokenizer.model": "mistral/tokenizer.model",
     "BERT": "bert",
+    "T5": "t5/tokenizer.json",
+    "T5, its spiece.model": "t5/spiece.model",
 }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bpe_explorer.core.base.job import finish
+from bpe_explorer.core.base.job import STRIDE, finish
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.models.model import Model
@@ -42,14 +42,17 @@ def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials:
     for portion_or_pause in prepared_portions(pipeline, text, specials):
         if isinstance(portion_or_pause, Pieces):
             # The last stage may have cut a long piece into many.
-            for _offset, portion in portions_of(portion_or_pause):
+            for portion in portions_of(portion_or_pause):
                 yield from _divided_if_long(model, portion)
 
 
 def _divided_if_long(model: Model, portion: Pieces) -> Iterator[Pieces]:
     """Yield the portion as it is, or else the sections of its one long piece, some at a time."""
-    if len(portion) != 1 or not portion.is_ordinary[0] or not model.may_cut:
+    is_one_long_piece = len(portion) == 1 and len(portion.ordinary) == 1 and len(portion.data) > STRIDE
+    if not is_one_long_piece or not model.may_cut:
         yield portion
         return
-    for starts, ends in sections_in_strides(model, portion.data, portion.starts[0], portion.ends[0]):
+    start = int(portion.starts[0])
+    end = int(portion.ends[0])
+    for starts, ends in sections_in_strides(model, portion.data, start, end):
         yield portion.cut(starts, ends, np.full(len(starts), ORDINARY, np.int32))

@@ -5,6 +5,7 @@ back the new ones until the model has been asked about them.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from bpe_explorer.core.kernels.id_cache import IdCache
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
-from bpe_explorer.core.pipeline.portions import portions_of, prepare_without_offsets
+from bpe_explorer.core.pipeline.portions import prepared_portions
 from bpe_explorer.core.pipeline.streaming import scan_in_strides
 
 
@@ -38,15 +39,22 @@ def ids_of_text(
     model: Model, pipeline: Pipeline, text: bytes, specials: bool, step: int
 ) -> Job[NDArray[np.int32]]:
     """Return the ids of a text after `step` merges. `specials` recognises special tokens in it."""
-    pattern = pipeline.only_scanner(specials)
-    if pattern and not model.second_pass:
+    if model.second_pass:  # it joins pieces, so it must see them all
+        pieces = yield from pipeline.prepare(text, specials)
+        return (yield from ids_of_pieces(model, pieces, step))
+
+    if pattern := pipeline.only_scanner(specials):
         model = model.at(step)
         return (yield from _write_ids(model, step, text, _scanned_batches(model, pattern, text)))
-    if model.second_pass:
-        pieces = yield from pipeline.prepare(text, specials)
-    else:
-        pieces = yield from prepare_without_offsets(pipeline, text, specials)
-    return (yield from ids_of_pieces(model, pieces, step))
+
+    portions = []
+    for portion_or_pause in prepared_portions(pipeline, text, specials):
+        if isinstance(portion_or_pause, Pieces):
+            # Ids need no way back to the original text, and it can take far more memory than the text.
+            portions.append(replace(portion_or_pause, rewritings=()))
+        else:
+            yield portion_or_pause
+    return (yield from _ids_of_portions(model, portions, step))
 
 
 def ids_of_pieces(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int32]]:
@@ -54,8 +62,14 @@ def ids_of_pieces(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int
     if model.second_pass:  # it must know where each piece's tokens are, which the cache does not keep
         placed = yield from place_tokens(model, pieces, step, pieces.text_starts)
         return placed.ids.astype(np.int32, copy=False)
+    return (yield from _ids_of_portions(model, [pieces], step))
+
+
+def _ids_of_portions(model: Model, portions: list[Pieces], step: int) -> Job[NDArray[np.int32]]:
+    """Lay the portions' bytes end to end, so that one cache serves them all."""
     model = model.at(step)
-    return (yield from _write_ids(model, step, pieces.data, _prepared_batches(model, pieces)))
+    text = b"".join([portion.data for portion in portions])
+    return (yield from _write_ids(model, step, text, _prepared_batches(model, portions)))
 
 
 def _scanned_batches(model: Model, pattern: str, text: bytes) -> Iterator[PieceBatch]:
@@ -65,14 +79,16 @@ def _scanned_batches(model: Model, pattern: str, text: bytes) -> Iterator[PieceB
         yield PieceBatch(offset, starts, ends)
 
 
-def _prepared_batches(model: Model, pieces: Pieces) -> Iterator[PieceBatch]:
-    """Deal out pieces that are all cut already."""
-    for offset, portion in portions_of(pieces):
-        yield from _batches_of_portion(model, offset, portion)
+def _prepared_batches(model: Model, portions: list[Pieces]) -> Iterator[PieceBatch]:
+    """Deal out pieces that are all cut already. The offsets count through the portions' bytes, end to end."""
+    offset = 0
+    for portion in portions:
+        yield from _batches_of_portion(model, portion, offset)
+        offset += len(portion.data)
 
 
-def _batches_of_portion(model: Model, offset: int, pieces: Pieces) -> Iterator[PieceBatch]:
-    """Deal out a portion's sections, each batch with the added tokens that stand among it."""
+def _batches_of_portion(model: Model, pieces: Pieces, offset: int) -> Iterator[PieceBatch]:
+    """Deal out one portion's pieces, each batch with the added tokens that stand among it."""
     starts, ends = sections_of(model, pieces.data, pieces.ordinary.starts, pieces.ordinary.ends)
     is_added = ~pieces.is_ordinary
     added_before = np.searchsorted(starts, pieces.starts[is_added])

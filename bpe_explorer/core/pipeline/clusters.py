@@ -12,11 +12,10 @@ from typing import Literal
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from bpe_explorer.core.base import utf8
-from bpe_explorer.core.base.job import Job
-from bpe_explorer.core.base.packed import Flags, Ints, Packed
+from bpe_explorer.core.base.job import STRIDE, Job
+from bpe_explorer.core.base.packed import Flags, Ints, Packed, concatenated
 from bpe_explorer.core.base.piece_counts import PieceCounter
 from bpe_explorer.core.kernels.characters import INSIDE
 from bpe_explorer.core.pipeline import old_unicode
@@ -75,21 +74,20 @@ class RewriteClusters:
 
         Python is slow, so `rewrite` sees only the clusters that might change, and each distinct one once.
         """
-        flags = self._flags.by_byte(pieces.data, pieces.ordinary)
-        yield None
-        is_flagged = (flags & (_CHANGES | _ATTACHES | _LEADS)) != 0
-        if not is_flagged.any():
+        clusters = yield from _flagged_clusters(pieces, self._flags)
+        if not len(clusters):
             return pieces
-        clusters = _flagged_clusters(pieces, flags, is_flagged)
 
         # Cluster i has the same bytes as the distinct cluster `numbers[i]`.
         counter = PieceCounter()
         numbers = counter.number(pieces.data, clusters.starts, clusters.ends)
         changes, kept_bytes, new_endings = yield from self._rewrite_each(counter.result().pieces)
 
-        old_endings = Spans(clusters.owners, clusters.starts + kept_bytes[numbers], clusters.ends)
         is_changed = changes[numbers]
-        return pieces.rewritten(old_endings[is_changed], new_endings, choices=numbers[is_changed])
+        clusters = clusters[is_changed]
+        numbers = numbers[is_changed]
+        old_endings = Spans(clusters.owners, clusters.starts + kept_bytes[numbers], clusters.ends)
+        return pieces.rewritten(old_endings, new_endings, choices=numbers)
 
     def _rewrite_each(self, clusters: Packed) -> Job[tuple[Flags, Ints, Packed]]:
         """Return whether each cluster changes, how many bytes at its start stay, and what replaces the rest.
@@ -113,17 +111,34 @@ class RewriteClusters:
         return np.array(changes), np.array(kept_bytes), Packed.of(new_endings)
 
 
-def _flagged_clusters(pieces: Pieces, flags: NDArray[np.uint8], is_flagged: Flags) -> Spans:
-    """Return the clusters that hold a flagged byte. Both arrays have an entry for each byte, and one more."""
+def _flagged_clusters(pieces: Pieces, character_flags: CharacterFlags) -> Job[Spans]:
+    """Return the clusters in which some character has a flag. No other cluster can change."""
+    flags = character_flags.by_byte(pieces.data, pieces.ordinary)  # with one more for the end of the data
+    yield None
+    is_flagged = (flags & (_CHANGES | _ATTACHES | _LEADS)) != 0
+    if not is_flagged.any():
+        return pieces.spans(starts=np.zeros(0, np.int64), ends=np.zeros(0, np.int64))
+
     starts_cluster = (flags & (INSIDE | _ATTACHES)) == 0
     starts_cluster[1:] &= (flags[:-1] & _LEADS) == 0
     # No cluster reaches over the edge of a piece.
     starts_cluster[pieces.starts] = True
     starts_cluster[pieces.ends] = True
-    edges = np.flatnonzero(starts_cluster)
-    # `reduceat` takes the "or" of the bytes from each edge to the next.
-    flagged = np.flatnonzero(np.logical_or.reduceat(is_flagged, edges))
-    return pieces.spans(starts=edges[flagged], ends=edges[flagged + 1])
+
+    # A list of all the clusters would take eight times the text's memory, so this goes a stride at a time.
+    starts = []
+    ends = []
+    first = 0
+    while first < len(pieces.data):
+        stop = min(first + STRIDE, len(pieces.data))
+        stop += int(starts_cluster[stop:].argmax())  # on to the end of that cluster
+        edges = np.flatnonzero(starts_cluster[first : stop + 1])
+        # `reduceat` takes the "or" of the bytes from each edge to the next.
+        flagged = np.flatnonzero(np.logical_or.reduceat(is_flagged[first:stop], edges[:-1]))
+        starts.append(first + edges[flagged])
+        ends.append(first + edges[flagged + 1])
+        first = stop
+    return pieces.spans(concatenated(starts), concatenated(ends))
 
 
 def _shared_start(one: str, other: str) -> str:

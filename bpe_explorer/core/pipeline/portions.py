@@ -10,25 +10,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_explorer.core.base.job import STRIDE, Job, Progress
-from bpe_explorer.core.base.packed import concatenated, strides
+from bpe_explorer.core.base.job import STRIDE, Progress
+from bpe_explorer.core.base.packed import strides
 from bpe_explorer.core.pipeline.finders import Pattern
 from bpe_explorer.core.pipeline.pieces import Edits, Pieces, check_growth
 from bpe_explorer.core.pipeline.pipeline import Pipeline
 from bpe_explorer.core.pipeline.splitters import Splitter
 
 
-def portions_of(pieces: Pieces) -> Iterator[tuple[int, Pieces]]:
-    """Divide the pieces into portions of about a stride. Yield each with its offset in `pieces.data`.
+def portions_of(pieces: Pieces) -> Iterator[Pieces]:
+    """Divide the pieces into portions of about a stride.
 
     A portion's offsets start at 0, and can still be led back to the original text.
     """
     if not _has_several_portions(pieces):
-        yield 0, pieces
+        yield pieces
         return
     for first, stop in strides(np.append(pieces.starts, len(pieces.data))):
         offset = int(pieces.starts[first])
-        portion = replace(
+        yield replace(
             pieces,
             data=pieces.data[offset : pieces.ends[stop - 1]],
             starts=pieces.starts[first:stop] - offset,
@@ -36,7 +36,6 @@ def portions_of(pieces: Pieces) -> Iterator[tuple[int, Pieces]]:
             tokens=pieces.tokens[first:stop],
             rewritings=(*pieces.rewritings, _removal_of_start(offset)),
         )
-        yield offset, portion
 
 
 def _has_several_portions(pieces: Pieces) -> bool:
@@ -58,9 +57,10 @@ def prepared_portions(pipeline: Pipeline, text: bytes, specials: bool) -> Iterat
     bytes_after_stage = [0] * len(stages)  # in all the portions so far
 
     def run_from(first_stage: int, pieces: Pieces) -> Iterator[Pieces | Progress | None]:
+        """Run the remaining stages. As soon as the pieces can be divided, each portion goes on by itself."""
         for index in range(first_stage, len(stages)):
             if may_divide and _has_several_portions(pieces):
-                for _offset, portion in portions_of(pieces):
+                for portion in portions_of(pieces):
                     yield from run_from(index, portion)
                 return
             pieces = yield from stages[index].apply(pieces)
@@ -80,33 +80,3 @@ def _runs_regex_on_words(pipeline: Pipeline) -> bool:
         if isinstance(stage, Splitter) and isinstance(stage.finder, Pattern) and not stage.finder.has_scanner:
             return True
     return False
-
-
-def prepare_without_offsets(pipeline: Pipeline, text: bytes, specials: bool) -> Job[Pieces]:
-    """Return the pieces that `pipeline.prepare` does, but with no way back to the original text.
-
-    That way back takes far more memory than the text, if a stage rewrites every space.
-    """
-    portions = []
-    for portion_or_pause in prepared_portions(pipeline, text, specials):
-        if isinstance(portion_or_pause, Pieces):
-            portions.append(replace(portion_or_pause, rewritings=()))
-        else:
-            yield portion_or_pause
-    return portions[0] if len(portions) == 1 else _joined(portions)
-
-
-def _joined(portions: list[Pieces]) -> Pieces:
-    """Lay the portions end to end, as one new text."""
-    data = b"".join([portion.data for portion in portions])
-    starts = concatenated(portion.starts for portion in portions)
-    ends = concatenated(portion.ends for portion in portions)
-    first = 0
-    offset = 0
-    for portion in portions:
-        stop = first + len(portion)
-        starts[first:stop] += offset
-        ends[first:stop] += offset
-        first = stop
-        offset += len(portion.data)
-    return Pieces.of_text(data).cut(starts, ends, concatenated(portion.tokens for portion in portions))
