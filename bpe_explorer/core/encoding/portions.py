@@ -40,10 +40,11 @@ def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials:
         return
 
     for portion_or_pause in prepared_portions(pipeline, text, specials):
-        if isinstance(portion_or_pause, Pieces):
-            # The last stage may have cut a long piece into many.
-            for portion in portions_of(portion_or_pause):
-                yield from _divided_if_long(model, portion)
+        if not isinstance(portion_or_pause, Pieces):
+            continue
+        # It is divided once more, as the last stage may have cut a long piece into many.
+        for portion in portions_of(portion_or_pause):
+            yield from _divided_if_long(model, portion)
 
 
 def _divided_if_long(model: Model, portion: Pieces) -> Iterator[Pieces]:

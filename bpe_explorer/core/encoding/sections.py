@@ -37,7 +37,7 @@ def sections_in_strides(model: Model, data: bytes, start: int, end: int) -> Iter
     stop = start + STRIDE
     while stop < end:
         starts, ends = model.sections(data, np.array([start]), np.array([stop]))
-        # The piece does not end at `stop`, which may even be inside a character. Cuts so near it are false.
+        # The piece goes on after `stop`, which may be inside a character. So a cut near it may be false.
         is_sure = ends <= stop - utf8.LONGEST_CHARACTER
         if is_sure.any():
             yield starts[is_sure], ends[is_sure]

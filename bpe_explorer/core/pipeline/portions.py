@@ -65,7 +65,7 @@ def prepared_portions(pipeline: Pipeline, text: bytes, specials: bool) -> Iterat
                 return
             pieces = yield from stages[index].apply(pieces)
             bytes_after_stage[index] += len(pieces.data)
-            check_growth(bytes_after_stage[index], original_size=len(text))
+            check_growth(bytes_after_stage[index], pieces.original_size)
         yield pieces
 
     return run_from(0, Pieces.of_text(text))

@@ -39,7 +39,8 @@ class Replace:
 
     def apply(self, pieces: Pieces) -> Job[Pieces]:
         matches = yield from self.finder.find(pieces)
-        # Hugging Face takes a replacement to come from the last character of its match.
+        # Hugging Face takes a replacement to come from the last character of its match. If that is always
+        # the first too, no list of them is needed.
         origins = None
         if not _finds_single_characters(self.finder):
             origins = _last_character_starts(pieces.data, matches)
