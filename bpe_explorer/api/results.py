@@ -278,7 +278,7 @@ def _notebook_look(has_ids: bool = False) -> "Look":
 
 
 def _slide_look(dark: bool, has_ids: bool = False) -> "Look":
-    from bpe_explorer.figures.canvas import SLIDE_SCALE, Look
+    from bpe_explorer.figures.canvas import Look
     from bpe_explorer.figures.palette import palette_of
 
-    return Look(palette_of(dark, colour_blind=False), has_ids=has_ids, scale=SLIDE_SCALE)
+    return Look(palette_of(dark, colour_blind=False), has_ids=has_ids)

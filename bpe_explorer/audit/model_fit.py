@@ -13,7 +13,7 @@ _ROLES = ("bos", "eos", "pad", "unk", "sep", "cls", "mask", "decoder_start")
 
 
 def check_special_ids(tokenizer: Tokenizer, model: ModelFiles) -> CheckResult:
-    """Hold each special id in config.json, such as eos_token_id, against the tokenizer's own."""
+    """Compare each special id in config.json, such as eos_token_id, with the tokenizer's own."""
     if model.config_problem:
         return CheckResult(AuditCheck.SPECIAL_IDS, Status.WARN, model.config_problem)
     failures = []

@@ -121,7 +121,7 @@ def _keys_in(statement: Statement) -> KeyPath:
 
 
 def _syntax_mistake(message: str, statements: list[Statement]) -> LessonError:
-    """Put the parser's message on a line, with advice. The parser does not always name a line."""
+    """Add advice and a line number to the parser's message. The parser does not always name a line."""
     place = _PLACE_IN_MESSAGE.search(message)
     if place and place["line"]:
         line = int(place["line"])

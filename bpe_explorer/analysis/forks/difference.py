@@ -18,7 +18,7 @@ from bpe_explorer.core.base.packed import Flags, Ints, Packed, bounds_of, sums_b
 from bpe_explorer.core.base.piece_counts import PieceCounter, PieceCounts
 from bpe_explorer.core.encoding.sections import run_whole
 from bpe_explorer.core.tokenizer import Tokenizer
-from bpe_explorer.core.training.corpus_stats import CorpusStats, count_words
+from bpe_explorer.core.training.corpus_stats import CorpusStats, add_word_counts
 
 _MOST_COMMON_WORDS = 400  # that are compared from each side, where the two cut text differently
 _LONGEST_WORD = 200  # bytes
@@ -151,7 +151,7 @@ def _words_of(side: Side, text: bytes, specials: bool) -> Job[PieceCounts]:
         return side.stats.pieces
     counter = PieceCounter()
     pieces = yield from side.tokenizer.pipeline.prepare(text, specials)
-    yield from count_words(side.tokenizer.model, pieces, counter)
+    yield from add_word_counts(side.tokenizer.model, pieces, counter)
     return counter.result()
 
 
@@ -208,12 +208,15 @@ def _compare_common_words(original: Side, fork: Side, text: bytes, specials: boo
     counts = yield from _common_words(original, fork, text, specials)
     words = []
     for word in sorted(counts, key=lambda word: counts[word], reverse=True):
-        before = (yield from old.encoding(word, old.last_step, specials=False)).tolist()
-        after = (yield from new.encoding(word, new.last_step, specials=False)).tolist()
+        old_ids = yield from old.encoding(word, old.last_step, specials=False)
+        new_ids = yield from new.encoding(word, new.last_step, specials=False)
+        before, after = old_ids.tolist(), new_ids.tolist()
         if [old.form_of(token) for token in before] != [new.form_of(token) for token in after]:
             words.append(Resplit(counts[word], before, after))
     in_corpus = _totals_of_same_corpus(original, fork)
-    return _WordChanges(tuple(words), None, in_corpus, bool(original.stats or fork.stats))
+    return _WordChanges(
+        tuple(words), word_count=None, in_corpus=in_corpus, are_of_corpus=bool(original.stats or fork.stats)
+    )
 
 
 def _totals_of_same_corpus(original: Side, fork: Side) -> TokenTotals | None:

@@ -10,7 +10,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bpe_explorer.analysis.sentence import Quote, Sentence, StepLink
-from bpe_explorer.analysis.why.characters import about_characters, alike_groups, character_around
+from bpe_explorer.analysis.why.characters import (
+    about_characters,
+    alike_groups,
+    character_around,
+    offset_of_gap,
+)
 from bpe_explorer.analysis.why.explanation import WordExplanation, looking_ahead
 from bpe_explorer.analysis.why.pattern_cut import quoted_piece
 from bpe_explorer.analysis.why.reasons import ExplainedBoundary, Reason, Remark
@@ -22,7 +27,7 @@ from bpe_explorer.core.trace import NEVER
 _LONGEST_LABEL = 14  # in characters
 _MOST_PLACES = 6  # that one entry names
 
-# A character's own sentence says all that these would, at its edges.
+# At the edge of a character that has no token, the sentence on that character replaces these reasons.
 _REASONS_OF_CHARACTER = {
     Reason.UNKNOWN_CHARACTER,
     Reason.TOO_RARE,
@@ -103,7 +108,7 @@ def _through_characters(
     """Return what is said of whole characters in place of this boundary. Mostly that is nothing."""
     if boundary.reason in (Reason.BANNED, Reason.FORBIDDEN):
         return []
-    mentions = characters.get(int(word.trace.places[boundary.gap][0]), [])
+    mentions = characters.get(offset_of_gap(word.trace, boundary.gap), [])
     if character_around(word.trace, boundary.gap):
         return mentions or _mention_of_unfinished_character(word, boundary)
     return mentions if boundary.reason in _REASONS_OF_CHARACTER else []
@@ -134,7 +139,7 @@ def _mention_of_unfinished_character(word: WordExplanation, boundary: ExplainedB
         return []
     start, end = place
     # A model with merges has one symbol for each byte.
-    first = boundary.gap - (int(trace.places[boundary.gap][0]) - start)
+    first = boundary.gap - (offset_of_gap(trace, boundary.gap) - start)
     last_join = int(trace.closes[first + 1 : first + end - start].max())
     if last_join >= NEVER:
         return []

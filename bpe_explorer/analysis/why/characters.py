@@ -51,10 +51,16 @@ class TokenlessCharacter:
         return Quote(visible(self.data, LONGEST_QUOTE))
 
 
+def offset_of_gap(trace: Trace, gap: int) -> int:
+    """Return where the symbol after this gap starts, in the text as the model saw it."""
+    start, _ = trace.places[gap]
+    return int(start)
+
+
 def character_around(trace: Trace, gap: int) -> tuple[int, int] | None:
     """Return the start and the end of the character that this gap lies inside, or None if it is in none."""
     data = trace.pieces.data
-    offset = int(trace.places[gap][0])
+    offset = offset_of_gap(trace, gap)
     start = utf8.character_start(data, offset)
     end = start + len(utf8.character_at(data, start))
     return (start, end) if start < offset < end else None

@@ -56,11 +56,11 @@ class Explainer:
 
     @property
     def limits_owner(self) -> str:
-        """What had the `limits`, as in "a rule of training"."""
+        """The words that follow "a rule of", to say where the `limits` come from."""
         return "training" if self.training else "the extension"
 
     def is_too_rare(self, count: int) -> bool:
-        """Return whether training, which merges the commonest pair, stopped before it passed this count."""
+        """Return whether a pair with this count is too rare for the training to have merged it."""
         if not self.training or not self.tokenizer.model.replays_merges:
             return False
         if self.training.parity:  # A cheap language's common pairs lose to a dear language's rare ones.

@@ -78,7 +78,10 @@ class WordPieceExplainer(Explainer):
         return min(found[found != MISSING].tolist(), default=None)
 
     def _longer_candidates(self, gap: int) -> Sentence:
-        """List the token before the gap with one more character, two more, and so on, and end in a verb."""
+        """List the token before the gap with one more character, two more, and so on.
+
+        The list ends with the verb that fits it, "is" or "are".
+        """
         piece_first, piece_stop = self.trace.piece_around(gap)
         mark = INSIDE_WORD if gap - 1 > piece_first else ""
         taken = self.trace.prepared(gap - 1, gap)

@@ -7,7 +7,7 @@ from pathlib import Path
 from bpe_explorer.cli.common_arguments import add_specials_option, add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer
 from bpe_explorer.cli.progress import run_job, say
-from bpe_explorer.cli.token_json import print_json
+from bpe_explorer.cli.token_json import JsonObject, print_json
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths
 from bpe_explorer.compare.lengths.result import DocumentLengths, DocumentOrder, check_context
@@ -65,18 +65,16 @@ def run(options: Namespace) -> None:
 
 
 def _print_as_json(lengths: DocumentLengths, context: int | None) -> None:
-    rankings = {
-        ranking.name.lower(): lengths.ranked(ranking)[:_ROWS_LISTED].tolist() for ranking in DocumentOrder
+    answer: JsonObject = {
+        "tokens": lengths.tokens.tolist(),
+        "lines": lengths.lines.tolist(),
+        "over": None if context is None else lengths.over(context),
+        "percentiles": lengths.percentiles,
     }
-    print_json(
-        {
-            "tokens": lengths.tokens.tolist(),
-            "lines": lengths.lines.tolist(),
-            "over": None if context is None else lengths.over(context),
-            "percentiles": lengths.percentiles,
-            **{name: lengths.sheet(indexes).as_json() for name, indexes in rankings.items()},
-        }
-    )
+    for order in DocumentOrder:
+        listed = lengths.ranked(order)[:_ROWS_LISTED].tolist()
+        answer[order.name.lower()] = lengths.sheet(listed).as_json()
+    print_json(answer)
 
 
 def _print_as_csv(lengths: DocumentLengths) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from bpe_explorer.analysis.corpus_replay import evidence_from
+from bpe_explorer.analysis.corpus_replay import replay_corpus
 from bpe_explorer.analysis.tokens.census import SCRIPTS, Census, Trait, census_of, with_corpus
 from bpe_explorer.cli.common_arguments import add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer
@@ -32,8 +32,9 @@ def run(options: Namespace) -> None:
         raise UserError(f"There is no filter {name!r}. Choose one of {', '.join([*_TRAITS, *_SCRIPTS])}.")
     project = open_tokenizer(options.tokenizer, options.pattern)
     census = run_job(census_of(project.tokenizer, project.original.tokenizer if project.fork else None))
-    if evidence := run_job(evidence_from(project.stats)):
-        census = run_job(with_corpus(census, evidence.corpus))
+    if project.stats:
+        corpus = run_job(replay_corpus(project.stats))
+        census = run_job(with_corpus(census, corpus))
     trait = _TRAITS.get(name)
     if trait and trait not in census.traits:
         needed = "was saved with a fork on show" if trait is Trait.NEW else "has a corpus"

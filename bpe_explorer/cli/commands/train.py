@@ -39,7 +39,7 @@ class _Learned(NamedTuple):
 
     project: Project
     outcome: str
-    is_unforeseen: bool  # whether the outcome has news that the command's options did not settle
+    is_unforeseen: bool  # whether the outcome says more than the user knows from the command's options
     warnings: tuple[str, ...] = ()
 
 
@@ -137,7 +137,7 @@ def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:
     if len(corpus.skipped) > MOST_SKIPPED_IN_NOTE:  # then the notes did not name them all
         for skipped_file in corpus.skipped:
             say(f"  {skipped_file}")
-    # A model with the wrong rows gives no error, so a script too is told of new ids and of their map.
+    # A model whose embedding does not fit the new ids gives no error. So even a script is told of the id map.
     tells_all = is_watched() or learned.project.is_pruned
     remarks = [remark for remark in export_remarks if tells_all or ID_MAP in remark]
     say(*remarks)

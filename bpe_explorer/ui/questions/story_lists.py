@@ -33,7 +33,7 @@ def all_uses(story: Story) -> FullList:
     title = f"The merges that use {_quoted(story)}"
     if not story.career:
         return list_of_merges(title, story.tokenizer, story.uses)
-    taken_at = dict(story.career.eaten)
+    taken_at = dict(story.career.takers)
 
     def cells_of(row: int) -> TableRow:
         step = int(story.uses[row])
@@ -44,11 +44,11 @@ def all_uses(story: Story) -> FullList:
 
 def all_takers(story: Story, career: Career) -> FullList:
     def cells_of(row: int) -> TableRow:
-        step, occurrences = career.eaten[row]
+        step, occurrences = career.takers[row]
         return *merge_cells(story.tokenizer, step), NumberCell(f"{occurrences:,}")
 
     title = f"The merges that take {_quoted(story)} into a longer token"
-    return FullList(title, (*MERGE_COLUMNS, _TAKEN_COLUMN), len(career.eaten), cells_of, story.tokenizer)
+    return FullList(title, (*MERGE_COLUMNS, _TAKEN_COLUMN), len(career.takers), cells_of, story.tokenizer)
 
 
 def _quoted(story: Story) -> str:

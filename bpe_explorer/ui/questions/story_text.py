@@ -54,7 +54,7 @@ def fate_of(story: Story) -> Iterator[Block]:
     if story.tokenizer.last_step:
         yield Heading("Tokens built on this one")
         yield _tokens_built_on_it(story)
-    if story.career and story.career.eaten:
+    if story.career and story.career.takers:
         yield _occurrences_taken(story, story.career)
 
 
@@ -217,11 +217,11 @@ def _tokens_built_on_it(story: Story) -> Sentence:
 def _occurrences_taken(story: Story, career: Career) -> Sentence:
     remaining = int(career.frequencies[-1])
     takers = []
-    for step, count in career.eaten[:_MOST_TAKING_MERGES]:
+    for step, count in career.takers[:_MOST_TAKING_MERGES]:
         merge = naming.merge_at(story.tokenizer, step)
         takers.append(Sentence.of("{count} with {merge}", count=f"{count:,}", merge=merge))
     more: Sentence | str = "."
-    if len(career.eaten) > _MOST_TAKING_MERGES:
+    if len(career.takers) > _MOST_TAKING_MERGES:
         more = Sentence((", and so on. ", all_takers(story, career).link))
     return Sentence.of(
         "Later merges take {taken} of this token's {all} into longer tokens, and leave {remaining}."
