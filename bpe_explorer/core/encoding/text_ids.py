@@ -47,13 +47,7 @@ def ids_of_text(
         model = model.at(step)
         return (yield from _write_ids(model, step, text, _scanned_batches(model, pattern, text)))
 
-    portions = []
-    for portion_or_pause in prepared_portions(pipeline, text, specials):
-        if isinstance(portion_or_pause, Pieces):
-            # Ids need no way back to the original text, and it can take far more memory than the text.
-            portions.append(replace(portion_or_pause, rewritings=()))
-        else:
-            yield portion_or_pause
+    portions = yield from _portions_without_rewritings(pipeline, text, specials)
     return (yield from _ids_of_portions(model, portions, step))
 
 
@@ -63,6 +57,17 @@ def ids_of_pieces(model: Model, pieces: Pieces, step: int) -> Job[NDArray[np.int
         placed = yield from place_tokens(model, pieces, step, pieces.text_starts)
         return placed.ids.astype(np.int32, copy=False)
     return (yield from _ids_of_portions(model, [pieces], step))
+
+
+def _portions_without_rewritings(pipeline: Pipeline, text: bytes, specials: bool) -> Job[list[Pieces]]:
+    """Run the pipeline, but keep no way back to the original text. That can be far larger than the text."""
+    portions = []
+    for portion_or_pause in prepared_portions(pipeline, text, specials):
+        if isinstance(portion_or_pause, Pieces):
+            portions.append(replace(portion_or_pause, rewritings=()))
+        else:
+            yield portion_or_pause
+    return portions
 
 
 def _ids_of_portions(model: Model, portions: list[Pieces], step: int) -> Job[NDArray[np.int32]]:
