@@ -82,14 +82,11 @@ def _open_lesson_file(home: MainWindow, path: Path) -> None:
 
 def _open_for_system(window: MainWindow, paths: list[Path]) -> None:
     """Open the files as if they had been dropped on the window that is on show."""
-    on_show = window.stand_in or window
-    on_show.files.open_after_start(paths)
+    window.window_on_show.files.open_after_start(paths)
 
 
 def _show_error(window: MainWindow, message: str) -> None:
-    """Show the message in the user's window, or in a lesson's if that stands in for it."""
-    on_show = window.stand_in or window
-    on_show.banner.show_error(message)
+    window.window_on_show.banner.show_error(message)
 
 
 def _close_on_signals(application: QApplication) -> None:
@@ -97,7 +94,7 @@ def _close_on_signals(application: QApplication) -> None:
     signal_numbers = [signal.SIGINT, signal.SIGTERM]
     if sys.platform == "win32":
         signal_numbers.append(signal.SIGBREAK)
-    elif signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+    elif signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup makes the program ignore it.
         signal_numbers.append(signal.SIGHUP)
     for signal_number in signal_numbers:
         signal.signal(signal_number, lambda *_: QTimer.singleShot(0, application.closeAllWindows))

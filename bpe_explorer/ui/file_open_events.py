@@ -16,7 +16,7 @@ _GATHERING_MILLISECONDS = 100  # Files that come this close together were chosen
 
 
 class FileOpeningApplication(QApplication):
-    """It keeps the files of those events until there is a window that can open them."""
+    """An application that keeps the files of those events until there is a window that can open them."""
 
     def __init__(self, arguments: list[str]) -> None:
         self._paths: list[Path] = []

@@ -76,7 +76,7 @@ class Pupil(Driver):
     def says(self, *claims):
         said = tidied(said_in(self.window.guide.words))
         assert [claim for claim in claims if claim not in said] == [], said
-        assert self.window.stage.pointer.isVisible() and not self.error()
+        assert self.window.stage.ring.isVisible() and not self.error()
         assert faults_in(self.window) == []
         return self
 

@@ -150,7 +150,7 @@ def test_the_export_dialog_says_what_cannot_be_written_and_asks_before_replacing
 ):
     dialog = student.press("Alt+Left").choose("Export…").dialog()
     student.click(dialog.formats.button(2), QPoint(8, 8))
-    assert ("only byte-level" in dialog.verdict.text(), dialog.export.isEnabled()) == (True, False)
+    assert ("only byte-level" in dialog.notice.text(), dialog.export.isEnabled()) == (True, False)
     (tmp_path / "tokenizer.json").write_text("mine")
     dialog.formats.button(1).click()
     for answer in ("Cancel", "Yes"):
@@ -172,15 +172,15 @@ def picker(user, hub):
 def test_the_picker_downloads_on_a_click_and_never_otherwise(user, picker, hub):
     assert any("Claude's tokenizer is not published" in each.text() for each in picker.findChildren(QLabel))
     user.type_in(picker.search, "lab/gated")
-    assert (hub.asked, picker.go.text()) == ([], "Download")
-    user.click(picker.go)
+    assert (hub.asked, picker.main_button.text()) == ([], "Download")
+    user.click(picker.main_button)
     assert "is gated" in picker.status.text()
-    user.type_in(picker.search, "lab/small").click(picker.go)
+    user.type_in(picker.search, "lab/small").click(picker.main_button)
     assert (user.workspace.project.name, QApplication.activeModalWidget()) == ("lab/small", None)
     hub.asked.clear()
     again = user.choose("Open a Model's Tokenizer…").dialog()
-    assert (again.list.currentItem().text(0), again.go.text()) == ("lab/small", "Open")
-    user.click(again.go)
+    assert (again.list.currentItem().text(0), again.main_button.text()) == ("lab/small", "Open")
+    user.click(again.main_button)
     assert hub.asked == []
 
 
@@ -188,8 +188,8 @@ def test_the_picker_says_what_the_cache_lacks_and_downloads_it(user, hub):
     write_snapshot(hub_cache(), "lab/small", {"tokenizer.json": hub.models["lab/small"]["tokenizer.json"]})
     picker = user.choose("Open a Model's Tokenizer…").dialog()
     assert "lacks this model's tokenizer_config.json" in picker.status.text()
-    assert (picker.go.text(), hub.asked) == ("Open", [])
-    user.click(picker.fill_gaps)
+    assert (picker.main_button.text(), hub.asked) == ("Open", [])
+    user.click(picker.download_rest)
     assert user.workspace.project.tokenizer.details.config["bos_token"] == "<s>"
     assert not user.choose("Open a Model's Tokenizer…").dialog().fill_gaps.isVisible()
 
@@ -203,7 +203,7 @@ def test_the_picker_opens_the_encoding_that_was_chosen(user, picker, tmp_path):
 
 def test_a_download_shows_progress_and_can_be_cancelled(user, picker):
     user.type_in(picker.search, "lab/slow")
-    picker.go.click()
+    picker.main_button.click()
     user.until(lambda: picker.status.text().endswith("%"))
     user.click(picker.dismiss)
     assert (picker.status.text(), picker.isVisible()) == ("The download was cancelled.", True)

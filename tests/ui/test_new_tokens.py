@@ -11,10 +11,10 @@ def test_special_tokens_are_added_renamed_from_the_vocabulary_and_undone(launch,
     user = launch(model_files["gpt2"])
     size = user.workspace.project.tokenizer.size
     dialog = user.paste("<|user|><|me|>").choose("Add Special Tokens…").dialog()
-    assert not dialog.take.isEnabled()
+    assert not dialog.main_button.isEnabled()
     user.type_in(dialog.names, "<s>")
-    assert "already" in dialog.verdict.text() and not dialog.take.isEnabled()
-    user.type_in(dialog.names, " <|user|> ").click(dialog.take)
+    assert "already" in dialog.notice.text() and not dialog.main_button.isEnabled()
+    user.type_in(dialog.names, " <|user|> ").click(dialog.main_button)
     assert next(iter(user.boxes().tokens)) == size
 
     panel = user.click_tab("Vocabulary").panel(PanelId.VOCABULARY)
@@ -36,8 +36,8 @@ def test_the_rename_dialog_grows_to_hold_its_explanation(launch, tmp_path):
     dialog = user.choose("Rename a Special Token…").dialog()
     user.until(dialog.isActiveWindow)
     user.type_in(dialog.name, "<the 'longest' name that anyone has given to a token>")
-    assert "Change it by hand" in dialog.verdict.text()
-    assert dialog.verdict.height() >= dialog.verdict.heightForWidth(dialog.verdict.width())
+    assert "Change it by hand" in dialog.notice.text()
+    assert dialog.notice.height() >= dialog.notice.heightForWidth(dialog.notice.width())
     dialog.reject()
 
 
@@ -45,9 +45,9 @@ def test_characters_are_added_when_the_box_is_ticked(launch, model_files, tmp_pa
     (corpus := tmp_path / "new.txt").write_text("ሰላም ሰላም ሰላም", "utf-8")
     user = launch(model_files["sentencepiece"])
     dialog = user.paste("ሰላም").choose("Extend from a Corpus…").dialog()
-    user.answer_dialogs(corpus).click(dialog.choose).click(dialog.take)
+    user.answer_dialogs(corpus).click(dialog.choose).click(dialog.main_button)
     assert "extend with “Add new characters” ticked" in user.error()
     dialog = user.choose("Extend from a Corpus…").dialog()
     QTest.keyClick(dialog.add_characters, " ")
-    user.click(dialog.choose).click(dialog.take)
+    user.click(dialog.choose).click(dialog.main_button)
     assert "Added 3 characters and 3 merges" in user.error() and len(user.boxes().tokens) == 1

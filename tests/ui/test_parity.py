@@ -22,15 +22,15 @@ def test_sources_become_languages_that_choose_the_merges(user, tmp_path):
     assert dialog.parity.isChecked()
     for name in ("Big", "Small"):
         user.answer_dialogs(tmp_path / f"{name}.txt").click(dialog.add_files).settle()
-    assert "Big.txt has no parallel text" in dialog.verdict.text() and not dialog.take.isEnabled()
+    assert "Big.txt has no parallel text" in dialog.notice.text() and not dialog.main_button.isEnabled()
     # Small is selected, and after it the dialog goes on to Big.
     for name in ("long.dev", "Big.dev"):
         user.answer_dialogs(tmp_path / name).click(dialog.fields.parallel.choose).settle()
-    assert "long.dev has 2 lines" in dialog.verdict.text() and not dialog.take.isEnabled()
+    assert "long.dev has 2 lines" in dialog.notice.text() and not dialog.main_button.isEnabled()
     user.click(dialog.list.viewport(), dialog.list.visualItemRect(dialog.list.topLevelItem(1)).center())
     user.answer_dialogs(tmp_path / "Small.dev").click(dialog.fields.parallel.choose).settle()
-    assert "Each parallel text has 1 line." in dialog.verdict.text()
-    user.click(dialog.take).settle()
+    assert "Each parallel text has 1 line." in dialog.notice.text()
+    user.click(dialog.main_button).settle()
     assert panels.corpus.size_line.text() == "Parity-aware, 2 languages"
 
     assert [row[-1] for row in rows_of(panels.merges.table)] == ["Small", "Big", "Small", "Big"]
@@ -61,10 +61,10 @@ def test_settings_that_rule_out_parity_are_named_before_any_choice_is_made(user,
     user.click(form.advanced)
     form.super_from.setFocus()
     dialog = user.press("Ctrl+A").keys("5").press("Tab").click(form.languages).dialog()
-    assert "SuperBPE cannot be parity-aware" in dialog.verdict.text()
+    assert "SuperBPE cannot be parity-aware" in dialog.notice.text()
     user.answer_dialogs(tmp_path / "Big.txt").click(dialog.add_files).settle()
-    assert "SuperBPE cannot be parity-aware" in dialog.verdict.text() and not dialog.take.isEnabled()
+    assert "SuperBPE cannot be parity-aware" in dialog.notice.text() and not dialog.main_button.isEnabled()
     QTest.keyClick(dialog.parity, " ")
     user.settle()
-    assert dialog.take.isEnabled()
+    assert dialog.main_button.isEnabled()
     dialog.reject()

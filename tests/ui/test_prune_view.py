@@ -108,7 +108,7 @@ def test_extending_after_a_prune_fills_the_originals_size_with_characters_too(la
     dialog = user.choose("Extend from a Corpus…").dialog()
     assert dialog.vocabulary_size.value() == size
     QTest.keyClick(dialog.add_characters, " ")
-    user.click(dialog.choose).click(dialog.take)
+    user.click(dialog.choose).click(dialog.main_button)
     assert "Added 3 characters and 2 merges" in user.error() and user.workspace.project.tokenizer.size == size
 
 

@@ -18,10 +18,10 @@ def pick(user, box, title):
 def test_a_table_with_several_fields_asks_which_with_a_preview(user, tmp_path):
     (path := tmp_path / "a.csv").write_text("en;de\n<b>water</b>;Wasser\nfire;Feuer\n")
     dialog = user.drop(path).settle().dialog()
-    assert "Choose one of: en, de" in dialog.verdict.text()
+    assert "Choose one of: en, de" in dialog.notice.text()
     pick(user, dialog.fields.column, "en")
     assert said_in(dialog.fields.preview) == "a.csv:2 <b>water</b> a.csv:3 fire"
-    assert words(user.click(dialog.take))["fire"] == "1"
+    assert words(user.click(dialog.main_button))["fire"] == "1"
     story = user.paste("fire").choose("The Token's Story").panel(PanelId.STORY)
     assert "a.csv:3 fir e" in said_in(story.lines)
 
@@ -33,7 +33,7 @@ def test_a_guessed_encoding_is_noted_and_can_be_overridden(user, tmp_path):
     assert dialog.fields.encoding.currentText() == "Automatic: Windows-1252 (a guess)"
     pick(user, dialog.fields.encoding, "K")
     assert "cafИ cafИ" in said_in(dialog.fields.preview)
-    assert user.click(dialog.take).error() is None and len(user.window.state.tokenizers.all) == 2
+    assert user.click(dialog.main_button).error() is None and len(user.window.state.tokenizers.all) == 2
 
 
 def test_a_dropped_folder_trains_and_a_weight_is_tried_in_a_fork(user, tmp_path):
@@ -59,7 +59,7 @@ def test_a_corpus_that_would_not_fit_is_offered_a_sample(user, tmp_path, monkeyp
     monkeypatch.setattr(memory, "free_memory", lambda: 0)
     (path := tmp_path / "dna.txt").write_bytes(b"ACGT" * 1_500_000)
     dialog = user.drop(path).settle().dialog()
-    assert "to train on whole" in dialog.verdict.text()
+    assert "to train on whole" in dialog.notice.text()
     assert dialog.sampled.isChecked() and dialog.corpus.sample <= 2_000_000
 
 

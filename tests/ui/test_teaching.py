@@ -59,7 +59,7 @@ def test_a_lesson_on_the_command_line_can_ring_every_panel(true_launch, tmp_path
     pupil = pupil_of(true_launch(lesson_in(tmp_path, source)))
     for panel in PanelId:
         assert said_in(pupil.window.guide.words) == panel
-        assert pupil.window.stage.pointer.target.isVisible() and not pupil.error(), panel
+        assert pupil.window.stage.ring.target.isVisible() and not pupil.error(), panel
         if pupil.window.guide.next.text() == "Next":
             pupil.click(pupil.window.guide.next)
 
@@ -83,8 +83,8 @@ def test_the_worksheets_dialog_names_the_characters_that_the_corpus_lacks(newcom
     dialog = newcomer.choose("Export a Worksheet…").dialog()
     newcomer.until(dialog.isActiveWindow)
     newcomer.type_in(dialog.test_text, "stalking zoo")
-    assert "The corpus lacks “z” and “o”" in dialog.verdict.text() and dialog.take.isEnabled()
-    assert dialog.verdict.height() >= dialog.verdict.heightForWidth(dialog.verdict.width())
+    assert "The corpus lacks “z” and “o”" in dialog.notice.text() and dialog.main_button.isEnabled()
+    assert dialog.notice.height() >= dialog.notice.heightForWidth(dialog.notice.width())
     dialog.reject()
 
 
@@ -98,8 +98,8 @@ def test_a_worksheet_is_exported_and_an_old_key_is_replaced_only_on_request(newc
         dialog = newcomer.choose("Export a Worksheet…").dialog()
         newcomer.until(dialog.isActiveWindow)
         newcomer.type_in(dialog.rounds, "2").type_in(dialog.test_text, "pain")
-        assert dialog.verdict.text() == "The first round has 17 pairs to count. No round has a tie."
-        newcomer.click(dialog.take)
+        assert dialog.notice.text() == "The first round has 17 pairs to count. No round has a tie."
+        newcomer.click(dialog.main_button)
 
     export(QMessageBox.StandardButton.Cancel)
     assert key.read_text("utf-8") == "last year's" and not sheet.exists()

@@ -46,7 +46,7 @@ def test_an_extension_takes_its_rule_from_the_dialog(user, tmp_path):
     (corpus := tmp_path / "new.txt").write_text("zqzqxjxj\n" * 5)
     dialog = user.paste("zqzqxjxj").choose("Extend from a Corpus…").dialog()
     user.answer_dialogs(corpus).click(dialog.choose).type_in(dialog.limits.longest_token, "2")
-    assert user.click(dialog.take).painted() == "zq|zq|xj|xj"
+    assert user.click(dialog.main_button).painted() == "zq|zq|xj|xj"
     assert "A rule of the extension keeps" in said_in(user.panel(PanelId.WHY).summary)
 
 
@@ -55,4 +55,4 @@ def test_the_workbench_offers_digits_from_the_right(user):
     dialog.presets.setFocus()
     user.press("Down")
     assert said_in(dialog.pieces) == "pay(1) ·(8) 12(4) 345(3)"
-    assert user.click(dialog.take).workspace.project.training.settings.pattern == "thousands"
+    assert user.click(dialog.main_button).workspace.project.training.settings.pattern == "thousands"

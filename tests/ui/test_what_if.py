@@ -61,7 +61,7 @@ def test_a_ban_in_a_presentation_leaves_the_focus_on_no_button(student, before_p
 def test_advanced_opens_only_for_a_tokenizer_that_arrives_with_such_settings(user):
     advanced = user.window.panels.corpus.form.advanced
     dialog = user.choose("Pattern Workbench…").dialog()
-    user.type_in(dialog.pattern, r"\d|\p{L}+").click(dialog.take)
+    user.type_in(dialog.pattern, r"\d|\p{L}+").click(dialog.main_button)
     assert user.workspace.project.fork and not advanced.isChecked()
     user.window.state.tokenizers.arrived.emit(user.workspace.project)
     assert advanced.isChecked()
@@ -96,14 +96,14 @@ def test_ban_takes_the_merge_of_the_token_that_was_clicked(student):
 def test_a_move_ahead_of_its_parts_is_refused_and_another_is_made(student):
     dialog = student.click_row(student.window.panels.merges.table, 4).press("Ctrl+M").dialog()
     student.type_in(dialog.step, "2")
-    assert "“al”, which is made only at step 3" in dialog.verdict.text() and not dialog.take.isEnabled()
+    assert "“al”, which is made only at step 3" in dialog.notice.text() and not dialog.main_button.isEnabled()
     student.type_in(dialog.step, "4").press("Return")
     assert rows_of(student.window.panels.merges.table)[3] == ["4", "al+k", "alk", "15", "13", "you"]
 
 
 def test_a_merge_is_forced(student):
     dialog = student.press("Alt+Home").choose("Force a Merge…").dialog()
-    student.type_in(dialog.rule, "p+a").click(dialog.take)
+    student.type_in(dialog.rule, "p+a").click(dialog.main_button)
     assert pairs(student)[:2] == ["p+a", "i+n"]
 
 
@@ -128,10 +128,12 @@ def test_merges_are_picked_by_hand_from_next_pairs(student):
 def test_a_typed_rule_list_is_checked_and_applied(user):
     dialog = user.paste("ram").choose("Write the Rules…").dialog()
     user.type_in(dialog.rules, "a+m, ra+m")
-    assert dialog.verdict.text().startswith("Line 1: “ra” + “m” uses “ra”") and not dialog.take.isEnabled()
+    assert (
+        dialog.notice.text().startswith("Line 1: “ra” + “m” uses “ra”") and not dialog.main_button.isEnabled()
+    )
     user.type_in(dialog.rules, "a+m, r+a, ra+m")
     assert dialog.preview.toPlainText().replace("\u200e", "").split("\u200b")[:2] == ["r", "am"]
-    assert user.click(dialog.take).painted() == "r|am"
+    assert user.click(dialog.main_button).painted() == "r|am"
 
 
 def test_an_opened_tokenizer_is_extended_and_the_fork_comes_back_at_the_next_launch(
@@ -140,7 +142,7 @@ def test_an_opened_tokenizer_is_extended_and_the_fork_comes_back_at_the_next_lau
     (corpus := tmp_path / "new.txt").write_text("quokka\n" * 5)
     user = launch(model_files["gpt2"])
     last, dialog = user.workspace.last_step, user.paste("quokka").choose("Extend from a Corpus…").dialog()
-    user.answer_dialogs(corpus).click(dialog.choose).type_in(dialog.merges, "50").click(dialog.take)
+    user.answer_dialogs(corpus).click(dialog.choose).type_in(dialog.merges, "50").click(dialog.main_button)
     assert user.painted() == "quokka" and "Every old id is kept. Then the pairs ran out" in user.error()
     user.window.close()
     again = launch()
@@ -150,12 +152,12 @@ def test_an_opened_tokenizer_is_extended_and_the_fork_comes_back_at_the_next_lau
 
 def test_the_workbench_cuts_live_and_forks(user):
     dialog = user.paste("pay 12345").choose("Pattern Workbench…").dialog()
-    assert said_in(dialog.pieces) == "pay(1) ·(7) 123(3) 45(3)" and not dialog.take.isEnabled()
+    assert said_in(dialog.pieces) == "pay(1) ·(7) 123(3) 45(3)" and not dialog.main_button.isEnabled()
     user.type_in(dialog.pattern, "(")
-    assert "not a valid regular expression" in dialog.verdict.text()
+    assert "not a valid regular expression" in dialog.notice.text()
     user.type_in(dialog.pattern, r"\d|\p{L}+")
     assert said_in(dialog.pieces) == "pay(2) ·(–) 1(1) 2(1) 3(1) 4(1) 5(1)"
-    assert user.click(dialog.take).workspace.project.training.settings.pattern == r"\d|\p{L}+"
+    assert user.click(dialog.main_button).workspace.project.training.settings.pattern == r"\d|\p{L}+"
     assert user.workspace.project.original.training.settings.pattern == "gpt4o"
 
 
@@ -179,5 +181,5 @@ def test_a_ban_keeps_the_users_place(user):
 def test_typed_rules_outlast_escape_and_start_a_fork_of_their_own(student):
     dialog = student.press("Ctrl+B").choose("Write the Rules…").dialog()
     student.type_in(dialog.rules, "w+a").press("Esc")
-    student.click(student.choose("Write the Rules…").dialog().take)
+    student.click(student.choose("Write the Rules…").dialog().main_button)
     assert (pairs(student), student.workspace.project.fork.name) == (["w+a"], "Fork 2")

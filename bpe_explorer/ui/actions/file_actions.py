@@ -188,7 +188,7 @@ class FileActions(QObject):
 
     def _ask_for_model(self) -> None:
         # Importing the picker here, with its catalogue of models, saves a launch about 17 ms.
-        from bpe_explorer.ui.dialogs.picker import ModelPicker
+        from bpe_explorer.ui.dialogs.model_picker import ModelPicker
 
         picker = ModelPicker(self._window, self._workspace.worker, self._preferences)
         picker.chosen.connect(self._open_model)

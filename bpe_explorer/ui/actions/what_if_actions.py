@@ -3,8 +3,10 @@
 Each change goes into a fork: a copy of the tokenizer with a list of edits, which can be undone.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
@@ -12,13 +14,13 @@ from PySide6.QtWidgets import QDialog, QMenu, QPlainTextEdit, QWidget
 
 from bpe_explorer.core.settings import Ties
 from bpe_explorer.core.tokens.display import counted, quoted_rule
+from bpe_explorer.project.edits import Force
 from bpe_explorer.ui.dialogs.extend import ExtendDialog
 from bpe_explorer.ui.dialogs.files import Button, ask
-from bpe_explorer.ui.dialogs.force_merge import NEW_MERGE, ForceMergeDialog
+from bpe_explorer.ui.dialogs.force_merge import dialog_to_add, dialog_to_move
 from bpe_explorer.ui.dialogs.rules import RulesDialog
 from bpe_explorer.ui.dialogs.specials import AddSpecialsDialog, RenameSpecialDialog
 from bpe_explorer.ui.dialogs.workbench import WorkbenchDialog
-from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.user_text import UserText
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
@@ -32,21 +34,26 @@ class WhatIfActions(QObject):
     picking_started = Signal()  # The user is about to pick each merge by hand.
 
     def __init__(
-        self, window: QWidget, workspace: Workspace, text: UserText, what_if: WhatIf, preferences: Preferences
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        text: UserText,
+        what_if: WhatIf,
+        usual_folder: Callable[[], Path],
     ) -> None:
         super().__init__(window)
         self._window = window
         self._workspace = workspace
         self._text = text
         self._what_if = what_if
-        self._preferences = preferences
-        self._drafts: dict[type[QDialog], str] = {}  # This was typed in each dialog when it was last closed.
+        self._usual_folder = usual_folder  # The file dialog starts there.
+        self._last_typed: dict[type[QDialog], str] = {}  # Each dialog held this when it last closed.
 
         self.ban = action(self, "&Ban This Merge", lambda: what_if.ban(workspace.merge_in_view), "Ctrl+B")
         self.move = action(
             self, "&Move This Merge…", lambda: self.ask_to_move(workspace.merge_in_view), "Ctrl+M"
         )
-        self.force = action(self, "&Force a Merge…", lambda: self.ask_to_move(NEW_MERGE), "Ctrl+Shift+M")
+        self.force = action(self, "&Force a Merge…", self._ask_for_merge, "Ctrl+Shift+M")
         self.workbench = action(self, "&Pattern Workbench…", self._open_workbench, "Ctrl+Shift+P")
         self.from_alphabet = action(self, "Start from the &Alphabet", self._start_picking)
         self.rules = action(self, "Write the Ru&les…", self._ask_for_rules)
@@ -67,17 +74,24 @@ class WhatIfActions(QObject):
             signal.connect(self._enable)
         self.ban.hovered.connect(self._name_the_merge)
         self.move.hovered.connect(self._name_the_merge)
-        what_if.changed.connect(lambda _: self._drafts.clear())
+        what_if.changed.connect(lambda _: self._last_typed.clear())
         self._enable()
 
     def ask_to_move(self, step: int) -> None:
         """Ask where the merge of this step should go instead, and force it there."""
         if project := self._workspace.project:
-            dialog = ForceMergeDialog(
-                self._window, self._workspace.worker, project, step, self._workspace.step
-            )
-            dialog.chosen.connect(lambda force: self._what_if.force(force.rule, force.step))
+            dialog = dialog_to_move(self._window, self._workspace.worker, project, step)
+            dialog.chosen.connect(self._force)
             dialog.open()
+
+    def _ask_for_merge(self) -> None:
+        if project := self._workspace.project:
+            dialog = dialog_to_add(self._window, self._workspace.worker, project, self._workspace.step)
+            dialog.chosen.connect(self._force)
+            dialog.open()
+
+    def _force(self, force: Force) -> None:
+        self._what_if.force(force.rule, force.step)
 
     def _name_the_buttons(self) -> None:
         """Set the short texts that the actions have as buttons in the panels."""
@@ -146,11 +160,11 @@ class WhatIfActions(QObject):
         if project := self._workspace.project:
             dialog = RulesDialog(self._window, self._workspace, project, self._text.text)
             dialog.chosen.connect(self._what_if.write_by_hand)
-            self._open_with_draft(dialog, dialog.rules)
+            self._open_as_last_typed(dialog, dialog.rules)
 
     def _ask_to_extend(self) -> None:
         if project := self._workspace.project:
-            dialog = ExtendDialog(self._window, project, self._preferences.usual_folder())
+            dialog = ExtendDialog(self._window, project, self._usual_folder())
             dialog.chosen.connect(self._what_if.extend)
             dialog.open()
 
@@ -158,7 +172,7 @@ class WhatIfActions(QObject):
         if project := self._workspace.project:
             dialog = AddSpecialsDialog(self._window, self._workspace.worker, project.tokenizer)
             dialog.chosen.connect(self._what_if.change_specials)
-            self._open_with_draft(dialog, dialog.names)
+            self._open_as_last_typed(dialog, dialog.names)
 
     def _ask_to_rename_special(self) -> None:
         workspace = self._workspace
@@ -173,21 +187,21 @@ class WhatIfActions(QObject):
         if project := self._workspace.project:
             dialog = WorkbenchDialog(self._window, self._workspace.worker, project, self._text.text)
             dialog.chosen.connect(self._what_if.change_pattern)
-            self._open_with_draft(dialog, dialog.pattern)
+            self._open_as_last_typed(dialog, dialog.pattern)
 
-    def _open_with_draft(self, dialog: QDialog, field: QPlainTextEdit) -> None:
-        """Open the dialog with what was last typed in its field. A change to a fork forgets all drafts."""
+    def _open_as_last_typed(self, dialog: QDialog, field: QPlainTextEdit) -> None:
+        """Open the dialog with what was last typed in its field. A change to a fork forgets that."""
         kind = type(dialog)
         usual_text = field.toPlainText()
-        if kind in self._drafts:
+        if kind in self._last_typed:
             field.selectAll()
-            field.insertPlainText(self._drafts.pop(kind))
+            field.insertPlainText(self._last_typed.pop(kind))
 
-        def keep_draft() -> None:
+        def keep_typing() -> None:
             if field.toPlainText() != usual_text:
-                self._drafts[kind] = field.toPlainText()
+                self._last_typed[kind] = field.toPlainText()
 
-        dialog.finished.connect(keep_draft)
+        dialog.finished.connect(keep_typing)
         dialog.open()
 
     def _delete_fork(self) -> None:

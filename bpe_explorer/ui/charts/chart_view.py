@@ -36,9 +36,10 @@ class _Pan(NamedTuple):
 
 
 class ChartView(ChartFrame):
-    """A subclass writes `reading_at`. The mouse and keys only ask for an x: `move_cursor` moves it there."""
+    """A subclass writes `reading_at`. The mouse and keys only ask for an x, which `move_cursor` then sets."""
 
     x_chosen = Signal(object)  # It carries an x, which is an int if the axis counts something.
+    arrow_key_share = 0.0  # An arrow key moves the cursor by this share of its x, but at least by 1.
 
     def __init__(self, accessible_name: str, least_lines: float) -> None:
         super().__init__(accessible_name, least_lines)
@@ -225,11 +226,16 @@ class ChartView(ChartFrame):
     def _x_after(self, event: QKeyEvent, plot: Plot) -> float | None:
         """Return the x to which a key moves the cursor, or None for any other key."""
         if not plot.boxes:
-            return place_after(event, round(self.cursor_x or 0), int(plot.x.low), int(plot.x.high))
+            x = round(self.cursor_x or 0)
+            stride = max(1, round(x * self.arrow_key_share))
+            return place_after(event, x, int(plot.x.low), int(plot.x.high), stride)
         boxes = sorted(box for box in plot.boxes if box.right > box.left)
         current = self.box_at(self.cursor_x)
-        index = place_after(event, boxes.index(current) if current else -1, first=0, last=len(boxes) - 1)
-        return None if index is None or not boxes else boxes[index].centre
+        current_index = boxes.index(current) if current else -1  # From no box, Right goes to the first.
+        index = place_after(event, current_index, first=0, last=len(boxes) - 1)
+        if index is None or not boxes:
+            return None
+        return boxes[index].centre
 
     def _reveal_cursor(self) -> None:
         if self.zoom and self.cursor_x is not None and not self.zoom.x_axis.holds(self.cursor_x):

@@ -16,7 +16,7 @@ _LEAST_WIDTH_IN_LINES = 16
 
 
 class FrequencyCurve(ChartView):
-    """Its cursor is the window's current step."""
+    """The chart's cursor is the window's current step."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("The token's frequency at each step", _LEAST_LINES)

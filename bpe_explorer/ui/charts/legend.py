@@ -49,6 +49,7 @@ class Legend(QWidget):
         self.values = []
         self._longest_value = ""
         if plot and plot.curves:
+            # The "0" leaves room for one more digit.
             highest = round(plot.y.high) if plot.y.is_whole else plot.y.high
             self._longest_value = format(highest, plot.spelling) + "0"
             for curve in plot.curves:

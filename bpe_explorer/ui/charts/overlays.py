@@ -51,14 +51,14 @@ class Overlays(QObject):
         self._tokenizers = tokenizers
         self._choices: dict[_Key, bool] = {}  # what the user has ticked or unticked
         self._read_from_disk: dict[OpenTokenizer, Snapshot] = {}
-        self._encodings: dict[Snapshot, Encoding] = {}  # of the user's text
+        self._encodings: dict[Snapshot, Encoding] = {}  # Each is an encoding of the user's text.
         self._reading = Asker(panel, workspace.worker, on_show=self.changed.emit)
         self._encoding = Asker(panel, workspace.worker)
         self.menu = QMenu(panel)
         self.menu.aboutToShow.connect(self._fill_menu)
 
     def subjects(self, needs_text: bool) -> list[Subject]:
-        """Return the overlays that are ready, and start work on the rest. `changed` tells of its end."""
+        """Return the overlays that are ready, and start work on the rest. `changed` follows that work."""
         chosen = [candidate for candidate in self._candidates() if self._is_chosen(candidate.key)]
         self._read_missing(chosen)
         snapshots = tuple(candidate.snapshot for candidate in chosen if candidate.snapshot)
@@ -89,14 +89,14 @@ class Overlays(QObject):
                     candidates.append(_Candidate(_Key(current, fork.number), fork.name, fork.snapshot))
         for opened, title in self._tokenizers.distinct_titles().items():
             if opened is not current:
-                snapshot = (
-                    opened.project.family.snapshot if opened.project else self._read_from_disk.get(opened)
-                )
+                snapshot = self._read_from_disk.get(opened)
+                if opened.project:
+                    snapshot = opened.project.family.snapshot
                 candidates.append(_Candidate(_Key(opened, None), title, snapshot))
         return candidates
 
     def _is_chosen(self, key: _Key) -> bool:
-        """A fork shows its original, unless the user has unticked that."""
+        """Return whether it is ticked. The original of a fork is, until the user unticks it."""
         return self._choices.get(key, key.fork == ORIGINAL)
 
     def _choose(self, key: _Key, is_chosen: bool) -> None:

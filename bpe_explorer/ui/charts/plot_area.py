@@ -136,7 +136,7 @@ class PlotArea(pg.GraphicsView):  # type: ignore[misc]
         metrics = QFontMetrics(theme.small_font())
         line = metrics.height()
         ticks = axis.ticks(_ticks_that_fit(self.height() - 2 * line, _ROOM_FOR_Y_TICK * line))
-        _label(self._y_axis, axis, ticks)
+        _style_axis(self._y_axis, axis, ticks)
         widest = max((metrics.horizontalAdvance(tick.text) for tick in ticks), default=0)
         self._y_axis.setWidth(widest + 2 * line if axis.name else line)
 
@@ -148,7 +148,7 @@ class PlotArea(pg.GraphicsView):  # type: ignore[misc]
             room = int(width / (axis.high - axis.low)) - line // 2
             middle = Qt.TextElideMode.ElideMiddle
             ticks = [Tick(tick.value, metrics.elidedText(tick.text, middle, room)) for tick in ticks]
-        _label(self._x_axis, axis, ticks)
+        _style_axis(self._x_axis, axis, ticks)
         height = line // 3
         if ticks:
             height += line
@@ -161,10 +161,11 @@ def _ticks_that_fit(pixels: float, pixels_for_each: float) -> int:
     return min(max(int(pixels / pixels_for_each) + 1, _FEWEST_TICKS), _MOST_TICKS)
 
 
-def _label(item: Any, axis: Axis, ticks: list[Tick]) -> None:
+def _style_axis(item: Any, axis: Axis, ticks: list[Tick]) -> None:
     """Give one of pyqtgraph's axes its colours, its title and its ticks."""
     colours = theme.current()
-    item.setPen(colours.surface if axis.names == () else colours.line)
+    is_bare = axis.names == ()  # Such an axis has no ticks, so its line is not shown either.
+    item.setPen(colours.surface if is_bare else colours.line)
     item.setTextPen(colours.muted)
     item.setStyle(tickFont=theme.small_font())
     item.label.setFont(theme.small_font())

@@ -83,19 +83,27 @@ class BoxItems:
         self._captions = _Pool(view_box, lambda: pg.TextItem(anchor=(0.5, 0.9)))
 
     def draw(self, plot: Plot, outlined: Box | None, pixels_per_unit: float) -> None:
+        self._draw_bars(plot, outlined)
+        self._draw_captions(plot, pixels_per_unit)
+
+    def _draw_bars(self, plot: Plot, outlined: Box | None) -> None:
         colours = theme.current()
         boxes = plot.boxes
-        for bars in self._bars.take(1 if boxes else 0):  # One item draws them all.
-            bars.setOpts(
-                x0=plot.x.place_of([box.left for box in boxes]),
-                x1=plot.x.place_of([box.right for box in boxes]),
-                height=[box.height for box in boxes],
-                brushes=[
-                    colours.surface if box.is_hollow else colours.of_series(box.colour) for box in boxes
-                ],
-                pens=[_outline_of(box, is_outlined=box == outlined) for box in boxes],
-            )
+        if not boxes:
+            self._bars.take(0)  # This hides them.
+            return
+        (bars,) = self._bars.take(1)  # One item draws them all.
+        bars.setOpts(
+            x0=plot.x.place_of([box.left for box in boxes]),
+            x1=plot.x.place_of([box.right for box in boxes]),
+            height=[box.height for box in boxes],
+            brushes=[colours.surface if box.is_hollow else colours.of_series(box.colour) for box in boxes],
+            pens=[_outline_of(box, is_outlined=box == outlined) for box in boxes],
+        )
 
+    def _draw_captions(self, plot: Plot, pixels_per_unit: float) -> None:
+        colours = theme.current()
+        boxes = plot.boxes
         captions = {box: _caption_of(box, pixels_per_unit) for box in boxes}
         captioned = [box for box in boxes if captions[box]]
         for box, item in zip(captioned, self._captions.take(len(captioned)), strict=True):

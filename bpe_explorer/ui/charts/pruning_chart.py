@@ -1,20 +1,17 @@
 """The chart in the Vocabulary tab: what the corpus costs, against the size of the pruned vocabulary."""
 
-from PySide6.QtGui import QKeyEvent
-
 from bpe_explorer.core.editing.pruning import PruningOrder
-from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.pruning_plot import pruning_plot
 from bpe_explorer.project.forking.pruning import cost_in_words
 from bpe_explorer.ui.charts.chart_view import ChartView
-from bpe_explorer.ui.figures.keys import place_after
 
 _LEAST_LINES = 7
-_ARROW_KEY_SHARE = 0.05  # An arrow key changes the chosen size by this share of it.
 
 
 class PruningChart(ChartView):
-    """Its x is a number of tokens, and its cursor marks the size that is chosen."""
+    """The x is a number of tokens, and the cursor marks the size that is chosen."""
+
+    arrow_key_share = 0.05
 
     def __init__(self) -> None:
         super().__init__("The corpus's tokens, against the size of the pruned vocabulary", _LEAST_LINES)
@@ -31,8 +28,3 @@ class PruningChart(ChartView):
         size = min(max(round(x or 0), order.smallest), order.tokenizer.size)
         cost = cost_in_words(order.cost_at(size), before=int(order.costs[0]))
         return f"With a vocabulary of {size:,}, the corpus would be about {cost}."
-
-    def _x_after(self, event: QKeyEvent, plot: Plot) -> float | None:
-        chosen = round(self.cursor_x or 0)
-        stride = max(1, round(chosen * _ARROW_KEY_SHARE))
-        return place_after(event, chosen, int(plot.x.low), int(plot.x.high), stride)

@@ -1,20 +1,17 @@
 """The chart on Compare's Size page: bytes per token, against the size of the vocabulary."""
 
-from PySide6.QtGui import QKeyEvent
-
 from bpe_explorer.compare.size_overlay import SizeOverlay
-from bpe_explorer.figures.plots import Plot
 from bpe_explorer.figures.size_plot import size_plot
 from bpe_explorer.ui.charts.chart_view import ChartView
 from bpe_explorer.ui.charts.log_scale import log_scale_box
-from bpe_explorer.ui.figures.keys import place_after
 
 _LEAST_LINES = 10
-_ARROW_KEY_SHARE = 0.05  # An arrow key changes the chosen size by this share of it.
 
 
 class SizeChart(ChartView):
-    """Its x is a number of tokens, and its cursor marks the size that is chosen."""
+    """The x is a number of tokens, and the cursor marks the size that is chosen."""
+
+    arrow_key_share = 0.05
 
     def __init__(self) -> None:
         super().__init__("Bytes per token, against the vocabulary's size", _LEAST_LINES)
@@ -51,10 +48,6 @@ class SizeChart(ChartView):
         if len(plot.curves) == 1:  # Otherwise the legend has the values.
             reading += f": {plot.reading(plot.curves[0], size)}"
         return reading
-
-    def _x_after(self, event: QKeyEvent, plot: Plot) -> float | None:
-        stride = max(1, round(self.chosen * _ARROW_KEY_SHARE))
-        return place_after(event, self.chosen, int(plot.x.low), int(plot.x.high), stride)
 
     def _plot(self) -> None:
         if self._overlay:

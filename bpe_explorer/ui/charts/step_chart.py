@@ -60,10 +60,11 @@ class StepChart(QWidget):
         self._text = text
         self._tokenizers = tokenizers
         self._preferences = preferences
-        self._measures: list[Measure] = []  # those in the box
+        self._measures: list[Measure] = []  # The box lists these.
         self._overlays = Overlays(self, workspace, text, tokenizers)
-        self._titles: dict[OpenTokenizer, str] = {}  # of the open tokenizers, when the plot was made
-        self._current: OpenTokenizer | None = None  # the one that was on show then
+        # These two say which tokenizers were open, and which was on show, when the plot was last made.
+        self._titles: dict[OpenTokenizer, str] = {}
+        self._current: OpenTokenizer | None = None
         self._last_plotted_step = 0
         self._growth_timer = QTimer(self, singleShot=True, interval=_GROWTH_DELAY_MILLISECONDS)
 
@@ -169,9 +170,12 @@ class StepChart(QWidget):
 
     def _subject_of(self, project: Project) -> Subject:
         current = self._tokenizers.current
-        name = self._tokenizers.distinct_titles().get(current, project.name) if current else project.name
         if project.fork:
             name = project.fork.name
+        elif current:
+            name = self._tokenizers.distinct_titles().get(current, project.name)
+        else:
+            name = project.name
         return Subject(name, project.family.snapshot, token_counter(self._text.encoding, self._text))
 
     def _offer_measures(self, measures: list[Measure]) -> Measure:

@@ -27,21 +27,21 @@ class CheckedDialog(QDialog):
         self._channel = Channel(worker, Priority.TYPING)
         self._choice: object = None
         self._accepts_after_check = False  # The user pressed Enter while a check was still running.
-        self.verdict = Notice(lines=2)
+        self.notice = Notice(lines=2)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.take = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.take.setProperty("primary", True)
-        self.take.setDefault(True)
+        self.main_button = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.main_button.setProperty("primary", True)
+        self.main_button.setDefault(True)
         self.buttons.accepted.connect(self._accept_choice)
         self.buttons.rejected.connect(self.reject)
         self.finished.connect(self._channel.cancel)
 
     def lay_out(self, content: QLayout) -> None:
-        """Put the subclass's fields above the verdict and the buttons."""
+        """Put the subclass's fields above the notice and the buttons."""
         layout = QVBoxLayout(self)
         layout.setSpacing(10)
         layout.addLayout(content, 1)
-        layout.addWidget(self.verdict)
+        layout.addWidget(self.notice)
         layout.addWidget(self.buttons)
 
     def check(self, job: Job[Any], on_pass: Callable[[Any], None]) -> None:
@@ -52,16 +52,16 @@ class CheckedDialog(QDialog):
         """Show the message, and let the main button accept this choice. None disables the button."""
         self._channel.cancel()
         self._choice = choice
-        self.take.setEnabled(choice is not None)
-        self.verdict.say(message)
+        self.main_button.setEnabled(choice is not None)
+        self.notice.say(message)
         if self._accepts_after_check:
             self._accept_choice()
 
     def _refuse(self, error: UserError) -> None:
         self._choice = None
         self._accepts_after_check = False
-        self.take.setEnabled(False)
-        self.verdict.say(str(error), error=True)
+        self.main_button.setEnabled(False)
+        self.notice.say(str(error), error=True)
 
     def _accept_choice(self) -> None:
         self._accepts_after_check = self._channel.busy

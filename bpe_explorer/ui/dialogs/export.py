@@ -42,13 +42,13 @@ class ExportDialog(QDialog):
         self._channel = Channel(worker, Priority.TASK)
         self.finished.connect(self._channel.cancel)
         self._ready: Export | None = None
-        self.verdict = Notice(lines=4)
+        self.notice = Notice(lines=4)
 
         layout = QVBoxLayout(self)
         layout.setSpacing(12)
         layout.addLayout(self._make_format_buttons())
         layout.addLayout(self._make_step_row(step))
-        layout.addWidget(self.verdict, 1)
+        layout.addWidget(self.notice, 1)
         layout.addWidget(self._make_buttons())
         first_choice = TRANSFORMERS if needs_id_map(project) else HUGGING_FACE  # Only a folder has the map.
         self.formats.button(EXPORT_FORMATS.index(first_choice)).setChecked(True)
@@ -72,8 +72,12 @@ class ExportDialog(QDialog):
         self.step.setEnabled(last > 0)
         self.step.setAccessibleName("Step")
         self.step.valueChanged.connect(self._check)
-        on_ids = "The ids are the last step's." if self._project.is_pruned else "Every token keeps its id."
-        remark = f"of {last:,}. {on_ids}" if last else "This tokenizer has no merges."
+        if last == 0:
+            remark = "This tokenizer has no merges."
+        elif self._project.is_pruned:
+            remark = f"of {last:,}. Ids are as at the last step."
+        else:
+            remark = f"of {last:,}. Every token keeps its id."
         row = QHBoxLayout()
         row.addWidget(plain_label("At step"))
         row.addWidget(self.step)
@@ -92,7 +96,7 @@ class ExportDialog(QDialog):
     def _check(self) -> None:
         self._ready = None
         self.export.setEnabled(False)
-        self.verdict.say("Checking…")
+        self.notice.say("Checking…")
         job = prepare_export(self._project, EXPORT_FORMATS[self.formats.checkedId()], self.step.value())
         self._channel.submit(job, self._on_ready, on_error=self._on_refused)
 
@@ -100,10 +104,10 @@ class ExportDialog(QDialog):
         self._ready = export
         self.export.setEnabled(True)
         passed = "Ready. This format holds the tokenizer exactly." if export.target.read_back_as else "Ready."
-        self.verdict.say(" ".join([passed, *export.remarks]))
+        self.notice.say(" ".join([passed, *export.remarks]))
 
     def _on_refused(self, error: UserError) -> None:
-        self.verdict.say(str(error), error=True)
+        self.notice.say(str(error), error=True)
 
     def _ask_where(self) -> None:
         export = self._ready

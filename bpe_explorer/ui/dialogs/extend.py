@@ -20,16 +20,16 @@ from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_to_open
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.fields import LARGEST_IN_SPIN_BOX
 from bpe_explorer.ui.widgets.goal_fields import GoalFields
 from bpe_explorer.ui.widgets.labels import ElidedLabel, plain_label
 from bpe_explorer.ui.widgets.limit_fields import LimitFields
 
-_LARGEST_SPIN_VALUE = 2**31 - 1
 _USUAL_MERGES = 1000
 
 
 class ExtendDialog(QDialog):
-    """The dialog only asks. Its file dialog opens in `folder`."""
+    """The dialog only asks, and its owner extends the tokenizer. The file dialog opens in `folder`."""
 
     # It carries the corpus, the settings to train with, and whether to add characters to the alphabet.
     chosen = Signal(object, object, bool)
@@ -48,20 +48,20 @@ class ExtendDialog(QDialog):
         self._goal = GoalFields(start="tokenizer")
         self.merges = self._goal.merges
         self.vocabulary_size = self._goal.vocabulary_size
-        self._start_goal(project)
-        self.min_count = QSpinBox(minimum=1, maximum=_LARGEST_SPIN_VALUE, value=Settings.min_count)
+        self._suggest_goal(project)
+        self.min_count = QSpinBox(minimum=1, maximum=LARGEST_IN_SPIN_BOX, value=Settings.min_count)
         self.limits = LimitFields()
         if project.training:
             self.limits.show_limits_of(project.training.settings)
         self.add_characters = QCheckBox("Add new characters", self)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.take = buttons.addButton("Extend", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.main_button = buttons.addButton("Extend", QDialogButtonBox.ButtonRole.AcceptRole)
         self._lay_out(project, buttons)
         self.choose.clicked.connect(self._ask_for_files)
         buttons.accepted.connect(self._accept_choice)
         buttons.rejected.connect(self.reject)
 
-    def _start_goal(self, project: Project) -> None:
+    def _suggest_goal(self, project: Project) -> None:
         """After a prune, the goal is the original's size, so that a model keeps its number of rows."""
         size = project.tokenizer.size
         original_size = project.family.original.tokenizer.size
@@ -74,8 +74,8 @@ class ExtendDialog(QDialog):
             self._goal.show_goal_of(Settings.of(merges=_USUAL_MERGES))
 
     def _lay_out(self, project: Project, buttons: QDialogButtonBox) -> None:
-        self.take.setProperty("primary", True)
-        self.take.setEnabled(False)
+        self.main_button.setProperty("primary", True)
+        self.main_button.setEnabled(False)
         about = (
             f"A fork of {project.name} gets more merges, learned from a new corpus. "
             f"Its {project.tokenizer.size:,} tokens keep their ids, and the new ones come after them."
@@ -107,7 +107,7 @@ class ExtendDialog(QDialog):
         if paths := ask_to_open(self, "Choose the Corpus", self._folder):
             self._corpus = Corpus.of_files(paths)
             self.corpus_name.setText(self._corpus.name)
-            self.take.setEnabled(True)
+            self.main_button.setEnabled(True)
 
     def _accept_choice(self) -> None:
         settings = Settings.of(

@@ -15,8 +15,6 @@ from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
 
-NEW_MERGE = 0  # No merge has this step, so the dialog asks which pair to join.
-
 
 class _CheckedForce(NamedTuple):
     force: Force
@@ -24,38 +22,34 @@ class _CheckedForce(NamedTuple):
 
 
 class ForceMergeDialog(CheckedDialog):
-    """The choice is a `Force`: a merge, and the step at which it must be made."""
+    """The choice is a `Force`: a merge, and the step at which it must be made.
 
-    def __init__(
-        self, parent: QWidget, worker: Worker, project: Project, moved_step: int, step_on_show: int
-    ) -> None:
-        """Offer to move the merge of `moved_step`, or for NEW_MERGE to add one after `step_on_show`."""
-        tokenizer = project.tokenizer
-        if moved_step == NEW_MERGE:
-            super().__init__(parent, worker, "Force a Merge", "Force")
-            self._make_fields("", step_on_show + 1, last_step=tokenizer.last_step + 1)
-        else:
-            super().__init__(parent, worker, "Move a Merge", "Move")
-            written = written_rules(tokenizer, range(moved_step, moved_step + 1)).strip()
-            self._make_fields(written, moved_step, last_step=tokenizer.last_step)
-            self.step.setFocus()
-            self.step.selectAll()
+    `dialog_to_add` and `dialog_to_move` each make one, and fill it in.
+    """
+
+    def __init__(self, parent: QWidget, worker: Worker, project: Project, title: str, verb: str) -> None:
+        super().__init__(parent, worker, title, verb)
         self._project = project
-        self.rule.textChanged.connect(self._check)
-        self.step.valueChanged.connect(self._check)
-        self._check()
-
-    def _make_fields(self, rule: str, step: int, last_step: int) -> None:
-        self.rule = QLineEdit(rule)
-        self.rule.setPlaceholderText("·book + s")
+        self.rule = QLineEdit(placeholderText="·book + s")
         self.rule.setFont(theme.token_font())
-        self.step = QSpinBox(minimum=1, maximum=last_step, value=step, suffix=f" of {last_step:,}")
+        self.step = QSpinBox(minimum=1)
         self.step.setGroupSeparatorShown(True)
+
         form = QFormLayout()
         form.addRow("Merge", self.rule)
         form.addRow("At step", self.step)
         self.lay_out(form)
         self.setMinimumWidth(theme.scaled(440))
+
+    def start_with(self, rule: str, step: int, last_step: int) -> None:
+        """Fill the fields in, and check them now and at each edit."""
+        self.rule.setText(rule)
+        self.step.setMaximum(last_step)
+        self.step.setSuffix(f" of {last_step:,}")
+        self.step.setValue(step)
+        self.rule.textChanged.connect(self._check)
+        self.step.valueChanged.connect(self._check)
+        self._check()
 
     def _check(self) -> None:
         if self.rule.text().strip():
@@ -75,6 +69,23 @@ class ForceMergeDialog(CheckedDialog):
             self.offer(force, f"{force}. In a fork, training then runs again from that step.")
         else:
             self.offer(force, f"{force}. In a fork, the other merges keep their order.")
+
+
+def dialog_to_add(parent: QWidget, worker: Worker, project: Project, after_step: int) -> ForceMergeDialog:
+    """Return a dialog that asks which pair to join, and offers to do that just after this step."""
+    dialog = ForceMergeDialog(parent, worker, project, "Force a Merge", "Force")
+    dialog.start_with("", after_step + 1, last_step=project.tokenizer.last_step + 1)
+    return dialog
+
+
+def dialog_to_move(parent: QWidget, worker: Worker, project: Project, step: int) -> ForceMergeDialog:
+    """Return a dialog that asks where the merge of this step should go instead."""
+    dialog = ForceMergeDialog(parent, worker, project, "Move a Merge", "Move")
+    rule = written_rules(project.tokenizer, range(step, step + 1)).strip()
+    dialog.start_with(rule, step, last_step=project.tokenizer.last_step)
+    dialog.step.setFocus()
+    dialog.step.selectAll()
+    return dialog
 
 
 def _check_force(project: Project, typed: str, step: int) -> Job[_CheckedForce]:

@@ -3,10 +3,9 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
-from bpe_explorer.ui.widgets.fields import set_width_in_characters
+from bpe_explorer.ui.widgets.fields import LARGEST_IN_SPIN_BOX, set_width_in_characters
 from bpe_explorer.ui.widgets.labels import named
 
-_HIGHEST_NUMBER = 2**31 - 1  # A spin box goes no higher.
 _NAME_CHARACTERS = 36
 
 
@@ -27,7 +26,7 @@ class GoToLineDialog(QDialog):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
         unit = "Row" if is_table else "Line"
-        self.number = named(QSpinBox(minimum=1, maximum=_HIGHEST_NUMBER), unit)
+        self.number = named(QSpinBox(minimum=1, maximum=LARGEST_IN_SPIN_BOX), unit)
         self.number.setGroupSeparatorShown(True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Go", QDialogButtonBox.ButtonRole.AcceptRole)

@@ -15,6 +15,10 @@ def ask_where_it_is(parent: QWidget, workspace: Workspace, what_if: WhatIf, lost
     project = workspace.project
     files = project.corpus.files if project and project.corpus else ()
     was_folder = bool(files) and lost not in files and lost != STANDARD_INPUT
-    ask_for_path = ask_for_folder if was_folder else ask_for_file
-    if found := ask_for_path(parent, f"Find {lost.name}", lost.parent):
+    title = f"Find {lost.name}"
+    if was_folder:
+        found = ask_for_folder(parent, title, lost.parent)
+    else:
+        found = ask_for_file(parent, title, lost.parent)
+    if found:
         what_if.relocate(lost, found)

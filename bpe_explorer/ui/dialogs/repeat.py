@@ -20,7 +20,10 @@ _LINES = 8
 
 
 class RepeatDialog(QDialog):
-    """It raises `UserError` if there is no run to repeat. A corpus without a file is offered in `folder`."""
+    """Making the dialog raises `UserError` if there is no run to repeat.
+
+    If the corpus has no file, the dialog offers to save it in `folder`.
+    """
 
     def __init__(self, parent: QWidget, writer: FileWriter, project: Project, folder: Path) -> None:
         self._text_file = folder / f"{project.file_stem}.txt"
@@ -54,10 +57,11 @@ class RepeatDialog(QDialog):
         self.resize(self.minimumSizeHint())
 
     def _show(self) -> None:
-        what = (
-            "this command repeats" if len(self._repeat.commands) == 1 else "these commands, in turn, repeat"
-        )
-        sentences = [f"In a terminal, {what} the run.", *self._repeat.notes]
+        if len(self._repeat.commands) == 1:
+            sentences = ["In a terminal, this command repeats the run."]
+        else:
+            sentences = ["In a terminal, these commands, in turn, repeat the run."]
+        sentences += self._repeat.notes
         if self._repeat.texts and not self._is_text_saved:
             sentences.append("The corpus is not in a file yet, so save it first.")
         self.about.setText(" ".join(sentences))

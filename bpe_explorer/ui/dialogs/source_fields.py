@@ -23,7 +23,7 @@ _MOST_FIELD_CHARACTERS = 60
 
 
 class SourceFields(QFormLayout):
-    """It only shows a source. The dialog listens to the fields, and changes its list of sources."""
+    """The fields only show a source. The dialog listens to them, and changes its list of sources."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ _MOST_SKIPPED_ON_TOP = 5  # A longer list goes last, or it would push the text o
 
 
 class SourcePreview(QTextBrowser):
-    """It is rich text, so everything that comes from the user's files is escaped."""
+    """The box shows HTML, so everything that comes from the user's files is escaped."""
 
     def __init__(self) -> None:
         super().__init__()

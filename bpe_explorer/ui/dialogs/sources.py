@@ -71,7 +71,7 @@ class SourcesDialog(QDialog):
         self._why_no_parity = why_no_parity
         self._channel = Channel(worker, Priority.TYPING)
         self.finished.connect(self._channel.cancel)
-        self.verdict = Notice(lines=2)
+        self.notice = Notice(lines=2)
         self.fields = SourceFields()
         self.fields.column.activated.connect(self._set_column)
         self.fields.encoding.activated.connect(self._set_encoding)
@@ -82,7 +82,7 @@ class SourcesDialog(QDialog):
         grid.setSpacing(12)
         grid.addLayout(self._make_left_side(), 0, 0)
         grid.addLayout(self.fields, 0, 1)
-        grid.addWidget(self.verdict, 1, 0, 1, 2)
+        grid.addWidget(self.notice, 1, 0, 1, 2)
         grid.addWidget(self._make_buttons(uses), 2, 0, 1, 2)
         grid.setColumnStretch(0, 2)
         grid.setColumnStretch(1, 3)
@@ -93,7 +93,7 @@ class SourcesDialog(QDialog):
 
     @property
     def corpus(self) -> Corpus:
-        """This is the corpus as the dialog has it now."""
+        """The corpus as the dialog has it now."""
         corpus = self._corpus.unread.with_sources(self._sources)
         if not self.parity.isChecked():
             corpus = corpus.without_parallel_texts
@@ -175,14 +175,14 @@ class SourcesDialog(QDialog):
         for title, use in uses.items():
             self.uses[title] = buttons.addButton(title, QDialogButtonBox.ButtonRole.ActionRole)
             self.uses[title].clicked.connect(partial(self._close_and_use, use))
-        self.take = next(iter(self.uses.values()))
-        self.take.setProperty("primary", True)
-        self.take.setDefault(True)
+        self.main_button = next(iter(self.uses.values()))
+        self.main_button.setProperty("primary", True)
+        self.main_button.setDefault(True)
         return buttons
 
     @property
     def _row(self) -> int:
-        """This is the selected row, or -1 if the list is empty."""
+        """The selected row, or -1 if the list is empty."""
         return self.list.currentIndex().row()
 
     @property
@@ -222,7 +222,7 @@ class SourcesDialog(QDialog):
                 self.list.setItemWidget(item, _WEIGHT_COLUMN, weight)
             self.list.setCurrentIndex(self.list.model().index(current, _NAME_COLUMN))
         self.remove.setEnabled(bool(self._sources))
-        self._allow_use(bool(self._sources))
+        self._enable_buttons(bool(self._sources))
         self._show_source()
 
     def _set_weight(self, row: int, box: WeightBox, _value: float) -> None:
@@ -263,8 +263,8 @@ class SourcesDialog(QDialog):
         self.fields.show_source(self._sources[self._row] if self._row >= 0 else None)
         if self._row < 0:
             self._channel.cancel()
-            if not self._refuse_parity():
-                self.verdict.say("Add files or folders of text. They may be compressed, archives or tables.")
+            if not self._refuse_parity_if_ruled_out():
+                self.notice.say("Add files or folders of text. They may be compressed, archives or tables.")
             return
         self._ask_for_preview()
 
@@ -275,51 +275,51 @@ class SourcesDialog(QDialog):
     def _show_preview(self, preview: CorpusPreview) -> None:
         source = self._sources[self._row]
         self.fields.show_preview(source, preview, is_count_table=self.counts.isChecked())
-        if self._refuse_parity():
+        if self._refuse_parity_if_ruled_out():
             return
         # A source that cannot be read may be skipped among others, unless it is a language.
         may_skip = len(self._sources) > 1 and not self.parity.isChecked()
-        self._allow_use(not preview.problem or may_skip)
+        self._enable_buttons(not preview.problem or may_skip)
         if preview.problem:
-            self.verdict.say(preview.problem, error=True)
+            self.notice.say(preview.problem, error=True)
             return
         summary = self._why or _summary_of(source, preview)
-        self.verdict.say(summary)
+        self.notice.say(summary)
         if self.parity.isChecked():
             self._check_parallel_texts(summary)
 
-    def _refuse_parity(self) -> bool:
+    def _refuse_parity_if_ruled_out(self) -> bool:
         """Say so if parity is asked for and the settings rule it out. Return whether that is the case."""
         if not self.parity.isChecked() or not self._why_no_parity:
             return False
-        self._allow_use(False)
-        self.verdict.say(self._why_no_parity, error=True)
+        self._enable_buttons(False)
+        self.notice.say(self._why_no_parity, error=True)
         return True
 
     def _check_parallel_texts(self, summary: str) -> None:
         """Keep the dialog open until the parallel texts fit, as a refusal after it would lose the choices."""
 
         def accept(lines: int) -> None:
-            self._allow_use(True)
-            self.verdict.say(f"{summary} Each parallel text has {counted(lines, 'line')}.")
+            self._enable_buttons(True)
+            self.notice.say(f"{summary} Each parallel text has {counted(lines, 'line')}.")
 
         def refuse(error: Exception) -> None:
             has_all = all(source.parallel for source in self.corpus.used_sources)
-            self.verdict.say(str(error), error=has_all)
+            self.notice.say(str(error), error=has_all)
 
-        self._allow_use(False)
+        self._enable_buttons(False)
         self._channel.submit(check_parallel_texts(self.corpus), accept, on_error=refuse)
 
-    def _allow_use(self, is_allowed: bool) -> None:
+    def _enable_buttons(self, is_enabled: bool) -> None:
         for button in self.uses.values():
-            button.setEnabled(is_allowed)
+            button.setEnabled(is_enabled)
 
 
 def _takes_column_from(source: CorpusSource, selected: CorpusSource) -> bool:
     """Tell whether both are files of one kind, such as a data set's shards, and `source` has no field yet."""
     if source.column is not None or source.is_plain:
         return False
-    return source.path.suffix != "" and source.path.suffixes[-1:] == selected.path.suffixes[-1:]
+    return source.path.suffix != "" and source.path.suffix == selected.path.suffix
 
 
 def _summary_of(source: CorpusSource, preview: CorpusPreview) -> str:

@@ -43,7 +43,7 @@ class AddSpecialsDialog(CheckedDialog):
         lines = [line.strip() for line in self.names.toPlainText().split("\n")]
         change = AddSpecials(tuple(line for line in lines if line))
         if change.names:
-            self.check(_tried(self._tokenizer, change), lambda message: self.offer(change, message))
+            self.check(_describe_edit(self._tokenizer, change), lambda message: self.offer(change, message))
         else:
             self.offer(None, "Type one name on each line.")
 
@@ -83,10 +83,10 @@ class RenameSpecialDialog(CheckedDialog):
             self.offer(None, "Type the new name. The token keeps its id, in a fork.")
         else:
             change = RenameSpecial(self._tokens[self.token.currentIndex()].content, new)
-            self.check(_tried(self._tokenizer, change), lambda message: self.offer(change, message))
+            self.check(_describe_edit(self._tokenizer, change), lambda message: self.offer(change, message))
 
 
-def _tried(tokenizer: Tokenizer, change: SpecialsEdit) -> Job[str]:
+def _describe_edit(tokenizer: Tokenizer, change: SpecialsEdit) -> Job[str]:
     """Say what the edit would do, or raise a UserError that says why it cannot be made."""
     yield None
     changed = with_specials_edited(tokenizer, change)

@@ -12,7 +12,7 @@ _DECIMALS = 3
 
 
 class WeightBox(QDoubleSpinBox):
-    """It takes a few decimals, but shows only those that are needed."""
+    """The box takes a few decimals, but shows only those that are needed."""
 
     def __init__(self, weight: Weight) -> None:
         super().__init__(prefix="× ", decimals=_DECIMALS, maximum=MAX_WEIGHT)

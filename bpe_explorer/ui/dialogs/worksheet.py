@@ -20,7 +20,7 @@ _USUAL_ROUNDS = 6
 
 
 class WorksheetDialog(CheckedDialog):
-    """Its choice is a `Worksheet`. Making it raises a `UserError` if the project cannot have one."""
+    """The choice is a `Worksheet`. Making the dialog raises a `UserError` if the project cannot have one."""
 
     def __init__(self, parent: QWidget, worker: Worker, project: Project) -> None:
         limit = most_rounds(training_for_worksheet(project))

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from bpe_explorer.ui.figures.exporter import Exporter
+from bpe_explorer.ui.figures.exporter import FigureExporter
 from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure, OfferFigure
 from bpe_explorer.ui.state.workspace import Workspace
@@ -17,7 +17,7 @@ _Export = Callable[[FigureKind, FigureOffer], None]
 
 
 class FigureActions(QObject):
-    def __init__(self, window: QWidget, workspace: Workspace, exporter: Exporter) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, exporter: FigureExporter) -> None:
         super().__init__(window)
         self._workspace = workspace
         self._exporter = exporter

@@ -9,14 +9,14 @@ from bpe_explorer.ui.widgets import theme
 
 
 @dataclass(frozen=True)
-class Choices:
+class FigureChoices:
     dark: bool
     transparent: bool
     caption: bool
     ids: bool
 
     @classmethod
-    def remembered(cls, preferences: Preferences) -> "Choices":
+    def remembered(cls, preferences: Preferences) -> "FigureChoices":
         """Return the last choices. Until a background is chosen, it is the window's own."""
         return cls(
             dark=preferences.get("figure_dark", theme.current().is_dark),
@@ -27,7 +27,7 @@ class Choices:
 
     def remember(self, preferences: Preferences) -> None:
         """Save only what has changed, so that a background that was never chosen still follows the window."""
-        before = Choices.remembered(preferences)
+        before = FigureChoices.remembered(preferences)
         if self.dark != before.dark:
             preferences.set("figure_dark", self.dark)
         if self.transparent != before.transparent:

@@ -7,7 +7,7 @@ from bpe_explorer.ui.figures.rendering import Rendered
 
 
 class _CopiedFigure(QMimeData):
-    """Its class tells `release_copied_figure` that the data on the clipboard is ours."""
+    """A figure on the clipboard. The class only lets `release_copied_figure` recognise it."""
 
 
 def put_on_clipboard(rendered: Rendered) -> None:

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.figures.canvas import Picture
-from bpe_explorer.ui.figures.choices import Choices
+from bpe_explorer.ui.figures.choices import FigureChoices
 from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.figures.preview import DrawnPreview, FigurePreview, draw_preview
 from bpe_explorer.ui.figures.rendering import Exportable, FigureFormat, png_scale
@@ -29,13 +29,18 @@ _ABOUT_FORMATS = {
 
 
 class FigureDialog(QDialog):
-    """Whoever opens it does the copying and the saving, and then closes it."""
+    """The dialog only asks. Its owner does the copying and the saving, and then closes it."""
 
     copy_wanted = Signal()
     save_wanted = Signal()
 
     def __init__(
-        self, parent: QWidget, worker: Worker, kind: FigureKind, exportable: Exportable, choices: Choices
+        self,
+        parent: QWidget,
+        worker: Worker,
+        kind: FigureKind,
+        exportable: Exportable,
+        choices: FigureChoices,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(kind.noun)
@@ -78,8 +83,8 @@ class FigureDialog(QDialog):
         self._draw()
 
     @property
-    def choices(self) -> Choices:
-        return Choices(
+    def choices(self) -> FigureChoices:
+        return FigureChoices(
             dark=self.dark.isChecked(),
             transparent=self.transparent.isChecked(),
             caption=self.caption.isChecked(),
@@ -90,7 +95,7 @@ class FigureDialog(QDialog):
     def format(self) -> FigureFormat:
         return self._exportable.formats[self.formats.currentIndex()]
 
-    def _show_choices(self, choices: Choices) -> None:
+    def _show_choices(self, choices: FigureChoices) -> None:
         self.light.setChecked(not choices.dark)
         self.dark.setChecked(choices.dark)
         self.transparent.setChecked(choices.transparent)

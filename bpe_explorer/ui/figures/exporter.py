@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.figures.figure import Figure
 from bpe_explorer.ui.dialogs.files import ask_to_save
-from bpe_explorer.ui.figures.choices import Choices
+from bpe_explorer.ui.figures.choices import FigureChoices
 from bpe_explorer.ui.figures.clipboard import put_on_clipboard
 from bpe_explorer.ui.figures.dialog import FigureDialog
 from bpe_explorer.ui.figures.kinds import FigureKind
@@ -24,7 +24,7 @@ from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets import theme
 
 
-class Exporter(QObject):
+class FigureExporter(QObject):
     """`input_files` returns the user's own files that are in use, which must never be written over."""
 
     said = Signal(object)  # It carries a message for the status bar.
@@ -50,14 +50,14 @@ class Exporter(QObject):
     def copy(self, kind: FigureKind, offer: FigureOffer) -> None:
         """Put the figure on the clipboard, with its usual look."""
         _name_generic_fonts()
-        self._making.submit(offer.making, lambda figure: self._copy(kind, figure, self._usual_choices(offer)))
+        self._making.submit(offer.making, partial(self._copy, kind, choices=self._usual_choices(offer)))
 
     def open_dialog(self, kind: FigureKind, offer: FigureOffer) -> None:
         _name_generic_fonts()
         self._making.submit(offer.making, partial(self._show_dialog, kind, offer))
 
-    def _usual_choices(self, offer: FigureOffer) -> Choices:
-        choices = Choices.remembered(self._preferences)
+    def _usual_choices(self, offer: FigureOffer) -> FigureChoices:
+        choices = FigureChoices.remembered(self._preferences)
         return replace(choices, ids=True) if offer.shows_ids else choices
 
     def _show_dialog(self, kind: FigureKind, offer: FigureOffer, figure: Figure) -> None:
@@ -73,7 +73,7 @@ class Exporter(QObject):
         dialog.accepted.connect(lambda: dialog.choices.remember(self._preferences))
         dialog.open()
 
-    def _copy(self, kind: FigureKind, figure: Figure, choices: Choices) -> None:
+    def _copy(self, kind: FigureKind, figure: Figure, choices: FigureChoices) -> None:
         def on_rendered(rendered: Rendered) -> None:
             put_on_clipboard(rendered)
             self.said.emit(f"Copied the {kind.noun.lower()}, as SVG and PNG.")

@@ -40,8 +40,9 @@ def draw_lines(painter: QPainter, lines: list[list[Point]]) -> None:
 
 
 class Pickable(QWidget):
-    """A subclass sets `_tokenizer`, calls `_hold` with the size of its drawing, and has `spots` and `_paint`.
+    """A subclass writes `spots` and `_paint`.
 
+    For each new drawing, it sets `_tokenizer` and calls `_resize_for`.
     It lays the drawing out and paints it in units that know nothing of the zoom or the margin.
     """
 
@@ -132,7 +133,7 @@ class Pickable(QWidget):
             zoom * (box.left + MARGIN), zoom * (box.top + MARGIN), zoom * box.width, zoom * box.height
         )
 
-    def _hold(self, size: Point | None) -> None:
+    def _resize_for(self, size: Point | None) -> None:
         """Resize the widget for a drawing of this width and height, or for none."""
         if size:
             width, height = size

@@ -34,7 +34,7 @@ _LIST_PADDING = 30  # The list of pages is this many pixels wider than its longe
 
 
 class Manual(QWidget):
-    """A page goes by its file's name, such as "guide.md"."""
+    """The list of pages, beside the page on show. A page is known by its file's name, such as "guide.md"."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -63,7 +63,7 @@ class Manual(QWidget):
         self._follow(QUrl(link))
         self.view.setFocus()
 
-    def _fit_side(self) -> None:
+    def _fit_left_column(self) -> None:
         for widget in (self.search, self._search_hint, self.contents):
             widget.setFixedWidth(self.contents.sizeHintForColumn(0) + theme.scaled(_LIST_PADDING))
 
@@ -73,7 +73,7 @@ class Manual(QWidget):
         side = QVBoxLayout()
         for widget in (self.search, self._search_hint, self.contents):
             side.addWidget(widget)
-        theme.keep_fitted(self, self._fit_side)
+        theme.keep_fitted(self, self._fit_left_column)
         self._search_hint.hide()
         layout = QHBoxLayout(self)
         layout.addLayout(side)

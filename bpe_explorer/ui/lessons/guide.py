@@ -24,7 +24,7 @@ _LEAST_BUTTON_WIDTH = 56
 
 
 class Guide(QFrame):
-    """Its style comes from `resources/window.qss`, which names this class."""
+    """The column. Its style comes from `resources/window.qss`, which names this class."""
 
     predicted = Signal()  # The user has chosen the right answer.
 

@@ -10,7 +10,7 @@ from bpe_explorer.lessons.facts import QUESTION
 from bpe_explorer.lessons.preparing import Scene
 from bpe_explorer.project.corpora.samples import sample_of
 from bpe_explorer.ui.compare.page_list import COMPARE_PAGES
-from bpe_explorer.ui.lessons.pointer import Pointer
+from bpe_explorer.ui.lessons.panel_ring import PanelRing
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.window_state import WindowState
@@ -19,16 +19,16 @@ from bpe_explorer.ui.window.places import Places
 
 
 class LessonStage:
-    def __init__(self, state: WindowState, panels: Panels, places: Places, pointer: Pointer) -> None:
+    def __init__(self, state: WindowState, panels: Panels, places: Places, ring: PanelRing) -> None:
         self._workspace = state.workspace
         self._text = state.text
         self._earlier_texts = state.earlier_texts
         self._tokenizers = state.tokenizers
         self._panels = panels
         self._places = places
-        self.pointer = pointer
-        self._of_the_page: list[OpenTokenizer] = []  # The first is the one that the page speaks of.
-        self._of_any_page: set[OpenTokenizer] = set()  # Those of the last page stay open for a moment.
+        self.ring = ring
+        self._main_tokenizer: OpenTokenizer | None = None  # The page speaks of this one.
+        self._lessons_own: set[OpenTokenizer] = set()  # The pages have opened these, and not the user.
         self._set_aside: list[OpenTokenizer] = []  # The user opened these on earlier pages.
 
     @property
@@ -36,7 +36,7 @@ class LessonStage:
         """What the user opened or trained for themselves during the lessons, which must not be lost."""
         found = list(self._set_aside)
         for opened in self._tokenizers.all:
-            if opened in self._of_any_page or opened in found:
+            if opened in self._lessons_own or opened in found:
                 continue
             if opened.project and not sample_of(opened.project):
                 found.append(opened)
@@ -45,19 +45,21 @@ class LessonStage:
     def set_up(self, scene: Scene) -> None:
         self._panels.steps.pause()
         self._set_aside = self.users_own
-        self._of_the_page = [
+        entries = [
             OpenTokenizer(title, project, step=project.step) for title, project in scene.projects.items()
         ]
-        self._of_any_page.update(self._of_the_page)
-        self._of_the_page[0].step = scene.step
-        self._tokenizers.open_only(self._of_the_page, then=partial(self._arrange, scene))
+        self._lessons_own.update(entries)
+        self._main_tokenizer = entries[0]
+        self._main_tokenizer.step = scene.step
+        self._tokenizers.open_only(entries, then=partial(self._arrange, scene))
 
     def show_merge(self, step: int) -> None:
         """Go to a merge of the page's tokenizer, even if the user has opened another."""
-        if self._tokenizers.current is self._of_the_page[0]:
+        assert self._main_tokenizer
+        if self._tokenizers.current is self._main_tokenizer:
             self._workspace.go_to_merge(step)
         else:
-            self._tokenizers.switch_to(self._of_the_page[0], then=lambda: self._workspace.go_to_merge(step))
+            self._tokenizers.switch_to(self._main_tokenizer, then=lambda: self._workspace.go_to_merge(step))
 
     def _arrange(self, scene: Scene) -> None:
         page = scene.page
@@ -76,7 +78,7 @@ class LessonStage:
             self._fill_compare(scene)
         self._panels.corpus.controls.setVisible(PanelId.WORDS not in panels)
         widgets = self._places.show_only(panels)
-        self.pointer.point_at(widgets[0])
+        self.ring.point_at(widgets[0])
         for note in scene.notes:
             self._tokenizers.noted.emit(note)
 

@@ -18,9 +18,9 @@ from bpe_explorer.lessons.reading import all_lessons
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.lessons.file_loading import LoadedLesson, load_lesson_file
 from bpe_explorer.ui.lessons.guide import Guide
-from bpe_explorer.ui.lessons.pointer import Pointer
+from bpe_explorer.ui.lessons.panel_ring import PanelRing
 from bpe_explorer.ui.lessons.stage import LessonStage
-from bpe_explorer.ui.state.preferences import PassingPreferences
+from bpe_explorer.ui.state.preferences import TemporaryPreferences
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.widgets.actions import action
 from bpe_explorer.ui.window.appearance import Occasion
@@ -28,10 +28,10 @@ from bpe_explorer.ui.window.main_window import MainWindow
 
 
 class LessonWindow(MainWindow):
-    """Making one hides `home`, the user's own window. Call `start_lesson` or `show_loaded` next."""
+    """A window that takes the place of `home`, the user's own. Call `start_lesson` or `show_loaded` next."""
 
     def __init__(self, home: MainWindow) -> None:
-        preferences = PassingPreferences()
+        preferences = TemporaryPreferences()
         preferences.set_json("compared", [])  # Otherwise Compare would add a row of its own.
         preferences.set_recent_files(home.preferences.recent_files)
         super().__init__(preferences, home.state.folder, home.appearance)
@@ -40,11 +40,11 @@ class LessonWindow(MainWindow):
         self._home_layout = home.saveState()  # The lesson's zoom also moves the hidden window's dividers.
         self._lessons = all_lessons()
         self._lesson_number: int | None = None  # It counts from 1. A lesson from a user's file has none.
-        self._file: Path | None = None  # the user's file that has the lesson on show
+        self._file: Path | None = None  # The lesson on show is from this file of the user's.
         self._page_index = 0
         self._scenes: list[Scene] = []  # There is one for each page, once the tokenizers have been trained.
         self._preparing = Channel(self.state.workspace.worker, Priority.TASK)
-        self.stage = LessonStage(self.state, self.panels, self.places, Pointer(self))
+        self.stage = LessonStage(self.state, self.panels, self.places, PanelRing(self))
         self.state.autosave.serve_lesson(lambda: self.stage.users_own)
         self.guide = Guide(self.state.workspace)
         self._next = action(self, "&Next Page", partial(self._turn, 1), "PgDown", "Alt+PgDown")
@@ -70,9 +70,11 @@ class LessonWindow(MainWindow):
         self._preparing.submit(prepare_lesson(lesson), self._on_prepared)
 
     def show_loaded(self, loaded: LoadedLesson) -> None:
-        """Show a lesson from a user's file. If it is on show already, stay on the page, for its writer."""
+        """Show a lesson from a user's file. If that file was on show already, stay on the same page."""
         self._preparing.cancel()
-        page_index = min(self._page_index, len(loaded.scenes) - 1) if loaded.path == self._file else 0
+        page_index = 0
+        if loaded.path == self._file:
+            page_index = min(self._page_index, len(loaded.scenes) - 1)
         self._lesson_number = None
         self._file = loaded.path
         self.guide.title.setText(loaded.title)
@@ -200,4 +202,4 @@ def open_lesson_file(home: MainWindow, path: Path) -> None:
         window.preferences.add_recent_file(loaded.path)
         window.show_loaded(loaded)
 
-    load_lesson_file(home.stand_in or home, path.absolute(), show)
+    load_lesson_file(home.window_on_show, path.absolute(), show)

@@ -4,6 +4,9 @@ One job works out the order in which the tokens go. That gives the cost of every
 starts no job. The box `vocabulary_size` holds the chosen size, and the chart and the slider follow it.
 """
 
+from collections.abc import Callable
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QSpinBox, QVBoxLayout, QWidget
@@ -18,7 +21,6 @@ from bpe_explorer.ui.charts.pruning_chart import PruningChart
 from bpe_explorer.ui.dialogs.files import ask_to_open
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.pins import Pins
-from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
@@ -30,12 +32,14 @@ _USUAL_EXTRA_COST = 0.01  # At first, the smallest size is chosen that costs at 
 class PruneView(QWidget):
     """Shows what each size would cost on the corpus, and prunes the tokenizer on show to the chosen one."""
 
-    def __init__(self, workspace: Workspace, what_if: WhatIf, pins: Pins, preferences: Preferences) -> None:
+    def __init__(
+        self, workspace: Workspace, what_if: WhatIf, pins: Pins, usual_folder: Callable[[], Path]
+    ) -> None:
         super().__init__()
         self._workspace = workspace
         self._what_if = what_if
         self._pins = pins
-        self._preferences = preferences
+        self._usual_folder = usual_folder  # The file dialog starts there.
         self._ordering = Asker(self, workspace.worker, on_show=self._ask)
         self._order: PruningOrder | None = None
         self._is_size_chosen = False  # for this tokenizer and corpus; a change of the pins keeps it
@@ -179,7 +183,7 @@ class PruneView(QWidget):
         self.corpus.setEnabled(self._what_if.is_possible)
 
     def _ask_for_corpus(self) -> None:
-        if paths := ask_to_open(self, "Choose a Corpus to Prune For", self._preferences.usual_folder()):
+        if paths := ask_to_open(self, "Choose a Corpus to Prune For", self._usual_folder()):
             self._what_if.attach(Corpus.of_files(paths))
 
     def _prune(self) -> None:

@@ -23,6 +23,7 @@ from bpe_explorer.core.settings import MAX_SUPERBPE_WORDS, PRESETS, Preset, Sett
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.fields import LARGEST_IN_SPIN_BOX
 from bpe_explorer.ui.widgets.goal_fields import GoalFields
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.limit_fields import LimitFields
@@ -34,7 +35,6 @@ _TIE_RULES = {
 }
 _NO_NORMAL_FORM = "As is"
 _LOWER_CASE = "Lowercase"  # This is the normaliser's name in the settings.
-_LARGEST_IN_SPIN_BOX = 2**31 - 1
 _SPECIALS_PADDING = 14
 _ARROW_SCALE = 0.6
 
@@ -63,7 +63,7 @@ class SettingsForm(QWidget):
         self.normal_form = QComboBox()
         self.lower_case = QCheckBox("Lower case")
         self.ties = QComboBox()
-        self.min_count = QSpinBox(minimum=1, maximum=_LARGEST_IN_SPIN_BOX)
+        self.min_count = QSpinBox(minimum=1, maximum=LARGEST_IN_SPIN_BOX)
         self.advice = ElidedLabel(muted=True)
         self.limits = LimitFields()
         self.super_from = QSpinBox(maximum=MAX_VOCABULARY_SIZE)  # Its least value is Off.
@@ -107,7 +107,7 @@ class SettingsForm(QWidget):
         self.pattern.setCurrentText(settings.pattern)
         self.ties.setCurrentText(settings.ties)
         self.goal.show_goal_of(settings)
-        self.min_count.setValue(min(settings.min_count, _LARGEST_IN_SPIN_BOX))
+        self.min_count.setValue(min(settings.min_count, LARGEST_IN_SPIN_BOX))
         self.limits.show_limits_of(settings)
         # The command can train with no first stage at all. Only then is 0 a step, with Off below it.
         self.super_from.setMinimum(-1 if settings.super_from == 0 else 0)
@@ -134,7 +134,7 @@ class SettingsForm(QWidget):
 
     def _read_min_count(self) -> int:
         typed = self.min_count.value()
-        if typed == _LARGEST_IN_SPIN_BOX:  # A count that is too large for the box stays until it is edited.
+        if typed == LARGEST_IN_SPIN_BOX:  # A count that is too large for the box stays until it is edited.
             return max(typed, self._shown.min_count)
         return typed
 

@@ -3,6 +3,7 @@
 The audit and the pruning each take the table's place. `vocabulary_table.py` has the table and its search.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -18,14 +19,13 @@ from bpe_explorer.ui.panels.prune_view import PruneView
 from bpe_explorer.ui.panels.vocabulary_table import VocabularyTable
 from bpe_explorer.ui.state.corpus_facts import CorpusFacts
 from bpe_explorer.ui.state.file_writer import FileWriter
-from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
 
 class VocabularyPanel(VocabularyTable):
-    """It shows one of three views: the table, the audit or the pruning."""
+    """The panel shows one of three views: the table, the audit or the pruning."""
 
     text_wanted = Signal(str)  # It carries an example of the audit, for the editor.
     audit_toggled = Signal(bool)  # It carries whether the audit is now on show.
@@ -37,15 +37,15 @@ class VocabularyPanel(VocabularyTable):
         facts: CorpusFacts,
         what_if: WhatIf,
         writer: FileWriter,
-        preferences: Preferences,
+        usual_folder: Callable[[], Path],
     ) -> None:
         super().__init__(workspace, facts)
         self._writer = writer
-        self._preferences = preferences
+        self._usual_folder = usual_folder  # The file dialog starts there.
         self._copying = Channel(workspace.worker, Priority.TASK)
 
-        self.audit = AuditView(workspace, preferences.usual_folder)
-        self.pruning = PruneView(workspace, what_if, self._pins, preferences)
+        self.audit = AuditView(workspace, usual_folder)
+        self.pruning = PruneView(workspace, what_if, self._pins, usual_folder)
         self.pin = QPushButton("Pin")
         self.pin.setToolTip("Pinned tokens stay when the vocabulary is pruned")
         self.prune_button = QPushButton("Prune…")
@@ -134,7 +134,7 @@ class VocabularyPanel(VocabularyTable):
         project = self._workspace.project
         if not project:
             return
-        folder = self._preferences.usual_folder()
+        folder = self._usual_folder()
         if self.audit.isHidden():
             self._export_tokens(folder / f"{project.file_stem}-tokens.csv", project.inputs)
         else:

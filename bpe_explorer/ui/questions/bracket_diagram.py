@@ -46,7 +46,7 @@ class BracketDiagram(Pickable):
         if not word:
             self._diagram = None
             self.brackets = []
-            self._hold(None)
+            self._resize_for(None)
             return
         fonts = Fonts(
             letters=metrics_of(theme.token_font(_LETTER_SIZE, zoomed=False)),
@@ -58,7 +58,7 @@ class BracketDiagram(Pickable):
         self._tokenizer = word.tokenizer
         self._diagram = Diagram(word, fonts, inner_width, inner_height)
         self.brackets = [self._spot_of(bracket) for bracket in self._diagram.brackets]
-        self._hold((self._diagram.width, self._diagram.height))
+        self._resize_for((self._diagram.width, self._diagram.height))
 
     def show_step(self, step: int, highlights: Highlights) -> None:
         # Most steps are about other words, and need no repainting.

@@ -5,6 +5,7 @@ them is every spelling of the word that is one token.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication
 
@@ -18,6 +19,12 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.prose import Block, Prose, ProseTable
 
 
+class _Answer(NamedTuple):
+    tokenizer: Tokenizer
+    contexts: list[Context]
+    spellings: list[int]  # These are the ids of the spellings that are one token.
+
+
 class ContextsPanel(Prose):
     """A table of each context's title, its tokens, their number, and how its merges differ."""
 
@@ -25,7 +32,7 @@ class ContextsPanel(Prose):
         super().__init__("The word in other contexts", workspace)
         self._text = text
         self._asker = Asker(self, workspace.worker, on_show=self._ask)
-        self._shown: tuple[Tokenizer, list[Context], list[int]] | None = None
+        self._shown: _Answer | None = None
         text.encoded.connect(self._ask)
         text.cursor_moved.connect(self._ask)
         workspace.step_changed.connect(self._draw_step)
@@ -47,7 +54,8 @@ class ContextsPanel(Prose):
         self._draw_step()  # The step may have moved while the panel was hidden.
 
     def _show(self, tokenizer: Tokenizer, answer: tuple[list[Context], list[int]]) -> None:
-        self._shown = (tokenizer, *answer)
+        contexts, spellings = answer
+        self._shown = _Answer(tokenizer, contexts, spellings)
         self._draw_step()
 
     def _draw_step(self) -> None:
@@ -56,7 +64,7 @@ class ContextsPanel(Prose):
         tokenizer, contexts, spellings = self._shown
         if contexts:
             step = self._workspace.step
-            self.say(_table_of(tokenizer, contexts, step), _on_spellings(tokenizer, spellings, step))
+            self.say(_table_of(tokenizer, contexts, step), _sentence_on_spellings(tokenizer, spellings, step))
         else:
             self.say(
                 Aside("The cursor is on whitespace. Click a word, to see how its context changes its split.")
@@ -75,11 +83,13 @@ def _table_of(tokenizer: Tokenizer, contexts: list[Context], step: int) -> Prose
     return ProseTable(rows)
 
 
-def _on_spellings(tokenizer: Tokenizer, spellings: list[int], step: int) -> Block:
+def _sentence_on_spellings(tokenizer: Tokenizer, spellings: list[int], step: int) -> Block:
     """Name the spellings that are tokens by this step, with their ids and a link that copies those."""
     ids = [token for token in spellings if tokenizer.step_that_made(token) <= step]
+    if not spellings:
+        return Aside("No spelling of this word is one token.")
     if not ids:
-        return Aside("No spelling of this word is one token" + (" yet." if spellings else "."))
+        return Aside("No spelling of this word is one token yet.")
     named = [Sentence((naming.quote(tokenizer, token), Aside(f"\xa0{token}"))) for token in ids]
     return Sentence.of(
         "The spellings that are one token, with their ids: {named}. {copy}",

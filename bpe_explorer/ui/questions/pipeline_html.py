@@ -19,7 +19,9 @@ from bpe_explorer.ui.widgets.text_direction import LEFT_TO_RIGHT, isolated
 EMPTY_PAGE = "<span class='muted'>Type in the editor, and select some text to follow it through.</span>"
 
 _PAD = "<span class='pad'>&nbsp;</span>"  # Qt gives a span no padding of its own.
-_LONGEST_RULE = 90  # This is in characters.
+# These two are in characters.
+_LONGEST_RULE = 90
+_LONGEST_FILE_SPELLING = 40
 _LONGEST_UNBROKEN_PIECE = 40  # This is in bytes.
 _CHIP_MARGIN = 10  # This is in pixels.
 
@@ -55,8 +57,8 @@ def page(
         _row("Pieces", LEFT_TO_RIGHT + _pieces(stages)),
     ]
     spellings = _spellings(tokenizer, [token.id for token in tokens])
+    names = "".join(f"<p style='margin: 2px 0'>{name}</p>" for name in spellings)
     for line in _lines(spellings, room):
-        names = "".join(f"<p style='margin: 2px 0'>{name}</p>" for name in spellings)
         rows.append(_row(names, _table_of_chips(tokens, spellings, line, selected)))
     return f"<table cellspacing='0'>{''.join(rows)}</table>"
 
@@ -123,7 +125,7 @@ def _spellings(tokenizer: Tokenizer, ids: list[int]) -> dict[str, list[str]]:
     # A tokenizer's file may spell a token in a way of its own, such as with Ġ for a space.
     names = tokenizer.vocabulary.names
     if names and any(names[token] != tokenizer.token(token).text.encode() for token in ids):
-        spellings["In the file"] = [visible(names[token], limit=40) for token in ids]
+        spellings["In the file"] = [visible(names[token], _LONGEST_FILE_SPELLING) for token in ids]
     return spellings
 
 

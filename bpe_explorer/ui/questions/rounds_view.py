@@ -68,7 +68,7 @@ class RoundsView(Pickable):
             self._fit_zoom()
 
     def _fit_zoom(self) -> None:
-        self._hold((self.rounds.width, self.rounds.height) if self.rounds else None)
+        self._resize_for((self.rounds.width, self.rounds.height) if self.rounds else None)
 
     def show_step(self, step: int) -> None:
         self._step = step
@@ -110,20 +110,24 @@ class RoundsView(Pickable):
             row_in_pixels = self._in_pixels(Rect(0, row.top, self.rounds.width, row.bottom - row.top))
             if not in_view.isEmpty() and not in_view.intersects(row_in_pixels):
                 continue  # A long word has many rows, most of which are scrolled away.
-            is_reached = row.step <= self._current.step
-            painter.setFont(theme.token_font(zoomed=False))
-            painter.setPen(colours.ink if is_reached else colours.muted)
-            for chip, text in zip(row.chips, row.texts, strict=True):
-                box = QRectF(*chip.box)
-                draw_box(painter, box, colours.tokens[chip.colour] if is_reached else colours.chip)
-                draw_centred(painter, box, text, padding=0, zoomed=False)
+            self._paint_row(painter, row, colours)
 
-            painter.setFont(theme.small_font(zoomed=False))
-            painter.setPen(colours.ink if row is self._current else colours.muted)
-            at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(QRectF(*row.label.box), at_right, row.label.text)
-            for rank in row.ranks:
-                _paint_rank(painter, rank, colours, is_reached=is_reached)
+    def _paint_row(self, painter: QPainter, row: RoundRow, colours: theme.Theme) -> None:
+        assert self._current
+        is_reached = row.step <= self._current.step
+        painter.setFont(theme.token_font(zoomed=False))
+        painter.setPen(colours.ink if is_reached else colours.muted)
+        for chip, text in zip(row.chips, row.texts, strict=True):
+            box = QRectF(*chip.box)
+            draw_box(painter, box, colours.tokens[chip.colour] if is_reached else colours.chip)
+            draw_centred(painter, box, text, padding=0, zoomed=False)
+
+        painter.setFont(theme.small_font(zoomed=False))
+        painter.setPen(colours.ink if row is self._current else colours.muted)
+        at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        painter.drawText(QRectF(*row.label.box), at_right, row.label.text)
+        for rank in row.ranks:
+            _paint_rank(painter, rank, colours, is_reached=is_reached)
 
 
 def _paint_rank(painter: QPainter, rank: Rank, colours: theme.Theme, *, is_reached: bool) -> None:

@@ -27,7 +27,7 @@ _TICK_OUTSIDE = 3
 
 
 class SplitPicker(QWidget):
-    """It only reports a click. Its owner changes the cuts, and calls `show_split` again."""
+    """The picker only reports a click. Its owner changes the cuts, and calls `show_split` again."""
 
     toggled = Signal(object)  # It carries the gap that was clicked.
 

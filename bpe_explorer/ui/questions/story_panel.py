@@ -57,8 +57,8 @@ class StoryPanel(Card):
         self._text = text
         self._facts = facts
         self._what_if = what_if
-        self._telling = Asker(self, workspace.worker, on_show=self._ask)
-        self._reading = Asker(self, workspace.worker)
+        self._asking_for_story = Asker(self, workspace.worker, on_show=self._ask)
+        self._asking_for_lines = Asker(self, workspace.worker)
         self.story: Story | None = None
 
         self.tree = TokenTree()
@@ -141,18 +141,18 @@ class StoryPanel(Card):
                 return
         if not project or token is None:
             self._clear()
-            self._telling.forget()
+            self._asking_for_story.forget()
             self.origin.say(Aside("Click a token anywhere, or a merge, to see where it came from."))
             return
         if self.story and self.story.tokenizer is not project.tokenizer:
             self._clear()
-        self._telling.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
+        self._asking_for_story.ask(story_of, (project.tokenizer, token, self._facts.replay), self._show)
 
     def _clear(self) -> None:
         if not self.story:
             return
         self.story = None
-        self._reading.forget()
+        self._asking_for_lines.forget()
         self.verticalScrollBar().setValue(0)
         self.tree.show_tree(None, None)
         self.curve.hide()
@@ -164,7 +164,7 @@ class StoryPanel(Card):
         if not self.story or story.token != self.story.token:
             self.verticalScrollBar().setValue(0)
         self.story = story
-        self._reading.forget()
+        self._asking_for_lines.forget()
         self.tree.show_tree(story.tokenizer, story.tree)
         self.curve.setVisible(story.career is not None and story.tokenizer.last_step > 0)
         self._arrange()
@@ -179,7 +179,9 @@ class StoryPanel(Card):
         if career and career.votes and project.corpus:
             self.curve.show_frequencies(career.frequencies, story.step)
             self.lines.say(_HEADING_OF_LINES, Aside("Reading…"))
-            self._reading.ask(corpus_lines, (story, project.corpus), self._show_lines, self._show_failure)
+            self._asking_for_lines.ask(
+                corpus_lines, (story, project.corpus), self._show_lines, self._show_failure
+            )
         elif career:  # The token is nowhere in the corpus.
             self.curve.hide()
             self.lines.say()

@@ -23,7 +23,7 @@ from bpe_explorer.core.training.result import Training
 from bpe_explorer.ui.questions.story_lists import all_takers, all_uses, all_words
 from bpe_explorer.ui.widgets.prose import Block, Heading, ProseTable
 from bpe_explorer.ui.widgets.text_direction import isolated
-from bpe_explorer.ui.widgets.token_tooltip import token_facts
+from bpe_explorer.ui.widgets.token_tooltip import describe_origin
 
 _MOST_WORDS = 8
 _MOST_TOKENS_BUILT_ON_IT = 8
@@ -43,7 +43,7 @@ def origin_of(story: Story) -> Iterator[Block]:
     if story.step:
         yield _how_it_was_made(story)
     else:
-        origin = token_facts(story.tokenizer, story.token)[-1]  # The last fact says where it is from.
+        origin = describe_origin(story.tokenizer, story.token)
         yield Sentence((f"{origin[0].upper()}{origin[1:]}.",))
     if story.career and story.career.voters:
         yield from _voters(story, story.career)
@@ -84,12 +84,12 @@ def _how_it_was_made(story: Story) -> Sentence:
         step=StepLink(story.step),
         pair=naming.merge(story.tokenizer, story.step),
         again=f", and again by {counted(later_makers, 'later merge')}" if later_makers else "",
-        why=_how_it_fared(story, story.career) if story.career else "",
+        why=_how_its_pair_did(story, story.career) if story.career else "",
     )
 
 
-def _how_it_fared(story: Story, career: Career) -> Sentence:
-    """Say how the token's pair fared in the corpus."""
+def _how_its_pair_did(story: Story, career: Career) -> Sentence:
+    """Say how often the token's pair occurred in the corpus, and how it beat the others."""
     training = _training_of(story)
     if not training:
         if career.votes:
@@ -120,10 +120,12 @@ def _how_it_won(training: Training, step: int, count: int) -> str:
         return f"You forced that pair, which occurred {times(count)}."
     if training.parity:
         language = training.parity.chooser_name_at(step)
-        place = f"tied for first place, and the {tie_rule} rule picked it" if training.tied[merge] else "led"
+        result = "led"
+        if training.tied[merge]:
+            result = f"tied for first place, and the {tie_rule} rule picked it"
         return (
             f"That pair occurred {times(count)} in all the languages. It was the turn of {language} to "
-            f"choose, and by the counts in {language} alone it {place}."
+            f"choose, and by the counts in {language} alone it {result}."
         )
     if training.tied[merge]:
         return f"That pair occurred {times(count)}, and tied for first place. The {tie_rule} rule picked it."
@@ -163,7 +165,7 @@ def _voters(story: Story, career: Career) -> Iterator[Block]:
 
 
 def _percentage(part: int, whole: int) -> str:
-    rounds_to_zero = 200 * part <= whole
+    rounds_to_zero = 200 * part <= whole  # It is at most 0.5%.
     return "<1%" if rounds_to_zero else f"{part / whole:.0%}"
 
 

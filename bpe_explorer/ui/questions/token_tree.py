@@ -32,14 +32,14 @@ class TokenTree(Pickable):
         if not tokenizer or not tree:
             self._layout = []
             self.nodes = []
-            self._hold(None)
+            self._resize_for(None)
             return
         self._layout = lay_out_tree(tokenizer, tree, _metrics_of_chips())
         in_rows = sorted(self._layout, key=lambda node: (node.box.top, node.box.left))
         self.nodes = [Spot(self._in_pixels(node.box), node.token, node.text) for node in in_rows]
         right = max(node.box.right for node in in_rows)
         bottom = in_rows[-1].box.bottom
-        self._hold((right + _ROOM_FOR_STEP, bottom))
+        self._resize_for((right + _ROOM_FOR_STEP, bottom))
 
     def spots(self) -> list[Spot]:
         return self.nodes

@@ -69,7 +69,7 @@ class Preferences:
         return Path.cwd()
 
 
-class PassingPreferences(Preferences):
+class TemporaryPreferences(Preferences):
     """Choices that last only as long as their window, and are never written. A lesson has these."""
 
     def __init__(self) -> None:

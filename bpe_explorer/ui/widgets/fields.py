@@ -1,6 +1,8 @@
-"""These functions give the search boxes and the drop-down lists of all panels the same look."""
+"""These functions give the fields of all panels the same look and the same limits."""
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
+
+LARGEST_IN_SPIN_BOX = 2**31 - 1  # Qt's spin boxes go no higher.
 
 
 def search_box(hint: str) -> QLineEdit:

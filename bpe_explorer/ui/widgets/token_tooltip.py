@@ -39,7 +39,7 @@ def token_facts(tokenizer: Tokenizer, token_id: int) -> list[str]:
         in_file = tokenizer.vocabulary.names[token_id]
         if in_file != token.text.encode():
             facts.append(f"spelled {isolated(visible(in_file, _LONGEST_FILE_SPELLING))} in the file")
-    facts.append(_describe_origin(tokenizer, token_id))
+    facts.append(describe_origin(tokenizer, token_id))
     return facts
 
 
@@ -54,7 +54,8 @@ def _describe_bytes(token: Token) -> str:
     return description
 
 
-def _describe_origin(tokenizer: Tokenizer, token_id: int) -> str:
+def describe_origin(tokenizer: Tokenizer, token_id: int) -> str:
+    """Return a phrase that says where the token came from, such as "a special token"."""
     step = tokenizer.step_that_made(token_id)
     if step:
         left, right = (isolated(label(tokenizer.token(part))) for part in tokenizer.merges[step - 1])

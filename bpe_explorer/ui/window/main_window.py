@@ -22,7 +22,7 @@ from bpe_explorer.ui.compare.page_list import HAS_CONTEXT
 from bpe_explorer.ui.dialogs.files import Button, ask
 from bpe_explorer.ui.error_guard import guarded
 from bpe_explorer.ui.figures.actions import FigureActions
-from bpe_explorer.ui.figures.exporter import Exporter
+from bpe_explorer.ui.figures.exporter import FigureExporter
 from bpe_explorer.ui.figures.kinds import FigureKind
 from bpe_explorer.ui.help.actions import HelpMenu
 from bpe_explorer.ui.panel_id import PanelId
@@ -69,10 +69,14 @@ class MainWindow(QMainWindow):
             self, state.workspace, state.tokenizers, state.what_if, preferences, self._settings_for_new_corpus
         )
         self._saving = SaveActions(self, state.workspace, state.tokenizers, state.writer, preferences)
-        self._changes = WhatIfActions(self, state.workspace, state.text, state.what_if, preferences)
+        self._changes = WhatIfActions(
+            self, state.workspace, state.text, state.what_if, preferences.usual_folder
+        )
 
         self.banner = Banner()
-        self.panels = Panels(self, state, preferences, self.files, self._saving, self._changes)
+        self.panels = Panels(
+            self, state, preferences, self.files, self._changes, self._saving.close_tokenizer
+        )
         self.places = Places(self, self.panels, self.banner)
         self.presentation = Presentation(self, self.places, self.appearance, self.panels.steps)
         self._escape_key = EscapeKey(self, state.workspace, self.places.filling, self.presentation)
@@ -91,6 +95,11 @@ class MainWindow(QMainWindow):
         self.appearance.apply()
         self._saved_layout.restore()
         self.panels.text.editor.setFocus()
+
+    @property
+    def window_on_show(self) -> "MainWindow":
+        """This window, or the lesson's window that stands in for it."""
+        return self.stand_in or self
 
     @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -129,7 +138,9 @@ class MainWindow(QMainWindow):
 
     def _make_figure_actions(self) -> FigureActions:
         workspace = self.state.workspace
-        exporter = Exporter(self, workspace.worker, self.state.writer, self.preferences, self._input_files)
+        exporter = FigureExporter(
+            self, workspace.worker, self.state.writer, self.preferences, self._input_files
+        )
         exporter.said.connect(self._say)
         figures = FigureActions(self, workspace, exporter)
         for row in self.panels.rows:

@@ -8,6 +8,7 @@ that would slow the launch are wrapped in `LazyPanel`, which builds them when th
 panel must also catch up with what is open by then.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -15,7 +16,6 @@ from PySide6.QtWidgets import QWidget
 
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.actions.file_actions import FileActions
-from bpe_explorer.ui.actions.save_actions import SaveActions
 from bpe_explorer.ui.actions.what_if_actions import WhatIfActions
 from bpe_explorer.ui.charts.step_chart import StepChart
 from bpe_explorer.ui.compare.tab import CompareTab
@@ -58,8 +58,8 @@ class Panels(QObject):
         state: WindowState,
         preferences: Preferences,
         files: FileActions,
-        saving: SaveActions,
         changes: WhatIfActions,
+        close_tokenizer: Callable[[], None],
     ) -> None:
         super().__init__(parent)
         self._state = state
@@ -69,7 +69,7 @@ class Panels(QObject):
         self._changes = changes
 
         self.steps = StepBar(state.workspace, state.text, state.phases)
-        self.switcher = Switcher(state.tokenizers, saving.close_tokenizer)
+        self.switcher = Switcher(state.tokenizers, close_tokenizer)
         self.text = TextPanel(state.workspace, state.text)
         self.compare = CompareTab(self._build_compare)
         words = WordList(state.workspace, state.facts)
@@ -334,7 +334,9 @@ class Panels(QObject):
         from bpe_explorer.ui.panels.vocabulary_panel import VocabularyPanel
 
         state = self._state
-        panel = VocabularyPanel(state.workspace, state.facts, state.what_if, state.writer, self._preferences)
+        panel = VocabularyPanel(
+            state.workspace, state.facts, state.what_if, state.writer, self._preferences.usual_folder
+        )
         panel.audit_toggled.connect(self._note_audit)
         panel.offer(self._changes.add_specials, self._changes.rename_special)
         panel.said.connect(self.said)

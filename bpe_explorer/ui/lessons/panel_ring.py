@@ -13,8 +13,8 @@ _OVERHANG = 4  # The ring reaches this many pixels beyond its panel.
 _FOLLOW_MILLISECONDS = 50
 
 
-class Pointer(QWidget):
-    """It lies on top of the window's other widgets, and lets the mouse through."""
+class PanelRing(QWidget):
+    """The ring lies on top of the window's other widgets, and lets the mouse through."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

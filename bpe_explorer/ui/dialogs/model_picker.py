@@ -39,7 +39,7 @@ _NAME_COLUMN = 0
 _ABOUT_COLUMN = 1
 
 
-class _Offer(NamedTuple):
+class _ListedModel(NamedTuple):
     """One row of the list."""
 
     name: str
@@ -65,7 +65,7 @@ class ModelPicker(QDialog):
         self._downloading = Channel(worker, Priority.IDLE)
         self.finished.connect(self._searching.cancel)
         self._local: list[Found] = []
-        self._offers: dict[QTreeWidgetItem | None, _Offer] = {}  # None, for no selection, is never a key.
+        self._models: dict[QTreeWidgetItem, _ListedModel] = {}
 
         self.search = self._make_search_field()
         self.list = self._make_list()
@@ -93,8 +93,13 @@ class ModelPicker(QDialog):
 
     @property
     def _folders(self) -> list[str]:
-        """These are the user's own folders, which are searched as well as the usual places."""
+        """The user's own folders, which are searched as well as the usual places."""
         return self._preferences.get(_FOLDERS_KEY, [])
+
+    @property
+    def _selected(self) -> _ListedModel | None:
+        item = self.list.currentItem()
+        return self._models.get(item) if item else None
 
     def _make_search_field(self) -> QLineEdit:
         field = QLineEdit(placeholderText="Search, or type any name on the hub, such as Qwen/Qwen3-0.6B")
@@ -127,18 +132,20 @@ class ModelPicker(QDialog):
         self.add_folder.clicked.connect(self._add_folder)
         self.forget_folders = QPushButton("Forget Folders", autoDefault=False)
         self.forget_folders.clicked.connect(lambda: self._look_in([]))
-        self.go = QPushButton()  # It reads Open or Download.
-        self.go.setProperty("primary", True)
-        self.go.setDefault(True)
-        self.go.clicked.connect(self._open_or_download)
+        self.main_button = QPushButton()  # It reads Open or Download.
+        self.main_button.setProperty("primary", True)
+        self.main_button.setDefault(True)
+        self.main_button.clicked.connect(self._open_or_download)
         self.dismiss = QPushButton()  # It reads Close or Cancel.
         self.dismiss.clicked.connect(self.reject)
-        self.fill_gaps = QPushButton("Download", autoDefault=False)
-        self.fill_gaps.setToolTip("Fetch whichever of this tokenizer's files the cache lacks, and open it")
-        self.fill_gaps.clicked.connect(self._download_the_rest)
+        self.download_rest = QPushButton("Download", autoDefault=False)
+        self.download_rest.setToolTip(
+            "Fetch whichever of this tokenizer's files the cache lacks, and open it"
+        )
+        self.download_rest.clicked.connect(self._download_the_rest)
         buttons = QDialogButtonBox()
-        buttons.addButton(self.fill_gaps, QDialogButtonBox.ButtonRole.ActionRole)
-        buttons.addButton(self.go, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton(self.download_rest, QDialogButtonBox.ButtonRole.ActionRole)
+        buttons.addButton(self.main_button, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(self.dismiss, QDialogButtonBox.ButtonRole.RejectRole)
         row = QHBoxLayout()
         row.addWidget(self.add_folder)
@@ -164,7 +171,7 @@ class ModelPicker(QDialog):
 
     def _fill_list(self) -> None:
         typed = self.search.text().strip()
-        self._offers = {}
+        self._models = {}
         self.list.clear()
         self._list_local(typed)
         self._list_well_known(typed)
@@ -177,11 +184,11 @@ class ModelPicker(QDialog):
 
     def _list_local(self, typed: str) -> None:
         title = "On this computer"
-        offers = []
+        models = []
         for found in self._local:
             about = f"{found.place}; files are missing" if found.note else found.place
-            offers.append(_Offer(found.name, about, found))
-        matching = [offer for offer in offers if offer.matches(typed)]
+            models.append(_ListedModel(found.name, about, found))
+        matching = [model for model in models if model.matches(typed)]
         if matching:
             self._add_group(title, matching)
         elif not typed:
@@ -189,8 +196,10 @@ class ModelPicker(QDialog):
             self._add_group(title, [], remark)
 
     def _list_well_known(self, typed: str) -> None:
-        offers = [_Offer(name, about, None) for name, about in WELL_KNOWN.items() if not self._is_local(name)]
-        if matching := [offer for offer in offers if offer.matches(typed)]:
+        models = [
+            _ListedModel(name, about, None) for name, about in WELL_KNOWN.items() if not self._is_local(name)
+        ]
+        if matching := [model for model in models if model.matches(typed)]:
             self._add_group("Well known, to download", matching)
 
     def _list_typed(self, typed: str) -> None:
@@ -198,70 +207,72 @@ class ModelPicker(QDialog):
         path = Path(os.path.expanduser(typed))  # noqa: PTH111 (Path.expanduser fails on an unknown ~name)
         is_listed = typed in WELL_KNOWN or self._is_local(typed)
         if path.is_absolute():
-            self._add_group("A path", [_Offer(typed, "a file or a model's folder", Found("", "", path))])
-        elif not is_listed and ("/" in typed or not self._offers):
-            self._add_group("On the hub", [_Offer(typed, "if there is a model of this name", None)])
+            self._add_group(
+                "A path", [_ListedModel(typed, "a file or a model's folder", Found("", "", path))]
+            )
+        elif not is_listed and ("/" in typed or not self._models):
+            self._add_group("On the hub", [_ListedModel(typed, "if there is a model of this name", None)])
 
     def _is_local(self, name: str) -> bool:
         """Return whether the hub's model of this name is here. LM Studio's GGUF of it is another thing."""
         return any(found.name == name and found.path.suffix != ".gguf" for found in self._local)
 
-    def _add_group(self, title: str, offers: list[_Offer], remark: str = "") -> None:
+    def _add_group(self, title: str, models: list[_ListedModel], remark: str = "") -> None:
         group = QTreeWidgetItem(self.list, [title, remark])
         font = group.font(_NAME_COLUMN)
         font.setBold(True)
         group.setFont(_NAME_COLUMN, font)
         group.setFlags(Qt.ItemFlag.ItemIsEnabled)
         group.setForeground(_ABOUT_COLUMN, theme.current().muted)
-        for offer in offers:
-            item = QTreeWidgetItem(group, [offer.name, offer.about])
+        for model in models:
+            item = QTreeWidgetItem(group, [model.name, model.about])
             item.setForeground(_ABOUT_COLUMN, theme.current().muted)
-            item.setToolTip(_ABOUT_COLUMN, as_tooltip(str(offer.local.path) if offer.local else offer.about))
-            self._offers[item] = offer
+            item.setToolTip(_ABOUT_COLUMN, as_tooltip(str(model.local.path) if model.local else model.about))
+            self._models[item] = model
         group.setExpanded(True)
 
     def _best_item(self, typed: str) -> QTreeWidgetItem | None:
         """Return the row to select. Until the user types, Enter must not start a download."""
-        for item, offer in self._offers.items():
-            if offer.name == typed:
+        for item, model in self._models.items():
+            if model.name == typed:
                 return item
-        for item, offer in self._offers.items():
-            if typed or offer.local:
+        for item, model in self._models.items():
+            if typed or model.local:
                 return item
         return None
 
     def _update_buttons(self) -> None:
-        offer = self._offers.get(self.list.currentItem())
+        model = self._selected
         is_downloading = self._downloading.busy
-        self.go.setText("Download" if offer and not offer.local else "Open")
-        self.go.setEnabled(offer is not None and not is_downloading)
+        self.main_button.setText("Download" if model and not model.local else "Open")
+        self.main_button.setEnabled(model is not None and not is_downloading)
         self.dismiss.setText("Cancel" if is_downloading else "Close")
-        self.fill_gaps.setVisible(bool(offer and offer.local and offer.local.address))
-        self.fill_gaps.setEnabled(not is_downloading)
+        self.download_rest.setVisible(bool(model and model.local and model.local.address))
+        self.download_rest.setEnabled(not is_downloading)
 
     def _say_what_is_missing(self) -> None:
         if self._downloading.busy:
             return
-        offer = self._offers.get(self.list.currentItem())
-        found = offer.local if offer else None
+        model = self._selected
+        found = model.local if model else None
         if found and found.note:
             self.status.say(f"{found.note} Download fetches the rest." if found.address else found.note)
         else:
             self.status.say(_NOTE_ON_DOWNLOADS)
 
     def _open_or_download(self) -> None:
-        offer = self._offers.get(self.list.currentItem())
-        if not offer or self._downloading.busy:
+        model = self._selected
+        if not model or self._downloading.busy:
             return
-        if offer.local:
-            self._choose(offer.local.path, offer.local.name, offer.local.pattern)
+        if model.local:
+            self._choose(model.local.path, model.local.name, model.local.pattern)
         else:
-            self._download(offer.name)
+            self._download(model.name)
 
     def _download_the_rest(self) -> None:
-        offer = self._offers.get(self.list.currentItem())
-        if offer and offer.local:
-            self._download(offer.local.address)
+        model = self._selected
+        if model and model.local:
+            self._download(model.local.address)
 
     def _download(self, address: str) -> None:
         self._downloading.submit(download(address), self._choose, self._show_progress, self._on_failure)
