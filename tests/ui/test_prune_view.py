@@ -44,7 +44,7 @@ def test_a_pinned_token_stays_with_its_parts(student):
     student.click(panel.prune_button).settle()
     view.slider.setFocus()
     student.press("Home").click(view.prune).settle()
-    assert "1 pinned token" in view.summary.text() and "No token can go" in view.chart.message.text()
+    assert "1 pinned token" in view.summary.text() and "No token can be removed" in view.chart.message.text()
     student.click(view.unpin_all).settle()
     view.slider.setFocus()
     student.press("End", "Home")

@@ -12,6 +12,7 @@ from support import five_words, trained
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.tokens.display import label
+from bpe_explorer.ui.editor.text_tokens import TextTokens
 from bpe_explorer.ui.editor.token_view import TokenView
 from bpe_explorer.ui.state.highlights import ChosenPair
 from bpe_explorer.ui.state.text_encoding import encode_afresh
@@ -62,7 +63,10 @@ def show(view, workspace, project, text):
     workspace.project = project
     workspace.step = project.tokenizer.last_step
     job = encode_afresh(project.tokenizer, text.encode(), specials=True, step=workspace.step, history=None)
-    view.show_encoding(finish(job))
+    if text != view.true_text():
+        view.replace_all(text)
+        view.place_cursor(0)
+    view.show_tokens(TextTokens.of(finish(job)))
 
 
 def lines_of(view):

@@ -71,8 +71,10 @@ def edit_actions(
 def _copy_current_row(table: QTableView) -> None:
     current = table.currentIndex()
     if current.isValid():
-        columns = [at for at in range(table.model().columnCount()) if not table.isColumnHidden(at)]
-        cells = [str(current.siblingAtColumn(at).data() or "") for at in columns]
+        cells = []
+        for column in range(table.model().columnCount()):
+            if not table.isColumnHidden(column):
+                cells.append(str(current.siblingAtColumn(column).data() or ""))
         QGuiApplication.clipboard().setText("\t".join(cells))
 
 

@@ -6,6 +6,7 @@ It opens when the user asks for it, and when a corpus cannot be read without a c
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
@@ -18,6 +19,9 @@ from bpe_explorer.project.training import check_suits_parity
 from bpe_explorer.ui.state.what_if import CorpusQuestion, WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.actions import action
+
+if TYPE_CHECKING:
+    from bpe_explorer.ui.dialogs.sources import SourcesDialog
 
 # The dialog's buttons. Each has its text, and what it does with the corpus that the user has put together.
 Buttons = dict[str, Callable[[Corpus], None]]
@@ -60,20 +64,24 @@ class SourceActions(QObject):
         if not question.corpus.sources:
             self._workspace.worker.failed.emit(error)
         elif error.sample:  # The corpus is too large, so a sample that fits is proposed.
-            self._open(replace(question.corpus, sample=error.sample), buttons, why=str(error))
+            self._make_dialog(replace(question.corpus, sample=error.sample), buttons, why=str(error)).open()
         else:  # Any other choice is about one source, whose preview in the dialog gives the reason.
-            self._open(question.corpus, buttons)
+            self._make_dialog(question.corpus, buttons).open()
+
+    def _edit(self) -> None:
+        if project := self._workspace.project:
+            self._dialog_for(project).open()
 
     def _make_fair(self) -> None:
-        self._edit(wants_parity=True)
+        if project := self._workspace.project:
+            dialog = self._dialog_for(project)
+            dialog.parity.setChecked(True)
+            dialog.open()
 
-    def _edit(self, wants_parity: bool = False) -> None:
-        project = self._workspace.project
-        if not project:
-            return
+    def _dialog_for(self, project: Project) -> "SourcesDialog":
         # A corpus that is not of files, such as a sample, gives way to a new and empty one.
         corpus = project.corpus if project.corpus and project.corpus.sources else Corpus("")
-        self._open(corpus, self._buttons_for(project, corpus), wants_parity=wants_parity)
+        return self._make_dialog(corpus, self._buttons_for(project, corpus))
 
     def _buttons_for(self, project: Project, corpus: Corpus) -> Buttons:
         if not project.training:
@@ -85,16 +93,13 @@ class SourceActions(QObject):
             buttons["Train in a Fork"] = partial(self._train, self._what_if.retrain)
         return buttons
 
-    def _open(self, corpus: Corpus, buttons: Buttons, why: str = "", wants_parity: bool = False) -> None:
+    def _make_dialog(self, corpus: Corpus, buttons: Buttons, why: str = "") -> "SourcesDialog":
         # Importing the dialog here saves a launch about 10 ms.
         from bpe_explorer.ui.dialogs.sources import SourcesDialog
 
-        dialog = SourcesDialog(
+        return SourcesDialog(
             self._window, self._workspace.worker, corpus, buttons, why, self._why_no_parity()
         )
-        if wants_parity:
-            dialog.parity.setChecked(True)
-        dialog.open()
 
     def _why_no_parity(self) -> str:
         """Return why the form's settings cannot be trained with parity, or "" if they can."""

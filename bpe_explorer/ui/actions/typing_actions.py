@@ -44,7 +44,7 @@ class TypingActions(QObject):
         self._text = text
         self._what_if = what_if
         self._settings = settings
-        self._judged: Corpus | None = None  # This corpus was last checked for being a table of counts.
+        self._last_checked: Corpus | None = None  # This corpus was last checked for being a table of counts.
 
         self.type_new = action(self, "T&ype a Corpus", partial(self._run, self._type_new), "Ctrl+Shift+N")
         self.type_new.setIconText("Type")
@@ -136,7 +136,7 @@ class TypingActions(QObject):
         self.edit.setEnabled(corpus is not None)
         if not corpus or corpus.is_count_table:
             self.read_counts.setEnabled(False)
-        elif corpus is not self._judged:
+        elif corpus is not self._last_checked:
             self.read_counts.setEnabled(looks_like_counts(utf8.to_text(corpus.text[:MAX_TYPED_BYTES])))
-        self._judged = corpus
+        self._last_checked = corpus
         self.changed.emit()

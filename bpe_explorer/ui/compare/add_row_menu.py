@@ -44,7 +44,7 @@ KIND_LABELS = {
 
 
 class AddRowMenu(QMenu):
-    """It has three parts: the `openers` of tokenizers, the rows made from one tokenizer, and the rest."""
+    """The menu has three parts: the `openers` of tokenizers, the rows made from one, and other rows."""
 
     row_wanted = Signal(object)  # It carries a RowKind.
     training_wanted = Signal(object)  # It carries a list of ModelKinds.

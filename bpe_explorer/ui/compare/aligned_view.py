@@ -227,7 +227,7 @@ class AlignedView(QAbstractScrollArea):
         area = part.area
         chosen = self._chosen_offset
         touches_chosen = chosen is not None and box.left.offset <= chosen <= box.right.offset
-        draw_box(painter, area, colours.tokens[0] if touches_chosen else colours.chip)
+        draw_box(painter, area, colours.tint if touches_chosen else colours.chip)
         if is_unknown(alignment, box):
             painter.fillRect(area, hatching(colours))
         if part.has_label:

@@ -70,8 +70,8 @@ class Comparison(QObject):
         self._in_order_of_ticking: list[RowChoice] = []
         # The last tokenizer to be closed may be reopened, so its choices are kept, by their old indices.
         self._closed_choices: dict[int, RowChoice] = {}
-        self._titles: dict[OpenTokenizer, str] = {}  # as the user sees them
-        self._keys: dict[OpenTokenizer, str] = {}  # under which the preferences keep them
+        self._titles: dict[OpenTokenizer, str] = {}  # The user sees these names.
+        self._keys: dict[OpenTokenizer, str] = {}  # The preferences have these names.
         self._terms = load_terms(preferences)  # They are kept by title, so that they outlast a launch.
         self._last_announced: object = None
 

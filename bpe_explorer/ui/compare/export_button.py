@@ -30,7 +30,7 @@ _MARKDOWN = _TableFormat("Markdown", ".md", Sheet.as_markdown)
 
 
 class ExportButton(QPushButton):
-    """It is given functions, as their answers depend on the page that is on show when it is used."""
+    """The button is given functions, as their answers depend on the page that is on show at a click."""
 
     said = Signal(object)  # It carries a message for the status bar.
     failed = Signal(object)  # It carries a message for the banner.
@@ -54,7 +54,7 @@ class ExportButton(QPushButton):
         menu.addAction(action(self, "Save as &Markdown…", partial(self._save, _MARKDOWN)))
         menu.addAction(action(self, "C&opy as Markdown", self._copy))
         self.setMenu(menu)
-        self.setToolTip("This page's table")
+        self.setToolTip("Save or copy this page's table")
 
     def _sheet_or_complain(self) -> Sheet | None:
         sheet = self._sheet()

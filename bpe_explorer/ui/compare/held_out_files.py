@@ -13,6 +13,7 @@ from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.corpus.corpus import ChoiceNeeded, CorpusSource, Stamp, stamp_of
 from bpe_explorer.ui.compare.activity import Task
+from bpe_explorer.ui.state.chosen_files import advice_on_column
 from bpe_explorer.ui.state.preferences import Preferences
 
 _PATHS_KEY = "held_out"
@@ -47,7 +48,7 @@ class HeldOutFiles(QObject):
         self._preferences = preferences
         self._contents: dict[_FileVersion, HeldOut] = {}
         saved_paths: list[str] = preferences.get(_PATHS_KEY, [])
-        self.paths = [Path(path) for path in saved_paths]  # the user's own
+        self.paths = [Path(path) for path in saved_paths]  # These are the user's own files.
         self.has_languages = preferences.get(_LANGUAGES_KEY, True)
         task.cancelled.connect(self._drop_unread)
 
@@ -127,9 +128,7 @@ def _read_all(wanted: list[_FileVersion], known: dict[_FileVersion, HeldOut]) ->
         try:
             contents[version] = yield from read_held_out(CorpusSource(version.path), version.name)
         except ChoiceNeeded as error:
-            problems.append(
-                f"{error} Save its text by itself, or use the compare command, which takes --column."
-            )
+            problems.append(advice_on_column(error, command="compare"))
         except UserError as error:
             problems.append(str(error))
     return _Reading(contents, problems)

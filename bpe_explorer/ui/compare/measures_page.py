@@ -6,7 +6,7 @@ are translations of each other, one of them can be the reference, and each gets 
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
-from bpe_explorer.compare.fairness import FAIRNESS
+from bpe_explorer.compare.fairness import FAIRNESS, Fairness
 from bpe_explorer.compare.held_out import ABOUT_LANGUAGES, HeldOut, check_parallel
 from bpe_explorer.compare.measures import (
     DEFAULT_ALPHA,
@@ -143,7 +143,7 @@ class MeasuresPage(ComparePage):
         self._show()
 
     def _reference(self) -> HeldOut | None:
-        """Return the reference that the user chose. The bundled languages, alone, start with their first."""
+        """Return the reference that the user chose. For the bundled languages, the default is the first."""
         name = self._reference_name
         if name is None and self._files and not self.comparison.files.paths:
             return self._files[0]
@@ -179,25 +179,29 @@ class MeasuresPage(ComparePage):
         remarks = sheet.caption.removeprefix(str(renyi)).strip()
         self.caption.setText(remarks or "Point at a column's heading for its definition.")
         self._show_chart(sheet)
-        self._show_fairness(sheet if reference else None)
+        # Only files that have a reference are translations of each other.
+        self._show_fairness(self._fairness_by_name(sheet) if reference else {})
 
-    def _show_fairness(self, sheet: Sheet | None) -> None:
-        """List each row's figure, the fairest first. There is no `sheet` if the files are no translations."""
-        figures = {}
-        if sheet:
-            named_lines = zip(sheet.column(WAY.key), sheet.rows, strict=True)
-            lossy_names = {row_name for row_name, line in named_lines if sheet.is_lossy(line)}
-            for row in self.comparison.rows:
-                if fairness := fairness_on(row, self._files, self._results):
-                    name = f"{row.name} {LOSS_MARK}" if row.name in lossy_names else row.name
-                    figures[name] = fairness
-        names = sorted(figures, key=lambda name: figures[name].ratio)
-        entries = [f"{FAIRNESS.shown(figures[name].ratio)} {name}" for name in names]
+    def _fairness_by_name(self, sheet: Sheet) -> dict[str, Fairness]:
+        """Return the fairness of each row that has been measured. A row that loses text has a mark."""
+        named_lines = zip(sheet.column(WAY.key), sheet.rows, strict=True)
+        lossy_names = {row_name for row_name, line in named_lines if sheet.is_lossy(line)}
+        by_name = {}
+        for row in self.comparison.rows:
+            if fairness := fairness_on(row, self._files, self._results):
+                name = f"{row.name} {LOSS_MARK}" if row.name in lossy_names else row.name
+                by_name[name] = fairness
+        return by_name
+
+    def _show_fairness(self, by_name: dict[str, Fairness]) -> None:
+        """List the rows with their ratios, the fairest first."""
+        names = sorted(by_name, key=lambda name: by_name[name].ratio)
+        entries = [f"{FAIRNESS.shown(by_name[name].ratio)} {name}" for name in names]
         # A line may break between two entries, but not inside one.
         unbroken = [entry.replace(" ", "\N{NO-BREAK SPACE}") for entry in entries]
         self.fairness.setText("Dearest language over cheapest:   " + "   |   ".join(unbroken))
-        self.fairness.setToolTip(as_tooltip(*(f"{name}: {figures[name]}" for name in names)))
-        self.fairness.setVisible(bool(figures))
+        self.fairness.setToolTip(as_tooltip(*(f"{name}: {by_name[name]}" for name in names)))
+        self.fairness.setVisible(bool(by_name))
 
     def _list_references(self, current: HeldOut | None) -> None:
         self.relative_to.clear()

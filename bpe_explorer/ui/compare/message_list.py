@@ -14,6 +14,7 @@ from bpe_explorer.ui.widgets.true_text_edit import TrueTextEdit
 MOST_MESSAGES = 200
 _LINES_PER_MESSAGE = 3
 LINES_OF_JSON = 6
+_BOX_PADDING = 14  # pixels
 
 
 class TextBox(TrueTextEdit):
@@ -25,7 +26,9 @@ class TextBox(TrueTextEdit):
         self.setPlaceholderText(placeholder)
         self.setProperty("card", True)
         self.setTabChangesFocus(True)
-        theme.keep_fitted(self, lambda: self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14))
+        theme.keep_fitted(
+            self, lambda: self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + _BOX_PADDING)
+        )
         self.show_text(text)
         self.document().clearUndoRedoStacks()
 
@@ -50,10 +53,11 @@ class MessageEditor(QWidget):
 
         self.content = TextBox("Message", message.content, _LINES_PER_MESSAGE)
         self._key_order = message.key_order
+        lines_of_keys = message.other_keys.count("\n") + 1
         self.other_keys = TextBox(
             "The message's other keys, in JSON",
             message.other_keys,
-            min(LINES_OF_JSON, max(_LINES_PER_MESSAGE, message.other_keys.count("\n") + 1)),
+            min(LINES_OF_JSON, max(_LINES_PER_MESSAGE, lines_of_keys)),
             placeholder='{"tool_calls": […]}',
         )
 

@@ -108,8 +108,10 @@ class ComparePanel(QWidget):
         self.chat.said.connect(self.said)
         self.export.said.connect(self.said)
         self.export.failed.connect(comparison.failed)
+        self.tabs.panel_changed.connect(self._show_file_list_if_used)
         self.tabs.panel_changed.connect(self.take_editor)
         comparison.activity.changed.connect(self._show_progress)
+        self._show_file_list_if_used()
         self._show_progress()
 
     @property
@@ -128,8 +130,7 @@ class ComparePanel(QWidget):
         return tuple(paths)
 
     def take_editor(self) -> None:
-        """Give the page on show what it needs: the window's one editor, or the list of files."""
-        self.held_out.setVisible(self.page.uses_files)
+        """Move the window's one editor into the page on show, if that has a place for it."""
         if self.page.editor_slot:
             self.page.editor_slot.rows.addWidget(self._editor)
 
@@ -181,6 +182,9 @@ class ComparePanel(QWidget):
         header.setStretchFactor(self.status, 1)
         header.setSpacing(6)
         return header
+
+    def _show_file_list_if_used(self) -> None:
+        self.held_out.setVisible(self.page.uses_files)
 
     def _show_progress(self) -> None:
         progress = self.comparison.activity.progress

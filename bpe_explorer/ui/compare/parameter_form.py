@@ -9,7 +9,7 @@ from bpe_explorer.ui.widgets.labels import plain_label
 
 
 class ParameterForm(QFormLayout):
-    """It has boxes enough for any kind of row, and hides those that the selected one does not need."""
+    """The form has enough boxes for any kind of row, and hides those that the selected one does not need."""
 
     edited = Signal()
 

@@ -71,7 +71,9 @@ _MERGES = Parameter(
     highest=MAX_VOCABULARY_SIZE,
     default=10,
 )
-_PATCH_SIZE = Parameter("Bytes", "In each patch", lowest=1, highest=LONGEST_PATCH, default=DEFAULT_PATCH)
+_PATCH_SIZE = Parameter(
+    "Bytes", "How many bytes each patch has", lowest=1, highest=LONGEST_PATCH, default=DEFAULT_PATCH
+)
 _THRESHOLD = Parameter(
     "Threshold",
     "A byte with more bits of entropy than this starts a patch",

@@ -12,7 +12,7 @@ _MOST_LINES = 10  # With more than this, the strip scrolls.
 
 
 class RowNotes(QTextBrowser):
-    """It is on show for as long as a ticked row has notes. Rows that have the same notes share them."""
+    """The strip is on show while a ticked row has notes. Rows that have the same notes share them."""
 
     def __init__(self, comparison: Comparison) -> None:
         super().__init__()

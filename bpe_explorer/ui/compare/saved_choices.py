@@ -46,9 +46,8 @@ def load_choices(preferences: Preferences, titles: dict[OpenTokenizer, str]) -> 
 
 def _colour_in(rest: list[Any]) -> int | None:
     """Return the colour that ends a saved choice, or None if it was saved without one."""
-    for value in rest:
-        if isinstance(value, int):
-            return value
+    if rest and isinstance(rest[0], int):
+        return rest[0]
     return None
 
 

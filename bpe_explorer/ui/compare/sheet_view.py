@@ -18,6 +18,7 @@ _SWATCH_WIDTH = 24
 _NARROWEST_TEXT_COLUMN = 130
 _NARROWEST_NAME_COLUMN = 240  # The names of tokenizers may differ only in their middle.
 _NARROWING_STRIDE = 4
+_PLACEHOLDER_MARGIN = 40
 # A column's width is worked out from no more than this.
 _MOST_ROWS_MEASURED = 300
 _MOST_CHARACTERS_MEASURED = 80
@@ -26,7 +27,7 @@ _UNSORTED = -1
 
 
 class SheetView(QTableView):
-    """Its methods and signals count rows in the sheet's own order, however the table is sorted.
+    """The methods and signals count rows in the sheet's own order, however the table is sorted.
 
     The first column has a swatch beside each name. The user can type in the columns `editable_keys`.
     """
@@ -88,7 +89,8 @@ class SheetView(QTableView):
             with QPainter(self.viewport()) as painter:
                 painter.setPen(theme.current().muted)
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(40, 0, -40, 0), flags, self._placeholder)
+                area = self.viewport().rect().adjusted(_PLACEHOLDER_MARGIN, 0, -_PLACEHOLDER_MARGIN, 0)
+                painter.drawText(area, flags, self._placeholder)
 
     def _set_up_cells(self) -> None:
         self.setProperty("card", True)

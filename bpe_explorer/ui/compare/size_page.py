@@ -44,7 +44,7 @@ class SizePage(ComparePage):
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self._every_curve: SizeOverlay | None = None
-        self.overlay: SizeOverlay | None = None  # the curves on show
+        self._curves_on_show: SizeOverlay | None = None
         self._picked_text = ""
         self._why_no_curves = ""
         self._last_asked: object = None  # the arguments of the last job; None if it did not finish
@@ -154,7 +154,7 @@ class SizePage(ComparePage):
             self.text.addItems(overlay.text_names)
             self.text.setCurrentText(self._picked_text)
         self.text.setVisible(self.text.count() > 0)
-        self._keep_curves_of_text()
+        self._choose_curves_to_show()
         if overlay:
             still_fits = overlay.smallest < self.vocabulary_size.value() <= overlay.largest
             self.vocabulary_size.setRange(overlay.smallest, overlay.largest)
@@ -164,14 +164,14 @@ class SizePage(ComparePage):
 
     def _pick_text(self) -> None:
         self._picked_text = self.text.currentText()
-        self._keep_curves_of_text()
+        self._choose_curves_to_show()
         self._show()
 
-    def _keep_curves_of_text(self) -> None:
+    def _choose_curves_to_show(self) -> None:
         """Of several tokenizers, only the curves of one text are shown, as more could not be told apart."""
-        self.overlay = self._every_curve
-        if self.overlay and self.overlay.has_several:
-            self.overlay = self.overlay.on_text(self.text.currentText())
+        self._curves_on_show = self._every_curve
+        if self._curves_on_show and self._curves_on_show.has_several:
+            self._curves_on_show = self._curves_on_show.on_text(self.text.currentText())
 
     def _show_error(self, error: UserError) -> None:
         self._give_up(str(error))
@@ -184,7 +184,7 @@ class SizePage(ComparePage):
     # Showing them.
 
     def _show(self) -> None:
-        overlay = self.overlay
+        overlay = self._curves_on_show
         if not overlay or not overlay.curves:
             why = "Add a file to measure on." if overlay else self._why_no_curves
             self.chart.show_no_curves(why)

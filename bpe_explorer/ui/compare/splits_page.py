@@ -41,9 +41,9 @@ class SplitsPage(ComparePage):
         super().__init__(comparison)
         self._text = text
         self._explaining = comparison.activity.new_task()
-        self._stretch = 0  # the index of the one on show
+        self._stretch = 0  # This is the index of the stretch on show.
         self.alignment: Alignment | None = None
-        self.offset: int | None = None  # of the chosen boundary
+        self.offset: int | None = None  # The chosen boundary is at this offset.
 
         self.view = AlignedView()
         self.caption = ElidedLabel(muted=True)

@@ -7,7 +7,7 @@ from bpe_explorer.ui.widgets.title_box import TitleBox
 
 
 class TokenizerBox(TitleBox):
-    """It stays on the user's pick while that is offered. Otherwise it is on the item at `default_index`.
+    """The box stays on the user's pick while that is offered, and otherwise on the item at `default_index`.
 
     A negative index counts from the end.
     """

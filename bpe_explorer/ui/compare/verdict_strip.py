@@ -1,4 +1,7 @@
-"""The strip at the head of Compare, which says whether two ticked tokenizers give the same ids."""
+"""The strip at the head of Compare, which says whether two ticked tokenizers give the same ids.
+
+That answer is the *verdict*. A *witness* is a text to which the two give different ids.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -38,7 +41,7 @@ class _FileSearch(NamedTuple):
 
 
 class VerdictStrip(QWidget):
-    """It is empty with fewer than two ticked tokenizers. With more than two, the user picks the pair.
+    """The strip is empty with fewer than two ticked tokenizers. With more than two, the user picks a pair.
 
     While the verdict is undecided, the editor's text is searched too, as are any files that the user picks.
     """
@@ -55,7 +58,7 @@ class VerdictStrip(QWidget):
         self._searching_files = comparison.activity.new_task()
         self._pair: tuple[TokenizerRow, TokenizerRow] | None = None
         self._shows_details = False
-        self._remark = ""  # on the last search of the user's files
+        self._remark = ""  # It says how the last search of the user's files went.
         self.verdict: Verdict | None = None
 
         # The two that were opened last are the likeliest to be the ones in question.
@@ -232,12 +235,13 @@ def _search_files(
 
 def _details_of(verdict: Verdict, first: TokenizerRow, second: TokenizerRow) -> ProseTable:
     """Return a table of what each tokenizer makes of the witness, and then of the stages that differ."""
-    lines = [(Aside("First"), Sentence((first.name,))), (Aside("Second"), Sentence((second.name,)))]
     if verdict.witness:
-        lines = [
-            (Aside("First"), _named_tokens(first, verdict.witness.first)),
-            (Aside("Second"), _named_tokens(second, verdict.witness.second)),
-        ]
+        about_first = _named_tokens(first, verdict.witness.first)
+        about_second = _named_tokens(second, verdict.witness.second)
+    else:
+        about_first = Sentence((first.name,))
+        about_second = Sentence((second.name,))
+    lines = [(Aside("First"), about_first), (Aside("Second"), about_second)]
     for difference in verdict.differences:
         lines.append((Aside(difference.stage.in_words.capitalize()), Sentence((difference.message,))))
     return ProseTable(lines)

@@ -110,7 +110,7 @@ class PageView(TokenView):
         old = self.page
         if page is None:
             self.page = None
-            self.show_encoding(None)
+            self.show_nothing()
             return
         top = self.span_in_view.start
         cursor = self.textCursor()

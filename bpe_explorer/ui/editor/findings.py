@@ -2,7 +2,8 @@
 
 It has the ids that were just pasted, as they were given, and the text's invisible characters. Under
 "Show ids" it also says whether more text could cut the last tokens anew. With nothing to say it is hidden.
-While the user types, a trap at the end is only named, in the row of controls, so that nothing moves.
+A *trap* is an ending, such as a space, whose tokens the usual next text would change. While the user types,
+a trap is only named, in the row of controls, so that nothing moves.
 """
 
 from functools import partial
@@ -43,11 +44,11 @@ class Findings(Prose):
         self._text = text
         self._show_ids = show_ids
         self._pasted: GivenIds | None = None
-        self._on_pasted: list[Block] = []
-        self._on_invisible: list[Block] = []
-        self._on_end: list[Block] = []
+        self._pasted_blocks: list[Block] = []
+        self._invisible_blocks: list[Block] = []
+        self._end_blocks: list[Block] = []
         self._counting = Channel(workspace.worker, Priority.TASK)
-        self._trying = Channel(workspace.worker, Priority.TASK)
+        self._judging = Channel(workspace.worker, Priority.TASK)
         self._listing = Channel(workspace.worker, Priority.TASK)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._judge_the_end)
@@ -64,7 +65,7 @@ class Findings(Prose):
         text.encoded.connect(self._count_invisible)
         workspace.project_changed.connect(self._follow_project)
         for signal in (text.encoded, workspace.step_changed, show_ids.toggled):
-            signal.connect(self._try_the_end)
+            signal.connect(self._judge_the_end_again)
 
     @property
     def has_pasted_ids(self) -> bool:
@@ -73,12 +74,12 @@ class Findings(Prose):
     def start(self) -> None:
         """Look at the text that the editor holds already."""
         self._count_invisible()
-        self._try_the_end()
+        self._judge_the_end_again()
 
     def show_pasted(self, pasted: GivenIds | None) -> None:
         """Show these ids until the text or the tokenizer changes."""
         self._pasted = pasted
-        self._on_pasted = blocks_on_ids(pasted, close=partial(self.show_pasted, None)) if pasted else []
+        self._pasted_blocks = blocks_on_ids(pasted, close=partial(self.show_pasted, None)) if pasted else []
         self._refresh()
         self.verticalScrollBar().setValue(0)
         self.changed.emit()
@@ -88,7 +89,7 @@ class Findings(Prose):
             self.show_pasted(None)
 
     def _follow_edit(self) -> None:
-        self._trying.cancel()
+        self._judging.cancel()
         self.trap_found.emit("")
         if self._pasted:
             self.show_pasted(None)
@@ -97,23 +98,24 @@ class Findings(Prose):
         self._counting.submit(invisible_in(self._text.data), self._show_invisible)
 
     def _show_invisible(self, found: list[Invisible]) -> None:
-        self._on_invisible = []
+        self._invisible_blocks = []
         if found:
             listed = all_invisible(found, go_to=self.offset_clicked.emit)
-            self._on_invisible = [
+            self._invisible_blocks = [
                 Sentence((*sentence_on_invisible(found).parts, " ", Link("List them", listed)))
             ]
         self._refresh()
 
-    def _try_the_end(self) -> None:
+    def _judge_the_end_again(self) -> None:
+        """Judge the end at once under "Show ids". Otherwise wait for a pause in the typing."""
         self._listing.cancel()
-        self._trying.cancel()
+        self._judging.cancel()
         self._pause.stop()
         self.trap_found.emit("")
         if self._text.current and self._text.data and self._show_ids.isChecked():
             self._judge_the_end()
             return
-        self._on_end = []
+        self._end_blocks = []
         self._refresh()
         if self._text.is_users_own:
             self._pause.start()
@@ -122,7 +124,7 @@ class Findings(Prose):
         if encoding := self._text.current:
             specials = self._text.recognises_specials
             job = judge_end(encoding.tokenizer, encoding.trace, self._step_of(encoding), specials)
-            self._trying.submit(job, partial(self._show_end, encoding))
+            self._judging.submit(job, partial(self._show_end, encoding))
 
     def _step_of(self, encoding: Encoding) -> int:
         return min(self._workspace.step, encoding.tokenizer.last_step)  # The encoding may be another's.
@@ -136,7 +138,7 @@ class Findings(Prose):
             sentence = Sentence(
                 (*sentence.parts, " ", Link("Show all", partial(self._list_recuts, encoding)))
             )
-        self._on_end = [sentence]
+        self._end_blocks = [sentence]
         self._refresh()
 
     def _list_recuts(self, encoding: Encoding) -> None:
@@ -150,7 +152,7 @@ class Findings(Prose):
 
     def _refresh(self) -> None:
         # The pasted ids come last, as they may be long enough to push the warnings out of sight.
-        blocks = [*self._on_end, *self._on_invisible, *self._on_pasted]
+        blocks = [*self._end_blocks, *self._invisible_blocks, *self._pasted_blocks]
         self.say(*blocks)
         should_hide = not blocks
         if self.isHidden() != should_hide:

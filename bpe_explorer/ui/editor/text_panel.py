@@ -226,7 +226,7 @@ class TextPanel(QWidget):
         self.note.changed.connect(self.height_needed_changed, Qt.ConnectionType.QueuedConnection)
 
     def _switch_view(self, shows_ids: bool) -> None:
-        self.findings()
+        self.findings()  # This builds the strip, which has more to say under "Show ids".
         self.views.setCurrentWidget(self.ids_view if shows_ids else self.editor_slot)
         self.height_needed_changed.emit()
 

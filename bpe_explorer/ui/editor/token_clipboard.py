@@ -40,7 +40,7 @@ class TokenClipboard:
         self._workspace = workspace
         self._text = text
         self._editor = editor
-        self._last_problem = ""  # with the ids that were pasted last
+        self._last_problem = ""  # This was wrong with the ids that were pasted last.
         self._say = say
         self._show_pasted = show_pasted
         self._channel = Channel(workspace.worker, Priority.TYPING)

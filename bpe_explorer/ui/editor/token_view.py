@@ -1,8 +1,8 @@
 """This is a view of a text, coloured by token. The editor and the Corpus tab's page are built on it.
 
 Qt draws the text, and a `TokenLayer` is painted under it, at the workspace's step. A `Typesetter` breaks the
-lines between tokens. The view does not encode anything: whoever owns the text calls `show_encoding`, or sets
-the text and then calls `show_tokens`.
+lines between tokens. The view does not encode anything: whoever owns the text sets it, and then calls
+`show_tokens`.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,6 @@ from bpe_explorer.ui.editor.text_tokens import TextTokens
 from bpe_explorer.ui.editor.token_layer import TokenLayer
 from bpe_explorer.ui.editor.typesetter import Typesetter
 from bpe_explorer.ui.error_guard import guarded, guarded_returning
-from bpe_explorer.ui.state.text_encoding import Encoding
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import as_tooltip
@@ -62,17 +61,12 @@ class TokenView(TrueTextEdit):
         workspace.step_changed.connect(self.viewport().update)
         workspace.selection_changed.connect(self.viewport().update)
 
-    def show_encoding(self, encoding: Encoding | None) -> None:
-        """Show the text of this encoding in its colours, or show nothing.
-
-        If the view already has that text, only the colours change, so the cursor and the scroll bar stay.
-        """
-        text = utf8.to_text(encoding.trace.text) if encoding else ""
-        if text != self.true_text():
-            self.replace_all(text)
+    def show_nothing(self) -> None:
+        """Take the text and its colours away, in a way that cannot be undone."""
+        if self.true_text():
+            self.replace_all("")
             self.document().clearUndoRedoStacks()
-            self.place_cursor(0)
-        self.show_tokens(TextTokens.of(encoding) if encoding else None)
+        self.show_tokens(None)
 
     def show_tokens(self, tokens: TextTokens | None) -> None:
         """Colour the text that the view holds now with these tokens, or take the colours away."""

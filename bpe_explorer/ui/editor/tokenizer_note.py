@@ -16,7 +16,7 @@ _LONGEST_NOTE = 300
 
 
 class TokenizerNote(QLabel):
-    """It is on show for as long as a tokenizer with notes is, and cannot be dismissed."""
+    """The strip shows whenever the tokenizer on show has notes, and cannot be dismissed."""
 
     changed = Signal()
 

@@ -34,7 +34,7 @@ class _Edit(NamedTuple):
 
 
 class Typesetter(QObject):
-    """It lays out the paragraphs of one view, and remembers how."""
+    """Lays out the paragraphs of one view, and remembers how."""
 
     def __init__(self, view: TrueTextEdit) -> None:
         super().__init__(view)

@@ -56,7 +56,7 @@ class CorpusPanel(ScrollingColumn):
         self._typing = typing
         self._measuring = Channel(workspace.worker, Priority.TYPING)
         self._last_trained: Project | None = None  # The form keeps its settings under an opened tokenizer.
-        self._is_folded = False  # The user has pressed Done, which puts the typing box away.
+        self._is_box_closed = False  # The user has pressed Done, which puts the typing box away.
 
         self.controls = QWidget()  # It holds everything but the word list.
         self.form = SettingsForm()
@@ -87,7 +87,7 @@ class CorpusPanel(ScrollingColumn):
         workspace.project_changed.connect(self._measure_alphabet)
         # What is typed during another training would have no project to go to.
         workspace.progress_changed.connect(lambda: self.box.setEnabled(not workspace.progress))
-        typing.replaced.connect(self._unfold)
+        typing.replaced.connect(self._reopen_box)
         typing.settings_replaced.connect(self.form.show_settings)
         self._refresh()
 
@@ -158,22 +158,22 @@ class CorpusPanel(ScrollingColumn):
 
     def _start_typing(self) -> None:
         self.wanted.emit()
-        self._unfold()
+        self._reopen_box()
         self.box.start_typing()
 
     def _end_typing(self) -> None:
         if self._typing.has_tokenizer:
             if self.box.faults.isVisible():
                 self._typing.report("")  # A message about the marked rows must not outstay them.
-            self._is_folded = True
+            self._is_box_closed = True
             self._refresh()
             self.edit_button.setFocus()
         else:
             self._typing.abandon()
             self.type_button.setFocus()
 
-    def _unfold(self) -> None:
-        self._is_folded = False
+    def _reopen_box(self) -> None:
+        self._is_box_closed = False
         self._refresh()
 
     def _refresh(self) -> None:
@@ -195,7 +195,7 @@ class CorpusPanel(ScrollingColumn):
     def _choose_parts(self, project: Project | None) -> None:
         """Show the parts that apply to what is open, and hide the others."""
         draft = self._typing.draft
-        is_typing = draft is not None and not self._is_folded
+        is_typing = draft is not None and not self._is_box_closed
         is_opened = project is not None and not project.training and not is_typing
         has_words = project is not None and project.stats is not None
         awaits_words = False

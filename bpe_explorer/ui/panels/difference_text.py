@@ -134,7 +134,7 @@ def _tokens_made_despite_a_ban(fork: Tokenizer) -> Iterator[Block]:
 
 def _dropped_merges(difference: ForkDifference) -> Iterator[Block]:
     steps = difference.dropped
-    yield Heading(f"{counted(len(steps), 'merge')} had to go too, for lack of a lost token")
+    yield Heading(f"This fork also drops {counted(len(steps), 'merge')} that would need a lost token")
     merges = [_merge_without_links(difference.original, step) for step in steps[:_MOST_MERGES].tolist()]
     everything = list_of_merges("The original's merges that need a lost token", difference.original, steps)
     yield _first_few(merges, everything, between=", ")

@@ -118,7 +118,7 @@ class MergeTable(SearchableTable):
         self.only_new.setVisible(_has_repeats(project))
         if self.search.text():
             # The old rows stay until the search is done, but not those for which there is no merge now.
-            self._show(self._step_in_row[self._step_in_row <= project.tokenizer.last_step])
+            self._show_found(self._step_in_row[self._step_in_row <= project.tokenizer.last_step])
             self._find()
         else:
             self._show_all()
@@ -129,12 +129,14 @@ class MergeTable(SearchableTable):
         if not self.search.text():
             self._show_all()
         elif project:
-            self._channel.submit(at_once(find_merges, project.tokenizer, self.search.text()), self._show)
+            self._channel.submit(
+                at_once(find_merges, project.tokenizer, self.search.text()), self._show_found
+            )
 
     def _show_all(self) -> None:
         self._set_rows(np.arange(1, self._workspace.last_step + 1))
 
-    def _show(self, found_steps: Ints) -> None:
+    def _show_found(self, found_steps: Ints) -> None:
         self._set_rows(found_steps)
         self.table.scrollToTop()
 

@@ -42,7 +42,7 @@ class PruneView(QWidget):
         self._usual_folder = usual_folder  # The file dialog starts there.
         self._ordering = Asker(self, workspace.worker, on_show=self._ask)
         self._order: PruningOrder | None = None
-        self._is_size_chosen = False  # for this tokenizer and corpus; a change of the pins keeps it
+        self._is_size_chosen = False  # A new tokenizer or corpus resets this, but new pins do not.
         self._size_at_stop: Ints = np.zeros(0, np.int64)
 
         self.chart = PruningChart()
@@ -93,7 +93,7 @@ class PruneView(QWidget):
     def _start_again(self) -> None:
         self._is_size_chosen = False
         self._ordering.forget()
-        self._say("Pruning can start when the tokenizer is ready.")
+        self._show_message("Pruning can start when the tokenizer is ready.")
         self._ask()
 
     def _ask(self) -> None:
@@ -104,14 +104,14 @@ class PruneView(QWidget):
         try:
             check_is_prunable(project.tokenizer)
         except UserError as error:
-            self._say(str(error))
+            self._show_message(str(error))
             return
         if not project.stats:
-            self._say("Pruning keeps the tokens that a corpus uses most. Choose one with Corpus…")
+            self._show_message("Pruning keeps the tokens that a corpus uses most. Choose one with Corpus…")
             return
         if not self._order or self._order.pinned != self._pins.ids:
             self._ordering.forget()
-            self._say("Ordering the tokens by their uses…")
+            self._show_message("Ordering the tokens by their uses…")
             arguments = (project.tokenizer, project.stats.cut, self._pins.ids)
             self._ordering.ask(pruning_order, arguments, self._take_order)
 
@@ -121,7 +121,7 @@ class PruneView(QWidget):
         self.summary.setText(f"For {project.corpus.name}, with {pins}" if project and project.corpus else "")
         self.unpin_all.setVisible(bool(self._pins.ids))
 
-    def _say(self, message: str) -> None:
+    def _show_message(self, message: str) -> None:
         """Show these words in place of the chart."""
         self._order = None
         self.chart.show_note("")
@@ -130,7 +130,10 @@ class PruneView(QWidget):
 
     def _take_order(self, order: PruningOrder) -> None:
         if not len(order.tokens):
-            self._say("No token can go: each is in the alphabet, added or pinned, or a part of one that is.")
+            self._show_message(
+                "No token can be removed. Each is in the alphabet, or is added or pinned, "
+                "or is needed to make such a token."
+            )
             return
         self._order = order
         largest = order.tokenizer.size - 1

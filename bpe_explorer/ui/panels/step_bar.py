@@ -126,7 +126,7 @@ class StepBar(QToolBar):
         workspace.project_changed.connect(self.pause)
         workspace.project_changed.connect(self._suggest_speed)
         self._phases.changed.connect(self._show_step)
-        self._phases.changed.connect(self._keep_pace)
+        self._phases.changed.connect(self._update_timer)
         self._text.encoded.connect(self._show_step)
         theme.on_change(self._draw_icons)
         theme.on_change(self._keep_room_for_slider)
@@ -150,16 +150,16 @@ class StepBar(QToolBar):
                 self.step_box.setValue(step)
 
         project = self._workspace.project
-        why_off = why_no_steps(project.tokenizer) if project else ""
-        if why_off:
-            first_clause = why_off.split(":")[0]
+        why_disabled = why_no_steps(project.tokenizer) if project else ""
+        if why_disabled:
+            first_clause = why_disabled.split(":")[0]
             self._total.setText(f" {first_clause} ")
         else:
             self._total.setText(f" of {last_step:,} ")
-        self.setToolTip(why_off)
-        self._enable_controls(why_off)
+        self.setToolTip(why_disabled)
+        self._enable_controls(why_disabled)
 
-    def _enable_controls(self, why_off: str) -> None:
+    def _enable_controls(self, why_disabled: str) -> None:
         step = self._workspace.step
         last_step = self._workspace.last_step
         for widget in (self.slider, self.step_box, self.speed):
@@ -176,7 +176,7 @@ class StepBar(QToolBar):
         }
         for move, is_enabled in is_possible.items():
             move.setEnabled(is_enabled)
-            move.setStatusTip(why_off)
+            move.setStatusTip(why_disabled)
 
     def _step_of_next_change(self) -> int | None:
         encoding = self._text.encoding
@@ -226,9 +226,9 @@ class StepBar(QToolBar):
 
     def _take_speed(self) -> None:
         self._user_chose_speed = True
-        self._keep_pace()
+        self._update_timer()
 
-    def _keep_pace(self) -> None:
+    def _update_timer(self) -> None:
         interval = self._milliseconds_between_frames()
         if self.playing and interval != self._timer.interval():
             self._timer.start(interval)

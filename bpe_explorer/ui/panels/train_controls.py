@@ -37,7 +37,7 @@ class _Message(NamedTuple):
 
 
 class TrainControls(QWidget):
-    """Its three actions go into the Tokenizer menu. `attach` gives a corpus to an opened tokenizer."""
+    """The three actions go into the Tokenizer menu. `attach` gives a corpus to an opened tokenizer."""
 
     def __init__(
         self,
@@ -113,13 +113,15 @@ class TrainControls(QWidget):
         if self._typing.follows_settings:
             self._train_with(self._typing.set_settings)
         elif project and project.training and project.corpus:
-            is_done = self._form_matches(project.training) and project.training.stop != StopReason.CANCELLED
+            is_up_to_date = (
+                self._form_matches(project.training) and project.training.stop != StopReason.CANCELLED
+            )
             # Files may have changed since they were read, so only for them is there a point in training.
-            if is_done and self._typing_actions.has_own_text and not project.corpus.sources:
+            if is_up_to_date and self._typing_actions.has_own_text and not project.corpus.sources:
                 self._offer_editor_text()
                 return
             self._train_with(self._what_if.train)
-            if is_done and self._typing_actions.has_own_text:
+            if is_up_to_date and self._typing_actions.has_own_text:
                 self._offer_editor_text()
 
     def _train_with(self, train: Callable[[Settings], None]) -> None:

@@ -36,6 +36,7 @@ _COLUMNS = (_WORD, _COUNT)
 _MOST_TOKENS_IN_ROW = 24
 _MOST_ROWS = 1_000_000
 _MOST_BYTES_IN_WORD = 2000
+_LONGEST_UNSPLIT_WORD = 40  # characters
 _NO_PIECES: Ints = np.zeros(0, np.int64)
 
 
@@ -114,7 +115,7 @@ class WordList(SearchableTable):
         piece = int(self._piece_in_row[row])
         count = NumberCell(f"{self._corpus.counts[piece]:,}")
         if not self._facts.replay:  # The pieces' tokens are still being worked out.
-            return UnsplitCell(visible(self._bytes_of(piece), limit=40)), count
+            return UnsplitCell(visible(self._bytes_of(piece), _LONGEST_UNSPLIT_WORD)), count
         replay = self._facts.replay
         if replay.first_stage and replay.first_stage.stats.pieces is self._corpus:
             replay = replay.first_stage
@@ -131,7 +132,7 @@ class WordList(SearchableTable):
         edges = np.append(firsts, stop)
         runs = corpus.replay.runs_of_pair(pair.left, pair.right, pair.step, first, stop)
         starts, ends = np.interp(runs, edges, np.arange(len(edges))).tolist()
-        return tuple(map(PairMark, starts, ends))
+        return tuple(PairMark(start, end) for start, end in zip(starts, ends, strict=True))
 
     def _tokens_cell(self, replay: CorpusReplay, piece: int) -> ChipsCell:
         step = self._workspace.step

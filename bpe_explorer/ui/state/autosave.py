@@ -12,7 +12,7 @@ from PySide6.QtCore import QEventLoop, QObject, QTimer
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.corpus.corpus import stamp_of
 from bpe_explorer.project.project import Project
-from bpe_explorer.ui.state.autosave_store import AutosaveStore, Kept, Unwritten
+from bpe_explorer.ui.state.autosave_store import AutosaveResult, AutosaveStore, Unwritten
 from bpe_explorer.ui.state.earlier_texts import EarlierTexts
 from bpe_explorer.ui.state.file_writer import FileWriter
 from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
@@ -141,17 +141,17 @@ class Autosave(QObject):
         files: dict[OpenTokenizer, Path],
         unwritten: dict[Path, Unwritten],
         earlier_texts: list[str],
-        kept: Kept,
+        result: AutosaveResult,
     ) -> None:
         """Note in each entry what is on disk now."""
         self._earlier_texts.note_as_written(earlier_texts)
         failure = None
         for opened, file in files.items():
-            if file in kept.failures:
-                failure = UserError(f"Your text is kept, but {opened.title} is not. {kept.failures[file]}")
-            elif file in kept.stamps:
+            if file in result.failures:
+                failure = UserError(f"Your text is kept, but {opened.title} is not. {result.failures[file]}")
+            elif file in result.stamps:
                 opened.autosave_file = file
-                opened.autosave_stamp = kept.stamps[file]
+                opened.autosave_stamp = result.stamps[file]
                 content = unwritten[file].content
                 if isinstance(content, Project):
                     opened.autosaved_project = content

@@ -19,7 +19,7 @@ from bpe_explorer.project.atomic_write import atomic_write
 from bpe_explorer.project.files.saving import save
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
 from bpe_explorer.ui.state.earlier_texts import write_earlier_text
-from bpe_explorer.ui.state.left_open import LeftOpen, gathered, read_slot, recover_unlisted
+from bpe_explorer.ui.state.left_open import LeftOpen, join_windows, read_slot, recover_unlisted
 from bpe_explorer.ui.state.slot_locks import SlotLocks
 from bpe_explorer.ui.state.state_folder import StateFolder, files_in, remove, time_of_change
 from bpe_explorer.ui.state.window_list import WindowList
@@ -36,7 +36,7 @@ class Unwritten(NamedTuple):
 
 
 @dataclass
-class Kept:
+class AutosaveResult:
     """How an autosave went, once its list and its text are on disk."""
 
     stamps: dict[Path, Stamp] = field(default_factory=dict)  # These new files were written.
@@ -51,7 +51,7 @@ class _UnlockedSlot(NamedTuple):
 
 
 class AutosaveStore:
-    """Only one `keep` may run at a time."""
+    """The files of one window. Only one job from `keep` may run at a time."""
 
     def __init__(self, state_folder: Path) -> None:
         self.folder = StateFolder(state_folder)
@@ -81,7 +81,7 @@ class AutosaveStore:
             else:
                 # On a full or read-only disk nothing can be locked. The work is opened all the same.
                 windows.append(self._take_slot(slot, is_locked))
-        left_open = gathered(windows)
+        left_open = join_windows(windows)
         for opened in recover_unlisted(self.folder, left_open, open_slots):
             assert opened.autosave_file
             self._own_files.add(opened.autosave_file)
@@ -109,7 +109,7 @@ class AutosaveStore:
 
     def keep(
         self, window_list: WindowList, unwritten: dict[Path, Unwritten], earlier_texts: list[str]
-    ) -> Job[Kept]:
+    ) -> Job[AutosaveResult]:
         """Return the job that writes all this. It fails only if a text or the list cannot be written."""
         self.folder.make()
         self._renew_locks()
@@ -182,7 +182,7 @@ class AutosaveStore:
         earlier_texts: list[str],
         old_files: set[Path],
         taken_over: set[str],
-    ) -> Job[Kept]:
+    ) -> Job[AutosaveResult]:
         """Write the texts, then the projects, then the list, and then remove what is no longer needed."""
         slot = self._slot
         if not slot:
@@ -191,22 +191,22 @@ class AutosaveStore:
             write_earlier_text(self.folder, text)
             yield None
         _write_bytes(self.folder.text_of(slot), utf8.to_bytes(window_list["text"]))
-        kept = Kept()
+        result = AutosaveResult()
         try:
             for path, new in unwritten.items():
                 try:
                     yield from _write_project(path, new.content)
-                    kept.stamps[path] = stamp_of(path)
+                    result.stamps[path] = stamp_of(path)
                 except UserError as error:
-                    kept.failures[path] = error
-            older_files = {path.name: unwritten[path].older_file for path in kept.failures}
-            window_list = _falling_back(window_list, older_files)
+                    result.failures[path] = error
+            older_files = {path.name: unwritten[path].older_file for path in result.failures}
+            window_list = _without_failed_files(window_list, older_files)
             _write_bytes(self.folder.list_of(slot), json.dumps(window_list).encode())
         except BaseException:  # A cancel counts too.
             remove(unwritten)
             raise
         self._list_stamp = stamp_of(self.folder.list_of(slot))
-        self._own_files.update(kept.stamps)
+        self._own_files.update(result.stamps)
 
         for other_slot in taken_over:
             remove([self.folder.text_of(other_slot), self.folder.list_of(other_slot)])
@@ -215,7 +215,7 @@ class AutosaveStore:
         unlisted = old_files - {self.folder.projects / listed["file"] for listed in window_list["works"]}
         remove(unlisted)
         self._own_files -= unlisted
-        return kept
+        return result
 
 
 def _write_project(path: Path, content: Project | bytes) -> Job[None]:
@@ -230,7 +230,7 @@ def _write_bytes(path: Path, data: bytes) -> None:
         stream.write(data)
 
 
-def _falling_back(window_list: WindowList, older_files: dict[str, Path | None]) -> WindowList:
+def _without_failed_files(window_list: WindowList, older_files: dict[str, Path | None]) -> WindowList:
     """Return the list without the files that could not be written. An older version stands in, if any."""
     changed = window_list.copy()
     changed["works"] = []

@@ -52,4 +52,5 @@ class AwaitedChannel:
 
     def _call_those_waiting(self) -> None:
         while self._waiting and not self.busy:
-            self._waiting.pop(0)()
+            then = self._waiting.pop(0)
+            then()

@@ -14,6 +14,9 @@ def read_chosen_files(paths: Sequence[Path], command: str) -> Job[list[HeldOut]]
     try:
         return (yield from read_with_line_ends([CorpusSource(path) for path in paths]))
     except ChoiceNeeded as error:
-        raise UserError(
-            f"{error} Save its text by itself, or use the {command} command, which takes --column."
-        ) from None
+        raise UserError(advice_on_column(error, command)) from None
+
+
+def advice_on_column(error: ChoiceNeeded, command: str) -> str:
+    """Return the error's message with what to do, for a place in the window that cannot ask for a column."""
+    return f"{error} Save its text by itself, or use the {command} command, which takes --column."

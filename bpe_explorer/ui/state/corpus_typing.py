@@ -104,7 +104,7 @@ class CorpusTyping(QObject):
         if not old:
             return
         try:
-            new = self._before_switch or (old.as_text() if old.is_table else old.as_table())
+            new = self._before_switch or _in_other_mode(old)
         except UserError as error:
             self.replaced.emit()  # The panel goes back to the mode that it had.
             self.report(str(error))
@@ -165,7 +165,7 @@ class CorpusTyping(QObject):
                 self.settings_replaced.emit(self._settings)
         else:
             if self.has_tokenizer:
-                self.note = "Forks keep their model, so they stay in the list at the top left."
+                self.note = "A fork cannot change its model, so yours stay in the list at the top left."
             if first_step is not None:
                 project = replace(project, step=min(first_step, project.step))
             self.has_tokenizer = True
@@ -177,6 +177,10 @@ class CorpusTyping(QObject):
 
     def _on_failure(self, error: UserError) -> None:
         self.report(str(error))
+
+
+def _in_other_mode(draft: Draft) -> Draft:
+    return draft.as_text() if draft.is_table else draft.as_table()
 
 
 def _forks_would_not_fit(project: Project, settings: Settings) -> bool:

@@ -15,6 +15,7 @@ from bpe_explorer.ui.state.open_tokenizer import OpenTokenizer
 from bpe_explorer.ui.state.state_folder import StateFolder, files_in, time_of_change
 from bpe_explorer.ui.state.window_list import WindowList, from_listed
 
+# Reading a damaged file can raise any of these.
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RuntimeError)
 _DAMAGE_TO_A_ZIP = (*_DAMAGE, zipfile.BadZipFile, zlib.error, EOFError)
 
@@ -56,7 +57,7 @@ def read_slot(folder: StateFolder, slot: str) -> LeftOpen:
     return left
 
 
-def gathered(windows: list[LeftOpen]) -> LeftOpen:
+def join_windows(windows: list[LeftOpen]) -> LeftOpen:
     """Join the work of several windows, newest first. The first that is not a lesson comes back as it was."""
     whole = LeftOpen()
     for place, left in enumerate(sorted(windows, key=lambda left: left.is_lesson)):

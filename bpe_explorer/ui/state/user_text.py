@@ -152,8 +152,10 @@ class UserText(QObject):
         """Encode again if the trace is of one step only."""
         project = self._workspace.project
         if project and not project.tokenizer.model.traces_every_step:
-            same_text = None if self._is_stale else self.current
-            self._encode(same_text.history if same_text else None)
+            history = None
+            if self.current and not self._is_stale:
+                history = self.current.history
+            self._encode(history)
 
     def _follow_edit(self) -> None:
         self.glimpse = None

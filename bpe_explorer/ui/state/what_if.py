@@ -5,10 +5,11 @@ starts a fork. Each method here starts a job on the background thread, whose pro
 show. The jobs themselves are in `fork_jobs`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -38,6 +39,11 @@ class CorpusQuestion:
     corpus: Corpus
     button: str  # This is the text of the button that tries again, such as "Train".
     try_again: Callable[[Corpus], None]
+
+
+class _ChangeWithNotes(NamedTuple):
+    project: Project
+    notes: Sequence[str]  # These sentences say what came of the change.
 
 
 class WhatIf(QObject):
@@ -118,45 +124,39 @@ class WhatIf(QObject):
 
     def extend(self, corpus: Corpus, settings: Settings, add_characters: bool = False) -> None:
         """Add merges that are learned from a new corpus, and then say what came of it."""
-        sentences: list[str] = []
         advice = "" if add_characters else "extend with “Add new characters” ticked"
 
-        def extending(project: Project) -> Job[Project]:
+        def extending(project: Project) -> Job[_ChangeWithNotes]:
             extended = yield from extension.extend(project, corpus, settings, add_characters, advice)
-            sentences.extend(extension.extension_outcome(project.tokenizer, extended, settings, advice))
-            return extended
+            notes = extension.extension_outcome(project.tokenizer, extended, settings, advice)
+            return _ChangeWithNotes(extended, notes)
 
         try_again = partial(self.extend, settings=settings, add_characters=add_characters)
         on_error = self._error_handler(corpus, "Extend", try_again)
-        self._change(extending, then=lambda: self.noted.emit(" ".join(sentences)), on_error=on_error)
+        self._change_and_tell(extending, on_error)
 
     def prune(self, order: PruningOrder, size: int) -> None:
         """Prune to this size, if the order's tokenizer is still on show, and then say what came of it."""
         from bpe_explorer.compare.pruned_chat import warnings_on_chat  # A launch need not import this.
 
-        sentences: list[str] = []
         advice = "undo this, select them in the Vocabulary tab, choose Pin, and prune again"
 
-        def removing(project: Project) -> Job[Project]:
+        def removing(project: Project) -> Job[_ChangeWithNotes]:
             pruned = yield from pruning.prune(project, order, size)
-            sentences.append(pruning.pruning_outcome(pruned))
-            on_chat = yield from warnings_on_chat(project.tokenizer, pruned.project.tokenizer, advice)
-            sentences.extend(on_chat)
-            return pruned.project
+            warnings = yield from warnings_on_chat(project.tokenizer, pruned.project.tokenizer, advice)
+            return _ChangeWithNotes(pruned.project, [pruning.pruning_outcome(pruned), *warnings])
 
         if self._workspace.shows(order.tokenizer):
-            self._change(removing, then=lambda: self.noted.emit(" ".join(sentences)))
+            self._change_and_tell(removing)
 
     def change_specials(self, change: SpecialsEdit) -> None:
         """Add or rename special tokens, and then say what that changed."""
-        sentences: list[str] = []
 
-        def changing(project: Project) -> Job[Project]:
+        def changing(project: Project) -> Job[_ChangeWithNotes]:
             changed = yield from specials.change_specials(project, change)
-            sentences.extend(changed.notes)
-            return changed.project
+            return _ChangeWithNotes(changed.project, changed.notes)
 
-        self._change(changing, then=lambda: self.noted.emit(" ".join(sentences)))
+        self._change_and_tell(changing)
 
     def undo(self) -> None:
         self._change(lambda project: fork_jobs.undo(project, self._facts.replay))
@@ -193,15 +193,30 @@ class WhatIf(QObject):
         """Return a handler that asks how to read the corpus if that would help, or else shows the error."""
 
         def on_error(error: UserError) -> None:
-            unread = corpus
-            if not unread and self._workspace.project:
-                unread = self._workspace.project.corpus
-            if unread and isinstance(error, ChoiceNeeded):
-                self.choice_needed.emit(CorpusQuestion(error, unread, button, try_again))
+            to_read = corpus
+            if not to_read and self._workspace.project:
+                to_read = self._workspace.project.corpus
+            if to_read and isinstance(error, ChoiceNeeded):
+                self.choice_needed.emit(CorpusQuestion(error, to_read, button, try_again))
             else:
                 self._workspace.worker.failed.emit(error)
 
         return on_error
+
+    def _change_and_tell(
+        self,
+        job_for: Callable[[Project], Job[_ChangeWithNotes]],
+        on_error: Callable[[UserError], None] | None = None,
+    ) -> None:
+        """Change a fork, and put the job's notes in the banner once that fork is on show."""
+        notes: list[str] = []
+
+        def changing(project: Project) -> Job[Project]:
+            changed = yield from job_for(project)
+            notes.extend(changed.notes)
+            return changed.project
+
+        self._change(changing, then=lambda: self.noted.emit(" ".join(notes)), on_error=on_error)
 
     def _change(
         self,

@@ -79,7 +79,7 @@ class Worker(QThread):
 
     @property
     def idle(self) -> bool:
-        """Whether every answer that is still wanted has been delivered."""
+        """Whether every answer that is still wanted has been delivered. The tests wait for this."""
         return all(ticket.is_stale for ticket in self._unsettled)
 
     def submit(self, ticket: Ticket) -> None:

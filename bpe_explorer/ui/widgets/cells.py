@@ -45,7 +45,7 @@ def marks_under(chips: Collection[int]) -> tuple[PairMark, ...]:
     """Return one mark for each run of neighbours among the chips with these indexes."""
     starts = sorted(index for index in chips if index - 1 not in chips)
     ends = sorted(index + 1 for index in chips if index + 1 not in chips)
-    return tuple(map(PairMark, starts, ends))
+    return tuple(PairMark(start, end) for start, end in zip(starts, ends, strict=True))
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class BarCell:
         left = area.left() + MARGIN
         length = max(_SHORTEST_BAR, (area.width() - 2 * MARGIN) * self.share)
         bar = QRectF(left, area.top() + _BAR_INSET, length, area.height() - 2 * _BAR_INSET)
-        draw_box(painter, bar, theme.line if self.is_quiet else theme.tokens[0])
+        draw_box(painter, bar, theme.line if self.is_quiet else theme.tint)
         _draw_text(painter, left + _BAR_TEXT_INDENT, area, self.text)
 
 
@@ -137,7 +137,7 @@ class ChipsCell:
         painter.setFont(token_font())
         for index, (token, text, box) in enumerate(zip(self.tokens, self.labels, boxes, strict=False)):
             if token is not None:
-                fill = theme.tokens[0] if index in self.coloured else theme.chip
+                fill = theme.tint if index in self.coloured else theme.chip
                 draw_box(painter, box, fill, outline_of(token, highlights, theme))
             draw_centred(painter, box, text)
         for mark in self.pair_marks:

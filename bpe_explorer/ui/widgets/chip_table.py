@@ -84,9 +84,9 @@ class ChipTable(QTableView):
         if count == 0 or self._rows_in_view() != self._last_painted:
             self.viewport().update()
 
-    def set_column(self, at: int, column: Column) -> None:
-        self.rows.columns[at] = column
-        self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, at, at)
+    def set_column(self, number: int, column: Column) -> None:
+        self.rows.columns[number] = column
+        self.rows.headerDataChanged.emit(Qt.Orientation.Horizontal, number, number)
 
     def fit_column(self, column: int, widest: str | None, least_width: int = 0) -> None:
         """Make a column wide enough for its title and its widest text, or hide it if that is None."""
@@ -152,8 +152,10 @@ class ChipTable(QTableView):
         if sum(map(len, selected)) > 1:
             self.copy_wanted.emit()
         elif row >= 0:
-            cells = [cell for at, cell in enumerate(self.rows.cells(row)) if not self.isColumnHidden(at)]
-            texts = [whole_text_of(cell, self.tokenizer) for cell in cells]
+            texts = []
+            for column, cell in enumerate(self.rows.cells(row)):
+                if not self.isColumnHidden(column):
+                    texts.append(whole_text_of(cell, self.tokenizer))
             QGuiApplication.clipboard().setText("\t".join(texts))
 
     @guarded_returning(False)

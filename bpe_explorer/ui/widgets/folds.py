@@ -27,8 +27,8 @@ def parts_between_folds(text: str) -> list[str]:
     line_start = 0
     for line in text.split("\n"):
         if len(line) > LONGEST_LINE_KEPT_WHOLE:
-            for about in range(_PART_LENGTH, len(line) - _PART_LENGTH // 2, _PART_LENGTH):
-                fold = line_start + _good_place(line, about)
+            for aim in range(_PART_LENGTH, len(line) - _PART_LENGTH // 2, _PART_LENGTH):
+                fold = line_start + _good_place(line, aim)
                 parts.append(text[part_start:fold])
                 part_start = fold
         line_start += len(line) + 1
@@ -61,11 +61,11 @@ def past_folds(cursor: QTextCursor, key: QKeyEvent) -> QTextCursor:
     return moved
 
 
-def _good_place(line: str, about: int) -> int:
-    """Return an index near `about`: that of a space, where most tokens start, or else a cluster's end."""
-    space = line.find(" ", about, about + _REACH)
+def _good_place(line: str, aim: int) -> int:
+    """Return an index near `aim`: that of a space, where most tokens start, or else a cluster's end."""
+    space = line.find(" ", aim, aim + _REACH)
     if space != -1:
         return space
-    cluster = _CLUSTER.match(line, about, about + _REACH)
+    cluster = _CLUSTER.match(line, aim, aim + _REACH)
     assert cluster
     return cluster.end()

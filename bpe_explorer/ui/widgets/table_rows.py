@@ -109,9 +109,9 @@ def whole_text_of(cell: TableCell, tokenizer: Tokenizer | None) -> str:
     if not isinstance(cell, ChipsCell) or not tokenizer:
         return cell.text
     labels = list(cell.labels)
-    for at, token_id in enumerate(cell.tokens):
+    for index, token_id in enumerate(cell.tokens):
         if token_id is not None and token_id < len(tokenizer.vocabulary):
             token = tokenizer.token(token_id)
-            if labels[at] == label(token):
-                labels[at] = label(token, limit=None)
+            if labels[index] == label(token):
+                labels[index] = label(token, limit=None)
     return replace(cell, labels=tuple(labels)).text

@@ -49,6 +49,11 @@ class Theme:
     alarm: QColor  # behind an error
     tokens: tuple[QColor, ...]  # behind the tokens of a text
 
+    @property
+    def tint(self) -> QColor:
+        """The colour of a chip or a bar that stands out from the grey ones."""
+        return self.tokens[0]
+
     def of_series(self, number: int) -> QColor:
         """Return the colour of a chart's bar or curve, counted from 0."""
         return QColor(self.palette.of_series(number))

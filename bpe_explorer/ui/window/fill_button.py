@@ -12,7 +12,7 @@ _ICON_SIZE = QSize(13, 13)
 
 
 class FillButton(QToolButton):
-    """It only reports what the user wants. Its owner does that, and then calls `show_filled`."""
+    """The button only reports what the user wants. Its owner does that, and then calls `show_filled`."""
 
     wanted = Signal(object)  # It carries True to fill the window, and False to come back.
 

@@ -86,11 +86,11 @@ def _place_of_focus(parts: list[QWidget]) -> int:
 
 def _focus_in(panel: QWidget) -> None:
     """Give the focus to the panel's tallest view, such as its table; or else to its first control."""
-    able = [widget for widget in (panel, *panel.findChildren(QWidget)) if _takes_focus(widget)]
-    if not able:
+    focusable = [widget for widget in (panel, *panel.findChildren(QWidget)) if _takes_focus(widget)]
+    if not focusable:
         return
-    views = [widget for widget in able if isinstance(widget, QAbstractScrollArea | ChartView)]
-    chosen = max(views, key=lambda view: view.height()) if views else able[0]
+    views = [widget for widget in focusable if isinstance(widget, QAbstractScrollArea | ChartView)]
+    chosen = max(views, key=lambda view: view.height()) if views else focusable[0]
     chosen.window().activateWindow()  # A dock may float in a window of its own.
     chosen.setFocus(Qt.FocusReason.TabFocusReason)
 

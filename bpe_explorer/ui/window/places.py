@@ -29,7 +29,7 @@ class Places:
         self._window = window
         self._panels = panels
         self._rows = {row.panel: row for row in panels.rows}
-        self._has_page_filled = False  # Only the choice of such a page made the middle fill.
+        self._is_filled_for_page = False  # The middle fills the window only because a large page is on show.
         self.sidebar: QWidget | None = None  # A lesson puts its guide here, at the left edge.
         self.tabs = _tabs_for(panels.rows)
         self._middle = self.tabs[Area.MIDDLE]
@@ -125,7 +125,7 @@ class Places:
     def _uncover(self, area: Area) -> None:
         """Shrink any other area that fills the window."""
         if self.filling.area and area not in (self.filling.area, Area.TOOLBAR):
-            if self._has_page_filled:
+            if self._is_filled_for_page:
                 self.leave_compare()
             self.filling.end()
 
@@ -172,10 +172,10 @@ class Places:
         """Give the docks' room to Compare, Lengths or the audit when it is chosen, and take it back after."""
         if self._panels.is_large_page(self._middle.current):
             if self.filling.area is not Area.MIDDLE:
-                self._has_page_filled = True
+                self._is_filled_for_page = True
                 self.filling.begin(Area.MIDDLE)
-        elif self._has_page_filled:
-            self._has_page_filled = False
+        elif self._is_filled_for_page:
+            self._is_filled_for_page = False
             self.filling.end()
 
     def _keep_margins(self) -> None:

@@ -46,8 +46,8 @@ class Proportions(QObject):
         self.is_divider_dragged = False
         self.crowded_out: set[str] = set()  # These docks were closed by a zoom, and not by the user.
         self._height_at_press: int | None = None  # It is None unless the user is holding a divider.
-        self._last_height = 0  # The Text tab was last given this height, in this setting.
-        self._last_setting: object = None
+        self._last_height = 0  # The Text tab was last given this height.
+        self._last_conditions: object = None  # That height was for this text, this view and this room.
 
         # The reasons to fit the height come in bursts, and in the middle of Qt's own layout.
         self._fit_soon = QTimer(self, singleShot=True, interval=0)
@@ -149,9 +149,9 @@ class Proportions(QObject):
         # A step can move a token to another line. So that Play does not shake the window, the editor shrinks
         # only when something else has changed.
         text = self._text
-        setting = (text.editor.document().revision(), text.show_ids.isChecked(), text.width(), room, most)
-        if setting == self._last_setting:
+        conditions = (text.editor.document().revision(), text.show_ids.isChecked(), text.width(), room, most)
+        if conditions == self._last_conditions:
             height = max(height, self._last_height)
-        self._last_setting = setting
+        self._last_conditions = conditions
         self._last_height = height
         return height
