@@ -191,7 +191,7 @@ def test_the_picker_says_what_the_cache_lacks_and_downloads_it(user, hub):
     assert (picker.main_button.text(), hub.asked) == ("Open", [])
     user.click(picker.download_rest)
     assert user.workspace.project.tokenizer.details.config["bos_token"] == "<s>"
-    assert not user.choose("Open a Model's Tokenizer…").dialog().fill_gaps.isVisible()
+    assert not user.choose("Open a Model's Tokenizer…").dialog().download_rest.isVisible()
 
 
 def test_the_picker_opens_the_encoding_that_was_chosen(user, picker, tmp_path):
