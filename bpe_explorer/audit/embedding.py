@@ -92,7 +92,7 @@ def _embedding_in(path: Path) -> Embedding | None:
         except (ValueError, RecursionError):
             header = None
     if not isinstance(header, dict):
-        raise _damaged(path, "its header is no JSON object")
+        raise _damaged(path, "its header is not a JSON object")
     # A model that also sees or hears has such tensors deeper inside, under longer names.
     names = sorted(filter(_EMBEDDING_NAME.fullmatch, header), key=len)
     if not names:

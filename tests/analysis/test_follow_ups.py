@@ -130,7 +130,7 @@ def test_the_story_of_ing():
         (b"singing", 20),
         (b"talking", 2),
     ]
-    assert (career.votes, career.rivals[0].count, career.eaten) == (22, 21, ((6, 12),))
+    assert (career.votes, career.rivals[0].count, career.takers) == (22, 21, ((6, 12),))
     assert career.frequencies.tolist() == [0, 0, 22, 22, 22, 22, 10]
     assert [project.tokenizer.token(leaf).text for leaf in told.tree.leaves] == ["i", "n", "g"]
     assert (told.uses.tolist(), told.descendants) == ([6], 1)

@@ -49,7 +49,7 @@ class Career:
     rivals: tuple[Candidate, ...]  # the best other pairs when it was learned, in any language that chose it
     frequencies: Ints  # how often the corpus has it at each step
     taken: int  # how many of its occurrences later merges took, in all
-    eaten: tuple[Taker, ...]  # the merges that took any, with the one that took most first
+    takers: tuple[Taker, ...]  # the merges that took any, with the one that took most first
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,8 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
     rivals: list[Candidate] = []
     if step and isinstance(stats, Training):
         left, right = stats.tokenizer.merges[step - 1].tolist()
-        for candidate in (yield from next_pairs(corpus, step - 1, _MOST_RIVALS + 1)):
+        candidates = yield from next_pairs(corpus, step - 1, _MOST_RIVALS + 1)
+        for candidate in candidates:
             if (candidate.left, candidate.right) != (left, right) and not candidate.is_held:
                 rivals.append(candidate)
         # Training counted the pair a + a twice in "aaa", although it can be joined there only once.
@@ -137,7 +138,7 @@ def _career(corpus: CorpusReplay, token: int) -> Job[Career]:
         rivals=tuple(rivals[:_MOST_RIVALS]),
         frequencies=np.cumsum(gains - losses),
         taken=int(losses.sum()),
-        eaten=tuple(Taker(taking_step, int(losses[taking_step])) for taking_step in taking_steps),
+        takers=tuple(Taker(taking_step, int(losses[taking_step])) for taking_step in taking_steps),
     )
 
 

@@ -54,7 +54,8 @@ def remedy_heading(verdicts: Sequence[TokenAnswer], remedies: Sequence[Remedy]) 
     """Return the line that goes above the remedies, or that says why there are none."""
     obstacles = {verdict.obstacle for verdict in verdicts}
     if remedies:
-        return f"{'This' if len(remedies) == 1 else 'Each of these'} was tried, and gives your split"
+        subject = "This" if len(remedies) == 1 else "Each of these"
+        return f"{subject} was tried, and gives your split"
     if obstacles == {Obstacle.NONE}:
         return "The word already splits as you expected."
     if Obstacle.PRE_TOKENIZER in obstacles:
@@ -87,8 +88,9 @@ def _merges_could_help(tokenizer: Tokenizer, trace: Trace, expected: Expected) -
 
 def _remedies_by_change(tokenizer: Tokenizer, trace: Trace, expected: Expected) -> Job[list[Remedy]]:
     """Return the changes that work, the smallest first. A larger one must lose fewer tokens."""
+    changes = yield from ChangeSearch(tokenizer, trace, expected).changes()
     working = []
-    for change in (yield from ChangeSearch(tokenizer, trace, expected).changes()):
+    for change in changes:
         editor = MergeEditor(tokenizer)
         yield from editor.amend({tokenizer.rule_at(step): step for step in change.banned}, change.added)
         changed = editor.finished()
