@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bpe_explorer.core.base.job import finish
-from bpe_explorer.core.base.packed import strides
+from bpe_explorer.core.base.job import STRIDE, finish
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
+from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.models.model import Model
 from bpe_explorer.core.pipeline.pieces import ORDINARY, Pieces
 from bpe_explorer.core.pipeline.pipeline import Pipeline
+from bpe_explorer.core.pipeline.portions import portions_of, prepared_portions
 from bpe_explorer.core.pipeline.streaming import scan_in_strides
 
 
@@ -38,7 +39,21 @@ def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials:
             yield whole.cut(offset + starts, offset + ends, np.full(len(starts), ORDINARY, np.int32))
         return
 
-    # Other stages may look anywhere in the text, so they run on all of it first.
-    pieces = finish(pipeline.apply(Pieces.of_text(text), specials))
-    for first, stop in strides(np.append(pieces.starts, len(pieces.data))):
-        yield pieces.cut(pieces.starts[first:stop], pieces.ends[first:stop], pieces.tokens[first:stop])
+    for portion_or_pause in prepared_portions(pipeline, text, specials):
+        if not isinstance(portion_or_pause, Pieces):
+            continue
+        # It is divided once more, as the last stage may have cut a long piece into many.
+        for portion in portions_of(portion_or_pause):
+            yield from _divided_if_long(model, portion)
+
+
+def _divided_if_long(model: Model, portion: Pieces) -> Iterator[Pieces]:
+    """Yield the portion as it is, or else the sections of its one long piece, some at a time."""
+    is_one_long_piece = len(portion) == 1 and len(portion.ordinary) == 1 and len(portion.data) > STRIDE
+    if not is_one_long_piece or not model.may_cut:
+        yield portion
+        return
+    start = int(portion.starts[0])
+    end = int(portion.ends[0])
+    for starts, ends in sections_in_strides(model, portion.data, start, end):
+        yield portion.cut(starts, ends, np.full(len(starts), ORDINARY, np.int32))
