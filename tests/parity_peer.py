@@ -52,7 +52,7 @@ def peer_trained(corpora, parallels, merges):
 
 
 def held_out_ratio(encode, paths):
-    """Return the dearest language's tokens over the cheapest's."""
+    """Return the costliest language's tokens over the cheapest's."""
     costs = [len(encode(path.read_text("utf-8"))) for path in paths]
     return max(costs) / min(costs)
 
@@ -60,7 +60,7 @@ def held_out_ratio(encode, paths):
 def follow_up_to_ties(project, peer):
     """Return for how many of the peer's merges ours would have been the same, had the ties gone its way.
 
-    Each must be a most frequent pair of the dearest language that has any left.
+    Each must be a most frequent pair of the costliest language that has any left.
     The peer's bytes have the same ids as ours.
     """
     training = project.training
@@ -83,8 +83,8 @@ def follow_up_to_ties(project, peer):
         best_counts = [loop.best_count_left() for loop in corpora]
         able = [language for language, best in enumerate(best_counts) if best >= training.settings.min_count]
         highest_cost = max(parallels[language].total for language in able)
-        dearest = [language for language in able if parallels[language].total == highest_cost]
+        costliest = [language for language in able if parallels[language].total == highest_cost]
         counts = [count_and_merge(loop, pair) for loop in corpora + parallels]
-        if not any(counts[language] == best_counts[language] for language in dearest):
+        if not any(counts[language] == best_counts[language] for language in costliest):
             return followed
     return len(merges)

@@ -49,14 +49,14 @@ class CorpusReplay(PieceReplay):
     def deciding(self, step: int) -> Job["CorpusReplay"]:
         """Do what `as_counted_for` does, but keep only the language that chose this merge, if one did.
 
-        One step past the last merge, that is the dearest language.
+        One step past the last merge, that is the costliest language.
         """
         parity = self.parity
         if not parity:
             return self.as_counted_for(step)
         if step > self.tokenizer.last_step:
-            dearest = parity.dearest_first(step - 1)[0]
-            return (yield from self.in_language(dearest))
+            costliest = parity.costliest_first(step - 1)[0]
+            return (yield from self.in_language(costliest))
         chooser = parity.chooser_at(step)
         if chooser is None:
             return self

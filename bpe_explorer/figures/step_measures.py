@@ -74,7 +74,7 @@ def _pair_scores(subject: Subject) -> Numbers | None:
     return scores
 
 
-def _dearest_cost(subject: Subject) -> Numbers | None:
+def _costliest_cost(subject: Subject) -> Numbers | None:
     return subject.parity.costs.max(axis=1) if subject.parity else None
 
 
@@ -151,8 +151,8 @@ LANGUAGE_COSTS = Measure(
     title="Cost of each language",
     unit="Tokens",
     sentence="{}",
-    about="How many tokens each language's parallel text takes. The dearest chooses the next merge.",
-    values_of=_dearest_cost,
+    about="How many tokens each language's parallel text takes. The costliest chooses the next merge.",
+    values_of=_costliest_cost,
 )
 MEASURES = (LANGUAGE_COSTS, CORPUS_TOKENS, BYTES_PER_TOKEN, PAIR_COUNT, PAIR_SCORE, TOKENS_SAVED, TEXT_TOKENS)
 

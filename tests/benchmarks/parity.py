@@ -41,7 +41,7 @@ def main():
         seconds, ours = timed(lambda: train(corpora, merges=merges, parity=parallels))
         peer_seconds, peer = timed(lambda: peer_trained(corpora, parallels, merges))
         print(f"{len(corpora)} languages, {merges:,} merges\n")
-        print("| Trainer | Time | Dearest over cheapest |\n|---|---|---|")
+        print("| Trainer | Time | Costliest over cheapest |\n|---|---|---|")
         for name, taken, encode in [
             ("plain BPE", plain_seconds, plain.encode),
             ("parity-aware BPE", seconds, ours.encode),

@@ -81,16 +81,16 @@ def test_a_text_under_more_rows(folder):
     assert rows(folder, "compare bpe.bpex --text walking --context 2")[0]["cut_off_at"] == 4
 
 
-def test_fairness_is_the_dearest_file_over_the_cheapest(folder):
+def test_fairness_is_the_costliest_file_over_the_cheapest(folder):
     (folder / "short.txt").write_text("walk")  # w|alk|</w>
     (folder / "long.txt").write_text("walking singing salk")  # w|alk|ing</w> s|ing|ing</w> s|alk|</w>
     line = "compare bpe.bpex --file one.txt --file short.txt --file long.txt"
-    assert "dearest_over_cheapest" not in rows(folder, line)[0]
-    assert {each["dearest_over_cheapest"] for each in rows(folder, f"{line} --relative-to one.txt")} == {
+    assert "costliest_over_cheapest" not in rows(folder, line)[0]
+    assert {each["costliest_over_cheapest"] for each in rows(folder, f"{line} --relative-to one.txt")} == {
         9 / 3
     }
     heading = run(folder, f"{line} --relative-to one.txt --csv").stdout.splitlines()[0]
-    assert heading.startswith("\ufeffTokenizer,") and heading.endswith(",Over,Round trip,Dearest/cheapest")
+    assert heading.startswith("\ufeffTokenizer,") and heading.endswith(",Over,Round trip,Costliest/cheapest")
 
 
 def test_sizes_of_several_tokenizers_are_in_one_table(folder):

@@ -78,7 +78,7 @@ def saved(project):
     return stream
 
 
-def test_the_dearest_language_chooses(files):
+def test_the_costliest_language_chooses(files):
     project = fair(*files)
     # At step 2 both cost 5, and Big is first.
     assert choices(project) == [("x+y", "Small"), ("a+b", "Big"), ("xy+z", "Small"), ("c+d", "Big")]
@@ -327,10 +327,10 @@ def test_a_step_shows_the_counts_of_the_language_that_chose(files):
         ("cd", 2),
     ]
     assert step.message == (
-        "Small is dearest, so it chooses: its parallel text takes 7 tokens, against 5 for Big. "
+        "Small is costliest, so it chooses: its parallel text takes 7 tokens, against 5 for Big. "
         "“x” + “y” is the most frequent pair in Small: it occurs 5 times."
     )
-    assert tokenizer.step(2).message.startswith("Big and Small are dearest, at 5 tokens")
+    assert tokenizer.step(2).message.startswith("Big and Small are costliest, at 5 tokens")
     question = finish(ask_for_merge(finish(replay_corpus(fair(*files).stats)), 1))
     assert max(pair.count for pair in question.choices) == question.winner.count == 5
 

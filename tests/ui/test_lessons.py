@@ -334,7 +334,7 @@ def test_fairness(start, user):
     assert len(english_tokens) > 250 / 2
     pupil.turn().says("Hindi starts far behind")
     reasons = pupil.panel(PanelId.STEP).pick.reasons
-    assert "Hindi is dearest" in said_in(reasons)
+    assert "Hindi is costliest" in said_in(reasons)
     assert reasons.visibleRegion().boundingRect() == reasons.rect()
     pupil.turn().says("Hindi chooses until it has come down to Russian")
     parity = pupil.workspace.project.training.parity

@@ -36,7 +36,7 @@ def test_sources_become_languages_that_choose_the_merges(user, tmp_path):
     assert [row[-1] for row in rows_of(panels.merges.table)] == ["Small", "Big", "Small", "Big"]
     step = user.click_row(panels.merges.table, 0).click_tab("Step").panel(PanelId.STEP)
     assert [row[:2] for row in rows_of(step.count.table)] == [["x+y", "5"], ["y+z", "3"], ["c+d", "2"]]
-    assert "Small is dearest, so it chooses" in said_in(step.pick.reasons)
+    assert "Small is costliest, so it chooses" in said_in(step.pick.reasons)
 
     chart = user.click_tab("Chart").panel(PanelId.CHART)
     curves = {curve.name: curve.ys.tolist() for curve in chart.view.steps.plot.curves}

@@ -131,15 +131,17 @@ def whose_turn(parity: ParityRecord, step: int) -> Sentence:
     assert chooser is not None
     name = parity.names[chooser]
     costs = parity.costs[step - 1].tolist()
-    order = parity.dearest_first(step - 1)
-    dearer = [Sentence.plain(parity.names[language]) for language in order[: order.index(chooser)]]
-    if dearer:
-        template = "{name} chooses, as no pair is left to merge in {dearer}, whose turn it would be."
-        return Sentence.of(template, name=name, dearer=Sentence.listing(dearer, last=" or "))
+    order = parity.costliest_first(step - 1)
+    costlier = [Sentence.plain(parity.names[language]) for language in order[: order.index(chooser)]]
+    if costlier:
+        template = "{name} chooses, as no pair is left to merge in {costlier}, whose turn it would be."
+        return Sentence.of(template, name=name, costlier=Sentence.listing(costlier, last=" or "))
     runner_up = order[1]
-    template = "{name} is dearest, so it chooses: its parallel text takes {cost}, against {less} for {other}."
+    template = (
+        "{name} is costliest, so it chooses: its parallel text takes {cost}, against {less} for {other}."
+    )
     if costs[runner_up] == costs[chooser]:
-        template = "{name} and {other} are dearest, at {cost} of parallel text. The first source chooses."
+        template = "{name} and {other} are costliest, at {cost} of parallel text. The first source chooses."
     return Sentence.of(
         template,
         name=name,

@@ -63,7 +63,7 @@ class Explainer:
         """Return whether a pair with this count is too rare for the training to have merged it."""
         if not self.training or not self.tokenizer.model.replays_merges:
             return False
-        if self.training.parity:  # A cheap language's common pairs lose to a dear language's rare ones.
+        if self.training.parity:  # A cheap language's common pairs lose to a costly language's rare ones.
             return count < self.training.settings.min_count
         if self.training.stop is StopReason.FORBIDDEN:  # Every allowed pair had its turn.
             return count < self.training.settings.min_count

@@ -25,7 +25,7 @@ def not_chosen(gap: int, left: int, right: int, training: Training, evidence: Ev
         chosen = np.count_nonzero(parity.choosers == language)
         share = f"{chosen:,}" if chosen else "none"
         why = (
-            f"The dearest language chooses each merge, and {name} chose {share} "
+            f"The costliest language chooses each merge, and {name} chose {share} "
             f"of the {counted(len(parity.choosers), 'merge')}. {_how_it_ended(training)}"
         )
     where = f"in {name}, and in no other language"

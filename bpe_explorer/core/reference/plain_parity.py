@@ -30,11 +30,11 @@ def joined(words: Words, pair: Pair, token: int) -> Words:
 def learn_parity_merges(
     corpora: list[Words], parallels: list[Words], alphabet: Sequence[bytes], ties: Ties, min_count: int
 ) -> Iterator[ChosenMerge]:
-    """Let the dearest language that still has a pair choose, again and again, and merge in all of them."""
+    """Let the costliest language that still has a pair choose, again and again, and merge in all of them."""
     spellings = list(alphabet)
     while True:
-        dearest_first = sorted(range(len(corpora)), key=lambda language: -cost_of(parallels[language]))
-        for language in dearest_first:
+        costliest_first = sorted(range(len(corpora)), key=lambda language: -cost_of(parallels[language]))
+        for language in costliest_first:
             best = next(learn_merges(corpora[language], spellings, ties, min_count), None)
             if best:
                 break

@@ -1,7 +1,7 @@
-"""Parity-aware BPE (Foroutan et al., 2025): the language that is dearest chooses each merge.
+"""Parity-aware BPE (Foroutan et al., 2025): the language that is costliest chooses each merge.
 
 A language's *cost* is the number of tokens in its parallel text, which says the same in every language. The
-dearest language picks the commonest pair of its own corpus, and that pair is merged in all of them.
+costliest language picks the commonest pair of its own corpus, and that pair is merged in all of them.
 
 The twin is `learn_parity_merges` in `core/reference/plain_parity.py`.
 """

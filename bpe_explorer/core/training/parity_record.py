@@ -27,16 +27,16 @@ class ParityRecord:
         chooser = self.chooser_at(step)
         return None if chooser is None else self.names[chooser]
 
-    def dearest_first(self, step: int) -> list[int]:
+    def costliest_first(self, step: int) -> list[int]:
         """Return the languages in the order in which they may choose, after this many merges."""
         order: list[int] = np.argsort(-self.costs[step], kind="stable").tolist()
         return order
 
     def gap_at(self, step: int) -> str:
-        """Compare the dearest language with the cheapest: "Hindi costs 1.10× as much as English"."""
-        dearest, *_, cheapest = self.dearest_first(step)
-        ratio = self.costs[step, dearest] / self.costs[step, cheapest]
-        return f"{self.names[dearest]} costs {ratio:.2f}× as much as {self.names[cheapest]}"
+        """Compare the costliest language with the cheapest: "Hindi costs 1.10× as much as English"."""
+        costliest, *_, cheapest = self.costliest_first(step)
+        ratio = self.costs[step, costliest] / self.costs[step, cheapest]
+        return f"{self.names[costliest]} costs {ratio:.2f}× as much as {self.names[cheapest]}"
 
 
 class ParityRecorder:

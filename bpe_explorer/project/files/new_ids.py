@@ -100,7 +100,7 @@ def _id_map(project: Project, step: int) -> Job[list[list[int]]]:
 
 
 def _about_closing_up(exported: Tokenizer) -> str:
-    return f"The ids are closed up, and now run from 0 to {exported.size - 1:,}."
+    return f"The ids are renumbered, and now run from 0 to {exported.size - 1:,}."
 
 
 def _model_config(source: TokenizerSource) -> Json:

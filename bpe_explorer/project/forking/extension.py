@@ -75,7 +75,7 @@ def extension_outcome(
     added = counted(new.last_step - old.last_step, "merge")
     if characters := len(new.model.alphabet_ids) - len(old.model.alphabet_ids):
         added = f"{counted(characters, 'character')} and {added}"
-    on_ids = "An export closes up the ids." if extended.is_pruned else "Every old id is kept."
+    on_ids = "An export renumbers the ids." if extended.is_pruned else "Every old id is kept."
     message = f"Added {added}, for a vocabulary of {new.size:,} tokens. {on_ids}"
     if falls_short(old, new, settings):
         pairs = "none that the rules allow" if settings.limits else "none left"

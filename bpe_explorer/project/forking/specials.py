@@ -33,7 +33,7 @@ def change_specials(project: Project, change: SpecialsEdit) -> Job[ChangedSpecia
     changed = with_specials_edited(project.tokenizer, change)
     notes = describe_change(project.tokenizer, changed, change)
     if project.is_pruned:
-        notes.append("An export closes up the ids, and so gives other numbers.")
+        notes.append("An export renumbers the ids, so it gives other numbers.")
     try:
         recounted = yield from _recounted(project, changed)
     except UserError as error:

@@ -53,7 +53,7 @@ class SourceActions(QObject):
         self.make_fair = action(self, "Train Fairly Between Lan&guages…", self._make_fair)
         self.make_fair.setIconText("Languages…")
         self.make_fair.setToolTip(
-            "Parity-aware BPE: make each source a language, and let the dearest one choose each merge"
+            "Parity-aware BPE: make each source a language, and let the costliest one choose each merge"
         )
         what_if.choice_needed.connect(self.ask_how_to_read)
 

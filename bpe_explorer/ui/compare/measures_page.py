@@ -199,7 +199,7 @@ class MeasuresPage(ComparePage):
         entries = [f"{FAIRNESS.shown(by_name[name].ratio)} {name}" for name in names]
         # A line may break between two entries, but not inside one.
         unbroken = [entry.replace(" ", "\N{NO-BREAK SPACE}") for entry in entries]
-        self.fairness.setText("Dearest language over cheapest:   " + "   |   ".join(unbroken))
+        self.fairness.setText("Costliest language over cheapest:   " + "   |   ".join(unbroken))
         self.fairness.setToolTip(as_tooltip(*(f"{name}: {by_name[name]}" for name in names)))
         self.fairness.setVisible(bool(by_name))
 

@@ -82,7 +82,7 @@ class ExtendDialog(QDialog):
         )
         if project.is_pruned:
             original_size = project.family.original.tokenizer.size
-            about += f" An export closes up the ids. The original has {original_size:,} tokens."
+            about += f" An export renumbers the ids. The original has {original_size:,} tokens."
         files = QHBoxLayout()
         files.addWidget(self.corpus_name, 1)
         files.addWidget(self.choose)

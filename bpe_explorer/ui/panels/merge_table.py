@@ -42,7 +42,8 @@ _SCORE = Column(
 _KIND = Column("Kind", "“super” marks a supermerge, which joins whole words across the pre-tokenizer's cut")
 _STAGE = Column("Stage", "SuperBPE learns its first stage inside words, and its second across the spaces too")
 _LANGUAGE = Column(
-    "Language", "The language that was dearest, and so chose the pair that is most frequent in its own source"
+    "Language",
+    "The language that was costliest, and so chose the pair that is most frequent in its own source",
 )
 _COLUMNS = (_STEP, _PAIR, _TOKEN, _ID, _COUNT, _TIE, _NEW, _SCORE, _KIND, _STAGE, _LANGUAGE)
 

@@ -105,7 +105,7 @@ class Fusion(QWidget):
         start = (self.width() - left_width - right_width - 2 * paddings - gap) / 2
         left_box = self._box(start, left_width + paddings)
         right_box = self._box(left_box.right() + gap, right_width + paddings)
-        fill = colours.tokens[0] if labels.made else colours.chip
+        fill = colours.tint if labels.made else colours.chip
         draw_box(painter, left_box, fill)
         draw_box(painter, right_box, fill)
         centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -122,7 +122,7 @@ class Fusion(QWidget):
         paddings = 2 * theme.scaled(_PADDING)
         text, width = _fitted(painter, made, self._room - paddings)
         box = self._box((self.width() - width - paddings) / 2, width + paddings)
-        draw_box(painter, box, colours.tokens[0], colours.accent)
+        draw_box(painter, box, colours.tint, colours.accent)
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
     @property
