@@ -76,7 +76,7 @@ class Pupil(Driver):
     def says(self, *claims):
         said = tidied(said_in(self.window.guide.words))
         assert [claim for claim in claims if claim not in said] == [], said
-        assert self.window.stage.pointer.isVisible() and not self.error()
+        assert self.window.stage.ring.isVisible() and not self.error()
         assert faults_in(self.window) == []
         return self
 
@@ -334,7 +334,7 @@ def test_fairness(start, user):
     assert len(english_tokens) > 250 / 2
     pupil.turn().says("Hindi starts far behind")
     reasons = pupil.panel(PanelId.STEP).pick.reasons
-    assert "Hindi is dearest" in said_in(reasons)
+    assert "Hindi is costliest" in said_in(reasons)
     assert reasons.visibleRegion().boundingRect() == reasons.rect()
     pupil.turn().says("Hindi chooses until it has come down to Russian")
     parity = pupil.workspace.project.training.parity
