@@ -4,6 +4,9 @@ One job works out the order in which the tokens go. That gives the cost of every
 starts no job. The box `vocabulary_size` holds the chosen size, and the chart and the slider follow it.
 """
 
+from collections.abc import Callable
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QSpinBox, QVBoxLayout, QWidget
@@ -18,7 +21,6 @@ from bpe_explorer.ui.charts.pruning_chart import PruningChart
 from bpe_explorer.ui.dialogs.files import ask_to_open
 from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.pins import Pins
-from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
@@ -30,15 +32,17 @@ _USUAL_EXTRA_COST = 0.01  # At first, the smallest size is chosen that costs at 
 class PruneView(QWidget):
     """Shows what each size would cost on the corpus, and prunes the tokenizer on show to the chosen one."""
 
-    def __init__(self, workspace: Workspace, what_if: WhatIf, pins: Pins, preferences: Preferences) -> None:
+    def __init__(
+        self, workspace: Workspace, what_if: WhatIf, pins: Pins, usual_folder: Callable[[], Path]
+    ) -> None:
         super().__init__()
         self._workspace = workspace
         self._what_if = what_if
         self._pins = pins
-        self._preferences = preferences
+        self._usual_folder = usual_folder  # The file dialog starts there.
         self._ordering = Asker(self, workspace.worker, on_show=self._ask)
         self._order: PruningOrder | None = None
-        self._is_size_chosen = False  # for this tokenizer and corpus; a change of the pins keeps it
+        self._is_size_chosen = False  # A new tokenizer or corpus resets this, but new pins do not.
         self._size_at_stop: Ints = np.zeros(0, np.int64)
 
         self.chart = PruningChart()
@@ -89,7 +93,7 @@ class PruneView(QWidget):
     def _start_again(self) -> None:
         self._is_size_chosen = False
         self._ordering.forget()
-        self._say("Pruning can start when the tokenizer is ready.")
+        self._show_message("Pruning can start when the tokenizer is ready.")
         self._ask()
 
     def _ask(self) -> None:
@@ -100,14 +104,14 @@ class PruneView(QWidget):
         try:
             check_is_prunable(project.tokenizer)
         except UserError as error:
-            self._say(str(error))
+            self._show_message(str(error))
             return
         if not project.stats:
-            self._say("Pruning keeps the tokens that a corpus uses most. Choose one with Corpus…")
+            self._show_message("Pruning keeps the tokens that a corpus uses most. Choose one with Corpus…")
             return
         if not self._order or self._order.pinned != self._pins.ids:
             self._ordering.forget()
-            self._say("Ordering the tokens by their uses…")
+            self._show_message("Ordering the tokens by their uses…")
             arguments = (project.tokenizer, project.stats.cut, self._pins.ids)
             self._ordering.ask(pruning_order, arguments, self._take_order)
 
@@ -117,7 +121,7 @@ class PruneView(QWidget):
         self.summary.setText(f"For {project.corpus.name}, with {pins}" if project and project.corpus else "")
         self.unpin_all.setVisible(bool(self._pins.ids))
 
-    def _say(self, message: str) -> None:
+    def _show_message(self, message: str) -> None:
         """Show these words in place of the chart."""
         self._order = None
         self.chart.show_note("")
@@ -126,7 +130,10 @@ class PruneView(QWidget):
 
     def _take_order(self, order: PruningOrder) -> None:
         if not len(order.tokens):
-            self._say("No token can go: each is in the alphabet, added or pinned, or a part of one that is.")
+            self._show_message(
+                "No token can be removed. Each is in the alphabet, or is added or pinned, "
+                "or is needed to make such a token."
+            )
             return
         self._order = order
         largest = order.tokenizer.size - 1
@@ -179,7 +186,7 @@ class PruneView(QWidget):
         self.corpus.setEnabled(self._what_if.is_possible)
 
     def _ask_for_corpus(self) -> None:
-        if paths := ask_to_open(self, "Choose a Corpus to Prune For", self._preferences.usual_folder()):
+        if paths := ask_to_open(self, "Choose a Corpus to Prune For", self._usual_folder()):
             self._what_if.attach(Corpus.of_files(paths))
 
     def _prune(self) -> None:
