@@ -5,7 +5,6 @@ import pytest
 from driver import Driver
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QApplication
 
 from bpe_explorer.project.corpora.samples import SAMPLES
 from bpe_explorer.ui.application import make_window, prepare
@@ -26,8 +25,6 @@ def application(qapp):
 
 def leave_any_lesson(window):
     if window.stand_in:
-        # Leaving changes the zoom. Qt takes five times as long to swap a style sheet as to set a first one.
-        QApplication.instance().setStyleSheet("")
         window.stand_in.guide.leave.click()
 
 

@@ -31,13 +31,19 @@ class LessonWindow(MainWindow):
     """A window that takes the place of `home`, the user's own. Call `start_lesson` or `show_loaded` next."""
 
     def __init__(self, home: MainWindow) -> None:
+        home_layout = home.saveState()  # The lesson's zoom also moves the hidden window's dividers.
+        was_presenting = home.presentation.is_on
+        home.presentation.end()
+        # The zoom comes first, as a change of font does not reach all of a window that has never been shown.
+        home.appearance.begin(Occasion.LESSON)
+
         preferences = TemporaryPreferences()
         preferences.set_json("compared", [])  # Otherwise Compare would add a row of its own.
         preferences.set_recent_files(home.preferences.recent_files)
         super().__init__(preferences, home.state.folder, home.appearance)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._home = home
-        self._home_layout = home.saveState()  # The lesson's zoom also moves the hidden window's dividers.
+        self._home_layout = home_layout
         self._lessons = all_lessons()
         self._lesson_number: int | None = None  # It counts from 1. A lesson from a user's file has none.
         self._file: Path | None = None  # The lesson on show is from this file of the user's.
@@ -58,6 +64,8 @@ class LessonWindow(MainWindow):
         self.statusBar().clearMessage()  # It suggests the lessons to a new user.
         self._add_guide()
         self._take_over()
+        if was_presenting:
+            self.presentation.begin()
 
     def start_lesson(self, lesson: Lesson) -> None:
         """Train a bundled lesson's tokenizers in the background, and then show its first page."""
@@ -129,15 +137,10 @@ class LessonWindow(MainWindow):
         home = self._home
         home.stand_in = self
         home.panels.steps.pause()
-        was_presenting = home.presentation.is_on
-        home.presentation.end()
         self.restoreGeometry(home.saveGeometry())
-        self.appearance.begin(Occasion.LESSON)
         self.places.show_only([])
         self.show()
         home.hide()
-        if was_presenting:
-            self.presentation.begin()
 
     def _go_home(self) -> None:
         self.presentation.end()
