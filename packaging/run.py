@@ -113,7 +113,7 @@ def install_program() -> None:
     fingerprint = program_fingerprint()
     if PYTHON.exists() and stamp_matches(PROGRAM_STAMP, fingerprint):
         return
-    say(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.")
+    say(f"Installing into {ENVIRONMENT}. This happens once, and can take a few minutes.")
     # An environment in which no install ever finished may be half made.
     if not PYTHON.exists() or not PROGRAM_STAMP.exists():
         say("  Making the environment.")

@@ -119,6 +119,8 @@ def _draw_pick(canvas: Canvas, report: StepReport) -> None:
     column = _Column(canvas, "2  Pick")
     for sentence in wording.why_picked(report):
         column.write_paragraph(str(sentence))
+    if heading := wording.heading_of_sum(report):
+        column.write_paragraph(str(heading))
     listed = report.words.first(_MOST_WORDS)
     for word in listed:
         term = wording.term_of(word)

@@ -207,7 +207,7 @@ def test_the_word_at_a_cursor(preset, marked, word):
 
 def test_never_seen_owns_up_to_the_same_letters_inside_other_tokens():
     (sentence,) = sentences(trained("abc\nabc\nbc\n", "gpt2"), "ab")
-    assert sentence.endswith("The same text does occur, as in “abc”, but other merges took it there.")
+    assert sentence.endswith("The same text does occur, as in “abc”, but there it ends up in other tokens.")
 
 
 @given(corpus=small_corpus, preset=st.sampled_from(["gpt2", "raw"]), stride=st.integers(1, 5))

@@ -139,6 +139,8 @@ def test_a_fork_says_what_was_banned_or_forced():
         "“n” + “g” is the most frequent pair that this fork allows: it occurs 22 times."
         " “i” + “n” occurs 28 times, but this fork bans it."
     )
+    assert str(wording.heading_of_sum(banned)) == "The count of “n” + “g”:"
+    assert wording.heading_of_sum(report_on(five_words(), 1)) is None
     moved = report_on(finish(fork_jobs.force(five_words(), Rule(b"i", b"n"), 3)), 1)
     assert reasons(moved).endswith("“i” + “n” occurs 28 times, but this fork keeps it for step 3.")
     forced = report_on(finish(fork_jobs.force(five_words(), Rule(b"p", b"a"), 1)), 1, most=2)

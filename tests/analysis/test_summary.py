@@ -125,6 +125,14 @@ def test_a_ban_that_costs_the_word_nothing_is_not_its_main_cause():
     assert summary(fork, "ab")[0] == "banned"
 
 
+def test_a_forks_few_merges_are_not_blamed_for_pairs_that_the_corpus_lacks():
+    # The ban leaves w|alk, s|a|l|t</w> and p|a|in|t</w>, so w + a, a + n and n + t</w> occur nowhere.
+    fork = finish(fork_jobs.ban(five_words(), 3))
+    assert split(fork.tokenizer, "want") == "w|a|n|t</w>"
+    assert summary(fork, "want")[0] == "unseen-word"
+    assert summary(fork, "paint")[0] == "few-merges"
+
+
 def test_a_short_training_is_blamed_only_if_going_on_would_help():
     project = trained(lines_of({"xy": 9, "none": 3, "less": 2}), "gpt2", merges=1)
     assert summary(project, "noneless") == (

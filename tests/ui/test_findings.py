@@ -59,7 +59,7 @@ def test_a_trap_is_named_while_typing_and_nothing_moves(user):
     assert trap.text() == "Ends in a space" and not panel.findings().isVisible()
     assert places == [widget.geometry() for widget in (panel.views, panel.controls, panel.show_ids)]
     assert not user.keys("a").window.panels.text.controls.trap.isVisible()
-    assert "The end is fine" in said_in(user.click(panel.show_ids).window.panels.text.findings())
+    assert "this text ends safely" in said_in(user.click(panel.show_ids).window.panels.text.findings())
     user.click(panel.show_ids).paste("It is ").until(trap.isVisible)
     assert "Warning: the text ends in a space" in said_in(user.click(trap).window.panels.text.findings())
 

@@ -1,7 +1,9 @@
 """What a teacher does in the window: export a worksheet, and open a lesson from a file."""
 
+from pathlib import Path
+
 from driver import Driver, said_in
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from bpe_explorer.ui.panel_id import PanelId
 
@@ -106,6 +108,16 @@ def test_a_worksheet_is_exported_and_an_old_key_is_replaced_only_on_request(newc
     export(QMessageBox.StandardButton.Yes)
     assert "Round 2" in sheet.read_text("utf-8") and "Round 3" not in sheet.read_text("utf-8")
     assert "After merge 1" in key.read_text("utf-8")
+
+    suggested = []
+
+    def cancel_dialog(parent, title, path, kinds):
+        suggested.append(path)
+        return "", ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", cancel_dialog)
+    newcomer.choose("Save Project As…")
+    assert [Path(path).parent for path in suggested] == [tmp_path]
 
     newcomer.choose("The island library").choose("Export a Worksheet…")
     assert newcomer.error().startswith("A worksheet takes up to 30 different words")

@@ -26,7 +26,7 @@ def test_a_ban_retrains_shows_the_difference_and_is_undone(student):
     )
     assert rows_of(student.window.panels.merges.table, 1)[0][1:5] == ["n+g", "ng", "12", "22"]
     assert student.window.panels.chart.isVisible()  # The ban has left the tabs alone.
-    assert "Fork 1. The What if tab says" in student.window.statusBar().currentMessage()
+    assert "Fork 1, which has 1 change. The What if tab says" in student.window.statusBar().currentMessage()
     student.click_tab("What if")
     said = said_in(panel.difference)
     assert panel.isVisible() and "First change at step 1: n + g , in place of i + n" in said
@@ -52,8 +52,12 @@ def test_a_fork_whose_changes_are_undone_has_a_worksheet(student):
 def test_a_ban_in_a_presentation_leaves_the_focus_on_no_button(student, before_presenting):
     student.click_text("alk").press(*before_presenting, "F5", "Ctrl+B")
     assert not student.window.panels.chart.isVisible()
-    assert student.window.statusBar().currentMessage() == "You are in Fork 1."
-    student.press("Ctrl+Z", "Esc")
+    changes = "2 changes" if before_presenting else "1 change"
+    assert student.window.statusBar().currentMessage() == f"You are in Fork 1, which has {changes}."
+    student.press("Ctrl+Z")
+    changes = "1 change" if before_presenting else "no changes"
+    assert student.window.statusBar().currentMessage() == f"You are in Fork 1, which has {changes}."
+    student.press("Esc")
     assert not isinstance(QApplication.focusWidget(), QAbstractButton)
     assert len(student.press("Space").workspace.project.fork.edits) == len(before_presenting)
 
@@ -183,3 +187,12 @@ def test_typed_rules_outlast_escape_and_start_a_fork_of_their_own(student):
     student.type_in(dialog.rules, "w+a").press("Esc")
     student.click(student.choose("Write the Rules…").dialog().main_button)
     assert (pairs(student), student.workspace.project.fork.name) == (["w+a"], "Fork 2")
+
+
+def test_space_clicks_no_button_that_had_the_focus_before_a_presentation(student):
+    show_ids = student.window.panels.text.show_ids
+    student.click(show_ids).click(show_ids)
+    assert show_ids.hasFocus()
+    student.press("F5", "Space")
+    assert not show_ids.isChecked()
+    student.press("Esc")

@@ -232,6 +232,16 @@ def sum_of(words: PairWords) -> Sentence:
     return Sentence((Aside(f"In {counted(len(words), words.noun)}: "), written))
 
 
+def heading_of_sum(report: StepReport) -> Sentence | None:
+    """Name the pair whose count is added up next, if `why_picked` has named a pair that may not win."""
+    words = report.words
+    has_held_rival = any(pair.is_held and pair.count >= words.total for pair in report.candidates)
+    if words.is_phrase or not (has_held_rival or report.passed_over):
+        return None
+    pair = naming.pair(report.tokenizer, words.left, words.right)
+    return Sentence.of("The count of {pair}:", pair=pair)
+
+
 def rest_of(words: PairWords, listed: list[WordShare]) -> tuple[str, int]:
     """Return a name for the words that are not listed, such as "5 more words", and their share of the sum."""
     name = counted(len(words) - len(listed), f"more {words.noun}")

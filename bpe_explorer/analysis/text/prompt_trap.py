@@ -42,7 +42,7 @@ class _Ending:
     exception: str = ""  # It says what else would cut the end anew, if the usual text does not.
 
 
-_AFTER_WHITESPACE = "by more whitespace or by a sign, and not by a word"
+_AFTER_WHITESPACE = "if it began with whitespace or a sign, and not with a word"
 # The first that matches is the one. `utf8.to_text` makes a surrogate of each byte that is no character.
 _ENDINGS = (
     _Ending(r"[\udc80-\udcff]", "inside a character", _is_any_text),
@@ -51,8 +51,8 @@ _ENDINGS = (
     _Ending(r"(?i)\b(?:(?:https?|ftp|wss?):/{0,2}|www\.)", "inside an address", _is_any_text),
     _Ending(r"""[(\[{<“‘«]|(?:^|[\s(\[{=])["']""", "in an opening sign", _is_any_text),
     _Ending(r"\w[-_=/\\@]", "in a joining sign", _is_any_text),
-    _Ending(r"\w", "inside a phrase", _starts_with_space, "if the last word itself went on"),
-    _Ending(r"(?s).", "inside a phrase", _starts_with_space, "if more followed it with no space between"),
+    _Ending(r"\w", "inside a phrase", _starts_with_space, "if it made the last word longer"),
+    _Ending(r"(?s).", "inside a phrase", _starts_with_space, "if it followed with no space between"),
 )
 
 
@@ -77,7 +77,7 @@ def judge_end(tokenizer: Tokenizer, trace: Trace, step: int, specials: bool) -> 
         warning = f"Warning: the text ends {ending.name}. "
         return PromptEnd(ending.name, usual, Sentence((warning, *sentence_on_end(tokenizer, usual).parts)))
     sentence = Sentence.of(
-        "The end is fine: {end} would be cut anew only {exception}.",
+        "As a prompt, this text ends safely. More text would change {end} only {exception}.",
         end=naming.split(tokenizer, list(examples[0].before)),
         exception=ending.exception,
     )

@@ -293,7 +293,7 @@ class BpeExplainer(Explainer):
             words = [word for word in words if word.endswith(text)]
         if words:
             words = words[:_MOST_WORDS]
-            template = " The same text does occur, as in {words}, but other merges took it there."
+            template = " The same text does occur, as in {words}, but there it ends up in other tokens."
         else:
             piece = self.trace.prepared(*self.trace.piece_around(gap))
             words = evidence.common_words.nearest(piece, parts=(left_token.data, right_token.data))

@@ -1,11 +1,13 @@
 """Says whether a word is split because training was short, or the corpus lacks it or has it too rarely."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bpe_explorer.analysis.sentence import Quote, Sentence
 from bpe_explorer.analysis.why.counting import count_anywhere, count_as_piece
 from bpe_explorer.analysis.why.explainer import Explainer
-from bpe_explorer.analysis.why.reasons import Cause, Summary
+from bpe_explorer.analysis.why.reasons import Cause, ExplainedBoundary, Reason, Summary
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.packed import Packed
@@ -17,7 +19,9 @@ from bpe_explorer.core.training.result import StopReason
 _FEW_MERGES = 500  # A longer training is not called short.
 
 
-def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[Summary | None]:
+def rarity_of(
+    explainer: Explainer, word: Quote, first: int, stop: int, inner: Sequence[ExplainedBoundary]
+) -> Job[Summary | None]:
     """Blame the training for the split of these symbols, which are in one piece, or else return None."""
     training = explainer.training
     if not training or explainer.has_token_for(first, stop):
@@ -37,7 +41,7 @@ def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[S
     if count:
         size = yield from _size_that_makes_whole(explainer, text)
     if size is None:
-        summary = yield from _too_few_merges(explainer, word, first, stop)
+        summary = yield from _too_few_merges(explainer, word, first, stop, inner)
         if summary:
             return summary
     if count == 0:
@@ -52,7 +56,9 @@ def rarity_of(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[S
     return Summary(Cause.TOO_RARE, Sentence.of(template, word=word, times=times(count)))
 
 
-def _too_few_merges(explainer: Explainer, word: Quote, first: int, stop: int) -> Job[Summary | None]:
+def _too_few_merges(
+    explainer: Explainer, word: Quote, first: int, stop: int, inner: Sequence[ExplainedBoundary]
+) -> Job[Summary | None]:
     """Blame a training that was stopped early, if it left most of the word's characters apart."""
     training = explainer.training
     assert training and explainer.evidence
@@ -77,6 +83,11 @@ def _too_few_merges(explainer: Explainer, word: Quote, first: int, stop: int) ->
             return None  # Going on would add little, so it is the corpus that falls short.
         tokens_then = counted(boundaries + 1 - len(later_joins), "token")
         ending = f": after {counted(int(later_joins.max()), 'merge')} it would be {tokens_then}."
+    else:
+        # Training cannot be tried further, as in a fork. But no merge joins a pair that the corpus lacks.
+        reasons = [boundary.reason for boundary in inner if first < boundary.gap < stop]
+        if 2 * reasons.count(Reason.NEVER_SEEN) > len(reasons):
+            return None
     sentence = Sentence.of(
         "Training made {merges}, so {word} is still {tokens}{ending}",
         merges="only " + counted(last_step, "merge") if last_step else "no merges",

@@ -292,7 +292,7 @@ def _inside_piece(
         return summary
     if summary := (yield from whole_variant(explainer.tokenizer, word, text, step)):
         return summary
-    if summary := (yield from rarity_of(explainer, word, first, stop)):
+    if summary := (yield from rarity_of(explainer, word, first, stop, inner)):
         return summary
     return (yield from explainer.why_split(word, first, stop))
 

@@ -124,9 +124,8 @@ class SaveActions(QObject):
         from bpe_explorer.ui.actions.worksheet_export import export_worksheet
 
         if project := self._workspace.project:
-            folder = self._preferences.usual_folder()
             export_worksheet(
-                self._window, self._workspace.worker, self._writer, project, folder, self.said.emit
+                self._window, self._workspace.worker, self._writer, project, self._preferences, self.said.emit
             )
 
     def _show_command(self) -> None:
@@ -144,6 +143,7 @@ class SaveActions(QObject):
         """Write the export, unless `path` is one of `inputs`, the files that the project was made from."""
         message = f"Exported {counted(export.step, 'merge')} to {path}."
         warnings: list[str] = []
+        self._preferences.last_folder = path.parent
 
         def write() -> None:
             warnings.extend(write_export(export, path, inputs))

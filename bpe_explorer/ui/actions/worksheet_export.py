@@ -1,7 +1,6 @@
 """Exports a worksheet and its answer key: it asks what is to be on them, then where they go."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,6 +11,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.files import ask_to_save, may_replace
 from bpe_explorer.ui.dialogs.worksheet import WorksheetDialog
 from bpe_explorer.ui.state.file_writer import FileWriter
+from bpe_explorer.ui.state.preferences import Preferences
 from bpe_explorer.ui.state.worker import Worker
 
 
@@ -20,16 +20,17 @@ def export_worksheet(
     worker: Worker,
     writer: FileWriter,
     project: Project,
-    folder: Path,
+    preferences: Preferences,
     say: Callable[[str], None],
 ) -> None:
-    """Open the dialog, or say why this project has no worksheet. The files are suggested in `folder`."""
+    """Open the dialog, or say why this project has no worksheet."""
 
     def write(sheet: Worksheet) -> None:
-        suggested = folder / f"{project.file_stem}-worksheet.html"
+        suggested = preferences.usual_folder() / f"{project.file_stem}-worksheet.html"
         path = ask_to_save(window, "Export a Worksheet", "Web page", suggested)
         # The file dialog has asked about replacing the worksheet, but knows nothing of the key.
         if path and may_replace(window, [answer_key_path(path)]):
+            preferences.last_folder = path.parent
             message = f"Exported {path}. Its answer key is {answer_key_path(path).name}, in the same folder."
             writer.write(write_worksheet(sheet, path, project.inputs), lambda: say(message))
 

@@ -43,6 +43,7 @@ class Findings(Prose):
         super().__init__("Pasted ids, invisible characters and the end of the text", workspace)
         self._text = text
         self._show_ids = show_ids
+        self.tells_of_safe_end = True  # A lesson turns this off, as its text is no prompt.
         self._pasted: GivenIds | None = None
         self._pasted_blocks: list[Block] = []
         self._invisible_blocks: list[Block] = []
@@ -138,7 +139,8 @@ class Findings(Prose):
             sentence = Sentence(
                 (*sentence.parts, " ", Link("Show all", partial(self._list_recuts, encoding)))
             )
-        self._end_blocks = [sentence]
+        is_worth_saying = bool(end.trap) or (self.tells_of_safe_end and self._text.is_users_own)
+        self._end_blocks = [sentence] if is_worth_saying else []
         self._refresh()
 
     def _list_recuts(self, encoding: Encoding) -> None:

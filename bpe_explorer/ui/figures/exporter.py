@@ -45,7 +45,6 @@ class FigureExporter(QObject):
         self._input_files = input_files
         self._making = Channel(worker, Priority.TYPING)
         self._copying = Channel(worker, Priority.TYPING)
-        self._last_folder: Path | None = None  # The last figure was saved here.
 
     def copy(self, kind: FigureKind, offer: FigureOffer) -> None:
         """Put the figure on the clipboard, with its usual look."""
@@ -82,13 +81,13 @@ class FigureExporter(QObject):
 
     def _save(self, kind: FigureKind, exportable: Exportable, dialog: FigureDialog) -> None:
         """Ask for a file, and write it. A suffix that the user types overrides the dialog's format."""
-        folder = self._last_folder or self._preferences.usual_folder()
+        folder = self._preferences.usual_folder()
         name = kind.noun.lower().replace(" ", "-") + dialog.format.suffix
         formats_by_suffix = {each.suffix: each for each in exportable.formats}
         path = ask_to_save(dialog, "Save Figure", dialog.format.value, folder / name, formats_by_suffix)
         if not path:
             return
-        self._last_folder = path.parent
+        self._preferences.last_folder = path.parent
         file_format = formats_by_suffix[path.suffix.lower()]
         job = save(exportable, dialog.choices.look, file_format, path, self._input_files())
         self._writer.write(job, lambda: self.said.emit(f"Saved {path}."))

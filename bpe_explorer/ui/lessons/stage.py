@@ -64,6 +64,7 @@ class LessonStage:
     def _arrange(self, scene: Scene) -> None:
         page = scene.page
         self._panels.text.specials.setChecked(True)
+        self._panels.text.findings().tells_of_safe_end = False
         self._earlier_texts.disregard(page.text)
         self._text.replacement_wanted.emit(page.text)
         if page.word:
@@ -85,6 +86,7 @@ class LessonStage:
     def _fill_compare(self, scene: Scene) -> None:
         """Give Compare the file, the size and the message on which the page's numbers were worked out."""
         compare = self._panels.compare.content
+        compare.verdict.hide()  # No lesson asks whether its tokenizers are the same.
         held_out = [scene.page.held_out] if scene.page.held_out else []
         compare.comparison.files.choose(held_out)
         compare.comparison.colour_afresh()

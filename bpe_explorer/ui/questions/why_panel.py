@@ -19,6 +19,7 @@ from bpe_explorer.analysis.corpus_replay import Evidence
 from bpe_explorer.analysis.sentence import Aside
 from bpe_explorer.analysis.why.boundary_list import boundary_list, remark_list
 from bpe_explorer.analysis.why.explanation import WordExplanation, explain
+from bpe_explorer.analysis.why.reasons import Cause
 from bpe_explorer.analysis.why.words import WordSpan
 from bpe_explorer.core.base.job import at_once
 from bpe_explorer.core.tokens.display import counted, visible
@@ -270,7 +271,9 @@ def _text_of(word: WordExplanation | None) -> bytes:
 
 def _title_for(word: WordExplanation, token_count: int) -> str:
     text = _text_of(word)
-    tokens = "one token" if token_count == 1 else counted(token_count, "token")
+    tokens = counted(token_count, "token")
+    if token_count == 1:
+        tokens = "the unknown token" if word.last_summary.cause is Cause.UNKNOWN_WORD else "one token"
     return f"Why “{isolated(visible(text, _LONGEST_WORD_IN_TITLE))}” is {tokens}"
 
 

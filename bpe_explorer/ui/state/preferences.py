@@ -15,6 +15,10 @@ _MOST_RECENT_FILES = 10
 
 
 class Preferences:
+    last_folder: Path | None = (
+        None  # The user has saved here since they last opened a file. It is not stored.
+    )
+
     def __init__(self, config_folder: Path) -> None:
         self._settings = QSettings(str(config_folder / "settings.ini"), QSettings.Format.IniFormat)
 
@@ -54,11 +58,14 @@ class Preferences:
         self.set("recent", [str(path) for path in paths])
 
     def add_recent_file(self, path: Path) -> None:
+        self.last_folder = None
         without_repeats = list(dict.fromkeys([path.absolute(), *self.recent_files]))
         self.set_recent_files(without_repeats[:_MOST_RECENT_FILES])
 
     def usual_folder(self) -> Path:
         """Return the folder in which a file dialog starts: that of the last file that the user chose."""
+        if self.last_folder:
+            return self.last_folder
         # A launch does not need this.
         from bpe_explorer.project.hub.caches import is_cached
 

@@ -99,6 +99,8 @@ class PickColumn(PhaseColumn):
             sentences = wording.why_picked(report)
             if overlaps := wording.note_on_overlaps(report):
                 sentences.append(overlaps)
+            if heading := wording.heading_of_sum(report):
+                sentences.append(heading)
             self._say(sentences, report.words)
 
     def _show_choice(self, report: StepReport, words: PairWords) -> None:

@@ -233,6 +233,8 @@ class _HtmlWriter:
                 return self._link(part, "show the rule")
             case Code():
                 return f"<span class='code'>{html.escape(str(part))}</span>"
+            case " + ":  # The two tokens of a pair stay on one line.
+                return "&nbsp;+&nbsp;"
         return self._words(str(part)).replace("\n", "<br>")
 
     def _words(self, text: str) -> str:

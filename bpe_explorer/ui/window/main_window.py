@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow
 from bpe_explorer.core.kernels import why_interpreted
 from bpe_explorer.core.kernels.scanner import COMPILED
 from bpe_explorer.core.settings import Settings
+from bpe_explorer.core.tokens.display import counted
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.actions.earlier_texts_menu import WHERE_TEXTS_ARE, EarlierTextsMenu
@@ -271,8 +272,10 @@ class MainWindow(QMainWindow):
     def _announce_fork(self, project: Project) -> None:
         """Say where to read about a change. The tabs stay as the user has them."""
         if project.fork and not self.panels.what_if.isVisible():
-            message = f"You are in {project.fork.name}."
-            if self.places.docks.chart.isVisible():  # That dock has the tab.
+            edits = project.fork.edits
+            changes = counted(len(edits), "change") if edits else "no changes"
+            message = f"You are in {project.fork.name}, which has {changes}."
+            if edits and self.places.docks.chart.isVisible():  # That dock has the tab.
                 message += " The What if tab says how it differs from the original."
             self._say(message)
         # The focus leaves the editor, so that Undo does not take back the last typing.

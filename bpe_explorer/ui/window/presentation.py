@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QAbstractButton, QMainWindow
 
 from bpe_explorer.ui.error_guard import guarded_returning
 from bpe_explorer.ui.panels.step_bar import StepBar
@@ -66,6 +66,8 @@ class Presentation(QObject):
         self._window.showFullScreen()
         self._appearance.begin(Occasion.PRESENTATION)
         self.choose_docks()
+        if isinstance(window.focusWidget(), QAbstractButton):
+            window.setFocus()  # A presenter may press Space to go on, which would click that button.
         keys = "turn the pages" if places.is_in_lesson else "step"
         self.said.emit(f"PgDown and PgUp {keys}. Esc ends the presentation.")
         self._update_actions()
