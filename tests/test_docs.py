@@ -24,7 +24,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.figures.step_measures import MEASURES
 from bpe_explorer.lessons.facts import FACTS
 from bpe_explorer.lessons.reading import LESSON_KEYS, PAGE_KEYS, TOKENIZER_KEYS
-from bpe_explorer.ui.lessons.file_loading import loading
+from bpe_explorer.ui.lessons.file_loading import read_and_prepare
 from bpe_explorer.ui.panel_id import PanelId
 
 ROOT = Path(__file__).parent.parent
@@ -210,7 +210,7 @@ def test_the_three_spellings_are_the_same_rules(sample):
 def test_the_lesson_is_filled_in(sample, tmp_path):
     """The counts are worked by hand from low 5, lower 2, newest 6 and widest 3."""
     (tmp_path / "endings.toml").write_text(sample, "utf-8")
-    first, second, third = finish(loading(tmp_path / "endings.toml")).scenes
+    first, second, third = finish(read_and_prepare(tmp_path / "endings.toml")).scenes
     assert "“newest” occurs 6 times" in str(first.paragraphs[0])
     assert [choice.title for choice in first.choices if choice.is_right] == ["e + s"]
     assert str(second.paragraphs[0]).startswith("“es” + “t” occurred 9 times, and step 2 joined it.")

@@ -11,7 +11,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.lessons.facts import FACTS
 from bpe_explorer.project.files.lesson_file import looks_like_lesson
 from bpe_explorer.project.resource_folder import RESOURCES
-from bpe_explorer.ui.lessons.file_loading import loading
+from bpe_explorer.ui.lessons.file_loading import read_and_prepare
 
 # The corpus has lines that look like keys, and a comment has an odd quote. Neither may shift a line's number.
 LESSON = """\
@@ -57,7 +57,7 @@ def scenes_of(folder, source):
     path = folder / "lesson.toml"
     path.write_bytes(source.encode() if isinstance(source, str) else source)
     assert looks_like_lesson(path)
-    return finish(loading(path)).scenes
+    return finish(read_and_prepare(path)).scenes
 
 
 def said(folder, source):

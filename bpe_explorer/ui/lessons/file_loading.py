@@ -23,7 +23,7 @@ class LoadedLesson(NamedTuple):
     scenes: list[Scene]
 
 
-def _read_and_prepare(path: Path) -> Job[LoadedLesson]:
+def read_and_prepare(path: Path) -> Job[LoadedLesson]:
     """Read a lesson, check all of it, and train its tokenizers."""
     yield None
     lesson = read_lesson(path)
@@ -49,5 +49,5 @@ def load_lesson_file(window: MainWindow, path: Path, then: Callable[[LoadedLesso
     window.banner.hide()
     window.statusBar().showMessage(f"Preparing the lesson {path.name}…")
     Channel(window.state.workspace.worker, Priority.TASK).submit(
-        _read_and_prepare(path), on_loaded, on_error=on_error
+        read_and_prepare(path), on_loaded, on_error=on_error
     )
