@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -46,10 +47,11 @@ PAGE_KEYS = (
 )
 
 
-def all_lessons() -> list[Lesson]:
+@cache
+def all_lessons() -> tuple[Lesson, ...]:
     """Read the bundled lessons, in the order of their files' names."""
     folder = RESOURCES / "lessons"
-    return [lesson_in(path.read_text("utf-8"), folder) for path in sorted(folder.glob("*.toml"))]
+    return tuple(lesson_in(path.read_text("utf-8"), folder) for path in sorted(folder.glob("*.toml")))
 
 
 def read_lesson(path: Path) -> Lesson:

@@ -15,6 +15,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets.chip_table import ChipTable
 
 LIBRARY, LANGUAGES, WORKSHOP = "samples/library.txt", "samples/languages.txt", "lessons/workshop.txt"
 SPECIALS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
@@ -372,6 +373,17 @@ def test_leaving_brings_back_the_work_as_it_was(user, start):
     assert window.isHidden()
     pupil.paste("something else").turn().press("Alt+Home").window.guide.leave.click()
     assert window.isVisible() and user.settle() and work() == before
+
+
+def test_a_lessons_tables_have_rows_as_tall_as_its_zoom_needs(user, start):
+    user.window.preferences.set("lesson_zoom", "150")
+
+    def row_heights(window):
+        return {table.verticalHeader().defaultSectionSize() for table in window.findChildren(ChipTable)}
+
+    (at_work,) = row_heights(user.window)
+    (in_lesson,) = row_heights(start(1).window)
+    assert in_lesson == pytest.approx(1.5 * at_work, abs=2)
 
 
 def test_pages_turned_in_a_burst_leave_no_tokenizers_behind(user, start):
