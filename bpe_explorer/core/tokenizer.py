@@ -68,6 +68,7 @@ class Details:
     affixes: Affixes = field(default_factory=Affixes)
     config: Mapping[str, Any] = field(default_factory=dict)  # as a tokenizer_config.json would have it
     unapplied: Mapping[str, Any] = field(default_factory=dict)  # options that we ignore, such as truncation
+    supplied_specials: frozenset[str] = frozenset()  # special tokens that its files lack, and we know of
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.formats import (
     merge_csv,
+    own_pattern,
     sentencepiece_writing,
     subword_nmt,
     table,
@@ -41,6 +42,8 @@ class ExportFormat:
     # If its library leaves some work to the user, this takes that out of each tokenizer for the comparison.
     comparable: Callable[[Tokenizer], Tokenizer] = lambda tokenizer: tokenizer
     remarks: Callable[[Tokenizer], list[str]] | None = None  # gives what the user must know to use the files
+    # If its library runs the pattern, this gives the reasons to doubt its ids at a step, or refuses.
+    pattern_remarks: Callable[[Tokenizer, int], Job[list[str]]] | None = None
 
 
 HUGGING_FACE = ExportFormat(
@@ -53,6 +56,7 @@ HUGGING_FACE = ExportFormat(
     check=hugging_face.check_fits,
     write=hugging_face.write_one_file,
     read_back_as=table.TOKENIZER_JSON,
+    pattern_remarks=own_pattern.remarks_for_hugging_face,
 )
 TRANSFORMERS = ExportFormat(
     name="transformers",
@@ -64,6 +68,7 @@ TRANSFORMERS = ExportFormat(
     check=hugging_face.check_fits,
     write=hugging_face.write_with_config,
     read_back_as=table.TOKENIZER_JSON,
+    pattern_remarks=own_pattern.remarks_for_hugging_face,
 )
 TIKTOKEN = ExportFormat(
     name="tiktoken",
@@ -75,6 +80,7 @@ TIKTOKEN = ExportFormat(
     write=tiktoken_ranks.write_tiktoken,
     read_back_as=table.TIKTOKEN,
     remarks=tiktoken_ranks.export_remarks,
+    pattern_remarks=own_pattern.remarks_for_tiktoken,
 )
 VOCAB_AND_MERGES = ExportFormat(
     name="vocab-merges",

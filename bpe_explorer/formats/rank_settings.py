@@ -10,6 +10,7 @@ from pathlib import Path
 from bpe_explorer.core.tokenizer import Template
 from bpe_explorer.formats import companion
 from bpe_explorer.formats.json_fields import Json, field
+from bpe_explorer.formats.own_pattern import without_covering
 from bpe_explorer.formats.published_ranks import OPENAI_FILES, RankSettings, encoding_named, encodings_of
 from bpe_explorer.formats.settings_files import content_of
 from bpe_explorer.formats.source import COMPANION, MAIN, SETTINGS_FILES, PatternNeeded, TokenizerSource
@@ -58,7 +59,7 @@ def _from_companion(fields: Json) -> RankSettings:
             after=tuple(field(fields, "after_text", list, [])),
         ),
         specials=field(fields, "special_tokens", dict, {}),
-        pattern=field(fields, "pat_str", str),
+        pattern=without_covering(field(fields, "pat_str", str)),
     )
 
 

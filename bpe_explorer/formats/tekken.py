@@ -65,7 +65,9 @@ def read_tekken(source: TokenizerSource) -> Job[Tokenizer]:
     specials = _specials(document, special_count)
     tokenizer = yield from ranked_tokenizer(tokens, kinds, field(config, "pattern", str), specials)
     settings = source.config | {_FORMAT_KEY: _chat_format(document, config)}
-    tokenizer = replace(tokenizer, details=replace(tokenizer.details, config=settings))
+    supplied = frozenset() if document.get("special_tokens") else frozenset(specials)
+    details = replace(tokenizer.details, config=settings, supplied_specials=supplied)
+    tokenizer = replace(tokenizer, details=details)
     if "<s>" in specials:
         return replace(tokenizer, template=Template(before=(specials["<s>"],)))
     return tokenizer

@@ -28,6 +28,7 @@ from bpe_explorer.formats.companion import with_companion
 from bpe_explorer.formats.export_request import ExportRequest
 from bpe_explorer.formats.file_head import FileHead
 from bpe_explorer.formats.hugging_face.templates import check_template
+from bpe_explorer.formats.own_pattern import pattern_for_tiktoken
 from bpe_explorer.formats.published_ranks import RankSettings
 from bpe_explorer.formats.rank_settings import FINGERPRINT_KEY, settings_for, template_by_config
 from bpe_explorer.formats.settings_files import listed_tokens
@@ -65,7 +66,8 @@ def read_tiktoken(source: TokenizerSource) -> Job[Tokenizer]:
     template = template_by_config(settings.template, source.config, id_of)
     check_template(template, tokenizer.vocabulary)
     pipeline = replace(tokenizer.pipeline, added=tuple(token for token in added if token.content))
-    details = Details(settings.name, notes=(*settings.notes, *notes))
+    supplied = _supplied_specials(settings, listed)
+    details = Details(settings.name, notes=(*settings.notes, *notes), supplied_specials=supplied)
     return replace(tokenizer, pipeline=pipeline, template=template, details=details)
 
 
@@ -97,6 +99,13 @@ def _added_tokens(settings: RankSettings, listed: list[AddedToken]) -> list[Adde
         if token_id not in listed_ids:
             by_content[content] = AddedToken(token_id, content, special=content not in settings.not_special)
     return list((by_content | {token.content: token for token in listed}).values())
+
+
+def _supplied_specials(settings: RankSettings, listed: list[AddedToken]) -> frozenset[str]:
+    """Return the special tokens that come from our table of published encodings, and from no file."""
+    if not settings.name:
+        return frozenset()
+    return frozenset(settings.specials) - {token.content for token in listed}
 
 
 def _tokens_and_ranks(data: bytes) -> Job[tuple[Packed, Ints]]:
@@ -183,6 +192,7 @@ def write_tiktoken(request: ExportRequest) -> Job[Parts]:
 
     pattern = tokenizer.pipeline.only_pattern
     assert pattern is not None
+    pattern = yield from pattern_for_tiktoken(pattern)
     added = tokenizer.pipeline.added
     settings = {
         "pat_str": source_of(pattern),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import output_of
+from command_line import output_of, run_for_text
 from support import five_words, trained
 
 import bpe_explorer
@@ -193,6 +193,22 @@ def test_each_row_of_a_batch_has_its_own_check(tmp_path):
     assert list(one_row) == ["text", "canonical", "ids", "differences"]
     assert json.loads(decode(rows, "--json"))["rows"][2] == one_row
     assert "Row 2:\nbab\n\n2 ids, canonical" in decode(rows)
+
+
+@pytest.mark.parametrize("text", ["the walk ", "the\u200b"])
+def test_decode_gives_its_warnings_beside_json_too(text, tmp_path):
+    tokenizer = bpe_explorer.train(text="the walk the walk", preset="gpt2", merges=8)
+    tokenizer.save(tmp_path / "a.bpex")
+    ids = list(tokenizer.encode(text))
+
+    def decode(ids, *flags):
+        return run_for_text("decode", tmp_path / "a.bpex", ids, "--check", *flags)
+
+    warning = decode(ids).stdout.splitlines()[-1]
+    assert "canonical" not in warning
+    result = decode(ids, "--json")
+    assert result.stderr.strip() == warning and json.loads(result.stdout)["canonical"]
+    assert decode([ids[:1], ids], "--json").stderr.splitlines()[-1] == f"Row 2: {warning}"
 
 
 def test_a_mask_inside_a_word_makes_no_difference():

@@ -21,9 +21,11 @@ from bpe_explorer.compare.rows import TokenizerRow
 from bpe_explorer.compare.verdict import probes
 from bpe_explorer.compare.verdict.judging import judge
 from bpe_explorer.compare.verdict.stages import differences_between
+from bpe_explorer.compare.verdict.wording import headline_of
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.earlier_step import at_step
-from bpe_explorer.core.tokenizer import Details
+from bpe_explorer.core.tokenizer import Details, Template
+from bpe_explorer.formats.pattern_change import with_pattern
 
 
 def published(name):
@@ -328,7 +330,11 @@ def long_rule(ending):
         ([DIGITS], [], "Only the first has: cut around a digit. Both have: cut by the gpt2 pattern."),
         ([DIGITS], [SPACES], "The first has: cut around a digit. In its place, the second has: "),
         ([DIGITS, SPACES], [SPACES, DIGITS], "Both have the same rules, but in another order."),
-        ([long_rule("x")], [long_rule("y")], "Two long rules start alike. The first goes on: …abcde|abcde|x"),
+        (
+            [long_rule("x ")],
+            [long_rule("y")],
+            "Two long rules start alike. The first goes on: “…abcde|abcde|x·”.",
+        ),
     ],
 )
 def test_the_rules_are_lined_up_before_they_are_compared(first, second, message):
@@ -339,3 +345,43 @@ def test_the_rules_are_lined_up_before_they_are_compared(first, second, message)
 
     (difference,) = finish(differences_between(with_rules(first), with_rules(second)))
     assert difference.message.startswith(message)
+
+
+def test_a_pattern_is_quoted_with_its_spaces_drawn():
+    first = trained("a b", pattern="gpt2", merges=0).tokenizer
+    second = trained("a b", pattern=r" ?\w+|\s+ ", merges=0).tokenizer
+    (difference,) = finish(differences_between(first, second))
+    assert difference.message.endswith(r"the second has: cut by the pattern “·?\w+|\s+·”.")
+
+
+def test_a_witness_needs_special_tokens_only_if_ordinary_text_agrees():
+    def headline(first, second):
+        return str(headline_of(finish(judge(first, second))))
+
+    first = trained("ab ab", merges=1, specials=("<a>",)).tokenizer
+    second = trained("ab ab", merges=1, specials=("<b>",)).tokenizer
+    assert "when special tokens are recognised. Ordinary text got the same ids in all " in headline(
+        first, second
+    )
+    supplied = replace(first, details=Details(supplied_specials=frozenset({"<a>"})))
+    assert "(we supplied the first's, as its file holds none)" in headline(supplied, second)
+    with_template = replace(first, template=Template(before=(0,)))
+    assert headline(first, with_template).endswith("is added. Without it, every text gets the same ids.")
+
+    # Only a late round of the search finds the ordinary text that these two patterns cut differently.
+    words = trained("a☃ a☃", pattern=r"\S+", merges=3, specials=("<a>",)).tokenizer
+    apart = with_pattern(words, r"[^\s\p{So}]+")
+    apart = replace(apart, pipeline=replace(apart.pipeline, added=()))
+    assert not finish(judge(words, apart)).witness.specials
+
+
+def test_llama_3s_ranks_differ_from_its_folder_only_in_what_we_supplied():
+    verdict = finish(
+        judge(loaded(published("llama3")), loaded(published("originals/llama3/tokenizer.model")))
+    )
+    assert "(we supplied the second's, as its file holds none). Ordinary text got" in str(
+        headline_of(verdict)
+    )
+    messages = {difference.stage: difference.message for difference in verdict.differences}
+    assert messages["added-tokens"].endswith("and not from its file.")
+    assert messages["merges"].endswith("so it need not change any ids.")

@@ -145,6 +145,19 @@ def test_a_models_config_is_named_and_not_trained_on(user, tmp_path):
     assert titles(user) == ["The island library · gpt4o"]
 
 
+def test_the_export_dialog_names_its_tokenizer_and_calls_no_own_pattern_exact(user, tmp_path):
+    for pattern, is_exact in (("gpt4", True), (r"\w+", False), (r"\w+|\s+", False)):
+        path = tmp_path / f"{len(pattern)}.bpex"
+        bpe_explorer.train(text="a tale, a tail", pattern=pattern, merges=3).save(path)
+        user.drop(path)
+        dialog = user.settle().choose("Export…").dialog()
+        user.settle()
+        assert dialog.windowTitle() == f"Export {titles(user)[-1]}"
+        assert ("exactly" in dialog.notice.text()) == is_exact
+        assert ("another regex engine" in dialog.notice.text()) != is_exact
+        dialog.reject()
+
+
 def test_the_export_dialog_says_what_cannot_be_written_and_asks_before_replacing(
     student, tmp_path, monkeypatch
 ):

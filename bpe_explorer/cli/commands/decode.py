@@ -45,7 +45,7 @@ def run(options: Namespace) -> None:
     check = run_job(check_ids(tokenizer, read_ids(written)))
     say(*check.notes)
     if options.json:
-        say(*check.warnings)
+        say(*check.warnings, *_warnings_for_json(check))
         print_json(_check_json(check))
     elif check.rows:
         _print_batch(check)
@@ -116,13 +116,31 @@ def _print_check(check: GivenIds) -> None:
         print(f"  At byte {difference.start:,}: {difference.sentence}")
     if check.differences:
         print("Encoding gives:", *check.encoded)
+    for warning in _warnings_on_text(check):
+        print(warning)
+
+
+def _warnings_for_json(check: GivenIds) -> list[str]:
+    """Return the warnings on the text. In a batch, each names its row."""
+    if not check.rows:
+        return _warnings_on_text(check)
+    warnings = []
+    for number, row in enumerate(check.rows, start=1):
+        warnings += [f"Row {number:,}: {warning}" for warning in _warnings_on_text(row)]
+    return warnings
+
+
+def _warnings_on_text(check: GivenIds) -> list[str]:
+    """Return any warnings of invisible characters, and of a bad end for a prompt."""
+    warnings = []
     if invisible := run_job(invisible_in(check.text)):
-        print(sentence_on_invisible(invisible))
+        warnings.append(str(sentence_on_invisible(invisible)))
     tokenizer = check.tokenizer
     trace = run_job(tokenizer.trace(check.text, specials=True))
     end = run_job(judge_end(tokenizer, trace, tokenizer.last_step, specials=True))
     if end.examples:
-        print(end.sentence)
+        warnings.append(str(end.sentence))
+    return warnings
 
 
 def _as_text(data: bytes) -> str:

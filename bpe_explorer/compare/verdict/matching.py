@@ -106,8 +106,11 @@ def _merges_only_in(one: _Numbered, other: _Numbered, which: str) -> list[StageD
         return []
     tokenizer = one.tokenizer
     example = _with_example(len(rows), "merge", quoted_rule(tokenizer.rule_at(int(rows[0]) + 1)))
-    suspects = _texts(tokenizer, tokenizer.model.merges.results[rows])
-    return [StageDifference(StageName.MERGES, f"Only the {which} has {example}.", suspects)]
+    message = f"Only the {which} has {example}."
+    results = tokenizer.model.merges.results[rows]
+    if np.isin(one.numbers[results], other.numbers).all():
+        message += " That adds no token that the other lacks, so it need not change any ids."
+    return [StageDifference(StageName.MERGES, message, _texts(tokenizer, results))]
 
 
 def _other_order(one: _Numbered, other: _Numbered) -> Job[list[StageDifference]]:

@@ -69,15 +69,17 @@ def _small_difference(one: Stage, other: Stage) -> str:
     if isinstance(one, MapLongest) and isinstance(other, MapLongest) and one.table.blob == other.table.blob:
         return "The tables of characters are the same, but the user-defined tokens that they skip are not."
     if one.rule == other.rule:
-        return f"This is in both, but its details differ: {_shown(one.rule)}."
-    shared_length = _length_of_shared_start(one.rule, other.rule)
+        return f"This is in both, but its details differ: {_shown(one)}."
+    # Two patterns are quoted without the words around them.
+    texts = [_quoted_pattern(one), _quoted_pattern(other)]
+    if not all(texts) or texts[0] == texts[1]:
+        texts = [one.rule, other.rule]
+    shared_length = _length_of_shared_start(*texts)
     if shared_length <= _LONGEST_SHARED_START:
         return ""
     start = shared_length - _QUOTED_BEFORE_A_CHANGE
-    return (
-        f"Two long rules start alike. The first goes on: …{_shown(one.rule[start:])}. "
-        f"The second goes on: …{_shown(other.rule[start:])}."
-    )
+    first, second = (_drawn(text[start:]) for text in texts)
+    return f"Two long rules start alike. The first goes on: “…{first}”. The second goes on: “…{second}”."
 
 
 def _length_of_shared_start(one: str, other: str) -> int:
@@ -88,13 +90,32 @@ def _length_of_shared_start(one: str, other: str) -> int:
 
 
 def _described(stages: Sequence[Stage]) -> str:
-    return "; then ".join(_shown(stage.rule) for stage in stages)
+    return "; then ".join(_shown(stage) for stage in stages)
 
 
-def _shown(rule: str) -> str:
-    """Return a rule with its unseen characters drawn. The spaces between its words stay as they are."""
+def _shown(stage: Stage) -> str:
+    """Return its rule with unseen characters drawn. So are the spaces in a pattern, but not between words."""
+    rule = stage.rule
+    if pattern := _quoted_pattern(stage):
+        before, _, after = rule.partition(f"“{pattern}”")
+        return f"{before}“{_drawn(pattern)}”{_with_words_apart(after)}"
+    return _with_words_apart(rule)
+
+
+def _with_words_apart(rule: str) -> str:
     drawn = " ".join(visible(word, _LONGEST_RULE) for word in utf8.to_bytes(rule).split(b" "))
     return cut_short(drawn, _LONGEST_RULE)
+
+
+def _drawn(text: str) -> str:
+    return visible(utf8.to_bytes(text), _LONGEST_RULE)
+
+
+def _quoted_pattern(stage: Stage) -> str:
+    """Return the regular expression that the stage's rule quotes, or "" if it quotes none."""
+    if isinstance(stage, Replace | Splitter) and isinstance(stage.finder, Pattern):
+        return stage.finder.pattern if f"“{stage.finder.pattern}”" in stage.rule else ""
+    return ""
 
 
 def _literals_in(stage: Stage) -> list[bytes]:

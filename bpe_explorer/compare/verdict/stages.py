@@ -25,7 +25,7 @@ def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[StageDi
     """Return the differences, in the order of the stages that a text goes through."""
     one = first.pipeline
     other = second.pipeline
-    found = _added_differences(one, other)
+    found = _added_differences(first, second)
     found += rule_differences(StageName.NORMALISER, one.normalisers, other.normalisers)
     found += rule_differences(StageName.PATTERN, one.pre_tokenizers, other.pre_tokenizers)
     in_tokens = yield from token_differences(first, second)
@@ -39,17 +39,20 @@ def differences_between(first: Tokenizer, second: Tokenizer) -> Job[list[StageDi
     return found + in_model + _unapplied_differences(first, second) + _template_differences(first, second)
 
 
-def _added_differences(first: Pipeline, second: Pipeline) -> list[StageDifference]:
-    one = added_structure(first)
-    other = added_structure(second)
+def _added_differences(first: Tokenizer, second: Tokenizer) -> list[StageDifference]:
+    one = added_structure(first.pipeline)
+    other = added_structure(second.pipeline)
     unmatched = [token for key, token in one.items() if other.get(key) != token]
     unmatched += [token for key, token in other.items() if one.get(key) != token]
     contents = list(dict.fromkeys(token.content for token in unmatched))
     if not contents:
         return []
-    message = _how_added_differs(contents[0], first, second)
+    message = _how_added_differs(contents[0], first.pipeline, second.pipeline)
     if len(contents) > 1:
         message += f" In all, {counted(len(contents), 'added token')} differ."
+    for which, tokenizer in (("first", first), ("second", second)):
+        if tokenizer.details.supplied_specials.intersection(contents):
+            message += f" The {which}'s special tokens are those of its maker's code, and not from its file."
     suspects = tuple(content.encode() for content in contents[:MOST_SUSPECTS])
     return [StageDifference(StageName.ADDED_TOKENS, message, suspects)]
 

@@ -10,16 +10,21 @@ _MOST_TOKENS = 12
 
 
 def headline_of(verdict: Verdict) -> Sentence:
-    """Return the answer in one sentence."""
+    """Return the answer in a sentence or two."""
     witness = verdict.witness
     if witness:
         manner = ""
         if witness.specials:
             manner = " when special tokens are recognised"
+            for which in verdict.supplied_to:
+                manner += f" (we supplied the {which}'s, as its file holds none)"
         if witness.template:
             manner = " when the template is added"
         text = Quote(visible(witness.text.encode(), _LONGEST_QUOTE))
-        return Sentence.of("Different: {text} gets other ids{manner}.", text=text, manner=manner)
+        rest = f" {_on_ordinary_text(verdict)}" if manner else ""
+        return Sentence.of(
+            "Different: {text} gets other ids{manner}.{rest}", text=text, manner=manner, rest=rest
+        )
     if not verdict.differences:
         return Sentence.of("The same: every stage is built alike, so every text gets the same ids.")
     if not verdict.is_open_to_texts:
@@ -28,6 +33,13 @@ def headline_of(verdict: Verdict) -> Sentence:
     return Sentence.plain(
         f"Undecided: they are built differently, but gave the same ids for all {tried} tried."
     )
+
+
+def _on_ordinary_text(verdict: Verdict) -> str:
+    """Say what is known of text that is encoded without special tokens and without the template."""
+    if not verdict.may_differ_on_plain_text:
+        return "Without it, every text gets the same ids."
+    return f"Ordinary text got the same ids in all {counted(verdict.tried, 'text')} tried."
 
 
 def tokens_and_ids(tokenizer: Tokenizer, ids: tuple[int, ...]) -> Sentence:

@@ -165,7 +165,7 @@ class Pattern:
         if self.meaning:
             return self.meaning
         is_named = source_of(self.pattern) != self.pattern
-        return f"the {self.pattern} pattern" if is_named else f"the pattern {self.pattern}"
+        return f"the {self.pattern} pattern" if is_named else f"the pattern “{self.pattern}”"
 
     @property
     def has_scanner(self) -> bool:

@@ -31,6 +31,7 @@ class Export:
     step: int
     parts: Parts
     remarks: tuple[str, ...]  # what the files do not hold, or what their library must be told
+    is_exact: bool  # whether the files are known to give the same ids in their library
 
     def files(self, path: Path) -> dict[Path, bytes]:
         """Return the bytes to write at each path. `path` is the main file, or else the folder for it."""
@@ -54,6 +55,7 @@ def prepare_export(project: Project, target: ExportFormat, step: int) -> Job[Exp
         if project.is_pruned:
             tokenizer = closed_up(tokenizer)
         parts, on_gaps = yield from _checked_parts(project, tokenizer, target, step)
+        on_pattern = yield from _pattern_remarks(tokenizer, target, step)
     except UserError as error:
         raise UserError(f"Cannot export as {target.title}: {str(error).rstrip('.')}.") from None
     if target.is_folder and needs_id_map(project):
@@ -61,7 +63,8 @@ def prepare_export(project: Project, target: ExportFormat, step: int) -> Job[Exp
         parts |= more_parts
     else:
         on_new_ids = remarks_without_id_map(project, tokenizer)
-    return Export(target, step, parts, _remarks(tokenizer, target) + on_new_ids + on_gaps)
+    remarks = on_pattern + _remarks(tokenizer, target) + on_new_ids + on_gaps
+    return Export(target, step, parts, remarks, is_exact=target.read_back_as is not None and not on_pattern)
 
 
 def _checked_parts(
@@ -90,6 +93,12 @@ def _checked_parts(
         if on_gaps := remark_on_gaps(exported.vocabulary):
             return parts, (on_gaps,)
     return parts, ()
+
+
+def _pattern_remarks(tokenizer: Tokenizer, target: ExportFormat, step: int) -> Job[tuple[str, ...]]:
+    if not target.pattern_remarks:
+        return ()
+    return tuple((yield from target.pattern_remarks(tokenizer, step)))
 
 
 def _remarks(tokenizer: Tokenizer, target: ExportFormat) -> tuple[str, ...]:

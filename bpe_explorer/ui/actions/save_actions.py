@@ -114,8 +114,11 @@ class SaveActions(QObject):
         project = self._workspace.project
         if not project:
             return
+        current = self._tokenizers.current
+        title = self._tokenizers.distinct_titles()[current] if current else project.name
         folder = self._preferences.usual_folder()
-        dialog = ExportDialog(self._window, self._workspace.worker, project, self._workspace.step, folder)
+        step = self._workspace.step
+        dialog = ExportDialog(self._window, self._workspace.worker, project, title, step, folder)
         dialog.wanted.connect(partial(self._write_export, project.inputs))
         dialog.open()
 

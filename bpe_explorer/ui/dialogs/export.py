@@ -30,12 +30,12 @@ class ExportDialog(QDialog):
 
     wanted = Signal(object, object)  # It carries an export that is ready, and the path to write it to.
 
-    def __init__(self, parent: QWidget, worker: Worker, project: Project, step: int, folder: Path) -> None:
+    def __init__(
+        self, parent: QWidget, worker: Worker, project: Project, title: str, step: int, folder: Path
+    ) -> None:
+        """`title` is the tokenizer's, as the list of open tokenizers has it."""
         super().__init__(parent)
-        title = f"Export {project.name}"
-        if project.fork:
-            title += f", {project.fork.name}"
-        self.setWindowTitle(title)
+        self.setWindowTitle(f"Export {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._project = project
         self._folder = folder
@@ -103,7 +103,7 @@ class ExportDialog(QDialog):
     def _on_ready(self, export: Export) -> None:
         self._ready = export
         self.export.setEnabled(True)
-        passed = "Ready. This format holds the tokenizer exactly." if export.target.read_back_as else "Ready."
+        passed = "Ready. This format holds the tokenizer exactly." if export.is_exact else "Ready."
         self.notice.say(" ".join([passed, *export.remarks]))
 
     def _on_refused(self, error: UserError) -> None:
