@@ -257,7 +257,7 @@ def of_prompts():
 def test_a_trap_is_told_from_an_end_that_only_could_go_on(prompt, trap):
     assert of_prompts().recuts(prompt)
     warning = of_prompts().end_warning(prompt)
-    assert warning.startswith(f"Warning: the text ends {trap}. ") if trap else warning is None
+    assert warning.startswith(f"Warning: the text ends {trap}, so a model may ") if trap else warning is None
 
 
 def test_a_whole_word_is_a_trap_if_tokens_reach_across_spaces():

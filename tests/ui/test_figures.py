@@ -107,7 +107,7 @@ def test_the_histogram_of_lengths_is_a_figure(talker, tmp_path):
     tab = talker.click_tab("Corpus").panel(PanelId.CORPUS)
     (rows := tmp_path / "rows.csv").write_text("text\nw\nw\nw w w\n")
     talker.click(tab.lengths_button).answer_dialogs(rows).click(tab.lengths.open)
-    tab.lengths.context.setValue(4)
+    talker.type_in(tab.lengths.context, "4").press("Return")
     svg = saved(talker, "Lengths Chart…", "SVG", tmp_path / "a.svg").read_text("utf-8")
     assert {"Documents", "Tokens", "Longer than the context"} <= set(words_in(svg))
     data = saved(talker, "Lengths Chart…", "CSV", tmp_path / "a.csv").read_text("utf-8-sig")

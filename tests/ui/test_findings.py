@@ -74,7 +74,7 @@ def test_the_warning_on_the_end_is_in_sight_however_many_ids_were_pasted(user):
     strip = paste_ids(user, str(ids_of(user, "a", " ", "the", " ") * 50))
     panel = user.window.panels.text
     user.click(panel.show_ids).settle().settle()
-    warning = strip.document().find("More text could cut")
+    warning = strip.document().find("More text could change")
     warning.movePosition(warning.MoveOperation.EndOfBlock)
     assert strip.viewport().visibleRegion().boundingRect().contains(strip.cursorRect(warning))
     assert panel.views.height() > 3 * strip.fontMetrics().lineSpacing()
@@ -85,7 +85,7 @@ def test_the_strip_takes_its_room_from_the_questions_and_not_from_the_ids(user):
     panel = user.window.panels.text
     user.click(panel.show_ids)
     user.qtbot.waitUntil(lambda: panel.views.height() >= panel.ids_view.height_needed(), timeout=5000)
-    assert "More text could cut" in said_in(panel.findings())
+    assert "More text could change" in said_in(panel.findings())
 
 
 def test_the_error_on_an_unknown_id_goes_with_the_next_paste(user):
@@ -118,7 +118,7 @@ def test_invisible_characters_are_listed_and_found(user):
 def test_show_ids_says_how_the_end_could_be_cut_anew(user):
     panel = user.paste("It is ").window.panels.text
     strip = user.click(panel.show_ids).window.panels.text.findings()
-    assert "More text could cut the end, · , anew" in said_in(strip)
+    assert "More text could change the tokens of its end, · . Adding" in said_in(strip)
     dialog = user.settle().click_link(strip, "Show all").dialog()
     assert "·the" in [row[2] for row in rows_of(dialog.table, most=50)]
     dialog.reject()

@@ -31,6 +31,19 @@ def enter(user, box, text):
     user.settle()
 
 
+def test_a_context_is_read_as_in_compare_and_the_rows_that_it_cuts_are_marked(user, tmp_path):
+    page = open_page(user)
+    texts = ["7 " * 600, "the"]  # Each digit and each space is a token.
+    open_rows(user, page, tmp_path / "rows.jsonl", [{"text": text} for text in texts])
+    enter(user, page.context, "1k")
+    assert "longer than the context of 1,000" in said_in(page.summary)
+    assert [row[-1] for row in rows_of(page.table)] == ["200", ""]
+
+    enter(user, page.context, "long")
+    assert "'long' is not a context size" in said_in(page.summary)
+    assert "longer than" not in said_in(page.summary)
+
+
 def test_a_click_shows_a_row_with_its_cut_off(user, tmp_path):
     page = open_page(user)
     assert "1 document, with" in said_in(page.summary)

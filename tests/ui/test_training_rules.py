@@ -1,7 +1,8 @@
 """A longest token, whole characters and the pattern "thousands", by clicks and keys."""
 
 from driver import rows_of, said_in
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from support import lines_of
 
 from bpe_explorer.core.tokens.limits import TokenLimits
@@ -31,6 +32,15 @@ def test_a_rule_is_set_in_the_form_and_named_by_step_and_why(user):
     assert "ab + c occurs 5 times, but a rule passes it over" in said_in(step.pick.reasons)
     user.click_row(step.count.table, 1)
     assert said_in(step.pick.reasons).startswith("ab + c occurs 5 times, but a rule passes it over")
+
+
+def test_a_number_can_be_typed_over_the_words_in_a_box(user):
+    form = user.window.panels.corpus.form
+    user.click(form.advanced)
+    for box, number in ((form.limits.longest_token, "16"), (form.super_from, "500")):
+        QTest.mouseClick(box.lineEdit(), Qt.MouseButton.LeftButton)
+        user.keys(f"{number}\t")
+        assert box.value() == int(number)
 
 
 def test_another_model_hides_the_rules_and_trains_without_them(user):

@@ -95,7 +95,7 @@ def recuts_of(
 def sentence_on_end(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> Sentence:
     """Say whether more text could cut the last tokens anew, with the first few examples."""
     if not recuts:
-        return Sentence.plain("No text that was tried after this one cuts its last tokens anew.")
+        return Sentence.plain("No text that was tried after this one changes its last tokens.")
     shown = recuts[:EXAMPLE_COUNT]
     longest = max((recut.before for recut in shown), key=len)
     examples = []
@@ -109,7 +109,7 @@ def sentence_on_end(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> Sentence:
             )
         )
     return Sentence.of(
-        "More text could cut the end, {end}, anew: {examples}.",
+        "More text could change the tokens of its end, {end}. Adding {examples}.",
         end=naming.split(tokenizer, list(longest)),
         examples=Sentence.listing(examples),
     )

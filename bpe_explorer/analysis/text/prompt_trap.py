@@ -74,7 +74,7 @@ def judge_end(tokenizer: Tokenizer, trace: Trace, step: int, specials: bool) -> 
     ending = next(each for each in _ENDINGS if regex.search(rf"(?:{each.pattern})\Z", last_characters))
     usual = yield from recuts_of(tokenizer, trace, step, specials, EXAMPLE_COUNT, only=ending.is_usual)
     if usual:
-        warning = f"Warning: the text ends {ending.name}. "
+        warning = f"Warning: the text ends {ending.name}, so a model may go on from it badly. "
         return PromptEnd(ending.name, usual, Sentence((warning, *sentence_on_end(tokenizer, usual).parts)))
     sentence = Sentence.of(
         "As a prompt, this text ends safely. More text would change {end} only {exception}.",

@@ -48,7 +48,7 @@ def summary_of(tokenizer: Tokenizer) -> dict[str, str]:
         "Template": _template_line(tokenizer),
         "Normalises": _rules_line(pipeline.normalisers),
         "Pre-tokenizes": _rules_line(_stages_that_cut(pipeline)) or "not at all: a whole text is one piece",
-        SPECIALS_TITLE: _specials_line(tokenizer),
+        SPECIALS_TITLE: ", ".join(first_specials(tokenizer)),
     }
     return {title: line for title, line in lines.items() if line}
 
@@ -85,12 +85,13 @@ def _template_line(tokenizer: Tokenizer) -> str:
     return " ".join([*before, "…", *after])
 
 
-def _specials_line(tokenizer: Tokenizer) -> str:
+def first_specials(tokenizer: Tokenizer) -> list[str]:
+    """Name the first few special tokens, each with its id. If there are more, the last item is "…"."""
     ids = special_ids(tokenizer)
     named = [f"{label(tokenizer.token(token))} (id {token})" for token in ids[:MOST_SPECIALS]]
     if len(ids) > MOST_SPECIALS:
         named.append("…")
-    return ", ".join(named)
+    return named
 
 
 def _total_with_parts(total: int, parts: dict[str, int]) -> str:

@@ -11,6 +11,7 @@ from bpe_explorer.cli.token_json import JsonObject, print_json
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths
 from bpe_explorer.compare.lengths.result import DocumentLengths, DocumentOrder, check_context
+from bpe_explorer.compare.pricing import read_context
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.corpus.corpus import ChoiceNeeded, Corpus, CorpusSource
 from bpe_explorer.corpus.data_set import column_of
@@ -30,7 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=[],
         help="the field with the text or the conversation; repeat it to count several fields as one row",
     )
-    add("--context", metavar="N", type=int, help="count the documents that have more than N tokens")
+    add(
+        "--context",
+        metavar="N",
+        default="",
+        help="count the documents of more than N tokens, as 8192 or 128k",
+    )
     add("--encoding", metavar="NAME", help="the files' encoding, such as cp1252, in place of the guess")
     add("--plain", action="store_true", help="read tables as they are, so that each file is one document")
     add("--template", action="store_true", help="count the tokens that the tokenizer puts around a text")
@@ -41,7 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_context(options.context)
+    context = read_context(options.context)
+    check_context(context)
     source = CorpusSource(
         options.file, column=column_of(options.column), is_plain=options.plain, encoding=options.encoding
     )
@@ -55,13 +62,13 @@ def run(options: Namespace) -> None:
         raise
     say(*lengths.notes)
     if options.json:
-        _print_as_json(lengths, options.context)
+        _print_as_json(lengths, context)
     elif options.csv:
-        if options.context is not None:
-            say(lengths.summary(options.context))
+        if context is not None:
+            say(lengths.summary(context))
         _print_as_csv(lengths)
     else:
-        _print_report(lengths, options.context)
+        _print_report(lengths, context)
 
 
 def _print_as_json(lengths: DocumentLengths, context: int | None) -> None:

@@ -24,6 +24,7 @@ _CURVE_WIDTH = 1.6
 _BOLD_CURVE_WIDTH = 3.5
 _DOT_SIZE = 6
 _OUTLINE_WIDTH = 3
+_LOW_BAR = 0.08  # Below this share of the axis, a bar would vanish under the pale line that parts the bars.
 
 
 class _Pool:
@@ -98,7 +99,7 @@ class BoxItems:
             x1=plot.x.place_of([box.right for box in boxes]),
             height=[box.height for box in boxes],
             brushes=[colours.surface if box.is_hollow else colours.of_series(box.colour) for box in boxes],
-            pens=[_outline_of(box, is_outlined=box == outlined) for box in boxes],
+            pens=[_outline_of(box, plot, is_outlined=box == outlined) for box in boxes],
         )
 
     def _draw_captions(self, plot: Plot, pixels_per_unit: float) -> None:
@@ -133,11 +134,12 @@ def _pen_of(curve: Curve) -> QPen:
     return pen
 
 
-def _outline_of(box: Box, is_outlined: bool) -> Any:
+def _outline_of(box: Box, plot: Plot, is_outlined: bool) -> Any:
     colours = theme.current()
     if is_outlined:
         return pg.mkPen(colours.ink, width=_OUTLINE_WIDTH)
-    return pg.mkPen(colours.of_series(box.colour) if box.is_hollow else colours.surface)
+    is_low = 0 < box.height < _LOW_BAR * plot.y.high
+    return pg.mkPen(colours.of_series(box.colour) if box.is_hollow or is_low else colours.surface)
 
 
 def _caption_of(box: Box, pixels_per_unit: float) -> str:

@@ -47,6 +47,9 @@ from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.mouse import dropped_files
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
+from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColumn
+
+_FEWEST_LINES_OF_PAGE = 22
 
 
 class ComparePanel(QWidget):
@@ -168,7 +171,10 @@ class ComparePanel(QWidget):
         pages.rows.setSpacing(5)
         pages.rows.addWidget(self.verdict)
         pages.rows.addLayout(self._header())
-        pages.rows.addWidget(self.tabs.stack, stretch=1)
+        scroller = ScrollingColumn()  # The verdict's details can leave a page too little room.
+        scroller.column.setContentsMargins(0, 0, 0, 0)
+        scroller.column.addLayout(FlexibleRoom(self.tabs.stack, _FEWEST_LINES_OF_PAGE))
+        pages.rows.addWidget(scroller, stretch=1)
         pages.rows.addWidget(self.notes)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)

@@ -5,12 +5,18 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QSpinBox, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout
 
 from bpe_explorer.analysis.sentence import Aside, Link, Part, Sentence
 from bpe_explorer.compare.lengths.encoding import EncodingChoices
 from bpe_explorer.compare.lengths.jobs import count_lengths, ids_of_document
-from bpe_explorer.compare.lengths.result import FIELDS, LONGEST_CONTEXT, DocumentLengths, DocumentOrder
+from bpe_explorer.compare.lengths.result import (
+    FIELDS,
+    DocumentLengths,
+    DocumentOrder,
+    check_context,
+)
+from bpe_explorer.compare.pricing import read_context
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job, Progress, at_once
 from bpe_explorer.core.base.packed import Ints
@@ -37,7 +43,9 @@ from bpe_explorer.ui.widgets.table_rows import Column, TableRow
 
 _SPACING = 6  # pixels
 _FEWEST_LINES = 12  # of the table, and of the document
-_COLUMNS = [Column(field.title, field.tip, share=0 if field.holds_numbers else 1) for field in FIELDS]
+_MEASURES = [Column(field.title, field.tip, share=0 if field.holds_numbers else 1) for field in FIELDS]
+_CUT_OFF = Column("Cut off", "How many of its tokens do not fit in the context")
+_COLUMNS = [*_MEASURES, _CUT_OFF]
 _INVITATION = (
     "Open a data set, to see how many tokens each of its rows has. It can be JSON Lines, JSON, CSV "
     "or Parquet, with a text or a conversation in each row."
@@ -73,10 +81,12 @@ class LengthsPage(ScrollingColumn):
         self._asked: tuple[EncodingChoices, Corpus] | None = None
         self._counted: _Counted | None = None
         self._chosen: tuple[str, Ints] | None = None  # the name and the ids of the document on show
+        self._context_size: int | None = None
+        self._context_problem = ""  # It says why the text in the box is no size.
 
         self.open = QPushButton("Open a Data Set…")
         self.field = named(QLineEdit(placeholderText="Field"), "The field with the text or the conversation")
-        self.context = named(QSpinBox(), "The context's size in tokens")
+        self.context = named(QLineEdit(placeholderText="Context, such as 8k"), "The context's size in tokens")
         self.specials = QCheckBox("Special tokens")
         self.template = QCheckBox("Template")
         self.progress = ProgressLine()
@@ -90,7 +100,7 @@ class LengthsPage(ScrollingColumn):
         self._lay_out()
 
         self.open.clicked.connect(self._open_data_set)
-        self.context.valueChanged.connect(self._show_for_context)
+        self.context.editingFinished.connect(self._take_context)
         self.ranking.currentIndexChanged.connect(self._show_ranking)
         self.chart.x_chosen.connect(self._choose_bar)
         self.table.selectionModel().currentRowChanged.connect(lambda now, _: self._choose_row(now.row()))
@@ -130,12 +140,7 @@ class LengthsPage(ScrollingColumn):
         )
         self.specials.setToolTip("Recognise special tokens in the texts. In conversations they always are.")
         self.template.setToolTip("Count the tokens that the tokenizer puts around a text, such as [CLS]")
-        self.context.setToolTip("The most tokens that the model takes")
-        self.context.setRange(0, LONGEST_CONTEXT)
-        self.context.setSingleStep(512)
-        self.context.setPrefix("Context: ")
-        self.context.setSpecialValueText("No context")
-        self.context.setKeyboardTracking(False)
+        self.context.setToolTip("The most tokens that the model takes, such as 8192, or 128k for 128,000")
         self.ranking.addItems(list(DocumentOrder))
 
     def _lay_out(self) -> None:
@@ -227,14 +232,25 @@ class LengthsPage(ScrollingColumn):
 
     # The answer.
 
-    @property
-    def _context_size(self) -> int | None:
-        return self.context.value() or None
+    def _take_context(self) -> None:
+        self._context_size = None
+        self._context_problem = ""
+        try:
+            size = read_context(self.context.text())
+            check_context(size)
+            self._context_size = size
+        except UserError as error:
+            self._context_problem = str(error)
+        self._show_for_context()
 
     @property
     def _listed(self) -> Ints:
         assert self._counted
         return self._counted.rankings[DocumentOrder(self.ranking.currentText())]
+
+    @property
+    def _why_no_rows(self) -> str:
+        return _WHY_NO_ROWS.get(DocumentOrder(self.ranking.currentText()), "")
 
     def _show_counted(self, counted: _Counted) -> None:
         self._counted = counted
@@ -251,32 +267,44 @@ class LengthsPage(ScrollingColumn):
         blocks: list[Block] = [
             Sentence((f"{self._counted.corpus.name}: {lengths.summary(self._context_size)}",))
         ]
+        if self._context_problem:
+            blocks.insert(0, Problem(self._context_problem))
         percents: list[Part | int] = [Aside("Percentile"), *lengths.percentiles]
         blocks.append(ProseTable([percents, [Aside("Tokens"), *lengths.percentiles.values()]]))
         blocks.append(Sentence((*[Aside(f"{note} ") for note in lengths.notes], *self._links().parts)))
         self.summary.say(*blocks)
         self.chart.show_plot(length_plot(self._counted.rising_lengths, self._context_size))
+        self.table.show_rows(len(self._listed), self._why_no_rows)
+        self._fit_columns()
         if self._chosen:
             self._show_document(*self._chosen)
 
     def _show_ranking(self) -> None:
         if not self._counted:
             return
-        lengths = self._counted.lengths
         self.table.show_rows(0)  # This forgets the current row.
-        self.table.show_rows(
-            len(self._listed), _WHY_NO_ROWS.get(DocumentOrder(self.ranking.currentText()), "")
-        )
+        self.table.show_rows(len(self._listed), self._why_no_rows)
+
+    def _fit_columns(self) -> None:
+        assert self._counted
+        lengths = self._counted.lengths
         widest = f"{max(lengths.sizes.max(), lengths.tokens.max(), lengths.lines.max()):,}"
         for number, column in enumerate(_COLUMNS):
             if not column.share:
                 self.table.fit_column(number, widest)
+        if self._context_size is None:
+            self.table.fit_column(_COLUMNS.index(_CUT_OFF), None)
 
     def _cells_of(self, row: int) -> TableRow:
         assert self._counted
-        file, *numbers = self._counted.lengths.values_of(int(self._listed[row]))
+        index = int(self._listed[row])
+        file, *numbers = self._counted.lengths.values_of(index)
         cells = [NumberCell(field.shown(number)) for field, number in zip(FIELDS[1:], numbers, strict=True)]
-        return (PhraseCell(str(file)), *cells)
+        tokens = int(self._counted.lengths.tokens[index])
+        cut_off = ""
+        if self._context_size and tokens > self._context_size:
+            cut_off = f"{tokens - self._context_size:,}"
+        return (PhraseCell(str(file)), *cells, NumberCell(cut_off))
 
     # One document.
 

@@ -65,7 +65,7 @@ def all_recuts(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> FullList:
         Column("The end", "The last tokens, as they are now", share=0.3),
         Column("Becomes", "The tokens that take their place", share=0.4),
     )
-    return FullList("How more text could cut the end anew", columns, len(recuts), cells_of, tokenizer)
+    return FullList("How more text could change the last tokens", columns, len(recuts), cells_of, tokenizer)
 
 
 def all_invisible(found: list[Invisible], go_to: Callable[[int], None]) -> FullList:

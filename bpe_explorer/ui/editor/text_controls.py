@@ -21,6 +21,7 @@ class TextControls(QWidget):
         self._text = text
         self.counts = ElidedLabel()
         self.trap = QPushButton(flat=True)
+        self.trap.setProperty("warning", True)
         self.trap.setToolTip(
             "The text that usually comes next would change the last tokens. Click to see how."
         )

@@ -8,7 +8,13 @@ import html
 import numpy as np
 from PySide6.QtWidgets import QTextBrowser
 
-from bpe_explorer.analysis.text.summary import MOST_SPECIALS, SPECIALS_TITLE, special_ids, summary_of
+from bpe_explorer.analysis.text.summary import (
+    MOST_SPECIALS,
+    SPECIALS_TITLE,
+    first_specials,
+    special_ids,
+    summary_of,
+)
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets import theme
@@ -31,7 +37,10 @@ class SummaryCard(QTextBrowser):
         theme.on_change(self._draw)
 
     def show_tokenizer(self, tokenizer: Tokenizer) -> None:
-        self._named_facts = list(summary_of(tokenizer).items())
+        facts = summary_of(tokenizer)
+        if SPECIALS_TITLE in facts:
+            facts[SPECIALS_TITLE] = "\n".join(first_specials(tokenizer))
+        self._named_facts = list(facts.items())
         for note in tokenizer.details.notes:
             self._named_facts.append(("Note", note))
         ids = np.array(special_ids(tokenizer))
@@ -48,7 +57,7 @@ class SummaryCard(QTextBrowser):
         paragraphs = []
         for name, fact in self._named_facts:
             heading = f"<span style='color: {muted}'>{name}</span>"
-            body = html.escape(fact)
+            body = html.escape(fact).replace("\n", "<br>")
             if name == SPECIALS_TITLE and self._specials:
                 body += f" <a href='all' style='color: {accent}'>{self._specials.link.text}</a>"
             paragraphs.append(f"<p style='margin: 0 0 7px 0'>{heading}<br>{body}</p>")

@@ -1,9 +1,10 @@
 """The fields for the rules that limit a merge's token. The settings form and the Extend dialog share them."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QCheckBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.core.settings import HIGHEST_BYTE_LIMIT, Settings
+from bpe_explorer.ui.widgets.fields import OptionalNumberBox
 
 _ANY_LENGTH = 1  # No limit can be this low, so the box's lowest value stands for none.
 
@@ -15,7 +16,9 @@ class LimitFields(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.longest_token = QSpinBox(minimum=_ANY_LENGTH, maximum=HIGHEST_BYTE_LIMIT, suffix=" bytes")
+        self.longest_token = OptionalNumberBox(
+            minimum=_ANY_LENGTH, maximum=HIGHEST_BYTE_LIMIT, suffix=" bytes"
+        )
         self.longest_token.setSpecialValueText("Any length")
         self.longest_token.setToolTip("Pass over any pair that would make a token of more bytes than this")
         self.whole_characters = QCheckBox("Whole characters")
