@@ -35,7 +35,7 @@ from bpe_explorer.ui.state.workspace import Workspace
 from bpe_explorer.ui.widgets.cells import NumberCell, PhraseCell
 from bpe_explorer.ui.widgets.chip_table import ChipTable
 from bpe_explorer.ui.widgets.containers import Holder
-from bpe_explorer.ui.widgets.labels import named
+from bpe_explorer.ui.widgets.labels import named, plain_label
 from bpe_explorer.ui.widgets.progress_line import ProgressLine
 from bpe_explorer.ui.widgets.prose import Block, Problem, ProseTable, TallProse
 from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColumn
@@ -86,7 +86,7 @@ class LengthsPage(ScrollingColumn):
 
         self.open = QPushButton("Open a Data Set…")
         self.field = named(QLineEdit(placeholderText="Field"), "The field with the text or the conversation")
-        self.context = named(QLineEdit(placeholderText="Context, such as 8k"), "The context's size in tokens")
+        self.context = named(QLineEdit(placeholderText="such as 8192"), "The context's size in tokens")
         self.specials = QCheckBox("Special tokens")
         self.template = QCheckBox("Template")
         self.progress = ProgressLine()
@@ -146,7 +146,14 @@ class LengthsPage(ScrollingColumn):
     def _lay_out(self) -> None:
         controls = QHBoxLayout()
         controls.setSpacing(_SPACING)
-        for widget in (self.open, self.field, self.context, self.specials, self.template):
+        for widget in (
+            self.open,
+            self.field,
+            plain_label("Context"),
+            self.context,
+            self.specials,
+            self.template,
+        ):
             controls.addWidget(widget)
         controls.addStretch(1)
         listing = QVBoxLayout()
