@@ -5,7 +5,7 @@ Such a pattern may skip text, or match empty text, and each library has its own 
     |              | skipped text | an empty match                                  |
     | here         | is a piece   | is followed by a longer match at the same place |
     | Hugging Face | is a piece   | makes the search move on                        |
-    | tiktoken     | is dropped   | is a crash                                      |
+    | tiktoken     | is dropped   | is a crash, or loses the next character         |
 """
 
 from collections.abc import Callable
@@ -26,6 +26,7 @@ from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.formats.export_check import check_same_ids
 from bpe_explorer.formats.pattern_probes import probes_for
 
+OTHER_ENGINE = "runs this pattern in another regex engine, which we cannot check"
 _ADVICE_ON_EMPTY = "Make each alternative take at least one character, as with + in place of *"
 # These would mean something else in a second copy of a pattern.
 _NOT_COPYABLE = regex.compile(
@@ -44,8 +45,8 @@ def pattern_for_tiktoken(pattern: str) -> Job[str]:
     empty_in = yield from _first_probe(pattern, _has_empty_match)
     if empty_in is not None:
         raise UserError(
-            f"the pattern makes an empty match in {_quoted(empty_in)}, and tiktoken crashes on that. "
-            + _ADVICE_ON_EMPTY
+            f"the pattern makes an empty match in {_quoted(empty_in)}, "
+            f"where tiktoken crashes or loses text. {_ADVICE_ON_EMPTY}"
         )
     skipped_in = yield from _first_probe(pattern, _skips_text)
     if skipped_in is None:
@@ -62,7 +63,7 @@ def remarks_for_tiktoken(tokenizer: Tokenizer, _step: int) -> Job[list[str]]:
     pattern = tokenizer.pipeline.only_pattern
     if pattern is None or _is_named(pattern):
         return []
-    remarks = [_remark_on_engine("tiktoken")]
+    remarks = [f"tiktoken {OTHER_ENGINE}."]
     skipped_in = yield from _first_probe(pattern, _skips_text)
     if skipped_in is not None:
         remarks.append(
@@ -92,7 +93,7 @@ def remarks_for_hugging_face(tokenizer: Tokenizer, step: int) -> Job[list[str]]:
     pattern = _pattern_new_to_hugging_face(tokenizer)
     if pattern is None:
         return []
-    remarks = [_remark_on_engine("Hugging Face")]
+    remarks = [f"Hugging Face {OTHER_ENGINE}."]
     text = yield from _first_probe(pattern, _is_cut_otherwise_by_moving_on)
     if text is None:
         return remarks
@@ -130,10 +131,6 @@ def _quoted(text: str) -> str:
     return f"the text “{visible(text.encode())}”" if text else "an empty text"
 
 
-def _remark_on_engine(library: str) -> str:
-    return f"{library} runs this pattern in another regex engine, which we cannot check."
-
-
 def _first_probe(pattern: str, shows_fault: Callable[[str, str], bool]) -> Job[str | None]:
     """Return a short text for which `shows_fault(pattern, text)` is true, or None if none is found."""
     for text in (yield from probes_for(pattern)):
@@ -145,7 +142,9 @@ def _first_probe(pattern: str, shows_fault: Callable[[str, str], bool]) -> Job[s
 
 def _has_empty_match(pattern: str, text: str) -> bool:
     edges = _edges(pattern, text)
-    return any(start == end for start, end in zip(edges[0::2], edges[1::2], strict=True))
+    empty_at = [start for start, end in zip(edges[0::2], edges[1::2], strict=True) if start == end]
+    # tiktoken passes over one that only follows the last match of a text.
+    return any(start < len(text) or not text for start in empty_at)
 
 
 def _skips_text(pattern: str, text: str) -> bool:

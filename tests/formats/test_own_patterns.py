@@ -6,6 +6,7 @@ import json
 import pytest
 import tiktoken
 import tokenizers
+from command_line import run_for_text
 from support import loaded
 
 import bpe_explorer
@@ -65,8 +66,8 @@ def test_a_pattern_that_matches_everything_is_exported_as_it_is(pattern, tmp_pat
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [
-        (r" ?\w*|\W", "an empty match in the text"),
-        (r"\S+|\s*", "an empty match in "),
+        (r" ?\w*|\W", "an empty match in the text “,”"),
+        (r"\S+|\s*", "an empty match in an empty text"),
         (r"(?=1)|[\s\S]", "an empty match in the text “1”"),
         (r"(\w)\1*", "drops what the pattern does not match, as in the text “·”"),
         (r"(?x) \w+  # words", "drops what the pattern does not match"),
@@ -116,3 +117,9 @@ def test_only_a_pattern_that_is_new_to_the_library_gets_a_remark(tmp_path):
     assert trained_with(r"(\w+\s?)+$|.").save(tmp_path / "own.json") == (f"Hugging Face {UNCHECKED}",)
     trained_with(r"\w+").save(tmp_path / "words.json")
     assert bpe_explorer.load(tmp_path / "words.json").save(tmp_path / "again.json") == ()
+
+
+def test_train_tells_even_a_script_that_the_pattern_is_not_checked(tmp_path):
+    (tmp_path / "a.txt").write_text(SENTENCE, "utf-8")
+    result = run_for_text("train", "a.txt", "-o", "a.json", "--pattern", r"\w+", folder=tmp_path)
+    assert result.returncode == 0 and UNCHECKED in result.stderr

@@ -27,6 +27,7 @@ from bpe_explorer.core.settings import (
 from bpe_explorer.core.training.result import StopReason
 from bpe_explorer.corpus.corpus import Corpus
 from bpe_explorer.corpus.reading_log import MOST_SKIPPED_IN_NOTE
+from bpe_explorer.formats.own_pattern import OTHER_ENGINE
 from bpe_explorer.project.files.new_ids import ID_MAP
 from bpe_explorer.project.files.saving import check_target, save, target_for
 from bpe_explorer.project.forking.extension import extend, extension_outcome
@@ -137,8 +138,9 @@ def _report(learned: _Learned, export_remarks: tuple[str, ...]) -> None:
     if len(corpus.skipped) > MOST_SKIPPED_IN_NOTE:  # then the notes did not name them all
         for skipped_file in corpus.skipped:
             say(f"  {skipped_file}")
+    may_be_inexact = any(OTHER_ENGINE in remark for remark in export_remarks)
     # A model whose embedding does not fit the new ids gives no error. So even a script is told of the id map.
-    tells_all = is_watched() or learned.project.is_pruned
+    tells_all = is_watched() or learned.project.is_pruned or may_be_inexact
     remarks = [remark for remark in export_remarks if tells_all or ID_MAP in remark]
     say(*remarks)
     if is_watched() or learned.is_unforeseen:
