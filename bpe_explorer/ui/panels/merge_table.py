@@ -107,6 +107,8 @@ class MergeTable(SearchableTable):
         for column, widest in _widest_texts(project).items():
             table.fit_column(_COLUMNS.index(column), widest)
         wanted = _width_for_chips(project.tokenizer)
+        # The columns must not depend on whether the scroll bar has appeared yet.
+        wanted -= table.maximumViewportSize().width() - table.viewport().width()
         if table.room_to_share < wanted:
             table.fit_column(_COLUMNS.index(_ID), None)
         table.show_shared_column(_COLUMNS.index(_TOKEN), table.room_to_share >= wanted)
