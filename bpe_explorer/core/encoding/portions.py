@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bpe_explorer.core.base.job import STRIDE, finish
+from bpe_explorer.core.base.packed import Packed, bounds_of, strides
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.models.model import Model
@@ -23,8 +24,8 @@ def placed_portions(
     """Yield the tokens after `step` merges, with their offsets in `text`. A portion may have none."""
     model = model.at(step)
     for pieces in _portions_of_pieces(model, pipeline, text, specials):
-        placed = finish(place_tokens(model, pieces, step, pieces.text_starts))
-        yield placed.with_original_offsets(pieces)
+        for placed in _placed_tokens(model, pieces, step):
+            yield placed.with_original_offsets(pieces)
 
 
 def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials: bool) -> Iterator[Pieces]:
@@ -43,17 +44,35 @@ def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials:
         if not isinstance(portion_or_pause, Pieces):
             continue
         # It is divided once more, as the last stage may have cut a long piece into many.
-        for portion in portions_of(portion_or_pause):
-            yield from _divided_if_long(model, portion)
+        yield from portions_of(portion_or_pause)
 
 
-def _divided_if_long(model: Model, portion: Pieces) -> Iterator[Pieces]:
-    """Yield the portion as it is, or else the sections of its one long piece, some at a time."""
+def _placed_tokens(model: Model, portion: Pieces, step: int) -> Iterator[PlacedTokens]:
+    """Yield the tokens with their offsets in `portion.data`. Those of one long piece come some at a time."""
     is_one_long_piece = len(portion) == 1 and len(portion.ordinary) == 1 and len(portion.data) > STRIDE
-    if not is_one_long_piece or not model.may_cut:
-        yield portion
+    if not is_one_long_piece or model.second_pass:
+        yield finish(place_tokens(model, portion, step, portion.text_starts))
         return
     start = int(portion.starts[0])
     end = int(portion.ends[0])
+    if not model.may_cut:
+        yield from _tokens_of_uncut_piece(model, portion.data, start, end, step)
+        return
     for starts, ends in sections_in_strides(model, portion.data, start, end):
-        yield portion.cut(starts, ends, np.full(len(starts), ORDINARY, np.int32))
+        sections = portion.cut(starts, ends, np.full(len(starts), ORDINARY, np.int32))
+        yield finish(place_tokens(model, sections, step, portion.text_starts))
+
+
+def _tokens_of_uncut_piece(
+    model: Model, data: bytes, start: int, end: int, step: int
+) -> Iterator[PlacedTokens]:
+    """Run the model on all of the piece `data[start:end]` at once, and yield its tokens some at a time."""
+    piece = Packed(np.frombuffer(data, np.uint8)[start:end], bounds_of([end - start]))
+    run = finish(model.run(piece, placed=True))
+    symbol_starts, symbol_ends = run.places.T
+    # Token i is made of the symbols from `bounds[i]` to `bounds[i + 1]`.
+    bounds = np.flatnonzero(np.append(run.replay.closes > step, True))
+    for first, stop in strides(bounds):
+        firsts, ids = run.replay.tokens_at(step, bounds[first], bounds[stop])
+        lasts = bounds[first + 1 : stop + 1] - 1
+        yield PlacedTokens(ids, start + symbol_starts[firsts], start + symbol_ends[lasts])

@@ -20,7 +20,7 @@ ROOT = cython.declare(cython.const[cython.int], 0)
 EMPTY = cython.declare(cython.const[cython.int], 0)  # a slot without a node, since the root is in none
 DEAD_END = cython.declare(cython.const[cython.int], -1)  # stands for any string that is not in the trie
 NO_TOKEN = cython.declare(cython.const[cython.int], -1)
-UNREACHED = cython.declare(cython.const[cython.int], -1)
+UNREACHED = cython.declare(cython.const[cython.int], 0)  # in place of a length, where no split ends yet
 LARGEST_SUM = cython.declare(cython.const[cython.double], 1e5)  # beyond it, SentencePiece shifts its sums
 
 # The rows of the result of `find`, which has a column for each token.
@@ -38,19 +38,26 @@ FIELD_COUNT = 3
 @cython.final
 @cython.cclass
 class BestSplits:
-    """Viterbi's table keeps, for each byte of a text, the split with the best score that ends there."""
+    """Viterbi's table keeps, for each byte of a text, the split with the best score that ends there.
 
-    scores: cython.double[::1]
+    A whole text can be one piece, so the table is kept small. No score is needed for longer than the search
+    takes to pass the longest token, so the scores lie in a ring, where the new ones overwrite the old.
+    """
+
+    scores: cython.double[::1]  # the score at the offset `at` is `scores[at & ring_mask]`
+    ring_mask: cython.Py_ssize_t
+    # These two are indexed by the split's last byte.
     last_token: cython.int[::1]
-    last_start: cython.longlong[::1]  # where that token starts, or UNREACHED
-    frontier: cython.Py_ssize_t  # the furthest byte that a split reaches
+    last_length: cython.int[::1]  # of that token, or UNREACHED
+    frontier: cython.Py_ssize_t  # the furthest offset that a split reaches
     single_precision: cython.bint  # whether sums are rounded to 32 bits
     rounded: cython.float[::1]  # to store a number here rounds it, even in interpreted code
 
-    def __init__(self, size: int, single_precision: bool) -> None:
-        self.scores = zeros(size + 1, np.float64)
-        self.last_token = zeros(size + 1, np.int32)
-        self.last_start = np.full(size + 1, UNREACHED, np.int64).data
+    def __init__(self, last_token: cython.int[::1], longest_token: int, single_precision: bool) -> None:
+        self.scores = zeros(table_size(longest_token), np.float64)
+        self.ring_mask = len(self.scores) - 1
+        self.last_token = last_token
+        self.last_length = zeros(len(last_token), np.int32)
         self.frontier = 0
         self.single_precision = single_precision
         self.rounded = zeros(1, np.float32)
@@ -63,14 +70,14 @@ class BestSplits:
         self, start: cython.Py_ssize_t, end: cython.Py_ssize_t, token: cython.int, token_score: cython.double
     ) -> cython.void:
         """Extend the best split at `start` by a token, and keep that if it is the best at `end`."""
-        score: cython.double = self.scores[start] + token_score
+        score: cython.double = self.scores[start & self.ring_mask] + token_score
         if self.single_precision:
             self.rounded[0] = score
             score = self.rounded[0]
-        if self.last_start[end] == UNREACHED or score > self.scores[end]:
-            self.scores[end] = score
-            self.last_token[end] = token
-            self.last_start[end] = start
+        if self.last_length[end - 1] == UNREACHED or score > self.scores[end & self.ring_mask]:
+            self.scores[end & self.ring_mask] = score
+            self.last_token[end - 1] = token
+            self.last_length[end - 1] = end - start
         self.frontier = max(self.frontier, end)
 
     @cython.cfunc
@@ -80,10 +87,25 @@ class BestSplits:
     def keep_sums_small(self, at: cython.Py_ssize_t) -> cython.void:
         """Subtract the score at `at` from all scores from there on, if it is too large for 32 bits."""
         end: cython.Py_ssize_t
-        if self.single_precision and not -LARGEST_SUM <= self.scores[at] <= LARGEST_SUM:
-            for end in range(self.frontier, at - 1, -1):
-                self.rounded[0] = self.scores[end] - self.scores[at]
-                self.scores[end] = self.rounded[0]
+        score: cython.double = self.scores[at & self.ring_mask]
+        if self.single_precision and not -LARGEST_SUM <= score <= LARGEST_SUM:
+            for end in range(at, self.frontier + 1):
+                self.rounded[0] = self.scores[end & self.ring_mask] - score
+                self.scores[end & self.ring_mask] = self.rounded[0]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def read_back(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.void:
+        """Leave only a finished piece's best split in `last_token`, with each token at its first byte."""
+        at: cython.Py_ssize_t
+        while end > start:
+            token: cython.int = self.last_token[end - 1]
+            token_start: cython.Py_ssize_t = end - self.last_length[end - 1]
+            self.last_token[token_start] = token
+            for at in range(token_start + 1, end):
+                self.last_token[at] = NO_TOKEN
+            end = token_start
 
 
 @cython.final
@@ -98,6 +120,7 @@ class Trie:
     edges: cython.longlong[::1]  # by node: `256 * parent + byte`
     tokens_plus_1: cython.int[::1]  # by node: 1 + the token that ends there, so that zeroed memory has none
     starts_token: cython.uchar[::1]  # by byte: whether some token starts with it
+    longest_token: cython.Py_ssize_t  # its length in bytes
 
     def __init__(
         self,
@@ -110,6 +133,7 @@ class Trie:
         self.edges = zeros(len(data) + 1, np.int64)
         self.tokens_plus_1 = zeros(len(data) + 1, np.int32)
         self.starts_token = zeros(256, np.uint8)
+        self.longest_token = 0
         node_count: cython.int = 1
         item: cython.Py_ssize_t
         at: cython.Py_ssize_t
@@ -126,6 +150,7 @@ class Trie:
                 if node != ROOT:
                     self.tokens_plus_1[node] = ids[item] + 1
                     self.starts_token[data[bounds[item]]] = 1
+                    self.longest_token = max(self.longest_token, bounds[item + 1] - bounds[item])
 
     def find(
         self,
@@ -247,18 +272,19 @@ class Trie:
     ) -> None:
         """Split each piece as Unigram does: into the tokens whose `scores` have the highest sum.
 
-        Each token goes to `chosen` at its first byte. A character that is no token can be taken as UNKNOWN.
-        With `single_precision`, sums are rounded as SentencePiece rounds them, which decides near ties.
+        Each token goes to `chosen` at its first byte, and NO_TOKEN to its other bytes. A character that is no
+        token can be taken as UNKNOWN. With `single_precision`, sums are rounded as SentencePiece rounds them,
+        which decides near ties.
         """
         unknown: cython.int = UNKNOWN
-        best: BestSplits = BestSplits(len(data), single_precision)
+        best: BestSplits = BestSplits(chosen, self.longest_token, single_precision)
         piece: cython.Py_ssize_t
         reach: cython.Py_ssize_t
         with cython.nogil:
             for piece in range(len(bounds) - 1):
                 at: cython.Py_ssize_t = bounds[piece]
                 end: cython.Py_ssize_t = bounds[piece + 1]
-                best.scores[at] = 0
+                best.scores[at & best.ring_mask] = 0
                 while at < end:
                     best.keep_sums_small(at)
                     character_end: cython.Py_ssize_t = at + 1
@@ -275,10 +301,7 @@ class Trie:
                         if node == DEAD_END and reach >= character_end:
                             break
                     at = character_end
-                # The best split is read from the piece's end back.
-                while at > bounds[piece]:
-                    chosen[best.last_start[at]] = best.last_token[at]
-                    at = best.last_start[at]
+                best.read_back(bounds[piece], end)
 
     @cython.cfunc
     @cython.inline

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bpe_explorer.core.base.job import Job
@@ -43,8 +44,10 @@ class ModelRun:
         one starts. Every piece must start a token.
         """
         bounds = np.searchsorted(starts, pieces.bounds)
-        ends = np.append(starts, len(pieces.data))[1:]
-        return cls(Replay.unjoined(ids.astype(np.int32), bounds), bounds, np.column_stack([starts, ends]))
+        edges = np.append(starts, len(pieces.data))
+        # The rows share their memory, as one token's end is the next one's start.
+        places = sliding_window_view(edges, 2) if len(starts) else np.zeros((0, 2), np.int64)
+        return cls(Replay.unjoined(ids.astype(np.int32, copy=False), bounds), bounds, places)
 
 
 class StepHistory(NamedTuple):

@@ -9,7 +9,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.base.packed import Packed
+from bpe_explorer.core.base.packed import Ints, Packed
 from bpe_explorer.core.kernels.trie import UNKNOWN
 from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.tokens.model_kind import ModelKind
@@ -43,6 +43,19 @@ class Unigram(Model):
     single_precision: bool = False  # scores are added up in 32 bits, as SentencePiece does
 
     def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
+        starts, ids = yield from self._best_splits(pieces)
+        return ModelRun.of_tokens(pieces, starts, ids)
+
+    @property
+    def may_cut_into_words(self) -> bool:
+        """No token spans two sections, so the best split of each is a part of the best split of the whole."""
+        return True
+
+    def origin_of(self, token: Token) -> str:
+        return f"score {self.scores[token.id]:.3f}"
+
+    def _best_splits(self, pieces: Packed) -> Job[tuple[Ints, Ints]]:
+        """Return where each token starts in the pieces' data, and its id."""
         # For each byte: the token that starts there, UNKNOWN if an unknown character does, or else MISSING.
         chosen = np.full(len(pieces.data), MISSING, np.int32)
         self.lexicon.trie.take_best(
@@ -58,15 +71,7 @@ class Unigram(Model):
         if (chosen == UNKNOWN).any() or self.is_unknown(chosen).any():
             self._replace_unknown(pieces, chosen)
         starts = np.flatnonzero(chosen != MISSING)
-        return ModelRun.of_tokens(pieces, starts, chosen[starts])
-
-    @property
-    def may_cut_into_words(self) -> bool:
-        """No token spans two sections, so the best split of each is a part of the best split of the whole."""
-        return True
-
-    def origin_of(self, token: Token) -> str:
-        return f"score {self.scores[token.id]:.3f}"
+        return starts, chosen[starts]
 
     def _replace_unknown(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
         """Turn each run of unknown characters in `chosen` into its bytes, or else into one unknown token."""
@@ -74,22 +79,26 @@ class Unigram(Model):
             first = (chosen == UNKNOWN).argmax()
             character = utf8.to_text(pieces.data[first : first + utf8.LONGEST_CHARACTER].tobytes())[0]
             raise UserError(f"This tokenizer has no token for {character!a}, and no unknown token.")
+        self._fuse_unknown(pieces, chosen)
+        if (self.byte_ids != MISSING).any():
+            self._spell_unknown_in_bytes(pieces, chosen)
+        chosen[chosen == UNKNOWN] = self.unknown
 
-        # Fuse each run within a piece. Text that spells the unknown token's name counts as unknown too.
+    def _fuse_unknown(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
+        """Make one UNKNOWN of each run within a piece. Text that spells the unknown token's name joins in."""
         starts = np.flatnonzero(chosen != MISSING)
-        is_unknown = np.isin(chosen[starts], (UNKNOWN, self.unknown))
-        follows_unknown = np.append(False, is_unknown[:-1])
-        continues_run = is_unknown & follows_unknown & ~np.isin(starts, pieces.bounds)
-        opens_longer_run = np.roll(continues_run, -1) & ~continues_run
-        chosen[starts[continues_run]] = MISSING
-        chosen[starts[opens_longer_run]] = UNKNOWN
-        starts = starts[~continues_run]
-        is_unknown = is_unknown[~continues_run]
+        is_unknown = ((chosen == UNKNOWN) | self.is_unknown(chosen))[starts]
+        # These are the indices of the tokens that join the one before them.
+        followers = np.flatnonzero(is_unknown[:-1] & is_unknown[1:]) + 1
+        followers = followers[~np.isin(starts[followers], pieces.bounds)]
+        chosen[starts[followers - 1]] = UNKNOWN
+        chosen[starts[followers]] = MISSING
 
-        # A run becomes its bytes only if every one of them has a token.
-        byte_tokens = self.byte_ids[pieces.data]
-        has_all_bytes = np.minimum.reduceat(byte_tokens, starts) != MISSING
+    def _spell_unknown_in_bytes(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
+        """Turn each UNKNOWN into its bytes, but only if every one of them has a token."""
+        starts = np.flatnonzero(chosen != MISSING)
+        has_token = self.byte_ids != MISSING
+        has_all_bytes = np.logical_and.reduceat(has_token[pieces.data], starts)
         becomes_bytes = has_all_bytes & (chosen[starts] == UNKNOWN)
-        chosen[starts[is_unknown]] = self.unknown
-        lengths = np.diff(np.append(starts, len(chosen)))
-        np.copyto(chosen, byte_tokens, where=np.repeat(becomes_bytes, lengths))
+        is_spelled = np.repeat(becomes_bytes, np.diff(starts, append=len(chosen)))
+        chosen[is_spelled] = self.byte_ids[pieces.data[is_spelled]]

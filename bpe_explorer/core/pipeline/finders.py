@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.byte_spelling import spelled
-from bpe_explorer.core.base.job import Job
+from bpe_explorer.core.base.job import STRIDE, Job
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Ints, Packed, bounds_of, strides
 from bpe_explorer.core.base.piece_counts import PieceCounter
@@ -232,8 +232,8 @@ class Pattern:
                 for batch in quick_match_edges(pattern, text):
                     if len(batch) and has_wide_characters:
                         if byte_offsets is None:
-                            byte_offsets = bounds_of(utf8.byte_widths(utf8.code_points(text)))
-                        edges.frombytes(byte_offsets[batch].tobytes())
+                            byte_offsets = _byte_offsets(text)
+                        edges.frombytes(byte_offsets[batch].astype(np.int64).tobytes())
                     else:
                         edges.frombytes(batch.tobytes())
                     if time.monotonic() > pause_at:
@@ -241,6 +241,18 @@ class Pattern:
                         pause_at = time.monotonic() + BATCH_SECONDS
                 bounds.append(len(edges) // 2)
         return np.array(edges, np.int64).reshape(-1, 2), np.array(bounds, np.int64)
+
+
+def _byte_offsets(text: str) -> Ints:
+    """Return the offset in UTF-8 of each character, and of the text's end.
+
+    The text may be a whole file, so this goes a stride at a time, and uses the smallest type that will do.
+    """
+    offsets = np.zeros(len(text) + 1, np.min_scalar_type(utf8.LONGEST_CHARACTER * len(text)))
+    for first in range(0, len(text), STRIDE):
+        widths = utf8.byte_widths(utf8.code_points(text[first : first + STRIDE]))
+        offsets[first : first + len(widths) + 1] = offsets[first] + bounds_of(widths)
+    return offsets
 
 
 def _without_touching_empty_matches(matches: Spans) -> Spans:

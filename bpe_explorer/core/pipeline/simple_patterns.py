@@ -93,7 +93,8 @@ class SimplePattern:
     def match_edges(self, text: str, first: int = 0) -> Iterator[Ints]:
         """Yield what `streaming.match_edges` does, but as arrays, and in other batches."""
         codes = utf8.code_points(text)
-        self._classify_new_characters(codes)
+        for start in range(0, len(codes), STRIDE):  # all at once would take several times the text's memory
+            self._classify_new_characters(codes[start : start + STRIDE])
         matcher = Matcher(self._instructions, self._sets_by_code.data, codes.data)
         effort = _EFFORT_PER_CHARACTER * min(STRIDE, len(text) + 1)
         at = first
