@@ -50,6 +50,7 @@ def run(options: Namespace) -> None:
     portions = tokenizer.encode_in_portions(text, step, options.specials)
     print('{"ids": [', end="")
     _print_joined(_id_texts(ids), separator=", ")
+    del ids  # the portions need the memory
     print('], "tokens": [', end="")
     _print_joined(_token_texts(tokenizer, portions, template), separator=", ")
     print("]}")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bpe_explorer.core.base.job import STRIDE, finish
-from bpe_explorer.core.base.packed import Packed, bounds_of, strides
+from bpe_explorer.core.base.packed import Packed, bounds_of
 from bpe_explorer.core.encoding.offsets import PlacedTokens, place_tokens
 from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.models.model import Model
@@ -70,9 +70,13 @@ def _tokens_of_uncut_piece(
     piece = Packed(np.frombuffer(data, np.uint8)[start:end], bounds_of([end - start]))
     run = finish(model.run(piece, placed=True))
     symbol_starts, symbol_ends = run.places.T
-    # Token i is made of the symbols from `bounds[i]` to `bounds[i + 1]`.
-    bounds = np.flatnonzero(np.append(run.replay.closes > step, True))
-    for first, stop in strides(bounds):
-        firsts, ids = run.replay.tokens_at(step, bounds[first], bounds[stop])
-        lasts = bounds[first + 1 : stop + 1] - 1
+    # This has one more flag, for the end of the piece.
+    opens_token = np.append(run.replay.closes > step, True)
+    first = 0
+    while first < len(symbol_starts):
+        stop = min(first + STRIDE, len(symbol_starts))
+        stop += int(opens_token[stop:].argmax())  # on to the end of that token
+        firsts, ids = run.replay.tokens_at(step, first, stop)
+        lasts = np.append(firsts[1:], stop) - 1
         yield PlacedTokens(ids, start + symbol_starts[firsts], start + symbol_ends[lasts])
+        first = stop

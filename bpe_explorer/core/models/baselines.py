@@ -38,7 +38,7 @@ class WordLevel(Model):
         found = self.lexicon.find(*pieces.spans)
         yield None
         ids = np.where(found == MISSING, self.unknown, found)
-        return ModelRun.of_tokens(pieces, pieces.bounds[:-1], ids)
+        return ModelRun.of_tokens(pieces, pieces.bounds, ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

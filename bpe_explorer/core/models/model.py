@@ -37,16 +37,15 @@ class ModelRun:
     places: Ints  # a row of start and end for each symbol, in the pieces' data; only if they were asked for
 
     @classmethod
-    def of_tokens(cls, pieces: Packed, starts: Ints, ids: Ints) -> "ModelRun":
+    def of_tokens(cls, pieces: Packed, edges: Ints, ids: Ints) -> "ModelRun":
         """Return the run of a model without merges, whose symbols are its tokens.
 
-        Token i has the id `ids[i]`, starts at the byte `starts[i]` of `pieces.data`, and ends where the next
-        one starts. Every piece must start a token.
+        Token i has the id `ids[i]`, and is `pieces.data[edges[i]:edges[i + 1]]`.
+        Every piece must start a token.
         """
-        bounds = np.searchsorted(starts, pieces.bounds)
-        edges = np.append(starts, len(pieces.data))
+        bounds = np.searchsorted(edges, pieces.bounds)
         # The rows share their memory, as one token's end is the next one's start.
-        places = sliding_window_view(edges, 2) if len(starts) else np.zeros((0, 2), np.int64)
+        places = sliding_window_view(edges, 2) if len(ids) else np.zeros((0, 2), np.int64)
         return cls(Replay.unjoined(ids.astype(np.int32, copy=False), bounds), bounds, places)
 
 

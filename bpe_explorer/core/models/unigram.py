@@ -9,7 +9,7 @@ from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.base.lexicon import MISSING
-from bpe_explorer.core.base.packed import Ints, Packed
+from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.kernels.trie import UNKNOWN
 from bpe_explorer.core.models.model import Model, ModelRun
 from bpe_explorer.core.tokens.model_kind import ModelKind
@@ -43,8 +43,11 @@ class Unigram(Model):
     single_precision: bool = False  # scores are added up in 32 bits, as SentencePiece does
 
     def run(self, pieces: Packed, placed: bool = False) -> Job[ModelRun]:
-        starts, ids = yield from self._best_splits(pieces)
-        return ModelRun.of_tokens(pieces, starts, ids)
+        chosen = yield from self._best_splits(pieces)
+        starts_token = chosen != MISSING
+        ids = chosen[starts_token]
+        del chosen  # this frees much memory, as a piece may be a whole file
+        return ModelRun.of_tokens(pieces, np.flatnonzero(np.append(starts_token, True)), ids)
 
     @property
     def may_cut_into_words(self) -> bool:
@@ -54,9 +57,9 @@ class Unigram(Model):
     def origin_of(self, token: Token) -> str:
         return f"score {self.scores[token.id]:.3f}"
 
-    def _best_splits(self, pieces: Packed) -> Job[tuple[Ints, Ints]]:
-        """Return where each token starts in the pieces' data, and its id."""
-        # For each byte: the token that starts there, UNKNOWN if an unknown character does, or else MISSING.
+    def _best_splits(self, pieces: Packed) -> Job[NDArray[np.int32]]:
+        """Return for each byte the token that starts there, or else MISSING."""
+        # Until they are replaced, the unknown characters are marked as UNKNOWN.
         chosen = np.full(len(pieces.data), MISSING, np.int32)
         self.lexicon.trie.take_best(
             pieces.data.data,
@@ -70,8 +73,7 @@ class Unigram(Model):
         yield None
         if (chosen == UNKNOWN).any() or self.is_unknown(chosen).any():
             self._replace_unknown(pieces, chosen)
-        starts = np.flatnonzero(chosen != MISSING)
-        return starts, chosen[starts]
+        return chosen
 
     def _replace_unknown(self, pieces: Packed, chosen: NDArray[np.int32]) -> None:
         """Turn each run of unknown characters in `chosen` into its bytes, or else into one unknown token."""

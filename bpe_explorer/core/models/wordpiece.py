@@ -119,4 +119,4 @@ class WordPiece(Model):
         chosen[np.repeat(is_unknown, pieces.lengths)] = MISSING
         chosen[pieces.bounds[:-1][is_unknown]] = self.unknown
         starts = np.flatnonzero(chosen != MISSING)
-        return ModelRun.of_tokens(pieces, starts, chosen[starts])
+        return ModelRun.of_tokens(pieces, np.append(starts, len(chosen)), chosen[starts])

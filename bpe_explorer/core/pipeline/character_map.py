@@ -114,7 +114,8 @@ class MapLongest:
         parts, is_protected = partition(pieces, protected_tokens)
         parts = parts[~is_protected & pieces.is_ordinary[parts.owners]]
         part_indices, starts, ends, offsets = self.table.find(pieces.data, parts.starts, parts.ends)
-        keys = Spans(parts.owners[part_indices], starts, ends)
+        # Unless the spans are copies, they keep all four rows alive for as long as the text.
+        keys = Spans(parts.owners[part_indices], starts.copy(), ends.copy())
         yield None
         # Each distinct replacement is read once. Key i gets `replacements[choices[i]]`.
         distinct_offsets, choices = np.unique(offsets, return_inverse=True)
