@@ -5,7 +5,8 @@ import random
 
 import numpy as np
 import pytest
-from references import ADDED, FAMILIES, HuggingFace, family_json, generated_texts, read
+import sentencepiece
+from references import ADDED, FAMILIES, HuggingFace, family_json, generated_texts, read, sentencepiece_model
 from support import set_stride
 
 from bpe_explorer.core.base.errors import UserError
@@ -13,6 +14,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.core.encoding.sections import sections_in_strides
 from bpe_explorer.core.pipeline.pieces import Pieces
 from bpe_explorer.core.pipeline.portions import prepared_portions
+from bpe_explorer.formats import table
 
 STRAY_BYTES = [b"\xff", b"\x80", b"\xe2\x96", b"\xf0\x9f\xa6"]
 
@@ -32,6 +34,16 @@ def with_stray_bytes(text):
     return bytes(data)
 
 
+def assert_portions_equal_the_trace(tokenizer, text, monkeypatch):
+    """Return the number of portions."""
+    whole = finish(tokenizer.trace(text, specials=True)).spans_at(tokenizer.last_step)
+    set_stride(monkeypatch, 16)
+    portions = list(tokenizer.encode_in_portions(text, tokenizer.last_step, specials=True))
+    columns = np.hstack([[placed.ids, placed.starts, placed.ends] for placed in portions])
+    assert columns.tolist() == np.array(whole).tolist()
+    return len(portions)
+
+
 @pytest.mark.parametrize("specials", [False, True])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_portions_give_the_ids_of_hugging_face(family, specials, monkeypatch):
@@ -46,12 +58,33 @@ def test_portions_give_the_ids_of_hugging_face(family, specials, monkeypatch):
 def test_portions_give_the_tokens_and_offsets_of_the_whole_trace(family, monkeypatch):
     tokenizer = read(family_json(family))
     text = with_stray_bytes(long_text())
-    whole = finish(tokenizer.trace(text, specials=True)).spans_at(tokenizer.last_step)
-    set_stride(monkeypatch, 16)
-    portions = list(tokenizer.encode_in_portions(text, tokenizer.last_step, specials=True))
-    assert len(portions) > 5
-    columns = np.hstack([[placed.ids, placed.starts, placed.ends] for placed in portions])
-    assert columns.tolist() == np.array(whole).tolist()
+    assert assert_portions_equal_the_trace(tokenizer, text, monkeypatch) > 5
+
+
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_a_marker_in_place_of_leading_spaces_starts_where_it_does_in_the_trace(model_type, monkeypatch):
+    tokenizer = read(sentencepiece_model(model_type=model_type), table.SENTENCEPIECE)
+    assert_portions_equal_the_trace(tokenizer, b"   the sea</s>  the sea", monkeypatch)
+
+
+def test_an_added_token_that_holds_the_marker_starts_after_the_removed_spaces(monkeypatch):
+    document = json.loads(family_json("llama2"))
+    strip = {"type": "Strip", "strip_left": True, "strip_right": True}
+    document["normalizer"]["normalizers"].insert(0, strip)
+    assert_portions_equal_the_trace(read(document), b"   Sea", monkeypatch)
+
+
+@pytest.mark.parametrize("options", [{}, {"byte_fallback": True}])
+def test_one_piece_that_cannot_be_cut_still_gives_its_tokens_in_portions(options, monkeypatch):
+    model = sentencepiece_model(**options)
+    tokenizer = read(model, table.SENTENCEPIECE)
+    text = long_text().replace("<", "")  # so that no special token cuts it
+    # The stray bytes make one unknown character that is far longer than any token.
+    data = with_stray_bytes(text) + b"\x80" * 300 + b" the sea"
+    assert assert_portions_equal_the_trace(tokenizer, data, monkeypatch) > 5
+    portions = tokenizer.encode_in_portions(text.encode(), tokenizer.last_step, specials=False)
+    ids = np.concatenate([placed.ids for placed in portions])
+    assert ids.tolist() == sentencepiece.SentencePieceProcessor(model_proto=model).encode(text)
 
 
 @pytest.mark.parametrize(("family", "is_divided"), [("bert", True), ("t5", True), ("falcon", False)])

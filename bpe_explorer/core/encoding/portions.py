@@ -4,6 +4,7 @@ End to end, the portions are what the text's trace gives at that step, and a tes
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,23 @@ def placed_portions(
     model = model.at(step)
     for pieces in _portions_of_pieces(model, pipeline, text, specials):
         for placed in _placed_tokens(model, pieces, step):
-            yield placed.with_original_offsets(pieces)
+            yield _with_original_offsets(model, placed, pieces)
+
+
+def _with_original_offsets(model: Model, placed: PlacedTokens, pieces: Pieces) -> PlacedTokens:
+    """Lead the offsets back to the original text as a trace does: a token starts where its first symbol does.
+
+    That matters if the symbol was inserted where text had been removed, such as a "▁" in place of leading
+    spaces. By itself, such a symbol stands before the removed text.
+    """
+    if not model.replays_merges:  # each token is one symbol
+        return placed.with_original_offsets(pieces)
+    # A symbol's first byte can stand for it. But an added or unknown token is one symbol, however long it is.
+    is_added = np.isin(placed.starts, pieces.starts[~pieces.is_ordinary])
+    first_byte_ends = np.minimum(placed.starts + 1, placed.ends)
+    symbol_ends = np.where(is_added | model.is_unknown(placed.ids), placed.ends, first_byte_ends)
+    starts, _ = pieces.spans_in(None, placed.starts, symbol_ends)
+    return replace(placed.with_original_offsets(pieces), starts=starts)
 
 
 def _portions_of_pieces(model: Model, pipeline: Pipeline, text: bytes, specials: bool) -> Iterator[Pieces]:
