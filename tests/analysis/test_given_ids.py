@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import output_of
+from command_line import output_of, run_for_text
 from support import five_words, trained
 
 import bpe_explorer
@@ -195,6 +195,22 @@ def test_each_row_of_a_batch_has_its_own_check(tmp_path):
     assert "Row 2:\nbab\n\n2 ids, canonical" in decode(rows)
 
 
+@pytest.mark.parametrize("text", ["the walk ", "the\u200b"])
+def test_decode_gives_its_warnings_beside_json_too(text, tmp_path):
+    tokenizer = bpe_explorer.train(text="the walk the walk", preset="gpt2", merges=8)
+    tokenizer.save(tmp_path / "a.bpex")
+    ids = list(tokenizer.encode(text))
+
+    def decode(ids, *flags):
+        return run_for_text("decode", tmp_path / "a.bpex", ids, "--check", *flags)
+
+    warning = decode(ids).stdout.splitlines()[-1]
+    assert "canonical" not in warning
+    result = decode(ids, "--json")
+    assert result.stderr.strip() == warning and json.loads(result.stdout)["canonical"]
+    assert decode([ids[:1], ids], "--json").stderr.splitlines()[-1] == f"Row 2: {warning}"
+
+
 def test_a_mask_inside_a_word_makes_no_difference():
     tokenizer = five_words().tokenizer
     ids = tokenizer.encode("walking").tolist()
@@ -246,7 +262,7 @@ def of_prompts():
 def test_a_trap_is_told_from_an_end_that_only_could_go_on(prompt, trap):
     assert of_prompts().recuts(prompt)
     warning = of_prompts().end_warning(prompt)
-    assert warning.startswith(f"Warning: the text ends {trap}. ") if trap else warning is None
+    assert warning.startswith(f"Warning: the text ends {trap}, so a model may ") if trap else warning is None
 
 
 def test_a_whole_word_is_a_trap_if_tokens_reach_across_spaces():
