@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bpe_explorer.core.base.job import Job
@@ -36,15 +37,16 @@ class ModelRun:
     places: Ints  # a row of start and end for each symbol, in the pieces' data; only if they were asked for
 
     @classmethod
-    def of_tokens(cls, pieces: Packed, starts: Ints, ids: Ints) -> "ModelRun":
+    def of_tokens(cls, pieces: Packed, edges: Ints, ids: Ints) -> "ModelRun":
         """Return the run of a model without merges, whose symbols are its tokens.
 
-        Token i has the id `ids[i]`, starts at the byte `starts[i]` of `pieces.data`, and ends where the next
-        one starts. Every piece must start a token.
+        Token i has the id `ids[i]`, and is `pieces.data[edges[i]:edges[i + 1]]`.
+        Every piece must start a token.
         """
-        bounds = np.searchsorted(starts, pieces.bounds)
-        ends = np.append(starts, len(pieces.data))[1:]
-        return cls(Replay.unjoined(ids.astype(np.int32), bounds), bounds, np.column_stack([starts, ends]))
+        bounds = np.searchsorted(edges, pieces.bounds)
+        # The rows share their memory, as one token's end is the next one's start.
+        places = sliding_window_view(edges, 2) if len(ids) else np.zeros((0, 2), np.int64)
+        return cls(Replay.unjoined(ids.astype(np.int32, copy=False), bounds), bounds, places)
 
 
 class StepHistory(NamedTuple):
