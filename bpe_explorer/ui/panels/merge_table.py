@@ -108,7 +108,8 @@ class MergeTable(SearchableTable):
             table.fit_column(_COLUMNS.index(column), widest)
         wanted = _width_for_chips(project.tokenizer)
         # The columns must not depend on whether the scroll bar has appeared yet.
-        wanted -= table.maximumViewportSize().width() - table.viewport().width()
+        if table.viewport().width() == table.maximumViewportSize().width():
+            wanted += table.verticalScrollBar().sizeHint().width()
         if table.room_to_share < wanted:
             table.fit_column(_COLUMNS.index(_ID), None)
         table.show_shared_column(_COLUMNS.index(_TOKEN), table.room_to_share >= wanted)
@@ -217,12 +218,13 @@ def _widest_texts(project: Project) -> dict[Column, str | None]:
     has_supermerges = tokenizer.model.second_pass is not None
     has_stages = project.training is not None and project.training.first_stage_steps is not None
     parity = project.training.parity if project.training else None
+    widest_mark = "you" if project.fork else "="
     has_room_for_ids = not (has_scores or has_supermerges or has_stages or parity)
     return {
         _STEP: f"{tokenizer.last_step:,}",
         _ID: f"{len(tokenizer.vocabulary):,}" if has_room_for_ids else None,
         _COUNT: f"{project.stats.counts.max(initial=0):,}" if project.stats else None,
-        _TIE: "you" if project.training else None,
+        _TIE: widest_mark if project.training else None,
         _NEW: "no" if _has_repeats(project) else None,
         _SCORE: "0.00088" if has_scores else None,
         _KIND: "super" if has_supermerges else None,
