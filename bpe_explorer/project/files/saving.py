@@ -113,16 +113,20 @@ def check_target(path: Path, inputs: tuple[Path, ...]) -> None:
     """Refuse a path that cannot be written, or is one of the `inputs`. Call this before any long work."""
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists() and any(_is_same_file(path, file) for file in inputs):
+    if path.exists() and _is_among(path.stat(), inputs):
         raise UserError(
             f"{path.name} is one of the files that this came from. Choose another name or folder."
         )
     check_replaceable(path)
 
 
-def _is_same_file(path: Path, other: Path) -> bool:
-    try:
-        other_status = os.fstat(sys.stdin.fileno()) if other == STANDARD_INPUT else other.stat()
-        return os.path.samestat(path.stat(), other_status)
-    except (OSError, ValueError, AttributeError):  # the file is gone, or a window has no standard input
-        return False
+def _is_among(status: os.stat_result, inputs: tuple[Path, ...]) -> bool:
+    """Return whether the file with this status is one of the inputs, under any name."""
+    for file in inputs:
+        try:
+            input_status = os.fstat(sys.stdin.fileno()) if file == STANDARD_INPUT else file.stat()
+        except (OSError, ValueError, AttributeError):  # the file is gone, or a window has no standard input
+            continue
+        if os.path.samestat(status, input_status):
+            return True
+    return False
