@@ -1,8 +1,9 @@
 """Training off the main path: python tests/benchmarks/training_paths.py CORPUS...
 
 A custom pattern should take at most 0.8 times rustbpe's time. A folder of 20,000 files of 500 bytes should
-take at most 4 times that of the same text in one file. Each time is of a whole process, and is the median of
-several that take turns. With --cpu it is processor time, which suits a busy machine.
+take at most 4 times that of the same text in one file. The last table shows what chardet costs on the main
+path. Each time is of a whole process, and is the median of several that take turns.
+With --cpu it is processor time, which suits a busy machine.
 """
 
 import argparse
@@ -78,6 +79,16 @@ def small_files(race, corpus, cpu):
     row(corpus.stem, "without", *in_turns(*without_detector, race.runs))
 
 
+def one_large_file(race, corpus, cpu):
+    command = [*training(corpus, race), "--preset", "gpt2"]
+    out = race.scratch / "gigabpe.json"
+    theirs = partial(race.contestant, "train_gigabpe", corpus, SIZE, source_of("gpt2"), out, cpu=cpu)
+    as_it_is = partial(measure, [*OURS, *command], cpu=cpu)
+    row(corpus.stem, "with", *in_turns(as_it_is, theirs, race.runs))
+    without_detector = partial(race.contestant, "ours_without_detector", *command, folder=None, cpu=cpu)
+    row(corpus.stem, "without", *in_turns(without_detector, theirs, race.runs))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", nargs="+", type=Path)
@@ -96,6 +107,9 @@ def main():
         row("Corpus", "chardet", f"{FILES:,} files", "One file", "Ratio", is_heading=True)
         for corpus in corpora:
             small_files(race, corpus, options.cpu)
+        row("Corpus", "chardet", "One large file", "gigabpe", "Ratio", is_heading=True)
+        for corpus in corpora:
+            one_large_file(race, corpus, options.cpu)
 
 
 if __name__ == "__main__":
