@@ -15,6 +15,9 @@ from support import FRAGMENTS, sample_text
 import bpe_explorer
 from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.corpus.lengths_page import LengthsPage
+from bpe_explorer.ui.dialogs.checked import CheckedDialog
+from bpe_explorer.ui.dialogs.extend import ExtendDialog
+from bpe_explorer.ui.dialogs.sources import SourcesDialog
 from bpe_explorer.ui.editor.findings import Findings
 from bpe_explorer.ui.panel_id import PanelId
 from bpe_explorer.ui.panels.audit_view import AuditView
@@ -95,8 +98,13 @@ class Monkey:
 
     def leave(self, dialog):
         self.user.settle()
-        take = getattr(dialog, "take", None)
-        QTest.mouseClick(take, LEFT) if take and take.isEnabled() else dialog.reject()
+        if (
+            isinstance(dialog, CheckedDialog | ExtendDialog | SourcesDialog)
+            and dialog.main_button.isEnabled()
+        ):
+            QTest.mouseClick(dialog.main_button, LEFT)
+        else:
+            dialog.reject()
 
     def click_somewhere(self, window):
         self.click_at(QPoint(self.rng.randrange(window.width()), self.rng.randrange(30, window.height())))
