@@ -51,7 +51,7 @@ def install(way, clone, environment_folder):
 def check_sdist(archive, sources):
     with tarfile.open(archive) as sdist:
         held = {Path(*Path(name).parts[1:]) for name in sdist.getnames()}
-    expected = {source for source in sources if source.parts[0] not in (".ci", ".github")}
+    expected = {source for source in sources if source.parts[0] not in (".ci", ".gitattributes", ".github")}
     expected.add(Path("PKG-INFO"))
     assert held == expected, f"the sdist lacks {expected - held}, and should not hold {held - expected}"
 
