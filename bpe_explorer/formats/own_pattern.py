@@ -26,7 +26,10 @@ from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.formats.export_check import check_same_ids
 from bpe_explorer.formats.pattern_probes import probes_for
 
-OTHER_ENGINE = "runs this pattern in another regex engine, which we cannot check"
+OTHER_ENGINE = (
+    "runs this pattern in another regex engine, which we cannot check. "
+    "Try it there on your own text, as nested repeats can make that engine give up"
+)
 _ADVICE_ON_EMPTY = "Make each alternative take at least one character, as with + in place of *"
 # These would mean something else in a second copy of a pattern.
 _NOT_COPYABLE = regex.compile(

@@ -15,7 +15,10 @@ from bpe_explorer.core.pipeline.patterns import ALTERNATIVES
 
 SENTENCE = "Hello, world! It costs $3.50... or 1234567 € (中文, नमस्ते) 🦊\n\n  -- ok?"
 TEXTS = [SENTENCE, "", ",", "a", " ", "...a...", "x\u200b\u200by", "ǅ ǅa"]
-UNCHECKED = "runs this pattern in another regex engine, which we cannot check."
+UNCHECKED = (
+    "runs this pattern in another regex engine, which we cannot check. "
+    "Try it there on your own text, as nested repeats can make that engine give up."
+)
 
 
 def trained_with(pattern):

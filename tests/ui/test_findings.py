@@ -118,7 +118,7 @@ def test_invisible_characters_are_listed_and_found(user):
 def test_show_ids_says_how_the_end_could_be_cut_anew(user):
     panel = user.paste("It is ").window.panels.text
     strip = user.click(panel.show_ids).window.panels.text.findings()
-    assert "More text could change the tokens of its end, · . Adding" in said_in(strip)
+    assert "If the comes next, · becomes ·the" in said_in(strip)
     dialog = user.settle().click_link(strip, "Show all").dialog()
     assert "·the" in [row[2] for row in rows_of(dialog.table, most=50)]
     dialog.reject()

@@ -39,6 +39,7 @@ def test_a_context_is_read_as_in_compare_and_the_rows_that_it_cuts_are_marked(us
     assert "longer than the context of 1,000" in said_in(page.summary)
     assert [row[-1] for row in rows_of(page.table)] == ["200", ""]
 
+    user.type_in(page.context, "1.1k").until(lambda: "context of 1,100" in said_in(page.summary))
     enter(user, page.context, "long")
     assert "'long' is not a context size" in said_in(page.summary)
     assert "longer than" not in said_in(page.summary)

@@ -15,6 +15,7 @@ from bpe_explorer.core.base.job import finish
 from bpe_explorer.formats.hugging_face.writing import write_tokenizer_json
 from bpe_explorer.project.resource_folder import RESOURCES
 from bpe_explorer.ui.panel_id import PanelId
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.chip_table import ChipTable
 
 LIBRARY, LANGUAGES, WORKSHOP = "samples/library.txt", "samples/languages.txt", "lessons/workshop.txt"
@@ -384,6 +385,15 @@ def test_a_lessons_tables_have_rows_as_tall_as_its_zoom_needs(user, start):
     (at_work,) = row_heights(user.window)
     (in_lesson,) = row_heights(start(1).window)
     assert in_lesson == pytest.approx(1.5 * at_work, abs=2)
+
+
+def test_a_zoomed_lesson_is_no_wider_than_the_window_and_a_presentation_keeps_its_zoom(user, start):
+    user.window.preferences.set("lesson_zoom", "150")
+    pupil = start(2)
+    assert pupil.window.width() <= user.window.width() == 1280
+    pupil.window.activateWindow()
+    pupil.press("F5")
+    assert theme.zoom() == 1.5
 
 
 def test_pages_turned_in_a_burst_leave_no_tokenizers_behind(user, start):

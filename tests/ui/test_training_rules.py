@@ -42,6 +42,11 @@ def test_a_number_can_be_typed_over_the_words_in_a_box(user):
         user.keys(f"{number}\t")
         assert box.value() == int(number)
 
+    field = form.limits.longest_token.lineEdit()
+    QTest.mouseClick(field, Qt.MouseButton.LeftButton, pos=field.rect().bottomRight())  # after "16 bytes"
+    user.keys("0\t")
+    assert form.limits.longest_token.value() == 160
+
 
 def test_another_model_hides_the_rules_and_trains_without_them(user):
     form = user.window.panels.corpus.form

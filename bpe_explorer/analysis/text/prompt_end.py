@@ -24,7 +24,7 @@ from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import visible
 from bpe_explorer.core.trace import Trace
 
-EXAMPLE_COUNT = 5  # A sentence names this many.
+EXAMPLE_COUNT = 10  # A sentence picks its example from this many.
 
 _TAIL_BYTES = 96  # Only about so much of the prompt's end is encoded with each try.
 _MOST_SYMBOLS_TO_PIECE_EDGE = 256
@@ -93,25 +93,16 @@ def recuts_of(
 
 
 def sentence_on_end(tokenizer: Tokenizer, recuts: list[ChangedEnd]) -> Sentence:
-    """Say whether more text could cut the last tokens anew, with the first few examples."""
+    """Say whether more text could cut the last tokens anew, with an example."""
     if not recuts:
         return Sentence.plain("No text that was tried after this one changes its last tokens.")
-    shown = recuts[:EXAMPLE_COUNT]
-    longest = max((recut.before for recut in shown), key=len)
-    examples = []
-    for recut in shown:
-        kept = longest[: len(longest) - len(recut.before)]
-        examples.append(
-            Sentence.of(
-                "{following} gives {after}",
-                following=Quote(visible(recut.following, _LONGEST_TEXT_SHOWN)),
-                after=naming.split(tokenizer, [*kept, *recut.after]),
-            )
-        )
+    # The longest text is the likeliest to be a word, which reads best.
+    example = max(recuts[:EXAMPLE_COUNT], key=lambda recut: len(recut.following))
     return Sentence.of(
-        "More text could change the tokens of its end, {end}. Adding {examples}.",
-        end=naming.split(tokenizer, list(longest)),
-        examples=Sentence.listing(examples),
+        "More text could change its last tokens. If {following} comes next, {before} becomes {after}.",
+        following=Quote(visible(example.following, _LONGEST_TEXT_SHOWN)),
+        before=naming.split(tokenizer, list(example.before)),
+        after=naming.split(tokenizer, list(example.after)),
     )
 
 

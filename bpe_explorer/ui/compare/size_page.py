@@ -28,7 +28,7 @@ from bpe_explorer.ui.compare.sheet_view import SheetView
 from bpe_explorer.ui.compare.tokenizer_box import TokenizerBox
 from bpe_explorer.ui.figures.offer import FigureOffer, NoFigure
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.fields import set_width_in_characters
+from bpe_explorer.ui.widgets.fields import NumberBox, set_width_in_characters
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 
 _ARROWS_WIDTH = 30  # A spin box needs this many pixels beside its text.
@@ -51,7 +51,7 @@ class SizePage(ComparePage):
 
         self.tokenizer = TokenizerBox("Tokenizer", default_index=0)
         self.text = named(QComboBox(), "Text")
-        self.vocabulary_size = number_box(QSpinBox(suffix=" tokens", singleStep=100))
+        self.vocabulary_size = number_box(NumberBox(suffix=" tokens", singleStep=100))
         self.model_width = number_box(QSpinBox(minimum=1, maximum=MAX_WIDTH, singleStep=256))
         self.chart = SizeChart()
         self.table = SheetView("Each curve at the chosen size")

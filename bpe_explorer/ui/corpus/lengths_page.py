@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout
 
@@ -42,6 +43,7 @@ from bpe_explorer.ui.widgets.scrolling_column import FlexibleRoom, ScrollingColu
 from bpe_explorer.ui.widgets.table_rows import Column, TableRow
 
 _SPACING = 6  # pixels
+_PAUSE_MILLISECONDS = 600  # A context's size is read after such a pause in the typing.
 _FEWEST_LINES = 12  # of the table, and of the document
 _MEASURES = [Column(field.title, field.tip, share=0 if field.holds_numbers else 1) for field in FIELDS]
 _CUT_OFF = Column("Cut off", "How many of its tokens do not fit in the context")
@@ -87,6 +89,7 @@ class LengthsPage(ScrollingColumn):
         self.open = QPushButton("Open a Data Set…")
         self.field = named(QLineEdit(placeholderText="Field"), "The field with the text or the conversation")
         self.context = named(QLineEdit(placeholderText="such as 8192"), "The context's size in tokens")
+        self._typing_pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self.specials = QCheckBox("Special tokens")
         self.template = QCheckBox("Template")
         self.progress = ProgressLine()
@@ -101,6 +104,8 @@ class LengthsPage(ScrollingColumn):
 
         self.open.clicked.connect(self._open_data_set)
         self.context.editingFinished.connect(self._take_context)
+        self.context.textEdited.connect(lambda: self._typing_pause.start())
+        self._typing_pause.timeout.connect(self._take_context)
         self.ranking.currentIndexChanged.connect(self._show_ranking)
         self.chart.x_chosen.connect(self._choose_bar)
         self.table.selectionModel().currentRowChanged.connect(lambda now, _: self._choose_row(now.row()))
@@ -240,6 +245,7 @@ class LengthsPage(ScrollingColumn):
     # The answer.
 
     def _take_context(self) -> None:
+        self._typing_pause.stop()
         self._context_size = None
         self._context_problem = ""
         try:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from bpe_explorer.analysis.forks.rule_list import parse_rules, written_rules
 from bpe_explorer.core.base.errors import UserError
@@ -14,6 +14,7 @@ from bpe_explorer.project.project import Project
 from bpe_explorer.ui.dialogs.checked import CheckedDialog
 from bpe_explorer.ui.state.worker import Worker
 from bpe_explorer.ui.widgets import theme
+from bpe_explorer.ui.widgets.fields import NumberBox
 
 
 class _CheckedForce(NamedTuple):
@@ -32,7 +33,7 @@ class ForceMergeDialog(CheckedDialog):
         self._project = project
         self.rule = QLineEdit(placeholderText="·book + s")
         self.rule.setFont(theme.token_font())
-        self.step = QSpinBox(minimum=1)
+        self.step = NumberBox(minimum=1)
         self.step.setGroupSeparatorShown(True)
 
         form = QFormLayout()

@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QPushButton,
-    QSpinBox,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -36,6 +35,7 @@ from bpe_explorer.ui.dialogs.source_fields import SourceFields
 from bpe_explorer.ui.dialogs.weight_box import WeightBox
 from bpe_explorer.ui.state.worker import Channel, Priority, Worker
 from bpe_explorer.ui.widgets.containers import resize_for_zoom
+from bpe_explorer.ui.widgets.fields import NumberBox
 from bpe_explorer.ui.widgets.labels import Notice, as_tooltip, named
 
 _MEGABYTE = 10**6
@@ -156,7 +156,7 @@ class SourcesDialog(QDialog):
     def _make_sample_row(self) -> QHBoxLayout:
         self.sampled = QCheckBox("Take a sample of")
         self.sampled.setChecked(self._corpus.sample is not None)
-        self.sample = named(QSpinBox(minimum=1, maximum=10**6, suffix=" MB"), "The sample's size")
+        self.sample = named(NumberBox(minimum=1, maximum=10**6, suffix=" MB"), "The sample's size")
         if self._corpus.sample:
             self.sample.setValue(self._corpus.sample // _MEGABYTE)
         else:

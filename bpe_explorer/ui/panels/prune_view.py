@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from bpe_explorer.core.base.errors import UserError
 from bpe_explorer.core.base.packed import Ints
@@ -23,6 +23,7 @@ from bpe_explorer.ui.state.asker import Asker
 from bpe_explorer.ui.state.pins import Pins
 from bpe_explorer.ui.state.what_if import WhatIf
 from bpe_explorer.ui.state.workspace import Workspace
+from bpe_explorer.ui.widgets.fields import NumberBox
 from bpe_explorer.ui.widgets.labels import ElidedLabel, named
 
 _SLIDER_STOPS = 500
@@ -49,7 +50,7 @@ class PruneView(QWidget):
         self.corpus = QPushButton("Corpus…")
         self.corpus.setToolTip("Choose the text files whose tokens matter")
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Size of the pruned vocabulary")
-        self.vocabulary_size = named(QSpinBox(suffix=" tokens"), "Tokens to keep")
+        self.vocabulary_size = named(NumberBox(suffix=" tokens"), "Tokens to keep")
         self.prune = QPushButton("Prune")
         self.prune.setToolTip("Remove the other tokens, in a fork")
         self.summary = ElidedLabel(muted=True)

@@ -23,7 +23,7 @@ from bpe_explorer.core.settings import MAX_SUPERBPE_WORDS, PRESETS, Preset, Sett
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
 from bpe_explorer.model_table.table import MODEL_KINDS
 from bpe_explorer.ui.widgets import theme
-from bpe_explorer.ui.widgets.fields import LARGEST_IN_SPIN_BOX, OptionalNumberBox
+from bpe_explorer.ui.widgets.fields import LARGEST_IN_SPIN_BOX, NumberBox
 from bpe_explorer.ui.widgets.goal_fields import GoalFields
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.limit_fields import LimitFields
@@ -66,7 +66,7 @@ class SettingsForm(QWidget):
         self.min_count = QSpinBox(minimum=1, maximum=LARGEST_IN_SPIN_BOX)
         self.advice = ElidedLabel(muted=True)
         self.limits = LimitFields()
-        self.super_from = OptionalNumberBox(maximum=MAX_VOCABULARY_SIZE)  # Its least value is Off.
+        self.super_from = NumberBox(maximum=MAX_VOCABULARY_SIZE)  # Its least value is Off.
         self.languages = QToolButton()  # It opens the corpus's sources, so the panel gives it its action.
         self.specials = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
         self._layout = QFormLayout(self)

@@ -8,13 +8,18 @@ from bpe_explorer.ui.error_guard import guarded
 LARGEST_IN_SPIN_BOX = 2**31 - 1  # Qt's spin boxes go no higher.
 
 
-class OptionalNumberBox(QSpinBox):
-    """A box whose lowest value is shown as words, such as "Off". A digit that is typed replaces them."""
+class NumberBox(QSpinBox):
+    """A box with a unit, or with words such as "Off". Qt would ignore a digit that is typed among those."""
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.text().isdigit() and self.text() == self.specialValueText():
-            self.selectAll()
+        if event.text().isdigit():
+            field = self.lineEdit()
+            end_of_number = len(self.text()) - len(self.suffix())
+            if self.text() == self.specialValueText():
+                self.selectAll()
+            elif field.cursorPosition() > end_of_number and not field.hasSelectedText():
+                field.setCursorPosition(end_of_number)
         super().keyPressEvent(event)
 
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from bpe_explorer.core.settings import Settings
 from bpe_explorer.core.tokens.vocabulary import MAX_VOCABULARY_SIZE
+from bpe_explorer.ui.widgets.fields import NumberBox
 
 
 class GoalFields(QObject):
@@ -24,8 +25,8 @@ class GoalFields(QObject):
     def __init__(self, start: str = "alphabet") -> None:
         super().__init__()
         self._start = start
-        self.merges = QSpinBox(minimum=0, maximum=MAX_VOCABULARY_SIZE)
-        self.vocabulary_size = QSpinBox(minimum=1, maximum=MAX_VOCABULARY_SIZE, suffix=" tokens")
+        self.merges = NumberBox(minimum=0, maximum=MAX_VOCABULARY_SIZE)
+        self.vocabulary_size = NumberBox(minimum=1, maximum=MAX_VOCABULARY_SIZE, suffix=" tokens")
         self.is_by_merges = False
         self._alphabet_size = 0
         self._is_exact = True

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox
 
 from bpe_explorer.core.settings import HIGHEST_BYTE_LIMIT, Settings
-from bpe_explorer.ui.widgets.fields import OptionalNumberBox
+from bpe_explorer.ui.widgets.fields import NumberBox
 
 _ANY_LENGTH = 1  # No limit can be this low, so the box's lowest value stands for none.
 
@@ -16,9 +16,7 @@ class LimitFields(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.longest_token = OptionalNumberBox(
-            minimum=_ANY_LENGTH, maximum=HIGHEST_BYTE_LIMIT, suffix=" bytes"
-        )
+        self.longest_token = NumberBox(minimum=_ANY_LENGTH, maximum=HIGHEST_BYTE_LIMIT, suffix=" bytes")
         self.longest_token.setSpecialValueText("Any length")
         self.longest_token.setToolTip("Pass over any pair that would make a token of more bytes than this")
         self.whole_characters = QCheckBox("Whole characters")

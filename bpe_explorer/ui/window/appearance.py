@@ -83,29 +83,33 @@ class Appearance(QObject):
     def _occasion(self) -> Occasion:
         if Occasion.PRESENTATION in self._going_on:
             return Occasion.PRESENTATION
-        if Occasion.LESSON in self._going_on:
-            return Occasion.LESSON
-        return Occasion.WORK
+        return self._occasion_without_presentation
+
+    @property
+    def _occasion_without_presentation(self) -> Occasion:
+        return Occasion.LESSON if Occasion.LESSON in self._going_on else Occasion.WORK
 
     @property
     def _percent(self) -> int:
-        saved = self._preferences.get(self._occasion.value, "")
+        return self._percent_for(self._occasion)
+
+    def _percent_for(self, occasion: Occasion) -> int:
+        saved = self._preferences.get(occasion.value, "")
         for percent in _ZOOM_PERCENTS:
             if saved == str(percent):
                 return percent
-        return self._usual_percent
+        return self._usual_percent_for(occasion)
 
-    @property
-    def _usual_percent(self) -> int:
+    def _usual_percent_for(self, occasion: Occasion) -> int:
         zooms = usual_zooms(self._window.screen().size())
-        if self._occasion is Occasion.PRESENTATION:
-            return zooms.presentation
-        if self._occasion is Occasion.LESSON:
+        if occasion is Occasion.PRESENTATION:  # It never makes the type smaller than it was.
+            return max(zooms.presentation, self._percent_for(self._occasion_without_presentation))
+        if occasion is Occasion.LESSON:
             return zooms.lesson
         return zooms.work
 
     def _zoom_as_usual(self) -> None:
-        self._zoom_to(self._usual_percent)
+        self._zoom_to(self._usual_percent_for(self._occasion))
 
     def _zoom_to(self, percent: int) -> None:
         self._preferences.set(self._occasion.value, str(percent))  # An ini file gives numbers back as text.

@@ -1,5 +1,6 @@
 """The four docks around the middle of the window, and their usual places. `proportions.py` sizes them."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -56,8 +57,12 @@ class Docks(NamedTuple):
     chart: Dock
 
 
-def arrange(window: QMainWindow, docks: Docks) -> None:
-    """Show every dock in its usual place."""
+def arrange(window: QMainWindow, docks: Docks, shown: Collection[Dock]) -> None:
+    """Put every dock in its usual place, and close those that are not to be `shown`."""
+    # They close first, as Qt would widen the window to fit them all.
+    for dock in docks:
+        if dock not in shown:
+            dock.hide()
     area = Qt.DockWidgetArea
     # The side docks reach down to the status bar, so the questions are only as wide as the editor.
     window.setCorner(Qt.Corner.BottomLeftCorner, area.LeftDockWidgetArea)
@@ -70,4 +75,4 @@ def arrange(window: QMainWindow, docks: Docks) -> None:
     ):
         dock.setFloating(False)
         window.addDockWidget(side, dock)
-        dock.show()
+        dock.setVisible(dock in shown)

@@ -45,7 +45,7 @@ class Places:
         }
         self.filling = Filling(window, panels.text, self._dock_of)
         self.proportions = Proportions(window, panels.text, self._middle, self.docks, self.filling)
-        arrange(window, self.docks)
+        arrange(window, self.docks, shown=self.docks)
 
         for area, dock in self._dock_of.items():
             dock.visibilityChanged.connect(self._keep_margins)
@@ -84,10 +84,8 @@ class Places:
         """Bring these panels up in their usual places, close the other docks, and return the widgets."""
         self.bring_up(PanelId.TEXT)
         self.filling.end()
-        arrange(self._window, self.docks)
         areas = {self._rows[panel].area for panel in panels if panel not in COMPARE_PAGES}
-        for area, dock in self._dock_of.items():
-            dock.setVisible(area in areas)
+        arrange(self._window, self.docks, [dock for area, dock in self._dock_of.items() if area in areas])
         self.proportions.reset()
         return [self.bring_up(panel) for panel in panels]
 
@@ -107,7 +105,7 @@ class Places:
     def reset(self) -> None:
         """Put every dock back in its usual place."""
         self.filling.end()
-        arrange(self._window, self.docks)
+        arrange(self._window, self.docks, shown=self.docks)
         self.proportions.reset()
 
     def area_of(self, widget: QWidget | None) -> Area:

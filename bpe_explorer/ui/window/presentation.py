@@ -69,7 +69,8 @@ class Presentation(QObject):
         if isinstance(window.focusWidget(), QAbstractButton):
             window.setFocus()  # A presenter may press Space to go on, which would click that button.
         keys = "turn the pages" if places.is_in_lesson else "step"
-        self.said.emit(f"PgDown and PgUp {keys}. Esc ends the presentation.")
+        way_out = "F5" if places.filling.area else "Esc"  # Esc first brings the other panels back.
+        self.said.emit(f"PgDown and PgUp {keys}. {way_out} ends the presentation.")
         self._update_actions()
 
     def end(self) -> None:
