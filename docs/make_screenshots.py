@@ -54,6 +54,7 @@ def settle(window: MainWindow) -> None:
 
 def save_window(window: MainWindow, name: str) -> None:
     settle(window)
+    window.statusBar().clearMessage()  # It may be left over from the picture before.
     window.grab().save(str(FOLDER / name))
 
 
