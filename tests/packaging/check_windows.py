@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from threading import Thread
 from xml.etree import ElementTree
 
 from installed import Installed, check_commands
@@ -58,14 +59,22 @@ def run_pytest(wine, part):
     command = [wine.python, "-m", "pytest", part, "-q", "--tb=short", f"--junitxml={windows_path(report)}"]
     command += ["-o", f"faulthandler_timeout={HANG_SECONDS}", "-o", "faulthandler_exit_on_timeout=true"]
     variables = {"PYTHONPATH": windows_path(wine.checkout)}
-    with wine.start(*command, cwd=wine.checkout, variables=variables) as process:
-        process.stdin.close()
-        for line in process.stdout:
-            print(line.decode(errors="replace").rstrip(), flush=True)
+    process = wine.start(*command, cwd=wine.checkout, variables=variables)
+    process.stdin.close()
+    # Wine's console host may outlive pytest and keep the pipe open, so the pipe's end is not waited for.
+    printing = Thread(target=print_lines, args=(process.stdout,), daemon=True)
+    printing.start()
+    process.wait()
+    printing.join(timeout=5)
     if not report.exists():
         print(f"{part} crashed or hung, which counts as one failure.")
         return Counter(failed=1)
     return Counter(outcome_of(case) for case in ElementTree.parse(report).iter("testcase"))
+
+
+def print_lines(stream):
+    for line in stream:
+        print(line.decode(errors="replace").rstrip(), flush=True)
 
 
 def outcome_of(case):
