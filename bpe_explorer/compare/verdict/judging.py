@@ -12,6 +12,8 @@ from bpe_explorer.core.base.job import Job, Progress, as_part
 from bpe_explorer.core.base.packed import Packed
 from bpe_explorer.core.tokenizer import Tokenizer
 
+_SEARCHING = "Searching for a text that differs"
+
 
 class VerdictOutcome(StrEnum):
     SAME = "same"  # Every stage is built alike, so every text gets the same ids.
@@ -62,12 +64,13 @@ def judge(first: Tokenizer, second: Tokenizer, files: Sequence[Packed] = ()) -> 
     if _reach_plain_text(differences):
         rounds = _rounds(first, second, differences, files)
         for done, texts in enumerate(rounds, start=1):
-            progress = Progress("Searching for a text that differs", done / (len(rounds) + 1))
+            progress = Progress(_SEARCHING, done / (len(rounds) + 1))
             witness = yield from search.among(texts, specials=False, progress=progress)
             if witness:
                 return Verdict(differences, witness, search.tried)
         # Special tokens come last, so that the verdict can also say how ordinary text fared.
         texts = probes.around(_added_suspects(first, second, differences))
+        progress = Progress(_SEARCHING, len(rounds) / (len(rounds) + 1))
         witness = yield from WitnessSearch(first, second).among(texts, specials=True, progress=progress)
         if witness:
             return Verdict(differences, witness, search.tried, _supplied_to(witness, first, second))
