@@ -37,8 +37,8 @@ class FirstStageWords:
         return self._counter.result()
 
     def _cut(self, stretch: bytes, weight: int, last: bool) -> None:
-        for data, ends in self._cutter.feed(stretch, last):
-            self._count(data, np.append(0, ends[:-1]), ends, weight)
+        for data, edges in self._cutter.feed(stretch, last):
+            self._count(data, edges[:-1], edges[1:], weight)
 
     def _count(self, data: bytes, starts: Ints, ends: Ints, weight: int) -> None:
         self._counter.add(data, starts, ends, np.full(len(starts), weight))

@@ -105,11 +105,15 @@ class Tally:
 
         With `adds`, a new string is added, and each string's count rises by its weight. If `weights` is
         empty, each weight is 1. `indices` may be empty too.
+
+        A group of strings takes three passes: for their keys, their slots and their counts. Each pass
+        prefetches what the next will need, so that none waits for memory.
         """
         data: cython.p_uchar = bytes_of(text)
         # These are not a field, since several threads may look strings up at once.
         keys_view: cython.ulonglong[::1] = zeros(KEY_SIZE * GROUP, np.uint64)
         keys: cython.p_ulonglong = words_of(keys_view)
+        found: cython.int[::1] = zeros(GROUP, np.int32)  # the indices of the group's strings
         first: cython.Py_ssize_t = 0
         item: cython.Py_ssize_t
         with cython.nogil:
@@ -132,10 +136,14 @@ class Tally:
                     if (head_differs | tail_differs) != 0 or tail == HASHED or tail == 0:
                         slot = self._seek(data, starts[item], ends[item], head, tail, slot, adds)
                     index: cython.int = (self.slots[slot + TAIL_AND_INDEX] & LOW_32) - 1
+                    found[item - first] = index
                     if adds:
-                        self.counts[index] += weights[item] if len(weights) else 1
+                        prefetch(self.counts[index])
                     if len(indices):
                         indices[item] = index
+                if adds:
+                    for item in range(first, stop):
+                        self.counts[found[item - first]] += weights[item] if len(weights) else 1
                 first = stop
 
     def index_of(

@@ -6,10 +6,10 @@ the text makes it certain. So where the chunks end never changes the pieces.
 
     >>> cutter = cutter_for("gpt2")
     >>> for chunk, last in [(b"a b c d e f", False), (b"g", True)]:
-    ...     for data, ends in cutter.feed(chunk, last):
-    ...         print(data, ends.tolist())
-    b'a b' [1, 3]
-    b' c d e fg' [2, 4, 6, 9]
+    ...     for data, edges in cutter.feed(chunk, last):
+    ...         print(data, edges.tolist())
+    b'a b' [0, 1, 3]
+    b' c d e fg' [0, 2, 4, 6, 9]
 """
 
 import codecs
@@ -28,7 +28,8 @@ from bpe_explorer.core.pipeline.streaming import scan_so_far
 REACH = 65_536  # how many characters a custom pattern may look ahead of a match, or behind it
 _REACHES_PER_WINDOW = 32
 
-CutBatch = tuple[bytes, Ints]  # the bytes of some consecutive pieces, and where each piece ends in them
+# The bytes of some consecutive pieces, and their *edges*: 0, and then where each piece ends.
+CutBatch = tuple[bytes, Ints]
 
 
 class Cutter(Protocol):
@@ -69,7 +70,7 @@ class ScannerCutter:
         # Waiting for the rest to double keeps one enormous piece from being scanned again and again.
         self._bytes_wanted = len(rest)
         if certain_end > 0:
-            yield data[:certain_end], edges[1:]
+            yield data[:certain_end], edges
 
 
 class WholeTextCutter:
@@ -85,7 +86,7 @@ class WholeTextCutter:
         data = b"".join(self._held)
         self._held = []
         if data:
-            yield data, np.array([len(data)])
+            yield data, np.array([0, len(data)])
 
 
 class WindowCutter:
@@ -151,9 +152,9 @@ def _cuts_between(edges: Ints, *, after: int, up_to: int) -> Ints:
 
 
 def _in_bytes(text: str, ends: Ints) -> CutBatch:
-    """Return the text in UTF-8, with the ends of its pieces counted in bytes instead of characters."""
-    if text.isascii():
-        return text.encode(), ends
-    widths = utf8.byte_widths(utf8.code_points(text))
-    end_of_each_character = np.cumsum(widths, dtype=np.int64)
-    return utf8.to_bytes(text), end_of_each_character[ends - 1]
+    """Return the text in UTF-8, and the edges in those bytes of the pieces that end at these characters."""
+    if not text.isascii():
+        widths = utf8.byte_widths(utf8.code_points(text))
+        end_of_each_character = np.cumsum(widths, dtype=np.int64)
+        ends = end_of_each_character[ends - 1]
+    return utf8.to_bytes(text), np.append(0, ends)

@@ -116,8 +116,8 @@ class PreTokenizer:
                 certain_end = len(data) if last else _end_of_settled_text(data)
                 not_yet_normalised = data[certain_end:]
                 data = self._normalised(data[:certain_end])
-            for stretch, ends in cutter.feed(data, last):
-                yield self._pieces_of(stretch, ends)
+            for stretch, edges in cutter.feed(data, last):
+                yield self._pieces_of(stretch, edges)
             if special != ORDINARY:
                 token = self.specials[special].encode()
                 yield Cut(token, starts=np.array([0]), ends=np.array([len(token)]), special=special)
@@ -134,24 +134,25 @@ class PreTokenizer:
             pieces = finish(stage.apply(pieces))
         return pieces.data
 
-    def _pieces_of(self, data: bytes, ends: Ints) -> Cut:
-        """Return the final pieces of a stretch, given where the pattern's pieces end."""
+    def _pieces_of(self, data: bytes, edges: Ints) -> Cut:
+        """Return the final pieces of a stretch, given 0 and then where each of the pattern's pieces ends."""
         if self.cuts_after_hash and b"#" in data:
-            ends = _with_cuts_after_hash(data, ends)
+            edges = _with_cuts_after_hash(data, edges)
         if self.drops_whitespace:
-            return self._without_whitespace(data, ends)
-        return Cut(data, _starts_before(ends), ends)
+            return self._without_whitespace(data, edges)
+        return Cut(data, starts=edges[:-1], ends=edges[1:])
 
-    def _without_whitespace(self, data: bytes, ends: Ints) -> Cut:
+    def _without_whitespace(self, data: bytes, edges: Ints) -> Cut:
         """Cut also wherever whitespace starts or ends, and keep the pieces that are not whitespace."""
         # Each of these two patterns cuts a text into runs of whitespace and runs of other characters.
         run_pattern = "spaces" if self.pattern == "spaces" else "whitespace"
         if self.pattern == run_pattern and not self.cuts_after_hash:
-            run_ends = ends
+            run_ends = edges[1:]
         else:
             run_ends = scan(run_pattern, data)
-            ends = np.union1d(ends, run_ends)
-        starts = _starts_before(ends)
+            edges = np.union1d(edges, run_ends)
+        starts = edges[:-1]
+        ends = edges[1:]
 
         # The two kinds of run take turns, so the words are either all the odd runs or all the even ones.
         opening = utf8.to_text(data[: utf8.LONGEST_CHARACTER])
@@ -211,13 +212,9 @@ def _end_of_settled_text(data: bytes) -> int:
     return found.start() if found else 0
 
 
-def _with_cuts_after_hash(data: bytes, ends: Ints) -> Ints:
-    """Return these ends of pieces, together with one after each "#" in the data."""
-    is_last_byte = np.frombuffer(data, np.uint8) == ord("#")
-    is_last_byte[ends - 1] = True
-    return np.flatnonzero(is_last_byte) + 1
-
-
-def _starts_before(ends: Ints) -> Ints:
-    """Return the starts of pieces that have these ends and follow each other from offset 0."""
-    return np.concatenate([[0], ends[:-1]])
+def _with_cuts_after_hash(data: bytes, edges: Ints) -> Ints:
+    """Return these edges of pieces, together with one after each "#" in the data."""
+    is_edge = np.zeros(len(data) + 1, bool)
+    is_edge[1:] = np.frombuffer(data, np.uint8) == ord("#")
+    is_edge[edges] = True
+    return np.flatnonzero(is_edge)

@@ -19,7 +19,6 @@ from bpe_explorer.formats.export_table import (
     ExportFormat,
 )
 from bpe_explorer.project.atomic_write import atomic_write, check_replaceable, write_together
-from bpe_explorer.project.bpex.project_file import write_project
 from bpe_explorer.project.files.exporting import Export, prepare_export
 from bpe_explorer.project.files.new_ids import warnings_on_earlier_map
 from bpe_explorer.project.project import PROJECT_SUFFIX, Project
@@ -69,6 +68,9 @@ def save(
     target = target_for(path, name)
     check_target(path, project.inputs)
     if target is None:
+        # It is imported here so that a command that exports need not load the code of projects and forks.
+        from bpe_explorer.project.bpex.project_file import write_project
+
         with atomic_write(path) as stream:
             yield from write_project(project, stream)
         return ()
