@@ -26,6 +26,9 @@ def _start() -> int:
     _supply_missing_streams()
     # Nothing here multiplies matrices, and numpy's thread pool for that costs time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # All that is made while the program loads is kept, so collecting garbage would only waste time.
+    # The command, or the window, turns the collector on again.
+    gc.disable()
     if arguments.names_a_command(sys.argv[1:]):
         with ending_at_once_if_interrupted():
             from bpe_explorer.cli.run import run_command
@@ -43,8 +46,6 @@ def _open_window(files: list[Path]) -> int:
         if not sys.stderr.isatty():
             show_on_desktop(problem)
         return USER_ERROR_STATUS
-    # All that is made while the window is built is kept, so collecting garbage would only waste time.
-    gc.disable()
     with ending_at_once_if_interrupted():
         from bpe_explorer.ui.application import run_window
 

@@ -35,6 +35,7 @@ cdef class PairIndex:
     cdef int count_places(self, int pair) noexcept nogil
     cdef void prefetch_places(self, int pair) noexcept nogil
     cdef int merge(self, int pair, int left, int right) except -1 nogil
+    cdef inline void _prefetch_around(self, int cell, int to_second) noexcept nogil
     cdef inline void _join(self, int cell, int token, int to_second, long long weight) noexcept nogil
     cdef inline int _heir(self, int parent, int side, int token) noexcept nogil
     cdef inline void _count(self, int pair, int cell, long long weight) noexcept nogil

@@ -47,6 +47,7 @@ PAIR_COLUMNS = 7
 MOST_SPARE_PAIRS = 1 << 21  # rows that are set aside at the start for the pairs that merges will make
 
 AHEAD = cython.declare(cython.const[cython.int], 12)  # places; far enough for memory to answer in time
+LOOK_BACK = cython.declare(cython.const[cython.int], 6)  # cells; the token before is seldom longer
 # Any large odd numbers would do to scatter pairs over a hash table.
 LEFT_FACTOR = cython.declare(cython.const[cython.longlong], 0x3779B1)
 RIGHT_FACTOR = cython.declare(cython.const[cython.longlong], 0x6BCA77)
@@ -205,9 +206,9 @@ class PairIndex:
         to_second: cython.int = self.spans[left]
         at: cython.Py_ssize_t
         for at in range(first, min(end, first + AHEAD)):
-            prefetch(self.cells[self.places[at], LINK])
+            self._prefetch_around(self.places[at], to_second)
         for at in range(first, end):
-            prefetch(self.cells[self.places[at + AHEAD], LINK])
+            self._prefetch_around(self.places[at + AHEAD], to_second)
             cell: cython.int = self.places[at]
             if self.cells[cell, LINK] != pair:  # the place is stale
                 continue
@@ -224,6 +225,12 @@ class PairIndex:
         for at in range(self.touched_count):
             self._list(self.touched[at])
         return token
+
+    def _prefetch_around(self, cell: cython.int, to_second: cython.int) -> cython.void:
+        """Start fetching the cells that a join at `cell` reads. They may lie in three lines of the cache."""
+        prefetch(self.cells[max(0, cell - LOOK_BACK), LINK])
+        prefetch(self.cells[cell, LINK])
+        prefetch(self.cells[min(self.cell_count, cell + to_second), LINK])
 
     def _join(
         self, cell: cython.int, token: cython.int, to_second: cython.int, weight: cython.longlong
