@@ -18,6 +18,7 @@ from support import trained
 
 from bpe_explorer.core.base.job import finish
 from bpe_explorer.lessons.reading import all_lessons
+from bpe_explorer.project.bpex import project_file
 from bpe_explorer.project.files import saving
 from bpe_explorer.project.project import Project
 from bpe_explorer.ui.panel_id import PanelId
@@ -158,14 +159,14 @@ def test_the_work_opens_when_no_lock_can_be_written(newcomer, true_launch, monke
 
 
 def test_the_text_and_the_other_projects_are_kept_if_one_does_not_fit(newcomer, monkeypatch, tmp_path):
-    write_project = saving.write_project
+    write_project = project_file.write_project
 
     def write_if_it_fits(project, stream):
         if project.corpus.text == b"too large":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return write_project(project, stream)
 
-    monkeypatch.setattr(saving, "write_project", write_if_it_fits)
+    monkeypatch.setattr(project_file, "write_project", write_if_it_fits)
     autosave(train_on(newcomer, "too large").paste("my text"))
     assert "Your text is kept, but Pasted text · gpt4o is not" in newcomer.error()
     kill(newcomer)
