@@ -1,7 +1,7 @@
 """Uses the window as a person does: by clicks, keys, drops and menus."""
 
 import regex
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QDeadlineTimer, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
@@ -34,7 +34,11 @@ class Driver:
         self.editor = window.panels.text.editor
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        """Waits as `qtbot.waitUntil` does, which would look only every 10 ms."""
+        deadline = QDeadlineTimer(PATIENCE)
+        while not condition():
+            assert not deadline.hasExpired(), "The window never came to what the test waits for."
+            self.qtbot.wait(1)
 
     def settle(self):
         """Waits until the background thread has nothing left to answer."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_explorer.core.base.job import Job, Progress
+from bpe_explorer.core.base.job import STRIDE, Job, Progress
 from bpe_explorer.core.base.lexicon import Lexicon
 from bpe_explorer.core.base.packed import Flags, sums_between
 from bpe_explorer.core.base.piece_counts import PieceCounts
@@ -66,6 +66,7 @@ def train_bpe(
     """Learn merges from a corpus's distinct pieces and their counts.
 
     If it `is_watched`, its progress reports carry the training so far, which is what a cancel would keep.
+    Those of a small corpus do not.
     If the pieces come with their languages, the training is parity-aware, and cannot `resume`.
     """
     if resume:
@@ -77,7 +78,8 @@ def train_bpe(
         trainer = _BpeTrainer(pieces, settings, constraints, alphabet)
         spelled = SpelledPieces.in_alphabet(pieces.pieces, alphabet.speller)
 
-    stop = yield from trainer.merge(spelled, is_watched)
+    is_quick = spelled.most_tokens < STRIDE // 4  # It would be done before a part of it could be shown.
+    stop = yield from trainer.merge(spelled, reports_partial=is_watched and not is_quick)
     is_first_training = not resume and not constraints.banned
     if stop is StopReason.FORBIDDEN and trainer.record.last_step == 0 and is_first_training:
         raise every_pair_forbidden(settings.limits)
@@ -106,7 +108,7 @@ class _BpeTrainer:
         self.record.take_over(resume.step, merges, earlier.counts, earlier.tied, earlier.totals)
         self._first_stage_steps = earlier.first_stage_steps
 
-    def merge(self, spelled: SpelledPieces, is_watched: bool) -> Job[StopReason]:
+    def merge(self, spelled: SpelledPieces, reports_partial: bool) -> Job[StopReason]:
         """Make merges until the goal is reached or none can be made, and return why it stopped.
 
         `spelled` has the pieces as the merges so far leave them. The loop holds most of the memory, and
@@ -124,7 +126,7 @@ class _BpeTrainer:
             if now < report_due:
                 yield None
                 continue
-            partial = self.training_so_far(StopReason.CANCELLED) if is_watched else None
+            partial = self.training_so_far(StopReason.CANCELLED) if reports_partial else None
             report_due = now + max(_REPORT_SECONDS, _WORK_PER_REPORT * (time.monotonic() - now))
             yield Progress("Merging", record.last_step / self._goal, partial)
 

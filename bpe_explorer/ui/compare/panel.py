@@ -101,7 +101,7 @@ class ComparePanel(QWidget):
             PanelId.COMPARE_COST: self.cost,
             PanelId.COMPARE_CHAT: self.chat,
         }
-        self.tabs = self._make_tabs()
+        self.tabs = PanelTabs("Pages of Compare")
         self.status = ElidedLabel(muted=True)
         self.cancel = action(self, "Cancel Comparing", comparison.activity.cancel)
         self._progress = ProgressLine()
@@ -157,17 +157,15 @@ class ComparePanel(QWidget):
         else:
             self.open_wanted.emit(paths)
 
-    def _make_tabs(self) -> PanelTabs:
-        tabs = PanelTabs("Pages of Compare")
-        for panel, row in COMPARE_PAGES.items():
-            tabs.add(panel, row.tab, self._pages[panel])
-        return tabs
-
     def _lay_out(self) -> None:
         lists = Holder()
+        pages = Holder()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 2, 0, 0)
+        layout.addWidget(splitter_of({lists: 19, pages: 81}, Qt.Orientation.Horizontal))
+
         lists.rows.addWidget(self.rows, stretch=1)
         lists.rows.addWidget(self.held_out)
-        pages = Holder()
         pages.rows.setSpacing(5)
         pages.rows.addWidget(self.verdict)
         pages.rows.addLayout(self._header())
@@ -175,10 +173,9 @@ class ComparePanel(QWidget):
         scroller.column.setContentsMargins(0, 0, 0, 0)
         scroller.column.addLayout(FlexibleRoom(self.tabs.stack, _FEWEST_LINES_OF_PAGE))
         pages.rows.addWidget(scroller, stretch=1)
+        for panel, row in COMPARE_PAGES.items():
+            self.tabs.add(panel, row.tab, self._pages[panel])
         pages.rows.addWidget(self.notes)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 2, 0, 0)
-        layout.addWidget(splitter_of({lists: 19, pages: 81}, Qt.Orientation.Horizontal))
 
     def _header(self) -> QHBoxLayout:
         self.cancel.setIconText("Cancel")

@@ -1,4 +1,8 @@
-"""These plain containers hold other widgets. The window and its panels are laid out with them."""
+"""These plain containers hold other widgets. The window and its panels are laid out with them.
+
+Each time that a widget gets a new parent, Qt styles it and all that it holds again. So large parts are put
+together from the outside in: first the containers, and then what goes into them.
+"""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -48,13 +52,13 @@ class ScrollsIfCramped(QScrollArea):
     Without it, a large zoom would make the window larger than the screen.
     """
 
-    def __init__(self, panel: QWidget) -> None:
-        super().__init__(widgetResizable=True)
+    def __init__(self, parent: QWidget, panel: QWidget) -> None:
+        super().__init__(parent, widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         page = _SqueezedPage()
-        page.rows.addWidget(panel)
         self.setWidget(page)
+        page.rows.addWidget(panel)
 
     @guarded_returning(QSize())
     def minimumSizeHint(self) -> QSize:

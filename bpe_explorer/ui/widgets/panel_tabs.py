@@ -74,7 +74,7 @@ class PanelTabs(QTabBar):
 
     def _add_tab(self, title: str, widget: QWidget) -> int:
         tab = self.addTab(title)
-        self.stack.addWidget(ScrollsIfCramped(widget))
+        self.stack.addWidget(ScrollsIfCramped(self.stack, widget))
         has_a_choice = self.count() > 1
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if has_a_choice else Qt.FocusPolicy.NoFocus)
         return tab

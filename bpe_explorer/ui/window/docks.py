@@ -17,8 +17,10 @@ class Dock(QDockWidget):
     Qt saves the layout under each dock's name, so a name must never change.
     """
 
-    def __init__(self, name: str, content: QWidget, tabs: PanelTabs | None = None) -> None:
-        super().__init__(name)
+    def __init__(
+        self, window: QMainWindow, name: str, content: QWidget, tabs: PanelTabs | None = None
+    ) -> None:
+        super().__init__(name, window)
         self.setObjectName(name)
         self.toggleViewAction().setText(f"{name} Panel")
         self.heading = ElidedLabel(heading=True)

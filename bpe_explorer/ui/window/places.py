@@ -140,10 +140,10 @@ class Places:
         merges = self.tabs[Area.MERGES]
         chart = self.tabs[Area.CHART]
         return Docks(
-            corpus=Dock("Corpus", self._panels.corpus),
-            questions=Dock("Why", questions.stack, questions),
-            merges=Dock("Merges", column_of(merges.stack, right=_MARGIN), merges),
-            chart=Dock("Chart", column_of(chart.stack, right=_MARGIN), chart),
+            corpus=Dock(self._window, "Corpus", self._panels.corpus),
+            questions=Dock(self._window, "Why", questions.stack, questions),
+            merges=Dock(self._window, "Merges", column_of(merges.stack, right=_MARGIN), merges),
+            chart=Dock(self._window, "Chart", column_of(chart.stack, right=_MARGIN), chart),
         )
 
     def _fill_or_come_back(self, area: Area, should_fill: bool) -> None:
