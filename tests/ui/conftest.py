@@ -6,7 +6,7 @@ from driver import Driver
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont
 
-from bpe_explorer.project.corpora.samples import SAMPLES
+from bpe_explorer.project.corpora.samples import FIVE_WORDS, SAMPLES
 from bpe_explorer.ui.application import make_window, prepare
 from bpe_explorer.ui.state import open_tokenizers
 
@@ -71,6 +71,8 @@ def user(launch):
 
 
 @pytest.fixture
-def student(user):
-    """Has picked the five-word sample."""
-    return user.choose("Five words")
+def student(launch, monkeypatch):
+    """Sees the five words, at their last step."""
+    with monkeypatch.context() as patch:
+        patch.setattr(open_tokenizers, "FIRST_SAMPLE", FIVE_WORDS)
+        return launch()

@@ -23,7 +23,7 @@ from bpe_explorer.ui.state.worker import Channel, Priority
 from bpe_explorer.ui.state.workspace import Workspace
 
 DELAY_MILLISECONDS = 2000
-_POLL_MILLISECONDS = 10
+_POLL_MILLISECONDS = 2
 
 
 class Autosave(QObject):
