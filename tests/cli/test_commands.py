@@ -58,6 +58,19 @@ def test_decode_checks_ids_as_they_were_given(folder):
     assert unknown.stdout.startswith(merge.token.data) and b"(step 1)" in unknown.stdout
 
 
+def test_only_the_rows_that_end_in_a_trap_are_warned_of(tmp_path):
+    tokenizer = bpe_explorer.train(text="to be to be to be", preset="gpt2", merges=4)
+    tokenizer.save(tmp_path / "be.bpex")
+    # "to b" could become "to be", but only if its word went on. After "to ", a word would take the space.
+    rows = [tokenizer.encode(text).tolist() for text in ("to b", "to ")]
+    warnings = run(tmp_path, "decode", "be.bpex", rows, "--check", "--json").stderr.decode()
+    assert "Row 2: Warning: the text ends in a space" in warnings and "Row 1" not in warnings
+    report = run(tmp_path, "decode", "be.bpex", rows, "--check").stdout.decode()
+    assert report.count("Warning") == 1 and "ends safely" not in report
+    assert b"ends safely" in output(tmp_path, "decode", "be.bpex", rows[0], "--check")
+    assert json.loads(output(tmp_path, "decode", "be.bpex", rows[0], "--check", "--json"))["canonical"]
+
+
 def test_explain_draws_the_diagram_in_a_file_or_on_standard_output(folder):
     assert b"alk" in output(folder, "explain", "five.bpex", "talking", "--svg", "talking.svg")
     drawn = (folder / "talking.svg").read_bytes()

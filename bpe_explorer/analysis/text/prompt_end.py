@@ -135,7 +135,8 @@ def _tokens_across_end(tokens: Packed, tails: set[bytes]) -> Job[tuple[list[int]
             overlaps.append(np.full(len(matching), overlap))
             yield None
     ids = np.concatenate(found)
-    is_blank = sums_between(tokens.data > ord(" "), tokens.bounds)[ids] == 0
+    spellings = tokens.take(ids)
+    is_blank = sums_between(spellings.data > ord(" "), spellings.bounds) == 0
     order = np.lexsort((ids, is_blank))
     return ids[order].tolist(), np.concatenate(overlaps)[order].tolist()
 

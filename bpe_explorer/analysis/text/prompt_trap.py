@@ -66,19 +66,34 @@ class PromptEnd:
 
 
 def judge_end(tokenizer: Tokenizer, trace: Trace, step: int, specials: bool) -> Job[PromptEnd]:
-    """Say whether the text that usually follows the trace's text would cut its last tokens anew."""
+    """Return the trap at the end of the trace's text, or else say why that end is safe."""
+    trap = yield from trap_at_end(tokenizer, trace, step, specials)
+    if trap:
+        return trap
     examples = yield from recuts_of(tokenizer, trace, step, specials, most=1)
     if not examples:
         return PromptEnd("", [], sentence_on_end(tokenizer, []))
-    last_characters = utf8.to_text(trace.text[-_END_BYTES:])
-    ending = next(each for each in _ENDINGS if regex.search(rf"(?:{each.pattern})\Z", last_characters))
-    usual = yield from recuts_of(tokenizer, trace, step, specials, EXAMPLE_COUNT, only=ending.is_usual)
-    if usual:
-        warning = f"Warning: the text ends {ending.name}, so a model may go on from it badly. "
-        return PromptEnd(ending.name, usual, Sentence((warning, *sentence_on_end(tokenizer, usual).parts)))
     sentence = Sentence.of(
         "As a prompt, this text ends safely. More text would change {end} only {exception}.",
         end=naming.split(tokenizer, list(examples[0].before)),
-        exception=ending.exception,
+        exception=_ending_of(trace.text).exception,
     )
     return PromptEnd("", examples, sentence)
+
+
+def trap_at_end(tokenizer: Tokenizer, trace: Trace, step: int, specials: bool) -> Job[PromptEnd | None]:
+    """Return a warning if the text that usually follows would cut the last tokens anew, and else None."""
+    if not trace.text:
+        return None
+    ending = _ending_of(trace.text)
+    usual = yield from recuts_of(tokenizer, trace, step, specials, EXAMPLE_COUNT, only=ending.is_usual)
+    if not usual:
+        return None
+    warning = f"Warning: the text ends {ending.name}, so a model may go on from it badly. "
+    return PromptEnd(ending.name, usual, Sentence((warning, *sentence_on_end(tokenizer, usual).parts)))
+
+
+def _ending_of(text: bytes) -> _Ending:
+    """Return the kind of end that this text has. It must not be empty."""
+    last_characters = utf8.to_text(text[-_END_BYTES:])
+    return next(each for each in _ENDINGS if regex.search(rf"(?:{each.pattern})\Z", last_characters))

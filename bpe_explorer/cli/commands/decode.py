@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bpe_explorer.analysis.text.given_ids import GivenIds, check_ids, note_on_masks
 from bpe_explorer.analysis.text.invisible import invisible_in, sentence_on_invisible
-from bpe_explorer.analysis.text.prompt_trap import judge_end
+from bpe_explorer.analysis.text.prompt_trap import judge_end, trap_at_end
 from bpe_explorer.analysis.text.written_ids import MASKED, read_ids, rows_of_ids
 from bpe_explorer.cli.common_arguments import add_json_option, add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer, read_input
@@ -51,6 +51,7 @@ def run(options: Namespace) -> None:
         _print_batch(check)
     else:
         _print_check(check)
+        _print_remarks_on_text(check)
     if check.problem:
         raise UserError(check.problem)
 
@@ -104,6 +105,8 @@ def _print_batch(batch: GivenIds) -> None:
     for number, row in enumerate(batch.rows, start=1):
         print(f"Row {number:,}:")
         _print_check(row)
+        for warning in _warnings_on_text(row):
+            print(warning)
         print()
     print(batch.verdict)
 
@@ -116,8 +119,17 @@ def _print_check(check: GivenIds) -> None:
         print(f"  At byte {difference.start:,}: {difference.sentence}")
     if check.differences:
         print("Encoding gives:", *check.encoded)
-    for warning in _warnings_on_text(check):
-        print(warning)
+
+
+def _print_remarks_on_text(check: GivenIds) -> None:
+    """Warn of any invisible characters, and say how the text ends as a prompt, even if that is safe."""
+    if invisible := run_job(invisible_in(check.text)):
+        print(sentence_on_invisible(invisible))
+    tokenizer = check.tokenizer
+    trace = run_job(tokenizer.trace(check.text, specials=True))
+    end = run_job(judge_end(tokenizer, trace, tokenizer.last_step, specials=True))
+    if end.examples:
+        print(end.sentence)
 
 
 def _warnings_for_json(check: GivenIds) -> list[str]:
@@ -137,9 +149,8 @@ def _warnings_on_text(check: GivenIds) -> list[str]:
         warnings.append(str(sentence_on_invisible(invisible)))
     tokenizer = check.tokenizer
     trace = run_job(tokenizer.trace(check.text, specials=True))
-    end = run_job(judge_end(tokenizer, trace, tokenizer.last_step, specials=True))
-    if end.examples:
-        warnings.append(str(end.sentence))
+    if trap := run_job(trap_at_end(tokenizer, trace, tokenizer.last_step, specials=True)):
+        warnings.append(str(trap.sentence))
     return warnings
 
 
