@@ -105,6 +105,13 @@ def test_ever_longer_tokens_stop_at_the_limit(monkeypatch):
     assert (result.stop, result.tokenizer.last_step) == (StopReason.TOKEN_LENGTH, 3)  # 2 + 3 + 4 bytes
 
 
+def test_a_small_corpus_is_not_shown_in_part():
+    whole = trained("low lower lowest", merges=3).training
+    job = train_bpe(whole.pieces, whole.settings, is_watched=True)
+    merging = [progress for progress in job if progress and progress.activity == "Merging"]
+    assert merging and not any(progress.partial for progress in merging)
+
+
 def test_a_partial_result_is_the_start_of_the_whole(monkeypatch):
     set_stride(monkeypatch, 600)
     whole = trained(sample_text("code"))
