@@ -281,6 +281,7 @@ def test_train_extend(folder, out):
     [
         (["-o", "x.json"], "Say how far"),
         (["-o", "x.json", "--vocab-size", "100"], "260 tokens already"),
+        (["-o", "x.json", "--merges", "0"], "at least 1 merge"),
         (["-o", "x.json", "--merges", "1", "--preset", "gpt2"], "not allowed with"),
         (["-o", "bytes.json", "--merges", "1"], "one of the files that this came from"),
     ],

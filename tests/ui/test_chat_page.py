@@ -45,3 +45,14 @@ def test_messages_that_the_release_saved_are_back(launch, tmp_path):
     (tmp_path / "config/settings.ini").write_text(f"[General]\nchat={json.dumps(saved)}\n")
     (message,) = chat_page(launch()).messages.messages
     assert message.as_json(1) == {"role": "user", "content": "Mine"}
+
+
+def test_the_tab_key_goes_through_the_messages_before_the_buttons(student):
+    page = student.click_tab("Compare").click_tab("Chat").panel(PanelId.COMPARE).chat
+    student.click(page.add)
+    first, second, added = page.messages.editors
+    first.content.setFocus()
+    visited = []
+    for _ in range(9):
+        visited.append(student.press("Tab").window.focusWidget())
+    assert visited[::4] == [second.role, added.role, page.add]

@@ -225,6 +225,14 @@ def test_two_vocabularies_and_their_export_keep_tokens_as_text(user, tmp_path):
     assert "| &lt;b&gt;&lt;/w&gt; | second |" in QGuiApplication.clipboard().text()
 
 
+def test_the_vocabularies_are_at_first_those_of_the_verdict(student, model_files):
+    student.drop(model_files["gpt2"]).settle().drop(model_files["bert"]).settle()
+    panel = compare(student.drop(model_files["t5"]).settle(), "Vocabularies")
+    assert panel.verdict.first.count() > 2
+    assert panel.vocabularies.first.currentText() == panel.verdict.first.currentText()
+    assert panel.vocabularies.second.currentText() == panel.verdict.second.currentText()
+
+
 def test_an_export_never_replaces_a_held_out_file(student, tmp_path):
     (table := tmp_path / "held.csv").write_text("text\nwalking\n")
     panel = compare(student, "Measures")

@@ -161,3 +161,17 @@ def test_a_message_stays_one_line_high_above_a_panel_that_fills_the_window(user)
     label = window.banner.label
     user.qtbot.waitUntil(lambda: label.height() >= label.heightForWidth(label.width()))
     assert label.height() > 2 * label.fontMetrics().height()
+
+
+def test_a_floating_dock_and_one_in_a_tab_are_back_after_a_launch(newcomer, true_launch):
+    window = newcomer.window
+    window.places.docks.chart.setFloating(True)
+    window.tabifyDockWidget(window.places.docks.questions, window.places.docks.merges)
+    window.places.docks.merges.raise_()
+    height = newcomer.settle().settle().window.places.docks.merges.height()
+    window.close()
+
+    window = true_launch().settle().window
+    chart = window.places.docks.chart
+    assert chart.isVisible() and chart.isFloating()
+    assert window.places.docks.merges.height() == height

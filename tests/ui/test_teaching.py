@@ -66,6 +66,18 @@ def test_a_lesson_on_the_command_line_can_ring_every_panel(true_launch, tmp_path
             pupil.click(pupil.window.guide.next)
 
 
+def test_the_ring_leaves_out_what_is_scrolled_out_of_sight(true_launch, tmp_path):
+    source = LESSON[: LESSON.index("[[pages]]")] + '[[pages]]\nheading = "A"\nsay = ""\npanels = ["Chat"]\n'
+    pupil = pupil_of(true_launch(lesson_in(tmp_path, source))).press("Ctrl+=", "Ctrl+=", "Ctrl+=")
+    window = pupil.settle().window
+    ring = window.stage.ring
+    ring.point_at(ring.target)
+    tab = window.panels.compare
+    below_the_tab = tab.mapTo(window, tab.rect().bottomLeft()).y() + 5  # The ring overhangs by 4 pixels.
+    assert ring.target.mapTo(window, ring.target.rect().bottomLeft()).y() > below_the_tab
+    assert ring.isVisible() and ring.geometry().bottom() < below_the_tab
+
+
 def test_a_mistake_leaves_the_window_as_it_is_and_offers_to_train(newcomer, tmp_path):
     path = lesson_in(tmp_path, LESSON.replace("words.txt", "gone.txt"))
     newcomer.answer_dialogs(path).choose("Open…").until(newcomer.error)

@@ -26,6 +26,8 @@ _ENOUGH_MERGES_TO_TELL = 1000
 def more_wanted(tokenizer: Tokenizer, settings: Settings) -> int:
     """Return how many merges the settings ask to add to this tokenizer, or else how many tokens."""
     wanted = settings.vocabulary_size - tokenizer.size if settings.merges is None else settings.merges
+    if wanted < 1 and settings.merges is not None:
+        raise UserError("An extension needs at least 1 merge.")
     if wanted < 1:
         raise UserError(f"The tokenizer has {tokenizer.size:,} tokens already. Ask for a larger vocabulary.")
     check_vocabulary_size(len(tokenizer.vocabulary) + wanted)

@@ -1,6 +1,8 @@
 """The left side of Compare's Chat page, where the user writes a conversation one message at a time."""
 
-from PySide6.QtCore import Signal
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QScrollArea, QVBoxLayout, QWidget
 
@@ -64,10 +66,12 @@ class MessageEditor(QWidget):
         self.more = button_for(action(self, "JSON", self._show_other_keys))
         self.more.setToolTip("Give the message other keys, such as tool_calls")
         self.remove = action(self, "Remove", self.remove_wanted.emit)
+        remove_button = button_for(self.remove)
+        self.controls: list[QWidget] = [self.role, self.more, remove_button, self.content, self.other_keys]
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 2, 4)
         layout.setSpacing(3)
-        layout.addLayout(line_of(self.role, SPARE_ROOM, self.more, button_for(self.remove)))
+        layout.addLayout(line_of(self.role, SPARE_ROOM, self.more, remove_button))
         layout.addWidget(self.content)
         layout.addWidget(self.other_keys)
         if message.other_keys:
@@ -96,6 +100,7 @@ class MessageList(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setAccessibleName("The conversation")
         self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Tab skips it, but the messages can be put after it.
         self.editors: list[MessageEditor] = []
         page = QWidget()
         self.setWidget(page)
@@ -128,6 +133,10 @@ class MessageList(QScrollArea):
     def _append(self, message: Message) -> MessageEditor:
         editor = MessageEditor(message)
         self._column.insertWidget(len(self.editors), editor)
+        # For the Tab key, Qt would put a new widget after everything else in the window.
+        control_before = self.editors[-1].controls[-1] if self.editors else self
+        for control, next_control in pairwise([control_before, *editor.controls]):
+            self.setTabOrder(control, next_control)
         self.editors.append(editor)
         editor.role.currentIndexChanged.connect(self.changed)
         for box in (editor.content, editor.other_keys):

@@ -94,8 +94,9 @@ class VocabulariesPage(ComparePage):
         self._last_asked: object = None  # the two rows of the last job
         self.overlap: Overlap | None = None
 
-        self.first = TokenizerBox("The first", default_index=0)
-        self.second = TokenizerBox("The second", default_index=1)
+        # As in the verdict above the page, the last two are compared until the user picks others.
+        self.first = TokenizerBox("The first", default_index=-2)
+        self.second = TokenizerBox("The second", default_index=-1)
         self.search = search_box("Search by text or id")
         self.summary = ElidedLabel()
         self.only_first = OverlapTable("Only in the first", in_first=True, in_second=False)
@@ -121,8 +122,10 @@ class VocabulariesPage(ComparePage):
         return self.overlap.sheet() if self.overlap else None
 
     def refresh(self) -> None:
-        # The rows at another step go last, so that two different tokenizers are compared if there are two.
-        offered = sorted(self.comparison.tokenizers, key=lambda ticked: ticked.choice.kind is RowKind.STEP)
+        # The rows at another step go first, so that two different tokenizers are compared if there are two.
+        offered = sorted(
+            self.comparison.tokenizers, key=lambda ticked: ticked.choice.kind is not RowKind.STEP
+        )
         self.first.offer(offered)
         self.second.offer(offered)
         if len(offered) < 2 or not self.first.current or not self.second.current:

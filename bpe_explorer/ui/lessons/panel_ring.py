@@ -1,6 +1,6 @@
 """A ring around the panel that a lesson is speaking of."""
 
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QRegion
 from PySide6.QtWidgets import QWidget
 
@@ -46,7 +46,7 @@ class PanelRing(QWidget):
         if not target or not target.isVisible() or target.window() is not self.window():
             self.hide()
             return
-        panel = QRect(target.mapTo(self.window(), QPoint()), target.size())
+        panel = _part_in_view(target)
         place = panel.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG).intersected(self.window().rect())
         if place != self.geometry():
             self.setGeometry(place)
@@ -55,3 +55,14 @@ class PanelRing(QWidget):
             middle = self.rect().adjusted(band, band, -band, -band)
             self.setMask(QRegion(self.rect()) - QRegion(middle))
         self.show()
+
+
+def _part_in_view(widget: QWidget) -> QRect:
+    """Return the widget's place in its window, without any part that is scrolled out of sight."""
+    part = widget.rect()
+    while not widget.isWindow():
+        parent = widget.parentWidget()
+        assert parent
+        part = part.translated(widget.pos()).intersected(parent.rect())
+        widget = parent
+    return part

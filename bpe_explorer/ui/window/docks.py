@@ -4,8 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QWidget
 
+from bpe_explorer.ui.error_guard import guarded
+from bpe_explorer.ui.widgets import theme
 from bpe_explorer.ui.widgets.labels import ElidedLabel
 from bpe_explorer.ui.widgets.panel_tabs import PanelTabs
 from bpe_explorer.ui.window.fill_button import FillButton
@@ -50,6 +53,14 @@ class Dock(QDockWidget):
         for part in (self.titleBarWidget(), self.widget()):
             if part:
                 part.setContentsMargins(left, 0, right, 0)
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Draw a border while it floats. Qt draws none around a dock that has its own title bar."""
+        if self.isFloating():
+            with QPainter(self) as painter:
+                painter.setPen(theme.current().muted)
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
 
 class Docks(NamedTuple):

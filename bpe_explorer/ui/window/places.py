@@ -49,6 +49,7 @@ class Places:
 
         for area, dock in self._dock_of.items():
             dock.visibilityChanged.connect(self._keep_margins)
+            dock.topLevelChanged.connect(self._keep_margins)
             self.fill_buttons[area] = dock.fill_button
         for area, button in self.fill_buttons.items():
             button.wanted.connect(partial(self._fill_or_come_back, area))
@@ -187,9 +188,9 @@ class Places:
         if centre := self._window.centralWidget():
             centre.setContentsMargins(left, 0, right, 0)
         self.docks.questions.set_side_margins(left, right)
-        # These docks stand at the window's left edge only while they fill the window.
+        # These docks stand at a window's left edge only while they fill it, or float.
         for dock in (self.docks.merges, self.docks.chart):
-            dock.set_side_margins(_MARGIN if self.filling.area else 0, 0)
+            dock.set_side_margins(_MARGIN if self.filling.area or dock.isFloating() else 0, 0)
 
 
 def _tabs_for(rows: Sequence[PanelRow]) -> dict[Area, PanelTabs]:

@@ -134,6 +134,8 @@ class Proportions(QObject):
         questions = self._docks.questions
         if self._filling.area or not questions.isVisible() or questions.isFloating():
             return False
+        if self._window.tabifiedDockWidgets(questions):  # Behind another dock's tab, its height is stale.
+            return False
         return self._window.dockWidgetArea(questions) == Qt.DockWidgetArea.BottomDockWidgetArea
 
     def _height_of_middle(self, room: int) -> int:

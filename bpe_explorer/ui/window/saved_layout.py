@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QCheckBox, QMainWindow
 
 from bpe_explorer.ui.state.preferences import Preferences
@@ -40,6 +40,7 @@ class SavedLayout:
         self._restore_tabs()
         for switch in self._switches:
             switch.box.setChecked(self._preferences.get(switch.key, switch.default))
+        QTimer.singleShot(0, self._window, self._put_floating_docks_on_top)
 
     def save(self) -> None:
         self._places.leave_compare()  # It would slow the next launch, and hide the docks there.
@@ -51,6 +52,13 @@ class SavedLayout:
         for switch in self._switches:
             self._preferences.set(switch.key, switch.box.isChecked())
         self._preferences.set("tabs", [tabs.current.value for tabs in self._places.tabs.values()])
+
+    def _put_floating_docks_on_top(self) -> None:
+        """Show them again. They were shown before the window was, so the desktop has put them behind it."""
+        for dock in self._places.docks:
+            if dock.isFloating() and dock.isVisible():
+                dock.hide()
+                dock.show()
 
     def _restore_proportions(self) -> None:
         proportions = self._places.proportions
