@@ -107,7 +107,7 @@ class Tally:
         empty, each weight is 1. `indices` may be empty too.
 
         A group of strings takes three passes: for their keys, their slots and their counts. Each pass
-        prefetches what the next will need, so that none waits for memory.
+        prefetches what the next will need, so that it seldom waits for memory.
         """
         data: cython.p_uchar = bytes_of(text)
         # These are not a field, since several threads may look strings up at once.
