@@ -59,12 +59,11 @@ def _parse_and_run(name: str, arguments: list[str]) -> int:
 
 
 def _load(name: str) -> CommandModule:
-    # What is imported stays to the end, so looking through it for garbage would only cost time.
-    gc.disable()
     try:
         with ending_at_once_if_interrupted():
             return COMMANDS[name].load()
     finally:
+        # `main` turned the collector off for the imports. What they have made stays to the end.
         gc.freeze()
         gc.enable()
 

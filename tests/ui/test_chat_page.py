@@ -48,11 +48,11 @@ def test_messages_that_the_release_saved_are_back(launch, tmp_path):
 
 
 def test_the_tab_key_goes_through_the_messages_before_the_buttons(student):
-    page = student.click_tab("Compare").click_tab("Chat").panel(PanelId.COMPARE).chat
+    page = chat_page(student)
     student.click(page.add)
     first, second, added = page.messages.editors
     first.content.setFocus()
-    visited = []
-    for _ in range(9):
-        visited.append(student.press("Tab").window.focusWidget())
-    assert visited[::4] == [second.role, added.role, page.add]
+    assert student.press("Tab").window.focusWidget() is second.role
+    past_a_message = ["Tab"] * 4  # A message has a role, two buttons and a text.
+    assert student.press(*past_a_message).window.focusWidget() is added.role
+    assert student.press(*past_a_message).window.focusWidget() is page.add

@@ -3,12 +3,12 @@
 import codecs
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bpe_explorer.analysis.text.given_ids import GivenIds, check_ids, note_on_masks
 from bpe_explorer.analysis.text.invisible import invisible_in, sentence_on_invisible
-from bpe_explorer.analysis.text.prompt_trap import judge_end, trap_at_end
+from bpe_explorer.analysis.text.prompt_trap import PromptEnd, judge_end, trap_at_end
 from bpe_explorer.analysis.text.written_ids import MASKED, read_ids, rows_of_ids
 from bpe_explorer.cli.common_arguments import add_json_option, add_tokenizer_arguments
 from bpe_explorer.cli.inputs import open_tokenizer, read_input
@@ -16,8 +16,11 @@ from bpe_explorer.cli.progress import run_job, say
 from bpe_explorer.cli.token_json import JsonObject, print_json
 from bpe_explorer.core.base import utf8
 from bpe_explorer.core.base.errors import UserError
+from bpe_explorer.core.base.job import Job
 from bpe_explorer.core.tokenizer import Tokenizer
 from bpe_explorer.core.tokens.display import parse_ids, readable
+
+_EndJudge = Callable[..., Job[PromptEnd | None]]  # It is `judge_end`, or `trap_at_end` for the traps alone.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,8 +53,7 @@ def run(options: Namespace) -> None:
     elif check.rows:
         _print_batch(check)
     else:
-        _print_check(check)
-        _print_remarks_on_text(check)
+        _print_check(check, judge_end)  # Of a single text, it is also worth saying that it ends safely.
     if check.problem:
         raise UserError(check.problem)
 
@@ -104,14 +106,12 @@ def _check_json(check: GivenIds) -> JsonObject:
 def _print_batch(batch: GivenIds) -> None:
     for number, row in enumerate(batch.rows, start=1):
         print(f"Row {number:,}:")
-        _print_check(row)
-        for warning in _warnings_on_text(row):
-            print(warning)
+        _print_check(row, trap_at_end)
         print()
     print(batch.verdict)
 
 
-def _print_check(check: GivenIds) -> None:
+def _print_check(check: GivenIds, judge: _EndJudge) -> None:
     print(f"{readable(check.text)}\n\n{check.verdict}")
     for warning in check.warnings:
         print(warning)
@@ -119,39 +119,31 @@ def _print_check(check: GivenIds) -> None:
         print(f"  At byte {difference.start:,}: {difference.sentence}")
     if check.differences:
         print("Encoding gives:", *check.encoded)
-
-
-def _print_remarks_on_text(check: GivenIds) -> None:
-    """Warn of any invisible characters, and say how the text ends as a prompt, even if that is safe."""
-    if invisible := run_job(invisible_in(check.text)):
-        print(sentence_on_invisible(invisible))
-    tokenizer = check.tokenizer
-    trace = run_job(tokenizer.trace(check.text, specials=True))
-    end = run_job(judge_end(tokenizer, trace, tokenizer.last_step, specials=True))
-    if end.examples:
-        print(end.sentence)
+    for remark in _remarks_on_text(check, judge):
+        print(remark)
 
 
 def _warnings_for_json(check: GivenIds) -> list[str]:
     """Return the warnings on the text. In a batch, each names its row."""
     if not check.rows:
-        return _warnings_on_text(check)
+        return _remarks_on_text(check, trap_at_end)
     warnings = []
     for number, row in enumerate(check.rows, start=1):
-        warnings += [f"Row {number:,}: {warning}" for warning in _warnings_on_text(row)]
+        warnings += [f"Row {number:,}: {warning}" for warning in _remarks_on_text(row, trap_at_end)]
     return warnings
 
 
-def _warnings_on_text(check: GivenIds) -> list[str]:
-    """Return any warnings of invisible characters, and of a bad end for a prompt."""
-    warnings = []
+def _remarks_on_text(check: GivenIds, judge: _EndJudge) -> list[str]:
+    """Return any warning of invisible characters, and what the judge says of the text's end as a prompt."""
+    remarks = []
     if invisible := run_job(invisible_in(check.text)):
-        warnings.append(str(sentence_on_invisible(invisible)))
+        remarks.append(str(sentence_on_invisible(invisible)))
     tokenizer = check.tokenizer
     trace = run_job(tokenizer.trace(check.text, specials=True))
-    if trap := run_job(trap_at_end(tokenizer, trace, tokenizer.last_step, specials=True)):
-        warnings.append(str(trap.sentence))
-    return warnings
+    end = run_job(judge(tokenizer, trace, tokenizer.last_step, specials=True))
+    if end and end.examples:
+        remarks.append(str(end.sentence))
+    return remarks
 
 
 def _as_text(data: bytes) -> str:

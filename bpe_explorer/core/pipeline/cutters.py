@@ -152,7 +152,7 @@ def _cuts_between(edges: Ints, *, after: int, up_to: int) -> Ints:
 
 
 def _in_bytes(text: str, ends: Ints) -> CutBatch:
-    """Return the text in UTF-8, and the edges in those bytes of the pieces that end at these characters."""
+    """Return the text in UTF-8, and the edges of its pieces. `ends` counts characters, and edges bytes."""
     if not text.isascii():
         widths = utf8.byte_widths(utf8.code_points(text))
         end_of_each_character = np.cumsum(widths, dtype=np.int64)
